@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <getopt.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+#define OPTIONS_MAX 32
+/* getopt's value for an option with no letter: this plus its index. */
+#define LONG_ONLY 256
+
+struct kmapx_source cli_source;
+
+static const char *program_name = "kmapx";
+static const char *command_name;
+static bool want_help, want_version;
+
+static const struct cli_option common_options[] = {
+	{ "from", 0, "PATH", "read a saved snapshot ('-' is stdin), not the running kernel", NULL, &cli_source.from },
+	{ "help", 'h', NULL, "show this help", &want_help, NULL },
+	{ "version", 'V', NULL, "show the version", &want_version, NULL },
+	{ 0 },
+};
+
+/* A message may quote a file or the kernel, so it is escaped like any name. */
+static void print_message(const char *message)
+{
+	fprintf(stderr, "%s: ", program_name);
+	kmapx_name_print(stderr, message, KMAPX_ESCAPE_UNPRINTABLE);
+	fputc('\n', stderr);
+}
+
+#define PRINT_ARGUMENTS(format) \
+	do { \
+		char message[1024]; \
+		va_list args; \
+		va_start(args, format); \
+		vsnprintf(message, sizeof(message), format, args); \
+		va_end(args); \
+		print_message(message); \
+	} while (0)
+
+void cli_warn(const char *format, ...)
+{
+	PRINT_ARGUMENTS(format);
+}
+
+void cli_die(const char *format, ...)
+{
+	PRINT_ARGUMENTS(format);
+	exit(EXIT_FAILURE);
+}
+
+static void print_invocation(FILE *to)
+{
+	fprintf(to, "%s%s%s", program_name, command_name ? " " : "", command_name ? command_name : "");
+}
+
+void cli_die_usage(const char *format, ...)
+{
+	PRINT_ARGUMENTS(format);
+	fputs("Try '", stderr);
+	print_invocation(stderr);
+	fputs(" --help' for more information.\n", stderr);
+	exit(CLI_EXIT_USAGE);
+}
+
+void cli_report(const struct kmapx_error *error)
+{
+	print_message(error->message);
+	if (error->hint)
+		fprintf(stderr, "%s\n", error->hint);
+}
+
+void cli_fail(const struct kmapx_error *error)
+{
+	cli_report(error);
+	exit(EXIT_FAILURE);
+}
+
+void *cli_need(void *allocated)
+{
+	if (!allocated)
+		cli_die("out of memory");
+	return allocated;
+}
+
+struct kmapx_map *cli_load(unsigned int needs)
+{
+	struct kmapx_error error;
+	struct kmapx_map *map;
+
+	cli_source.needs = needs;
+	if (kmapx_source_load(&cli_source, &map, &error))
+		cli_fail(&error);
+	return map;
+}
+
+struct option_list {
+	const struct cli_option *at[OPTIONS_MAX];
+	size_t count;
+};
+
+static void add_options(struct option_list *list, const struct cli_option *option)
+{
+	for (; option && option->name && list->count < OPTIONS_MAX; option++)
+		list->at[list->count++] = option;
+}
+
+static void print_help(const struct cli_command *command, const struct option_list *list)
+{
+	fputs("Usage:\n ", stdout);
+	print_invocation(stdout);
+	printf(" [options]%s%s\n\n%s\n\nOptions:\n", command->operands ? " " : "",
+	       command->operands ? command->operands : "", command->purpose);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct cli_option *option = list->at[i];
+		int width = option->letter ? printf(" -%c, ", option->letter) : printf("     ");
+
+		width += printf("--%s %s", option->name, option->argument ? option->argument : "");
+		printf("%*s%s\n", width < 24 ? 24 - width : 1, "", option->help);
+	}
+	printf("\nFor more details see %s(1).\n", program_name);
+}
+
+static int option_value(const struct option_list *list, size_t index)
+{
+	return list->at[index]->letter ? list->at[index]->letter : LONG_ONLY + (int)index;
+}
+
+static void parse_options(const struct option_list *list, int argc, char **argv)
+{
+	struct option longs[OPTIONS_MAX + 1] = { 0 };
+	char shorts[2 * OPTIONS_MAX + 2] = ":", *next = shorts + 1;
+	size_t i;
+	int got;
+
+	for (i = 0; i < list->count; i++) {
+		const struct cli_option *option = list->at[i];
+
+		longs[i] = (struct option){ option->name, option->argument ? required_argument : no_argument, NULL, option_value(list, i) };
+		if (option->letter)
+			*next++ = option->letter;
+		if (option->letter && option->argument)
+			*next++ = ':';
+	}
+	while ((got = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
+		if (got == ':')
+			cli_die_usage("option '%s' needs an argument", argv[optind - 1]);
+		for (i = 0; i < list->count && option_value(list, i) != got;)
+			i++;
+		if (i == list->count && optopt > 0 && optopt < LONG_ONLY)
+			cli_die_usage("bad option '-%c'", optopt);
+		if (i == list->count)
+			cli_die_usage("bad option '%s'", argv[optind - 1]);
+		if (list->at[i]->argument)
+			*list->at[i]->value = optarg;
+		else
+			*list->at[i]->flag = true;
+	}
+}
+
+/* Output that was lost must not look like success. */
+static int finish(int status)
+{
+	if ((fflush(stdout) == 0 && !ferror(stdout)))
+		return status;
+	if (errno != EPIPE)
+		cli_warn("cannot write to standard output: %s", strerror(errno));
+	return EXIT_FAILURE;
+}
+
+static void print_version(void)
+{
+	printf("%s %s\n", program_name, KMAPX_VERSION);
+}
+
+int cli_main(const char *program, const struct cli_command *command, int argc, char **argv)
+{
+	struct option_list list = { 0 };
+	int status = EXIT_SUCCESS;
+
+	setlocale(LC_CTYPE, "");
+	program_name = program;
+	command_name = command->name;
+	add_options(&list, command->options);
+	add_options(&list, common_options);
+	parse_options(&list, argc, argv);
+	if (want_help)
+		print_help(command, &list);
+	else if (want_version)
+		print_version();
+	else if (optind < argc && !command->operands)
+		cli_die_usage("unexpected argument '%s'", argv[optind]);
+	else
+		status = command->run(argc - optind, argv + optind);
+	return finish(status);
+}
+
+static void print_commands(const char *purpose, const struct cli_command *const *commands)
+{
+	printf("Usage:\n %s COMMAND [options]\n\n%s\n\nCommands:\n", program_name, purpose);
+	for (; *commands; commands++)
+		printf(" %-11s %s\n", (*commands)->name, (*commands)->purpose);
+	printf("\nFor more details see '%s COMMAND --help' and %s(1).\n", program_name, program_name);
+}
+
+/* How many arguments at @argv are a common option that has a value. */
+static int common_option_length(const char *argument)
+{
+	for (const struct cli_option *option = common_options; option->name; option++) {
+		size_t length = strlen(option->name);
+
+		if (!option->argument || strncmp(argument, "--", 2) != 0 || strncmp(argument + 2, option->name, length) != 0)
+			continue;
+		if (argument[2 + length] == '=' || !argument[2 + length])
+			return argument[2 + length] ? 1 : 2;
+	}
+	return 0;
+}
+
+/* The common options may come before the command's name as well as after it. */
+int cli_dispatch(const char *program, const char *purpose, const struct cli_command *const *commands, int argc, char **argv)
+{
+	const char *word;
+	int at = 1;
+
+	program_name = program;
+	while (at < argc && common_option_length(argv[at]))
+		at += common_option_length(argv[at]);
+	if (at >= argc)
+		cli_die_usage("a command is needed");
+	word = argv[at];
+	for (size_t i = 0; commands[i]; i++) {
+		if (strcmp(word, commands[i]->name) == 0) {
+			memmove((void *)(argv + 2), (void *)(argv + 1), (size_t)(at - 1) * sizeof(*argv));
+			argv[1] = argv[0];
+			return cli_main(program, commands[i], argc - 1, argv + 1);
+		}
+	}
+	if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0)
+		print_commands(purpose, commands);
+	else if (strcmp(word, "-V") == 0 || strcmp(word, "--version") == 0)
+		print_version();
+	else
+		cli_die_usage("unknown command '%s'", word);
+	return finish(EXIT_SUCCESS);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What every command shares: options, help, errors and the exit status. */
+#ifndef KMAPX_CLI_H
+#define KMAPX_CLI_H
+
+
+#include <stdbool.h>
+
+#include "source/source.h"
+
+#define CLI_EXIT_USAGE 2
+
+/* One table serves both the parser and --help. It ends with an empty entry. */
+struct cli_option {
+	const char *name;
+	char letter;
+	/* The name of its argument, which goes to @value; without one, @flag is set. */
+	const char *argument;
+	const char *help;
+	bool *flag;
+	const char **value;
+};
+
+struct cli_command {
+	/* NULL for a program with no subcommands. */
+	const char *name;
+	/* What follows the options; NULL if nothing may. */
+	const char *operands;
+	const char *purpose;
+	const struct cli_option *options;
+	int (*run)(int argc, char **argv);
+};
+
+/* Filled in by the options that every command takes. */
+extern struct kmapx_source cli_source;
+
+int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);
+int cli_dispatch(const char *program, const char *purpose, const struct cli_command *const *commands, int argc, char **argv);
+
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void cli_die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+void cli_die_usage(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+void cli_report(const struct kmapx_error *error);
+void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
+void *cli_need(void *allocated);
+
+struct kmapx_map *cli_load(unsigned int needs);
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef KMAPX_PERF_COMMANDS_H
+#define KMAPX_PERF_COMMANDS_H
+
+#include "cli.h"
+
+extern const struct cli_command command_mmap;
+
+#endif

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "commands.h"
+
+int main(int argc, char **argv)
+{
+	static const struct cli_command *const commands[] = { &command_mmap, NULL };
+
+	return cli_dispatch("kmapx-perf", "Tell perf exactly where the kernel and its modules lie.", commands, argc, argv);
+}

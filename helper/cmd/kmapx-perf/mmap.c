@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "commands.h"
+#include "output.h"
+#include "perf/mmapfile.h"
+
+static const char *path;
+static bool mmap2, text;
+
+static int run(int argc, char **argv)
+{
+	const struct kmapx_mapping *mapping;
+	struct kmapx_mappings mappings;
+	struct kmapx_error error;
+	struct output output;
+	struct kmapx_map *map;
+
+	if (!text)
+		output_refuse_terminal(path);
+	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (kmapx_mappings_init(&mappings, map, &error))
+		cli_fail(&error);
+	output_open(&output, path);
+	if (text) {
+		FILE *stream = output_stream(&output);
+
+		kmapx_array_for_each(mapping, &mappings.list)
+			kmapx_record_print(stream, mapping, mmap2);
+		output_finish_stream(&output, stream);
+	} else {
+		output_finish(&output, kmapx_mmap_file_write(&map->kernel, &mappings, mmap2, output.fd, &error), &error);
+	}
+	kmapx_mappings_deinit(&mappings);
+	kmapx_map_destroy(map);
+	return EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ "mmap2", 0, NULL, "write MMAP2 records, with build-ids", &mmap2, NULL },
+	{ "text", 0, NULL, "print a line a record, as 'perf report -D' does", &text, NULL },
+	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
+	{ 0 },
+};
+
+const struct cli_command command_mmap = {
+	.name = "mmap",
+	.purpose = "Write the kernel's and the modules' MMAP records as a perf.data.",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bytes.h"
+#include "cli.h"
+#include "output.h"
+
+/* Addresses defeat KASLR. */
+#define PRIVATE_MODE 0600
+
+/* What to undo if the process ends early. A command has one output at a time. */
+static const char *volatile unfinished_path;
+static volatile sig_atomic_t unfinished_fd = -1;
+static volatile off_t unfinished_length;
+
+static void undo(void)
+{
+	if (unfinished_path)
+		unlink(unfinished_path);
+	if (unfinished_fd >= 0 && ftruncate(unfinished_fd, unfinished_length) == 0)
+		unfinished_fd = -1;
+}
+
+static void undo_and_die(int number)
+{
+	undo();
+	raise(number);
+}
+
+static void arm_undo(void)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+	struct sigaction action = { .sa_handler = undo_and_die, .sa_flags = (int)SA_RESETHAND }, old;
+
+	atexit(undo);
+	/* Past a file size limit, get EFBIG and say so. */
+	signal(SIGXFSZ, SIG_IGN);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(fatal[i], &action, NULL);
+}
+
+static bool is_stdout(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+void output_refuse_terminal(const char *path)
+{
+	if (is_stdout(path) && isatty(STDOUT_FILENO))
+		cli_die_usage("refusing to write binary data to a terminal: redirect it, or use -o FILE");
+}
+
+static void open_temporary(struct output *output, const char *path)
+{
+	const char *slash;
+
+	/* Write through a symbolic link, not over it. */
+	output->final_path = realpath(path, NULL);
+	if (!output->final_path)
+		output->final_path = cli_need(strdup(path));
+	slash = strrchr(output->final_path, '/');
+	if (asprintf(&output->temporary_path, "%.*s.kmapx-XXXXXX", slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path) < 0)
+		cli_die("out of memory");
+	output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
+	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
+}
+
+void output_open(struct output *output, const char *path)
+{
+	struct stat status;
+
+	*output = (struct output){ .fd = -1, .stream_fd = -1, .name = is_stdout(path) ? "standard output" : path };
+	arm_undo();
+	if (is_stdout(path))
+		output->stream_fd = STDOUT_FILENO;
+	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else
+		open_temporary(output, path);
+	if (output->stream_fd >= 0)
+		output->fd = memfd_create("kmapx", MFD_CLOEXEC);
+	if (output->fd < 0)
+		cli_die("cannot create %s: %s", output->name, strerror(errno));
+}
+
+static int copy_to_stream(const struct output *output, struct kmapx_error *error)
+{
+	static char buffer[128 * 1024];
+	struct stat status;
+	off_t offset = 0;
+	ssize_t got;
+	int err = 0;
+
+	if (fstat(output->stream_fd, &status) == 0 && S_ISREG(status.st_mode)) {
+		/* The shell has just made it, with the umask's mode. */
+		if (status.st_size == 0)
+			fchmod(output->stream_fd, PRIVATE_MODE);
+		unfinished_length = status.st_size;
+		unfinished_fd = output->stream_fd;
+	}
+	while (!err && (got = pread(output->fd, buffer, sizeof(buffer), offset)) != 0) {
+		if (got < 0)
+			return kmapx_fail_errno(error, "cannot read back");
+		err = kmapx_write_all(output->stream_fd, buffer, (size_t)got, error);
+		offset += got;
+	}
+	return err;
+}
+
+/* @err is the writer's result: on failure this reports @error, and leaves nothing. */
+void output_finish(struct output *output, int err, struct kmapx_error *error)
+{
+	if (!err && output->stream_fd >= 0)
+		err = copy_to_stream(output, error);
+	if (close(output->fd) && !err)
+		err = kmapx_fail_errno(error, "cannot write");
+	if (!err && output->temporary_path && rename(output->temporary_path, output->final_path))
+		err = kmapx_fail_errno(error, "cannot replace it");
+	if (err == -EPIPE)
+		exit(EXIT_FAILURE);
+	if (err) {
+		kmapx_error_prefix(error, "%s", output->name);
+		cli_fail(error);
+	}
+	unfinished_path = NULL;
+	unfinished_fd = -1;
+	free(output->temporary_path);
+	free(output->final_path);
+}
+
+/* For text. */
+FILE *output_stream(const struct output *output)
+{
+	return cli_need(fdopen(fcntl(output->fd, F_DUPFD_CLOEXEC, 0), "w"));
+}
+
+void output_finish_stream(struct output *output, FILE *stream)
+{
+	struct kmapx_error error;
+	bool failed = ferror(stream);
+
+	failed |= fclose(stream) != 0;
+	output_finish(output, failed ? kmapx_fail_errno(&error, "cannot write") : 0, &error);
+}

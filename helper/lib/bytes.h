@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Binary data in the target's byte order, whatever the host's is. */
+#ifndef KMAPX_BYTES_H
+#define KMAPX_BYTES_H
+
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "array.h"
+#include "error.h"
+
+/* A buffer that remembers running out of memory, so that it is checked once. */
+struct kmapx_bytes {
+	KMAPX_ARRAY(uint8_t) data;
+	bool big_endian, failed;
+};
+
+uint64_t kmapx_load(const void *from, size_t size, bool big_endian);
+void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian);
+
+void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size);
+void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size);
+void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size);
+void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
+void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
+void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
+
+int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
+
+static inline uint64_t kmapx_align(uint64_t value, uint64_t align)
+{
+	return (value + align - 1) / align * align;
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An ELF file being put together: sections and symbols in, a file out. It
+ * knows ELF's rules, and nothing of kernels.
+ */
+#ifndef KMAPX_ELF_IMAGE_H
+#define KMAPX_ELF_IMAGE_H
+
+
+#include <gelf.h>
+
+#include "bytes.h"
+#include "map.h"
+
+/* For a symbol that lies in no section. */
+#define KMAPX_IMAGE_ABSOLUTE UINT32_MAX
+
+struct kmapx_image_section {
+	/* The image owns these two. */
+	char *name;
+	struct kmapx_bytes contents;
+	uint32_t type, link, info;
+	uint64_t flags, address, align, entry_size;
+	/* For SHT_NOBITS; any other section has the size of its contents. */
+	uint64_t size;
+};
+
+struct kmapx_image_symbol {
+	const char *name;
+	uint64_t value, size;
+	uint32_t section;
+	uint8_t info;
+};
+
+struct kmapx_image {
+	const struct kmapx_kernel *kernel;
+	uint16_t type;
+	KMAPX_ARRAY(struct kmapx_image_section) sections;
+	KMAPX_ARRAY(struct kmapx_image_symbol) symbols;
+	/* It ran out of memory, which kmapx_image_write() will report. */
+	bool failed;
+};
+
+void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type);
+void kmapx_image_deinit(struct kmapx_image *image);
+uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name, struct kmapx_image_section section);
+void kmapx_image_add_symbol(struct kmapx_image *image, struct kmapx_image_symbol symbol);
+void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor, uint32_t type, const void *contents, size_t size);
+void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_build_id *id);
+
+static inline struct kmapx_bytes kmapx_image_bytes(const struct kmapx_image *image)
+{
+	return (struct kmapx_bytes){ .big_endian = image->kernel->big_endian };
+}
+
+/* In write.c. @fd must be an empty file that can seek. An image is written once. */
+int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *error);
+
+#endif

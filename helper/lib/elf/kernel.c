@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "elf/kernel.h"
+
+uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
+{
+	unsigned int bind = isupper((unsigned char)symbol->type) ? STB_GLOBAL : STB_LOCAL;
+	unsigned int type = STT_NOTYPE;
+
+	if (strchr("WwVv", symbol->type))
+		bind = STB_WEAK;
+	if (kmapx_symbol_is_code(symbol))
+		type = STT_FUNC;
+	else if (symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU)
+		type = STT_OBJECT;
+	return (uint8_t)GELF_ST_INFO(bind, type);
+}
+
+/* "$x" and "$d" would also change how a disassembler reads the code after them. */
+static bool is_assembler_label(const char *name)
+{
+	return name[0] == '$' || strncmp(name, ".L", 2) == 0 || strncmp(name, "L0\001", 3) == 0;
+}
+
+bool kmapx_symbol_belongs_in_elf(const struct kmapx_symbol *symbol)
+{
+	return symbol->kind != KMAPX_FREED && (symbol->size || !is_assembler_label(symbol->name));
+}
+
+/* ".text" for the core, ".text.xfs" for a module. */
+static char *section_name(const struct kmapx_map *map, const struct kmapx_region *region)
+{
+	const char *kind = kmapx_map_word_text(map, region->kind);
+	bool core = region->owner->class == KMAPX_OWNER_VMLINUX;
+	char *name;
+
+	if (asprintf(&name, ".%s%s%s", kind, core ? "" : ".", core ? "" : region->owner->name) < 0)
+		return NULL;
+	return name;
+}
+
+static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *map, const struct kmapx_region *region)
+{
+	struct kmapx_image_section section = {
+		.type = SHT_NOBITS,
+		.flags = SHF_ALLOC,
+		.address = region->start,
+		.size = region->size,
+	};
+	char *name = section_name(map, region);
+	uint32_t index;
+
+	if (kmapx_region_is_code(region))
+		section.flags |= SHF_EXECINSTR;
+	else if (region->kind == KMAPX_DATA)
+		section.flags |= SHF_WRITE;
+	index = kmapx_image_add_section(image, name, section);
+	free(name);
+	return index;
+}
+
+/*
+ * gdb gives every address after a symbol of size 0 that symbol's name, holes
+ * included, and NULL the name of a per-CPU variable at offset 0. As absolute
+ * symbols they are found by name only.
+ */
+static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections, const struct kmapx_symbol *symbol)
+{
+	const struct kmapx_region *region = NULL;
+
+	if (kmapx_symbol_is_placed(symbol) && (symbol->size || symbol->kind == KMAPX_FUNC))
+		region = kmapx_map_region_of(map, symbol);
+	return region ? sections[region - map->regions.at] : KMAPX_IMAGE_ABSOLUTE;
+}
+
+static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map, const uint32_t *sections)
+{
+	const struct kmapx_symbol *symbol;
+
+	kmapx_array_for_each(symbol, &map->symbols) {
+		struct kmapx_image_symbol entry = {
+			.name = symbol->name,
+			.value = symbol->address,
+			.size = symbol->size,
+			.section = section_of(map, sections, symbol),
+			.info = kmapx_symbol_elf_info(symbol),
+		};
+
+		if (kmapx_symbol_belongs_in_elf(symbol))
+			kmapx_image_add_symbol(image, entry);
+	}
+}
+
+int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_error *error)
+{
+	/* Each region's section. */
+	uint32_t *sections = calloc(map->regions.count + 1, sizeof(*sections));
+	struct kmapx_image image;
+	int err;
+
+	if (!sections)
+		return kmapx_fail_memory(error);
+	kmapx_image_init(&image, &map->kernel, ET_EXEC);
+	for (size_t i = 0; i < map->regions.count; i++)
+		if (map->regions.at[i].kind != KMAPX_PERCPU && map->regions.at[i].size)
+			sections[i] = add_region(&image, map, &map->regions.at[i]);
+	kmapx_image_add_build_id(&image, &map->kernel.build_id);
+	add_symbols(&image, map, sections);
+	err = kmapx_image_write(&image, fd, error);
+	kmapx_image_deinit(&image);
+	free(sections);
+	return err;
+}

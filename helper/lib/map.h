@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The model: one kernel at one instant. Sources fill it in and writers read it. */
+#ifndef KMAPX_MAP_H
+#define KMAPX_MAP_H
+
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "array.h"
+#include "error.h"
+#include "text.h"
+
+enum kmapx_table {
+	KMAPX_MODULES,
+	KMAPX_REGIONS,
+	KMAPX_SECTIONS,
+	KMAPX_SYMBOLS,
+	KMAPX_NR_TABLES,
+};
+
+#define KMAPX_TABLE_BIT(table) (1U << (table))
+#define KMAPX_ALL_TABLES (KMAPX_TABLE_BIT(KMAPX_NR_TABLES) - 1)
+
+/*
+ * The words of the tables' columns. Those that a later release adds are
+ * numbered from KMAPX_NR_WORDS on, so that they can be written out again.
+ */
+enum kmapx_word {
+	/* A module's state */
+	KMAPX_LOADING,
+	KMAPX_LIVE,
+	KMAPX_UNLOADING,
+	/* A region's kind */
+	KMAPX_TEXT,
+	KMAPX_INIT_TEXT,
+	KMAPX_TRAMPOLINES,
+	KMAPX_THUNKS,
+	KMAPX_RODATA,
+	KMAPX_RO_AFTER_INIT,
+	KMAPX_DATA,
+	/* A region's or a symbol's kind */
+	KMAPX_PERCPU,
+	/* A symbol's kind */
+	KMAPX_FUNC,
+	KMAPX_OBJECT,
+	KMAPX_STUB,
+	KMAPX_PREFIX,
+	KMAPX_MARKER,
+	KMAPX_FREED,
+	/* A size's basis */
+	KMAPX_BASIS_ELF,
+	KMAPX_BASIS_KERNEL,
+	KMAPX_BASIS_BTF,
+	KMAPX_BASIS_CODE,
+	KMAPX_BASIS_GAP,
+	KMAPX_BASIS_NONE,
+	KMAPX_NR_WORDS,
+};
+
+struct kmapx_kernel {
+	/* NULL where unknown. */
+	const char *arch, *release, *boot_id;
+	struct kmapx_build_id build_id;
+	uint64_t generation, page_size;
+	unsigned int bits;
+	bool big_endian;
+	int kallsyms_all; /* -1 if unknown */
+};
+
+enum kmapx_owner_class {
+	KMAPX_OWNER_VMLINUX,
+	KMAPX_OWNER_MODULE,
+	KMAPX_OWNER_PSEUDO, /* "[bpf]": no file lies behind it */
+};
+
+struct kmapx_owner {
+	const char *name;
+	enum kmapx_owner_class class;
+	uint32_t index; /* in order of first mention */
+
+	/* Its row of the modules table, if it has one. */
+	bool listed, has_base, has_text, has_core_size, has_load_id;
+	uint8_t state;
+	uint64_t base, text_start, text_size, core_size, load_id;
+	struct kmapx_build_id build_id;
+};
+
+struct kmapx_region {
+	uint64_t start, size;
+	struct kmapx_owner *owner;
+	uint8_t kind;
+};
+
+struct kmapx_section {
+	uint64_t start, size;
+	struct kmapx_owner *owner;
+	const char *name;
+	uint8_t basis;
+};
+
+struct kmapx_symbol {
+	uint64_t address, size;
+	const char *name;
+	uint32_t owner; /* an index, to keep this at 32 bytes */
+	char type;
+	uint8_t kind, basis;
+};
+
+struct kmapx_map {
+	struct kmapx_kernel kernel;
+	/* Where it came from, for messages. */
+	const char *origin;
+	/* The tables that the source had, and whether it was the running kernel. */
+	unsigned int tables;
+	bool live;
+
+	KMAPX_ARRAY(struct kmapx_owner *) owners, modules;
+	KMAPX_ARRAY(struct kmapx_section) sections;
+	/* After kmapx_map_settle(): regions by start; symbols by owner, then address. */
+	KMAPX_ARRAY(struct kmapx_region) regions;
+	KMAPX_ARRAY(struct kmapx_symbol) symbols;
+
+	/* Private to map.c. */
+	KMAPX_ARRAY(const char *) new_words;
+	KMAPX_ARRAY(char *) string_blocks;
+	char *string_next;
+	size_t string_room;
+	void *owner_tree;
+};
+
+struct kmapx_map *kmapx_map_create(void);
+void kmapx_map_destroy(struct kmapx_map *map);
+
+/* Each of these returns NULL, or a negative number, without memory. */
+const char *kmapx_map_string(struct kmapx_map *map, const char *text);
+struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class, const char *name);
+int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first, enum kmapx_word last);
+
+const char *kmapx_map_word_text(const struct kmapx_map *map, unsigned int word);
+const struct kmapx_region *kmapx_map_region_at(const struct kmapx_map *map, uint64_t address);
+const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map, const struct kmapx_symbol *symbol);
+const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map, const struct kmapx_owner *owner, enum kmapx_word kind);
+const struct kmapx_symbol *kmapx_map_core_symbol(const struct kmapx_map *map, const char *name);
+
+/* In settle.c: the last step of every source. */
+int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error);
+
+static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+{
+	return map->owners.at[symbol->owner];
+}
+
+static inline bool kmapx_symbol_is_code(const struct kmapx_symbol *symbol)
+{
+	return symbol->kind == KMAPX_FUNC || symbol->kind == KMAPX_STUB || symbol->kind == KMAPX_PREFIX;
+}
+
+/* Whether it stands for memory at its address. */
+static inline bool kmapx_symbol_is_placed(const struct kmapx_symbol *symbol)
+{
+	return kmapx_symbol_is_code(symbol) || symbol->kind == KMAPX_OBJECT;
+}
+
+static inline bool kmapx_region_is_code(const struct kmapx_region *region)
+{
+	return region->kind >= KMAPX_TEXT && region->kind <= KMAPX_THUNKS;
+}
+
+static inline bool kmapx_basis_is_exact(unsigned int basis)
+{
+	return basis >= KMAPX_BASIS_ELF && basis <= KMAPX_BASIS_BTF;
+}
+
+/* The escapes that keep an owner's name apart from every other's. */
+static inline unsigned int kmapx_owner_escape(const struct kmapx_owner *owner)
+{
+	return owner->class == KMAPX_OWNER_MODULE ? KMAPX_ESCAPE_MODULE : 0;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A vmlinux or a .ko on this machine's disk. */
+#ifndef KMAPX_SOURCE_ELFFILE_H
+#define KMAPX_SOURCE_ELFFILE_H
+
+
+#include <libelf.h>
+
+#include "map.h"
+
+struct kmapx_elf_file {
+	int fd;
+	Elf *elf;
+	struct kmapx_build_id build_id;
+};
+
+int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error);
+void kmapx_elf_file_close(struct kmapx_elf_file *file);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reads a text file as people save it: perhaps gzipped, with a byte order
+ * mark, CRLF, blank lines, stray spaces or no last newline.
+ */
+#ifndef KMAPX_SOURCE_LINES_H
+#define KMAPX_SOURCE_LINES_H
+
+
+#include <stdbool.h>
+#include <zlib.h>
+
+#include "error.h"
+
+/* Far above a real kernel's lines: a name has at most 511 bytes. */
+#define KMAPX_LINE_MAX ((size_t)64 * 1024)
+/* Far above a real kernel's symbols, of which there are under a million. */
+#define KMAPX_ROWS_MAX ((size_t)16 * 1000 * 1000)
+
+struct kmapx_lines {
+	const char *path;
+	/* The current line, trimmed and never empty. It may be written to. */
+	char *text;
+	size_t number;
+	bool had_newline;
+
+	/* Private to lines.c. */
+	gzFile file;
+	char *buffer, *next, *end;
+	bool at_end, again;
+};
+
+int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error);
+void kmapx_lines_close(struct kmapx_lines *lines);
+int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
+size_t kmapx_split(char *text, char **fields, size_t most);
+
+/* Makes the next call return the current line again. */
+static inline void kmapx_lines_unread(struct kmapx_lines *lines)
+{
+	lines->again = true;
+}
+
+#define kmapx_lines_fail(lines, error, ...) \
+	(kmapx_error_set(error, __VA_ARGS__), \
+	 kmapx_error_prefix(error, "%s:%zu", (lines)->path, (lines)->number), -EINVAL)
+
+#endif

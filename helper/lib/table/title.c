@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <string.h>
+
+#include "machine.h"
+#include "source/lines.h"
+#include "table/schema.h"
+#include "table/title.h"
+
+#define FIELDS_MAX 64
+
+bool kmapx_title_starts(const char *line)
+{
+	if (*line++ != '#')
+		return false;
+	line += strspn(line, " \t");
+	return strncmp(line, "kmapx", 5) == 0 && (line[5] == ' ' || line[5] == '\t');
+}
+
+static bool parse_string(char *text, const char **string)
+{
+	*string = text;
+	return kmapx_name_unescape(text);
+}
+
+static bool parse_choice(const char *text, const char *no, const char *yes, bool *choice)
+{
+	*choice = strcmp(text, yes) == 0;
+	return *choice || strcmp(text, no) == 0;
+}
+
+/* An unknown key is fine. */
+static bool parse_key(struct kmapx_title *title, const char *key, char *value, bool *has_endian)
+{
+	struct kmapx_kernel *kernel = &title->kernel;
+	bool choice, valid;
+
+	if (strcmp(value, "-") == 0)
+		return true;
+	if (strcmp(key, "generation") == 0)
+		return kmapx_parse_decimal(value, &kernel->generation);
+	if (strcmp(key, "rows") == 0)
+		return kmapx_parse_decimal(value, &title->rows);
+	if (strcmp(key, "arch") == 0)
+		return parse_string(value, &kernel->arch);
+	if (strcmp(key, "release") == 0)
+		return parse_string(value, &kernel->release);
+	if (strcmp(key, "boot_id") == 0)
+		return parse_string(value, &kernel->boot_id);
+	if (strcmp(key, "build_id") == 0)
+		return kmapx_build_id_parse(value, &kernel->build_id);
+	if (strcmp(key, "page_size") == 0)
+		return kmapx_parse_hex(value, &kernel->page_size);
+	if (strcmp(key, "endian") == 0) {
+		*has_endian = true;
+		return parse_choice(value, "little", "big", &kernel->big_endian);
+	}
+	if (strcmp(key, "bits") == 0) {
+		valid = parse_choice(value, "32", "64", &choice);
+		kernel->bits = choice ? 64 : 32;
+		return valid;
+	}
+	/* Nothing depends on it, so any spelling will do. */
+	if (strcmp(key, "kallsyms_all") == 0)
+		kernel->kallsyms_all = value[0] == '1' || value[0] == 'y' || value[0] == 't';
+	return true;
+}
+
+static int parse_keys(struct kmapx_title *title, char **fields, size_t count, struct kmapx_error *error)
+{
+	const struct kmapx_machine *machine;
+	bool has_endian = false;
+
+	for (size_t i = 0; i < count; i++) {
+		char *value = strchr(fields[i], '=');
+
+		if (!value)
+			continue;
+		*value++ = '\0';
+		if (!parse_key(title, fields[i], value, &has_endian))
+			return kmapx_fail(error, EINVAL, "the title has a bad value for %s: '%s'", fields[i], value);
+	}
+	if (title->rows == UINT64_MAX)
+		return kmapx_fail(error, EINVAL, "the title has no row count");
+	if (title->rows > KMAPX_ROWS_MAX)
+		return kmapx_fail(error, EINVAL, "%" PRIu64 " rows is over the limit of %zu", title->rows, KMAPX_ROWS_MAX);
+
+	machine = kmapx_machine_find(title->kernel.arch);
+	if (machine && !has_endian)
+		title->kernel.big_endian = machine->big_endian;
+	if (!title->kernel.bits)
+		title->kernel.bits = machine ? machine->bits : 64;
+	return 0;
+}
+
+/* For a line that kmapx_title_starts(). Keys are read only in a version that is known. */
+int kmapx_title_parse(char *line, struct kmapx_title *title, struct kmapx_error *error)
+{
+	char *fields[FIELDS_MAX];
+	size_t count = kmapx_split(line + 1, fields, ARRAY_SIZE(fields));
+
+	*title = (struct kmapx_title){ .rows = UINT64_MAX, .kernel.kallsyms_all = -1 };
+	if (count < 3 || !kmapx_parse_decimal(fields[2], &title->version))
+		return kmapx_fail(error, EINVAL, "the title has no format version");
+	title->table = fields[1];
+	if (title->version > KMAPX_FORMAT_VERSION)
+		return 0;
+	return parse_keys(title, fields + 3, count - 3, error);
+}
+
+static int adopt_string(struct kmapx_map *map, const char *key, const char **have, const char *got, struct kmapx_error *error)
+{
+	if (got && *have && strcmp(got, *have) != 0)
+		return kmapx_fail(error, EINVAL, "the tables are from different boots: %s %s here, %s before", key, got, *have);
+	if (got && !*have) {
+		*have = kmapx_map_string(map, got);
+		if (!*have)
+			return kmapx_fail_memory(error);
+	}
+	return 0;
+}
+
+/* Takes a title's facts into @map. Unless it is the @first, they must agree with what is there. */
+int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first, struct kmapx_error *error)
+{
+	struct kmapx_kernel *have = &map->kernel;
+	int err;
+
+	if (first) {
+		*have = *kernel;
+		have->arch = have->release = have->boot_id = NULL;
+	}
+	err = adopt_string(map, "arch", &have->arch, kernel->arch, error);
+	if (!err)
+		err = adopt_string(map, "release", &have->release, kernel->release, error);
+	if (!err)
+		err = adopt_string(map, "boot_id", &have->boot_id, kernel->boot_id, error);
+	if (err)
+		return err;
+	if (!have->build_id.size)
+		have->build_id = kernel->build_id;
+	if ((kernel->build_id.size && !kmapx_build_id_equal(&have->build_id, &kernel->build_id)) ||
+	    have->bits != kernel->bits || have->big_endian != kernel->big_endian)
+		return kmapx_fail(error, EINVAL, "the tables are from different kernels");
+	if (have->generation != kernel->generation) {
+		err = kmapx_fail(error, EINVAL, "mixed generations: %" PRIu64 " here, %" PRIu64 " before",
+				 kernel->generation, have->generation);
+		error->hint = "Save the 'snapshot' file, whose tables are all of one instant.";
+	}
+	return err;
+}
+
+static void print_string(FILE *to, const char *key, const char *value)
+{
+	fprintf(to, " %s=", key);
+	if (value)
+		kmapx_name_print(to, value, KMAPX_ESCAPE_TERMINAL);
+	else
+		fputc('-', to);
+}
+
+void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table, unsigned int version, size_t rows)
+{
+	fprintf(to, "# kmapx %s %u generation=%" PRIu64 " rows=%zu", table, version, kernel->generation, rows);
+	print_string(to, "arch", kernel->arch);
+	print_string(to, "release", kernel->release);
+	fprintf(to, " endian=%s bits=%u", kernel->big_endian ? "big" : "little", kernel->bits);
+	if (kernel->page_size)
+		fprintf(to, " page_size=0x%" PRIx64, kernel->page_size);
+	else
+		print_string(to, "page_size", NULL);
+	print_string(to, "boot_id", kernel->boot_id);
+	fprintf(to, " build_id=%s", kmapx_build_id_format(&kernel->build_id).text);
+	print_string(to, "kallsyms_all", kernel->kallsyms_all < 0 ? NULL : kernel->kallsyms_all ? "1" : "0");
+	fputc('\n', to);
+}

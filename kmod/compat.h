@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Every difference between kernels, chosen by the probes in probes.c. The
+ * rest of the module is written for the newest kernel.
+ */
+#ifndef KMAPX_COMPAT_H
+#define KMAPX_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/mount.h>
+#include <linux/shrinker.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "owner.h"
+#include "probes.h"
+
+#if !defined(KMAPX_HAVE_SANE_YES) || defined(KMAPX_HAVE_SANE_NO)
+#error "the compile probes are broken: see .probe-SANE_YES.log"
+#endif
+
+/* Before typetab (5.2), the type letter overwrote a symbol's size. */
+#ifndef KMAPX_HAVE_TYPETAB
+#error "kmapx needs CONFIG_KALLSYMS and Linux 5.10 or later"
+#endif
+
+#ifndef KMAPX_HAVE_FILE_OPEN_ROOT_MNT /* 5.14 */
+#define file_open_root_mnt(mnt, name, flags, mode) \
+	file_open_root((mnt)->mnt_root, mnt, name, flags, mode)
+#endif
+
+#ifndef KMAPX_HAVE_PDE_DATA /* 5.17 */
+#define pde_data(inode) PDE_DATA(inode)
+#endif
+
+#ifndef ITER_DEST /* 6.2 */
+#define ITER_DEST READ
+#endif
+
+#ifndef KMAPX_HAVE_SHRINKER_ALLOC /* 6.7 */
+static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
+{
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+
+	if (shrinker)
+		shrinker->seeks = DEFAULT_SEEKS;
+	return shrinker;
+}
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+#endif
+
+static inline int kmapx_shrinker_register(struct shrinker *shrinker)
+{
+#if defined(KMAPX_HAVE_SHRINKER_ALLOC)
+	shrinker_register(shrinker);
+	return 0;
+#elif defined(KMAPX_HAVE_SHRINKER_NAME) /* 6.0 */
+	return register_shrinker(shrinker, KBUILD_MODNAME);
+#else
+	return register_shrinker(shrinker);
+#endif
+}
+
+/*
+ * One of a module's own blocks of memory, from KMAPX_TEXT to KMAPX_INIT_TEXT.
+ * In 6.4 the single core block became one allocation for each kind.
+ */
+#ifdef KMAPX_HAVE_MODULE_MEMORY
+static inline struct kmapx_region kmapx_module_block(const struct module *mod,
+						     enum kmapx_region_kind kind)
+{
+	static const enum mod_mem_type types[] = {
+		[KMAPX_TEXT] = MOD_TEXT,
+		[KMAPX_RODATA] = MOD_RODATA,
+		[KMAPX_RO_AFTER_INIT] = MOD_RO_AFTER_INIT,
+		[KMAPX_DATA] = MOD_DATA,
+		[KMAPX_INIT_TEXT] = MOD_INIT_TEXT,
+	};
+	const struct module_memory *mem = &mod->mem[types[kind]];
+
+	return (struct kmapx_region){ (unsigned long)mem->base, mem->size, kind };
+}
+#else
+static inline struct kmapx_region kmapx_module_block(const struct module *mod,
+						     enum kmapx_region_kind kind)
+{
+	const struct module_layout *block = &mod->core_layout;
+	unsigned int from = 0, to;
+
+#ifdef CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC
+	if (kind != KMAPX_TEXT)
+		block = &mod->data_layout;
+#endif
+	switch (kind) {
+	case KMAPX_RODATA:
+		from = block->text_size;
+		to = block->ro_size;
+		break;
+	case KMAPX_RO_AFTER_INIT:
+		from = block->ro_size;
+		to = block->ro_after_init_size;
+		break;
+	case KMAPX_DATA:
+		from = block->ro_after_init_size;
+		to = block->size;
+		break;
+	case KMAPX_INIT_TEXT:
+		block = &mod->init_layout;
+		fallthrough;
+	default:
+		to = block->text_size;
+	}
+	return (struct kmapx_region){ (unsigned long)block->base + from, to - from, kind };
+}
+#endif
+
+/*
+ * struct module_sect_attrs is private, but it has always begun with a public
+ * attribute group. An entry's address moved into ->private in 6.14; before
+ * that it is the word after the attribute.
+ */
+static inline const struct attribute_group *kmapx_section_group(const struct module *mod)
+{
+	return (const struct attribute_group *)mod->sect_attrs;
+}
+
+static inline const void *kmapx_section_address_word(const struct bin_attribute *attr)
+{
+	return attr->private ? (const void *)&attr->private : attr + 1;
+}
+
+/* struct kernel_symbol, which has been private since 6.5. */
+#ifdef CONFIG_HAVE_ARCH_PREL32_RELOCATIONS
+struct kmapx_export {
+	int value, name, namespace;
+};
+
+#define kmapx_export_field(export, field) ((unsigned long)offset_to_ptr(&(export)->field))
+#else
+struct kmapx_export {
+	unsigned long value, name, namespace;
+};
+
+#define kmapx_export_field(export, field) ((export)->field)
+#endif
+
+/* x86's thunks against Indirect Target Selection: 6.15, and backported. */
+static inline void *const *kmapx_module_its_pages(const struct module *mod, int *count)
+{
+#if defined(KMAPX_HAVE_ARCH_ITS_PAGES)
+	*count = mod->arch.its_pages.num;
+	return mod->arch.its_pages.pages;
+#elif defined(KMAPX_HAVE_ITS_PAGE_ARRAY)
+	*count = mod->its_num_pages;
+	return mod->its_page_array;
+#else
+	*count = 0;
+	return NULL;
+#endif
+}
+
+/* s390's ftrace trampolines: 5.15. */
+static inline struct kmapx_region kmapx_module_trampolines(const struct module *mod)
+{
+	struct kmapx_region region = { .kind = KMAPX_TRAMPOLINES };
+
+#ifdef KMAPX_HAVE_S390_TRAMPOLINES
+	region.start = (unsigned long)mod->arch.trampolines_start;
+	region.size = (unsigned long)mod->arch.trampolines_end - region.start;
+#endif
+	return region;
+}
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The files, and who may open them. Under lockdown debugfs opens only files
+ * with no write permission, no ioctl and no mmap.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/capability.h>
+#include <linux/debugfs.h>
+#include <linux/proc_fs.h>
+#include <linux/string.h>
+
+#include "compat.h"
+#include "files.h"
+#include "tables.h"
+#include "view.h"
+
+#define FILE_MODE 0400
+/* One file for each table, and then one for them all. */
+#define SNAPSHOT KMAPX_NR_TABLES
+
+static struct dentry *debugfs_dir;
+static struct proc_dir_entry *procfs_dir;
+
+/*
+ * At least as strict as kallsyms_show_value(), which is not exported. Nor is
+ * kptr_restrict, but it shows in how %pK prints a pointer that isn't NULL.
+ */
+static int check_access(const struct file *file)
+{
+	char shown[2 * sizeof(void *) + 1];
+
+	if (file->f_mode & FMODE_WRITE)
+		return -EACCES;
+	if (!capable(CAP_SYSLOG))
+		return -EPERM;
+	snprintf(shown, sizeof(shown), "%pK", &debugfs_dir);
+	return shown[strspn(shown, "0 ")] ? 0 : -EPERM;
+}
+
+static int table_open(struct file *file, unsigned long which)
+{
+	struct kmapx_view *view;
+	int err = check_access(file);
+
+	if (err)
+		return err;
+	view = kmapx_view_create(which == SNAPSHOT ? BIT(KMAPX_NR_TABLES) - 1 : BIT(which));
+	if (IS_ERR(view))
+		return PTR_ERR(view);
+	file->private_data = view;
+	return 0;
+}
+
+static int table_open_debugfs(struct inode *inode, struct file *file)
+{
+	return table_open(file, (unsigned long)inode->i_private);
+}
+
+static int table_open_procfs(struct inode *inode, struct file *file)
+{
+	return table_open(file, (unsigned long)pde_data(inode));
+}
+
+static ssize_t table_read(struct file *file, char __user *to, size_t count, loff_t *pos)
+{
+	return kmapx_view_read(file->private_data, to, count, pos);
+}
+
+static loff_t table_llseek(struct file *file, loff_t offset, int whence)
+{
+	return generic_file_llseek_size(file, offset, whence, OFFSET_MAX,
+					kmapx_view_size(file->private_data));
+}
+
+static int table_release(struct inode *inode, struct file *file)
+{
+	kmapx_view_destroy(file->private_data);
+	return 0;
+}
+
+static const struct file_operations table_debugfs_ops = {
+	.owner = THIS_MODULE,
+	.open = table_open_debugfs,
+	.read = table_read,
+	.llseek = table_llseek,
+	.release = table_release,
+};
+
+static const struct proc_ops table_procfs_ops = {
+	.proc_open = table_open_procfs,
+	.proc_read = table_read,
+	.proc_lseek = table_llseek,
+	.proc_release = table_release,
+};
+
+static const char *file_name(unsigned long which)
+{
+	return which == SNAPSHOT ? "snapshot" : kmapx_table_name(which);
+}
+
+static int __init create_debugfs(void)
+{
+	unsigned long which;
+
+	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	if (IS_ERR(debugfs_dir))
+		return PTR_ERR(debugfs_dir);
+	for (which = 0; which <= SNAPSHOT; which++) {
+		struct dentry *file = debugfs_create_file(file_name(which), FILE_MODE, debugfs_dir,
+							  (void *)which, &table_debugfs_ops);
+
+		if (IS_ERR(file))
+			return PTR_ERR(file);
+	}
+	return 0;
+}
+
+static int __init create_procfs(void)
+{
+	unsigned long which;
+
+	procfs_dir = proc_mkdir(KBUILD_MODNAME, NULL);
+	if (!procfs_dir)
+		return -ENOMEM;
+	for (which = 0; which <= SNAPSHOT; which++)
+		if (!proc_create_data(file_name(which), FILE_MODE, procfs_dir, &table_procfs_ops,
+				      (void *)which))
+			return -ENOMEM;
+	return 0;
+}
+
+int __init kmapx_files_init(bool with_procfs)
+{
+	int err = create_debugfs();
+
+	if (IS_ERR(debugfs_dir) && err != -ENOMEM) {
+		if (with_procfs)
+			err = 0;
+		else
+			pr_err("debugfs is not available (error %d): load with procfs=1 to use /proc/kmapx\n",
+			       err);
+	}
+	if (!err && with_procfs)
+		err = create_procfs();
+	if (err)
+		kmapx_files_deinit();
+	return err;
+}
+
+void kmapx_files_deinit(void)
+{
+	proc_remove(procfs_dir);
+	debugfs_remove(debugfs_dir);
+}

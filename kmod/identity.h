@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which kernel and which boot the tables describe. */
+#ifndef KMAPX_IDENTITY_H
+#define KMAPX_IDENTITY_H
+
+#include <linux/uuid.h>
+
+#include "owner.h"
+
+/* What can't be learnt is left empty. */
+struct kmapx_identity {
+	char boot_id[UUID_STRING_LEN + 1];
+	struct kmapx_build_id build_id;
+};
+
+void kmapx_identity_init(void);
+const struct kmapx_identity *kmapx_identity(void);
+void kmapx_build_id_parse(struct kmapx_build_id *id, const void *notes, size_t size);
+
+#endif

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef KMAPX_KALLSYMS_H
+#define KMAPX_KALLSYMS_H
+
+#include "owner.h"
+
+int kmapx_kallsyms_read(struct kmapx_symtab *symtab);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/sort.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "identity.h"
+#include "layout.h"
+
+/* The owner has room for its blocks, so that reading them can't sleep or fail. */
+struct kmapx_owner *kmapx_layout_create(enum module_state state)
+{
+	struct kmapx_owner *owner = kmapx_owner_create();
+
+	if (!owner || kmapx_vec_reserve(&owner->regions, KMAPX_PERCPU_AREA + 1)) {
+		kmapx_owner_put(owner);
+		return NULL;
+	}
+	owner->state = state;
+	return owner;
+}
+
+/* Reads struct module alone, which RCU is enough for. */
+void kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod)
+{
+	enum kmapx_region_kind kind;
+
+	strscpy(owner->name, mod->name, sizeof(owner->name));
+	for (kind = KMAPX_TEXT; kind <= KMAPX_DATA; kind++) {
+		struct kmapx_region block = kmapx_module_block(mod, kind);
+
+		kmapx_owner_add_region(owner, block);
+		/* The same sum as sysfs's coresize. */
+		if (kind == KMAPX_TEXT || !IS_ENABLED(CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC))
+			owner->core_size += block.size;
+	}
+	if (owner->state == MODULE_STATE_COMING)
+		kmapx_owner_add_region(owner, kmapx_module_block(mod, KMAPX_INIT_TEXT));
+#ifdef CONFIG_SMP
+	kmapx_owner_add_region(owner, (struct kmapx_region){ (__force unsigned long)mod->percpu,
+							     mod->percpu_size, KMAPX_PERCPU_AREA });
+#endif
+}
+
+static int compare_sections(const void *left, const void *right)
+{
+	const struct kmapx_section *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+/* The kernel keeps no sizes for sections. */
+static void bound_sections(struct kmapx_owner *owner)
+{
+	struct kmapx_section *section, *end = owner->sections.at + owner->sections.count;
+
+	sort(owner->sections.at, owner->sections.count, sizeof(*section), compare_sections, NULL);
+	kmapx_vec_for_each(section, &owner->sections) {
+		const struct kmapx_region *region = kmapx_owner_region_at(owner, section->start);
+
+		if (section->basis != KMAPX_BASIS_GAP)
+			continue;
+		section->size = region->start + region->size - section->start;
+		if (section + 1 < end)
+			section->size = min(section->size, section[1].start - section->start);
+	}
+}
+
+static void read_build_id(struct kmapx_owner *owner)
+{
+	const struct kmapx_section *note = kmapx_owner_section(owner, ".note.gnu.build-id");
+	u32 copy[16];
+	size_t size;
+
+	if (!note)
+		return;
+	size = min_t(size_t, note->size, sizeof(copy));
+	if (!copy_from_kernel_nofault(copy, (void *)note->start, size))
+		kmapx_build_id_parse(&owner->build_id, copy, size);
+}
+
+/* For a module that has been live: only then does ->sect_attrs hold still. */
+int kmapx_layout_read_sections(struct kmapx_owner *owner, const struct module *mod)
+{
+	const struct attribute_group *group = kmapx_section_group(mod);
+	size_t i;
+
+	if (!group || !group->name || strcmp(group->name, "sections") || !group->bin_attrs)
+		return 0;
+	for (i = 0; group->bin_attrs[i]; i++) {
+		const struct bin_attribute *attr = group->bin_attrs[i];
+		unsigned long start;
+		int err;
+
+		/*
+		 * Init sections stay listed once freed. Their memory may be
+		 * another module's by now, but never this one's.
+		 */
+		if (copy_from_kernel_nofault(&start, kmapx_section_address_word(attr), sizeof(start)) ||
+		    !kmapx_owner_region_at(owner, start))
+			continue;
+		err = kmapx_owner_add_section(owner, attr->attr.name, start, 0, KMAPX_BASIS_GAP);
+		if (err)
+			return err;
+	}
+	bound_sections(owner);
+	read_build_id(owner);
+	return 0;
+}

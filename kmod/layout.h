@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where a module lies. loads.c says when each of these may be called. */
+#ifndef KMAPX_LAYOUT_H
+#define KMAPX_LAYOUT_H
+
+#include "owner.h"
+
+struct kmapx_owner *kmapx_layout_create(enum module_state state);
+void kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod);
+int kmapx_layout_read_sections(struct kmapx_owner *owner, const struct module *mod);
+
+#endif

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* kmapx: where kernel code and data begin and end. */
+#include <linux/module.h>
+
+#include "files.h"
+#include "identity.h"
+#include "loads.h"
+#include "view.h"
+
+static bool procfs;
+module_param(procfs, bool, 0444);
+MODULE_PARM_DESC(procfs, "Serve the tables in /proc/kmapx too");
+
+static int __init kmapx_init(void)
+{
+	int err;
+
+	kmapx_identity_init();
+	err = kmapx_loads_init();
+	if (err)
+		return err;
+	err = kmapx_views_init();
+	if (err)
+		goto err_loads;
+	err = kmapx_files_init(procfs);
+	if (err)
+		goto err_views;
+	return 0;
+
+err_views:
+	kmapx_views_deinit();
+err_loads:
+	kmapx_loads_deinit();
+	return err;
+}
+
+static void __exit kmapx_exit(void)
+{
+	kmapx_files_deinit();
+	kmapx_views_deinit();
+	kmapx_loads_deinit();
+}
+
+module_init(kmapx_init);
+module_exit(kmapx_exit);
+
+MODULE_DESCRIPTION("Exact addresses and sizes of kernel modules and symbols");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(KMAPX_VERSION);

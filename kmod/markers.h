@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef KMAPX_MARKERS_H
+#define KMAPX_MARKERS_H
+
+#include "owner.h"
+
+int kmapx_markers_find(struct kmapx_symtab *symtab);
+
+#endif

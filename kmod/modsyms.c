@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A module's symbols, with the sizes that the loader keeps but never shows. */
+#include <linux/bsearch.h>
+#include <linux/ctype.h>
+#include <linux/elf.h>
+#include <linux/string.h>
+
+#include "arch/arch.h"
+#include "compat.h"
+#include "modsyms.h"
+
+struct export_key {
+	const struct kmapx_owner *owner;
+	const char *name;
+};
+
+static int compare_export(const void *wanted, const void *entry)
+{
+	const struct kmapx_export *export = entry;
+	const struct export_key *key = wanted;
+	unsigned long name = kmapx_export_field(export, name);
+
+	/* The layout is private, so don't trust it with a stray pointer. */
+	if (!kmapx_owner_region_at(key->owner, name))
+		return 1;
+	return strcmp(key->name, (const char *)name);
+}
+
+/* /proc/kallsyms uses upper case for what is in ->syms, not for what is global. */
+static bool is_exported(const struct kmapx_owner *owner, const struct module *mod, const char *name,
+			unsigned long address)
+{
+	const struct export_key key = { owner, name };
+	const struct kmapx_export *export;
+
+	export = bsearch(&key, mod->syms, mod->num_syms, sizeof(*export), compare_export);
+	return export && kmapx_export_field(export, value) == address;
+}
+
+static enum kmapx_symbol_kind kind_of(const Elf_Sym *sym, const char *name, bool in_code)
+{
+	switch (ELF_ST_TYPE(sym->st_info)) {
+	case STT_FUNC:
+		return kmapx_name_is_prefix(name) ? KMAPX_PREFIX : KMAPX_FUNC;
+	case STT_OBJECT:
+		return KMAPX_OBJECT;
+	default:
+		/* Assembly code may have a size and no type. */
+		if (!sym->st_size)
+			return KMAPX_MARKER;
+		return in_code ? KMAPX_FUNC : KMAPX_OBJECT;
+	}
+}
+
+/* Sets kind, size and basis. Returns false for an entry that isn't this module's. */
+static bool classify(struct kmapx_symbol *symbol, const struct kmapx_owner *owner,
+		     const Elf_Sym *sym, const char *name, bool whole_table)
+{
+	const struct kmapx_region *percpu = kmapx_owner_region(owner, KMAPX_PERCPU_AREA);
+	const struct kmapx_region *region = kmapx_owner_region_at(owner, symbol->address);
+
+	if (percpu && kmapx_region_holds(percpu, symbol->address)) {
+		region = percpu;
+		symbol->kind = KMAPX_PERCPU;
+	} else if (region || (!whole_table && !sym->st_size)) {
+		/* Something empty can lie at a region's end, or in an empty section. */
+		symbol->kind = kind_of(sym, name, region && kmapx_region_is_code(region));
+	} else {
+		return false;
+	}
+	if (symbol->kind == KMAPX_MARKER)
+		return true;
+
+	symbol->size = sym->st_size;
+	symbol->basis = KMAPX_BASIS_ELF;
+	/* Nothing checks a .size directive. */
+	if (region && symbol->size > region->start + region->size - symbol->address) {
+		symbol->size = region->start + region->size - symbol->address;
+		symbol->basis = KMAPX_BASIS_GAP;
+	}
+	return true;
+}
+
+static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+			const struct module *mod)
+{
+	/*
+	 * The table with the init symbols lives in init memory, which goes
+	 * only after a notification that is waiting for our caller. It has
+	 * entries for other objects too, and so has a livepatch's core table.
+	 */
+	bool loading = owner->state == MODULE_STATE_COMING;
+	bool whole_table = loading || is_livepatch_module((struct module *)mod);
+	const struct mod_kallsyms *table =
+		loading ? rcu_dereference_protected(mod->kallsyms, true) : &mod->core_kallsyms;
+	unsigned int i;
+	int err = kmapx_vec_reserve(&symtab->symbols, table->num_symtab);
+
+	for (i = 1; !err && i < table->num_symtab; i++) {
+		const Elf_Sym *sym = &table->symtab[i];
+		const char *name = table->strtab + sym->st_name;
+		struct kmapx_symbol symbol = { .address = kallsyms_symbol_value(sym) };
+		char type = table->typetab[i];
+
+		if (!*name || sym->st_shndx == SHN_UNDEF || sym->st_shndx >= SHN_LORESERVE ||
+		    !classify(&symbol, owner, sym, name, whole_table))
+			continue;
+		if (ELF_ST_BIND(sym->st_info) != STB_LOCAL && is_exported(owner, mod, name, symbol.address))
+			type = toupper(type);
+		symbol.type = isascii(type) && isgraph(type) ? type : '?';
+		err = kmapx_symtab_add(symtab, symbol, name, strlen(name));
+	}
+	return err;
+}
+
+struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod)
+{
+	struct kmapx_symtab *symtab = kmapx_symtab_create();
+
+	if (symtab && !copy_symbols(symtab, owner, mod) && !kmapx_arch_stubs(symtab, owner, mod))
+		return symtab;
+	kmapx_symtab_destroy(symtab);
+	return NULL;
+}

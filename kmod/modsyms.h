@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef KMAPX_MODSYMS_H
+#define KMAPX_MODSYMS_H
+
+#include "owner.h"
+
+/* Copies a pinned module's symbols and stubs, unsorted. Returns NULL without memory. */
+struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod);
+
+#endif

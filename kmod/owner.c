@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/sort.h>
+#include <linux/string.h>
+
+#include "owner.h"
+#include "text.h"
+
+int kmapx_names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset)
+{
+	char *copy;
+
+	if (kmapx_vec_reserve(&names->bytes, length + 1))
+		return -ENOMEM;
+	*offset = names->bytes.count;
+	copy = names->bytes.at + *offset;
+	memcpy(copy, name, length);
+	copy[length] = '\0';
+	names->bytes.count += length + 1;
+	return 0;
+}
+
+/* The padding that objtool, or the type hash that kCFI, puts before a function. */
+bool kmapx_name_is_prefix(const char *name)
+{
+	return name[0] == '_' && (str_has_prefix(name, "__pfx_") || str_has_prefix(name, "__cfi_"));
+}
+
+struct kmapx_symtab *kmapx_symtab_create(void)
+{
+	return kzalloc(sizeof(struct kmapx_symtab), KMAPX_GFP);
+}
+
+void kmapx_symtab_destroy(struct kmapx_symtab *symtab)
+{
+	if (!symtab)
+		return;
+	kmapx_vec_free(&symtab->symbols);
+	kmapx_vec_free(&symtab->stubs);
+	kmapx_vec_free(&symtab->names.bytes);
+	kfree(symtab);
+}
+
+int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
+		     size_t length)
+{
+	int err = kmapx_names_add(&symtab->names, name, length, &symbol.name);
+
+	return err ?: kmapx_vec_push(&symtab->symbols, symbol);
+}
+
+/* Aliases keep the order that they came in, which their names' offsets record. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct kmapx_symbol *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return (a->name > b->name) - (a->name < b->name);
+}
+
+void kmapx_symtab_sort(struct kmapx_symtab *symtab)
+{
+	struct kmapx_symbol *at = symtab->symbols.at;
+	size_t i;
+
+	/* kallsyms arrives sorted, and sort() would take as long regardless. */
+	for (i = 1; i < symtab->symbols.count; i++) {
+		if (at[i - 1].address > at[i].address) {
+			sort(at, symtab->symbols.count, sizeof(*at), compare_symbols, NULL);
+			return;
+		}
+	}
+}
+
+struct kmapx_owner *kmapx_owner_create(void)
+{
+	struct kmapx_owner *owner = kzalloc(sizeof(*owner), KMAPX_GFP);
+
+	if (owner)
+		kref_init(&owner->ref);
+	return owner;
+}
+
+static void owner_release(struct kref *ref)
+{
+	struct kmapx_owner *owner = container_of(ref, struct kmapx_owner, ref);
+	int table;
+
+	for (table = 0; table < KMAPX_NR_TABLES; table++)
+		kmapx_text_retire(owner->rows[table]);
+	kmapx_symtab_destroy(owner->symtab);
+	kmapx_vec_free(&owner->regions);
+	kmapx_vec_free(&owner->sections);
+	kmapx_vec_free(&owner->section_names.bytes);
+	kfree(owner);
+}
+
+void kmapx_owner_put(struct kmapx_owner *owner)
+{
+	if (owner)
+		kref_put(&owner->ref, owner_release);
+}
+
+/* Drops the cached symbol rows unless a file is using them. Returns their size. */
+size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner)
+{
+	struct kmapx_text *rows = owner->rows[KMAPX_SYMBOLS];
+	size_t size;
+
+	if (!rows || kmapx_text_is_shared(rows))
+		return 0;
+	size = rows->size;
+	owner->rows[KMAPX_SYMBOLS] = NULL;
+	kmapx_text_retire(rows);
+	return size;
+}
+
+int kmapx_owner_add_region(struct kmapx_owner *owner, struct kmapx_region region)
+{
+	return region.size ? kmapx_vec_push(&owner->regions, region) : 0;
+}
+
+int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigned long start,
+			    unsigned long size, enum kmapx_basis basis)
+{
+	struct kmapx_section section = { .start = start, .size = size, .basis = basis };
+	int err = kmapx_names_add(&owner->section_names, name, strlen(name), &section.name);
+
+	return err ?: kmapx_vec_push(&owner->sections, section);
+}
+
+/* Per-CPU values are not addresses, so that area never matches. */
+const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner,
+						 unsigned long address)
+{
+	const struct kmapx_region *region;
+
+	kmapx_vec_for_each(region, &owner->regions)
+		if (region->kind != KMAPX_PERCPU_AREA && kmapx_region_holds(region, address))
+			return region;
+	return NULL;
+}
+
+const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
+					      enum kmapx_region_kind kind)
+{
+	const struct kmapx_region *region;
+
+	kmapx_vec_for_each(region, &owner->regions)
+		if (region->kind == kind)
+			return region;
+	return NULL;
+}
+
+const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner, const char *name)
+{
+	const struct kmapx_section *section;
+
+	kmapx_vec_for_each(section, &owner->sections)
+		if (!strcmp(kmapx_name(&owner->section_names, section->name), name))
+			return section;
+	return NULL;
+}
+
+/* Takes a reference of its own. */
+int kmapx_owners_add(struct kmapx_owners *owners, struct kmapx_owner *owner)
+{
+	int err = kmapx_vec_push(&owners->list, owner);
+
+	if (!err)
+		kref_get(&owner->ref);
+	return err;
+}
+
+void kmapx_owners_deinit(struct kmapx_owners *owners)
+{
+	struct kmapx_owner **owner;
+
+	kmapx_vec_for_each(owner, &owners->list)
+		kmapx_owner_put(*owner);
+	kmapx_vec_free(&owners->list);
+}

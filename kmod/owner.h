@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The module's model. An owner is vmlinux, or one load of a module in one
+ * state. It holds copies only, so it may outlive what it describes.
+ */
+#ifndef KMAPX_OWNER_H
+#define KMAPX_OWNER_H
+
+#include <linux/kref.h>
+#include <linux/module.h>
+
+#include "vec.h"
+
+/* The longest id that the kernel and perf handle. */
+#define KMAPX_BUILD_ID_MAX 20
+
+enum kmapx_table {
+	KMAPX_MODULES,
+	KMAPX_REGIONS,
+	KMAPX_SECTIONS,
+	KMAPX_SYMBOLS,
+	KMAPX_NR_TABLES,
+};
+
+enum kmapx_region_kind {
+	KMAPX_TEXT,
+	KMAPX_RODATA,
+	KMAPX_RO_AFTER_INIT,
+	KMAPX_DATA,
+	KMAPX_INIT_TEXT,
+	KMAPX_TRAMPOLINES,
+	KMAPX_THUNKS,
+	KMAPX_PERCPU_AREA,
+};
+
+enum kmapx_symbol_kind {
+	KMAPX_FUNC,
+	KMAPX_OBJECT,
+	KMAPX_PERCPU,
+	KMAPX_STUB,
+	KMAPX_PREFIX,
+	KMAPX_MARKER,
+	KMAPX_FREED,
+};
+
+enum kmapx_basis {
+	KMAPX_BASIS_NONE,
+	KMAPX_BASIS_GAP,
+	KMAPX_BASIS_CODE,
+	KMAPX_BASIS_KERNEL,
+	KMAPX_BASIS_ELF,
+};
+
+struct kmapx_region {
+	unsigned long start, size;
+	enum kmapx_region_kind kind;
+};
+
+/* Strings, one after another. A name is kept as its offset. */
+struct kmapx_names {
+	KMAPX_VEC(char) bytes;
+};
+
+struct kmapx_section {
+	unsigned long start, size;
+	u32 name;
+	enum kmapx_basis basis;
+};
+
+struct kmapx_symbol {
+	unsigned long address, size;
+	u32 name;
+	char type;
+	u8 kind; /* enum kmapx_symbol_kind */
+	u8 basis; /* enum kmapx_basis */
+};
+
+/* A PLT slot, which becomes a symbol once its target has a name. */
+struct kmapx_stub {
+	unsigned long address, size, target;
+};
+
+struct kmapx_symtab {
+	KMAPX_VEC(struct kmapx_symbol) symbols;
+	KMAPX_VEC(struct kmapx_stub) stubs;
+	struct kmapx_names names;
+};
+
+struct kmapx_build_id {
+	u8 size;
+	u8 bytes[KMAPX_BUILD_ID_MAX];
+};
+
+struct kmapx_owner {
+	struct kref ref;
+	char name[MODULE_NAME_LEN];
+	u64 load_id; /* 0 for vmlinux */
+	enum module_state state;
+	unsigned long core_size;
+	struct kmapx_build_id build_id;
+	KMAPX_VEC(struct kmapx_region) regions;
+	KMAPX_VEC(struct kmapx_section) sections;
+	struct kmapx_names section_names;
+
+	/* Set before the module's memory is freed. */
+	bool gone;
+
+	/* Under the view lock: symbols on their way to becoming rows, and the rows. */
+	struct kmapx_symtab *symtab;
+	struct kmapx_text *rows[KMAPX_NR_TABLES];
+};
+
+struct kmapx_owners {
+	KMAPX_VEC(struct kmapx_owner *) list;
+};
+
+static inline const char *kmapx_name(const struct kmapx_names *names, u32 offset)
+{
+	return names->bytes.at + offset;
+}
+
+static inline const char *kmapx_symbol_name(const struct kmapx_symtab *symtab,
+					    const struct kmapx_symbol *symbol)
+{
+	return kmapx_name(&symtab->names, symbol->name);
+}
+
+static inline bool kmapx_region_holds(const struct kmapx_region *region, unsigned long address)
+{
+	return address - region->start < region->size;
+}
+
+static inline bool kmapx_region_is_code(const struct kmapx_region *region)
+{
+	return region->kind == KMAPX_TEXT || region->kind == KMAPX_INIT_TEXT;
+}
+
+int kmapx_names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset);
+bool kmapx_name_is_prefix(const char *name);
+
+struct kmapx_symtab *kmapx_symtab_create(void);
+void kmapx_symtab_destroy(struct kmapx_symtab *symtab);
+int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
+		     size_t length);
+void kmapx_symtab_sort(struct kmapx_symtab *symtab);
+
+struct kmapx_owner *kmapx_owner_create(void);
+void kmapx_owner_put(struct kmapx_owner *owner);
+size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner);
+int kmapx_owner_add_region(struct kmapx_owner *owner, struct kmapx_region region);
+int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigned long start,
+			    unsigned long size, enum kmapx_basis basis);
+const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner,
+						 unsigned long address);
+const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
+					      enum kmapx_region_kind kind);
+const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner, const char *name);
+
+int kmapx_owners_add(struct kmapx_owners *owners, struct kmapx_owner *owner);
+void kmapx_owners_deinit(struct kmapx_owners *owners);
+
+#endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Compile probes. Kbuild compiles each section alone, and compat.h gets
+ * KMAPX_HAVE_<name> for those that compile. Stable kernels backport too much
+ * for a version number to answer any of these.
+ */
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/shrinker.h>
+
+#define MODULE_FIELD(field) const size_t probe = offsetof(struct module, field)
+#define FUNCTION(name) const size_t probe = sizeof(&(name))
+
+/* These two catch a probe mechanism that always gives the same answer. */
+#ifdef PROBE_SANE_YES
+MODULE_FIELD(name);
+#endif
+
+#ifdef PROBE_SANE_NO
+MODULE_FIELD(no_such_field);
+#endif
+
+#ifdef PROBE_TYPETAB
+MODULE_FIELD(core_kallsyms.typetab);
+#endif
+
+#ifdef PROBE_MODULE_MEMORY
+MODULE_FIELD(mem[MOD_TEXT]);
+#endif
+
+#ifdef PROBE_ITS_PAGE_ARRAY
+MODULE_FIELD(its_page_array);
+#endif
+
+#ifdef PROBE_ARCH_ITS_PAGES
+MODULE_FIELD(arch.its_pages.pages);
+#endif
+
+#ifdef PROBE_S390_TRAMPOLINES
+MODULE_FIELD(arch.trampolines_start);
+#endif
+
+#ifdef PROBE_FILE_OPEN_ROOT_MNT
+FUNCTION(file_open_root_mnt);
+#endif
+
+#ifdef PROBE_PDE_DATA
+FUNCTION(pde_data);
+#endif
+
+#ifdef PROBE_SHRINKER_ALLOC
+FUNCTION(shrinker_alloc);
+#endif
+
+#ifdef PROBE_SHRINKER_NAME
+const size_t probe = sizeof(register_shrinker(NULL, "name"));
+#endif

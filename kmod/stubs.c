@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names each PLT slot "target@plt", or "0xADDRESS@plt" if its target is gone. */
+#include <linux/kallsyms.h>
+#include <linux/rcupdate.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "stubs.h"
+
+#define SUFFIX "@plt"
+#define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(SUFFIX))
+
+/* Looks among the first @count symbols, which are sorted. */
+static bool name_own(const struct kmapx_symtab *symtab, size_t count, unsigned long target, char *name)
+{
+	const struct kmapx_symbol *at = symtab->symbols.at;
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (at[middle].address < target)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && at[low].address == target; low++)
+		if (at[low].kind == KMAPX_FUNC)
+			return strscpy(name, kmapx_symbol_name(symtab, &at[low]), KSYM_SYMBOL_LEN) > 0;
+	return false;
+}
+
+static bool is_in_older_module(const struct kmapx_owner *owner, const struct kmapx_owners *peers,
+			       unsigned long target)
+{
+	struct kmapx_owner *const *peer;
+
+	kmapx_vec_for_each(peer, &peers->list) {
+		if ((*peer)->load_id < owner->load_id && kmapx_owner_region_at(*peer, target)) {
+			/* Pairs with the barrier in load_destroy(): it was there when we looked. */
+			smp_rmb();
+			return !READ_ONCE((*peer)->gone);
+		}
+	}
+	return false;
+}
+
+/*
+ * A slot may lead to the module's own init code, whose address is reused once
+ * it is freed. A true import is in vmlinux or in a module loaded earlier.
+ */
+static bool name_import(const struct kmapx_owner *owner, const struct kmapx_owners *peers,
+			unsigned long target, char *name)
+{
+	char *offset;
+
+	rcu_read_lock();
+	sprint_symbol(name, target);
+	rcu_read_unlock();
+
+	offset = strstr(name, "+0x0/");
+	if (!offset || (strchr(offset, '[') && !is_in_older_module(owner, peers, target)))
+		return false;
+	*offset = '\0';
+	return true;
+}
+
+int kmapx_stubs_name(struct kmapx_owner *owner, const struct kmapx_owners *peers)
+{
+	struct kmapx_symtab *symtab = owner->symtab;
+	size_t count = symtab->symbols.count;
+	struct kmapx_stub *stub;
+	char *name;
+	int err = 0;
+
+	kmapx_symtab_sort(symtab);
+	if (!symtab->stubs.count)
+		return 0;
+	name = kmalloc(NAME_SIZE, KMAPX_GFP);
+	if (!name)
+		return -ENOMEM;
+	kmapx_vec_for_each(stub, &symtab->stubs) {
+		const struct kmapx_symbol symbol = {
+			.address = stub->address,
+			.size = stub->size,
+			.type = 't',
+			.kind = KMAPX_STUB,
+			.basis = KMAPX_BASIS_KERNEL,
+		};
+
+		if (!name_own(symtab, count, stub->target, name) &&
+		    !name_import(owner, peers, stub->target, name))
+			snprintf(name, NAME_SIZE, "0x%lx", stub->target);
+		err = kmapx_symtab_add(symtab, symbol, name, strlcat(name, SUFFIX, NAME_SIZE));
+		if (err)
+			break;
+		cond_resched();
+	}
+	kfree(name);
+	kmapx_symtab_sort(symtab);
+	return err;
+}

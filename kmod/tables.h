@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The text format that docs/formats.md describes. Each returns NULL without memory. */
+#ifndef KMAPX_TABLES_H
+#define KMAPX_TABLES_H
+
+#include "owner.h"
+#include "text.h"
+
+const char *kmapx_table_name(enum kmapx_table table);
+struct kmapx_text *kmapx_table_title(enum kmapx_table table, u64 generation, size_t rows);
+struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner);
+struct kmapx_text *kmapx_table_all_regions(const struct kmapx_owners *owners);
+
+#endif

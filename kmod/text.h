@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Rendered rows, which never change and are shared between open files. */
+#ifndef KMAPX_TEXT_H
+#define KMAPX_TEXT_H
+
+#include <linux/kref.h>
+#include <linux/types.h>
+
+struct kmapx_text {
+	struct kref ref;
+	size_t size, rows;
+	char bytes[];
+};
+
+/* Writes fields with a space after each. With no buffer it only measures. */
+struct kmapx_pen {
+	char *buffer;
+	size_t size, rows;
+};
+
+typedef void kmapx_render_fn(struct kmapx_pen *pen, const void *subject);
+
+struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subject);
+void kmapx_text_retire(struct kmapx_text *text);
+void kmapx_text_put(struct kmapx_text *text);
+size_t kmapx_text_retired_bytes(void);
+
+static inline struct kmapx_text *kmapx_text_get(struct kmapx_text *text)
+{
+	kref_get(&text->ref);
+	return text;
+}
+
+static inline bool kmapx_text_is_shared(const struct kmapx_text *text)
+{
+	return kref_read(&text->ref) > 1;
+}
+
+void kmapx_pen_key(struct kmapx_pen *pen, const char *key);
+void kmapx_pen_word(struct kmapx_pen *pen, const char *word);
+void kmapx_pen_name(struct kmapx_pen *pen, const char *name);
+void kmapx_pen_module_name(struct kmapx_pen *pen, const char *name);
+void kmapx_pen_address(struct kmapx_pen *pen, unsigned long address);
+void kmapx_pen_size(struct kmapx_pen *pen, unsigned long size);
+void kmapx_pen_decimal(struct kmapx_pen *pen, u64 number);
+void kmapx_pen_bytes(struct kmapx_pen *pen, const u8 *bytes, size_t count);
+void kmapx_pen_end_row(struct kmapx_pen *pen);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Growable arrays. All zeros is an empty one. */
+#ifndef KMAPX_VEC_H
+#define KMAPX_VEC_H
+
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/types.h>
+
+/* Running out of memory fails one open(); it is no reason to fill the log. */
+#define KMAPX_GFP (GFP_KERNEL | __GFP_NOWARN)
+
+#define KMAPX_VEC(type)             \
+	struct {                    \
+		type *at;           \
+		size_t count, room; \
+	}
+
+int __kmapx_vec_grow(void **at, size_t count, size_t *room, size_t more, size_t size);
+
+/* Makes room for @more elements. Returns 0 or -ENOMEM, and may sleep. */
+#define kmapx_vec_reserve(vec, more)                                                       \
+	((vec)->room - (vec)->count >= (more) ?                                            \
+		 0 :                                                                       \
+		 __kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more), \
+				  sizeof(*(vec)->at)))
+
+#define kmapx_vec_push(vec, value) \
+	(kmapx_vec_reserve(vec, 1) ? -ENOMEM : ((vec)->at[(vec)->count++] = (value), 0))
+
+#define kmapx_vec_for_each(pos, vec) \
+	for ((pos) = (vec)->at; (pos) < (vec)->at + (vec)->count; (pos)++)
+
+#define kmapx_vec_free(vec)                     \
+	do {                                    \
+		kvfree((vec)->at);              \
+		memset(vec, 0, sizeof(*(vec))); \
+	} while (0)
+
+#endif

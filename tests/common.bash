@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# For every bats file.
+
+bats_require_minimum_version 1.5.0
+set -o pipefail
+
+TOP=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd -P)
+export TOP FIXTURES=$TOP/tests/fixtures PATH=$TOP/build/bin:$PATH:/usr/sbin LC_ALL=C
+# No tool may look for debug files on the network.
+export DEBUGINFOD_URLS=
+
+# awk with whole 64-bit numbers, and the functions of common.awk.
+awk64() {
+	gawk -M -i "$TOP/tests/common.awk" "$@"
+}
+
+# table NAME FILE: that table's rows.
+table() {
+	awk -v name="$1" '$1 == "#" { if ($2 == "kmapx") on = $3 == name; next } on' "$2"
+}
+
+# title KEY FILE: from the first title.
+title() {
+	sed -n "1s/.* $1=\([^ ]*\).*/\1/p" "$2"
+}
+
+# same EXPECTED ACTUAL: files with the same lines in any order, and not none.
+same() {
+	local expected
+	expected=$(sort "$1")
+	[[ $expected ]] || { echo "nothing was expected" && return 1; }
+	diff <(echo "$expected") <(sort "$2") | cut -c 1-200 | sed -n 1,20p
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+	[[ $1 == "$2" ]] || { printf 'got:      %s\nexpected: %s\n' "$1" "$2" && return 1; }
+}
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] || { printf 'got:     %s\nwithout: %s\n' "$1" "$2" && return 1; }
+}
+
+# gdb_symbols ELF ADDRESS...: "name + offset" or "none" for each.
+gdb_symbols() {
+	printf 'info symbol %s\n' "${@:2}" >"$BATS_TEST_TMPDIR/gdb-commands"
+	gdb-multiarch -nx -batch -x "$BATS_TEST_TMPDIR/gdb-commands" "$1" |
+		sed 's/ in section .*//; s/^No symbol matches.*/none/'
+}
+
+# perf_mmaps FILE: the records as stock perf reads them.
+perf_mmaps() {
+	perf report -D -i "$1" 2>/dev/null | grep -ao 'PERF_RECORD_MMAP.*'
+}
+
+# elf_symbols FILE: "value size type section name", as readelf has them.
+elf_symbols() {
+	readelf -sW --sym-base=16 "$1" |
+		sed -E 's/ \[<localentry>: [0-9]+\]//' |
+		awk64 '$1 ~ /^[0-9]+:$/ && NF >= 8 { print hex(num($2)), hex(num($3)), $4, $7, rest(8) }'
+}

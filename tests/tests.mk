@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Included by the top Makefile. The scripts install what they need, then call back.
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
+GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
+
+.PHONY: demo test test-quick test-matrix lint format unit-tests guest-programs source-flags
+
+demo:
+	@tests/demo $(KERNEL)
+
+test:
+	@tests/run ci
+
+test-quick:
+	@tests/run
+
+test-matrix:
+	@tests/run all
+
+lint:
+	@tests/lint
+
+format:
+	@tests/lint --fix
+
+unit-tests: $(UNIT_TESTS)
+
+guest-programs: $(GUEST_PROGRAMS)
+
+source-flags:
+	@echo $(SOURCE_FLAGS)
+
+$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(LIB)
+	$(call link,-lcmocka)
+
+$(O)/guest/%: $(O)/obj/tests/vm/programs/%.o
+	$(call link)

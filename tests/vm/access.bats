@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+load guest
+
+setup_file() {
+	boot access
+}
+
+@test "the commands say when the module is not loaded" {
+	failed unloaded "module is not loaded" "modprobe kmapx"
+}
+
+@test "they say when debugfs is not mounted, and find it elsewhere or in /proc (case 25)" {
+	failed unmounted "debugfs is not mounted" "mount -t debugfs"
+	succeeded elsewhere
+	succeeded procfs-only
+}
+
+@test "they say which permission is missing" {
+	failed nobody "no permission" "as root"
+	failed no-syslog CAP_SYSLOG
+}
+
+@test "they name kptr_restrict, and leave no file (case 18)" {
+	failed restricted kptr_restrict sysctl
+	[[ ! -e restricted.syms ]]
+}
+
+@test "/proc/kmapx is there only when asked for, and nothing can be written" {
+	failed no-procfs "No such file"
+	failed write "Permission denied"
+}
+
+@test "root reads at kptr_restrict 0 and 1, whatever is mounted over /proc/kallsyms" {
+	for name in root root-0 root-1; do
+		succeeded $name.debugfs
+		succeeded $name.procfs
+		grep -q '^0x.* vmlinux ' $name.debugfs.out
+	done
+}
+
+@test "nobody else gets a byte, from a warm cache and with the modes opened up" {
+	for name in root-2 {nobody,no-syslog,userns}-{0,1,2}; do
+		failed "$name.debugfs" "not permitted"
+		failed "$name.procfs" "not permitted"
+	done
+}
+
+@test "every file opens under both lockdown modes (case 25)" {
+	for mode in integrity confidentiality; do
+		grep -qF "[$mode]" $mode.mode
+		equal "$(grep -c '^# kmapx ' $mode.titles)" 5
+	done
+}
+
+# bats test_tags=amd64
+@test "with debugfs=off the load fails with advice, and procfs=1 works" {
+	GUEST_CMDLINE=debugfs=off boot no-debugfs
+	cd "$OUT"
+	failed plain
+	grep -q 'kmapx: debugfs is not available.*procfs=1' dmesg
+	succeeded procfs
+}

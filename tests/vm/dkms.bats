@@ -1,0 +1,22 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_1
+
+load guest
+
+@test "dkms installs kmapx from a fresh clone, and that module works in a guest" {
+	kernel_fetch
+	tools_install "$SUITE" dkms git mount util-linux xz-utils
+	rm -rf "$BUILD/dkms"
+	mkdir "$BUILD/dkms"
+	tools_run "$SUITE" "$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms"
+	grep -q "^kmapx/.*, $RELEASE, .*: installed" "$BUILD/dkms/status"
+
+	boot dkms "$BUILD/dkms/dkms-built.ko"
+	equal "kmapx $(<"$OUT/version")" "$(kmapx --version)"
+	grep -q ' kmapx_view_create kmapx func elf$' "$OUT/symbols"
+}
+
+setup() {
+	:
+}

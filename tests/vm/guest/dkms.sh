@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+
+load dkms-built
+cat /sys/module/kmapx/version >version
+cat "$TABLES/symbols" >symbols

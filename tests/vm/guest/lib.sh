@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# For scripts in a guest. They run in /out under "sh -e", and only collect
+# evidence: the tests that judge it run outside.
+
+export TABLES=/sys/kernel/debug/kmapx
+
+# busybox would run its own.
+modprobe() {
+	/usr/sbin/modprobe "$@"
+}
+
+load() {
+	local name="$1"
+	shift
+	/usr/sbin/insmod "/kmapx/$name.ko" "$@"
+}
+
+# Loads those that this kernel has as modules.
+load_stock() {
+	for name; do
+		modprobe -q "$name" || true
+	done
+}
+
+# attempt NAME COMMAND...: keeps NAME.out, NAME.err and NAME.status.
+attempt() {
+	local name="$1" status=0
+	shift
+	"$@" >"$name.out" 2>"$name.err" || status=$?
+	echo $status >"$name.status"
+}
+
+# await COMMAND...: until it succeeds.
+await() {
+	for _ in $(seq 600); do
+		"$@" >/dev/null 2>&1 && return
+		sleep 0.1
+	done
+	echo "gave up waiting for: $*"
+	return 1
+}
+
+# save_system DIR: what the kernel itself says, in the shape of a sosreport.
+save_system() {
+	mkdir -p "$1/proc" "$1/sys/kernel"
+	cat /proc/kallsyms >"$1/proc/kallsyms"
+	cat /proc/modules >"$1/proc/modules"
+	cat /sys/kernel/notes >"$1/sys/kernel/notes"
+	cp -r --parents /proc/sys/kernel/random/boot_id /proc/sys/kernel/osrelease \
+		/sys/module/*/coresize /sys/module/*/sections /sys/module/*/notes "$1"
+}

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Modules that stall, fail, come and go while the tables are read.
+
+stall=/sys/module/kxt_stall/parameters
+
+# Stuck in its exit since before kmapx came.
+load kxt_stall in_exit=1
+rmmod kxt_stall &
+await grep 'kxt_stall.*Unloading' /proc/modules
+load kmapx
+cat "$TABLES/snapshot" >adrift
+echo 0 >$stall/in_exit
+wait $!
+cat "$TABLES/modules" >after-adrift
+
+load kxt_stall in_init=1 in_exit=1 &
+await test -e $stall/in_init
+cat "$TABLES/snapshot" >loading
+grep kxt_stall /proc/kallsyms >loading.kallsyms
+echo 0 >$stall/in_init
+wait $!
+cat "$TABLES/snapshot" >live
+cat "$TABLES/modules" >live.again
+rmmod kxt_stall &
+await grep 'kxt_stall.*Unloading' /proc/modules
+cat "$TABLES/snapshot" >unloading
+echo 0 >$stall/in_exit
+wait $!
+attempt failed-init load kxt_stall fail=1
+cat "$TABLES/modules" >after-failure
+load kxt_stall
+cat "$TABLES/modules" >reloaded
+rmmod kxt_stall
+
+# An open file keeps its instant, through an unload and through reclaim.
+load kxt_twin
+exec 3<"$TABLES/snapshot"
+cat "$TABLES/snapshot" >before-unload
+rmmod kxt_twin
+echo 2 >/proc/sys/vm/drop_caches
+cat <&3 >held
+exec 3<&-
+echo 2 >/proc/sys/vm/drop_caches
+load kxt_twin
+cat "$TABLES/symbols" >after-reclaim
+
+churn() {
+	for _ in $(seq 40); do
+		load kxt_fixture
+		load kxt_notext
+		rmmod kxt_fixture
+		rmmod kxt_notext
+	done
+	touch churned
+}
+
+churn &
+n=0
+until [ -e churned ] || ! kill -0 $!; do
+	n=$((n + 1))
+	nibble "$TABLES/modules" 1 >"churn.modules.$n"
+	nibble "$TABLES/snapshot" 4001 >/tmp/snapshot
+	[ $n -gt 12 ] || cp /tmp/snapshot "churn.snapshot.$n"
+done
+wait $!

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Stock kernels: choosing, fetching, and building modules for them.
+
+# kernel_list [SET]
+kernel_list() {
+	awk -v set="${1-}" '!/^#/ && (set ? $4 == set : $4 != "build") { print $1 }' "$VM/kernels"
+}
+
+# kernel_select NAME: sets KERNEL, ARCH, SUITE, FLAVOUR, KERNEL_DIR and BUILD.
+kernel_select() {
+	KERNEL=${1/#x86[-_]64/amd64}
+	read -r SUITE FLAVOUR < <(awk -v name="$KERNEL" '$1 == name { print $2, $3 }' "$VM/kernels") ||
+		die "no kernel '$1'; choose from: $(kernel_list | xargs)"
+	ARCH=${KERNEL%%-*}
+	KERNEL_DIR=$CACHE/kernels/$KERNEL
+	BUILD=$TOP/build/vm/$KERNEL
+}
+
+# kernel_packages RELEASE: the packages that hold its image and modules.
+kernel_packages() {
+	local name=linux-image
+	if debian_names "$SUITE" "$ARCH" "linux-modules-${1/+/\\+}" >/dev/null; then
+		echo "linux-base-$1" "linux-modules-$1"
+		name=linux-binary
+	fi
+	debian_names "$SUITE" "$ARCH" "$name-(unsigned-)?${1/+/\\+}(-unsigned)?" | tail -n 1
+}
+
+# kernel_unpack RELEASE DIR: headers go to the tools root, where they expect
+# to be found under /usr/src.
+kernel_unpack() {
+	local release=$1 dir=$2 root needs
+	root=$(tools_root "$SUITE")
+	needs=$(debian_apt "$SUITE" "$ARCH" apt-cache depends "linux-headers-$release" |
+		grep -Eo 'linux-(headers-\S+-common|kbuild-)\S*' | sort -u) || return
+	# shellcheck disable=SC2046,SC2086 # lists of package names
+	debian_unpack "$SUITE" "$ARCH" "$dir" $(kernel_packages "$release") &&
+		debian_unpack "$SUITE" "$HOST_ARCH" "$root" $needs &&
+		debian_unpack "$SUITE" "$ARCH" "$root" "linux-headers-$release"
+}
+
+# The index may list a version that the mirror no longer serves.
+kernel_download() {
+	local dir=$1 series=${KERNEL#*-} package release
+	for package in $(debian_names "$SUITE" "$ARCH" \
+		"linux-headers-${series/./\\.}\\.[0-9]+(-[0-9]+|\\+[a-z0-9+]+)?-$FLAVOUR"); do
+		release=${package#linux-headers-}
+		say "fetching Linux $release"
+		rm -rf "$dir"
+		kernel_unpack "$release" "$dir" || continue
+		depmod -b "$dir" "$release" 2>/dev/null
+		echo "$release" >"$dir/release"
+		return
+	done
+	die "the mirror serves no $KERNEL kernel"
+}
+
+# Sets RELEASE, and HEADERS as seen from within the tools root.
+kernel_fetch() {
+	tools_compiler "$SUITE" "$ARCH"
+	case $SUITE in
+	bullseye) tools_install "$SUITE" libelf1 libssl1.1 ;;
+	bookworm) tools_install "$SUITE" libelf1 libssl3 ;;
+	*) tools_install "$SUITE" libelf1t64 libssl3t64 pahole ;;
+	esac
+	cached "$KERNEL_DIR" kernel_download
+	RELEASE=$(<"$KERNEL_DIR/release")
+	HEADERS=/usr/src/linux-headers-$RELEASE
+}
+
+kernel_image() {
+	find "$KERNEL_DIR/boot" "$KERNEL_DIR/usr/lib/modules" -maxdepth 2 -type f -name 'vmlinu[xz]*' 2>/dev/null |
+		sed -n 1p
+}
+
+# kernel_make DIR ARG...: runs kbuild on an external module's folder.
+kernel_make() {
+	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" \
+		CROSS_COMPILE="$(arch_triplet "$ARCH")-" "${@:2}"
+}
+
+# kernel_build_folder SOURCE NAME: builds a copy, since kbuild writes beside
+# the source and the same source serves every kernel.
+kernel_build_folder() {
+	local copy=$BUILD/$2 stamp
+	stamp=$RELEASE$(cd "$1" && find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+	[[ -e $copy/.stamp && $(<"$copy/.stamp") == "$stamp" ]] && return
+	say "building $2 for $RELEASE"
+	mkdir -p "$copy"
+	cp -ru "$1/." "$copy"
+	quietly kernel_make "$copy" KMAPX_WERROR=1 modules
+	echo "$stamp" >"$copy/.stamp"
+}
+
+kernel_build() {
+	kernel_fetch
+	mkdir -p "$BUILD"
+	cp "$TOP/dkms.conf" "$BUILD"
+	kernel_build_folder "$TOP/kmod" kmod
+	kernel_build_folder "$VM/modules" fixtures
+}

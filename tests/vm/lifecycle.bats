@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Modules that come, go, stall and fail. The guest fails if any insmod or rmmod does.
+
+load guest
+
+setup_file() {
+	boot lifecycle
+}
+
+# stall FILE COLUMN: from kxt_stall's row.
+stall() {
+	table modules "$1" | awk -v column="$2" '$1 == "kxt_stall" { print $column }'
+}
+
+@test "a module stuck in its init is listed, with its init code and no .text yet" {
+	equal "$(stall loading 6) $(stall loading 3)" "loading -"
+	grep -q '^kxt_stall init_text ' loading
+	grep -q "^0x$(awk '$3 == "kxt_stall_init" { print $1 }' loading.kallsyms) .* kxt_stall_init kxt_stall func elf$" loading
+}
+
+@test "once it is live, its init code is gone (case 8)" {
+	equal "$(stall live 6)" live
+	run -1 grep -e init_text -e ' kxt_stall_init ' live
+}
+
+@test "a module stuck in its exit is listed whole, under the same load_id" {
+	equal "$(stall unloading 6)" unloading
+	equal "$(stall unloading 3)" "$(stall live 3)"
+	equal "$(stall unloading 7) $(stall loading 7)" "$(stall live 7) $(stall live 7)"
+	grep -q ' kxt_stall_exit kxt_stall func elf$' unloading
+}
+
+@test "so is one that was stuck before kmapx came, until it goes" {
+	equal "$(stall adrift 6)" unloading
+	grep -q '^kxt_stall text ' adrift
+	equal "$(stall after-adrift 1)" ""
+}
+
+@test "a failed init leaves nothing, and a new load gets a new load_id" {
+	failed failed-init "Invalid parameters"
+	equal "$(stall after-failure 1)" ""
+	(($(stall reloaded 7) > $(stall live 7)))
+}
+
+@test "the generation changes when a row does, and not otherwise" {
+	equal "$(title generation live.again)" "$(title generation live)"
+	equal "$(for file in adrift after-adrift loading live unloading after-failure reloaded; do
+		title generation $file
+	done | sort -u | wc -l)" 7
+}
+
+@test "an open file keeps its instant through an unload and reclaim" {
+	grep -q '^kxt_twin ' held
+	cmp before-unload held
+}
+
+@test "after reclaim the core's symbols are the same" {
+	same <(grep ' vmlinux ' after-reclaim) <(table symbols held | grep ' vmlinux ')
+}
+
+@test "small reads during churn each see one instant (case 22)" {
+	for file in churn.modules.*; do
+		kmapx modules --raw --from "$file" | cmp - "$file"
+	done
+	(($(for file in churn.modules.*; do title generation "$file"; done | sort -u | wc -l) > 1))
+	for file in churn.snapshot.*; do
+		kmapx symbols --raw --from "$file" >/dev/null
+		same <(table modules "$file" | cut -d ' ' -f 1; echo vmlinux) <(table regions "$file" | cut -d ' ' -f 1 | sort -u)
+		for name in kxt_fixture kxt_notext; do
+			equal "$(grep -c "^$name text " "$file")" "$(grep -c " ${name}_exit $name func " "$file")"
+		done
+	done
+}

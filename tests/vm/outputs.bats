@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What kmapx-elf and kmapx-perf mmap wrote in the guest, read by stock tools.
+
+load guest
+
+setup_file() {
+	boot tables
+}
+
+@test "eu-elflint passes vmlinux.syms, which has the kernel's build-id" {
+	eu-elflint --gnu-ld -d vmlinux.syms
+	contains "$(readelf -n vmlinux.syms)" "Build ID: $(title build_id modules)"
+}
+
+@test "vmlinux.syms has every sized symbol, and nothing freed" {
+	same <(table symbols symbols | awk64 '$2 != "0x0" && $6 != "freed" { print hex(num($1)), $2, unescape($4) }') \
+		<(elf_symbols vmlinux.syms | awk64 '$2 != "0x0" { print $1, $2, rest(5) }')
+}
+
+@test "gdb names core and module addresses as kallsyms does" {
+	# Every 50th function that has no alias, and all of the fixture's.
+	awk 'NR == FNR { count[$1]++; next }
+		$6 == "func" && count[$1] == 1 && $2 !~ /^0x[012]$/ && (FNR % 50 == 0 || $5 == "kxt_fixture") { wanted[substr($1, 3)] = 1 }
+		END { while ((getline <"system/proc/kallsyms") > 0) if ($1 in wanted && $3 !~ /^_R|^_ZN/) print "0x" $1 "+2", $3 " + 2" }' \
+		symbols symbols >"$BATS_TEST_TMPDIR/cases"
+	mapfile -t addresses < <(cut -d ' ' -f 1 "$BATS_TEST_TMPDIR/cases")
+	((${#addresses[@]} > 500))
+	diff <(cut -d ' ' -f 2- "$BATS_TEST_TMPDIR/cases") <(gdb_symbols vmlinux.syms "${addresses[@]}")
+}
+
+@test "gdb leaves a module's padding, a hole and NULL unnamed (cases 7, 9 and 10)" {
+	read -r _ _ start size < <(grep '^kxt_twin text ' regions)
+	read -r _ _ last last_size < <(tail -n 1 regions)
+	equal "$(gdb_symbols vmlinux.syms "$start+$size-1" "$last+$last_size+0x100000" 0 | xargs)" "none none none"
+}
+
+@test "another machine makes the same ELF from the snapshot" {
+	kmapx-elf --from snapshot | cmp - vmlinux.syms
+}
+
+@test "stock perf reads back every record as --text prints it" {
+	diff mmap.text <(perf_mmaps mmap.data)
+	diff mmap2.text <(perf_mmaps mmap2.data)
+}
+
+@test "a module's record runs from sysfs's .text to its text's true end (cases 2 and 6)" {
+	while read -r name kind start size; do
+		[[ $kind == text && $name != vmlinux ]] || continue
+		text=$(cat "system/sys/module/$name/sections/.text" 2>/dev/null || echo "$start")
+		printf '%#x %#x %s\n' "$text" $((start + size - text)) "$name"
+	done <regions >"$BATS_TEST_TMPDIR/expected"
+	same "$BATS_TEST_TMPDIR/expected" \
+		<(perf_mmaps mmap.data | sed -nE 's|.*\[(0x.*)\((.*)\) @ 0\]: x /.*/(.*)\.ko.*|\1 \2 \3|p' | tr - _)
+}
+
+@test "the kernel's record covers its text, and no two records overlap (case 3)" {
+	read -r _ _ start size < <(grep '^vmlinux text ' regions)
+	contains "$(head -n 1 mmap.text)" "$(printf '[%#x(%#x) @ ' "$start" "$size")"
+	perf_mmaps mmap.data | sed -E 's/[^[]*\[([^(]*)\(([^)]*)\).*/\1 \2/' | awk64 '{ printf "%016x %s\n", num($1), $2 }' | sort |
+		awk64 'num($1) < end { complain($0) } { end = num($1) + num($2) } END { verdict(NR) }'
+}
+
+@test "a stock module's record names its file and its build-id" {
+	record=$(grep '/xfs\.ko' mmap2.text)
+	[[ -f $KERNEL_DIR/${record##* } ]]
+	contains "$record" "<$(readelf -n "$(ko xfs)" | sed -n 's/.*Build ID: //p')>"
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A rig that can't fail proves nothing.
+# bats file_tags=amd64-6_1
+
+load guest
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# run_script TEXT
+run_script() {
+	echo "$1" >script
+	run -1 "$VM/rig" run "$KERNEL" script out
+}
+
+@test "a script that fails, a warning in the log and a silent guest each fail the run" {
+	run_script 'false; true'
+	contains "$output" "the script failed"
+	run_script 'echo "<7>WARNING: planted" >/dev/kmsg'
+	contains "$output" "log has a warning"
+	run_script 'poweroff -f'
+	contains "$output" "without a verdict"
+}

@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The module's tables, against /proc, sysfs and readelf.
+
+load guest
+
+setup_file() {
+	boot tables
+}
+
+loaded() {
+	cut -d ' ' -f 1 system/proc/modules
+}
+
+# sysfs_sections MODULE: "name address".
+sysfs_sections() {
+	(cd "system/sys/module/$1/sections" && grep -r . | tr : ' ')
+}
+
+# live_sections MODULE: "index name address size flags" of what outlasts init.
+live_sections() {
+	elf_sections "$(ko "$1")" | awk 'NR == FNR { at[$1] = $2; next }
+		$2 in at && $4 ~ /A/ && $2 !~ /^\.init/ { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
+}
+
+# fixture NAME: "size kind basis".
+fixture() {
+	NAME=$1 awk '$4 == ENVIRON["NAME"] && $5 == "kxt_fixture" { print $2, $6, $7 }' symbols
+}
+
+@test "at least 15 stock modules are loaded" {
+	(($(loaded | grep -cv -e ^kxt_ -e ^kmapx) >= 15))
+}
+
+@test "the snapshot is the four tables, in debugfs and in /proc, all of mode 0400" {
+	cat modules regions sections symbols | cmp - snapshot
+	cmp snapshot snapshot.proc
+	equal "$(cut -d ' ' -f 1 modes | sort -u)" 400
+}
+
+@test "each title counts its rows and names this kernel and boot" {
+	for name in modules regions sections symbols; do
+		equal "$(title rows $name)" "$(table $name $name | wc -l)"
+	done
+	equal "$(title release modules)" "$RELEASE"
+	equal "$(title boot_id modules)" "$(<system/proc/sys/kernel/random/boot_id)"
+	equal "$(title kallsyms_all modules)" "$(has_config KALLSYMS_ALL && echo 1 || echo 0)"
+	[[ $(title build_id modules) =~ ^[0-9a-f]{40}$ ]]
+	contains "$(od -An -v -tx1 system/sys/kernel/notes | tr -d ' \n')" "474e5500$(title build_id modules)"
+}
+
+@test "base, .text, core size and build-id equal /proc/modules, sysfs and the .ko" {
+	while read -r name _ _ _ _ base _; do
+		dir=system/sys/module/$name
+		live_sections "$name" | grep X >/dev/null || base=-
+		printf '%s %s %s %#x live %s\n' "$name" "$base" "$(cat "$dir/sections/.text" 2>/dev/null || echo -)" \
+			"$(<"$dir/coresize")" "$(readelf -n "$(ko "$name")" | sed -n 's/.*Build ID: //p')"
+	done <system/proc/modules >"$BATS_TEST_TMPDIR/expected"
+	same "$BATS_TEST_TMPDIR/expected" <(table modules modules | cut -d ' ' -f 1-3,5,6,8)
+	equal "$(table modules modules | cut -d ' ' -f 7 | sort -u | wc -l)" "$(loaded | wc -l)"
+}
+
+@test "a module's text holds all its code sections and none of its data (case 4)" {
+	for name in $(loaded); do
+		live_sections "$name" | awk64 -v name="$name" '
+			NR == FNR { if ($1 == name && $2 != "percpu") { kind[++n] = $2; from[n] = num($3); to[n] = from[n] + num($4) }; next }
+			{
+				found = "no region"
+				for (i = 1; i <= n; i++)
+					if (num($3) >= from[i] && num($3) + num($4) <= to[i])
+						found = kind[i]
+				if (found == "no region" || ($5 ~ /X/) != (found == "text"))
+					complain(name " " $2 " with flags " $5 " lies in " found)
+			}
+			END { verdict(FNR) }' regions -
+	done
+}
+
+@test "text_start + text_size is the end of the text region, and the regions add up to core_size" {
+	awk64 '/^#/ { next }
+		NR == FNR { if ($2 == "text") end[$1] = num($3) + num($4); if ($2 ~ /^(text|rodata|ro_after_init|data)$/) sum[$1] += num($4); next }
+		$3 != "-" && num($3) + num($4) != end[$1] || num($5) != sum[$1] { complain($0) }
+		END { verdict(FNR) }' regions modules
+}
+
+@test "regions are sorted and disjoint (case 5)" {
+	table regions regions | awk64 '$2 == "percpu" { next }
+		num($3) < end || !num($4) { complain($0) }
+		{ end = num($3) + num($4) }
+		END { verdict(NR) }'
+}
+
+@test "the sections are sysfs's, less the freed ones, and no smaller than the .ko's (case 8)" {
+	for name in $(loaded); do
+		live_sections "$name" | awk64 -v name="$name" '
+			NR == FNR { if ($1 == name && $5 == "gap") size[$2 " " $3] = num($4); next }
+			!(($2 " " $3) in size) || size[$2 " " $3] < num($4) { complain(name " " $0) }
+			{ delete size[$2 " " $3] }
+			END { for (left in size) complain(name " has no " left); verdict(FNR) }' sections -
+	done
+}
+
+@test "the symbols are kallsyms's: same address, letter, name and owner" {
+	same <(sed -E '/\t\[(bpf|__builtin__.*)\]$/d; /\t/!s/$/\t[vmlinux]/; s/\t\[(.*)\]$/ \1/' system/proc/kallsyms) \
+		<(table symbols symbols | awk64 '$6 != "stub" { print substr($1, 3), $3, unescape($4), $5 }')
+}
+
+@test "every module function and object has readelf's address, size and kind" {
+	for name in $(loaded); do
+		elf_symbols "$(ko "$name")" | awk64 -v name="$name" -v all="$(title kallsyms_all modules)" '
+			NR == FNR { if (all || $5 ~ /X/) at[$1] = num($3); next }
+			$4 in at && $3 ~ /FUNC|OBJECT/ {
+				print hex(at[$4] + num($1)), $2, rest(5), name, $5 ~ /^__(pfx|cfi)_/ ? "prefix" : tolower($3), "elf"
+			}' <(live_sections "$name") -
+	done | sort >"$BATS_TEST_TMPDIR/expected"
+	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > 4000))
+	table symbols symbols | awk64 '$5 != "vmlinux" { print hex(num($1)), $2, unescape($4), $5, $6, $7 }' | sort |
+		comm -23 "$BATS_TEST_TMPDIR/expected" - >"$BATS_TEST_TMPDIR/missing"
+	equal "$(head "$BATS_TEST_TMPDIR/missing")" ""
+}
+
+@test "symbols are sorted, lie in a region of their kind and never cross its end (case 9)" {
+	awk64 '/^#/ { next }
+		NR == FNR { if ($2 != "percpu") { n = ++count[$1]; code[$1, n] = $2 == "text"; from[$1, n] = num($3); to[$1, n] = num($3) + num($4) }; next }
+		{ at = num($1) }
+		$5 == owner && at < last { complain("out of order: " $0) }
+		$5 != owner { n = 1 }
+		{ owner = $5; last = at }
+		($6 == "marker") && ($2 != "0x0" || $7 != "none") { complain("a marker with a size: " $0) }
+		$6 ~ /func|object|stub|prefix/ && $2 != "0x0" {
+			while (n < count[owner] && at >= to[owner, n])
+				n++
+			if (at < from[owner, n] || at + num($2) > to[owner, n] || code[owner, n] != ($6 != "object"))
+				complain($0)
+		}
+		END { verdict(FNR) }' regions symbols
+}
+
+@test "the core's text covers every function from the first to _etext (case 3)" {
+	read -r _ _ start size < <(grep '^vmlinux text ' regions)
+	equal "$(printf '%016x' $((start + size)))" "$(awk '$3 == "_etext" { print $1 }' system/proc/kallsyms)"
+	awk64 -v start="$start" '$3 ~ /^_s?text$/ { seen++; if (num($1) < num(start)) complain($0) }
+		END { verdict(seen) }' system/proc/kallsyms
+}
+
+@test "well-known core symbols have the right kind" {
+	kind() {
+		awk -v name="$1" '$4 == name && $5 == "vmlinux" { print $6 }' symbols
+	}
+	equal "$(kind schedule) $(kind __start_tty) $(kind _etext) $(kind __sched_text_start) $(kind start_kernel)" \
+		"func func marker marker freed"
+	has_config KALLSYMS_ALL || return 0
+	equal "$(kind jiffies) $(kind init_task) $(kind linux_banner) $(kind runqueues) $(kind __per_cpu_end)" \
+		"object object object percpu marker"
+}
+
+@test "a module with no code, and one with no .text, have regions and no false start (case 6)" {
+	[[ $(grep '^kxt_nocode ' modules) == "kxt_nocode - - - 0x"* ]]
+	[[ $(grep '^kxt_notext ' modules) == "kxt_notext 0x"*" - - 0x"* ]]
+	grep -q '^kxt_nocode rodata ' regions
+	grep -q '^kxt_notext text ' regions
+}
+
+@test "the fixture's data: per-CPU, a label, 128 KiB, an awkward name (cases 7, 10 and 13)" {
+	if ! has_config KALLSYMS_ALL; then
+		equal "$(fixture kxt_array)" ""
+		return
+	fi
+	equal "$(fixture kxt_percpu)" "0x28 percpu elf"
+	equal "$(fixture kxt_array)" "0x20000 object elf"
+	equal "$(fixture kxt_label)" "0x0 marker none"
+	equal "$(fixture kxt_labelled)" "0x5 object elf"
+	equal "$(fixture '\043kxt\040odd\040name')" "0x1 object elf"
+}
+
+@test "the fixture's code: long, duplicate, cold and init names (cases 12 and 15)" {
+	equal "$(awk '$4 ~ /^kxt_long_/ { print length($4) }' symbols | sort -n | xargs)" "127 128 255 256 511"
+	equal "$(awk '$4 == "kxt_duplicate" { print $5 }' symbols | sort | xargs)" "kxt_fixture kxt_fixture kxt_twin"
+	contains "$(fixture kxt_cold)" " func elf"
+	equal "$(fixture kxt_fixture_init)" ""
+}
+
+@test "kmapx modules --raw gives back the module's own bytes" {
+	cmp modules live.modules
+}
+
+# bats test_tags=s390x
+@test "s390: the GOT and the PLT fill the space before .text, and trampolines are listed" {
+	read -r _ base text _ < <(grep '^qeth ' modules)
+	read -r _ _ got got_size _ < <(grep '^qeth .got .* kernel$' sections)
+	read -r _ _ plt plt_size _ < <(grep '^qeth .plt .* kernel$' sections)
+	((got == base && plt == got + got_size && text >= plt + plt_size && text - plt - plt_size < 16))
+	grep -q '^qeth trampolines ' regions
+}
+
+# bats test_tags=s390x
+@test "s390: qeth has a slot for each PLT relocation's target, under one of its names" {
+	readelf -rW "$(ko qeth)" | awk '$3 ~ /^R_390_PLT/ { print $5 }' | sort -u >"$BATS_TEST_TMPDIR/targets"
+	equal "$(grep -c ' qeth stub kernel$' symbols)" "$(wc -l <"$BATS_TEST_TMPDIR/targets")"
+	awk64 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
+		FILENAME == "symbols" {
+			if ($5 == "qeth" && $6 == "stub" && $2 == "0x16" && sub(/@plt$/, "", $4) && $4 in at)
+				for (address in at[$4])
+					slot[address] = 1
+			next
+		}
+		$1 in at {
+			checked++
+			for (address in at[$1])
+				if (address in slot)
+					next
+			complain("no slot for " $1)
+		}
+		END { verdict(checked > 100) }' system/proc/kallsyms symbols "$BATS_TEST_TMPDIR/targets"
+}
+
+@test "the module imports nothing that looks a function up, or holds a module (case 24)" {
+	imports=$(readelf -sW "$(ko kmapx)" | awk '$7 == "UND" { print $8 }')
+	contains "$imports" seq_read_iter
+	run -1 grep -E 'kprobe|kallsyms_lookup|kallsyms_on_each|symbol_get|module_get|ftrace_set' <<<"$imports"
+}
