@@ -37,7 +37,8 @@ static int parse_line(struct kmapx_symtab *symtab, const char *line, const char 
 	if (name >= end || name[-3] != ' ' || name[-1] != ' ' || !isgraph(name[-2]))
 		return -EIO;
 	for (; line < name - 3; line++)
-		symbol.address = symbol.address << 4 | (*line <= '9' ? *line - '0' : *line - 'a' + 10);
+		symbol.address = symbol.address << 4 |
+				 (*line <= '9' ? *line - '0' : *line - 'a' + 10);
 	symbol.type = name[-2];
 	return kmapx_symtab_add(symtab, symbol, name, end - name);
 }
@@ -58,7 +59,8 @@ static int parse_file(struct kmapx_symtab *symtab, struct file *file, char *buff
 		end = buffer + kept + got;
 		for (; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
 			/* The first "\t[module]" ends the core's part. */
-			if (newline > line && newline[-1] == ']' && memchr(line, '\t', newline - line))
+			if (newline > line && newline[-1] == ']' &&
+			    memchr(line, '\t', newline - line))
 				return 0;
 			err = parse_line(symtab, line, newline);
 			if (err)

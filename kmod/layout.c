@@ -96,7 +96,8 @@ int kmapx_layout_read_sections(struct kmapx_owner *owner, const struct module *m
 		 * Init sections stay listed once freed. Their memory may be
 		 * another module's by now, but never this one's.
 		 */
-		if (copy_from_kernel_nofault(&start, kmapx_section_address_word(attr), sizeof(start)) ||
+		if (copy_from_kernel_nofault(&start, kmapx_section_address_word(attr),
+					     sizeof(start)) ||
 		    !kmapx_owner_region_at(owner, start))
 			continue;
 		err = kmapx_owner_add_section(owner, attr->attr.name, start, 0, KMAPX_BASIS_GAP);

@@ -10,7 +10,11 @@
 
 #include "markers.h"
 
-enum edge { NO_EDGE, OPENS, CLOSES };
+enum edge {
+	NO_EDGE,
+	OPENS,
+	CLOSES
+};
 
 /* A name that could mark an edge of the range called @stem. */
 struct candidate {

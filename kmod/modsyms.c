@@ -91,8 +91,9 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 	 */
 	bool loading = owner->state == MODULE_STATE_COMING;
 	bool whole_table = loading || is_livepatch_module((struct module *)mod);
-	const struct mod_kallsyms *table =
-		loading ? rcu_dereference_protected(mod->kallsyms, true) : &mod->core_kallsyms;
+	const struct mod_kallsyms *table = loading ?
+						   rcu_dereference_protected(mod->kallsyms, true) :
+						   &mod->core_kallsyms;
 	unsigned int i;
 	int err = kmapx_vec_reserve(&symtab->symbols, table->num_symtab);
 
@@ -105,7 +106,8 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 		if (!*name || sym->st_shndx == SHN_UNDEF || sym->st_shndx >= SHN_LORESERVE ||
 		    !classify(&symbol, owner, sym, name, whole_table))
 			continue;
-		if (ELF_ST_BIND(sym->st_info) != STB_LOCAL && is_exported(owner, mod, name, symbol.address))
+		if (ELF_ST_BIND(sym->st_info) != STB_LOCAL &&
+		    is_exported(owner, mod, name, symbol.address))
 			type = toupper(type);
 		symbol.type = isascii(type) && isgraph(type) ? type : '?';
 		err = kmapx_symtab_add(symtab, symbol, name, strlen(name));

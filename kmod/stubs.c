@@ -11,7 +11,8 @@
 #define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(SUFFIX))
 
 /* Looks among the first @count symbols, which are sorted. */
-static bool name_own(const struct kmapx_symtab *symtab, size_t count, unsigned long target, char *name)
+static bool name_own(const struct kmapx_symtab *symtab, size_t count, unsigned long target,
+		     char *name)
 {
 	const struct kmapx_symbol *at = symtab->symbols.at;
 	size_t low = 0, high = count;
@@ -26,7 +27,8 @@ static bool name_own(const struct kmapx_symtab *symtab, size_t count, unsigned l
 	}
 	for (; low < count && at[low].address == target; low++)
 		if (at[low].kind == KMAPX_FUNC)
-			return strscpy(name, kmapx_symbol_name(symtab, &at[low]), KSYM_SYMBOL_LEN) > 0;
+			return strscpy(name, kmapx_symbol_name(symtab, &at[low]), KSYM_SYMBOL_LEN) >
+			       0;
 	return false;
 }
 

@@ -19,21 +19,14 @@ static const char *const region_kinds[] = {
 };
 
 static const char *const symbol_kinds[] = {
-	[KMAPX_FUNC] = "func",
-	[KMAPX_OBJECT] = "object",
-	[KMAPX_PERCPU] = "percpu",
-	[KMAPX_STUB] = "stub",
-	[KMAPX_PREFIX] = "prefix",
-	[KMAPX_MARKER] = "marker",
+	[KMAPX_FUNC] = "func",	 [KMAPX_OBJECT] = "object", [KMAPX_PERCPU] = "percpu",
+	[KMAPX_STUB] = "stub",	 [KMAPX_PREFIX] = "prefix", [KMAPX_MARKER] = "marker",
 	[KMAPX_FREED] = "freed",
 };
 
 static const char *const bases[] = {
-	[KMAPX_BASIS_NONE] = "none",
-	[KMAPX_BASIS_GAP] = "gap",
-	[KMAPX_BASIS_CODE] = "code",
-	[KMAPX_BASIS_KERNEL] = "kernel",
-	[KMAPX_BASIS_ELF] = "elf",
+	[KMAPX_BASIS_NONE] = "none",	 [KMAPX_BASIS_GAP] = "gap", [KMAPX_BASIS_CODE] = "code",
+	[KMAPX_BASIS_KERNEL] = "kernel", [KMAPX_BASIS_ELF] = "elf",
 };
 
 static const char *const states[] = {
@@ -203,7 +196,8 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_name(pen, init_utsname()->machine);
 	kmapx_pen_key(pen, "release=");
 	kmapx_pen_name(pen, init_utsname()->release);
-	kmapx_pen_word(pen, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "endian=big" : "endian=little");
+	kmapx_pen_word(pen,
+		       __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "endian=big" : "endian=little");
 	kmapx_pen_key(pen, "bits=");
 	kmapx_pen_decimal(pen, BITS_PER_LONG);
 	kmapx_pen_key(pen, "page_size=");

@@ -58,7 +58,8 @@ static int append(struct kmapx_view *view, struct kmapx_text *text)
 	return err;
 }
 
-static int append_title(struct kmapx_view *view, enum kmapx_table table, u64 generation, size_t rows)
+static int append_title(struct kmapx_view *view, enum kmapx_table table, u64 generation,
+			size_t rows)
 {
 	struct kmapx_text *title = kmapx_table_title(table, generation, rows);
 	int err = title ? append(view, title) : -ENOMEM;
@@ -67,7 +68,8 @@ static int append_title(struct kmapx_view *view, enum kmapx_table table, u64 gen
 	return err;
 }
 
-static int append_regions(struct kmapx_view *view, const struct kmapx_owners *owners, u64 generation)
+static int append_regions(struct kmapx_view *view, const struct kmapx_owners *owners,
+			  u64 generation)
 {
 	struct kmapx_text *text = kmapx_table_all_regions(owners);
 	int err;
@@ -79,7 +81,8 @@ static int append_regions(struct kmapx_view *view, const struct kmapx_owners *ow
 	return err;
 }
 
-static int render(struct kmapx_owner *owner, enum kmapx_table table, const struct kmapx_owners *peers)
+static int render(struct kmapx_owner *owner, enum kmapx_table table,
+		  const struct kmapx_owners *peers)
 {
 	lockdep_assert_held(&view_lock);
 	if (owner->rows[table])
@@ -97,7 +100,7 @@ static int render(struct kmapx_owner *owner, enum kmapx_table table, const struc
 static int append_table(struct kmapx_view *view, enum kmapx_table table,
 			const struct kmapx_owners *owners, u64 generation)
 {
-	struct kmapx_owner *const *first = owners->list.at, *const *owner;
+	struct kmapx_owner *const *first = owners->list.at, *const * owner;
 	struct kmapx_owner *const *end = first + owners->list.count;
 	size_t rows = 0;
 	int err = 0;

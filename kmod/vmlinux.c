@@ -10,7 +10,18 @@
 #include "vmlinux.h"
 
 /* What every linker script defines: see <asm-generic/sections.h>. */
-enum span_id { TEXT, INIT, INIT_TEXT, RO_AFTER_INIT, RODATA, IMAGE_DATA, DATA, BSS, PERCPU, NR_SPANS };
+enum span_id {
+	TEXT,
+	INIT,
+	INIT_TEXT,
+	RO_AFTER_INIT,
+	RODATA,
+	IMAGE_DATA,
+	DATA,
+	BSS,
+	PERCPU,
+	NR_SPANS
+};
 
 static const char *const span_names[NR_SPANS][2] = {
 	[TEXT] = { "_stext", "_etext" },
@@ -50,7 +61,8 @@ static void find_spans(struct kmapx_symtab *symtab, struct span *spans)
 			symbol->kind = KMAPX_MARKER;
 		for (id = 0; id < NR_SPANS; id++) {
 			for (edge = 0; edge < 2; edge++) {
-				if (name[2] != span_names[id][edge][2] || strcmp(name, span_names[id][edge]))
+				if (name[2] != span_names[id][edge][2] ||
+				    strcmp(name, span_names[id][edge]))
 					continue;
 				*(edge ? &spans[id].end : &spans[id].start) = symbol->address;
 				found[id] |= BIT(edge);
@@ -127,8 +139,8 @@ static int add_regions(struct kmapx_owner *owner, const struct span *spans)
 			end = next_edge(spans, end);
 		while (end != ULONG_MAX && region_kind_at(spans, end) == kind);
 		if (kind >= 0)
-			err = kmapx_owner_add_region(owner,
-						     (struct kmapx_region){ start, end - start, kind });
+			err = kmapx_owner_add_region(
+				owner, (struct kmapx_region){ start, end - start, kind });
 	}
 	return err ?: kmapx_owner_add_region(owner, percpu);
 }
@@ -150,16 +162,18 @@ static int add_sections(struct kmapx_owner *owner, const struct span *spans)
 		if (!names[id] || !span->end || !kmapx_owner_region_at(owner, span->start))
 			continue;
 		/* Some architectures count read-only data from _sdata too. */
-		if (id == DATA && span->start < spans[RODATA].end && span->end > spans[RODATA].start)
+		if (id == DATA && span->start < spans[RODATA].end &&
+		    span->end > spans[RODATA].start)
 			continue;
-		err = kmapx_owner_add_section(owner, names[id], span->start, span->end - span->start,
-					      KMAPX_BASIS_GAP);
+		err = kmapx_owner_add_section(owner, names[id], span->start,
+					      span->end - span->start, KMAPX_BASIS_GAP);
 	}
 	return err;
 }
 
 /* By region, because the type letter misleads: jiffies can be a 'T'. */
-static enum kmapx_symbol_kind kind_of(const struct span *spans, unsigned long address, const char *name)
+static enum kmapx_symbol_kind kind_of(const struct span *spans, unsigned long address,
+				      const char *name)
 {
 	int region = region_kind_at(spans, address);
 
@@ -209,7 +223,8 @@ static int describe(struct kmapx_owner *owner)
 
 	kmapx_vec_for_each(symbol, &symtab->symbols)
 		if (symbol->kind != KMAPX_MARKER)
-			symbol->kind = kind_of(spans, symbol->address, kmapx_symbol_name(symtab, symbol));
+			symbol->kind = kind_of(spans, symbol->address,
+					       kmapx_symbol_name(symtab, symbol));
 	err = kmapx_markers_find(symtab) ?: add_regions(owner, spans) ?: add_sections(owner, spans);
 	if (err)
 		return err;

@@ -46,13 +46,22 @@ contains() {
 # gdb_symbols ELF ADDRESS...: "name + offset" or "none" for each.
 gdb_symbols() {
 	printf 'info symbol %s\n' "${@:2}" >"$BATS_TEST_TMPDIR/gdb-commands"
-	gdb-multiarch -nx -batch -x "$BATS_TEST_TMPDIR/gdb-commands" "$1" |
+	# gdb takes "f.part.0" and "a__b" for Ada.
+	gdb-multiarch -nx -batch -ex 'set print demangle off' -x "$BATS_TEST_TMPDIR/gdb-commands" "$1" |
 		sed 's/ in section .*//; s/^No symbol matches.*/none/'
 }
 
 # perf_mmaps FILE: the records as stock perf reads them.
 perf_mmaps() {
 	perf report -D -i "$1" 2>/dev/null | grep -ao 'PERF_RECORD_MMAP.*'
+}
+
+# same_mmaps TEXT FILE: perf 6.1 doesn't swap a foreign MMAP2's protection, so
+# that is compared only in a little-endian file.
+same_mmaps() {
+	local script=
+	[[ $(head -c 8 "$2") == PERFILE2 ]] || script='s/: ...p /: /'
+	diff <(sed "$script" "$1") <(perf_mmaps "$2" | sed "$script") | sed -n 1,10p
 }
 
 # elf_symbols FILE: "value size type section name", as readelf has them.

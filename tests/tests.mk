@@ -34,5 +34,5 @@ source-flags:
 $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(LIB)
 	$(call link,-lcmocka)
 
-$(O)/guest/%: $(O)/obj/tests/vm/programs/%.o
+$(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 	$(call link)

@@ -18,7 +18,8 @@ static const char *command_name;
 static bool want_help, want_version;
 
 static const struct cli_option common_options[] = {
-	{ "from", 0, "PATH", "read a saved snapshot ('-' is stdin), not the running kernel", NULL, &cli_source.from },
+	{ "from", 0, "PATH", "read a saved snapshot ('-' is stdin), not the running kernel", NULL,
+	  &cli_source.from },
 	{ "help", 'h', NULL, "show this help", &want_help, NULL },
 	{ "version", 'V', NULL, "show the version", &want_version, NULL },
 	{ 0 },
@@ -32,14 +33,14 @@ static void print_message(const char *message)
 	fputc('\n', stderr);
 }
 
-#define PRINT_ARGUMENTS(format) \
-	do { \
-		char message[1024]; \
-		va_list args; \
-		va_start(args, format); \
+#define PRINT_ARGUMENTS(format)                                    \
+	do {                                                       \
+		char message[1024];                                \
+		va_list args;                                      \
+		va_start(args, format);                            \
 		vsnprintf(message, sizeof(message), format, args); \
-		va_end(args); \
-		print_message(message); \
+		va_end(args);                                      \
+		print_message(message);                            \
 	} while (0)
 
 void cli_warn(const char *format, ...)
@@ -55,7 +56,8 @@ void cli_die(const char *format, ...)
 
 static void print_invocation(FILE *to)
 {
-	fprintf(to, "%s%s%s", program_name, command_name ? " " : "", command_name ? command_name : "");
+	fprintf(to, "%s%s%s", program_name, command_name ? " " : "",
+		command_name ? command_name : "");
 }
 
 void cli_die_usage(const char *format, ...)
@@ -140,7 +142,9 @@ static void parse_options(const struct option_list *list, int argc, char **argv)
 	for (i = 0; i < list->count; i++) {
 		const struct cli_option *option = list->at[i];
 
-		longs[i] = (struct option){ option->name, option->argument ? required_argument : no_argument, NULL, option_value(list, i) };
+		longs[i] = (struct option){ option->name,
+					    option->argument ? required_argument : no_argument,
+					    NULL, option_value(list, i) };
 		if (option->letter)
 			*next++ = option->letter;
 		if (option->letter && option->argument)
@@ -204,7 +208,8 @@ static void print_commands(const char *purpose, const struct cli_command *const 
 	printf("Usage:\n %s COMMAND [options]\n\n%s\n\nCommands:\n", program_name, purpose);
 	for (; *commands; commands++)
 		printf(" %-11s %s\n", (*commands)->name, (*commands)->purpose);
-	printf("\nFor more details see '%s COMMAND --help' and %s(1).\n", program_name, program_name);
+	printf("\nFor more details see '%s COMMAND --help' and %s(1).\n", program_name,
+	       program_name);
 }
 
 /* How many arguments at @argv are a common option that has a value. */
@@ -213,7 +218,8 @@ static int common_option_length(const char *argument)
 	for (const struct cli_option *option = common_options; option->name; option++) {
 		size_t length = strlen(option->name);
 
-		if (!option->argument || strncmp(argument, "--", 2) != 0 || strncmp(argument + 2, option->name, length) != 0)
+		if (!option->argument || strncmp(argument, "--", 2) != 0 ||
+		    strncmp(argument + 2, option->name, length) != 0)
 			continue;
 		if (argument[2 + length] == '=' || !argument[2 + length])
 			return argument[2 + length] ? 1 : 2;
@@ -222,7 +228,8 @@ static int common_option_length(const char *argument)
 }
 
 /* The common options may come before the command's name as well as after it. */
-int cli_dispatch(const char *program, const char *purpose, const struct cli_command *const *commands, int argc, char **argv)
+int cli_dispatch(const char *program, const char *purpose,
+		 const struct cli_command *const *commands, int argc, char **argv)
 {
 	const char *word;
 	int at = 1;
@@ -235,7 +242,8 @@ int cli_dispatch(const char *program, const char *purpose, const struct cli_comm
 	word = argv[at];
 	for (size_t i = 0; commands[i]; i++) {
 		if (strcmp(word, commands[i]->name) == 0) {
-			memmove((void *)(argv + 2), (void *)(argv + 1), (size_t)(at - 1) * sizeof(*argv));
+			memmove((void *)(argv + 2), (void *)(argv + 1),
+				(size_t)(at - 1) * sizeof(*argv));
 			argv[1] = argv[0];
 			return cli_main(program, commands[i], argc - 1, argv + 1);
 		}

@@ -3,7 +3,6 @@
 #ifndef KMAPX_CLI_H
 #define KMAPX_CLI_H
 
-
 #include <stdbool.h>
 
 #include "source/source.h"
@@ -35,7 +34,8 @@ struct cli_command {
 extern struct kmapx_source cli_source;
 
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);
-int cli_dispatch(const char *program, const char *purpose, const struct cli_command *const *commands, int argc, char **argv);
+int cli_dispatch(const char *program, const char *purpose,
+		 const struct cli_command *const *commands, int argc, char **argv);
 
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));

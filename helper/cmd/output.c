@@ -36,7 +36,8 @@ static void undo_and_die(int number)
 static void arm_undo(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
-	struct sigaction action = { .sa_handler = undo_and_die, .sa_flags = (int)SA_RESETHAND }, old;
+	struct sigaction action = { .sa_handler = undo_and_die, .sa_flags = (int)SA_RESETHAND },
+			 old;
 
 	atexit(undo);
 	/* Past a file size limit, get EFBIG and say so. */
@@ -54,7 +55,8 @@ static bool is_stdout(const char *path)
 void output_refuse_terminal(const char *path)
 {
 	if (is_stdout(path) && isatty(STDOUT_FILENO))
-		cli_die_usage("refusing to write binary data to a terminal: redirect it, or use -o FILE");
+		cli_die_usage(
+			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
 }
 
 static void open_temporary(struct output *output, const char *path)
@@ -66,7 +68,8 @@ static void open_temporary(struct output *output, const char *path)
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');
-	if (asprintf(&output->temporary_path, "%.*s.kmapx-XXXXXX", slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path) < 0)
+	if (asprintf(&output->temporary_path, "%.*s.kmapx-XXXXXX",
+		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path) < 0)
 		cli_die("out of memory");
 	output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
 	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
@@ -76,7 +79,9 @@ void output_open(struct output *output, const char *path)
 {
 	struct stat status;
 
-	*output = (struct output){ .fd = -1, .stream_fd = -1, .name = is_stdout(path) ? "standard output" : path };
+	*output = (struct output){ .fd = -1,
+				   .stream_fd = -1,
+				   .name = is_stdout(path) ? "standard output" : path };
 	arm_undo();
 	if (is_stdout(path))
 		output->stream_fd = STDOUT_FILENO;

@@ -6,7 +6,6 @@
 #ifndef KMAPX_OUTPUT_H
 #define KMAPX_OUTPUT_H
 
-
 #include <stdbool.h>
 #include <stdio.h>
 

@@ -3,7 +3,6 @@
 #ifndef KMAPX_BYTES_H
 #define KMAPX_BYTES_H
 
-
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -5,8 +5,9 @@
 
 #include "error.h"
 
-static void __attribute__((format(printf, 2, 0)))
-format_message(struct kmapx_error *error, const char *format, va_list args, const char *tail)
+static void __attribute__((format(printf, 2, 0))) format_message(struct kmapx_error *error,
+								 const char *format, va_list args,
+								 const char *tail)
 {
 	size_t used;
 

@@ -6,7 +6,6 @@
 #ifndef KMAPX_ERROR_H
 #define KMAPX_ERROR_H
 
-
 #include <errno.h>
 #include <stddef.h>
 
@@ -34,6 +33,7 @@ static inline int kmapx_negative_errno(void)
 #define kmapx_fail(error, code, ...) (kmapx_error_set(error, __VA_ARGS__), -(code))
 #define kmapx_fail_memory(error) kmapx_fail(error, ENOMEM, "out of memory")
 /* Appends the text for errno. */
-#define kmapx_fail_errno(error, ...) (kmapx_error_set_errno(error, __VA_ARGS__), kmapx_negative_errno())
+#define kmapx_fail_errno(error, ...) \
+	(kmapx_error_set_errno(error, __VA_ARGS__), kmapx_negative_errno())
 
 #endif

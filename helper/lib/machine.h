@@ -3,7 +3,6 @@
 #ifndef KMAPX_MACHINE_H
 #define KMAPX_MACHINE_H
 
-
 #include "map.h"
 
 struct kmapx_machine {

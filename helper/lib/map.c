@@ -96,10 +96,14 @@ static int compare_owners(const void *left, const void *right)
 }
 
 /* Finds the owner, or adds it. */
-struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class, const char *name)
+struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class,
+				    const char *name)
 {
-	struct kmapx_owner key = { .name = name, .class = class, .index = (uint32_t)map->owners.count };
-	struct kmapx_owner **found = (struct kmapx_owner **)tfind(&key, &map->owner_tree, compare_owners);
+	struct kmapx_owner key = { .name = name,
+				   .class = class,
+				   .index = (uint32_t)map->owners.count };
+	struct kmapx_owner **found = (struct kmapx_owner **)tfind(&key, &map->owner_tree,
+								  compare_owners);
 	struct kmapx_owner *owner;
 
 	if (found)
@@ -120,7 +124,8 @@ struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_clas
 }
 
 /* A word from @first to @last, or else a new one. Returns -E2BIG when there are too many. */
-int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first, enum kmapx_word last)
+int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first,
+		   enum kmapx_word last)
 {
 	size_t i;
 
@@ -166,14 +171,17 @@ const struct kmapx_region *kmapx_map_region_at(const struct kmapx_map *map, uint
 }
 
 /* The region of its own owner that a symbol lies in, if any. */
-const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map,
+					       const struct kmapx_symbol *symbol)
 {
 	const struct kmapx_region *region = kmapx_map_region_at(map, symbol->address);
 
 	return region && region->owner->index == symbol->owner ? region : NULL;
 }
 
-const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map, const struct kmapx_owner *owner, enum kmapx_word kind)
+const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map,
+						  const struct kmapx_owner *owner,
+						  enum kmapx_word kind)
 {
 	const struct kmapx_region *region;
 

@@ -3,7 +3,6 @@
 #ifndef KMAPX_MAP_H
 #define KMAPX_MAP_H
 
-
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -134,26 +133,33 @@ void kmapx_map_destroy(struct kmapx_map *map);
 
 /* Each of these returns NULL, or a negative number, without memory. */
 const char *kmapx_map_string(struct kmapx_map *map, const char *text);
-struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class, const char *name);
-int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first, enum kmapx_word last);
+struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class,
+				    const char *name);
+int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first,
+		   enum kmapx_word last);
 
 const char *kmapx_map_word_text(const struct kmapx_map *map, unsigned int word);
 const struct kmapx_region *kmapx_map_region_at(const struct kmapx_map *map, uint64_t address);
-const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map, const struct kmapx_symbol *symbol);
-const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map, const struct kmapx_owner *owner, enum kmapx_word kind);
+const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map,
+					       const struct kmapx_symbol *symbol);
+const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map,
+						  const struct kmapx_owner *owner,
+						  enum kmapx_word kind);
 const struct kmapx_symbol *kmapx_map_core_symbol(const struct kmapx_map *map, const char *name);
 
 /* In settle.c: the last step of every source. */
 int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error);
 
-static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map,
+						     const struct kmapx_symbol *symbol)
 {
 	return map->owners.at[symbol->owner];
 }
 
 static inline bool kmapx_symbol_is_code(const struct kmapx_symbol *symbol)
 {
-	return symbol->kind == KMAPX_FUNC || symbol->kind == KMAPX_STUB || symbol->kind == KMAPX_PREFIX;
+	return symbol->kind == KMAPX_FUNC || symbol->kind == KMAPX_STUB ||
+	       symbol->kind == KMAPX_PREFIX;
 }
 
 /* Whether it stands for memory at its address. */

@@ -11,12 +11,14 @@ static int compare_regions(const void *left, const void *right)
 
 	if (a->start != b->start)
 		return KMAPX_COMPARE(a->start, b->start);
-	return a->owner != b->owner ? KMAPX_COMPARE(a->owner->index, b->owner->index) : KMAPX_COMPARE(a->kind, b->kind);
+	return a->owner != b->owner ? KMAPX_COMPARE(a->owner->index, b->owner->index) :
+				      KMAPX_COMPARE(a->kind, b->kind);
 }
 
 static int compare_symbols(const struct kmapx_symbol *a, const struct kmapx_symbol *b)
 {
-	return a->owner != b->owner ? KMAPX_COMPARE(a->owner, b->owner) : KMAPX_COMPARE(a->address, b->address);
+	return a->owner != b->owner ? KMAPX_COMPARE(a->owner, b->owner) :
+				      KMAPX_COMPARE(a->address, b->address);
 }
 
 /* Aliases keep their order: kallsyms puts the preferred name first. */
@@ -64,10 +66,13 @@ static int infer_regions(struct kmapx_map *map)
 
 	map->regions.count = 0;
 	kmapx_array_for_each(symbol, &map->symbols) {
-		struct kmapx_region piece = { symbol->address, symbol->size, kmapx_symbol_owner(map, symbol),
-			kmapx_symbol_is_code(symbol) ? KMAPX_TEXT : KMAPX_DATA };
+		struct kmapx_region piece = { symbol->address, symbol->size,
+					      kmapx_symbol_owner(map, symbol),
+					      kmapx_symbol_is_code(symbol) ? KMAPX_TEXT :
+									     KMAPX_DATA };
 
-		if (kmapx_symbol_is_placed(symbol) && symbol->size && kmapx_array_push(&map->regions, piece))
+		if (kmapx_symbol_is_placed(symbol) && symbol->size &&
+		    kmapx_array_push(&map->regions, piece))
 			return -ENOMEM;
 	}
 	if (!map->regions.count)
@@ -77,7 +82,8 @@ static int infer_regions(struct kmapx_map *map)
 	kmapx_array_for_each(region, &map->regions) {
 		uint64_t offset = region->start - last->start;
 
-		if (region->owner == last->owner && (region->kind == last->kind || offset < last->size)) {
+		if (region->owner == last->owner &&
+		    (region->kind == last->kind || offset < last->size)) {
 			if (offset + region->size > last->size)
 				last->size = offset + region->size;
 			continue;
@@ -98,8 +104,9 @@ static int check_regions(const struct kmapx_map *map, struct kmapx_error *error)
 		if (region->kind == KMAPX_PERCPU || !region->size)
 			continue;
 		if (last && region->start - last->start < last->size)
-			return kmapx_fail(error, EINVAL, "%s: regions of %s and %s overlap at 0x%" PRIx64,
-					  map->origin, last->owner->name, region->owner->name, region->start);
+			return kmapx_fail(
+				error, EINVAL, "%s: regions of %s and %s overlap at 0x%" PRIx64,
+				map->origin, last->owner->name, region->owner->name, region->start);
 		last = region;
 	}
 	return 0;
@@ -154,11 +161,14 @@ int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error)
 	int err;
 
 	if (addresses_are_hidden(map)) {
-		err = kmapx_fail(error, EPERM, "%s: every address is zero: the kernel hid them (kptr_restrict)", map->origin);
+		err = kmapx_fail(error, EPERM,
+				 "%s: every address is zero: the kernel hid them (kptr_restrict)",
+				 map->origin);
 		error->hint = "Read them as root, with sysctl kernel.kptr_restrict at 0 or 1.";
 		return err;
 	}
-	if (sort_symbols(map) || (!(map->tables & KMAPX_TABLE_BIT(KMAPX_REGIONS)) && infer_regions(map)))
+	if (sort_symbols(map) ||
+	    (!(map->tables & KMAPX_TABLE_BIT(KMAPX_REGIONS)) && infer_regions(map)))
 		return kmapx_fail_memory(error);
 	kmapx_array_sort(&map->regions, compare_regions);
 	err = check_regions(map, error);

@@ -34,7 +34,8 @@ static size_t plain_run(const unsigned char *at, unsigned int escape)
 		length = 1;
 		if (c >= 0x80 && (escape & KMAPX_ESCAPE_UNPRINTABLE))
 			length = printable_utf8(at + run);
-		if (!length || c < ' ' || c == 0x7f || (c == '/' && (escape & KMAPX_ESCAPE_SLASH)) ||
+		if (!length || c < ' ' || c == 0x7f ||
+		    (c == '/' && (escape & KMAPX_ESCAPE_SLASH)) ||
 		    ((c == ' ' || c == '\\') && (escape & KMAPX_ESCAPE_FIELD)))
 			return run;
 	}
@@ -70,7 +71,8 @@ char *kmapx_name_escape(const char *name, unsigned int escape)
 	size_t size;
 	FILE *stream;
 
-	if (!first_byte_misleads(name, escape) && !name[plain_run((const unsigned char *)name, escape)])
+	if (!first_byte_misleads(name, escape) &&
+	    !name[plain_run((const unsigned char *)name, escape)])
 		return strdup(name);
 	stream = open_memstream(&text, &size);
 	if (!stream)

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TEXT_H
 #define KMAPX_TEXT_H
 
-
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -9,7 +9,8 @@ int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 
 	for (i = 0; !err && pages && i < count; i++)
 		err = kmapx_owner_add_region(
-			owner, (struct kmapx_region){ (unsigned long)pages[i], PAGE_SIZE, KMAPX_THUNKS });
+			owner,
+			(struct kmapx_region){ (unsigned long)pages[i], PAGE_SIZE, KMAPX_THUNKS });
 	return err;
 }
 

@@ -5,5 +5,6 @@ int main(int argc, char **argv)
 {
 	static const struct cli_command *const commands[] = { &command_mmap, NULL };
 
-	return cli_dispatch("kmapx-perf", "Tell perf exactly where the kernel and its modules lie.", commands, argc, argv);
+	return cli_dispatch("kmapx-perf", "Tell perf exactly where the kernel and its modules lie.",
+			    commands, argc, argv);
 }

@@ -29,7 +29,10 @@ static int run(int argc, char **argv)
 			kmapx_record_print(stream, mapping, mmap2);
 		output_finish_stream(&output, stream);
 	} else {
-		output_finish(&output, kmapx_mmap_file_write(&map->kernel, &mappings, mmap2, output.fd, &error), &error);
+		output_finish(
+			&output,
+			kmapx_mmap_file_write(&map->kernel, &mappings, mmap2, output.fd, &error),
+			&error);
 	}
 	kmapx_mappings_deinit(&mappings);
 	kmapx_map_destroy(map);

@@ -26,12 +26,15 @@ static void add_column(struct libscols_table *out, const struct kmapx_column *co
 }
 
 /* Returns a string to free(), or NULL for JSON's null. */
-static char *cell_text(const struct kmapx_map *map, enum kmapx_cell_type type, const struct kmapx_cell *cell)
+static char *cell_text(const struct kmapx_map *map, enum kmapx_cell_type type,
+		       const struct kmapx_cell *cell)
 {
 	if (!cell->present)
 		return json ? NULL : cli_need(kmapx_name_escape("-", 0));
 	if (cell->text)
-		return cli_need(kmapx_name_escape(cell->text, cell->escape | (json ? KMAPX_ESCAPE_UNPRINTABLE : KMAPX_ESCAPE_TERMINAL)));
+		return cli_need(kmapx_name_escape(
+			cell->text,
+			cell->escape | (json ? KMAPX_ESCAPE_UNPRINTABLE : KMAPX_ESCAPE_TERMINAL)));
 	if (json && type == KMAPX_CELL_SIZE)
 		type = KMAPX_CELL_DECIMAL;
 	return cli_need(kmapx_name_escape(kmapx_number_format(map, type, cell->number).text, 0));
@@ -54,7 +57,8 @@ static void print_table(const struct kmapx_map *map, enum kmapx_table table)
 
 		kmapx_table_row(map, table, index, &row);
 		for (size_t i = 0; i < schema->nr_columns; i++)
-			scols_line_refer_data(line, i, cell_text(map, schema->columns[i].type, &row.cells[i]));
+			scols_line_refer_data(
+				line, i, cell_text(map, schema->columns[i].type, &row.cells[i]));
 	}
 	if (scols_print_table(out))
 		cli_die("cannot print the table");
@@ -82,12 +86,14 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-#define LIST_COMMAND(word, table, text) \
-	static int run_##word(int argc, char **argv) \
-	{ \
-		return list(table); \
-	} \
-	const struct cli_command command_##word = { .name = #word, .purpose = (text), .options = options, .run = run_##word }
+#define LIST_COMMAND(word, table, text)                                                 \
+	static int run_##word(int argc, char **argv)                                    \
+	{                                                                               \
+		return list(table);                                                     \
+	}                                                                               \
+	const struct cli_command command_##word = {                                     \
+		.name = #word, .purpose = (text), .options = options, .run = run_##word \
+	}
 
 LIST_COMMAND(modules, KMAPX_MODULES, "List the loaded modules, with their base, .text and size.");
 LIST_COMMAND(regions, KMAPX_REGIONS, "List the memory that the kernel and each module own.");

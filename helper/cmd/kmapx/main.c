@@ -7,5 +7,6 @@ int main(int argc, char **argv)
 		&command_modules, &command_regions, &command_sections, &command_symbols, NULL,
 	};
 
-	return cli_dispatch("kmapx", "Show what lies at a kernel address, and where it ends.", commands, argc, argv);
+	return cli_dispatch("kmapx", "Show what lies at a kernel address, and where it ends.",
+			    commands, argc, argv);
 }

@@ -26,14 +26,16 @@ void kmapx_image_deinit(struct kmapx_image *image)
 }
 
 /* Takes over @section's contents, and returns its index in the file. */
-uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name, struct kmapx_image_section section)
+uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
+				 struct kmapx_image_section section)
 {
 	section.name = name ? strdup(name) : NULL;
 	if (section.type != SHT_NOBITS)
 		section.size = section.contents.data.count;
 	if (!section.align)
 		section.align = 1;
-	if (!section.name || section.contents.failed || kmapx_array_push(&image->sections, section)) {
+	if (!section.name || section.contents.failed ||
+	    kmapx_array_push(&image->sections, section)) {
 		section_deinit(&section);
 		image->failed = true;
 	}
@@ -47,9 +49,12 @@ void kmapx_image_add_symbol(struct kmapx_image *image, struct kmapx_image_symbol
 		image->failed = true;
 }
 
-void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor, uint32_t type, const void *contents, size_t size)
+void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,
+			  uint32_t type, const void *contents, size_t size)
 {
-	struct kmapx_image_section note = { .type = SHT_NOTE, .align = 4, .contents = kmapx_image_bytes(image) };
+	struct kmapx_image_section note = { .type = SHT_NOTE,
+					    .align = 4,
+					    .contents = kmapx_image_bytes(image) };
 
 	kmapx_bytes_number(&note.contents, strlen(vendor) + 1, 4);
 	kmapx_bytes_number(&note.contents, size, 4);
@@ -63,5 +68,6 @@ void kmapx_image_add_note(struct kmapx_image *image, const char *section, const 
 void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_build_id *id)
 {
 	if (id->size)
-		kmapx_image_add_note(image, ".note.gnu.build-id", ELF_NOTE_GNU, NT_GNU_BUILD_ID, id->bytes, id->size);
+		kmapx_image_add_note(image, ".note.gnu.build-id", ELF_NOTE_GNU, NT_GNU_BUILD_ID,
+				     id->bytes, id->size);
 }

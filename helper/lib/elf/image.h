@@ -6,7 +6,6 @@
 #ifndef KMAPX_ELF_IMAGE_H
 #define KMAPX_ELF_IMAGE_H
 
-
 #include <gelf.h>
 
 #include "bytes.h"
@@ -43,9 +42,11 @@ struct kmapx_image {
 
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type);
 void kmapx_image_deinit(struct kmapx_image *image);
-uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name, struct kmapx_image_section section);
+uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
+				 struct kmapx_image_section section);
 void kmapx_image_add_symbol(struct kmapx_image *image, struct kmapx_image_symbol symbol);
-void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor, uint32_t type, const void *contents, size_t size);
+void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,
+			  uint32_t type, const void *contents, size_t size);
 void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_build_id *id);
 
 static inline struct kmapx_bytes kmapx_image_bytes(const struct kmapx_image *image)

@@ -42,7 +42,8 @@ static char *section_name(const struct kmapx_map *map, const struct kmapx_region
 	return name;
 }
 
-static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *map, const struct kmapx_region *region)
+static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *map,
+			   const struct kmapx_region *region)
 {
 	struct kmapx_image_section section = {
 		.type = SHT_NOBITS,
@@ -67,7 +68,8 @@ static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *ma
  * included, and NULL the name of a per-CPU variable at offset 0. As absolute
  * symbols they are found by name only.
  */
-static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections, const struct kmapx_symbol *symbol)
+static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections,
+			   const struct kmapx_symbol *symbol)
 {
 	const struct kmapx_region *region = NULL;
 
@@ -76,7 +78,8 @@ static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections
 	return region ? sections[region - map->regions.at] : KMAPX_IMAGE_ABSOLUTE;
 }
 
-static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map, const uint32_t *sections)
+static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
+			const uint32_t *sections)
 {
 	const struct kmapx_symbol *symbol;
 

@@ -3,7 +3,6 @@
 #ifndef KMAPX_ELF_KERNEL_H
 #define KMAPX_ELF_KERNEL_H
 
-
 #include "elf/image.h"
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol);

@@ -35,14 +35,17 @@ struct symbol_tables {
 };
 
 /* Makes one entry in host order, for libelf to translate. */
-static bool put_symbol(struct symbol_tables *t, Elf_Data *data, const struct kmapx_image_symbol *symbol)
+static bool put_symbol(struct symbol_tables *t, Elf_Data *data,
+		       const struct kmapx_image_symbol *symbol)
 {
 	bool absolute = symbol->section == KMAPX_IMAGE_ABSOLUTE;
 	bool escaped = !absolute && symbol->section >= SHN_LORESERVE;
 	GElf_Sym entry = {
 		.st_name = add_string(&t->strings.contents, symbol->name),
 		.st_info = symbol->info,
-		.st_shndx = absolute ? SHN_ABS : escaped ? SHN_XINDEX : (uint16_t)symbol->section,
+		.st_shndx = absolute ? SHN_ABS :
+			    escaped  ? SHN_XINDEX :
+				       (uint16_t)symbol->section,
 		.st_value = symbol->value,
 		.st_size = symbol->size,
 	};
@@ -52,7 +55,8 @@ static bool put_symbol(struct symbol_tables *t, Elf_Data *data, const struct kma
 	return gelf_update_sym(data, (int)t->count++, &entry);
 }
 
-static Elf_Data *set_contents(Elf_Scn *scn, const struct kmapx_image_section *section, Elf_Type type)
+static Elf_Data *set_contents(Elf_Scn *scn, const struct kmapx_image_section *section,
+			      Elf_Type type)
 {
 	Elf_Data *data = elf_newdata(scn);
 
@@ -84,9 +88,14 @@ static bool add_symbol_tables(struct writer *w)
 	struct kmapx_image *image = w->image;
 	const struct kmapx_image_symbol *symbol;
 	struct symbol_tables t = {
-		.symbols = { .type = SHT_SYMTAB, .align = size_of(w, ELF_T_ADDR), .entry_size = size_of(w, ELF_T_SYM) },
+		.symbols = { .type = SHT_SYMTAB,
+			     .align = size_of(w, ELF_T_ADDR),
+			     .entry_size = size_of(w, ELF_T_SYM) },
 		.strings = { .type = SHT_STRTAB },
-		.indexes = { .type = SHT_SYMTAB_SHNDX, .align = 4, .entry_size = 4, .contents = kmapx_image_bytes(image) },
+		.indexes = { .type = SHT_SYMTAB_SHNDX,
+			     .align = 4,
+			     .entry_size = 4,
+			     .contents = kmapx_image_bytes(image) },
 		.extended = image->sections.count >= SHN_LORESERVE,
 	};
 	Elf_Data *data = NULL;
@@ -124,7 +133,8 @@ static bool make_headers(struct writer *w)
 	struct kmapx_image *image = w->image;
 	struct kmapx_image_section *section, *names;
 
-	w->names = kmapx_image_add_section(image, ".shstrtab", (struct kmapx_image_section){ .type = SHT_STRTAB });
+	w->names = kmapx_image_add_section(image, ".shstrtab",
+					   (struct kmapx_image_section){ .type = SHT_STRTAB });
 	if (image->failed || kmapx_array_reserve(&w->headers, image->sections.count))
 		return false;
 	names = &image->sections.at[w->names - 1];
@@ -182,7 +192,8 @@ static bool put_segments(struct writer *w)
 	kmapx_array_for_each(header, &w->headers) {
 		GElf_Phdr segment = {
 			.p_type = PT_LOAD,
-			.p_flags = PF_R | (header->sh_flags & SHF_WRITE ? PF_W : 0) | (header->sh_flags & SHF_EXECINSTR ? PF_X : 0),
+			.p_flags = PF_R | (header->sh_flags & SHF_WRITE ? PF_W : 0) |
+				   (header->sh_flags & SHF_EXECINSTR ? PF_X : 0),
 			.p_offset = header->sh_offset,
 			.p_vaddr = header->sh_addr,
 			.p_paddr = header->sh_addr,
@@ -204,7 +215,8 @@ static bool put_sections(struct writer *w)
 	for (size_t i = 0; i < w->headers.count; i++) {
 		Elf_Scn *scn = elf_getscn(w->elf, i + 1);
 
-		if ((i + 1 != w->symtab && !set_contents(scn, &w->image->sections.at[i], ELF_T_BYTE)) ||
+		if ((i + 1 != w->symtab &&
+		     !set_contents(scn, &w->image->sections.at[i], ELF_T_BYTE)) ||
 		    !gelf_update_shdr(scn, &w->headers.at[i]))
 			return false;
 	}
@@ -233,12 +245,14 @@ static bool put_file_header(struct writer *w, const struct kmapx_machine *machin
 
 static bool write_file(struct writer *w, const struct kmapx_machine *machine)
 {
-	if (w->image->failed || !gelf_newehdr(w->elf, w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64) ||
+	if (w->image->failed ||
+	    !gelf_newehdr(w->elf, w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64) ||
 	    !add_symbol_tables(w) || !make_headers(w))
 		return false;
 	lay_out(w);
 	elf_flagelf(w->elf, ELF_C_SET, ELF_F_LAYOUT);
-	return put_sections(w) && put_segments(w) && put_file_header(w, machine) && elf_update(w->elf, ELF_C_WRITE) >= 0;
+	return put_sections(w) && put_segments(w) && put_file_header(w, machine) &&
+	       elf_update(w->elf, ELF_C_WRITE) >= 0;
 }
 
 int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *error)
@@ -248,7 +262,8 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 	int err = 0;
 
 	if (!machine)
-		return kmapx_fail(error, ENOTSUP, "no ELF machine is known for arch '%s'", image->kernel->arch ? image->kernel->arch : "-");
+		return kmapx_fail(error, ENOTSUP, "no ELF machine is known for arch '%s'",
+				  image->kernel->arch ? image->kernel->arch : "-");
 	elf_version(EV_CURRENT);
 	errno = 0;
 	w.elf = elf_begin(fd, ELF_C_WRITE, NULL);
@@ -258,7 +273,8 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 		else if (errno)
 			err = kmapx_fail_errno(error, "cannot write the ELF file");
 		else
-			err = kmapx_fail(error, EIO, "cannot write the ELF file: %s", elf_errmsg(-1));
+			err = kmapx_fail(error, EIO, "cannot write the ELF file: %s",
+					 elf_errmsg(-1));
 	}
 	elf_end(w.elf);
 	free(w.headers.at);

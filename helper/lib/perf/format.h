@@ -3,7 +3,6 @@
 #ifndef KMAPX_PERF_FORMAT_H
 #define KMAPX_PERF_FORMAT_H
 
-
 #include <linux/perf_event.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" when little-endian */

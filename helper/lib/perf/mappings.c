@@ -9,9 +9,11 @@
 #include "source/kofinder.h"
 
 /* perf finds the KASLR slide by comparing one symbol's address with the file's. */
-int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *mapping, struct kmapx_error *error)
+int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *mapping,
+			  struct kmapx_error *error)
 {
-	const struct kmapx_region *text = kmapx_map_owner_region(map, map->owners.at[0], KMAPX_TEXT);
+	const struct kmapx_region *text = kmapx_map_owner_region(map, map->owners.at[0],
+								 KMAPX_TEXT);
 	const struct kmapx_symbol *reference = kmapx_map_core_symbol(map, "_text");
 	const struct kmapx_region *end = map->regions.at + map->regions.count, *last = text;
 
@@ -44,7 +46,8 @@ int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *map
 /* "FOLDER/NAME.SUFFIX", to free(), in which the name stays one component. */
 char *kmapx_mapping_path(const char *folder, const char *name, const char *suffix)
 {
-	char *safe = kmapx_name_escape(name, KMAPX_ESCAPE_TERMINAL | KMAPX_ESCAPE_SLASH), *path = NULL;
+	char *safe = kmapx_name_escape(name, KMAPX_ESCAPE_TERMINAL | KMAPX_ESCAPE_SLASH),
+	     *path = NULL;
 
 	if (safe && asprintf(&path, "%s/%s%s", folder, safe, suffix) < 0)
 		path = NULL;
@@ -53,7 +56,8 @@ char *kmapx_mapping_path(const char *folder, const char *name, const char *suffi
 }
 
 /* Where no file is found, perf still needs a path that ends in .ko. */
-static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_finder *finder, const struct kmapx_owner *module)
+static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_finder *finder,
+			 const struct kmapx_owner *module)
 {
 	struct kmapx_elf_file file;
 	char *path = kmapx_ko_open(finder, module, &file), *folder;
@@ -62,7 +66,8 @@ static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_find
 		kmapx_elf_file_close(&file);
 		return path;
 	}
-	folder = kmapx_mapping_path("/lib/modules", map->kernel.release ? map->kernel.release : "unknown", "");
+	folder = kmapx_mapping_path("/lib/modules",
+				    map->kernel.release ? map->kernel.release : "unknown", "");
 	if (folder)
 		path = kmapx_mapping_path(folder, module->name, ".ko");
 	free(folder);
@@ -70,9 +75,12 @@ static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_find
 }
 
 /* perf takes a .ko's mapping to start at .text, whatever its pgoff says. */
-static bool module_range(const struct kmapx_map *map, const struct kmapx_owner *module, struct kmapx_mapping *mapping)
+static bool module_range(const struct kmapx_map *map, const struct kmapx_owner *module,
+			 struct kmapx_mapping *mapping)
 {
-	const struct kmapx_region *text = module->has_text ? NULL : kmapx_map_owner_region(map, module, KMAPX_TEXT);
+	const struct kmapx_region *text = module->has_text ?
+						  NULL :
+						  kmapx_map_owner_region(map, module, KMAPX_TEXT);
 
 	*mapping = (struct kmapx_mapping){
 		.start = text ? text->start : module->text_start,
@@ -82,12 +90,14 @@ static bool module_range(const struct kmapx_map *map, const struct kmapx_owner *
 	return mapping->size > 0;
 }
 
-static int add_mapping(struct kmapx_mappings *mappings, struct kmapx_mapping mapping, struct kmapx_error *error)
+static int add_mapping(struct kmapx_mappings *mappings, struct kmapx_mapping mapping,
+		       struct kmapx_error *error)
 {
 	int err = 0;
 
 	if (mapping.path && strlen(mapping.path) >= PATH_MAX)
-		err = kmapx_fail(error, ENAMETOOLONG, "a module's name is too long for perf: %.80s...", mapping.path);
+		err = kmapx_fail(error, ENAMETOOLONG,
+				 "a module's name is too long for perf: %.80s...", mapping.path);
 	else if (!mapping.path || kmapx_array_push(&mappings->list, mapping))
 		err = kmapx_fail_memory(error);
 	if (err)
@@ -103,7 +113,8 @@ static int compare_mappings(const void *left, const void *right)
 }
 
 /* Leaves the core first, as perf writes it, and the modules by address. */
-static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_map *map, struct kmapx_error *error)
+static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_map *map,
+			  struct kmapx_error *error)
 {
 	struct kmapx_mapping *at = mappings->list.at, core;
 	size_t core_index = 0;
@@ -111,7 +122,8 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_ma
 	kmapx_array_sort(&mappings->list, compare_mappings);
 	for (size_t i = 1; i < mappings->list.count; i++) {
 		if (at[i].start - at[i - 1].start < at[i - 1].size)
-			return kmapx_fail(error, EINVAL, "%s: the text of %s and %s overlaps at 0x%" PRIx64,
+			return kmapx_fail(error, EINVAL,
+					  "%s: the text of %s and %s overlaps at 0x%" PRIx64,
 					  map->origin, at[i - 1].path, at[i].path, at[i].start);
 		if (at[i].is_core)
 			core_index = i;
@@ -123,7 +135,8 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_ma
 }
 
 /* Needs kmapx_mappings_deinit() even after a failure. */
-int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map, struct kmapx_error *error)
+int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map,
+			struct kmapx_error *error)
 {
 	struct kmapx_ko_finder finder;
 	struct kmapx_mapping mapping;

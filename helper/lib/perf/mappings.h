@@ -3,7 +3,6 @@
 #ifndef KMAPX_PERF_MAPPINGS_H
 #define KMAPX_PERF_MAPPINGS_H
 
-
 #include "map.h"
 #include "perf/record.h"
 
@@ -11,9 +10,11 @@ struct kmapx_mappings {
 	KMAPX_ARRAY(struct kmapx_mapping) list;
 };
 
-int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map, struct kmapx_error *error);
+int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map,
+			struct kmapx_error *error);
 void kmapx_mappings_deinit(struct kmapx_mappings *mappings);
-int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *mapping, struct kmapx_error *error);
+int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *mapping,
+			  struct kmapx_error *error);
 char *kmapx_mapping_path(const char *folder, const char *name, const char *suffix);
 
 #endif

@@ -25,7 +25,8 @@ static void close_section(struct kmapx_bytes *file, size_t slot, size_t start)
 
 static void put_attr(struct kmapx_bytes *file, bool mmap2)
 {
-	uint64_t flags = perf_attr_flag(PERF_FLAG_MMAP, file->big_endian) | perf_attr_flag(PERF_FLAG_SAMPLE_ID_ALL, file->big_endian);
+	uint64_t flags = perf_attr_flag(PERF_FLAG_MMAP, file->big_endian) |
+			 perf_attr_flag(PERF_FLAG_SAMPLE_ID_ALL, file->big_endian);
 	size_t start = file->data.count;
 
 	if (mmap2)
@@ -48,9 +49,12 @@ static void put_string(struct kmapx_bytes *file, const char *text)
 	kmapx_bytes_string(file, text, PERF_NAME_ALIGN);
 }
 
-static void put_features(struct kmapx_bytes *file, const struct kmapx_kernel *kernel, const struct kmapx_mappings *mappings)
+static void put_features(struct kmapx_bytes *file, const struct kmapx_kernel *kernel,
+			 const struct kmapx_mappings *mappings)
 {
-	const char *strings[] = { [PERF_FEATURE_OSRELEASE] = kernel->release, [PERF_FEATURE_ARCH] = kernel->arch };
+	const char *strings[] = {
+		[PERF_FEATURE_OSRELEASE] = kernel->release, [PERF_FEATURE_ARCH] = kernel->arch
+	};
 	const struct kmapx_mapping *mapping;
 	size_t table = file->data.count;
 	uint64_t bits = 0;
@@ -71,7 +75,8 @@ static void put_features(struct kmapx_bytes *file, const struct kmapx_kernel *ke
 	kmapx_bytes_patch(file, PERF_HEADER_FEATURES, bits, kernel->bits / 8);
 }
 
-int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_mappings *mappings, bool mmap2, int fd, struct kmapx_error *error)
+int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_mappings *mappings,
+			  bool mmap2, int fd, struct kmapx_error *error)
 {
 	static const struct kmapx_trailer trailer = { .sample_type = SAMPLE_TYPE };
 	struct kmapx_bytes file = { .big_endian = kernel->big_endian };
@@ -90,7 +95,8 @@ int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_
 	close_section(&file, PERF_HEADER_DATA, data);
 	put_features(&file, kernel, mappings);
 
-	err = file.failed ? kmapx_fail_memory(error) : kmapx_write_all(fd, file.data.at, file.data.count, error);
+	err = file.failed ? kmapx_fail_memory(error) :
+			    kmapx_write_all(fd, file.data.at, file.data.count, error);
 	kmapx_bytes_deinit(&file);
 	return err;
 }

@@ -3,9 +3,9 @@
 #ifndef KMAPX_PERF_MMAPFILE_H
 #define KMAPX_PERF_MMAPFILE_H
 
-
 #include "perf/mappings.h"
 
-int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_mappings *mappings, bool mmap2, int fd, struct kmapx_error *error);
+int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_mappings *mappings,
+			  bool mmap2, int fd, struct kmapx_error *error);
 
 #endif

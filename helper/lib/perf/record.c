@@ -20,13 +20,15 @@ static size_t begin_record(struct kmapx_bytes *to, uint32_t type, uint16_t misc)
 
 static void end_record(struct kmapx_bytes *to, size_t start)
 {
-	kmapx_bytes_patch(to, start + offsetof(struct perf_event_header, size), to->data.count - start, 2);
+	kmapx_bytes_patch(to, start + offsetof(struct perf_event_header, size),
+			  to->data.count - start, 2);
 }
 
 /* An id of 0 selects the file's first event. */
 static void put_trailer(struct kmapx_bytes *to, const struct kmapx_trailer *trailer)
 {
-	const uint64_t after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	const uint64_t after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+				    PERF_SAMPLE_IDENTIFIER;
 
 	if (trailer->sample_type & PERF_SAMPLE_TID)
 		kmapx_bytes_zeros(to, 8);
@@ -35,7 +37,8 @@ static void put_trailer(struct kmapx_bytes *to, const struct kmapx_trailer *trai
 	kmapx_bytes_zeros(to, 8 * (size_t)__builtin_popcountll(trailer->sample_type & after_time));
 }
 
-void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2, const struct kmapx_trailer *trailer)
+void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2,
+		       const struct kmapx_trailer *trailer)
 {
 	const struct kmapx_build_id *id = &mapping->build_id;
 	uint16_t misc = PERF_RECORD_MISC_KERNEL | (mmap2 && id->size ? PERF_MISC_MMAP_BUILD_ID : 0);
@@ -74,15 +77,16 @@ void kmapx_record_build_id(struct kmapx_bytes *to, const struct kmapx_mapping *m
 	kmapx_bytes_zeros(to, sizeof(id->bytes) - id->size);
 	kmapx_bytes_number(to, id->size, 1);
 	kmapx_bytes_zeros(to, 3);
-	kmapx_bytes_string(to, mapping->is_core ? PERF_KERNEL_NAME : mapping->path, PERF_NAME_ALIGN);
+	kmapx_bytes_string(to, mapping->is_core ? PERF_KERNEL_NAME : mapping->path,
+			   PERF_NAME_ALIGN);
 	end_record(to, start);
 }
 
 /* The line that "perf report -D" prints for the same record. */
 void kmapx_record_print(FILE *to, const struct kmapx_mapping *mapping, bool mmap2)
 {
-	fprintf(to, "PERF_RECORD_MMAP%s -1/0: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, mmap2 ? "2" : "",
-		mapping->start, mapping->size, mapping->pgoff);
+	fprintf(to, "PERF_RECORD_MMAP%s -1/0: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64,
+		mmap2 ? "2" : "", mapping->start, mapping->size, mapping->pgoff);
 	if (!mmap2)
 		fputs("]: x ", to);
 	else if (mapping->build_id.size)

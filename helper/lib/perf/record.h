@@ -3,7 +3,6 @@
 #ifndef KMAPX_PERF_RECORD_H
 #define KMAPX_PERF_RECORD_H
 
-
 #include "bytes.h"
 #include "text.h"
 
@@ -21,7 +20,8 @@ struct kmapx_trailer {
 	uint64_t time;
 };
 
-void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2, const struct kmapx_trailer *trailer);
+void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2,
+		       const struct kmapx_trailer *trailer);
 void kmapx_record_build_id(struct kmapx_bytes *to, const struct kmapx_mapping *mapping);
 void kmapx_record_print(FILE *to, const struct kmapx_mapping *mapping, bool mmap2);
 

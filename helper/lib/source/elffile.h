@@ -3,7 +3,6 @@
 #ifndef KMAPX_SOURCE_ELFFILE_H
 #define KMAPX_SOURCE_ELFFILE_H
 
-
 #include <libelf.h>
 
 #include "map.h"

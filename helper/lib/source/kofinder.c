@@ -23,14 +23,16 @@ void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder)
  * Opens @file and returns its path, to free(). Returns NULL if there is no
  * file with the module's build-id: it may have been replaced since the load.
  */
-char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module, struct kmapx_elf_file *file)
+char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+		    struct kmapx_elf_file *file)
 {
 	struct kmod_module *entry;
 	struct kmapx_error ignored;
 	const char *path;
 	char *copy = NULL;
 
-	if (!finder->kmod || !module->build_id.size || kmod_module_new_from_name(finder->kmod, module->name, &entry) < 0)
+	if (!finder->kmod || !module->build_id.size ||
+	    kmod_module_new_from_name(finder->kmod, module->name, &entry) < 0)
 		return NULL;
 	path = kmod_module_get_path(entry);
 	if (path && kmapx_elf_file_open(file, path, &ignored) == 0) {

@@ -3,7 +3,6 @@
 #ifndef KMAPX_SOURCE_KOFINDER_H
 #define KMAPX_SOURCE_KOFINDER_H
 
-
 #include "source/elffile.h"
 
 struct kmod_ctx;
@@ -14,6 +13,7 @@ struct kmapx_ko_finder {
 
 void kmapx_ko_finder_init(struct kmapx_ko_finder *finder, const struct kmapx_map *map);
 void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder);
-char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module, struct kmapx_elf_file *file);
+char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+		    struct kmapx_elf_file *file);
 
 #endif

@@ -13,7 +13,8 @@
 int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+			    open(path, O_RDONLY | O_CLOEXEC);
 
 	*lines = (struct kmapx_lines){ .path = is_stdin ? "standard input" : path };
 	if (fd < 0)
@@ -46,7 +47,8 @@ static int refill(struct kmapx_lines *lines, struct kmapx_error *error)
 	if (code == Z_ERRNO)
 		return kmapx_fail_errno(error, "cannot read %s", lines->path);
 	if (got < 0 || (got == 0 && code != Z_OK))
-		return kmapx_lines_fail(lines, error, "the gzip data is %s", code == Z_BUF_ERROR ? "cut short" : "corrupt");
+		return kmapx_lines_fail(lines, error, "the gzip data is %s",
+					code == Z_BUF_ERROR ? "cut short" : "corrupt");
 	lines->next = lines->buffer;
 	lines->end = lines->buffer + kept + got;
 	lines->at_end = got == 0;
@@ -65,8 +67,8 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	int err;
 
 	lines->number++;
-	while (!(end = memchr(lines->next, '\n', (size_t)(lines->end - lines->next))) && !lines->at_end &&
-	       (size_t)(lines->end - lines->next) <= KMAPX_LINE_MAX) {
+	while (!(end = memchr(lines->next, '\n', (size_t)(lines->end - lines->next))) &&
+	       !lines->at_end && (size_t)(lines->end - lines->next) <= KMAPX_LINE_MAX) {
 		err = refill(lines, error);
 		if (err)
 			return err;
@@ -81,9 +83,12 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 		end = lines->end;
 	lines->next = end + lines->had_newline;
 	if (memchr(start, '\0', (size_t)(end - start)))
-		return kmapx_lines_fail(lines, error, "a NUL byte: this is a binary or UTF-16 file, not plain text");
+		return kmapx_lines_fail(
+			lines, error,
+			"a NUL byte: this is a binary or UTF-16 file, not plain text");
 	if ((size_t)(end - start) > KMAPX_LINE_MAX)
-		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes", KMAPX_LINE_MAX);
+		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes",
+					KMAPX_LINE_MAX);
 
 	while (end > start && is_blank(end[-1]))
 		end--;

@@ -6,7 +6,6 @@
 #ifndef KMAPX_SOURCE_LINES_H
 #define KMAPX_SOURCE_LINES_H
 
-
 #include <stdbool.h>
 #include <zlib.h>
 
@@ -41,7 +40,7 @@ static inline void kmapx_lines_unread(struct kmapx_lines *lines)
 	lines->again = true;
 }
 
-#define kmapx_lines_fail(lines, error, ...) \
+#define kmapx_lines_fail(lines, error, ...)   \
 	(kmapx_error_set(error, __VA_ARGS__), \
 	 kmapx_error_prefix(error, "%s:%zu", (lines)->path, (lines)->number), -EINVAL)
 

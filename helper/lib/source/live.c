@@ -28,9 +28,11 @@ int kmapx_read_word(const char *path, char *word, size_t size)
 }
 
 /* Notes in @denied a folder that may hold the file but can't be searched. */
-static bool try_folder(const char *folder, const char *name, struct kmapx_live_file *file, bool *denied)
+static bool try_folder(const char *folder, const char *name, struct kmapx_live_file *file,
+		       bool *denied)
 {
-	if (snprintf(file->path, sizeof(file->path), "%s/kmapx/%s", folder, name) >= (int)sizeof(file->path))
+	if (snprintf(file->path, sizeof(file->path), "%s/kmapx/%s", folder, name) >=
+	    (int)sizeof(file->path))
 		return false;
 	if (faccessat(AT_FDCWD, file->path, F_OK, AT_EACCESS) == 0)
 		return true;
@@ -47,12 +49,14 @@ static bool try_debugfs_mounts(const char *name, struct kmapx_live_file *file, b
 	if (!mounts)
 		return false;
 	while (!found && (mount = getmntent(mounts)))
-		found = strcmp(mount->mnt_type, "debugfs") == 0 && try_folder(mount->mnt_dir, name, file, denied);
+		found = strcmp(mount->mnt_type, "debugfs") == 0 &&
+			try_folder(mount->mnt_dir, name, file, denied);
 	endmntent(mounts);
 	return found;
 }
 
-static int fail_with_hint(struct kmapx_error *error, int code, const char *message, const char *hint)
+static int fail_with_hint(struct kmapx_error *error, int code, const char *message,
+			  const char *hint)
 {
 	kmapx_error_set(error, "%s", message);
 	error->hint = hint;
@@ -64,16 +68,18 @@ int kmapx_live_find(const char *name, struct kmapx_live_file *file, struct kmapx
 {
 	bool denied = false;
 
-	if (try_folder("/sys/kernel/debug", name, file, &denied) || try_debugfs_mounts(name, file, &denied) ||
-	    try_folder("/proc", name, file, &denied))
+	if (try_folder("/sys/kernel/debug", name, file, &denied) ||
+	    try_debugfs_mounts(name, file, &denied) || try_folder("/proc", name, file, &denied))
 		return 0;
 	if (access("/sys/module/kmapx", F_OK))
-		return fail_with_hint(error, ENODEV, "the kmapx module is not loaded",
-				      "Load it with 'modprobe kmapx', or read a saved snapshot with --from.");
+		return fail_with_hint(
+			error, ENODEV, "the kmapx module is not loaded",
+			"Load it with 'modprobe kmapx', or read a saved snapshot with --from.");
 	if (denied)
 		return fail_with_hint(error, EACCES, "no permission to look in debugfs", AS_ROOT);
-	return fail_with_hint(error, ENOENT, "the kmapx module is loaded, but debugfs is not mounted",
-			      "Run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1.");
+	return fail_with_hint(
+		error, ENOENT, "the kmapx module is loaded, but debugfs is not mounted",
+		"Run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1.");
 }
 
 /* Adds the cause and the cure to an error from opening @file. */
@@ -81,8 +87,13 @@ void kmapx_live_explain(int err, const struct kmapx_live_file *file, struct kmap
 {
 	char level[8];
 
-	if (err == -EPERM && kmapx_read_word("/proc/sys/kernel/kptr_restrict", level, sizeof(level)) == 0 && level[0] >= '2') {
-		kmapx_error_set(error, "cannot open %s: kernel.kptr_restrict is %s, which hides addresses from everyone", file->path, level);
+	if (err == -EPERM &&
+	    kmapx_read_word("/proc/sys/kernel/kptr_restrict", level, sizeof(level)) == 0 &&
+	    level[0] >= '2') {
+		kmapx_error_set(
+			error,
+			"cannot open %s: kernel.kptr_restrict is %s, which hides addresses from everyone",
+			file->path, level);
 		error->hint = "Run 'sysctl kernel.kptr_restrict=1' to let root see them.";
 	} else if (err == -EPERM) {
 		kmapx_error_set(error, "no permission to open %s: it needs CAP_SYSLOG", file->path);

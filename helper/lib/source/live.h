@@ -3,7 +3,6 @@
 #ifndef KMAPX_SOURCE_LIVE_H
 #define KMAPX_SOURCE_LIVE_H
 
-
 #include <limits.h>
 
 #include "error.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "source/live.h"
 #include "source/source.h"
+#include "source/live.h"
 #include "table/schema.h"
 #include "table/table.h"
 
@@ -36,22 +36,26 @@ static int check_tables(const struct kmapx_map *map, unsigned int needs, struct 
 {
 	for (int table = 0; table < KMAPX_NR_TABLES; table++) {
 		if (needs & ~map->tables & KMAPX_TABLE_BIT(table)) {
-			kmapx_error_set(error, "%s has no %s table", map->origin, kmapx_schemas[table].name);
-			error->hint = "The file may be cut short. A copy of 'snapshot' has every table.";
+			kmapx_error_set(error, "%s has no %s table", map->origin,
+					kmapx_schemas[table].name);
+			error->hint =
+				"The file may be cut short. A copy of 'snapshot' has every table.";
 			return -ENODATA;
 		}
 	}
 	return 0;
 }
 
-int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result, struct kmapx_error *error)
+int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
+		      struct kmapx_error *error)
 {
 	struct kmapx_map *map = kmapx_map_create();
 	int err;
 
 	if (!map)
 		return kmapx_fail_memory(error);
-	err = source->from ? load_file(map, source->from, error) : load_live(map, source->needs, error);
+	err = source->from ? load_file(map, source->from, error) :
+			     load_live(map, source->needs, error);
 	if (!err)
 		err = check_tables(map, source->needs, error);
 	if (!err)

@@ -3,7 +3,6 @@
 #ifndef KMAPX_SOURCE_SOURCE_H
 #define KMAPX_SOURCE_SOURCE_H
 
-
 #include "map.h"
 
 struct kmapx_source {
@@ -13,6 +12,7 @@ struct kmapx_source {
 	unsigned int needs;
 };
 
-int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result, struct kmapx_error *error);
+int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
+		      struct kmapx_error *error);
 
 #endif

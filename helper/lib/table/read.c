@@ -11,7 +11,8 @@
 /* Room for the shell prompts that get saved with a table. */
 #define STRAY_LINES_MAX 5
 
-static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema, struct kmapx_error *error)
+static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema,
+			struct kmapx_error *error)
 {
 	char *names[KMAPX_COLUMNS_MAX];
 	int got = kmapx_lines_next(lines, error);
@@ -20,16 +21,18 @@ static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *sc
 	if (got < 0)
 		return got;
 	if (!got || lines->text[0] != '#')
-		return kmapx_lines_fail(lines, error, "the %s table has no column names", schema->name);
+		return kmapx_lines_fail(lines, error, "the %s table has no column names",
+					schema->name);
 	count = kmapx_split(lines->text + 1, names, schema->nr_columns);
 	for (size_t i = 0; i < schema->nr_columns; i++)
 		if (i >= count || strcmp(names[i], schema->columns[i].name) != 0)
-			return kmapx_lines_fail(lines, error, "column %zu of %s should be '%s'", i + 1,
-						schema->name, schema->columns[i].name);
+			return kmapx_lines_fail(lines, error, "column %zu of %s should be '%s'",
+						i + 1, schema->name, schema->columns[i].name);
 	return 0;
 }
 
-static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmapx_table table, uint64_t rows, struct kmapx_error *error)
+static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmapx_table table,
+		     uint64_t rows, struct kmapx_error *error)
 {
 	struct kmapx_row_parser parser = { .map = map };
 	int err = read_columns(lines, &kmapx_schemas[table], error);
@@ -40,7 +43,9 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmap
 		if (got < 0)
 			return got;
 		if (!got || lines->text[0] == '#')
-			return kmapx_lines_fail(lines, error, "the %s table is cut short: %" PRIu64 " of %" PRIu64 " rows",
+			return kmapx_lines_fail(lines, error,
+						"the %s table is cut short: %" PRIu64 " of %" PRIu64
+						" rows",
 						kmapx_schemas[table].name, row, rows);
 		err = kmapx_row_parse(&parser, table, lines->text, lines->had_newline, error);
 		if (err)
@@ -68,12 +73,15 @@ static int read_table(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 	struct kmapx_title title;
 	int err = kmapx_title_parse(lines->text, &title, error);
 
-	while (title.table && table < KMAPX_NR_TABLES && strcmp(title.table, kmapx_schemas[table].name) != 0)
+	while (title.table && table < KMAPX_NR_TABLES &&
+	       strcmp(title.table, kmapx_schemas[table].name) != 0)
 		table++;
 	if (table == KMAPX_NR_TABLES)
 		return skip_table(lines, error);
 	if (!err && title.version != KMAPX_FORMAT_VERSION)
-		err = kmapx_fail(error, EINVAL, "the %s table has format version %" PRIu64 ", and this kmapx reads version %d",
+		err = kmapx_fail(error, EINVAL,
+				 "the %s table has format version %" PRIu64
+				 ", and this kmapx reads version %d",
 				 title.table, title.version, KMAPX_FORMAT_VERSION);
 	if (!err)
 		err = kmapx_title_adopt(map, &title.kernel, !map->tables, error);
@@ -105,12 +113,15 @@ int kmapx_tables_read(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 			if (got)
 				return got;
 		} else if (looks_like_row(lines->text) && map->tables) {
-			return kmapx_lines_fail(lines, error, "more rows than the table's title says");
+			return kmapx_lines_fail(lines, error,
+						"more rows than the table's title says");
 		} else if (looks_like_row(lines->text) || ++strays > STRAY_LINES_MAX) {
-			return kmapx_lines_fail(lines, error, "expected a title that starts '# kmapx'");
+			return kmapx_lines_fail(lines, error,
+						"expected a title that starts '# kmapx'");
 		}
 	}
 	if (!got && !map->tables)
-		return kmapx_fail(error, EINVAL, "%s:%zu: no kmapx table found", lines->path, lines->number ? lines->number : 1);
+		return kmapx_fail(error, EINVAL, "%s:%zu: no kmapx table found", lines->path,
+				  lines->number ? lines->number : 1);
 	return got;
 }

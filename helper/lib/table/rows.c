@@ -20,8 +20,9 @@ struct cursor {
 static void reject(struct cursor *c, const char *problem)
 {
 	if (!c->err)
-		c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s", c->schema->columns[c->next - 1].name,
-				    c->fields[c->next - 1], problem);
+		c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
+				    c->schema->columns[c->next - 1].name, c->fields[c->next - 1],
+				    problem);
 }
 
 static void check_memory(struct cursor *c, bool enough)
@@ -200,9 +201,11 @@ static int parse_symbol(struct cursor *c)
 	return kmapx_array_push(&c->map->symbols, symbol);
 }
 
-int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole, struct kmapx_error *error)
+int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole,
+		    struct kmapx_error *error)
 {
-	static int (*const parse[])(struct cursor *) = { parse_module, parse_region, parse_section, parse_symbol };
+	static int (*const parse[])(struct cursor *) = { parse_module, parse_region, parse_section,
+							 parse_symbol };
 	struct cursor c = {
 		.parser = parser,
 		.map = parser->map,
@@ -213,7 +216,8 @@ int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, cha
 	size_t count = kmapx_split(line, c.fields, c.schema->nr_columns);
 
 	if (count < c.schema->nr_columns)
-		return kmapx_fail(error, EINVAL, "the row is cut short: %zu fields, where %s has %zu", count,
+		return kmapx_fail(error, EINVAL,
+				  "the row is cut short: %zu fields, where %s has %zu", count,
 				  c.schema->name, c.schema->nr_columns);
 	check_memory(&c, parse[table](&c) == 0);
 	return c.err;

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TABLE_ROWS_H
 #define KMAPX_TABLE_ROWS_H
 
-
 #include "map.h"
 
 struct kmapx_row_parser {
@@ -13,6 +12,7 @@ struct kmapx_row_parser {
 };
 
 /* @whole is false for a last line that has no newline, and so may be cut. */
-int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole, struct kmapx_error *error);
+int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole,
+		    struct kmapx_error *error);
 
 #endif

@@ -4,43 +4,52 @@
 #include "table/schema.h"
 
 const struct kmapx_schema kmapx_schemas[KMAPX_NR_TABLES] = {
-	[KMAPX_MODULES] = { "modules", 8, {
-		{ "name", KMAPX_CELL_TEXT },
-		{ "base", KMAPX_CELL_ADDRESS },
-		{ "text_start", KMAPX_CELL_ADDRESS },
-		{ "text_size", KMAPX_CELL_SIZE },
-		{ "core_size", KMAPX_CELL_SIZE },
-		{ "state", KMAPX_CELL_TEXT },
-		{ "load_id", KMAPX_CELL_DECIMAL },
-		{ "build_id", KMAPX_CELL_TEXT },
-	} },
-	[KMAPX_REGIONS] = { "regions", 4, {
-		{ "owner", KMAPX_CELL_TEXT },
-		{ "kind", KMAPX_CELL_TEXT },
-		{ "start", KMAPX_CELL_ADDRESS },
-		{ "size", KMAPX_CELL_SIZE },
-	} },
-	[KMAPX_SECTIONS] = { "sections", 5, {
-		{ "owner", KMAPX_CELL_TEXT },
-		{ "name", KMAPX_CELL_TEXT },
-		{ "start", KMAPX_CELL_ADDRESS },
-		{ "size", KMAPX_CELL_SIZE },
-		{ "basis", KMAPX_CELL_TEXT },
-	} },
-	[KMAPX_SYMBOLS] = { "symbols", 7, {
-		{ "address", KMAPX_CELL_ADDRESS },
-		{ "size", KMAPX_CELL_SIZE },
-		{ "type", KMAPX_CELL_TEXT },
-		{ "name", KMAPX_CELL_TEXT },
-		{ "owner", KMAPX_CELL_TEXT },
-		{ "kind", KMAPX_CELL_TEXT },
-		{ "basis", KMAPX_CELL_TEXT },
-	} },
+	[KMAPX_MODULES] = { "modules",
+			    8,
+			    {
+				    { "name", KMAPX_CELL_TEXT },
+				    { "base", KMAPX_CELL_ADDRESS },
+				    { "text_start", KMAPX_CELL_ADDRESS },
+				    { "text_size", KMAPX_CELL_SIZE },
+				    { "core_size", KMAPX_CELL_SIZE },
+				    { "state", KMAPX_CELL_TEXT },
+				    { "load_id", KMAPX_CELL_DECIMAL },
+				    { "build_id", KMAPX_CELL_TEXT },
+			    } },
+	[KMAPX_REGIONS] = { "regions",
+			    4,
+			    {
+				    { "owner", KMAPX_CELL_TEXT },
+				    { "kind", KMAPX_CELL_TEXT },
+				    { "start", KMAPX_CELL_ADDRESS },
+				    { "size", KMAPX_CELL_SIZE },
+			    } },
+	[KMAPX_SECTIONS] = { "sections",
+			     5,
+			     {
+				     { "owner", KMAPX_CELL_TEXT },
+				     { "name", KMAPX_CELL_TEXT },
+				     { "start", KMAPX_CELL_ADDRESS },
+				     { "size", KMAPX_CELL_SIZE },
+				     { "basis", KMAPX_CELL_TEXT },
+			     } },
+	[KMAPX_SYMBOLS] = { "symbols",
+			    7,
+			    {
+				    { "address", KMAPX_CELL_ADDRESS },
+				    { "size", KMAPX_CELL_SIZE },
+				    { "type", KMAPX_CELL_TEXT },
+				    { "name", KMAPX_CELL_TEXT },
+				    { "owner", KMAPX_CELL_TEXT },
+				    { "kind", KMAPX_CELL_TEXT },
+				    { "basis", KMAPX_CELL_TEXT },
+			    } },
 };
 
 size_t kmapx_table_size(const struct kmapx_map *map, enum kmapx_table table)
 {
-	const size_t sizes[] = { map->modules.count, map->regions.count, map->sections.count, map->symbols.count };
+	const size_t sizes[] = { map->modules.count, map->regions.count, map->sections.count,
+				 map->symbols.count };
 
 	return sizes[table];
 }
@@ -63,7 +72,9 @@ static struct kmapx_cell word_cell(const struct kmapx_map *map, unsigned int wor
 static struct kmapx_cell owner_cell(struct kmapx_row *row, const struct kmapx_owner *owner)
 {
 	row->owner = owner;
-	return (struct kmapx_cell){ .present = true, .text = owner->name, .escape = kmapx_owner_escape(owner) };
+	return (struct kmapx_cell){ .present = true,
+				    .text = owner->name,
+				    .escape = kmapx_owner_escape(owner) };
 }
 
 static void module_row(const struct kmapx_map *map, size_t index, struct kmapx_row *row)
@@ -120,16 +131,21 @@ static void symbol_row(const struct kmapx_map *map, size_t index, struct kmapx_r
 	*cell = word_cell(map, symbol->basis);
 }
 
-void kmapx_table_row(const struct kmapx_map *map, enum kmapx_table table, size_t index, struct kmapx_row *row)
+void kmapx_table_row(const struct kmapx_map *map, enum kmapx_table table, size_t index,
+		     struct kmapx_row *row)
 {
 	static void (*const fill[])(const struct kmapx_map *, size_t, struct kmapx_row *) = {
-		module_row, region_row, section_row, symbol_row,
+		module_row,
+		region_row,
+		section_row,
+		symbol_row,
 	};
 
 	fill[table](map, index, row);
 }
 
-struct kmapx_number_text kmapx_number_format(const struct kmapx_map *map, enum kmapx_cell_type type, uint64_t number)
+struct kmapx_number_text kmapx_number_format(const struct kmapx_map *map, enum kmapx_cell_type type,
+					     uint64_t number)
 {
 	int digits = type != KMAPX_CELL_ADDRESS ? 1 : map->kernel.bits == 32 ? 8 : 16;
 	struct kmapx_number_text out;

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TABLE_SCHEMA_H
 #define KMAPX_TABLE_SCHEMA_H
 
-
 #include "map.h"
 
 #define KMAPX_FORMAT_VERSION 1
@@ -51,7 +50,9 @@ struct kmapx_number_text {
 extern const struct kmapx_schema kmapx_schemas[KMAPX_NR_TABLES];
 
 size_t kmapx_table_size(const struct kmapx_map *map, enum kmapx_table table);
-void kmapx_table_row(const struct kmapx_map *map, enum kmapx_table table, size_t index, struct kmapx_row *row);
-struct kmapx_number_text kmapx_number_format(const struct kmapx_map *map, enum kmapx_cell_type type, uint64_t number);
+void kmapx_table_row(const struct kmapx_map *map, enum kmapx_table table, size_t index,
+		     struct kmapx_row *row);
+struct kmapx_number_text kmapx_number_format(const struct kmapx_map *map, enum kmapx_cell_type type,
+					     uint64_t number);
 
 #endif

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TABLE_TABLE_H
 #define KMAPX_TABLE_TABLE_H
 
-
 #include "map.h"
 #include "source/lines.h"
 

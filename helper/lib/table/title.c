@@ -66,7 +66,8 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 	return true;
 }
 
-static int parse_keys(struct kmapx_title *title, char **fields, size_t count, struct kmapx_error *error)
+static int parse_keys(struct kmapx_title *title, char **fields, size_t count,
+		      struct kmapx_error *error)
 {
 	const struct kmapx_machine *machine;
 	bool has_endian = false;
@@ -78,12 +79,14 @@ static int parse_keys(struct kmapx_title *title, char **fields, size_t count, st
 			continue;
 		*value++ = '\0';
 		if (!parse_key(title, fields[i], value, &has_endian))
-			return kmapx_fail(error, EINVAL, "the title has a bad value for %s: '%s'", fields[i], value);
+			return kmapx_fail(error, EINVAL, "the title has a bad value for %s: '%s'",
+					  fields[i], value);
 	}
 	if (title->rows == UINT64_MAX)
 		return kmapx_fail(error, EINVAL, "the title has no row count");
 	if (title->rows > KMAPX_ROWS_MAX)
-		return kmapx_fail(error, EINVAL, "%" PRIu64 " rows is over the limit of %zu", title->rows, KMAPX_ROWS_MAX);
+		return kmapx_fail(error, EINVAL, "%" PRIu64 " rows is over the limit of %zu",
+				  title->rows, KMAPX_ROWS_MAX);
 
 	machine = kmapx_machine_find(title->kernel.arch);
 	if (machine && !has_endian)
@@ -108,10 +111,13 @@ int kmapx_title_parse(char *line, struct kmapx_title *title, struct kmapx_error 
 	return parse_keys(title, fields + 3, count - 3, error);
 }
 
-static int adopt_string(struct kmapx_map *map, const char *key, const char **have, const char *got, struct kmapx_error *error)
+static int adopt_string(struct kmapx_map *map, const char *key, const char **have, const char *got,
+			struct kmapx_error *error)
 {
 	if (got && *have && strcmp(got, *have) != 0)
-		return kmapx_fail(error, EINVAL, "the tables are from different boots: %s %s here, %s before", key, got, *have);
+		return kmapx_fail(error, EINVAL,
+				  "the tables are from different boots: %s %s here, %s before", key,
+				  got, *have);
 	if (got && !*have) {
 		*have = kmapx_map_string(map, got);
 		if (!*have)
@@ -121,7 +127,8 @@ static int adopt_string(struct kmapx_map *map, const char *key, const char **hav
 }
 
 /* Takes a title's facts into @map. Unless it is the @first, they must agree with what is there. */
-int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first, struct kmapx_error *error)
+int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first,
+		      struct kmapx_error *error)
 {
 	struct kmapx_kernel *have = &map->kernel;
 	int err;
@@ -143,7 +150,8 @@ int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, 
 	    have->bits != kernel->bits || have->big_endian != kernel->big_endian)
 		return kmapx_fail(error, EINVAL, "the tables are from different kernels");
 	if (have->generation != kernel->generation) {
-		err = kmapx_fail(error, EINVAL, "mixed generations: %" PRIu64 " here, %" PRIu64 " before",
+		err = kmapx_fail(error, EINVAL,
+				 "mixed generations: %" PRIu64 " here, %" PRIu64 " before",
 				 kernel->generation, have->generation);
 		error->hint = "Save the 'snapshot' file, whose tables are all of one instant.";
 	}
@@ -159,9 +167,11 @@ static void print_string(FILE *to, const char *key, const char *value)
 		fputc('-', to);
 }
 
-void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table, unsigned int version, size_t rows)
+void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table,
+		       unsigned int version, size_t rows)
 {
-	fprintf(to, "# kmapx %s %u generation=%" PRIu64 " rows=%zu", table, version, kernel->generation, rows);
+	fprintf(to, "# kmapx %s %u generation=%" PRIu64 " rows=%zu", table, version,
+		kernel->generation, rows);
 	print_string(to, "arch", kernel->arch);
 	print_string(to, "release", kernel->release);
 	fprintf(to, " endian=%s bits=%u", kernel->big_endian ? "big" : "little", kernel->bits);
@@ -171,6 +181,9 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		print_string(to, "page_size", NULL);
 	print_string(to, "boot_id", kernel->boot_id);
 	fprintf(to, " build_id=%s", kmapx_build_id_format(&kernel->build_id).text);
-	print_string(to, "kallsyms_all", kernel->kallsyms_all < 0 ? NULL : kernel->kallsyms_all ? "1" : "0");
+	print_string(to, "kallsyms_all",
+		     kernel->kallsyms_all < 0 ? NULL :
+		     kernel->kallsyms_all     ? "1" :
+						"0");
 	fputc('\n', to);
 }

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TABLE_TITLE_H
 #define KMAPX_TABLE_TITLE_H
 
-
 #include "map.h"
 
 struct kmapx_title {
@@ -15,7 +14,9 @@ struct kmapx_title {
 
 bool kmapx_title_starts(const char *line);
 int kmapx_title_parse(char *line, struct kmapx_title *title, struct kmapx_error *error);
-int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first, struct kmapx_error *error);
-void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table, unsigned int version, size_t rows);
+int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first,
+		      struct kmapx_error *error);
+void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table,
+		       unsigned int version, size_t rows);
 
 #endif

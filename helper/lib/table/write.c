@@ -3,7 +3,8 @@
 #include "table/table.h"
 #include "table/title.h"
 
-static void write_row(FILE *to, const struct kmapx_map *map, const struct kmapx_schema *schema, const struct kmapx_row *row)
+static void write_row(FILE *to, const struct kmapx_map *map, const struct kmapx_schema *schema,
+		      const struct kmapx_row *row)
 {
 	for (size_t i = 0; i < schema->nr_columns; i++) {
 		const struct kmapx_cell *cell = &row->cells[i];
@@ -13,7 +14,10 @@ static void write_row(FILE *to, const struct kmapx_map *map, const struct kmapx_
 		else if (cell->text)
 			kmapx_name_print(to, cell->text, KMAPX_ESCAPE_TERMINAL | cell->escape);
 		else
-			fputs_unlocked(kmapx_number_format(map, schema->columns[i].type, cell->number).text, to);
+			fputs_unlocked(
+				kmapx_number_format(map, schema->columns[i].type, cell->number)
+					.text,
+				to);
 		fputc_unlocked(i + 1 < schema->nr_columns ? ' ' : '\n', to);
 	}
 }

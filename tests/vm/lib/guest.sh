@@ -101,6 +101,7 @@ guest_initramfs() {
 }
 
 # guest_boot DIR CONSOLE-LOG
+# The two CPUs share a thread: with one each, QEMU now and then aborts at boot.
 guest_boot() {
 	local dir=$1 root disk disks=() extra
 	root=$(tools_root "$QEMU_SUITE")
@@ -115,7 +116,7 @@ guest_boot() {
 	QEMU_MODULE_DIR=$root/usr/lib/$(arch_triplet "$HOST_ARCH")/qemu \
 		timeout --foreground -k 5 "${GUEST_TIMEOUT:-600}" "${COMMAND[@]}" "${QEMU[@]:1}" \
 		-L "$root/usr/share/qemu" -L "$root/usr/share/seabios" \
-		-accel tcg -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
+		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
 		-kernel "$(kernel_image)" -initrd "$dir/initramfs" \
 		-append "console=$CONSOLE panic=-1 loglevel=5 log_buf_len=4M ${GUEST_CMDLINE-}" \

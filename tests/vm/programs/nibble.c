@@ -34,7 +34,8 @@ int main(int argc, char **argv)
 	while (at > 0) {
 		got = at < (off_t)sizeof(again) ? at : (ssize_t)sizeof(again);
 		at -= got;
-		if (pread(fd, again, (size_t)got, at) != got || memcmp(again, copy + at, (size_t)got) != 0)
+		if (pread(fd, again, (size_t)got, at) != got ||
+		    memcmp(again, copy + at, (size_t)got) != 0)
 			errx(1, "the file changed at %lld", (long long)at);
 	}
 	fwrite(copy, 1, (size_t)size, stdout);

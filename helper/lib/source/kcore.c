@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "source/kcore.h"
+#include "source/live.h"
+
+#define KCORE "/proc/kcore"
+
+static int explain_closed(struct kmapx_error *error)
+{
+	int err = kmapx_fail_errno(error, "cannot open " KCORE);
+	char mode[64] = "";
+
+	kmapx_read_word("/sys/kernel/security/lockdown", mode, sizeof(mode));
+	if (err == -ENOENT)
+		kmapx_error_set(error, "there is no " KCORE ": the kernel lacks CONFIG_PROC_KCORE");
+	else if (strstr(mode, "[confidentiality]"))
+		kmapx_error_set(error,
+				KCORE " is closed: the kernel is locked down for confidentiality");
+	else if (err == -EPERM || err == -EACCES)
+		kmapx_error_set(
+			error, KCORE
+			" is closed: it needs root with CAP_SYS_RAWIO, and no confidentiality lockdown");
+	return err;
+}
+
+static bool read_segments(struct kmapx_kcore *kcore, Elf *elf)
+{
+	GElf_Phdr segment;
+	size_t count;
+
+	if (elf_getphdrnum(elf, &count))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!gelf_getphdr(elf, (int)i, &segment) ||
+		    (segment.p_type == PT_LOAD && kmapx_array_push(&kcore->segments, segment)))
+			return false;
+	return true;
+}
+
+/* On failure there is nothing to close. */
+int kmapx_kcore_open(struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	Elf *elf;
+	bool ok;
+
+	*kcore = (struct kmapx_kcore){ .fd = open(KCORE, O_RDONLY | O_CLOEXEC) };
+	if (kcore->fd < 0)
+		return explain_closed(error);
+	elf_version(EV_CURRENT);
+	elf = elf_begin(kcore->fd, ELF_C_READ, NULL);
+	ok = read_segments(kcore, elf);
+	elf_end(elf);
+	if (ok)
+		return 0;
+	kmapx_kcore_close(kcore);
+	return kmapx_fail(error, ENOEXEC, KCORE " has no readable ELF headers");
+}
+
+void kmapx_kcore_close(struct kmapx_kcore *kcore)
+{
+	free(kcore->segments.at);
+	close(kcore->fd);
+}
+
+static const GElf_Phdr *segment_at(const struct kmapx_kcore *kcore, uint64_t address)
+{
+	const GElf_Phdr *segment;
+
+	kmapx_array_for_each(segment, &kcore->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return segment;
+	return NULL;
+}
+
+int kmapx_kcore_read(const struct kmapx_kcore *kcore, uint64_t address, void *to, size_t size,
+		     struct kmapx_error *error)
+{
+	for (char *at = to; size;) {
+		const GElf_Phdr *segment = segment_at(kcore, address);
+		uint64_t offset, room;
+		ssize_t got;
+
+		if (!segment)
+			return kmapx_fail(error, EFAULT, KCORE " does not cover 0x%" PRIx64,
+					  address);
+		offset = address - segment->p_vaddr;
+		room = segment->p_filesz - offset;
+		errno = EIO;
+		got = pread(kcore->fd, at, size < room ? size : (size_t)room,
+			    (off_t)(segment->p_offset + offset));
+		if (got <= 0)
+			return kmapx_fail_errno(error, "cannot read 0x%" PRIx64 " from " KCORE,
+						address);
+		at += got;
+		address += (uint64_t)got;
+		size -= (size_t)got;
+	}
+	return 0;
+}

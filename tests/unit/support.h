@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the unit tests share. */
+#ifndef KMAPX_UNIT_SUPPORT_H
+#define KMAPX_UNIT_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "map.h"
+
+/* The same sequence on every run. */
+uint64_t test_random(uint64_t below);
+void test_random_name(char *name, size_t size);
+struct kmapx_map *test_random_map(void);
+struct kmapx_map *test_parse(const char *text, size_t size);
+
+#endif

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Saves the core's sizes twice: from a quiet kernel, and from one whose code
+# the function tracer and kprobes have patched. Beside each goes the text and
+# the ORC table that they came from, to replay in user space.
+
+tracing=/sys/kernel/tracing
+
+address() {
+	awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
+}
+
+# dump FILE FIRST-SYMBOL LAST-SYMBOL
+dump() {
+	[ -z "$(address "$2")" ] || kcoredump "$(address "$2")" "$(address "$3")" >"$1"
+}
+
+save() {
+	load kmapx
+	cat "$TABLES/snapshot" >"$1.kmapx"
+	rmmod kmapx
+	dump "$1.text" _stext _etext
+}
+
+cat /proc/kallsyms >kallsyms
+dump orc_ip __start_orc_unwind_ip __stop_orc_unwind_ip
+dump orc __start_orc_unwind __stop_orc_unwind
+save quiet
+
+# Probes at the start of one function in 150, and on instructions within them.
+mount -t tracefs none $tracing
+awk '$2 == "T" && ++n % 150 == 0 { print $3 }' kallsyms | while read -r name; do
+	for offset in 0 6 8 9 12; do
+		echo "p $name+$offset" 2>/dev/null >>$tracing/kprobe_events || true
+	done
+done
+echo 0 >$tracing/tracing_on
+echo 1 >$tracing/events/kprobes/enable
+cat /sys/kernel/debug/kprobes/list >kprobes
+echo function >$tracing/current_tracer
+cat $tracing/current_tracer >tracer
+save patched
+grep '\[__builtin__' /proc/kallsyms >builtin.kallsyms || true
+echo nop >$tracing/current_tracer

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The debug vmlinux of a kernel: the truth that the core's sizes are held to.
+
+debug_download() (
+	local vmlinux=$1 dir
+	dir=$(mktemp -d "$CACHE/apt/debs.XXXXXX")
+	trap 'rm -rf "$dir"' EXIT
+	cd "$dir" || exit
+	say "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"
+	debian_index "$SUITE" "$ARCH"
+	debian_apt "$SUITE" "$ARCH" apt-get -qq download "linux-image-$RELEASE-dbg" ||
+		die "the mirror serves no debug package for $RELEASE"
+	# One of the two paths is a link. tar stops at the first match, which breaks the pipe.
+	for path in "boot/vmlinux-$RELEASE" "lib/modules/$RELEASE/vmlinux"; do
+		dpkg-deb --fsys-tarfile ./*.deb 2>/dev/null |
+			tar -xO --occurrence=1 "./usr/lib/debug/$path" >vmlinux || true
+		[[ ! -s vmlinux ]] || break
+	done
+	# Only the x86 tests compare types and backtraces.
+	if [[ $ARCH == amd64 ]]; then
+		mv vmlinux "$vmlinux"
+	else
+		objcopy --strip-debug vmlinux "$vmlinux"
+	fi
+)
+
+# Sets VMLINUX. Needs kernel_fetch.
+debug_fetch() {
+	VMLINUX=$KERNEL_DIR/vmlinux
+	cached "$VMLINUX" debug_download
+}
