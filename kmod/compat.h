@@ -165,6 +165,22 @@ static inline void *const *kmapx_module_its_pages(const struct module *mod, int 
 #endif
 }
 
+/* CONFIG_SLS was renamed in 6.9. */
+#define KMAPX_TRAPS_AFTER_JUMPS (IS_ENABLED(CONFIG_MITIGATION_SLS) || IS_ENABLED(CONFIG_SLS))
+
+/* In 6.4 ORC got types of its own, and "undefined" became one of them. */
+#ifdef CONFIG_X86_64
+#include <asm/orc_types.h>
+#include <asm/unwind_hints.h>
+#ifdef ORC_TYPE_UNDEFINED
+#define KMAPX_ORC_TYPE_CALL ORC_TYPE_CALL
+#define kmapx_orc_is_undefined(entry) ((entry)->type == ORC_TYPE_UNDEFINED)
+#else
+#define KMAPX_ORC_TYPE_CALL UNWIND_HINT_TYPE_CALL
+#define kmapx_orc_is_undefined(entry) ((entry)->sp_reg == ORC_REG_UNDEFINED && !(entry)->end)
+#endif
+#endif
+
 /* s390's ftrace trampolines: 5.15. */
 static inline struct kmapx_region kmapx_module_trampolines(const struct module *mod)
 {

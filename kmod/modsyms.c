@@ -119,7 +119,7 @@ struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const s
 {
 	struct kmapx_symtab *symtab = kmapx_symtab_create();
 
-	if (symtab && !copy_symbols(symtab, owner, mod) && !kmapx_arch_stubs(symtab, owner, mod))
+	if (symtab && !copy_symbols(symtab, owner, mod) && !kmapx_arch_stubs(symtab, owner))
 		return symtab;
 	kmapx_symtab_destroy(symtab);
 	return NULL;

@@ -72,6 +72,27 @@ void kmapx_symtab_sort(struct kmapx_symtab *symtab)
 	}
 }
 
+/* The function that starts at @address, among the first @count symbols, which are sorted. */
+const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
+				     unsigned long address)
+{
+	const struct kmapx_symbol *at = symtab->symbols.at;
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (at[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && at[low].address == address; low++)
+		if (at[low].kind == KMAPX_FUNC)
+			return kmapx_symbol_name(symtab, &at[low]);
+	return NULL;
+}
+
 struct kmapx_owner *kmapx_owner_create(void)
 {
 	struct kmapx_owner *owner = kzalloc(sizeof(*owner), KMAPX_GFP);

@@ -143,6 +143,8 @@ void kmapx_symtab_destroy(struct kmapx_symtab *symtab);
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
 		     size_t length);
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
+const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
+				     unsigned long address);
 
 struct kmapx_owner *kmapx_owner_create(void);
 void kmapx_owner_put(struct kmapx_owner *owner);

@@ -10,28 +10,6 @@
 #define SUFFIX "@plt"
 #define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(SUFFIX))
 
-/* Looks among the first @count symbols, which are sorted. */
-static bool name_own(const struct kmapx_symtab *symtab, size_t count, unsigned long target,
-		     char *name)
-{
-	const struct kmapx_symbol *at = symtab->symbols.at;
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (at[middle].address < target)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < count && at[low].address == target; low++)
-		if (at[low].kind == KMAPX_FUNC)
-			return strscpy(name, kmapx_symbol_name(symtab, &at[low]), KSYM_SYMBOL_LEN) >
-			       0;
-	return false;
-}
-
 static bool is_in_older_module(const struct kmapx_owner *owner, const struct kmapx_owners *peers,
 			       unsigned long target)
 {
@@ -89,9 +67,11 @@ int kmapx_stubs_name(struct kmapx_owner *owner, const struct kmapx_owners *peers
 			.kind = KMAPX_STUB,
 			.basis = KMAPX_BASIS_KERNEL,
 		};
+		const char *own = kmapx_symtab_function_at(symtab, count, stub->target);
 
-		if (!name_own(symtab, count, stub->target, name) &&
-		    !name_import(owner, peers, stub->target, name))
+		if (own)
+			strscpy(name, own, KSYM_SYMBOL_LEN);
+		else if (!name_import(owner, peers, stub->target, name))
 			snprintf(name, NAME_SIZE, "0x%lx", stub->target);
 		err = kmapx_symtab_add(symtab, symbol, name, strlcat(name, SUFFIX, NAME_SIZE));
 		if (err)

@@ -7,6 +7,7 @@
 
 #include "kallsyms.h"
 #include "markers.h"
+#include "sizes.h"
 #include "vmlinux.h"
 
 /* What every linker script defines: see <asm-generic/sections.h>. */
@@ -199,7 +200,8 @@ static void set_gaps(struct kmapx_symtab *symtab, const struct span *spans)
 		if (symbol->kind != KMAPX_MARKER) {
 			symbol->size = next - symbol->address;
 			symbol->basis = KMAPX_BASIS_GAP;
-		} else if (is_freed(spans, last) && !span_holds(&spans[PERCPU], last)) {
+		} else if (is_freed(spans, last) && !span_holds(&spans[PERCPU], last) &&
+			   last != spans[PERCPU].end) {
 			symbol->kind = KMAPX_FREED;
 		}
 	}
@@ -229,7 +231,7 @@ static int describe(struct kmapx_owner *owner)
 	if (err)
 		return err;
 	set_gaps(symtab, spans);
-	return 0;
+	return kmapx_sizes_refine(symtab);
 }
 
 struct kmapx_owner *kmapx_vmlinux_describe(void)

@@ -10,15 +10,8 @@ export TOP FIXTURES=$TOP/tests/fixtures PATH=$TOP/build/bin:$PATH:/usr/sbin LC_A
 # No tool may look for debug files on the network.
 export DEBUGINFOD_URLS=
 
-# awk with whole 64-bit numbers, and the functions of common.awk.
-awk64() {
-	gawk -M -i "$TOP/tests/common.awk" "$@"
-}
-
-# table NAME FILE: that table's rows.
-table() {
-	awk -v name="$1" '$1 == "#" { if ($2 == "kmapx") on = $3 == name; next } on' "$2"
-}
+# shellcheck source=tests/oracle.bash
+. "$TOP/tests/oracle.bash"
 
 # title KEY FILE: from the first title.
 title() {
@@ -62,11 +55,4 @@ same_mmaps() {
 	local script=
 	[[ $(head -c 8 "$2") == PERFILE2 ]] || script='s/: ...p /: /'
 	diff <(sed "$script" "$1") <(perf_mmaps "$2" | sed "$script") | sed -n 1,10p
-}
-
-# elf_symbols FILE: "value size type section name", as readelf has them.
-elf_symbols() {
-	readelf -sW --sym-base=16 "$1" |
-		sed -E 's/ \[<localentry>: [0-9]+\]//' |
-		awk64 '$1 ~ /^[0-9]+:$/ && NF >= 8 { print hex(num($2)), hex(num($3)), $4, $7, rest(8) }'
 }

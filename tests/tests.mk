@@ -3,8 +3,9 @@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
+EXTENT := $(call objects,kmod/extent/*.c)
 
-.PHONY: demo test test-quick test-matrix lint format unit-tests guest-programs source-flags
+.PHONY: demo test test-quick test-matrix accuracy lint format unit-tests guest-programs source-flags
 
 demo:
 	@tests/demo $(KERNEL)
@@ -18,20 +19,26 @@ test-quick:
 test-matrix:
 	@tests/run all
 
+accuracy:
+	@tests/accuracy
+
 lint:
 	@tests/lint
 
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) $(O)/replay
 
 guest-programs: $(GUEST_PROGRAMS)
 
 source-flags:
 	@echo $(SOURCE_FLAGS)
 
-$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(LIB)
+$(O)/replay: $(O)/obj/tests/extent/replay.o $(EXTENT) $(LIB)
+	$(call link)
+
+$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(EXTENT) $(LIB)
 	$(call link,-lcmocka)
 
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)

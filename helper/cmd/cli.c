@@ -20,6 +20,12 @@ static bool want_help, want_version;
 static const struct cli_option common_options[] = {
 	{ "from", 0, "PATH", "read a saved snapshot ('-' is stdin), not the running kernel", NULL,
 	  &cli_source.from },
+	{ "vmlinux", 0, "FILE", "take the core's sizes from FILE, of the same build-id", NULL,
+	  &cli_source.vmlinux },
+	{ "debuginfod", 0, NULL, "fetch that file with debuginfod-find, if none is here",
+	  &cli_source.debuginfod, NULL },
+	{ "no-refine", 0, NULL, "look for no vmlinux, .ko, BTF or BPF program",
+	  &cli_source.no_refine, NULL },
 	{ "help", 'h', NULL, "show this help", &want_help, NULL },
 	{ "version", 'V', NULL, "show the version", &want_version, NULL },
 	{ 0 },

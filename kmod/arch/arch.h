@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What an architecture's module loader adds. Kbuild picks one implementation. */
+/* What an architecture's module loader adds. generic.c has the defaults. */
 #ifndef KMAPX_ARCH_H
 #define KMAPX_ARCH_H
 
@@ -9,7 +9,17 @@
 int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod);
 
 /* Adds the PLT slots in use to @symtab->stubs. */
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
-		     const struct module *mod);
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner);
+
+#define KMAPX_SLOT_MAX 40
+
+struct kmapx_slot_format {
+	size_t size;
+	/* Where the slot at @address leads, given a copy of it; 0 if it is unused. */
+	unsigned long (*target)(const void *copy, unsigned long address);
+};
+
+int kmapx_slots_scan(struct kmapx_symtab *symtab, const struct kmapx_owner *owner, const char *name,
+		     const struct kmapx_slot_format *format);
 
 #endif

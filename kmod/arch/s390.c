@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The loader puts a GOT and a PLT before .text, with no section or symbol. */
-#include <linux/uaccess.h>
-
 #include "../compat.h"
 #include "arch.h"
 
@@ -28,22 +26,17 @@ int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 	return err;
 }
 
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
-		     const struct module *mod)
+/* Passes over the shared expoline, and slots that a livepatch has yet to fill. */
+static unsigned long plt_target(const void *copy, unsigned long address)
 {
-	unsigned long start = kmapx_module_block(mod, KMAPX_TEXT).start + mod->arch.plt_offset;
-	struct kmapx_stub stub = { .size = sizeof(struct plt_slot) };
-	struct plt_slot slot;
+	const struct plt_slot *slot = copy;
 
-	for (stub.address = start; stub.address + stub.size <= start + mod->arch.plt_size;
-	     stub.address += stub.size) {
-		/* Passes over the shared expoline, and slots that a livepatch has yet to fill. */
-		if (copy_from_kernel_nofault(&slot, (void *)stub.address, sizeof(slot)) ||
-		    slot.basr != BASR_R1_R0)
-			continue;
-		stub.target = slot.target;
-		if (kmapx_vec_push(&symtab->stubs, stub))
-			return -ENOMEM;
-	}
-	return 0;
+	return slot->basr == BASR_R1_R0 ? slot->target : 0;
+}
+
+static const struct kmapx_slot_format plt = { sizeof(struct plt_slot), plt_target };
+
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner)
+{
+	return kmapx_slots_scan(symtab, owner, ".plt", &plt);
 }

@@ -13,10 +13,3 @@ int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 			(struct kmapx_region){ (unsigned long)pages[i], PAGE_SIZE, KMAPX_THUNKS });
 	return err;
 }
-
-/* Every call reaches its target directly. */
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
-		     const struct module *mod)
-{
-	return 0;
-}

@@ -6,7 +6,7 @@ load cli
 
 all_raw() {
 	for name in modules regions sections symbols; do
-		kmapx $name --raw --from "$1" || return
+		kmapx $name --raw --no-refine --from "$1" || return
 	done
 }
 

@@ -9,12 +9,13 @@
 
 kernel_select "${KERNEL:?name a kernel from tests/vm/kernels}"
 
-# boot NAME [FILE...]: runs guest/NAME.sh, once however many files ask, and sets OUT.
+# boot NAME[.VARIANT] [FILE...]: runs guest/NAME.sh, once however many files ask,
+# and sets OUT.
 boot() {
 	export OUT=$BUILD/out/$1
 	[[ -e $BATS_SUITE_TMPDIR/booted-$1 ]] && return
 	rm -rf "$OUT"
-	"$VM/rig" run "$KERNEL" "$VM/guest/$1.sh" "$OUT" "${@:2}"
+	"$VM/rig" run "$KERNEL" "$VM/guest/${1%.*}.sh" "$OUT" "${@:2}"
 	touch "$BATS_SUITE_TMPDIR/booted-$1"
 }
 

@@ -72,3 +72,12 @@ stall() {
 		done
 	done
 }
+
+# bats test_tags=amd64
+@test "a livepatch's entries for vmlinux's addresses claim nothing (case 11)" {
+	address=$(awk '$3 == ".klp.sym.vmlinux.version_proc_show,0" { print "0x" $1 }' livepatched.kallsyms)
+	contains "$(grep "^$address " unpatched)" " version_proc_show vmlinux func code"
+	equal "$(grep "^$address " livepatched)" "$(grep "^$address " unpatched)"
+	grep -q ' kxt_cmdline_show kxt_livepatch func elf$' livepatched
+	run -1 grep -E ' (\.klp\.sym\S*|klp_enable_patch|kxt_livepatch_init) kxt_livepatch ' livepatched
+}

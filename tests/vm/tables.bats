@@ -219,3 +219,27 @@ fixture() {
 	contains "$imports" seq_read_iter
 	run -1 grep -E 'kprobe|kallsyms_lookup|kallsyms_on_each|symbol_get|module_get|ftrace_set' <<<"$imports"
 }
+
+# bats test_tags=arm64,ppc64el,riscv64
+@test "each stub of the twelve smallest modules is named after something that the .ko calls" {
+	: >"$BATS_TEST_TMPDIR/called"
+	for name in $(sort -nk 2 system/proc/modules | cut -d ' ' -f 1 | sed -n 1,12p); do
+		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
+	done
+	awk64 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
+		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
+		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {
+			checked++
+			if ($4 in at)
+				for (address in at[$4])
+					if (($5, address) in called)
+						next
+			complain($0)
+		}
+		END { verdict(checked > 10) }' system/proc/kallsyms "$BATS_TEST_TMPDIR/called" symbols
+}
+
+# bats test_tags=ppc64el
+@test "the pages are 64 KiB" {
+	equal "$(title page_size modules)" 0x10000
+}

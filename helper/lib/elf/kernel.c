@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "elf/kernel.h"
+#include "source/elffile.h"
+#include "table/schema.h"
+#include "table/title.h"
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
 {
@@ -97,6 +100,27 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
 	}
 }
 
+/*
+ * Which boot and generation the file describes, as the title of an empty table.
+ * It is a version note, whose text is its name: eu-elflint allows no other.
+ */
+static void add_origin(struct kmapx_image *image, const struct kmapx_map *map)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (stream)
+		kmapx_title_print(stream, &map->kernel, "elf", KMAPX_FORMAT_VERSION, 0);
+	if (stream && fclose(stream) == 0) {
+		text[size - 1] = '\0';
+		kmapx_image_add_note(image, KMAPX_NOTE_SECTION, text, NT_VERSION, NULL, 0);
+	} else {
+		image->failed = true;
+	}
+	free(text);
+}
+
 int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_error *error)
 {
 	/* Each region's section. */
@@ -111,6 +135,7 @@ int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_err
 		if (map->regions.at[i].kind != KMAPX_PERCPU && map->regions.at[i].size)
 			sections[i] = add_region(&image, map, &map->regions.at[i]);
 	kmapx_image_add_build_id(&image, &map->kernel.build_id);
+	add_origin(&image, map);
 	add_symbols(&image, map, sections);
 	err = kmapx_image_write(&image, fd, error);
 	kmapx_image_deinit(&image);

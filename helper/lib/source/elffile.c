@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,4 +34,23 @@ void kmapx_elf_file_close(struct kmapx_elf_file *file)
 {
 	elf_end(file->elf);
 	close(file->fd);
+}
+
+Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	while ((scn = elf_nextscn(file->elf, scn))) {
+		const char *found = gelf_getshdr(scn, &header) ?
+					    elf_strptr(file->elf, names, header.sh_name) :
+					    NULL;
+
+		if (found && strcmp(found, name) == 0)
+			break;
+	}
+	return scn;
 }

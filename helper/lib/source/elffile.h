@@ -7,6 +7,9 @@
 
 #include "map.h"
 
+/* The section that marks a file as kmapx-elf's own. */
+#define KMAPX_NOTE_SECTION ".note.kmapx"
+
 struct kmapx_elf_file {
 	int fd;
 	Elf *elf;
@@ -15,5 +18,6 @@ struct kmapx_elf_file {
 
 int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error);
 void kmapx_elf_file_close(struct kmapx_elf_file *file);
+Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name);
 
 #endif

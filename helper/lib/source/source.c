@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/source.h"
+#include "refine/refine.h"
 #include "source/live.h"
 #include "table/schema.h"
 #include "table/table.h"
@@ -46,6 +47,34 @@ static int check_tables(const struct kmapx_map *map, unsigned int needs, struct 
 	return 0;
 }
 
+static int refine_core(struct kmapx_map *map, const struct kmapx_source *source,
+		       struct kmapx_error *error)
+{
+	int err;
+
+	if (source->vmlinux)
+		return kmapx_refine_from_vmlinux(map, source->vmlinux, error);
+	if (!(source->needs & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
+		return 0;
+	err = source->no_refine ? -ENOENT : kmapx_refine_from_found_vmlinux(map, error);
+	if (err != -ENOENT)
+		return err;
+	if (source->debuginfod)
+		return kmapx_refine_from_debuginfod(map, error);
+	return map->live && !source->no_refine ? kmapx_refine_from_btf(map, error) : 0;
+}
+
+static int refine(struct kmapx_map *map, const struct kmapx_source *source,
+		  struct kmapx_error *error)
+{
+	int err = refine_core(map, source, error);
+
+	if (!err && map->live && !source->no_refine &&
+	    (map->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
+		err = kmapx_refine_add_generated_code(map, error);
+	return err ? err : kmapx_map_settle(map, error);
+}
+
 int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
 		      struct kmapx_error *error)
 {
@@ -60,6 +89,8 @@ int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **resu
 		err = check_tables(map, source->needs, error);
 	if (!err)
 		err = kmapx_map_settle(map, error);
+	if (!err)
+		err = refine(map, source, error);
 	if (err)
 		kmapx_map_destroy(map);
 	else

@@ -8,6 +8,9 @@
 struct kmapx_source {
 	/* A file, "-" for standard input, or NULL for the running kernel. */
 	const char *from;
+	/* Where else sizes may come from. */
+	const char *vmlinux;
+	bool debuginfod, no_refine;
 	/* The tables that the command can't do without, as KMAPX_TABLE_BIT()s. */
 	unsigned int needs;
 };

@@ -64,3 +64,13 @@ until [ -e churned ] || ! kill -0 $!; do
 	[ $n -gt 12 ] || cp /tmp/snapshot "churn.snapshot.$n"
 done
 wait $!
+
+# Last, because a livepatch stays.
+if [ -e /kmapx/kxt_livepatch.ko ]; then
+	cat "$TABLES/symbols" >unpatched
+	klpify /kmapx/kxt_livepatch.ko
+	load kxt_livepatch
+	await grep patched /proc/cmdline
+	cat "$TABLES/snapshot" >livepatched
+	grep kxt_livepatch /proc/kallsyms >livepatched.kallsyms
+fi

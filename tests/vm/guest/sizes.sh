@@ -27,18 +27,34 @@ dump orc_ip __start_orc_unwind_ip __stop_orc_unwind_ip
 dump orc __start_orc_unwind __stop_orc_unwind
 save quiet
 
-# Probes at the start of one function in 150, and on instructions within them.
+# Probes at the start of one global function in 150, and on instructions within them.
 mount -t tracefs none $tracing
-awk '$2 == "T" && ++n % 150 == 0 { print $3 }' kallsyms | while read -r name; do
-	for offset in 0 6 8 9 12; do
-		echo "p $name+$offset" 2>/dev/null >>$tracing/kprobe_events || true
+awk '$3 == "_etext" { exit } $2 == "T" && $3 !~ /^_/ && ++n % 150 == 0 { print $3 }' kallsyms |
+	while read -r name; do
+		for offset in 0 9 12; do
+			echo "p $name+$offset" 2>/dev/null >>$tracing/kprobe_events || true
+		done
 	done
-done
 echo 0 >$tracing/tracing_on
 echo 1 >$tracing/events/kprobes/enable
 cat /sys/kernel/debug/kprobes/list >kprobes
 echo function >$tracing/current_tracer
 cat $tracing/current_tracer >tracer
 save patched
-grep '\[__builtin__' /proc/kallsyms >builtin.kallsyms || true
+
+# What only the helpers list.
+echo 1 >/proc/sys/net/core/bpf_jit_enable
+echo 1 >/proc/sys/net/core/bpf_jit_kallsyms
+mkfifo /tmp/loaded
+bpfhold >/tmp/loaded &
+read -r bpf_size </tmp/loaded
+echo "$bpf_size" >bpf.size
+echo nop >$tracing/current_tracer
+echo sync_filesystem >$tracing/set_ftrace_filter
+echo function >$tracing/current_tracer
+load kmapx
+grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms
+kmapx symbols --raw >refined.symbols
+kmapx regions --raw >refined.regions
+kill $!
 echo nop >$tracing/current_tracer

@@ -53,6 +53,10 @@ guest_fetch() {
 	USERLAND=$CACHE/userland/$ARCH
 	debian_install "$GUEST_SUITE" "$ARCH" "$USERLAND" "${GUEST_PACKAGES[@]}"
 	mkdir -p "$USERLAND/usr/lib/modules"
+	# The linker can't follow an absolute link in a sysroot.
+	find "$USERLAND/usr/lib64" -lname '/*' -printf '%l %p\n' | while read -r target link; do
+		ln -sfr "$USERLAND$target" "$link"
+	done
 	USERLAND_IMAGE=$USERLAND.$(find "$USERLAND/.have" -printf '%P\n' | sort | cksum | cut -d ' ' -f 1).img
 	cached "$USERLAND_IMAGE" disk_image "$USERLAND/usr"
 	cached "$KERNEL_DIR/modules.img" disk_image "$KERNEL_DIR/usr/lib/modules"

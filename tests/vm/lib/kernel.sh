@@ -98,5 +98,5 @@ kernel_build() {
 	mkdir -p "$BUILD"
 	cp "$TOP/dkms.conf" "$BUILD"
 	kernel_build_folder "$TOP/kmod" kmod
-	kernel_build_folder "$VM/modules" fixtures
+	[[ $(kernel_list build) == *$KERNEL* ]] || kernel_build_folder "$VM/modules" fixtures
 }

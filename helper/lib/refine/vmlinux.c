@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds a vmlinux of the kernel's own build-id, and takes the core's sizes from it. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "process.h"
+#include "refine/linker.h"
+#include "refine/refine.h"
+
+static int find_slide(const struct kmapx_map *map, const struct kmapx_linker_table *table,
+		      uint64_t *slide, struct kmapx_error *error)
+{
+	const struct kmapx_symbol *anchor = kmapx_map_core_symbol(map, "_stext");
+	const struct kmapx_linker_symbol *symbol;
+
+	kmapx_array_for_each(symbol, &table->symbols) {
+		if (anchor && strcmp(symbol->name, anchor->name) == 0) {
+			*slide = anchor->address - symbol->value;
+			return 0;
+		}
+	}
+	return kmapx_fail(error, ENODATA, "it has no _stext in common with the kernel");
+}
+
+static int apply_file(struct kmapx_map *map, const struct kmapx_elf_file *file,
+		      struct kmapx_error *error)
+{
+	struct kmapx_linker_table table = { 0 };
+	uint64_t slide;
+	int err;
+
+	if (!map->kernel.build_id.size)
+		return kmapx_fail(
+			error, ENODATA,
+			"it can't be checked, because %s doesn't give the kernel's build-id",
+			map->origin);
+	if (!kmapx_build_id_equal(&file->build_id, &map->kernel.build_id))
+		return kmapx_fail(error, EINVAL, "its build-id is %s, but the kernel's is %s",
+				  kmapx_build_id_format(&file->build_id).text,
+				  kmapx_build_id_format(&map->kernel.build_id).text);
+	/* It has the kernel's id, but its sizes may be guesses. */
+	if (kmapx_elf_file_section(file, KMAPX_NOTE_SECTION))
+		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
+	if (!(map->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
+		return 0;
+	err = kmapx_linker_table_read(&table, file->elf, error);
+	if (!err)
+		err = find_slide(map, &table, &slide, error);
+	if (!err) {
+		kmapx_linker_table_sort(&table);
+		kmapx_linker_apply(map, map->owners.at[0], &table, slide);
+	}
+	free(table.symbols.at);
+	return err;
+}
+
+int kmapx_refine_from_vmlinux(struct kmapx_map *map, const char *path, struct kmapx_error *error)
+{
+	struct kmapx_elf_file file;
+	int err = kmapx_elf_file_open(&file, path, error);
+
+	if (err)
+		return err;
+	err = apply_file(map, &file, error);
+	if (err)
+		kmapx_error_prefix(error, "cannot use %s", path);
+	kmapx_elf_file_close(&file);
+	return err;
+}
+
+/* Returns -ENOENT if none of the usual places has the right file. */
+int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *error)
+{
+	static const char *const places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/usr/lib/debug/boot/vmlinux-", ".debug" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const struct kmapx_build_id_text id = kmapx_build_id_format(&map->kernel.build_id);
+	const char *release = map->kernel.release;
+	char path[PATH_MAX];
+	int err;
+
+	if (!map->kernel.build_id.size)
+		return -ENOENT;
+	snprintf(path, sizeof(path), "/usr/lib/debug/.build-id/%.2s/%s.debug", id.text,
+		 id.text + 2);
+	err = kmapx_refine_from_vmlinux(map, path, error);
+	for (size_t i = 0;
+	     err && err != -ENOMEM && release && !strchr(release, '/') && i < ARRAY_SIZE(places);
+	     i++) {
+		snprintf(path, sizeof(path), "%s%s%s", places[i][0], release, places[i][1]);
+		err = kmapx_refine_from_vmlinux(map, path, error);
+	}
+	return err && err != -ENOMEM ? -ENOENT : err;
+}
+
+int kmapx_refine_from_debuginfod(struct kmapx_map *map, struct kmapx_error *error)
+{
+	struct kmapx_build_id_text id = kmapx_build_id_format(&map->kernel.build_id);
+	const char *const argv[] = { "debuginfod-find", "debuginfo", id.text, NULL };
+	char path[PATH_MAX];
+	int err = kmapx_process_read_line(argv, path, sizeof(path), error);
+
+	if (!err)
+		return kmapx_refine_from_vmlinux(map, path, error);
+	kmapx_error_prefix(error, "debuginfod gave no vmlinux for build-id %s", id.text);
+	error->hint = "It needs debuginfod-find, and a server in DEBUGINFOD_URLS.";
+	return err;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/bitops.h>
+
+#include "arch.h"
+
+#define BR_X16 0xd61f0200
+
+/* adrp x16, page; add x16, x16, offset; br x16 */
+static unsigned long plt_target(const void *copy, unsigned long address)
+{
+	const __le32 *slot = copy;
+	u32 adrp = le32_to_cpu(slot[0]), add = le32_to_cpu(slot[1]);
+	long pages = sign_extend32((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), 20);
+
+	/* A veneer for erratum 843419 ends in a plain branch, and stands for no function. */
+	if (le32_to_cpu(slot[2]) != BR_X16 || (adrp & 0x9f00001f) != 0x90000010)
+		return 0;
+	return (address & ~0xfffUL) + pages * 0x1000 + (add >> 10 & 0xfff);
+}
+
+static const struct kmapx_slot_format plt = { 12, plt_target };
+
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner)
+{
+	return kmapx_slots_scan(symtab, owner, ".plt", &plt) ?:
+		       kmapx_slots_scan(symtab, owner, ".text.ftrace_trampoline", &plt);
+}

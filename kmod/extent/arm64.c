@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * arm64: a function ends at its last exit. What follows may be padding, the
+ * next function's ftrace literal, the body of an overridden weak function, or
+ * the replacement code of alternatives, which ends each object's text. None
+ * of that is the target of a branch in the function, so follow those.
+ */
+#include "extent.h"
+
+#define NOP 0xd503201f
+#define MOV_X9_X30 0xaa1e03e9
+
+static bool is_b(u32 insn)
+{
+	return (insn & 0xfc000000) == 0x14000000;
+}
+
+static bool is_bl(u32 insn)
+{
+	return (insn & 0xfc000000) == 0x94000000;
+}
+
+/* ret, br or eret, with or without pointer authentication; not blr */
+static bool is_return(u32 insn)
+{
+	return (insn & 0xfe200000) == 0xd6000000;
+}
+
+/* bl, blr or brk: these end a function when they don't come back. */
+static bool may_not_return(u32 insn)
+{
+	return is_bl(insn) || (insn & 0xfe200000) == 0xd6200000 ||
+	       (insn & 0xffe0001f) == 0xd4200000;
+}
+
+static u64 signed_field(u32 insn, int shift, int bits)
+{
+	u64 sign = 1ULL << (bits - 1);
+
+	return ((insn >> shift & (2 * sign - 1)) ^ sign) - sign;
+}
+
+/* As an offset in the function; the instruction's own if it is no jump. */
+static u64 jump_target(u32 insn, u32 at)
+{
+	if (is_b(insn))
+		return at + 4 * signed_field(insn, 0, 26);
+	/* b.cond, cbz and cbnz */
+	if ((insn & 0xff000000) == 0x54000000 || (insn & 0x7e000000) == 0x34000000)
+		return at + 4 * signed_field(insn, 5, 19);
+	/* tbz and tbnz */
+	if ((insn & 0x7e000000) == 0x36000000)
+		return at + 4 * signed_field(insn, 5, 14);
+	return at;
+}
+
+static u32 insn_at(const struct kmapx_code *code, u32 at)
+{
+	return at + 4 <= code->size ? kmapx_code_le32(code, at) : 0;
+}
+
+/* The linker's fill, or the next function's pointer to its ftrace_ops. */
+static bool is_data(const struct kmapx_code *code, u32 at)
+{
+	return !insn_at(code, at) ||
+	       ((code->address + at) % 8 == 0 && insn_at(code, at + 4) >> 16 == 0xffff);
+}
+
+/* A patched ftrace site, or an unpatched one with its literal. */
+static bool starts_function(const struct kmapx_code *code, u32 at)
+{
+	u32 i;
+
+	if (insn_at(code, at) == MOV_X9_X30)
+		return insn_at(code, at + 4) == NOP || is_bl(insn_at(code, at + 4));
+	for (i = 0; i < 4; i++)
+		if (insn_at(code, at + 4 * i) != NOP)
+			return false;
+	return (code->address + at) % 8 == 0 || insn_at(code, at + 16) == NOP;
+}
+
+u32 kmapx_extent_arm64(const struct kmapx_code *code)
+{
+	/* The end of the last exit; the farthest that a jump goes; whether @at can be fallen into.
+	 */
+	u32 at, end = 0, reach = 0;
+	bool open = true;
+
+	if (code->size % 4)
+		return KMAPX_EXTENT_UNKNOWN;
+	for (at = 0; at < code->size; at += 4) {
+		u32 insn = insn_at(code, at);
+		u64 target = jump_target(insn, at);
+
+		if (end && at > reach) {
+			if (is_data(code, at) || ((at == end || !open || insn == MOV_X9_X30) &&
+						  starts_function(code, at)))
+				break;
+			/* Only replacement code jumps into the middle of another function. */
+			if (is_b(insn) && target >= code->size &&
+			    !code->name_at(code->symbols, code->address + target))
+				break;
+		}
+		if (target > at && target < code->size && target > reach)
+			reach = (u32)target;
+		if (is_b(insn) || is_return(insn) || may_not_return(insn))
+			end = at + 4;
+		if (insn != NOP)
+			open = !is_b(insn) && !is_return(insn);
+	}
+	return end > reach ? end : KMAPX_EXTENT_UNKNOWN;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Feeds copies of the core's text to the architecture's rule in extent/. */
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "extent/extent.h"
+#include "orc.h"
+#include "sizes.h"
+
+struct sweep {
+	const struct kmapx_symtab *symtab;
+	struct kmapx_orc *orc;
+	u8 bytes[KMAPX_EXTENT_MAX];
+	struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
+};
+
+static const char *name_at(const void *symbols, u64 address)
+{
+	const struct kmapx_symtab *symtab = symbols;
+
+	return kmapx_symtab_function_at(symtab, symtab->symbols.count, address);
+}
+
+static u32 measure(struct sweep *sweep, const struct kmapx_symbol *symbol)
+{
+	struct kmapx_code code = {
+		.address = symbol->address,
+		.bytes = sweep->bytes,
+		.size = symbol->size,
+		.rows = sweep->rows,
+		.traps_after_jumps = KMAPX_TRAPS_AFTER_JUMPS,
+		.name_at = name_at,
+		.symbols = sweep->symtab,
+	};
+
+	if (!symbol->size || symbol->size > KMAPX_EXTENT_MAX ||
+	    copy_from_kernel_nofault(sweep->bytes, (void *)symbol->address, symbol->size))
+		return KMAPX_EXTENT_UNKNOWN;
+	kmapx_orc_add_rows(sweep->orc, &code);
+	return KMAPX_EXTENT_RULE(&code);
+}
+
+static int refine_all(struct sweep *sweep, struct kmapx_symtab *symtab)
+{
+	const struct kmapx_symbol *measured = NULL;
+	struct kmapx_symbol *symbol;
+	u32 size = 0;
+
+	kmapx_vec_for_each(symbol, &symtab->symbols) {
+		if (symbol->kind != KMAPX_FUNC)
+			continue;
+		if (!measured || measured->address != symbol->address)
+			size = measure(sweep, symbol);
+		measured = symbol;
+		if (size != KMAPX_EXTENT_UNKNOWN) {
+			symbol->size = size;
+			symbol->basis = KMAPX_BASIS_CODE;
+		}
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+int kmapx_sizes_refine(struct kmapx_symtab *symtab)
+{
+	struct sweep *sweep = kvmalloc(sizeof(*sweep), KMAPX_GFP);
+	int err;
+
+	if (!sweep)
+		return -ENOMEM;
+	sweep->symtab = symtab;
+	err = kmapx_orc_create(symtab, &sweep->orc) ?: refine_all(sweep, symtab);
+	kvfree(sweep->orc);
+	kvfree(sweep);
+	return err;
+}

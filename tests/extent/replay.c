@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * replay SNAPSHOT TEXT [ORC-IPS ORC-ENTRIES]
+ * Runs the module's extent rules on text dumped from a guest, and prints the
+ * symbols table that results. Set TRAPS=0 for an x86 kernel built without SLS.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "../../kmod/extent/extent.h"
+#include "source/source.h"
+#include "table/table.h"
+#include "unwind/orc.h"
+
+static const uint8_t *read_file(const char *path, size_t *size)
+{
+	int fd = open(path, O_RDONLY);
+	struct stat status;
+	void *bytes;
+
+	if (fd < 0 || fstat(fd, &status))
+		err(1, "%s", path);
+	*size = (size_t)status.st_size;
+	bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		err(1, "%s", path);
+	return bytes;
+}
+
+static uint64_t address_of(const struct kmapx_map *map, const char *name)
+{
+	const struct kmapx_symbol *symbol = kmapx_map_core_symbol(map, name);
+
+	if (!symbol)
+		errx(1, "the snapshot has no %s", name);
+	return symbol->address;
+}
+
+static void read_orc(struct kmapx_orc *orc, const struct kmapx_map *map, char **paths)
+{
+	struct kmapx_orc_table table = { .ips_address = address_of(map, "__start_orc_unwind_ip") };
+	struct kmapx_orc_layout layout;
+	struct kmapx_error error;
+
+	table.ips = read_file(paths[0], &table.count);
+	table.entries = read_file(paths[1], &table.count);
+	table.count /= KMAPX_ORC_ENTRY_SIZE;
+	if (kmapx_orc_detect(&table, &layout, &error) ||
+	    kmapx_orc_add(orc, &table, &layout, &error))
+		errx(1, "%s", error.message);
+	kmapx_orc_sort(orc);
+}
+
+/* Functions come in order, so @next only moves forwards. */
+static void set_rows(struct kmapx_code *code, const struct kmapx_orc *orc, size_t *next)
+{
+	static struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
+	const struct kmapx_orc_row *at = orc->rows.at;
+
+	while (*next + 1 < orc->rows.count && at[*next + 1].address <= code->address)
+		++*next;
+	code->rows = rows;
+	for (size_t i = *next; i < orc->rows.count && at[i].address < code->address + code->size;
+	     i++) {
+		bool empty = at[i].type == KMAPX_ORC_CALL && at[i].sp_register == KMAPX_ORC_SP &&
+			     at[i].sp_offset == 8;
+
+		if (at[i].type == KMAPX_ORC_UNDEFINED)
+			kmapx_code_add_row(code, at[i].address, KMAPX_FRAME_NONE);
+		else
+			kmapx_code_add_row(code, at[i].address,
+					   empty ? KMAPX_FRAME_EMPTY : KMAPX_FRAME_OTHER);
+	}
+}
+
+/* The first core symbol at or above @address. */
+static const struct kmapx_symbol *first_from(const struct kmapx_map *map, uint64_t address)
+{
+	size_t low = 0, high = map->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (map->symbols.at[middle].owner == 0 && map->symbols.at[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return map->symbols.at + low;
+}
+
+static const char *name_at(const void *symbols, u64 address)
+{
+	const struct kmapx_map *map = symbols;
+	const struct kmapx_symbol *end = map->symbols.at + map->symbols.count;
+
+	for (const struct kmapx_symbol *at = first_from(map, address);
+	     at < end && at->address == address; at++)
+		if (at->owner == 0 && at->kind == KMAPX_FUNC)
+			return at->name;
+	return NULL;
+}
+
+static kmapx_extent_fn *rule_for(const char *arch)
+{
+	static const struct {
+		const char *arch;
+		kmapx_extent_fn *rule;
+	} rules[] = {
+		{ "x86_64", kmapx_extent_x86 },	   { "s390x", kmapx_extent_s390 },
+		{ "aarch64", kmapx_extent_arm64 }, { "ppc64le", kmapx_extent_powerpc },
+		{ "riscv64", kmapx_extent_riscv },
+	};
+
+	for (size_t i = 0; arch && i < ARRAY_SIZE(rules); i++)
+		if (strcmp(arch, rules[i].arch) == 0)
+			return rules[i].rule;
+	errx(1, "no rules for this architecture");
+}
+
+int main(int argc, char **argv)
+{
+	const char *traps = getenv("TRAPS");
+	struct kmapx_orc orc = { 0 };
+	struct kmapx_symbol *symbol;
+	struct kmapx_error error;
+	struct kmapx_map *map;
+	size_t size, next = 0;
+	kmapx_extent_fn *rule;
+	const uint8_t *text;
+	uint64_t start;
+
+	if (argc != 3 && argc != 5)
+		errx(2, "usage: replay SNAPSHOT TEXT [ORC-IPS ORC-ENTRIES]");
+	if (kmapx_source_load(&(struct kmapx_source){ .from = argv[1], .no_refine = true }, &map,
+			      &error))
+		errx(1, "%s", error.message);
+	text = read_file(argv[2], &size);
+	start = address_of(map, "_stext");
+	rule = rule_for(map->kernel.arch);
+	if (argc == 5)
+		read_orc(&orc, map, argv + 3);
+
+	kmapx_array_for_each(symbol, &map->symbols) {
+		struct kmapx_code code = {
+			.address = symbol->address,
+			.traps_after_jumps = !traps || traps[0] != '0',
+			.name_at = name_at,
+			.symbols = map,
+		};
+		u32 extent = KMAPX_EXTENT_UNKNOWN;
+
+		if (symbol->owner != 0 || symbol->kind != KMAPX_FUNC ||
+		    symbol->address - start >= size)
+			continue;
+		symbol->size = first_from(map, symbol->address + 1)->address - symbol->address;
+		if (symbol->size <= KMAPX_EXTENT_MAX) {
+			code.bytes = text + (symbol->address - start);
+			code.size = (u32)symbol->size;
+			set_rows(&code, &orc, &next);
+			extent = rule(&code);
+		}
+		symbol->basis = extent == KMAPX_EXTENT_UNKNOWN ? KMAPX_BASIS_GAP : KMAPX_BASIS_CODE;
+		if (extent != KMAPX_EXTENT_UNKNOWN)
+			symbol->size = extent;
+	}
+	kmapx_table_write(stdout, map, KMAPX_SYMBOLS);
+	return fflush(stdout) != 0;
+}

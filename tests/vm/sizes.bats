@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The core's sizes, against the debug vmlinux.
+
+load guest
+
+setup_file() {
+	kernel_fetch
+	debug_fetch
+	export VMLINUX
+	boot sizes
+}
+
+# meets_target TABLES [TENTHS-OF-A-PERCENT]: enough are exact, at most 0.05%
+# are too short, and no size that claims to be exact is wrong.
+meets_target() {
+	local -A targets=([amd64]=999 [s390x]=999 [arm64]=997 [ppc64el]=994 [riscv64]=980)
+	local score count exact short
+	score=$(score_sizes "$VMLINUX" "$1")
+	echo "$score"
+	read -r _ count exact _ short _ <<<"$score"
+	((count > 25000 && exact * 1000 >= count * ${2:-${targets[$ARCH]}} && short * 2000 <= count))
+	contains "$score" "wrong 0"
+}
+
+@test "the module's sizes meet the target" {
+	meets_target quiet.kmapx
+}
+
+@test "so they do with the function tracer running and kprobes set" {
+	equal "$(<tracer)" function
+	(($(wc -l <kprobes) > 50))
+	run -1 cmp -s quiet.text patched.text
+	meets_target patched.kmapx
+}
+
+@test "so they do with mitigations=off" {
+	GUEST_CMDLINE=mitigations=off boot snapshot.unmitigated
+	meets_target "$OUT/snapshot"
+}
+
+@test "the rules give the same sizes in user space" {
+	orc=()
+	[[ ! -e orc ]] || orc=(orc_ip orc)
+	TRAPS=$(has_config '\(MITIGATION_\)\?SLS' && echo 1 || echo 0) \
+		"$TOP/build/replay" quiet.kmapx quiet.text "${orc[@]}" >"$BATS_TEST_TMPDIR/replayed"
+	same <(table symbols quiet.kmapx) <(table symbols "$BATS_TEST_TMPDIR/replayed")
+}
+
+@test "with --vmlinux, every function and object is exact" {
+	kmapx symbols --raw --from quiet.kmapx --vmlinux "$VMLINUX" >"$BATS_TEST_TMPDIR/exact"
+	meets_target "$BATS_TEST_TMPDIR/exact" 1000
+	[[ $(score_sizes "$VMLINUX" "$BATS_TEST_TMPDIR/exact") =~ data\ [0-9]+\ [0-9]+\ 0\ 0 ]]
+}
+
+@test "per-CPU variables take their sizes from BTF, or from an unstripped /boot/vmlinux" {
+	meets_target refined.symbols
+	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || return 0
+	(($(grep -cE ' vmlinux percpu (btf|elf)$' refined.symbols) > 150))
+}
+
+@test "BPF programs, ftrace trampolines and kprobe pages are listed as kallsyms has them" {
+	same <(tr '\t' ' ' <pseudo.kallsyms) <(awk '$5 ~ /^\[/ { print substr($1, 3), $3, $4, $5 }' refined.symbols)
+	grep -q '_kxt_held \[bpf\] func kernel$' refined.symbols
+	equal "$(awk64 '$5 == "[bpf]" { sum += num($2) } END { print sum }' refined.symbols)" "$(<bpf.size)"
+	equal "$(grep -c '^\[' refined.regions)" "$(wc -l <pseudo.kallsyms)"
+}
+
+# bats test_tags=amd64
+@test "on x86 that includes a page of each of the other two" {
+	grep -q ' 0x1000 t kprobe_insn_page \[__builtin__kprobes\] func kernel$' refined.symbols
+	grep -q ' ftrace_trampoline \[__builtin__ftrace\] func gap$' refined.symbols
+}
