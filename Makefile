@@ -16,7 +16,7 @@ LIBRARIES := libelf libdw libbpf libkmod smartcols zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition $(if $(WERROR),-Werror)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DKMAPX_VERSION='"$(VERSION)"' \
-	-iquote helper/lib -iquote helper/cmd $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+	-iquotehelper/lib -iquotehelper/cmd $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf

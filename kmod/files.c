@@ -11,13 +11,18 @@
 #include <linux/string.h>
 
 #include "compat.h"
+#include "events.h"
 #include "files.h"
 #include "tables.h"
 #include "view.h"
 
 #define FILE_MODE 0400
-/* One file for each table, and then one for them all. */
-#define SNAPSHOT KMAPX_NR_TABLES
+/* One file for each table, one for them all, and the log. */
+enum {
+	SNAPSHOT = KMAPX_NR_TABLES,
+	EVENTS,
+	NR_FILES
+};
 
 static struct dentry *debugfs_dir;
 static struct proc_dir_entry *procfs_dir;
@@ -26,7 +31,7 @@ static struct proc_dir_entry *procfs_dir;
  * At least as strict as kallsyms_show_value(), which is not exported. Nor is
  * kptr_restrict, but it shows in how %pK prints a pointer that isn't NULL.
  */
-static int check_access(const struct file *file)
+static int admit(const struct file *file)
 {
 	char shown[2 * sizeof(void *) + 1];
 
@@ -35,13 +40,16 @@ static int check_access(const struct file *file)
 	if (!capable(CAP_SYSLOG))
 		return -EPERM;
 	snprintf(shown, sizeof(shown), "%pK", &debugfs_dir);
-	return shown[strspn(shown, "0 ")] ? 0 : -EPERM;
+	if (!shown[strspn(shown, "0 ")])
+		return -EPERM;
+	kmapx_events_expand();
+	return 0;
 }
 
 static int table_open(struct file *file, unsigned long which)
 {
 	struct kmapx_view *view;
-	int err = check_access(file);
+	int err = admit(file);
 
 	if (err)
 		return err;
@@ -94,8 +102,77 @@ static const struct proc_ops table_procfs_ops = {
 	.proc_release = table_release,
 };
 
+static int events_open(struct inode *inode, struct file *file)
+{
+	struct kmapx_event_reader *reader;
+	int err = admit(file);
+
+	if (err)
+		return err;
+	reader = kmapx_text_too_much_held() ? ERR_PTR(-ENOBUFS) : kmapx_event_reader_create();
+	if (IS_ERR(reader))
+		return PTR_ERR(reader);
+	file->private_data = reader;
+	return stream_open(inode, file);
+}
+
+static ssize_t events_read(struct file *file, char __user *to, size_t count, loff_t *pos)
+{
+	return kmapx_event_reader_read(file->private_data, to, count);
+}
+
+static __poll_t events_poll(struct file *file, poll_table *wait)
+{
+	return kmapx_event_reader_poll(file->private_data, file, wait);
+}
+
+static int events_release(struct inode *inode, struct file *file)
+{
+	kmapx_event_reader_destroy(file->private_data);
+	return 0;
+}
+
+/* procfs doesn't pin us as debugfs does, and a poller waits on a queue of ours. */
+static int events_open_procfs(struct inode *inode, struct file *file)
+{
+	int err = try_module_get(THIS_MODULE) ? 0 : -ENODEV;
+
+	if (err)
+		return err;
+	err = events_open(inode, file);
+	if (err)
+		module_put(THIS_MODULE);
+	return err;
+}
+
+/* Our exit can't finish before this returns: proc_remove() waits for it. */
+static int events_release_procfs(struct inode *inode, struct file *file)
+{
+	events_release(inode, file);
+	module_put(THIS_MODULE);
+	return 0;
+}
+
+static const struct file_operations events_debugfs_ops = {
+	.owner = THIS_MODULE,
+	.open = events_open,
+	.read = events_read,
+	.poll = events_poll,
+	.release = events_release,
+};
+
+static const struct proc_ops events_procfs_ops = {
+	.proc_open = events_open_procfs,
+	.proc_read = events_read,
+	.proc_lseek = noop_llseek,
+	.proc_poll = events_poll,
+	.proc_release = events_release_procfs,
+};
+
 static const char *file_name(unsigned long which)
 {
+	if (which == EVENTS)
+		return "events";
 	return which == SNAPSHOT ? "snapshot" : kmapx_table_name(which);
 }
 
@@ -106,9 +183,10 @@ static int __init create_debugfs(void)
 	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	if (IS_ERR(debugfs_dir))
 		return PTR_ERR(debugfs_dir);
-	for (which = 0; which <= SNAPSHOT; which++) {
-		struct dentry *file = debugfs_create_file(file_name(which), FILE_MODE, debugfs_dir,
-							  (void *)which, &table_debugfs_ops);
+	for (which = 0; which < NR_FILES; which++) {
+		struct dentry *file = debugfs_create_file(
+			file_name(which), FILE_MODE, debugfs_dir, (void *)which,
+			which == EVENTS ? &events_debugfs_ops : &table_debugfs_ops);
 
 		if (IS_ERR(file))
 			return PTR_ERR(file);
@@ -123,8 +201,9 @@ static int __init create_procfs(void)
 	procfs_dir = proc_mkdir(KBUILD_MODNAME, NULL);
 	if (!procfs_dir)
 		return -ENOMEM;
-	for (which = 0; which <= SNAPSHOT; which++)
-		if (!proc_create_data(file_name(which), FILE_MODE, procfs_dir, &table_procfs_ops,
+	for (which = 0; which < NR_FILES; which++)
+		if (!proc_create_data(file_name(which), FILE_MODE, procfs_dir,
+				      which == EVENTS ? &events_procfs_ops : &table_procfs_ops,
 				      (void *)which))
 			return -ENOMEM;
 	return 0;

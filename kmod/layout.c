@@ -3,6 +3,7 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "arch/arch.h"
 #include "compat.h"
 #include "identity.h"
 #include "layout.h"
@@ -17,6 +18,7 @@ struct kmapx_owner *kmapx_layout_create(enum module_state state)
 		return NULL;
 	}
 	owner->state = state;
+	owner->has_init = state == MODULE_STATE_COMING;
 	return owner;
 }
 
@@ -34,7 +36,7 @@ void kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mo
 		if (kind == KMAPX_TEXT || !IS_ENABLED(CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC))
 			owner->core_size += block.size;
 	}
-	if (owner->state == MODULE_STATE_COMING)
+	if (owner->has_init)
 		kmapx_owner_add_region(owner, kmapx_module_block(mod, KMAPX_INIT_TEXT));
 #ifdef CONFIG_SMP
 	kmapx_owner_add_region(owner, (struct kmapx_region){ (__force unsigned long)mod->percpu,
@@ -79,8 +81,7 @@ static void read_build_id(struct kmapx_owner *owner)
 		kmapx_build_id_parse(&owner->build_id, copy, size);
 }
 
-/* For a module that has been live: only then does ->sect_attrs hold still. */
-int kmapx_layout_read_sections(struct kmapx_owner *owner, const struct module *mod)
+static int read_sections(struct kmapx_owner *owner, const struct module *mod)
 {
 	const struct attribute_group *group = kmapx_section_group(mod);
 	size_t i;
@@ -107,4 +108,14 @@ int kmapx_layout_read_sections(struct kmapx_owner *owner, const struct module *m
 	bound_sections(owner);
 	read_build_id(owner);
 	return 0;
+}
+
+/* For a pinned module. Its ->sect_attrs holds still only once it @was_live. */
+int kmapx_layout_read(struct kmapx_owner *owner, const struct module *mod, bool was_live)
+{
+	int err;
+
+	kmapx_layout_read_blocks(owner, mod);
+	err = kmapx_arch_layout(owner, mod);
+	return err || !was_live ? err : read_sections(owner, mod);
 }

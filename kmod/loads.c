@@ -16,7 +16,8 @@
 #include <linux/rculist.h>
 #include <linux/uaccess.h>
 
-#include "arch/arch.h"
+#include "compat.h"
+#include "history.h"
 #include "layout.h"
 #include "loads.h"
 #include "modsyms.h"
@@ -40,7 +41,7 @@ static DEFINE_MUTEX(gate);
 static LIST_HEAD(loads); /* by id */
 static DEFINE_HASHTABLE(loads_by_module, 7);
 static u64 last_id;
-static u64 changes;
+static struct kmapx_instant now;
 /* The notifier had no memory for a record. */
 static bool incomplete;
 
@@ -74,13 +75,8 @@ static void load_enlist(struct load *load)
 
 static void load_destroy(struct load *load)
 {
-	if (load->owner) {
-		WRITE_ONCE(load->owner->gone, true);
-		/* Pairs with is_in_older_module(): seen before the memory is reused. */
-		smp_wmb();
-		kmapx_owner_put(load->owner);
-		changes++;
-	}
+	kmapx_owner_put(load->owner);
+	now.generation++;
 	hash_del(&load->hash);
 	list_del(&load->link);
 	kfree(load);
@@ -150,15 +146,13 @@ static int scan(bool first)
 	return err;
 }
 
-/* Never reports an error: that would fail somebody else's load. */
-static int notify(struct notifier_block *block, unsigned long state, void *mod)
+/* Returns the module's record, unless there is no memory for one. */
+static struct load *track(const struct module *mod, enum module_state state)
 {
-	struct load *load;
+	struct load *load = load_find(mod);
 
-	mutex_lock(&gate);
-	load = load_find(mod);
 	/* A record found at COMING was adrift, and its memory has been reused. */
-	if (load && state != MODULE_STATE_LIVE) {
+	if (load && state == MODULE_STATE_COMING) {
 		load_destroy(load);
 		load = NULL;
 	}
@@ -171,7 +165,31 @@ static int notify(struct notifier_block *block, unsigned long state, void *mod)
 	}
 	if (load && state == MODULE_STATE_LIVE)
 		load->was_live = true;
+	return load;
+}
+
+/* Never reports an error: that would fail somebody else's load. */
+static int notify(struct notifier_block *block, unsigned long state, void *mod)
+{
+	struct kmapx_change change = { .mod = mod, .state = state };
+	struct load *load;
+
+	if (state > MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+	mutex_lock(&gate);
+	load = track(mod, state);
+	if (load && !load->adrift) {
+		change.load_id = load->id;
+		change.was_live = load->was_live;
+	}
+	if (load && state == MODULE_STATE_GOING)
+		load_destroy(load);
+	change.time = kmapx_time_now();
+	now.changed = change.time;
+	now.generation++;
 	mutex_unlock(&gate);
+
+	kmapx_history_record(&change);
 	return NOTIFY_OK;
 }
 
@@ -180,12 +198,9 @@ static struct notifier_block notifier = { .notifier_call = notify };
 static void load_set_owner(struct load *load, struct kmapx_owner *owner)
 {
 	owner->load_id = load->id;
-	/* A replaced description no longer hears of the unload. */
-	if (load->owner)
-		WRITE_ONCE(load->owner->gone, true);
 	kmapx_owner_put(load->owner);
 	load->owner = owner;
-	changes++;
+	now.generation++;
 }
 
 static int refresh_pinned(struct load *load)
@@ -199,10 +214,7 @@ static int refresh_pinned(struct load *load)
 	owner = kmapx_layout_create(state);
 	if (!owner)
 		return -ENOMEM;
-	kmapx_layout_read_blocks(owner, load->mod);
-	err = kmapx_arch_layout(owner, load->mod);
-	if (!err && (load->was_live || state == MODULE_STATE_LIVE))
-		err = kmapx_layout_read_sections(owner, load->mod);
+	err = kmapx_layout_read(owner, load->mod, load->was_live || state == MODULE_STATE_LIVE);
 	if (err)
 		kmapx_owner_put(owner);
 	else
@@ -239,7 +251,8 @@ static int refresh(struct load *load, bool with_symbols)
 	lockdep_assert_held(&gate);
 	if (err || !with_symbols || owner->symtab || owner->rows[KMAPX_SYMBOLS])
 		return err;
-	owner->symtab = load->adrift ? kmapx_symtab_create() : kmapx_modsyms_read(owner, load->mod);
+	owner->symtab = load->adrift ? kmapx_symtab_create() :
+				       kmapx_modsyms_read(owner, load->mod, KMAPX_ALL_SYMBOLS);
 	return owner->symtab ? 0 : -ENOMEM;
 }
 
@@ -271,7 +284,8 @@ restart:
  * Appends every module as it is at one instant, oldest first. With
  * @with_symbols, each has either a ->symtab or its symbol rows.
  */
-int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols, u64 *generation)
+int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols,
+			struct kmapx_instant *instant)
 {
 	struct load *load, *next;
 	int err;
@@ -292,9 +306,26 @@ int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols, u64 *gen
 			err = kmapx_owners_add(owners, load->owner);
 		}
 	}
-	*generation = changes;
+	*instant = now;
 	mutex_unlock(&gate);
 	return err;
+}
+
+/* Whether @address is in the text of a module that was loaded before @load_id. */
+bool kmapx_loads_older_holds(u64 load_id, unsigned long address)
+{
+	struct kmapx_region text = {};
+	struct load *load;
+
+	mutex_lock(&gate);
+	list_for_each_entry(load, &loads, link) {
+		if (load->id >= load_id || kmapx_region_holds(&text, address))
+			break;
+		if (!load->adrift)
+			text = kmapx_module_block(load->mod, KMAPX_TEXT);
+	}
+	mutex_unlock(&gate);
+	return kmapx_region_holds(&text, address);
 }
 
 /* Called in reclaim, which an allocation under the gate may have started. */
@@ -320,6 +351,7 @@ int __init kmapx_loads_init(void)
 		return err;
 	mutex_lock(&gate);
 	err = scan(true);
+	now.changed = kmapx_time_now();
 	mutex_unlock(&gate);
 	if (err)
 		kmapx_loads_deinit();

@@ -2,13 +2,22 @@
 #ifndef KMAPX_LOADS_H
 #define KMAPX_LOADS_H
 
+#include "events.h"
 #include "owner.h"
+
+struct kmapx_instant {
+	u64 generation;
+	/* Since when no module has come or gone. */
+	struct kmapx_time changed;
+};
 
 int kmapx_loads_init(void);
 void kmapx_loads_deinit(void);
+bool kmapx_loads_older_holds(u64 load_id, unsigned long address);
 
 /* These two use an owner's ->symtab and ->rows, so they need the view lock. */
-int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols, u64 *generation);
+int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols,
+			struct kmapx_instant *instant);
 size_t kmapx_loads_forget_symbols(void);
 
 #endif

@@ -2,6 +2,7 @@
 /* kmapx: where kernel code and data begin and end. */
 #include <linux/module.h>
 
+#include "events.h"
 #include "files.h"
 #include "identity.h"
 #include "loads.h"
@@ -18,7 +19,8 @@ static int __init kmapx_init(void)
 	kmapx_identity_init();
 	err = kmapx_loads_init();
 	if (err)
-		return err;
+		goto err_events;
+	kmapx_events_init();
 	err = kmapx_views_init();
 	if (err)
 		goto err_loads;
@@ -31,6 +33,8 @@ err_views:
 	kmapx_views_deinit();
 err_loads:
 	kmapx_loads_deinit();
+err_events:
+	kmapx_events_deinit();
 	return err;
 }
 
@@ -39,6 +43,7 @@ static void __exit kmapx_exit(void)
 	kmapx_files_deinit();
 	kmapx_views_deinit();
 	kmapx_loads_deinit();
+	kmapx_events_deinit();
 }
 
 module_init(kmapx_init);

@@ -81,21 +81,38 @@ static bool classify(struct kmapx_symbol *symbol, const struct kmapx_owner *owne
 	return true;
 }
 
+static bool is_wanted(const struct kmapx_owner *owner, const Elf_Sym *sym,
+		      enum kmapx_symbol_set set)
+{
+	const struct kmapx_region *region;
+
+	if (sym->st_shndx == SHN_UNDEF || sym->st_shndx >= SHN_LORESERVE)
+		return false;
+	if (set == KMAPX_ALL_SYMBOLS)
+		return true;
+	if (!sym->st_size || ELF_ST_TYPE(sym->st_info) == STT_OBJECT)
+		return false;
+	region = kmapx_owner_region_at(owner, kallsyms_symbol_value(sym));
+	return region && (region->kind == KMAPX_INIT_TEXT ||
+			  (region->kind == KMAPX_TEXT && set == KMAPX_CODE_SYMBOLS));
+}
+
 static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
-			const struct module *mod)
+			const struct module *mod, enum kmapx_symbol_set set)
 {
 	/*
-	 * The table with the init symbols lives in init memory, which goes
-	 * only after a notification that is waiting for our caller. It has
-	 * entries for other objects too, and so has a livepatch's core table.
+	 * The table with the init symbols lives in init memory, which goes only
+	 * after a notification that our caller is holding up. It has entries
+	 * for other objects too, and so has a livepatch's core table.
 	 */
-	bool loading = owner->state == MODULE_STATE_COMING;
-	bool whole_table = loading || is_livepatch_module((struct module *)mod);
-	const struct mod_kallsyms *table = loading ?
+	bool whole_table = owner->has_init || is_livepatch_module((struct module *)mod);
+	const struct mod_kallsyms *table = owner->has_init ?
 						   rcu_dereference_protected(mod->kallsyms, true) :
 						   &mod->core_kallsyms;
 	unsigned int i;
-	int err = kmapx_vec_reserve(&symtab->symbols, table->num_symtab);
+	int err = set == KMAPX_ALL_SYMBOLS ?
+			  kmapx_vec_reserve(&symtab->symbols, table->num_symtab) :
+			  0;
 
 	for (i = 1; !err && i < table->num_symtab; i++) {
 		const Elf_Sym *sym = &table->symtab[i];
@@ -103,7 +120,7 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 		struct kmapx_symbol symbol = { .address = kallsyms_symbol_value(sym) };
 		char type = table->typetab[i];
 
-		if (!*name || sym->st_shndx == SHN_UNDEF || sym->st_shndx >= SHN_LORESERVE ||
+		if (!is_wanted(owner, sym, set) || !*name ||
 		    !classify(&symbol, owner, sym, name, whole_table))
 			continue;
 		if (ELF_ST_BIND(sym->st_info) != STB_LOCAL &&
@@ -115,11 +132,13 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 	return err;
 }
 
-struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod)
+struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod,
+					enum kmapx_symbol_set set)
 {
 	struct kmapx_symtab *symtab = kmapx_symtab_create();
 
-	if (symtab && !copy_symbols(symtab, owner, mod) && !kmapx_arch_stubs(symtab, owner))
+	if (symtab && !copy_symbols(symtab, owner, mod, set) &&
+	    (set == KMAPX_INIT_SYMBOLS || !kmapx_arch_stubs(symtab, owner)))
 		return symtab;
 	kmapx_symtab_destroy(symtab);
 	return NULL;

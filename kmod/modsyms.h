@@ -4,7 +4,14 @@
 
 #include "owner.h"
 
+enum kmapx_symbol_set {
+	KMAPX_ALL_SYMBOLS,
+	KMAPX_CODE_SYMBOLS,
+	KMAPX_INIT_SYMBOLS,
+};
+
 /* Copies a pinned module's symbols and stubs, unsorted. Returns NULL without memory. */
-struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod);
+struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod,
+					enum kmapx_symbol_set set);
 
 #endif

@@ -96,14 +96,13 @@ struct kmapx_owner {
 	char name[MODULE_NAME_LEN];
 	u64 load_id; /* 0 for vmlinux */
 	enum module_state state;
+	/* Its init memory is part of the description. */
+	bool has_init;
 	unsigned long core_size;
 	struct kmapx_build_id build_id;
 	KMAPX_VEC(struct kmapx_region) regions;
 	KMAPX_VEC(struct kmapx_section) sections;
 	struct kmapx_names section_names;
-
-	/* Set before the module's memory is freed. */
-	bool gone;
 
 	/* Under the view lock: symbols on their way to becoming rows, and the rows. */
 	struct kmapx_symtab *symtab;

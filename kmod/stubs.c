@@ -5,32 +5,18 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
+#include "loads.h"
 #include "stubs.h"
 
 #define SUFFIX "@plt"
 #define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(SUFFIX))
 
-static bool is_in_older_module(const struct kmapx_owner *owner, const struct kmapx_owners *peers,
-			       unsigned long target)
-{
-	struct kmapx_owner *const *peer;
-
-	kmapx_vec_for_each(peer, &peers->list) {
-		if ((*peer)->load_id < owner->load_id && kmapx_owner_region_at(*peer, target)) {
-			/* Pairs with the barrier in load_destroy(): it was there when we looked. */
-			smp_rmb();
-			return !READ_ONCE((*peer)->gone);
-		}
-	}
-	return false;
-}
-
 /*
  * A slot may lead to the module's own init code, whose address is reused once
- * it is freed. A true import is in vmlinux or in a module loaded earlier.
+ * it is freed. A true import is in vmlinux or in a module loaded earlier; and
+ * if that is still there afterwards, it was there during the lookup.
  */
-static bool name_import(const struct kmapx_owner *owner, const struct kmapx_owners *peers,
-			unsigned long target, char *name)
+static bool name_import(const struct kmapx_owner *owner, unsigned long target, char *name)
 {
 	char *offset;
 
@@ -39,13 +25,13 @@ static bool name_import(const struct kmapx_owner *owner, const struct kmapx_owne
 	rcu_read_unlock();
 
 	offset = strstr(name, "+0x0/");
-	if (!offset || (strchr(offset, '[') && !is_in_older_module(owner, peers, target)))
+	if (!offset || (strchr(offset, '[') && !kmapx_loads_older_holds(owner->load_id, target)))
 		return false;
 	*offset = '\0';
 	return true;
 }
 
-int kmapx_stubs_name(struct kmapx_owner *owner, const struct kmapx_owners *peers)
+int kmapx_stubs_name(struct kmapx_owner *owner)
 {
 	struct kmapx_symtab *symtab = owner->symtab;
 	size_t count = symtab->symbols.count;
@@ -71,7 +57,7 @@ int kmapx_stubs_name(struct kmapx_owner *owner, const struct kmapx_owners *peers
 
 		if (own)
 			strscpy(name, own, KSYM_SYMBOL_LEN);
-		else if (!name_import(owner, peers, stub->target, name))
+		else if (!name_import(owner, stub->target, name))
 			snprintf(name, NAME_SIZE, "0x%lx", stub->target);
 		err = kmapx_symtab_add(symtab, symbol, name, strlcat(name, SUFFIX, NAME_SIZE));
 		if (err)

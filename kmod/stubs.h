@@ -4,7 +4,7 @@
 
 #include "owner.h"
 
-/* Turns @owner's stubs into symbols, and leaves all its symbols sorted. */
-int kmapx_stubs_name(struct kmapx_owner *owner, const struct kmapx_owners *peers);
+/* Turns @owner's stubs into symbols, and leaves all its symbols sorted. Takes the gate. */
+int kmapx_stubs_name(struct kmapx_owner *owner);
 
 #endif

@@ -6,6 +6,7 @@
 #include "tables.h"
 
 #define FORMAT_VERSION 1
+#define EVENTS_VERSION 0
 
 static const char *const region_kinds[] = {
 	[KMAPX_TEXT] = "text",
@@ -140,18 +141,23 @@ static int compare_regions(const void *left, const void *right)
 	return (a->region->start > b->region->start) - (a->region->start < b->region->start);
 }
 
+static void put_region(struct kmapx_pen *pen, const struct kmapx_owner *owner,
+		       const struct kmapx_region *region)
+{
+	put_owner(pen, owner);
+	kmapx_pen_word(pen, region_kinds[region->kind]);
+	kmapx_pen_address(pen, region->start);
+	kmapx_pen_size(pen, region->size);
+	kmapx_pen_end_row(pen);
+}
+
 static void render_regions(struct kmapx_pen *pen, const void *subject)
 {
 	const struct region_rows *rows = subject;
 	const struct region_row *row;
 
-	kmapx_vec_for_each(row, &rows->list) {
-		put_owner(pen, row->owner);
-		kmapx_pen_word(pen, region_kinds[row->region->kind]);
-		kmapx_pen_address(pen, row->region->start);
-		kmapx_pen_size(pen, row->region->size);
-		kmapx_pen_end_row(pen);
-	}
+	kmapx_vec_for_each(row, &rows->list)
+		put_region(pen, row->owner, row->region);
 }
 
 struct kmapx_text *kmapx_table_all_regions(const struct kmapx_owners *owners)
@@ -174,9 +180,30 @@ out:
 	return text;
 }
 
+/* A module's row, the number of its regions, their rows, and its symbols' rows. */
+static void render_event(struct kmapx_pen *pen, const void *subject)
+{
+	const struct kmapx_owner *owner = subject;
+	const struct kmapx_region *region;
+
+	render_module(pen, owner);
+	kmapx_pen_decimal(pen, owner->regions.count);
+	kmapx_pen_end_row(pen);
+	kmapx_vec_for_each(region, &owner->regions)
+		put_region(pen, owner, region);
+	if (owner->symtab)
+		render_symbols(pen, owner);
+}
+
+struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner)
+{
+	return kmapx_text_render(render_event, owner);
+}
+
 struct title {
-	enum kmapx_table table;
-	u64 generation;
+	const char *name, *columns;
+	unsigned int version;
+	struct kmapx_instant instant;
 	size_t rows;
 };
 
@@ -186,10 +213,10 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	const struct title *title = subject;
 
 	kmapx_pen_word(pen, "# kmapx");
-	kmapx_pen_word(pen, tables[title->table].name);
-	kmapx_pen_decimal(pen, FORMAT_VERSION);
+	kmapx_pen_word(pen, title->name);
+	kmapx_pen_decimal(pen, title->version);
 	kmapx_pen_key(pen, "generation=");
-	kmapx_pen_decimal(pen, title->generation);
+	kmapx_pen_decimal(pen, title->instant.generation);
 	kmapx_pen_key(pen, "rows=");
 	kmapx_pen_decimal(pen, title->rows);
 	kmapx_pen_key(pen, "arch=");
@@ -208,16 +235,32 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_bytes(pen, identity->build_id.bytes, identity->build_id.size);
 	kmapx_pen_key(pen, "kallsyms_all=");
 	kmapx_pen_decimal(pen, IS_ENABLED(CONFIG_KALLSYMS_ALL));
+	kmapx_pen_key(pen, "since_ns=");
+	kmapx_pen_decimal(pen, title->instant.changed.local_ns);
+	kmapx_pen_key(pen, "since_mono_ns=");
+	kmapx_pen_decimal(pen, title->instant.changed.mono_ns);
 	kmapx_pen_end_row(pen);
 
 	kmapx_pen_word(pen, "#");
-	kmapx_pen_word(pen, tables[title->table].columns);
+	kmapx_pen_word(pen, title->columns);
 	kmapx_pen_end_row(pen);
 }
 
-struct kmapx_text *kmapx_table_title(enum kmapx_table table, u64 generation, size_t rows)
+struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
+				     size_t rows)
 {
-	const struct title title = { table, generation, rows };
+	const struct title title = { tables[table].name, tables[table].columns, FORMAT_VERSION,
+				     *instant, rows };
+
+	return kmapx_text_render(render_title, &title);
+}
+
+/* The log has no end, and so no generation or row count. */
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start)
+{
+	const struct title title = {
+		"events", "type time_ns mono_ns count", EVENTS_VERSION, { 0, start }
+	};
 
 	return kmapx_text_render(render_title, &title);
 }

@@ -3,12 +3,16 @@
 #ifndef KMAPX_TABLES_H
 #define KMAPX_TABLES_H
 
+#include "loads.h"
 #include "owner.h"
 #include "text.h"
 
 const char *kmapx_table_name(enum kmapx_table table);
-struct kmapx_text *kmapx_table_title(enum kmapx_table table, u64 generation, size_t rows);
+struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
+				     size_t rows);
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner);
 struct kmapx_text *kmapx_table_all_regions(const struct kmapx_owners *owners);
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start);
+struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner);
 
 #endif

@@ -3,10 +3,14 @@
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "text.h"
 #include "vec.h"
+
+/* How much open files may hold, beyond the cache and the log, before they are refused more. */
+#define HELD_MAX SZ_64M
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -57,9 +61,15 @@ void kmapx_text_retire(struct kmapx_text *text)
 	kmapx_text_put(text);
 }
 
-size_t kmapx_text_retired_bytes(void)
+/* For other memory that open files keep alive; negative to give it back. */
+void kmapx_text_charge(long bytes)
 {
-	return atomic_long_read(&retired_bytes);
+	atomic_long_add(bytes, &retired_bytes);
+}
+
+bool kmapx_text_too_much_held(void)
+{
+	return atomic_long_read(&retired_bytes) > HELD_MAX;
 }
 
 static void put_char(struct kmapx_pen *pen, char c)

@@ -15,9 +15,6 @@
 #include "view.h"
 #include "vmlinux.h"
 
-/* How much open files may hold, beyond the cache, before open() is refused. */
-#define HELD_MAX SZ_64M
-
 struct piece {
 	struct kmapx_text *text;
 	size_t end; /* its offset in the file, plus its size */
@@ -32,7 +29,6 @@ static DEFINE_MUTEX(view_lock);
 static struct kmapx_owner *vmlinux;
 /* Sizes are worked out from live code, so a fresh start is a new generation. */
 static u64 vmlinux_drops;
-static atomic_long_t piece_bytes;
 static bool has_symbol_rows;
 static struct shrinker *shrinker;
 
@@ -53,15 +49,15 @@ static int append(struct kmapx_view *view, struct kmapx_text *text)
 
 	if (!err) {
 		kmapx_text_get(text);
-		atomic_long_add(sizeof(piece), &piece_bytes);
+		kmapx_text_charge(sizeof(piece));
 	}
 	return err;
 }
 
-static int append_title(struct kmapx_view *view, enum kmapx_table table, u64 generation,
-			size_t rows)
+static int append_title(struct kmapx_view *view, enum kmapx_table table,
+			const struct kmapx_instant *instant, size_t rows)
 {
-	struct kmapx_text *title = kmapx_table_title(table, generation, rows);
+	struct kmapx_text *title = kmapx_table_title(table, instant, rows);
 	int err = title ? append(view, title) : -ENOMEM;
 
 	kmapx_text_retire(title);
@@ -69,25 +65,24 @@ static int append_title(struct kmapx_view *view, enum kmapx_table table, u64 gen
 }
 
 static int append_regions(struct kmapx_view *view, const struct kmapx_owners *owners,
-			  u64 generation)
+			  const struct kmapx_instant *instant)
 {
 	struct kmapx_text *text = kmapx_table_all_regions(owners);
 	int err;
 
 	if (!text)
 		return -ENOMEM;
-	err = append_title(view, KMAPX_REGIONS, generation, text->rows) ?: append(view, text);
+	err = append_title(view, KMAPX_REGIONS, instant, text->rows) ?: append(view, text);
 	kmapx_text_retire(text);
 	return err;
 }
 
-static int render(struct kmapx_owner *owner, enum kmapx_table table,
-		  const struct kmapx_owners *peers)
+static int render(struct kmapx_owner *owner, enum kmapx_table table)
 {
 	lockdep_assert_held(&view_lock);
 	if (owner->rows[table])
 		return 0;
-	if (table != KMAPX_SYMBOLS || !kmapx_stubs_name(owner, peers))
+	if (table != KMAPX_SYMBOLS || !kmapx_stubs_name(owner))
 		owner->rows[table] = kmapx_table_rows(table, owner);
 	if (table == KMAPX_SYMBOLS) {
 		kmapx_symtab_destroy(owner->symtab);
@@ -98,7 +93,7 @@ static int render(struct kmapx_owner *owner, enum kmapx_table table,
 }
 
 static int append_table(struct kmapx_view *view, enum kmapx_table table,
-			const struct kmapx_owners *owners, u64 generation)
+			const struct kmapx_owners *owners, const struct kmapx_instant *instant)
 {
 	struct kmapx_owner *const *first = owners->list.at, *const * owner;
 	struct kmapx_owner *const *end = first + owners->list.count;
@@ -106,16 +101,16 @@ static int append_table(struct kmapx_view *view, enum kmapx_table table,
 	int err = 0;
 
 	if (table == KMAPX_REGIONS)
-		return append_regions(view, owners, generation);
+		return append_regions(view, owners, instant);
 	if (table == KMAPX_MODULES && first < end && *first == vmlinux)
 		first++;
 	for (owner = first; owner < end; owner++) {
-		err = render(*owner, table, owners);
+		err = render(*owner, table);
 		if (err)
 			return err;
 		rows += (*owner)->rows[table]->rows;
 	}
-	err = append_title(view, table, generation, rows);
+	err = append_title(view, table, instant, rows);
 	for (owner = first; !err && owner < end; owner++)
 		err = append(view, (*owner)->rows[table]);
 	return err;
@@ -130,7 +125,7 @@ static int add_vmlinux(struct kmapx_owners *owners)
 		owner = kmapx_vmlinux_describe();
 		if (IS_ERR(owner))
 			return PTR_ERR(owner);
-		err = render(owner, KMAPX_SYMBOLS, owners);
+		err = render(owner, KMAPX_SYMBOLS);
 		if (err) {
 			kmapx_owner_put(owner);
 			return err;
@@ -144,19 +139,20 @@ static int fill(struct kmapx_view *view, unsigned long tables)
 {
 	struct kmapx_owners owners = {};
 	enum kmapx_table table;
-	u64 generation = 0;
+	struct kmapx_instant instant = {};
 	int err = 0;
 
-	if (kmapx_text_retired_bytes() + atomic_long_read(&piece_bytes) > HELD_MAX)
+	if (kmapx_text_too_much_held())
 		return -ENOBUFS;
 	/* Polling "modules" for a new generation must stay cheap. */
 	if (tables != BIT(KMAPX_MODULES))
 		err = add_vmlinux(&owners);
 	if (!err)
-		err = kmapx_loads_collect(&owners, tables & BIT(KMAPX_SYMBOLS), &generation);
+		err = kmapx_loads_collect(&owners, tables & BIT(KMAPX_SYMBOLS), &instant);
+	instant.generation += vmlinux_drops;
 	for (table = 0; !err && table < KMAPX_NR_TABLES; table++)
 		if (tables & BIT(table))
-			err = append_table(view, table, &owners, generation + vmlinux_drops);
+			err = append_table(view, table, &owners, &instant);
 	kmapx_owners_deinit(&owners);
 	return err;
 }
@@ -186,7 +182,7 @@ void kmapx_view_destroy(struct kmapx_view *view)
 
 	kmapx_vec_for_each(piece, &view->pieces)
 		kmapx_text_put(piece->text);
-	atomic_long_sub(view->pieces.count * sizeof(*piece), &piece_bytes);
+	kmapx_text_charge(-(long)(view->pieces.count * sizeof(*piece)));
 	kmapx_vec_free(&view->pieces);
 	kfree(view);
 }

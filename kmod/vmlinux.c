@@ -89,9 +89,9 @@ static unsigned long text_start(const struct kmapx_symtab *symtab, const struct 
 
 	while (symbol->address < start)
 		symbol++;
-	while (symbol-- > symtab->symbols.at && tolower(symbol->type) == 't' &&
-	       !is_freed(spans, symbol->address))
-		start = symbol->address;
+	while (symbol > symtab->symbols.at && tolower(symbol[-1].type) == 't' &&
+	       !is_freed(spans, symbol[-1].address))
+		start = (--symbol)->address;
 	return start;
 }
 

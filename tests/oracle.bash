@@ -3,7 +3,7 @@
 # Reading kmapx's output, and the truth to hold it to. Needs TOP.
 
 # awk with whole 64-bit numbers, and the functions of common.awk.
-awk64() {
+bigawk() {
 	gawk -M -i "$TOP/tests/common.awk" "$@"
 }
 
@@ -16,11 +16,11 @@ table() {
 elf_symbols() {
 	readelf -sW --sym-base=16 "$1" |
 		sed -E 's/ \[<localentry>: [0-9]+\]//' |
-		awk64 '$1 ~ /^[0-9]+:$/ && NF >= 8 { print hex(num($2)), hex(num($3)), $4, $7, rest(8) }'
+		bigawk '$1 ~ /^[0-9]+:$/ && NF >= 8 { print hex(num($2)), hex(num($3)), $4, $7, rest(8) }'
 }
 
 # score_sizes VMLINUX TABLES: see extent/score.awk.
 score_sizes() {
 	[[ $1.symbols -nt $1 ]] || { elf_symbols "$1" >"$1.$$" && mv "$1.$$" "$1.symbols"; }
-	table symbols "$2" | awk64 -f "$TOP/tests/extent/score.awk" "$1.symbols" -
+	table symbols "$2" | bigawk -f "$TOP/tests/extent/score.awk" "$1.symbols" -
 }

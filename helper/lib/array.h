@@ -24,7 +24,7 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 				  sizeof(*(array)->at)))
 
 #define kmapx_array_push(array, value) \
-	(kmapx_array_reserve(array, 1) ? -ENOMEM : ((array)->at[(array)->count++] = (value), 0))
+	(kmapx_array_reserve(array, 1) ? -ENOMEM : ((array)->at[(array)->count] = (value), (array)->count += 1, 0))
 
 #define kmapx_array_for_each(pos, array) \
 	for ((pos) = (array)->at; (pos) && (pos) < (array)->at + (array)->count; (pos)++)

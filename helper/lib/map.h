@@ -57,11 +57,18 @@ enum kmapx_word {
 	KMAPX_NR_WORDS,
 };
 
+/* One instant on both of the clocks that perf can use. All zeros if unknown. */
+struct kmapx_time {
+	uint64_t local_ns, mono_ns;
+};
+
 struct kmapx_kernel {
 	/* NULL where unknown. */
 	const char *arch, *release, *boot_id;
 	struct kmapx_build_id build_id;
 	uint64_t generation, page_size;
+	/* No module came or went between this time and the reading. */
+	struct kmapx_time since;
 	unsigned int bits;
 	bool big_endian;
 	int kallsyms_all; /* -1 if unknown */

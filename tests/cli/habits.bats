@@ -60,7 +60,7 @@ load cli
 }
 
 @test "the module's source calls nothing through a looked-up address (case 24)" {
-	run -1 grep -rnE 'register_k(ret)?probe|kallsyms_lookup_name|kallsyms_on_each|symbol_get|try_module_get' \
+	run -1 grep -rnE 'register_k(ret)?probe|kallsyms_lookup_name|kallsyms_on_each|symbol_get|module_get\([^T]' \
 		--include='*.[ch]' "$TOP/kmod"
 	# A cast to a function pointer is the only way to call a number.
 	run -1 grep -rnE '\([a-z_ ]+\(\*\)\(|_fn \*\)' --include='*.[ch]' "$TOP/kmod"

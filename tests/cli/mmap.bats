@@ -35,7 +35,7 @@ load cli
 	for kind in 40: 72:--mmap2; do
 		# shellcheck disable=SC2086 # an option or nothing
 		kmapx-perf mmap ${kind#*:} --from "$SMALL" -o data
-		perf report -D -i data | grep -a PERF_RECORD_MMAP | tr -d '[]:' | awk64 -v fields="${kind%:*}" '
+		perf report -D -i data | grep -a PERF_RECORD_MMAP | tr -d '[]:' | bigawk -v fields="${kind%:*}" '
 			{ name = length($NF) + ($NF ~ /^kernel/ ? 2 : 0) }
 			num($3) != fields + int((name + 8) / 8) * 8 + 16 { complain($0) }
 			END { verdict(NR == 5) }'

@@ -29,6 +29,11 @@ has_config() {
 	grep -qx "CONFIG_$1=y" "$(tools_root "$SUITE")/usr/src/linux-headers-$RELEASE/.config"
 }
 
+# ppc64's loader puts init sections in a module's core, and never frees them.
+frees_init() {
+	[[ $ARCH != ppc64el ]]
+}
+
 # ko NAME: the path of that module's file, uncompressed.
 ko() {
 	local path copy=$BATS_SUITE_TMPDIR/ko/$1.ko

@@ -15,13 +15,14 @@ stall() {
 
 @test "a module stuck in its init is listed, with its init code and no .text yet" {
 	equal "$(stall loading 6) $(stall loading 3)" "loading -"
-	grep -q '^kxt_stall init_text ' loading
+	! frees_init || grep -q '^kxt_stall init_text ' loading
 	grep -q "^0x$(awk '$3 == "kxt_stall_init" { print $1 }' loading.kallsyms) .* kxt_stall_init kxt_stall func elf$" loading
 }
 
 @test "once it is live, its init code is gone (case 8)" {
 	equal "$(stall live 6)" live
-	run -1 grep -e init_text -e ' kxt_stall_init ' live
+	run -1 grep ' init_text ' live
+	equal "$(grep -c ' kxt_stall_init ' live)" "$(frees_init && echo 0 || echo 1)"
 }
 
 @test "a module stuck in its exit is listed whole, under the same load_id" {

@@ -14,8 +14,8 @@ setup_file() {
 }
 
 @test "vmlinux.syms has every sized symbol, and nothing freed" {
-	same <(table symbols symbols | awk64 '$2 != "0x0" && $6 != "freed" { print hex(num($1)), $2, unescape($4) }') \
-		<(elf_symbols vmlinux.syms | awk64 '$2 != "0x0" { print $1, $2, rest(5) }')
+	same <(table symbols symbols | bigawk '$2 != "0x0" && $6 != "freed" && $4 != "_GLOBAL_OFFSET_TABLE_" { print hex(num($1)), $2, unescape($4) }') \
+		<(elf_symbols vmlinux.syms | bigawk '$2 != "0x0" { print $1, $2, rest(5) }')
 }
 
 @test "gdb names core and module addresses as kallsyms does" {
@@ -57,8 +57,8 @@ setup_file() {
 @test "the kernel's record covers its text, and no two records overlap (case 3)" {
 	read -r _ _ start size < <(grep '^vmlinux text ' regions)
 	contains "$(head -n 1 mmap.text)" "$(printf '[%#x(%#x) @ ' "$start" "$size")"
-	perf_mmaps mmap.data | sed -E 's/[^[]*\[([^(]*)\(([^)]*)\).*/\1 \2/' | awk64 '{ printf "%016x %s\n", num($1), $2 }' | sort |
-		awk64 'num($1) < end { complain($0) } { end = num($1) + num($2) } END { verdict(NR) }'
+	perf_mmaps mmap.data | sed -E 's/[^[]*\[([^(]*)\(([^)]*)\).*/\1 \2/' | bigawk '{ printf "%016x %s\n", num($1), $2 }' | sort |
+		bigawk 'num($1) < end { complain($0) } { end = num($1) + num($2) } END { verdict(NR) }'
 }
 
 @test "a stock module's record names its file and its build-id" {

@@ -60,10 +60,13 @@ meets_target() {
 }
 
 @test "BPF programs, ftrace trampolines and kprobe pages are listed as kallsyms has them" {
-	same <(tr '\t' ' ' <pseudo.kallsyms) <(awk '$5 ~ /^\[/ { print substr($1, 3), $3, $4, $5 }' refined.symbols)
-	grep -q '_kxt_held \[bpf\] func kernel$' refined.symbols
-	equal "$(awk64 '$5 == "[bpf]" { sum += num($2) } END { print sum }' refined.symbols)" "$(<bpf.size)"
-	equal "$(grep -c '^\[' refined.regions)" "$(wc -l <pseudo.kallsyms)"
+	# ppc64 keeps one kprobe page inside vmlinux's text, which stays its owner.
+	read -r _ _ start size < <(grep '^vmlinux text ' refined.regions)
+	expected=$(bigawk -v start="$start" -v size="$size" 'num($1) < num(start) || num($1) >= num(start) + num(size) { $1 = $1; print }' pseudo.kallsyms)
+	equal "$(awk '$5 ~ /^\[/ { print substr($1, 3), $3, $4, $5 }' refined.symbols | sort)" "$(sort <<<"$expected")"
+	! has_config BPF_JIT || grep -q '_kxt_held \[bpf\] func kernel$' refined.symbols
+	equal "$(bigawk '$5 == "[bpf]" { sum += num($2) } END { print sum + 0 }' refined.symbols)" "$(<bpf.size)"
+	equal "$(grep -c '^\[' refined.regions)" "$(grep -c . <<<"$expected")"
 }
 
 # bats test_tags=amd64

@@ -19,8 +19,8 @@ sysfs_sections() {
 
 # live_sections MODULE: "index name address size flags" of what outlasts init.
 live_sections() {
-	elf_sections "$(ko "$1")" | awk 'NR == FNR { at[$1] = $2; next }
-		$2 in at && $4 ~ /A/ && $2 !~ /^\.init/ { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
+	elf_sections "$(ko "$1")" | awk -v freed="$(frees_init && echo 1)" 'NR == FNR { at[$1] = $2; next }
+		$2 in at && $4 ~ /A/ && !(freed && $2 ~ /^\.init/) { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
 }
 
 # fixture NAME: "size kind basis".
@@ -62,7 +62,7 @@ fixture() {
 
 @test "a module's text holds all its code sections and none of its data (case 4)" {
 	for name in $(loaded); do
-		live_sections "$name" | awk64 -v name="$name" '
+		live_sections "$name" | bigawk -v name="$name" '
 			NR == FNR { if ($1 == name && $2 != "percpu") { kind[++n] = $2; from[n] = num($3); to[n] = from[n] + num($4) }; next }
 			{
 				found = "no region"
@@ -77,14 +77,14 @@ fixture() {
 }
 
 @test "text_start + text_size is the end of the text region, and the regions add up to core_size" {
-	awk64 '/^#/ { next }
+	bigawk '/^#/ { next }
 		NR == FNR { if ($2 == "text") end[$1] = num($3) + num($4); if ($2 ~ /^(text|rodata|ro_after_init|data)$/) sum[$1] += num($4); next }
 		$3 != "-" && num($3) + num($4) != end[$1] || num($5) != sum[$1] { complain($0) }
 		END { verdict(FNR) }' regions modules
 }
 
 @test "regions are sorted and disjoint (case 5)" {
-	table regions regions | awk64 '$2 == "percpu" { next }
+	table regions regions | bigawk '$2 == "percpu" { next }
 		num($3) < end || !num($4) { complain($0) }
 		{ end = num($3) + num($4) }
 		END { verdict(NR) }'
@@ -92,7 +92,7 @@ fixture() {
 
 @test "the sections are sysfs's, less the freed ones, and no smaller than the .ko's (case 8)" {
 	for name in $(loaded); do
-		live_sections "$name" | awk64 -v name="$name" '
+		live_sections "$name" | bigawk -v name="$name" '
 			NR == FNR { if ($1 == name && $5 == "gap") size[$2 " " $3] = num($4); next }
 			!(($2 " " $3) in size) || size[$2 " " $3] < num($4) { complain(name " " $0) }
 			{ delete size[$2 " " $3] }
@@ -102,25 +102,25 @@ fixture() {
 
 @test "the symbols are kallsyms's: same address, letter, name and owner" {
 	same <(sed -E '/\t\[(bpf|__builtin__.*)\]$/d; /\t/!s/$/\t[vmlinux]/; s/\t\[(.*)\]$/ \1/' system/proc/kallsyms) \
-		<(table symbols symbols | awk64 '$6 != "stub" { print substr($1, 3), $3, unescape($4), $5 }')
+		<(table symbols symbols | bigawk '$6 != "stub" { print substr($1, 3), $3, unescape($4), $5 }')
 }
 
 @test "every module function and object has readelf's address, size and kind" {
 	for name in $(loaded); do
-		elf_symbols "$(ko "$name")" | awk64 -v name="$name" -v all="$(title kallsyms_all modules)" '
+		elf_symbols "$(ko "$name")" | bigawk -v name="$name" -v all="$(title kallsyms_all modules)" '
 			NR == FNR { if (all || $5 ~ /X/) at[$1] = num($3); next }
 			$4 in at && $3 ~ /FUNC|OBJECT/ {
 				print hex(at[$4] + num($1)), $2, rest(5), name, $5 ~ /^__(pfx|cfi)_/ ? "prefix" : tolower($3), "elf"
 			}' <(live_sections "$name") -
 	done | sort >"$BATS_TEST_TMPDIR/expected"
 	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > 4000))
-	table symbols symbols | awk64 '$5 != "vmlinux" { print hex(num($1)), $2, unescape($4), $5, $6, $7 }' | sort |
+	table symbols symbols | bigawk '$5 != "vmlinux" { print hex(num($1)), $2, unescape($4), $5, $6, $7 }' | sort |
 		comm -23 "$BATS_TEST_TMPDIR/expected" - >"$BATS_TEST_TMPDIR/missing"
 	equal "$(head "$BATS_TEST_TMPDIR/missing")" ""
 }
 
 @test "symbols are sorted, lie in a region of their kind and never cross its end (case 9)" {
-	awk64 '/^#/ { next }
+	bigawk '/^#/ { next }
 		NR == FNR { if ($2 != "percpu") { n = ++count[$1]; code[$1, n] = $2 == "text"; from[$1, n] = num($3); to[$1, n] = num($3) + num($4) }; next }
 		{ at = num($1) }
 		$5 == owner && at < last { complain("out of order: " $0) }
@@ -139,7 +139,7 @@ fixture() {
 @test "the core's text covers every function from the first to _etext (case 3)" {
 	read -r _ _ start size < <(grep '^vmlinux text ' regions)
 	equal "$(printf '%016x' $((start + size)))" "$(awk '$3 == "_etext" { print $1 }' system/proc/kallsyms)"
-	awk64 -v start="$start" '$3 ~ /^_s?text$/ { seen++; if (num($1) < num(start)) complain($0) }
+	bigawk -v start="$start" '$3 ~ /^_s?text$/ { seen++; if (num($1) < num(start)) complain($0) }
 		END { verdict(seen) }' system/proc/kallsyms
 }
 
@@ -155,7 +155,9 @@ fixture() {
 }
 
 @test "a module with no code, and one with no .text, have regions and no false start (case 6)" {
-	[[ $(grep '^kxt_nocode ' modules) == "kxt_nocode - - - 0x"* ]]
+	# Where the loader gives every module a section of stubs, it has a base.
+	[[ $ARCH =~ amd64|s390x ]] && base=- || base='0x[0-9a-f]*'
+	grep -q "^kxt_nocode $base - - 0x" modules
 	[[ $(grep '^kxt_notext ' modules) == "kxt_notext 0x"*" - - 0x"* ]]
 	grep -q '^kxt_nocode rodata ' regions
 	grep -q '^kxt_notext text ' regions
@@ -177,7 +179,7 @@ fixture() {
 	equal "$(awk '$4 ~ /^kxt_long_/ { print length($4) }' symbols | sort -n | xargs)" "127 128 255 256 511"
 	equal "$(awk '$4 == "kxt_duplicate" { print $5 }' symbols | sort | xargs)" "kxt_fixture kxt_fixture kxt_twin"
 	contains "$(fixture kxt_cold)" " func elf"
-	equal "$(fixture kxt_fixture_init)" ""
+	! frees_init || equal "$(fixture kxt_fixture_init)" ""
 }
 
 @test "kmapx modules --raw gives back the module's own bytes" {
@@ -197,7 +199,7 @@ fixture() {
 @test "s390: qeth has a slot for each PLT relocation's target, under one of its names" {
 	readelf -rW "$(ko qeth)" | awk '$3 ~ /^R_390_PLT/ { print $5 }' | sort -u >"$BATS_TEST_TMPDIR/targets"
 	equal "$(grep -c ' qeth stub kernel$' symbols)" "$(wc -l <"$BATS_TEST_TMPDIR/targets")"
-	awk64 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
+	bigawk 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME == "symbols" {
 			if ($5 == "qeth" && $6 == "stub" && $2 == "0x16" && sub(/@plt$/, "", $4) && $4 in at)
 				for (address in at[$4])
@@ -214,19 +216,19 @@ fixture() {
 		END { verdict(checked > 100) }' system/proc/kallsyms symbols "$BATS_TEST_TMPDIR/targets"
 }
 
-@test "the module imports nothing that looks a function up, or holds a module (case 24)" {
+@test "the module imports nothing that looks a function up (case 24)" {
 	imports=$(readelf -sW "$(ko kmapx)" | awk '$7 == "UND" { print $8 }')
 	contains "$imports" seq_read_iter
-	run -1 grep -E 'kprobe|kallsyms_lookup|kallsyms_on_each|symbol_get|module_get|ftrace_set' <<<"$imports"
+	run -1 grep -E 'kprobe|kallsyms_lookup|kallsyms_on_each|symbol_get|ftrace_set' <<<"$imports"
 }
 
 # bats test_tags=arm64,ppc64el,riscv64
 @test "each stub of the twelve smallest modules is named after something that the .ko calls" {
 	: >"$BATS_TEST_TMPDIR/called"
-	for name in $(sort -nk 2 system/proc/modules | cut -d ' ' -f 1 | sed -n 1,12p); do
+	sort -nk 2 system/proc/modules | sed -n 1,12p | while read -r name _; do
 		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
 	done
-	awk64 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
+	bigawk 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
 		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {
 			checked++

@@ -30,6 +30,9 @@ static bool is_assembler_label(const char *name)
 
 bool kmapx_symbol_belongs_in_elf(const struct kmapx_symbol *symbol)
 {
+	/* ELF reserves this name for the file's own .got section. */
+	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
+		return false;
 	return symbol->kind != KMAPX_FREED && (symbol->size || !is_assembler_label(symbol->name));
 }
 

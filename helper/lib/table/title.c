@@ -41,6 +41,10 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		return kmapx_parse_decimal(value, &kernel->generation);
 	if (strcmp(key, "rows") == 0)
 		return kmapx_parse_decimal(value, &title->rows);
+	if (strcmp(key, "since_ns") == 0)
+		return kmapx_parse_decimal(value, &kernel->since.local_ns);
+	if (strcmp(key, "since_mono_ns") == 0)
+		return kmapx_parse_decimal(value, &kernel->since.mono_ns);
 	if (strcmp(key, "arch") == 0)
 		return parse_string(value, &kernel->arch);
 	if (strcmp(key, "release") == 0)
@@ -185,5 +189,7 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		     kernel->kallsyms_all < 0 ? NULL :
 		     kernel->kallsyms_all     ? "1" :
 						"0");
+	if (kernel->since.mono_ns)
+		fprintf(to, " since_ns=%" PRIu64 " since_mono_ns=%" PRIu64, kernel->since.local_ns, kernel->since.mono_ns);
 	fputc('\n', to);
 }

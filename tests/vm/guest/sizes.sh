@@ -43,8 +43,9 @@ cat $tracing/current_tracer >tracer
 save patched
 
 # What only the helpers list.
-echo 1 >/proc/sys/net/core/bpf_jit_enable
-echo 1 >/proc/sys/net/core/bpf_jit_kallsyms
+for switch in /proc/sys/net/core/bpf_jit_enable /proc/sys/net/core/bpf_jit_kallsyms; do
+	[ ! -e $switch ] || echo 1 >$switch
+done
 mkfifo /tmp/loaded
 bpfhold >/tmp/loaded &
 read -r bpf_size </tmp/loaded

@@ -79,7 +79,7 @@ debian_unpack() (
 # debian_install SUITE ARCH DIR PACKAGE...: with their dependencies.
 # No maintainer script runs. DIR/.have remembers what is there.
 debian_install() (
-	local suite=$1 arch=$2 dir=$3 name plan missing=()
+	local suite=$1 arch=$2 dir=$3 action name plan missing=()
 	shift 3
 	mkdir -p "$dir/.have"
 	exec 9>"$dir/.have/.lock"
@@ -89,9 +89,9 @@ debian_install() (
 	debian_index "$suite" "$arch"
 	plan=$(debian_apt "$suite" "$arch" apt-get -s install "$@") ||
 		die "can't resolve $* in $suite/$arch"
-	for name in $(awk '$1 == "Inst" { print $2 }' <<<"$plan"); do
-		[[ -e $dir/.have/$name || " $* " == *" $name/"* ]] || missing+=("$name")
-	done
+	while read -r action name _; do
+		[[ $action != Inst || -e $dir/.have/$name || " $* " == *" $name/"* ]] || missing+=("$name")
+	done <<<"$plan"
 	for name; do
 		[[ $name != */* ]] || missing+=("$name")
 	done

@@ -31,6 +31,7 @@ tools_run() {
 root_command() {
 	local libs
 	libs=$1/usr/lib/$(arch_triplet "$HOST_ARCH")
+	# shellcheck disable=SC2034 # for the caller
 	COMMAND=("$libs"/ld-linux*.so.? --library-path "$libs:$1/usr/lib" "$1$2")
 }
 
