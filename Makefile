@@ -12,12 +12,12 @@ Q := @
 say = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,printf '  %-7s %s\n' $(1) $@)
 endif
 
-LIBRARIES := libelf libdw libbpf libkmod smartcols zlib
+LIBRARIES := libelf libdw libbpf libkmod libzstd libarchive libmd smartcols zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition $(if $(WERROR),-Werror)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DKMAPX_VERSION='"$(VERSION)"' \
 	-iquotehelper/lib -iquotehelper/cmd $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))

@@ -16,7 +16,7 @@
 #include "tables.h"
 
 /* The bound on a machine where nobody has ever opened a file of ours. */
-#define IDLE_CAPACITY SZ_64K
+#define IDLE_CAPACITY SZ_128K
 
 static unsigned int history_kb = 8192;
 module_param(history_kb, uint, 0444);
@@ -129,22 +129,23 @@ static void set_line(struct kmapx_event_reader *reader, const char *type, struct
 				      type, time.local_ns, time.mono_ns, count);
 }
 
-/* Returns 0 at the end of the log. */
-static int advance(struct kmapx_event_reader *reader)
+/* Returns false at the end of the log. */
+static bool advance(struct kmapx_event_reader *reader)
 {
 	unsigned long number = reader->next;
 	struct event *event;
 
 	if (reader->next == READ_ONCE(next_number))
-		return 0;
-	/* A reader that stalls keeps its event alive. */
-	if (kmapx_text_too_much_held())
-		return -ENOBUFS;
+		return false;
 	mutex_lock(&log_lock);
 	event = xa_find(&events, &number, ULONG_MAX, XA_PRESENT);
 	if (!event)
 		number = next_number;
-	if (event && number == reader->next) {
+	if (event && number == reader->next && kmapx_text_too_much_held()) {
+		/* A reader that stalls would keep one more text alive. */
+		set_line(reader, "lost", event->time, 1);
+		number++;
+	} else if (event && number == reader->next) {
 		set_line(reader, event->type, event->time, event->body->rows);
 		reader->text = kmapx_text_get(event->body);
 		reader->text_pos = 0;
@@ -154,18 +155,15 @@ static int advance(struct kmapx_event_reader *reader)
 	}
 	WRITE_ONCE(reader->next, number);
 	mutex_unlock(&log_lock);
-	return 1;
+	return true;
 }
 
 static ssize_t read_some(struct kmapx_event_reader *reader, char __user *to, size_t count)
 {
 	ssize_t got;
 
-	if (reader->line_pos == reader->line_size && !reader->text) {
-		got = advance(reader);
-		if (got <= 0)
-			return got;
-	}
+	if (reader->line_pos == reader->line_size && !reader->text && !advance(reader))
+		return 0;
 	if (reader->line_pos < reader->line_size)
 		return simple_read_from_buffer(to, count, &reader->line_pos, reader->line,
 					       reader->line_size);
@@ -207,7 +205,8 @@ __poll_t kmapx_event_reader_poll(struct kmapx_event_reader *reader, struct file 
 struct kmapx_event_reader *kmapx_event_reader_create(void)
 {
 	struct kmapx_event_reader *reader = kzalloc(sizeof(*reader), KMAPX_GFP);
-	struct kmapx_text *title = reader ? kmapx_table_events_title(start_time) : NULL;
+	struct kmapx_text *title = reader ? kmapx_table_events_title(start_time, kmapx_time_now()) :
+					    NULL;
 
 	if (!title) {
 		kfree(reader);

@@ -26,6 +26,8 @@ enum {
 
 static struct dentry *debugfs_dir;
 static struct proc_dir_entry *procfs_dir;
+/* A failed init frees us even if a file is open, so none opens while init can fail. */
+static bool ready;
 
 /*
  * At least as strict as kallsyms_show_value(), which is not exported. Nor is
@@ -35,6 +37,8 @@ static int admit(const struct file *file)
 {
 	char shown[2 * sizeof(void *) + 1];
 
+	if (!READ_ONCE(ready))
+		return -ENODEV;
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
 	if (!capable(CAP_SYSLOG))
@@ -224,6 +228,7 @@ int __init kmapx_files_init(bool with_procfs)
 		err = create_procfs();
 	if (err)
 		kmapx_files_deinit();
+	WRITE_ONCE(ready, !err);
 	return err;
 }
 

@@ -163,8 +163,6 @@ static struct load *track(const struct module *mod, enum module_state state)
 		else
 			incomplete = true;
 	}
-	if (load && state == MODULE_STATE_LIVE)
-		load->was_live = true;
 	return load;
 }
 
@@ -180,20 +178,28 @@ static int notify(struct notifier_block *block, unsigned long state, void *mod)
 	load = track(mod, state);
 	if (load && !load->adrift) {
 		change.load_id = load->id;
-		change.was_live = load->was_live;
+		change.was_live = load->was_live || state == MODULE_STATE_LIVE;
 	}
-	if (load && state == MODULE_STATE_GOING)
-		load_destroy(load);
 	change.time = kmapx_time_now();
 	now.changed = change.time;
 	now.generation++;
 	mutex_unlock(&gate);
 
+	/* Symbols leave the tables only once they are in the log. */
 	kmapx_history_record(&change);
+
+	mutex_lock(&gate);
+	load = load_find(mod);
+	if (load && state == MODULE_STATE_LIVE)
+		load->was_live = true;
+	if (load && state == MODULE_STATE_GOING)
+		load_destroy(load);
+	mutex_unlock(&gate);
 	return NOTIFY_OK;
 }
 
-static struct notifier_block notifier = { .notifier_call = notify };
+/* First in the chain, so that no other notifier can end it before the gate. */
+static struct notifier_block notifier = { .notifier_call = notify, .priority = INT_MAX };
 
 static void load_set_owner(struct load *load, struct kmapx_owner *owner)
 {
@@ -209,12 +215,15 @@ static int refresh_pinned(struct load *load)
 	struct kmapx_owner *owner;
 	int err;
 
+	/* Its init memory stays until our notifier has seen it live. */
+	if (state == MODULE_STATE_LIVE && !load->was_live)
+		state = MODULE_STATE_COMING;
 	if (load->owner && load->owner->state == state)
 		return 0;
 	owner = kmapx_layout_create(state);
 	if (!owner)
 		return -ENOMEM;
-	err = kmapx_layout_read(owner, load->mod, load->was_live || state == MODULE_STATE_LIVE);
+	err = kmapx_layout_read(owner, load->mod, load->was_live);
 	if (err)
 		kmapx_owner_put(owner);
 	else
@@ -329,18 +338,17 @@ bool kmapx_loads_older_holds(u64 load_id, unsigned long address)
 }
 
 /* Called in reclaim, which an allocation under the gate may have started. */
-size_t kmapx_loads_forget_symbols(void)
+bool kmapx_loads_forget_symbols(size_t *freed)
 {
 	struct load *load;
-	size_t freed = 0;
 
 	if (!mutex_trylock(&gate))
-		return 0;
+		return false;
 	list_for_each_entry(load, &loads, link)
 		if (load->owner)
-			freed += kmapx_owner_forget_symbols(load->owner);
+			*freed += kmapx_owner_forget_symbols(load->owner);
 	mutex_unlock(&gate);
-	return freed;
+	return true;
 }
 
 int __init kmapx_loads_init(void)

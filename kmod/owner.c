@@ -128,6 +128,9 @@ size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner)
 	struct kmapx_text *rows = owner->rows[KMAPX_SYMBOLS];
 	size_t size;
 
+	/* An open that failed may have left its copy. */
+	kmapx_symtab_destroy(owner->symtab);
+	owner->symtab = NULL;
 	if (!rows || kmapx_text_is_shared(rows))
 		return 0;
 	size = rows->size;

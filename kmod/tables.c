@@ -205,6 +205,8 @@ struct title {
 	unsigned int version;
 	struct kmapx_instant instant;
 	size_t rows;
+	/* When the log was opened; zeros for a table. */
+	struct kmapx_time until;
 };
 
 static void render_title(struct kmapx_pen *pen, const void *subject)
@@ -239,6 +241,12 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_decimal(pen, title->instant.changed.local_ns);
 	kmapx_pen_key(pen, "since_mono_ns=");
 	kmapx_pen_decimal(pen, title->instant.changed.mono_ns);
+	if (title->until.mono_ns) {
+		kmapx_pen_key(pen, "until_ns=");
+		kmapx_pen_decimal(pen, title->until.local_ns);
+		kmapx_pen_key(pen, "until_mono_ns=");
+		kmapx_pen_decimal(pen, title->until.mono_ns);
+	}
 	kmapx_pen_end_row(pen);
 
 	kmapx_pen_word(pen, "#");
@@ -256,10 +264,10 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 }
 
 /* The log has no end, and so no generation or row count. */
-struct kmapx_text *kmapx_table_events_title(struct kmapx_time start)
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now)
 {
 	const struct title title = {
-		"events", "type time_ns mono_ns count", EVENTS_VERSION, { 0, start }
+		"events", "type time_ns mono_ns count", EVENTS_VERSION, { 0, start }, 0, now
 	};
 
 	return kmapx_text_render(render_title, &title);

@@ -12,7 +12,7 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 				     size_t rows);
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner);
 struct kmapx_text *kmapx_table_all_regions(const struct kmapx_owners *owners);
-struct kmapx_text *kmapx_table_events_title(struct kmapx_time start);
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now);
 struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner);
 
 #endif

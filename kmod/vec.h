@@ -7,8 +7,8 @@
 #include <linux/slab.h>
 #include <linux/types.h>
 
-/* Running out of memory fails one open(); it is no reason to fill the log. */
-#define KMAPX_GFP (GFP_KERNEL | __GFP_NOWARN)
+/* Running out of memory fails one open(); it is no reason to kill a process or fill the log. */
+#define KMAPX_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 #define KMAPX_VEC(type)             \
 	struct {                    \
@@ -25,8 +25,9 @@ int __kmapx_vec_grow(void **at, size_t count, size_t *room, size_t more, size_t 
 		 __kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more), \
 				  sizeof(*(vec)->at)))
 
-#define kmapx_vec_push(vec, value) \
-	(kmapx_vec_reserve(vec, 1) ? -ENOMEM : ((vec)->at[(vec)->count++] = (value), 0))
+#define kmapx_vec_push(vec, value)             \
+	(kmapx_vec_reserve(vec, 1) ? -ENOMEM : \
+				     ((vec)->at[(vec)->count] = (value), (vec)->count += 1, 0))
 
 #define kmapx_vec_for_each(pos, vec) \
 	for ((pos) = (vec)->at; (pos) < (vec)->at + (vec)->count; (pos)++)

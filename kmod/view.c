@@ -230,12 +230,12 @@ static unsigned long cache_count(struct shrinker *self, struct shrink_control *c
 
 static unsigned long cache_scan(struct shrinker *self, struct shrink_control *control)
 {
-	size_t freed;
+	size_t freed = 0;
 
 	if (!mutex_trylock(&view_lock))
 		return SHRINK_STOP;
-	freed = kmapx_loads_forget_symbols();
-	if (vmlinux && !kmapx_text_is_shared(vmlinux->rows[KMAPX_SYMBOLS])) {
+	if (kmapx_loads_forget_symbols(&freed) && vmlinux &&
+	    !kmapx_text_is_shared(vmlinux->rows[KMAPX_SYMBOLS])) {
 		freed += kmapx_owner_forget_symbols(vmlinux);
 		kmapx_owner_put(vmlinux);
 		vmlinux = NULL;

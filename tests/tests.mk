@@ -28,7 +28,7 @@ lint:
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS) $(O)/replay
+unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/fakeperf
 
 guest-programs: $(GUEST_PROGRAMS)
 
@@ -36,6 +36,9 @@ source-flags:
 	@echo $(SOURCE_FLAGS)
 
 $(O)/replay: $(O)/obj/tests/extent/replay.o $(EXTENT) $(LIB)
+	$(call link)
+
+$(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
 	$(call link)
 
 $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(EXTENT) $(LIB)

@@ -8,6 +8,8 @@
 #include "cli.h"
 
 #define OPTIONS_MAX 32
+/* How often to read /proc again because modules changed meanwhile. */
+#define TRIES_MAX 5
 /* getopt's value for an option with no letter: this plus its index. */
 #define LONG_ONLY 256
 
@@ -18,8 +20,10 @@ static const char *command_name;
 static bool want_help, want_version;
 
 static const struct cli_option common_options[] = {
-	{ "from", 0, "PATH", "read a saved snapshot ('-' is stdin), not the running kernel", NULL,
+	{ "from", 0, "PATH", "read a snapshot, kallsyms file or folder ('-' is stdin)", NULL,
 	  &cli_source.from },
+	{ "arch", 0, "MACHINE", "the machine of a folder or kallsyms file that doesn't say", NULL,
+	  &cli_source.arch },
 	{ "vmlinux", 0, "FILE", "take the core's sizes from FILE, of the same build-id", NULL,
 	  &cli_source.vmlinux },
 	{ "debuginfod", 0, NULL, "fetch that file with debuginfod-find, if none is here",
@@ -97,12 +101,20 @@ void *cli_need(void *allocated)
 
 struct kmapx_map *cli_load(unsigned int needs)
 {
+	static bool told;
 	struct kmapx_error error;
 	struct kmapx_map *map;
+	int err, tries = 0;
 
 	cli_source.needs = needs;
-	if (kmapx_source_load(&cli_source, &map, &error))
+	do
+		err = kmapx_source_load(&cli_source, &map, &error);
+	while (err == -EAGAIN && ++tries < TRIES_MAX);
+	if (err)
 		cli_fail(&error);
+	if (map->notice && !told)
+		print_message(map->notice);
+	told = true;
 	return map;
 }
 
@@ -115,6 +127,15 @@ static void add_options(struct option_list *list, const struct cli_option *optio
 {
 	for (; option && option->name && list->count < OPTIONS_MAX; option++)
 		list->at[list->count++] = option;
+}
+
+static void list_options(struct option_list *list, const struct cli_command *command)
+{
+	if (command) {
+		add_options(list, command->options);
+		add_options(list, command->shared_options);
+	}
+	add_options(list, common_options);
 }
 
 static void print_help(const struct cli_command *command, const struct option_list *list)
@@ -136,6 +157,17 @@ static void print_help(const struct cli_command *command, const struct option_li
 static int option_value(const struct option_list *list, size_t index)
 {
 	return list->at[index]->letter ? list->at[index]->letter : LONG_ONLY + (int)index;
+}
+
+/* A LIST is split by commas, and its option may be repeated. */
+static void set_value(const struct cli_option *option, const char *value)
+{
+	char *joined;
+
+	if (*option->value && strcmp(option->argument, "LIST") == 0)
+		value = cli_need(asprintf(&joined, "%s,%s", *option->value, value) < 0 ? NULL :
+											 joined);
+	*option->value = value;
 }
 
 static void parse_options(const struct option_list *list, int argc, char **argv)
@@ -166,7 +198,7 @@ static void parse_options(const struct option_list *list, int argc, char **argv)
 		if (i == list->count)
 			cli_die_usage("bad option '%s'", argv[optind - 1]);
 		if (list->at[i]->argument)
-			*list->at[i]->value = optarg;
+			set_value(list->at[i], optarg);
 		else
 			*list->at[i]->flag = true;
 	}
@@ -195,8 +227,9 @@ int cli_main(const char *program, const struct cli_command *command, int argc, c
 	setlocale(LC_CTYPE, "");
 	program_name = program;
 	command_name = command->name;
-	add_options(&list, command->options);
-	add_options(&list, common_options);
+	list_options(&list, command);
+	if (command->sift)
+		argc = command->sift(argc, argv);
 	parse_options(&list, argc, argv);
 	if (want_help)
 		print_help(command, &list);
@@ -218,17 +251,19 @@ static void print_commands(const char *purpose, const struct cli_command *const 
 	       program_name);
 }
 
-/* How many arguments at @argv are a common option that has a value. */
-static int common_option_length(const char *argument)
+int cli_option_length(const struct cli_command *command, const char *word)
 {
-	for (const struct cli_option *option = common_options; option->name; option++) {
-		size_t length = strlen(option->name);
+	struct option_list list = { 0 };
 
-		if (!option->argument || strncmp(argument, "--", 2) != 0 ||
-		    strncmp(argument + 2, option->name, length) != 0)
+	list_options(&list, command);
+	for (size_t i = 0; kmapx_starts_with(word, "--") && i < list.count; i++) {
+		const char *end = word + 2;
+
+		if (!kmapx_starts_with(end, list.at[i]->name))
 			continue;
-		if (argument[2 + length] == '=' || !argument[2 + length])
-			return argument[2 + length] ? 1 : 2;
+		end += strlen(list.at[i]->name);
+		if (*end == '=' || !*end)
+			return list.at[i]->argument && !*end ? 2 : 1;
 	}
 	return 0;
 }
@@ -241,8 +276,8 @@ int cli_dispatch(const char *program, const char *purpose,
 	int at = 1;
 
 	program_name = program;
-	while (at < argc && common_option_length(argv[at]))
-		at += common_option_length(argv[at]);
+	while (at + 1 < argc && cli_option_length(NULL, argv[at]))
+		at += cli_option_length(NULL, argv[at]);
 	if (at >= argc)
 		cli_die_usage("a command is needed");
 	word = argv[at];

@@ -27,6 +27,11 @@ struct cli_command {
 	const char *operands;
 	const char *purpose;
 	const struct cli_option *options;
+	/* More options, which other commands take too. */
+	const struct cli_option *shared_options;
+	/* If set, it first takes out the words that are another program's, and returns the new
+	 * argc. */
+	int (*sift)(int argc, char **argv);
 	int (*run)(int argc, char **argv);
 };
 
@@ -36,6 +41,9 @@ extern struct kmapx_source cli_source;
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);
 int cli_dispatch(const char *program, const char *purpose,
 		 const struct cli_command *const *commands, int argc, char **argv);
+
+/* How many words a long option takes up: 0 if it is not @command's. That may be NULL. */
+int cli_option_length(const struct cli_command *command, const char *word);
 
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,37 @@ void output_refuse_terminal(const char *path)
 			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
 }
 
+void output_refuse_input(const char *path, const char *input_path)
+{
+	struct stat in, out;
+
+	if ((is_stdout(input_path) ? fstat(STDIN_FILENO, &in) : stat(input_path, &in)) == 0 &&
+	    (is_stdout(path) ? fstat(STDOUT_FILENO, &out) : stat(path, &out)) == 0 &&
+	    S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		cli_die_usage("the output is the input, %s, which is never altered", input_path);
+}
+
+/* /var/tmp comes first because /tmp is often memory. */
+int output_scratch(void)
+{
+	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		int fd;
+
+		if (!folders[i] || !folders[i][0])
+			continue;
+		snprintf(path, sizeof(path), "%s/.kmapx-XXXXXX", folders[i]);
+		fd = mkostemp(path, O_CLOEXEC);
+		if (fd >= 0) {
+			unlink(path);
+			return fd;
+		}
+	}
+	cli_die("cannot create a temporary file: %s", strerror(errno));
+}
+
 static void open_temporary(struct output *output, const char *path)
 {
 	const char *slash;
@@ -75,7 +107,7 @@ static void open_temporary(struct output *output, const char *path)
 	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
 }
 
-void output_open(struct output *output, const char *path)
+static void open_output(struct output *output, const char *path, bool large)
 {
 	struct stat status;
 
@@ -90,9 +122,19 @@ void output_open(struct output *output, const char *path)
 	else
 		open_temporary(output, path);
 	if (output->stream_fd >= 0)
-		output->fd = memfd_create("kmapx", MFD_CLOEXEC);
+		output->fd = large ? output_scratch() : memfd_create("kmapx", MFD_CLOEXEC);
 	if (output->fd < 0)
 		cli_die("cannot create %s: %s", output->name, strerror(errno));
+}
+
+void output_open(struct output *output, const char *path)
+{
+	open_output(output, path, false);
+}
+
+void output_open_large(struct output *output, const char *path)
+{
+	open_output(output, path, true);
 }
 
 static int copy_to_stream(const struct output *output, struct kmapx_error *error)

@@ -23,7 +23,12 @@ struct output {
 
 /* @path is NULL or "-" for standard output. These exit on failure. */
 void output_refuse_terminal(const char *path);
+void output_refuse_input(const char *path, const char *input_path);
 void output_open(struct output *output, const char *path);
+/* The same, but what is bound for a stream waits on disk, not in memory. */
+void output_open_large(struct output *output, const char *path);
+/* A temporary file that has no name. */
+int output_scratch(void);
 void output_finish(struct output *output, int err, struct kmapx_error *error);
 FILE *output_stream(const struct output *output);
 void output_finish_stream(struct output *output, FILE *stream);

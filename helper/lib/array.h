@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -23,8 +24,10 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 		 kmapx_array_grow((void *)&(array)->at, &(array)->room, (array)->count + (more), \
 				  sizeof(*(array)->at)))
 
-#define kmapx_array_push(array, value) \
-	(kmapx_array_reserve(array, 1) ? -ENOMEM : ((array)->at[(array)->count] = (value), (array)->count += 1, 0))
+#define kmapx_array_push(array, value)   \
+	(kmapx_array_reserve(array, 1) ? \
+		 -ENOMEM :               \
+		 ((array)->at[(array)->count] = (value), (array)->count += 1, 0))
 
 #define kmapx_array_for_each(pos, array) \
 	for ((pos) = (array)->at; (pos) && (pos) < (array)->at + (array)->count; (pos)++)

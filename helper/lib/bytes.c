@@ -5,16 +5,6 @@
 
 #include "bytes.h"
 
-uint64_t kmapx_load(const void *from, size_t size, bool big_endian)
-{
-	const uint8_t *at = from;
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value = value << 8 | at[big_endian ? i : size - 1 - i];
-	return value;
-}
-
 void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
 {
 	uint8_t *at = to;
@@ -23,7 +13,8 @@ void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
 		at[big_endian ? size - 1 - i : i] = value & 0xff;
 }
 
-static uint8_t *extend(struct kmapx_bytes *bytes, size_t size)
+/* Returns the new bytes, unset, or NULL without memory. */
+uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
 {
 	if (bytes->failed || kmapx_array_reserve(&bytes->data, size)) {
 		bytes->failed = true;
@@ -35,7 +26,7 @@ static uint8_t *extend(struct kmapx_bytes *bytes, size_t size)
 
 void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size)
 {
-	uint8_t *to = extend(bytes, size);
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
 
 	if (to && size)
 		memcpy(to, from, size);
@@ -43,7 +34,7 @@ void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size)
 
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
 {
-	uint8_t *to = extend(bytes, size);
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
 
 	if (to)
 		memset(to, 0, size);
@@ -51,10 +42,25 @@ void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
 
 void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size)
 {
-	uint8_t *to = extend(bytes, size);
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
 
 	if (to)
 		kmapx_store(to, value, size, bytes->big_endian);
+}
+
+/* DWARF's variable-length numbers. */
+void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value)
+{
+	for (; value > 0x7f; value >>= 7)
+		kmapx_bytes_number(bytes, value | 0x80, 1);
+	kmapx_bytes_number(bytes, value, 1);
+}
+
+void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value)
+{
+	for (; value > 0x3f || value < -0x40; value >>= 7)
+		kmapx_bytes_number(bytes, (uint64_t)value | 0x80, 1);
+	kmapx_bytes_number(bytes, (uint64_t)value & 0x7f, 1);
 }
 
 /* With its NUL, padded to a multiple of @align. */

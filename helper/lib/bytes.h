@@ -3,8 +3,10 @@
 #ifndef KMAPX_BYTES_H
 #define KMAPX_BYTES_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "array.h"
 #include "error.h"
@@ -15,15 +17,26 @@ struct kmapx_bytes {
 	bool big_endian, failed;
 };
 
-uint64_t kmapx_load(const void *from, size_t size, bool big_endian);
+static inline uint64_t kmapx_load(const void *from, size_t size, bool big_endian)
+{
+	uint64_t raw = 0;
+
+	memcpy((uint8_t *)&raw + (big_endian ? sizeof(raw) - size : 0), from, size);
+	return big_endian ? be64toh(raw) : le64toh(raw);
+}
+
 void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian);
 
 void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size);
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size);
 void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size);
+void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value);
+void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value);
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
 void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
 void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
+
+uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size);
 
 int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
 

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "history.h"
 #include "map.h"
 
-#define STRING_BLOCK_SIZE ((size_t)64 * 1024)
+/* Blocks grow, because a history has a small map for each event. */
+#define FIRST_STRING_BLOCK ((size_t)256)
+#define STRING_BLOCK_DOUBLINGS 8
 
 static const char *const words[KMAPX_NR_WORDS] = {
 	[KMAPX_LOADING] = "loading",
@@ -52,6 +55,7 @@ void kmapx_map_destroy(struct kmapx_map *map)
 {
 	if (!map)
 		return;
+	kmapx_history_destroy(map->history);
 	tdestroy(map->owner_tree, free);
 	for (size_t i = 0; i < map->string_blocks.count; i++)
 		free(map->string_blocks.at[i]);
@@ -72,7 +76,10 @@ const char *kmapx_map_string(struct kmapx_map *map, const char *text)
 	char *copy;
 
 	if (size > map->string_room) {
-		size_t room = size > STRING_BLOCK_SIZE ? size : STRING_BLOCK_SIZE;
+		size_t blocks = map->string_blocks.count;
+		size_t room = size + (FIRST_STRING_BLOCK << (blocks < STRING_BLOCK_DOUBLINGS ?
+								     blocks :
+								     STRING_BLOCK_DOUBLINGS));
 		char *block = malloc(room);
 
 		if (!block || kmapx_array_push(&map->string_blocks, block)) {
@@ -199,4 +206,40 @@ const struct kmapx_symbol *kmapx_map_core_symbol(const struct kmapx_map *map, co
 		if (symbol->owner == 0 && strcmp(symbol->name, name) == 0)
 			return symbol;
 	return NULL;
+}
+
+/* The symbol by which perf tells how far KASLR has moved the kernel. */
+const struct kmapx_symbol *kmapx_map_reference(const struct kmapx_map *map)
+{
+	const struct kmapx_symbol *symbol = kmapx_map_core_symbol(map, "_text");
+
+	return symbol ? symbol : kmapx_map_core_symbol(map, "_stext");
+}
+
+static size_t count_symbols_below(const struct kmapx_map *map, uint32_t owner, uint64_t address)
+{
+	size_t low = 0, high = map->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct kmapx_symbol *symbol = &map->symbols.at[middle];
+
+		if (symbol->owner < owner || (symbol->owner == owner && symbol->address < address))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct kmapx_symbol_run kmapx_map_symbols_in(const struct kmapx_map *map,
+					     const struct kmapx_owner *owner, uint64_t start,
+					     uint64_t size)
+{
+	size_t first = count_symbols_below(map, owner->index, start);
+	size_t end = start + size < start ? count_symbols_below(map, owner->index + 1, 0) :
+					    count_symbols_below(map, owner->index, start + size);
+
+	return (struct kmapx_symbol_run){ end > first ? map->symbols.at + first : NULL,
+					  end - first };
 }

@@ -69,8 +69,12 @@ struct kmapx_kernel {
 	uint64_t generation, page_size;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
+	/* Only a history knows when it was read. */
+	struct kmapx_time until;
 	unsigned int bits;
 	bool big_endian;
+	/* Regions and text sizes are upper bounds, worked out without the module. */
+	bool bounds_only;
 	int kallsyms_all; /* -1 if unknown */
 };
 
@@ -113,6 +117,8 @@ struct kmapx_symbol {
 	uint8_t kind, basis;
 };
 
+struct kmapx_history;
+
 struct kmapx_map {
 	struct kmapx_kernel kernel;
 	/* Where it came from, for messages. */
@@ -120,12 +126,19 @@ struct kmapx_map {
 	/* The tables that the source had, and whether it was the running kernel. */
 	unsigned int tables;
 	bool live;
+	/* The folder that stood for "/", if it was one. */
+	const char *root;
+	/* What the user should be told of the source, or NULL. */
+	const char *notice;
 
 	KMAPX_ARRAY(struct kmapx_owner *) owners, modules;
 	KMAPX_ARRAY(struct kmapx_section) sections;
 	/* After kmapx_map_settle(): regions by start; symbols by owner, then address. */
 	KMAPX_ARRAY(struct kmapx_region) regions;
 	KMAPX_ARRAY(struct kmapx_symbol) symbols;
+
+	/* Loads and unloads up to this instant, if the source had them. */
+	struct kmapx_history *history;
 
 	/* Private to map.c. */
 	KMAPX_ARRAY(const char *) new_words;
@@ -154,13 +167,45 @@ const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map,
 						  enum kmapx_word kind);
 const struct kmapx_symbol *kmapx_map_core_symbol(const struct kmapx_map *map, const char *name);
 
+const struct kmapx_symbol *kmapx_map_reference(const struct kmapx_map *map);
+
+/* The symbols of @owner that start within a range. */
+struct kmapx_symbol_run {
+	struct kmapx_symbol *at;
+	size_t count;
+};
+
+struct kmapx_symbol_run kmapx_map_symbols_in(const struct kmapx_map *map,
+					     const struct kmapx_owner *owner, uint64_t start,
+					     uint64_t size);
+
+/* In modules.c. */
+const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
+					      const struct kmapx_owner *owner, const char *name);
+/* Takes '-' for '_', as modprobe does. */
+struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *name);
+/* Whether the same load of @module, which is another map's, is in @map. */
+bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *module);
+/* Removes every row of the owners whose @keep[index] is false. */
+void kmapx_map_keep(struct kmapx_map *map, const bool *keep);
+
+#define KMAPX_HIDDEN "every address is zero: the kernel hid them (kptr_restrict)"
+#define KMAPX_HIDDEN_HINT "Read them as root, with sysctl kernel.kptr_restrict at 0 or 1."
+
 /* In settle.c: the last step of every source. */
+int kmapx_map_sort_symbols(struct kmapx_map *map);
 int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error);
 
 static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map,
 						     const struct kmapx_symbol *symbol)
 {
 	return map->owners.at[symbol->owner];
+}
+
+/* Mapping symbols such as "$x", and local labels. */
+static inline bool kmapx_name_is_label(const char *name)
+{
+	return name[0] == '$' || kmapx_starts_with(name, ".L") || kmapx_starts_with(name, "L0\001");
 }
 
 static inline bool kmapx_symbol_is_code(const struct kmapx_symbol *symbol)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -10,15 +11,23 @@
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error)
 {
 	posix_spawn_file_actions_t actions;
-	int code = posix_spawn_file_actions_init(&actions);
+	posix_spawnattr_t attributes;
+	sigset_t none;
+	int code = 0;
 
-	if (code)
+	if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&actions))
 		return kmapx_fail_memory(error);
+	/* It must get the signals that we hold back. */
+	sigemptyset(&none);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	if (out >= 0)
 		code = posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
 	if (!code)
-		code = posix_spawnp(pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+		code = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv,
+				    environ);
 	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
 	errno = code;
 	return code ? kmapx_fail_errno(error, "cannot run %s", argv[0]) : 0;
 }

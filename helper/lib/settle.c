@@ -31,7 +31,7 @@ static int compare_stably(const void *left, const void *right)
 	return order ? order : KMAPX_COMPARE(a, b);
 }
 
-static int sort_symbols(struct kmapx_map *map)
+int kmapx_map_sort_symbols(struct kmapx_map *map)
 {
 	size_t count = map->symbols.count, i = 1;
 	const struct kmapx_symbol **order;
@@ -161,13 +161,11 @@ int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error)
 	int err;
 
 	if (addresses_are_hidden(map)) {
-		err = kmapx_fail(error, EPERM,
-				 "%s: every address is zero: the kernel hid them (kptr_restrict)",
-				 map->origin);
-		error->hint = "Read them as root, with sysctl kernel.kptr_restrict at 0 or 1.";
+		err = kmapx_fail(error, EPERM, "%s: " KMAPX_HIDDEN, map->origin);
+		error->hint = KMAPX_HIDDEN_HINT;
 		return err;
 	}
-	if (sort_symbols(map) ||
+	if (kmapx_map_sort_symbols(map) ||
 	    (!(map->tables & KMAPX_TABLE_BIT(KMAPX_REGIONS)) && infer_regions(map)))
 		return kmapx_fail_memory(error);
 	kmapx_array_sort(&map->regions, compare_regions);

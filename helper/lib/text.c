@@ -111,6 +111,14 @@ bool kmapx_name_unescape(char *name)
 	return true;
 }
 
+const char *kmapx_skip_module_name(const char *text, const char *name)
+{
+	for (; *name; text++, name++)
+		if (*text != *name && (*text != '-' || *name != '_'))
+			return NULL;
+	return text;
+}
+
 static int hex_digit(char c)
 {
 	if (c >= '0' && c <= '9')

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* The longest id that the kernel and perf handle. */
 #define KMAPX_BUILD_ID_MAX 20
@@ -35,8 +36,16 @@ void kmapx_name_print(FILE *to, const char *name, unsigned int escape);
 char *kmapx_name_escape(const char *name, unsigned int escape);
 bool kmapx_name_unescape(char *name);
 
+/* What follows a module's @name at the start of @text, where '-' may stand for '_'; or NULL. */
+const char *kmapx_skip_module_name(const char *text, const char *name);
+
 bool kmapx_parse_hex(const char *text, uint64_t *value);
 bool kmapx_parse_decimal(const char *text, uint64_t *value);
+
+static inline bool kmapx_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 static inline bool kmapx_has_hex_prefix(const char *text)
 {

@@ -4,6 +4,6 @@
 
 #include "cli.h"
 
-extern const struct cli_command command_mmap;
+extern const struct cli_command command_mmap, command_record, command_inject, command_pack;
 
 #endif

@@ -3,7 +3,8 @@
 
 int main(int argc, char **argv)
 {
-	static const struct cli_command *const commands[] = { &command_mmap, NULL };
+	static const struct cli_command *const commands[] = { &command_record, &command_inject,
+							      &command_pack, &command_mmap, NULL };
 
 	return cli_dispatch("kmapx-perf", "Tell perf exactly where the kernel and its modules lie.",
 			    commands, argc, argv);

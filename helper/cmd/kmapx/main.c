@@ -4,7 +4,9 @@
 int main(int argc, char **argv)
 {
 	static const struct cli_command *const commands[] = {
-		&command_modules, &command_regions, &command_sections, &command_symbols, NULL,
+		&command_lookup,   &command_decode,  &command_modules, &command_regions,
+		&command_sections, &command_symbols, &command_layout,  &command_breakpoint,
+		&command_save,	   &command_watch,   &command_check,   NULL,
 	};
 
 	return cli_dispatch("kmapx", "Show what lies at a kernel address, and where it ends.",

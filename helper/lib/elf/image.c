@@ -6,7 +6,7 @@
 
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type)
 {
-	*image = (struct kmapx_image){ .kernel = kernel, .type = type };
+	*image = (struct kmapx_image){ .kernel = kernel, .type = type, .symtab_name = ".symtab" };
 }
 
 static void section_deinit(struct kmapx_image_section *section)

@@ -34,6 +34,7 @@ struct kmapx_image_symbol {
 struct kmapx_image {
 	const struct kmapx_kernel *kernel;
 	uint16_t type;
+	const char *symtab_name;
 	KMAPX_ARRAY(struct kmapx_image_section) sections;
 	KMAPX_ARRAY(struct kmapx_image_symbol) symbols;
 	/* It ran out of memory, which kmapx_image_write() will report. */

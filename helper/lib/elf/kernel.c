@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dwarf/frames.h"
+#include "dwarf/types.h"
 #include "elf/kernel.h"
 #include "source/elffile.h"
 #include "table/schema.h"
+#include "table/table.h"
 #include "table/title.h"
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
@@ -22,18 +25,13 @@ uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
 	return (uint8_t)GELF_ST_INFO(bind, type);
 }
 
-/* "$x" and "$d" would also change how a disassembler reads the code after them. */
-static bool is_assembler_label(const char *name)
-{
-	return name[0] == '$' || strncmp(name, ".L", 2) == 0 || strncmp(name, "L0\001", 3) == 0;
-}
-
-bool kmapx_symbol_belongs_in_elf(const struct kmapx_symbol *symbol)
+/* "$x" and "$d" would change how a disassembler reads the code after them. */
+static bool belongs(const struct kmapx_symbol *symbol)
 {
 	/* ELF reserves this name for the file's own .got section. */
 	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
 		return false;
-	return symbol->kind != KMAPX_FREED && (symbol->size || !is_assembler_label(symbol->name));
+	return symbol->kind != KMAPX_FREED && (symbol->size || !kmapx_name_is_label(symbol->name));
 }
 
 /* ".text" for the core, ".text.xfs" for a module. */
@@ -49,17 +47,23 @@ static char *section_name(const struct kmapx_map *map, const struct kmapx_region
 }
 
 static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *map,
-			   const struct kmapx_region *region)
+			   struct kmapx_extras *extras, const struct kmapx_region *region)
 {
+	struct kmapx_bytes *code = extras->code ? &extras->code[region - map->regions.at] : NULL;
 	struct kmapx_image_section section = {
 		.type = SHT_NOBITS,
 		.flags = SHF_ALLOC,
-		.address = region->start,
+		.address = kmapx_extras_place(extras, region->start),
 		.size = region->size,
 	};
 	char *name = section_name(map, region);
 	uint32_t index;
 
+	if (code && code->data.count) {
+		section.type = SHT_PROGBITS;
+		section.contents = *code;
+		*code = (struct kmapx_bytes){ 0 };
+	}
 	if (kmapx_region_is_code(region))
 		section.flags |= SHF_EXECINSTR;
 	else if (region->kind == KMAPX_DATA)
@@ -85,20 +89,20 @@ static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections
 }
 
 static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
-			const uint32_t *sections)
+			const struct kmapx_extras *extras, const uint32_t *sections)
 {
 	const struct kmapx_symbol *symbol;
 
 	kmapx_array_for_each(symbol, &map->symbols) {
 		struct kmapx_image_symbol entry = {
 			.name = symbol->name,
-			.value = symbol->address,
+			.value = kmapx_extras_place(extras, symbol->address),
 			.size = symbol->size,
 			.section = section_of(map, sections, symbol),
 			.info = kmapx_symbol_elf_info(symbol),
 		};
 
-		if (kmapx_symbol_belongs_in_elf(symbol))
+		if (belongs(symbol))
 			kmapx_image_add_symbol(image, entry);
 	}
 }
@@ -124,7 +128,25 @@ static void add_origin(struct kmapx_image *image, const struct kmapx_map *map)
 	free(text);
 }
 
-int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_error *error)
+static void add_modules_table(struct kmapx_image *image, const struct kmapx_map *map)
+{
+	struct kmapx_image_section section = { .type = SHT_PROGBITS };
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	if (stream)
+		kmapx_table_write(stream, map, KMAPX_MODULES);
+	if (stream && fclose(stream) == 0)
+		kmapx_bytes_put(&section.contents, text, size);
+	else
+		section.contents.failed = true;
+	kmapx_image_add_section(image, KMAPX_MODULES_SECTION, section);
+	free(text);
+}
+
+int kmapx_kernel_elf_write(const struct kmapx_map *map, struct kmapx_extras *extras, int fd,
+			   struct kmapx_error *error)
 {
 	/* Each region's section. */
 	uint32_t *sections = calloc(map->regions.count + 1, sizeof(*sections));
@@ -136,10 +158,13 @@ int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_err
 	kmapx_image_init(&image, &map->kernel, ET_EXEC);
 	for (size_t i = 0; i < map->regions.count; i++)
 		if (map->regions.at[i].kind != KMAPX_PERCPU && map->regions.at[i].size)
-			sections[i] = add_region(&image, map, &map->regions.at[i]);
+			sections[i] = add_region(&image, map, extras, &map->regions.at[i]);
 	kmapx_image_add_build_id(&image, &map->kernel.build_id);
 	add_origin(&image, map);
-	add_symbols(&image, map, sections);
+	add_modules_table(&image, map);
+	kmapx_frames_add(&image, extras);
+	kmapx_types_add(&image, map, extras);
+	add_symbols(&image, map, extras, sections);
 	err = kmapx_image_write(&image, fd, error);
 	kmapx_image_deinit(&image);
 	free(sections);

@@ -4,9 +4,11 @@
 #define KMAPX_ELF_KERNEL_H
 
 #include "elf/image.h"
+#include "extras.h"
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol);
-bool kmapx_symbol_belongs_in_elf(const struct kmapx_symbol *symbol);
-int kmapx_kernel_elf_write(const struct kmapx_map *map, int fd, struct kmapx_error *error);
+/* It takes the code out of @extras, which may be all zeros. */
+int kmapx_kernel_elf_write(const struct kmapx_map *map, struct kmapx_extras *extras, int fd,
+			   struct kmapx_error *error);
 
 #endif

@@ -115,7 +115,7 @@ static bool add_symbol_tables(struct writer *w)
 			if (ok && (GELF_ST_BIND(symbol->info) == STB_LOCAL) == local)
 				ok = put_symbol(&t, data, symbol);
 	}
-	kmapx_image_add_section(image, ".symtab", t.symbols);
+	kmapx_image_add_section(image, image->symtab_name, t.symbols);
 	kmapx_image_add_section(image, ".strtab", t.strings);
 	if (t.extended)
 		kmapx_image_add_section(image, ".symtab_shndx", t.indexes);
@@ -261,9 +261,13 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 	struct writer w = { .image = image };
 	int err = 0;
 
+	if (!image->kernel->arch)
+		return kmapx_fail(
+			error, ENODATA,
+			"the source doesn't say which machine it is from: name it with --arch");
 	if (!machine)
 		return kmapx_fail(error, ENOTSUP, "no ELF machine is known for arch '%s'",
-				  image->kernel->arch ? image->kernel->arch : "-");
+				  image->kernel->arch);
 	elf_version(EV_CURRENT);
 	errno = 0;
 	w.elf = elf_begin(fd, ELF_C_WRITE, NULL);

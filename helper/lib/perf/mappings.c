@@ -14,11 +14,9 @@ int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *map
 {
 	const struct kmapx_region *text = kmapx_map_owner_region(map, map->owners.at[0],
 								 KMAPX_TEXT);
-	const struct kmapx_symbol *reference = kmapx_map_core_symbol(map, "_text");
+	const struct kmapx_symbol *reference = kmapx_map_reference(map);
 	const struct kmapx_region *end = map->regions.at + map->regions.count, *last = text;
 
-	if (!reference)
-		reference = kmapx_map_core_symbol(map, "_stext");
 	if (!text)
 		return kmapx_fail(error, ENODATA, "%s: vmlinux has no text", map->origin);
 	for (const struct kmapx_region *next = text; next < end; next++) {
@@ -63,6 +61,11 @@ static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_find
 	char *path = kmapx_ko_open(finder, module, &file), *folder;
 
 	if (path) {
+		/* The path on the machine that a folder was saved from. */
+		const char *own = map->root ? strstr(path, "/lib/modules/") : NULL;
+
+		if (own)
+			memmove(path, own, strlen(own) + 1);
 		kmapx_elf_file_close(&file);
 		return path;
 	}
@@ -128,6 +131,8 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_ma
 		if (at[i].is_core)
 			core_index = i;
 	}
+	if (!core_index)
+		return 0;
 	core = at[core_index];
 	memmove(at + 1, at, core_index * sizeof(*at));
 	at[0] = core;
@@ -146,6 +151,9 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 	err = kmapx_mapping_of_core(map, &mapping, error);
 	if (!err)
 		err = add_mapping(mappings, mapping, error);
+	/* A folder may have been saved without kallsyms. */
+	if (err == -ENODATA && map->kernel.bounds_only && map->modules.count)
+		err = 0;
 	kmapx_ko_finder_init(&finder, map);
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
 		if (!module_range(map, map->modules.at[i], &mapping))

@@ -63,6 +63,21 @@ void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mappi
 	end_record(to, start);
 }
 
+/* perf has no such record, but drops the whole map around a symbol that is unregistered. */
+void kmapx_record_unmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping,
+			const struct kmapx_trailer *trailer)
+{
+	size_t start = begin_record(to, PERF_RECORD_KSYMBOL, 0);
+
+	kmapx_bytes_number(to, mapping->start, 8);
+	kmapx_bytes_number(to, mapping->size < UINT32_MAX ? mapping->size : UINT32_MAX, 4);
+	kmapx_bytes_number(to, PERF_RECORD_KSYMBOL_TYPE_UNKNOWN, 2);
+	kmapx_bytes_number(to, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER, 2);
+	kmapx_bytes_string(to, mapping->path, 8);
+	put_trailer(to, trailer);
+	end_record(to, start);
+}
+
 /* An entry of the header's build-id table, if the mapping has an id. */
 void kmapx_record_build_id(struct kmapx_bytes *to, const struct kmapx_mapping *mapping)
 {

@@ -22,6 +22,8 @@ struct kmapx_trailer {
 
 void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2,
 		       const struct kmapx_trailer *trailer);
+void kmapx_record_unmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping,
+			const struct kmapx_trailer *trailer);
 void kmapx_record_build_id(struct kmapx_bytes *to, const struct kmapx_mapping *mapping);
 void kmapx_record_print(FILE *to, const struct kmapx_mapping *mapping, bool mmap2);
 

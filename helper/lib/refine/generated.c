@@ -66,7 +66,8 @@ static uint64_t free_room(const struct kmapx_map *map, size_t count, uint64_t ad
 int kmapx_generated_finish(struct kmapx_generated *all)
 {
 	struct kmapx_map *map = all->map;
-	struct kmapx_symbol *symbol, *end = all->symbols.at + all->symbols.count;
+	struct kmapx_symbol *symbol,
+		*end = all->symbols.count ? all->symbols.at + all->symbols.count : NULL;
 	size_t nr_regions = map->regions.count;
 	uint64_t taken = 0;
 	int err = 0;

@@ -118,15 +118,12 @@ static void demote_labels(struct kmapx_symbol *first, struct kmapx_symbol *end)
 void kmapx_linker_apply(struct kmapx_map *map, const struct kmapx_owner *owner,
 			const struct kmapx_linker_table *table, uint64_t slide)
 {
-	struct kmapx_symbol *symbol, *first = NULL, *last = NULL;
+	struct kmapx_symbol_run run = kmapx_map_symbols_in(map, owner, 0, UINT64_MAX);
+	struct kmapx_symbol *symbol;
 
-	kmapx_array_for_each(symbol, &map->symbols) {
+	kmapx_array_for_each(symbol, &run) {
 		const struct kmapx_linker_symbol *truth;
 
-		if (symbol->owner != owner->index)
-			continue;
-		first = first ? first : symbol;
-		last = symbol;
 		truth = kmapx_linker_find(table, symbol->address - slide, symbol->name);
 		/* An offset doesn't slide. */
 		if (!truth && symbol->kind == KMAPX_PERCPU)
@@ -135,6 +132,6 @@ void kmapx_linker_apply(struct kmapx_map *map, const struct kmapx_owner *owner,
 		if (truth && (truth->size || truth->type == STT_OBJECT))
 			take_size(map, symbol, truth);
 	}
-	if (first)
-		demote_labels(first, last + 1);
+	if (run.count)
+		demote_labels(run.at, run.at + run.count);
 }

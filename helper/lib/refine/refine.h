@@ -9,6 +9,9 @@ int kmapx_refine_from_vmlinux(struct kmapx_map *map, const char *path, struct km
 int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *error);
 int kmapx_refine_from_debuginfod(struct kmapx_map *map, struct kmapx_error *error);
 
+/* For a map that was made without the module. A .ko that isn't found is not an error. */
+int kmapx_refine_from_modules(struct kmapx_map *map, struct kmapx_error *error);
+
 /* These two read the running kernel. What it can't tell is not an error. */
 int kmapx_refine_from_btf(struct kmapx_map *map, struct kmapx_error *error);
 int kmapx_refine_add_generated_code(struct kmapx_map *map, struct kmapx_error *error);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "refine/generated.h"
 #include "source/kallsyms.h"
+#include "table/title.h"
 
 #define BLANKS " \t"
 
@@ -56,4 +58,108 @@ struct kmapx_owner *kmapx_kallsyms_owner(struct kmapx_map *map,
 		return kmapx_map_owner(map, KMAPX_OWNER_MODULE, line->module);
 	snprintf(name, sizeof(name), "[%.60s]", line->module);
 	return kmapx_map_owner(map, KMAPX_OWNER_PSEUDO, name);
+}
+
+/* A prompt doesn't start with an address, nor with what is left of one. */
+static bool starts_like_row(const char *text)
+{
+	size_t digits = strspn(text + (kmapx_has_hex_prefix(text) ? 2 : 0),
+			       "0123456789abcdefABCDEF");
+
+	return digits >= 8 || !text[digits] || kmapx_has_hex_prefix(text) ||
+	       kmapx_starts_with(text, "(null)");
+}
+
+int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	for (size_t strays = 0;; strays++) {
+		int got = kmapx_lines_next(lines, error);
+		struct kmapx_kallsyms_line line;
+		char start[64];
+
+		if (got <= 0)
+			return got;
+		if (strays < KMAPX_STRAY_LINES_MAX && !kmapx_title_starts(lines->text) &&
+		    !starts_like_row(lines->text) && !strcasestr(lines->text, " 0x"))
+			continue;
+		kmapx_lines_unread(lines);
+		snprintf(start, sizeof(start), "%.*s", (int)strcspn(lines->text, "["), lines->text);
+		return kmapx_kallsyms_parse(start, &line) && line.width >= 8;
+	}
+}
+
+static int add_line(struct kmapx_map *map, const struct kmapx_kallsyms_line *line,
+		    struct kmapx_generated *generated)
+{
+	const struct kmapx_owner *owner;
+	struct kmapx_symbol symbol = { .address = line->address,
+				       .type = line->type,
+				       .kind = KMAPX_MARKER,
+				       .basis = KMAPX_BASIS_NONE };
+
+	if (kmapx_kallsyms_is_pseudo(line))
+		return line->address ? kmapx_generated_add(generated, line, 0) : 0;
+	owner = kmapx_kallsyms_owner(map, line);
+	symbol.name = kmapx_map_string(map, line->name);
+	if (!owner || !symbol.name)
+		return -ENOMEM;
+	symbol.owner = owner->index;
+	return kmapx_array_push(&map->symbols, symbol);
+}
+
+static int check_whole(const struct kmapx_map *map, const struct kmapx_lines *lines,
+		       bool any_address, struct kmapx_error *error)
+{
+	if (!map->symbols.count)
+		return kmapx_lines_fail(lines, error, "no symbols found");
+	if (!any_address) {
+		kmapx_error_set(error, "%s:%zu: " KMAPX_HIDDEN, lines->path, lines->number);
+		error->hint = KMAPX_HIDDEN_HINT;
+		return -EPERM;
+	}
+	if (map->symbols.count == 1 && strchr(map->symbols.at[0].name, ' '))
+		return kmapx_lines_fail(lines, error, "a stub with no symbols: %.100s",
+					map->symbols.at[0].name);
+	if (kmapx_map_core_symbol(map, "_stext") && !kmapx_map_core_symbol(map, "_etext"))
+		return kmapx_lines_fail(lines, error,
+					"the file is cut short: it has _stext but no _etext");
+	return 0;
+}
+
+int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,
+			struct kmapx_generated *generated, struct kmapx_error *error)
+{
+	size_t width = 0, strays = 0, stray_number = 0;
+	struct kmapx_kallsyms_line line;
+	bool any_address = false;
+	int got;
+
+	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		/* Prompts may come before the rows and after them, but not among them. */
+		if (!starts_like_row(lines->text) && ++strays <= KMAPX_STRAY_LINES_MAX) {
+			stray_number = width ? lines->number : 0;
+			continue;
+		}
+		if (stray_number)
+			lines->number = stray_number;
+		if (stray_number || !kmapx_kallsyms_parse(lines->text, &line))
+			return kmapx_lines_fail(
+				lines, error, "%s",
+				lines->had_newline ?
+					"expected an address, a type letter and a name" :
+					"the line is cut short");
+		if (width && line.width != width)
+			return kmapx_lines_fail(
+				lines, error, "an address of %zu digits, where the others have %zu",
+				line.width, width);
+		if (map->symbols.count + generated->symbols.count >= KMAPX_ROWS_MAX)
+			return kmapx_lines_fail(lines, error, "over the limit of %zu rows",
+						KMAPX_ROWS_MAX);
+		if (add_line(map, &line, generated))
+			return kmapx_fail_memory(error);
+		width = line.width;
+		any_address |= line.address != 0;
+	}
+	map->kernel.bits = width == 8 ? 32 : 64;
+	return got ? got : check_whole(map, lines, any_address, error);
 }

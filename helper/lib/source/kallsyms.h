@@ -6,6 +6,9 @@
 #include "map.h"
 #include "source/lines.h"
 
+struct kmapx_generated;
+#include "source/lines.h"
+
 /* Its strings point into the line. */
 struct kmapx_kallsyms_line {
 	uint64_t address;
@@ -17,6 +20,12 @@ struct kmapx_kallsyms_line {
 	const char *module;
 };
 
+/* Passes over any prompts. Returns 1 if kallsyms lines follow, 0 if something else does, or an
+ * error. */
+int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error);
+/* Adds every symbol, with no kind or size yet. Generated code goes to @generated. */
+int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,
+			struct kmapx_generated *generated, struct kmapx_error *error);
 bool kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line);
 bool kmapx_kallsyms_is_pseudo(const struct kmapx_kallsyms_line *line);
 struct kmapx_owner *kmapx_kallsyms_owner(struct kmapx_map *map,

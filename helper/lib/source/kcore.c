@@ -35,10 +35,13 @@ static bool read_segments(struct kmapx_kcore *kcore, Elf *elf)
 
 	if (elf_getphdrnum(elf, &count))
 		return false;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (!gelf_getphdr(elf, (int)i, &segment) ||
 		    (segment.p_type == PT_LOAD && kmapx_array_push(&kcore->segments, segment)))
 			return false;
+		if (segment.p_type == PT_NOTE)
+			kcore->notes = segment;
+	}
 	return true;
 }
 
@@ -65,6 +68,26 @@ void kmapx_kcore_close(struct kmapx_kcore *kcore)
 {
 	free(kcore->segments.at);
 	close(kcore->fd);
+}
+
+/* The last note is vmcoreinfo, which is text. A kernel that can't move doesn't give an offset. */
+int kmapx_kcore_slide(const struct kmapx_kcore *kcore, uint64_t *slide, struct kmapx_error *error)
+{
+	static const char first_key[] = "OSRELEASE=", key[] = "\nKERNELOFFSET=";
+	size_t size = kcore->notes.p_filesz;
+	char *notes = calloc(size + 1, 1);
+	const char *text = NULL, *value;
+
+	if (!notes)
+		return kmapx_fail_memory(error);
+	if (pread(kcore->fd, notes, size, (off_t)kcore->notes.p_offset) > 0)
+		text = memmem(notes, size, first_key, sizeof(first_key) - 1);
+	value = text ? strstr(text, key) : NULL;
+	*slide = value ? strtoull(value + sizeof(key) - 1, NULL, 16) : 0;
+	free(notes);
+	return text ? 0 :
+		      kmapx_fail(error, ENODATA,
+				 KCORE " has no vmcoreinfo to tell the KASLR offset");
 }
 
 static const GElf_Phdr *segment_at(const struct kmapx_kcore *kcore, uint64_t address)

@@ -8,7 +8,9 @@
 struct kmod_ctx;
 
 struct kmapx_ko_finder {
-	struct kmod_ctx *kmod;
+	/* The source's own modules, then this machine's of the same release. */
+	struct kmod_ctx *kmod[2];
+	const char *root;
 };
 
 void kmapx_ko_finder_init(struct kmapx_ko_finder *finder, const struct kmapx_map *map);

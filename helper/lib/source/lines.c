@@ -16,7 +16,7 @@ int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_e
 	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
 			    open(path, O_RDONLY | O_CLOEXEC);
 
-	*lines = (struct kmapx_lines){ .path = is_stdin ? "standard input" : path };
+	*lines = (struct kmapx_lines){ .path = is_stdin ? "standard input" : path, .fd = fd };
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", lines->path);
 	lines->buffer = malloc(BUFFER_SIZE + 1);
@@ -115,6 +115,13 @@ int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error)
 		got = take_line(lines, error);
 	while (got > 0 && !lines->text[0]);
 	return got;
+}
+
+/* Goes on after the end, in a file that has grown since. */
+void kmapx_lines_resume(struct kmapx_lines *lines)
+{
+	gzclearerr(lines->file);
+	lines->at_end = false;
 }
 
 /* Splits @text in place at runs of blanks, and ignores fields past @most. */

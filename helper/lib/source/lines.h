@@ -16,12 +16,17 @@
 /* Far above a real kernel's symbols, of which there are under a million. */
 #define KMAPX_ROWS_MAX ((size_t)16 * 1000 * 1000)
 
+/* Room for the shell prompts that get saved with a file. */
+#define KMAPX_STRAY_LINES_MAX 5
+
 struct kmapx_lines {
 	const char *path;
 	/* The current line, trimmed and never empty. It may be written to. */
 	char *text;
 	size_t number;
 	bool had_newline;
+	/* Only to poll. */
+	int fd;
 
 	/* Private to lines.c. */
 	gzFile file;
@@ -32,6 +37,7 @@ struct kmapx_lines {
 int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error);
 void kmapx_lines_close(struct kmapx_lines *lines);
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
+void kmapx_lines_resume(struct kmapx_lines *lines);
 size_t kmapx_split(char *text, char **fields, size_t most);
 
 /* Makes the next call return the current line again. */

@@ -4,6 +4,7 @@
 #define KMAPX_SOURCE_LIVE_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 #include "error.h"
 
@@ -13,6 +14,14 @@ struct kmapx_live_file {
 
 int kmapx_live_find(const char *name, struct kmapx_live_file *file, struct kmapx_error *error);
 void kmapx_live_explain(int err, const struct kmapx_live_file *file, struct kmapx_error *error);
+
+/* Whether an error of kmapx_live_find() means that there are no such files, not that they are
+ * closed to us. */
+static inline bool kmapx_live_is_absent(int err)
+{
+	return err == -ENODEV || err == -ENOENT;
+}
+
 int kmapx_read_word(const char *path, char *word, size_t size);
 
 #endif

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/source.h"
+#include "source/system.h"
+#include <sys/stat.h>
+
 #include "refine/refine.h"
+#include "source/follower.h"
 #include "source/live.h"
 #include "table/schema.h"
 #include "table/table.h"
 
-static int load_file(struct kmapx_map *map, const char *path, struct kmapx_error *error)
+static int load_file(struct kmapx_map *map, const char *path, const char *arch,
+		     struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
 	int err = kmapx_lines_open(&lines, path, error);
@@ -13,8 +18,40 @@ static int load_file(struct kmapx_map *map, const char *path, struct kmapx_error
 	if (err)
 		return err;
 	map->origin = kmapx_map_string(map, lines.path);
-	err = map->origin ? kmapx_tables_read(map, &lines, error) : kmapx_fail_memory(error);
+	err = map->origin ? kmapx_kallsyms_detect(&lines, error) : kmapx_fail_memory(error);
+	if (err >= 0)
+		err = err ? kmapx_system_read_kallsyms(map, &lines, arch, error) :
+			    kmapx_tables_read(map, &lines, error);
 	kmapx_lines_close(&lines);
+	return err;
+}
+
+static int set_notice(struct kmapx_map *map, const char *cause, const char *cure,
+		      struct kmapx_error *error)
+{
+	char text[sizeof(error->message) + 512];
+
+	snprintf(
+		text, sizeof(text),
+		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.%s%s",
+		cause, cure ? " " : "", cure ? cure : "");
+	map->notice = kmapx_map_string(map, text);
+	return map->notice ? 0 : kmapx_fail_memory(error);
+}
+
+static int load_saved(struct kmapx_map *map, const struct kmapx_source *source,
+		      struct kmapx_error *error)
+{
+	struct stat status;
+	int err;
+
+	if (strcmp(source->from, "-") != 0 && stat(source->from, &status) == 0 &&
+	    S_ISDIR(status.st_mode))
+		err = kmapx_system_read(map, source->from, source->arch, source->needs, error);
+	else
+		err = load_file(map, source->from, source->arch, error);
+	if (!err && map->kernel.bounds_only)
+		err = set_notice(map, "this was not saved with the kmapx module", NULL, error);
 	return err;
 }
 
@@ -23,14 +60,54 @@ static int load_live(struct kmapx_map *map, unsigned int needs, struct kmapx_err
 	/* "modules" alone costs the kernel no work on symbols. */
 	const char *name = needs == KMAPX_TABLE_BIT(KMAPX_MODULES) ? "modules" : "snapshot";
 	struct kmapx_live_file file;
-	int err = kmapx_live_find(name, &file, error);
+	struct kmapx_error second;
+	int err = kmapx_live_find(name, &file, error), fallback;
 
-	if (err)
-		return err;
 	map->live = true;
-	err = load_file(map, file.path, error);
-	kmapx_live_explain(err, &file, error);
+	if (!err) {
+		err = load_file(map, file.path, NULL, error);
+		kmapx_live_explain(err, &file, error);
+	}
+	if (!kmapx_live_is_absent(err) && err != -EACCES)
+		return err;
+
+	fallback = kmapx_system_read(map, "", NULL, needs, &second);
+	if (!fallback)
+		return set_notice(map, error->message, error->hint, error);
+	if (err != -ENODEV)
+		return err;
+	kmapx_error_prefix(&second, "%s", error->message);
+	*error = second;
+	return fallback;
+}
+
+/* The history holds until it was opened, and that must not be after the tables' instant. */
+static int load_live_with_history(struct kmapx_map *map, unsigned int needs,
+				  struct kmapx_error *error)
+{
+	struct kmapx_follower follower;
+	int err;
+
+	if (kmapx_follower_open(&follower, error))
+		return load_live(map, needs, error);
+	err = load_live(map, needs, error);
+	if (!err)
+		err = kmapx_follower_read(&follower, error);
+	kmapx_follower_hand_over(&follower, map);
+	kmapx_follower_close(&follower);
 	return err;
+}
+
+bool kmapx_source_still_holds(const struct kmapx_map *map)
+{
+	struct kmapx_map *now = kmapx_map_create();
+	struct kmapx_error ignored;
+	bool holds = now && load_live(now, KMAPX_TABLE_BIT(KMAPX_MODULES), &ignored) == 0;
+
+	for (size_t i = 0; holds && i < map->modules.count; i++)
+		holds = kmapx_map_has_load(now, map->modules.at[i]);
+	kmapx_map_destroy(now);
+	return holds;
 }
 
 static int check_tables(const struct kmapx_map *map, unsigned int needs, struct kmapx_error *error)
@@ -69,9 +146,12 @@ static int refine(struct kmapx_map *map, const struct kmapx_source *source,
 {
 	int err = refine_core(map, source, error);
 
-	if (!err && map->live && !source->no_refine &&
-	    (map->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
-		err = kmapx_refine_add_generated_code(map, error);
+	if (!err && !source->no_refine && (map->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS))) {
+		if (map->kernel.bounds_only)
+			err = kmapx_refine_from_modules(map, error);
+		else if (map->live)
+			err = kmapx_refine_add_generated_code(map, error);
+	}
 	return err ? err : kmapx_map_settle(map, error);
 }
 
@@ -83,8 +163,15 @@ int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **resu
 
 	if (!map)
 		return kmapx_fail_memory(error);
-	err = source->from ? load_file(map, source->from, error) :
-			     load_live(map, source->needs, error);
+	if (source->from)
+		err = load_saved(map, source, error);
+	else
+		err = (source->with_history ? load_live_with_history :
+					      load_live)(map, source->needs, error);
+	/* Unlike the module's tables, /proc's files are not of one instant. */
+	if (!err && map->live && map->kernel.bounds_only && map->symbols.count &&
+	    !kmapx_source_still_holds(map))
+		err = kmapx_fail(error, EAGAIN, "a module was unloaded while /proc was being read");
 	if (!err)
 		err = check_tables(map, source->needs, error);
 	if (!err)

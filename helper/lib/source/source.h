@@ -6,15 +6,21 @@
 #include "map.h"
 
 struct kmapx_source {
-	/* A file, "-" for standard input, or NULL for the running kernel. */
+	/* A file or a folder, "-" for standard input, or NULL for the running kernel. */
 	const char *from;
+	/* The machine, for a folder or a kallsyms file that doesn't say. */
+	const char *arch;
 	/* Where else sizes may come from. */
 	const char *vmlinux;
 	bool debuginfod, no_refine;
+	/* Read the running kernel's events too, if the module is there. */
+	bool with_history;
 	/* The tables that the command can't do without, as KMAPX_TABLE_BIT()s. */
 	unsigned int needs;
 };
 
+/* Whether every module of a live map is still there, and so was while its memory was read. */
+bool kmapx_source_still_holds(const struct kmapx_map *map);
 int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
 		      struct kmapx_error *error);
 

@@ -3,13 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "table/events.h"
 #include "table/rows.h"
 #include "table/schema.h"
 #include "table/table.h"
 #include "table/title.h"
-
-/* Room for the shell prompts that get saved with a table. */
-#define STRAY_LINES_MAX 5
 
 static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema,
 			struct kmapx_error *error)
@@ -73,6 +71,8 @@ static int read_table(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 	struct kmapx_title title;
 	int err = kmapx_title_parse(lines->text, &title, error);
 
+	if (!err && kmapx_history_is_named(title.table))
+		return kmapx_history_read(map, &title, lines, error);
 	while (title.table && table < KMAPX_NR_TABLES &&
 	       strcmp(title.table, kmapx_schemas[table].name) != 0)
 		table++;
@@ -115,7 +115,7 @@ int kmapx_tables_read(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 		} else if (looks_like_row(lines->text) && map->tables) {
 			return kmapx_lines_fail(lines, error,
 						"more rows than the table's title says");
-		} else if (looks_like_row(lines->text) || ++strays > STRAY_LINES_MAX) {
+		} else if (looks_like_row(lines->text) || ++strays > KMAPX_STRAY_LINES_MAX) {
 			return kmapx_lines_fail(lines, error,
 						"expected a title that starts '# kmapx'");
 		}

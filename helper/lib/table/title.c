@@ -45,6 +45,10 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		return kmapx_parse_decimal(value, &kernel->since.local_ns);
 	if (strcmp(key, "since_mono_ns") == 0)
 		return kmapx_parse_decimal(value, &kernel->since.mono_ns);
+	if (strcmp(key, "until_ns") == 0)
+		return kmapx_parse_decimal(value, &kernel->until.local_ns);
+	if (strcmp(key, "until_mono_ns") == 0)
+		return kmapx_parse_decimal(value, &kernel->until.mono_ns);
 	if (strcmp(key, "arch") == 0)
 		return parse_string(value, &kernel->arch);
 	if (strcmp(key, "release") == 0)
@@ -59,6 +63,8 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		*has_endian = true;
 		return parse_choice(value, "little", "big", &kernel->big_endian);
 	}
+	if (strcmp(key, "bounds_only") == 0)
+		return parse_choice(value, "0", "1", &kernel->bounds_only);
 	if (strcmp(key, "bits") == 0) {
 		valid = parse_choice(value, "32", "64", &choice);
 		kernel->bits = choice ? 64 : 32;
@@ -171,6 +177,13 @@ static void print_string(FILE *to, const char *key, const char *value)
 		fputc('-', to);
 }
 
+static void print_time(FILE *to, const char *key, struct kmapx_time time)
+{
+	if (time.mono_ns)
+		fprintf(to, " %s_ns=%" PRIu64 " %s_mono_ns=%" PRIu64, key, time.local_ns, key,
+			time.mono_ns);
+}
+
 void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table,
 		       unsigned int version, size_t rows)
 {
@@ -189,7 +202,9 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		     kernel->kallsyms_all < 0 ? NULL :
 		     kernel->kallsyms_all     ? "1" :
 						"0");
-	if (kernel->since.mono_ns)
-		fprintf(to, " since_ns=%" PRIu64 " since_mono_ns=%" PRIu64, kernel->since.local_ns, kernel->since.mono_ns);
+	if (kernel->bounds_only)
+		fputs(" bounds_only=1", to);
+	print_time(to, "since", kernel->since);
+	print_time(to, "until", kernel->until);
 	fputc('\n', to);
 }

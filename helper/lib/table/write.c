@@ -3,9 +3,11 @@
 #include "table/table.h"
 #include "table/title.h"
 
-static void write_row(FILE *to, const struct kmapx_map *map, const struct kmapx_schema *schema,
-		      const struct kmapx_row *row)
+void kmapx_row_write(FILE *to, const struct kmapx_map *map, enum kmapx_table table,
+		     const struct kmapx_row *row)
 {
+	const struct kmapx_schema *schema = &kmapx_schemas[table];
+
 	for (size_t i = 0; i < schema->nr_columns; i++) {
 		const struct kmapx_cell *cell = &row->cells[i];
 
@@ -22,20 +24,29 @@ static void write_row(FILE *to, const struct kmapx_map *map, const struct kmapx_
 	}
 }
 
-/* The caller checks the stream for errors. */
-void kmapx_table_write(FILE *to, const struct kmapx_map *map, enum kmapx_table table)
+void kmapx_rows_write(FILE *to, const struct kmapx_map *map, enum kmapx_table table)
+{
+	struct kmapx_row row;
+
+	for (size_t i = 0; i < kmapx_table_size(map, table); i++) {
+		kmapx_table_row(map, table, i, &row);
+		kmapx_row_write(to, map, table, &row);
+	}
+}
+
+void kmapx_heading_write(FILE *to, const struct kmapx_map *map, enum kmapx_table table, size_t rows)
 {
 	const struct kmapx_schema *schema = &kmapx_schemas[table];
-	size_t rows = kmapx_table_size(map, table);
-	struct kmapx_row row;
 
 	kmapx_title_print(to, &map->kernel, schema->name, KMAPX_FORMAT_VERSION, rows);
 	fputc('#', to);
 	for (size_t i = 0; i < schema->nr_columns; i++)
 		fprintf(to, " %s", schema->columns[i].name);
 	fputc('\n', to);
-	for (size_t i = 0; i < rows; i++) {
-		kmapx_table_row(map, table, i, &row);
-		write_row(to, map, schema, &row);
-	}
+}
+
+void kmapx_table_write(FILE *to, const struct kmapx_map *map, enum kmapx_table table)
+{
+	kmapx_heading_write(to, map, table, kmapx_table_size(map, table));
+	kmapx_rows_write(to, map, table);
 }

@@ -50,3 +50,15 @@ save_system() {
 	cp -r --parents /proc/sys/kernel/random/boot_id /proc/sys/kernel/osrelease \
 		/sys/module/*/coresize /sys/module/*/sections /sys/module/*/notes "$1"
 }
+
+# use_extra PROGRAM...: makes each run from the extra disk, through that root's own loader.
+use_extra() {
+	local libs name
+	libs=$(echo /opt/lib/*-linux-gnu*)
+	for name; do
+		# shellcheck disable=SC2016 # for the wrapper
+		printf '#!/busybox/sh\nexec %s --library-path %s /opt/bin/%s "$@"\n' \
+			"$(ls "$libs"/ld*.so.?)" "$libs" "$name" >"/kmapx/bin/$name"
+		chmod +x "/kmapx/bin/$name"
+	done
+}

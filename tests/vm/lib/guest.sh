@@ -4,12 +4,13 @@
 #   the initramfs	busybox, the script, kmapx and the fixture modules
 #   disk "usr"		Debian's programs and libraries, read-only
 #   disk "modules"	the kernel's own modules, read-only
+#   disk "extra"	GUEST_EXTRA, if that is set, read-only at /opt
 #   disk "results"	empty; the guest leaves a tar there
 
 # The QEMU of Debian 12 crashes s390x kernels that load and unload modules.
 QEMU_SUITE=trixie
 GUEST_PACKAGES=(busybox-static kmod libc6-dev libelf-dev libdw-dev libkmod-dev
-	libsmartcols-dev libbpf-dev libzstd-dev zlib1g-dev)
+	libsmartcols-dev libbpf-dev libzstd-dev libarchive-dev libmd-dev libiberty-dev zlib1g-dev)
 
 # Sets QEMU (the program and its machine), QEMU_PACKAGE, CONSOLE, VIRTIO and
 # GUEST_SUITE. The mix of suites runs the commands on both releases' libraries.
@@ -32,6 +33,8 @@ guest_machine() {
 		;;
 	riscv64)
 		QEMU=(riscv64 -M virt) QEMU_PACKAGE=riscv
+		# It waits for the other CPU at every patched instruction.
+		GUEST_THREADS=multi
 		;;
 	esac
 }
@@ -93,7 +96,7 @@ guest_boot_modules() {
 # guest_initramfs SCRIPT DIR FILE...: makes DIR/initramfs.
 guest_initramfs() {
 	local script=$1 tree=$2/tree
-	mkdir -p "$tree"/{busybox,kmapx/bin,dev,proc,sys,tmp,out,usr,etc,root}
+	mkdir -p "$tree"/{busybox,kmapx/bin,dev,proc,sys,tmp,opt,out,usr,etc,root}
 	cp "$USERLAND/bin/busybox" "$tree/busybox"
 	cp "$VM/guest/init" "$tree"
 	cp "$VM"/guest/{lib.sh,alarms} "$BUILD"/{kmod,fixtures}/*.ko "$tree/kmapx"
@@ -110,8 +113,10 @@ guest_boot() {
 	local dir=$1 root disk disks=() extra
 	root=$(tools_root "$QEMU_SUITE")
 	truncate -s 4G "$dir/results"
+	# For a test that reads it while the guest runs.
+	[[ ! ${GUEST_RESULTS_LINK-} ]] || ln -sfn "$dir/results" "$GUEST_RESULTS_LINK"
 	for disk in "usr:$USERLAND_IMAGE,readonly=on" "modules:$KERNEL_DIR/modules.img,readonly=on" \
-		"results:$dir/results"; do
+		${GUEST_EXTRA:+"extra:$GUEST_EXTRA,readonly=on"} "results:$dir/results"; do
 		disks+=(-drive "if=none,id=${disk%%:*},format=raw,cache=unsafe,file=${disk#*:}"
 			-device "$VIRTIO,drive=${disk%%:*},serial=${disk%%:*}")
 	done
@@ -123,7 +128,7 @@ guest_boot() {
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
 		-kernel "$(kernel_image)" -initrd "$dir/initramfs" \
-		-append "console=$CONSOLE panic=-1 loglevel=5 log_buf_len=4M ${GUEST_CMDLINE-}" \
+		-append "console=$CONSOLE panic=-1 loglevel=5 log_buf_len=4M ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}" \
 		</dev/null 2>"$dir/qemu.log"
 }
 

@@ -8,6 +8,7 @@
 . "${BASH_SOURCE[0]%/*}/kernel.sh"
 . "${BASH_SOURCE[0]%/*}/debug.sh"
 . "${BASH_SOURCE[0]%/*}/guest.sh"
+. "${BASH_SOURCE[0]%/*}/extra.sh"
 
 # rig_prepare KERNEL: everything that guest_run needs.
 rig_prepare() {

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A recording that a command reads. */
+#ifndef KMAPX_INPUT_H
+#define KMAPX_INPUT_H
+
+#include "perf/survey.h"
+
+struct input {
+	struct kmapx_recording recording;
+	struct kmapx_survey survey;
+};
+
+/* These exit on failure. "-" is standard input. */
+int input_open(const char *path);
+/* Takes @fd over, and reads it through once. */
+void input_init(struct input *input, const char *path, int fd);
+void input_deinit(struct input *input);
+
+#endif

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "commands.h"
+#include "exact.h"
+#include "output.h"
+
+static const char *input_path = "perf.data", *output_path;
+
+static int run(int argc, char **argv)
+{
+	struct exact exact;
+	struct input input;
+
+	output_refuse_terminal(output_path);
+	output_refuse_input(output_path, input_path);
+	exact_init(&exact);
+	input_init(&input, input_path, input_open(input_path));
+	exact_prepare(&exact, &input, input.recording.is_pipe);
+	exact_write(&exact, &input, output_path);
+	input_deinit(&input);
+	exact_deinit(&exact);
+	return EXIT_SUCCESS;
+}
+
+static const struct cli_option options[] = {
+	{ "input", 'i', "FILE", "the recording ('-' is stdin); perf.data by default", NULL,
+	  &input_path },
+	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &output_path },
+	{ 0 },
+};
+
+const struct cli_command command_inject = {
+	.name = "inject",
+	.purpose = "Copy a recording, and make its kernel names exact.",
+	.options = options,
+	.shared_options = exact_options,
+	.run = run,
+};

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "perfargs.h"
+
+/* perf record's letters whose value may be the next word, and those whose value can't. */
+#define LETTERS_WITH_VALUE "CcDeFGjkmoprtu"
+#define LETTERS_WITH_ATTACHED_VALUE "ISz"
+
+static void pass(struct perf_arguments *perf, const char *word)
+{
+	if (kmapx_array_push(&perf->words, word))
+		cli_die("out of memory");
+}
+
+static bool is_long(const char *word, const char *name)
+{
+	return kmapx_starts_with(word, name) && (word[strlen(name)] == '=' || !word[strlen(name)]);
+}
+
+static void refuse_other_files(const char *word)
+{
+	static const char *const names[] = { "--threads", "--kcore", "--switch-output",
+					     "--switch-output-event", "--timestamp-filename" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_long(word, names[i]))
+			cli_die_usage(
+				"perf's %s doesn't leave one file to rewrite, and can't be used",
+				names[i]);
+}
+
+static int take_output(struct perf_arguments *perf, const char *attached, const char *next)
+{
+	if (!attached && !next)
+		cli_die_usage("option '-o' needs an argument");
+	perf->output = attached ? attached : next;
+	return attached ? 1 : 2;
+}
+
+/* Each of these returns how many words it has used. */
+static int take_long(struct perf_arguments *perf, char **words)
+{
+	const char *value = strchr(words[0], '=');
+
+	refuse_other_files(words[0]);
+	if (is_long(words[0], "--output"))
+		return take_output(perf, value ? value + 1 : NULL, words[1]);
+	pass(perf, words[0]);
+	/* Only perf knows whether the next word is its value, so go on looking after it. */
+	if (value || !words[1] || words[1][0] == '-')
+		return 1;
+	pass(perf, words[1]);
+	return 2;
+}
+
+static int take_letters(struct perf_arguments *perf, char **words)
+{
+	char *letter = words[0] + 1 +
+		       strcspn(words[0] + 1, LETTERS_WITH_VALUE LETTERS_WITH_ATTACHED_VALUE);
+
+	if (*letter == 'o') {
+		*letter = '\0';
+		if (words[0][1])
+			pass(perf, words[0]);
+		return take_output(perf, letter[1] ? letter + 1 : NULL, words[1]);
+	}
+	pass(perf, words[0]);
+	if (!*letter || letter[1] || !strchr(LETTERS_WITH_VALUE, *letter) || !words[1])
+		return 1;
+	pass(perf, words[1]);
+	return 2;
+}
+
+int perf_arguments_take(struct perf_arguments *perf, const struct cli_command *command, int argc,
+			char **argv)
+{
+	int at = 1, kept = 1;
+
+	while (at < argc && argv[at][0] == '-' && argv[at][1] && strcmp(argv[at], "--") != 0) {
+		int ours = is_long(argv[at], "--output") ? 0 : cli_option_length(command, argv[at]);
+
+		if (strcmp(argv[at], "-h") == 0 || strcmp(argv[at], "-V") == 0)
+			ours = 1;
+		if (!ours)
+			at += argv[at][1] == '-' ? take_long(perf, argv + at) :
+						   take_letters(perf, argv + at);
+		for (; ours && at < argc; ours--)
+			argv[kept++] = argv[at++];
+	}
+	while (at < argc)
+		pass(perf, argv[at++]);
+	argv[kept] = NULL;
+	return kept;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <elf.h>
+#include <stdarg.h>
+
+#include "check.h"
+#include "commands.h"
+#include "source/live.h"
+#include "style.h"
+
+static int status = EXIT_SUCCESS;
+
+void check_say(enum finding finding, const char *subject, const char *format, ...)
+{
+	static const char *const words[] = { "ok     ", "note   ", "problem" };
+	static const char *const colors[] = { STYLE_GOOD, STYLE_GUESS, STYLE_BAD };
+	char text[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	style_print(colors[finding], words[finding]);
+	printf(" %-13s ", subject);
+	kmapx_name_print(stdout, text, KMAPX_ESCAPE_UNPRINTABLE);
+	putchar('\n');
+	if (finding == FINDING_PROBLEM)
+		status = EXIT_FAILURE;
+}
+
+static void check_saved(void)
+{
+	struct kmapx_map *map = cli_load(KMAPX_ALL_TABLES);
+
+	check_say(FINDING_OK, "snapshot", "%s is whole: %zu modules, %zu regions, %zu symbols",
+		  map->origin, map->modules.count, map->regions.count, map->symbols.count);
+	kmapx_map_destroy(map);
+}
+
+static int run(int argc, char **argv)
+{
+	for (int i = 0; i < argc; i++) {
+		char start[SELFMAG + 1];
+
+		if (kmapx_read_word(argv[i], start, sizeof(start)) == 0 &&
+		    strcmp(start, ELFMAG) == 0)
+			check_elf(argv[i]);
+		else
+			check_recording(argv[i]);
+	}
+	if (!argc && cli_source.from)
+		check_saved();
+	else if (!argc)
+		check_machine();
+	return status;
+}
+
+const struct cli_command command_check = {
+	.name = "check",
+	.operands = "[vmlinux.syms | perf.data]...",
+	.purpose = "Say what this machine lacks, or whether a file still fits it.",
+	.run = run,
+};

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What kmapx needs of this machine, and whether its tables agree with the kernel's own. */
+#include <mntent.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "names.h"
+#include "source/kcore.h"
+#include "source/live.h"
+#include "source/system.h"
+
+static bool has_debugfs(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	bool found = false;
+
+	while (mounts && !found && (mount = getmntent(mounts)))
+		found = strcmp(mount->mnt_type, "debugfs") == 0;
+	if (mounts)
+		endmntent(mounts);
+	return found;
+}
+
+static void check_module(bool loaded)
+{
+	char version[32] = "";
+
+	kmapx_read_word("/sys/module/kmapx/version", version, sizeof(version));
+	if (!loaded)
+		check_say(FINDING_PROBLEM, "module",
+			  "not loaded: run 'modprobe kmapx', after 'dkms install kmapx'");
+	else if (strcmp(version, KMAPX_VERSION) != 0)
+		check_say(FINDING_NOTE, "module",
+			  "version %s is loaded, and this is " KMAPX_VERSION
+			  ": run 'rmmod kmapx && modprobe kmapx'",
+			  version);
+	else
+		check_say(FINDING_OK, "module", "version %s is loaded", version);
+
+	if (has_debugfs())
+		check_say(FINDING_OK, "debugfs", "mounted");
+	else if (access("/proc/kmapx", F_OK) == 0)
+		check_say(FINDING_OK, "debugfs", "not mounted, but /proc/kmapx serves");
+	else
+		check_say(
+			FINDING_PROBLEM, "debugfs",
+			"not mounted: run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1");
+}
+
+static void check_policy(bool loaded)
+{
+	char level[8] = "0", modes[64] = "", enforced[8] = "N";
+	const char *mode;
+
+	kmapx_read_word("/proc/sys/kernel/kptr_restrict", level, sizeof(level));
+	if (level[0] >= '2')
+		check_say(FINDING_PROBLEM, "kptr_restrict",
+			  "%s hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
+			  level);
+	else
+		check_say(FINDING_OK, "kptr_restrict", "%s", level);
+
+	kmapx_read_word("/sys/kernel/security/lockdown", modes, sizeof(modes));
+	modes[strcspn(modes, "]")] = '\0';
+	mode = strchr(modes, '[') ? strchr(modes, '[') + 1 : "none";
+	check_say(strcmp(mode, "none") == 0 ? FINDING_OK : FINDING_NOTE, "lockdown", "%s%s", mode,
+		  strcmp(mode, "confidentiality") == 0 ?
+			  ": the tables open, but code can't be read" :
+			  "");
+
+	kmapx_read_word("/sys/module/module/parameters/sig_enforce", enforced, sizeof(enforced));
+	if (enforced[0] != 'Y' && strcmp(mode, "none") == 0)
+		check_say(FINDING_OK, "signing", "not enforced");
+	else if (loaded)
+		check_say(FINDING_OK, "signing", "enforced, and the module is loaded");
+	else
+		check_say(
+			FINDING_NOTE, "signing",
+			"enforced: enrol dkms's key with 'mokutil --import /var/lib/dkms/mok.pub', and reboot");
+}
+
+static void check_extras(void)
+{
+	struct kmapx_error error;
+	struct kmapx_kcore kcore;
+
+	if (access("/sys/kernel/btf/vmlinux", R_OK))
+		check_say(FINDING_NOTE, "btf",
+			  "none, so no --types: that needs CONFIG_DEBUG_INFO_BTF");
+	else
+		check_say(FINDING_OK, "btf", "present");
+	if (kmapx_kcore_open(&kcore, &error)) {
+		check_say(FINDING_NOTE, "kcore", "%s", error.message);
+	} else {
+		check_say(FINDING_OK, "kcore", "readable");
+		kmapx_kcore_close(&kcore);
+	}
+}
+
+static void compare_modules(const struct kmapx_map *ours, const struct kmapx_map *theirs)
+{
+	for (size_t i = 0; i < theirs->modules.count; i++) {
+		const struct kmapx_owner *their = theirs->modules.at[i],
+					 *our = kmapx_map_module(ours, their->name);
+
+		if (their->state == KMAPX_LIVE &&
+		    (!our || (our->has_base && our->base != their->base) ||
+		     our->core_size != their->core_size ||
+		     (their->has_text && our->text_start != their->text_start))) {
+			check_say(
+				FINDING_PROBLEM, "sysfs",
+				"the tables differ from /proc/modules or sysfs for %s: if it was just loaded, check again",
+				their->name);
+			return;
+		}
+	}
+	check_say(FINDING_OK, "sysfs", "%zu modules have the same base, .text and size",
+		  theirs->modules.count);
+}
+
+static void compare_symbols(const struct kmapx_map *ours, const struct kmapx_map *theirs)
+{
+	const struct kmapx_symbol *their, *missing = NULL;
+	struct kmapx_names names;
+	size_t count = 0;
+
+	if (kmapx_names_init(&names, ours))
+		cli_die("out of memory");
+	kmapx_array_for_each(their, &theirs->symbols) {
+		const struct kmapx_symbol *our = NULL;
+
+		/* kallsyms also lists what a module no longer has, or never had. */
+		if (their->owner &&
+		    (!kmapx_symbol_is_placed(their) ||
+		     kmapx_symbol_owner(theirs, their)->class == KMAPX_OWNER_PSEUDO))
+			continue;
+		while ((our = kmapx_names_next(&names, their->name, our)) &&
+		       our->address != their->address)
+			;
+		missing = our ? missing : their;
+		count++;
+	}
+	if (missing)
+		check_say(FINDING_PROBLEM, "kallsyms",
+			  "the tables lack %s of %s: if it was just loaded, check again",
+			  missing->name, kmapx_symbol_owner(theirs, missing)->name);
+	else
+		check_say(FINDING_OK, "kallsyms", "%zu symbols have the same address", count);
+	kmapx_names_deinit(&names);
+}
+
+static void check_tables(void)
+{
+	const struct kmapx_source source = { .no_refine = true, .needs = KMAPX_ALL_TABLES };
+	struct kmapx_map *ours = NULL, *theirs = cli_need(kmapx_map_create());
+	struct kmapx_error error;
+
+	if (kmapx_source_load(&source, &ours, &error) ||
+	    kmapx_system_read(theirs, "", NULL, KMAPX_ALL_TABLES, &error)) {
+		check_say(FINDING_PROBLEM, "tables", "%s%s%s", error.message,
+			  error.hint ? ". " : "", error.hint ? error.hint : "");
+	} else if (ours->notice) {
+		check_say(FINDING_NOTE, "tables", "%s", ours->notice);
+	} else {
+		check_say(FINDING_OK, "tables", "%s", ours->origin);
+		compare_modules(ours, theirs);
+		compare_symbols(ours, theirs);
+	}
+	kmapx_map_destroy(theirs);
+	kmapx_map_destroy(ours);
+}
+
+void check_machine(void)
+{
+	bool loaded = access("/sys/module/kmapx", F_OK) == 0;
+
+	check_module(loaded);
+	check_policy(loaded);
+	check_extras();
+	check_tables();
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* For JSON that is printed a line at a time, which libsmartcols can't do. */
+#ifndef KMAPX_JSON_H
+#define KMAPX_JSON_H
+
+/* As a string, escaped as in the tables' JSON; NULL is null. */
+void json_print_name(const char *name, unsigned int escape);
+
+#endif

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "answer.h"
+#include "commands.h"
+#include "filter.h"
+#include "frame.h"
+#include "query.h"
+#include "style.h"
+
+#define BLANKS " \t\r\n"
+
+static bool json;
+static struct kmapx_map *map;
+/* Each is made when it is first needed. */
+static struct kmapx_places places;
+static struct kmapx_names names;
+static struct matches matches;
+static size_t nr_answers;
+static int status = EXIT_SUCCESS;
+
+static void answer(const char *query, uint64_t address, const struct kmapx_place *place)
+{
+	if (json) {
+		fputs(nr_answers++ ? ",\n" : "\n", stdout);
+		answer_print_json(map, query, address, place);
+	} else {
+		answer_print_text(map, address, place);
+	}
+	if (!place->symbol)
+		status = EXIT_FAILURE;
+}
+
+static void look_up_address(const char *query, uint64_t address)
+{
+	struct kmapx_place place;
+
+	if (!places.map && kmapx_places_init(&places, map))
+		cli_die("out of memory");
+	place = kmapx_places_find(&places, address);
+	answer(query, address, &place);
+}
+
+static bool look_up_frame(const char *query)
+{
+	const struct kmapx_symbol *symbol = NULL;
+	struct kmapx_frame frame;
+	size_t length = kmapx_frame_parse(query, &frame);
+	bool found = false;
+
+	while (length && !query[length] && (symbol = kmapx_frame_next(&frame, &names, symbol))) {
+		/* Another module may lie where freed code was. */
+		if (symbol->kind == KMAPX_FREED)
+			answer(query, symbol->address + frame.offset,
+			       &(struct kmapx_place){ .symbol = symbol });
+		else
+			look_up_address(query, symbol->address + frame.offset);
+		found = true;
+	}
+	return found;
+}
+
+static bool look_up_name(const char *query)
+{
+	if (!names.map && kmapx_names_init(&names, map))
+		cli_die("out of memory");
+	query_find(&names, query, &matches);
+	for (size_t i = 0; i < matches.list.count; i++)
+		answer(query, matches.list.at[i]->address,
+		       &(struct kmapx_place){ .symbol = matches.list.at[i] });
+	return matches.list.count || look_up_frame(query);
+}
+
+static void look_up(const char *query)
+{
+	uint64_t address;
+
+	if (!kmapx_has_hex_prefix(query) && look_up_name(query))
+		return;
+	if (kmapx_parse_hex(query, &address)) {
+		look_up_address(query, address);
+		return;
+	}
+	fflush(stdout);
+	cli_warn(kmapx_has_hex_prefix(query) ? "'%s' is not an address" : "no symbol matches '%s'",
+		 query);
+	status = EXIT_FAILURE;
+}
+
+/* A line has any number of queries. A frame's " [module]" belongs to it. */
+static void look_up_line(char *line, size_t size)
+{
+	struct kmapx_frame frame;
+
+	if (kmapx_starts_with(line, "\xef\xbb\xbf"))
+		line += 3;
+	while (*(line += strspn(line, BLANKS))) {
+		size_t length = kmapx_has_hex_prefix(line) ? 0 : kmapx_frame_parse(line, &frame);
+		char *end = line + length + strcspn(line + length, BLANKS);
+		bool is_last = !*end;
+
+		*end = '\0';
+		look_up(line);
+		line = end + !is_last;
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
+		cli_die_usage("standard input can't hold both the snapshot and the questions");
+	style_has_color();
+	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (json)
+		fputs("{\"answers\":[", stdout);
+	for (int i = 0; i < argc; i++)
+		look_up(argv[i]);
+	if (!argc)
+		filter_lines("-", look_up_line);
+	if (json)
+		puts("\n]}");
+	free((void *)matches.list.at);
+	kmapx_names_deinit(&names);
+	kmapx_places_deinit(&places);
+	kmapx_map_destroy(map);
+	return status;
+}
+
+static const struct cli_option options[] = {
+	{ "json", 'J', NULL, "print JSON", &json, NULL },
+	{ 0 },
+};
+
+const struct cli_command command_lookup = {
+	.name = "lookup",
+	.operands = "[ADDRESS | [MODULE:]NAME | GLOB]...",
+	.purpose = "Name addresses and find names; with none, read them from stdin.",
+	.options = options,
+	.shared_options = style_options,
+	.run = run,
+};

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The symbols that a user means by "name", "module:name" or a glob. */
+#ifndef KMAPX_KMAPX_QUERY_H
+#define KMAPX_KMAPX_QUERY_H
+
+#include "names.h"
+
+struct matches {
+	KMAPX_ARRAY(const struct kmapx_symbol *) list;
+};
+
+/* Replaces @matches: exact names first, then those with a suffix. */
+void query_find(const struct kmapx_names *names, const char *query, struct matches *matches);
+/* Whether @text is @pattern, or fits it as a glob. */
+bool query_fits(const char *pattern, const char *text);
+
+#endif

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Modules' regions and kinds. The kernel tells only points: a base, sections'
+ * starts and symbols. A run of one module's code, or data, is taken for a
+ * region, which ends where the next begins or where the module's size runs out.
+ */
+#include <fnmatch.h>
+
+#include "source/system.h"
+
+#define EITHER KMAPX_NR_WORDS
+
+struct point {
+	uint64_t address;
+	struct kmapx_owner *owner;
+	uint8_t kind;
+};
+
+struct points {
+	KMAPX_ARRAY(struct point) list;
+};
+
+static int add_point(struct points *points, uint64_t address, struct kmapx_owner *owner,
+		     uint8_t kind)
+{
+	const struct point point = { address, owner, kind };
+
+	return kmapx_array_push(&points->list, point);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+static uint64_t text_bound(const struct kmapx_map *map, const struct kmapx_owner *module)
+{
+	uint64_t end = module->base + module->core_size;
+
+	for (size_t i = 0; i < map->modules.count; i++)
+		if (map->modules.at[i]->base > module->base && map->modules.at[i]->base < end)
+			end = map->modules.at[i]->base;
+	return end;
+}
+
+/* ppc64 keeps init sections in a module's core. */
+static bool frees_init(const struct kmapx_map *map)
+{
+	return !map->kernel.arch || !kmapx_starts_with(map->kernel.arch, "ppc64");
+}
+
+/* kallsyms goes on listing init functions that a tracer has seen, though another module may be
+ * there by now. */
+static void mark_freed(const struct kmapx_map *map, const struct kmapx_owner *module,
+		       struct kmapx_symbol_run symbols, uint64_t end)
+{
+	const struct kmapx_section *init = frees_init(map) ?
+						   kmapx_map_section(map, module, ".init.text") :
+						   NULL;
+	struct kmapx_symbol *symbol;
+
+	if (init && init->start > module->base && init->start < end)
+		end = init->start;
+	kmapx_array_for_each(symbol, &symbols)
+		if (kmapx_symbol_is_code(symbol) &&
+		    (symbol->address < module->base || symbol->address >= end))
+			symbol->kind = KMAPX_FREED;
+}
+
+static uint8_t kind_of(const struct kmapx_symbol *symbol)
+{
+	/* A livepatch lists other owners' addresses. */
+	if (kmapx_name_is_label(symbol->name) || kmapx_starts_with(symbol->name, ".klp.sym.") ||
+	    strchr("UuNn?", symbol->type))
+		return KMAPX_MARKER;
+	if (symbol->type == 'a' || symbol->type == 'A')
+		return KMAPX_PERCPU;
+	return kmapx_type_is_code(symbol->type) ? kmapx_guess_code_kind(symbol->name) :
+						  KMAPX_OBJECT;
+}
+
+static int add_module(struct points *points, struct kmapx_map *map, struct kmapx_owner *module)
+{
+	struct kmapx_symbol_run symbols = kmapx_map_symbols_in(map, module, 0, UINT64_MAX);
+	const struct kmapx_section *text = kmapx_map_section(map, module, ".text");
+	uint64_t end = text_bound(map, module);
+	struct kmapx_symbol *symbol;
+	int err = 0;
+
+	kmapx_array_for_each(symbol, &symbols)
+		symbol->kind = kind_of(symbol);
+	if (module->has_base) {
+		mark_freed(map, module, symbols, end);
+		module->has_text = text && text->start >= module->base && text->start < end;
+		module->text_start = module->has_text ? text->start : 0;
+		module->text_size = module->has_text ? end - text->start : 0;
+		err = add_point(points, module->base, module, KMAPX_TEXT);
+	}
+	kmapx_array_for_each(symbol, &symbols)
+		if (!err && kmapx_symbol_is_placed(symbol))
+			err = add_point(points, symbol->address, module,
+					kmapx_symbol_is_code(symbol) ? KMAPX_TEXT : KMAPX_DATA);
+	if (!err && !module->listed) {
+		module->listed = true;
+		module->state = KMAPX_LIVE;
+		err = kmapx_array_push(&map->modules, module);
+	}
+	return err;
+}
+
+/* sysfs goes on listing the sections that are freed after init. */
+static int add_sections(struct points *points, struct kmapx_map *map)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < map->sections.count; i++) {
+		struct kmapx_section section = map->sections.at[i];
+		uint8_t kind = matches("@(.rodata*|.data*|.bss*|.note*)", section.name) ?
+				       KMAPX_DATA :
+				       EITHER;
+
+		if (matches(frees_init(map) ? "@(.init*|.symtab|.strtab)" : "@(.symtab|.strtab)",
+			    section.name))
+			continue;
+		map->sections.at[kept++] = section;
+		if (add_point(points, section.start, section.owner, kind))
+			return -ENOMEM;
+	}
+	map->sections.count = kept;
+	return 0;
+}
+
+static int compare_points(const void *left, const void *right)
+{
+	const struct point *a = left, *b = right;
+
+	if (a->address != b->address)
+		return KMAPX_COMPARE(a->address, b->address);
+	return a->owner != b->owner ? KMAPX_COMPARE(a->owner->index, b->owner->index) :
+				      KMAPX_COMPARE(a->kind, b->kind);
+}
+
+/* How far a region that starts at @point can go; 0 if its module's size is not known. */
+static uint64_t room_at(const struct point *point)
+{
+	const struct kmapx_owner *module = point->owner;
+	uint64_t offset = point->address - module->base;
+
+	if (module->has_base && offset < module->core_size)
+		return module->core_size - offset;
+	return module->core_size < UINT64_MAX - point->address ? module->core_size :
+								 UINT64_MAX - point->address;
+}
+
+static int add_regions(struct kmapx_map *map, const struct points *points)
+{
+	const struct point *first = points->list.at, *end = first + points->list.count, *next;
+
+	for (; first < end; first = next) {
+		struct kmapx_region region = { first->address, room_at(first), first->owner,
+					       first->kind == EITHER ? KMAPX_DATA : first->kind };
+
+		for (next = first + 1;
+		     next < end && next->owner == first->owner &&
+		     (next->kind == region.kind || next->kind == EITHER) &&
+		     (!region.size || next->address - region.start < region.size);)
+			next++;
+		/* With no size to go by, nothing bounds the last symbol. */
+		if (!region.size)
+			region.size = next[-1].address - region.start;
+		if (next < end && next->address - region.start < region.size)
+			region.size = next->address - region.start;
+		if (region.size && kmapx_array_push(&map->regions, region))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int compare_sections(const void *left, const void *right)
+{
+	const struct kmapx_section *a = left, *b = right;
+
+	if (a->owner != b->owner)
+		return KMAPX_COMPARE(a->owner->index, b->owner->index);
+	return a->start != b->start ? KMAPX_COMPARE(a->start, b->start) : strcmp(a->name, b->name);
+}
+
+int kmapx_guess_modules(struct kmapx_map *map)
+{
+	struct points points = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; !err && i < map->owners.count; i++)
+		if (map->owners.at[i]->class == KMAPX_OWNER_MODULE)
+			err = add_module(&points, map, map->owners.at[i]);
+	if (!err)
+		err = add_sections(&points, map);
+	kmapx_array_sort(&map->sections, compare_sections);
+	kmapx_array_sort(&points.list, compare_points);
+	if (!err && points.list.count)
+		err = add_regions(map, &points);
+	free(points.list.at);
+	return err;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finding and choosing a map's modules. */
+#include "map.h"
+
+const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
+					      const struct kmapx_owner *owner, const char *name)
+{
+	const struct kmapx_section *section;
+
+	kmapx_array_for_each(section, &map->sections)
+		if (section->owner == owner && strcmp(section->name, name) == 0)
+			return section;
+	return NULL;
+}
+
+struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *name)
+{
+	for (size_t i = 0; i < map->owners.count; i++) {
+		const char *rest = kmapx_skip_module_name(name, map->owners.at[i]->name);
+
+		if (rest && !*rest && map->owners.at[i]->class == KMAPX_OWNER_MODULE)
+			return map->owners.at[i];
+	}
+	return NULL;
+}
+
+/* As far as both maps can tell: without the module there are no load_ids. */
+bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *module)
+{
+	const struct kmapx_owner *now = kmapx_map_module(map, module->name);
+
+	if (!now || !now->listed || now->base != module->base)
+		return false;
+	if (now->has_load_id && module->has_load_id && now->load_id != module->load_id)
+		return false;
+	return !now->build_id.size || !module->build_id.size ||
+	       kmapx_build_id_equal(&now->build_id, &module->build_id);
+}
+
+#define KEEP_IF(array, condition)                                   \
+	do {                                                        \
+		size_t kept = 0;                                    \
+                                                                    \
+		for (size_t i = 0; i < (array).count; i++)          \
+			if (condition)                              \
+				(array).at[kept++] = (array).at[i]; \
+		(array).count = kept;                               \
+	} while (0)
+
+void kmapx_map_keep(struct kmapx_map *map, const bool *keep)
+{
+	KEEP_IF(map->modules, keep[map->modules.at[i]->index]);
+	KEEP_IF(map->regions, keep[map->regions.at[i].owner->index]);
+	KEEP_IF(map->sections, keep[map->sections.at[i].owner->index]);
+	KEEP_IF(map->symbols, keep[map->symbols.at[i].owner]);
+}

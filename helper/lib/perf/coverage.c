@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether a map and its history can vouch for every sample of a recording. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "perf/timeline.h"
+
+#define SECONDS(ns) ((double)(ns) / 1e9)
+
+bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey)
+{
+	return survey->has_times && (survey->clock == -1 || survey->clock == CLOCK_MONOTONIC);
+}
+
+uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time)
+{
+	return survey->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
+}
+
+/* perf's record starts at the module's base or at its .text. */
+static bool describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
+		      const struct kmapx_owner *module)
+{
+	const struct kmapx_region *region = kmapx_map_region_at(map, mapping->start);
+
+	return ((region && region->owner == module) || mapping->start == module->base) &&
+	       kmapx_mapping_names(mapping, module) &&
+	       (!mapping->build_id.size || !module->build_id.size ||
+		kmapx_build_id_equal(&mapping->build_id, &module->build_id));
+}
+
+bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
+			const struct kmapx_owner *module)
+{
+	const struct kmapx_mapping *mapping;
+
+	kmapx_array_for_each(mapping, &survey->modules)
+		if (describes(mapping, map, module))
+			return true;
+	return false;
+}
+
+bool kmapx_map_knows(const struct kmapx_map *map, const struct kmapx_mapping *mapping)
+{
+	for (size_t i = 0; i < map->modules.count; i++)
+		if (describes(mapping, map, map->modules.at[i]))
+			return true;
+	for (size_t i = 0; map->history && i < map->history->events.count; i++) {
+		const struct kmapx_event *event = &map->history->events.at[i];
+
+		if (event->map && describes(mapping, event->map, kmapx_event_module(event)))
+			return true;
+	}
+	return false;
+}
+
+static int check_history(const struct kmapx_history *history, const struct kmapx_survey *survey,
+			 struct kmapx_error *error)
+{
+	uint64_t since = kmapx_survey_time(survey, history->since),
+		 until = kmapx_survey_time(survey, history->until);
+	const struct kmapx_event *event;
+
+	if (!survey->has_times)
+		return kmapx_fail(error, ESTALE, "its samples have no times: record with -T");
+	if (!kmapx_survey_is_on_our_clocks(survey))
+		return kmapx_fail(
+			error, ESTALE,
+			"it is on clock %d: record on perf's default clock, or with -k mono",
+			survey->clock);
+	if (since > survey->first_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history starts too late: kmapx was loaded at %.3f s, and the first sample is at %.3f s",
+			SECONDS(since), SECONDS(survey->first_time));
+	if (until && until < survey->last_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history ends too early: at %.3f s, and the last sample is at %.3f s",
+			SECONDS(until), SECONDS(survey->last_time));
+	kmapx_array_for_each(event, &history->events)
+		if (event->type == KMAPX_EVENT_LOST &&
+		    kmapx_survey_time(survey, event->time) > survey->first_time)
+			return kmapx_fail(error, ESTALE,
+					  "the history has lost %" PRIu64
+					  " events, some of them since the first sample",
+					  event->nr_lost);
+	return 0;
+}
+
+int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey *survey,
+			 struct kmapx_error *error)
+{
+	uint64_t changed = kmapx_survey_time(survey, map->kernel.since);
+	const struct kmapx_mapping *mapping;
+	int err = 0;
+
+	if (!survey->nr_samples)
+		return 0;
+	if (map->history)
+		err = check_history(map->history, survey, error);
+	else if (kmapx_survey_is_on_our_clocks(survey) && changed > survey->first_time &&
+		 changed < survey->last_time)
+		err = kmapx_fail(error, ESTALE,
+				 "a module came or went during it, and %s has no history",
+				 map->origin);
+	kmapx_array_for_each(mapping, &survey->modules)
+		if (!err && mapping->start && !kmapx_map_knows(map, mapping))
+			err = kmapx_fail(error, ESTALE,
+					 "it has %s at 0x%" PRIx64 ", and %s does not",
+					 mapping->path, mapping->start, map->origin);
+	if (err)
+		kmapx_error_prefix(error, "cannot vouch for %s", survey->recording->path);
+	return err;
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <sha1.h>
+
+#include "elf/image.h"
+#include "elf/kernel.h"
+#include "perf/symfile.h"
+
+/* Starts every derived id. */
+#define ID_PREFIX "kmpx"
+
+static bool is_core(const struct kmapx_region *region)
+{
+	return region->owner->class == KMAPX_OWNER_VMLINUX;
+}
+
+/* A module's values are offsets, so that one file serves wherever it is loaded. */
+static uint64_t base_of(const struct kmapx_region *region)
+{
+	return is_core(region) ? 0 : region->start;
+}
+
+/* perf would stretch a symbol of size 0 over whatever follows it. */
+static bool is_wanted(const struct kmapx_symbol *symbol)
+{
+	return symbol->size && kmapx_symbol_is_placed(symbol);
+}
+
+static void hash_entry(SHA1_CTX *hash, const char *name, uint64_t value, uint64_t size)
+{
+	uint8_t numbers[16];
+
+	kmapx_store(numbers, value, 8, false);
+	kmapx_store(numbers + 8, size, 8, false);
+	SHA1Update(hash, numbers, sizeof(numbers));
+	SHA1Update(hash, (const uint8_t *)name, strlen(name) + 1);
+}
+
+void kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
+		      struct kmapx_build_id *id)
+{
+	struct kmapx_symbol_run symbols = kmapx_map_symbols_in(map, region->owner, region->start,
+							       region->size);
+	const struct kmapx_build_id *real = is_core(region) ? &map->kernel.build_id :
+							      &region->owner->build_id;
+	const struct kmapx_symbol *symbol;
+	SHA1_CTX hash;
+
+	SHA1Init(&hash);
+	hash_entry(&hash, region->owner->name, region->start - base_of(region), region->size);
+	hash_entry(&hash, kmapx_build_id_format(real).text, region->kind, 0);
+	kmapx_array_for_each(symbol, &symbols)
+		if (is_wanted(symbol))
+			hash_entry(&hash, symbol->name, symbol->address - base_of(region),
+				   symbol->size);
+	SHA1Final(id->bytes, &hash);
+	memcpy(id->bytes, ID_PREFIX, sizeof(ID_PREFIX) - 1);
+	id->size = SHA1_DIGEST_LENGTH;
+}
+
+bool kmapx_symfile_is_derived(const struct kmapx_build_id *id)
+{
+	return id->size == SHA1_DIGEST_LENGTH &&
+	       memcmp(id->bytes, ID_PREFIX, sizeof(ID_PREFIX) - 1) == 0;
+}
+
+static void add_symbols(struct kmapx_image *image, const struct kmapx_symfile *file, uint32_t text)
+{
+	const struct kmapx_region *region = file->region;
+	struct kmapx_symbol_run symbols = kmapx_map_symbols_in(file->map, region->owner,
+							       region->start, region->size);
+	const struct kmapx_symbol *symbol,
+		*reference = is_core(region) ? kmapx_map_reference(file->map) : NULL;
+
+	kmapx_array_for_each(symbol, &symbols)
+		if (is_wanted(symbol))
+			kmapx_image_add_symbol(
+				image, (struct kmapx_image_symbol){
+					       symbol->name, symbol->address - base_of(region),
+					       symbol->size, text, kmapx_symbol_elf_info(symbol) });
+	if (reference)
+		kmapx_image_add_symbol(
+			image, (struct kmapx_image_symbol){ reference->name, reference->address, 0,
+							    KMAPX_IMAGE_ABSOLUTE,
+							    GELF_ST_INFO(STB_GLOBAL, STT_NOTYPE) });
+	/* Trampolines and thunks have no symbols, and take the region's name. */
+	if (!symbols.count && region->kind >= KMAPX_TRAMPOLINES)
+		kmapx_image_add_symbol(image, (struct kmapx_image_symbol){
+						      kmapx_map_word_text(file->map, region->kind),
+						      0, region->size, text,
+						      GELF_ST_INFO(STB_LOCAL, STT_FUNC) });
+}
+
+int kmapx_symfile_write(const struct kmapx_symfile *file, const uint8_t *code, int fd,
+			struct kmapx_error *error)
+{
+	const struct kmapx_region *region = file->region;
+	struct kmapx_image_section text = {
+		.type = code ? SHT_PROGBITS : SHT_NOBITS,
+		.flags = SHF_ALLOC | SHF_EXECINSTR,
+		.address = region->start - base_of(region),
+		.size = region->size,
+	};
+	struct kmapx_image image;
+	int err;
+
+	kmapx_image_init(&image, file->kernel, is_core(region) ? ET_EXEC : ET_REL);
+	/*
+	 * perf gets a module's second mapping wrong unless .text is at file
+	 * offset 0, where no code can be. So it must take names from the file
+	 * without code. It looks for ".symtab" by name, and objdump by type.
+	 */
+	if (code && !is_core(region))
+		image.symtab_name = ".symbols";
+	if (code)
+		kmapx_bytes_put(&text.contents, code, region->size);
+	add_symbols(&image, file, kmapx_image_add_section(&image, ".text", text));
+	kmapx_image_add_build_id(&image, &file->id);
+	err = kmapx_image_write(&image, fd, error);
+	kmapx_image_deinit(&image);
+	return err;
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "perf/timeline.h"
+#include "perf/mappings.h"
+#include "perf/symfile.h"
+
+/* perf cuts a longer name short. */
+#define PATH_LENGTH_MAX 255
+
+/* What the history says of one load. A time of 0 is unknown. */
+struct load {
+	uint64_t id, loaded;
+	bool init_freed, unloaded;
+};
+
+struct builder {
+	struct kmapx_timeline *timeline;
+	const struct kmapx_survey *survey;
+	/* NULL if there is none, or if it can't be laid beside the recording. */
+	const struct kmapx_history *history;
+	KMAPX_ARRAY(struct load) loads; /* by id */
+};
+
+static int compare_loads(const void *left, const void *right)
+{
+	const struct load *a = left, *b = right;
+
+	return KMAPX_COMPARE(a->id, b->id);
+}
+
+static int index_loads(struct builder *b)
+{
+	const struct kmapx_event *event;
+	struct load *load, *last;
+
+	kmapx_array_for_each(event, &b->history->events) {
+		struct load one = {
+			.id = event->map ? kmapx_event_module(event)->load_id : 0,
+			.loaded = event->type == KMAPX_EVENT_LOAD ?
+					  kmapx_survey_time(b->survey, event->time) :
+					  0,
+			.init_freed = kmapx_event_frees(event, KMAPX_INIT_TEXT),
+			.unloaded = kmapx_event_frees(event, KMAPX_TEXT),
+		};
+
+		if (event->map && kmapx_array_push(&b->loads, one))
+			return -ENOMEM;
+	}
+	if (!b->loads.count)
+		return 0;
+	kmapx_array_sort(&b->loads, compare_loads);
+	last = b->loads.at;
+	kmapx_array_for_each(load, &b->loads) {
+		if (load->id != last->id)
+			*++last = *load;
+		if (load->loaded)
+			last->loaded = load->loaded;
+		last->init_freed |= load->init_freed;
+		last->unloaded |= load->unloaded;
+	}
+	b->loads.count = (size_t)(last - b->loads.at) + 1;
+	return 0;
+}
+
+static struct load load_of(const struct builder *b, const struct kmapx_owner *module)
+{
+	const struct load key = { .id = module->load_id }, *found = NULL;
+
+	if (b->loads.count)
+		found = bsearch(&key, b->loads.at, b->loads.count, sizeof(key), compare_loads);
+	return found ? *found : key;
+}
+
+static int add_span(struct builder *b, const struct kmapx_map *map,
+		    const struct kmapx_region *region, uint64_t to)
+{
+	struct kmapx_span span = {
+		.map = map, .region = *region, .from = load_of(b, region->owner).loaded, .to = to
+	};
+
+	if (region->owner->class != KMAPX_OWNER_MODULE || !kmapx_region_is_code(region) ||
+	    !region->size || to <= b->survey->first_time || span.from > b->survey->last_time)
+		return 0;
+	return kmapx_array_push(&b->timeline->spans, span);
+}
+
+static int add_departed(struct builder *b)
+{
+	const struct kmapx_region *region;
+	const struct kmapx_event *event;
+
+	kmapx_array_for_each(event, &b->history->events) {
+		if (!event->map)
+			continue;
+		kmapx_array_for_each(region, &event->map->regions)
+			if (kmapx_event_frees(event, region->kind) &&
+			    add_span(b, event->map, region,
+				     kmapx_survey_time(b->survey, event->time)))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
+/*
+ * Without a history, a module that perf did not see at the start may lie
+ * where another was sampled, unless it is known to have come in time.
+ */
+static bool is_doubtful(const struct builder *b, const struct kmapx_map *map,
+			const struct kmapx_owner *module)
+{
+	uint64_t changed = kmapx_survey_time(b->survey, map->kernel.since);
+
+	if (b->history || !b->survey->modules.count ||
+	    (changed && kmapx_survey_is_on_our_clocks(b->survey) &&
+	     changed <= b->survey->first_time))
+		return false;
+	return !kmapx_survey_lists(b->survey, map, module);
+}
+
+/* The history may run on past the map's instant. */
+static int add_present(struct builder *b, const struct kmapx_map *map)
+{
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(region, &map->regions) {
+		struct load load = load_of(b, region->owner);
+
+		if (!(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
+		    kmapx_region_is_code(region) && !is_doubtful(b, map, region->owner) &&
+		    add_span(b, map, region, KMAPX_FOREVER))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static bool overlap(const struct kmapx_region *a, const struct kmapx_region *b)
+{
+	return a->start - b->start < b->size || b->start - a->start < a->size;
+}
+
+/* A module whose load was not seen came no earlier than the last one there went. */
+static void settle_starts(struct kmapx_timeline *timeline, const struct kmapx_survey *survey)
+{
+	struct kmapx_span *span, *other;
+
+	kmapx_array_for_each(span, &timeline->spans) {
+		if (!span->from)
+			kmapx_array_for_each(other, &timeline->spans)
+				if (other->to < span->to && other->to > span->from &&
+				    overlap(&span->region, &other->region))
+					span->from = other->to;
+		if (span->from <= survey->first_time)
+			span->from = 0;
+	}
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct kmapx_span *a = left, *b = right;
+	int order = KMAPX_COMPARE(a->region.owner->class, b->region.owner->class);
+
+	if (!order)
+		order = strcmp(a->region.owner->name, b->region.owner->name);
+	if (!order)
+		order = KMAPX_COMPARE(a->region.kind, b->region.kind);
+	if (!order)
+		order = KMAPX_COMPARE(a->from, b->from);
+	return order ? order : KMAPX_COMPARE(a->region.start, b->region.start);
+}
+
+/*
+ * perf knows a module by its name alone, so each file needs its own:
+ * "xfs.ko", "xfs.init.ko", and "xfs.2.ko" for another build.
+ */
+static int name_span(struct kmapx_span *span, const struct kmapx_span *kin,
+		     struct kmapx_error *error)
+{
+	unsigned int kind = span->region.kind, number = 1;
+	char suffix[64] = "";
+
+	span->mapping = (struct kmapx_mapping){ .start = span->region.start,
+						.size = span->region.size };
+	kmapx_symfile_id(span->map, &span->region, &span->mapping.build_id);
+	for (; kin < span && !kmapx_build_id_equal(&kin->mapping.build_id, &span->mapping.build_id);
+	     kin++)
+		number += kin->is_first_use;
+	span->is_first_use = kin == span;
+
+	if (kind != KMAPX_TEXT)
+		snprintf(suffix, sizeof(suffix), ".%s",
+			 kind == KMAPX_INIT_TEXT ? "init" : kmapx_map_word_text(span->map, kind));
+	snprintf(suffix + strlen(suffix), sizeof(suffix) - strlen(suffix),
+		 number > 1 ? ".%u.ko" : ".ko", number);
+	span->mapping.path = kmapx_mapping_path(KMAPX_PERF_FOLDER, span->region.owner->name,
+						suffix);
+	if (!span->mapping.path)
+		return kmapx_fail_memory(error);
+	if (strlen(span->mapping.path) > PATH_LENGTH_MAX)
+		return kmapx_fail(error, ENAMETOOLONG,
+				  "a module's name is too long for perf: %.80s...",
+				  span->mapping.path);
+	return 0;
+}
+
+static int name_spans(struct kmapx_timeline *timeline, struct kmapx_error *error)
+{
+	struct kmapx_span *kin = timeline->spans.at;
+	int err = 0;
+
+	kmapx_array_sort(&timeline->spans, compare_spans);
+	for (size_t i = 1; !err && i < timeline->spans.count; i++) {
+		struct kmapx_span *span = &timeline->spans.at[i];
+
+		if (i == 1 || span->region.kind != kin->region.kind ||
+		    strcmp(span->region.owner->name, kin->region.owner->name) != 0)
+			kin = span;
+		err = name_span(span, kin, error);
+	}
+	return err;
+}
+
+static int add_core(struct kmapx_timeline *timeline, const struct kmapx_map *map,
+		    struct kmapx_error *error)
+{
+	struct kmapx_span core = { .map = map, .to = KMAPX_FOREVER, .is_first_use = true };
+	int err = kmapx_array_reserve(&timeline->spans, 1) ?
+			  kmapx_fail_memory(error) :
+			  kmapx_mapping_of_core(map, &core.mapping, error);
+
+	if (err)
+		return err;
+	core.region = (struct kmapx_region){ core.mapping.start, core.mapping.size,
+					     map->owners.at[0], KMAPX_TEXT };
+	kmapx_symfile_id(map, &core.region, &core.mapping.build_id);
+	timeline->spans.at[timeline->spans.count++] = core;
+	return 0;
+}
+
+int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_map *map,
+			const struct kmapx_survey *survey, struct kmapx_error *error)
+{
+	struct builder b = { .timeline = timeline,
+			     .survey = survey,
+			     .history = kmapx_survey_is_on_our_clocks(survey) ? map->history :
+										NULL };
+	int err;
+
+	*timeline = (struct kmapx_timeline){ 0 };
+	err = add_core(timeline, map, error);
+	if (!err && ((b.history && (index_loads(&b) || add_departed(&b))) || add_present(&b, map)))
+		err = kmapx_fail_memory(error);
+	free(b.loads.at);
+	if (err)
+		return err;
+	settle_starts(timeline, survey);
+	return name_spans(timeline, error);
+}
+
+void kmapx_timeline_deinit(struct kmapx_timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->spans.count; i++)
+		free(timeline->spans.at[i].mapping.path);
+	free(timeline->spans.at);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <bpf/btf.h>
+
+#include "source/btf.h"
+#include "source/debugging.h"
+
+static int read_bytes(struct kmapx_bytes *to, const struct kmapx_kcore *kcore, uint64_t address,
+		      size_t size, struct kmapx_error *error)
+{
+	uint8_t *at = kmapx_bytes_extend(to, size);
+	int err = at ? kmapx_kcore_read(kcore, address, at, size, error) : kmapx_fail_memory(error);
+
+	if (err)
+		kmapx_bytes_deinit(to);
+	return err;
+}
+
+/* Generated code is left out: nothing tells when it is freed, and its memory may be data by now. */
+int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *map,
+			   const struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	int err = 0;
+
+	extras->code = calloc(map->regions.count + 1, sizeof(*extras->code));
+	if (!extras->code)
+		return kmapx_fail_memory(error);
+	extras->nr_code = map->regions.count;
+	for (size_t i = 0; !err && i < map->regions.count; i++) {
+		const struct kmapx_region *region = &map->regions.at[i];
+
+		/* So is a module whose end is only a bound. */
+		if (kmapx_region_is_code(region) && region->kind != KMAPX_INIT_TEXT &&
+		    (region->owner->class == KMAPX_OWNER_VMLINUX ||
+		     (region->owner->class == KMAPX_OWNER_MODULE && !map->kernel.bounds_only)))
+			err = read_bytes(&extras->code[i], kcore, region->start, region->size,
+					 error);
+	}
+	return err;
+}
+
+struct orc_place {
+	uint64_t ips, entries;
+	size_t count;
+};
+
+static bool find_core_orc(const struct kmapx_map *map, struct orc_place *place)
+{
+	const struct kmapx_symbol *ips = kmapx_map_core_symbol(map, "__start_orc_unwind_ip");
+	const struct kmapx_symbol *end = kmapx_map_core_symbol(map, "__stop_orc_unwind_ip");
+	const struct kmapx_symbol *entries = kmapx_map_core_symbol(map, "__start_orc_unwind");
+
+	if (!ips || !end || !entries || end->address <= ips->address)
+		return false;
+	*place = (struct orc_place){ ips->address, entries->address,
+				     (end->address - ips->address) / KMAPX_ORC_IP_SIZE };
+	return true;
+}
+
+/* The sections' sizes are bounds, so the table may seem to go on into padding. */
+static bool find_module_orc(const struct kmapx_map *map, const struct kmapx_owner *module,
+			    struct orc_place *place)
+{
+	const struct kmapx_section *ips = kmapx_map_section(map, module, ".orc_unwind_ip");
+	const struct kmapx_section *entries = kmapx_map_section(map, module, ".orc_unwind");
+
+	if (!ips || !entries)
+		return false;
+	*place = (struct orc_place){ ips->start, entries->start, ips->size / KMAPX_ORC_IP_SIZE };
+	if (place->count > entries->size / KMAPX_ORC_ENTRY_SIZE)
+		place->count = entries->size / KMAPX_ORC_ENTRY_SIZE;
+	return true;
+}
+
+int kmapx_extras_check_orc(const struct kmapx_map *map, struct kmapx_error *error)
+{
+	struct orc_place place;
+
+	if (!map->kernel.arch || strcmp(map->kernel.arch, "x86_64") != 0)
+		return kmapx_fail(error, ENOTSUP, "only x86-64 has ORC tables");
+	if (!find_core_orc(map, &place))
+		return kmapx_fail(
+			error, ENODATA,
+			"the kernel shows no ORC table: that needs CONFIG_UNWINDER_ORC and CONFIG_KALLSYMS_ALL");
+	return 0;
+}
+
+/* With @detect, it first learns the layout from this table. */
+static int add_orc(struct kmapx_orc *orc, const struct kmapx_kcore *kcore,
+		   const struct orc_place *place, struct kmapx_orc_layout *layout, bool detect,
+		   struct kmapx_error *error)
+{
+	struct kmapx_bytes ips = { 0 }, entries = { 0 };
+	struct kmapx_orc_table table;
+	int err = read_bytes(&ips, kcore, place->ips, place->count * KMAPX_ORC_IP_SIZE, error);
+
+	if (!err)
+		err = read_bytes(&entries, kcore, place->entries,
+				 place->count * KMAPX_ORC_ENTRY_SIZE, error);
+	table = (struct kmapx_orc_table){ place->ips, ips.data.at, entries.data.at, place->count };
+	if (!err && detect)
+		err = kmapx_orc_detect(&table, layout, error);
+	if (!err)
+		err = kmapx_orc_add(orc, &table, layout, error);
+	kmapx_bytes_deinit(&ips);
+	kmapx_bytes_deinit(&entries);
+	return err;
+}
+
+/* Drops the rows from @first on that are for freed init code, or are padding. */
+static int confine(struct kmapx_orc *orc, size_t first, const struct kmapx_region *text)
+{
+	const struct kmapx_orc_row end = { .address = text->start + text->size,
+					   .type = KMAPX_ORC_UNDEFINED };
+	size_t kept = first;
+
+	for (size_t i = first; i < orc->rows.count; i++)
+		if (orc->rows.at[i].address - text->start < text->size)
+			orc->rows.at[kept++] = orc->rows.at[i];
+	orc->rows.count = kept;
+	return kmapx_array_push(&orc->rows, end);
+}
+
+int kmapx_extras_read_orc(struct kmapx_extras *extras, const struct kmapx_map *map,
+			  const struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	struct kmapx_orc_layout layout;
+	struct orc_place place;
+	int err = find_core_orc(map, &place) ?
+			  add_orc(&extras->orc, kcore, &place, &layout, true, error) :
+			  kmapx_fail(error, ENODATA, "the kernel shows no ORC table");
+
+	for (size_t i = 0; !err && i < map->modules.count; i++) {
+		const struct kmapx_region *text = kmapx_map_owner_region(map, map->modules.at[i],
+									 KMAPX_TEXT);
+		size_t first = extras->orc.rows.count;
+
+		if (!text || !find_module_orc(map, map->modules.at[i], &place))
+			continue;
+		err = add_orc(&extras->orc, kcore, &place, &layout, false, error);
+		if (!err && confine(&extras->orc, first, text))
+			err = kmapx_fail_memory(error);
+	}
+	if (err)
+		extras->orc.rows.count = 0;
+	kmapx_orc_sort(&extras->orc);
+	return err;
+}
+
+/* A module that was built without BTF just has no types. */
+int kmapx_extras_read_types(struct kmapx_extras *extras, const struct kmapx_map *map,
+			    struct kmapx_error *error)
+{
+	struct btf *core;
+
+	if (kmapx_array_reserve(&extras->types, map->modules.count + 1))
+		return kmapx_fail_memory(error);
+	core = kmapx_btf_load("vmlinux", NULL);
+	if (!core && errno == ENOENT)
+		return kmapx_fail(error, ENOENT,
+				  "the kernel has no BTF: that needs CONFIG_DEBUG_INFO_BTF");
+	if (!core)
+		return kmapx_fail_errno(error, "libbpf cannot read the kernel's BTF");
+	extras->types.at[extras->types.count++] = (struct kmapx_owner_types){ map->owners.at[0],
+									      core };
+	for (size_t i = 0; i < map->modules.count; i++) {
+		struct kmapx_owner_types module = { map->modules.at[i], NULL };
+
+		if (strcmp(module.owner->name, "vmlinux") != 0)
+			module.btf = kmapx_btf_load(module.owner->name, core);
+		if (module.btf)
+			extras->types.at[extras->types.count++] = module;
+	}
+	return 0;
+}
+
+/* Per-CPU offsets, and the markers among them, lie below everything that moves. */
+int kmapx_extras_read_slide(struct kmapx_extras *extras, const struct kmapx_map *map,
+			    const struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	const struct kmapx_region *percpu = kmapx_map_owner_region(map, map->owners.at[0],
+								   KMAPX_PERCPU);
+	int err = kmapx_kcore_slide(kcore, &extras->slide, error);
+
+	extras->slide_from = extras->slide;
+	if (percpu && !percpu->start && percpu->size >= extras->slide_from)
+		extras->slide_from = percpu->size + 1;
+	return err;
+}
+
+void kmapx_extras_deinit(struct kmapx_extras *extras)
+{
+	for (size_t i = 0; i < extras->nr_code; i++)
+		kmapx_bytes_deinit(&extras->code[i]);
+	free(extras->code);
+	free(extras->orc.rows.at);
+	while (extras->types.count)
+		btf__free(extras->types.at[--extras->types.count].btf);
+	free(extras->types.at);
+}

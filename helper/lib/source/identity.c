@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which kernel, machine and boot a system, or a copy of its files, describes. */
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "bytes.h"
+#include "machine.h"
+#include "source/system.h"
+
+#define WORDS_MAX 32
+
+/* From a file of ELF notes, in either byte order. */
+void kmapx_system_read_build_id(const char *path, struct kmapx_build_id *id)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint8_t notes[4096];
+	ssize_t size = fd < 0 ? -1 : read(fd, notes, sizeof(notes));
+
+	if (fd >= 0)
+		close(fd);
+	for (uint64_t at = 0; size > 0 && at + 16 <= (uint64_t)size;) {
+		bool big = kmapx_load(notes + at, 4, false) > UINT16_MAX;
+		uint64_t name = kmapx_load(notes + at, 4, big),
+			 bytes = kmapx_load(notes + at + 4, 4, big);
+
+		if (name == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(notes + at + 12, ELF_NOTE_GNU, name) == 0 &&
+		    kmapx_load(notes + at + 8, 4, big) == NT_GNU_BUILD_ID &&
+		    bytes <= sizeof(id->bytes) && at + 16 + bytes <= (uint64_t)size) {
+			id->size = (uint8_t)bytes;
+			memcpy(id->bytes, notes + at + 16, bytes);
+			return;
+		}
+		at += 12 + kmapx_align(name, 4) + kmapx_align(bytes, 4);
+	}
+}
+
+/* The word at @index of a file's first line, or with -1 the last that names a machine. */
+static const char *read_word(struct kmapx_map *map, const char *root, const char *name, int index)
+{
+	char path[PATH_MAX], *words[WORDS_MAX];
+	struct kmapx_error ignored;
+	struct kmapx_lines lines;
+	const char *word = NULL;
+	size_t count = 0;
+
+	snprintf(path, sizeof(path), "%s/%s", root, name);
+	if (kmapx_lines_open(&lines, path, &ignored))
+		return NULL;
+	if (kmapx_lines_next(&lines, &ignored) > 0)
+		count = kmapx_split(lines.text, words, WORDS_MAX);
+	for (size_t i = 0; i < count; i++)
+		if ((int)i == index || (index < 0 && kmapx_machine_find(words[i])))
+			word = words[i];
+	if (word)
+		word = kmapx_map_string(map, word);
+	kmapx_lines_close(&lines);
+	return word;
+}
+
+/* Distributions end a release with the machine's name, or with Debian's for it. */
+static const char *machine_of(const char *name)
+{
+	static const char *const debian[][2] = { { "amd64", "x86_64" },
+						 { "arm64", "aarch64" },
+						 { "ppc64el", "ppc64le" },
+						 { "powerpc64le", "ppc64le" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(debian); i++)
+		if (strcmp(name, debian[i][0]) == 0)
+			return debian[i][1];
+	return kmapx_machine_find(name) ? name : NULL;
+}
+
+static const char *machine_in_release(const char *release)
+{
+	const char *found = NULL;
+
+	for (const char *at = release; at && !found && (at = strpbrk(at, "-.")); at++)
+		found = machine_of(at + 1);
+	return found;
+}
+
+static void read_files(struct kmapx_map *map, const char *root)
+{
+	struct kmapx_kernel *kernel = &map->kernel;
+	char path[PATH_MAX];
+
+	kernel->boot_id = read_word(map, root, "proc/sys/kernel/random/boot_id", 0);
+	kernel->release = read_word(map, root, "proc/sys/kernel/osrelease", 0);
+	if (!kernel->release)
+		kernel->release = read_word(map, root, "proc/version", 2);
+	/* A sosreport has the output of "uname -a". */
+	if (!kernel->release)
+		kernel->release = read_word(map, root, "uname", 2);
+	kernel->arch = read_word(map, root, "proc/sys/kernel/arch", -1);
+	if (!kernel->arch)
+		kernel->arch = read_word(map, root, "uname", -1);
+	if (!kernel->arch)
+		kernel->arch = machine_in_release(kernel->release);
+	snprintf(path, sizeof(path), "%s/sys/kernel/notes", root);
+	kmapx_system_read_build_id(path, &kernel->build_id);
+}
+
+int kmapx_system_read_identity(struct kmapx_map *map, const char *root, const char *arch,
+			       struct kmapx_error *error)
+{
+	struct kmapx_kernel *kernel = &map->kernel;
+	const struct kmapx_machine *machine;
+	struct utsname names;
+
+	if (root)
+		read_files(map, root);
+	if (map->live && uname(&names) == 0) {
+		kernel->arch = kmapx_map_string(map, names.machine);
+		kernel->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+	}
+	if (arch && !machine_of(arch))
+		return kmapx_fail(error, EINVAL, "unknown machine '%s': name it as 'uname -m' does",
+				  arch);
+	if (arch)
+		kernel->arch = kmapx_map_string(map, machine_of(arch));
+	machine = kmapx_machine_find(kernel->arch);
+	kernel->bits = machine ? machine->bits : 64;
+	kernel->big_endian = machine && machine->big_endian;
+	return 0;
+}

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Makes the ELF files for debuggers, and uses them on the live kernel.
+
+load kmapx
+load_stock overlay nf_conntrack
+load kxt_fixture
+load kxt_stall
+cat "$TABLES/snapshot" >snapshot
+cut -d ' ' -f 1 /proc/uptime >time.before
+attempt full kmapx-elf --full -o full.syms
+cut -d ' ' -f 1 /proc/uptime >time.after
+kmapx-elf --full | cmp - full.syms
+kmapx-elf --module kxt-fixture >one.syms
+kmapx-elf --no-modules --code >vmlinux
+attempt drgn-flavour kmapx-elf --drgn -o drgn.syms
+
+use_extra perf
+attempt perf-test perf test -v 'vmlinux symtab matches kallsyms'
+if [ -e /opt/bin/gdb ]; then
+	export PYTHONHOME=/opt
+	use_extra gdb python3
+	attempt gdb gdb -nx -batch -ex 'print (unsigned long)jiffies_64' \
+		-ex 'print ((struct task_struct *)&init_task)->comm' \
+		-ex 'print/x (unsigned long)kxt_variable' full.syms /proc/kcore
+	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1 >jiffies
+	attempt drgn python3 -m drgn -k --no-default-symbols -s drgn.syms -e '
+task = Object(prog, "struct task_struct", address=prog.symbol("init_task").address)
+print(task.comm.string_().decode(), hex(task.address_), sizeof(task))'
+
+	kmapx breakpoint kxt_stall:in_exit >event
+	perf record -o /tmp/watched -e "$(cat event)" -c 1 -a -- \
+		sh -c 'for _ in 1 2 3; do echo 0 >/sys/module/kxt_stall/parameters/in_exit; done'
+	kmapx-perf inject -i /tmp/watched -o /tmp/exact
+	perf script -F ip,sym -i /tmp/exact >watchers
+fi
+
+attempt fits kmapx check full.syms
+rmmod kxt_stall
+attempt stale kmapx check full.syms
+attempt still-fits kmapx check one.syms
+
+mount -t securityfs none /sys/kernel/security
+echo confidentiality >/sys/kernel/security/lockdown
+attempt closed kmapx-elf --code -o closed.syms
+attempt rest kmapx-elf --full --no-modules -o rest.syms

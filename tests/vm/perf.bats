@@ -1,0 +1,169 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,s390x-6_1
+# Recordings, with their names held to the .ko files.
+
+load guest
+
+setup_file() {
+	perf_fetch
+	GUEST_CMDLINE=tsc=reliable GUEST_TIMEOUT=1200 boot perf "$VM/guest/perf-lib.sh"
+	cd "$OUT" || return
+	for file in loads/*; do
+		read -r module build <"$file"
+		sed '1d; s|.*/||; s/:/ /' "$file" | ko_functions "$build" | sed "s/^/${file#*/} $module /"
+	done >truth
+	: >figures
+}
+
+# score NAMES SCENARIO [OWNERS]: "SAMPLES RIGHT WRONG UNKNOWN"
+score() {
+	bigawk -v owners="${3-0}" -f "$TOP/tests/perf/score.awk" truth "$1" | sed -n "s/^$2 //p"
+}
+
+# exact RECORDING SCENARIO: no wrong name, and 99.9% right. Stock perf's figures go beside it.
+exact() {
+	local samples right wrong unknown stock=-
+	read -r samples right wrong unknown < <(score "$1.data.names" "$2" 1)
+	[[ ! -e $1.raw.names ]] || stock=$(score "$1.raw.names" "$2")
+	echo "$1 $2: kmapx $samples $right $wrong $unknown, stock $stock" | tee -a figures
+	((samples >= 50 && wrong == 0 && right * 1000 >= samples * 999))
+}
+
+# text_of LABEL
+text_of() {
+	sed -n 's|.*/\.text:||p' "loads/$1"
+}
+
+# The guest's perf where it can run here, with no kmapx and none of the guest's files.
+other_perf() {
+	local COMMAND=(perf)
+	[[ $ARCH != "$HOST_ARCH" ]] || root_command "$EXTRA_ROOT" /usr/bin/perf
+	HOME=$BATS_TEST_TMPDIR "${COMMAND[@]}" "$@"
+}
+
+@test "modules that stay, from /lib/modules and from outside it" {
+	exact steady stay
+	exact steady outside
+	md5sum -c steady.md5
+}
+
+@test "a report after rmmod" {
+	exact gone stay
+	exact gone outside
+}
+
+@test "a load during the recording" {
+	exact churn during
+}
+
+@test "two modules that take turns at one address (case 21)" {
+	equal "$(text_of turns.2)" "$(text_of turns.1)"
+	exact churn turns
+}
+
+@test "a reload that partly overlaps" {
+	kmapx watch --from churn.kmapx | sed -nE 's/.* load +(\S+) .* text=(\S+)\+(\S+).*/\1 \2 \3/p' |
+		bigawk '$1 ~ /^kxt_/ { start[NR] = num($2); end[NR] = num($2) + num($3) }
+			END { for (i in start) for (j in start) found += start[i] < start[j] && start[j] < end[i]; exit !found }'
+	exact churn overlap
+}
+
+@test "two builds of one name" {
+	exact churn builds
+	grep -q ' \[kxt_spin_a\] *$' churn.report
+	grep -q ' \[kxt_spin_a\.2\] *$' churn.report
+}
+
+@test "init, exit and cold code" {
+	exact churn edges
+	for name in '(kxt_b_init|init_module)' '(kxt_b_exit|cleanup_module)' kxt_b_cold; do
+		grep -Eq "edges .* $name " churn.data.names
+	done
+}
+
+@test "call chains, several events, a tracepoint and -k mono" {
+	exact chains chains
+}
+
+@test "-z and --buildid-mmap" {
+	exact zipped zipped
+}
+
+@test "pipe mode" {
+	equal "$(od -An -j 8 -N 8 -t x1 piped.data | tr -d ' 0')" 1
+	exact piped piped
+}
+
+@test "a pack is reported on another machine, and is under a quarter of --kcore's size" {
+	tar -xf steady.tar.gz -C "$BATS_TEST_TMPDIR"
+	pack=$BATS_TEST_TMPDIR/steady
+	other_perf script -F comm,ip,sym,dso -i steady.raw >elsewhere.raw.names
+	other_perf --buildid-dir "$pack/debug" script -F comm,ip,sym,dso -i "$pack/perf.data" >elsewhere.data.names
+	exact elsewhere stay
+	exact elsewhere outside
+	echo "pack: $(du -k steady.tar.gz | cut -f 1) KiB, --kcore $(<kcore.kib) KiB" | tee -a figures
+	(($(stat -c %s steady.tar.gz) * 4 <= $(<kcore.kib) * 1024))
+	# This machine's perf may be older than the one that recorded.
+	perf --buildid-dir "$pack/debug" script -F comm,ip,sym,dso -i "$pack/perf.data" >older.data.names
+	exact older stay
+}
+
+@test "the core's samples have a name that kallsyms has for the nearest address below" {
+	{
+		awk 'NF == 3 { print $1, 0, $3 }' kallsyms
+		awk '$4 ~ /kernel|kmapx\/6b/ { print substr("0000000000000000" $2, length($2) + 1), 1, $3 }' steady.data.names
+	} | sort | bigawk '!$2 { if ($1 "" != at) delete names; at = $1 ""; names[$3]; next }
+		$3 == "[unknown]" { unknown++; next } { n++ } !($3 in names) { complain($0) }
+		END { verdict(n > 500 && unknown * 200 < n) }'
+}
+
+@test "every other record and header feature passes through" {
+	records() {
+		other_perf report --stats -i "$1" | awk '/stats:/ { n++ } n == 1 && $1 !~ /MMAP|KSYMBOL|TOTAL/ { print $1, $3 }'
+		other_perf script --show-mmap-events -F ip -i "$1" | grep -a 'PERF_RECORD_MMAP' | grep -av ' -1/0: '
+		other_perf report --header-only -I -i "$1" | grep -av 'captured on\|offset\|data size'
+	}
+	same <(records steady.raw) <(records steady.data)
+}
+
+@test "this machine makes the same recordings from the saved files" {
+	for name in steady churn; do
+		kmapx-perf inject --no-refine --buildid-dir "$BATS_TEST_TMPDIR" --from $name.kmapx -i $name.raw | cmp - $name.data
+	done
+}
+
+@test "perf annotate shows the code of the core, of a module that has gone, and of its init" {
+	tar -xf churn.tar.gz -C "$BATS_TEST_TMPDIR"
+	core=$(awk '$4 ~ /kernel|kmapx\/6b/ && $3 != "[unknown]" { print $3 }' churn.data.names | sort | uniq -c | sort -n | awk 'END { print $2 }')
+	init=$(awk '$1 == "edges" && $4 ~ /\.init\./ { print $3; exit }' churn.data.names)
+	for symbol in "$core" kxt_a_hot "$init"; do
+		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
+		head -n 20 "$BATS_TEST_TMPDIR/listing"
+		grep -Eq '^ *[0-9.]*[1-9][0-9.]* +: +[0-9a-f]+: +[a-z]' "$BATS_TEST_TMPDIR/listing"
+		run -1 grep -F '(bad)' "$BATS_TEST_TMPDIR/listing"
+	done
+}
+
+@test "the workload's status, a signal and a bad event end it as they end perf" {
+	equal "$(<status.status)" "$(<status.stock.status)"
+	equal "$(<signal.status)" 143
+	grep -aq /kmapx/kmapx.ko status.data
+	grep -aq /kmapx/kmapx.ko signal.data
+	(($(<bad-event.status) != 0))
+	equal "$(find . -name 'bad-event.data*' -o -name 's*.data.raw-*')" ""
+}
+
+@test "if the rewrite fails, perf's own recording is kept and named" {
+	equal "$(<clock.status)" 1
+	contains "$(<clock.err)" "it is on clock 4"
+	contains "$(<clock.err)" "perf's own recording is kept as $(echo clock.data.raw-*)"
+	[[ ! -e clock.data ]]
+}
+
+@test "inject refuses a history that starts too late or has losses, unless forced" {
+	failed late "the history starts too late" --force
+	failed lossy "the history has lost"
+	[[ ! -e late.data && ! -e lossy.data ]]
+	succeeded forced
+}
