@@ -5,7 +5,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
 EXTENT := $(call objects,kmod/extent/*.c)
 
-.PHONY: demo test test-quick test-matrix accuracy lint format unit-tests guest-programs source-flags
+.PHONY: demo test test-quick test-matrix test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
 demo:
 	@tests/demo $(KERNEL)
@@ -19,6 +19,18 @@ test-quick:
 test-matrix:
 	@tests/run all
 
+test-debug:
+	@tests/packages test && $(MAKE) -s helper && bats --print-output-on-failure tests/debug
+
+test-install:
+	@tests/packages install && bats --print-output-on-failure tests/install
+
+bench:
+	@tests/bench/run
+
+fuzz:
+	@tests/fuzz/run
+
 accuracy:
 	@tests/accuracy
 
@@ -31,6 +43,8 @@ format:
 unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/fakeperf
 
 guest-programs: $(GUEST_PROGRAMS)
+
+fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 source-flags:
 	@echo $(SOURCE_FLAGS)
@@ -46,3 +60,6 @@ $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(EXTENT) $(L
 
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 	$(call link)
+
+$(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(EXTENT) $(LIB)
+	$(call link,-fsanitize=fuzzer)

@@ -77,7 +77,7 @@ names() {
 			for (i = 1; i <= 66000; i++) printf "0x%x000 0x10 t f%d m%d func elf\n", i, i, i
 		}' >many
 	kmapx-elf --from many -o elf
-	contains "$(eu-readelf -h elf)" "(66006 in [0].sh_size)"
+	contains "$(eu-readelf -h elf)" "(66007 in [0].sh_size)"
 	equal "$(eu-readelf -s elf | awk '$8 ~ /^f(1|65521|66000)$/ { print $7 }' | xargs)" "1 65521 66000"
 	contains "$(eu-readelf -S elf | grep -F '[65521]')" .text.m65521
 }

@@ -7,12 +7,21 @@ setup_file() {
 	boot access
 }
 
+# fell_back NAME TEXT...: it worked from /proc and /sys, and said why in one line.
+fell_back() {
+	succeeded "$1"
+	equal "$(wc -l <"$1.err")" 1
+	for part in "${@:2}"; do
+		contains "$(<"$1.err")" "$part"
+	done
+}
+
 @test "the commands say when the module is not loaded" {
-	failed unloaded "module is not loaded" "modprobe kmapx"
+	fell_back unloaded "module is not loaded" "modprobe kmapx"
 }
 
 @test "they say when debugfs is not mounted, and find it elsewhere or in /proc (case 25)" {
-	failed unmounted "debugfs is not mounted" "mount -t debugfs"
+	fell_back unmounted "debugfs is not mounted" "mount -t debugfs"
 	succeeded elsewhere
 	succeeded procfs-only
 }
@@ -61,4 +70,10 @@ setup_file() {
 	failed plain
 	grep -q 'kmapx: debugfs is not available.*procfs=1' dmesg
 	succeeded procfs
+}
+
+@test "kmapx check names what is missing, and how to mend it" {
+	equal "$(<check-unloaded.status) $(<check-restricted.status)" "1 1"
+	grep -q "^problem module .*modprobe kmapx" check-unloaded.out
+	grep -q "^problem kptr_restrict .*sysctl" check-restricted.out
 }

@@ -37,12 +37,19 @@ setup_file() {
 }
 
 # Both start in kxt_record, at different calls. gdb may end with a frame in user space.
+# Below the first CPU's idle loop it stops early, at init code that has been unmapped.
 @test "at 20 or more stops, gdb has the same frames as the kernel" {
-	bigawk 'function judge() { if (stops && (ours != theirs || !theirs)) complain("gdb:   " ours "\nkernel:" theirs) }
-		$1 == "stop" { judge(); stops++; ours = theirs = ""; g = k = 0 }
+	bigawk 'function judge() {
+			if (stops && theirs && ours == theirs)
+				same++
+			else if (stops && !(freed && index(theirs, ours) == 1))
+				complain("gdb:   " ours "\nkernel:" theirs)
+		}
+		$1 == "stop" { judge(); stops++; ours = theirs = ""; g = k = freed = 0 }
+		/^Backtrace stopped: Cannot access memory/ { freed = 1 }
 		$1 == "gdb" && ++g > 2 && $2 ~ /^ffff/ { ours = ours " " $2 }
 		$1 == "kernel" && ++k > 1 { theirs = theirs " " $2 }
-		END { judge(); print stops, "stops"; verdict(stops >= 20) }' gdb
+		END { judge(); print same, "of", stops; verdict(same >= 20) }' gdb
 }
 
 @test "they go through an interrupt, through another module, and down to the system call entry" {

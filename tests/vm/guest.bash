@@ -68,8 +68,10 @@ failed() {
 
 # ko_functions NAME: "START SIZE NAME" for each function, from "SECTION ADDRESS" lines.
 ko_functions() {
+	local file
+	file=$(ko "$1")
 	bigawk 'FILENAME == "-" { address[$1] = num($2); next }
 		FILENAME == ARGV[2] { if ($2 in address) base[$1] = address[$2]; next }
 		$3 == "FUNC" && num($2) && $4 in base { print hex(base[$4] + num($1)), $2, $5 }' \
-		- <(elf_sections "$(ko "$1")") <(elf_symbols "$(ko "$1")")
+		- <(elf_sections "$file") <(elf_symbols "$file")
 }

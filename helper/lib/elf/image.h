@@ -35,6 +35,7 @@ struct kmapx_image {
 	const struct kmapx_kernel *kernel;
 	uint16_t type;
 	const char *symtab_name;
+	uint64_t entry;
 	KMAPX_ARRAY(struct kmapx_image_section) sections;
 	KMAPX_ARRAY(struct kmapx_image_symbol) symbols;
 	/* It ran out of memory, which kmapx_image_write() will report. */

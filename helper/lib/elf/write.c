@@ -234,6 +234,7 @@ static bool put_file_header(struct writer *w, const struct kmapx_machine *machin
 	header.e_ident[EI_DATA] = w->image->kernel->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	header.e_version = EV_CURRENT;
 	header.e_type = w->image->type;
+	header.e_entry = w->image->entry;
 	header.e_machine = machine->elf_machine;
 	header.e_flags = machine->elf_flags;
 	header.e_phoff = w->nr_segments ? size_of(w, ELF_T_EHDR) : 0;

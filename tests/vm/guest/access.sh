@@ -14,13 +14,16 @@ both() {
 	attempt "$name.procfs" "$@" /busybox/head -n 3 /proc/kmapx/symbols
 }
 
+load kxt_twin
 attempt unloaded kmapx modules
+attempt check-unloaded kmapx check
 
 load kmapx
 attempt no-procfs ls /proc/kmapx
 attempt nobody runas nobody kmapx modules
 attempt no-syslog runas no-syslog kmapx modules
 restrict 2
+attempt check-restricted kmapx check
 attempt restricted kmapx-elf -o restricted.syms
 restrict 0
 umount /sys/kernel/debug

@@ -16,7 +16,7 @@ kmapx-elf --no-modules --code >vmlinux
 attempt drgn-flavour kmapx-elf --drgn -o drgn.syms
 
 use_extra perf
-attempt perf-test perf test -v 'vmlinux symtab matches kallsyms'
+attempt perf-test perf test -vv 'vmlinux symtab matches kallsyms'
 if [ -e /opt/bin/gdb ]; then
 	export PYTHONHOME=/opt
 	use_extra gdb python3

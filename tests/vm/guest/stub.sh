@@ -12,18 +12,15 @@ echo "ready for gdb"
 
 # gdb says that it is there by writing to a variable.
 await grep -q 1 /sys/module/kxt_spin_a/parameters/edge_ms
-run() {
-	echo 1 >/sys/module/kxt_trace/parameters/run
+# beside COMMAND: the first CPU interrupts the second while that runs it.
+beside() {
+	taskset 2 sh -c "while :; do $1; done >/dev/null" &
+	sleep 0.3
+	taskset 1 sh -c 'echo 1 >/sys/module/kxt_trace/parameters/run'
+	kill $!
+	wait $! || true
 }
-run
-sleep 1
-run
-echo 1000 | tee /sys/module/kxt_spin_a/parameters/run &
-echo 1000 >/sys/module/kxt_spin_a/parameters/run
-wait
-for _ in 1 2; do
-	run
-	cat /proc/kallsyms >/dev/null &
-	ls -lR /sys/devices >/dev/null
-	wait
-done
+beside "sleep 1"
+beside "echo 400 >/sys/module/kxt_spin_a/parameters/run"
+beside "cat /proc/kallsyms"
+beside "ls -lR /sys/devices"

@@ -24,3 +24,8 @@ kmapx-perf mmap >mmap.data
 kmapx-perf mmap --mmap2 -o mmap2.data
 kmapx-perf mmap --text >mmap.text
 kmapx-perf mmap --mmap2 --text >mmap2.text
+attempt check kmapx check
+kmapx save >saved
+
+rmmod kmapx
+kmapx save >without

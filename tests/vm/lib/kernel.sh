@@ -4,7 +4,7 @@
 
 # kernel_list [SET]
 kernel_list() {
-	awk -v set="${1-}" '!/^#/ && (set ? $4 == set : $4 != "build") { print $1 }' "$VM/kernels"
+	awk -v set="${1-}" '!/^#/ && (set ? $4 == set : $4 == "ci" || $4 == "matrix") { print $1 }' "$VM/kernels"
 }
 
 # kernel_select NAME: sets KERNEL, ARCH, SUITE, FLAVOUR, KERNEL_DIR and BUILD.
@@ -64,7 +64,11 @@ kernel_fetch() {
 	bookworm) tools_install "$SUITE" libelf1 libssl3 ;;
 	*) tools_install "$SUITE" libelf1t64 libssl3t64 pahole ;;
 	esac
-	cached "$KERNEL_DIR" kernel_download
+	if [[ $FLAVOUR == - ]]; then
+		cached "$KERNEL_DIR" source_build
+	else
+		cached "$KERNEL_DIR" kernel_download
+	fi
 	RELEASE=$(<"$KERNEL_DIR/release")
 	HEADERS=/usr/src/linux-headers-$RELEASE
 }
@@ -76,7 +80,10 @@ kernel_image() {
 
 # kernel_make DIR ARG...: runs kbuild on an external module's folder.
 kernel_make() {
-	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" \
+	local compiler=()
+	# Debian's headers name their compiler themselves.
+	[[ $FLAVOUR != - ]] || compiler=("CC=$(suite_gcc "$SUITE")")
+	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" "${compiler[@]}" \
 		CROSS_COMPILE="$(arch_triplet "$ARCH")-" "${@:2}"
 }
 

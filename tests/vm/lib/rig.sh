@@ -6,6 +6,7 @@
 . "${BASH_SOURCE[0]%/*}/debian.sh"
 . "${BASH_SOURCE[0]%/*}/tools.sh"
 . "${BASH_SOURCE[0]%/*}/kernel.sh"
+. "${BASH_SOURCE[0]%/*}/source.sh"
 . "${BASH_SOURCE[0]%/*}/debug.sh"
 . "${BASH_SOURCE[0]%/*}/guest.sh"
 . "${BASH_SOURCE[0]%/*}/extra.sh"

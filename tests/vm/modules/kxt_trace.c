@@ -2,11 +2,12 @@
 /*
  * Somewhere for a debugger to stop, with what the kernel's own unwinder saw
  * just before. A write to "run" gets there from a system call, a work item,
- * and timers that interrupt whatever is running.
+ * and interrupts of whatever the other CPU is running.
  */
+#include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/smp.h>
 #include <linux/stacktrace.h>
-#include <linux/timer.h>
 #include <linux/workqueue.h>
 
 #include "fixture.h"
@@ -14,7 +15,6 @@
 static __used unsigned long kxt_trace[64];
 static __used unsigned long kxt_depth;
 static DEFINE_SPINLOCK(trace_lock);
-static int ticks_left;
 
 static PLANTED void kxt_stop(void)
 {
@@ -31,28 +31,29 @@ static PLANTED void kxt_record(void)
 	spin_unlock_irqrestore(&trace_lock, flags);
 }
 
-static void kxt_tick(struct timer_list *timer)
+static void kxt_interrupt(void *unused)
 {
 	kxt_record();
-	if (--ticks_left > 0)
-		mod_timer(timer, jiffies + 5);
 }
-
-static DEFINE_TIMER(tick_timer, kxt_tick);
 
 static void kxt_work(struct work_struct *work)
 {
+	int i;
+
 	kxt_record();
-	mod_timer(&tick_timer, jiffies + 5);
+	for (i = 0; i < 6; i++) {
+		msleep(30);
+		smp_call_function(kxt_interrupt, NULL, 1);
+	}
 }
 
 static DECLARE_WORK(work, kxt_work);
 
 static int kxt_run(const char *text, const struct kernel_param *param)
 {
-	ticks_left = 8;
 	kxt_record();
 	schedule_work(&work);
+	flush_work(&work);
 	return 0;
 }
 

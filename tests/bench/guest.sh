@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Leaves "figures": a name and a number on each line.
+
+use_extra perf
+figure() {
+	echo "$1 $2" >>figures
+}
+
+# timed NAME RUNS COMMAND...: the median, in microseconds.
+timed() {
+	local name="$1"
+	shift
+	stopwatch "$@" >/tmp/times
+	figure "$name" "$(median </tmp/times)"
+}
+
+median() {
+	sort -n | awk '{ at[NR] = $1 } END { print at[int((NR + 1) / 2)] }'
+}
+
+kernel_kib() {
+	sleep 1
+	awk '/^(SUnreclaim|VmallocUsed):/ { sum += $2 } END { print sum }' /proc/meminfo
+}
+
+# With copies of a fixture under new names.
+fill_to() {
+	local n=100
+	while [ "$(wc -l </proc/modules)" -lt "$1" ]; do
+		n=$((n + 1))
+		[ ! -e /sys/module/kxt_pad$n ] || continue
+		sed "s/kxt_spin_a/kxt_pad$n/g" /kmapx/kxt_spin_a.ko >/tmp/copy.ko
+		insmod /tmp/copy.ko
+	done
+}
+
+cold() {
+	for _ in 1 2 3; do
+		rmmod kmapx
+		load kmapx
+		stopwatch 1 read "$TABLES/symbols"
+	done | median
+}
+
+load_stock xfs nf_conntrack overlay
+fill_to 19
+for _ in 1 2 3 4 5 6; do
+	churn 25 kxt_many >>load.without
+	load kmapx
+	cat "$TABLES/modules" >/dev/null
+	churn 25 kxt_many >>load.with
+	rmmod kmapx
+done
+figure load.without "$(median <load.without)"
+figure load.with "$(median <load.with)"
+
+load kmapx
+figure idle.bytes "$(cat /sys/module/kmapx/coresize)"
+for count in 20 200; do
+	fill_to $count
+	figure "cold.$count" "$(cold)"
+	timed "kallsyms.$count" 5 read /proc/kallsyms
+	timed "warm.$count" 9 read "$TABLES/symbols"
+	timed "changed.$count" 51 title "$TABLES/modules"
+	figure "symbols.$count" "$(wc -l <"$TABLES/symbols")"
+	before=$(kernel_kib)
+	echo 2 >/proc/sys/vm/drop_caches
+	figure "cache.$count" $((before - $(kernel_kib)))
+	[ $count = 20 ] || break
+	cat "$TABLES/snapshot" >snapshot
+	timed perf-kallsyms 3 perf kallsyms vfs_read
+	timed lookup 5 kmapx lookup vfs_read
+	timed elf 5 kmapx-elf -o /tmp/vmlinux.syms
+	figure elf.kib "$(/busybox/time -f %M kmapx-elf -o /tmp/vmlinux.syms 2>&1)"
+done
+figure hoard "$(hoard 1000 /kmapx/kxt_many.ko kxt_many)"

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Turns "NAME NUMBER" lines into tables. Times are in microseconds.
+
+{ at[$1] = $2; second[$1] = $3 }
+
+function ms(us) {
+	return sprintf(us < 10000 ? "%.2f ms" : "%.0f ms", us / 1000)
+}
+
+# faster WORK PEER, by a factor of at least TARGET
+function row(work, ours, peer, theirs, target) {
+	printf "| %s | %s | %s | %s | %.2f | %.2f%s |\n", work, ms(ours), peer, ms(theirs), theirs / ours, target,
+		(theirs / ours >= target ? "" : ", missed")
+}
+
+END {
+	print "| Work | Time | Beside | Time | Times as fast | Target |"
+	print "|---|--:|---|--:|--:|--:|"
+	row("Read `symbols` again", at["warm.20"], "`/proc/kallsyms`", at["kallsyms.20"], 10)
+	row("The first read", at["cold.20"], "`/proc/kallsyms`", at["kallsyms.20"], 1 / 3)
+	row("Has anything changed?", at["changed.20"], "`/proc/kallsyms`", at["kallsyms.20"], 100)
+	row("`kmapx lookup NAME`", at["lookup"], "`perf kallsyms NAME`", at["perf-kallsyms"], 10)
+	row("`kmapx-elf`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"], 5)
+	if (at["addr2line"] * 500 < at["symbolizer"])
+		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500, 5)
+	else
+		row("A million addresses", at["bulk"], "`llvm-symbolizer`", at["symbolizer"], 5)
+	row("`kmapx-perf inject`, 1 GB", at["inject"], "`perf inject`", at["perf-inject"], 1)
+	row("Loading another module", at["load.with"], "without kmapx", at["load.without"], 1 / 1.05)
+
+	print "\n| Memory and growth | Measured |\n|---|---|"
+	printf "| `kmapx-elf`, `kmapx-perf inject` | %.0f MiB, %.0f MiB |\n", at["elf.kib"] / 1024, at["inject.kib"] / 1024
+	printf "| The module itself | %.0f KiB |\n", at["idle.bytes"] / 1024
+	printf "| Cache given back, a symbol: 20 and 200 modules | %.0f and %.0f bytes |\n",
+		at["cache.20"] * 1024 / at["symbols.20"], at["cache.200"] * 1024 / at["symbols.200"]
+	printf "| 200 modules: first read, again, changed? | %s, %s, %s |\n", ms(at["cold.200"]), ms(at["warm.200"]), ms(at["changed.200"])
+	printf "| 1,000 tries to keep a snapshot open | %d opened, %.0f MiB |\n", at["hoard"], second["hoard"] / 1024
+	printf "| `kmapx-elf` on ten times the symbols | %.1f times the time, %.1f times the memory |\n",
+		at["large"] / at["usual"], at["large.kib"] / at["usual.kib"]
+}

@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# kmapx-perf inject and pack, and kmapx check, on made-up recordings.
+
+load cli
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export HOME=$PWD
+	# perf before 7.x reads a foreign file's KSYMBOL records without swapping them.
+	cat "$SMALL" "$FIXTURES/small.history" | sed 's/arch=s390x/arch=x86_64/; s/endian=big/endian=little/' >saved
+}
+
+# recording LINE...: see tests/perf/fakeperf.c.
+recording() {
+	printf '%s\n' "$@" | "$TOP/build/fakeperf" little ${PIPE:+pipe} >in.data
+}
+
+names() {
+	perf "${@:2}" script -F ip,sym -i "$1" | awk '{ print $2 }' | xargs
+}
+
+@test "each sample keeps its own owner, in a file or a pipe (case 21)" {
+	for PIPE in '' 1; do
+		recording "mmap 0x3ff80100000 0x9000 0 /lib/gone.ko" "sample 1000 0x1024" "sample 1999 0x3ff80100044" \
+			"sample 2500 0x3ff80100044" "sample 3500 0x3ff80200004" "sample 3501 0x3ff80100044" "sample 4500 0x3ff80200004"
+		kmapx-perf inject --from saved -i - < <(cat in.data) >out.data
+		equal "$(names out.data)" "f gone_function [unknown] last_init last_function [unknown]"
+	done
+}
+
+@test "rounds don't apply a change early or late" {
+	sed -i 's/^unload 2000/unload 55000/; s/^load 3000/load 55000/; s/^live 4000/live 56000/; s/until_ns=9000/until_ns=999999/' saved
+	recording "sample 1000 0x3ff80100044 100000"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	equal "$(names out.data | tr ' ' '\n' | uniq -c | xargs)" "54000 gone_function 46000 last_function"
+}
+
+@test "each record's type, size and build-id are its own, and a second inject changes nothing (case 20)" {
+	recording "id $(printf %040d 7) /lib/first.ko" "sample 5000 0x1024"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	same <(perf buildid-list -i out.data | cut -d ' ' -f 1) <(perf_mmaps out.data | grep -Eo '[0-9a-f]{40}')
+	equal "$(perf buildid-list -i out.data | cut -d ' ' -f 1 | sort -u | wc -l)" 5
+	kmapx-perf inject --from saved -i out.data | cmp - out.data
+}
+
+@test "a recording of another kernel or boot is refused, naming both (case 19)" {
+	recording "id $(printf %040d 7) [kernel.kallsyms]" "sample 5000 0x1024"
+	refused "in.data and saved are from different kernels: build-ids $(printf %040d 7) and 0011" \
+		kmapx-perf inject --force --from saved -i in.data
+	recording "mmap 0x2000 0x1000 0x2000 [kernel.kallsyms]_stext" "sample 5000 0x1024"
+	refused "different boots: _stext is at 0x2000 and at 0x1000" kmapx-perf inject --force --from saved -i in.data
+}
+
+@test "a history that can't vouch for the samples is refused, unless forced" {
+	for fault in "sample 50 0x1024:starts too late" "sample 150 0x1024:has lost 3 events" "sample 9001 0x1024:ends too early" \
+		"mmap 0x3ff80002100 0x100 0 /other.ko:it has /other.ko at 0x3ff80002100"; do
+		recording "${fault%:*}" "sample 5000 0x1024"
+		refused "${fault#*:}" kmapx-perf inject --from saved -i in.data
+		kmapx-perf inject --force --from saved -i in.data -o out.data
+	done
+}
+
+@test "without a history it says so, and names only the modules that perf saw" {
+	sed -i '/kmapx history/,$d' saved
+	recording "mmap 0x3ff80002100 0x9000 0 /first.ko" "sample 1 0x3ff80002104" "sample 2 0x3ff80100044"
+	run -0 kmapx-perf inject --from saved -i in.data -o out.data
+	contains "$output" "has no history"
+	equal "$(names out.data)" "twin [unknown]"
+}
+
+@test "an unknown record passes through, and an AUX trace is refused by name" {
+	recording "record 55" "record 200" "sample 5000 0x1024"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	contains "$(od -An -v -t x1 out.data | tr -d ' \n')" "3700000000001800$(printf %032d 0)c800000000001800"
+	recording "record 70"
+	refused "AUX trace" kmapx-perf inject --from saved -i in.data
+	refused "in a folder" kmapx-perf inject --from saved -i .
+}
+
+@test "a file that is cut anywhere, or corrupt, gives an error and no output" {
+	recording "sample 5000 0x1024 4"
+	for size in $(seq 0 13 $(($(stat -c %s in.data) - 1))); do
+		head -c "$size" in.data >cut.data
+		refused "cut.data: " kmapx-perf inject --from saved -i cut.data -o out.data
+	done
+	printf '\3\0' | dd of=in.data bs=1 seek=270 conv=notrunc status=none
+	refused "in.data: offset 264: corrupt" kmapx-perf inject --from saved -i in.data -o out.data
+	equal "$(find . -name 'out.data' -o -name '.kmapx-*')" ""
+}
+
+@test "it never alters its input" {
+	recording "sample 5000 0x1024"
+	ln in.data link
+	run -2 kmapx-perf inject --from saved -i in.data -o link
+	run -2 kmapx-perf pack --from saved -i in.data -o in.data
+}
+
+@test "memory doesn't grow with the recording, and a full disk or a signal leaves no file" {
+	sed -i 's/ until_ns=.*//' saved
+	recording "sample 5000 0x1024 4000000"
+	/usr/bin/time -f %M -o kib kmapx-perf inject --from saved -i - -o - < <(cat in.data) >copy
+	(($(tail -n 1 kib) < 20000))
+	mkdir out
+	refused "cannot write" bash -c 'ulimit -f 1000; kmapx-perf inject --from saved -i in.data -o out/file'
+	strace -qq -o /dev/null -e trace=write -e inject=write:signal=TERM:when=20 kmapx-perf inject --from saved -i in.data -o out/file || true
+	equal "$(ls -A out)" ""
+}
+
+@test "pack makes a recording exact, and perf needs nothing else" {
+	recording "sample 1999 0x3ff80100044" "sample 2000 0x1024"
+	kmapx-perf pack --from saved -i in.data -o web.tar.gz
+	rm -r .debug
+	tar -xf web.tar.gz
+	equal "$(names web/perf.data --buildid-dir "$PWD/web/debug")" "gone_function f"
+}
+
+@test "record passes perf's options and the workload's on, and takes its own" {
+	run -2 kmapx-perf record -a --threads -- true
+	contains "$output" "--threads"
+	run -2 kmapx-perf record -e cycles --from saved -- true --threads
+	contains "$output" "use --from with inject"
+}
+
+@test "check counts the samples in overlapping, oversized and stale maps" {
+	recording "mmap 0x3ff80002100 0x2000 0 /first.ko" "mmap 0x3ff80003000 0x1000 0 /middle.ko" "mmap 0x3ff80100000 0x200 0 /gone.ko" \
+		"sample 1000 0x3ff80003004 3" "sample 1100 0x3ff80004004 2" "sample 1995 0x3ff80100044 9" "sample 3000 0x1024"
+	run -1 kmapx check --from saved in.data
+	equal "$(awk '{ print $2, $3, $(NF - 1) }' <<<"$output" | sed '$d' | xargs)" "overlapping /first.ko 3 oversized /first.ko 5 stale /gone.ko 4"
+	contains "$output" "9 of 15 kernel samples"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	kmapx check --from saved out.data
+}

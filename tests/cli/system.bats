@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Without the module: a saved folder, or a bare kallsyms file.
+
+load cli
+
+REPORT=$FIXTURES/s390-report
+
+copy_report() {
+	rm -rf report
+	cp -r "$REPORT" report
+}
+
+# row NAME SOURCE: "size owner kind basis"
+row() {
+	kmapx symbols --from "$2" -r -o size,owner,kind,basis "$1" 2>/dev/null
+}
+
+@test "s390's records come out to the digit, with kallsyms or without (case 1)" {
+	copy_report
+	for _ in with without; do
+		run -0 --separate-stderr kmapx-perf mmap --text --from report
+		contains "$output" "[0x3ff800b3990(0x23670) @ 0]: x /lib/modules/4.18.0-80.el8.s390x/qeth.ko"
+		contains "$output" "[0x3ff800d85a0(0x7a60) @ 0]: x /lib/modules/4.18.0-80.el8.s390x/ip6_tables.ko"
+		rm -f report/proc/kallsyms
+	done
+}
+
+@test "a bound stops at the next module, and the kernel's range starts at 0 (cases 3 and 4)" {
+	copy_report
+	sed -i 's/151552/999424/' report/proc/modules
+	run -0 kmapx-perf mmap --text --from report
+	contains "$output" "[0x3ff800b3990(0x24670)"
+	contains "$output" "[0(0x100100) @ 0]: x [kernel.kallsyms]_text"
+}
+
+@test "it says once what the module would add, and a saved copy still does" {
+	kmapx save --from "$REPORT" -o saved 2>errors
+	equal "$(grep -c 'ends of modules are bounds' errors) $(wc -l <errors)" "1 1"
+	kmapx modules --from saved 2>&1 >/dev/null | cmp - errors
+}
+
+@test "sizes are gaps, which labels don't end and sections do (case 13)" {
+	equal "$(row first_function "$REPORT")" "0x80 vmlinux func gap"
+	equal "$(row jiffies "$REPORT")" "0x8 vmlinux object gap"
+	equal "$(row _etext "$REPORT")" "0x0 vmlinux marker none"
+	equal "$(row qeth_close "$REPORT")" "0x14600 qeth func gap"
+}
+
+@test "a per-CPU variable and freed init code claim no address (cases 7 and 8)" {
+	equal "$(row qeth_count "$REPORT") $(row qeth_init "$REPORT")" "0x0 qeth percpu none 0x0 qeth freed none"
+	contains "$(kmapx lookup --from "$REPORT" 0x3ff800d8010 2>&1 || true)" "unknown (perhaps in ip6_tables)"
+}
+
+@test "taints, a '-' count, Loading and pseudo-modules are parsed (case 17)" {
+	equal "$(kmapx modules --from "$REPORT" -r -o name,state 2>/dev/null | xargs)" "ip6_tables live qeth live slow loading"
+	equal "$(kmapx lookup --from "$REPORT" 0x3ff80300000 0x3ff80400000 2>/dev/null | cut -d ' ' -f 3 | xargs)" "[bpf] [__builtin__ftrace]"
+	run -1 grep -e bpf -e ftrace < <(kmapx-perf mmap --text --from "$REPORT")
+}
+
+@test "a module with no code is not taken for hidden addresses, and hidden ones are refused (cases 6 and 18)" {
+	copy_report
+	echo "nls_ucs2_utils 8192 0 - Live 0x0000000000000000" >>report/proc/modules
+	equal "$(kmapx modules --from report -r -o base nls_ucs2_utils 2>/dev/null)" -
+	sed -i -E 's/^[0-9a-f]{16}/0000000000000000/' report/proc/kallsyms
+	refused "report/proc/kallsyms:18: every address is zero" kmapx-elf --from report -o elf
+	[[ ! -e elf ]]
+	sed -i -E 's/0x[0-9a-f]+/0x0000000000000000/' report/proc/modules report/sys/module/*/sections/.[a-z]*
+	refused "report/proc/modules:4: every address is zero" kmapx modules --from report
+}
+
+@test "a bare kallsyms file works, and nothing in it reaches across a hole (case 9)" {
+	equal "$(row qeth_open "$REPORT/proc/kallsyms") $(row ip6t_do_table "$REPORT/proc/kallsyms")" "0x70 qeth func gap 0x0 ip6_tables func none"
+	refused "--arch" kmapx-elf --from "$REPORT/proc/kallsyms"
+	kmapx-elf --arch s390x --from "$REPORT/proc/kallsyms" -o elf
+	eu-elflint --gnu-ld -d elf
+	equal "$(gdb_symbols elf 0x100084)" "last_function + 4"
+}
+
+@test "a folder's files give the same result however they were saved" {
+	kmapx save --from "$REPORT" -o clean
+	for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' '1i root@lpar:~# cat file' G 's/$/  /' 's/\t/    /' 's/[0-9a-f]{16}/\U&/' gzip chop; do
+		copy_report
+		for file in report/proc/{kallsyms,modules}; do
+			case $script in
+			gzip) gzip -c "$REPORT/${file#*/}" >"$file" ;;
+			chop) truncate -s -1 "$file" ;;
+			*) sed -i -E "$script" "$file" ;;
+			esac
+		done
+		kmapx save --from report | cmp - clean
+		kmapx save --from report/proc/kallsyms | cmp - <(kmapx save --from "$REPORT/proc/kallsyms")
+	done
+}
+
+@test "cut, mixed and stub files are refused by line" {
+	head -n 5 "$REPORT/proc/kallsyms" >file
+	refused "file:5: the file is cut short" kmapx symbols --from file
+	head -c -3 "$REPORT/proc/kallsyms" >file
+	refused "file:18: the line is cut short" kmapx symbols --from file
+	sed '3s/^0//' "$REPORT/proc/kallsyms" >file
+	refused "file:3: an address of 15 digits" kmapx symbols --from file
+	sed '4i some words' "$REPORT/proc/kallsyms" >file
+	refused "file:4: expected an address" kmapx symbols --from file
+	echo "ffffffffffffffff B The real System.map is in the debug package" >file
+	refused "file:1: a stub" kmapx symbols --from file
+	copy_report
+	truncate -s -9 report/proc/modules
+	refused "modules:3: the line is cut short" kmapx modules --from report
+	mkdir empty
+	refused "has neither" kmapx modules --from empty
+}
+
+# fake_module NAME BUILD-ID: one function of 16 bytes, then padding.
+fake_module() {
+	printf '.text\n.type f, @function\nf: .skip 16\n.size f, 16\n.skip 48\n' | as -o f.o
+	ld -r --build-id="0x$2" -o "$1" f.o
+}
+
+@test "a .ko is found plain or compressed, and one of another build-id is never used (case 16)" {
+	id=0123456789abcdef0123456789abcdef01234567
+	mkdir -p root/{proc/sys/kernel,sys/module/a_b_c/{sections,notes},lib/modules/1.0-amd64/extra}
+	echo 1.0-amd64 >root/proc/sys/kernel/osrelease
+	echo "a_b_c 4096 0 - Live 0xffffffffc0000000" >root/proc/modules
+	printf 'ffffffffc0000000 t f\t[a_b_c]\n' >root/proc/kallsyms
+	echo 0xffffffffc0000000 >root/sys/module/a_b_c/sections/.text
+	fake_module right.ko $id
+	fake_module wrong.ko "${id/0/f}"
+	objcopy --dump-section .note.gnu.build-id=root/sys/module/a_b_c/notes/.note.gnu.build-id right.ko /dev/null
+	for form in cat: gzip:.gz xz:.xz zstd:.zst; do
+		path=/lib/modules/1.0-amd64/extra/a-b_c.ko${form#*:}
+		"${form%:*}" <right.ko >"root$path"
+		equal "$(row f root)" "0x10 a_b_c func elf"
+		contains "$(kmapx-perf mmap --text --from root)" "x $path"
+		"${form%:*}" <wrong.ko >"root$path"
+		equal "$(row f root)" "0x1000 a_b_c func gap"
+		rm "root$path"
+	done
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the fuzzers share. libFuzzer supplies main(). */
+#ifndef KMAPX_TESTS_FUZZ_FUZZ_H
+#define KMAPX_TESTS_FUZZ_FUZZ_H
+
+
+#include "source/source.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Makes @data the contents of a file, and returns its path. */
+const char *fuzz_file(const uint8_t *data, size_t size);
+/* An empty file for output. */
+int fuzz_output(void);
+/* Loads @path if it can, and then runs every reader of the model on it. */
+void fuzz_source(const char *path);
+
+#endif

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What the commands make of /proc and /sys alone, beside the module's tables.
+
+load guest
+
+setup_file() {
+	boot tables
+}
+
+@test "kmapx check finds the tables in agreement with kallsyms and sysfs" {
+	cat check.out
+	succeeded check
+	equal "$(grep -cE '^ok +(kallsyms|sysfs) ' check.out)" 2
+}
+
+@test "a saved file has the history, and opens whole" {
+	kmapx save --no-refine --from saved | cmp - saved
+	contains "$(kmapx watch --from saved)" "live   kxt_fixture "
+}
+
+@test "a stock module's symbols take the same sizes from its .ko" {
+	pick() {
+		table symbols "$1" | awk '$5 ~ /^(xfs|overlay|nf_conntrack)$/ && $6 ~ /func|object|percpu/ && $7 == "elf" && $2 != "0x0"'
+	}
+	same <(pick symbols) <(pick without)
+}
+
+@test "live or from a folder, no function is given to another owner, or cut short" {
+	table symbols symbols | bigawk '$5 != "kmapx" && $6 == "func" && $7 == "elf" && num($2) { print hex(num($1) + num($2) - 1), $5, $2 }' \
+		>"$BATS_TEST_TMPDIR/ends"
+	for source in without system; do
+		cut -d ' ' -f 1 "$BATS_TEST_TMPDIR/ends" | kmapx lookup --arch "$(title arch modules)" --from $source |
+			paste -d ' ' "$BATS_TEST_TMPDIR/ends" - | bigawk '$2 != $6 { complain($0) } END { verdict(NR > 3000) }'
+	done
+}
+
+@test "the core's text, and the kinds of nearly all its symbols, are the module's" {
+	same <(grep '^vmlinux text ' regions) <(grep '^vmlinux text ' without)
+	kmapx symbols --no-refine --raw --from system/proc/kallsyms | bigawk 'NR == FNR { kind[$1, $4] = $6; next }
+		$5 == "vmlinux" { n++; if (kind[$1, $4] != $6 && differ++ < 10) print } END { print differ, n; verdict(differ * 200 < n) }' symbols -
+}
