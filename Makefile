@@ -6,6 +6,11 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= amd64-6.1
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
 
 ifneq ($(V),1)
 Q := @
@@ -23,7 +28,14 @@ PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
 LIB := $(O)/libkmapx.a
 
-.PHONY: helper module clean
+PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
+page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
+# All that dkms needs, and nothing that kbuild makes.
+MODULE_FILES := dkms.conf kmod/Kbuild \
+	$(filter-out %.mod.c kmod/probes.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch]))
+
+.PHONY: helper module man install install-tools install-source uninstall
+.PHONY: dkms-install dkms-uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -50,6 +62,52 @@ endef
 
 $(O)/bin/%: $$(call objects,helper/cmd/$$*/*.c helper/cmd/*.c) $(LIB)
 	$(call link)
+
+man: $(PAGES:%=$(O)/man/%)
+
+$(O)/man/%: docs/man/%.scd
+	$(call say,SCDOC)
+	@mkdir -p $(@D)
+	$(Q)scdoc <$< >$@
+
+install: install-tools install-source
+
+install-tools: helper man
+	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
+	$(foreach page,$(PAGES),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
+	install -D -m 644 -t $(DESTDIR)$(COMPLETIONDIR) completion/kmapx
+	$(foreach name,$(filter-out kmapx,$(PROGRAMS)),ln -sf kmapx $(DESTDIR)$(COMPLETIONDIR)/$(name) &&) true
+
+install-source:
+	rm -rf $(DESTDIR)$(SRCDIR)
+	$(Q)for file in $(MODULE_FILES); do install -D -m 644 $$file $(DESTDIR)$(SRCDIR)/$$file || exit; done
+
+uninstall:
+	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
+	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
+	rm -rf $(DESTDIR)$(SRCDIR)
+
+# dkms looks in /usr/src, whatever PREFIX is. Under DESTDIR it is not run.
+DKMS_SOURCE := /usr/src/kmapx-$(VERSION)
+
+dkms-install: dkms-uninstall
+	$(MAKE) install-source SRCDIR=$(DKMS_SOURCE)
+	$(if $(DESTDIR),,dkms install kmapx/$(VERSION))
+
+dkms-uninstall:
+	$(if $(DESTDIR),,test -z "$$(dkms status kmapx/$(VERSION))" || dkms remove kmapx/$(VERSION) --all)
+	rm -rf $(DESTDIR)$(DKMS_SOURCE)
+
+dist:
+	@mkdir -p $(O)
+	git archive --prefix=kmapx-$(VERSION)/ -o $(O)/kmapx-$(VERSION).tar.gz HEAD
+
+# From the tarball, because dpkg-buildpackage writes above the folder that it builds in.
+deb: dist
+	rm -rf $(O)/deb && mkdir $(O)/deb
+	tar -xf $(O)/kmapx-$(VERSION).tar.gz -C $(O)/deb
+	cd $(O)/deb/kmapx-$(VERSION) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	rm -rf $(O)/deb/kmapx-$(VERSION)
 
 clean:
 	rm -rf $(O)

@@ -3,7 +3,6 @@
 #ifndef KMAPX_TESTS_FUZZ_FUZZ_H
 #define KMAPX_TESTS_FUZZ_FUZZ_H
 
-
 #include "source/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -5,7 +5,8 @@
 
 static const char *name_at(const void *symbols, u64 address)
 {
-	static const char *const names[] = { NULL, "f", "__x86_indirect_thunk_rax", "__x86_return_thunk" };
+	static const char *const names[] = { NULL, "f", "__x86_indirect_thunk_rax",
+					     "__x86_return_thunk" };
 
 	return names[address % ARRAY_SIZE(names)];
 }
@@ -13,7 +14,9 @@ static const char *name_at(const void *symbols, u64 address)
 /* The first byte gives the flags and the number of rows, which take two bytes each. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static kmapx_extent_fn *const rules[] = { kmapx_extent_arm64, kmapx_extent_powerpc, kmapx_extent_riscv, kmapx_extent_s390, kmapx_extent_x86 };
+	static kmapx_extent_fn *const rules[] = { kmapx_extent_arm64, kmapx_extent_powerpc,
+						  kmapx_extent_riscv, kmapx_extent_s390,
+						  kmapx_extent_x86 };
 	static struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
 	size_t header = size ? 1 + 2 * (size_t)(data[0] & 7) : 0;
 	struct kmapx_code code = { .rows = rows, .name_at = name_at };

@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct kmapx_kernel kernel = { .bits = 64 };
 	size_t count = size / (KMAPX_ORC_IP_SIZE + KMAPX_ORC_ENTRY_SIZE);
-	const struct kmapx_orc_table table = { 0xffffffff82000000, data, data + count * KMAPX_ORC_IP_SIZE, count };
+	const struct kmapx_orc_table table = { 0xffffffff82000000, data,
+					       data + count * KMAPX_ORC_IP_SIZE, count };
 	struct kmapx_orc_layout layout;
 	struct kmapx_extras extras = { 0 };
 	struct kmapx_error error;

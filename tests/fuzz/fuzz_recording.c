@@ -7,7 +7,8 @@
 #include "perf/audit.h"
 #include "perf/rewrite.h"
 
-static void rewrite(struct kmapx_recording *recording, const struct kmapx_survey *survey, const struct kmapx_map *map)
+static void rewrite(struct kmapx_recording *recording, const struct kmapx_survey *survey,
+		    const struct kmapx_map *map)
 {
 	struct kmapx_timeline timeline;
 	struct kmapx_error error;
@@ -17,7 +18,8 @@ static void rewrite(struct kmapx_recording *recording, const struct kmapx_survey
 	kmapx_coverage_check(map, survey, &error);
 	kmapx_audit_run(&audit, recording, survey, map, &error);
 	if (kmapx_timeline_init(&timeline, map, survey, &error) == 0)
-		kmapx_rewrite(&(struct kmapx_rewrite){ recording, &timeline, true }, fuzz_output(), &error);
+		kmapx_rewrite(&(struct kmapx_rewrite){ recording, &timeline, true }, fuzz_output(),
+			      &error);
 	kmapx_timeline_deinit(&timeline);
 	free(audit.flaws.at);
 }
@@ -30,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct kmapx_error error;
 	int fd = open(fuzz_file(data, size), O_RDONLY);
 
-	if (!map && (!getenv("FUZZ_SNAPSHOT") || kmapx_source_load(&(struct kmapx_source){ .from = getenv("FUZZ_SNAPSHOT") }, &map, &error)))
+	if (!map && (!getenv("FUZZ_SNAPSHOT") ||
+		     kmapx_source_load(&(struct kmapx_source){ .from = getenv("FUZZ_SNAPSHOT") },
+				       &map, &error)))
 		abort();
 	if (kmapx_recording_init(&recording, "input", fd, &error) == 0) {
 		if (kmapx_survey_init(&survey, &recording, &error) == 0)

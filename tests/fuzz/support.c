@@ -48,9 +48,11 @@ static void look_up_everything(const struct kmapx_map *map)
 	if (kmapx_places_init(&places, map) || kmapx_names_init(&names, map))
 		abort();
 	kmapx_array_for_each(symbol, &map->symbols) {
-		const struct kmapx_symbol *found = kmapx_places_find(&places, symbol->address).symbol;
+		const struct kmapx_symbol *found =
+			kmapx_places_find(&places, symbol->address).symbol;
 
-		if ((found && !kmapx_symbol_holds(found, symbol->address)) || !kmapx_names_next(&names, symbol->name, NULL))
+		if ((found && !kmapx_symbol_holds(found, symbol->address)) ||
+		    !kmapx_names_next(&names, symbol->name, NULL))
 			abort();
 		if (kmapx_frame_parse(symbol->name, &frame))
 			kmapx_frame_next(&frame, &names, NULL);
@@ -74,7 +76,9 @@ static void save_and_load(const struct kmapx_map *map)
 	if (map->history)
 		kmapx_history_write(stream, map);
 	fclose(stream);
-	if (kmapx_source_load(&(struct kmapx_source){ .from = fuzz_file((uint8_t *)text, size), .no_refine = true }, &copy, &error) == 0) {
+	if (kmapx_source_load(&(struct kmapx_source){ .from = fuzz_file((uint8_t *)text, size),
+						      .no_refine = true },
+			      &copy, &error) == 0) {
 		kmapx_map_destroy(copy);
 	} else if (!strstr(error.message, KMAPX_HIDDEN)) {
 		fprintf(stderr, "%s\n", error.message);
@@ -90,7 +94,8 @@ void fuzz_source(const char *path)
 	struct kmapx_error error;
 	struct kmapx_map *map;
 
-	if (kmapx_source_load(&(struct kmapx_source){ .from = path, .no_refine = true }, &map, &error))
+	if (kmapx_source_load(&(struct kmapx_source){ .from = path, .no_refine = true }, &map,
+			      &error))
 		return;
 	look_up_everything(map);
 	kmapx_kernel_elf_write(map, &extras, fuzz_output(), &error);

@@ -8,7 +8,8 @@ static const struct kmapx_symbol *scan(const struct kmapx_map *map, uint64_t add
 	const struct kmapx_symbol *symbol, *found = NULL;
 
 	kmapx_array_for_each(symbol, &map->symbols) {
-		if (!kmapx_symbol_is_placed(symbol) || address < symbol->address || address >= symbol->address + symbol->size)
+		if (!kmapx_symbol_is_placed(symbol) || address < symbol->address ||
+		    address >= symbol->address + symbol->size)
 			continue;
 		if (!found || symbol->address > found->address) {
 			found = symbol;
@@ -31,7 +32,8 @@ static void addresses_agree_with_a_linear_scan(void **state)
 			size_t count = 0;
 			const struct kmapx_symbol *expected = scan(map, address, &count), *alias;
 
-			assert_int_equal(place.symbol ? place.symbol->address : 0, expected ? expected->address : 0);
+			assert_int_equal(place.symbol ? place.symbol->address : 0,
+					 expected ? expected->address : 0);
 			assert_true(!place.symbol || kmapx_symbol_holds(place.symbol, address));
 			kmapx_array_for_each(alias, &place.aliases)
 				count -= kmapx_symbol_holds(alias, address);
@@ -55,7 +57,8 @@ static void names_agree_with_a_linear_scan(void **state)
 
 			found = NULL;
 			kmapx_array_for_each(symbol, &map->symbols) {
-				if (strncmp(symbol->name, wanted->name, length) != 0 || (symbol->name[length] && symbol->name[length] != '.'))
+				if (strncmp(symbol->name, wanted->name, length) != 0 ||
+				    (symbol->name[length] && symbol->name[length] != '.'))
 					continue;
 				found = kmapx_names_next(&names, wanted->name, found);
 				assert_ptr_equal(found, symbol);

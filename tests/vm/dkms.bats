@@ -12,7 +12,11 @@ load guest
 	tools_run "$SUITE" "$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms"
 	grep -q "^kmapx/.*, $RELEASE, .*: installed" "$BUILD/dkms/status"
 
-	boot dkms "$BUILD/dkms/dkms-built.ko"
+	readme_block 'cat /sys/kernel' >"$BUILD/dkms/readme"
+	boot dkms "$BUILD/dkms/dkms-built.ko" "$BUILD/dkms/readme"
+	grep -q '^kmapx 0x' "$OUT/readme.out"
+	grep -q ' vfs_read+0x0/' "$OUT/readme.out"
+	eu-elflint --gnu-ld -d "$OUT/vmlinux.syms"
 	equal "kmapx $(<"$OUT/version")" "$(kmapx --version)"
 	grep -q ' kmapx_view_create kmapx func elf$' "$OUT/symbols"
 }

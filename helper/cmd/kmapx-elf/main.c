@@ -104,7 +104,9 @@ static int run(int argc, char **argv)
 	if (modules && (no_modules || drgn))
 		cli_die_usage("--module excludes --no-modules and --drgn");
 	if (with_extras && cli_source.from) {
-		go_on(kmapx_fail(&error, ENODATA, "with --from, nothing of the running kernel is read"), "code, unwind tables or types", code || drgn, &error);
+		go_on(kmapx_fail(&error, ENODATA,
+				 "with --from, nothing of the running kernel is read"),
+		      "code, unwind tables or types", code || drgn, &error);
 		with_extras = false;
 	}
 	output_refuse_terminal(path);

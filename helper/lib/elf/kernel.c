@@ -162,7 +162,8 @@ int kmapx_kernel_elf_write(const struct kmapx_map *map, struct kmapx_extras *ext
 	kmapx_image_add_build_id(&image, &map->kernel.build_id);
 	add_origin(&image, map);
 	add_modules_table(&image, map);
-	/* gdb ends a backtrace at the entry point, and takes any frame with no name to start at 0. */
+	/* gdb ends a backtrace at the entry point, and takes any frame with no name to start at 0.
+	 */
 	if (extras->orc.rows.count)
 		image.entry = kmapx_extras_place(extras, extras->orc.rows.at[0].address);
 	kmapx_frames_add(&image, extras);

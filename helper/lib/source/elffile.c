@@ -22,7 +22,8 @@ static bool copy_decompressed(int from, int to, ZSTD_DStream *zstd)
 
 		while (in.pos < in.size || out.pos == out.size) {
 			out = (ZSTD_outBuffer){ plain, sizeof(plain), 0 };
-			if (ZSTD_isError(ZSTD_decompressStream(zstd, &out, &in)) || kmapx_write_all(to, plain, out.pos, &ignored))
+			if (ZSTD_isError(ZSTD_decompressStream(zstd, &out, &in)) ||
+			    kmapx_write_all(to, plain, out.pos, &ignored))
 				return false;
 		}
 	}
@@ -36,7 +37,8 @@ static void replace_if_zstd(int fd)
 	ZSTD_DStream *zstd;
 	int plain;
 
-	if (pread(fd, magic, sizeof(magic), 0) != sizeof(magic) || kmapx_load(magic, sizeof(magic), false) != ZSTD_MAGICNUMBER)
+	if (pread(fd, magic, sizeof(magic), 0) != sizeof(magic) ||
+	    kmapx_load(magic, sizeof(magic), false) != ZSTD_MAGICNUMBER)
 		return;
 	zstd = ZSTD_createDStream();
 	plain = memfd_create("kmapx", MFD_CLOEXEC);

@@ -4,3 +4,6 @@
 load dkms-built
 cat /sys/module/kmapx/version >version
 cat "$TABLES/symbols" >symbols
+
+# The README's commands for using it.
+sh -e /kmapx/readme >readme.out

@@ -33,11 +33,13 @@ static long kernel_kib(void)
 
 int main(int argc, char **argv)
 {
-	int events = open(FOLDER "events", O_RDONLY), module = argc == 4 ? open(argv[2], O_RDONLY) : -1;
+	int events = open(FOLDER "events", O_RDONLY),
+	    module = argc == 4 ? open(argv[2], O_RDONLY) : -1;
 	long before = kernel_kib(), opened = 0;
 	char some[700];
 
-	if (module < 0 || read(events, some, sizeof(some)) <= 0 || setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }))
+	if (module < 0 || read(events, some, sizeof(some)) <= 0 ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }))
 		err(2, "usage: hoard COUNT FILE NAME");
 	for (long i = strtol(argv[1], NULL, 10); i > 0; i--) {
 		if (syscall(SYS_finit_module, module, "", 0))

@@ -81,7 +81,8 @@ static void check(int whole)
 			if (!(at = strchr(at, '\n')))
 				errx(1, "torn: rows are missing");
 	}
-	if (whole && (listed != !!strstr(text, "\nkxt_fixture text ") || listed != !!strstr(text, " kxt_exported kxt_fixture ")))
+	if (whole && (listed != !!strstr(text, "\nkxt_fixture text ") ||
+		      listed != !!strstr(text, " kxt_exported kxt_fixture ")))
 		errx(1, "torn: a module is in only some tables");
 }
 

@@ -42,7 +42,9 @@ static int load_and_unload(const char *name)
 
 	snprintf(buffer, sizeof(buffer), "/kmapx/%s.ko", name);
 	fd = open(buffer, O_RDONLY);
-	code = syscall(SYS_finit_module, fd, strcmp(name, "kmapx") == 0 ? "procfs=1" : "", 0) ? errno : 0;
+	code = syscall(SYS_finit_module, fd, strcmp(name, "kmapx") == 0 ? "procfs=1" : "", 0) ?
+		       errno :
+		       0;
 	close(fd);
 	if (!code && syscall(SYS_delete_module, name, O_NONBLOCK))
 		err(1, "unload");

@@ -37,7 +37,8 @@ static void run(char **argv)
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	if (posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ) || waitpid(pid, &status, 0) < 0 || status)
+	if (posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ) ||
+	    waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "%s failed", argv[0]);
 	posix_spawn_file_actions_destroy(&actions);
 }
@@ -55,7 +56,8 @@ int main(int argc, char **argv)
 		else
 			run(argv + 2);
 		clock_gettime(CLOCK_MONOTONIC, &end);
-		printf("%lld\n", (end.tv_sec - start.tv_sec) * 1000000LL + (end.tv_nsec - start.tv_nsec) / 1000);
+		printf("%lld\n", (end.tv_sec - start.tv_sec) * 1000000LL +
+					 (end.tv_nsec - start.tv_nsec) / 1000);
 	}
 	return 0;
 }

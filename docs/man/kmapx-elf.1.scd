@@ -1,0 +1,87 @@
+kmapx-elf(1)
+
+# NAME
+
+kmapx-elf - write one ELF file for the running kernel and its modules
+
+# SYNOPSIS
+
+*kmapx-elf* [_options_] > _vmlinux.syms_
+
+# DESCRIPTION
+
+The file has every sized symbol at its run-time address, and the kernel's
+build-id. It fits one boot: *kmapx check* says whether it still does. It gets
+mode 0600, because addresses defeat KASLR, and is never written to a terminal.
+
+Code, unwind tables and types come from the running kernel. What the kernel
+lacks is left out with a message, but *--code* and *--drgn* fail where
+_/proc/kcore_ is closed.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which appears whole or not at all.
+
+*--code*
+	Add the live code of the core and the modules. Data is never added.
+
+*--unwind*
+	Add .debug_frame, made from the ORC tables of x86-64.
+
+*--types*
+	Add DWARF types, prototypes and per-CPU variables, made from BTF, and the
+	core's BTF as .BTF.
+
+*--full*
+	Add all three, as far as the kernel has them.
+
+*--drgn*
+	Write the core with types, at link-time addresses.
+
+*-m*, *--module* _LIST_
+	Include only these modules beside the core. The list is split by commas,
+	and the option can be repeated.
+
+*--no-modules*
+	Include only the core.
+
+*--from* _PATH_
+	Read a saved snapshot, a kallsyms or System.map file, or a folder with
+	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
+	standard input. See *kmapx*(5).
+
+*--arch* _MACHINE_
+	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	doesn't say.
+
+*--vmlinux* _FILE_
+	Take the core's sizes from _FILE_. One of another build-id is refused.
+	Without this option, the usual debug paths and _/boot_ are searched.
+
+*--debuginfod*
+	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+
+*--no-refine*
+	Look for no vmlinux, .ko, BTF or BPF program.
+
+*-h*, *--help*
+	Show the options.
+
+*-V*, *--version*
+	Show the version.
+
+# EXIT STATUS
+
+0 if done, 1 on a failure, 2 for wrong usage.
+
+# EXAMPLES
+
+```
+kmapx-elf --full -o vmlinux.syms && gdb vmlinux.syms /proc/kcore
+kmapx-elf --from s390.kmapx > s390.syms
+```
+
+# SEE ALSO
+
+*kmapx*(1), *kmapx-perf*(1), *kmapx*(5)

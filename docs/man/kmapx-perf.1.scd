@@ -1,0 +1,124 @@
+kmapx-perf(1)
+
+# NAME
+
+kmapx-perf - give perf exact kernel and module names
+
+# SYNOPSIS
+
+*kmapx-perf record* [_options_] [_perf record's options_] -- _command_++
+*kmapx-perf inject* [_options_] *-i* _in_ *-o* _out_++
+*kmapx-perf pack* [_options_]++
+*kmapx-perf mmap* [_options_]
+
+# DESCRIPTION
+
+An exact recording tells perf of each load and unload at its time, and names
+ELF files that are left in perf's build-id cache. Plain *perf report*,
+*perf script* and *perf annotate* then read it.
+
+# COMMANDS
+
+## record
+
+Runs *perf record*, follows the module's events, and leaves an exact recording
+in _perf.data_, or where *-o* says. Signals and the exit status are perf's. If
+the rewrite fails, perf's own recording is kept and the message names it.
+perf's options for folders and for several output files are refused.
+
+## inject
+
+Makes an exact copy of an existing recording. It refuses one from another
+kernel or boot, and one with an AUX trace.
+
+## pack
+
+Writes a tar.gz with an exact recording and the files that it needs, for stock
+perf on another machine. The README in it has the command.
+
+*--code*
+	Add the kernel's code, for *perf annotate*.
+
+*--user*
+	Add the programs and libraries that perf has cached.
+
+## mmap
+
+Writes a perf.data with only the MMAP records of the kernel and of each module,
+to suit stock vmlinux and .ko files. A module's record runs from its .text to
+the end of its code.
+
+*--mmap2*
+	Write MMAP2 records, with build-ids.
+
+*--text*
+	Print a line a record, as *perf report -D* does.
+
+# OPTIONS
+
+*-i*, *--input* _FILE_
+	The recording to read; _perf.data_ by default, and *-* is standard input.
+
+*-o*, *--output* _FILE_
+	Where to write; *-* is standard output. That is the default of *inject*
+	and *mmap*, and _perf-pack.tar.gz_ is that of *pack*.
+
+*--buildid-dir* _DIR_
+	Use _DIR_ as perf's build-id cache, in place of the configured one.
+
+*--force*
+	Go on even if the history has losses, or doesn't cover the recording. Some
+	samples may then get a wrong name.
+
+*--no-code*
+	Copy no code from _/proc/kcore_ into the cache.
+
+*--from* _PATH_
+	Read a saved snapshot, a kallsyms or System.map file, or a folder with
+	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
+	standard input. See *kmapx*(5).
+
+*--arch* _MACHINE_
+	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	doesn't say.
+
+*--vmlinux* _FILE_
+	Take the core's sizes from _FILE_. One of another build-id is refused.
+	Without this option, the usual debug paths and _/boot_ are searched.
+
+*--debuginfod*
+	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+
+*--no-refine*
+	Look for no vmlinux, .ko, BTF or BPF program.
+
+*-h*, *--help*
+	Show the options.
+
+*-V*, *--version*
+	Show the version.
+
+# ENVIRONMENT
+
+*PERF*
+	The perf program to run.
+
+*TMPDIR*
+	Where a recording from or to a pipe waits; _/var/tmp_ by default.
+
+# EXIT STATUS
+
+0 if done, 1 on a failure, 2 for wrong usage. Unless it fails itself, *record*
+ends as perf did.
+
+# EXAMPLES
+
+```
+kmapx-perf record -a -g -- modprobe xfs && perf report
+kmapx-perf inject --from host.kmapx -i perf.data -o exact.data
+kmapx-perf pack -o web.tar.gz
+```
+
+# SEE ALSO
+
+*perf-record*(1), *kmapx*(1), *kmapx-elf*(1), *kmapx*(5)

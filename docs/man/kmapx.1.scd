@@ -1,0 +1,177 @@
+kmapx(1)
+
+# NAME
+
+kmapx - show what lies at a kernel address, and where it ends
+
+# SYNOPSIS
+
+*kmapx* _command_ [_options_] [_arguments_]
+
+# DESCRIPTION
+
+*kmapx* reads the tables of the kmapx kernel module, from debugfs or from
+_/proc/kmapx_. Without the module it works from _/proc_ and _/sys_, and says on
+standard error what precision is lost. Kernel addresses need root.
+
+Every size has a basis, which *kmapx*(5) explains. A size that is not exact is
+labelled, and an address in a hole or in padding is *unknown*.
+
+# COMMANDS
+
+## lookup [ADDRESS | [MODULE:]NAME | GLOB]...
+
+Prints a line for each answer:
+
+```
+0xADDRESS name+0xOFFSET/0xSIZE owner [inexact=BASIS] [kind=KIND] [aliases=A,B]
+0xADDRESS unknown [(hint)]
+```
+
+An argument is an address if it starts with *0x*, else a name if one matches,
+else a frame such as *f+0x1c/0x90 [mod]*, else hex. A name finds every symbol
+that has it, and then clones such as *f.isra.0* and *f.cold*. With no argument,
+questions are read from standard input. Takes *--json*, *--demangle* and
+*--color*.
+
+## decode [FILE]...
+
+Copies its input, and adds a note in parentheses after each kernel address of
+eight digits or more, and after each *f+0x1c/0x90 [mod]*. The kernel's size
+in that form is the distance to the next symbol: it chooses among duplicate
+names, and a frame whose size fits none gets no note. Takes *--demangle* and
+*--color*.
+
+## modules, regions, sections, symbols [NAME | GLOB]...
+
+Print a table of *kmapx*(5), or its rows with these names. A region goes by
+its owner's name.
+
+*-J*, *--json*
+	Print JSON. Addresses are strings, and sizes are numbers.
+
+*-r*, *--raw*
+	Print the format that *--from* reads. With *--output*, print just the
+	fields, split by one space.
+
+*--kallsyms*
+	Print symbols as _/proc/kallsyms_ does.
+
+*-o*, *--output* _LIST_
+	Print these columns. Any _LIST_ is split by commas, and its option can be
+	repeated.
+
+*-n*, *--noheadings*
+	Print only the rows.
+
+*-m*, *--module* _LIST_
+	Keep the rows of these owners. Globs work, and *vmlinux* is the core.
+
+*-k*, *--kind* _LIST_
+	Keep the regions or symbols of these kinds.
+
+*-b*, *--basis* _LIST_
+	Keep the sections or symbols with these bases.
+
+*-C*, *--demangle*
+	Show Rust names as their source has them. *lookup* then finds them so too.
+
+*--color* _WHEN_
+	*auto*, *always* or *never*. With *auto*, colour needs a terminal and no
+	*NO_COLOR* in the environment.
+
+## layout [MODULE]...
+
+Draws the sections in each region of a module. With no argument, draws how all
+modules interleave in memory. *~* marks a size that is an upper bound.
+
+## breakpoint [MODULE:]NAME
+
+Prints the event with which *perf record -e* watches a variable. It refuses a
+per-CPU variable, and a length or alignment that the machine can't watch.
+
+*-l*, *--length* _N_
+	Watch _N_ bytes. This is needed where the variable's size is a gap.
+
+*--offset* _N_
+	Start _N_ bytes into the variable.
+
+*--access* _HOW_
+	Watch *w* (writes, the default), *r* or *rw*.
+
+## save [FILE]
+
+Writes the refined tables and the history of loads and unloads as one file,
+for *--from* on any machine.
+
+*-o*, *--output* _FILE_
+	The same as naming _FILE_. The default is standard output.
+
+## watch
+
+Prints each load, end of init (*live*) and unload as it happens, and *lost*
+with a count for events that the module could not keep. The time is on perf's
+default clock. With *--from*, prints the saved history. *--json* gives one
+object a line, with CLOCK_MONOTONIC too.
+
+*--history*
+	Start with the events that the module has kept.
+
+*-c*, *--count* _N_
+	Stop after _N_ events.
+
+## check [FILE]...
+
+Prints findings that start *ok*, *note* or *problem*. With no argument, it
+checks the module, debugfs, kptr_restrict, lockdown and signing, and compares
+the tables with kallsyms and sysfs; with *--from*, that the file is whole.
+
+For a file from *kmapx-elf*(1), it says whether that is of this boot and its
+modules are still loaded. For a perf.data, it lists the module maps that
+overlap, are oversized or are stale, and counts the samples in them.
+
+# OPTIONS FOR EVERY COMMAND
+
+*--from* _PATH_
+	Read a saved snapshot, a kallsyms or System.map file, or a folder with
+	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
+	standard input. See *kmapx*(5).
+
+*--arch* _MACHINE_
+	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	doesn't say.
+
+*--vmlinux* _FILE_
+	Take the core's sizes from _FILE_. One of another build-id is refused.
+	Without this option, the usual debug paths and _/boot_ are searched.
+
+*--debuginfod*
+	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+
+*--no-refine*
+	Look for no vmlinux, .ko, BTF or BPF program.
+
+*-h*, *--help*
+	Show the options.
+
+*-V*, *--version*
+	Show the version.
+
+# EXIT STATUS
+
+0 if done; 1 on a failure, if something asked for was not found, or if *check*
+found a problem; 2 for wrong usage.
+
+# EXAMPLES
+
+```
+kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
+dmesg | kmapx decode
+kmapx symbols -m xfs -k func -o name,size
+perf record -a -e "$(kmapx breakpoint --length 8 jiffies)" -- sleep 1
+kmapx save host.kmapx
+```
+
+# SEE ALSO
+
+*kmapx-elf*(1), *kmapx-perf*(1), *kmapx*(5)

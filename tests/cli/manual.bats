@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Help, man pages, completion, documents and installation stay in step.
+
+load cli
+
+commands() {
+	"$1" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on { print $1 }'
+}
+
+options() {
+	"$@" --help | awk '/^Options:/ { on = 1 } on' | grep -Eo '^ (-., |    )--[a-z0-9-]+' | grep -Eo -- '--.*'
+}
+
+all_options() {
+	for command in '' $(commands "$1"); do
+		options "$1" $command || true
+	done | sort -u
+}
+
+# completions WORD...: for the last word.
+completions() {
+	local COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMPREPLY
+	# shellcheck source=completion/kmapx
+	. "$TOP/completion/kmapx"
+	_kmapx "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	printf '%s\n' "${COMPREPLY[@]}"
+}
+
+@test "each man page describes exactly the options and commands of --help" {
+	for program in kmapx kmapx-elf kmapx-perf; do
+		page=$TOP/docs/man/$program.1.scd
+		same <(all_options $program) <(grep -E '^\*-.*\*( _[A-Z]+_)?$' "$page" | grep -Eo -- '--[a-z0-9-]+' | sort -u)
+		equal "$(sed -n 's/^## \([a-z, ]*\).*/\1/p' "$page" | tr -d , | xargs -n 1 | sort)" "$(commands $program | sort)"
+	done
+}
+
+@test "kmapx(5) and the formats page have each table's columns" {
+	grep -E '^# (name|owner|address) ' "$SMALL" | while read -r _ columns; do
+		grep -qF "$columns" "$TOP/docs/man/kmapx.5.scd"
+		grep -qF "$columns" "$TOP/docs/formats.md"
+	done
+}
+
+@test "completion offers every command and option" {
+	same <(options kmapx-elf) <(completions kmapx-elf --)
+	for program in kmapx kmapx-perf; do
+		same <(commands $program) <(completions $program '')
+		for command in $(commands $program); do
+			same <(options $program "$command") <(completions $program "$command" --)
+		done
+	done
+	equal "$(completions kmapx lookup --color a | xargs)" "auto always"
+}
+
+@test "the support matrix is the rig's list of kernels" {
+	diff <("$TOP/tests/vm/rig" matrix) <(sed -n '/^| Kernel |/,/^$/p' "$TOP/docs/support.md" | grep .)
+}
+
+@test "the documents' links lead somewhere, and the README's make targets exist" {
+	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+		grep -Eo '\]\([^)#]+' "$page" | cut -c 3- | while read -r target; do
+			ls "${page%/*}/$target"
+		done || ! grep -q '](' "$page"
+	done
+	grep -Eoh '(^|`|sudo )make [a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
+		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"
+	done
+}
+
+@test "install honours DESTDIR and PREFIX, and uninstall leaves no file" {
+	version=$(kmapx --version | cut -d ' ' -f 2)
+	for _ in 1 2; do
+		make -s -C "$TOP" install dkms-install DESTDIR="$PWD/root" PREFIX=/opt/k
+	done
+	root/opt/k/bin/kmapx-elf --version
+	ls root/opt/k/share/{man/man1/kmapx-perf.1,man/man5/kmapx.5,bash-completion/completions/kmapx-elf}
+	ls root/{opt/k,usr}/src/"kmapx-$version"/{dkms.conf,kmod/Kbuild,kmod/extent/x86.c}
+	make -s -C "$TOP" uninstall dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
+	equal "$(find root ! -type d)" ""
+	contains "$(head -n 1 "$TOP/debian/changelog")" "kmapx ($version) "
+}
