@@ -197,6 +197,7 @@ __poll_t kmapx_event_reader_poll(struct kmapx_event_reader *reader, struct file 
 {
 	poll_wait(file, &more_events, wait);
 	if (READ_ONCE(reader->next) != READ_ONCE(next_number) || READ_ONCE(reader->text) ||
+	    /* Only a read of the same file can race with this. */
 	    data_race(reader->line_pos < reader->line_size))
 		return EPOLLIN | EPOLLRDNORM;
 	return 0;

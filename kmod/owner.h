@@ -100,6 +100,7 @@ struct kmapx_owner {
 	bool has_init;
 	unsigned long core_size;
 	struct kmapx_build_id build_id;
+
 	KMAPX_VEC(struct kmapx_region) regions;
 	KMAPX_VEC(struct kmapx_section) sections;
 	struct kmapx_names section_names;

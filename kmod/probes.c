@@ -10,7 +10,7 @@
 #include <linux/shrinker.h>
 
 #define MODULE_FIELD(field) const size_t probe = offsetof(struct module, field)
-#define FUNCTION(name) const size_t probe = sizeof(&(name))
+#define FUNCTION(name) const size_t probe = sizeof(typeof(name) *)
 
 /* These two catch a probe mechanism that always gives the same answer. */
 #ifdef PROBE_SANE_YES

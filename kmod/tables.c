@@ -225,8 +225,7 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_name(pen, init_utsname()->machine);
 	kmapx_pen_key(pen, "release=");
 	kmapx_pen_name(pen, init_utsname()->release);
-	kmapx_pen_word(pen,
-		       __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "endian=big" : "endian=little");
+	kmapx_pen_word(pen, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? "endian=big" : "endian=little");
 	kmapx_pen_key(pen, "bits=");
 	kmapx_pen_decimal(pen, BITS_PER_LONG);
 	kmapx_pen_key(pen, "page_size=");

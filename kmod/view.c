@@ -95,8 +95,7 @@ static int render(struct kmapx_owner *owner, enum kmapx_table table)
 static int append_table(struct kmapx_view *view, enum kmapx_table table,
 			const struct kmapx_owners *owners, const struct kmapx_instant *instant)
 {
-	struct kmapx_owner *const *first = owners->list.at, *const * owner;
-	struct kmapx_owner *const *end = first + owners->list.count;
+	struct kmapx_owner **first = owners->list.at, **end = first + owners->list.count, **owner;
 	size_t rows = 0;
 	int err = 0;
 

@@ -22,4 +22,11 @@ const struct kmapx_symbol *kmapx_frame_next(const struct kmapx_frame *frame,
 					    const struct kmapx_symbol *after);
 bool kmapx_is_name_byte(char c);
 
+/* A return address may be just past the function's end. */
+static inline bool kmapx_frame_is_within(const struct kmapx_frame *frame,
+					 const struct kmapx_symbol *symbol)
+{
+	return frame->offset <= symbol->size;
+}
+
 #endif

@@ -7,12 +7,15 @@
 #define KMAPX_EXTENT_EXTENT_H
 
 #ifdef __KERNEL__
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #else
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "array.h"
 
 typedef uint8_t u8;
 typedef uint16_t u16;

@@ -36,14 +36,16 @@ static u32 nop_length(const struct kmapx_code *code, u32 at)
 
 	while (opcode < code->size && (code->bytes[opcode] == 0x66 || code->bytes[opcode] == 0x2e))
 		opcode++;
-	for (i = 0; i < sizeof(forms) / sizeof(forms[0]); i++)
+	for (i = 0; i < ARRAY_SIZE(forms); i++)
 		if (has_bytes(code, opcode, forms[i].bytes, forms[i].count))
 			return opcode - at + forms[i].count;
 	return 0;
 }
 
-/* A 5-byte NOP, of a form that depends on the kernel and the CPU; or, while tracing, the call that
- * the function starts with. */
+/*
+ * A 5-byte NOP, of a form that depends on the kernel and the CPU; or, while
+ * tracing, the call that the function starts with.
+ */
 static bool is_patch_site(const struct kmapx_code *code, u32 at)
 {
 	if (code->size - at >= 5 && code->bytes[at] == CALL_REL32 && code->bytes[0] == CALL_REL32)

@@ -62,7 +62,7 @@ names() {
 }
 
 @test "without a history it says so, and names only the modules that perf saw" {
-	sed -i '/kmapx history/,$d' saved
+	sed -i '/kmapx history/,$d; /^# kmapx/s/$/ since_ns=1 since_mono_ns=1/' saved
 	recording "mmap 0x3ff80002100 0x9000 0 /first.ko" "sample 1 0x3ff80002104" "sample 2 0x3ff80100044"
 	run -0 kmapx-perf inject --from saved -i in.data -o out.data
 	contains "$output" "has no history"
@@ -118,6 +118,8 @@ names() {
 @test "record passes perf's options and the workload's on, and takes its own" {
 	run -2 kmapx-perf record -a --threads -- true
 	contains "$output" "--threads"
+	run -2 kmapx-perf record --all-cpus gcc -o program x.c
+	contains "$output" "is 'gcc' the command"
 	run -2 kmapx-perf record -e cycles --from saved -- true --threads
 	contains "$output" "use --from with inject"
 }
@@ -130,4 +132,17 @@ names() {
 	contains "$output" "9 of 15 kernel samples"
 	kmapx-perf inject --from saved -i in.data -o out.data
 	kmapx check --from saved out.data
+}
+
+@test "another build of a module is told by the table of build-ids" {
+	recording "mmap 0x3ff80002100 0xf00 0 /first.ko" "id $(printf %040d 7) /first.ko" "sample 5000 0x3ff80002104"
+	refused "it has /first.ko at 0x3ff80002100" kmapx-perf inject --from saved -i in.data
+	run -1 kmapx check --from saved in.data
+}
+
+@test "an exact recording is not rewritten with other symbols" {
+	recording "sample 1999 0x3ff80100044"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	refused "exact already" kmapx-perf inject --from <(sed '/kmapx history/,$d' saved) -i out.data
+	refused "exact already" kmapx-perf inject --from <(sed 's/build_id=00/build_id=ff/' saved) -i out.data
 }

@@ -46,6 +46,7 @@ names() {
 	equal "$(names middle:twin 'l*:*_func?ion' 'first_*')" \
 		"twin+0x0/0x40:middle last_function+0x0/0x1c0:last first_tail+0x0/0x10:first"
 	equal "$(names 1024 f+0x4 'twin+0x8/0x100 [first]')" "f+0x4/0x24:vmlinux f+0x4/0x24:vmlinux twin+0x8/0x20:first"
+	equal "$(names 'first_tail+0x10/0x10 [first]' f+0xe4)" "first_tail+0x10/0x10:first unknown"
 	refused "no symbol matches 'nothing'" kmapx lookup --from "$SMALL" nothing
 	refused "'0xfg' is not an address" kmapx lookup --from "$SMALL" 0xfg
 }

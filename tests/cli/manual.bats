@@ -14,7 +14,7 @@ options() {
 
 all_options() {
 	for command in '' $(commands "$1"); do
-		options "$1" $command || true
+		options "$1" ${command:+"$command"} || true
 	done | sort -u
 }
 

@@ -71,6 +71,7 @@ row() {
 
 @test "a bare kallsyms file works, and nothing in it reaches across a hole (case 9)" {
 	equal "$(row qeth_open "$REPORT/proc/kallsyms") $(row ip6t_do_table "$REPORT/proc/kallsyms")" "0x70 qeth func gap 0x0 ip6_tables func none"
+	run -1 grep -F .ko < <(kmapx-perf mmap --text --from "$REPORT/proc/kallsyms")
 	refused "--arch" kmapx-elf --from "$REPORT/proc/kallsyms"
 	kmapx-elf --arch s390x --from "$REPORT/proc/kallsyms" -o elf
 	eu-elflint --gnu-ld -d elf
@@ -97,6 +98,8 @@ row() {
 	head -n 5 "$REPORT/proc/kallsyms" >file
 	refused "file:5: the file is cut short" kmapx symbols --from file
 	head -c -3 "$REPORT/proc/kallsyms" >file
+	refused "file:18: the line is cut short" kmapx symbols --from file
+	head -c -25 "$REPORT/proc/kallsyms" >file
 	refused "file:18: the line is cut short" kmapx symbols --from file
 	sed '3s/^0//' "$REPORT/proc/kallsyms" >file
 	refused "file:3: an address of 15 digits" kmapx symbols --from file

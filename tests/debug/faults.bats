@@ -35,7 +35,7 @@ setup_file() {
 }
 
 @test "1,000 open files and a stalled events reader reach the bound, and then are refused" {
-	read -r opened _ <hoard
+	read -r opened _ <hoarded
 	((opened > 300 && opened < 1000))
 	kmapx check --from after-hoarding
 }

@@ -28,7 +28,7 @@ cat <&3 >held
 cat <&4 >forced.events
 exec 3<&- 4<&-
 
-hoard 1000 /kmapx/kxt_many.ko kxt_many >hoard
+hoard 1000 /kmapx/kxt_many.ko kxt_many >hoarded
 cat "$TABLES/snapshot" >after-hoarding
 rmmod kmapx
 

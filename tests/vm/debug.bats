@@ -27,7 +27,7 @@ ask_gdb() {
 	for file in full.syms one.syms vmlinux drgn.syms; do
 		eu-elflint --gnu-ld -d $file
 	done
-	eu-readelf --debug-dump=info --debug-dump=frames full.syms 2>"$BATS_TEST_TMPDIR/errors" >/dev/null
+	eu-readelf --numeric-addresses --debug-dump=info --debug-dump=frames full.syms 2>"$BATS_TEST_TMPDIR/errors" >/dev/null
 	equal "$(<"$BATS_TEST_TMPDIR/errors")" ""
 }
 

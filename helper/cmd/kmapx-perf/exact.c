@@ -140,6 +140,14 @@ static void fill_cache(const struct exact *exact)
 	free(core_code);
 }
 
+static void doubt(struct kmapx_error *error)
+{
+	error->hint = "With --force it goes on, and some samples may get a wrong name.";
+	if (!force)
+		cli_fail(error);
+	cli_warn("%s", error->message);
+}
+
 static void check(const struct kmapx_map *map, const struct kmapx_survey *survey)
 {
 	struct kmapx_error error;
@@ -147,10 +155,7 @@ static void check(const struct kmapx_map *map, const struct kmapx_survey *survey
 	if (kmapx_survey_check_kernel(survey, map, &error))
 		cli_fail(&error);
 	if (kmapx_coverage_check(map, survey, &error)) {
-		error.hint = "With --force it goes on, and some samples may get a wrong name.";
-		if (!force)
-			cli_fail(&error);
-		cli_warn("%s", error.message);
+		doubt(&error);
 	} else if (!map->history && survey->nr_samples) {
 		cli_warn(
 			"%s has no history: assuming that no module was replaced during the recording",
@@ -172,6 +177,8 @@ void exact_prepare(struct exact *exact, const struct input *input, bool followed
 	check(exact->map, &input->survey);
 	if (kmapx_timeline_init(&exact->timeline, exact->map, &input->survey, &error))
 		cli_fail(&error);
+	if (kmapx_coverage_check_repeat(&exact->timeline, &input->survey, &error))
+		doubt(&error);
 	fill_cache(exact);
 }
 

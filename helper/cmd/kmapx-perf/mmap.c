@@ -21,6 +21,10 @@ static int run(int argc, char **argv)
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
 	if (kmapx_mappings_init(&mappings, map, &error))
 		cli_fail(&error);
+	if (mappings.nr_unsure)
+		cli_warn(
+			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
+			map->origin, mappings.nr_unsure);
 	output_open(&output, path);
 	if (text) {
 		FILE *stream = output_stream(&output);

@@ -49,6 +49,7 @@ static int take_long(struct perf_arguments *perf, char **words)
 	if (value || !words[1] || words[1][0] == '-')
 		return 1;
 	pass(perf, words[1]);
+	perf->unsure = words[1];
 	return 2;
 }
 
@@ -73,19 +74,27 @@ static int take_letters(struct perf_arguments *perf, char **words)
 int perf_arguments_take(struct perf_arguments *perf, const struct cli_command *command, int argc,
 			char **argv)
 {
+	const char *contested = NULL;
 	int at = 1, kept = 1;
 
 	while (at < argc && argv[at][0] == '-' && argv[at][1] && strcmp(argv[at], "--") != 0) {
 		int ours = is_long(argv[at], "--output") ? 0 : cli_option_length(command, argv[at]);
+		const char *unsure = perf->unsure, *output = perf->output;
 
 		if (strcmp(argv[at], "-h") == 0 || strcmp(argv[at], "-V") == 0)
 			ours = 1;
 		if (!ours)
 			at += argv[at][1] == '-' ? take_long(perf, argv + at) :
 						   take_letters(perf, argv + at);
+		if (ours || perf->output != output)
+			contested = unsure ? unsure : contested;
 		for (; ours && at < argc; ours--)
 			argv[kept++] = argv[at++];
 	}
+	if (contested && (at == argc || strcmp(argv[at], "--") != 0))
+		cli_die_usage(
+			"is '%s' the command to run? Put '--' before the command, or '=' before a value",
+			contested);
 	while (at < argc)
 		pass(perf, argv[at++]);
 	argv[kept] = NULL;

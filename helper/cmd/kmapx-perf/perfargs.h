@@ -10,6 +10,8 @@ struct perf_arguments {
 	/* Without -o, which we give perf ourselves. */
 	KMAPX_ARRAY(const char *) words;
 	const char *output;
+	/* A word after a long option: its value, or the command to run. */
+	const char *unsure;
 };
 
 /* Leaves only our own options in @argv, and returns how many words that is. */

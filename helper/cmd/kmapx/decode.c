@@ -26,6 +26,8 @@ static void print_symbol(const struct kmapx_symbol *symbol, uint64_t address)
 		style_print_owner(owner);
 		fputs(owner->class == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 	}
+	if (symbol->kind == KMAPX_FREED)
+		fputs(" kind=freed", stdout);
 	if (!kmapx_basis_is_exact(symbol->basis)) {
 		fputs(" inexact=", stdout);
 		style_print(STYLE_GUESS, kmapx_map_word_text(map, symbol->basis));
@@ -43,8 +45,7 @@ static void print_frame(const struct kmapx_frame *frame)
 		fputs(count++ ? " or " : " (", stdout);
 		style_print_hex(address, map->kernel.bits / 4);
 		putchar(' ');
-		/* A return address may be just past the function's end. */
-		if (frame->offset <= symbol->size)
+		if (kmapx_frame_is_within(frame, symbol))
 			print_symbol(symbol, address);
 		else
 			style_print(STYLE_BAD, "unknown");

@@ -47,12 +47,11 @@ static bool look_up_frame(const char *query)
 	bool found = false;
 
 	while (length && !query[length] && (symbol = kmapx_frame_next(&frame, &names, symbol))) {
-		/* Another module may lie where freed code was. */
-		if (symbol->kind == KMAPX_FREED)
-			answer(query, symbol->address + frame.offset,
-			       &(struct kmapx_place){ .symbol = symbol });
-		else
-			look_up_address(query, symbol->address + frame.offset);
+		const struct kmapx_place place = { .symbol = kmapx_frame_is_within(&frame, symbol) ?
+								     symbol :
+								     NULL };
+
+		answer(query, symbol->address + frame.offset, &place);
 		found = true;
 	}
 	return found;

@@ -24,9 +24,7 @@ static bool describes(const struct kmapx_mapping *mapping, const struct kmapx_ma
 	const struct kmapx_region *region = kmapx_map_region_at(map, mapping->start);
 
 	return ((region && region->owner == module) || mapping->start == module->base) &&
-	       kmapx_mapping_names(mapping, module) &&
-	       (!mapping->build_id.size || !module->build_id.size ||
-		kmapx_build_id_equal(&mapping->build_id, &module->build_id));
+	       kmapx_mapping_names(mapping, module);
 }
 
 bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
@@ -112,4 +110,31 @@ int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey 
 	if (err)
 		kmapx_error_prefix(error, "cannot vouch for %s", survey->recording->path);
 	return err;
+}
+
+static bool has_id(const struct kmapx_survey *survey, const struct kmapx_build_id *id)
+{
+	for (size_t i = 0; i < survey->kernel_ids.count; i++)
+		if (kmapx_build_id_equal(&survey->kernel_ids.at[i], id))
+			return true;
+	return false;
+}
+
+/* An exact recording no longer has perf's list of modules, or the kernel's own id, to check by. */
+int kmapx_coverage_check_repeat(const struct kmapx_timeline *timeline,
+				const struct kmapx_survey *survey, struct kmapx_error *error)
+{
+	size_t nr_files = 0, nr_same = 0;
+	const struct kmapx_span *span;
+
+	kmapx_array_for_each(span, &timeline->spans) {
+		nr_files += span->is_first_use;
+		nr_same += span->is_first_use && has_id(survey, &span->mapping.build_id);
+	}
+	if (!survey->is_exact || (nr_same == nr_files && nr_files == survey->kernel_ids.count))
+		return 0;
+	return kmapx_fail(
+		error, ESTALE,
+		"%s is exact already, and was made so with other symbols than those of %s",
+		survey->recording->path, timeline->spans.at[0].map->origin);
 }

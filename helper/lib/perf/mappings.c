@@ -158,6 +158,11 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
 		if (!module_range(map, map->modules.at[i], &mapping))
 			continue;
+		if (map->kernel.bounds_only && !map->modules.at[i]->has_text) {
+			mappings->nr_unsure++;
+			if (!map->modules.at[i]->has_base)
+				continue;
+		}
 		mapping.path = module_path(map, &finder, map->modules.at[i]);
 		err = add_mapping(mappings, mapping, error);
 	}

@@ -8,6 +8,9 @@
 
 struct kmapx_mappings {
 	KMAPX_ARRAY(struct kmapx_mapping) list;
+	/* Modules whose .text the source doesn't give: listed from their base, or without one not
+	 * at all. */
+	size_t nr_unsure;
 };
 
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map,

@@ -34,19 +34,33 @@ static int note_kernel_mapping(struct kmapx_survey *survey, const struct kmapx_r
 		mapping.build_id = survey->core.build_id;
 	if (mapping.is_core)
 		survey->core.build_id = mapping.build_id;
-	if (record->type == PERF_USER_BUILD_ID ||
-	    (!mapping.is_core && kmapx_symfile_is_derived(&mapping.build_id)))
+	if (mapping.is_core ? record->type == PERF_USER_BUILD_ID :
+			      kmapx_symfile_is_derived(&mapping.build_id))
 		return 0;
 	mapping.path = strdup(mapping.path);
-	if (!mapping.path || (!mapping.is_core && kmapx_array_push(&survey->modules, mapping))) {
-		free(mapping.path);
+	if (!mapping.path)
 		return -ENOMEM;
-	}
 	if (mapping.is_core) {
 		free(survey->core.path);
 		survey->core = mapping;
+	} else if (record->type == PERF_USER_BUILD_ID ?
+			   kmapx_array_push(&survey->files, mapping) :
+			   kmapx_array_push(&survey->modules, mapping)) {
+		free(mapping.path);
+		return -ENOMEM;
 	}
 	return 0;
+}
+
+/* A plain MMAP record has no id, but the table may have one for its path. */
+static void join_ids(struct kmapx_survey *survey)
+{
+	struct kmapx_mapping *module, *file;
+
+	kmapx_array_for_each(module, &survey->modules)
+		kmapx_array_for_each(file, &survey->files)
+			if (!module->build_id.size && strcmp(module->path, file->path) == 0)
+				module->build_id = file->build_id;
 }
 
 static int visit(void *context, const struct kmapx_record *record, struct kmapx_error *error)
@@ -81,6 +95,7 @@ int kmapx_survey_init(struct kmapx_survey *survey, struct kmapx_recording *recor
 		err = kmapx_recording_walk(recording, visit, survey, error);
 	if (err)
 		return err;
+	join_ids(survey);
 	survey->clock = recording->attrs.at[0].clock;
 	kmapx_array_for_each(attr, &recording->attrs)
 		survey->has_times &= attr->sample_id_all &&
@@ -94,6 +109,9 @@ void kmapx_survey_deinit(struct kmapx_survey *survey)
 {
 	for (size_t i = 0; i < survey->modules.count; i++)
 		free(survey->modules.at[i].path);
+	for (size_t i = 0; i < survey->files.count; i++)
+		free(survey->files.at[i].path);
+	free(survey->files.at);
 	free(survey->modules.at);
 	free(survey->core.path);
 	free(survey->kernel_ids.at);
@@ -135,12 +153,14 @@ int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct km
 	return 0;
 }
 
-/* perf calls a module "[name]" or "/folder/name.ko.xz". */
+/* By name, and by build-id if both have one. perf calls a module "[name]" or "/folder/name.ko.xz".
+ */
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
 {
 	const char *at = mapping->path[0] == '/' ? strrchr(mapping->path, '/') + 1 :
 						   mapping->path + 1;
 
 	at = kmapx_skip_module_name(at, module->name);
-	return at && (*at == ']' || kmapx_starts_with(at, ".ko"));
+	return at && (*at == ']' || kmapx_starts_with(at, ".ko")) &&
+	       ids_agree(&mapping->build_id, &module->build_id);
 }

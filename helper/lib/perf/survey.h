@@ -23,6 +23,7 @@ struct kmapx_survey {
 
 	/* Private to survey.c. */
 	const struct kmapx_recording *recording;
+	KMAPX_ARRAY(struct kmapx_mapping) files;
 	void *id_tree;
 };
 

@@ -100,20 +100,12 @@ static int add_departed(struct builder *b)
 	return 0;
 }
 
-/*
- * Without a history, a module that perf did not see at the start may lie
- * where another was sampled, unless it is known to have come in time.
- */
+/* Without a history, a module that perf did not see may lie where another was sampled. */
 static bool is_doubtful(const struct builder *b, const struct kmapx_map *map,
 			const struct kmapx_owner *module)
 {
-	uint64_t changed = kmapx_survey_time(b->survey, map->kernel.since);
-
-	if (b->history || !b->survey->modules.count ||
-	    (changed && kmapx_survey_is_on_our_clocks(b->survey) &&
-	     changed <= b->survey->first_time))
-		return false;
-	return !kmapx_survey_lists(b->survey, map, module);
+	return !b->history && b->survey->modules.count &&
+	       !kmapx_survey_lists(b->survey, map, module);
 }
 
 /* The history may run on past the map's instant. */

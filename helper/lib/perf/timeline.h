@@ -33,6 +33,8 @@ void kmapx_timeline_deinit(struct kmapx_timeline *timeline);
 /* In coverage.c. Fails if modules may have come or gone unseen during the recording. */
 int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey *survey,
 			 struct kmapx_error *error);
+int kmapx_coverage_check_repeat(const struct kmapx_timeline *timeline,
+				const struct kmapx_survey *survey, struct kmapx_error *error);
 /* Whether the recording's times can be compared with a history's. */
 bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey);
 uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time);

@@ -131,7 +131,7 @@ int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,
 {
 	size_t width = 0, strays = 0, stray_number = 0;
 	struct kmapx_kallsyms_line line;
-	bool any_address = false;
+	bool any_address = false, in_modules = false;
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
@@ -148,6 +148,9 @@ int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,
 				lines->had_newline ?
 					"expected an address, a type letter and a name" :
 					"the line is cut short");
+		if (!lines->had_newline && in_modules && !line.module)
+			return kmapx_lines_fail(lines, error, "the line is cut short");
+		in_modules = line.module;
 		if (width && line.width != width)
 			return kmapx_lines_fail(
 				lines, error, "an address of %zu digits, where the others have %zu",

@@ -9,7 +9,7 @@ export HOME=/out/home
 mkdir $HOME
 sed s/kxt_spin_c/kxt_spin_a/g /kmapx/kxt_spin_c.ko >/tmp/renamed.ko
 mount -t tracefs none /sys/kernel/tracing
-perf version >version
+perf version >perf.version
 
 # names FILE: leaves FILE.names.
 names() {
