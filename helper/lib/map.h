@@ -126,6 +126,9 @@ struct kmapx_map {
 	/* The tables that the source had, and whether it was the running kernel. */
 	unsigned int tables;
 	bool live;
+	/* If set, only the symbols whose rows have one of these strings are read. It ends with
+	 * NULL. */
+	char *const *only;
 	/* The folder that stood for "/", if it was one. */
 	const char *root;
 	/* What the user should be told of the source, or NULL. */

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "names.h"
 
-/* FNV-1a, of the part before any suffix. */
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+/* Of the part before any suffix, a word at a time. */
 static uint32_t hash_stem(const char *name)
 {
-	uint32_t hash = 2166136261U;
+	size_t left = *name ? (size_t)(strchrnul(name + 1, '.') - name) : 0;
+	uint64_t hash = left, word;
 
-	for (const char *at = name; *at && (*at != '.' || at == name); at++)
-		hash = (hash ^ (uint8_t)*at) * 16777619U;
-	return hash;
+	for (; left >= sizeof(word); name += sizeof(word), left -= sizeof(word)) {
+		memcpy(&word, name, sizeof(word));
+		hash = (hash ^ word ^ hash >> 32) * GOLDEN_RATIO;
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (uint8_t)*name++;
+	return (uint32_t)((hash ^ word ^ hash >> 32) * GOLDEN_RATIO >> 32);
 }
 
 int kmapx_names_init(struct kmapx_names *names, const struct kmapx_map *map)

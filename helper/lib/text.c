@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,28 +120,28 @@ const char *kmapx_skip_module_name(const char *text, const char *name)
 	return text;
 }
 
+/* A table, because most of a snapshot is hex. */
 static int hex_digit(char c)
 {
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	c |= 0x20;
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+	static const int8_t plus_one[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['A'] = 11,
+		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+	};
+
+	return plus_one[(uint8_t)c] - 1;
 }
 
 /* The whole of @text, with or without 0x. */
 bool kmapx_parse_hex(const char *text, uint64_t *value)
 {
+	const char *at = text + (kmapx_has_hex_prefix(text) ? 2 : 0), *first = at;
 	uint64_t sum = 0;
 
-	if (kmapx_has_hex_prefix(text))
-		text += 2;
-	do {
-		int digit = *text < '0' ? -1 : hex_digit(*text);
-
-		if (digit < 0 || sum >> 60)
-			return false;
+	for (int digit; (digit = hex_digit(*at)) >= 0; at++)
 		sum = sum << 4 | (uint64_t)digit;
-	} while (*++text);
+	if (*at || at == first ||
+	    (at - first > 16 && at - first - (ptrdiff_t)strspn(first, "0") > 16))
+		return false;
 	*value = sum;
 	return true;
 }

@@ -3,6 +3,9 @@
 # Leaves "figures": a name and a number on each line.
 
 use_extra perf
+# As systemd does.
+mount -t tracefs none /sys/kernel/tracing
+
 figure() {
 	echo "$1 $2" >>figures
 }

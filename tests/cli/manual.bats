@@ -59,9 +59,9 @@ completions() {
 
 @test "the documents' links lead somewhere, and the README's make targets exist" {
 	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
-		grep -Eo '\]\([^)#]+' "$page" | cut -c 3- | while read -r target; do
-			ls "${page%/*}/$target"
-		done || ! grep -q '](' "$page"
+		while read -r target; do
+			ls "${page%/*}/${target#??}"
+		done < <(grep -Eo '\]\([^)#]+' "$page")
 	done
 	grep -Eoh '(^|`|sudo )make [a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
 		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"

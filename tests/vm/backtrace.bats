@@ -49,7 +49,7 @@ setup_file() {
 		/^Backtrace stopped: Cannot access memory/ { freed = 1 }
 		$1 == "gdb" && ++g > 2 && $2 ~ /^ffff/ { ours = ours " " $2 }
 		$1 == "kernel" && ++k > 1 { theirs = theirs " " $2 }
-		END { judge(); print same, "of", stops; verdict(same >= 20) }' gdb
+		END { if (g) judge(); print same, "of", stops; verdict(same >= 20) }' gdb
 }
 
 @test "they go through an interrupt, through another module, and down to the system call entry" {

@@ -52,7 +52,7 @@ type = ssize_t (struct file *, char *, size_t, loff_t *)
 type = struct rq
 type = struct dentry *(struct dentry *)
 type = int"
-	contains "$(ask_gdb 'ptype struct nf_conntrack_helper')" "struct nf_conntrack_tuple tuple;"
+	contains "$(ask_gdb 'ptype struct nf_conntrack_helper')" "struct hlist_node hnode;"
 	contains "$(ask_gdb 'info scope vfs_read')" "optimized out"
 }
 

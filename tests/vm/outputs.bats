@@ -66,3 +66,8 @@ setup_file() {
 	[[ -f $KERNEL_DIR/${record##* } ]]
 	contains "$record" "<$(readelf -n "$(ko xfs)" | sed -n 's/.*Build ID: //p')>"
 }
+
+@test "a lookup of a few names, which reads few rows, answers as one in bulk does" {
+	equal "$(grep -c ' kxt_duplicate+' lookup.quick)" 3
+	cmp lookup.quick lookup.whole
+}

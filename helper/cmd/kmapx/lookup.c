@@ -6,6 +6,7 @@
 #include "query.h"
 #include "style.h"
 
+#define FEW_NAMES 8
 #define BLANKS " \t\r\n"
 
 static bool json;
@@ -102,12 +103,41 @@ static void look_up_line(char *line, size_t size)
 	}
 }
 
+static bool is_plain_name(const char *query)
+{
+	const char *at = query;
+
+	while (kmapx_is_name_byte(*at))
+		at++;
+	return !*at && at != query && !kmapx_has_hex_prefix(query);
+}
+
+/* A few names that the module lists can be answered without parsing every other row. */
+static bool load_for_names(int argc, char **argv)
+{
+	bool enough = argc > 0 && argc <= FEW_NAMES;
+
+	for (int i = 0; enough && i < argc; i++)
+		enough = is_plain_name(argv[i]);
+	map = enough ? kmapx_source_load_some(&cli_source, argv) : NULL;
+	enough = map && kmapx_names_init(&names, map) == 0;
+	for (int i = 0; enough && i < argc; i++)
+		enough = kmapx_names_next(&names, argv[i], NULL);
+	if (enough)
+		return true;
+	kmapx_names_deinit(&names);
+	kmapx_map_destroy(map);
+	names = (struct kmapx_names){ 0 };
+	return false;
+}
+
 static int run(int argc, char **argv)
 {
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
 	style_has_color();
-	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (!load_for_names(argc, argv))
+		map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
 	if (json)
 		fputs("{\"answers\":[", stdout);
 	for (int i = 0; i < argc; i++)

@@ -29,11 +29,25 @@ static int read_variables(const struct btf *btf, struct kmapx_linker_table *tabl
 	return 0;
 }
 
+static bool needs_size(const struct kmapx_symbol *symbol)
+{
+	return symbol->owner == 0 && symbol->kind == KMAPX_PERCPU &&
+	       symbol->basis == KMAPX_BASIS_GAP;
+}
+
+static bool any_needs_size(const struct kmapx_map *map)
+{
+	for (size_t i = 0; i < map->symbols.count; i++)
+		if (needs_size(&map->symbols.at[i]))
+			return true;
+	return false;
+}
+
 int kmapx_refine_from_btf(struct kmapx_map *map, struct kmapx_error *error)
 {
 	const struct kmapx_region *area = kmapx_map_owner_region(map, map->owners.at[0],
 								 KMAPX_PERCPU);
-	struct btf *btf = area ? kmapx_btf_load("vmlinux", NULL) : NULL;
+	struct btf *btf = area && any_needs_size(map) ? kmapx_btf_load("vmlinux", NULL) : NULL;
 	struct kmapx_linker_table table = { 0 };
 	struct kmapx_symbol *symbol;
 	int err;
@@ -44,8 +58,7 @@ int kmapx_refine_from_btf(struct kmapx_map *map, struct kmapx_error *error)
 	kmapx_array_for_each(symbol, &map->symbols) {
 		const struct kmapx_linker_symbol *truth;
 
-		if (err || symbol->owner != 0 || symbol->kind != KMAPX_PERCPU ||
-		    symbol->basis != KMAPX_BASIS_GAP)
+		if (err || !needs_size(symbol))
 			continue;
 		truth = kmapx_linker_find(&table, symbol->address - area->start, symbol->name);
 		if (truth) {

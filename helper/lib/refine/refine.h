@@ -7,6 +7,7 @@
 
 int kmapx_refine_from_vmlinux(struct kmapx_map *map, const char *path, struct kmapx_error *error);
 int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *error);
+bool kmapx_vmlinux_may_be_found(const struct kmapx_map *map);
 int kmapx_refine_from_debuginfod(struct kmapx_map *map, struct kmapx_error *error);
 
 /* For a map that was made without the module. A .ko that isn't found is not an error. */

@@ -70,8 +70,8 @@ int kmapx_refine_from_vmlinux(struct kmapx_map *map, const char *path, struct km
 	return err;
 }
 
-/* Returns -ENOENT if none of the usual places has the right file. */
-int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *error)
+/* Gives the usual places one by one, and returns false after the last. */
+static bool usual_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size)
 {
 	static const char *const places[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -80,23 +80,42 @@ int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *e
 		{ "/boot/vmlinux-", "" },
 		{ "/lib/modules/", "/build/vmlinux" },
 	};
-	const struct kmapx_build_id_text id = kmapx_build_id_format(&map->kernel.build_id);
-	const char *release = map->kernel.release;
-	char path[PATH_MAX];
-	int err;
+	const struct kmapx_build_id_text id = kmapx_build_id_format(&kernel->build_id);
 
-	if (!map->kernel.build_id.size)
-		return -ENOENT;
-	snprintf(path, sizeof(path), "/usr/lib/debug/.build-id/%.2s/%s.debug", id.text,
-		 id.text + 2);
-	err = kmapx_refine_from_vmlinux(map, path, error);
-	for (size_t i = 0;
-	     err && err != -ENOMEM && release && !strchr(release, '/') && i < ARRAY_SIZE(places);
-	     i++) {
-		snprintf(path, sizeof(path), "%s%s%s", places[i][0], release, places[i][1]);
-		err = kmapx_refine_from_vmlinux(map, path, error);
+	if (!kernel->build_id.size || index > ARRAY_SIZE(places) ||
+	    (index && (!kernel->release || strchr(kernel->release, '/'))))
+		return false;
+	if (index)
+		snprintf(path, size, "%s%s%s", places[index - 1][0], kernel->release,
+			 places[index - 1][1]);
+	else
+		snprintf(path, size, "/usr/lib/debug/.build-id/%.2s/%s.debug", id.text,
+			 id.text + 2);
+	return true;
+}
+
+bool kmapx_vmlinux_may_be_found(const struct kmapx_map *map)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; usual_place(&map->kernel, i, path, sizeof(path)); i++)
+		if (access(path, R_OK) == 0)
+			return true;
+	return false;
+}
+
+/* Returns -ENOENT if none of the usual places has the right file. */
+int kmapx_refine_from_found_vmlinux(struct kmapx_map *map, struct kmapx_error *error)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; usual_place(&map->kernel, i, path, sizeof(path)); i++) {
+		int err = kmapx_refine_from_vmlinux(map, path, error);
+
+		if (!err || err == -ENOMEM)
+			return err;
 	}
-	return err && err != -ENOMEM ? -ENOENT : err;
+	return -ENOENT;
 }
 
 int kmapx_refine_from_debuginfod(struct kmapx_map *map, struct kmapx_error *error)

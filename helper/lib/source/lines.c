@@ -124,6 +124,13 @@ void kmapx_lines_resume(struct kmapx_lines *lines)
 	lines->at_end = false;
 }
 
+static char *skip_printable(char *text)
+{
+	while ((unsigned char)*text > ' ')
+		text++;
+	return text;
+}
+
 /* Splits @text in place at runs of blanks, and ignores fields past @most. */
 size_t kmapx_split(char *text, char **fields, size_t most)
 {
@@ -135,8 +142,9 @@ size_t kmapx_split(char *text, char **fields, size_t most)
 		if (!*text)
 			break;
 		fields[count++] = text;
-		while ((unsigned char)*text > ' ' || (*text && !is_blank(*text)))
-			text++;
+		do
+			text = skip_printable(text);
+		while (*text && !is_blank(*text) && *++text);
 		if (*text)
 			*text++ = '\0';
 	}

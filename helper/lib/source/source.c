@@ -184,3 +184,25 @@ int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **resu
 		*result = map;
 	return err;
 }
+
+struct kmapx_map *kmapx_source_load_some(const struct kmapx_source *source, char *const *names)
+{
+	struct kmapx_map *map = source->from || source->vmlinux || source->debuginfod ?
+					NULL :
+					kmapx_map_create();
+	struct kmapx_live_file file;
+	struct kmapx_error ignored;
+
+	if (!map)
+		return NULL;
+	map->only = names;
+	map->live = true;
+	if (kmapx_live_find("snapshot", &file, &ignored) == 0 &&
+	    load_file(map, file.path, NULL, &ignored) == 0 &&
+	    kmapx_map_settle(map, &ignored) == 0 &&
+	    (source->no_refine ||
+	     (!kmapx_vmlinux_may_be_found(map) && kmapx_refine_from_btf(map, &ignored) == 0)))
+		return map;
+	kmapx_map_destroy(map);
+	return NULL;
+}

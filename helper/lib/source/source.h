@@ -19,6 +19,11 @@ struct kmapx_source {
 	unsigned int needs;
 };
 
+/*
+ * A short cut for the running kernel: a map with just the symbols that have one of @names in them.
+ * Returns NULL wherever the whole map could give another answer.
+ */
+struct kmapx_map *kmapx_source_load_some(const struct kmapx_source *source, char *const *names);
 /* Whether every module of a live map is still there, and so was while its memory was read. */
 bool kmapx_source_still_holds(const struct kmapx_map *map);
 int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,

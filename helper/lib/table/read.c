@@ -29,6 +29,14 @@ static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *sc
 	return 0;
 }
 
+static bool is_wanted(const struct kmapx_map *map, const char *row)
+{
+	for (char *const *part = map->only; part && *part; part++)
+		if (strstr(row, *part))
+			return true;
+	return !map->only;
+}
+
 static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmapx_table table,
 		     uint64_t rows, struct kmapx_error *error)
 {
@@ -45,6 +53,8 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmap
 						"the %s table is cut short: %" PRIu64 " of %" PRIu64
 						" rows",
 						kmapx_schemas[table].name, row, rows);
+		if (table == KMAPX_SYMBOLS && !is_wanted(map, lines->text))
+			continue;
 		err = kmapx_row_parse(&parser, table, lines->text, lines->had_newline, error);
 		if (err)
 			kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);

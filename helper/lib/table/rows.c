@@ -12,7 +12,7 @@ struct cursor {
 	const struct kmapx_schema *schema;
 	char *fields[KMAPX_COLUMNS_MAX];
 	size_t next;
-	bool whole;
+	bool whole, has_escapes;
 	int err;
 	struct kmapx_error *error;
 };
@@ -69,7 +69,7 @@ static char *take_text(struct cursor *c)
 {
 	char *text = c->fields[c->next++];
 
-	if (!kmapx_name_unescape(text))
+	if (c->has_escapes && !kmapx_name_unescape(text))
 		reject(c, "has a backslash that is not an octal escape");
 	return text;
 }
@@ -84,8 +84,14 @@ static const char *take_name(struct cursor *c)
 
 static uint8_t take_word(struct cursor *c, enum kmapx_word first, enum kmapx_word last)
 {
-	int word = kmapx_map_word(c->map, take_text(c), first, last);
+	uint8_t *previous = &c->parser->last_words[c->next];
+	const char *text = take_text(c);
+	int word = *previous;
 
+	if (word < (int)first || word > (int)last ||
+	    strcmp(text, kmapx_map_word_text(c->map, *previous)) != 0)
+		word = kmapx_map_word(c->map, text, first, last);
+	*previous = (uint8_t)word;
 	if (word == -E2BIG)
 		reject(c, "is one unknown word too many");
 	check_memory(c, word >= 0);
@@ -211,6 +217,7 @@ int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, cha
 		.map = parser->map,
 		.schema = &kmapx_schemas[table],
 		.whole = whole,
+		.has_escapes = strchr(line, '\\'),
 		.error = error,
 	};
 	size_t count = kmapx_split(line, c.fields, c.schema->nr_columns);

@@ -27,6 +27,7 @@ load_stock() {
 attempt() {
 	local name="$1" status=0
 	shift
+	echo "$(cut -d ' ' -f 1 /proc/uptime): $name" >&2
 	"$@" >"$name.out" 2>"$name.err" || status=$?
 	echo $status >"$name.status"
 }
