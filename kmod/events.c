@@ -64,13 +64,9 @@ size_t kmapx_events_capacity(void)
 	return READ_ONCE(expanded) ? capacity : min_t(size_t, capacity, IDLE_CAPACITY);
 }
 
-/* What the allocators really hand out for it. */
 static size_t cost_of(const struct kmapx_text *body)
 {
-	size_t size = sizeof(*body) + body->size;
-
-	return 2 * sizeof(struct event) +
-	       (is_vmalloc_addr(body) ? PAGE_ALIGN(size) : roundup_pow_of_two(size));
+	return 2 * sizeof(struct event) + kmapx_text_cost(body);
 }
 
 static void note_loss(struct kmapx_time time)

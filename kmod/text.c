@@ -40,11 +40,19 @@ struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subjec
 	return text;
 }
 
+/* What the allocators really hand out for it. */
+size_t kmapx_text_cost(const struct kmapx_text *text)
+{
+	size_t size = sizeof(*text) + text->size;
+
+	return is_vmalloc_addr(text) ? PAGE_ALIGN(size) : roundup_pow_of_two(size);
+}
+
 static void text_release(struct kref *ref)
 {
 	struct kmapx_text *text = container_of(ref, struct kmapx_text, ref);
 
-	atomic_long_sub(text->size, &retired_bytes);
+	atomic_long_sub(kmapx_text_cost(text), &retired_bytes);
 	kvfree(text);
 }
 
@@ -57,7 +65,7 @@ void kmapx_text_retire(struct kmapx_text *text)
 {
 	if (!text)
 		return;
-	atomic_long_add(text->size, &retired_bytes);
+	atomic_long_add(kmapx_text_cost(text), &retired_bytes);
 	kmapx_text_put(text);
 }
 

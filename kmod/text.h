@@ -22,6 +22,7 @@ typedef void kmapx_render_fn(struct kmapx_pen *pen, const void *subject);
 
 struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subject);
 void kmapx_text_retire(struct kmapx_text *text);
+size_t kmapx_text_cost(const struct kmapx_text *text);
 void kmapx_text_put(struct kmapx_text *text);
 void kmapx_text_charge(long bytes);
 bool kmapx_text_too_much_held(void);

@@ -101,6 +101,8 @@ row() {
 	refused "file:18: the line is cut short" kmapx symbols --from file
 	head -c -25 "$REPORT/proc/kallsyms" >file
 	refused "file:18: the line is cut short" kmapx symbols --from file
+	tr '\n' '\r' <"$REPORT/proc/kallsyms" >file
+	refused "file:1: the lines end in CR alone" kmapx symbols --from file
 	sed '3s/^0//' "$REPORT/proc/kallsyms" >file
 	refused "file:3: an address of 15 digits" kmapx symbols --from file
 	sed '4i some words' "$REPORT/proc/kallsyms" >file

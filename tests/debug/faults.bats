@@ -23,8 +23,8 @@ setup_file() {
 }
 
 @test "a forced unload leaves an open file whole, and is logged" {
-	grep -q ' kxt_exported kxt_fixture ' held
-	kmapx check --from held
+	grep -q ' kxt_exported kxt_fixture ' forced
+	kmapx check --from forced
 	grep -A 1 '^unload ' forced.events | grep -q '^kxt_fixture '
 }
 
@@ -36,7 +36,7 @@ setup_file() {
 
 @test "1,000 open files and a stalled events reader reach the bound, and then are refused" {
 	read -r opened _ <hoarded
-	((opened > 300 && opened < 1000))
+	((opened > 100 && opened < 1000))
 	kmapx check --from after-hoarding
 }
 

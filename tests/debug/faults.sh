@@ -24,7 +24,7 @@ cat "$TABLES/snapshot" >after-starving
 
 exec 3<"$TABLES/snapshot" 4<"$TABLES/events"
 /usr/sbin/rmmod --force kxt_fixture
-cat <&3 >held
+cat <&3 >forced
 cat <&4 >forced.events
 exec 3<&- 4<&-
 

@@ -136,7 +136,7 @@ other_perf() {
 @test "perf annotate shows the code of the core, of a module that has gone, and of its init" {
 	tar -xf churn.tar.gz -C "$BATS_TEST_TMPDIR"
 	core=$(awk '$4 ~ /kernel|kmapx\/6b/ && $3 != "[unknown]" { print $3 }' churn.data.names | sort | uniq -c | sort -n | awk 'END { print $2 }')
-	init=$(awk '$1 == "edges" && $4 ~ /\.init\./ { print $3; exit }' churn.data.names)
+	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
 	for symbol in "$core" kxt_a_hot "$init"; do
 		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
 		head -n 20 "$BATS_TEST_TMPDIR/listing"

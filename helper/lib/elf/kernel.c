@@ -79,18 +79,20 @@ static uint32_t add_region(struct kmapx_image *image, const struct kmapx_map *ma
  * symbols they are found by name only.
  */
 static uint32_t section_of(const struct kmapx_map *map, const uint32_t *sections,
-			   const struct kmapx_symbol *symbol)
+			   const struct kmapx_symbol *symbol, const struct kmapx_region **last)
 {
-	const struct kmapx_region *region = NULL;
-
-	if (kmapx_symbol_is_placed(symbol) && (symbol->size || symbol->kind == KMAPX_FUNC))
-		region = kmapx_map_region_of(map, symbol);
-	return region ? sections[region - map->regions.at] : KMAPX_IMAGE_ABSOLUTE;
+	if (!kmapx_symbol_is_placed(symbol) || (!symbol->size && symbol->kind != KMAPX_FUNC))
+		return KMAPX_IMAGE_ABSOLUTE;
+	if (!*last || (*last)->owner->index != symbol->owner ||
+	    symbol->address - (*last)->start >= (*last)->size)
+		*last = kmapx_map_region_of(map, symbol);
+	return *last ? sections[*last - map->regions.at] : KMAPX_IMAGE_ABSOLUTE;
 }
 
 static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
 			const struct kmapx_extras *extras, const uint32_t *sections)
 {
+	const struct kmapx_region *last = NULL;
 	const struct kmapx_symbol *symbol;
 
 	kmapx_array_for_each(symbol, &map->symbols) {
@@ -98,7 +100,7 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
 			.name = symbol->name,
 			.value = kmapx_extras_place(extras, symbol->address),
 			.size = symbol->size,
-			.section = section_of(map, sections, symbol),
+			.section = section_of(map, sections, symbol, &last),
 			.info = kmapx_symbol_elf_info(symbol),
 		};
 

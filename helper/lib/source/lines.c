@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bytes.h"
 #include "source/lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
@@ -19,7 +20,7 @@ int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_e
 	*lines = (struct kmapx_lines){ .path = is_stdin ? "standard input" : path, .fd = fd };
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", lines->path);
-	lines->buffer = malloc(BUFFER_SIZE + 1);
+	lines->buffer = calloc(BUFFER_SIZE + sizeof(uint64_t), 1);
 	lines->file = lines->buffer ? gzdopen(fd, "r") : NULL;
 	if (!lines->file) {
 		free(lines->buffer);
@@ -93,6 +94,9 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	while (end > start && is_blank(end[-1]))
 		end--;
 	*end = '\0';
+	if (!lines->had_newline && strchr(start, '\r'))
+		return kmapx_lines_fail(lines, error,
+					"the lines end in CR alone: convert them to LF");
 	/* On any line, because saved files get concatenated. */
 	if (*start == UTF8_BOM[0] && strncmp(start, UTF8_BOM, strlen(UTF8_BOM)) == 0)
 		start += strlen(UTF8_BOM);
@@ -124,14 +128,22 @@ void kmapx_lines_resume(struct kmapx_lines *lines)
 	lines->at_end = false;
 }
 
+/* To the next byte that is a space or below, a word at a time. The buffer has room for that. */
 static char *skip_printable(char *text)
 {
-	while ((unsigned char)*text > ' ')
-		text++;
-	return text;
+	const uint64_t ones = UINT64_MAX / 0xff;
+
+	for (;; text += sizeof(ones)) {
+		uint64_t word = kmapx_load(text, sizeof(word), false);
+		uint64_t low = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+
+		if (low)
+			return text + __builtin_ctzll(low) / 8;
+	}
 }
 
-/* Splits @text in place at runs of blanks, and ignores fields past @most. */
+/* Splits @text, which is part of a line, in place at runs of blanks, and ignores fields past @most.
+ */
 size_t kmapx_split(char *text, char **fields, size_t most)
 {
 	size_t count = 0;
