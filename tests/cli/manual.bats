@@ -63,7 +63,7 @@ completions() {
 			ls "${page%/*}/${target#??}"
 		done < <(grep -Eo '\]\([^)#]+' "$page")
 	done
-	grep -Eoh '(^|`|sudo )make [a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
+	grep -Eoh '(^|`|sudo )make [a-z][a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
 		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"
 	done
 }

@@ -120,14 +120,14 @@ guest_boot() {
 		disks+=(-drive "if=none,id=${disk%%:*},format=raw,cache=unsafe,file=${disk#*:}"
 			-device "$VIRTIO,drive=${disk%%:*},serial=${disk%%:*}")
 	done
-	read -ra extra <<<"${GUEST_QEMU_ARGS-}"
+	read -rd '' -a extra <<<"${GUEST_QEMU_ARGS-}" || true
 	root_command "$root" "/usr/bin/qemu-system-${QEMU[0]}"
 	QEMU_MODULE_DIR=$root/usr/lib/$(arch_triplet "$HOST_ARCH")/qemu \
 		timeout --foreground -k 5 "${GUEST_TIMEOUT:-600}" "${COMMAND[@]}" "${QEMU[@]:1}" \
 		-L "$root/usr/share/qemu" -L "$root/usr/share/seabios" \
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
-		-kernel "$(kernel_image)" -initrd "$dir/initramfs" \
+		-kernel "${GUEST_KERNEL:-$(kernel_image)}" -initrd "$dir/initramfs" \
 		-append "console=$CONSOLE panic=-1 loglevel=5 log_buf_len=4M ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}" \
 		</dev/null 2>"$dir/qemu.log"
 }
