@@ -15,11 +15,11 @@ int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *map
 	const struct kmapx_region *text = kmapx_map_owner_region(map, map->owners.at[0],
 								 KMAPX_TEXT);
 	const struct kmapx_symbol *reference = kmapx_map_reference(map);
-	const struct kmapx_region *end = map->regions.at + map->regions.count, *last = text;
+	const struct kmapx_region *last = text;
 
 	if (!text)
 		return kmapx_fail(error, ENODATA, "%s: vmlinux has no text", map->origin);
-	for (const struct kmapx_region *next = text; next < end; next++) {
+	for (const struct kmapx_region *next = text; next < map->regions.at + map->regions.count; next++) {
 		if (next->kind == KMAPX_PERCPU)
 			continue;
 		if (next->owner != text->owner)
