@@ -54,7 +54,7 @@ echo nop >$tracing/current_tracer
 echo sync_filesystem >$tracing/set_ftrace_filter
 echo function >$tracing/current_tracer
 load kmapx
-grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms
+grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms || true
 kmapx symbols --raw >refined.symbols
 kmapx regions --raw >refined.regions
 kill $!
