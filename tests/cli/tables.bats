@@ -16,7 +16,7 @@ all_raw() {
 
 @test "the real snapshots of format 1 open whole" {
 	for file in "$FIXTURES"/v1/*.kmapx.gz; do
-		all_raw "$file" | cmp - <(gzip -dc "$file")
+		kmapx save --no-refine --from "$file" | cmp - <(gzip -dc "$file")
 	done
 }
 
