@@ -19,7 +19,8 @@ int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *map
 
 	if (!text)
 		return kmapx_fail(error, ENODATA, "%s: vmlinux has no text", map->origin);
-	for (const struct kmapx_region *next = text; next < map->regions.at + map->regions.count; next++) {
+	for (const struct kmapx_region *next = text; next < map->regions.at + map->regions.count;
+	     next++) {
 		if (next->kind == KMAPX_PERCPU)
 			continue;
 		if (next->owner != text->owner)

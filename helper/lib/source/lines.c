@@ -154,9 +154,9 @@ size_t kmapx_split(char *text, char **fields, size_t most)
 		if (!*text)
 			break;
 		fields[count++] = text;
-		do
-			text = skip_printable(text);
-		while (*text && !is_blank(*text) && *++text);
+		text = skip_printable(text);
+		while (*text && !is_blank(*text))
+			text = skip_printable(text + 1);
 		if (*text)
 			*text++ = '\0';
 	}
