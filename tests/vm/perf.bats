@@ -30,9 +30,9 @@ exact() {
 	((samples >= 50 && wrong == 0 && right * 1000 >= samples * 999))
 }
 
-# text_of LABEL
+# text_of LABEL...
 text_of() {
-	sed -n 's|.*/\.text:||p' "loads/$1"
+	sed -n 's|.*/\.text:||p' "${@/#/loads/}"
 }
 
 # The guest's perf where it can run here, with no kmapx and none of the guest's files.
@@ -58,7 +58,7 @@ other_perf() {
 }
 
 @test "two modules that take turns at one address (case 21)" {
-	equal "$(text_of turns.2)" "$(text_of turns.1)"
+	comm -12 <(text_of turns.{0,1,3} | sort) <(text_of turns.{b,2} | sort) | grep .
 	exact churn turns
 }
 

@@ -65,13 +65,15 @@ churn() {
 	visit turns.b b
 	turns turns
 
-	# Small modules fill the holes until one takes the start of c's place.
+	# Small modules fill the holes until one takes the start of c's place, and the next lies within it.
 	visit overlap.1 c
-	for n in $(seq 100 160); do
+	local last=160 n=99
+	while [ $n -lt $last ]; do
+		n=$((n + 1))
 		sed "s/kxt_spin_b/kxt_pad$n/g" /kmapx/kxt_spin_b.ko >/tmp/pad.ko
 		labelled "overlap.$n" load /tmp/pad.ko ""
 		note "overlap.$n" "kxt_pad$n" kxt_spin_b
-		! grep -q "/\.text:$(cut -c 1-15 "/sys/module/kxt_pad$n/sections/.text")" /out/loads/overlap.1 || break
+		! grep -q "/\.text:$(cut -c 1-15 "/sys/module/kxt_pad$n/sections/.text")" /out/loads/overlap.1 || last=$((n + 1))
 	done
 	visit overlap.2 c
 	labelled "overlap.$n" write "/sys/module/kxt_pad$n/parameters/run" 150

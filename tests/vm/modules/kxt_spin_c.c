@@ -11,5 +11,5 @@
 /* Makes its text some pages longer than the other two's. */
 static __used noinline void kxt_c_padding(void)
 {
-	asm volatile(".rept 0x3000\nnop" NOP_OPERAND "\n.endr");
+	asm volatile(".rept 0xc000\nnop" NOP_OPERAND "\n.endr");
 }
