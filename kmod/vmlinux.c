@@ -178,6 +178,9 @@ static enum kmapx_symbol_kind kind_of(const struct span *spans, unsigned long ad
 {
 	int region = region_kind_at(spans, address);
 
+	/* Older kernels list the assembler's labels for string literals. */
+	if (name[0] == '.' && name[1] == 'L')
+		return KMAPX_MARKER;
 	if (region == KMAPX_TEXT)
 		return kmapx_name_is_prefix(name) ? KMAPX_PREFIX : KMAPX_FUNC;
 	if (span_holds(&spans[PERCPU], address))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3
 # gdb on QEMU's stub, with its backtraces held to the kernel's own unwinder.
 
 load guest

@@ -56,6 +56,8 @@ meets_target() {
 @test "per-CPU variables take their sizes from BTF, or from an unstripped /boot/vmlinux" {
 	meets_target refined.symbols
 	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || return 0
+	# Debian 11's pahole put no variables into BTF.
+	(($(<btf.sections))) || return 0
 	(($(grep -cE ' vmlinux percpu (btf|elf)$' refined.symbols) > 150))
 }
 
@@ -63,6 +65,8 @@ meets_target() {
 	# ppc64 keeps one kprobe page inside vmlinux's text, which stays its owner.
 	read -r _ _ start size < <(grep '^vmlinux text ' refined.regions)
 	expected=$(bigawk -v start="$start" -v size="$size" 'num($1) < num(start) || num($1) >= num(start) + num(size) { $1 = $1; print }' pseudo.kallsyms)
+	# 5.10 lists a program with subprograms a second time, under the name "F".
+	expected=$(awk '!($1 in line) || $3 !~ /_F$/ { line[$1] = $0 } END { for (at in line) print line[at] }' <<<"$expected")
 	equal "$(awk '$5 ~ /^\[/ { print substr($1, 3), $3, $4, $5 }' refined.symbols | sort)" "$(sort <<<"$expected")"
 	! has_config BPF_JIT || grep -q '_kxt_held \[bpf\] func kernel$' refined.symbols
 	equal "$(bigawk '$5 == "[bpf]" { sum += num($2) } END { print sum + 0 }' refined.symbols)" "$(<bpf.size)"

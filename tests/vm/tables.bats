@@ -28,6 +28,11 @@ fixture() {
 	NAME=$1 awk '$4 == ENVIRON["NAME"] && $5 == "kxt_fixture" { print $2, $6, $7 }' symbols
 }
 
+# The kernel's own copy of a module's names is cut at this length.
+longest_name() {
+	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common/include/linux/kallsyms.h"
+}
+
 @test "at least 15 stock modules are loaded" {
 	(($(loaded | grep -cv -e ^kxt_ -e ^kmapx) >= 15))
 }
@@ -106,11 +111,12 @@ fixture() {
 }
 
 @test "every module function and object has readelf's address, size and kind" {
+	longest=$(longest_name)
 	for name in $(loaded); do
-		elf_symbols "$(ko "$name")" | bigawk -v name="$name" -v all="$(title kallsyms_all modules)" '
+		elf_symbols "$(ko "$name")" | bigawk -v name="$name" -v all="$(title kallsyms_all modules)" -v longest="$longest" '
 			NR == FNR { if (all || $5 ~ /X/) at[$1] = num($3); next }
 			$4 in at && $3 ~ /FUNC|OBJECT/ {
-				print hex(at[$4] + num($1)), $2, rest(5), name, $5 ~ /^__(pfx|cfi)_/ ? "prefix" : tolower($3), "elf"
+				print hex(at[$4] + num($1)), $2, substr(rest(5), 1, longest), name, $5 ~ /^__(pfx|cfi)_/ ? "prefix" : tolower($3), "elf"
 			}' <(live_sections "$name") -
 	done | sort >"$BATS_TEST_TMPDIR/expected"
 	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > 4000))
@@ -156,7 +162,7 @@ fixture() {
 
 @test "a module with no code, and one with no .text, have regions and no false start (case 6)" {
 	# Where the loader gives every module a section of stubs, it has a base.
-	[[ $ARCH =~ amd64|s390x ]] && base=- || base='0x[0-9a-f]*'
+	[[ $ARCH =~ amd64|s390x|riscv64 ]] && base=- || base='0x[0-9a-f]*'
 	grep -q "^kxt_nocode $base - - 0x" modules
 	[[ $(grep '^kxt_notext ' modules) == "kxt_notext 0x"*" - - 0x"* ]]
 	grep -q '^kxt_nocode rodata ' regions
@@ -172,11 +178,14 @@ fixture() {
 	equal "$(fixture kxt_array)" "0x20000 object elf"
 	equal "$(fixture kxt_label)" "0x0 marker none"
 	equal "$(fixture kxt_labelled)" "0x5 object elf"
+	# The RISC-V toolchain leaves that name out of the file.
+	[[ $ARCH != riscv64 ]] || grep -aq 'kxt odd name' "$(ko kxt_fixture)" || return 0
 	equal "$(fixture '\043kxt\040odd\040name')" "0x1 object elf"
 }
 
 @test "the fixture's code: long, duplicate, cold and init names (cases 12 and 15)" {
-	equal "$(awk '$4 ~ /^kxt_long_/ { print length($4) }' symbols | sort -n | xargs)" "127 128 255 256 511"
+	equal "$(awk '$4 ~ /^kxt_long_/ { print length($4) }' symbols | sort -n | xargs)" \
+		"$(for length in 127 128 255 256 511; do echo $((length < $(longest_name) ? length : $(longest_name))); done | xargs)"
 	equal "$(awk '$4 == "kxt_duplicate" { print $5 }' symbols | sort | xargs)" "kxt_fixture kxt_fixture kxt_twin"
 	contains "$(fixture kxt_cold)" " func elf"
 	! frees_init || equal "$(fixture kxt_fixture_init)" ""

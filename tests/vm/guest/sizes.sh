@@ -55,6 +55,7 @@ echo sync_filesystem >$tracing/set_ftrace_filter
 echo function >$tracing/current_tracer
 load kmapx
 grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms || true
+tr '\0' '\n' 2>/dev/null </sys/kernel/btf/vmlinux | grep -cxF .data..percpu >btf.sections || true
 kmapx symbols --raw >refined.symbols
 kmapx regions --raw >refined.regions
 kill $!
