@@ -235,7 +235,7 @@ longest_name() {
 @test "each stub of the twelve smallest modules is named after something that the .ko calls" {
 	: >"$BATS_TEST_TMPDIR/called"
 	sort -nk 2 system/proc/modules | sed -n 1,12p | while read -r name _; do
-		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
+		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 && $5 !~ /^[.]L/ { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
 	done
 	bigawk 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
