@@ -1,22 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "places.h"
 
+static int index_region(struct kmapx_region_index *index, const struct kmapx_map *map,
+			const struct kmapx_region *region)
+{
+	size_t nr_buckets, count = 0;
+
+	index->run = kmapx_map_symbols_in(map, region->owner, region->start, region->size);
+	while (index->shift < 63 && region->size >> index->shift > index->run.count)
+		index->shift++;
+	nr_buckets = (size_t)(region->size >> index->shift) + 1;
+	index->before = calloc(nr_buckets + 1, sizeof(*index->before));
+	if (!index->before)
+		return -ENOMEM;
+	for (size_t bucket = 0; bucket <= nr_buckets; bucket++) {
+		while (count < index->run.count &&
+		       (index->run.at[count].address - region->start) >> index->shift < bucket)
+			count++;
+		index->before[bucket] = (uint32_t)count;
+	}
+	return 0;
+}
+
 int kmapx_places_init(struct kmapx_places *places, const struct kmapx_map *map)
 {
-	*places = (struct kmapx_places){ map, calloc(map->regions.count + 1, sizeof(*places->runs)),
+	*places = (struct kmapx_places){ map,
+					 calloc(map->regions.count + 1, sizeof(*places->regions)),
 					 calloc(map->symbols.count + 1, sizeof(*places->reach)) };
-	if (!places->runs || !places->reach)
+	if (!places->regions || !places->reach)
 		return -ENOMEM;
 	for (size_t i = 0; i < map->regions.count; i++) {
-		const struct kmapx_region *region = &map->regions.at[i];
 		const struct kmapx_symbol *symbol;
 		uint64_t reach = 0;
 
-		if (region->kind == KMAPX_PERCPU)
+		if (map->regions.at[i].kind == KMAPX_PERCPU)
 			continue;
-		places->runs[i] = kmapx_map_symbols_in(map, region->owner, region->start,
-						       region->size);
-		kmapx_array_for_each(symbol, &places->runs[i]) {
+		if (index_region(&places->regions[i], map, &map->regions.at[i]))
+			return -ENOMEM;
+		kmapx_array_for_each(symbol, &places->regions[i].run) {
 			if (kmapx_symbol_is_placed(symbol) &&
 			    symbol->address + symbol->size > reach)
 				reach = symbol->address + symbol->size;
@@ -28,7 +49,9 @@ int kmapx_places_init(struct kmapx_places *places, const struct kmapx_map *map)
 
 void kmapx_places_deinit(struct kmapx_places *places)
 {
-	free(places->runs);
+	for (size_t i = 0; places->regions && i < places->map->regions.count; i++)
+		free(places->regions[i].before);
+	free(places->regions);
 	free(places->reach);
 }
 
@@ -38,14 +61,15 @@ static int rank(const struct kmapx_symbol *symbol)
 	return 2 * (symbol->kind != KMAPX_PREFIX) + kmapx_basis_is_exact(symbol->basis);
 }
 
-static size_t count_up_to(struct kmapx_symbol_run run, uint64_t address)
+static size_t count_up_to(const struct kmapx_region_index *index, uint64_t start, uint64_t address)
 {
-	size_t low = 0, high = run.count;
+	const uint32_t *bucket = &index->before[(address - start) >> index->shift];
+	size_t low = bucket[0], high = bucket[1];
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (run.at[middle].address <= address)
+		if (index->run.at[middle].address <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -58,13 +82,15 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 {
 	const struct kmapx_map *map = places->map;
 	struct kmapx_place place = { .region = kmapx_map_region_at(map, address) };
+	const struct kmapx_region_index *index;
 	struct kmapx_symbol_run run;
 	size_t end, i;
 
 	if (!place.region)
 		return place;
-	run = places->runs[place.region - map->regions.at];
-	end = count_up_to(run, address);
+	index = &places->regions[place.region - map->regions.at];
+	run = index->run;
+	end = count_up_to(index, place.region->start, address);
 	for (i = end; i && places->reach[&run.at[i - 1] - map->symbols.at] > address; i--) {
 		const struct kmapx_symbol *symbol = &run.at[i - 1];
 
@@ -75,6 +101,7 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 			place.symbol = symbol;
 	}
 	if (place.symbol) {
+		__builtin_prefetch(place.symbol->name);
 		while (run.at[end - 1].address != place.symbol->address)
 			end--;
 		place.aliases = (struct kmapx_symbol_run){ run.at + i, end - i };

@@ -5,10 +5,17 @@
 
 #include "map.h"
 
+/* A region's symbols, in buckets of 1 << @shift bytes: a search touches few cache lines. */
+struct kmapx_region_index {
+	struct kmapx_symbol_run run;
+	unsigned int shift;
+	/* For each bucket, and one more: how many symbols start before it. */
+	uint32_t *before;
+};
+
 struct kmapx_places {
 	const struct kmapx_map *map;
-	/* Each region's symbols. */
-	struct kmapx_symbol_run *runs;
+	struct kmapx_region_index *regions;
 	/* For each symbol: the furthest end of it or of any before it in its region. */
 	uint64_t *reach;
 };
