@@ -28,7 +28,7 @@ fixture() {
 	NAME=$1 awk '$4 == ENVIRON["NAME"] && $5 == "kxt_fixture" { print $2, $6, $7 }' symbols
 }
 
-# The kernel's own copy of a module's names is cut at this length.
+# kallsyms cuts names at this length, and so does an older kernel's own copy of them.
 longest_name() {
 	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common/include/linux/kallsyms.h"
 }
@@ -107,7 +107,7 @@ longest_name() {
 
 @test "the symbols are kallsyms's: same address, letter, name and owner" {
 	same <(sed -E '/\t\[(bpf|__builtin__.*)\]$/d; /\t/!s/$/\t[vmlinux]/; s/\t\[(.*)\]$/ \1/' system/proc/kallsyms) \
-		<(table symbols symbols | bigawk '$6 != "stub" { print substr($1, 3), $3, unescape($4), $5 }')
+		<(table symbols symbols | bigawk -v longest="$(longest_name)" '$6 != "stub" { print substr($1, 3), $3, substr(unescape($4), 1, longest), $5 }')
 }
 
 @test "every module function and object has readelf's address, size and kind" {
@@ -120,7 +120,8 @@ longest_name() {
 			}' <(live_sections "$name") -
 	done | sort >"$BATS_TEST_TMPDIR/expected"
 	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > 4000))
-	table symbols symbols | bigawk '$5 != "vmlinux" { print hex(num($1)), $2, unescape($4), $5, $6, $7 }' | sort |
+	table symbols symbols | bigawk -v longest="$longest" '
+		$5 != "vmlinux" { print hex(num($1)), $2, substr(unescape($4), 1, longest), $5, $6, $7 }' | sort |
 		comm -23 "$BATS_TEST_TMPDIR/expected" - >"$BATS_TEST_TMPDIR/missing"
 	equal "$(head "$BATS_TEST_TMPDIR/missing")" ""
 }

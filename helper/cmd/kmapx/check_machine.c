@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "names.h"
 #include "source/kcore.h"
 #include "source/live.h"
 #include "source/system.h"
@@ -119,26 +118,36 @@ static void compare_modules(const struct kmapx_map *ours, const struct kmapx_map
 		  theirs->modules.count);
 }
 
+/* kallsyms cuts a long name short. */
+static bool has_symbol(const struct kmapx_map *ours, const struct kmapx_owner *their_owner,
+		       const struct kmapx_symbol *their)
+{
+	const struct kmapx_owner *owner = their->owner ? kmapx_map_module(ours, their_owner->name) :
+							 ours->owners.at[0];
+	struct kmapx_symbol_run run = { 0 };
+
+	if (owner)
+		run = kmapx_map_symbols_in(ours, owner, their->address, 1);
+	for (size_t i = 0; i < run.count; i++)
+		if (kmapx_starts_with(run.at[i].name, their->name))
+			return true;
+	return false;
+}
+
 static void compare_symbols(const struct kmapx_map *ours, const struct kmapx_map *theirs)
 {
 	const struct kmapx_symbol *their, *missing = NULL;
-	struct kmapx_names names;
 	size_t count = 0;
 
-	if (kmapx_names_init(&names, ours))
-		cli_die("out of memory");
 	kmapx_array_for_each(their, &theirs->symbols) {
-		const struct kmapx_symbol *our = NULL;
+		const struct kmapx_owner *owner = kmapx_symbol_owner(theirs, their);
 
 		/* kallsyms also lists what a module no longer has, or never had. */
 		if (their->owner &&
-		    (!kmapx_symbol_is_placed(their) ||
-		     kmapx_symbol_owner(theirs, their)->class == KMAPX_OWNER_PSEUDO))
+		    (!kmapx_symbol_is_placed(their) || owner->class == KMAPX_OWNER_PSEUDO))
 			continue;
-		while ((our = kmapx_names_next(&names, their->name, our)) &&
-		       our->address != their->address)
-			;
-		missing = our ? missing : their;
+		if (!has_symbol(ours, owner, their))
+			missing = their;
 		count++;
 	}
 	if (missing)
@@ -147,7 +156,6 @@ static void compare_symbols(const struct kmapx_map *ours, const struct kmapx_map
 			  missing->name, kmapx_symbol_owner(theirs, missing)->name);
 	else
 		check_say(FINDING_OK, "kallsyms", "%zu symbols have the same address", count);
-	kmapx_names_deinit(&names);
 }
 
 static void check_tables(void)
