@@ -142,3 +142,9 @@ fake_module() {
 		rm "root$path"
 	done
 }
+
+@test "a weak per-CPU variable, at an address like the core's, makes no region (case 7)" {
+	copy_report
+	printf '000000000020000c v qeth_weak\t[qeth]\n' >>report/proc/kallsyms
+	equal "$(row qeth_weak report) $(row jiffies report)" "0x0 qeth percpu none 0x8 vmlinux object gap"
+}

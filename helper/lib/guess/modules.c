@@ -67,13 +67,29 @@ static void mark_freed(const struct kmapx_map *map, const struct kmapx_owner *mo
 			symbol->kind = KMAPX_FREED;
 }
 
-static uint8_t kind_of(const struct kmapx_symbol *symbol)
+/* Between the core's first and last byte. Its regions are the only ones yet. */
+static bool is_within_core(const struct kmapx_map *map, uint64_t address)
+{
+	const struct kmapx_region *region;
+	bool above = false, below = false;
+
+	kmapx_array_for_each(region, &map->regions) {
+		above |= region->kind != KMAPX_PERCPU && address >= region->start;
+		below |= region->kind != KMAPX_PERCPU && address < region->start + region->size;
+	}
+	return above && below;
+}
+
+static uint8_t kind_of(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
 {
 	/* A livepatch lists other owners' addresses. */
 	if (kmapx_name_is_label(symbol->name) || kmapx_starts_with(symbol->name, ".klp.sym.") ||
 	    strchr("UuNn?", symbol->type))
 		return KMAPX_MARKER;
-	if (symbol->type == 'a' || symbol->type == 'A')
+	/* On s390 a per-CPU variable is weak, and shows only by having an address like the core's.
+	 */
+	if (symbol->type == 'a' || symbol->type == 'A' ||
+	    (!kmapx_type_is_code(symbol->type) && is_within_core(map, symbol->address)))
 		return KMAPX_PERCPU;
 	return kmapx_type_is_code(symbol->type) ? kmapx_guess_code_kind(symbol->name) :
 						  KMAPX_OBJECT;
@@ -88,7 +104,7 @@ static int add_module(struct points *points, struct kmapx_map *map, struct kmapx
 	int err = 0;
 
 	kmapx_array_for_each(symbol, &symbols)
-		symbol->kind = kind_of(symbol);
+		symbol->kind = kind_of(map, symbol);
 	if (module->has_base) {
 		mark_freed(map, module, symbols, end);
 		module->has_text = text && text->start >= module->base && text->start < end;
@@ -155,6 +171,7 @@ static uint64_t room_at(const struct point *point)
 static int add_regions(struct kmapx_map *map, const struct points *points)
 {
 	const struct point *first = points->list.at, *end = first + points->list.count, *next;
+	size_t nr_core = map->regions.count;
 
 	for (; first < end; first = next) {
 		struct kmapx_region region = { first->address, room_at(first), first->owner,
@@ -170,6 +187,10 @@ static int add_regions(struct kmapx_map *map, const struct points *points)
 			region.size = next[-1].address - region.start;
 		if (next < end && next->address - region.start < region.size)
 			region.size = next->address - region.start;
+		for (size_t i = 0; i < nr_core; i++)
+			if (map->regions.at[i].kind != KMAPX_PERCPU &&
+			    map->regions.at[i].start - region.start < region.size)
+				region.size = map->regions.at[i].start - region.start;
 		if (region.size && kmapx_array_push(&map->regions, region))
 			return -ENOMEM;
 	}
