@@ -238,7 +238,12 @@ longest_name() {
 	sort -nk 2 system/proc/modules | sed -n 1,12p | while read -r name _; do
 		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 && $5 !~ /^[.]L/ { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
 	done
-	bigawk 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
+	# arm64's KASLR at times puts modules within a branch's reach of the core, where they need no slots.
+	read -r _ _ core size < <(grep '^vmlinux text ' regions)
+	read -r _ _ own _ < <(grep '^kxt_twin text ' regions)
+	least=11
+	[[ $ARCH != arm64 ]] || ((own < core - (128 << 20) || own > core + size + (128 << 20))) || least=0
+	bigawk -v least=$least 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
 		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {
 			checked++
@@ -248,7 +253,7 @@ longest_name() {
 						next
 			complain($0)
 		}
-		END { verdict(checked > 10) }' system/proc/kallsyms "$BATS_TEST_TMPDIR/called" symbols
+		END { verdict(checked >= least) }' system/proc/kallsyms "$BATS_TEST_TMPDIR/called" symbols
 }
 
 # bats test_tags=ppc64el
