@@ -238,11 +238,13 @@ longest_name() {
 	sort -nk 2 system/proc/modules | sed -n 1,12p | while read -r name _; do
 		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 && $5 !~ /^[.]L/ { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
 	done
-	# arm64's KASLR at times puts modules within a branch's reach of the core, where they need no slots.
+	# Modules within a branch's reach of the core need no slots. arm64's KASLR at times
+	# puts them there, and riscv64 does so as a rule.
+	local -A reach=([arm64]=$((128 << 20)) [riscv64]=$((2 << 30)))
 	read -r _ _ core size < <(grep '^vmlinux text ' regions)
 	read -r _ _ own _ < <(grep '^kxt_twin text ' regions)
 	least=11
-	[[ $ARCH != arm64 ]] || ((own < core - (128 << 20) || own > core + size + (128 << 20))) || least=0
+	[[ ! ${reach[$ARCH]-} ]] || ((own < core - reach[$ARCH] || own > core + size + reach[$ARCH])) || least=0
 	bigawk -v least=$least 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
 		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {
