@@ -38,7 +38,8 @@ bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_ma
 	return false;
 }
 
-bool kmapx_map_knows(const struct kmapx_map *map, const struct kmapx_mapping *mapping)
+/* Whether the module that perf lists is, or ever was, at that address. */
+static bool is_known(const struct kmapx_map *map, const struct kmapx_mapping *mapping)
 {
 	for (size_t i = 0; i < map->modules.count; i++)
 		if (describes(mapping, map, map->modules.at[i]))
@@ -103,7 +104,7 @@ int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey 
 				 "a module came or went during it, and %s has no history",
 				 map->origin);
 	kmapx_array_for_each(mapping, &survey->modules)
-		if (!err && mapping->start && !kmapx_map_knows(map, mapping))
+		if (!err && mapping->start && !is_known(map, mapping))
 			err = kmapx_fail(error, ESTALE,
 					 "it has %s at 0x%" PRIx64 ", and %s does not",
 					 mapping->path, mapping->start, map->origin);

@@ -40,7 +40,5 @@ bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey);
 uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time);
 bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
 			const struct kmapx_owner *module);
-/* Whether the module that perf lists is, or ever was, at that address. */
-bool kmapx_map_knows(const struct kmapx_map *map, const struct kmapx_mapping *mapping);
 
 #endif
