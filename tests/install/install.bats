@@ -9,8 +9,10 @@ load ../vm/guest
 # debian_system IMAGE: with the running kernel installed, and another one's packages in /second.
 debian_system() {
 	local root=$BATS_FILE_TMPDIR/root second
+	# mmdebstrap hands its own descriptors to dash, which takes none above 9.
 	mmdebstrap --variant=minbase --include="dkms,git,kmod,openssl,tiny-initramfs,linux-image-$RELEASE,linux-headers-$RELEASE" \
-		--include=libarchive13,libbpf1,libdw1 --aptopt='APT::Install-Recommends false' "$SUITE" "$root" "$(debian_mirror)"
+		--include=libarchive13,libbpf1,libdw1 --aptopt='APT::Install-Recommends false' "$SUITE" "$root" "$(debian_mirror)" \
+		3>&- 4>&- 9>&-
 	mkdir "$root/second"
 	for second in $(debian_names "$SUITE" "$ARCH" 'linux-headers-[0-9.-]+-(cloud-)?amd64' | sort -s -t - -k 5,5r); do
 		second=${second#linux-headers-}

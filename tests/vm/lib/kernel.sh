@@ -20,7 +20,7 @@ kernel_select() {
 # kernel_packages RELEASE: the packages that hold its image and modules.
 kernel_packages() {
 	local name=linux-image
-	if debian_names "$SUITE" "$ARCH" "linux-modules-${1/+/\\+}" >/dev/null; then
+	if [[ $(debian_names "$SUITE" "$ARCH" "linux-modules-${1/+/\\+}") ]]; then
 		echo "linux-base-$1" "linux-modules-$1"
 		name=linux-binary
 	fi
