@@ -13,25 +13,6 @@ void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
 		at[big_endian ? size - 1 - i : i] = value & 0xff;
 }
 
-/* Returns the new bytes, unset, or NULL without memory. */
-uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
-{
-	if (bytes->failed || kmapx_array_reserve(&bytes->data, size)) {
-		bytes->failed = true;
-		return NULL;
-	}
-	bytes->data.count += size;
-	return bytes->data.at + bytes->data.count - size;
-}
-
-void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size)
-{
-	uint8_t *to = kmapx_bytes_extend(bytes, size);
-
-	if (to && size)
-		memcpy(to, from, size);
-}
-
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
 {
 	uint8_t *to = kmapx_bytes_extend(bytes, size);

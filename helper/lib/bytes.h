@@ -27,7 +27,25 @@ static inline uint64_t kmapx_load(const void *from, size_t size, bool big_endian
 
 void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian);
 
-void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size);
+/* Returns the new bytes, unset, or NULL without memory. */
+static inline uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
+{
+	if (bytes->failed || kmapx_array_reserve(&bytes->data, size)) {
+		bytes->failed = true;
+		return NULL;
+	}
+	bytes->data.count += size;
+	return bytes->data.at + bytes->data.count - size;
+}
+
+static inline void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, size_t size)
+{
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
+
+	if (to && size)
+		memcpy(to, from, size);
+}
+
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size);
 void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size);
 void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value);
@@ -35,8 +53,6 @@ void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value);
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
 void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
 void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
-
-uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size);
 
 int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
 

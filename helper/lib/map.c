@@ -72,7 +72,11 @@ void kmapx_map_destroy(struct kmapx_map *map)
 /* A copy that lives as long as the map. */
 const char *kmapx_map_string(struct kmapx_map *map, const char *text)
 {
-	size_t size = strlen(text) + 1;
+	return kmapx_map_copy(map, text, strlen(text) + 1);
+}
+
+const char *kmapx_map_copy(struct kmapx_map *map, const char *text, size_t size)
+{
 	char *copy;
 
 	if (size > map->string_room) {

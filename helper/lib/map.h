@@ -126,8 +126,7 @@ struct kmapx_map {
 	/* The tables that the source had, and whether it was the running kernel. */
 	unsigned int tables;
 	bool live;
-	/* If set, only the symbols whose rows have one of these strings are read. It ends with
-	 * NULL. */
+	/* If set, a list ended by NULL: only symbols whose rows hold one of these are read. */
 	char *const *only;
 	/* The folder that stood for "/", if it was one. */
 	const char *root;
@@ -156,6 +155,7 @@ void kmapx_map_destroy(struct kmapx_map *map);
 
 /* Each of these returns NULL, or a negative number, without memory. */
 const char *kmapx_map_string(struct kmapx_map *map, const char *text);
+const char *kmapx_map_copy(struct kmapx_map *map, const char *text, size_t size);
 struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class,
 				    const char *name);
 int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first,

@@ -131,16 +131,26 @@ static int hex_digit(char c)
 	return plus_one[(uint8_t)c] - 1;
 }
 
+/* Returns how many hex digits @text starts with: 0 if they don't fit in @value. */
+size_t kmapx_scan_hex(const char *text, uint64_t *value)
+{
+	uint64_t sum = 0;
+	size_t length = 0;
+
+	for (int digit; (digit = hex_digit(text[length])) >= 0; length++)
+		sum = sum << 4 | (uint64_t)digit;
+	*value = sum;
+	return length > 16 && length - strspn(text, "0") > 16 ? 0 : length;
+}
+
 /* The whole of @text, with or without 0x. */
 bool kmapx_parse_hex(const char *text, uint64_t *value)
 {
-	const char *at = text + (kmapx_has_hex_prefix(text) ? 2 : 0), *first = at;
-	uint64_t sum = 0;
+	const char *digits = text + (kmapx_has_hex_prefix(text) ? 2 : 0);
+	uint64_t sum;
+	size_t length = kmapx_scan_hex(digits, &sum);
 
-	for (int digit; (digit = hex_digit(*at)) >= 0; at++)
-		sum = sum << 4 | (uint64_t)digit;
-	if (*at || at == first ||
-	    (at - first > 16 && at - first - (ptrdiff_t)strspn(first, "0") > 16))
+	if (!length || digits[length])
 		return false;
 	*value = sum;
 	return true;

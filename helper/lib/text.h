@@ -39,6 +39,7 @@ bool kmapx_name_unescape(char *name);
 /* What follows a module's @name at the start of @text, where '-' may stand for '_'; or NULL. */
 const char *kmapx_skip_module_name(const char *text, const char *name);
 
+size_t kmapx_scan_hex(const char *text, uint64_t *value);
 bool kmapx_parse_hex(const char *text, uint64_t *value);
 bool kmapx_parse_decimal(const char *text, uint64_t *value);
 

@@ -7,12 +7,20 @@
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type)
 {
 	*image = (struct kmapx_image){ .kernel = kernel, .type = type, .symtab_name = ".symtab" };
+	image->locals.indexes = image->globals.indexes = kmapx_image_bytes(image);
+	kmapx_image_add_symbol(image, &(struct kmapx_image_symbol){ .name = "" });
 }
 
 static void section_deinit(struct kmapx_image_section *section)
 {
 	free(section->name);
 	kmapx_bytes_deinit(&section->contents);
+}
+
+static void symbols_deinit(struct kmapx_image_symbols *symbols)
+{
+	kmapx_bytes_deinit(&symbols->entries);
+	kmapx_bytes_deinit(&symbols->indexes);
 }
 
 void kmapx_image_deinit(struct kmapx_image *image)
@@ -22,7 +30,9 @@ void kmapx_image_deinit(struct kmapx_image *image)
 	kmapx_array_for_each(section, &image->sections)
 		section_deinit(section);
 	free(image->sections.at);
-	free(image->symbols.at);
+	symbols_deinit(&image->locals);
+	symbols_deinit(&image->globals);
+	kmapx_bytes_deinit(&image->names);
 }
 
 /* Takes over @section's contents, and returns its index in the file. */
@@ -42,11 +52,43 @@ uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
 	return (uint32_t)image->sections.count;
 }
 
-/* The symbol's name must outlive the image. */
-void kmapx_image_add_symbol(struct kmapx_image *image, struct kmapx_image_symbol symbol)
+/* The value of st_shndx for the next of @symbols. */
+static uint16_t short_index(struct kmapx_image_symbols *symbols, uint32_t section)
 {
-	if (kmapx_array_push(&image->symbols, symbol))
-		image->failed = true;
+	if (section == KMAPX_IMAGE_ABSOLUTE)
+		return SHN_ABS;
+	if (section < SHN_LORESERVE)
+		return (uint16_t)section;
+	kmapx_bytes_zeros(&symbols->indexes, symbols->count * 4 - symbols->indexes.data.count);
+	kmapx_bytes_number(&symbols->indexes, section, 4);
+	return SHN_XINDEX;
+}
+
+void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
+{
+	bool local = GELF_ST_BIND(symbol->info) == STB_LOCAL;
+	struct kmapx_image_symbols *to = local ? &image->locals : &image->globals;
+	const Elf64_Sym wide = {
+		.st_name = (uint32_t)image->names.data.count,
+		.st_info = symbol->info,
+		.st_shndx = short_index(to, symbol->section),
+		.st_value = symbol->value,
+		.st_size = symbol->size,
+	};
+	const Elf32_Sym narrow = {
+		.st_name = wide.st_name,
+		.st_info = wide.st_info,
+		.st_shndx = wide.st_shndx,
+		.st_value = (uint32_t)wide.st_value,
+		.st_size = (uint32_t)wide.st_size,
+	};
+
+	if (image->kernel->bits == 32)
+		kmapx_bytes_put(&to->entries, &narrow, sizeof(narrow));
+	else
+		kmapx_bytes_put(&to->entries, &wide, sizeof(wide));
+	kmapx_bytes_put(&image->names, symbol->name, strlen(symbol->name) + 1);
+	to->count++;
 }
 
 void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,

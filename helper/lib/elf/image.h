@@ -31,13 +31,23 @@ struct kmapx_image_symbol {
 	uint8_t info;
 };
 
+/* Symbols as libelf takes them: ELF's structures, in the host's byte order. */
+struct kmapx_image_symbols {
+	struct kmapx_bytes entries;
+	/* For SHT_SYMTAB_SHNDX, as far as the last symbol that needs it. */
+	struct kmapx_bytes indexes;
+	size_t count;
+};
+
 struct kmapx_image {
 	const struct kmapx_kernel *kernel;
 	uint16_t type;
 	const char *symtab_name;
 	uint64_t entry;
 	KMAPX_ARRAY(struct kmapx_image_section) sections;
-	KMAPX_ARRAY(struct kmapx_image_symbol) symbols;
+	/* ELF wants the local ones first. */
+	struct kmapx_image_symbols locals, globals;
+	struct kmapx_bytes names;
 	/* It ran out of memory, which kmapx_image_write() will report. */
 	bool failed;
 };
@@ -46,7 +56,7 @@ void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kern
 void kmapx_image_deinit(struct kmapx_image *image);
 uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
 				 struct kmapx_image_section section);
-void kmapx_image_add_symbol(struct kmapx_image *image, struct kmapx_image_symbol symbol);
+void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol);
 void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,
 			  uint32_t type, const void *contents, size_t size);
 void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_build_id *id);

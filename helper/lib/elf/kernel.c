@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,10 +12,10 @@
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
 {
-	unsigned int bind = isupper((unsigned char)symbol->type) ? STB_GLOBAL : STB_LOCAL;
+	unsigned int bind = symbol->type >= 'A' && symbol->type <= 'Z' ? STB_GLOBAL : STB_LOCAL;
 	unsigned int type = STT_NOTYPE;
 
-	if (strchr("WwVv", symbol->type))
+	if (symbol->type == 'W' || symbol->type == 'w' || symbol->type == 'V' || symbol->type == 'v')
 		bind = STB_WEAK;
 	if (kmapx_symbol_is_code(symbol))
 		type = STT_FUNC;
@@ -105,7 +104,7 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_map *map,
 		};
 
 		if (belongs(symbol))
-			kmapx_image_add_symbol(image, entry);
+			kmapx_image_add_symbol(image, &entry);
 	}
 }
 
@@ -164,8 +163,7 @@ int kmapx_kernel_elf_write(const struct kmapx_map *map, struct kmapx_extras *ext
 	kmapx_image_add_build_id(&image, &map->kernel.build_id);
 	add_origin(&image, map);
 	add_modules_table(&image, map);
-	/* gdb ends a backtrace at the entry point, and takes any frame with no name to start at 0.
-	 */
+	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
 	if (extras->orc.rows.count)
 		image.entry = kmapx_extras_place(extras, extras->orc.rows.at[0].address);
 	kmapx_frames_add(&image, extras);

@@ -28,98 +28,58 @@ static uint32_t add_string(struct kmapx_bytes *table, const char *text)
 	return (uint32_t)offset;
 }
 
-struct symbol_tables {
-	struct kmapx_image_section symbols, strings, indexes;
-	size_t count;
-	bool extended;
-};
-
-/* Makes one entry in host order, for libelf to translate. */
-static bool put_symbol(struct symbol_tables *t, Elf_Data *data,
-		       const struct kmapx_image_symbol *symbol)
-{
-	bool absolute = symbol->section == KMAPX_IMAGE_ABSOLUTE;
-	bool escaped = !absolute && symbol->section >= SHN_LORESERVE;
-	GElf_Sym entry = {
-		.st_name = add_string(&t->strings.contents, symbol->name),
-		.st_info = symbol->info,
-		.st_shndx = absolute ? SHN_ABS :
-			    escaped  ? SHN_XINDEX :
-				       (uint16_t)symbol->section,
-		.st_value = symbol->value,
-		.st_size = symbol->size,
-	};
-
-	if (t->extended)
-		kmapx_bytes_number(&t->indexes.contents, escaped ? symbol->section : 0, 4);
-	return gelf_update_sym(data, (int)t->count++, &entry);
-}
-
-static Elf_Data *set_contents(Elf_Scn *scn, const struct kmapx_image_section *section,
-			      Elf_Type type)
+static bool add_data(Elf_Scn *scn, const struct kmapx_bytes *contents, uint64_t size, Elf_Type type)
 {
 	Elf_Data *data = elf_newdata(scn);
+	const Elf_Data *first = data ? elf_getdata(scn, NULL) : NULL;
 
-	if (data) {
-		data->d_buf = section->contents.data.at;
-		data->d_size = section->size;
-		data->d_type = type;
-		data->d_align = section->align;
-	}
-	return data;
-}
-
-static bool create_sections(struct writer *w, size_t count)
-{
-	size_t have;
-
-	if (elf_getshdrnum(w->elf, &have))
+	if (!first)
 		return false;
-	for (have = have ? have - 1 : 0; have < count; have++)
-		if (!elf_newscn(w->elf))
-			return false;
+	data->d_off = data == first ? 0 : (int64_t)first->d_size;
+	data->d_buf = contents->data.at;
+	data->d_size = size;
+	data->d_type = type;
+	data->d_align = 1;
 	return true;
 }
 
-/* Local symbols must come first. */
+static void put_indexes(struct kmapx_bytes *to, const struct kmapx_image_symbols *symbols)
+{
+	kmapx_bytes_put(to, symbols->indexes.data.at, symbols->indexes.data.count);
+	kmapx_bytes_zeros(to, symbols->count * 4 - symbols->indexes.data.count);
+	to->failed |= symbols->indexes.failed;
+}
+
 static bool add_symbol_tables(struct writer *w)
 {
-	static const struct kmapx_image_symbol null_symbol = { .name = "" };
 	struct kmapx_image *image = w->image;
-	const struct kmapx_image_symbol *symbol;
-	struct symbol_tables t = {
-		.symbols = { .type = SHT_SYMTAB,
-			     .align = size_of(w, ELF_T_ADDR),
-			     .entry_size = size_of(w, ELF_T_SYM) },
-		.strings = { .type = SHT_STRTAB },
-		.indexes = { .type = SHT_SYMTAB_SHNDX,
-			     .align = 4,
-			     .entry_size = 4,
-			     .contents = kmapx_image_bytes(image) },
-		.extended = image->sections.count >= SHN_LORESERVE,
-	};
-	Elf_Data *data = NULL;
-	bool ok;
+	uint32_t symtab = (uint32_t)image->sections.count + 1;
+	struct kmapx_image_section indexes = { .type = SHT_SYMTAB_SHNDX,
+					       .link = symtab,
+					       .align = 4,
+					       .entry_size = 4 };
 
-	w->symtab = image->sections.count + 1;
-	t.symbols.link = (uint32_t)w->symtab + 1;
-	t.indexes.link = (uint32_t)w->symtab;
-	t.symbols.size = (image->symbols.count + 1) * t.symbols.entry_size;
-	kmapx_bytes_zeros(&t.symbols.contents, t.symbols.size);
-	if (!t.symbols.contents.failed && create_sections(w, w->symtab))
-		data = set_contents(elf_getscn(w->elf, w->symtab), &t.symbols, ELF_T_SYM);
-	ok = data && put_symbol(&t, data, &null_symbol);
-	for (int local = 1; local >= 0; local--) {
-		t.symbols.info = (uint32_t)t.count;
-		kmapx_array_for_each(symbol, &image->symbols)
-			if (ok && (GELF_ST_BIND(symbol->info) == STB_LOCAL) == local)
-				ok = put_symbol(&t, data, symbol);
+	w->symtab = kmapx_image_add_section(
+		image, image->symtab_name,
+		(struct kmapx_image_section){ .type = SHT_SYMTAB,
+					      .link = symtab + 1,
+					      .info = (uint32_t)image->locals.count,
+					      .align = size_of(w, ELF_T_ADDR),
+					      .entry_size = size_of(w, ELF_T_SYM) });
+	kmapx_image_add_section(
+		image, ".strtab",
+		(struct kmapx_image_section){ .type = SHT_STRTAB, .contents = image->names });
+	image->names = (struct kmapx_bytes){ 0 };
+	if (symtab > SHN_LORESERVE) {
+		put_indexes(&indexes.contents, &image->locals);
+		put_indexes(&indexes.contents, &image->globals);
+		kmapx_image_add_section(image, ".symtab_shndx", indexes);
 	}
-	kmapx_image_add_section(image, image->symtab_name, t.symbols);
-	kmapx_image_add_section(image, ".strtab", t.strings);
-	if (t.extended)
-		kmapx_image_add_section(image, ".symtab_shndx", t.indexes);
-	return ok && !image->failed;
+	image->failed |= image->locals.entries.failed || image->globals.entries.failed;
+	if (!image->failed)
+		image->sections.at[symtab - 1].size = image->locals.entries.data.count +
+						      image->globals.entries.data.count;
+	return !image->failed;
 }
 
 static bool is_segment(const struct writer *w, const GElf_Shdr *header)
@@ -208,16 +168,25 @@ static bool put_segments(struct writer *w)
 	return true;
 }
 
+static bool put_symbols(Elf_Scn *scn, const struct kmapx_image_symbols *symbols)
+{
+	return !symbols->count ||
+	       add_data(scn, &symbols->entries, symbols->entries.data.count, ELF_T_SYM);
+}
+
 static bool put_sections(struct writer *w)
 {
-	if (!create_sections(w, w->headers.count))
-		return false;
-	for (size_t i = 0; i < w->headers.count; i++) {
-		Elf_Scn *scn = elf_getscn(w->elf, i + 1);
+	const struct kmapx_image *image = w->image;
 
-		if ((i + 1 != w->symtab &&
-		     !set_contents(scn, &w->image->sections.at[i], ELF_T_BYTE)) ||
-		    !gelf_update_shdr(scn, &w->headers.at[i]))
+	for (size_t i = 0; i < w->headers.count; i++) {
+		const struct kmapx_image_section *section = &image->sections.at[i];
+		Elf_Scn *scn = elf_newscn(w->elf);
+		bool ok = i + 1 == w->symtab ?
+				  put_symbols(scn, &image->locals) &&
+					  put_symbols(scn, &image->globals) :
+				  add_data(scn, &section->contents, section->size, ELF_T_BYTE);
+
+		if (!ok || !gelf_update_shdr(scn, &w->headers.at[i]))
 			return false;
 	}
 	return true;

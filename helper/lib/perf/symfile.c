@@ -74,17 +74,17 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_symfile *f
 	kmapx_array_for_each(symbol, &symbols)
 		if (is_wanted(symbol))
 			kmapx_image_add_symbol(
-				image, (struct kmapx_image_symbol){
+				image, &(struct kmapx_image_symbol){
 					       symbol->name, symbol->address - base_of(region),
 					       symbol->size, text, kmapx_symbol_elf_info(symbol) });
 	if (reference)
 		kmapx_image_add_symbol(
-			image, (struct kmapx_image_symbol){ reference->name, reference->address, 0,
+			image, &(struct kmapx_image_symbol){ reference->name, reference->address, 0,
 							    KMAPX_IMAGE_ABSOLUTE,
 							    GELF_ST_INFO(STB_GLOBAL, STT_NOTYPE) });
 	/* Trampolines and thunks have no symbols, and take the region's name. */
 	if (!symbols.count && region->kind >= KMAPX_TRAMPOLINES)
-		kmapx_image_add_symbol(image, (struct kmapx_image_symbol){
+		kmapx_image_add_symbol(image, &(struct kmapx_image_symbol){
 						      kmapx_map_word_text(file->map, region->kind),
 						      0, region->size, text,
 						      GELF_ST_INFO(STB_LOCAL, STT_FUNC) });

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bytes.h"
 #include "source/lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
@@ -52,13 +51,9 @@ static int refill(struct kmapx_lines *lines, struct kmapx_error *error)
 					code == Z_BUF_ERROR ? "cut short" : "corrupt");
 	lines->next = lines->buffer;
 	lines->end = lines->buffer + kept + got;
+	*lines->end = '\0';
 	lines->at_end = got == 0;
 	return 0;
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
 }
 
 /* Takes the next line, blank or not. Returns 1, 0 at the end, or an error. */
@@ -68,8 +63,8 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	int err;
 
 	lines->number++;
-	while (!(end = memchr(lines->next, '\n', (size_t)(lines->end - lines->next))) &&
-	       !lines->at_end && (size_t)(lines->end - lines->next) <= KMAPX_LINE_MAX) {
+	while ((end = strchrnul(lines->next, '\n')) == lines->end && !lines->at_end &&
+	       (size_t)(lines->end - lines->next) <= KMAPX_LINE_MAX) {
 		err = refill(lines, error);
 		if (err)
 			return err;
@@ -79,11 +74,9 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 		lines->number--;
 		return 0;
 	}
-	lines->had_newline = end;
-	if (!end)
-		end = lines->end;
-	lines->next = end + lines->had_newline;
-	if (memchr(start, '\0', (size_t)(end - start)))
+	lines->had_newline = *end == '\n';
+	lines->next = end + (end < lines->end);
+	if (!*end && end < lines->end)
 		return kmapx_lines_fail(
 			lines, error,
 			"a NUL byte: this is a binary or UTF-16 file, not plain text");
@@ -91,7 +84,7 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes",
 					KMAPX_LINE_MAX);
 
-	while (end > start && is_blank(end[-1]))
+	while (end > start && kmapx_is_blank(end[-1]))
 		end--;
 	*end = '\0';
 	if (!lines->had_newline && strchr(start, '\r'))
@@ -100,9 +93,8 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	/* On any line, because saved files get concatenated. */
 	if (*start == UTF8_BOM[0] && strncmp(start, UTF8_BOM, strlen(UTF8_BOM)) == 0)
 		start += strlen(UTF8_BOM);
-	while (is_blank(*start))
-		start++;
-	lines->text = start;
+	lines->text = kmapx_skip_blanks(start);
+	lines->text_end = end;
 	return 1;
 }
 
@@ -128,35 +120,14 @@ void kmapx_lines_resume(struct kmapx_lines *lines)
 	lines->at_end = false;
 }
 
-/* To the next byte that is a space or below, a word at a time. The buffer has room for that. */
-static char *skip_printable(char *text)
-{
-	const uint64_t ones = UINT64_MAX / 0xff;
-
-	for (;; text += sizeof(ones)) {
-		uint64_t word = kmapx_load(text, sizeof(word), false);
-		uint64_t low = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
-
-		if (low)
-			return text + __builtin_ctzll(low) / 8;
-	}
-}
-
-/* Splits @text, which is part of a line, in place at runs of blanks, and ignores fields past @most.
- */
+/* Splits part of a line in place at runs of blanks. Fields past @most are ignored. */
 size_t kmapx_split(char *text, char **fields, size_t most)
 {
 	size_t count = 0;
 
-	while (count < most) {
-		while (is_blank(*text))
-			text++;
-		if (!*text)
-			break;
+	while (count < most && *(text = kmapx_skip_blanks(text))) {
 		fields[count++] = text;
-		text = skip_printable(text);
-		while (*text && !is_blank(*text))
-			text = skip_printable(text + 1);
+		text = kmapx_field_end(text);
 		if (*text)
 			*text++ = '\0';
 	}

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <zlib.h>
 
+#include "bytes.h"
 #include "error.h"
 
 /* Far above a real kernel's lines: a name has at most 511 bytes. */
@@ -22,7 +23,7 @@
 struct kmapx_lines {
 	const char *path;
 	/* The current line, trimmed and never empty. It may be written to. */
-	char *text;
+	char *text, *text_end;
 	size_t number;
 	bool had_newline;
 	/* Only to poll. */
@@ -39,6 +40,38 @@ void kmapx_lines_close(struct kmapx_lines *lines);
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
 void kmapx_lines_resume(struct kmapx_lines *lines);
 size_t kmapx_split(char *text, char **fields, size_t most);
+
+static inline bool kmapx_is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+static inline char *kmapx_skip_blanks(char *text)
+{
+	while (kmapx_is_blank(*text))
+		text++;
+	return text;
+}
+
+/* The next blank or NUL of a line. It reads a word at a time: the buffer has room for that. */
+static inline char *kmapx_field_end(char *text)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+
+	for (;;) {
+		uint64_t word = kmapx_load(text, sizeof(word), false);
+		uint64_t controls = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+
+		if (!controls) {
+			text += sizeof(word);
+			continue;
+		}
+		text += __builtin_ctzll(controls) / 8;
+		if (!*text || kmapx_is_blank(*text))
+			return text;
+		text++;
+	}
+}
 
 /* Makes the next call return the current line again. */
 static inline void kmapx_lines_unread(struct kmapx_lines *lines)

@@ -30,11 +30,8 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmap
 
 	for (; !err && rows; rows--) {
 		err = next_line(lines, error);
-		if (err)
-			return err;
-		err = kmapx_row_parse(&parser, table, lines->text, lines->had_newline, error);
-		if (err)
-			kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+		if (!err)
+			err = kmapx_row_parse(&parser, table, lines, error);
 	}
 	return err;
 }

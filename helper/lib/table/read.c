@@ -9,6 +9,9 @@
 #include "table/table.h"
 #include "table/title.h"
 
+/* How many rows get room on a title's word alone. */
+#define ROWS_TRUSTED ((size_t)1 << 20)
+
 static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema,
 			struct kmapx_error *error)
 {
@@ -43,6 +46,9 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmap
 	struct kmapx_row_parser parser = { .map = map };
 	int err = read_columns(lines, &kmapx_schemas[table], error);
 
+	if (!err && table == KMAPX_SYMBOLS && !map->only &&
+	    kmapx_array_reserve(&map->symbols, rows < ROWS_TRUSTED ? (size_t)rows : ROWS_TRUSTED))
+		return kmapx_fail_memory(error);
 	for (uint64_t row = 0; !err && row < rows; row++) {
 		int got = kmapx_lines_next(lines, error);
 
@@ -55,9 +61,7 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, enum kmap
 						kmapx_schemas[table].name, row, rows);
 		if (table == KMAPX_SYMBOLS && !is_wanted(map, lines->text))
 			continue;
-		err = kmapx_row_parse(&parser, table, lines->text, lines->had_newline, error);
-		if (err)
-			kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+		err = kmapx_row_parse(&parser, table, lines, error);
 	}
 	return err;
 }

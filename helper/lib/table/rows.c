@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "source/lines.h"
 #include "table/rows.h"
 #include "table/schema.h"
 
@@ -10,9 +9,12 @@ struct cursor {
 	struct kmapx_row_parser *parser;
 	struct kmapx_map *map;
 	const struct kmapx_schema *schema;
-	char *fields[KMAPX_COLUMNS_MAX];
-	size_t next;
-	bool whole, has_escapes;
+	/* The field last taken and its length, and the rest of the line. */
+	char *field, *rest, *end;
+	size_t length, nr_taken, nr_missing;
+	/* False for a last line that has no newline, and so may be cut. */
+	bool whole;
+	bool has_escapes;
 	int err;
 	struct kmapx_error *error;
 };
@@ -21,8 +23,7 @@ static void reject(struct cursor *c, const char *problem)
 {
 	if (!c->err)
 		c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
-				    c->schema->columns[c->next - 1].name, c->fields[c->next - 1],
-				    problem);
+				    c->schema->columns[c->nr_taken - 1].name, c->field, problem);
 }
 
 static void check_memory(struct cursor *c, bool enough)
@@ -31,12 +32,25 @@ static void check_memory(struct cursor *c, bool enough)
 		c->err = kmapx_fail_memory(c->error);
 }
 
+static inline char *take_until(struct cursor *c, char *end)
+{
+	c->field = c->rest;
+	c->length = (size_t)(end - c->field);
+	c->nr_taken++;
+	c->nr_missing += !c->length;
+	c->rest = *end ? kmapx_skip_blanks(end + 1) : end;
+	*end = '\0';
+	return c->field;
+}
+
+static inline char *take_field(struct cursor *c)
+{
+	return take_until(c, kmapx_field_end(c->rest));
+}
+
 static bool take_dash(struct cursor *c)
 {
-	bool dash = strcmp(c->fields[c->next], "-") == 0;
-
-	c->next += dash;
-	return dash;
+	return c->rest[0] == '-' && kmapx_field_end(c->rest) == c->rest + 1 && take_field(c);
 }
 
 static uint64_t highest_address(const struct cursor *c)
@@ -44,19 +58,20 @@ static uint64_t highest_address(const struct cursor *c)
 	return c->map->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX;
 }
 
-static uint64_t take_hex(struct cursor *c)
+static inline uint64_t take_hex(struct cursor *c)
 {
-	const char *text = c->fields[c->next++];
 	uint64_t value = 0;
+	size_t digits = kmapx_has_hex_prefix(c->rest) ? kmapx_scan_hex(c->rest + 2, &value) : 0;
 
-	if (!kmapx_has_hex_prefix(text) || !kmapx_parse_hex(text, &value))
+	take_until(c, kmapx_field_end(c->rest + digits));
+	if (!digits || c->length != digits + 2)
 		reject(c, "is not a hex number with 0x");
 	else if (value > highest_address(c))
 		reject(c, "is too big for a 32-bit kernel");
 	return value;
 }
 
-static uint64_t take_size(struct cursor *c, uint64_t start)
+static inline uint64_t take_size(struct cursor *c, uint64_t start)
 {
 	uint64_t size = take_hex(c);
 
@@ -65,18 +80,18 @@ static uint64_t take_size(struct cursor *c, uint64_t start)
 	return size;
 }
 
-static char *take_text(struct cursor *c)
+static inline char *take_text(struct cursor *c)
 {
-	char *text = c->fields[c->next++];
+	char *text = take_field(c);
 
 	if (c->has_escapes && !kmapx_name_unescape(text))
 		reject(c, "has a backslash that is not an octal escape");
 	return text;
 }
 
-static const char *take_name(struct cursor *c)
+static inline const char *take_name(struct cursor *c)
 {
-	const char *name = kmapx_map_string(c->map, take_text(c));
+	const char *text = take_text(c), *name = kmapx_map_copy(c->map, text, c->length + 1);
 
 	check_memory(c, name);
 	return name;
@@ -84,14 +99,8 @@ static const char *take_name(struct cursor *c)
 
 static uint8_t take_word(struct cursor *c, enum kmapx_word first, enum kmapx_word last)
 {
-	uint8_t *previous = &c->parser->last_words[c->next];
-	const char *text = take_text(c);
-	int word = *previous;
+	int word = kmapx_map_word(c->map, take_text(c), first, last);
 
-	if (word < (int)first || word > (int)last ||
-	    strcmp(text, kmapx_map_word_text(c->map, *previous)) != 0)
-		word = kmapx_map_word(c->map, text, first, last);
-	*previous = (uint8_t)word;
 	if (word == -E2BIG)
 		reject(c, "is one unknown word too many");
 	check_memory(c, word >= 0);
@@ -112,25 +121,21 @@ static uint8_t take_basis(struct cursor *c)
 /* Never NULL: after an error it is vmlinux. */
 static struct kmapx_owner *take_owner(struct cursor *c)
 {
-	struct kmapx_owner *owner = c->parser->last_owner;
-	const char *raw = c->fields[c->next], *name;
 	enum kmapx_owner_class class = KMAPX_OWNER_MODULE;
+	struct kmapx_owner *owner;
 
-	if (raw[0] == '[')
+	if (c->rest[0] == '[')
 		class = KMAPX_OWNER_PSEUDO;
-	else if (strcmp(raw, "vmlinux") == 0)
+	else if (kmapx_starts_with(c->rest, "vmlinux") && kmapx_field_end(c->rest) == c->rest + 7)
 		class = KMAPX_OWNER_VMLINUX;
-	name = take_text(c);
-	if (!owner || owner->class != class || strcmp(owner->name, name) != 0)
-		owner = kmapx_map_owner(c->map, class, name);
+	owner = kmapx_map_owner(c->map, class, take_text(c));
 	check_memory(c, owner);
-	c->parser->last_owner = owner;
 	return owner ? owner : c->map->owners.at[0];
 }
 
 static void take_build_id(struct cursor *c, struct kmapx_build_id *id)
 {
-	if (!kmapx_build_id_parse(c->fields[c->next++], id))
+	if (!kmapx_build_id_parse(take_field(c), id))
 		reject(c, "is not up to 20 bytes in hex");
 	else if (!c->whole && id->size && id->size != KMAPX_BUILD_ID_MAX)
 		reject(c, "is cut short");
@@ -152,7 +157,7 @@ static int parse_module(struct cursor *c)
 	if (module->has_text) {
 		module->text_start = take_hex(c);
 		module->text_size = take_size(c, module->text_start);
-	} else if (strcmp(c->fields[c->next++], "-") != 0) {
+	} else if (strcmp(take_field(c), "-") != 0) {
 		reject(c, "has no text_start");
 	}
 	module->has_core_size = !take_dash(c);
@@ -160,7 +165,7 @@ static int parse_module(struct cursor *c)
 		module->core_size = take_hex(c);
 	module->state = take_word(c, KMAPX_LOADING, KMAPX_UNLOADING);
 	module->has_load_id = !take_dash(c);
-	if (module->has_load_id && !kmapx_parse_decimal(c->fields[c->next++], &module->load_id))
+	if (module->has_load_id && !kmapx_parse_decimal(take_field(c), &module->load_id))
 		reject(c, "is not a decimal number");
 	take_build_id(c, &module->build_id);
 	return kmapx_array_push(&c->map->modules, module);
@@ -189,26 +194,48 @@ static int parse_section(struct cursor *c)
 	return kmapx_array_push(&c->map->sections, section);
 }
 
+/* The owner, the kind and the basis. */
+static const struct kmapx_row_tail *take_tail(struct cursor *c)
+{
+	struct kmapx_row_parser *parser = c->parser;
+	size_t length = (size_t)(c->end - c->rest);
+	struct kmapx_row_tail *tail;
+
+	for (tail = parser->tails; tail < parser->tails + ARRAY_SIZE(parser->tails); tail++)
+		if (tail->length == length && length && c->whole &&
+		    memcmp(tail->text, c->rest, length) == 0)
+			return tail;
+	tail = &parser->tails[parser->nr_tails_seen++ % ARRAY_SIZE(parser->tails)];
+	tail->length = length <= sizeof(tail->text) ? length : 0;
+	memcpy(tail->text, c->rest, tail->length);
+	tail->owner = take_owner(c)->index;
+	tail->kind = take_word(c, KMAPX_PERCPU, KMAPX_FREED);
+	tail->basis = take_basis(c);
+	return tail;
+}
+
 static int parse_symbol(struct cursor *c)
 {
+	const struct kmapx_row_tail *tail;
 	struct kmapx_symbol symbol;
 	const char *type;
 
 	symbol.address = take_hex(c);
 	symbol.size = take_size(c, symbol.address);
 	type = take_text(c);
-	if (type[1])
+	if (!type[0] || type[1])
 		reject(c, "is not one letter");
 	symbol.type = type[0];
 	symbol.name = take_name(c);
-	symbol.owner = take_owner(c)->index;
-	symbol.kind = take_word(c, KMAPX_PERCPU, KMAPX_FREED);
-	symbol.basis = take_basis(c);
+	tail = take_tail(c);
+	symbol.owner = tail->owner;
+	symbol.kind = tail->kind;
+	symbol.basis = tail->basis;
 	return kmapx_array_push(&c->map->symbols, symbol);
 }
 
-int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole,
-		    struct kmapx_error *error)
+int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
+		    struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	static int (*const parse[])(struct cursor *) = { parse_module, parse_region, parse_section,
 							 parse_symbol };
@@ -216,16 +243,19 @@ int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, cha
 		.parser = parser,
 		.map = parser->map,
 		.schema = &kmapx_schemas[table],
-		.whole = whole,
-		.has_escapes = strchr(line, '\\'),
+		.rest = lines->text,
+		.end = lines->text_end,
+		.whole = lines->had_newline,
+		.has_escapes = strchr(lines->text, '\\'),
 		.error = error,
 	};
-	size_t count = kmapx_split(line, c.fields, c.schema->nr_columns);
 
-	if (count < c.schema->nr_columns)
-		return kmapx_fail(error, EINVAL,
-				  "the row is cut short: %zu fields, where %s has %zu", count,
-				  c.schema->name, c.schema->nr_columns);
 	check_memory(&c, parse[table](&c) == 0);
+	if (c.nr_missing)
+		c.err = kmapx_fail(error, EINVAL,
+				   "the row is cut short: %zu fields, where %s has %zu",
+				   c.nr_taken - c.nr_missing, c.schema->name, c.schema->nr_columns);
+	if (c.err)
+		kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
 	return c.err;
 }

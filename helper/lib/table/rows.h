@@ -3,17 +3,26 @@
 #ifndef KMAPX_TABLE_ROWS_H
 #define KMAPX_TABLE_ROWS_H
 
+#include "source/lines.h"
 #include "table/schema.h"
+
+/* The last three fields of a symbol's row, and what they mean. */
+struct kmapx_row_tail {
+	char text[96];
+	size_t length;
+	uint32_t owner;
+	uint8_t kind, basis;
+};
 
 struct kmapx_row_parser {
 	struct kmapx_map *map;
-	/* Rows come in runs of one owner, and of the same words. */
-	struct kmapx_owner *last_owner;
-	uint8_t last_words[KMAPX_COLUMNS_MAX];
+	/* Nearly every row ends as one of the last few did. */
+	struct kmapx_row_tail tails[4];
+	size_t nr_tails_seen;
 };
 
-/* @whole is false for a last line that has no newline, and so may be cut. */
-int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table, char *line, bool whole,
-		    struct kmapx_error *error);
+/* Takes the current line. */
+int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
+		    struct kmapx_lines *lines, struct kmapx_error *error);
 
 #endif
