@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Every difference between kernels, chosen by the probes in probes.c. The
- * rest of the module is written for the newest kernel.
+ * Every difference between kernels' interfaces, chosen by the probes in probes.c.
+ * The rest of the module is written for the newest kernel.
  */
 #ifndef KMAPX_COMPAT_H
 #define KMAPX_COMPAT_H
@@ -25,6 +25,11 @@
 #error "kmapx needs CONFIG_KALLSYMS and Linux 5.10 or later"
 #endif
 
+/* A module is told from the head of the list by its kobject. */
+#ifndef CONFIG_SYSFS
+#error "kmapx needs CONFIG_SYSFS"
+#endif
+
 #ifndef KMAPX_HAVE_FILE_OPEN_ROOT_MNT /* 5.14 */
 #define file_open_root_mnt(mnt, name, flags, mode) \
 	file_open_root((mnt)->mnt_root, mnt, name, flags, mode)
@@ -41,7 +46,7 @@
 #ifndef KMAPX_HAVE_SHRINKER_ALLOC /* 6.7 */
 static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
 {
-	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), KMAPX_GFP);
 
 	if (shrinker)
 		shrinker->seeks = DEFAULT_SEEKS;

@@ -42,7 +42,7 @@ static LIST_HEAD(loads); /* by id */
 static DEFINE_HASHTABLE(loads_by_module, 7);
 static u64 last_id;
 static struct kmapx_instant now;
-/* The notifier had no memory for a record. */
+/* A module may have no record, so the next open must scan. */
 static bool incomplete;
 
 static struct load *load_find(const struct module *mod)
@@ -142,11 +142,12 @@ static int scan(bool first)
 	/* The kernel lists the newest first. */
 	list_for_each_entry_safe(load, next, &found, link)
 		load_enlist(load);
-	incomplete = err;
+	/* A module may be past its notification, and not yet in sysfs. */
+	incomplete = err || first;
 	return err;
 }
 
-/* Returns the module's record, unless there is no memory for one. */
+/* Returns the module's record, if it has one or can be given one. */
 static struct load *track(const struct module *mod, enum module_state state)
 {
 	struct load *load = load_find(mod);
@@ -156,8 +157,9 @@ static struct load *track(const struct module *mod, enum module_state state)
 		load_destroy(load);
 		load = NULL;
 	}
-	if (!load && state != MODULE_STATE_GOING) {
-		load = load_create(mod, GFP_KERNEL);
+	/* Until the first scan, a record would get a lower id than older modules. */
+	if (!load && state != MODULE_STATE_GOING && last_id) {
+		load = load_create(mod, KMAPX_GFP);
 		if (load)
 			load_enlist(load);
 		else

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <asm/orc_types.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"

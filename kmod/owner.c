@@ -5,7 +5,7 @@
 #include "owner.h"
 #include "text.h"
 
-int kmapx_names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset)
+static int names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset)
 {
 	char *copy;
 
@@ -43,7 +43,7 @@ void kmapx_symtab_destroy(struct kmapx_symtab *symtab)
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
 		     size_t length)
 {
-	int err = kmapx_names_add(&symtab->names, name, length, &symbol.name);
+	int err = names_add(&symtab->names, name, length, &symbol.name);
 
 	return err ?: kmapx_vec_push(&symtab->symbols, symbol);
 }
@@ -148,7 +148,7 @@ int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigne
 			    unsigned long size, enum kmapx_basis basis)
 {
 	struct kmapx_section section = { .start = start, .size = size, .basis = basis };
-	int err = kmapx_names_add(&owner->section_names, name, strlen(name), &section.name);
+	int err = names_add(&owner->section_names, name, strlen(name), &section.name);
 
 	return err ?: kmapx_vec_push(&owner->sections, section);
 }

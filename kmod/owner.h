@@ -135,7 +135,6 @@ static inline bool kmapx_region_is_code(const struct kmapx_region *region)
 	return region->kind == KMAPX_TEXT || region->kind == KMAPX_INIT_TEXT;
 }
 
-int kmapx_names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset);
 bool kmapx_name_is_prefix(const char *name);
 
 struct kmapx_symtab *kmapx_symtab_create(void);

@@ -66,7 +66,7 @@ static int refine_all(struct sweep *sweep, struct kmapx_symtab *symtab)
 
 int kmapx_sizes_refine(struct kmapx_symtab *symtab)
 {
-	struct sweep *sweep = kvmalloc(sizeof(*sweep), KMAPX_GFP);
+	struct sweep *sweep = kmapx_alloc(sizeof(*sweep));
 	int err;
 
 	if (!sweep)

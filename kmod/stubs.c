@@ -20,6 +20,7 @@ static bool name_import(const struct kmapx_owner *owner, unsigned long target, c
 {
 	char *offset;
 
+	/* Not every kernel keeps the module there while its name is copied. */
 	rcu_read_lock();
 	sprint_symbol(name, target);
 	rcu_read_unlock();

@@ -29,7 +29,7 @@ struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subjec
 	render(&pen, subject);
 	if (pen.size > INT_MAX - sizeof(*text))
 		return NULL;
-	text = kvmalloc(struct_size(text, bytes, pen.size), KMAPX_GFP);
+	text = kmapx_alloc(struct_size(text, bytes, pen.size));
 	if (!text)
 		return NULL;
 	kref_init(&text->ref);

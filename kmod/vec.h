@@ -10,6 +10,9 @@
 /* Running out of memory fails one open(); it is no reason to kill a process or fill the log. */
 #define KMAPX_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
+/* To kvfree(). */
+void *kmapx_alloc(size_t size);
+
 #define KMAPX_VEC(type)             \
 	struct {                    \
 		type *at;           \

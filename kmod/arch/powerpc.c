@@ -10,6 +10,8 @@ struct stub {
 	unsigned long target;
 };
 
+static_assert(sizeof(struct stub) <= KMAPX_SLOT_MAX);
+
 static unsigned long stub_target(const void *copy, unsigned long address)
 {
 	const struct stub *stub = copy;

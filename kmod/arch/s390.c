@@ -10,6 +10,8 @@ struct plt_slot {
 	unsigned long target;
 } __packed;
 
+static_assert(sizeof(struct plt_slot) <= KMAPX_SLOT_MAX);
+
 #define BASR_R1_R0 0x0d10
 
 int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
