@@ -16,7 +16,7 @@ mode 0600, because addresses defeat KASLR, and is never written to a terminal.
 
 Code, unwind tables and types come from the running kernel. What the kernel
 lacks is left out with a message, but *--code* and *--drgn* fail where
-_/proc/kcore_ is closed.
+_/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 
 # OPTIONS
 
@@ -52,7 +52,7 @@ _/proc/kcore_ is closed.
 	standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
-	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	Name the machine, as *uname -m* does, of a saved file or folder that
 	doesn't say.
 
 *--vmlinux* _FILE_

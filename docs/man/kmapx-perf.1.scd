@@ -29,7 +29,8 @@ perf's options for folders and for several output files are refused.
 ## inject
 
 Makes an exact copy of an existing recording. It refuses one from another
-kernel or boot, and one with an AUX trace.
+kernel or boot, and one with an AUX trace. Without KASLR, another boot may go
+unnoticed.
 
 ## pack
 
@@ -56,8 +57,12 @@ the end of its code.
 
 # OPTIONS
 
+*mmap* takes none of *--buildid-dir*, *--force* and *--no-code*, and *record*
+does not take *--from*.
+
 *-i*, *--input* _FILE_
-	The recording to read; _perf.data_ by default, and *-* is standard input.
+	For *inject* and *pack*, the recording to read: _perf.data_ by default, and
+	*-* is standard input.
 
 *-o*, *--output* _FILE_
 	Where to write; *-* is standard output. That is the default of *inject*
@@ -79,7 +84,7 @@ the end of its code.
 	standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
-	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	Name the machine, as *uname -m* does, of a saved file or folder that
 	doesn't say.
 
 *--vmlinux* _FILE_
@@ -105,6 +110,7 @@ the end of its code.
 
 *TMPDIR*
 	Where a recording from or to a pipe waits; _/var/tmp_ by default.
+	*record* keeps perf's own file beside its output, or in the current folder.
 
 # EXIT STATUS
 

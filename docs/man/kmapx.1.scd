@@ -138,7 +138,7 @@ overlap, are oversized or are stale, and counts the samples in them.
 	standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
-	Name the machine, as *uname -m* does, of a folder or kallsyms file that
+	Name the machine, as *uname -m* does, of a saved file or folder that
 	doesn't say.
 
 *--vmlinux* _FILE_

@@ -8,8 +8,6 @@
 #include "cli.h"
 
 #define OPTIONS_MAX 32
-/* How often to read /proc again because modules changed meanwhile. */
-#define TRIES_MAX 5
 /* getopt's value for an option with no letter: this plus its index. */
 #define LONG_ONLY 256
 
@@ -22,7 +20,7 @@ static bool want_help, want_version;
 static const struct cli_option common_options[] = {
 	{ "from", 0, "PATH", "read a snapshot, kallsyms file or folder ('-' is stdin)", NULL,
 	  &cli_source.from },
-	{ "arch", 0, "MACHINE", "the machine of a folder or kallsyms file that doesn't say", NULL,
+	{ "arch", 0, "MACHINE", "the machine of a saved file or folder that doesn't say", NULL,
 	  &cli_source.arch },
 	{ "vmlinux", 0, "FILE", "take the core's sizes from FILE, of the same build-id", NULL,
 	  &cli_source.vmlinux },
@@ -99,18 +97,28 @@ void *cli_need(void *allocated)
 	return allocated;
 }
 
+char **cli_split_list(const char *list)
+{
+	size_t room = list ? strlen(list) + 2 : 0, count = 0;
+	char **words, *rest;
+
+	if (!list)
+		return NULL;
+	words = (char **)cli_need(calloc(room, sizeof(*words) + 1));
+	rest = memcpy((void *)(words + room), list, room - 1);
+	while (rest)
+		words[count++] = strsep(&rest, ",");
+	return words;
+}
+
 struct kmapx_map *cli_load(unsigned int needs)
 {
 	static bool told;
 	struct kmapx_error error;
 	struct kmapx_map *map;
-	int err, tries = 0;
 
 	cli_source.needs = needs;
-	do
-		err = kmapx_source_load(&cli_source, &map, &error);
-	while (err == -EAGAIN && ++tries < TRIES_MAX);
-	if (err)
+	if (kmapx_source_load(&cli_source, &map, &error))
 		cli_fail(&error);
 	if (map->notice && !told)
 		print_message(map->notice);

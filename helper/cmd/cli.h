@@ -29,8 +29,7 @@ struct cli_command {
 	const struct cli_option *options;
 	/* More options, which other commands take too. */
 	const struct cli_option *shared_options;
-	/* If set, it first takes out the words that are another program's, and returns the new
-	 * argc. */
+	/* If set, it first takes out another program's words, and returns the new argc. */
 	int (*sift)(int argc, char **argv);
 	int (*run)(int argc, char **argv);
 };
@@ -51,6 +50,9 @@ void cli_die_usage(const char *format, ...) __attribute__((format(printf, 1, 2),
 void cli_report(const struct kmapx_error *error);
 void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
 void *cli_need(void *allocated);
+
+/* The words between commas, ended by NULL, in one block to free(). NULL gives NULL. */
+char **cli_split_list(const char *list);
 
 struct kmapx_map *cli_load(unsigned int needs);
 

@@ -53,6 +53,15 @@ static bool is_stdout(const char *path)
 	return !path || strcmp(path, "-") == 0;
 }
 
+/* As /dev/stdout does. Replacing that file would lose what the shell appends to. */
+static bool names_stdout(const char *path)
+{
+	struct stat named, out;
+
+	return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &out) == 0 &&
+	       named.st_dev == out.st_dev && named.st_ino == out.st_ino;
+}
+
 void output_refuse_terminal(const char *path)
 {
 	if (is_stdout(path) && isatty(STDOUT_FILENO))
@@ -93,10 +102,13 @@ int output_scratch(void)
 
 static void open_temporary(struct output *output, const char *path)
 {
+	struct stat status;
 	const char *slash;
 
 	/* Write through a symbolic link, not over it. */
 	output->final_path = realpath(path, NULL);
+	if (!output->final_path && lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+		cli_die("cannot create %s: it is a link that leads nowhere", path);
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');
@@ -115,7 +127,7 @@ static void open_output(struct output *output, const char *path, bool large)
 				   .stream_fd = -1,
 				   .name = is_stdout(path) ? "standard output" : path };
 	arm_undo();
-	if (is_stdout(path))
+	if (is_stdout(path) || names_stdout(path))
 		output->stream_fd = STDOUT_FILENO;
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

@@ -33,3 +33,11 @@ const struct kmapx_machine *kmapx_machine_find(const char *arch)
 			return &machines[i];
 	return NULL;
 }
+
+int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error)
+{
+	if (kernel->arch)
+		return 0;
+	return kmapx_fail(error, ENODATA,
+			  "the source doesn't say which machine it is from: name it with --arch");
+}

@@ -15,5 +15,7 @@ struct kmapx_machine {
 };
 
 const struct kmapx_machine *kmapx_machine_find(const char *arch);
+/* Fails if the source does not name its machine. */
+int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error);
 
 #endif

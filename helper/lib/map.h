@@ -94,6 +94,9 @@ struct kmapx_owner {
 	uint8_t state;
 	uint64_t base, text_start, text_size, core_size, load_id;
 	struct kmapx_build_id build_id;
+
+	/* Where its .ko is on the kernel's machine, if that has been looked for and found. */
+	const char *path;
 };
 
 struct kmapx_region {

@@ -33,7 +33,7 @@ int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kma
 }
 
 /* Fails unless it exits with 0. */
-int kmapx_process_wait(pid_t pid, const char *name, struct kmapx_error *error)
+static int process_wait(pid_t pid, const char *name, struct kmapx_error *error)
 {
 	int status;
 
@@ -61,5 +61,5 @@ int kmapx_process_read_line(const char *const *argv, char *line, size_t size,
 	close(ends[0]);
 	line[used] = '\0';
 	line[strcspn(line, "\n")] = '\0';
-	return err ? err : kmapx_process_wait(pid, argv[0], error);
+	return err ? err : process_wait(pid, argv[0], error);
 }

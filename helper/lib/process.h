@@ -9,7 +9,6 @@
 
 /* @out is its standard output, or -1 for ours. */
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error);
-int kmapx_process_wait(pid_t pid, const char *name, struct kmapx_error *error);
 int kmapx_process_read_line(const char *const *argv, char *line, size_t size,
 			    struct kmapx_error *error);
 

@@ -45,6 +45,14 @@ load cli
 	kmapx-elf --from "$SMALL" -o /dev/stdout | cmp - plain
 }
 
+@test "output to /dev/stdout keeps what the shell appends to, and a dead link is not replaced" {
+	echo old >log
+	kmapx save --from "$SMALL" -o /dev/stdout >>log
+	equal "$(head -n 2 log | cut -c 1-15 | xargs)" "old # kmapx modules"
+	ln -s nowhere link
+	refused "leads nowhere" kmapx save --from "$SMALL" -o link
+}
+
 @test "a failed write leaves the old file, and nothing else" {
 	mkdir out
 	echo old >out/file

@@ -146,3 +146,13 @@ names() {
 	refused "exact already" kmapx-perf inject --from <(sed '/kmapx history/,$d' saved) -i out.data
 	refused "exact already" kmapx-perf inject --from <(sed 's/build_id=00/build_id=ff/' saved) -i out.data
 }
+
+@test "check reads a recording from a pipe by its path" {
+	recording "sample 5000 0x1024"
+	contains "$(kmapx check --from saved <(cat in.data))" "0 of 1 kernel samples"
+}
+
+@test "pack --code says when it has no code to pack" {
+	recording "sample 5000 0x1024"
+	contains "$(kmapx-perf pack --code --from saved -i in.data 2>&1)" "has no code for 5 of"
+}

@@ -45,3 +45,8 @@ load cli
 	refused "an event is cut short" kmapx watch --from <(head -n -1 whole)
 	refused "4 of 5 events" kmapx watch --from <(head -n -4 whole)
 }
+
+@test "a module's name may have a dash for an underscore, wherever it is given" {
+	edited 's/\bnocode\b/no_code/'
+	equal "$(kmapx modules --from edited -n -o name no-code; kmapx regions --from edited -n -o owner no-code)" $'no_code\nno_code'
+}

@@ -116,3 +116,12 @@ names() {
 	refused "past the end" kmapx breakpoint --from edited --offset 24 -l 1 table
 	refused "no hardware breakpoints" kmapx breakpoint --from "$SMALL" table
 }
+
+@test "JSON lists the aliases of a name too" {
+	equal "$(kmapx lookup -J --from "$SMALL" jiffies | jq -c '.answers[0].aliases')" '["jiffies_64"]'
+}
+
+@test "breakpoint refuses a glob that matches several variables" {
+	edited 's/arch=s390x/arch=x86_64/; s/ array / table_too /'
+	refused "several symbols" kmapx breakpoint --from edited -l 8 'table*'
+}

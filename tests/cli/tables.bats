@@ -110,3 +110,24 @@ all_raw() {
 	refused kptr_restrict kmapx modules --from modules
 	[[ ! -e out ]]
 }
+
+@test "another boot's history is refused, before the tables or after them" {
+	sed 's/boot_id=1/boot_id=2/' "$FIXTURES/small.history" >other
+	refused "different boots" kmapx save --from <(cat "$SMALL" other)
+	refused "different boots" kmapx save --from <(cat other "$SMALL")
+}
+
+@test "tables that name no machine need --arch for a binary file" {
+	edited 's/arch=s390x/arch=-/; s/endian=big/endian=little/'
+	refused "name it with --arch" kmapx-elf --from edited
+	refused "name it with --arch" kmapx-perf mmap --from edited
+	kmapx-elf --from edited --arch s390x -o named
+	contains "$(readelf -h named)" "big endian"
+}
+
+@test "a row is cut short wherever it ends" {
+	for count in 1 2 3 4 5 6; do
+		awk -v count=$count '$4 == "table" { NF = count } { print }' "$SMALL" >cut
+		refused "cut:53: the row is cut short: $count fields" kmapx symbols --from cut
+	done
+}

@@ -13,18 +13,18 @@ static bool code, unwind, types, full, drgn, no_modules;
 static void choose_modules(struct kmapx_map *map)
 {
 	bool *keep = cli_need(calloc(map->owners.count, sizeof(*keep)));
-	char *names = cli_need(strdup(modules ? modules : "")), *rest = NULL;
+	char **names = cli_split_list(modules);
 
 	keep[0] = true;
-	for (char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
-		const struct kmapx_owner *module = kmapx_map_module(map, name);
+	for (char **name = names; name && *name; name++) {
+		const struct kmapx_owner *module = kmapx_map_module(map, *name);
 
 		if (!module)
-			cli_die("%s has no module called '%s'", map->origin, name);
+			cli_die("%s has no module called '%s'", map->origin, *name);
 		keep[module->index] = true;
 	}
 	kmapx_map_keep(map, keep);
-	free(names);
+	free((void *)names);
 	free(keep);
 }
 

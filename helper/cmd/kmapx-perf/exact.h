@@ -30,8 +30,10 @@ void exact_deinit(struct exact *exact);
 void exact_capture_loaded(struct exact *exact);
 /* Reads new events, and copies the code of the modules that they bring. */
 int exact_follow(struct exact *exact, struct kmapx_error *error);
-/* Makes the timeline, and puts its files into the cache. @followed: the recording ran since
- * exact_init(). */
+/*
+ * Makes the timeline, and puts its files into the cache. @followed: the
+ * recording ran since exact_init().
+ */
 void exact_prepare(struct exact *exact, const struct input *input, bool followed);
 void exact_write(const struct exact *exact, struct input *input, const char *path);
 

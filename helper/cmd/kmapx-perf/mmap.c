@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "output.h"
 #include "perf/mmapfile.h"
+#include "source/kofinder.h"
 
 static const char *path;
 static bool mmap2, text;
@@ -19,6 +20,8 @@ static int run(int argc, char **argv)
 	if (!text)
 		output_refuse_terminal(path);
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (kmapx_ko_locate_all(map))
+		cli_die("out of memory");
 	if (kmapx_mappings_init(&mappings, map, &error))
 		cli_fail(&error);
 	if (mappings.nr_unsure)

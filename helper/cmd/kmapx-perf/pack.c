@@ -3,6 +3,8 @@
 #include "commands.h"
 #include "exact.h"
 #include "output.h"
+#include "perf/cache.h"
+#include "perf/symfile.h"
 #include "progress.h"
 
 #define DEFAULT_FOLDER "perf-pack"
@@ -20,7 +22,7 @@ static char *folder_name(void)
 							   strdup(DEFAULT_FOLDER));
 }
 
-/* Returns a temporary copy that is exact, and that an older perf can read. */
+/* Returns a temporary copy that is exact. A file's attrs are trimmed, for an older perf. */
 static int copy_recording(void)
 {
 	struct exact exact = { 0 };
@@ -43,6 +45,17 @@ static int copy_recording(void)
 	return fd;
 }
 
+static void warn_of_missing_code(const struct kmapx_survey *survey)
+{
+	const struct kmapx_build_id *id;
+	size_t count = 0;
+
+	kmapx_array_for_each(id, &survey->kernel_ids)
+		count += kmapx_symfile_is_derived(id) && !kmapx_cache_has_code(exact_cache(), id);
+	if (count)
+		cli_warn("the build-id cache has no code for %zu of the kernel's files", count);
+}
+
 static int run(int argc, char **argv)
 {
 	char *folder = folder_name();
@@ -59,6 +72,8 @@ static int run(int argc, char **argv)
 	output_refuse_input(output_path, input_path);
 	pack.fd = copy_recording();
 	input_init(&copy, input_path, pack.fd);
+	if (with_code)
+		warn_of_missing_code(&copy.survey);
 	output_open_large(&output, output_path);
 	output_finish(&output, kmapx_pack_write(&pack, output.fd, &error), &error);
 	input_deinit(&copy);

@@ -30,13 +30,14 @@ static void say_where_raw_is(void)
 
 static int create_raw(bool to_pipe)
 {
+	const char *beside = to_pipe ? "perf.data" : perf.output;
 	int fd;
 
-	if (asprintf(&raw_path, "%s.raw-XXXXXX", to_pipe ? "perf.data" : perf.output) < 0)
+	if (asprintf(&raw_path, "%s.raw-XXXXXX", beside) < 0)
 		cli_die("out of memory");
 	fd = mkostemp(raw_path, O_CLOEXEC);
 	if (fd < 0)
-		cli_die("cannot create a file beside %s: %s", perf.output, strerror(errno));
+		cli_die("cannot create a file beside %s: %s", beside, strerror(errno));
 	atexit(say_where_raw_is);
 	return fd;
 }

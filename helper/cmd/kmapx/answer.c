@@ -26,16 +26,6 @@ static void print_hint(const struct kmapx_map *map, uint64_t address,
 	putchar(')');
 }
 
-static void print_note(const char *key, const char *word)
-{
-	fputs_unlocked(key, stdout);
-	if (style_has_color())
-		fputs(STYLE_GUESS, stdout);
-	kmapx_name_print(stdout, word, KMAPX_ESCAPE_TERMINAL);
-	if (style_has_color())
-		fputs("\033[0m", stdout);
-}
-
 void answer_print_text(const struct kmapx_map *map, uint64_t address,
 		       const struct kmapx_place *place)
 {
@@ -52,10 +42,7 @@ void answer_print_text(const struct kmapx_map *map, uint64_t address,
 	style_print_symbol(symbol, address);
 	putchar_unlocked(' ');
 	style_print_owner(kmapx_symbol_owner(map, symbol));
-	if (!kmapx_basis_is_exact(symbol->basis) && symbol->basis != KMAPX_BASIS_NONE)
-		print_note(" inexact=", kmapx_map_word_text(map, symbol->basis));
-	if (!kmapx_symbol_is_placed(symbol))
-		print_note(" kind=", kmapx_map_word_text(map, symbol->kind));
+	style_print_notes(map, symbol);
 	kmapx_array_for_each(alias, &place->aliases) {
 		if (!is_alias(place, alias, address))
 			continue;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "commands.h"
+#include "machine.h"
 #include "query.h"
 
 static const char *length_text, *offset_text, *access_text = "w";
@@ -19,10 +20,13 @@ static const struct limits {
 	{ "ppc*", 8, false, true },    { "loongarch64", 8, true, true },
 };
 
-static const struct limits *find_limits(const char *arch)
+static const struct limits *find_limits(const struct kmapx_kernel *kernel)
 {
-	if (!arch)
-		cli_die("the source doesn't say which machine it is from: name it with --arch");
+	const char *arch = kernel->arch;
+	struct kmapx_error error;
+
+	if (kmapx_machine_check_named(kernel, &error))
+		cli_fail(&error);
 	for (size_t i = 0; i < ARRAY_SIZE(all_limits); i++)
 		if (fnmatch(all_limits[i].arch, arch, 0) == 0)
 			return &all_limits[i];
@@ -41,6 +45,7 @@ static uint64_t parse_number(const char *option, const char *text)
 
 static const struct kmapx_symbol *find_variable(const struct kmapx_map *map, const char *query)
 {
+	const char *colon = strchr(query, ':'), *name = colon ? colon + 1 : query;
 	const struct kmapx_symbol *symbol;
 	struct matches matches = { 0 };
 	struct kmapx_names names;
@@ -57,7 +62,7 @@ static const struct kmapx_symbol *find_variable(const struct kmapx_map *map, con
 	for (size_t i = 1; i < matches.list.count; i++)
 		if (matches.list.at[i]->address != symbol->address &&
 		    (strcmp(matches.list.at[i]->name, symbol->name) == 0 ||
-		     !strstr(query, symbol->name)))
+		     strcmp(name, symbol->name) != 0))
 			cli_die("'%s' matches several symbols: see 'kmapx lookup', and choose with MODULE:NAME",
 				query);
 	free((void *)matches.list.at);
@@ -75,7 +80,7 @@ static const struct kmapx_symbol *find_variable(const struct kmapx_map *map, con
 static void check_range(const struct kmapx_map *map, const struct kmapx_symbol *symbol,
 			uint64_t offset, uint64_t length)
 {
-	const struct limits *limits = find_limits(map->kernel.arch);
+	const struct limits *limits = find_limits(&map->kernel);
 	uint64_t address = symbol->address + offset;
 
 	if (!length_text && !kmapx_basis_is_exact(symbol->basis))

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <elf.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 
 #include "check.h"
 #include "commands.h"
-#include "source/live.h"
+#include "source/host.h"
 #include "style.h"
 
 static int status = EXIT_SUCCESS;
@@ -36,13 +37,20 @@ static void check_saved(void)
 	kmapx_map_destroy(map);
 }
 
+/* Looking into a pipe would take its first bytes away. */
+static bool is_elf(const char *path)
+{
+	char start[SELFMAG + 1];
+	struct stat file;
+
+	return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+	       kmapx_read_word(path, start, sizeof(start)) == 0 && strcmp(start, ELFMAG) == 0;
+}
+
 static int run(int argc, char **argv)
 {
 	for (int i = 0; i < argc; i++) {
-		char start[SELFMAG + 1];
-
-		if (kmapx_read_word(argv[i], start, sizeof(start)) == 0 &&
-		    strcmp(start, ELFMAG) == 0)
+		if (is_elf(argv[i]))
 			check_elf(argv[i]);
 		else
 			check_recording(argv[i]);

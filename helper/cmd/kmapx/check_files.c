@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "input.h"
+#include "marks.h"
 #include "perf/audit.h"
 #include "source/elffile.h"
 

@@ -1,25 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What kmapx needs of this machine, and whether its tables agree with the kernel's own. */
-#include <mntent.h>
 #include <unistd.h>
 
 #include "check.h"
+#include "source/host.h"
 #include "source/kcore.h"
-#include "source/live.h"
 #include "source/system.h"
-
-static bool has_debugfs(void)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	bool found = false;
-
-	while (mounts && !found && (mount = getmntent(mounts)))
-		found = strcmp(mount->mnt_type, "debugfs") == 0;
-	if (mounts)
-		endmntent(mounts);
-	return found;
-}
 
 static void check_module(bool loaded)
 {
@@ -37,7 +23,7 @@ static void check_module(bool loaded)
 	else
 		check_say(FINDING_OK, "module", "version %s is loaded", version);
 
-	if (has_debugfs())
+	if (kmapx_host_find_debugfs(NULL, NULL))
 		check_say(FINDING_OK, "debugfs", "mounted");
 	else if (access("/proc/kmapx", F_OK) == 0)
 		check_say(FINDING_OK, "debugfs", "not mounted, but /proc/kmapx serves");
@@ -49,20 +35,18 @@ static void check_module(bool loaded)
 
 static void check_policy(bool loaded)
 {
-	char level[8] = "0", modes[64] = "", enforced[8] = "N";
-	const char *mode;
+	const struct kmapx_host_word lockdown = kmapx_host_lockdown();
+	const char *mode = lockdown.text;
+	int level = kmapx_host_kptr_restrict();
+	char enforced[8] = "N";
 
-	kmapx_read_word("/proc/sys/kernel/kptr_restrict", level, sizeof(level));
-	if (level[0] >= '2')
+	if (level >= 2)
 		check_say(FINDING_PROBLEM, "kptr_restrict",
-			  "%s hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
+			  "%d hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
 			  level);
 	else
-		check_say(FINDING_OK, "kptr_restrict", "%s", level);
+		check_say(FINDING_OK, "kptr_restrict", "%d", level);
 
-	kmapx_read_word("/sys/kernel/security/lockdown", modes, sizeof(modes));
-	modes[strcspn(modes, "]")] = '\0';
-	mode = strchr(modes, '[') ? strchr(modes, '[') + 1 : "none";
 	check_say(strcmp(mode, "none") == 0 ? FINDING_OK : FINDING_NOTE, "lockdown", "%s%s", mode,
 		  strcmp(mode, "confidentiality") == 0 ?
 			  ": the tables open, but code can't be read" :
@@ -165,7 +149,7 @@ static void check_tables(void)
 	struct kmapx_error error;
 
 	if (kmapx_source_load(&source, &ours, &error) ||
-	    kmapx_system_read(theirs, "", NULL, KMAPX_ALL_TABLES, &error)) {
+	    kmapx_system_read(theirs, &source, &error)) {
 		check_say(FINDING_PROBLEM, "tables", "%s%s%s", error.message,
 			  error.hint ? ". " : "", error.hint ? error.hint : "");
 	} else if (ours->notice) {

@@ -7,8 +7,7 @@
 #include "places.h"
 #include "style.h"
 
-/* Shorter numbers are sizes, offsets and counts; small ones are flags, even where the kernel is at
- * 0. */
+/* Shorter numbers are sizes and counts; small ones are flags, even for a kernel at 0. */
 #define DIGITS_MIN 8
 #define ADDRESS_MIN 0x1000
 
@@ -26,12 +25,7 @@ static void print_symbol(const struct kmapx_symbol *symbol, uint64_t address)
 		style_print_owner(owner);
 		fputs(owner->class == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 	}
-	if (symbol->kind == KMAPX_FREED)
-		fputs(" kind=freed", stdout);
-	if (!kmapx_basis_is_exact(symbol->basis)) {
-		fputs(" inexact=", stdout);
-		style_print(STYLE_GUESS, kmapx_map_word_text(map, symbol->basis));
-	}
+	style_print_notes(map, symbol);
 }
 
 static void print_frame(const struct kmapx_frame *frame)

@@ -4,7 +4,7 @@
 
 #include "cli.h"
 #include "filter.h"
-#include "source/lines.h"
+#include "lines.h"
 
 /* A longer line is handled in pieces. */
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)

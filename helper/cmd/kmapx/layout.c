@@ -62,7 +62,8 @@ static void draw_module(const struct kmapx_map *map, const struct kmapx_owner *m
 		putchar(' ');
 		kmapx_name_print(stdout, kmapx_map_word_text(map, region->kind),
 				 KMAPX_ESCAPE_TERMINAL);
-		printf(": 0x%" PRIx64 " bytes at 0x%" PRIx64 "\n", region->size, region->start);
+		printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
+		       map->kernel.bounds_only ? "~" : "", region->start);
 		kmapx_array_for_each(section, &map->sections) {
 			struct bar bar = empty_bar();
 

@@ -11,11 +11,10 @@
 static bool json, raw, no_headings, kallsyms;
 static const char *columns, *owners, *kinds, *bases;
 
-static int find_column(const struct kmapx_schema *schema, const char *name, size_t length)
+static int find_column(const struct kmapx_schema *schema, const char *name)
 {
 	for (size_t i = 0; i < schema->nr_columns; i++)
-		if (strncasecmp(schema->columns[i].name, name, length) == 0 &&
-		    !schema->columns[i].name[length])
+		if (strcasecmp(schema->columns[i].name, name) == 0)
 			return (int)i;
 	return -1;
 }
@@ -23,65 +22,70 @@ static int find_column(const struct kmapx_schema *schema, const char *name, size
 static void choose_columns(struct selection *selection)
 {
 	const struct kmapx_schema *schema = &kmapx_schemas[selection->table];
+	char **names = cli_split_list(columns);
 
-	for (size_t i = 0; !columns && i < schema->nr_columns; i++)
+	for (size_t i = 0; !names && i < schema->nr_columns; i++)
 		selection->columns[selection->nr_columns++] = i;
-	for (const char *at = columns; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-		int index = find_column(schema, at, strcspn(at, ","));
+	for (char **name = names; name && *name; name++) {
+		int index = find_column(schema, *name);
 
 		if (index < 0)
-			cli_die_usage("%s has no column '%.*s'", schema->name,
-				      (int)strcspn(at, ","), at);
+			cli_die_usage("%s has no column '%s'", schema->name, *name);
 		if (selection->nr_columns == ARRAY_SIZE(selection->columns))
 			cli_die_usage("too many columns");
 		selection->columns[selection->nr_columns++] = (size_t)index;
 	}
+	free((void *)names);
 }
 
-static bool in_list(const char *list, const char *text)
-{
-	for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-		char pattern[256];
-		const char *rest;
+/* Lists of patterns that end with NULL. A NULL list passes everything. */
+struct filter {
+	char **owners, **kinds, **bases, **names;
+};
 
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)strcspn(at, ","), at);
-		rest = kmapx_skip_module_name(pattern, text);
-		if ((rest && !*rest) || query_fits(pattern, text))
+static bool in_list(char *const *patterns, bool (*fits)(const char *pattern, const char *text),
+		    const char *text)
+{
+	for (char *const *pattern = patterns; pattern && *pattern; pattern++)
+		if (fits(*pattern, text))
 			return true;
-	}
-	return !list;
+	return !patterns;
 }
 
 static const char *cell_text(const struct selection *selection, const struct kmapx_row *row,
 			     const char *column)
 {
-	int index = find_column(&kmapx_schemas[selection->table], column, strlen(column));
+	int index = find_column(&kmapx_schemas[selection->table], column);
 
 	return index < 0 ? row->owner->name : row->cells[index].text;
 }
 
-static bool is_wanted(const struct selection *selection, const struct kmapx_row *row, int argc,
-		      char **argv)
+static bool is_wanted(const struct selection *selection, const struct kmapx_row *row,
+		      const struct filter *filter)
 {
-	if (!in_list(owners, row->owner->name) ||
-	    (kinds && !in_list(kinds, cell_text(selection, row, "kind"))) ||
-	    (bases && !in_list(bases, cell_text(selection, row, "basis"))))
-		return false;
-	for (int i = 0; i < argc; i++)
-		if (query_fits(argv[i], cell_text(selection, row, "name")))
-			return true;
-	return !argc;
+	bool names_owner = selection->table == KMAPX_MODULES || selection->table == KMAPX_REGIONS;
+
+	return in_list(filter->owners, query_fits_owner, row->owner->name) &&
+	       in_list(filter->kinds, query_fits, cell_text(selection, row, "kind")) &&
+	       in_list(filter->bases, query_fits, cell_text(selection, row, "basis")) &&
+	       in_list(filter->names, names_owner ? query_fits_owner : query_fits,
+		       cell_text(selection, row, "name"));
 }
 
 static void choose_rows(struct selection *selection, int argc, char **argv)
 {
+	const struct filter filter = { cli_split_list(owners), cli_split_list(kinds),
+				       cli_split_list(bases), argc ? argv : NULL };
 	struct kmapx_row row;
 
 	for (size_t i = 0; i < kmapx_table_size(selection->map, selection->table); i++) {
 		kmapx_table_row(selection->map, selection->table, i, &row);
-		if (is_wanted(selection, &row, argc, argv) && kmapx_array_push(&selection->rows, i))
+		if (is_wanted(selection, &row, &filter) && kmapx_array_push(&selection->rows, i))
 			cli_die("out of memory");
 	}
+	free((void *)filter.owners);
+	free((void *)filter.kinds);
+	free((void *)filter.bases);
 }
 
 static void print_raw(const struct selection *selection)
@@ -127,9 +131,9 @@ static void check_usage(enum kmapx_table table)
 		cli_die_usage("--json, --raw and --kallsyms exclude each other");
 	if (kallsyms && (table != KMAPX_SYMBOLS || columns))
 		cli_die_usage("--kallsyms is for symbols, and has its own columns");
-	if (kinds && find_column(schema, "kind", strlen("kind")) < 0)
+	if (kinds && find_column(schema, "kind") < 0)
 		cli_die_usage("%s have no kind", schema->name);
-	if (bases && find_column(schema, "basis", strlen("basis")) < 0)
+	if (bases && find_column(schema, "basis") < 0)
 		cli_die_usage("%s have no basis", schema->name);
 	style_has_color();
 }

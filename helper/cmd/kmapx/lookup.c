@@ -40,6 +40,17 @@ static void look_up_address(const char *query, uint64_t address)
 	answer(query, address, &place);
 }
 
+/* Only JSON lists a name's aliases. */
+static void answer_within(const char *query, uint64_t address, const struct kmapx_symbol *symbol)
+{
+	struct kmapx_place place = { .symbol = symbol };
+
+	if (symbol && json)
+		place.aliases = kmapx_map_symbols_in(map, kmapx_symbol_owner(map, symbol),
+						     symbol->address, 1);
+	answer(query, address, &place);
+}
+
 static bool look_up_frame(const char *query)
 {
 	const struct kmapx_symbol *symbol = NULL;
@@ -48,11 +59,8 @@ static bool look_up_frame(const char *query)
 	bool found = false;
 
 	while (length && !query[length] && (symbol = kmapx_frame_next(&frame, &names, symbol))) {
-		const struct kmapx_place place = { .symbol = kmapx_frame_is_within(&frame, symbol) ?
-								     symbol :
-								     NULL };
-
-		answer(query, symbol->address + frame.offset, &place);
+		answer_within(query, symbol->address + frame.offset,
+			      kmapx_frame_is_within(&frame, symbol) ? symbol : NULL);
 		found = true;
 	}
 	return found;
@@ -64,8 +72,7 @@ static bool look_up_name(const char *query)
 		cli_die("out of memory");
 	query_find(&names, query, &matches);
 	for (size_t i = 0; i < matches.list.count; i++)
-		answer(query, matches.list.at[i]->address,
-		       &(struct kmapx_place){ .symbol = matches.list.at[i] });
+		answer_within(query, matches.list.at[i]->address, matches.list.at[i]);
 	return matches.list.count || look_up_frame(query);
 }
 
@@ -115,7 +122,7 @@ static bool is_plain_name(const char *query)
 /* A few names that the module lists can be answered without parsing every other row. */
 static bool load_for_names(int argc, char **argv)
 {
-	bool enough = argc > 0 && argc <= FEW_NAMES;
+	bool enough = !json && argc > 0 && argc <= FEW_NAMES;
 
 	for (int i = 0; enough && i < argc; i++)
 		enough = is_plain_name(argv[i]);

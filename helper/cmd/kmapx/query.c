@@ -9,13 +9,17 @@ bool query_fits(const char *pattern, const char *text)
 	return strcmp(pattern, text) == 0 || fnmatch(pattern, text, FNM_NOESCAPE) == 0;
 }
 
+bool query_fits_owner(const char *pattern, const char *name)
+{
+	const char *rest = kmapx_skip_module_name(pattern, name);
+
+	return (rest && !*rest) || query_fits(pattern, name);
+}
+
 static void add(struct matches *matches, const struct kmapx_map *map, const char *owner,
 		const struct kmapx_symbol *symbol)
 {
-	const char *own = kmapx_symbol_owner(map, symbol)->name;
-	const char *rest = owner ? kmapx_skip_module_name(owner, own) : "";
-
-	if (((rest && !*rest) || query_fits(owner, own)) &&
+	if ((!owner || query_fits_owner(owner, kmapx_symbol_owner(map, symbol)->name)) &&
 	    kmapx_array_push(&matches->list, symbol))
 		cli_die("out of memory");
 }

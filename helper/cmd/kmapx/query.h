@@ -13,5 +13,7 @@ struct matches {
 void query_find(const struct kmapx_names *names, const char *query, struct matches *matches);
 /* Whether @text is @pattern, or fits it as a glob. */
 bool query_fits(const char *pattern, const char *text);
+/* The same, and '-' may stand for '_'. */
+bool query_fits_owner(const char *pattern, const char *name);
 
 #endif

@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "commands.h"
 #include "output.h"
-#include "source/live.h"
-#include "source/system.h"
 #include "table/events.h"
 #include "table/table.h"
 
 static const char *path;
-
-/* The module may not have been able to learn these. */
-static void fill_identity(struct kmapx_map *map)
-{
-	char boot_id[64];
-
-	if (!map->kernel.boot_id &&
-	    kmapx_read_word("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id)) == 0)
-		map->kernel.boot_id = cli_need((void *)kmapx_map_string(map, boot_id));
-	if (!map->kernel.build_id.size)
-		kmapx_system_read_build_id("/sys/kernel/notes", &map->kernel.build_id);
-}
 
 static int run(int argc, char **argv)
 {
@@ -30,8 +16,6 @@ static int run(int argc, char **argv)
 		cli_die_usage("only one file can be written");
 	cli_source.with_history = true;
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	if (map->live)
-		fill_identity(map);
 	output_open(&output, argc ? argv[0] : path);
 	stream = output_stream(&output);
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)

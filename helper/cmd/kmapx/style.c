@@ -39,7 +39,7 @@ bool style_has_color(void)
 void style_print(const char *color, const char *text)
 {
 	if (style_has_color())
-		printf("%s%s\033[0m", color, text);
+		printf("%s%s" STYLE_PLAIN, color, text);
 	else
 		fputs_unlocked(text, stdout);
 }
@@ -84,4 +84,22 @@ void style_print_symbol(const struct kmapx_symbol *symbol, uint64_t address)
 	style_print_hex(address - symbol->address, 1);
 	putchar_unlocked('/');
 	style_print_hex(symbol->size, 1);
+}
+
+static void print_note(const char *key, const char *word)
+{
+	fputs_unlocked(key, stdout);
+	if (style_has_color())
+		fputs(STYLE_GUESS, stdout);
+	kmapx_name_print(stdout, word, KMAPX_ESCAPE_TERMINAL);
+	if (style_has_color())
+		fputs(STYLE_PLAIN, stdout);
+}
+
+void style_print_notes(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+{
+	if (!kmapx_basis_is_exact(symbol->basis) && symbol->basis != KMAPX_BASIS_NONE)
+		print_note(" inexact=", kmapx_map_word_text(map, symbol->basis));
+	if (!kmapx_symbol_is_placed(symbol))
+		print_note(" kind=", kmapx_map_word_text(map, symbol->kind));
 }

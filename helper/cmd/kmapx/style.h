@@ -8,6 +8,7 @@
 #define STYLE_GUESS "\033[33m"
 #define STYLE_GOOD "\033[32m"
 #define STYLE_BAD "\033[31m"
+#define STYLE_PLAIN "\033[0m"
 
 extern const struct cli_option style_options[];
 extern bool style_demangle;
@@ -23,5 +24,7 @@ void style_print_owner(const struct kmapx_owner *owner);
 void style_print_hex(uint64_t value, unsigned int digits);
 /* "name+0xOFFSET/0xSIZE" */
 void style_print_symbol(const struct kmapx_symbol *symbol, uint64_t address);
+/* " inexact=BASIS" and " kind=KIND", where they apply. */
+void style_print_notes(const struct kmapx_map *map, const struct kmapx_symbol *symbol);
 
 #endif

@@ -163,7 +163,9 @@ static void put_aggregate(struct converter *c, const struct btf_type *type, uint
 		kmapx_die_end_children(&c->unit);
 }
 
-/* Ends an entry that has children if @prototype has parameters. Where they are kept is not known.
+/*
+ * Ends an entry that has children if @prototype has parameters. Where they are
+ * kept is not known.
  */
 static void end_with_prototype(struct converter *c, const struct btf_type *prototype)
 {

@@ -5,7 +5,7 @@
 #include "dwarf/frames.h"
 #include "dwarf/types.h"
 #include "elf/kernel.h"
-#include "source/elffile.h"
+#include "marks.h"
 #include "table/schema.h"
 #include "table/table.h"
 #include "table/title.h"
@@ -15,7 +15,8 @@ uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
 	unsigned int bind = symbol->type >= 'A' && symbol->type <= 'Z' ? STB_GLOBAL : STB_LOCAL;
 	unsigned int type = STT_NOTYPE;
 
-	if (symbol->type == 'W' || symbol->type == 'w' || symbol->type == 'V' || symbol->type == 'v')
+	if (symbol->type == 'W' || symbol->type == 'w' || symbol->type == 'V' ||
+	    symbol->type == 'v')
 		bind = STB_WEAK;
 	if (kmapx_symbol_is_code(symbol))
 		type = STT_FUNC;

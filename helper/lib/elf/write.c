@@ -54,10 +54,9 @@ static bool add_symbol_tables(struct writer *w)
 {
 	struct kmapx_image *image = w->image;
 	uint32_t symtab = (uint32_t)image->sections.count + 1;
-	struct kmapx_image_section indexes = { .type = SHT_SYMTAB_SHNDX,
-					       .link = symtab,
-					       .align = 4,
-					       .entry_size = 4 };
+	struct kmapx_image_section indexes = {
+		.type = SHT_SYMTAB_SHNDX, .link = symtab, .align = 4, .entry_size = 4
+	};
 
 	w->symtab = kmapx_image_add_section(
 		image, image->symtab_name,
@@ -229,12 +228,10 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 {
 	const struct kmapx_machine *machine = kmapx_machine_find(image->kernel->arch);
 	struct writer w = { .image = image };
-	int err = 0;
+	int err = kmapx_machine_check_named(image->kernel, error);
 
-	if (!image->kernel->arch)
-		return kmapx_fail(
-			error, ENODATA,
-			"the source doesn't say which machine it is from: name it with --arch");
+	if (err)
+		return err;
 	if (!machine)
 		return kmapx_fail(error, ENOTSUP, "no ELF machine is known for arch '%s'",
 				  image->kernel->arch);

@@ -2,7 +2,7 @@
 /* The core's regions and kinds, from the names that every linker script defines. */
 #include <fnmatch.h>
 
-#include "source/system.h"
+#include "guess/guess.h"
 
 #define NO_REGION KMAPX_NR_WORDS
 

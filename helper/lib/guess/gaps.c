@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sizes that are only the distance to whatever comes next. */
-#include "source/system.h"
+#include "guess/guess.h"
 
 static uint64_t room_in_region(const struct kmapx_map *map, const struct kmapx_owner *owner,
 			       uint64_t address)

@@ -6,7 +6,7 @@
  */
 #include <fnmatch.h>
 
-#include "source/system.h"
+#include "guess/guess.h"
 
 #define EITHER KMAPX_NR_WORDS
 
@@ -49,8 +49,10 @@ static bool frees_init(const struct kmapx_map *map)
 	return !map->kernel.arch || !kmapx_starts_with(map->kernel.arch, "ppc64");
 }
 
-/* kallsyms goes on listing init functions that a tracer has seen, though another module may be
- * there by now. */
+/*
+ * kallsyms goes on listing init functions that a tracer has seen, though
+ * another module may be there by now.
+ */
 static void mark_freed(const struct kmapx_map *map, const struct kmapx_owner *module,
 		       struct kmapx_symbol_run symbols, uint64_t end)
 {
@@ -86,7 +88,9 @@ static uint8_t kind_of(const struct kmapx_map *map, const struct kmapx_symbol *s
 	if (kmapx_name_is_label(symbol->name) || kmapx_starts_with(symbol->name, ".klp.sym.") ||
 	    strchr("UuNn?", symbol->type))
 		return KMAPX_MARKER;
-	/* On s390 a per-CPU variable is weak, and shows only by having an address like the core's.
+	/*
+	 * On s390 a per-CPU variable is weak, and shows only by having an
+	 * address like the core's.
 	 */
 	if (symbol->type == 'a' || symbol->type == 'A' ||
 	    (!kmapx_type_is_code(symbol->type) && is_within_core(map, symbol->address)))

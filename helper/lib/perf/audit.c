@@ -22,8 +22,10 @@ static int add_overlaps(struct kmapx_audit *audit, const struct kmapx_survey *su
 	return 0;
 }
 
-/* The text region that the record is for, and when it was freed: KMAPX_FOREVER if it still is
- * there. */
+/*
+ * The text region that the record is for, and when it was freed: KMAPX_FOREVER
+ * if it still is there.
+ */
 static const struct kmapx_region *find_text(const struct kmapx_survey *survey,
 					    const struct kmapx_map *map,
 					    const struct kmapx_mapping *mapping, uint64_t *freed)

@@ -1,53 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether a map and its history can vouch for every sample of a recording. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "perf/timeline.h"
 
 #define SECONDS(ns) ((double)(ns) / 1e9)
 
-bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey)
-{
-	return survey->has_times && (survey->clock == -1 || survey->clock == CLOCK_MONOTONIC);
-}
-
-uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time)
-{
-	return survey->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
-}
-
-/* perf's record starts at the module's base or at its .text. */
-static bool describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
-		      const struct kmapx_owner *module)
-{
-	const struct kmapx_region *region = kmapx_map_region_at(map, mapping->start);
-
-	return ((region && region->owner == module) || mapping->start == module->base) &&
-	       kmapx_mapping_names(mapping, module);
-}
-
-bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
-			const struct kmapx_owner *module)
-{
-	const struct kmapx_mapping *mapping;
-
-	kmapx_array_for_each(mapping, &survey->modules)
-		if (describes(mapping, map, module))
-			return true;
-	return false;
-}
-
 /* Whether the module that perf lists is, or ever was, at that address. */
 static bool is_known(const struct kmapx_map *map, const struct kmapx_mapping *mapping)
 {
 	for (size_t i = 0; i < map->modules.count; i++)
-		if (describes(mapping, map, map->modules.at[i]))
+		if (kmapx_mapping_describes(mapping, map, map->modules.at[i]))
 			return true;
 	for (size_t i = 0; map->history && i < map->history->events.count; i++) {
 		const struct kmapx_event *event = &map->history->events.at[i];
 
-		if (event->map && describes(mapping, event->map, kmapx_event_module(event)))
+		if (event->map &&
+		    kmapx_mapping_describes(mapping, event->map, kmapx_event_module(event)))
 			return true;
 	}
 	return false;

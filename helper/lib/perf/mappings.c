@@ -6,7 +6,6 @@
 
 #include "perf/format.h"
 #include "perf/mappings.h"
-#include "source/kofinder.h"
 
 /* perf finds the KASLR slide by comparing one symbol's address with the file's. */
 int kmapx_mapping_of_core(const struct kmapx_map *map, struct kmapx_mapping *mapping,
@@ -55,21 +54,12 @@ char *kmapx_mapping_path(const char *folder, const char *name, const char *suffi
 }
 
 /* Where no file is found, perf still needs a path that ends in .ko. */
-static char *module_path(const struct kmapx_map *map, const struct kmapx_ko_finder *finder,
-			 const struct kmapx_owner *module)
+static char *module_path(const struct kmapx_map *map, const struct kmapx_owner *module)
 {
-	struct kmapx_elf_file file;
-	char *path = kmapx_ko_open(finder, module, &file), *folder;
+	char *path = NULL, *folder;
 
-	if (path) {
-		/* The path on the machine that a folder was saved from. */
-		const char *own = map->root ? strstr(path, "/lib/modules/") : NULL;
-
-		if (own)
-			memmove(path, own, strlen(own) + 1);
-		kmapx_elf_file_close(&file);
-		return path;
-	}
+	if (module->path)
+		return strdup(module->path);
 	folder = kmapx_mapping_path("/lib/modules",
 				    map->kernel.release ? map->kernel.release : "unknown", "");
 	if (folder)
@@ -144,7 +134,6 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_ma
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map,
 			struct kmapx_error *error)
 {
-	struct kmapx_ko_finder finder;
 	struct kmapx_mapping mapping;
 	int err;
 
@@ -155,7 +144,6 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 	/* A folder may have been saved without kallsyms. */
 	if (err == -ENODATA && map->kernel.bounds_only && map->modules.count)
 		err = 0;
-	kmapx_ko_finder_init(&finder, map);
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
 		if (!module_range(map, map->modules.at[i], &mapping))
 			continue;
@@ -164,10 +152,9 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 			if (!map->modules.at[i]->has_base)
 				continue;
 		}
-		mapping.path = module_path(map, &finder, map->modules.at[i]);
+		mapping.path = module_path(map, map->modules.at[i]);
 		err = add_mapping(mappings, mapping, error);
 	}
-	kmapx_ko_finder_deinit(&finder);
 	return err ? err : sort_and_check(mappings, map, error);
 }
 

@@ -8,8 +8,7 @@
 
 struct kmapx_mappings {
 	KMAPX_ARRAY(struct kmapx_mapping) list;
-	/* Modules whose .text the source doesn't give: listed from their base, or without one not
-	 * at all. */
+	/* Modules with no known .text: listed from their base, or without one not at all. */
 	size_t nr_unsure;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
+#include "machine.h"
 #include "perf/format.h"
 #include "perf/mmapfile.h"
 
@@ -82,8 +83,10 @@ int kmapx_mmap_file_write(const struct kmapx_kernel *kernel, const struct kmapx_
 	struct kmapx_bytes file = { .big_endian = kernel->big_endian };
 	const struct kmapx_mapping *mapping;
 	size_t data;
-	int err;
+	int err = kmapx_machine_check_named(kernel, error);
 
+	if (err)
+		return err;
 	kmapx_bytes_number(&file, PERF_MAGIC, 8);
 	kmapx_bytes_number(&file, PERF_HEADER_END, 8);
 	kmapx_bytes_number(&file, ATTR_SIZE + PERF_SECTION_SIZE, 8);

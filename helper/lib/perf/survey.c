@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 #include <search.h>
+#include <time.h>
 
 #include "perf/survey.h"
 #include "perf/symfile.h"
@@ -153,7 +154,9 @@ int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct km
 	return 0;
 }
 
-/* By name, and by build-id if both have one. perf calls a module "[name]" or "/folder/name.ko.xz".
+/*
+ * By name, and by build-id if both have one. perf calls a module "[name]" or
+ * "/folder/name.ko.xz".
  */
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
 {
@@ -163,4 +166,35 @@ bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx
 	at = kmapx_skip_module_name(at, module->name);
 	return at && (*at == ']' || kmapx_starts_with(at, ".ko")) &&
 	       ids_agree(&mapping->build_id, &module->build_id);
+}
+
+bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey)
+{
+	return survey->has_times && (survey->clock == -1 || survey->clock == CLOCK_MONOTONIC);
+}
+
+uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time)
+{
+	return survey->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
+}
+
+/* perf's record starts at the module's base or at its .text. */
+bool kmapx_mapping_describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
+			     const struct kmapx_owner *module)
+{
+	const struct kmapx_region *region = kmapx_map_region_at(map, mapping->start);
+
+	return ((region && region->owner == module) || mapping->start == module->base) &&
+	       kmapx_mapping_names(mapping, module);
+}
+
+bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
+			const struct kmapx_owner *module)
+{
+	const struct kmapx_mapping *mapping;
+
+	kmapx_array_for_each(mapping, &survey->modules)
+		if (kmapx_mapping_describes(mapping, map, module))
+			return true;
+	return false;
 }

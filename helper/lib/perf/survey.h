@@ -21,8 +21,9 @@ struct kmapx_survey {
 	/* Its kernel records are kmapx's. */
 	bool is_exact;
 
-	/* Private to survey.c. */
 	const struct kmapx_recording *recording;
+
+	/* Private to survey.c. */
 	KMAPX_ARRAY(struct kmapx_mapping) files;
 	void *id_tree;
 };
@@ -34,5 +35,12 @@ void kmapx_survey_deinit(struct kmapx_survey *survey);
 int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct kmapx_map *map,
 			      struct kmapx_error *error);
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
+bool kmapx_mapping_describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
+			     const struct kmapx_owner *module);
+/* Whether the recording's times can be compared with a history's. */
+bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey);
+uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time);
+bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
+			const struct kmapx_owner *module);
 
 #endif

@@ -78,10 +78,10 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_symfile *f
 					       symbol->name, symbol->address - base_of(region),
 					       symbol->size, text, kmapx_symbol_elf_info(symbol) });
 	if (reference)
-		kmapx_image_add_symbol(
-			image, &(struct kmapx_image_symbol){ reference->name, reference->address, 0,
-							    KMAPX_IMAGE_ABSOLUTE,
-							    GELF_ST_INFO(STB_GLOBAL, STT_NOTYPE) });
+		kmapx_image_add_symbol(image, &(struct kmapx_image_symbol){
+						      reference->name, reference->address, 0,
+						      KMAPX_IMAGE_ABSOLUTE,
+						      GELF_ST_INFO(STB_GLOBAL, STT_NOTYPE) });
 	/* Trampolines and thunks have no symbols, and take the region's name. */
 	if (!symbols.count && region->kind >= KMAPX_TRAMPOLINES)
 		kmapx_image_add_symbol(image, &(struct kmapx_image_symbol){

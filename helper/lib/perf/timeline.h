@@ -35,10 +35,5 @@ int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey 
 			 struct kmapx_error *error);
 int kmapx_coverage_check_repeat(const struct kmapx_timeline *timeline,
 				const struct kmapx_survey *survey, struct kmapx_error *error);
-/* Whether the recording's times can be compared with a history's. */
-bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey);
-uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time);
-bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
-			const struct kmapx_owner *module);
 
 #endif

@@ -21,7 +21,9 @@ typedef int kmapx_record_fn(void *context, const struct kmapx_record *record,
 
 int kmapx_recording_walk(struct kmapx_recording *recording, kmapx_record_fn *visit, void *context,
 			 struct kmapx_error *error);
-/* The same for the entries of a file's build-id table, which look like a pipe's build-id records.
+/*
+ * The same for the entries of a file's build-id table, which look like a pipe's
+ * build-id records.
  */
 int kmapx_recording_walk_build_ids(const struct kmapx_recording *recording, kmapx_record_fn *visit,
 				   void *context, struct kmapx_error *error);

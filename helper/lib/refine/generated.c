@@ -1,103 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <stdlib.h>
-#include <string.h>
-
-#include "refine/generated.h"
+/* Adds the code that the running kernel has generated, which the module does not list. */
+#include "source/generated.h"
 #include "refine/refine.h"
-#include "source/live.h"
-
-/* With a @size of 0, it is worked out from what the kernel allocates for such code. */
-int kmapx_generated_add(struct kmapx_generated *all, const struct kmapx_kallsyms_line *line,
-			uint64_t size)
-{
-	const struct kmapx_owner *owner = kmapx_kallsyms_owner(all->map, line);
-	uint64_t page = all->map->kernel.page_size;
-	struct kmapx_symbol symbol = {
-		.address = line->address,
-		.size = size,
-		.name = kmapx_map_string(all->map, line->name),
-		.type = line->type,
-		.kind = KMAPX_FUNC,
-		.basis = KMAPX_BASIS_KERNEL,
-	};
-
-	if (!owner || !symbol.name)
-		return -ENOMEM;
-	symbol.owner = owner->index;
-	if (!size) {
-		symbol.size = page ? page : 0x1000;
-		if (!page || strcmp(line->module, "__builtin__kprobes") != 0)
-			symbol.basis = KMAPX_BASIS_GAP;
-	}
-	return symbol.address + symbol.size < symbol.address ?
-		       0 :
-		       kmapx_array_push(&all->symbols, symbol);
-}
-
-static int compare_symbols(const void *left, const void *right)
-{
-	const struct kmapx_symbol *a = left, *b = right;
-
-	return a->address != b->address ? KMAPX_COMPARE(a->address, b->address) :
-					  KMAPX_COMPARE(a->basis, b->basis);
-}
-
-/* How much from @address on belongs to none of the first @count regions. */
-static uint64_t free_room(const struct kmapx_map *map, size_t count, uint64_t address)
-{
-	uint64_t room = UINT64_MAX;
-
-	for (const struct kmapx_region *region = map->regions.at;
-	     region && region < map->regions.at + count; region++) {
-		if (region->kind == KMAPX_PERCPU)
-			continue;
-		if (address - region->start < region->size)
-			return 0;
-		if (region->start > address && region->start - address < room)
-			room = region->start - address;
-	}
-	return room;
-}
-
-/*
- * Gives each symbol a region of its own, and frees the list. They were read
- * after the tables, so one that clashes with a module is left out.
- */
-int kmapx_generated_finish(struct kmapx_generated *all)
-{
-	struct kmapx_map *map = all->map;
-	struct kmapx_symbol *symbol,
-		*end = all->symbols.count ? all->symbols.at + all->symbols.count : NULL;
-	size_t nr_regions = map->regions.count;
-	uint64_t taken = 0;
-	int err = 0;
-
-	kmapx_array_sort(&all->symbols, compare_symbols);
-	kmapx_array_for_each(symbol, &all->symbols) {
-		uint64_t room = free_room(map, nr_regions, symbol->address);
-		struct kmapx_region region = { .start = symbol->address,
-					       .owner = kmapx_symbol_owner(map, symbol) };
-		const struct kmapx_symbol *next = symbol;
-
-		while (next < end && next->address == symbol->address)
-			next++;
-		if (next < end && next->address - symbol->address < room)
-			room = next->address - symbol->address;
-		if (symbol->basis == KMAPX_BASIS_GAP && symbol->size > room)
-			symbol->size = room;
-		if (err || symbol->address < taken || !symbol->size || symbol->size > room)
-			continue;
-		taken = symbol->address + symbol->size;
-		region.size = symbol->size;
-		region.kind = strcmp(region.owner->name, "[bpf]") == 0 ? KMAPX_TEXT :
-									 KMAPX_TRAMPOLINES;
-		if (kmapx_array_push(&map->regions, region) ||
-		    kmapx_array_push(&map->symbols, *symbol))
-			err = -ENOMEM;
-	}
-	free(all->symbols.at);
-	return err;
-}
+#include "source/host.h"
 
 static bool is_empty(const char *path)
 {
@@ -129,8 +34,7 @@ int kmapx_refine_add_generated_code(struct kmapx_map *map, struct kmapx_error *e
 	bool has_trampolines = false;
 	int err = kmapx_generated_add_bpf(&all, &has_trampolines);
 
-	/* Only the end of kallsyms lists the rest, and it is slow: go there only if there can be
-	 * any. */
+	/* Only kallsyms lists the rest, and it is slow: go there only if there can be any. */
 	if (!err && (has_trampolines || !is_empty("/sys/kernel/debug/kprobes/list") ||
 		     !is_empty("/sys/kernel/tracing/enabled_functions")))
 		err = add_from_kallsyms(&all);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "marks.h"
 #include "process.h"
 #include "refine/linker.h"
 #include "refine/refine.h"

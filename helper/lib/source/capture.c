@@ -27,7 +27,9 @@ static void drop(struct kmapx_captures *captures, size_t index)
 	memmove(capture, capture + 1, (captures->list.count - index) * sizeof(*capture));
 }
 
-/* Init code is taken before its module's build-id is known, and may turn out to be a second copy.
+/*
+ * Init code is taken before its module's build-id is known, and may turn out to
+ * be a second copy.
  */
 static void identify(struct kmapx_captures *captures, struct kmapx_capture *kept,
 		     const struct kmapx_region *region)

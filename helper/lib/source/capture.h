@@ -26,8 +26,10 @@ struct kmapx_captures {
 
 /* Takes what it can of each module in @map, once for each build. */
 void kmapx_captures_take(struct kmapx_captures *captures, const struct kmapx_map *map);
-/* @history must have been read since the last take. Events before @first are older than the take's
- * map. */
+/*
+ * @history must have been read since the last take. Events before @first are
+ * older than the take's map.
+ */
 void kmapx_captures_confirm(struct kmapx_captures *captures, const struct kmapx_history *history,
 			    size_t first);
 const uint8_t *kmapx_captures_find(const struct kmapx_captures *captures,

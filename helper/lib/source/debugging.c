@@ -35,6 +35,8 @@ int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *
 			err = read_bytes(&extras->code[i], kcore, region->start, region->size,
 					 error);
 	}
+	for (size_t i = 0; err && i < extras->nr_code; i++)
+		kmapx_bytes_deinit(&extras->code[i]);
 	return err;
 }
 
@@ -43,17 +45,22 @@ struct orc_place {
 	size_t count;
 };
 
-static bool find_core_orc(const struct kmapx_map *map, struct orc_place *place)
+static int find_core_orc(const struct kmapx_map *map, struct orc_place *place,
+			 struct kmapx_error *error)
 {
 	const struct kmapx_symbol *ips = kmapx_map_core_symbol(map, "__start_orc_unwind_ip");
 	const struct kmapx_symbol *end = kmapx_map_core_symbol(map, "__stop_orc_unwind_ip");
 	const struct kmapx_symbol *entries = kmapx_map_core_symbol(map, "__start_orc_unwind");
 
+	if (!map->kernel.arch || strcmp(map->kernel.arch, "x86_64") != 0)
+		return kmapx_fail(error, ENOTSUP, "only x86-64 has ORC tables");
 	if (!ips || !end || !entries || end->address <= ips->address)
-		return false;
+		return kmapx_fail(
+			error, ENODATA,
+			"the kernel shows no ORC table: that needs CONFIG_UNWINDER_ORC and CONFIG_KALLSYMS_ALL");
 	*place = (struct orc_place){ ips->address, entries->address,
 				     (end->address - ips->address) / KMAPX_ORC_IP_SIZE };
-	return true;
+	return 0;
 }
 
 /* The sections' sizes are bounds, so the table may seem to go on into padding. */
@@ -75,13 +82,7 @@ int kmapx_extras_check_orc(const struct kmapx_map *map, struct kmapx_error *erro
 {
 	struct orc_place place;
 
-	if (!map->kernel.arch || strcmp(map->kernel.arch, "x86_64") != 0)
-		return kmapx_fail(error, ENOTSUP, "only x86-64 has ORC tables");
-	if (!find_core_orc(map, &place))
-		return kmapx_fail(
-			error, ENODATA,
-			"the kernel shows no ORC table: that needs CONFIG_UNWINDER_ORC and CONFIG_KALLSYMS_ALL");
-	return 0;
+	return find_core_orc(map, &place, error);
 }
 
 /* With @detect, it first learns the layout from this table. */
@@ -125,10 +126,10 @@ int kmapx_extras_read_orc(struct kmapx_extras *extras, const struct kmapx_map *m
 {
 	struct kmapx_orc_layout layout;
 	struct orc_place place;
-	int err = find_core_orc(map, &place) ?
-			  add_orc(&extras->orc, kcore, &place, &layout, true, error) :
-			  kmapx_fail(error, ENODATA, "the kernel shows no ORC table");
+	int err = find_core_orc(map, &place, error);
 
+	if (!err)
+		err = add_orc(&extras->orc, kcore, &place, &layout, true, error);
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
 		const struct kmapx_region *text = kmapx_map_owner_region(map, map->modules.at[i],
 									 KMAPX_TEXT);

@@ -7,12 +7,6 @@
 
 #include "map.h"
 
-/* The section that marks a file as kmapx-elf's own. */
-#define KMAPX_NOTE_SECTION ".note.kmapx"
-
-/* The one that holds the modules table, to tell later whether the file still fits. */
-#define KMAPX_MODULES_SECTION ".kmapx.modules"
-
 struct kmapx_elf_file {
 	int fd;
 	Elf *elf;

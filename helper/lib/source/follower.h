@@ -4,7 +4,7 @@
 #define KMAPX_SOURCE_FOLLOWER_H
 
 #include "history.h"
-#include "source/lines.h"
+#include "lines.h"
 #include "source/live.h"
 
 struct kmapx_follower {

@@ -84,12 +84,27 @@ static const char *machine_in_release(const char *release)
 	return found;
 }
 
+static void read_ids(struct kmapx_map *map, const char *root)
+{
+	char path[PATH_MAX];
+
+	if (!map->kernel.boot_id)
+		map->kernel.boot_id = read_word(map, root, "proc/sys/kernel/random/boot_id", 0);
+	snprintf(path, sizeof(path), "%s/sys/kernel/notes", root);
+	if (!map->kernel.build_id.size)
+		kmapx_system_read_build_id(path, &map->kernel.build_id);
+}
+
+void kmapx_system_complete_identity(struct kmapx_map *map)
+{
+	read_ids(map, "");
+}
+
 static void read_files(struct kmapx_map *map, const char *root)
 {
 	struct kmapx_kernel *kernel = &map->kernel;
-	char path[PATH_MAX];
 
-	kernel->boot_id = read_word(map, root, "proc/sys/kernel/random/boot_id", 0);
+	read_ids(map, root);
 	kernel->release = read_word(map, root, "proc/sys/kernel/osrelease", 0);
 	if (!kernel->release)
 		kernel->release = read_word(map, root, "proc/version", 2);
@@ -101,8 +116,6 @@ static void read_files(struct kmapx_map *map, const char *root)
 		kernel->arch = read_word(map, root, "uname", -1);
 	if (!kernel->arch)
 		kernel->arch = machine_in_release(kernel->release);
-	snprintf(path, sizeof(path), "%s/sys/kernel/notes", root);
-	kmapx_system_read_build_id(path, &kernel->build_id);
 }
 
 int kmapx_system_read_identity(struct kmapx_map *map, const char *root, const char *arch,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 
-#include "refine/generated.h"
+#include "source/generated.h"
 #include "source/kallsyms.h"
 #include "table/title.h"
 

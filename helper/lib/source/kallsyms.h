@@ -3,11 +3,10 @@
 #ifndef KMAPX_SOURCE_KALLSYMS_H
 #define KMAPX_SOURCE_KALLSYMS_H
 
+#include "lines.h"
 #include "map.h"
-#include "source/lines.h"
 
 struct kmapx_generated;
-#include "source/lines.h"
 
 /* Its strings point into the line. */
 struct kmapx_kallsyms_line {
@@ -20,8 +19,7 @@ struct kmapx_kallsyms_line {
 	const char *module;
 };
 
-/* Passes over any prompts. Returns 1 if kallsyms lines follow, 0 if something else does, or an
- * error. */
+/* Passes over prompts. Returns 1 if kallsyms lines follow, 0 if others do, or an error. */
 int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error);
 /* Adds every symbol, with no kind or size yet. Generated code goes to @generated. */
 int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,

@@ -5,20 +5,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "source/host.h"
 #include "source/kcore.h"
-#include "source/live.h"
 
 #define KCORE "/proc/kcore"
 
 static int explain_closed(struct kmapx_error *error)
 {
 	int err = kmapx_fail_errno(error, "cannot open " KCORE);
-	char mode[64] = "";
 
-	kmapx_read_word("/sys/kernel/security/lockdown", mode, sizeof(mode));
 	if (err == -ENOENT)
 		kmapx_error_set(error, "there is no " KCORE ": the kernel lacks CONFIG_PROC_KCORE");
-	else if (strstr(mode, "[confidentiality]"))
+	else if (strcmp(kmapx_host_lockdown().text, "confidentiality") == 0)
 		kmapx_error_set(error,
 				KCORE " is closed: the kernel is locked down for confidentiality");
 	else if (err == -EPERM || err == -EACCES)

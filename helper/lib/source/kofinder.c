@@ -106,3 +106,28 @@ char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_own
 		path = open_indexed(finder->kmod[i], module, file);
 	return path || !finder->root ? path : open_unindexed(finder->root, module, file);
 }
+
+int kmapx_ko_locate_all(struct kmapx_map *map)
+{
+	struct kmapx_ko_finder finder;
+	int err = 0;
+
+	kmapx_ko_finder_init(&finder, map);
+	for (size_t i = 0; !err && i < map->modules.count; i++) {
+		struct kmapx_owner *module = map->modules.at[i];
+		struct kmapx_elf_file file;
+		char *path = kmapx_ko_open(&finder, module, &file);
+		const char *own;
+
+		if (!path)
+			continue;
+		/* The path on the machine that a folder was saved from. */
+		own = map->root ? strstr(path, "/lib/modules/") : NULL;
+		module->path = kmapx_map_string(map, own ? own : path);
+		err = module->path ? 0 : -ENOMEM;
+		kmapx_elf_file_close(&file);
+		free(path);
+	}
+	kmapx_ko_finder_deinit(&finder);
+	return err;
+}

@@ -17,5 +17,7 @@ void kmapx_ko_finder_init(struct kmapx_ko_finder *finder, const struct kmapx_map
 void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder);
 char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
 		    struct kmapx_elf_file *file);
+/* Sets the modules' ->path. Returns 0 or -ENOMEM. */
+int kmapx_ko_locate_all(struct kmapx_map *map);
 
 #endif

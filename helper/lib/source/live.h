@@ -15,13 +15,10 @@ struct kmapx_live_file {
 int kmapx_live_find(const char *name, struct kmapx_live_file *file, struct kmapx_error *error);
 void kmapx_live_explain(int err, const struct kmapx_live_file *file, struct kmapx_error *error);
 
-/* Whether an error of kmapx_live_find() means that there are no such files, not that they are
- * closed to us. */
+/* For an error of kmapx_live_find(): the files are not there, rather than closed to us. */
 static inline bool kmapx_live_is_absent(int err)
 {
 	return err == -ENODEV || err == -ENOENT;
 }
-
-int kmapx_read_word(const char *path, char *word, size_t size);
 
 #endif

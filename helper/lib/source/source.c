@@ -1,15 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "source/source.h"
-#include "source/system.h"
 #include <sys/stat.h>
 
 #include "refine/refine.h"
 #include "source/follower.h"
 #include "source/live.h"
+#include "source/source.h"
+#include "source/system.h"
 #include "table/schema.h"
 #include "table/table.h"
 
-static int load_file(struct kmapx_map *map, const char *path, const char *arch,
+/* How often to start again because a module went while /proc was read. */
+#define TRIES_MAX 5
+
+static int read_tables(struct kmapx_map *map, const struct kmapx_source *source,
+		       struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int err = kmapx_tables_read(map, lines, error);
+
+	if (err || map->kernel.arch || !source->arch)
+		return err;
+	return kmapx_system_read_identity(map, NULL, source->arch, error);
+}
+
+static int load_file(struct kmapx_map *map, const struct kmapx_source *source, const char *path,
 		     struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
@@ -20,8 +33,7 @@ static int load_file(struct kmapx_map *map, const char *path, const char *arch,
 	map->origin = kmapx_map_string(map, lines.path);
 	err = map->origin ? kmapx_kallsyms_detect(&lines, error) : kmapx_fail_memory(error);
 	if (err >= 0)
-		err = err ? kmapx_system_read_kallsyms(map, &lines, arch, error) :
-			    kmapx_tables_read(map, &lines, error);
+		err = (err ? kmapx_system_read_kallsyms : read_tables)(map, source, &lines, error);
 	kmapx_lines_close(&lines);
 	return err;
 }
@@ -47,31 +59,42 @@ static int load_saved(struct kmapx_map *map, const struct kmapx_source *source,
 
 	if (strcmp(source->from, "-") != 0 && stat(source->from, &status) == 0 &&
 	    S_ISDIR(status.st_mode))
-		err = kmapx_system_read(map, source->from, source->arch, source->needs, error);
+		err = kmapx_system_read(map, source, error);
 	else
-		err = load_file(map, source->from, source->arch, error);
+		err = load_file(map, source, source->from, error);
 	if (!err && map->kernel.bounds_only)
 		err = set_notice(map, "this was not saved with the kmapx module", NULL, error);
 	return err;
 }
 
-static int load_live(struct kmapx_map *map, unsigned int needs, struct kmapx_error *error)
+static int load_from_module(struct kmapx_map *map, const struct kmapx_source *source,
+			    struct kmapx_error *error)
 {
 	/* "modules" alone costs the kernel no work on symbols. */
-	const char *name = needs == KMAPX_TABLE_BIT(KMAPX_MODULES) ? "modules" : "snapshot";
+	const char *name = source->needs == KMAPX_TABLE_BIT(KMAPX_MODULES) ? "modules" : "snapshot";
 	struct kmapx_live_file file;
-	struct kmapx_error second;
-	int err = kmapx_live_find(name, &file, error), fallback;
+	int err = kmapx_live_find(name, &file, error);
 
 	map->live = true;
-	if (!err) {
-		err = load_file(map, file.path, NULL, error);
+	if (err)
+		return err;
+	err = load_file(map, source, file.path, error);
+	if (err)
 		kmapx_live_explain(err, &file, error);
-	}
+	else
+		kmapx_system_complete_identity(map);
+	return err;
+}
+
+static int load_live(struct kmapx_map *map, const struct kmapx_source *source,
+		     struct kmapx_error *error)
+{
+	int err = load_from_module(map, source, error), fallback;
+	struct kmapx_error second;
+
 	if (!kmapx_live_is_absent(err) && err != -EACCES)
 		return err;
-
-	fallback = kmapx_system_read(map, "", NULL, needs, &second);
+	fallback = kmapx_system_read(map, source, &second);
 	if (!fallback)
 		return set_notice(map, error->message, error->hint, error);
 	if (err != -ENODEV)
@@ -82,15 +105,20 @@ static int load_live(struct kmapx_map *map, unsigned int needs, struct kmapx_err
 }
 
 /* The history holds until it was opened, and that must not be after the tables' instant. */
-static int load_live_with_history(struct kmapx_map *map, unsigned int needs,
+static int load_live_with_history(struct kmapx_map *map, const struct kmapx_source *source,
 				  struct kmapx_error *error)
 {
 	struct kmapx_follower follower;
-	int err;
+	struct kmapx_error cause;
+	bool followed = kmapx_follower_open(&follower, &cause) == 0;
+	int err = load_live(map, source, error);
 
-	if (kmapx_follower_open(&follower, error))
-		return load_live(map, needs, error);
-	err = load_live(map, needs, error);
+	if (!followed) {
+		kmapx_error_prefix(&cause, "no history of loads and unloads");
+		if (!err && !map->notice)
+			map->notice = kmapx_map_string(map, cause.message);
+		return err;
+	}
 	if (!err)
 		err = kmapx_follower_read(&follower, error);
 	kmapx_follower_hand_over(&follower, map);
@@ -100,9 +128,10 @@ static int load_live_with_history(struct kmapx_map *map, unsigned int needs,
 
 bool kmapx_source_still_holds(const struct kmapx_map *map)
 {
+	const struct kmapx_source source = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) };
 	struct kmapx_map *now = kmapx_map_create();
 	struct kmapx_error ignored;
-	bool holds = now && load_live(now, KMAPX_TABLE_BIT(KMAPX_MODULES), &ignored) == 0;
+	bool holds = now && load_live(now, &source, &ignored) == 0;
 
 	for (size_t i = 0; holds && i < map->modules.count; i++)
 		holds = kmapx_map_has_load(now, map->modules.at[i]);
@@ -155,8 +184,8 @@ static int refine(struct kmapx_map *map, const struct kmapx_source *source,
 	return err ? err : kmapx_map_settle(map, error);
 }
 
-int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
-		      struct kmapx_error *error)
+static int load_once(const struct kmapx_source *source, struct kmapx_map **result,
+		     struct kmapx_error *error)
 {
 	struct kmapx_map *map = kmapx_map_create();
 	int err;
@@ -166,8 +195,8 @@ int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **resu
 	if (source->from)
 		err = load_saved(map, source, error);
 	else
-		err = (source->with_history ? load_live_with_history :
-					      load_live)(map, source->needs, error);
+		err = (source->with_history ? load_live_with_history : load_live)(map, source,
+										  error);
 	/* Unlike the module's tables, /proc's files are not of one instant. */
 	if (!err && map->live && map->kernel.bounds_only && map->symbols.count &&
 	    !kmapx_source_still_holds(map))
@@ -185,21 +214,28 @@ int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **resu
 	return err;
 }
 
+int kmapx_source_load(const struct kmapx_source *source, struct kmapx_map **result,
+		      struct kmapx_error *error)
+{
+	int err, tries = 0;
+
+	do
+		err = load_once(source, result, error);
+	while (err == -EAGAIN && !source->from && ++tries < TRIES_MAX);
+	return err;
+}
+
 struct kmapx_map *kmapx_source_load_some(const struct kmapx_source *source, char *const *names)
 {
 	struct kmapx_map *map = source->from || source->vmlinux || source->debuginfod ?
 					NULL :
 					kmapx_map_create();
-	struct kmapx_live_file file;
 	struct kmapx_error ignored;
 
 	if (!map)
 		return NULL;
 	map->only = names;
-	map->live = true;
-	if (kmapx_live_find("snapshot", &file, &ignored) == 0 &&
-	    load_file(map, file.path, NULL, &ignored) == 0 &&
-	    kmapx_map_settle(map, &ignored) == 0 &&
+	if (load_from_module(map, source, &ignored) == 0 && kmapx_map_settle(map, &ignored) == 0 &&
 	    (source->no_refine ||
 	     (!kmapx_vmlinux_may_be_found(map) && kmapx_refine_from_btf(map, &ignored) == 0)))
 		return map;

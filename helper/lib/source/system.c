@@ -2,10 +2,11 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "refine/generated.h"
+#include "guess/guess.h"
+#include "source/generated.h"
 #include "source/system.h"
 
-static int finish(struct kmapx_map *map, struct kmapx_generated *generated,
+static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool with_bpf,
 		  struct kmapx_error *error)
 {
 	int err = kmapx_map_sort_symbols(map) || kmapx_guess_core(map) || kmapx_guess_modules(map) ?
@@ -15,7 +16,7 @@ static int finish(struct kmapx_map *map, struct kmapx_generated *generated,
 
 	map->kernel.bounds_only = true;
 	map->tables = KMAPX_ALL_TABLES;
-	if (!err && map->live && map->symbols.count && kmapx_generated_add_bpf(generated, &ignored))
+	if (!err && with_bpf && map->symbols.count && kmapx_generated_add_bpf(generated, &ignored))
 		err = kmapx_fail_memory(error);
 	if (!err)
 		err = kmapx_map_settle(map, error);
@@ -26,31 +27,32 @@ static int finish(struct kmapx_map *map, struct kmapx_generated *generated,
 
 /* With a NULL @root there is only @lines; with NULL @lines, there are no symbols. */
 static int read_all(struct kmapx_map *map, const char *root, struct kmapx_lines *lines,
-		    const char *arch, struct kmapx_error *error)
+		    const struct kmapx_source *source, struct kmapx_error *error)
 {
 	struct kmapx_generated generated = { .map = map };
-	int err = kmapx_system_read_identity(map, root, arch, error);
+	int err = kmapx_system_read_identity(map, root, source->arch, error);
 
 	if (!err && root)
 		err = kmapx_system_read_modules(map, root, error);
 	if (!err && lines)
 		err = kmapx_kallsyms_read(map, lines, &generated, error);
 	if (!err)
-		err = finish(map, &generated, error);
+		err = finish(map, &generated, map->live && !source->no_refine, error);
 	if ((kmapx_generated_finish(&generated) || kmapx_map_sort_symbols(map)) && !err)
 		err = kmapx_fail_memory(error);
 	return err;
 }
 
-int kmapx_system_read_kallsyms(struct kmapx_map *map, struct kmapx_lines *lines, const char *arch,
-			       struct kmapx_error *error)
+int kmapx_system_read_kallsyms(struct kmapx_map *map, const struct kmapx_source *source,
+			       struct kmapx_lines *lines, struct kmapx_error *error)
 {
-	return read_all(map, NULL, lines, arch, error);
+	return read_all(map, NULL, lines, source, error);
 }
 
-int kmapx_system_read(struct kmapx_map *map, const char *root, const char *arch, unsigned int needs,
+int kmapx_system_read(struct kmapx_map *map, const struct kmapx_source *source,
 		      struct kmapx_error *error)
 {
+	const char *root = source->from ? source->from : "";
 	struct kmapx_lines lines;
 	char path[PATH_MAX];
 	int err;
@@ -60,8 +62,9 @@ int kmapx_system_read(struct kmapx_map *map, const char *root, const char *arch,
 		return kmapx_fail_memory(error);
 	map->root = *root ? map->origin : NULL;
 	snprintf(path, sizeof(path), "%s/proc/kallsyms", root);
-	if ((!*root && needs == KMAPX_TABLE_BIT(KMAPX_MODULES)) || (*root && access(path, F_OK))) {
-		err = read_all(map, root, NULL, arch, error);
+	if ((!*root && source->needs == KMAPX_TABLE_BIT(KMAPX_MODULES)) ||
+	    (*root && access(path, F_OK))) {
+		err = read_all(map, root, NULL, source, error);
 		if (!err && *root && !map->modules.count)
 			return kmapx_fail(error, ENODATA,
 					  "%s has neither proc/kallsyms nor proc/modules", root);
@@ -70,7 +73,7 @@ int kmapx_system_read(struct kmapx_map *map, const char *root, const char *arch,
 	err = kmapx_lines_open(&lines, path, error);
 	if (err)
 		return err;
-	err = read_all(map, root, &lines, arch, error);
+	err = read_all(map, root, &lines, source, error);
 	kmapx_lines_close(&lines);
 	return err;
 }

@@ -4,37 +4,21 @@
 #define KMAPX_SOURCE_SYSTEM_H
 
 #include "source/kallsyms.h"
+#include "source/source.h"
 
-/* @root is "" for the running kernel. @arch may be NULL. */
-int kmapx_system_read(struct kmapx_map *map, const char *root, const char *arch, unsigned int needs,
+/* From the folder that @source names, or else from the running kernel. */
+int kmapx_system_read(struct kmapx_map *map, const struct kmapx_source *source,
 		      struct kmapx_error *error);
 /* From a kallsyms or System.map file alone. */
-int kmapx_system_read_kallsyms(struct kmapx_map *map, struct kmapx_lines *lines, const char *arch,
-			       struct kmapx_error *error);
+int kmapx_system_read_kallsyms(struct kmapx_map *map, const struct kmapx_source *source,
+			       struct kmapx_lines *lines, struct kmapx_error *error);
 
-/* The steps, a file each. These two read files under @root: identity.c and procmodules.c. */
+/* In identity.c and procmodules.c. @root is "" for the running kernel. */
 int kmapx_system_read_identity(struct kmapx_map *map, const char *root, const char *arch,
 			       struct kmapx_error *error);
 int kmapx_system_read_modules(struct kmapx_map *map, const char *root, struct kmapx_error *error);
 void kmapx_system_read_build_id(const char *path, struct kmapx_build_id *id);
-
-/* These work out regions, kinds and gaps, and return 0 or -ENOMEM: guess/core.c and
- * guess/modules.c. */
-int kmapx_guess_core(struct kmapx_map *map);
-int kmapx_guess_modules(struct kmapx_map *map);
-/* Gives the symbols of one owner their gaps, which end at the next symbol, section or region. */
-void kmapx_guess_gaps(const struct kmapx_map *map, const struct kmapx_owner *owner);
-
-static inline bool kmapx_type_is_code(char type)
-{
-	return strchr("tTwW", type);
-}
-
-static inline uint8_t kmapx_guess_code_kind(const char *name)
-{
-	return kmapx_starts_with(name, "__pfx_") || kmapx_starts_with(name, "__cfi_") ?
-		       KMAPX_PREFIX :
-		       KMAPX_FUNC;
-}
+/* Adds the boot id and build-id to a live map, where the module could not learn them. */
+void kmapx_system_complete_identity(struct kmapx_map *map);
 
 #endif

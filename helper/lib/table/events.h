@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "history.h"
-#include "source/lines.h"
+#include "lines.h"
 #include "table/title.h"
 
 bool kmapx_history_is_named(const char *table);

@@ -3,7 +3,7 @@
 #ifndef KMAPX_TABLE_ROWS_H
 #define KMAPX_TABLE_ROWS_H
 
-#include "source/lines.h"
+#include "lines.h"
 #include "table/schema.h"
 
 /* The last three fields of a symbol's row, and what they mean. */

@@ -3,8 +3,8 @@
 #ifndef KMAPX_TABLE_TABLE_H
 #define KMAPX_TABLE_TABLE_H
 
+#include "lines.h"
 #include "map.h"
-#include "source/lines.h"
 #include "table/schema.h"
 
 int kmapx_tables_read(struct kmapx_map *map, struct kmapx_lines *lines, struct kmapx_error *error);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lines.h"
 #include "machine.h"
-#include "source/lines.h"
 #include "table/schema.h"
 #include "table/title.h"
 
@@ -70,7 +70,7 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		kernel->bits = choice ? 64 : 32;
 		return valid;
 	}
-	/* Nothing depends on it, so any spelling will do. */
+	/* Only a message depends on it, so any spelling will do. */
 	if (strcmp(key, "kallsyms_all") == 0)
 		kernel->kallsyms_all = value[0] == '1' || value[0] == 'y' || value[0] == 't';
 	return true;
@@ -136,7 +136,10 @@ static int adopt_string(struct kmapx_map *map, const char *key, const char **hav
 	return 0;
 }
 
-/* Takes a title's facts into @map. Unless it is the @first, they must agree with what is there. */
+/*
+ * Takes a title's facts into @map, where they must agree with what is there.
+ * Before the @first table, only a history can have said which boot it is.
+ */
 int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, bool first,
 		      struct kmapx_error *error)
 {
@@ -144,8 +147,13 @@ int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, 
 	int err;
 
 	if (first) {
+		const struct kmapx_kernel known = *have;
+
 		*have = *kernel;
-		have->arch = have->release = have->boot_id = NULL;
+		have->arch = known.arch;
+		have->release = known.release;
+		have->boot_id = known.boot_id;
+		have->build_id = known.build_id;
 	}
 	err = adopt_string(map, "arch", &have->arch, kernel->arch, error);
 	if (!err)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Code that the kernel generates: BPF programs, ftrace trampolines and kprobe slots. */
-#ifndef KMAPX_REFINE_GENERATED_H
-#define KMAPX_REFINE_GENERATED_H
+#ifndef KMAPX_SOURCE_GENERATED_H
+#define KMAPX_SOURCE_GENERATED_H
 
 #include "source/kallsyms.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "refine/generated.h"
+#include "source/generated.h"
 
 /* The verifier allows 256 subprograms. */
 #define FUNCTIONS_MAX 258

@@ -3,8 +3,8 @@
  * Reads a text file as people save it: perhaps gzipped, with a byte order
  * mark, CRLF, blank lines, stray spaces or no last newline.
  */
-#ifndef KMAPX_SOURCE_LINES_H
-#define KMAPX_SOURCE_LINES_H
+#ifndef KMAPX_LINES_H
+#define KMAPX_LINES_H
 
 #include <stdbool.h>
 #include <zlib.h>

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "source/lines.h"
+#include "lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
 #define UTF8_BOM "\xef\xbb\xbf"
