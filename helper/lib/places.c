@@ -6,6 +6,7 @@ static int index_region(struct kmapx_region_index *index, const struct kmapx_map
 {
 	size_t nr_buckets, count = 0;
 
+	index->start = region->start;
 	index->run = kmapx_map_symbols_in(map, region->owner, region->start, region->size);
 	while (index->shift < 63 && region->size >> index->shift > index->run.count)
 		index->shift++;
@@ -61,9 +62,14 @@ static int rank(const struct kmapx_symbol *symbol)
 	return 2 * (symbol->kind != KMAPX_PREFIX) + kmapx_basis_is_exact(symbol->basis);
 }
 
-static size_t count_up_to(const struct kmapx_region_index *index, uint64_t start, uint64_t address)
+static const uint32_t *bucket_of(const struct kmapx_region_index *index, uint64_t address)
 {
-	const uint32_t *bucket = &index->before[(address - start) >> index->shift];
+	return &index->before[(address - index->start) >> index->shift];
+}
+
+static size_t count_up_to(const struct kmapx_region_index *index, uint64_t address)
+{
+	const uint32_t *bucket = bucket_of(index, address);
 	size_t low = bucket[0], high = bucket[1];
 
 	while (low < high) {
@@ -90,7 +96,7 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 		return place;
 	index = &places->regions[place.region - map->regions.at];
 	run = index->run;
-	end = count_up_to(index, place.region->start, address);
+	end = count_up_to(index, address);
 	for (i = end; i && places->reach[&run.at[i - 1] - map->symbols.at] > address; i--) {
 		const struct kmapx_symbol *symbol = &run.at[i - 1];
 
@@ -101,7 +107,6 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 			place.symbol = symbol;
 	}
 	if (place.symbol) {
-		__builtin_prefetch(place.symbol->name);
 		while (run.at[end - 1].address != place.symbol->address)
 			end--;
 		place.aliases = (struct kmapx_symbol_run){ run.at + i, end - i };
@@ -112,4 +117,35 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 		    (run.at[i - 1].kind == KMAPX_MARKER && run.at[i - 1].address == address))
 			place.nearest = &run.at[i - 1];
 	return place;
+}
+
+/* Most of a search is waiting for memory, so each step is begun for all before any waits. */
+void kmapx_places_find_batch(const struct kmapx_places *places, const uint64_t *addresses,
+			     size_t count, struct kmapx_place *found)
+{
+	const struct kmapx_region_index *indexes[KMAPX_PLACES_BATCH];
+	const struct kmapx_map *map = places->map;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct kmapx_region *region = kmapx_map_region_at(map, addresses[i]);
+
+		indexes[i] = region ? &places->regions[region - map->regions.at] : NULL;
+		if (region)
+			__builtin_prefetch(bucket_of(indexes[i], addresses[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct kmapx_symbol *symbol;
+
+		if (!indexes[i] || !indexes[i]->run.count)
+			continue;
+		symbol = indexes[i]->run.at + *bucket_of(indexes[i], addresses[i]);
+		__builtin_prefetch(&places->reach[symbol - map->symbols.at]);
+		__builtin_prefetch(symbol - (symbol > map->symbols.at));
+		__builtin_prefetch(symbol + (symbol + 1 < map->symbols.at + map->symbols.count));
+	}
+	for (size_t i = 0; i < count; i++) {
+		found[i] = kmapx_places_find(places, addresses[i]);
+		if (found[i].symbol)
+			__builtin_prefetch(found[i].symbol->name);
+	}
 }

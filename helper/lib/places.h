@@ -8,6 +8,7 @@
 /* A region's symbols, in buckets of 1 << @shift bytes: a search touches few cache lines. */
 struct kmapx_region_index {
 	struct kmapx_symbol_run run;
+	uint64_t start;
 	unsigned int shift;
 	/* For each bucket, and one more: how many symbols start before it. */
 	uint32_t *before;
@@ -33,6 +34,12 @@ struct kmapx_place {
 int kmapx_places_init(struct kmapx_places *places, const struct kmapx_map *map);
 void kmapx_places_deinit(struct kmapx_places *places);
 struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t address);
+
+#define KMAPX_PLACES_BATCH 32
+
+/* The same for up to KMAPX_PLACES_BATCH addresses, and faster. */
+void kmapx_places_find_batch(const struct kmapx_places *places, const uint64_t *addresses,
+			     size_t count, struct kmapx_place *found);
 
 static inline bool kmapx_symbol_holds(const struct kmapx_symbol *symbol, uint64_t address)
 {

@@ -33,6 +33,9 @@ static size_t plain_run(const unsigned char *at, unsigned int escape)
 		unsigned char c = at[run];
 
 		length = 1;
+		/* Nearly every byte of a name: '_' and the small letters. */
+		if (c > '\\' && c < 0x7f)
+			continue;
 		if (c >= 0x80 && (escape & KMAPX_ESCAPE_UNPRINTABLE))
 			length = printable_utf8(at + run);
 		if (!length || c < ' ' || c == 0x7f ||
@@ -44,7 +47,7 @@ static size_t plain_run(const unsigned char *at, unsigned int escape)
 
 static bool first_byte_misleads(const char *name, unsigned int escape)
 {
-	if ((escape & KMAPX_ESCAPE_FIELD) && (name[0] == '#' || strcmp(name, "-") == 0))
+	if ((escape & KMAPX_ESCAPE_FIELD) && (name[0] == '#' || (name[0] == '-' && !name[1])))
 		return true;
 	return (escape & KMAPX_ESCAPE_MODULE) && (name[0] == '[' || strcmp(name, "vmlinux") == 0);
 }

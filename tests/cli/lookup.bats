@@ -63,6 +63,15 @@ names() {
 		"f+0x4/0x24:vmlinux array+0x0/0x20000:middle table+0x0/0x18:nocode twin+0x8/0x20:first f+0x0/0x24:vmlinux"
 }
 
+@test "answers keep the questions' order, and each comes before the next question is read" {
+	equal "$(printf '0x1024 array %.0s' {1..40} | names)" "$(printf 'f+0x4/0x24:vmlinux array+0x0/0x20000:middle\n%.0s' {1..40} | xargs)"
+	coproc kmapx lookup --from "$SMALL"
+	echo 0x1024 >&"${COPROC[1]}"
+	read -r -t 60 _ answer _ <&"${COPROC[0]}"
+	kill "$COPROC_PID"
+	equal "$answer" f+0x4/0x24
+}
+
 @test "long names stay whole, and hostile ones stay text (case 12)" {
 	for length in 127 128 255 256 511; do
 		name=$(printf "%${length}s" | tr ' ' x)

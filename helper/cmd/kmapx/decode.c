@@ -111,7 +111,7 @@ static int run(int argc, char **argv)
 	if (kmapx_places_init(&places, map) || kmapx_names_init(&names, map))
 		cli_die("out of memory");
 	for (int i = 0; i < (argc ? argc : 1); i++)
-		filter_lines(argc ? argv[i] : "-", decode_line);
+		filter_lines(argc ? argv[i] : "-", decode_line, NULL);
 	kmapx_names_deinit(&names);
 	kmapx_places_deinit(&places);
 	kmapx_map_destroy(map);

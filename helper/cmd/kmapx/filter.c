@@ -18,7 +18,7 @@ static void handle_part(char *start, char *end, void (*handle)(char *line, size_
 	*end = after;
 }
 
-void filter_lines(const char *path, void (*handle)(char *line, size_t size))
+void filter_lines(const char *path, void (*handle)(char *line, size_t size), void (*catch_up)(void))
 {
 	static char buffer[BUFFER_SIZE + 1];
 	int fd = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -41,6 +41,8 @@ void filter_lines(const char *path, void (*handle)(char *line, size_t size))
 			handle_part(line, end, handle);
 			kept = 0;
 		}
+		if (catch_up)
+			catch_up();
 		memmove(buffer, line, kept);
 	}
 	if (fd != STDIN_FILENO)

@@ -7,8 +7,10 @@
 
 /*
  * Calls @handle for each line of @path ("-" is standard input), with its
- * newline and then a NUL. Output is flushed before each wait for more.
+ * newline and then a NUL. Before each wait for more, it calls @catch_up, if
+ * that is set, and flushes the output.
  */
-void filter_lines(const char *path, void (*handle)(char *line, size_t size));
+void filter_lines(const char *path, void (*handle)(char *line, size_t size),
+		  void (*catch_up)(void));
 
 #endif

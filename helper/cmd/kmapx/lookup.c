@@ -15,7 +15,8 @@ static struct kmapx_map *map;
 static struct kmapx_places places;
 static struct kmapx_names names;
 static struct matches matches;
-static size_t nr_answers;
+static uint64_t waiting[KMAPX_PLACES_BATCH];
+static size_t nr_waiting, nr_answers;
 static int status = EXIT_SUCCESS;
 
 static void answer(const char *query, uint64_t address, const struct kmapx_place *place)
@@ -30,14 +31,31 @@ static void answer(const char *query, uint64_t address, const struct kmapx_place
 		status = EXIT_FAILURE;
 }
 
-static void look_up_address(const char *query, uint64_t address)
+/* @query is the last one's: in JSON, which shows it, addresses don't wait. */
+static void answer_addresses(const char *query)
 {
-	struct kmapx_place place;
+	struct kmapx_place found[KMAPX_PLACES_BATCH];
 
+	if (!nr_waiting)
+		return;
 	if (!places.map && kmapx_places_init(&places, map))
 		cli_die("out of memory");
-	place = kmapx_places_find(&places, address);
-	answer(query, address, &place);
+	kmapx_places_find_batch(&places, waiting, nr_waiting, found);
+	for (size_t i = 0; i < nr_waiting; i++)
+		answer(query, waiting[i], &found[i]);
+	nr_waiting = 0;
+}
+
+static void catch_up(void)
+{
+	answer_addresses(NULL);
+}
+
+static void look_up_address(const char *query, uint64_t address)
+{
+	waiting[nr_waiting++] = address;
+	if (json || nr_waiting == ARRAY_SIZE(waiting))
+		answer_addresses(query);
 }
 
 /* Only JSON lists a name's aliases. */
@@ -45,6 +63,7 @@ static void answer_within(const char *query, uint64_t address, const struct kmap
 {
 	struct kmapx_place place = { .symbol = symbol };
 
+	catch_up();
 	if (symbol && json)
 		place.aliases = kmapx_map_symbols_in(map, kmapx_symbol_owner(map, symbol),
 						     symbol->address, 1);
@@ -86,6 +105,7 @@ static void look_up(const char *query)
 		look_up_address(query, address);
 		return;
 	}
+	catch_up();
 	fflush(stdout);
 	cli_warn(kmapx_has_hex_prefix(query) ? "'%s' is not an address" : "no symbol matches '%s'",
 		 query);
@@ -150,7 +170,8 @@ static int run(int argc, char **argv)
 	for (int i = 0; i < argc; i++)
 		look_up(argv[i]);
 	if (!argc)
-		filter_lines("-", look_up_line);
+		filter_lines("-", look_up_line, catch_up);
+	catch_up();
 	if (json)
 		puts("\n]}");
 	free((void *)matches.list.at);
