@@ -106,25 +106,45 @@ static void put_escaped(struct kmapx_pen *pen, unsigned char c)
 	put_char(pen, '0' + (c & 7));
 }
 
+static bool is_plain(unsigned char c)
+{
+	return c > ' ' && c != '\\' && c != 0x7f;
+}
+
+/* Writes @text up to the first byte that would need an escape, and returns where that is. */
+static const char *put_plain(struct kmapx_pen *pen, const char *text)
+{
+	const char *at = text;
+	char *to;
+
+	if (pen->buffer) {
+		for (to = pen->buffer + pen->size; is_plain(*at); at++)
+			*to++ = *at;
+	} else {
+		while (is_plain(*at))
+			at++;
+	}
+	pen->size += at - text;
+	return at;
+}
+
 static void put_name(struct kmapx_pen *pen, const char *name, bool escape_first)
 {
-	const unsigned char *at = (const unsigned char *)name;
+	const char *at = name;
 
 	if (escape_first || *at == '#' || (at[0] == '-' && !at[1]))
 		put_escaped(pen, *at++);
-	for (; *at; at++) {
-		if (*at <= ' ' || *at == '\\' || *at == 0x7f)
-			put_escaped(pen, *at);
-		else
-			put_char(pen, *at);
-	}
-	kmapx_pen_word(pen, *name ? "" : "-");
+	for (at = put_plain(pen, at); *at; at = put_plain(pen, at))
+		put_escaped(pen, *at++);
+	if (!*name)
+		put_char(pen, '-');
+	put_char(pen, ' ');
 }
 
 /* Text that the next field follows without a space. */
 void kmapx_pen_key(struct kmapx_pen *pen, const char *key)
 {
-	while (*key)
+	for (key = put_plain(pen, key); *key; key = put_plain(pen, key))
 		put_char(pen, *key++);
 }
 
@@ -147,14 +167,16 @@ void kmapx_pen_module_name(struct kmapx_pen *pen, const char *name)
 
 void kmapx_pen_address(struct kmapx_pen *pen, unsigned long address)
 {
-	kmapx_pen_key(pen, "0x");
+	put_char(pen, '0');
+	put_char(pen, 'x');
 	put_hex(pen, address, BITS_PER_LONG / 4);
 	put_char(pen, ' ');
 }
 
 void kmapx_pen_size(struct kmapx_pen *pen, unsigned long size)
 {
-	kmapx_pen_key(pen, "0x");
+	put_char(pen, '0');
+	put_char(pen, 'x');
 	put_hex(pen, size, __fls(size | 1) / 4 + 1);
 	put_char(pen, ' ');
 }
