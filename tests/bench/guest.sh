@@ -46,6 +46,17 @@ cold() {
 	done | median
 }
 
+# What unloading kmapx gives back, when its log is full and nothing has read it.
+idle() {
+	for _ in 1 2 3 4 5; do
+		load kmapx
+		churn 10 kxt_many >/dev/null
+		before=$(kernel_kib)
+		rmmod kmapx
+		echo $((before - $(kernel_kib)))
+	done | median
+}
+
 load_stock xfs nf_conntrack overlay
 fill_to 19
 for _ in 1 2 3 4 5 6; do
@@ -58,6 +69,7 @@ done
 figure load.without "$(median <load.without)"
 figure load.with "$(median <load.with)"
 
+figure idle.kib "$(idle)"
 load kmapx
 figure idle.bytes "$(cat /sys/module/kmapx/coresize)"
 for count in 20 200; do

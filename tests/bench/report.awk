@@ -30,7 +30,8 @@ END {
 
 	print "\n| Memory and growth | Measured |\n|---|---|"
 	printf "| `kmapx-elf`, `kmapx-perf inject` | %.0f MiB, %.0f MiB |\n", at["elf.kib"] / 1024, at["inject.kib"] / 1024
-	printf "| The module itself | %.0f KiB |\n", at["idle.bytes"] / 1024
+	printf "| The module before its first read: code and data, and all with a full log | %.0f KiB, %.0f KiB |\n",
+		at["idle.bytes"] / 1024, at["idle.kib"]
 	printf "| Cache given back, a symbol: 20 and 200 modules | %.0f and %.0f bytes |\n",
 		at["cache.20"] * 1024 / at["symbols.20"], at["cache.200"] * 1024 / at["symbols.200"]
 	printf "| 200 modules: first read, again, changed? | %s, %s, %s |\n", ms(at["cold.200"]), ms(at["warm.200"]), ms(at["changed.200"])

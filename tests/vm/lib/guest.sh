@@ -123,7 +123,7 @@ guest_boot() {
 	read -rd '' -a extra <<<"${GUEST_QEMU_ARGS-}" || true
 	root_command "$root" "/usr/bin/qemu-system-${QEMU[0]}"
 	QEMU_MODULE_DIR=$root/usr/lib/$(arch_triplet "$HOST_ARCH")/qemu \
-		timeout --foreground -k 5 "${GUEST_TIMEOUT:-600}" "${COMMAND[@]}" "${QEMU[@]:1}" \
+		timeout --foreground -k 5 "${GUEST_TIMEOUT:-1800}" "${COMMAND[@]}" "${QEMU[@]:1}" \
 		-L "$root/usr/share/qemu" -L "$root/usr/share/seabios" \
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
