@@ -7,7 +7,7 @@ load guest
 
 setup_file() {
 	perf_fetch
-	GUEST_CMDLINE=tsc=reliable GUEST_TIMEOUT=1200 boot perf "$VM/guest/perf-lib.sh"
+	GUEST_CMDLINE=tsc=reliable boot perf "$VM/guest/perf-lib.sh"
 	cd "$OUT" || return
 	for file in loads/*; do
 		read -r module build <"$file"
