@@ -2,7 +2,8 @@
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 O ?= build
-KDIR ?= /lib/modules/$(shell uname -r)/build
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
 KERNEL ?= amd64-6.1
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -92,7 +93,7 @@ DKMS_SOURCE := /usr/src/kmapx-$(VERSION)
 
 dkms-install: dkms-uninstall
 	$(MAKE) install-source SRCDIR=$(DKMS_SOURCE)
-	$(if $(DESTDIR),,dkms install kmapx/$(VERSION))
+	$(if $(DESTDIR),,dkms install kmapx/$(VERSION) -k $(KVER))
 
 dkms-uninstall:
 	$(if $(DESTDIR),,test -z "$$(dkms status kmapx/$(VERSION))" || dkms remove kmapx/$(VERSION) --all)

@@ -27,7 +27,7 @@ debian_system() {
 setup_file() {
 	local given=$BATS_FILE_TMPDIR/given
 	kernel_fetch
-	make -s -C "$TOP" deb
+	make -s -C "$TOP" helper deb
 	mkdir "$given"
 	cp "$TOP"/build/deb/kmapx{,-dkms}_*.deb "$given"
 	git clone -q --bare "$TOP" "$given/repository"

@@ -5,11 +5,7 @@
 load guest
 
 @test "dkms installs kmapx from a fresh clone, and that module works in a guest" {
-	kernel_fetch
-	tools_install "$SUITE" dkms git mount util-linux xz-utils
-	rm -rf "$BUILD/dkms"
-	mkdir "$BUILD/dkms"
-	tools_run "$SUITE" "$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms"
+	dkms_install
 	grep -q "^kmapx/.*, $RELEASE, .*: installed" "$BUILD/dkms/status"
 
 	readme_block 'cat /sys/kernel' >"$BUILD/dkms/readme"

@@ -24,6 +24,15 @@ setup() {
 	RELEASE=$(<"$KERNEL_DIR/release")
 }
 
+# dkms_install [TARGET...]: see tests/vm/dkms-install. Its OUT is $BUILD/dkms.
+dkms_install() {
+	kernel_fetch
+	tools_install "$SUITE" dkms git mount util-linux xz-utils
+	rm -rf "$BUILD/dkms"
+	mkdir -p "$BUILD/dkms"
+	tools_run "$SUITE" "$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms" "$@"
+}
+
 # has_config NAME: whether the kernel was built with CONFIG_NAME=y.
 has_config() {
 	grep -qx "CONFIG_$1=y" "$(tools_root "$SUITE")/usr/src/linux-headers-$RELEASE/.config"
