@@ -50,11 +50,14 @@ row() {
 
 @test "the usual places are searched, but not with --no-refine" {
 	link_vmlinux $ID
+	# A chroot allows no user namespace, and root needs none.
+	namespaces=-m
+	((EUID == 0)) || namespaces=-rm
 	for place in boot/vmlinux-6.1.0-test lib/modules/6.1.0-test/vmlinux ".build-id/00/${ID#00}.debug"; do
 		rm -rf debug
 		install -D vmlinux "debug/$place"
 		for case in :elf --no-refine:code; do
-			run -0 unshare -rm sh -c "mount --bind debug /usr/lib/debug && kmapx symbols --raw --from $SMALL ${case%:*}"
+			run -0 unshare "$namespaces" sh -c "mount --bind debug /usr/lib/debug && kmapx symbols --raw --from $SMALL ${case%:*}"
 			contains "$(row f)" "${case#*:}"
 		done
 	done

@@ -127,7 +127,7 @@ all_raw() {
 
 @test "a row is cut short wherever it ends" {
 	for count in 1 2 3 4 5 6; do
-		awk -v count=$count '$4 == "table" { NF = count } { print }' "$SMALL" >cut
-		refused "cut:53: the row is cut short: $count fields" kmapx symbols --from cut
+		awk -v count=$count '$4 == "table" { NF = count } { print }' "$SMALL" >short
+		refused "short:53: the row is cut short: $count fields" kmapx symbols --from short
 	done
 }

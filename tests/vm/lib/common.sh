@@ -36,6 +36,12 @@ cached() {
 	) 9>"$target.lock"
 }
 
+# A new folder for packages, which are too big for /tmp. The caller removes it.
+download_dir() {
+	mkdir -p "$CACHE/apt"
+	mktemp -d "$CACHE/apt/debs.XXXXXX"
+}
+
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
 	local output

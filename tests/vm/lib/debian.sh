@@ -60,7 +60,7 @@ debian_unpack() (
 	local suite=$1 arch=$2 dir=$3 debs deb
 	shift 3
 	debian_index "$suite" "$arch"
-	debs=$(mktemp -d "$CACHE/apt/debs.XXXXXX")
+	debs=$(download_dir)
 	trap 'rm -rf "$debs"' EXIT
 	cd "$debs" || exit
 	debian_apt "$suite" "$arch" apt-get -qq download "$@" || exit

@@ -4,7 +4,7 @@
 
 debug_download() (
 	local vmlinux=$1 dir
-	dir=$(mktemp -d "$CACHE/apt/debs.XXXXXX")
+	dir=$(download_dir)
 	trap 'rm -rf "$dir"' EXIT
 	cd "$dir" || exit
 	say "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"

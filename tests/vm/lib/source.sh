@@ -5,7 +5,7 @@
 # source_unpack SUITE SERIES [PATH...] DIR
 source_unpack() (
 	local dir=${*: -1} paths=("${@:3:$#-3}") debs
-	debs=$(mktemp -d "$CACHE/apt/debs.XXXXXX")
+	debs=$(download_dir)
 	trap 'rm -rf "$debs"' EXIT
 	say "fetching the source of Linux $2"
 	debian_unpack "$1" "$HOST_ARCH" "$debs" "linux-source-$2" || die "can't fetch linux-source-$2"
