@@ -3,6 +3,9 @@
 # Workloads whose truth is known: each load runs under a label of its own, and
 # leaves its file's name and its sections' addresses in /out/loads/LABEL.
 
+# Enough for 50 samples, also where the guest gets a small share of a busy host.
+SPIN_MS=400
+
 # note LABEL MODULE FILE
 note() {
 	mkdir -p /out/loads
@@ -25,7 +28,7 @@ enter() {
 
 # spin LABEL a|b|c
 spin() {
-	labelled "$1" write "/sys/module/kxt_spin_$2/parameters/run" 150
+	labelled "$1" write "/sys/module/kxt_spin_$2/parameters/run" $SPIN_MS
 }
 
 leave() {
@@ -76,7 +79,7 @@ churn() {
 		! grep -q "/\.text:$(cut -c 1-15 "/sys/module/kxt_pad$n/sections/.text")" /out/loads/overlap.1 || last=$((n + 1))
 	done
 	visit overlap.2 c
-	labelled "overlap.$n" write "/sys/module/kxt_pad$n/parameters/run" 150
+	labelled "overlap.$n" write "/sys/module/kxt_pad$n/parameters/run" $SPIN_MS
 	grep -o '^kxt_pad...' /proc/modules | xargs rmmod
 	visit overlap.3 c
 
@@ -85,7 +88,7 @@ churn() {
 	spin builds.2 a
 	leave builds.2 a
 
-	visit edges b edge_ms=150
+	visit edges b edge_ms=$SPIN_MS
 	enter during c
 	spin during c
 }
