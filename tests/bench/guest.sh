@@ -87,6 +87,6 @@ for count in 20 200; do
 	timed perf-kallsyms 3 perf kallsyms vfs_read
 	timed lookup 5 kmapx lookup vfs_read
 	timed elf 5 kmapx-elf -o /tmp/vmlinux.syms
-	figure elf.kib "$(/busybox/time -f %M kmapx-elf -o /tmp/vmlinux.syms 2>&1)"
+	figure elf.kib "$(stopwatch kib kmapx-elf -o /tmp/vmlinux.syms)"
 done
 figure hoard "$(hoard 1000 /kmapx/kxt_many.ko kxt_many)"

@@ -2,6 +2,7 @@
 /*
  * stopwatch RUNS read FILE | title FILE | COMMAND...: prints the microseconds
  * that each run takes to read a whole file, to read its start, or to run.
+ * stopwatch kib COMMAND...: prints its peak memory, which some busyboxes get wrong.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -49,6 +51,12 @@ int main(int argc, char **argv)
 
 	if (argc < 4)
 		errx(2, "usage: stopwatch RUNS read FILE | title FILE | COMMAND...");
+	if (strcmp(argv[1], "kib") == 0) {
+		struct rusage usage;
+
+		run(argv + 2);
+		return getrusage(RUSAGE_CHILDREN, &usage) || printf("%ld\n", usage.ru_maxrss) < 0;
+	}
 	for (long runs = strtol(argv[1], NULL, 10); runs > 0; runs--) {
 		clock_gettime(CLOCK_MONOTONIC, &start);
 		if (strcmp(argv[2], "read") == 0 || strcmp(argv[2], "title") == 0)
