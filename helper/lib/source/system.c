@@ -30,7 +30,7 @@ static int read_all(struct kmapx_map *map, const char *root, struct kmapx_lines 
 		    const struct kmapx_source *source, struct kmapx_error *error)
 {
 	struct kmapx_generated generated = { .map = map };
-	int err = kmapx_system_read_identity(map, root, source->arch, error);
+	int err = kmapx_system_read_identity(map, root, map->live ? NULL : source->arch, error);
 
 	if (!err && root)
 		err = kmapx_system_read_modules(map, root, error);
