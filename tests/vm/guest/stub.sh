@@ -14,13 +14,15 @@ echo "ready for gdb"
 await grep -q 1 /sys/module/kxt_spin_a/parameters/edge_ms
 # beside COMMAND: the first CPU interrupts the second while that runs it.
 beside() {
-	taskset 2 sh -c "while :; do $1; done >/dev/null" &
+	rm -f /tmp/started
+	taskset 2 sh -c ": >/tmp/started; while :; do $1; done >/dev/null" &
+	await test -e /tmp/started
 	sleep 0.3
 	taskset 1 sh -c 'echo 1 >/sys/module/kxt_trace/parameters/run'
 	kill $!
 	wait $! || true
 }
 beside "sleep 1"
-beside "echo 400 >/sys/module/kxt_spin_a/parameters/run"
+beside "echo 3000 >/sys/module/kxt_spin_a/parameters/run"
 beside "cat /proc/kallsyms"
 beside "ls -lR /sys/devices"
