@@ -53,13 +53,18 @@ static bool is_stdout(const char *path)
 	return !path || strcmp(path, "-") == 0;
 }
 
-/* As /dev/stdout does. Replacing that file would lose what the shell appends to. */
-static bool names_stdout(const char *path)
+/* "-" is the descriptor @dash. */
+static bool stat_operand(const char *path, int dash, struct stat *status)
 {
-	struct stat named, out;
+	return (is_stdout(path) ? fstat(dash, status) : stat(path, status)) == 0;
+}
 
-	return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &out) == 0 &&
-	       named.st_dev == out.st_dev && named.st_ino == out.st_ino;
+static bool output_is_file(const char *path, const struct stat *file)
+{
+	struct stat out;
+
+	return stat_operand(path, STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
 }
 
 void output_refuse_terminal(const char *path)
@@ -71,11 +76,10 @@ void output_refuse_terminal(const char *path)
 
 void output_refuse_input(const char *path, const char *input_path)
 {
-	struct stat in, out;
+	struct stat in;
 
-	if ((is_stdout(input_path) ? fstat(STDIN_FILENO, &in) : stat(input_path, &in)) == 0 &&
-	    (is_stdout(path) ? fstat(STDOUT_FILENO, &out) : stat(path, &out)) == 0 &&
-	    S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+	if (stat_operand(input_path, STDIN_FILENO, &in) && S_ISREG(in.st_mode) &&
+	    output_is_file(path, &in))
 		cli_die_usage("the output is the input, %s, which is never altered", input_path);
 }
 
@@ -127,7 +131,9 @@ static void open_output(struct output *output, const char *path, bool large)
 				   .stream_fd = -1,
 				   .name = is_stdout(path) ? "standard output" : path };
 	arm_undo();
-	if (is_stdout(path) || names_stdout(path))
+	/* Replacing the file behind /dev/stdout would lose what the shell appends to. */
+	if (is_stdout(path) ||
+	    (fstat(STDOUT_FILENO, &status) == 0 && output_is_file(path, &status)))
 		output->stream_fd = STDOUT_FILENO;
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

@@ -6,7 +6,6 @@ static int index_region(struct kmapx_region_index *index, const struct kmapx_map
 {
 	size_t nr_buckets, count = 0;
 
-	index->start = region->start;
 	index->run = kmapx_map_symbols_in(map, region->owner, region->start, region->size);
 	while (index->shift < 63 && region->size >> index->shift > index->run.count)
 		index->shift++;
@@ -62,20 +61,28 @@ static int rank(const struct kmapx_symbol *symbol)
 	return 2 * (symbol->kind != KMAPX_PREFIX) + kmapx_basis_is_exact(symbol->basis);
 }
 
-static const uint32_t *bucket_of(const struct kmapx_region_index *index, uint64_t address)
+static const struct kmapx_region_index *index_of(const struct kmapx_places *places,
+						 const struct kmapx_region *region)
 {
-	return &index->before[(address - index->start) >> index->shift];
+	return &places->regions[region - places->map->regions.at];
 }
 
-static size_t count_up_to(const struct kmapx_region_index *index, uint64_t address)
+static const uint32_t *bucket_of(const struct kmapx_places *places,
+				 const struct kmapx_region *region, uint64_t address)
 {
-	const uint32_t *bucket = bucket_of(index, address);
+	const struct kmapx_region_index *index = index_of(places, region);
+
+	return &index->before[(address - region->start) >> index->shift];
+}
+
+static size_t count_up_to(struct kmapx_symbol_run run, const uint32_t *bucket, uint64_t address)
+{
 	size_t low = bucket[0], high = bucket[1];
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (index->run.at[middle].address <= address)
+		if (run.at[middle].address <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -84,19 +91,18 @@ static size_t count_up_to(const struct kmapx_region_index *index, uint64_t addre
 }
 
 /* Where symbols nest, the one that starts last wins. */
-struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t address)
+static struct kmapx_place find_in(const struct kmapx_places *places,
+				  const struct kmapx_region *region, uint64_t address)
 {
 	const struct kmapx_map *map = places->map;
-	struct kmapx_place place = { .region = kmapx_map_region_at(map, address) };
-	const struct kmapx_region_index *index;
+	struct kmapx_place place = { .region = region };
 	struct kmapx_symbol_run run;
 	size_t end, i;
 
-	if (!place.region)
+	if (!region)
 		return place;
-	index = &places->regions[place.region - map->regions.at];
-	run = index->run;
-	end = count_up_to(index, address);
+	run = index_of(places, region)->run;
+	end = count_up_to(run, bucket_of(places, region, address), address);
 	for (i = end; i && places->reach[&run.at[i - 1] - map->symbols.at] > address; i--) {
 		const struct kmapx_symbol *symbol = &run.at[i - 1];
 
@@ -119,32 +125,36 @@ struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t
 	return place;
 }
 
+struct kmapx_place kmapx_places_find(const struct kmapx_places *places, uint64_t address)
+{
+	return find_in(places, kmapx_map_region_at(places->map, address), address);
+}
+
 /* Most of a search is waiting for memory, so each step is begun for all before any waits. */
 void kmapx_places_find_batch(const struct kmapx_places *places, const uint64_t *addresses,
 			     size_t count, struct kmapx_place *found)
 {
-	const struct kmapx_region_index *indexes[KMAPX_PLACES_BATCH];
 	const struct kmapx_map *map = places->map;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct kmapx_region *region = kmapx_map_region_at(map, addresses[i]);
-
-		indexes[i] = region ? &places->regions[region - map->regions.at] : NULL;
-		if (region)
-			__builtin_prefetch(bucket_of(indexes[i], addresses[i]));
+		found[i].region = kmapx_map_region_at(map, addresses[i]);
+		if (found[i].region)
+			__builtin_prefetch(bucket_of(places, found[i].region, addresses[i]));
 	}
 	for (size_t i = 0; i < count; i++) {
+		const struct kmapx_region *region = found[i].region;
 		const struct kmapx_symbol *symbol;
 
-		if (!indexes[i] || !indexes[i]->run.count)
+		if (!region || !index_of(places, region)->run.count)
 			continue;
-		symbol = indexes[i]->run.at + *bucket_of(indexes[i], addresses[i]);
+		symbol = index_of(places, region)->run.at +
+			 *bucket_of(places, region, addresses[i]);
 		__builtin_prefetch(&places->reach[symbol - map->symbols.at]);
 		__builtin_prefetch(symbol - (symbol > map->symbols.at));
 		__builtin_prefetch(symbol + (symbol + 1 < map->symbols.at + map->symbols.count));
 	}
 	for (size_t i = 0; i < count; i++) {
-		found[i] = kmapx_places_find(places, addresses[i]);
+		found[i] = find_in(places, found[i].region, addresses[i]);
 		if (found[i].symbol)
 			__builtin_prefetch(found[i].symbol->name);
 	}

@@ -8,7 +8,6 @@
 /* A region's symbols, in buckets of 1 << @shift bytes: a search touches few cache lines. */
 struct kmapx_region_index {
 	struct kmapx_symbol_run run;
-	uint64_t start;
 	unsigned int shift;
 	/* For each bucket, and one more: how many symbols start before it. */
 	uint32_t *before;

@@ -52,12 +52,16 @@ static bool in_list(char *const *patterns, bool (*fits)(const char *pattern, con
 	return !patterns;
 }
 
-static const char *cell_text(const struct selection *selection, const struct kmapx_row *row,
-			     const char *column)
+static bool cell_fits(const struct selection *selection, const struct kmapx_row *row,
+		      const char *column, char *const *patterns,
+		      bool (*fits)(const char *pattern, const char *text))
 {
-	int index = find_column(&kmapx_schemas[selection->table], column);
+	int index;
 
-	return index < 0 ? row->owner->name : row->cells[index].text;
+	if (!patterns)
+		return true;
+	index = find_column(&kmapx_schemas[selection->table], column);
+	return in_list(patterns, fits, index < 0 ? row->owner->name : row->cells[index].text);
 }
 
 static bool is_wanted(const struct selection *selection, const struct kmapx_row *row,
@@ -66,10 +70,10 @@ static bool is_wanted(const struct selection *selection, const struct kmapx_row 
 	bool names_owner = selection->table == KMAPX_MODULES || selection->table == KMAPX_REGIONS;
 
 	return in_list(filter->owners, query_fits_owner, row->owner->name) &&
-	       in_list(filter->kinds, query_fits, cell_text(selection, row, "kind")) &&
-	       in_list(filter->bases, query_fits, cell_text(selection, row, "basis")) &&
-	       in_list(filter->names, names_owner ? query_fits_owner : query_fits,
-		       cell_text(selection, row, "name"));
+	       cell_fits(selection, row, "kind", filter->kinds, query_fits) &&
+	       cell_fits(selection, row, "basis", filter->bases, query_fits) &&
+	       cell_fits(selection, row, "name", filter->names,
+			 names_owner ? query_fits_owner : query_fits);
 }
 
 static void choose_rows(struct selection *selection, int argc, char **argv)

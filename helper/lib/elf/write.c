@@ -28,14 +28,14 @@ static uint32_t add_string(struct kmapx_bytes *table, const char *text)
 	return (uint32_t)offset;
 }
 
-static bool add_data(Elf_Scn *scn, const struct kmapx_bytes *contents, uint64_t size, Elf_Type type)
+static bool add_data(Elf_Scn *scn, size_t offset, const struct kmapx_bytes *contents, uint64_t size,
+		     Elf_Type type)
 {
 	Elf_Data *data = elf_newdata(scn);
-	const Elf_Data *first = data ? elf_getdata(scn, NULL) : NULL;
 
-	if (!first)
+	if (!data)
 		return false;
-	data->d_off = data == first ? 0 : (int64_t)first->d_size;
+	data->d_off = (int64_t)offset;
 	data->d_buf = contents->data.at;
 	data->d_size = size;
 	data->d_type = type;
@@ -167,10 +167,15 @@ static bool put_segments(struct writer *w)
 	return true;
 }
 
-static bool put_symbols(Elf_Scn *scn, const struct kmapx_image_symbols *symbols)
+/* The null symbol is a local one, so only the globals can be empty. */
+static bool put_symbols(Elf_Scn *scn, const struct kmapx_image *image)
 {
-	return !symbols->count ||
-	       add_data(scn, &symbols->entries, symbols->entries.data.count, ELF_T_SYM);
+	const struct kmapx_bytes *locals = &image->locals.entries,
+				 *globals = &image->globals.entries;
+
+	return add_data(scn, 0, locals, locals->data.count, ELF_T_SYM) &&
+	       (!globals->data.count ||
+		add_data(scn, locals->data.count, globals, globals->data.count, ELF_T_SYM));
 }
 
 static bool put_sections(struct writer *w)
@@ -181,9 +186,8 @@ static bool put_sections(struct writer *w)
 		const struct kmapx_image_section *section = &image->sections.at[i];
 		Elf_Scn *scn = elf_newscn(w->elf);
 		bool ok = i + 1 == w->symtab ?
-				  put_symbols(scn, &image->locals) &&
-					  put_symbols(scn, &image->globals) :
-				  add_data(scn, &section->contents, section->size, ELF_T_BYTE);
+				  put_symbols(scn, image) :
+				  add_data(scn, 0, &section->contents, section->size, ELF_T_BYTE);
 
 		if (!ok || !gelf_update_shdr(scn, &w->headers.at[i]))
 			return false;
