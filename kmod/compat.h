@@ -186,6 +186,14 @@ static inline void *const *kmapx_module_its_pages(const struct module *mod, int 
 #endif
 #endif
 
+/* arm64's protected KVM: 5.11. A kernel that has no way to say counts as running it. */
+#ifdef KMAPX_HAVE_PROTECTED_KVM_TEST
+#include <asm/virt.h>
+#define kmapx_protected_kvm() is_protected_kvm_enabled()
+#else
+#define kmapx_protected_kvm() IS_ENABLED(CONFIG_ARM64)
+#endif
+
 /* s390's ftrace trampolines: 5.15. */
 static inline struct kmapx_region kmapx_module_trampolines(const struct module *mod)
 {

@@ -18,26 +18,16 @@ struct kmapx_orc {
 	enum kmapx_frame frame;
 };
 
-static unsigned long marker(const struct kmapx_symtab *symtab, const char *name)
-{
-	const struct kmapx_symbol *symbol;
-
-	kmapx_vec_for_each(symbol, &symtab->symbols)
-		if (symbol->kind == KMAPX_MARKER &&
-		    !strcmp(kmapx_symbol_name(symtab, symbol), name))
-			return symbol->address;
-	return 0;
-}
-
 int kmapx_orc_create(const struct kmapx_symtab *symtab, struct kmapx_orc **orc)
 {
-	unsigned long ips = marker(symtab, "__start_orc_unwind_ip");
-	unsigned long entries = marker(symtab, "__start_orc_unwind");
-	size_t count = (marker(symtab, "__stop_orc_unwind_ip") - ips) / sizeof(int);
+	unsigned long ips = kmapx_symtab_marker(symtab, "__start_orc_unwind_ip");
+	unsigned long entries = kmapx_symtab_marker(symtab, "__start_orc_unwind");
+	size_t count = (kmapx_symtab_marker(symtab, "__stop_orc_unwind_ip") - ips) / sizeof(int);
 
 	*orc = NULL;
 	if (!ips || !entries ||
-	    marker(symtab, "__stop_orc_unwind") - entries != count * sizeof(struct orc_entry))
+	    kmapx_symtab_marker(symtab, "__stop_orc_unwind") - entries !=
+		    count * sizeof(struct orc_entry))
 		return 0;
 	*orc = kvzalloc(sizeof(**orc), KMAPX_GFP);
 	if (!*orc)

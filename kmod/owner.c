@@ -93,6 +93,18 @@ const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t c
 	return NULL;
 }
 
+/* The address of one of the linker script's symbols, or 0. */
+unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char *name)
+{
+	const struct kmapx_symbol *symbol;
+
+	kmapx_vec_for_each(symbol, &symtab->symbols)
+		if (symbol->kind == KMAPX_MARKER &&
+		    !strcmp(kmapx_symbol_name(symtab, symbol), name))
+			return symbol->address;
+	return 0;
+}
+
 struct kmapx_owner *kmapx_owner_create(void)
 {
 	struct kmapx_owner *owner = kzalloc(sizeof(*owner), KMAPX_GFP);

@@ -144,6 +144,7 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, co
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
 const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
 				     unsigned long address);
+unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char *name);
 
 struct kmapx_owner *kmapx_owner_create(void);
 void kmapx_owner_put(struct kmapx_owner *owner);

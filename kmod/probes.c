@@ -41,6 +41,11 @@ MODULE_FIELD(arch.its_pages.pages);
 MODULE_FIELD(arch.trampolines_start);
 #endif
 
+#ifdef PROBE_PROTECTED_KVM_TEST
+#include <asm/virt.h>
+FUNCTION(is_protected_kvm_enabled);
+#endif
+
 #ifdef PROBE_FILE_OPEN_ROOT_MNT
 FUNCTION(file_open_root_mnt);
 #endif

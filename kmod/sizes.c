@@ -5,11 +5,13 @@
 
 #include "compat.h"
 #include "extent/extent.h"
+#include "holes.h"
 #include "orc.h"
 #include "sizes.h"
 
 struct sweep {
 	const struct kmapx_symtab *symtab;
+	struct kmapx_holes holes;
 	struct kmapx_orc *orc;
 	u8 bytes[KMAPX_EXTENT_MAX];
 	struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
@@ -20,6 +22,18 @@ static const char *name_at(const void *symbols, u64 address)
 	const struct kmapx_symtab *symtab = symbols;
 
 	return kmapx_symtab_function_at(symtab, symtab->symbols.count, address);
+}
+
+static u64 marker(const void *symbols, const char *name)
+{
+	return kmapx_symtab_marker(symbols, name);
+}
+
+static struct kmapx_holes find_holes(const struct kmapx_symtab *symtab)
+{
+	if (IS_ENABLED(CONFIG_ARM64))
+		return kmapx_holes_arm64(kmapx_protected_kvm(), marker, symtab);
+	return (struct kmapx_holes){};
 }
 
 static u32 measure(struct sweep *sweep, const struct kmapx_symbol *symbol)
@@ -35,6 +49,7 @@ static u32 measure(struct sweep *sweep, const struct kmapx_symbol *symbol)
 	};
 
 	if (!symbol->size || symbol->size > KMAPX_EXTENT_MAX ||
+	    kmapx_holes_overlap(&sweep->holes, symbol->address, symbol->size) ||
 	    copy_from_kernel_nofault(sweep->bytes, (void *)symbol->address, symbol->size))
 		return KMAPX_EXTENT_UNKNOWN;
 	kmapx_orc_add_rows(sweep->orc, &code);
@@ -72,6 +87,7 @@ int kmapx_sizes_refine(struct kmapx_symtab *symtab)
 	if (!sweep)
 		return -ENOMEM;
 	sweep->symtab = symtab;
+	sweep->holes = find_holes(symtab);
 	err = kmapx_orc_create(symtab, &sweep->orc) ?: refine_all(sweep, symtab);
 	kvfree(sweep->orc);
 	kvfree(sweep);

@@ -2,6 +2,7 @@
 #include <linux/sort.h>
 #include <linux/utsname.h>
 
+#include "compat.h"
 #include "identity.h"
 #include "tables.h"
 
@@ -236,6 +237,10 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_bytes(pen, identity->build_id.bytes, identity->build_id.size);
 	kmapx_pen_key(pen, "kallsyms_all=");
 	kmapx_pen_decimal(pen, IS_ENABLED(CONFIG_KALLSYMS_ALL));
+	if (IS_ENABLED(CONFIG_ARM64)) {
+		kmapx_pen_key(pen, "protected_kvm=");
+		kmapx_pen_decimal(pen, kmapx_protected_kvm());
+	}
 	kmapx_pen_key(pen, "since_ns=");
 	kmapx_pen_decimal(pen, title->instant.changed.local_ns);
 	kmapx_pen_key(pen, "since_mono_ns=");

@@ -81,7 +81,15 @@ static bool is_freed(const struct span *spans, unsigned long address)
 	return span_holds(&spans[INIT], address) || span_holds(&spans[INIT_TEXT], address);
 }
 
-/* Entry code may precede _stext, and even _text. */
+static bool ends_init_text(const struct span *spans, unsigned long address)
+{
+	return address && address == spans[INIT_TEXT].end;
+}
+
+/*
+ * Entry code may precede _stext, and even _text. So may init memory, of which
+ * _einittext can be the last symbol listed, with freed data after it.
+ */
 static unsigned long text_start(const struct kmapx_symtab *symtab, const struct span *spans)
 {
 	const struct kmapx_symbol *symbol = symtab->symbols.at;
@@ -90,7 +98,7 @@ static unsigned long text_start(const struct kmapx_symtab *symtab, const struct 
 	while (symbol->address < start)
 		symbol++;
 	while (symbol > symtab->symbols.at && tolower(symbol[-1].type) == 't' &&
-	       !is_freed(spans, symbol[-1].address))
+	       !is_freed(spans, symbol[-1].address) && !ends_init_text(spans, symbol[-1].address))
 		start = (--symbol)->address;
 	return start;
 }

@@ -62,6 +62,13 @@ struct kmapx_time {
 	uint64_t local_ns, mono_ns;
 };
 
+/* Whether arm64's hypervisor has taken its own code from the kernel. Only the module can tell. */
+enum kmapx_protected_kvm {
+	KMAPX_PROTECTED_KVM_UNKNOWN,
+	KMAPX_PROTECTED_KVM_OFF,
+	KMAPX_PROTECTED_KVM_ON,
+};
+
 struct kmapx_kernel {
 	/* NULL where unknown. */
 	const char *arch, *release, *boot_id;
@@ -76,6 +83,7 @@ struct kmapx_kernel {
 	/* Regions and text sizes are upper bounds, worked out without the module. */
 	bool bounds_only;
 	int kallsyms_all; /* -1 if unknown */
+	enum kmapx_protected_kvm protected_kvm;
 };
 
 enum kmapx_owner_class {

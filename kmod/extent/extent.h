@@ -6,22 +6,7 @@
 #ifndef KMAPX_EXTENT_EXTENT_H
 #define KMAPX_EXTENT_EXTENT_H
 
-#ifdef __KERNEL__
-#include <linux/kernel.h>
-#include <linux/string.h>
-#include <linux/types.h>
-#else
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-
-#include "array.h"
-
-typedef uint8_t u8;
-typedef uint16_t u16;
-typedef uint32_t u32;
-typedef uint64_t u64;
-#endif
+#include "../portable.h"
 
 /* The evidence is doubtful: the size stays a gap. */
 #define KMAPX_EXTENT_UNKNOWN 0

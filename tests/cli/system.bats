@@ -52,6 +52,12 @@ row() {
 	contains "$(kmapx lookup --from "$REPORT" 0x3ff800d8010 2>&1 || true)" "unknown (perhaps in ip6_tables)"
 }
 
+@test "freed memory between _einittext and _stext is not taken for text" {
+	printf 'ffffffe0000%s\n' '01000 T _sinittext' '01000 t start_kernel' '02000 T _einittext' \
+		'10000 T _stext' '10000 T schedule' '11000 T _etext' >kallsyms
+	equal "$(kmapx regions --from kallsyms -r -o kind,start,size 2>/dev/null)" "text 0xffffffe000010000 0x1000"
+}
+
 @test "taints, a '-' count, Loading and pseudo-modules are parsed (case 17)" {
 	equal "$(kmapx modules --from "$REPORT" -r -o name,state 2>/dev/null | xargs)" "ip6_tables live qeth live slow loading"
 	equal "$(kmapx lookup --from "$REPORT" 0x3ff80300000 0x3ff80400000 2>/dev/null | cut -d ' ' -f 3 | xargs)" "[bpf] [__builtin__ftrace]"

@@ -62,6 +62,9 @@ static void read_memory(struct kmapx_extras *extras, const struct kmapx_map *map
 		      true, &error);
 	if (code || full)
 		go_on(kmapx_extras_read_code(extras, map, &kcore, &error), "code", code, &error);
+	if ((code || full) && kmapx_kcore_skips_hypervisor(&kcore, map))
+		cli_warn(
+			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
 	if ((code || full) && map->kernel.bounds_only && map->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 	if (want_orc)

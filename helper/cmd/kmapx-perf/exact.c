@@ -111,8 +111,7 @@ static uint8_t *read_core(const struct exact *exact, const struct kmapx_span *co
 	if (!exact->captures.kcore || kmapx_cache_has_code(exact_cache(), &core->mapping.build_id))
 		return NULL;
 	code = cli_need(malloc(core->region.size));
-	if (kmapx_kcore_read(&exact->kcore, core->region.start, code, core->region.size, &error) ==
-	    0)
+	if (kmapx_kcore_read_code(&exact->kcore, exact->map, &core->region, code, &error) == 0)
 		return code;
 	cli_warn("perf annotate will have no code for the core: %s", error.message);
 	free(code);

@@ -5,6 +5,7 @@
 #include "guess/guess.h"
 
 #define NO_REGION KMAPX_NR_WORDS
+#define INIT_TEXT_EDGES 4
 
 /* They nest, and the first that holds an address wins. */
 static const struct {
@@ -15,7 +16,7 @@ static const struct {
 	{ "_text", "_stext", KMAPX_TEXT },
 	{ "__per_cpu_start", "__per_cpu_end", KMAPX_PERCPU },
 	{ "__init_begin", "__init_end", KMAPX_FREED },
-	{ "_sinittext", "_einittext", KMAPX_FREED },
+	[INIT_TEXT_EDGES] = { "_sinittext", "_einittext", KMAPX_FREED },
 	{ "__start_rodata", "__end_rodata", KMAPX_RODATA },
 	{ "_sdata", "_end", KMAPX_DATA },
 	{ "__bss_start", "__bss_stop", KMAPX_DATA },
@@ -37,6 +38,10 @@ static uint8_t area_of(const struct span *spans, const struct kmapx_symbol *symb
 	}
 	if (area != NO_REGION || strchr("aANnUu?", symbol->type))
 		return area;
+	/* Where init memory precedes _stext, freed data can follow its last listed symbol. */
+	if (spans[INIT_TEXT_EDGES].size &&
+	    symbol->address == spans[INIT_TEXT_EDGES].start + spans[INIT_TEXT_EDGES].size)
+		return NO_REGION;
 	/* Entry code may precede _stext. Where the edges are not listed, the letter has to do. */
 	if (kmapx_type_is_code(symbol->type))
 		return !spans[0].size || symbol->address < spans[0].start ? KMAPX_TEXT : NO_REGION;

@@ -41,7 +41,8 @@ static void identify(struct kmapx_captures *captures, struct kmapx_capture *kept
 			drop(captures, i);
 }
 
-static void take(struct kmapx_captures *captures, const struct kmapx_region *region)
+static void take(struct kmapx_captures *captures, const struct kmapx_map *map,
+		 const struct kmapx_region *region)
 {
 	struct kmapx_capture capture = {
 		.build_id = region->owner->build_id,
@@ -53,8 +54,7 @@ static void take(struct kmapx_captures *captures, const struct kmapx_region *reg
 	struct kmapx_error ignored;
 
 	if (capture.bytes &&
-	    kmapx_kcore_read(captures->kcore, region->start, capture.bytes, capture.size,
-			     &ignored) == 0 &&
+	    kmapx_kcore_read_code(captures->kcore, map, region, capture.bytes, &ignored) == 0 &&
 	    kmapx_array_push(&captures->list, capture) == 0)
 		captures->total += capture.size;
 	else
@@ -73,7 +73,7 @@ void kmapx_captures_take(struct kmapx_captures *captures, const struct kmapx_map
 			identify(captures, found, region);
 		else if (captures->kcore && region->owner->has_load_id && region->size &&
 			 region->kind == (loading ? KMAPX_INIT_TEXT : KMAPX_TEXT))
-			take(captures, region);
+			take(captures, map, region);
 	}
 }
 

@@ -15,6 +15,15 @@ static int read_bytes(struct kmapx_bytes *to, const struct kmapx_kcore *kcore, u
 	return err;
 }
 
+static int read_region(struct kmapx_bytes *to, const struct kmapx_kcore *kcore,
+		       const struct kmapx_map *map, const struct kmapx_region *region,
+		       struct kmapx_error *error)
+{
+	uint8_t *at = kmapx_bytes_extend(to, region->size);
+
+	return at ? kmapx_kcore_read_code(kcore, map, region, at, error) : kmapx_fail_memory(error);
+}
+
 /* Generated code is left out: nothing tells when it is freed, and its memory may be data by now. */
 int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *map,
 			   const struct kmapx_kcore *kcore, struct kmapx_error *error)
@@ -32,8 +41,7 @@ int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *
 		if (kmapx_region_is_code(region) && region->kind != KMAPX_INIT_TEXT &&
 		    (region->owner->class == KMAPX_OWNER_VMLINUX ||
 		     (region->owner->class == KMAPX_OWNER_MODULE && !map->kernel.bounds_only)))
-			err = read_bytes(&extras->code[i], kcore, region->start, region->size,
-					 error);
+			err = read_region(&extras->code[i], kcore, map, region, error);
 	}
 	for (size_t i = 0; err && i < extras->nr_code; i++)
 		kmapx_bytes_deinit(&extras->code[i]);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../../kmod/holes.h"
 #include "source/host.h"
 #include "source/kcore.h"
 
@@ -29,10 +30,12 @@ static int explain_closed(struct kmapx_error *error)
 static bool read_segments(struct kmapx_kcore *kcore, Elf *elf)
 {
 	GElf_Phdr segment;
+	GElf_Ehdr header;
 	size_t count;
 
-	if (elf_getphdrnum(elf, &count))
+	if (!gelf_getehdr(elf, &header) || elf_getphdrnum(elf, &count))
 		return false;
+	kcore->machine = header.e_machine;
 	for (size_t i = 0; i < count; i++) {
 		if (!gelf_getphdr(elf, (int)i, &segment) ||
 		    (segment.p_type == PT_LOAD && kmapx_array_push(&kcore->segments, segment)))
@@ -122,4 +125,44 @@ int kmapx_kcore_read(const struct kmapx_kcore *kcore, uint64_t address, void *to
 		size -= (size_t)got;
 	}
 	return 0;
+}
+
+/* Without the module nothing says for sure that KVM is not protected. */
+bool kmapx_kcore_skips_hypervisor(const struct kmapx_kcore *kcore, const struct kmapx_map *map)
+{
+	return kcore->machine == EM_AARCH64 && map->kernel.protected_kvm != KMAPX_PROTECTED_KVM_OFF;
+}
+
+static u64 marker(const void *map, const char *name)
+{
+	const struct kmapx_symbol *symbol = kmapx_map_core_symbol(map, name);
+
+	return symbol ? symbol->address : 0;
+}
+
+static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
+int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
+			  const struct kmapx_region *region, uint8_t *to, struct kmapx_error *error)
+{
+	uint64_t start = region->start, end = start + region->size, first, skip, resume;
+	struct kmapx_holes holes = { 0 };
+	int err;
+
+	if (kcore->machine == EM_AARCH64 && region->owner->class == KMAPX_OWNER_VMLINUX)
+		holes = kmapx_holes_arm64(kmapx_kcore_skips_hypervisor(kcore, map), marker, map);
+
+	/* In order: the header, code from @first, the hypervisor from @skip, code from @resume. */
+	first = clamp(holes.header.end, start, end);
+	skip = clamp(holes.hypervisor.start, first, end);
+	resume = clamp(holes.hypervisor.end, skip, end);
+	memset(to, 0, first - start);
+	memset(to + (skip - start), 0, resume - skip);
+	err = kmapx_kcore_read(kcore, first, to + (first - start), skip - first, error);
+	if (err)
+		return err;
+	return kmapx_kcore_read(kcore, resume, to + (resume - start), end - resume, error);
 }

@@ -6,20 +6,28 @@
 #include <gelf.h>
 #include <stdbool.h>
 
-#include "array.h"
-#include "error.h"
+#include "map.h"
 
 struct kmapx_kcore {
 	int fd;
 	KMAPX_ARRAY(GElf_Phdr) segments;
 	GElf_Phdr notes;
+	/* The kernel's own EM_ value, which uname can be made to hide. */
+	unsigned int machine;
 };
 
 int kmapx_kcore_open(struct kmapx_kcore *kcore, struct kmapx_error *error);
 void kmapx_kcore_close(struct kmapx_kcore *kcore);
 /* How far KASLR has moved the kernel from where it was linked. */
 int kmapx_kcore_slide(const struct kmapx_kcore *kcore, uint64_t *slide, struct kmapx_error *error);
+/* Reads whatever it is asked to, which can stop the machine: for code, use the next. */
 int kmapx_kcore_read(const struct kmapx_kcore *kcore, uint64_t address, void *to, size_t size,
 		     struct kmapx_error *error);
+/* Copies a region of @map's code, with zeros for the parts that must not be read. */
+int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
+			  const struct kmapx_region *region, uint8_t *to,
+			  struct kmapx_error *error);
+/* Whether those parts include a hypervisor's code. */
+bool kmapx_kcore_skips_hypervisor(const struct kmapx_kcore *kcore, const struct kmapx_map *map);
 
 #endif

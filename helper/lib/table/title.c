@@ -70,6 +70,11 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		kernel->bits = choice ? 64 : 32;
 		return valid;
 	}
+	if (strcmp(key, "protected_kvm") == 0) {
+		valid = parse_choice(value, "0", "1", &choice);
+		kernel->protected_kvm = choice ? KMAPX_PROTECTED_KVM_ON : KMAPX_PROTECTED_KVM_OFF;
+		return valid;
+	}
 	/* Only a message depends on it, so any spelling will do. */
 	if (strcmp(key, "kallsyms_all") == 0)
 		kernel->kallsyms_all = value[0] == '1' || value[0] == 'y' || value[0] == 't';
@@ -210,6 +215,8 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		     kernel->kallsyms_all < 0 ? NULL :
 		     kernel->kallsyms_all     ? "1" :
 						"0");
+	if (kernel->protected_kvm != KMAPX_PROTECTED_KVM_UNKNOWN)
+		fprintf(to, " protected_kvm=%d", kernel->protected_kvm == KMAPX_PROTECTED_KVM_ON);
 	if (kernel->bounds_only)
 		fputs(" bounds_only=1", to);
 	print_time(to, "since", kernel->since);

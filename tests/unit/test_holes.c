@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What must not be read: by the rule alone, and from a made-up /proc/kcore. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../../kmod/holes.h"
+#include "source/kcore.h"
+#include "support.h"
+
+#define TEXT 0x1000
+#define TEXT_SIZE 8
+
+#define ROW(address, name) "0x000000000000" #address " 0x0 T " #name " vmlinux marker none\n"
+#define STEXT ROW(1002, _stext)
+#define HYP_START ROW(1004, __hyp_idmap_text_start)
+#define HYP_END ROW(1006, __hyp_text_end)
+
+/* Memory is "abcdefgh". In the result, '.' stands for a zero. */
+static void check_read(unsigned int machine, const char *key, const char *rows,
+		       const char *expected)
+{
+	const GElf_Phdr segment = { .p_vaddr = TEXT, .p_filesz = TEXT_SIZE };
+	struct kmapx_kcore kcore = { .fd = memfd_create("kcore", 0), .machine = machine };
+	struct kmapx_region region = { TEXT, TEXT_SIZE, NULL, KMAPX_TEXT };
+	char text[1024], got[TEXT_SIZE + 1] = "????????";
+	struct kmapx_error error;
+	struct kmapx_map *map;
+	int count = 0;
+
+	for (const char *at = rows; *at; at++)
+		count += *at == '\n';
+	snprintf(text, sizeof(text),
+		 "# kmapx symbols 1 rows=%d %s\n# address size type name owner kind basis\n%s",
+		 count, key, rows);
+	map = test_parse(text, strlen(text));
+	region.owner = map->owners.at[0];
+	assert_int_equal(write(kcore.fd, "abcdefgh", TEXT_SIZE), TEXT_SIZE);
+	assert_int_equal(kmapx_array_push(&kcore.segments, segment), 0);
+
+	assert_int_equal(kmapx_kcore_read_code(&kcore, map, &region, (uint8_t *)got, &error), 0);
+	for (size_t i = 0; i < TEXT_SIZE; i++)
+		if (!got[i])
+			got[i] = '.';
+	assert_string_equal(got, expected);
+	kmapx_kcore_close(&kcore);
+	kmapx_map_destroy(map);
+}
+
+static void arm64_skips_the_header_and_a_hypervisor_that_may_be_protected(void **state)
+{
+	check_read(EM_AARCH64, "protected_kvm=1", STEXT HYP_START HYP_END, "..cd..gh");
+	check_read(EM_AARCH64, "", STEXT HYP_START HYP_END, "..cd..gh");
+	check_read(EM_AARCH64, "protected_kvm=0", STEXT HYP_START HYP_END, "..cdefgh");
+}
+
+static void a_hole_with_an_unlisted_edge_runs_to_that_end_of_the_text(void **state)
+{
+	check_read(EM_AARCH64, "protected_kvm=1", STEXT HYP_START, "..cd....");
+	check_read(EM_AARCH64, "protected_kvm=1", STEXT HYP_END, "......gh");
+	check_read(EM_AARCH64, "protected_kvm=1", STEXT, "........");
+}
+
+static void other_machines_have_no_holes(void **state)
+{
+	check_read(EM_X86_64, "", STEXT HYP_START HYP_END, "abcdefgh");
+}
+
+static void one_byte_in_a_hole_is_an_overlap(void **state)
+{
+	const struct kmapx_holes holes = { .header = { 0, 10 }, .hypervisor = { 20, 30 } };
+
+	assert_true(kmapx_holes_overlap(&holes, 9, 1));
+	assert_false(kmapx_holes_overlap(&holes, 10, 10));
+	assert_true(kmapx_holes_overlap(&holes, 10, 11));
+	assert_true(kmapx_holes_overlap(&holes, 15, 100));
+	assert_true(kmapx_holes_overlap(&holes, 29, 1));
+	assert_false(kmapx_holes_overlap(&holes, 30, 100));
+	assert_false(kmapx_holes_overlap(&(struct kmapx_holes){ 0 }, 0, 100));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(arm64_skips_the_header_and_a_hypervisor_that_may_be_protected),
+		cmocka_unit_test(a_hole_with_an_unlisted_edge_runs_to_that_end_of_the_text),
+		cmocka_unit_test(other_machines_have_no_holes),
+		cmocka_unit_test(one_byte_in_a_hole_is_an_overlap),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

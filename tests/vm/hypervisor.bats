@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=arm64
+# KVM's own code lies inside the core's text. With kvm-arm.mode=protected, a read of
+# it stops the machine, and so fails every test here.
+
+load guest
+
+setup_file() {
+	kernel_fetch
+	debug_fetch
+	perf_fetch
+	export VMLINUX GUEST_QEMU_ARGS="-M virtualization=on,gic-version=3"
+	GUEST_CMDLINE=kvm-arm.mode=protected boot hypervisor
+}
+
+address() {
+	awk -v name="$1" '$3 == name { print "0x" $1; exit }' kallsyms
+}
+
+# functions inside|outside: the core's rows of that kind, by where the hypervisor's code is.
+functions() {
+	table symbols symbols |
+		bigawk -v side="$1" -v start="$(address __hyp_idmap_text_start)" -v end="$(address __hyp_text_end)" \
+			'$5 == "vmlinux" && $6 == "func" && (num($1) >= num(start) && num($1) < num(end)) == (side == "inside")'
+}
+
+# code ELF FIRST-SYMBOL LAST-SYMBOL: the file's bytes from the one to the other.
+code() {
+	local start offset
+	read -r start offset < <(readelf -SW "$1" | sed -n 's/.* \.text  *PROGBITS *\(\S*\) \(\S*\) .*/0x\1 0x\2/p')
+	dd if="$1" iflag=skip_bytes,count_bytes bs=1M status=none \
+		skip=$((offset + $(address "$2") - start)) count=$(($(address "$3") - $(address "$2")))
+}
+
+# hypervisor_bytes ELF: how many of them are not zero.
+hypervisor_bytes() {
+	code "$1" __hyp_idmap_text_start __hyp_text_end | tr -d '\0' | wc -c
+}
+
+# cached_core FOLDER: the core's file with code, which is the largest in perf's cache.
+cached_core() {
+	find "$1/kmapx" -type f -name elf -printf '%s %p\n' | sort -n | tail -n 1 | cut -d ' ' -f 2
+}
+
+@test "KVM is protected, and the title says so, also when saved" {
+	grep -q 'kvm .*: Protected .* mode initialized successfully' dmesg
+	equal "$(title protected_kvm symbols) $(title protected_kvm saved)" "1 1"
+}
+
+@test "the hypervisor's functions keep their names, with gaps for sizes" {
+	same <(awk '{ print "0x" $1, $3 }' kallsyms | grep ' __kvm_nvhe_') \
+		<(table symbols symbols | awk '$4 ~ /^__kvm_nvhe_/ { print $1, $4 }')
+	(($(functions inside | wc -l) > 100))
+	equal "$(functions inside | cut -d ' ' -f 7 | sort -u)" gap
+}
+
+@test "the other functions are as exact as ever" {
+	read -r _ count exact _ < <(score_sizes "$VMLINUX" symbols)
+	echo "$exact of $count"
+	(((count - exact - $(functions inside | wc -l)) * 1000 <= count * 3))
+	functions outside | awk '$7 == "code" { n++ } END { exit n < 0.99 * NR }'
+}
+
+@test "kmapx-elf --code has all the code but the hypervisor's, and says so" {
+	for run in with without; do
+		succeeded $run.elf
+		contains "$(<$run.elf.err)" "hypervisor code is left as zeros"
+		code $run.syms _stext __hyp_idmap_text_start | cmp - $run.before
+		code $run.syms __hyp_text_end _etext | cmp - $run.after
+		equal "$(hypervisor_bytes $run.syms)" 0
+	done
+}
+
+@test "kmapx-perf record caches all the code but the hypervisor's" {
+	for run in with without; do
+		succeeded $run.record
+		equal "$(hypervisor_bytes "$(cached_core $run.cache)")" 0
+		# perf's own static keys change a few instructions.
+		code "$(cached_core $run.cache)" _stext __hyp_idmap_text_start >"$BATS_TEST_TMPDIR/code"
+		equal "$(wc -c <"$BATS_TEST_TMPDIR/code")" "$(wc -c <$run.before)"
+		(($(cmp -l "$BATS_TEST_TMPDIR/code" $run.before | wc -l) < 1000))
+	done
+}
+
+@test "where KVM is not protected its code is read, unless the module is not there to tell" {
+	boot hypervisor.open
+	cd "$OUT"
+	equal "$(title protected_kvm symbols) $(<with.elf.err)" "0 "
+	functions inside | awk '$7 == "code" { n++ } END { exit n < NR / 2 || NR < 100 }'
+	(($(hypervisor_bytes with.syms) > 10000))
+	equal "$(hypervisor_bytes without.syms)" 0
+}
