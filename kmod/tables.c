@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/sched.h>
 #include <linux/sort.h>
 #include <linux/utsname.h>
 
@@ -100,6 +101,8 @@ static void render_symbols(struct kmapx_pen *pen, const void *subject)
 		kmapx_pen_word(pen, symbol_kinds[symbol->kind]);
 		kmapx_pen_word(pen, bases[symbol->basis]);
 		kmapx_pen_end_row(pen);
+		if (pen->rows % 1024 == 0)
+			cond_resched();
 	}
 }
 

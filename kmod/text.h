@@ -6,16 +6,12 @@
 #include <linux/kref.h>
 #include <linux/types.h>
 
+#include "pen.h"
+
 struct kmapx_text {
 	struct kref ref;
 	size_t size, rows;
 	char bytes[];
-};
-
-/* Writes fields with a space after each. With no buffer it only measures. */
-struct kmapx_pen {
-	char *buffer;
-	size_t size, rows;
 };
 
 typedef void kmapx_render_fn(struct kmapx_pen *pen, const void *subject);
@@ -37,15 +33,5 @@ static inline bool kmapx_text_is_shared(const struct kmapx_text *text)
 {
 	return kref_read(&text->ref) > 1;
 }
-
-void kmapx_pen_key(struct kmapx_pen *pen, const char *key);
-void kmapx_pen_word(struct kmapx_pen *pen, const char *word);
-void kmapx_pen_name(struct kmapx_pen *pen, const char *name);
-void kmapx_pen_module_name(struct kmapx_pen *pen, const char *name);
-void kmapx_pen_address(struct kmapx_pen *pen, unsigned long address);
-void kmapx_pen_size(struct kmapx_pen *pen, unsigned long size);
-void kmapx_pen_decimal(struct kmapx_pen *pen, u64 number);
-void kmapx_pen_bytes(struct kmapx_pen *pen, const u8 *bytes, size_t count);
-void kmapx_pen_end_row(struct kmapx_pen *pen);
 
 #endif

@@ -3,7 +3,8 @@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
-EXTENT := $(call objects,kmod/extent/*.c)
+# The module's files that build in user space.
+PORTABLE := $(call objects,kmod/extent/*.c kmod/pen.c)
 
 .PHONY: demo test test-quick test-matrix test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
@@ -49,17 +50,17 @@ fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 source-flags:
 	@echo $(SOURCE_FLAGS)
 
-$(O)/replay: $(O)/obj/tests/extent/replay.o $(EXTENT) $(LIB)
+$(O)/replay: $(O)/obj/tests/extent/replay.o $(PORTABLE) $(LIB)
 	$(call link)
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
 	$(call link)
 
-$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(EXTENT) $(LIB)
+$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(PORTABLE) $(LIB)
 	$(call link,-lcmocka)
 
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 	$(call link)
 
-$(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(EXTENT) $(LIB)
+$(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(PORTABLE) $(LIB)
 	$(call link,-fsanitize=fuzzer)
