@@ -12,6 +12,7 @@
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
+#include <linux/uaccess.h>
 
 #include "owner.h"
 #include "probes.h"
@@ -135,9 +136,12 @@ static inline const struct attribute_group *kmapx_section_group(const struct mod
 	return (const struct attribute_group *)mod->sect_attrs;
 }
 
-static inline const void *kmapx_section_address_word(const struct bin_attribute *attr)
+static inline long kmapx_section_address(const struct bin_attribute *attr, unsigned long *address)
 {
-	return attr->private ? (const void *)&attr->private : attr + 1;
+	long err = copy_from_kernel_nofault(address, &attr->private, sizeof(*address));
+
+	return err || *address ? err :
+				 copy_from_kernel_nofault(address, attr + 1, sizeof(*address));
 }
 
 /* struct kernel_symbol, which has been private since 6.5. */

@@ -47,8 +47,7 @@ static size_t __init read_small_file(const char *type, const char *path, void *b
 
 	if (IS_ERR(file))
 		return 0;
-	/* kernel_read() logs a warning for any other kind of file. */
-	if (file->f_op->read_iter && !file->f_op->read)
+	if (kmapx_kernel_can_read(file))
 		got = kernel_read(file, buffer, size, &pos);
 	fput(file);
 	return got < 0 ? 0 : got;

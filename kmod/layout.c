@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Where a module lies: its regions, its sections' bounds, and its build-id. */
 #include <linux/sort.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -7,6 +8,7 @@
 #include "compat.h"
 #include "identity.h"
 #include "layout.h"
+#include "sections.h"
 
 /* The owner has room for its blocks, so that reading them can't sleep or fail. */
 struct kmapx_owner *kmapx_layout_create(enum module_state state)
@@ -58,11 +60,9 @@ static void bound_sections(struct kmapx_owner *owner)
 
 	sort(owner->sections.at, owner->sections.count, sizeof(*section), compare_sections, NULL);
 	kmapx_vec_for_each(section, &owner->sections) {
-		const struct kmapx_region *region = kmapx_owner_region_at(owner, section->start);
-
 		if (section->basis != KMAPX_BASIS_GAP)
 			continue;
-		section->size = region->start + region->size - section->start;
+		section->size = kmapx_owner_bytes_from(owner, section->start);
 		if (section + 1 < end)
 			section->size = min(section->size, section[1].start - section->start);
 	}
@@ -81,35 +81,6 @@ static void read_build_id(struct kmapx_owner *owner)
 		kmapx_build_id_parse(&owner->build_id, copy, size);
 }
 
-static int read_sections(struct kmapx_owner *owner, const struct module *mod)
-{
-	const struct attribute_group *group = kmapx_section_group(mod);
-	size_t i;
-
-	if (!group || !group->name || strcmp(group->name, "sections") || !group->bin_attrs)
-		return 0;
-	for (i = 0; group->bin_attrs[i]; i++) {
-		const struct bin_attribute *attr = group->bin_attrs[i];
-		unsigned long start;
-		int err;
-
-		/*
-		 * Init sections stay listed once freed. Their memory may be
-		 * another module's by now, but never this one's.
-		 */
-		if (copy_from_kernel_nofault(&start, kmapx_section_address_word(attr),
-					     sizeof(start)) ||
-		    !kmapx_owner_region_at(owner, start))
-			continue;
-		err = kmapx_owner_add_section(owner, attr->attr.name, start, 0, KMAPX_BASIS_GAP);
-		if (err)
-			return err;
-	}
-	bound_sections(owner);
-	read_build_id(owner);
-	return 0;
-}
-
 /* For a pinned module. Its ->sect_attrs holds still only once it @was_live. */
 int kmapx_layout_read(struct kmapx_owner *owner, const struct module *mod, bool was_live)
 {
@@ -117,5 +88,12 @@ int kmapx_layout_read(struct kmapx_owner *owner, const struct module *mod, bool 
 
 	kmapx_layout_read_blocks(owner, mod);
 	err = kmapx_arch_layout(owner, mod);
-	return err || !was_live ? err : read_sections(owner, mod);
+	if (err || !was_live)
+		return err;
+	err = kmapx_sections_read(owner, mod);
+	if (err)
+		return err;
+	bound_sections(owner);
+	read_build_id(owner);
+	return 0;
 }

@@ -14,14 +14,18 @@ struct export_key {
 	const char *name;
 };
 
+/* The layout is private, so read nothing that is not in the module's own memory. */
 static int compare_export(const void *wanted, const void *entry)
 {
 	const struct kmapx_export *export = entry;
 	const struct export_key *key = wanted;
-	unsigned long name = kmapx_export_field(export, name);
+	unsigned long name, room;
 
-	/* The layout is private, so don't trust it with a stray pointer. */
-	if (!kmapx_owner_region_at(key->owner, name))
+	if (kmapx_owner_bytes_from(key->owner, (unsigned long)export) < sizeof(*export))
+		return 1;
+	name = kmapx_export_field(export, name);
+	room = kmapx_owner_bytes_from(key->owner, name);
+	if (!room || strnlen((const char *)name, room) == room)
 		return 1;
 	return strcmp(key->name, (const char *)name);
 }

@@ -177,6 +177,14 @@ const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner
 	return NULL;
 }
 
+/* How far it is from @address to the end of its region; 0 if the owner has none there. */
+unsigned long kmapx_owner_bytes_from(const struct kmapx_owner *owner, unsigned long address)
+{
+	const struct kmapx_region *region = kmapx_owner_region_at(owner, address);
+
+	return region ? region->start + region->size - address : 0;
+}
+
 const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
 					      enum kmapx_region_kind kind)
 {

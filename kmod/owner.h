@@ -154,6 +154,7 @@ int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigne
 			    unsigned long size, enum kmapx_basis basis);
 const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner,
 						 unsigned long address);
+unsigned long kmapx_owner_bytes_from(const struct kmapx_owner *owner, unsigned long address);
 const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
 					      enum kmapx_region_kind kind);
 const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner, const char *name);

@@ -6,4 +6,10 @@
 
 struct file *kmapx_pseudofs_open(const char *type, const char *path);
 
+/* kernel_read() logs a warning for any other kind of file. */
+static inline bool kmapx_kernel_can_read(const struct file *file)
+{
+	return file->f_op->read_iter && !file->f_op->read;
+}
+
 #endif

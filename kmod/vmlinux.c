@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The core kernel's regions, and its symbols' kinds and bounds, from kallsyms. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/ctype.h>
 #include <linux/err.h>
 #include <linux/sched.h>
@@ -230,7 +232,7 @@ static int describe(struct kmapx_owner *owner)
 		return err;
 	find_spans(symtab, spans);
 	if (!spans[TEXT].end)
-		return -ENODATA;
+		return -EOPNOTSUPP;
 	spans[TEXT].start = text_start(symtab, spans);
 	cond_resched();
 
@@ -254,6 +256,9 @@ struct kmapx_owner *kmapx_vmlinux_describe(void)
 		return ERR_PTR(-ENOMEM);
 	owner->symtab = kmapx_symtab_create();
 	err = owner->symtab ? describe(owner) : -ENOMEM;
+	if (err == -EOPNOTSUPP)
+		pr_notice_once(
+			"this kernel lists its symbols in an unknown way: only modules and events will open\n");
 	if (err) {
 		kmapx_owner_put(owner);
 		return ERR_PTR(err);

@@ -16,7 +16,8 @@ int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owne
 struct kmapx_slot_format {
 	size_t size;
 	/* Where the slot at @address leads, given a copy of it; 0 if it is unused. */
-	unsigned long (*target)(const void *copy, unsigned long address);
+	unsigned long (*target)(const struct kmapx_owner *owner, const void *copy,
+				unsigned long address);
 };
 
 int kmapx_slots_scan(struct kmapx_symtab *symtab, const struct kmapx_owner *owner, const char *name,

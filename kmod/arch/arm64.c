@@ -6,7 +6,8 @@
 #define BR_X16 0xd61f0200
 
 /* adrp x16, page; add x16, x16, offset; br x16 */
-static unsigned long plt_target(const void *copy, unsigned long address)
+static unsigned long plt_target(const struct kmapx_owner *owner, const void *copy,
+				unsigned long address)
 {
 	const __le32 *slot = copy;
 	u32 adrp = le32_to_cpu(slot[0]), add = le32_to_cpu(slot[1]);

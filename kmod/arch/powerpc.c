@@ -12,7 +12,8 @@ struct stub {
 
 static_assert(sizeof(struct stub) <= KMAPX_SLOT_MAX);
 
-static unsigned long stub_target(const void *copy, unsigned long address)
+static unsigned long stub_target(const struct kmapx_owner *owner, const void *copy,
+				 unsigned long address)
 {
 	const struct stub *stub = copy;
 

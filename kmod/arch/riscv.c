@@ -8,12 +8,14 @@
 #define JR_T1 0x00030067
 
 /* auipc t0, high; ld t1, low(t0); jr t1 */
-static unsigned long plt_target(const void *copy, unsigned long address)
+static unsigned long plt_target(const struct kmapx_owner *owner, const void *copy,
+				unsigned long address)
 {
 	const u32 *slot = copy;
 	unsigned long entry = address + (s32)(slot[0] & ~0xfffU) + ((s32)slot[1] >> 20), target;
 
 	if ((slot[0] & 0xfff) != AUIPC_T0 || slot[2] != JR_T1 ||
+	    kmapx_owner_bytes_from(owner, entry) < sizeof(target) ||
 	    copy_from_kernel_nofault(&target, (void *)entry, sizeof(target)))
 		return 0;
 	return target;

@@ -29,7 +29,8 @@ int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 }
 
 /* Passes over the shared expoline, and slots that a livepatch has yet to fill. */
-static unsigned long plt_target(const void *copy, unsigned long address)
+static unsigned long plt_target(const struct kmapx_owner *owner, const void *copy,
+				unsigned long address)
 {
 	const struct plt_slot *slot = copy;
 

@@ -15,7 +15,7 @@ int kmapx_slots_scan(struct kmapx_symtab *symtab, const struct kmapx_owner *owne
 		stub.address = section->start + offset;
 		if (copy_from_kernel_nofault(copy, (void *)stub.address, stub.size))
 			break;
-		stub.target = format->target(copy, stub.address);
+		stub.target = format->target(owner, copy, stub.address);
 		if (stub.target && kmapx_vec_push(&symtab->stubs, stub))
 			return -ENOMEM;
 	}

@@ -170,7 +170,7 @@ void exact_prepare(struct exact *exact, const struct input *input, bool followed
 	capture(exact, exact->map);
 	if (exact->follower.map) {
 		kmapx_follower_hand_over(&exact->follower, exact->map);
-		if (followed)
+		if (followed && exact->map->history)
 			exact->map->history->until = (struct kmapx_time){ 0 };
 	}
 	check(exact->map, &input->survey);

@@ -49,6 +49,9 @@ int kmapx_follower_read(struct kmapx_follower *follower, struct kmapx_error *err
 
 void kmapx_follower_hand_over(struct kmapx_follower *follower, struct kmapx_map *map)
 {
+	/* Events are matched to modules by load_id, which only the module's tables have. */
+	if (map->kernel.bounds_only)
+		return;
 	kmapx_history_destroy(map->history);
 	map->history = follower->map->history;
 	follower->map->history = NULL;

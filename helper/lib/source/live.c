@@ -75,6 +75,9 @@ void kmapx_live_explain(int err, const struct kmapx_live_file *file, struct kmap
 	} else if (err == -EACCES) {
 		kmapx_error_set(error, "no permission to open %s", file->path);
 		error->hint = AS_ROOT;
+	} else if (err == -EOPNOTSUPP) {
+		kmapx_error_set(error, "the kmapx module cannot read this kernel's own symbols");
+		error->hint = "A later release of kmapx may.";
 	} else if (err == -ENOBUFS) {
 		error->hint = "Other processes hold too many of kmapx's files open.";
 	}

@@ -92,7 +92,7 @@ static int load_live(struct kmapx_map *map, const struct kmapx_source *source,
 	int err = load_from_module(map, source, error), fallback;
 	struct kmapx_error second;
 
-	if (!kmapx_live_is_absent(err) && err != -EACCES)
+	if (!kmapx_live_is_absent(err) && err != -EACCES && err != -EOPNOTSUPP)
 		return err;
 	fallback = kmapx_system_read(map, source, &second);
 	if (!fallback)
@@ -131,8 +131,14 @@ bool kmapx_source_still_holds(const struct kmapx_map *map)
 	const struct kmapx_source source = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) };
 	struct kmapx_map *now = kmapx_map_create();
 	struct kmapx_error ignored;
-	bool holds = now && load_live(now, &source, &ignored) == 0;
+	bool holds;
 
+	if (!now)
+		return false;
+	/* The module may be there and yet have had no part in @map, so ask the same source. */
+	now->live = true;
+	holds = (map->kernel.bounds_only ? kmapx_system_read : load_live)(now, &source, &ignored) ==
+		0;
 	for (size_t i = 0; holds && i < map->modules.count; i++)
 		holds = kmapx_map_has_load(now, map->modules.at[i]);
 	kmapx_map_destroy(now);

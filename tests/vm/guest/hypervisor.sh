@@ -15,6 +15,7 @@ read_code() {
 	attempt "$1.elf" kmapx-elf --code --no-modules -o "$1.syms"
 	kcoredump "$(address _stext)" "$(address __hyp_idmap_text_start)" >"$1.before"
 	kcoredump "$(address __hyp_text_end)" "$(address _etext)" >"$1.after"
+	grep -q kvm-arm.mode=protected /proc/cmdline || return 0
 	# Without the module there are no events, and record has to be told to do without.
 	attempt "$1.record" kmapx-perf record --force --buildid-dir "/out/$1.cache" -o "$1.data" \
 		-a -e cpu-clock -- ls -R /sys/kernel

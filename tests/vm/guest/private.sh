@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Reads the tables while two of the kernel's private layouts are not what kmapx knows.
+
+load kmapx
+for flaw in none group group-name other-group list entry entry-name; do
+	load kxt_sections
+	echo $flaw >/sys/module/kxt_sections/parameters/flaw
+	grep kxt_sections "$TABLES/snapshot" >"flaw.$flaw"
+	rmmod kxt_sections
+done
+cat "$TABLES/symbols" >real.symbols
+rmmod kmapx
+
+cat /proc/kallsyms >/tmp/kallsyms
+load kxt_nocode
+load kxt_kallsyms
+load kmapx
+attempt symbols cat "$TABLES/symbols"
+attempt modules cat "$TABLES/modules"
+attempt lookup kmapx lookup vfs_read
+attempt save kmapx save
+attempt elf kmapx-elf --code -o /tmp/vmlinux.syms
+rmmod kxt_kallsyms
+
+load kxt_kallsyms with_iter=1
+cat "$TABLES/symbols" >iter.symbols

@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A kernel that changes a private layout costs precision. An oops would fail the guest.
+
+load guest
+
+setup_file() {
+	boot private
+}
+
+# sections FLAW: the names that the fixture's rows have, without s390's own two.
+sections() {
+	awk 'NF == 5 && $2 ~ /^\./ && $5 == "gap" { print $2 }' "flaw.$1" | sort | xargs
+}
+
+@test "made-up section attributes of the known layout are believed" {
+	equal "$(sections none)" ".first .second"
+}
+
+@test "with a wild pointer at any step, a module has no sections, and keeps its regions and symbols" {
+	for flaw in group group-name other-group list entry entry-name; do
+		equal "$flaw: $(sections $flaw)" "$flaw: "
+		grep -q '^kxt_sections 0x[0-9a-f]* - - ' flaw.$flaw
+		grep -q '^kxt_sections text ' flaw.$flaw
+		grep -q ' set_flaw kxt_sections func elf$' flaw.$flaw
+	done
+	equal "$(grep -c 'kmapx: .*sections in an unknown way' dmesg)" 1
+}
+
+@test "a kallsyms that is no seq_file is refused, and the modules table still opens" {
+	failed symbols "Operation not supported"
+	equal "$(grep -c 'kmapx: .*symbols in an unknown way' dmesg)" 1
+	grep -q '^kxt_kallsyms 0x' modules.out
+}
+
+@test "the commands then say why, and work from /proc" {
+	for name in lookup save elf; do
+		succeeded $name
+		contains "$(<$name.err)" "cannot read this kernel's own symbols"
+	done
+	contains "$(<lookup.out)" "$(awk '$4 == "vfs_read" { print $1 }' real.symbols) vfs_read+0x0/"
+	equal "$(title bounds_only save.out)" 1
+	run -1 grep '^# kmapx history ' save.out
+}
+
+@test "a kallsyms that the kernel may read gives the same symbols as ever" {
+	same <(grep ' vmlinux ' real.symbols) <(grep ' vmlinux ' iter.symbols)
+}
