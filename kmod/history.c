@@ -22,14 +22,17 @@ static struct kmapx_text *describe(struct kmapx_owner *owner, const struct kmapx
 	    mod->core_kallsyms.num_symtab > kmapx_events_capacity() / LEAST_BYTES_PER_SYMBOL)
 		return NULL;
 	owner->load_id = change->load_id;
+	owner->state = change->state;
 	/* After a failed init, its memory is still there. */
 	owner->has_init = !going || !change->was_live;
 	if (kmapx_layout_read(owner, mod, change->was_live))
 		return NULL;
 	if (change->state != MODULE_STATE_COMING) {
-		owner->symtab = kmapx_modsyms_read(owner, mod,
-						   going ? KMAPX_CODE_SYMBOLS : KMAPX_INIT_SYMBOLS);
-		if (!owner->symtab || kmapx_stubs_name(owner))
+		owner->symtab = kmapx_symtab_create();
+		if (!owner->symtab ||
+		    kmapx_modsyms_read(owner->symtab, owner, mod,
+				       going ? KMAPX_CODE_SYMBOLS : KMAPX_INIT_SYMBOLS) ||
+		    kmapx_stubs_name(owner))
 			return NULL;
 	}
 	return kmapx_table_event(owner);
@@ -42,7 +45,7 @@ void kmapx_history_record(const struct kmapx_change *change)
 		[MODULE_STATE_LIVE] = "live",
 		[MODULE_STATE_GOING] = "unload",
 	};
-	struct kmapx_owner *owner = change->load_id ? kmapx_layout_create(change->state) : NULL;
+	struct kmapx_owner *owner = change->load_id ? kmapx_owner_create() : NULL;
 
 	kmapx_events_add(types[change->state], change->time,
 			 owner ? describe(owner, change) : NULL);

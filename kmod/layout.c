@@ -10,40 +10,31 @@
 #include "layout.h"
 #include "sections.h"
 
-/* The owner has room for its blocks, so that reading them can't sleep or fail. */
-struct kmapx_owner *kmapx_layout_create(enum module_state state)
-{
-	struct kmapx_owner *owner = kmapx_owner_create();
-
-	if (!owner || kmapx_vec_reserve(&owner->regions, KMAPX_PERCPU_AREA + 1)) {
-		kmapx_owner_put(owner);
-		return NULL;
-	}
-	owner->state = state;
-	owner->has_init = state == MODULE_STATE_COMING;
-	return owner;
-}
-
-/* Reads struct module alone, which RCU is enough for. */
-void kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod)
+/* Reads struct module alone. With a fixed @owner it doesn't sleep, so RCU is enough. */
+int kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod)
 {
 	enum kmapx_region_kind kind;
+	int err = 0;
 
 	strscpy(owner->name, mod->name, sizeof(owner->name));
-	for (kind = KMAPX_TEXT; kind <= KMAPX_DATA; kind++) {
+	owner->core_size = 0;
+	for (kind = KMAPX_TEXT; !err && kind <= KMAPX_DATA; kind++) {
 		struct kmapx_region block = kmapx_module_block(mod, kind);
 
-		kmapx_owner_add_region(owner, block);
+		err = kmapx_owner_add_region(owner, block);
 		/* The same sum as sysfs's coresize. */
 		if (kind == KMAPX_TEXT || !IS_ENABLED(CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC))
 			owner->core_size += block.size;
 	}
-	if (owner->has_init)
-		kmapx_owner_add_region(owner, kmapx_module_block(mod, KMAPX_INIT_TEXT));
+	if (!err && owner->has_init)
+		err = kmapx_owner_add_region(owner, kmapx_module_block(mod, KMAPX_INIT_TEXT));
 #ifdef CONFIG_SMP
-	kmapx_owner_add_region(owner, (struct kmapx_region){ (__force unsigned long)mod->percpu,
-							     mod->percpu_size, KMAPX_PERCPU_AREA });
+	if (!err)
+		err = kmapx_owner_add_region(
+			owner, (struct kmapx_region){ (__force unsigned long)mod->percpu,
+						      mod->percpu_size, KMAPX_PERCPU_AREA });
 #endif
+	return err;
 }
 
 static int compare_sections(const void *left, const void *right)
@@ -84,10 +75,8 @@ static void read_build_id(struct kmapx_owner *owner)
 /* For a pinned module. Its ->sect_attrs holds still only once it @was_live. */
 int kmapx_layout_read(struct kmapx_owner *owner, const struct module *mod, bool was_live)
 {
-	int err;
+	int err = kmapx_layout_read_blocks(owner, mod) ?: kmapx_arch_layout(owner, mod);
 
-	kmapx_layout_read_blocks(owner, mod);
-	err = kmapx_arch_layout(owner, mod);
 	if (err || !was_live)
 		return err;
 	err = kmapx_sections_read(owner, mod);

@@ -5,8 +5,7 @@
 
 #include "owner.h"
 
-struct kmapx_owner *kmapx_layout_create(enum module_state state);
-void kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod);
+int kmapx_layout_read_blocks(struct kmapx_owner *owner, const struct module *mod);
 int kmapx_layout_read(struct kmapx_owner *owner, const struct module *mod, bool was_live);
 
 #endif

@@ -7,13 +7,17 @@
  * before it frees init memory, and our notifier takes the gate. So while we
  * hold the gate, every module that we have a record of stays where it is.
  *
- * Loads and unloads wait at the gate, so it is held only to copy.
+ * Loads and unloads wait at the gate, so it is held only to copy, one module at
+ * a time, into memory that was allocated before. An allocation under it could
+ * keep them waiting for as long as reclaim takes.
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/rculist.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -37,9 +41,16 @@ struct load {
 	struct kmapx_owner *owner;
 };
 
+/* What the next copy goes into. Both are fixed, and NULL once used. */
+struct spare {
+	struct kmapx_owner *owner;
+	struct kmapx_symtab *symtab;
+};
+
 static DEFINE_MUTEX(gate);
 static LIST_HEAD(loads); /* by id */
 static DEFINE_HASHTABLE(loads_by_module, 7);
+static size_t nr_loads;
 static u64 last_id;
 static struct kmapx_instant now;
 /* A module may have no record, so the next open must scan. */
@@ -56,21 +67,17 @@ static struct load *load_find(const struct module *mod)
 	return NULL;
 }
 
-static struct load *load_create(const struct module *mod, gfp_t gfp)
+static void load_attach(struct load *load, const struct module *mod)
 {
-	struct load *load = kzalloc(sizeof(*load), gfp | __GFP_NOWARN);
-
-	if (load) {
-		load->mod = mod;
-		hash_add(loads_by_module, &load->hash, (unsigned long)mod);
-	}
-	return load;
+	load->mod = mod;
+	hash_add(loads_by_module, &load->hash, (unsigned long)mod);
 }
 
 static void load_enlist(struct load *load)
 {
 	load->id = ++last_id;
 	list_add_tail(&load->link, &loads);
+	WRITE_ONCE(nr_loads, nr_loads + 1);
 }
 
 static void load_destroy(struct load *load)
@@ -79,6 +86,7 @@ static void load_destroy(struct load *load)
 	now.generation++;
 	hash_del(&load->hash);
 	list_del(&load->link);
+	WRITE_ONCE(nr_loads, nr_loads - 1);
 	kfree(load);
 }
 
@@ -128,11 +136,12 @@ static int scan(bool first)
 
 		if (load_find(mod) || (going && !first))
 			continue;
-		load = load_create(mod, GFP_ATOMIC);
+		load = kzalloc(sizeof(*load), GFP_ATOMIC | __GFP_NOWARN);
 		if (!load) {
 			err = -ENOMEM;
 			break;
 		}
+		load_attach(load, mod);
 		load->was_live = state == MODULE_STATE_LIVE;
 		load->adrift = going;
 		list_add(&load->link, &found);
@@ -147,8 +156,8 @@ static int scan(bool first)
 	return err;
 }
 
-/* Returns the module's record, if it has one or can be given one. */
-static struct load *track(const struct module *mod, enum module_state state)
+/* Returns the module's record. If it needs one it gets @blank, which may be NULL. */
+static struct load *track(const struct module *mod, enum module_state state, struct load *blank)
 {
 	struct load *load = load_find(mod);
 
@@ -158,26 +167,32 @@ static struct load *track(const struct module *mod, enum module_state state)
 		load = NULL;
 	}
 	/* Until the first scan, a record would get a lower id than older modules. */
-	if (!load && state != MODULE_STATE_GOING && last_id) {
-		load = load_create(mod, KMAPX_GFP);
-		if (load)
-			load_enlist(load);
-		else
-			incomplete = true;
+	if (load || state == MODULE_STATE_GOING || !last_id)
+		return load;
+	if (blank) {
+		load_attach(blank, mod);
+		load_enlist(blank);
+	} else {
+		incomplete = true;
 	}
-	return load;
+	return blank;
 }
 
 /* Never reports an error: that would fail somebody else's load. */
 static int notify(struct notifier_block *block, unsigned long state, void *mod)
 {
 	struct kmapx_change change = { .mod = mod, .state = state };
-	struct load *load;
+	struct load *load, *blank = NULL;
 
 	if (state > MODULE_STATE_GOING)
 		return NOTIFY_DONE;
+	if (state != MODULE_STATE_GOING)
+		blank = kzalloc(sizeof(*blank), KMAPX_GFP);
+
 	mutex_lock(&gate);
-	load = track(mod, state);
+	load = track(mod, state, blank);
+	if (load != blank)
+		kfree(blank);
 	if (load && !load->adrift) {
 		change.load_id = load->id;
 		change.was_live = load->was_live || state == MODULE_STATE_LIVE;
@@ -203,92 +218,116 @@ static int notify(struct notifier_block *block, unsigned long state, void *mod)
 /* First in the chain, so that no other notifier can end it before the gate. */
 static struct notifier_block notifier = { .notifier_call = notify, .priority = INT_MAX };
 
-static void load_set_owner(struct load *load, struct kmapx_owner *owner)
+/* Replaces what was used, and grows what was too small. */
+static int spare_prepare(struct spare *spare, bool with_symbols)
 {
-	owner->load_id = load->id;
-	kmapx_owner_put(load->owner);
-	load->owner = owner;
-	now.generation++;
+	if (!spare->owner)
+		spare->owner = kmapx_owner_create();
+	if (!spare->owner || kmapx_owner_fix(spare->owner))
+		return -ENOMEM;
+	if (!with_symbols)
+		return 0;
+	if (!spare->symtab)
+		spare->symtab = kmapx_symtab_create();
+	return spare->symtab ? kmapx_symtab_fix(spare->symtab) : -ENOMEM;
 }
 
-static int refresh_pinned(struct load *load)
+static int copy_layout(struct load *load, enum module_state state, struct spare *spare)
+{
+	struct kmapx_owner *owner = spare->owner;
+	int err;
+
+	if (!owner)
+		return -EAGAIN;
+	owner->load_id = load->id;
+	owner->state = state;
+	owner->has_init = state == MODULE_STATE_COMING;
+	err = load->adrift ? kmapx_layout_read_blocks(owner, load->mod) :
+			     kmapx_layout_read(owner, load->mod, load->was_live);
+	if (err)
+		return err;
+	kmapx_owner_put(load->owner);
+	load->owner = owner;
+	spare->owner = NULL;
+	now.generation++;
+	return 0;
+}
+
+static int copy_symbols(struct load *load, struct spare *spare)
+{
+	struct kmapx_symtab *symtab = spare->symtab;
+	int err = 0;
+
+	if (!symtab)
+		return -EAGAIN;
+	if (!load->adrift)
+		err = kmapx_modsyms_read(symtab, load->owner, load->mod, KMAPX_ALL_SYMBOLS);
+	if (err)
+		return err;
+	kmapx_symtab_unfix(symtab);
+	load->owner->symtab = symtab;
+	spare->symtab = NULL;
+	return 0;
+}
+
+static int refresh_pinned(struct load *load, struct spare *spare)
 {
 	enum module_state state = READ_ONCE(load->mod->state);
-	struct kmapx_owner *owner;
-	int err;
 
 	/* Its init memory stays until our notifier has seen it live. */
 	if (state == MODULE_STATE_LIVE && !load->was_live)
 		state = MODULE_STATE_COMING;
-	if (load->owner && load->owner->state == state)
-		return 0;
-	owner = kmapx_layout_create(state);
-	if (!owner)
-		return -ENOMEM;
-	err = kmapx_layout_read(owner, load->mod, load->was_live);
-	if (err)
-		kmapx_owner_put(owner);
-	else
-		load_set_owner(load, owner);
-	return err;
+	return load->owner && load->owner->state == state ? 0 : copy_layout(load, state, spare);
 }
 
 /* Returns -ENOENT once the module has left the list. */
-static int refresh_adrift(struct load *load)
+static int refresh_adrift(struct load *load, struct spare *spare)
 {
-	struct kmapx_owner *owner = kmapx_layout_create(MODULE_STATE_GOING);
-	bool listed;
+	int err = 0;
 
-	if (!owner)
-		return -ENOMEM;
 	rcu_read_lock();
-	listed = is_listed(load->mod);
-	if (listed)
-		kmapx_layout_read_blocks(owner, load->mod);
+	if (!is_listed(load->mod))
+		err = -ENOENT;
+	else if (!load->owner)
+		err = copy_layout(load, MODULE_STATE_GOING, spare);
 	rcu_read_unlock();
-
-	if (listed && !load->owner)
-		load_set_owner(load, owner);
-	else
-		kmapx_owner_put(owner);
-	return listed ? 0 : -ENOENT;
+	return err;
 }
 
-static int refresh(struct load *load, bool with_symbols)
+static int refresh(struct load *load, bool with_symbols, struct spare *spare)
 {
-	int err = load->adrift ? refresh_adrift(load) : refresh_pinned(load);
-	struct kmapx_owner *owner = load->owner;
+	int err = load->adrift ? refresh_adrift(load, spare) : refresh_pinned(load, spare);
+
+	if (err || !with_symbols || load->owner->symtab || load->owner->rows[KMAPX_SYMBOLS])
+		return err;
+	return copy_symbols(load, spare);
+}
+
+/*
+ * Returns -EAGAIN, with nothing appended, if there is more to copy than @spare
+ * can take. What it did copy is kept, so the next try has less to do.
+ */
+static int try_collect(struct kmapx_owners *owners, bool with_symbols, struct spare *spare)
+{
+	int err = incomplete ? scan(false) : 0;
+	struct load *load, *next;
 
 	lockdep_assert_held(&gate);
-	if (err || !with_symbols || owner->symtab || owner->rows[KMAPX_SYMBOLS])
+	if (err)
 		return err;
-	owner->symtab = load->adrift ? kmapx_symtab_create() :
-				       kmapx_modsyms_read(owner, load->mod, KMAPX_ALL_SYMBOLS);
-	return owner->symtab ? 0 : -ENOMEM;
-}
-
-/* Copies symbols a module at a time, letting loads and unloads through between. */
-static void copy_ahead(void)
-{
-	struct load *load;
-	u64 done = 0, last;
-
-	mutex_lock(&gate);
-	last = last_id;
-restart:
-	list_for_each_entry(load, &loads, link) {
-		if (load->id <= done || load->id > last ||
-		    (load->owner && load->owner->rows[KMAPX_SYMBOLS]))
-			continue;
-		done = load->id;
-		/* The final pass meets any error again. */
-		refresh(load, true);
-		mutex_unlock(&gate);
-		cond_resched();
-		mutex_lock(&gate);
-		goto restart;
+	list_for_each_entry_safe(load, next, &loads, link) {
+		err = refresh(load, with_symbols, spare);
+		if (err == -ENOENT)
+			load_destroy(load);
+		else if (err)
+			return err;
 	}
-	mutex_unlock(&gate);
+	if (owners->list.room - owners->list.count < nr_loads)
+		return -EAGAIN;
+	/* With that room, this neither allocates nor fails. */
+	list_for_each_entry(load, &loads, link)
+		kmapx_owners_add(owners, load->owner);
+	return 0;
 }
 
 /*
@@ -298,27 +337,28 @@ restart:
 int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols,
 			struct kmapx_instant *instant)
 {
-	struct load *load, *next;
+	struct spare spare = {};
 	int err;
 
-	if (with_symbols)
-		copy_ahead();
+	do {
+		size_t count = READ_ONCE(nr_loads);
 
-	mutex_lock(&gate);
-	err = incomplete ? scan(false) : 0;
-	list_for_each_entry_safe(load, next, &loads, link) {
+		err = kmapx_vec_reserve(&owners->list, count);
 		if (err)
 			break;
-		err = refresh(load, with_symbols);
-		if (err == -ENOENT) {
-			load_destroy(load);
-			err = 0;
-		} else if (!err) {
-			err = kmapx_owners_add(owners, load->owner);
-		}
-	}
-	*instant = now;
-	mutex_unlock(&gate);
+
+		mutex_lock(&gate);
+		err = try_collect(owners, with_symbols, &spare);
+		*instant = now;
+		mutex_unlock(&gate);
+		if (err != -EAGAIN)
+			break;
+
+		cond_resched();
+		err = fatal_signal_pending(current) ? -EINTR : spare_prepare(&spare, with_symbols);
+	} while (!err);
+	kmapx_owner_put(spare.owner);
+	kmapx_symtab_destroy(spare.symtab);
 	return err;
 }
 
@@ -339,7 +379,7 @@ bool kmapx_loads_older_holds(u64 load_id, unsigned long address)
 	return kmapx_region_holds(&text, address);
 }
 
-/* Called in reclaim, which an allocation under the gate may have started. */
+/* Called in reclaim, which should not wait while a large module is copied. */
 bool kmapx_loads_forget_symbols(size_t *freed)
 {
 	struct load *load;
@@ -355,8 +395,14 @@ bool kmapx_loads_forget_symbols(size_t *freed)
 
 int __init kmapx_loads_init(void)
 {
-	int err = register_module_notifier(&notifier);
+	int err;
 
+	/* Has lockdep report any allocation under the gate that could wait for reclaim. */
+	fs_reclaim_acquire(GFP_KERNEL);
+	might_lock(&gate);
+	fs_reclaim_release(GFP_KERNEL);
+
+	err = register_module_notifier(&notifier);
 	if (err)
 		return err;
 	mutex_lock(&gate);

@@ -9,6 +9,9 @@
 #include "compat.h"
 #include "modsyms.h"
 
+/* Enough, on average, for the names of most modules that are written in C. */
+#define USUAL_NAME_SIZE 32
+
 struct export_key {
 	const struct kmapx_owner *owner;
 	const char *name;
@@ -101,6 +104,14 @@ static bool is_wanted(const struct kmapx_owner *owner, const Elf_Sym *sym,
 			  (region->kind == KMAPX_TEXT && set == KMAPX_CODE_SYMBOLS));
 }
 
+/* Asks both arrays, so that a fixed table learns of both needs from one try. */
+static int reserve(struct kmapx_symtab *symtab, size_t count)
+{
+	int err = kmapx_vec_reserve(&symtab->symbols, count);
+
+	return kmapx_vec_reserve(&symtab->names.bytes, count * USUAL_NAME_SIZE) ?: err;
+}
+
 static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
 			const struct module *mod, enum kmapx_symbol_set set)
 {
@@ -114,9 +125,7 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 						   rcu_dereference_protected(mod->kallsyms, true) :
 						   &mod->core_kallsyms;
 	unsigned int i;
-	int err = set == KMAPX_ALL_SYMBOLS ?
-			  kmapx_vec_reserve(&symtab->symbols, table->num_symtab) :
-			  0;
+	int err = set == KMAPX_ALL_SYMBOLS ? reserve(symtab, table->num_symtab) : 0;
 
 	for (i = 1; !err && i < table->num_symtab; i++) {
 		const Elf_Sym *sym = &table->symtab[i];
@@ -136,14 +145,10 @@ static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *o
 	return err;
 }
 
-struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod,
-					enum kmapx_symbol_set set)
+int kmapx_modsyms_read(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+		       const struct module *mod, enum kmapx_symbol_set set)
 {
-	struct kmapx_symtab *symtab = kmapx_symtab_create();
+	int err = copy_symbols(symtab, owner, mod, set);
 
-	if (symtab && !copy_symbols(symtab, owner, mod, set) &&
-	    (set == KMAPX_INIT_SYMBOLS || !kmapx_arch_stubs(symtab, owner)))
-		return symtab;
-	kmapx_symtab_destroy(symtab);
-	return NULL;
+	return err || set == KMAPX_INIT_SYMBOLS ? err : kmapx_arch_stubs(symtab, owner);
 }

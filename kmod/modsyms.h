@@ -10,8 +10,8 @@ enum kmapx_symbol_set {
 	KMAPX_INIT_SYMBOLS,
 };
 
-/* Copies a pinned module's symbols and stubs, unsorted. Returns NULL without memory. */
-struct kmapx_symtab *kmapx_modsyms_read(const struct kmapx_owner *owner, const struct module *mod,
-					enum kmapx_symbol_set set);
+/* Adds a pinned module's symbols and stubs to @symtab, unsorted. */
+int kmapx_modsyms_read(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+		       const struct module *mod, enum kmapx_symbol_set set);
 
 #endif

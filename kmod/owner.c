@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Symbol tables and owners: filling them, searching them and letting them go. */
 #include <linux/sort.h>
 #include <linux/string.h>
 
@@ -7,10 +8,11 @@
 
 static int names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset)
 {
+	int err = kmapx_vec_reserve(&names->bytes, length + 1);
 	char *copy;
 
-	if (kmapx_vec_reserve(&names->bytes, length + 1))
-		return -ENOMEM;
+	if (err)
+		return err;
 	*offset = names->bytes.count;
 	copy = names->bytes.at + *offset;
 	memcpy(copy, name, length);
@@ -38,6 +40,21 @@ void kmapx_symtab_destroy(struct kmapx_symtab *symtab)
 	kmapx_vec_free(&symtab->stubs);
 	kmapx_vec_free(&symtab->names.bytes);
 	kfree(symtab);
+}
+
+/* Empties it, and keeps it from allocating: see kmapx_vec_fix(). */
+int kmapx_symtab_fix(struct kmapx_symtab *symtab)
+{
+	return kmapx_vec_fix(&symtab->symbols, 0)	?:
+		       kmapx_vec_fix(&symtab->stubs, 0) ?:
+							  kmapx_vec_fix(&symtab->names.bytes, 0);
+}
+
+void kmapx_symtab_unfix(struct kmapx_symtab *symtab)
+{
+	symtab->symbols.fixed = false;
+	symtab->stubs.fixed = false;
+	symtab->names.bytes.fixed = false;
 }
 
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
@@ -112,6 +129,14 @@ struct kmapx_owner *kmapx_owner_create(void)
 	if (owner)
 		kref_init(&owner->ref);
 	return owner;
+}
+
+/* Empties its layout, and keeps that from allocating. The room is what most modules need. */
+int kmapx_owner_fix(struct kmapx_owner *owner)
+{
+	return kmapx_vec_fix(&owner->regions, 8)	   ?:
+		       kmapx_vec_fix(&owner->sections, 32) ?:
+		       kmapx_vec_fix(&owner->section_names.bytes, 512);
 }
 
 static void owner_release(struct kref *ref)

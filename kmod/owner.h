@@ -139,6 +139,8 @@ bool kmapx_name_is_prefix(const char *name);
 
 struct kmapx_symtab *kmapx_symtab_create(void);
 void kmapx_symtab_destroy(struct kmapx_symtab *symtab);
+int kmapx_symtab_fix(struct kmapx_symtab *symtab);
+void kmapx_symtab_unfix(struct kmapx_symtab *symtab);
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
 		     size_t length);
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
@@ -148,6 +150,7 @@ unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char 
 
 struct kmapx_owner *kmapx_owner_create(void);
 void kmapx_owner_put(struct kmapx_owner *owner);
+int kmapx_owner_fix(struct kmapx_owner *owner);
 size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner);
 int kmapx_owner_add_region(struct kmapx_owner *owner, struct kmapx_region region);
 int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigned long start,

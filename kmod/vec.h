@@ -13,24 +13,40 @@
 /* To kvfree(). */
 void *kmapx_alloc(size_t size);
 
-#define KMAPX_VEC(type)             \
-	struct {                    \
-		type *at;           \
-		size_t count, room; \
+/*
+ * A @fixed array never allocates, so it can be filled where reclaim must not be
+ * waited for. It refuses what doesn't fit, and notes the room that was @wanted.
+ */
+#define KMAPX_VEC(type)                     \
+	struct {                            \
+		type *at;                   \
+		size_t count, room, wanted; \
+		bool fixed;                 \
 	}
 
 int __kmapx_vec_grow(void **at, size_t count, size_t *room, size_t more, size_t size);
 
-/* Makes room for @more elements. Returns 0 or -ENOMEM, and may sleep. */
-#define kmapx_vec_reserve(vec, more)                                                       \
-	((vec)->room - (vec)->count >= (more) ?                                            \
-		 0 :                                                                       \
-		 __kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more), \
-				  sizeof(*(vec)->at)))
+/* Makes room for @more elements. May sleep and return -ENOMEM, or if fixed, -EAGAIN. */
+#define kmapx_vec_reserve(vec, more)                                                               \
+	((vec)->room - (vec)->count >= (more) ? 0 :                                                \
+	 (vec)->fixed			      ? ((vec)->wanted = (vec)->count + (more), -EAGAIN) : \
+			__kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more),  \
+					 sizeof(*(vec)->at)))
 
-#define kmapx_vec_push(vec, value)             \
-	(kmapx_vec_reserve(vec, 1) ? -ENOMEM : \
-				     ((vec)->at[(vec)->count] = (value), (vec)->count += 1, 0))
+#define kmapx_vec_push(vec, value) \
+	(kmapx_vec_reserve(vec, 1) ?: ((vec)->at[(vec)->count] = (value), (vec)->count += 1, 0))
+
+/* Empties and fixes it, with room for @least elements and for what it last refused. */
+#define kmapx_vec_fix(vec, least)                                                              \
+	({                                                                                     \
+		size_t __room = max_t(size_t, (vec)->wanted, least);                           \
+                                                                                               \
+		(vec)->count = 0;                                                              \
+		(vec)->fixed = true;                                                           \
+		(vec)->room >= __room ? 0 :                                                    \
+					__kmapx_vec_grow((void **)&(vec)->at, 0, &(vec)->room, \
+							 __room, sizeof(*(vec)->at));          \
+	})
 
 #define kmapx_vec_for_each(pos, vec) \
 	for ((pos) = (vec)->at; (pos) < (vec)->at + (vec)->count; (pos)++)
