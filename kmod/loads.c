@@ -380,7 +380,7 @@ bool kmapx_loads_older_holds(u64 load_id, unsigned long address)
 }
 
 /* Called in reclaim, which should not wait while a large module is copied. */
-bool kmapx_loads_forget_symbols(size_t *freed)
+bool kmapx_loads_forget_symbols(void)
 {
 	struct load *load;
 
@@ -388,7 +388,7 @@ bool kmapx_loads_forget_symbols(size_t *freed)
 		return false;
 	list_for_each_entry(load, &loads, link)
 		if (load->owner)
-			*freed += kmapx_owner_forget_symbols(load->owner);
+			kmapx_owner_forget_symbols(load->owner);
 	mutex_unlock(&gate);
 	return true;
 }

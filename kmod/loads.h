@@ -18,6 +18,6 @@ bool kmapx_loads_older_holds(u64 load_id, unsigned long address);
 /* These two use an owner's ->symtab and ->rows, so they need the view lock. */
 int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols,
 			struct kmapx_instant *instant);
-bool kmapx_loads_forget_symbols(size_t *freed);
+bool kmapx_loads_forget_symbols(void);
 
 #endif

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Symbol tables and owners: filling them, searching them and letting them go. */
+#include <linux/hash.h>
 #include <linux/sort.h>
 #include <linux/string.h>
 
 #include "owner.h"
 #include "text.h"
+
+/* How many symbol rows all owners hold. */
+static atomic_long_t cached_symbols;
 
 static int names_add(struct kmapx_names *names, const char *name, size_t length, u32 *offset)
 {
@@ -110,6 +114,28 @@ const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t c
 	return NULL;
 }
 
+static u64 mix(u64 digest, u64 value)
+{
+	return rol64(digest ^ value, 32) * GOLDEN_RATIO_64;
+}
+
+/*
+ * A hash, never 0, of what can differ when one owner's symbols are read twice: a size that
+ * came from code which has been patched since, or the PLT slots that are in use.
+ */
+u64 kmapx_symtab_digest(const struct kmapx_symtab *symtab)
+{
+	const struct kmapx_symbol *symbol;
+	const struct kmapx_stub *stub;
+	u64 digest = symtab->names.bytes.count;
+
+	kmapx_vec_for_each(symbol, &symtab->symbols)
+		digest = mix(digest, (u64)symbol->size << 8 | symbol->basis);
+	kmapx_vec_for_each(stub, &symtab->stubs)
+		digest = mix(digest, stub->target);
+	return digest ?: 1;
+}
+
 /* The address of one of the linker script's symbols, or 0. */
 unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char *name)
 {
@@ -139,11 +165,28 @@ int kmapx_owner_fix(struct kmapx_owner *owner)
 		       kmapx_vec_fix(&owner->section_names.bytes, 512);
 }
 
+unsigned long kmapx_cached_symbols(void)
+{
+	return atomic_long_read(&cached_symbols);
+}
+
+/* Takes @rows over, in place of the owner's symbol rows. Either may be NULL. */
+void kmapx_owner_cache_symbols(struct kmapx_owner *owner, struct kmapx_text *rows)
+{
+	struct kmapx_text *old = owner->rows[KMAPX_SYMBOLS];
+
+	atomic_long_add((long)(rows ? rows->rows : 0) - (long)(old ? old->rows : 0),
+			&cached_symbols);
+	owner->rows[KMAPX_SYMBOLS] = rows;
+	kmapx_text_retire(old);
+}
+
 static void owner_release(struct kref *ref)
 {
 	struct kmapx_owner *owner = container_of(ref, struct kmapx_owner, ref);
 	int table;
 
+	kmapx_owner_cache_symbols(owner, NULL);
 	for (table = 0; table < KMAPX_NR_TABLES; table++)
 		kmapx_text_retire(owner->rows[table]);
 	kmapx_symtab_destroy(owner->symtab);
@@ -159,21 +202,16 @@ void kmapx_owner_put(struct kmapx_owner *owner)
 		kref_put(&owner->ref, owner_release);
 }
 
-/* Drops the cached symbol rows unless a file is using them. Returns their size. */
-size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner)
+/* Drops the cached symbol rows unless a file is using them. */
+void kmapx_owner_forget_symbols(struct kmapx_owner *owner)
 {
 	struct kmapx_text *rows = owner->rows[KMAPX_SYMBOLS];
-	size_t size;
 
 	/* An open that failed may have left its copy. */
 	kmapx_symtab_destroy(owner->symtab);
 	owner->symtab = NULL;
-	if (!rows || kmapx_text_is_shared(rows))
-		return 0;
-	size = rows->size;
-	owner->rows[KMAPX_SYMBOLS] = NULL;
-	kmapx_text_retire(rows);
-	return size;
+	if (rows && !kmapx_text_is_shared(rows))
+		kmapx_owner_cache_symbols(owner, NULL);
 }
 
 int kmapx_owner_add_region(struct kmapx_owner *owner, struct kmapx_region region)

@@ -108,6 +108,8 @@ struct kmapx_owner {
 	/* Under the view lock: symbols on their way to becoming rows, and the rows. */
 	struct kmapx_symtab *symtab;
 	struct kmapx_text *rows[KMAPX_NR_TABLES];
+	/* Of the symbols that were last rendered. It outlasts their rows; 0 before the first. */
+	u64 digest;
 };
 
 struct kmapx_owners {
@@ -146,12 +148,15 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, co
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
 const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
 				     unsigned long address);
+u64 kmapx_symtab_digest(const struct kmapx_symtab *symtab);
 unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char *name);
 
 struct kmapx_owner *kmapx_owner_create(void);
 void kmapx_owner_put(struct kmapx_owner *owner);
 int kmapx_owner_fix(struct kmapx_owner *owner);
-size_t kmapx_owner_forget_symbols(struct kmapx_owner *owner);
+void kmapx_owner_cache_symbols(struct kmapx_owner *owner, struct kmapx_text *rows);
+void kmapx_owner_forget_symbols(struct kmapx_owner *owner);
+unsigned long kmapx_cached_symbols(void);
 int kmapx_owner_add_region(struct kmapx_owner *owner, struct kmapx_region region);
 int kmapx_owner_add_section(struct kmapx_owner *owner, const char *name, unsigned long start,
 			    unsigned long size, enum kmapx_basis basis);

@@ -5,7 +5,6 @@
  */
 #include <linux/err.h>
 #include <linux/mutex.h>
-#include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -27,9 +26,10 @@ struct kmapx_view {
 /* Taken before the gate. Module loading never waits for it. */
 static DEFINE_MUTEX(view_lock);
 static struct kmapx_owner *vmlinux;
-/* Sizes are worked out from live code, so a fresh start is a new generation. */
-static u64 vmlinux_drops;
-static bool has_symbol_rows;
+/* How often symbol rows that were given back have come out differently when made again. */
+static u64 revisions;
+/* How many rows reclaim has asked for since the cache was last used or given back. */
+static atomic_long_t rows_asked;
 static struct shrinker *shrinker;
 
 static size_t piece_start(const struct piece *piece)
@@ -77,18 +77,32 @@ static int append_regions(struct kmapx_view *view, const struct kmapx_owners *ow
 	return err;
 }
 
+static int render_symbols(struct kmapx_owner *owner)
+{
+	int err = kmapx_stubs_name(owner);
+	struct kmapx_text *rows = err ? NULL : kmapx_table_rows(KMAPX_SYMBOLS, owner);
+
+	if (rows) {
+		u64 digest = kmapx_symtab_digest(owner->symtab);
+
+		if (owner->digest && owner->digest != digest)
+			revisions++;
+		owner->digest = digest;
+		kmapx_owner_cache_symbols(owner, rows);
+	}
+	kmapx_symtab_destroy(owner->symtab);
+	owner->symtab = NULL;
+	return rows ? 0 : -ENOMEM;
+}
+
 static int render(struct kmapx_owner *owner, enum kmapx_table table)
 {
 	lockdep_assert_held(&view_lock);
 	if (owner->rows[table])
 		return 0;
-	if (table != KMAPX_SYMBOLS || !kmapx_stubs_name(owner))
-		owner->rows[table] = kmapx_table_rows(table, owner);
-	if (table == KMAPX_SYMBOLS) {
-		kmapx_symtab_destroy(owner->symtab);
-		owner->symtab = NULL;
-		WRITE_ONCE(has_symbol_rows, true);
-	}
+	if (table == KMAPX_SYMBOLS)
+		return render_symbols(owner);
+	owner->rows[table] = kmapx_table_rows(table, owner);
 	return owner->rows[table] ? 0 : -ENOMEM;
 }
 
@@ -115,43 +129,51 @@ static int append_table(struct kmapx_view *view, enum kmapx_table table,
 	return err;
 }
 
-static int add_vmlinux(struct kmapx_owners *owners)
+/* The core's regions and sections come from its symbols, and stay when those are given back. */
+static int add_vmlinux(struct kmapx_owners *owners, bool with_symbols)
 {
-	struct kmapx_owner *owner;
+	struct kmapx_owner *fresh;
 	int err;
 
-	if (!vmlinux) {
-		owner = kmapx_vmlinux_describe();
-		if (IS_ERR(owner))
-			return PTR_ERR(owner);
-		err = render(owner, KMAPX_SYMBOLS);
-		if (err) {
-			kmapx_owner_put(owner);
+	if (!vmlinux || (with_symbols && !vmlinux->rows[KMAPX_SYMBOLS])) {
+		fresh = kmapx_vmlinux_describe();
+		if (IS_ERR(fresh))
+			return PTR_ERR(fresh);
+		fresh->digest = vmlinux ? vmlinux->digest : 0;
+		kmapx_owner_put(vmlinux);
+		vmlinux = fresh;
+		err = render(vmlinux, KMAPX_SYMBOLS);
+		if (err)
 			return err;
-		}
-		vmlinux = owner;
 	}
 	return kmapx_owners_add(owners, vmlinux);
 }
 
 static int fill(struct kmapx_view *view, unsigned long tables)
 {
+	bool with_symbols = tables & BIT(KMAPX_SYMBOLS);
+	struct kmapx_instant instant = {};
 	struct kmapx_owners owners = {};
 	enum kmapx_table table;
-	struct kmapx_instant instant = {};
+	size_t i;
 	int err = 0;
 
 	if (kmapx_text_too_much_held())
 		return -ENOBUFS;
 	/* Polling "modules" for a new generation must stay cheap. */
 	if (tables != BIT(KMAPX_MODULES))
-		err = add_vmlinux(&owners);
+		err = add_vmlinux(&owners, with_symbols);
 	if (!err)
-		err = kmapx_loads_collect(&owners, tables & BIT(KMAPX_SYMBOLS), &instant);
-	instant.generation += vmlinux_drops;
+		err = kmapx_loads_collect(&owners, with_symbols, &instant);
+	/* Before the first title is written, because this can move the generation. */
+	for (i = 0; !err && with_symbols && i < owners.list.count; i++)
+		err = render(owners.list.at[i], KMAPX_SYMBOLS);
+	instant.generation += revisions;
 	for (table = 0; !err && table < KMAPX_NR_TABLES; table++)
 		if (tables & BIT(table))
 			err = append_table(view, table, &owners, &instant);
+	if (with_symbols)
+		atomic_long_set(&rows_asked, 0);
 	kmapx_owners_deinit(&owners);
 	return err;
 }
@@ -221,28 +243,34 @@ ssize_t kmapx_view_read(const struct kmapx_view *view, char __user *to, size_t c
 	return done;
 }
 
-/* The cache is given back as a whole, so it counts as one batch. */
+/* Each symbol's row is an object, so reclaim presses on the cache in proportion to its size. */
 static unsigned long cache_count(struct shrinker *self, struct shrink_control *control)
 {
-	return READ_ONCE(has_symbol_rows) ? SZ_1K : 0;
+	return kmapx_cached_symbols();
 }
 
+/*
+ * Nearly all rows are in the core's one text, which can go only as a whole. So the requests
+ * are added up, and the cache goes when they cover it: when a cache of separate objects,
+ * unused for as long, would have lost its last.
+ */
 static unsigned long cache_scan(struct shrinker *self, struct shrink_control *control)
 {
-	size_t freed = 0;
+	unsigned long cached = kmapx_cached_symbols(), kept;
 
+	if (!cached)
+		return SHRINK_STOP;
+	if (atomic_long_add_return(control->nr_to_scan, &rows_asked) < cached)
+		return 0;
 	if (!mutex_trylock(&view_lock))
 		return SHRINK_STOP;
-	if (kmapx_loads_forget_symbols(&freed) && vmlinux &&
-	    !kmapx_text_is_shared(vmlinux->rows[KMAPX_SYMBOLS])) {
-		freed += kmapx_owner_forget_symbols(vmlinux);
-		kmapx_owner_put(vmlinux);
-		vmlinux = NULL;
-		vmlinux_drops++;
-		WRITE_ONCE(has_symbol_rows, false);
-	}
+	if (vmlinux)
+		kmapx_owner_forget_symbols(vmlinux);
+	if (kmapx_loads_forget_symbols())
+		atomic_long_set(&rows_asked, 0);
+	kept = kmapx_cached_symbols();
 	mutex_unlock(&view_lock);
-	return freed ? control->nr_to_scan : SHRINK_STOP;
+	return kept < cached ? cached - kept : SHRINK_STOP;
 }
 
 int __init kmapx_views_init(void)
@@ -254,6 +282,8 @@ int __init kmapx_views_init(void)
 		return -ENOMEM;
 	shrinker->count_objects = cache_count;
 	shrinker->scan_objects = cache_scan;
+	/* Light reclaim asks for one row in 2,048, and makes no call for less than a batch. */
+	shrinker->batch = 16;
 	err = kmapx_shrinker_register(shrinker);
 	if (err)
 		shrinker_free(shrinker);
