@@ -2,6 +2,7 @@
 #include <linux/elf.h>
 #include <linux/err.h>
 #include <linux/file.h>
+#include <linux/ktime.h>
 #include <linux/string.h>
 
 #include "identity.h"
@@ -58,6 +59,7 @@ void __init kmapx_identity_init(void)
 	char *page = kzalloc(PAGE_SIZE, KMAPX_GFP);
 	size_t size;
 
+	identity.instance = ktime_to_us(ktime_get());
 	if (!page)
 		return;
 	size = read_small_file("proc", "sys/kernel/random/boot_id", page, UUID_STRING_LEN);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which kernel and which boot the tables describe. */
+/* Which kernel, which boot and which load of kmapx the tables come from. */
 #ifndef KMAPX_IDENTITY_H
 #define KMAPX_IDENTITY_H
 
@@ -11,6 +11,8 @@
 struct kmapx_identity {
 	char boot_id[UUID_STRING_LEN + 1];
 	struct kmapx_build_id build_id;
+	/* Tells this load of kmapx from the boot's others: when it was, in microseconds. */
+	u64 instance;
 };
 
 void kmapx_identity_init(void);

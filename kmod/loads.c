@@ -22,6 +22,7 @@
 
 #include "compat.h"
 #include "history.h"
+#include "identity.h"
 #include "layout.h"
 #include "loads.h"
 #include "modsyms.h"
@@ -402,6 +403,8 @@ int __init kmapx_loads_init(void)
 	might_lock(&gate);
 	fs_reclaim_release(GFP_KERNEL);
 
+	/* No change takes less than a microsecond, so this is above any earlier load's last. */
+	now.generation = kmapx_identity()->instance;
 	err = register_module_notifier(&notifier);
 	if (err)
 		return err;

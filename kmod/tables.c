@@ -240,6 +240,8 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_bytes(pen, identity->build_id.bytes, identity->build_id.size);
 	kmapx_pen_key(pen, "kallsyms_all=");
 	kmapx_pen_decimal(pen, IS_ENABLED(CONFIG_KALLSYMS_ALL));
+	kmapx_pen_key(pen, "instance=");
+	kmapx_pen_decimal(pen, identity->instance);
 	if (IS_ENABLED(CONFIG_ARM64)) {
 		kmapx_pen_key(pen, "protected_kvm=");
 		kmapx_pen_decimal(pen, kmapx_protected_kvm());

@@ -127,8 +127,9 @@ checks the module, debugfs, kptr_restrict, lockdown and signing, and compares
 the tables with kallsyms and sysfs; with *--from*, that the file is whole.
 
 For a file from *kmapx-elf*(1), it says whether that is of this boot and its
-modules are still loaded. For a perf.data, it lists the module maps that
-overlap, are oversized or are stale, and counts the samples in them.
+modules are still loaded, which it can't tell once kmapx has been reloaded.
+For a perf.data, it lists the module maps that overlap, are oversized or are
+stale, and counts the samples in them.
 
 # OPTIONS FOR EVERY COMMAND
 

@@ -11,7 +11,8 @@ needs CAP_SYSLOG, and kptr_restrict below 2. Each open sees one instant.
 
 A table is a title line, a line of column names, and rows. The title gives the
 format version, which is 1, then *generation*, which changes whenever a row
-does, the number of *rows*, and the kernel and boot.
+does, the number of *rows*, and the kernel and boot. Its *instance* changes when
+kmapx is reloaded; a *load_id* means something only within one instance.
 
 Fields are split by one space. Addresses and sizes are hex with *0x*, and *-*
 is "none". An awkward byte in a name is a backslash and three octal digits.

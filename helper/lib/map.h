@@ -74,6 +74,8 @@ struct kmapx_kernel {
 	const char *arch, *release, *boot_id;
 	struct kmapx_build_id build_id;
 	uint64_t generation, page_size;
+	/* Which load of the kmapx module gave out the load_ids; 0 if unknown. */
+	uint64_t instance;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
 	/* Only a history knows when it was read. */
@@ -198,7 +200,9 @@ const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
 					      const struct kmapx_owner *owner, const char *name);
 /* Takes '-' for '_', as modprobe does. */
 struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *name);
-/* Whether the same load of @module, which is another map's, is in @map. */
+/* Whether the kmapx module was reloaded between two maps, so that their load_ids don't compare. */
+bool kmapx_map_ids_restarted(const struct kmapx_map *map, const struct kmapx_map *earlier);
+/* Whether the same load of @module, which is another map's, is in @map. Ask the above first. */
 bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *module);
 /* Removes every row of the owners whose @keep[index] is false. */
 void kmapx_map_keep(struct kmapx_map *map, const bool *keep);

@@ -24,6 +24,13 @@ struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *na
 	return NULL;
 }
 
+/* A module that gives no instance is an older release, and so another load than one that does. */
+bool kmapx_map_ids_restarted(const struct kmapx_map *map, const struct kmapx_map *earlier)
+{
+	return !map->kernel.bounds_only && !earlier->kernel.bounds_only &&
+	       map->kernel.instance != earlier->kernel.instance;
+}
+
 /* As far as both maps can tell: without the module there are no load_ids. */
 bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *module)
 {

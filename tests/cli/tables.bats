@@ -111,6 +111,19 @@ all_raw() {
 	[[ ! -e out ]]
 }
 
+@test "tables or a history from another load of kmapx are refused, and the instance is kept" {
+	sed 's/ kallsyms_all=1/& instance=5/' "$SMALL" >five
+	sed 's/ kallsyms_all=1/& instance=5/' "$FIXTURES/small.history" >five.history
+	sed 's/instance=5/instance=6/' five.history >six.history
+	sed '8s/instance=5/instance=6/' five >mixed
+	refused "mixed:8: the tables are from different loads of kmapx: instance 6 here, 5 before" kmapx save --from mixed
+	refused "different loads of kmapx" kmapx save --from <(cat five six.history)
+	refused "different loads of kmapx" kmapx save --from <(cat six.history five)
+	kmapx save --from <(cat five five.history) >saved
+	equal "$(grep -c '^# kmapx .* instance=5\b' saved)" 5
+	equal "$(kmapx watch -J --from saved | jq -s -c 'map(select(.module).instance) | unique')" "[5]"
+}
+
 @test "another boot's history is refused, before the tables or after them" {
 	sed 's/boot_id=1/boot_id=2/' "$FIXTURES/small.history" >other
 	refused "different boots" kmapx save --from <(cat "$SMALL" other)

@@ -51,6 +51,22 @@ stall() {
 	done | sort -u | wc -l)" 7
 }
 
+@test "a reload of kmapx shows in the instance, and the generation doesn't start again" {
+	equal "$(title instance reloaded)" "$(title instance live)"
+	(($(title instance instance.1) > $(title instance live)))
+	(($(title instance instance.2) > $(title instance instance.1)))
+	equal "$(title instance instance.2.events)" "$(title instance instance.2)"
+	(($(title generation instance.1) > $(title generation churn.modules.1)))
+	(($(title generation instance.2) > $(title generation instance.1)))
+}
+
+@test "kmapx check doesn't take a load_id from before the reload for the same load" {
+	equal "$(awk '$1 == "kxt_twin" { print $7 }' instance.1 instance.2 | uniq | wc -l)" 1
+	succeeded same-instance
+	equal "$(<other-instance.status)" 1
+	contains "$(<other-instance.out)" "kmapx has been reloaded since /tmp/twin.syms was made"
+}
+
 @test "an open file keeps its instant through an unload and reclaim" {
 	grep -q '^kxt_twin ' held
 	cmp before-unload held

@@ -67,6 +67,11 @@ void check_elf(const char *path)
 		check_say(FINDING_PROBLEM, "stale",
 			  "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
 			  path, old_boot, boot);
+	else if (then->modules.count && kmapx_map_ids_restarted(now, then))
+		check_say(
+			FINDING_PROBLEM, "unknown",
+			"kmapx has been reloaded since %s was made, so its modules may have been too: make it again with kmapx-elf",
+			path);
 	else
 		compare_modules(path, then, now);
 	kmapx_map_destroy(then);

@@ -11,7 +11,7 @@ static bool json, with_history;
 static const char *count_text;
 static uint64_t remaining = UINT64_MAX;
 
-static void print_json(const struct kmapx_event *event)
+static void print_json(const struct kmapx_event *event, uint64_t instance)
 {
 	const struct kmapx_region *region;
 	const struct kmapx_owner *module;
@@ -25,6 +25,8 @@ static void print_json(const struct kmapx_event *event)
 	module = kmapx_event_module(event);
 	fputs(",\"module\":", stdout);
 	json_print_name(module->name, kmapx_owner_escape(module));
+	if (instance)
+		printf(",\"instance\":%" PRIu64, instance);
 	printf(",\"load_id\":%" PRIu64 ",\"build_id\":", module->load_id);
 	json_print_name(
 		module->build_id.size ? kmapx_build_id_format(&module->build_id).text : NULL, 0);
@@ -62,10 +64,14 @@ static void print_text(const struct kmapx_event *event)
 }
 
 /* Returns whether to go on. */
-static bool print_events(const struct kmapx_history *history)
+static bool print_events(const struct kmapx_map *map)
 {
-	for (size_t i = 0; remaining && i < history->events.count; i++, remaining--)
-		(json ? print_json : print_text)(&history->events.at[i]);
+	for (size_t i = 0; remaining && i < map->history->events.count; i++, remaining--) {
+		if (json)
+			print_json(&map->history->events.at[i], map->kernel.instance);
+		else
+			print_text(&map->history->events.at[i]);
+	}
 	return fflush(stdout) == 0 && remaining;
 }
 
@@ -78,7 +84,7 @@ static void follow(void)
 		cli_fail(&error);
 	if (!with_history)
 		kmapx_history_clear(follower.map->history);
-	while (print_events(follower.map->history)) {
+	while (print_events(follower.map)) {
 		/* The second notices a closed pipe while nothing happens. */
 		struct pollfd waits[] = { { follower.lines.fd, POLLIN, 0 },
 					  { fileno(stdout), 0, 0 } };
@@ -105,7 +111,7 @@ static int run(int argc, char **argv)
 	map = cli_load(0);
 	if (!map->history)
 		cli_die("%s has no history: 'kmapx save' keeps one", map->origin);
-	print_events(map->history);
+	print_events(map);
 	kmapx_map_destroy(map);
 	return EXIT_SUCCESS;
 }

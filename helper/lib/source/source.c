@@ -132,13 +132,15 @@ bool kmapx_source_still_holds(const struct kmapx_map *map)
 	struct kmapx_map *now = kmapx_map_create();
 	struct kmapx_error ignored;
 	bool holds;
+	int err;
 
 	if (!now)
 		return false;
 	/* The module may be there and yet have had no part in @map, so ask the same source. */
 	now->live = true;
-	holds = (map->kernel.bounds_only ? kmapx_system_read : load_live)(now, &source, &ignored) ==
-		0;
+	err = map->kernel.bounds_only ? kmapx_system_read(now, &source, &ignored) :
+					load_live(now, &source, &ignored);
+	holds = !err && !kmapx_map_ids_restarted(now, map);
 	for (size_t i = 0; holds && i < map->modules.count; i++)
 		holds = kmapx_map_has_load(now, map->modules.at[i]);
 	kmapx_map_destroy(now);

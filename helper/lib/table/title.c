@@ -39,6 +39,8 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		return true;
 	if (strcmp(key, "generation") == 0)
 		return kmapx_parse_decimal(value, &kernel->generation);
+	if (strcmp(key, "instance") == 0)
+		return kmapx_parse_decimal(value, &kernel->instance);
 	if (strcmp(key, "rows") == 0)
 		return kmapx_parse_decimal(value, &title->rows);
 	if (strcmp(key, "since_ns") == 0)
@@ -159,6 +161,7 @@ int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, 
 		have->release = known.release;
 		have->boot_id = known.boot_id;
 		have->build_id = known.build_id;
+		have->instance = known.instance;
 	}
 	err = adopt_string(map, "arch", &have->arch, kernel->arch, error);
 	if (!err)
@@ -172,6 +175,13 @@ int kmapx_title_adopt(struct kmapx_map *map, const struct kmapx_kernel *kernel, 
 	if ((kernel->build_id.size && !kmapx_build_id_equal(&have->build_id, &kernel->build_id)) ||
 	    have->bits != kernel->bits || have->big_endian != kernel->big_endian)
 		return kmapx_fail(error, EINVAL, "the tables are from different kernels");
+	if (!have->instance)
+		have->instance = kernel->instance;
+	if (kernel->instance && have->instance != kernel->instance)
+		return kmapx_fail(error, EINVAL,
+				  "the tables are from different loads of kmapx: instance %" PRIu64
+				  " here, %" PRIu64 " before",
+				  kernel->instance, have->instance);
 	if (have->generation != kernel->generation) {
 		err = kmapx_fail(error, EINVAL,
 				 "mixed generations: %" PRIu64 " here, %" PRIu64 " before",
@@ -215,6 +225,8 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		     kernel->kallsyms_all < 0 ? NULL :
 		     kernel->kallsyms_all     ? "1" :
 						"0");
+	if (kernel->instance)
+		fprintf(to, " instance=%" PRIu64, kernel->instance);
 	if (kernel->protected_kvm != KMAPX_PROTECTED_KVM_UNKNOWN)
 		fprintf(to, " protected_kvm=%d", kernel->protected_kvm == KMAPX_PROTECTED_KVM_ON);
 	if (kernel->bounds_only)

@@ -65,6 +65,19 @@ until [ -e churned ] || ! kill -0 $!; do
 done
 wait $!
 
+# kmapx misses a reload while it is away. The file's module comes back with the same load_id.
+rmmod kmapx
+load kmapx
+cat "$TABLES/modules" >instance.1
+kmapx-elf --no-refine --module kxt_twin -o /tmp/twin.syms
+attempt same-instance kmapx check /tmp/twin.syms
+rmmod kmapx kxt_twin
+load kxt_twin
+load kmapx
+cat "$TABLES/modules" >instance.2
+head -n 1 "$TABLES/events" >instance.2.events
+attempt other-instance kmapx check /tmp/twin.syms
+
 # Last, because a livepatch stays.
 if [ -e /kmapx/kxt_livepatch.ko ]; then
 	cat "$TABLES/symbols" >unpatched
