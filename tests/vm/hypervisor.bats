@@ -83,11 +83,18 @@ cached_core() {
 	done
 }
 
+@test "the commands don't ask an older module for symbols, and work from /proc" {
+	succeeded old
+	contains "$(<old.err)" "too old to be safe on arm64"
+	contains "$(<old.out)" "$(address vfs_read) vfs_read+0x0/"
+}
+
 @test "where KVM is not protected its code is read, unless the module is not there to tell" {
 	boot hypervisor.open
 	cd "$OUT"
 	equal "$(title protected_kvm symbols) $(<with.elf.err)" "0 "
 	functions inside | awk '$7 == "code" { n++ } END { exit n < NR / 2 || NR < 100 }'
 	(($(hypervisor_bytes with.syms) > 10000))
+	succeeded without.elf
 	equal "$(hypervisor_bytes without.syms)" 0
 }

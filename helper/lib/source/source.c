@@ -67,21 +67,50 @@ static int load_saved(struct kmapx_map *map, const struct kmapx_source *source,
 	return err;
 }
 
-static int load_from_module(struct kmapx_map *map, const struct kmapx_source *source,
-			    struct kmapx_error *error)
+static int load_module_file(struct kmapx_map *map, const struct kmapx_source *source,
+			    const char *name, struct kmapx_error *error)
 {
-	/* "modules" alone costs the kernel no work on symbols. */
-	const char *name = source->needs == KMAPX_TABLE_BIT(KMAPX_MODULES) ? "modules" : "snapshot";
 	struct kmapx_live_file file;
 	int err = kmapx_live_find(name, &file, error);
 
-	map->live = true;
 	if (err)
 		return err;
 	err = load_file(map, source, file.path, error);
 	if (err)
 		kmapx_live_explain(err, &file, error);
-	else
+	return err;
+}
+
+/*
+ * An arm64 module that doesn't say whether KVM is protected is too old to know, and may stop
+ * the machine when it is asked for symbols. Its "modules" is safe to open.
+ */
+static int check_module_is_safe(const struct kmapx_source *source, struct kmapx_error *error)
+{
+	struct kmapx_map *map = kmapx_map_create();
+	int err = map ? load_module_file(map, source, "modules", error) : kmapx_fail_memory(error);
+
+	if (!err && map->kernel.arch && kmapx_starts_with(map->kernel.arch, "aarch64") &&
+	    map->kernel.protected_kvm == KMAPX_PROTECTED_KVM_UNKNOWN) {
+		err = kmapx_fail(error, EOPNOTSUPP,
+				 "the kmapx module that is loaded is too old to be safe on arm64");
+		error->hint = "Install this release's, and run 'rmmod kmapx && modprobe kmapx'.";
+	}
+	kmapx_map_destroy(map);
+	return err;
+}
+
+static int load_from_module(struct kmapx_map *map, const struct kmapx_source *source,
+			    struct kmapx_error *error)
+{
+	/* "modules" alone costs the kernel no work on symbols. */
+	bool whole = source->needs != KMAPX_TABLE_BIT(KMAPX_MODULES);
+	int err = whole ? check_module_is_safe(source, error) : 0;
+
+	map->live = true;
+	if (!err)
+		err = load_module_file(map, source, whole ? "snapshot" : "modules", error);
+	if (!err)
 		kmapx_system_complete_identity(map);
 	return err;
 }

@@ -25,5 +25,14 @@ load kmapx
 cat "$TABLES/symbols" >symbols
 kmapx save >saved
 read_code with
+
+# The files of a module that knows nothing of KVM. Its snapshot is the one not to open.
+sed '1s/ protected_kvm=.//' "$TABLES/modules" >/tmp/modules
+mount -t tmpfs none "$TABLES"
+cp /tmp/modules "$TABLES"
+echo opened >"$TABLES/snapshot"
+attempt old kmapx lookup vfs_read
+umount "$TABLES"
+
 rmmod kmapx
 read_code without
