@@ -76,7 +76,8 @@ does not take *--from*.
 	samples may then get a wrong name.
 
 *--no-code*
-	Copy no code from _/proc/kcore_ into the cache.
+	Copy no code from _/proc/kcore_ into the cache. What *kmapx-elf --code*
+	leaves as zeros is never copied.
 
 *--from* _PATH_
 	Read a saved snapshot, a kallsyms or System.map file, or a folder with

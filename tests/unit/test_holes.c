@@ -15,35 +15,58 @@
 #define HYP_START ROW(1004, __hyp_idmap_text_start)
 #define HYP_END ROW(1006, __hyp_text_end)
 
-/* Memory is "abcdefgh". In the result, '.' stands for a zero. */
-static void check_read(unsigned int machine, const char *key, const char *rows,
-		       const char *expected)
+#define WHOLE "vmlinux text 0x0000000000001000 0x8\n"
+
+static int count_rows(const char *rows)
 {
-	const GElf_Phdr segment = { .p_vaddr = TEXT, .p_filesz = TEXT_SIZE };
+	int count = 0;
+
+	for (; *rows; rows++)
+		count += *rows == '\n';
+	return count;
+}
+
+/*
+ * Memory is "abcdefgh". A '.' in @expected is a byte that must come out as zero, and
+ * that the made-up file lacks, so that to read it is to fail.
+ */
+static void check_regions(unsigned int machine, const char *key, const char *regions,
+			  const char *symbols, const char *expected)
+{
 	struct kmapx_kcore kcore = { .fd = memfd_create("kcore", 0), .machine = machine };
-	struct kmapx_region region = { TEXT, TEXT_SIZE, NULL, KMAPX_TEXT };
+	struct kmapx_region range = { TEXT, TEXT_SIZE, NULL, KMAPX_TEXT };
 	char text[1024], got[TEXT_SIZE + 1] = "????????";
 	struct kmapx_error error;
 	struct kmapx_map *map;
-	int count = 0;
 
-	for (const char *at = rows; *at; at++)
-		count += *at == '\n';
 	snprintf(text, sizeof(text),
-		 "# kmapx symbols 1 rows=%d %s\n# address size type name owner kind basis\n%s",
-		 count, key, rows);
+		 "# kmapx regions 1 rows=%d %s\n# owner kind start size\n%s"
+		 "# kmapx symbols 1 rows=%d\n# address size type name owner kind basis\n%s",
+		 count_rows(regions), key, regions, count_rows(symbols), symbols);
 	map = test_parse(text, strlen(text));
-	region.owner = map->owners.at[0];
+	range.owner = map->owners.at[0];
 	assert_int_equal(write(kcore.fd, "abcdefgh", TEXT_SIZE), TEXT_SIZE);
-	assert_int_equal(kmapx_array_push(&kcore.segments, segment), 0);
+	for (size_t i = 0; i < TEXT_SIZE; i++) {
+		const GElf_Phdr byte = { .p_vaddr = TEXT + i,
+					 .p_offset = i,
+					 .p_filesz = expected[i] != '.' };
 
-	assert_int_equal(kmapx_kcore_read_code(&kcore, map, &region, (uint8_t *)got, &error), 0);
+		assert_int_equal(kmapx_array_push(&kcore.segments, byte), 0);
+	}
+
+	assert_int_equal(kmapx_kcore_read_code(&kcore, map, &range, (uint8_t *)got, &error), 0);
 	for (size_t i = 0; i < TEXT_SIZE; i++)
 		if (!got[i])
 			got[i] = '.';
 	assert_string_equal(got, expected);
 	kmapx_kcore_close(&kcore);
 	kmapx_map_destroy(map);
+}
+
+static void check_read(unsigned int machine, const char *key, const char *symbols,
+		       const char *expected)
+{
+	check_regions(machine, key, WHOLE, symbols, expected);
 }
 
 static void arm64_skips_the_header_and_a_hypervisor_that_may_be_protected(void **state)
@@ -65,6 +88,15 @@ static void other_machines_have_no_holes(void **state)
 	check_read(EM_X86_64, "", STEXT HYP_START HYP_END, "abcdefgh");
 }
 
+/* perf has one map for the core, and RISC-V 5.10 has its init memory within that. */
+static void what_lies_between_two_regions_of_text_is_not_read(void **state)
+{
+	check_regions(EM_RISCV, "",
+		      "vmlinux text 0x0000000000001000 0x2\n"
+		      "vmlinux text 0x0000000000001005 0x3\n",
+		      "", "ab...fgh");
+}
+
 static void one_byte_in_a_hole_is_an_overlap(void **state)
 {
 	const struct kmapx_holes holes = { .header = { 0, 10 }, .hypervisor = { 20, 30 } };
@@ -84,6 +116,7 @@ int main(void)
 		cmocka_unit_test(arm64_skips_the_header_and_a_hypervisor_that_may_be_protected),
 		cmocka_unit_test(a_hole_with_an_unlisted_edge_runs_to_that_end_of_the_text),
 		cmocka_unit_test(other_machines_have_no_holes),
+		cmocka_unit_test(what_lies_between_two_regions_of_text_is_not_read),
 		cmocka_unit_test(one_byte_in_a_hole_is_an_overlap),
 	};
 

@@ -145,24 +145,40 @@ static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
 	return value < low ? low : value > high ? high : value;
 }
 
-int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
-			  const struct kmapx_region *region, uint8_t *to, struct kmapx_error *error)
+/* Reads from @start up to @end, as far as that is within @range, to its place in @to. */
+static int read_part(const struct kmapx_kcore *kcore, const struct kmapx_region *range,
+		     uint64_t start, uint64_t end, uint8_t *to, struct kmapx_error *error)
 {
-	uint64_t start = region->start, end = start + region->size, first, skip, resume;
+	start = clamp(start, range->start, range->start + range->size);
+	end = clamp(end, start, range->start + range->size);
+	return kmapx_kcore_read(kcore, start, to + (start - range->start), end - start, error);
+}
+
+int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
+			  const struct kmapx_region *range, uint8_t *to, struct kmapx_error *error)
+{
+	const struct kmapx_region *region;
 	struct kmapx_holes holes = { 0 };
-	int err;
 
-	if (kcore->machine == EM_AARCH64 && region->owner->class == KMAPX_OWNER_VMLINUX)
+	if (kcore->machine == EM_AARCH64 && range->owner->class == KMAPX_OWNER_VMLINUX)
 		holes = kmapx_holes_arm64(kmapx_kcore_skips_hypervisor(kcore, map), marker, map);
+	memset(to, 0, range->size);
+	kmapx_array_for_each(region, &map->regions) {
+		/* In order: the header, code from @first, the hypervisor from @skip, code from
+		 * @resume. */
+		uint64_t end = region->start + region->size;
+		uint64_t first = clamp(holes.header.end, region->start, end);
+		uint64_t skip = clamp(holes.hypervisor.start, first, end);
+		uint64_t resume = clamp(holes.hypervisor.end, skip, end);
+		int err;
 
-	/* In order: the header, code from @first, the hypervisor from @skip, code from @resume. */
-	first = clamp(holes.header.end, start, end);
-	skip = clamp(holes.hypervisor.start, first, end);
-	resume = clamp(holes.hypervisor.end, skip, end);
-	memset(to, 0, first - start);
-	memset(to + (skip - start), 0, resume - skip);
-	err = kmapx_kcore_read(kcore, first, to + (first - start), skip - first, error);
-	if (err)
-		return err;
-	return kmapx_kcore_read(kcore, resume, to + (resume - start), end - resume, error);
+		if (region->owner != range->owner || !kmapx_region_is_code(region))
+			continue;
+		err = read_part(kcore, range, first, skip, to, error);
+		if (!err)
+			err = read_part(kcore, range, resume, end, to, error);
+		if (err)
+			return err;
+	}
+	return 0;
 }

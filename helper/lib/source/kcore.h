@@ -23,10 +23,12 @@ int kmapx_kcore_slide(const struct kmapx_kcore *kcore, uint64_t *slide, struct k
 /* Reads whatever it is asked to, which can stop the machine: for code, use the next. */
 int kmapx_kcore_read(const struct kmapx_kcore *kcore, uint64_t address, void *to, size_t size,
 		     struct kmapx_error *error);
-/* Copies a region of @map's code, with zeros for the parts that must not be read. */
+/*
+ * Copies its owner's code within @range, which may span several of @map's regions. What lies
+ * between those, and the parts of them that must not be read, become zeros.
+ */
 int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
-			  const struct kmapx_region *region, uint8_t *to,
-			  struct kmapx_error *error);
+			  const struct kmapx_region *range, uint8_t *to, struct kmapx_error *error);
 /* Whether those parts include a hypervisor's code. */
 bool kmapx_kcore_skips_hypervisor(const struct kmapx_kcore *kcore, const struct kmapx_map *map);
 
