@@ -82,9 +82,15 @@ int kmapx_sections_read(struct kmapx_owner *owner, const struct module *mod)
 {
 	const struct attribute_group *group = kmapx_section_group(mod);
 	size_t count = owner->sections.count;
-	/* Older loaders go on without the attributes if they can't make them. */
-	int err = group ? add_sections(owner, group) : 0;
+	int err;
 
+	/* Older loaders go on without the attributes if they can't make them. */
+	if (!group)
+		return 0;
+	err = add_sections(owner, group);
+	/* struct module itself is a section, so with none in the module those were no addresses. */
+	if (!err && owner->sections.count == count)
+		err = -EFAULT;
 	if (err != -EFAULT)
 		return err;
 	/* With a part of the list, one section would seem to run over those that are missing. */

@@ -18,13 +18,13 @@ sections() {
 }
 
 @test "with a wild pointer at any step, a module has no sections, and keeps its regions and symbols" {
-	for flaw in group group-name other-group list entry entry-name; do
+	for flaw in group group-name other-group list entry entry-name address; do
 		equal "$flaw: $(sections $flaw)" "$flaw: "
 		grep -q '^kxt_sections 0x[0-9a-f]* - - ' flaw.$flaw
 		grep -q '^kxt_sections text ' flaw.$flaw
 		grep -q ' set_flaw kxt_sections func elf$' flaw.$flaw
 	done
-	equal "$(grep -c 'kmapx: .*sections in an unknown way' dmesg)" 1
+	equal "$(grep -c 'kmapx: .*sections in an unknown way' dmesg)" 7
 }
 
 @test "a kallsyms that is no seq_file is refused, and the modules table still opens" {
@@ -45,4 +45,9 @@ sections() {
 
 @test "a kallsyms that the kernel may read gives the same symbols as ever" {
 	same <(grep ' vmlinux ' real.symbols) <(grep ' vmlinux ' iter.symbols)
+}
+
+@test "freed memory between _einittext and _stext is not taken for text" {
+	equal "$(grep '^vmlinux text ' init-first)" "vmlinux text 0xffffffffffff4000 0x1000"
+	grep -q ' 0x1000 T schedule vmlinux func gap$' init-first
 }

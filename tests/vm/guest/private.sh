@@ -2,13 +2,14 @@
 # shellcheck shell=dash
 # Reads the tables while two of the kernel's private layouts are not what kmapx knows.
 
-load kmapx
-for flaw in none group group-name other-group list entry entry-name; do
+for flaw in none group group-name other-group list entry entry-name address; do
+	load kmapx
 	load kxt_sections
 	echo $flaw >/sys/module/kxt_sections/parameters/flaw
 	grep kxt_sections "$TABLES/snapshot" >"flaw.$flaw"
-	rmmod kxt_sections
+	rmmod kxt_sections kmapx
 done
+load kmapx
 cat "$TABLES/symbols" >real.symbols
 rmmod kmapx
 
@@ -25,3 +26,10 @@ rmmod kxt_kallsyms
 
 load kxt_kallsyms with_iter=1
 cat "$TABLES/symbols" >iter.symbols
+
+# Init text before _stext and no data symbols, as on RISC-V 5.10. Nothing is mapped there.
+printf 'ffffffffffff%s\n' '1000 T _sinittext' '2000 T _einittext' '4000 T _stext' '4000 T schedule' \
+	'5000 T _etext' >/tmp/kallsyms
+rmmod kmapx
+load kmapx
+cat "$TABLES/snapshot" >init-first

@@ -45,6 +45,8 @@ static int set_flaw(const char *value, const struct kernel_param *param)
 		list[1] = WILD;
 	else if (sysfs_streq(value, "entry-name"))
 		second.attr.attr.name = WILD;
+	else if (sysfs_streq(value, "address"))
+		first.attr.private = second.attr.private = WILD;
 	else if (!sysfs_streq(value, "none"))
 		return -EINVAL;
 	real = real ?: THIS_MODULE->sect_attrs;
