@@ -24,12 +24,12 @@
 /* seq_open() leaves a pointer back to the file, beside the operations that a read will call. */
 static bool is_seq_file(const struct file *file)
 {
-	struct seq_operations ops;
 	struct seq_file seq;
+	void *show;
 
 	return !copy_from_kernel_nofault(&seq, file->private_data, sizeof(seq)) &&
-	       seq.file == file && !copy_from_kernel_nofault(&ops, seq.op, sizeof(ops)) &&
-	       ops.start && ops.next && ops.stop && ops.show;
+	       seq.file == file && !copy_from_kernel_nofault(&show, &seq.op->show, sizeof(show)) &&
+	       show;
 }
 
 static ssize_t read_some(struct kiocb *iocb, char *buffer, size_t size)

@@ -26,26 +26,26 @@ void *kmapx_alloc(size_t size);
 
 int __kmapx_vec_grow(void **at, size_t count, size_t *room, size_t more, size_t size);
 
+#define __kmapx_vec_grow_by(vec, more)                                            \
+	__kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more), \
+			 sizeof(*(vec)->at))
+
 /* Makes room for @more elements. May sleep and return -ENOMEM, or if fixed, -EAGAIN. */
 #define kmapx_vec_reserve(vec, more)                                                               \
 	((vec)->room - (vec)->count >= (more) ? 0 :                                                \
 	 (vec)->fixed			      ? ((vec)->wanted = (vec)->count + (more), -EAGAIN) : \
-			__kmapx_vec_grow((void **)&(vec)->at, (vec)->count, &(vec)->room, (more),  \
-					 sizeof(*(vec)->at)))
+						__kmapx_vec_grow_by(vec, more))
 
 #define kmapx_vec_push(vec, value) \
 	(kmapx_vec_reserve(vec, 1) ?: ((vec)->at[(vec)->count] = (value), (vec)->count += 1, 0))
 
 /* Empties and fixes it, with room for @least elements and for what it last refused. */
-#define kmapx_vec_fix(vec, least)                                                              \
-	({                                                                                     \
-		size_t __room = max_t(size_t, (vec)->wanted, least);                           \
-                                                                                               \
-		(vec)->count = 0;                                                              \
-		(vec)->fixed = true;                                                           \
-		(vec)->room >= __room ? 0 :                                                    \
-					__kmapx_vec_grow((void **)&(vec)->at, 0, &(vec)->room, \
-							 __room, sizeof(*(vec)->at));          \
+#define kmapx_vec_fix(vec, least)                                                           \
+	({                                                                                  \
+		(vec)->count = 0;                                                           \
+		(vec)->fixed = true;                                                        \
+		(vec)->wanted = max_t(size_t, (vec)->wanted, least);                        \
+		(vec)->room >= (vec)->wanted ? 0 : __kmapx_vec_grow_by(vec, (vec)->wanted); \
 	})
 
 #define kmapx_vec_for_each(pos, vec) \

@@ -15,12 +15,8 @@ MODULE_PARM_DESC(with_iter, "Let the kernel read it, with kernel_read()");
 
 static int copy_open(struct inode *inode, struct file *file)
 {
-	struct file *copy = filp_open("/tmp/kallsyms", O_RDONLY, 0);
-
-	if (IS_ERR(copy))
-		return PTR_ERR(copy);
-	file->private_data = copy;
-	return 0;
+	file->private_data = filp_open("/tmp/kallsyms", O_RDONLY, 0);
+	return PTR_ERR_OR_ZERO(file->private_data);
 }
 
 static int copy_release(struct inode *inode, struct file *file)
