@@ -44,7 +44,7 @@ sections() {
 }
 
 @test "a kallsyms that the kernel may read gives the same symbols as ever" {
-	same <(grep ' vmlinux ' real.symbols) <(grep ' vmlinux ' iter.symbols)
+	same <(awk '$5 == "vmlinux"' real.symbols) <(awk '$5 == "vmlinux"' iter.symbols)
 }
 
 @test "freed memory between _einittext and _stext is not taken for text" {

@@ -12,7 +12,7 @@ setup_file() {
 # gave_back BEFORE AFTER: the kernel's count fell by at least the core's rows.
 gave_back() {
 	local rows
-	rows=$(table symbols before | grep ' vmlinux ' | wc -c)
+	rows=$(table symbols before | awk '$5 == "vmlinux"' | wc -c)
 	echo "$(<"kib.$1") KiB, then $(<"kib.$2") KiB, with $rows bytes of rows"
 	((($(<"kib.$1") - $(<"kib.$2")) * 1024 >= rows))
 }
