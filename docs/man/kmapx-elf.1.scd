@@ -25,8 +25,9 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 
 *--code*
 	Add the live code of the core and the modules. Data is never added.
-	On arm64 the boot header is left as zeros. So is KVM's hypervisor code,
-	unless the kmapx module says that KVM is not protected.
+	What comes before *\_stext* on arm64 and riscv64 is left as zeros. So is
+	arm64's hypervisor code, unless the kmapx module says that KVM is not
+	protected.
 
 *--unwind*
 	Add .debug_frame, made from the ORC tables of x86-64.

@@ -88,6 +88,12 @@ static void other_machines_have_no_holes(void **state)
 	check_read(EM_X86_64, "", STEXT HYP_START HYP_END, "abcdefgh");
 }
 
+static void code_before_text_is_left_out_only_if_kcore_lacks_it(void **state)
+{
+	check_read(EM_RISCV, "", ROW(1003, _text), "...defgh");
+	check_read(EM_RISCV, "", ROW(1003, _text), "abcdefgh");
+}
+
 /* perf has one map for the core, and RISC-V 5.10 has its init memory within that. */
 static void what_lies_between_two_regions_of_text_is_not_read(void **state)
 {
@@ -116,6 +122,7 @@ int main(void)
 		cmocka_unit_test(arm64_skips_the_header_and_a_hypervisor_that_may_be_protected),
 		cmocka_unit_test(a_hole_with_an_unlisted_edge_runs_to_that_end_of_the_text),
 		cmocka_unit_test(other_machines_have_no_holes),
+		cmocka_unit_test(code_before_text_is_left_out_only_if_kcore_lacks_it),
 		cmocka_unit_test(what_lies_between_two_regions_of_text_is_not_read),
 		cmocka_unit_test(one_byte_in_a_hole_is_an_overlap),
 	};

@@ -140,6 +140,21 @@ static u64 marker(const void *map, const char *name)
 	return symbol ? symbol->address : 0;
 }
 
+static struct kmapx_holes find_holes(const struct kmapx_kcore *kcore, const struct kmapx_map *map,
+				     const struct kmapx_region *range)
+{
+	struct kmapx_holes holes = { 0 };
+
+	if (range->owner->class != KMAPX_OWNER_VMLINUX)
+		return holes;
+	if (kcore->machine == EM_AARCH64)
+		return kmapx_holes_arm64(kmapx_kcore_skips_hypervisor(kcore, map), marker, map);
+	/* The file has the image from _text on, and RISC-V's boot code comes before that. */
+	if (!segment_at(kcore, range->start))
+		holes.header.end = marker(map, "_text");
+	return holes;
+}
+
 static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
 {
 	return value < low ? low : value > high ? high : value;
@@ -158,10 +173,8 @@ int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_ma
 			  const struct kmapx_region *range, uint8_t *to, struct kmapx_error *error)
 {
 	const struct kmapx_region *region;
-	struct kmapx_holes holes = { 0 };
+	const struct kmapx_holes holes = find_holes(kcore, map, range);
 
-	if (kcore->machine == EM_AARCH64 && range->owner->class == KMAPX_OWNER_VMLINUX)
-		holes = kmapx_holes_arm64(kmapx_kcore_skips_hypervisor(kcore, map), marker, map);
 	memset(to, 0, range->size);
 	kmapx_array_for_each(region, &map->regions) {
 		/* In order: the header, code from @first, the hypervisor from @skip, code from
