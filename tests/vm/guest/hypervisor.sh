@@ -6,10 +6,6 @@
 use_extra perf
 cat /proc/kallsyms >kallsyms
 
-address() {
-	awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
-}
-
 # read_code with|without
 read_code() {
 	attempt "$1.elf" kmapx-elf --code --no-modules -o "$1.syms"

@@ -42,6 +42,22 @@ await() {
 	return 1
 }
 
+# address NAME: from the copy of kallsyms that the script has left in /out.
+address() {
+	awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
+}
+
+# set_kprobes: at each "NAME+OFFSET" on standard input where the kernel allows one.
+# tracefs must be mounted. They patch the code, and record nothing.
+set_kprobes() {
+	local place
+	while read -r place; do
+		echo "p $place" 2>/dev/null >>/sys/kernel/tracing/kprobe_events || true
+	done
+	echo 0 >/sys/kernel/tracing/tracing_on
+	echo 1 >/sys/kernel/tracing/events/kprobes/enable
+}
+
 # save_system DIR: what the kernel itself says, in the shape of a sosreport.
 save_system() {
 	mkdir -p "$1/proc" "$1/sys/kernel"

@@ -34,11 +34,9 @@ vmalloc_kib >kib.pressed
 cat "$TABLES/symbols" >unprobed
 awk '$5 == "vmlinux" && $7 == "code" && $4 ~ /^vfs_/ { print $4, $2 }' unprobed | while read -r name size; do
 	for back in 2 4 6; do
-		echo "p $name+$((size - back))" 2>/dev/null >>$tracing/kprobe_events || true
+		echo "$name+$((size - back))"
 	done
-done
-echo 0 >$tracing/tracing_on
-echo 1 >$tracing/events/kprobes/enable
+done | set_kprobes
 echo 2 >/proc/sys/vm/drop_caches
 cat "$TABLES/snapshot" >probed
 cat "$TABLES/modules" >probed.modules

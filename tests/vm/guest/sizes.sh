@@ -6,10 +6,6 @@
 
 tracing=/sys/kernel/tracing
 
-address() {
-	awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
-}
-
 # dump FILE FIRST-SYMBOL LAST-SYMBOL
 dump() {
 	[ -z "$(address "$2")" ] || kcoredump "$(address "$2")" "$(address "$3")" >"$1"
@@ -29,14 +25,8 @@ save quiet
 
 # Probes at the start of one global function in 150, and on instructions within them.
 mount -t tracefs none $tracing
-awk '$3 == "_etext" { exit } $2 == "T" && $3 !~ /^_/ && ++n % 150 == 0 { print $3 }' kallsyms |
-	while read -r name; do
-		for offset in 0 9 12; do
-			echo "p $name+$offset" 2>/dev/null >>$tracing/kprobe_events || true
-		done
-	done
-echo 0 >$tracing/tracing_on
-echo 1 >$tracing/events/kprobes/enable
+awk '$3 == "_etext" { exit } $2 == "T" && $3 !~ /^_/ && ++n % 150 == 0 { print $3 "+0\n" $3 "+9\n" $3 "+12" }' kallsyms |
+	set_kprobes
 cat /sys/kernel/debug/kprobes/list >kprobes
 echo function >$tracing/current_tracer
 cat $tracing/current_tracer >tracer
