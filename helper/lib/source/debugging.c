@@ -8,11 +8,8 @@ static int read_bytes(struct kmapx_bytes *to, const struct kmapx_kcore *kcore, u
 		      size_t size, struct kmapx_error *error)
 {
 	uint8_t *at = kmapx_bytes_extend(to, size);
-	int err = at ? kmapx_kcore_read(kcore, address, at, size, error) : kmapx_fail_memory(error);
 
-	if (err)
-		kmapx_bytes_deinit(to);
-	return err;
+	return at ? kmapx_kcore_read(kcore, address, at, size, error) : kmapx_fail_memory(error);
 }
 
 static int read_region(struct kmapx_bytes *to, const struct kmapx_kcore *kcore,

@@ -177,8 +177,7 @@ int kmapx_kcore_read_code(const struct kmapx_kcore *kcore, const struct kmapx_ma
 
 	memset(to, 0, range->size);
 	kmapx_array_for_each(region, &map->regions) {
-		/* In order: the header, code from @first, the hypervisor from @skip, code from
-		 * @resume. */
+		/* Code runs from @first to @skip, and from @resume to the end. */
 		uint64_t end = region->start + region->size;
 		uint64_t first = clamp(holes.header.end, region->start, end);
 		uint64_t skip = clamp(holes.hypervisor.start, first, end);
