@@ -174,21 +174,32 @@ static inline void *const *kmapx_module_its_pages(const struct module *mod, int 
 #endif
 }
 
-/* CONFIG_SLS was renamed in 6.9. */
-#define KMAPX_TRAPS_AFTER_JUMPS (IS_ENABLED(CONFIG_MITIGATION_SLS) || IS_ENABLED(CONFIG_SLS))
+/* x86's options got their prefix in 6.9. */
+#define KMAPX_MITIGATION(name) (IS_ENABLED(CONFIG_MITIGATION_##name) || IS_ENABLED(CONFIG_##name))
 
-/* In 6.4 ORC got types of its own, and "undefined" became one of them. */
-#ifdef CONFIG_X86_64
-#include <asm/orc_types.h>
-#include <asm/unwind_hints.h>
-#ifdef ORC_TYPE_UNDEFINED
-#define KMAPX_ORC_TYPE_CALL ORC_TYPE_CALL
-#define kmapx_orc_is_undefined(entry) ((entry)->type == ORC_TYPE_UNDEFINED)
+/* The option was renamed in 6.18. */
+#define KMAPX_KCFI (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
+
+/* An option since 6.2. Before that, the compilers chose 16 for x86-64. */
+#if defined(CONFIG_FUNCTION_ALIGNMENT) && CONFIG_FUNCTION_ALIGNMENT
+#define KMAPX_FUNCTION_ALIGNMENT CONFIG_FUNCTION_ALIGNMENT
 #else
-#define KMAPX_ORC_TYPE_CALL UNWIND_HINT_TYPE_CALL
-#define kmapx_orc_is_undefined(entry) ((entry)->sp_reg == ORC_REG_UNDEFINED && !(entry)->end)
+#define KMAPX_FUNCTION_ALIGNMENT (IS_ENABLED(CONFIG_X86_64) ? 16 : 4)
 #endif
+
+/* ppc64's out-of-line ftrace stubs: 6.13. Four instructions, perhaps after a pointer. */
+#define KMAPX_FTRACE_STUB_SIZE (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 24 : 16)
+
+static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module *mod)
+{
+	struct kmapx_region area = { .kind = KMAPX_TEXT };
+
+#ifdef KMAPX_HAVE_PPC_FTRACE_STUBS
+	area.start = (unsigned long)mod->arch.ool_stubs;
+	area.size = (unsigned long)mod->arch.ool_stub_count * KMAPX_FTRACE_STUB_SIZE;
 #endif
+	return area;
+}
 
 /* arm64's protected KVM: 5.11. A kernel that has no way to say counts as running it. */
 #ifdef KMAPX_HAVE_PROTECTED_KVM_TEST

@@ -93,7 +93,8 @@ static void load_destroy(struct load *load)
 
 /*
  * The list's head is not exported, so the walk starts at ourselves and passes
- * through it. A real module's kobject points back at the module.
+ * through it. A real module's kobject points back at the module, once it is in
+ * sysfs. Until then it is passed over: its load could fail with no notification.
  */
 static const struct module *next_module(const struct module *mod)
 {

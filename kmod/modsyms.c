@@ -150,5 +150,9 @@ int kmapx_modsyms_read(struct kmapx_symtab *symtab, const struct kmapx_owner *ow
 {
 	int err = copy_symbols(symtab, owner, mod, set);
 
-	return err || set == KMAPX_INIT_SYMBOLS ? err : kmapx_arch_stubs(symtab, owner);
+	if (!err && set != KMAPX_INIT_SYMBOLS)
+		err = kmapx_arch_stubs(symtab, owner, mod);
+	if (!err && owner->has_init)
+		err = kmapx_arch_init_stubs(symtab, owner);
+	return err;
 }

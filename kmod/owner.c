@@ -93,21 +93,43 @@ void kmapx_symtab_sort(struct kmapx_symtab *symtab)
 	}
 }
 
-/* The function that starts at @address, among the first @count symbols, which are sorted. */
-const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
-				     unsigned long address)
+/* The index of the first symbol at or above @address, among the first @count. */
+static size_t first_from(const struct kmapx_symtab *symtab, size_t count, unsigned long address)
 {
-	const struct kmapx_symbol *at = symtab->symbols.at;
 	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (at[middle].address < address)
+		if (symtab->symbols.at[middle].address < address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
+	return low;
+}
+
+/* The name of the function that @address is in, or NULL. The first @count must be sorted. */
+const char *kmapx_symtab_function_around(const struct kmapx_symtab *symtab, size_t count,
+					 unsigned long address)
+{
+	const struct kmapx_symbol *at = symtab->symbols.at;
+	size_t i = first_from(symtab, count, address + 1);
+
+	while (i && at[i - 1].kind != KMAPX_FUNC)
+		i--;
+	if (!i || address - at[i - 1].address >= at[i - 1].size)
+		return NULL;
+	return kmapx_symtab_function_at(symtab, count, at[i - 1].address);
+}
+
+/* The function that starts at @address, among the first @count symbols, which are sorted. */
+const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
+				     unsigned long address)
+{
+	const struct kmapx_symbol *at = symtab->symbols.at;
+	size_t low = first_from(symtab, count, address);
+
 	for (; low < count && at[low].address == address; low++)
 		if (at[low].kind == KMAPX_FUNC)
 			return kmapx_symbol_name(symtab, &at[low]);

@@ -78,6 +78,8 @@ struct kmapx_symbol {
 /* A PLT slot, which becomes a symbol once its target has a name. */
 struct kmapx_stub {
 	unsigned long address, size, target;
+	/* It is no PLT slot, but traces the function that holds @target. */
+	bool for_ftrace;
 };
 
 struct kmapx_symtab {
@@ -148,6 +150,8 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, co
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
 const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
 				     unsigned long address);
+const char *kmapx_symtab_function_around(const struct kmapx_symtab *symtab, size_t count,
+					 unsigned long address);
 u64 kmapx_symtab_digest(const struct kmapx_symtab *symtab);
 unsigned long kmapx_symtab_marker(const struct kmapx_symtab *symtab, const char *name);
 

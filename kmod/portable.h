@@ -19,6 +19,11 @@ typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
+
+/* glibc has it, and musl does not. */
+#ifndef __always_inline
+#define __always_inline inline
+#endif
 #endif
 
 #endif

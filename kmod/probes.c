@@ -41,6 +41,15 @@ MODULE_FIELD(arch.its_pages.pages);
 MODULE_FIELD(arch.trampolines_start);
 #endif
 
+#ifdef PROBE_PPC_FTRACE_STUBS
+#include <linux/ftrace.h>
+MODULE_FIELD(arch.ool_stub_count);
+/* The instructions end the stub, and at most one pointer precedes them. */
+static_assert(offsetof(struct ftrace_ool_stub, insn) ==
+	      8 * IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS));
+static_assert(sizeof(struct ftrace_ool_stub) == offsetof(struct ftrace_ool_stub, insn) + 16);
+#endif
+
 #ifdef PROBE_PROTECTED_KVM_TEST
 #include <asm/virt.h>
 FUNCTION(is_protected_kvm_enabled);

@@ -6,15 +6,12 @@
 #include "compat.h"
 #include "extent/extent.h"
 #include "holes.h"
-#include "orc.h"
 #include "sizes.h"
 
 struct sweep {
 	const struct kmapx_symtab *symtab;
 	struct kmapx_holes holes;
-	struct kmapx_orc *orc;
 	u8 bytes[KMAPX_EXTENT_MAX];
-	struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
 };
 
 static const char *name_at(const void *symbols, u64 address)
@@ -38,21 +35,22 @@ static struct kmapx_holes find_holes(const struct kmapx_symtab *symtab)
 
 static u32 measure(struct sweep *sweep, const struct kmapx_symbol *symbol)
 {
+	const struct kmapx_symtab *symtab = sweep->symtab;
 	struct kmapx_code code = {
+		.name = kmapx_symbol_name(symtab, symbol),
 		.address = symbol->address,
 		.bytes = sweep->bytes,
 		.size = symbol->size,
-		.rows = sweep->rows,
-		.traps_after_jumps = KMAPX_TRAPS_AFTER_JUMPS,
+		.codegen = &kmapx_codegen,
+		.image_end = symtab->symbols.at[symtab->symbols.count - 1].address,
 		.name_at = name_at,
-		.symbols = sweep->symtab,
+		.symbols = symtab,
 	};
 
 	if (!symbol->size || symbol->size > KMAPX_EXTENT_MAX ||
 	    kmapx_holes_overlap(&sweep->holes, symbol->address, symbol->size) ||
 	    copy_from_kernel_nofault(sweep->bytes, (void *)symbol->address, symbol->size))
 		return KMAPX_EXTENT_UNKNOWN;
-	kmapx_orc_add_rows(sweep->orc, &code);
 	return KMAPX_EXTENT_RULE(&code);
 }
 
@@ -88,8 +86,7 @@ int kmapx_sizes_refine(struct kmapx_symtab *symtab)
 		return -ENOMEM;
 	sweep->symtab = symtab;
 	sweep->holes = find_holes(symtab);
-	err = kmapx_orc_create(symtab, &sweep->orc) ?: refine_all(sweep, symtab);
-	kvfree(sweep->orc);
+	err = refine_all(sweep, symtab);
 	kvfree(sweep);
 	return err;
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names each PLT slot "target@plt", or "0xADDRESS@plt" if its target is gone. */
+/*
+ * Names each PLT slot "target@plt", and each of ppc64's ftrace stubs "function@ftrace".
+ * An address stands in for a name that is not known.
+ */
 #include <linux/kallsyms.h>
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
@@ -8,8 +11,9 @@
 #include "loads.h"
 #include "stubs.h"
 
-#define SUFFIX "@plt"
-#define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(SUFFIX))
+#define PLT_SUFFIX "@plt"
+#define FTRACE_SUFFIX "@ftrace"
+#define NAME_SIZE (KSYM_SYMBOL_LEN + sizeof(FTRACE_SUFFIX))
 
 /*
  * A slot may lead to the module's own init code, whose address is reused once
@@ -30,6 +34,21 @@ static bool name_import(const struct kmapx_owner *owner, unsigned long target, c
 		return false;
 	*offset = '\0';
 	return true;
+}
+
+/* Returns the name's length. The module's own symbols are the first @count. */
+static size_t name_stub(const struct kmapx_owner *owner, size_t count,
+			const struct kmapx_stub *stub, char *name)
+{
+	const char *own = stub->for_ftrace ?
+				  kmapx_symtab_function_around(owner->symtab, count, stub->target) :
+				  kmapx_symtab_function_at(owner->symtab, count, stub->target);
+
+	if (own)
+		strscpy(name, own, KSYM_SYMBOL_LEN);
+	else if (stub->for_ftrace || !name_import(owner, stub->target, name))
+		snprintf(name, NAME_SIZE, "0x%lx", stub->target);
+	return strlcat(name, stub->for_ftrace ? FTRACE_SUFFIX : PLT_SUFFIX, NAME_SIZE);
 }
 
 int kmapx_stubs_name(struct kmapx_owner *owner)
@@ -54,13 +73,8 @@ int kmapx_stubs_name(struct kmapx_owner *owner)
 			.kind = KMAPX_STUB,
 			.basis = KMAPX_BASIS_KERNEL,
 		};
-		const char *own = kmapx_symtab_function_at(symtab, count, stub->target);
 
-		if (own)
-			strscpy(name, own, KSYM_SYMBOL_LEN);
-		else if (!name_import(owner, stub->target, name))
-			snprintf(name, NAME_SIZE, "0x%lx", stub->target);
-		err = kmapx_symtab_add(symtab, symbol, name, strlcat(name, SUFFIX, NAME_SIZE));
+		err = kmapx_symtab_add(symtab, symbol, name, name_stub(owner, count, stub, name));
 		if (err)
 			break;
 		cond_resched();

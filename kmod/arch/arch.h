@@ -9,7 +9,10 @@
 int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod);
 
 /* Adds the PLT slots in use to @symtab->stubs. */
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner);
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+		     const struct module *mod);
+/* Adds those in init memory. */
+int kmapx_arch_init_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner);
 
 #define KMAPX_SLOT_MAX 40
 
@@ -18,9 +21,14 @@ struct kmapx_slot_format {
 	/* Where the slot at @address leads, given a copy of it; 0 if it is unused. */
 	unsigned long (*target)(const struct kmapx_owner *owner, const void *copy,
 				unsigned long address);
+	/* See struct kmapx_stub. */
+	bool for_ftrace;
 };
 
 int kmapx_slots_scan(struct kmapx_symtab *symtab, const struct kmapx_owner *owner, const char *name,
 		     const struct kmapx_slot_format *format);
+int kmapx_slots_scan_range(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+			   unsigned long start, unsigned long size,
+			   const struct kmapx_slot_format *format);
 
 #endif

@@ -21,8 +21,15 @@ static unsigned long plt_target(const struct kmapx_owner *owner, const void *cop
 
 static const struct kmapx_slot_format plt = { 12, plt_target };
 
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner)
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+		     const struct module *mod)
 {
 	return kmapx_slots_scan(symtab, owner, ".plt", &plt) ?:
 		       kmapx_slots_scan(symtab, owner, ".text.ftrace_trampoline", &plt);
+}
+
+int kmapx_arch_init_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner)
+{
+	return kmapx_slots_scan(symtab, owner, ".init.plt", &plt) ?:
+		       kmapx_slots_scan(symtab, owner, ".init.text.ftrace_trampoline", &plt);
 }

@@ -23,7 +23,8 @@ static unsigned long plt_target(const struct kmapx_owner *owner, const void *cop
 
 static const struct kmapx_slot_format plt = { 12, plt_target };
 
-int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner)
+int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
+		     const struct module *mod)
 {
 	return kmapx_slots_scan(symtab, owner, ".plt", &plt);
 }

@@ -12,31 +12,37 @@
 #define KMAPX_EXTENT_UNKNOWN 0
 /* A longer gap is not read. */
 #define KMAPX_EXTENT_MAX 0x40000
-#define KMAPX_EXTENT_ROWS_MAX 0x1000
 
-enum kmapx_frame {
-	/* No unwind data: padding, or code that nothing reaches. */
-	KMAPX_FRAME_NONE,
-	/* Only the return address is on the stack, as when a function starts. */
-	KMAPX_FRAME_EMPTY,
-	KMAPX_FRAME_OTHER,
+/* How the kernel's compiler was told to lay out code. ../codegen.c fills it in. */
+struct kmapx_codegen {
+	/* Functions start at a multiple of this power of two. */
+	u8 alignment;
+	/* Room for patching lies before a function: NOPs on x86, and elsewhere a pointer. */
+	bool has_prefixes;
+	/* kCFI's hash of its type lies before a function that can be called indirectly. */
+	bool type_hashes;
+	/* The compiler was clang. */
+	bool llvm;
+	/* x86: returns were compiled as jumps to a thunk. */
+	bool return_thunks;
+	/* x86: indirect jumps were compiled as jumps to retpolines. */
+	bool retpolines;
+	/* x86: some jumps to thunks have a prefix, to make room for patching. */
+	bool thunk_prefix;
+	/* x86: a trap follows each return and indirect jump, against speculation. */
+	bool traps_after_jumps;
 };
 
-/* It holds from its offset to the next row's. */
-struct kmapx_unwind_row {
-	u32 offset;
-	enum kmapx_frame frame;
-};
+extern const struct kmapx_codegen kmapx_codegen;
 
 struct kmapx_code {
+	const char *name;
 	u64 address;
 	const u8 *bytes;
 	u32 size;
-	/* Added by kmapx_code_add_row(). Empty without unwind tables. */
-	struct kmapx_unwind_row *rows;
-	u32 nr_rows;
-	/* The compiler put a trap after each indirect jump, against speculation. */
-	bool traps_after_jumps;
+	const struct kmapx_codegen *codegen;
+	/* The core's highest symbol. */
+	u64 image_end;
 	/* The name of a function that starts exactly at @address, or NULL. */
 	const char *(*name_at)(const void *symbols, u64 address);
 	const void *symbols;
@@ -50,26 +56,6 @@ kmapx_extent_fn kmapx_extent_powerpc;
 kmapx_extent_fn kmapx_extent_riscv;
 kmapx_extent_fn kmapx_extent_s390;
 kmapx_extent_fn kmapx_extent_x86;
-
-/*
- * Takes the table's entries in order, from the one in force at the function's
- * start. @code->rows has room for KMAPX_EXTENT_ROWS_MAX, which is too many to trust.
- */
-static inline void kmapx_code_add_row(struct kmapx_code *code, u64 address, enum kmapx_frame frame)
-{
-	u32 offset = address > code->address ? (u32)(address - code->address) : 0;
-
-	if (code->nr_rows == KMAPX_EXTENT_ROWS_MAX)
-		return;
-	if (code->nr_rows && code->rows[code->nr_rows - 1].offset >= offset) {
-		/* One section's end is the next one's start. */
-		if (frame == KMAPX_FRAME_NONE)
-			return;
-		offset = code->rows[--code->nr_rows].offset;
-	}
-	if (!code->nr_rows || code->rows[code->nr_rows - 1].frame != frame)
-		code->rows[code->nr_rows++] = (struct kmapx_unwind_row){ offset, frame };
-}
 
 static inline u16 kmapx_code_le16(const struct kmapx_code *code, u32 at)
 {

@@ -1,227 +1,293 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * x86-64: objtool gives padding no unwind data, and the ORC table describes
- * the code as compiled, whatever has been patched since. Bytes alone mislead:
- * a patched return ends in int3s that look just like the linker's fill.
+ * x86-64: a function ends with its last instruction that is no padding, which
+ * only decoding forwards can find. Two things complicate that. The kernel has
+ * patched returns and indirect jumps into shorter instructions, whose filler
+ * looks like padding. And the body of an overridden weak function stays in the
+ * image with no name, so it seems to be the tail of the function before it.
  */
 #include "extent.h"
+#include "x86_insn.h"
 
 #define INT3 0xcc
-#define PATCHED_RETURN "\xc3\xcc\xcc\xcc\xcc"
-#define JMP_REL8 0xeb
+#define ENDBR "\xf3\x0f\x1e\xfa"
 #define CALL_REL32 0xe8
-#define JMP_REL32 0xe9
-#define FUNCTION_ALIGN 16
+#define REL32_SIZE 5
+/* kCFI keeps a hash as "mov $HASH, %eax". */
+#define HASH_SIZE 5
+/* Decoding that starts within an instruction is back in step long before this many bytes. */
+#define RUN_UP 64
 
-static bool has_bytes(const struct kmapx_code *code, u32 at, const char *bytes, u32 count)
-{
-	return count <= code->size - at && !memcmp(code->bytes + at, bytes, count);
-}
-
-/* The length of the NOP at @at, in any form that gas or LLVM pads with; else 0. */
-static u32 nop_length(const struct kmapx_code *code, u32 at)
-{
-	static const struct {
-		const char *bytes;
-		u32 count;
-	} forms[] = {
-		{ "\x90", 1 },
-		{ "\x0f\x1f\x00", 3 },
-		{ "\x0f\x1f\x40\x00", 4 },
-		{ "\x0f\x1f\x44\x00\x00", 5 },
-		{ "\x0f\x1f\x80\x00\x00\x00\x00", 7 },
-		{ "\x0f\x1f\x84\x00\x00\x00\x00\x00", 8 },
-	};
-	u32 opcode = at, i;
-
-	while (opcode < code->size && (code->bytes[opcode] == 0x66 || code->bytes[opcode] == 0x2e))
-		opcode++;
-	for (i = 0; i < ARRAY_SIZE(forms); i++)
-		if (has_bytes(code, opcode, forms[i].bytes, forms[i].count))
-			return opcode - at + forms[i].count;
-	return 0;
-}
-
-/*
- * A 5-byte NOP, of a form that depends on the kernel and the CPU; or, while
- * tracing, the call that the function starts with.
- */
-static bool is_patch_site(const struct kmapx_code *code, u32 at)
-{
-	if (code->size - at >= 5 && code->bytes[at] == CALL_REL32 && code->bytes[0] == CALL_REL32)
-		return at + kmapx_code_le32(code, at + 1) == kmapx_code_le32(code, 1);
-	return nop_length(code, at) == 5;
-}
+/* An instruction, and where in the function it lies. */
+struct step {
+	u32 at, end, opcode;
+	enum x86_flow flow;
+	/* Of a relative jump or call, as an offset in the function. */
+	u64 target;
+};
 
 static bool is_aligned(const struct kmapx_code *code, u32 at)
 {
-	return (code->address + at) % FUNCTION_ALIGN == 0;
+	return !((code->address + at) & (code->codegen->alignment - 1U));
 }
 
-/* ENDBR, the NOPs that seal it, or the call to ftrace in either state. */
-static bool looks_like_entry(const struct kmapx_code *code, u32 at)
+/* Older kernels have lld fill with a mix of zeros and int3s. Returns its end, or 0 if it isn't. */
+static u32 end_of_mixed_fill(const struct kmapx_code *code, u32 at)
 {
-	return is_aligned(code, at) && (has_bytes(code, at, "\xf3\x0f\x1e\xfa", 4) ||
-					has_bytes(code, at, "\x66\x0f\x1f\x00", 4) ||
-					has_bytes(code, at, "\x0f\x1f\x40\xd6", 4) ||
-					is_patch_site(code, at) || has_bytes(code, at, "\xe8", 1));
-}
-
-static u32 skip_padding(const struct kmapx_code *code, u32 at, u32 limit)
-{
-	u32 length;
-
-	for (; at < limit; at += length) {
-		length = code->bytes[at] == INT3 ? 1 : nop_length(code, at);
-		if (!length)
-			break;
-	}
+	do {
+		if (code->bytes[at] && code->bytes[at] != INT3)
+			return 0;
+		at++;
+	} while (at < code->size && !is_aligned(code, at));
 	return at;
 }
 
-/* Whether the code before @end finishes with an indirect jump, in any state of patching. */
-static bool ends_in_indirect_jump(const struct kmapx_code *code, u32 end)
+static __always_inline struct step step_at(const struct kmapx_code *code, u32 at)
 {
-	const u8 *at = code->bytes + end;
-	const char *name;
-	u32 back;
+	struct step step = { .at = at, .end = at + 1, .flow = X86_ONWARD };
+	u32 filled = code->codegen->llvm && !code->bytes[at] ? end_of_mixed_fill(code, at) : 0;
+	struct x86_insn insn;
 
-	if (end >= 5 && at[-5] == JMP_REL32) {
-		name = code->name_at(code->symbols,
-				     code->address + end +
-					     (u64)(int)kmapx_code_le32(code, end - 4));
-		if (name)
-			return strstr(name, "__x86_indirect_");
-	}
-	/* "jmp *%reg", then what is left of the 5 or 6 bytes that it replaced. */
-	for (back = 2; back <= 5 && back <= end; back++)
-		if (at[-(int)back] == 0xff && (at[1 - (int)back] & 0xf8) == 0xe0 &&
-		    skip_padding(code, end - back + 2, end) == end)
-			return true;
-	return false;
+	if (filled)
+		return (struct step){ .at = at, .end = filled, .flow = X86_NOP };
+	/* A kprobe has left part of an instruction. Decoding falls back into step by itself. */
+	if (!x86_decode(&insn, code->bytes + at, code->size - at))
+		return step;
+	step.end = at + insn.length;
+	step.opcode = insn.opcode;
+	step.flow = x86_flow_of(&insn);
+	if (insn.is_relative)
+		step.target = step.end + (u64)x86_immediate(&insn, code->bytes + at);
+	return step;
 }
 
-/* Nothing reaches the int3 after a final jump or return, but it is the function's. */
-static u32 add_trap(const struct kmapx_code *code, u32 end)
+static bool has_bytes(const struct kmapx_code *code, u32 at, const char *bytes, u32 count)
 {
-	if (end == code->size || code->bytes[end] != INT3)
+	return at + count <= code->size && code->bytes[at] == (u8)bytes[0] &&
+	       !memcmp(code->bytes + at, bytes, count);
+}
+
+/* Rust goes through LLVM, whatever compiles the rest. */
+static bool is_llvm(const struct kmapx_code *code)
+{
+	return code->codegen->llvm || !strncmp(code->name, "_R", 2);
+}
+
+/* Whether whole NOPs and int3s fill the space from @at to @end. */
+static bool is_filled(const struct kmapx_code *code, u32 at, u32 end)
+{
+	while (at < end && at < code->size) {
+		struct step step = step_at(code, at);
+
+		if (step.flow != X86_NOP && step.flow != X86_INT3)
+			return false;
+		at = step.end;
+	}
+	return at == end;
+}
+
+/* The end of a return, as it was compiled. The kernel fills what it no longer needs with int3. */
+static u32 end_of_return(const struct kmapx_code *code, const struct step *step, u32 limit)
+{
+	const struct kmapx_codegen *codegen = code->codegen;
+	u32 size = codegen->return_thunks ? REL32_SIZE + (is_llvm(code) && codegen->thunk_prefix) :
+					    1 + codegen->traps_after_jumps;
+	u32 traps = step->end;
+
+	while (traps < limit && code->bytes[traps] == INT3)
+		traps++;
+	/* A static call's trampoline keeps room for a jump. */
+	if (!step->at && !strncmp(code->name, "__SCT__", 7) && traps < REL32_SIZE)
+		return limit >= REL32_SIZE ? REL32_SIZE : KMAPX_EXTENT_UNKNOWN;
+	/* The linker fills with int3 too, but it would go on to an aligned address. */
+	if (traps < step->at + size || !is_aligned(code, traps))
+		return traps;
+	return step->at + size;
+}
+
+/* The end of an indirect jump, or of one to a retpoline, as it was compiled. */
+static u32 end_of_indirect_jump(const struct kmapx_code *code, const struct step *step)
+{
+	const struct kmapx_codegen *codegen = code->codegen;
+	u32 start = step->at, end = step->end;
+
+	/* "jmp *%reg", perhaps after an lfence, may be what is left of a jump to a retpoline. */
+	if (codegen->retpolines && step->flow == X86_INDIRECT_JUMP) {
+		if (start >= 3 && has_bytes(code, start - 3, "\x0f\xae\xe8", 3))
+			start -= 3;
+		end = start + REL32_SIZE + (codegen->thunk_prefix && step->end - step->at == 3);
+		if (!is_filled(code, step->end, end))
+			end = step->end;
+	}
+	/* To LLVM, a jump to a retpoline is a direct one, and needs no trap. */
+	if (codegen->retpolines && is_llvm(code))
 		return end;
-	/* The linker's fill would go on to the next function. */
-	if (end + 1 < code->size && code->bytes[end + 1] != INT3 && !is_aligned(code, end + 1))
-		return end + 1;
-	return end + (code->traps_after_jumps && ends_in_indirect_jump(code, end));
+	return end + (codegen->traps_after_jumps && has_bytes(code, end, "\xcc", 1));
 }
 
-/* A static call's trampoline has no unwind data: a jump or a return, and a signature. */
-static bool is_static_call(const struct kmapx_code *code)
+/* Where the function ends, if @last is its last instruction and only padding follows to @limit. */
+static u32 end_after(const struct kmapx_code *code, const struct step *last, u32 limit)
 {
-	return code->size >= 8 && has_bytes(code, 5, "\x0f\xb9\xcc", 3) &&
-	       skip_padding(code, 8, code->size) == code->size;
+	u64 target = code->address + last->target;
+	const char *name = NULL;
+
+	if (last->flow == X86_JUMP && last->target >= code->size)
+		name = code->name_at(code->symbols, target);
+	if (last->flow == X86_RETURN ||
+	    (name && (strstr(name, "_return_thunk") || strstr(name, "__x86_return_"))))
+		return end_of_return(code, last, limit);
+	/* Against Indirect Target Selection, the kernel makes thunks beyond its image. */
+	if (last->flow == X86_INDIRECT_JUMP || (name && strstr(name, "__x86_indirect_")) ||
+	    (last->flow == X86_JUMP && target > code->image_end))
+		return end_of_indirect_jump(code, last);
+	return last->end;
 }
 
-/*
- * The body of an overridden weak function stays behind, with no name. When
- * objtool runs on the linked kernel it gets no unwind data either.
- */
-static bool hides_function(const struct kmapx_code *code, u32 from, u32 padding_end)
+/* ENDBR, the NOPs that seal it, or the call to ftrace in either state. */
+static bool looks_like_entry(const struct kmapx_code *code, const struct step *step)
 {
-	u32 at = padding_end;
-
-	/* Its first instruction may have passed for padding. */
-	while (at > from && !is_aligned(code, at))
-		at--;
-	return looks_like_entry(code, at);
+	if (has_bytes(code, step->at, ENDBR, 4) ||
+	    has_bytes(code, step->at, "\x66\x0f\x1f\x00", 4) ||
+	    has_bytes(code, step->at, "\x0f\x1f\x40\xd6", 4))
+		return true;
+	if (step->end - step->at != REL32_SIZE)
+		return false;
+	return step->flow == X86_NOP || (step->flow == X86_CALL && code->bytes[0] == CALL_REL32 &&
+					 step->target == step_at(code, 0).target);
 }
 
-/* Tries every byte as an opcode, so it can only err towards yes. */
-static bool is_jump_target(const struct kmapx_code *code, u32 target)
+/* The one-byte NOPs before a function. The kernel may have patched all but the first six. */
+static bool has_nops(const struct kmapx_code *code, u32 at)
 {
-	const u8 *bytes = code->bytes;
-	u32 at;
+	return has_bytes(code, at, "\x90\x90\x90\x90\x90\x90", 6);
+}
 
-	for (at = 0; at + 2 <= code->size; at++) {
-		if ((bytes[at] == JMP_REL8 || bytes[at] >> 4 == 7) &&
-		    at + 2 + (u32)(signed char)bytes[at + 1] == target)
+static bool uses_prefixes(const struct kmapx_code *code)
+{
+	return code->codegen->has_prefixes || code->codegen->type_hashes;
+}
+
+static bool has_prefix(const struct kmapx_code *code, u32 at)
+{
+	if (has_nops(code, at))
+		return true;
+	/* FineIBT turns the hash into a check that starts with ENDBR and a subtraction. */
+	return code->codegen->type_hashes &&
+	       (has_nops(code, at + HASH_SIZE) || has_bytes(code, at, ENDBR "\x41\x81\xea", 7) ||
+		has_bytes(code, at, ENDBR "\x2d", 5));
+}
+
+static bool may_hide_function(const struct kmapx_code *code)
+{
+	u32 alignment = code->codegen->alignment, at;
+
+	if (!uses_prefixes(code))
+		return true;
+	for (at = (u32)-code->address & (alignment - 1); at < code->size; at += alignment)
+		if (has_prefix(code, at))
 			return true;
-		/* The last opcode byte of call, jmp and jcc. */
-		if ((bytes[at] == CALL_REL32 || bytes[at] == JMP_REL32 ||
-		     (at && bytes[at - 1] == 0x0f && bytes[at] >> 4 == 8)) &&
-		    at + 5 <= code->size && at + 5 + kmapx_code_le32(code, at + 1) == target)
-			return true;
-	}
 	return false;
 }
 
-/*
- * When objtool ran on each object, such a body has unwind data. It starts
- * aligned, with an empty frame, after an exit, and nothing jumps to it.
- * Returns where the function before it ends, or 0 if row @index holds none.
- */
-static u32 end_before_hidden_function(const struct kmapx_code *code, u32 index)
+static bool may_end_function(enum x86_flow flow)
 {
-	const struct kmapx_unwind_row *row = &code->rows[index];
-	u32 limit = index + 1 < code->nr_rows ? row[1].offset : code->size;
-	u32 at = row->offset + (u32)(-(code->address + row->offset) % FUNCTION_ALIGN);
-
-	if (at == row->offset && index && row[-1].frame == KMAPX_FRAME_NONE) {
-		u32 end = row[-1].offset;
-
-		/* A lone int3 is a trap within a function. */
-		if (end && (at - end > 1 || is_patch_site(code, at)) &&
-		    skip_padding(code, end, at) == at && !is_jump_target(code, at))
-			return add_trap(code, end);
-	}
-	/* With no padding before it, only its ftrace site gives it away. */
-	for (; at < limit; at += FUNCTION_ALIGN) {
-		bool after_call = at >= 5 && at == row->offset && code->bytes[at - 5] == CALL_REL32;
-
-		/* A static call in a block that only a static key reaches, and a jump back. */
-		if (is_patch_site(code, at) && has_bytes(code, at + 5, "\xeb", 1))
-			continue;
-
-		if (at >= 5 && (after_call || has_bytes(code, at - 5, PATCHED_RETURN, 5)) &&
-		    is_patch_site(code, at) && !is_jump_target(code, at))
-			return at;
-	}
-	return 0;
+	return flow == X86_CALL || flow >= X86_JUMP;
 }
 
-/* With no unwind data, only a long NOP is proof of padding. */
-static u32 trim_long_nops(const struct kmapx_code *code)
-{
-	u32 at = code->size > FUNCTION_ALIGN ? code->size - FUNCTION_ALIGN + 1 : 1;
+/* What is known of the code so far. */
+struct scan {
+	/* The last instruction that is no padding. */
+	struct step last;
+	/* The farthest that a jump goes. */
+	u32 reach;
+	/* Where a nameless function seems to start, or 0; and where ours ends if so. */
+	u32 hidden, end;
+	/* Whether our function has saved a register. */
+	bool pushed;
+	/* Whether the nameless one has, which a function does before it calls another. */
+	bool hidden_pushed, hidden_called;
+};
 
-	for (; at < code->size && is_aligned(code, code->size); at++)
-		if (nop_length(code, at) > 5 && skip_padding(code, at, code->size) == code->size)
-			return at;
-	return KMAPX_EXTENT_UNKNOWN;
+/* Whether a function could start at @step, which is aligned, and which no jump so far reaches. */
+static bool may_start_function(const struct kmapx_code *code, const struct scan *scan,
+			       const struct step *step)
+{
+	bool padded;
+
+	if (uses_prefixes(code))
+		return has_prefix(code, step->at);
+	padded = end_after(code, &scan->last, step->at) < step->at;
+	/*
+	 * Most calls return, and the NOP of a static key may follow. In a function that has
+	 * saved registers, follow() will find that out when they are restored.
+	 */
+	if ((scan->last.flow == X86_CALL || scan->last.flow == X86_TRAP) && !scan->pushed)
+		return padded && looks_like_entry(code, step);
+	return padded || looks_like_entry(code, step);
+}
+
+/*
+ * Static keys and fault handlers lead to code that no jump seems to reach. It shows
+ * that it is no function of its own by jumping back, or by restoring our registers.
+ */
+static void follow(const struct kmapx_code *code, struct scan *scan, const struct step *step)
+{
+	if ((step->flow == X86_JUMP || step->flow == X86_BRANCH) && step->target < code->size) {
+		if (step->target > scan->reach)
+			scan->reach = (u32)step->target;
+		if (step->target && step->target < scan->hidden)
+			scan->hidden = 0;
+	} else if ((step->opcode & ~7U) == X86_PUSH) {
+		scan->pushed = true;
+		scan->hidden_pushed |= !scan->hidden_called;
+	} else if (step->flow == X86_CALL) {
+		/* The call to ftrace comes first of all, or after an ENDBR. */
+		scan->hidden_called |= step->at > scan->hidden + 4;
+	} else if (((step->opcode & ~7U) == X86_POP || step->opcode == X86_LEAVE) &&
+		   !scan->hidden_pushed) {
+		scan->hidden = 0;
+	}
+	scan->last = *step;
+}
+
+static struct scan scan_from(const struct kmapx_code *code, u32 at)
+{
+	struct scan scan = { 0 };
+	struct step step;
+
+	for (; at < code->size; at = step.end) {
+		step = step_at(code, at);
+		if (may_end_function(scan.last.flow) && is_aligned(code, at) && !scan.hidden &&
+		    scan.reach < scan.last.end && may_start_function(code, &scan, &step)) {
+			scan.hidden = at;
+			/* A prefix is proof enough. */
+			scan.hidden_pushed = code->codegen->has_prefixes;
+			scan.hidden_called = false;
+			scan.end = end_after(code, &scan.last, at);
+		}
+		if (step.flow != X86_NOP && step.flow != X86_INT3)
+			follow(code, &scan, &step);
+	}
+	return scan;
 }
 
 u32 kmapx_extent_x86(const struct kmapx_code *code)
 {
-	const struct kmapx_unwind_row *last;
-	u32 i, end;
+	struct scan scan;
+	u32 start = 0;
 
-	if (is_static_call(code))
-		return 8;
-	/* A bare return is a slot in a table that a hypervisor fills in. */
-	if (has_bytes(code, 0, "\xc3\xcc\xcc", 3) && code->nr_rows > 1 && code->rows[1].offset == 1)
+	/* A bare return in a wide slot is part of a table that a hypervisor fills in. */
+	if (code->size >= 32 && step_at(code, 0).flow == X86_RETURN && code->bytes[31] == INT3 &&
+	    is_filled(code, 1, 32))
 		return KMAPX_EXTENT_UNKNOWN;
-	if (!code->nr_rows || code->nr_rows == KMAPX_EXTENT_ROWS_MAX)
-		return KMAPX_EXTENT_UNKNOWN;
-	for (i = 0; i < code->nr_rows; i++) {
-		end = code->rows[i].frame == KMAPX_FRAME_EMPTY ?
-			      end_before_hidden_function(code, i) :
-			      0;
-		if (end)
-			return end;
-	}
-
-	last = &code->rows[code->nr_rows - 1];
-	if (last->frame != KMAPX_FRAME_NONE)
-		return code->size;
-	end = skip_padding(code, last->offset, code->size);
-	if (last->offset && (end == code->size || hides_function(code, last->offset, end)))
-		return add_trap(code, last->offset);
-	return end < code->size ? trim_long_nops(code) : KMAPX_EXTENT_UNKNOWN;
+	/* To save time, read only the end, where that can hold all the evidence. */
+	if (code->size > 2 * RUN_UP && !may_hide_function(code))
+		start = code->size - 2 * RUN_UP;
+	scan = scan_from(code, start);
+	if (start && (scan.last.at < start + RUN_UP || !may_end_function(scan.last.flow)))
+		scan = scan_from(code, 0);
+	if (scan.hidden)
+		return scan.end;
+	return may_end_function(scan.last.flow) ? end_after(code, &scan.last, code->size) :
+						  KMAPX_EXTENT_UNKNOWN;
 }

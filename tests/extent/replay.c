@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * replay SNAPSHOT TEXT [ORC-IPS ORC-ENTRIES]
+ * replay SNAPSHOT TEXT BYTE...
  * Runs the module's extent rules on text dumped from a guest, and prints the
- * symbols table that results. Set TRAPS=0 for an x86 kernel built without SLS.
+ * symbols table that results. The BYTEs are those of the module's kmapx_codegen.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -13,7 +13,6 @@
 #include "../../kmod/extent/extent.h"
 #include "source/source.h"
 #include "table/table.h"
-#include "unwind/orc.h"
 
 static const uint8_t *read_file(const char *path, size_t *size)
 {
@@ -37,43 +36,6 @@ static uint64_t address_of(const struct kmapx_map *map, const char *name)
 	if (!symbol)
 		errx(1, "the snapshot has no %s", name);
 	return symbol->address;
-}
-
-static void read_orc(struct kmapx_orc *orc, const struct kmapx_map *map, char **paths)
-{
-	struct kmapx_orc_table table = { .ips_address = address_of(map, "__start_orc_unwind_ip") };
-	struct kmapx_orc_layout layout;
-	struct kmapx_error error;
-
-	table.ips = read_file(paths[0], &table.count);
-	table.entries = read_file(paths[1], &table.count);
-	table.count /= KMAPX_ORC_ENTRY_SIZE;
-	if (kmapx_orc_detect(&table, &layout, &error) ||
-	    kmapx_orc_add(orc, &table, &layout, &error))
-		errx(1, "%s", error.message);
-	kmapx_orc_sort(orc);
-}
-
-/* Functions come in order, so @next only moves forwards. */
-static void set_rows(struct kmapx_code *code, const struct kmapx_orc *orc, size_t *next)
-{
-	static struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
-	const struct kmapx_orc_row *at = orc->rows.at;
-
-	while (*next + 1 < orc->rows.count && at[*next + 1].address <= code->address)
-		++*next;
-	code->rows = rows;
-	for (size_t i = *next; i < orc->rows.count && at[i].address < code->address + code->size;
-	     i++) {
-		bool empty = at[i].type == KMAPX_ORC_CALL && at[i].sp_register == KMAPX_ORC_SP &&
-			     at[i].sp_offset == 8;
-
-		if (at[i].type == KMAPX_ORC_UNDEFINED)
-			kmapx_code_add_row(code, at[i].address, KMAPX_FRAME_NONE);
-		else
-			kmapx_code_add_row(code, at[i].address,
-					   empty ? KMAPX_FRAME_EMPTY : KMAPX_FRAME_OTHER);
-	}
 }
 
 /* The first core symbol at or above @address. */
@@ -123,31 +85,32 @@ static kmapx_extent_fn *rule_for(const char *arch)
 
 int main(int argc, char **argv)
 {
-	const char *traps = getenv("TRAPS");
-	struct kmapx_orc orc = { 0 };
+	struct kmapx_codegen codegen;
 	struct kmapx_symbol *symbol;
 	struct kmapx_error error;
 	struct kmapx_map *map;
-	size_t size, next = 0;
+	size_t size;
 	kmapx_extent_fn *rule;
 	const uint8_t *text;
 	uint64_t start;
 
-	if (argc != 3 && argc != 5)
-		errx(2, "usage: replay SNAPSHOT TEXT [ORC-IPS ORC-ENTRIES]");
+	if (argc != 3 + sizeof(codegen))
+		errx(2, "usage: replay SNAPSHOT TEXT BYTE...");
+	for (size_t i = 0; i < sizeof(codegen); i++)
+		((u8 *)&codegen)[i] = (u8)strtoul(argv[3 + i], NULL, 0);
 	if (kmapx_source_load(&(struct kmapx_source){ .from = argv[1], .no_refine = true }, &map,
 			      &error))
 		errx(1, "%s", error.message);
 	text = read_file(argv[2], &size);
 	start = address_of(map, "_stext");
 	rule = rule_for(map->kernel.arch);
-	if (argc == 5)
-		read_orc(&orc, map, argv + 3);
 
 	kmapx_array_for_each(symbol, &map->symbols) {
 		struct kmapx_code code = {
 			.address = symbol->address,
-			.traps_after_jumps = !traps || traps[0] != '0',
+			.codegen = &codegen,
+			.name = symbol->name,
+			.image_end = first_from(map, UINT64_MAX)[-1].address,
 			.name_at = name_at,
 			.symbols = map,
 		};
@@ -160,7 +123,6 @@ int main(int argc, char **argv)
 		if (symbol->size <= KMAPX_EXTENT_MAX) {
 			code.bytes = text + (symbol->address - start);
 			code.size = (u32)symbol->size;
-			set_rows(&code, &orc, &next);
 			extent = rule(&code);
 		}
 		symbol->basis = extent == KMAPX_EXTENT_UNKNOWN ? KMAPX_BASIS_GAP : KMAPX_BASIS_CODE;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every architecture's rule, on any bytes and unwind rows. */
+/* Every architecture's rule and the x86 decoder, on any bytes and any compiler's settings. */
 #include "../../kmod/extent/extent.h"
+#include "../../kmod/extent/x86_insn.h"
 #include "fuzz.h"
 
 static const char *name_at(const void *symbols, u64 address)
@@ -11,28 +12,47 @@ static const char *name_at(const void *symbols, u64 address)
 	return names[address % ARRAY_SIZE(names)];
 }
 
-/* The first byte gives the flags and the number of rows, which take two bytes each. */
+/* An instruction is the same with nothing after it, and is none with its last byte cut off. */
+static void check_decoder(const u8 *bytes, u32 size)
+{
+	struct x86_insn insn, alone;
+
+	if (!x86_decode(&insn, bytes, size))
+		return;
+	if (!insn.length || insn.length > size || insn.length > X86_LENGTH_MAX ||
+	    !x86_decode(&alone, bytes, insn.length) || alone.length != insn.length ||
+	    x86_decode(&alone, bytes, insn.length - 1))
+		abort();
+}
+
+/* The first two bytes give the settings and the address. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static kmapx_extent_fn *const rules[] = { kmapx_extent_arm64, kmapx_extent_powerpc,
 						  kmapx_extent_riscv, kmapx_extent_s390,
 						  kmapx_extent_x86 };
-	static struct kmapx_unwind_row rows[KMAPX_EXTENT_ROWS_MAX];
-	size_t header = size ? 1 + 2 * (size_t)(data[0] & 7) : 0;
-	struct kmapx_code code = { .rows = rows, .name_at = name_at };
-	u64 address;
+	struct kmapx_codegen codegen;
+	struct kmapx_code code;
 
-	if (size <= header)
+	if (size <= 2)
 		return 0;
-	code.address = address = 0xffffffff81000000 + (data[0] >> 4);
-	code.traps_after_jumps = data[0] & 8;
-	code.bytes = data + header;
-	code.size = (u32)(size - header);
-	for (size_t at = 1; at < header; at += 2) {
-		if (address < code.address + code.size)
-			kmapx_code_add_row(&code, address, (enum kmapx_frame)(data[at] % 3));
-		address += data[at + 1];
-	}
+	codegen = (struct kmapx_codegen){ .alignment = (u8)(1 << (data[1] & 7)),
+					  .has_prefixes = data[0] & 1,
+					  .type_hashes = data[0] & 2,
+					  .llvm = data[0] & 4,
+					  .return_thunks = data[0] & 8,
+					  .retpolines = data[0] & 16,
+					  .thunk_prefix = data[0] & 32,
+					  .traps_after_jumps = data[0] & 64 };
+	code = (struct kmapx_code){ .name = data[0] & 128 ? "_Rust" : "f",
+				    .address = 0xffffffff81000000 + (data[1] >> 4),
+				    .bytes = data + 2,
+				    .size = (u32)(size - 2),
+				    .codegen = &codegen,
+				    .image_end = 0xffffffff84000000,
+				    .name_at = name_at };
+	for (u32 at = 0; at < code.size; at++)
+		check_decoder(code.bytes + at, code.size - at);
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (rules[i](&code) > code.size)
 			abort();

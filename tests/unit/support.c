@@ -92,3 +92,18 @@ struct kmapx_map *test_parse(const char *text, size_t size)
 	close(fd);
 	return map;
 }
+
+size_t test_hex(uint8_t *bytes, const char *hex, bool swap)
+{
+	size_t size = 0;
+
+	for (; *hex; hex += strspn(hex, " ")) {
+		size_t count = strcspn(hex, " ") / 2;
+
+		for (size_t i = 0; i < count; i++, hex += 2)
+			bytes[size + (swap ? count - 1 - i : i)] =
+				(uint8_t)strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+		size += count;
+	}
+	return size;
+}

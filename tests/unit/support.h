@@ -15,6 +15,8 @@
 /* The same sequence on every run. */
 uint64_t test_random(uint64_t below);
 void test_random_name(char *name, size_t size);
+/* Groups of digits are bytes, or for @swap little-endian numbers. Returns the count. */
+size_t test_hex(uint8_t *bytes, const char *hex, bool swap);
 struct kmapx_map *test_random_map(void);
 struct kmapx_map *test_parse(const char *text, size_t size);
 
