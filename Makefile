@@ -12,18 +12,18 @@ BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
+PACKAGER ?= $(shell sed -n 's/^Maintainer: //p' debian/control)
 
 ifneq ($(V),1)
 Q := @
 say = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,printf '  %-7s %s\n' $(1) $@)
 endif
 
-LIBRARIES := libelf libdw libbpf libkmod libzstd libarchive libmd smartcols zlib
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition $(if $(WERROR),-Werror)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DKMAPX_VERSION='"$(VERSION)"' \
-	-iquotehelper/lib -iquotehelper/cmd $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty
+	-iquotehelper/lib -iquotehelper/cmd -iquote$(O) $(shell cat $(O)/cflags)
+LIBS = -Wl,--as-needed $(shell cat $(O)/libs)
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
@@ -32,11 +32,11 @@ LIB := $(O)/libkmapx.a
 PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
 # All that dkms needs, and nothing that kbuild makes.
-MODULE_FILES := dkms.conf kmod/Kbuild \
-	$(filter-out %.mod.c kmod/probes.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch]))
+MODULE_FILES := dkms.conf dkms/build.mk kmod/Kbuild \
+	$(filter-out %.mod.c kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch]))
 
 .PHONY: helper module man install install-tools install-source uninstall
-.PHONY: dkms-install dkms-uninstall dist deb clean
+.PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -46,7 +46,11 @@ helper: $(PROGRAMS:%=$(O)/bin/%)
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
 
-$(O)/obj/%.o: %.c Makefile dkms.conf
+$(O)/lacking.h: FORCE
+	$(Q)CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' \
+		WITHOUT='$(WITHOUT)' helper/find-libraries $(O)
+
+$(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -82,6 +86,7 @@ install-tools: helper man
 install-source:
 	rm -rf $(DESTDIR)$(SRCDIR)
 	$(Q)for file in $(MODULE_FILES); do install -D -m 644 $$file $(DESTDIR)$(SRCDIR)/$$file || exit; done
+	install -t $(DESTDIR)$(SRCDIR)/dkms dkms/notice
 
 uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
@@ -109,6 +114,11 @@ deb: dist
 	tar -xf $(O)/kmapx-$(VERSION).tar.gz -C $(O)/deb
 	cd $(O)/deb/kmapx-$(VERSION) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
 	rm -rf $(O)/deb/kmapx-$(VERSION)
+
+rpm: dist
+	rm -rf $(O)/rpm
+	env -u MAKEFLAGS -u MAKELEVEL rpmbuild -tb $(RPMFLAGS) --define '_topdir $(abspath $(O))/rpm' \
+		--define 'packager $(PACKAGER)' $(O)/kmapx-$(VERSION).tar.gz
 
 clean:
 	rm -rf $(O)

@@ -6,7 +6,7 @@ GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests
 # The module's files that build in user space.
 PORTABLE := $(call objects,kmod/extent/*.c kmod/pen.c)
 
-.PHONY: demo test test-quick test-matrix test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
+.PHONY: demo test test-quick test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
 demo:
 	@tests/demo $(KERNEL)
@@ -19,6 +19,9 @@ test-quick:
 
 test-matrix:
 	@tests/run all
+
+test-distros:
+	@tests/run distros
 
 test-debug:
 	@tests/packages test && $(MAKE) -s helper && bats --print-output-on-failure tests/debug
@@ -41,16 +44,19 @@ lint:
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/fakeperf
+unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/fakeperf
 
 guest-programs: $(GUEST_PROGRAMS)
 
 fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-source-flags:
+source-flags: $(O)/lacking.h
 	@echo $(SOURCE_FLAGS)
 
 $(O)/replay: $(O)/obj/tests/extent/replay.o $(PORTABLE) $(LIB)
+	$(call link)
+
+$(O)/lengths: $(O)/obj/tests/extent/lengths.o $(LIB)
 	$(call link)
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o

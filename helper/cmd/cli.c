@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "lacking.h"
 
 #define OPTIONS_MAX 32
 /* getopt's value for an option with no letter: this plus its index. */
@@ -224,7 +225,7 @@ static int finish(int status)
 
 static void print_version(void)
 {
-	printf("%s %s\n", program_name, KMAPX_VERSION);
+	printf("%s %s\n%s", program_name, KMAPX_VERSION, KMAPX_LACKING);
 }
 
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv)

@@ -18,8 +18,9 @@ struct kmapx_extras {
 	/* For each region of the map, or NULL. */
 	struct kmapx_bytes *code;
 	size_t nr_code;
-	/* Sorted. */
+	/* Sorted. They are the kernel's own if @from_orc, and else worked out from its code. */
 	struct kmapx_orc orc;
+	bool from_orc;
 	/* The core's first: each module's builds on it. */
 	KMAPX_ARRAY(struct kmapx_owner_types) types;
 	/* To take off the core's addresses, from @slide_from up, for a file of link-time ones. */

@@ -5,6 +5,13 @@
 #include "machine.h"
 
 #define PPC64_ABI_V2 2
+/* Debian 11's <elf.h> lacks the first, and musl's the second. */
+#ifndef EM_LOONGARCH
+#define EM_LOONGARCH 258
+#endif
+#ifndef EF_RISCV_RVC
+#define EF_RISCV_RVC 1
+#endif
 
 static const struct kmapx_machine machines[] = {
 	{ "x86_64", EM_X86_64, 0, 64, false },

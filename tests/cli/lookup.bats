@@ -130,6 +130,17 @@ names() {
 	equal "$(kmapx lookup -J --from "$SMALL" jiffies | jq -c '.answers[0].aliases')" '["jiffies_64"]'
 }
 
+@test "breakpoint refuses 32-bit ARM, and says that arm64 needs -a" {
+	edited 's/arch=s390x/arch=armv7l/'
+	refused "no kernel address" kmapx breakpoint --from edited -l 4 table
+	edited 's/arch=s390x/arch=aarch64/'
+	run -0 --separate-stderr kmapx breakpoint --from edited --offset 2 -l 4 --access r table
+	equal "$output" mem:0x3ff80005002/4:r
+	# shellcheck disable=SC2154 # run sets it
+	contains "$stderr" "needs 'perf record -a'"
+	refused "not aligned" kmapx breakpoint --from edited --offset 6 -l 4 table
+}
+
 @test "breakpoint refuses a glob that matches several variables" {
 	edited 's/arch=s390x/arch=x86_64/; s/ array / table_too /'
 	refused "several symbols" kmapx breakpoint --from edited -l 8 'table*'

@@ -63,6 +63,20 @@ row() {
 	done
 }
 
+@test "SUSE's compressed vmlinux is found" {
+	link_vmlinux $ID
+	namespaces=-m
+	((EUID == 0)) || namespaces=-rm
+	for case in "gzip /boot vmlinux-6.1.0-test.gz" "xz /usr/lib modules/6.1.0-test/vmlinux.xz"; do
+		read -r packer folder name <<<"$case"
+		mkdir -p "$packer/$(dirname "$name")"
+		$packer <vmlinux >"$packer/$name"
+		# This machine may have no /usr/lib/modules to mount over.
+		run -0 unshare "$namespaces" sh -c "mount -t overlay -o lowerdir=$packer:$folder none $folder && kmapx symbols --raw --from $SMALL"
+		equal "$(row f)" "0x2a func elf"
+	done
+}
+
 @test "debuginfod is asked only with --debuginfod" {
 	link_vmlinux $ID
 	install -D vmlinux "server/buildid/$ID/debuginfo"

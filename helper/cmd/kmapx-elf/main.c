@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "elf/kernel.h"
 #include "output.h"
+#include "source/btf.h"
 #include "source/debugging.h"
 
 /* How often to start again because a module went while its memory was read. */
@@ -44,11 +45,11 @@ static void read_memory(struct kmapx_extras *extras, const struct kmapx_map *map
 {
 	struct kmapx_error error, closed;
 	struct kmapx_kcore kcore;
-	bool want_orc = (unwind || full) &&
-			go_on(kmapx_extras_check_orc(map, &error), "unwind tables", false, &error);
+	bool want_unwind = (unwind || full) && go_on(kmapx_extras_check_unwind(map, &error),
+						     "unwind tables", false, &error);
 	int err;
 
-	if (!code && !full && !want_orc && !drgn)
+	if (!code && !full && !want_unwind && !drgn)
 		return;
 	err = kmapx_kcore_open(&kcore, &closed);
 	if (!go_on(err,
@@ -67,8 +68,8 @@ static void read_memory(struct kmapx_extras *extras, const struct kmapx_map *map
 			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
 	if ((code || full) && map->kernel.bounds_only && map->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
-	if (want_orc)
-		go_on(kmapx_extras_read_orc(extras, map, &kcore, &error), "unwind tables", false,
+	if (want_unwind)
+		go_on(kmapx_extras_read_unwind(extras, map, &kcore, &error), "unwind tables", false,
 		      &error);
 	kmapx_kcore_close(&kcore);
 }
@@ -124,7 +125,8 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
 	{ "code", 0, NULL, "add the live code, from /proc/kcore", &code, NULL },
-	{ "unwind", 0, NULL, "add unwind tables, made from ORC (x86-64)", &unwind, NULL },
+	{ "unwind", 0, NULL, "add unwind tables, from ORC or frame pointers (x86-64)", &unwind,
+	  NULL },
 	{ "types", 0, NULL, "add types and prototypes, made from BTF", &types, NULL },
 	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },
 	{ "drgn", 0, NULL, "write the core with types, at link-time addresses", &drgn, NULL },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exact.h"
+#include "lacking.h"
 #include "output.h"
 #include "perf/cache.h"
 #include "progress.h"
@@ -30,6 +31,10 @@ void exact_init(struct exact *exact)
 	struct kmapx_error error;
 	int err;
 
+#ifdef KMAPX_LACKS_LIBMD
+	/* Before a recording is made in vain. */
+	cli_die(KMAPX_LACKS_LIBMD);
+#endif
 	*exact = (struct exact){ 0 };
 	if (cli_source.from)
 		return;

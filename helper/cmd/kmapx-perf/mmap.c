@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "lacking.h"
 #include "output.h"
 #include "perf/mmapfile.h"
 #include "source/kofinder.h"
@@ -20,6 +21,10 @@ static int run(int argc, char **argv)
 	if (!text)
 		output_refuse_terminal(path);
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+#ifdef KMAPX_LACKS_LIBKMOD
+	if (map->live || map->root)
+		cli_warn(KMAPX_LACKS_LIBKMOD);
+#endif
 	if (kmapx_ko_locate_all(map))
 		cli_die("out of memory");
 	if (kmapx_mappings_init(&mappings, map, &error))

@@ -14,10 +14,17 @@ static const struct limits {
 	uint64_t length_max;
 	/* Whether the address must be a multiple of the length, or only stay within a word. */
 	bool aligned, can_watch_reads_alone;
+	/* The kernel refuses to watch its own memory for a single task. */
+	bool only_system_wide;
 } all_limits[] = {
-	{ "x86_64", 8, true, false },  { "i[3-6]86", 4, true, false },
-	{ "aarch64*", 8, true, true }, { "armv*", 4, true, true },
-	{ "ppc*", 8, false, true },    { "loongarch64", 8, true, true },
+	{ .arch = "x86_64", .length_max = 8, .aligned = true },
+	{ .arch = "i[3-6]86", .length_max = 4, .aligned = true },
+	{ .arch = "aarch64*",
+	  .length_max = 8,
+	  .can_watch_reads_alone = true,
+	  .only_system_wide = true },
+	{ .arch = "ppc*", .length_max = 8, .can_watch_reads_alone = true },
+	{ .arch = "loongarch64", .length_max = 8, .aligned = true, .can_watch_reads_alone = true },
 };
 
 static const struct limits *find_limits(const struct kmapx_kernel *kernel)
@@ -30,6 +37,8 @@ static const struct limits *find_limits(const struct kmapx_kernel *kernel)
 	for (size_t i = 0; i < ARRAY_SIZE(all_limits); i++)
 		if (fnmatch(all_limits[i].arch, arch, 0) == 0)
 			return &all_limits[i];
+	if (kmapx_starts_with(arch, "arm"))
+		cli_die("on %s, the kernel lets perf watch no kernel address", arch);
 	cli_die("perf has no hardware breakpoints on %s", arch);
 }
 
@@ -101,6 +110,10 @@ static void check_range(const struct kmapx_map *map, const struct kmapx_symbol *
 			address, length);
 	if (strcmp(access_text, "r") == 0 && !limits->can_watch_reads_alone)
 		cli_die("%s can't watch reads alone: use --access rw", map->kernel.arch);
+	if (limits->only_system_wide)
+		cli_warn(
+			"on %s this event needs 'perf record -a': the kernel refuses it for a task",
+			map->kernel.arch);
 }
 
 static int run(int argc, char **argv)
@@ -112,7 +125,8 @@ static int run(int argc, char **argv)
 
 	if (argc != 1)
 		cli_die_usage("one variable's name is needed");
-	if (fnmatch("@(r|w|rw)", access_text, FNM_EXTMATCH) != 0)
+	if (strcmp(access_text, "r") != 0 && strcmp(access_text, "w") != 0 &&
+	    strcmp(access_text, "rw") != 0)
 		cli_die_usage("--access takes r, w or rw, not '%s'", access_text);
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
 	symbol = find_variable(map, argv[0]);

@@ -15,6 +15,9 @@ void check_say(enum finding finding, const char *subject, const char *format, ..
 	__attribute__((format(printf, 3, 4)));
 
 void check_machine(void);
+void check_module(bool loaded);
+void check_signing(bool loaded);
+void check_features(void);
 void check_elf(const char *path);
 void check_recording(const char *path);
 

@@ -4,25 +4,10 @@
 
 #include "check.h"
 #include "source/host.h"
-#include "source/kcore.h"
 #include "source/system.h"
 
-static void check_module(bool loaded)
+static void check_debugfs(void)
 {
-	char version[32] = "";
-
-	kmapx_read_word("/sys/module/kmapx/version", version, sizeof(version));
-	if (!loaded)
-		check_say(FINDING_PROBLEM, "module",
-			  "not loaded: run 'modprobe kmapx', after 'dkms install kmapx'");
-	else if (strcmp(version, KMAPX_VERSION) != 0)
-		check_say(FINDING_NOTE, "module",
-			  "version %s is loaded, and this is " KMAPX_VERSION
-			  ": run 'rmmod kmapx && modprobe kmapx'",
-			  version);
-	else
-		check_say(FINDING_OK, "module", "version %s is loaded", version);
-
 	if (kmapx_host_find_debugfs(NULL, NULL))
 		check_say(FINDING_OK, "debugfs", "mounted");
 	else if (access("/proc/kmapx", F_OK) == 0)
@@ -33,12 +18,11 @@ static void check_module(bool loaded)
 			"not mounted: run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1");
 }
 
-static void check_policy(bool loaded)
+static void check_policy(void)
 {
 	const struct kmapx_host_word lockdown = kmapx_host_lockdown();
 	const char *mode = lockdown.text;
 	int level = kmapx_host_kptr_restrict();
-	char enforced[8] = "N";
 
 	if (level >= 2)
 		check_say(FINDING_PROBLEM, "kptr_restrict",
@@ -51,34 +35,6 @@ static void check_policy(bool loaded)
 		  strcmp(mode, "confidentiality") == 0 ?
 			  ": the tables open, but code can't be read" :
 			  "");
-
-	kmapx_read_word("/sys/module/module/parameters/sig_enforce", enforced, sizeof(enforced));
-	if (enforced[0] != 'Y' && strcmp(mode, "none") == 0)
-		check_say(FINDING_OK, "signing", "not enforced");
-	else if (loaded)
-		check_say(FINDING_OK, "signing", "enforced, and the module is loaded");
-	else
-		check_say(
-			FINDING_NOTE, "signing",
-			"enforced: enrol dkms's key with 'mokutil --import /var/lib/dkms/mok.pub', and reboot");
-}
-
-static void check_extras(void)
-{
-	struct kmapx_error error;
-	struct kmapx_kcore kcore;
-
-	if (access("/sys/kernel/btf/vmlinux", R_OK))
-		check_say(FINDING_NOTE, "btf",
-			  "none, so no --types: that needs CONFIG_DEBUG_INFO_BTF");
-	else
-		check_say(FINDING_OK, "btf", "present");
-	if (kmapx_kcore_open(&kcore, &error)) {
-		check_say(FINDING_NOTE, "kcore", "%s", error.message);
-	} else {
-		check_say(FINDING_OK, "kcore", "readable");
-		kmapx_kcore_close(&kcore);
-	}
 }
 
 static void compare_modules(const struct kmapx_map *ours, const struct kmapx_map *theirs)
@@ -168,7 +124,9 @@ void check_machine(void)
 	bool loaded = access("/sys/module/kmapx", F_OK) == 0;
 
 	check_module(loaded);
-	check_policy(loaded);
-	check_extras();
+	check_debugfs();
+	check_policy();
+	check_signing(loaded);
+	check_features();
 	check_tables();
 }

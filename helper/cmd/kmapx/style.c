@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <libiberty/demangle.h>
 #include <unistd.h>
 
+#include "lacking.h"
+
+#ifndef KMAPX_LACKS_LIBIBERTY
+#include KMAPX_DEMANGLE_H
 /* libiberty has one too. */
 #undef ARRAY_SIZE
+#endif
 
 #include "style.h"
 
@@ -46,7 +50,15 @@ void style_print(const char *color, const char *text)
 
 char *style_demangled(const char *name)
 {
+#ifdef KMAPX_LACKS_LIBIBERTY
+	if (style_demangle)
+		cli_warn(KMAPX_LACKS_LIBIBERTY);
+	/* Once is enough. */
+	style_demangle = false;
+	return NULL;
+#else
 	return style_demangle && name[0] == '_' ? rust_demangle(name, 0) : NULL;
+#endif
 }
 
 void style_print_name(const char *name)

@@ -139,7 +139,7 @@ static enum frame_kind kind_of(const struct frames *f, const struct kmapx_orc_ro
 	if (row->type < KMAPX_ORC_CALL || base_register(row) < 0)
 		return FRAME_LAST;
 	if (row->type == KMAPX_ORC_CALL)
-		return row->sp_register == KMAPX_ORC_SP_INDIRECT ? FRAME_STACK_SWITCH : FRAME_CALL;
+		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
 	if (row->type == KMAPX_ORC_REGS_PARTIAL)
 		return FRAME_IRET;
 	while (before > first && row - before < ROWS_PER_FDE && before->type == KMAPX_ORC_REGS)

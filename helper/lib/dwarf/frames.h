@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* .debug_frame, from x86-64's ORC tables. */
+/* .debug_frame, from x86-64's unwind rows. */
 #ifndef KMAPX_DWARF_FRAMES_H
 #define KMAPX_DWARF_FRAMES_H
 

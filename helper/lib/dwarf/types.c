@@ -3,11 +3,19 @@
  * Everything goes into one unit, because a module's types refer to the core's.
  * A type's label is its id, moved up past the modules before its own.
  */
-#include <bpf/btf.h>
-
 #include "dwarf/types.h"
 #include "dwarf/unit.h"
+#include "lacking.h"
 #include "names.h"
+
+#ifdef KMAPX_LACKS_LIBBPF
+/* No types can have been read. */
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_map *map,
+		     const struct kmapx_extras *extras)
+{
+}
+#else
+#include <bpf/btf.h>
 
 struct converter {
 	struct kmapx_unit unit;
@@ -345,3 +353,4 @@ void kmapx_types_add(struct kmapx_image *image, const struct kmapx_map *map,
 	kmapx_names_deinit(&c.names);
 	free(c.claims);
 }
+#endif

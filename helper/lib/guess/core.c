@@ -56,8 +56,10 @@ static bool is_marker(const char *name, uint8_t area)
 		if (strcmp(name, edges[i].first) == 0 || strcmp(name, edges[i].last) == 0)
 			return true;
 	if (area == KMAPX_TEXT)
-		return fnmatch("__*text_@(start|end)", name, FNM_EXTMATCH) == 0;
-	return fnmatch("@(__start_*|__stop_*|__end_*|_edata)", name, FNM_EXTMATCH) == 0;
+		return fnmatch("__*text_start", name, 0) == 0 ||
+		       fnmatch("__*text_end", name, 0) == 0;
+	return kmapx_starts_with(name, "__start_") || kmapx_starts_with(name, "__stop_") ||
+	       kmapx_starts_with(name, "__end_") || strcmp(name, "_edata") == 0;
 }
 
 static uint8_t kind_of(const struct kmapx_symbol *symbol, uint8_t area)

@@ -4,8 +4,6 @@
  * starts and symbols. A run of one module's code, or data, is taken for a
  * region, which ends where the next begins or where the module's size runs out.
  */
-#include <fnmatch.h>
-
 #include "guess/guess.h"
 
 #define EITHER KMAPX_NR_WORDS
@@ -28,9 +26,10 @@ static int add_point(struct points *points, uint64_t address, struct kmapx_owner
 	return kmapx_array_push(&points->list, point);
 }
 
-static bool matches(const char *pattern, const char *name)
+static bool holds_data(const char *section)
 {
-	return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+	return kmapx_starts_with(section, ".rodata") || kmapx_starts_with(section, ".data") ||
+	       kmapx_starts_with(section, ".bss") || kmapx_starts_with(section, ".note");
 }
 
 static uint64_t text_bound(const struct kmapx_map *map, const struct kmapx_owner *module)
@@ -135,12 +134,10 @@ static int add_sections(struct points *points, struct kmapx_map *map)
 
 	for (size_t i = 0; i < map->sections.count; i++) {
 		struct kmapx_section section = map->sections.at[i];
-		uint8_t kind = matches("@(.rodata*|.data*|.bss*|.note*)", section.name) ?
-				       KMAPX_DATA :
-				       EITHER;
+		uint8_t kind = holds_data(section.name) ? KMAPX_DATA : EITHER;
 
-		if (matches(frees_init(map) ? "@(.init*|.symtab|.strtab)" : "@(.symtab|.strtab)",
-			    section.name))
+		if ((frees_init(map) && kmapx_starts_with(section.name, ".init")) ||
+		    strcmp(section.name, ".symtab") == 0 || strcmp(section.name, ".strtab") == 0)
 			continue;
 		map->sections.at[kept++] = section;
 		if (add_point(points, section.start, section.owner, kind))

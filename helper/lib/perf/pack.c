@@ -1,12 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lacking.h"
 #include "perf/cache.h"
 #include "perf/pack.h"
+
+#ifdef KMAPX_LACKS_LIBARCHIVE
+int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBARCHIVE);
+}
+#else
+#include <archive.h>
+#include <archive_entry.h>
 
 #define README \
 	"To read this profile, run stock perf in this folder:\n\n\tperf --buildid-dir \"$PWD/debug\" report\n"
@@ -166,3 +174,4 @@ int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *
 	archive_write_free(p.archive);
 	return err;
 }
+#endif

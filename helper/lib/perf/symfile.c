@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <sha1.h>
-
+#include "perf/symfile.h"
 #include "elf/image.h"
 #include "elf/kernel.h"
-#include "perf/symfile.h"
+#include "lacking.h"
 
 /* Starts every derived id. */
 #define ID_PREFIX "kmpx"
@@ -25,6 +24,15 @@ static bool is_wanted(const struct kmapx_symbol *symbol)
 	return symbol->size && kmapx_symbol_is_placed(symbol);
 }
 
+#ifdef KMAPX_LACKS_LIBMD
+int kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
+		     struct kmapx_build_id *id, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBMD);
+}
+#else
+#include <sha1.h>
+
 static void hash_entry(SHA1_CTX *hash, const char *name, uint64_t value, uint64_t size)
 {
 	uint8_t numbers[16];
@@ -35,8 +43,8 @@ static void hash_entry(SHA1_CTX *hash, const char *name, uint64_t value, uint64_
 	SHA1Update(hash, (const uint8_t *)name, strlen(name) + 1);
 }
 
-void kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
-		      struct kmapx_build_id *id)
+int kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
+		     struct kmapx_build_id *id, struct kmapx_error *error)
 {
 	struct kmapx_symbol_run symbols = kmapx_map_symbols_in(map, region->owner, region->start,
 							       region->size);
@@ -55,11 +63,13 @@ void kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *re
 	SHA1Final(id->bytes, &hash);
 	memcpy(id->bytes, ID_PREFIX, sizeof(ID_PREFIX) - 1);
 	id->size = SHA1_DIGEST_LENGTH;
+	return 0;
 }
+#endif
 
 bool kmapx_symfile_is_derived(const struct kmapx_build_id *id)
 {
-	return id->size == SHA1_DIGEST_LENGTH &&
+	return id->size == KMAPX_BUILD_ID_MAX &&
 	       memcmp(id->bytes, ID_PREFIX, sizeof(ID_PREFIX) - 1) == 0;
 }
 

@@ -9,8 +9,8 @@
 
 #include "map.h"
 
-void kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
-		      struct kmapx_build_id *id);
+int kmapx_symfile_id(const struct kmapx_map *map, const struct kmapx_region *region,
+		     struct kmapx_build_id *id, struct kmapx_error *error);
 bool kmapx_symfile_is_derived(const struct kmapx_build_id *id);
 
 struct kmapx_symfile {

@@ -168,10 +168,13 @@ static int name_span(struct kmapx_span *span, const struct kmapx_span *kin,
 {
 	unsigned int kind = span->region.kind, number = 1;
 	char suffix[64] = "";
+	int err;
 
 	span->mapping = (struct kmapx_mapping){ .start = span->region.start,
 						.size = span->region.size };
-	kmapx_symfile_id(span->map, &span->region, &span->mapping.build_id);
+	err = kmapx_symfile_id(span->map, &span->region, &span->mapping.build_id, error);
+	if (err)
+		return err;
 	for (; kin < span && !kmapx_build_id_equal(&kin->mapping.build_id, &span->mapping.build_id);
 	     kin++)
 		number += kin->is_first_use;
@@ -222,9 +225,10 @@ static int add_core(struct kmapx_timeline *timeline, const struct kmapx_map *map
 		return err;
 	core.region = (struct kmapx_region){ core.mapping.start, core.mapping.size,
 					     map->owners.at[0], KMAPX_TEXT };
-	kmapx_symfile_id(map, &core.region, &core.mapping.build_id);
-	timeline->spans.at[timeline->spans.count++] = core;
-	return 0;
+	err = kmapx_symfile_id(map, &core.region, &core.mapping.build_id, error);
+	if (!err)
+		timeline->spans.at[timeline->spans.count++] = core;
+	return err;
 }
 
 int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_map *map,

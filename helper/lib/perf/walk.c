@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
-#include <zstd.h>
 
+#include "lacking.h"
 #include "perf/walk.h"
+
+#ifndef KMAPX_LACKS_LIBZSTD
+#include <zstd.h>
+#endif
 
 #define CHUNK_SIZE ((size_t)256 * 1024)
 /* Tracing data describes every tracepoint that is recorded: megabytes at most. */
@@ -15,7 +19,7 @@ struct walk {
 	/* Of the record in hand, or of the one that it was compressed into. */
 	uint64_t offset;
 	/* Records may straddle compressed ones, which form one stream. */
-	ZSTD_DStream *zstd;
+	struct ZSTD_DCtx_s *zstd;
 	struct kmapx_bytes plain;
 };
 
@@ -133,6 +137,13 @@ static void consume(struct kmapx_bytes *buffer, size_t size)
 	memmove(buffer->data.at, buffer->data.at + size, buffer->data.count);
 }
 
+#ifdef KMAPX_LACKS_LIBZSTD
+static int visit_compressed(struct walk *walk, const struct kmapx_record *record,
+			    struct kmapx_error *error)
+{
+	return corrupt(walk, KMAPX_LACKS_LIBZSTD, error);
+}
+#else
 static int visit_plain(struct walk *walk, struct kmapx_error *error)
 {
 	struct kmapx_record record;
@@ -181,6 +192,7 @@ static int visit_compressed(struct walk *walk, const struct kmapx_record *record
 	}
 	return err;
 }
+#endif
 
 static int visit_chunk(struct walk *walk, struct kmapx_bytes *buffer, struct kmapx_error *error)
 {
@@ -231,7 +243,9 @@ int kmapx_recording_walk(struct kmapx_recording *recording, kmapx_record_fn *vis
 		err = corrupt(&walk, "the last record is cut short", error);
 	if (!err && !recording->attrs.count)
 		err = corrupt(&walk, "cut short: it describes no event", error);
+#ifndef KMAPX_LACKS_LIBZSTD
 	ZSTD_freeDStream(walk.zstd);
+#endif
 	kmapx_bytes_deinit(&walk.plain);
 	kmapx_bytes_deinit(&buffer);
 	return err;

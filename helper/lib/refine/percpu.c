@@ -4,9 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lacking.h"
 #include "refine/linker.h"
 #include "refine/refine.h"
 #include "source/btf.h"
+
+#ifdef KMAPX_LACKS_LIBBPF
+int kmapx_refine_from_btf(struct kmapx_map *map, struct kmapx_error *error)
+{
+	return 0;
+}
+#else
+#include <bpf/btf.h>
 
 static int read_variables(const struct btf *btf, struct kmapx_linker_table *table)
 {
@@ -70,3 +79,4 @@ int kmapx_refine_from_btf(struct kmapx_map *map, struct kmapx_error *error)
 	btf__free(btf);
 	return err;
 }
+#endif

@@ -80,6 +80,11 @@ static bool usual_place(const struct kmapx_kernel *kernel, size_t index, char *p
 		{ "/usr/lib/debug/boot/vmlinux-", ".debug" },
 		{ "/boot/vmlinux-", "" },
 		{ "/lib/modules/", "/build/vmlinux" },
+		/* SUSE's, which are slow to open and so come last. */
+		{ "/boot/vmlinux-", ".gz" },
+		{ "/boot/vmlinux-", ".xz" },
+		{ "/usr/lib/modules/", "/vmlinux.gz" },
+		{ "/usr/lib/modules/", "/vmlinux.xz" },
 	};
 	const struct kmapx_build_id_text id = kmapx_build_id_format(&kernel->build_id);
 

@@ -1,12 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* BPF programs, from the records that the kernel keeps of them. */
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "lacking.h"
 #include "source/generated.h"
+
+#ifdef KMAPX_LACKS_LIBBPF
+int kmapx_generated_add_bpf(struct kmapx_generated *all, bool *has_trampolines)
+{
+	/* That sends the caller to kallsyms, which lists the programs without sizes. */
+	*has_trampolines = true;
+	return 0;
+}
+#else
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
 
 /* The verifier allows 256 subprograms. */
 #define FUNCTIONS_MAX 258
@@ -99,3 +109,4 @@ int kmapx_generated_add_bpf(struct kmapx_generated *all, bool *has_trampolines)
 	*has_trampolines |= errno == EPERM;
 	return err;
 }
+#endif

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <bpf/btf.h>
-
-#include "source/btf.h"
 #include "source/debugging.h"
+#include "source/btf.h"
+#include "unwind/prologues.h"
 
 static int read_bytes(struct kmapx_bytes *to, const struct kmapx_kcore *kcore, uint64_t address,
 		      size_t size, struct kmapx_error *error)
@@ -21,7 +20,17 @@ static int read_region(struct kmapx_bytes *to, const struct kmapx_kcore *kcore,
 	return at ? kmapx_kcore_read_code(kcore, map, region, at, error) : kmapx_fail_memory(error);
 }
 
-/* Generated code is left out: nothing tells when it is freed, and its memory may be data by now. */
+/*
+ * Generated code is left out: nothing tells when it is freed, and its memory may be data by now.
+ * So is a module whose end is only a bound.
+ */
+static bool has_steady_code(const struct kmapx_map *map, const struct kmapx_region *region)
+{
+	return kmapx_region_is_code(region) && region->kind != KMAPX_INIT_TEXT &&
+	       (region->owner->class == KMAPX_OWNER_VMLINUX ||
+		(region->owner->class == KMAPX_OWNER_MODULE && !map->kernel.bounds_only));
+}
+
 int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *map,
 			   const struct kmapx_kcore *kcore, struct kmapx_error *error)
 {
@@ -34,10 +43,7 @@ int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *
 	for (size_t i = 0; !err && i < map->regions.count; i++) {
 		const struct kmapx_region *region = &map->regions.at[i];
 
-		/* So is a module whose end is only a bound. */
-		if (kmapx_region_is_code(region) && region->kind != KMAPX_INIT_TEXT &&
-		    (region->owner->class == KMAPX_OWNER_VMLINUX ||
-		     (region->owner->class == KMAPX_OWNER_MODULE && !map->kernel.bounds_only)))
+		if (has_steady_code(map, region))
 			err = read_region(&extras->code[i], kcore, map, region, error);
 	}
 	for (size_t i = 0; err && i < extras->nr_code; i++)
@@ -50,22 +56,17 @@ struct orc_place {
 	size_t count;
 };
 
-static int find_core_orc(const struct kmapx_map *map, struct orc_place *place,
-			 struct kmapx_error *error)
+static bool find_core_orc(const struct kmapx_map *map, struct orc_place *place)
 {
 	const struct kmapx_symbol *ips = kmapx_map_core_symbol(map, "__start_orc_unwind_ip");
 	const struct kmapx_symbol *end = kmapx_map_core_symbol(map, "__stop_orc_unwind_ip");
 	const struct kmapx_symbol *entries = kmapx_map_core_symbol(map, "__start_orc_unwind");
 
-	if (!map->kernel.arch || strcmp(map->kernel.arch, "x86_64") != 0)
-		return kmapx_fail(error, ENOTSUP, "only x86-64 has ORC tables");
 	if (!ips || !end || !entries || end->address <= ips->address)
-		return kmapx_fail(
-			error, ENODATA,
-			"the kernel shows no ORC table: that needs CONFIG_UNWINDER_ORC and CONFIG_KALLSYMS_ALL");
+		return false;
 	*place = (struct orc_place){ ips->address, entries->address,
 				     (end->address - ips->address) / KMAPX_ORC_IP_SIZE };
-	return 0;
+	return true;
 }
 
 /* The sections' sizes are bounds, so the table may seem to go on into padding. */
@@ -83,11 +84,11 @@ static bool find_module_orc(const struct kmapx_map *map, const struct kmapx_owne
 	return true;
 }
 
-int kmapx_extras_check_orc(const struct kmapx_map *map, struct kmapx_error *error)
+int kmapx_extras_check_unwind(const struct kmapx_map *map, struct kmapx_error *error)
 {
-	struct orc_place place;
-
-	return find_core_orc(map, &place, error);
+	if (!map->kernel.arch || strcmp(map->kernel.arch, "x86_64") != 0)
+		return kmapx_fail(error, ENOTSUP, "they can be made only for x86-64");
+	return 0;
 }
 
 /* With @detect, it first learns the layout from this table. */
@@ -126,15 +127,13 @@ static int confine(struct kmapx_orc *orc, size_t first, const struct kmapx_regio
 	return kmapx_array_push(&orc->rows, end);
 }
 
-int kmapx_extras_read_orc(struct kmapx_extras *extras, const struct kmapx_map *map,
-			  const struct kmapx_kcore *kcore, struct kmapx_error *error)
+static int read_orc(struct kmapx_extras *extras, const struct kmapx_map *map,
+		    const struct kmapx_kcore *kcore, struct orc_place place,
+		    struct kmapx_error *error)
 {
 	struct kmapx_orc_layout layout;
-	struct orc_place place;
-	int err = find_core_orc(map, &place, error);
+	int err = add_orc(&extras->orc, kcore, &place, &layout, true, error);
 
-	if (!err)
-		err = add_orc(&extras->orc, kcore, &place, &layout, true, error);
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
 		const struct kmapx_region *text = kmapx_map_owner_region(map, map->modules.at[i],
 									 KMAPX_TEXT);
@@ -146,37 +145,50 @@ int kmapx_extras_read_orc(struct kmapx_extras *extras, const struct kmapx_map *m
 		if (!err && confine(&extras->orc, first, text))
 			err = kmapx_fail_memory(error);
 	}
+	return err;
+}
+
+static int read_prologues(struct kmapx_extras *extras, const struct kmapx_map *map,
+			  const struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	const struct kmapx_region *region;
+	struct kmapx_bytes code = { 0 };
+	int err = 0;
+
+	kmapx_array_for_each(region, &map->regions) {
+		if (region->kind != KMAPX_TEXT || !has_steady_code(map, region))
+			continue;
+		code.data.count = 0;
+		err = read_region(&code, kcore, map, region, error);
+		if (err)
+			break;
+		err = kmapx_prologues_add(&extras->orc, map, region, code.data.at);
+		if (err) {
+			kmapx_error_set(
+				error,
+				err == -ENOMEM ?
+					"out of memory" :
+					"the kernel has no frame pointers, and shows no ORC table: that needs CONFIG_KALLSYMS_ALL");
+			break;
+		}
+	}
+	kmapx_bytes_deinit(&code);
+	return err;
+}
+
+int kmapx_extras_read_unwind(struct kmapx_extras *extras, const struct kmapx_map *map,
+			     const struct kmapx_kcore *kcore, struct kmapx_error *error)
+{
+	struct orc_place place;
+	int err;
+
+	extras->from_orc = find_core_orc(map, &place);
+	err = extras->from_orc ? read_orc(extras, map, kcore, place, error) :
+				 read_prologues(extras, map, kcore, error);
 	if (err)
 		extras->orc.rows.count = 0;
 	kmapx_orc_sort(&extras->orc);
 	return err;
-}
-
-/* A module that was built without BTF just has no types. */
-int kmapx_extras_read_types(struct kmapx_extras *extras, const struct kmapx_map *map,
-			    struct kmapx_error *error)
-{
-	struct btf *core;
-
-	if (kmapx_array_reserve(&extras->types, map->modules.count + 1))
-		return kmapx_fail_memory(error);
-	core = kmapx_btf_load("vmlinux", NULL);
-	if (!core && errno == ENOENT)
-		return kmapx_fail(error, ENOENT,
-				  "the kernel has no BTF: that needs CONFIG_DEBUG_INFO_BTF");
-	if (!core)
-		return kmapx_fail_errno(error, "libbpf cannot read the kernel's BTF");
-	extras->types.at[extras->types.count++] = (struct kmapx_owner_types){ map->owners.at[0],
-									      core };
-	for (size_t i = 0; i < map->modules.count; i++) {
-		struct kmapx_owner_types module = { map->modules.at[i], NULL };
-
-		if (strcmp(module.owner->name, "vmlinux") != 0)
-			module.btf = kmapx_btf_load(module.owner->name, core);
-		if (module.btf)
-			extras->types.at[extras->types.count++] = module;
-	}
-	return 0;
 }
 
 /* Per-CPU offsets, and the markers among them, lie below everything that moves. */
@@ -199,7 +211,5 @@ void kmapx_extras_deinit(struct kmapx_extras *extras)
 		kmapx_bytes_deinit(&extras->code[i]);
 	free(extras->code);
 	free(extras->orc.rows.at);
-	while (extras->types.count)
-		btf__free(extras->types.at[--extras->types.count].btf);
-	free(extras->types.at);
+	kmapx_extras_free_types(extras);
 }

@@ -8,11 +8,9 @@
 
 int kmapx_extras_read_code(struct kmapx_extras *extras, const struct kmapx_map *map,
 			   const struct kmapx_kcore *kcore, struct kmapx_error *error);
-int kmapx_extras_check_orc(const struct kmapx_map *map, struct kmapx_error *error);
-int kmapx_extras_read_orc(struct kmapx_extras *extras, const struct kmapx_map *map,
-			  const struct kmapx_kcore *kcore, struct kmapx_error *error);
-int kmapx_extras_read_types(struct kmapx_extras *extras, const struct kmapx_map *map,
-			    struct kmapx_error *error);
+int kmapx_extras_check_unwind(const struct kmapx_map *map, struct kmapx_error *error);
+int kmapx_extras_read_unwind(struct kmapx_extras *extras, const struct kmapx_map *map,
+			     const struct kmapx_kcore *kcore, struct kmapx_error *error);
 int kmapx_extras_read_slide(struct kmapx_extras *extras, const struct kmapx_map *map,
 			    const struct kmapx_kcore *kcore, struct kmapx_error *error);
 void kmapx_extras_deinit(struct kmapx_extras *extras);

@@ -5,10 +5,21 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "bytes.h"
+#include "lacking.h"
 #include "source/elffile.h"
+
+#ifdef KMAPX_LACKS_LIBZSTD
+#define NOT_ELF "%s is not an ELF file (" KMAPX_LACKS_LIBZSTD ")"
+
+static void replace_if_zstd(int fd)
+{
+}
+#else
+#include <zstd.h>
+
+#define NOT_ELF "%s is not an ELF file"
 
 static bool copy_decompressed(int from, int to, ZSTD_DStream *zstd)
 {
@@ -48,6 +59,7 @@ static void replace_if_zstd(int fd)
 		close(plain);
 	ZSTD_freeDStream(zstd);
 }
+#endif
 
 /* It may be compressed with gzip, xz or zstd. On failure there is nothing to close. */
 int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error)
@@ -63,7 +75,7 @@ int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct km
 	file->elf = dwelf_elf_begin(file->fd);
 	if (elf_kind(file->elf) != ELF_K_ELF) {
 		kmapx_elf_file_close(file);
-		return kmapx_fail(error, ENOEXEC, "%s is not an ELF file", path);
+		return kmapx_fail(error, ENOEXEC, NOT_ELF, path);
 	}
 	size = dwelf_elf_gnu_build_id(file->elf, &id);
 	if (size > 0 && size <= KMAPX_BUILD_ID_MAX) {

@@ -1,10 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fts.h>
-#include <libkmod.h>
+#include <ftw.h>
 #include <limits.h>
 #include <string.h>
 
+#include "lacking.h"
 #include "source/kofinder.h"
+
+static char *open_if_right(const char *path, const struct kmapx_owner *module,
+			   struct kmapx_elf_file *file)
+{
+	struct kmapx_error ignored;
+	char *copy = NULL;
+
+	if (!path || kmapx_elf_file_open(file, path, &ignored))
+		return NULL;
+	if (kmapx_build_id_equal(&file->build_id, &module->build_id))
+		copy = strdup(path);
+	if (!copy)
+		kmapx_elf_file_close(file);
+	return copy;
+}
+
+/* nftw() passes its callback no context. */
+static _Thread_local struct {
+	const struct kmapx_owner *module;
+	struct kmapx_elf_file *file;
+	char *found;
+} search;
+
+static int try_file(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	const char *rest = kmapx_skip_module_name(path + place->base, search.module->name);
+
+	if (type == FTW_F && rest && kmapx_starts_with(rest, ".ko"))
+		search.found = open_if_right(path, search.module, search.file);
+	return search.found != NULL;
+}
+
+/* Files that were copied into a saved folder seldom come with depmod's index. */
+static char *open_unindexed(const char *root, const struct kmapx_owner *module,
+			    struct kmapx_elf_file *file)
+{
+	char folder[PATH_MAX];
+
+	/* The folder itself may be a link, which the dot makes nftw() follow. */
+	snprintf(folder, sizeof(folder), "%s/lib/modules/.", root);
+	search.module = module;
+	search.file = file;
+	search.found = NULL;
+	nftw(folder, try_file, 16, FTW_PHYS);
+	search.file = NULL;
+	/* The path goes into records, without that dot. */
+	if (search.found) {
+		char *dot = search.found + strlen(folder) - 1;
+
+		memmove(dot, dot + 2, strlen(dot + 2) + 1);
+	}
+	return search.found;
+}
+
+#ifdef KMAPX_LACKS_LIBKMOD
+void kmapx_ko_finder_init(struct kmapx_ko_finder *finder, const struct kmapx_map *map)
+{
+	*finder = (struct kmapx_ko_finder){ .root = map->root };
+}
+
+void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder)
+{
+}
+
+static char *open_indexed(struct kmod_ctx *kmod, const struct kmapx_owner *module,
+			  struct kmapx_elf_file *file)
+{
+	return NULL;
+}
+#else
+#include <libkmod.h>
 
 static struct kmod_ctx *open_index(const char *root, const char *release)
 {
@@ -19,6 +90,19 @@ static struct kmod_ctx *open_index(const char *root, const char *release)
 		kmod_set_log_priority(kmod, 0);
 	free(whole);
 	return kmod;
+}
+
+static char *open_indexed(struct kmod_ctx *kmod, const struct kmapx_owner *module,
+			  struct kmapx_elf_file *file)
+{
+	struct kmod_module *entry;
+	char *path;
+
+	if (!kmod || kmod_module_new_from_name(kmod, module->name, &entry) < 0)
+		return NULL;
+	path = open_if_right(kmod_module_get_path(entry), module, file);
+	kmod_module_unref(entry);
+	return path;
 }
 
 /* For a saved file it finds nothing, so that the output is the same on any machine. */
@@ -40,56 +124,7 @@ void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder)
 	kmod_unref(finder->kmod[0]);
 	kmod_unref(finder->kmod[1]);
 }
-
-static char *open_if_right(const char *path, const struct kmapx_owner *module,
-			   struct kmapx_elf_file *file)
-{
-	struct kmapx_error ignored;
-	char *copy = NULL;
-
-	if (!path || kmapx_elf_file_open(file, path, &ignored))
-		return NULL;
-	if (kmapx_build_id_equal(&file->build_id, &module->build_id))
-		copy = strdup(path);
-	if (!copy)
-		kmapx_elf_file_close(file);
-	return copy;
-}
-
-static char *open_indexed(struct kmod_ctx *kmod, const struct kmapx_owner *module,
-			  struct kmapx_elf_file *file)
-{
-	struct kmod_module *entry;
-	char *path;
-
-	if (!kmod || kmod_module_new_from_name(kmod, module->name, &entry) < 0)
-		return NULL;
-	path = open_if_right(kmod_module_get_path(entry), module, file);
-	kmod_module_unref(entry);
-	return path;
-}
-
-/* Files that were copied into a saved folder seldom come with depmod's index. */
-static char *open_unindexed(const char *root, const struct kmapx_owner *module,
-			    struct kmapx_elf_file *file)
-{
-	char folder[PATH_MAX], *folders[] = { folder, NULL }, *path = NULL;
-	const FTSENT *entry;
-	FTS *walk;
-
-	snprintf(folder, sizeof(folder), "%s/lib/modules", root);
-	walk = fts_open(folders, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	if (!walk)
-		return NULL;
-	while (!path && (entry = fts_read(walk))) {
-		const char *rest = kmapx_skip_module_name(entry->fts_name, module->name);
-
-		if (entry->fts_info == FTS_F && rest && kmapx_starts_with(rest, ".ko"))
-			path = open_if_right(entry->fts_path, module, file);
-	}
-	fts_close(walk);
-	return path;
-}
+#endif
 
 /*
  * Opens @file and returns its path, to free(). Returns NULL if there is no

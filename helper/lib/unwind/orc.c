@@ -84,6 +84,7 @@ int kmapx_orc_add(struct kmapx_orc *orc, const struct kmapx_orc_table *table,
 			.sp_register = registers[entry[4] & 15],
 			.bp_register = registers[entry[4] >> 4],
 			.type = type_of(entry, layout),
+			.switches_stack = registers[entry[4] & 15] == KMAPX_ORC_SP_INDIRECT,
 		};
 	}
 	return 0;

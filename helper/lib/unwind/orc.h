@@ -39,6 +39,8 @@ struct kmapx_orc_row {
 	uint64_t address;
 	int16_t sp_offset, bp_offset;
 	uint8_t sp_register, bp_register, type;
+	/* The callee runs on another stack. */
+	bool switches_stack;
 };
 
 /* The two sections of one object, and the run-time address of the first. */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Unwind rows for an x86-64 kernel that has frame pointers and no ORC tables. */
+#ifndef KMAPX_UNWIND_PROLOGUES_H
+#define KMAPX_UNWIND_PROLOGUES_H
+
+#include "map.h"
+#include "unwind/orc.h"
+
+/*
+ * Appends the rows for @region's functions, whose code is @bytes. Returns -ENODATA, having
+ * appended none, if it is the core's and was compiled without frame pointers; or -ENOMEM.
+ */
+int kmapx_prologues_add(struct kmapx_orc *orc, const struct kmapx_map *map,
+			const struct kmapx_region *region, const uint8_t *bytes);
+
+#endif
