@@ -6,13 +6,17 @@
  */
 #include <linux/module.h>
 
+#include "reason.h"
+
 static int __init kmapx_init(void)
 {
-	pr_err("kmapx: this version does not compile for this kernel: see make.log under /var/lib/dkms/kmapx\n");
+	pr_err("kmapx: this version does not compile for this kernel: %s\n", KMAPX_REASON);
 	return -EOPNOTSUPP;
 }
 
 module_init(kmapx_init);
 
+/* For "kmapx check". */
+MODULE_INFO(unsupported, KMAPX_REASON);
 MODULE_DESCRIPTION("Placeholder: kmapx does not support this kernel");
 MODULE_LICENSE("GPL");

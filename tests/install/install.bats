@@ -45,6 +45,15 @@ setup_file() {
 	lintian --fail-on error,warning "$TOP"/build/deb/*.changes
 }
 
+@test "so are the RPM packages under rpmlint, and they hold the same commands and source" {
+	# Debian's rpm knows nothing of what dpkg has installed.
+	make -s -C "$TOP" rpm RPMFLAGS=--nodeps
+	rpmlint --strict --config "$TOP/tests/install/rpmlint.toml" "$TOP/kmapx.spec" "$TOP"/build/rpm/RPMS/*/*.rpm
+	equal "$(rpm -qlp "$TOP"/build/rpm/RPMS/*/*.rpm | grep -c '/man1/kmapx')" 3
+	same <(for deb in "$TOP"/build/deb/kmapx{,-dkms}_*.deb; do dpkg-deb --fsys-tarfile "$deb" | tar -t; done | sed 's|^\.||; s|/$||' | grep -E '^/usr/(bin|src)/.') \
+		<(rpm -qlp "$TOP"/build/rpm/RPMS/*/*.rpm | grep -E '^/usr/(bin|src)/.')
+}
+
 @test "they install, and the README's commands work" {
 	succeeded packages
 	succeeded use

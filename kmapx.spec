@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+Name:           kmapx
+Version:        0.2.0
+Release:        1%{?dist}
+Summary:        Exact names and sizes for kernel addresses
+License:        GPL-2.0-or-later
+Group:          Development/Tools
+URL:            https://example.org/kmapx
+Source0:        %{url}/%{name}-%{version}.tar.gz
+BuildRoot:      %{_tmppath}/%{name}-%{version}-build
+
+BuildRequires:  binutils-devel
+BuildRequires:  gcc
+BuildRequires:  make
+BuildRequires:  pkgconfig(libarchive)
+BuildRequires:  pkgconfig(libbpf)
+BuildRequires:  pkgconfig(libdw)
+BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libkmod)
+BuildRequires:  pkgconfig(libmd)
+BuildRequires:  pkgconfig(libzstd)
+BuildRequires:  pkgconfig(smartcols)
+BuildRequires:  pkgconfig(zlib)
+BuildRequires:  scdoc
+Recommends:     %{name}-dkms
+
+%description
+kmapx tells what lies at a kernel address and where it ends, with no debug
+package. This package has the commands that look addresses up, write an ELF
+file for debuggers, and make perf recordings exact.
+
+%package dkms
+Summary:        Exact names and sizes for kernel addresses, module source
+Group:          System/Kernel
+BuildArch:      noarch
+Requires:       dkms
+Recommends:     %{name}
+
+%description dkms
+kmapx tells what lies at a kernel address and where it ends, with no debug
+package. This package has the source of the kernel module, which DKMS builds
+for each installed kernel.
+
+%prep
+%autosetup
+
+%build
+%make_build CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" V=1 helper man
+
+%install
+%make_install PREFIX=%{_prefix} BINDIR=%{_bindir} MANDIR=%{_mandir} \
+        SRCDIR=%{_usrsrc}/%{name}-%{version} LDFLAGS="%{?build_ldflags}"
+# Debian's rpm does neither by itself.
+gzip -9n %{buildroot}%{_mandir}/man[15]/*
+%{!?_enable_debug_packages:strip %{buildroot}%{_bindir}/*}
+
+# The test suite fetches kernels, so only see that the commands run.
+%check
+build/bin/kmapx symbols --raw --from tests/fixtures/small.kmapx >/dev/null
+
+# Without headers for the running kernel, dkms says so, and builds once they come.
+%post dkms
+dkms add -q %{name}/%{version} --rpm_safe_upgrade || :
+dkms install %{name}/%{version} || :
+
+%preun dkms
+dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
+
+%files
+%license COPYING
+%doc README.md docs/*.md
+%{_bindir}/kmapx*
+%{_datadir}/bash-completion/completions/kmapx*
+%{_mandir}/man[15]/kmapx*
+
+%files dkms
+%license COPYING
+%doc docs/install.md
+%{_usrsrc}/%{name}-%{version}
+
+%changelog
+* Fri Dec 25 2026 The kmapx developers <kmapx@example.org> - 0.2.0-1
+- The module and the three commands.
