@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_12
+# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_12,amd64-6_12-ubuntu24
 # kmapx-elf's code, types and flavours, as stock tools read them.
 
 load guest
@@ -136,5 +136,5 @@ layouts() {
 	succeeded rest
 	contains "$(<rest.err)" "no code"
 	contains "$(readelf -SW rest.syms)" .debug_info
-	[[ $ARCH == amd64 ]] || contains "$(<full.err)" "only x86-64 has ORC tables"
+	[[ $ARCH == amd64 ]] || contains "$(<full.err)" "only for x86-64"
 }

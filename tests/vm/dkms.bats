@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_1
+# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_1,amd64-6_12-cachyos,amd64-6_12-ubuntu24
 
 load guest
 
 @test "dkms installs kmapx from a fresh clone, and that module works in a guest" {
-	dkms_install
+	run -0 dkms_install
+	[[ $output != *placeholder* ]]
+	RELEASE=$(<"$KERNEL_DIR/release")
 	grep -q "^kmapx/.*, $RELEASE, .*: installed" "$BUILD/dkms/status"
 
 	readme_block 'cat /sys/kernel' >"$BUILD/dkms/readme"

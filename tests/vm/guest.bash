@@ -28,9 +28,12 @@ setup() {
 dkms_install() {
 	kernel_fetch
 	tools_install "$SUITE" dkms git mount util-linux xz-utils
+	# Only Debian's own headers name their compiler with its version.
+	[[ $FLAVOUR != gcc ]] || tools_install "$SUITE" gcc
 	rm -rf "$BUILD/dkms"
 	mkdir -p "$BUILD/dkms"
-	tools_run "$SUITE" "$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms" "$@"
+	tools_run "$SUITE" env APPEND_TO_MAIN="${APPEND_TO_MAIN-}" \
+		"$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms" "$@"
 }
 
 # has_config NAME: whether the kernel was built with CONFIG_NAME=y.

@@ -19,9 +19,9 @@ setup_file() {
 }
 
 @test "gdb names core and module addresses as kallsyms does" {
-	# Every 50th function that has no alias, and all of the fixture's.
+	# Every 25th function that has no alias, and all of the fixture's.
 	awk 'NR == FNR { count[$1]++; next }
-		$6 == "func" && count[$1] == 1 && $2 !~ /^0x[012]$/ && (FNR % 50 == 0 || $5 == "kxt_fixture") { wanted[substr($1, 3)] = 1 }
+		$6 == "func" && count[$1] == 1 && $2 !~ /^0x[012]$/ && (FNR % 25 == 0 || $5 == "kxt_fixture") { wanted[substr($1, 3)] = 1 }
 		END { while ((getline <"system/proc/kallsyms") > 0) if ($1 in wanted && $3 !~ /^_R|^_ZN/) print "0x" $1 "+2", $3 " + 2" }' \
 		symbols symbols >"$BATS_TEST_TMPDIR/cases"
 	mapfile -t addresses < <(cut -d ' ' -f 1 "$BATS_TEST_TMPDIR/cases")
@@ -62,9 +62,9 @@ setup_file() {
 }
 
 @test "a stock module's record names its file and its build-id" {
-	record=$(grep '/xfs\.ko' mmap2.text)
+	record=$(grep '/overlay\.ko' mmap2.text)
 	[[ -f $KERNEL_DIR/${record##* } ]]
-	contains "$record" "<$(readelf -n "$(ko xfs)" | sed -n 's/.*Build ID: //p')>"
+	contains "$record" "<$(readelf -n "$(ko overlay)" | sed -n 's/.*Build ID: //p')>"
 }
 
 @test "a lookup of a few names, which reads few rows, answers as one in bulk does" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,s390x-6_1
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,s390x-6_1,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,s390x-6_12-rhel9z,amd64-6_1-cos,amd64-6_12-cachyos,arm64-6_12-android,riscv64-7_3-tumbleweed
 # Recordings, with their names held to the .ko files.
 
 load guest
@@ -30,15 +30,20 @@ exact() {
 	((samples >= 50 && wrong == 0 && right * 1000 >= samples * 999))
 }
 
-# text_of LABEL...
+# text_of LABEL...: an address in each one's text. With LTO a module has no .text.
 text_of() {
-	sed -n 's|.*/\.text:||p' "${@/#/loads/}"
+	sed -n 's|.*/\.exit\.text:||p' "${@/#/loads/}"
 }
 
-# The guest's perf where it can run here, with no kmapx and none of the guest's files.
+# The guest's version of perf, run here, with no kmapx and none of the guest's files.
 other_perf() {
-	local COMMAND=(perf)
-	[[ $ARCH != "$HOST_ARCH" ]] || root_command "$EXTRA_ROOT" /usr/bin/perf
+	local COMMAND=(perf) suite root
+	suite=$(perf_suite)
+	root=$CACHE/extra/perf-$suite-$HOST_ARCH
+	if [[ $ARCH == "$HOST_ARCH" || $suite != bookworm ]]; then
+		debian_install "$suite" "$HOST_ARCH" "$root" "linux-perf/$suite"
+		root_command "$root" /usr/bin/perf
+	fi
 	HOME=$BATS_TEST_TMPDIR "${COMMAND[@]}" "$@"
 }
 
@@ -86,7 +91,7 @@ other_perf() {
 	exact chains chains
 }
 
-@test "-z and --buildid-mmap" {
+@test "-z and, where the kernel has it, --buildid-mmap" {
 	exact zipped zipped
 }
 
@@ -137,8 +142,9 @@ other_perf() {
 	tar -xf churn.tar.gz -C "$BATS_TEST_TMPDIR"
 	core=$(awk '$4 ~ /kernel|kmapx\/6b/ && $3 != "[unknown]" { print $3 }' churn.data.names | sort | uniq -c | sort -n | awk 'END { print $2 }')
 	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
+	# The limit keeps to the busy one of several init_modules: see docs/perf.md on perf 6.12.
 	for symbol in "$core" kxt_a_hot "$init"; do
-		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
+		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --percent-limit 0.5 --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
 		head -n 20 "$BATS_TEST_TMPDIR/listing"
 		grep -Eq '^ *[0-9.]*[1-9][0-9.]* +: +[0-9a-f]+: +[a-z]' "$BATS_TEST_TMPDIR/listing"
 		run -1 grep -F '(bad)' "$BATS_TEST_TMPDIR/listing"

@@ -14,13 +14,24 @@ setup_file() {
 # meets_target TABLES [TENTHS-OF-A-PERCENT]: enough are exact, at most 0.05%
 # are too short, and no size that claims to be exact is wrong.
 meets_target() {
-	local -A targets=([amd64]=999 [s390x]=999 [arm64]=997 [ppc64el]=994 [riscv64]=980)
-	local score count exact short
+	local -A targets=([amd64]=999 [s390x]=999 [arm64]=997 [ppc64el]=994 [riscv64]=980
+		[amd64-5.10-ubuntu22]=998 [amd64-6.1-cos]=998 [amd64-6.12-cachyos]=998 [arm64-6.12-android]=995)
+	local score count exact short least=25000
+	! from_source || least=15000
 	score=$(score_sizes "$VMLINUX" "$1")
 	echo "$score"
 	read -r _ count exact _ short _ <<<"$score"
-	((count > 25000 && exact * 1000 >= count * ${2:-${targets[$ARCH]}} && short * 2000 <= count))
+	((count > least && exact * 1000 >= count * ${2:-${targets[$KERNEL]-${targets[$ARCH]}}} && short * 2000 <= count))
 	contains "$score" "wrong 0"
+}
+
+# The settings that the module was built with.
+codegen_bytes() {
+	local value size index section
+	read -r value size _ index _ < <(elf_symbols "$(ko kmapx)" | grep ' kmapx_codegen$')
+	section=$(elf_sections "$(ko kmapx)" | awk -v wanted="$index" '$1 == wanted { print $2 }')
+	objcopy -O binary -j "$section" "$(ko kmapx)" "$BATS_TEST_TMPDIR/section"
+	od -An -tu1 -j "$value" -N "$size" "$BATS_TEST_TMPDIR/section"
 }
 
 @test "the module's sizes meet the target" {
@@ -39,12 +50,29 @@ meets_target() {
 	meets_target "$OUT/snapshot"
 }
 
+# bats test_tags=amd64-6_12-cachyos
+@test "so they do once FineIBT has rewritten each function's prefix" {
+	GUEST_CMDLINE=cfi=fineibt boot snapshot.fineibt
+	grep -q 'Using FineIBT' "$OUT/dmesg"
+	meets_target "$OUT/snapshot"
+}
+
 @test "the rules give the same sizes in user space" {
-	orc=()
-	[[ ! -e orc ]] || orc=(orc_ip orc)
-	TRAPS=$(has_config '\(MITIGATION_\)\?SLS' && echo 1 || echo 0) \
-		"$TOP/build/replay" quiet.kmapx quiet.text "${orc[@]}" >"$BATS_TEST_TMPDIR/replayed"
+	# shellcheck disable=SC2046 # one argument for each byte
+	"$TOP/build/replay" quiet.kmapx quiet.text $(codegen_bytes) >"$BATS_TEST_TMPDIR/replayed"
 	same <(table symbols quiet.kmapx) <(table symbols "$BATS_TEST_TMPDIR/replayed")
+}
+
+# bats test_tags=amd64-6_12,amd64-7_3,amd64-6_12-cachyos
+@test "the x86 decoder agrees with objdump on every instruction of the kernel, and of its vector code" {
+	files=("$VMLINUX")
+	for path in "$KERNEL_DIR"/usr/lib/modules/*/kernel/{arch/x86/crypto,lib/raid6}/*.ko*; do
+		name=${path##*/}
+		[[ ! -e $path ]] || files+=("$(ko "${name%%.*}")")
+	done
+	run -0 "$TOP/build/lengths" < <(objdump -d --insn-width=15 "${files[@]}")
+	read -r checked different <<<"${lines[-1]}"
+	((checked > 1000000 && different == 0))
 }
 
 @test "with --vmlinux, every function and object is exact" {

@@ -18,8 +18,10 @@ sysfs_sections() {
 }
 
 # live_sections MODULE: "index name address size flags" of what outlasts init.
+# The loader makes code of the sections for stubs, which lld does not mark so.
 live_sections() {
 	elf_sections "$(ko "$1")" | awk -v freed="$(frees_init && echo 1)" 'NR == FNR { at[$1] = $2; next }
+		$2 == ".plt" || $2 == ".text.ftrace_trampoline" { $4 = "AX" }
 		$2 in at && $4 ~ /A/ && !(freed && $2 ~ /^\.init/) { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
 }
 
@@ -30,7 +32,10 @@ fixture() {
 
 # kallsyms cuts names at this length, and so does an older kernel's own copy of them.
 longest_name() {
-	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common/include/linux/kallsyms.h"
+	local headers
+	headers=$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common
+	! from_source || headers=$CACHE/source/$KERNEL/source
+	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$headers/include/linux/kallsyms.h"
 }
 
 @test "at least 15 stock modules are loaded" {
@@ -119,7 +124,9 @@ longest_name() {
 				print hex(at[$4] + num($1)), $2, substr(rest(5), 1, longest), name, $5 ~ /^__(pfx|cfi)_/ ? "prefix" : tolower($3), "elf"
 			}' <(live_sections "$name") -
 	done | sort >"$BATS_TEST_TMPDIR/expected"
-	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > 4000))
+	least=4000
+	! from_source || least=1000
+	(($(wc -l <"$BATS_TEST_TMPDIR/expected") > least))
 	table symbols symbols | bigawk -v longest="$longest" '
 		$5 != "vmlinux" { print hex(num($1)), $2, substr(unescape($4), 1, longest), $5, $6, $7 }' | sort |
 		comm -23 "$BATS_TEST_TMPDIR/expected" - >"$BATS_TEST_TMPDIR/missing"
@@ -185,11 +192,27 @@ longest_name() {
 }
 
 @test "the fixture's code: long, duplicate, cold and init names (cases 12 and 15)" {
-	equal "$(awk '$4 ~ /^kxt_long_/ { print length($4) }' symbols | sort -n | xargs)" \
+	equal "$(awk '$4 ~ /^kxt_long_/ && $6 != "stub" { print length($4) }' symbols | sort -n | xargs)" \
 		"$(for length in 127 128 255 256 511; do echo $((length < $(longest_name) ? length : $(longest_name))); done | xargs)"
 	equal "$(awk '$4 == "kxt_duplicate" { print $5 }' symbols | sort | xargs)" "kxt_fixture kxt_fixture kxt_twin"
 	contains "$(fixture kxt_cold)" " func elf"
 	! frees_init || equal "$(fixture kxt_fixture_init)" ""
+}
+
+@test "kmapx check says how sizes are known, and whether there are types, code and backtraces" {
+	succeeded check
+	functions=$(table symbols saved | awk '$5 == "vmlinux" && $6 == "func" && $7 == "code"' | wc -l)
+	grep -Eq "^ok +sizes .*functions: (0 from a vmlinux, $functions from|[0-9]{5,} from a vmlinux)" check.out
+	has_config KALLSYMS_ALL || grep -q '^note *sizes .*lists no variables' check.out
+	grep -q "^$(has_config DEBUG_INFO_BTF && echo ok || echo note) *btf .*types" check.out
+	grep -q '^ok *kcore .*gives code' check.out
+	if [[ $ARCH == amd64 ]] && has_config UNWINDER_FRAME_POINTER; then
+		grep -q '^ok *backtraces .*from frame pointers' check.out
+	elif [[ $ARCH == amd64 ]] && grep -q ' __start_orc_unwind_ip$' system/proc/kallsyms; then
+		grep -q '^ok *backtraces .*from ORC' check.out
+	else
+		grep -q '^note *backtraces *no unwind tables' check.out
+	fi
 }
 
 @test "kmapx modules --raw gives back the module's own bytes" {

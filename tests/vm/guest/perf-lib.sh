@@ -53,7 +53,9 @@ steady() {
 	spin outside b
 	(
 		printf stay >/proc/self/comm
-		for _ in $(seq 200); do
+		# A small kernel is through these rounds too soon for enough samples.
+		round=0 end=$(($(date +%s) + 4))
+		while [ $((round += 1)) -le 200 ] || [ "$(date +%s)" -lt $end ]; do
 			for name in $(seq 50); do
 				: >"/tmp/merged/$name"
 			done

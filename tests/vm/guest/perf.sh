@@ -67,7 +67,10 @@ kmapx-perf pack --code --user -i churn.data -o churn.tar.gz
 leave during c
 
 exact chains.data "turns chains" -g -e sched:sched_switch -e task-clock/freq=99/ -k mono
-exact zipped.data "turns zipped" -z --buildid-mmap
+case $(uname -r) in
+5.10.*) exact zipped.data "turns zipped" -z ;;
+*) exact zipped.data "turns zipped" -z --buildid-mmap ;;
+esac
 exact - "turns piped" | cat >piped.data
 for name in chains zipped piped; do
 	names $name.data

@@ -1,31 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
 # Saves the core's sizes twice: from a quiet kernel, and from one whose code
-# the function tracer and kprobes have patched. Beside each goes the text and
-# the ORC table that they came from, to replay in user space.
+# the function tracer and kprobes have patched. Beside each goes the text
+# that they came from, to replay in user space.
 
 tracing=/sys/kernel/tracing
-
-# dump FILE FIRST-SYMBOL LAST-SYMBOL
-dump() {
-	[ -z "$(address "$2")" ] || kcoredump "$(address "$2")" "$(address "$3")" >"$1"
-}
 
 save() {
 	load kmapx
 	cat "$TABLES/snapshot" >"$1.kmapx"
 	rmmod kmapx
-	dump "$1.text" _stext _etext
+	kcoredump "$(address _stext)" "$(address _etext)" >"$1.text"
 }
 
 cat /proc/kallsyms >kallsyms
-dump orc_ip __start_orc_unwind_ip __stop_orc_unwind_ip
-dump orc __start_orc_unwind __stop_orc_unwind
 save quiet
 
-# Probes at the start of one global function in 150, and on instructions within them.
+# Probes at the start of functions, and on instructions within them. They are functions for
+# sockets, which this guest has none of: under emulation, s390 crashes when it steps a branch.
 mount -t tracefs none $tracing
-awk '$3 == "_etext" { exit } $2 == "T" && $3 !~ /^_/ && ++n % 150 == 0 { print $3 "+0\n" $3 "+9\n" $3 "+12" }' kallsyms |
+awk '$3 == "_etext" { exit } $2 ~ /[Tt]/ && $3 ~ /^(sock|sk|skb)_/ && ++n % 3 == 0 { print $3 "+0\n" $3 "+9\n" $3 "+12" }' kallsyms |
 	set_kprobes
 cat /sys/kernel/debug/kprobes/list >kprobes
 echo function >$tracing/current_tracer

@@ -7,6 +7,7 @@ load_stock xfs ip6_tables nf_conntrack loop dummy nls_utf8 nls_ucs2_utils qeth q
 load kxt_twin
 load kmapx procfs=1
 load_stock fuse tun veth bridge overlay vfat dm-mod 8021q nf_tables sch_fq tcp_bbr
+load_stock msdos configfs binfmt_misc nls_ascii nls_cp437
 load kxt_fixture
 load kxt_nocode
 load kxt_notext

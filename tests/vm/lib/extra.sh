@@ -19,11 +19,16 @@ debuggers_fetch() {
 	fi
 }
 
-# The perf that goes with the kernel. The other architectures' is Debian 12's.
+# The release whose perf goes with the kernel: its own on x86-64, and elsewhere Debian 12.
+# But Debian 11's has another name, and Debian 12 lacks riscv64.
+perf_suite() {
+	case $ARCH:$SUITE in
+	amd64:trixie*) echo "$SUITE" ;;
+	riscv64:*) echo trixie ;;
+	*) echo bookworm ;;
+	esac
+}
+
 perf_fetch() {
-	if [[ $ARCH == amd64 ]]; then
-		extra_fetch perf "$SUITE" "linux-perf/$SUITE"
-	else
-		extra_fetch perf bookworm linux-perf
-	fi
+	extra_fetch perf "$(perf_suite)" "linux-perf/$(perf_suite)"
 }

@@ -7,11 +7,11 @@ kernel_list() {
 	awk -v set="${1-}" '!/^#/ && (set ? $4 == set : $4 == "ci" || $4 == "matrix") { print $1 }' "$VM/kernels"
 }
 
-# kernel_select NAME: sets KERNEL, ARCH, SUITE, FLAVOUR, KERNEL_DIR and BUILD.
+# kernel_select NAME: sets KERNEL, ARCH, SUITE, FLAVOUR, SET, KERNEL_DIR and BUILD.
 kernel_select() {
 	KERNEL=${1/#x86[-_]64/amd64}
-	read -r SUITE FLAVOUR < <(awk -v name="$KERNEL" '$1 == name { print $2, $3 }' "$VM/kernels") ||
-		die "no kernel '$1'; choose from: $(kernel_list | xargs)"
+	read -r SUITE FLAVOUR SET < <(awk -v name="$KERNEL" '$1 == name { print $2, $3, $4 }' "$VM/kernels") ||
+		die "no kernel '$1'; choose from: $({ kernel_list && kernel_list distro; } | xargs)"
 	ARCH=${KERNEL%%-*}
 	KERNEL_DIR=$CACHE/kernels/$KERNEL
 	BUILD=$TOP/build/vm/$KERNEL
@@ -64,8 +64,8 @@ kernel_fetch() {
 	bookworm) tools_install "$SUITE" libelf1 libssl3 ;;
 	*) tools_install "$SUITE" libelf1t64 libssl3t64 pahole ;;
 	esac
-	if [[ $FLAVOUR == - ]]; then
-		cached "$KERNEL_DIR" source_build
+	if from_source; then
+		source_fetch
 	else
 		cached "$KERNEL_DIR" kernel_download
 	fi
@@ -80,11 +80,10 @@ kernel_image() {
 
 # kernel_make DIR ARG...: runs kbuild on an external module's folder.
 kernel_make() {
-	local compiler=()
 	# Debian's headers name their compiler themselves.
-	[[ $FLAVOUR != - ]] || compiler=("CC=$(suite_gcc "$SUITE")")
-	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" "${compiler[@]}" \
-		CROSS_COMPILE="$(arch_triplet "$ARCH")-" "${@:2}"
+	local TOOLCHAIN=("CROSS_COMPILE=$(arch_triplet "$ARCH")-")
+	! from_source || source_toolchain
+	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" "${TOOLCHAIN[@]}" "${@:2}"
 }
 
 # kernel_build_folder SOURCE NAME: builds a copy, since kbuild writes beside
@@ -105,5 +104,5 @@ kernel_build() {
 	mkdir -p "$BUILD"
 	cp "$TOP/dkms.conf" "$BUILD"
 	kernel_build_folder "$TOP/kmod" kmod
-	[[ $(kernel_list build) == *$KERNEL* ]] || kernel_build_folder "$VM/modules" fixtures
+	[[ $SET == build ]] || kernel_build_folder "$VM/modules" fixtures
 }

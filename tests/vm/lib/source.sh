@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Debian's kernel source, and the debugging kernel that is built from it.
+# Debian's kernel source, and the kernels that are built from it.
 
 # source_unpack SUITE SERIES [PATH...] DIR
 source_unpack() (
@@ -13,23 +13,72 @@ source_unpack() (
 	tar -xf "$debs/usr/src/linux-source-$2.tar.xz" -C "$dir" --strip-components=1 "${paths[@]/#/linux-source-$2/}"
 )
 
-# source_build DIR: fills it as kernel_download does. The built tree serves as the headers.
-source_build() {
-	local series=${KERNEL#*-} tree=$CACHE/source/$KERNEL release missing make
-	tools_install "$SUITE" bc bison flex libc6-dev libelf-dev m4 perl-base
-	cached "$tree" source_unpack "$SUITE" "${series%-*}"
-	make=(tools_run "$SUITE" make -s -j"$(nproc)" -C "$tree" "CC=$(suite_gcc "$SUITE")" "HOSTCC=$(suite_gcc "$SUITE")")
-	quietly "${make[@]}" KCONFIG_ALLCONFIG="$VM/debug.config" allnoconfig
-	! missing=$(grep ^CONFIG "$VM/debug.config" | grep -vxFf "$tree/.config") || die "kconfig dropped: $missing"
-	say "building $KERNEL (ten minutes or more)"
-	quietly "${make[@]}" bzImage modules
-	release=$(<"$tree/include/config/kernel.release")
+# Whether the rig builds this kernel.
+from_source() {
+	[[ $FLAVOUR == gcc || $FLAVOUR == clang* ]]
+}
 
-	mkdir -p "$1/boot" "$1/usr/lib/modules/$release"
+# Sets TOOLCHAIN to what make must be told, for the kernel and for its modules.
+source_toolchain() {
+	local -A kbuild_arch=([amd64]=x86 [s390x]=s390 [riscv64]=riscv [ppc64el]=powerpc)
+	local gcc
+	gcc=$(suite_gcc "$SUITE")
+	TOOLCHAIN=("ARCH=${kbuild_arch[$ARCH]-$ARCH}" "CROSS_COMPILE=$(arch_triplet "$ARCH")-" "HOSTCC=$gcc")
+	case $FLAVOUR in
+	gcc) TOOLCHAIN+=("CC=$(arch_triplet "$ARCH")-$gcc") ;;
+	clang) TOOLCHAIN+=(LLVM=1) ;;
+	*) TOOLCHAIN+=("LLVM=${FLAVOUR#clang}") ;;
+	esac
+}
+
+# The options that this kernel must have.
+source_options() {
+	local parts=(guest "$ARCH" "${KERNEL##*-}")
+	[[ $SET != distro ]] || parts+=(distro)
+	(cd "$VM/configs" && grep -h ^CONFIG "${parts[@]/%/.config}" | sort)
+}
+
+# source_configure OBJECTS: sets KBUILD to the command that builds in that folder.
+source_configure() {
+	local series=${KERNEL#*-} missing
+	series=${series%-*}
+	tools_compiler "$SUITE" "$HOST_ARCH"
+	tools_install "$SUITE" bc bison flex libc6-dev libelf-dev libssl-dev m4 openssl perl
+	! source_options | grep -q _BTF= || tools_install "$SUITE" pahole python3-minimal
+	[[ $FLAVOUR == gcc ]] || tools_install "$SUITE" {clang,lld,llvm}"${FLAVOUR#clang}"
+	cached "$CACHE/source/linux-$series" source_unpack "$SUITE" "$series"
+	source_toolchain
+	KBUILD=(tools_run "$SUITE" make -s -j"$(nproc)" -C "$CACHE/source/linux-$series" O="$1" "${TOOLCHAIN[@]}")
+	mkdir -p "$1"
+	source_options >"$1/options"
+	echo "-${KERNEL##*-}" >"$1/localversion"
+	quietly "${KBUILD[@]}" KCONFIG_ALLCONFIG="$1/options" allnoconfig
+	! missing=$(grep -v =n$ "$1/options" | grep -vxFf "$1/.config") || die "kconfig dropped: $missing"
+}
+
+# source_build DIR: fills it as kernel_download does. The folder of objects serves as the headers.
+source_build() {
+	local objects=$CACHE/source/$KERNEL image release modules
+	source_configure "$objects"
+	say "building $KERNEL (five minutes or more)"
+	image=$("${KBUILD[@]}" image_name)
+	quietly "${KBUILD[@]}" "${image##*/}" modules
+	release=$(<"$objects/include/config/kernel.release")
+	modules=$1/usr/lib/modules/$release
+
+	mkdir -p "$1/boot" "$modules"
 	ln -s usr/lib "$1/lib"
-	cp "$tree/arch/x86/boot/bzImage" "$1/boot/vmlinuz-$release"
-	cp "$tree"/modules.{order,builtin,builtin.modinfo} "$1/usr/lib/modules/$release"
+	cp "$objects/$image" "$1/boot/vmlinuz-$release"
+	cp "$objects"/{vmlinux,options} "$1"
+	quietly "${KBUILD[@]}" INSTALL_MOD_PATH="$1" INSTALL_MOD_STRIP=1 DEPMOD=true modules_install
+	rm -f "$modules"/{build,source}
 	depmod -b "$1" "$release"
-	ln -sfn "$tree" "$(tools_root "$SUITE")/usr/src/linux-headers-$release"
+	ln -sfn "$objects" "$(tools_root "$SUITE")/usr/src/linux-headers-$release"
 	echo "$release" >"$1/release"
+}
+
+# Builds the kernel, unless the cache has it with the same options.
+source_fetch() {
+	source_options | cmp -s - "$KERNEL_DIR/options" || rm -rf "$KERNEL_DIR"
+	cached "$KERNEL_DIR" source_build
 }

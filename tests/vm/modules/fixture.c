@@ -23,12 +23,15 @@ static PLANTED __cold int kxt_cold(int x)
 #define X112 TWICE(TWICE(X16)) TWICE(X16) X16
 #define X128 X112 X16
 
-/* "kxt_long_" and a 7-character tag make 16. */
-#define PLANT_LONG(length, name)                      \
-	static int kxt_long_##length(void) asm(name); \
-	static PLANTED int kxt_long_##length(void)    \
-	{                                             \
-		return length;                        \
+/*
+ * "kxt_long_" and a 7-character tag make 16. LTO would name a section after each,
+ * and a copy of sysfs can't have so long a file name.
+ */
+#define PLANT_LONG(length, name)                                      \
+	static int kxt_long_##length(void) asm(name);                 \
+	static PLANTED __section(".text") int kxt_long_##length(void) \
+	{                                                             \
+		return length;                                        \
 	}
 
 #define X111 TWICE(TWICE(X16)) TWICE(X16) "xxxxxxxxxxxxxxx"

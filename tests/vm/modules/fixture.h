@@ -5,7 +5,11 @@
 #include <linux/compiler.h>
 
 /* Keeps a function whole, under its own name, whether it is called or not. */
+#ifdef __clang__
+#define PLANTED noinline __used
+#else
 #define PLANTED noinline __used __attribute__((noipa))
+#endif
 
 /* Each file that uses this has its own static function of the one name. */
 #define PLANT_DUPLICATE(value)                  \

@@ -16,9 +16,12 @@ static __used unsigned long kxt_trace[64];
 static __used unsigned long kxt_depth;
 static DEFINE_SPINLOCK(trace_lock);
 
+/* The local makes it set up a frame. */
 static PLANTED void kxt_stop(void)
 {
-	barrier();
+	unsigned long local = 0;
+
+	asm volatile("" : "+m"(local) : : "memory");
 }
 
 static PLANTED void kxt_record(void)

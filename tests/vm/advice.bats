@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64-6_1,amd64-7_3
+# What a user is told when the module can't be built or loaded.
+
+load guest
+
+setup_file() {
+	APPEND_TO_MAIN='#error this kernel is "too" new' dkms_install >"$BATS_FILE_TMPDIR/said" 2>&1
+	boot advice "$BUILD/dkms/dkms-built.ko"
+}
+
+@test "if the module doesn't compile, dkms installs a placeholder and says so, and kmapx check gives the reason" {
+	reason='error: #error this kernel is too new'
+	contains "$(<"$BATS_FILE_TMPDIR/said")" "only a placeholder is installed"
+	contains "$(<"$BATS_FILE_TMPDIR/said")" "$reason"
+	failed modprobe "not supported"
+	grep -q "^problem *module .*placeholder: main.c.*$reason" placeholder.out
+	grep -q "$reason" dmesg
+}
+
+@test "the advice on signing names the key that dkms uses" {
+	contains "$(<no-key.advice)" "there is no /var/lib/dkms/mok.pub"
+	contains "$(<tool.advice)" "the key that /etc/dkms/sign_helper.sh signs with"
+	contains "$(<debian.advice)" "--import /var/lib/dkms/mok.pub'"
+	contains "$(<ubuntu.advice)" "--import /var/lib/shim-signed/mok/MOK.der'"
+	contains "$(<own.advice)" "/keys/$RELEASE/my key.der"
+}

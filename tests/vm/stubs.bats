@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=arm64-6_12,arm64-6_12-android,ppc64el-7_3-rhel10
+# The stubs that lie outside a module's .plt.
+
+load guest
+
+setup_file() {
+	boot stubs
+}
+
+# logged_stubs SECTION: the names of the stubs that the log has from that section's start on.
+logged_stubs() {
+	bigawk -v section="$1" 'NR == FNR { if ($1 == section) at = num($2); next }
+		$6 == "stub" && $5 == "kxt_spin_a" && num($1) == at { print $4; at += num($2) }' sections events
+}
+
+@test "arm64 names the stubs of a module's init, and ppc64 the ftrace stub of each function" {
+	if [[ $ARCH == arm64 ]]; then
+		contains "$(logged_stubs .init.text.ftrace_trampoline)" ftrace_caller@plt
+		# Within a branch's reach of the core, a module needs no slots.
+		grep -q ' __msecs_to_jiffies@plt kxt_spin_a stub ' snapshot || return 0
+		contains "$(logged_stubs .init.plt)" __msecs_to_jiffies@plt
+		return
+	fi
+	# While it is traced, a function branches to its stub. objdump names that from our symbols.
+	objdump -d --no-show-raw-insn -j .text.kxt_spin_a traced.syms |
+		awk '/>:$/ { inside = $2 } $2 == "b" && $4 ~ /@ftrace/ { print inside, $4 }' >"$BATS_TEST_TMPDIR/branches"
+	equal "$(wc -l <"$BATS_TEST_TMPDIR/branches")" "$(wc -l <traceable)"
+	(($(wc -l <traceable) >= 3))
+	# The two may be aliases, such as init_module.
+	equal "$(sed -E 's/^<(.*)>: <(.*)@ftrace\+0x8>$/\1 \2/' "$BATS_TEST_TMPDIR/branches" |
+		awk 'NR == FNR { at[$3] = $1; next } !at[$1] || at[$1] != at[$2]' <(nm traced.syms) -)" ""
+}
