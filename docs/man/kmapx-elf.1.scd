@@ -30,7 +30,8 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	protected.
 
 *--unwind*
-	Add .debug_frame, made from the ORC tables of x86-64.
+	Add .debug_frame, on x86-64. It is made from the ORC tables, or from the
+	code of a kernel with frame pointers.
 
 *--types*
 	Add DWARF types, prototypes and per-CPU variables, made from BTF, and the
@@ -72,7 +73,7 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	Show the options.
 
 *-V*, *--version*
-	Show the version.
+	Show the version, and a line for each library that this build lacks.
 
 # EXIT STATUS
 

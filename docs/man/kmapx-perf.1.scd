@@ -102,7 +102,7 @@ does not take *--from*.
 	Show the options.
 
 *-V*, *--version*
-	Show the version.
+	Show the version, and a line for each library that this build lacks.
 
 # ENVIRONMENT
 

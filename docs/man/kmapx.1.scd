@@ -88,7 +88,8 @@ modules interleave in memory. *~* marks a size that is an upper bound.
 ## breakpoint [MODULE:]NAME
 
 Prints the event with which *perf record -e* watches a variable. It refuses a
-per-CPU variable, and a length or alignment that the machine can't watch.
+per-CPU variable, and a length or alignment that the machine can't watch. On arm64
+the event needs *perf record -a*, and 32-bit ARM can't watch the kernel at all.
 
 *-l*, *--length* _N_
 	Watch _N_ bytes. This is needed where the variable's size is a gap.
@@ -124,7 +125,10 @@ object a line, with CLOCK_MONOTONIC too.
 
 Prints findings that start *ok*, *note* or *problem*. With no argument, it
 checks the module, debugfs, kptr_restrict, lockdown and signing, and compares
-the tables with kallsyms and sysfs; with *--from*, that the file is whole.
+the tables with kallsyms and sysfs. It says why dkms installed a placeholder, and
+which key to enrol. It also says what this kernel gives: how sizes are known, and
+whether there are types, code and backtraces. With *--from*, it checks that the
+file is whole.
 
 For a file from *kmapx-elf*(1), it says whether that is of this boot and its
 modules are still loaded, which it can't tell once kmapx has been reloaded.
@@ -156,7 +160,7 @@ stale, and counts the samples in them.
 	Show the options.
 
 *-V*, *--version*
-	Show the version.
+	Show the version, and a line for each library that this build lacks.
 
 # EXIT STATUS
 

@@ -43,7 +43,7 @@ _events_
 	Exact: recorded by the linker, by the kernel, or in its BTF.
 
 *code*
-	Worked out from instructions or unwind tables: almost always exact.
+	Worked out from instructions: almost always exact.
 
 *gap*
 	The distance to the next symbol: an upper bound at best.
