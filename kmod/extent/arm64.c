@@ -69,23 +69,19 @@ static u64 jump_target(u32 insn, u32 at)
 	return at;
 }
 
-static u32 insn_at(const struct kmapx_code *code, u32 at)
-{
-	return at + 4 <= code->size ? kmapx_code_le32(code, at) : 0;
-}
-
 /* The linker's fill, or the next function's pointer to its ftrace_ops. */
 static bool is_data(const struct kmapx_code *code, u32 at)
 {
-	return !insn_at(code, at) ||
-	       ((code->address + at) % 8 == 0 && insn_at(code, at + 4) >> 16 == 0xffff);
+	return !kmapx_code_word(code, at) ||
+	       ((code->address + at) % 8 == 0 && kmapx_code_word(code, at + 4) >> 16 == 0xffff);
 }
 
 /* The first instructions of a function, which are for ftrace, after any landing pad for BTI. */
 static bool is_ftrace_site(const struct kmapx_code *code, u32 at)
 {
-	bool has_pad = insn_at(code, at) == BTI_C;
-	u32 first = insn_at(code, at + 4 * has_pad), second = insn_at(code, at + 4 * has_pad + 4);
+	bool has_pad = kmapx_code_word(code, at) == BTI_C;
+	u32 first = kmapx_code_word(code, at + 4 * has_pad),
+	    second = kmapx_code_word(code, at + 4 * has_pad + 4);
 
 	if (first == MOV_X9_X30)
 		return second == NOP || is_bl(second);
@@ -95,7 +91,8 @@ static bool is_ftrace_site(const struct kmapx_code *code, u32 at)
 /* ftrace's call and a kprobe's trap look like exits, but the function goes on after them. */
 static bool follows_patch(const struct kmapx_code *code, u32 at)
 {
-	return insn_at(code, at - 4) == KPROBE || (at >= 8 && insn_at(code, at - 8) == MOV_X9_X30);
+	return kmapx_code_word(code, at - 4) == KPROBE ||
+	       (at >= 8 && kmapx_code_word(code, at - 8) == MOV_X9_X30);
 }
 
 /* A patched ftrace site, or an unpatched one with its literal. */
@@ -106,15 +103,15 @@ static bool starts_function(const struct kmapx_code *code, u32 at)
 	if (is_ftrace_site(code, at))
 		return true;
 	for (i = 0; i < 4; i++)
-		if (insn_at(code, at + 4 * i) != NOP)
+		if (kmapx_code_word(code, at + 4 * i) != NOP)
 			return false;
-	return (code->address + at) % 8 == 0 || insn_at(code, at + 16) == NOP;
+	return (code->address + at) % 8 == 0 || kmapx_code_word(code, at + 16) == NOP;
 }
 
 /* Random bits often spell an exit, but seldom one that leads to a sensible place. */
 static bool is_sensible_exit(const struct kmapx_code *code, u32 at)
 {
-	u32 insn = insn_at(code, at);
+	u32 insn = kmapx_code_word(code, at);
 	u64 target = at + 4 * signed_field(insn, 0, 26);
 
 	if (is_b(insn) || is_bl(insn))
@@ -126,9 +123,10 @@ static bool is_sensible_exit(const struct kmapx_code *code, u32 at)
 /* kCFI's hash lies just before a function: the next one, or a nameless one. */
 static bool is_type_hash(const struct kmapx_code *code, u32 at)
 {
-	u32 next = insn_at(code, at + 4);
+	u32 next = kmapx_code_word(code, at + 4);
 
-	if (!code->codegen->type_hashes || is_hint(insn_at(code, at)) || is_sensible_exit(code, at))
+	if (!code->codegen->type_hashes || is_hint(kmapx_code_word(code, at)) ||
+	    is_sensible_exit(code, at))
 		return false;
 	return at + 4 == code->size || next == BTI_C || next == PACIASP ||
 	       next == PUSH_SHADOW_STACK || is_ftrace_site(code, at + 4);
@@ -143,7 +141,7 @@ u32 kmapx_extent_arm64(const struct kmapx_code *code)
 	if (code->size % 4)
 		return KMAPX_EXTENT_UNKNOWN;
 	for (at = 0; at < code->size; at += 4) {
-		u32 insn = insn_at(code, at);
+		u32 insn = kmapx_code_word(code, at);
 		u64 target = jump_target(insn, at);
 
 		if (end && at > reach && !follows_patch(code, at)) {

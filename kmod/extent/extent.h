@@ -67,4 +67,10 @@ static inline u32 kmapx_code_le32(const struct kmapx_code *code, u32 at)
 	return kmapx_code_le16(code, at) | (u32)kmapx_code_le16(code, at + 2) << 16;
 }
 
+/* The same, but 0 past the end. */
+static inline u32 kmapx_code_word(const struct kmapx_code *code, u32 at)
+{
+	return at + 4 <= code->size ? kmapx_code_le32(code, at) : 0;
+}
+
 #endif

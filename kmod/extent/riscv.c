@@ -62,16 +62,11 @@ static bool is_sensible_exit(const struct kmapx_code *code, u32 insn, u32 at)
 	return target <= at || code->name_at(code->symbols, code->address + target);
 }
 
-static u32 word_at(const struct kmapx_code *code, u32 at)
-{
-	return at + 4 <= code->size ? kmapx_code_le32(code, at) : 0;
-}
-
 /* The call to ftrace that starts a function, in any of its states. */
 static bool starts_function(const struct kmapx_code *code, u32 at)
 {
-	u32 first = word_at(code, at), second = word_at(code, at + 4);
-	u32 third = word_at(code, at + 8);
+	u32 first = kmapx_code_word(code, at), second = kmapx_code_word(code, at + 4);
+	u32 third = kmapx_code_word(code, at + 8);
 
 	if ((first & 0xfff) == AUIPC_T0)
 		return second == NOP || (second & 0xfffff) == JALR_T0_T0;
@@ -85,7 +80,7 @@ static bool starts_function(const struct kmapx_code *code, u32 at)
 /* A kernel address, just before a function. A short jump backwards has the same high byte. */
 static bool is_ftrace_pointer(const struct kmapx_code *code, u32 at)
 {
-	u32 high = word_at(code, at + 4);
+	u32 high = kmapx_code_word(code, at + 4);
 
 	return code->codegen->has_prefixes && (code->address + at) % POINTER_SIZE == 0 &&
 	       high >> 24 == 0xff && !is_jal(high) &&
@@ -95,7 +90,7 @@ static bool is_ftrace_pointer(const struct kmapx_code *code, u32 at)
 /* kCFI's hash lies before a function. In its place there may be the end of ours. */
 static bool is_type_hash(const struct kmapx_code *code, u32 at)
 {
-	u32 word = word_at(code, at), first = word & 0xffff, second = word >> 16;
+	u32 word = kmapx_code_word(code, at), first = word & 0xffff, second = word >> 16;
 
 	if (!code->codegen->type_hashes ||
 	    (at + HASH_SIZE != code->size && !starts_function(code, at + HASH_SIZE)))
