@@ -1,27 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ORC tables in each layout, all the way to .debug_frame. */
-#include "dwarf/frames.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct kmapx_kernel kernel = { .bits = 64 };
 	size_t count = size / (KMAPX_ORC_IP_SIZE + KMAPX_ORC_ENTRY_SIZE);
 	const struct kmapx_orc_table table = { 0xffffffff82000000, data,
 					       data + count * KMAPX_ORC_IP_SIZE, count };
 	struct kmapx_orc_layout layout;
 	struct kmapx_extras extras = { 0 };
 	struct kmapx_error error;
-	struct kmapx_image image;
 
 	if (kmapx_orc_detect(&table, &layout, &error))
 		layout = (struct kmapx_orc_layout){ size % 3 > 0, size % 3 > 1 };
 	if (kmapx_orc_add(&extras.orc, &table, &layout, &error))
 		abort();
-	kmapx_orc_sort(&extras.orc);
-	kmapx_image_init(&image, &kernel, ET_EXEC);
-	kmapx_frames_add(&image, &extras);
-	kmapx_image_deinit(&image);
-	free(extras.orc.rows.at);
+	fuzz_frames(&extras);
 	return 0;
 }

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes as two x86-64 functions with frame pointers, all the way to .debug_frame. */
-#include "dwarf/frames.h"
 #include "fuzz.h"
 #include "unwind/prologues.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct kmapx_kernel kernel = { .bits = 64 };
 	struct kmapx_source source = { .no_refine = true };
 	struct kmapx_extras extras = { 0 };
 	struct kmapx_error error;
-	struct kmapx_image image;
 	struct kmapx_map *map;
 	char text[512];
 
@@ -25,11 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (kmapx_source_load(&source, &map, &error) ||
 	    kmapx_prologues_add(&extras.orc, map, map->regions.at, data))
 		abort();
-	kmapx_orc_sort(&extras.orc);
-	kmapx_image_init(&image, &kernel, ET_EXEC);
-	kmapx_frames_add(&image, &extras);
-	kmapx_image_deinit(&image);
-	free(extras.orc.rows.at);
+	fuzz_frames(&extras);
 	kmapx_map_destroy(map);
 	return 0;
 }

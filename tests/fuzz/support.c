@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "dwarf/frames.h"
 #include "elf/kernel.h"
 #include "frame.h"
 #include "fuzz.h"
@@ -104,4 +105,16 @@ void fuzz_source(const char *path)
 	kmapx_mappings_deinit(&mappings);
 	save_and_load(map);
 	kmapx_map_destroy(map);
+}
+
+void fuzz_frames(struct kmapx_extras *extras)
+{
+	static const struct kmapx_kernel kernel = { .bits = 64 };
+	struct kmapx_image image;
+
+	kmapx_orc_sort(&extras->orc);
+	kmapx_image_init(&image, &kernel, ET_EXEC);
+	kmapx_frames_add(&image, extras);
+	kmapx_image_deinit(&image);
+	free(extras->orc.rows.at);
 }
