@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <getopt.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "lacking.h"
+#include "output.h"
 
 #define OPTIONS_MAX 32
 /* getopt's value for an option with no letter: this plus its index. */
@@ -119,8 +122,11 @@ struct kmapx_map *cli_load(unsigned int needs)
 	struct kmapx_map *map;
 
 	cli_source.needs = needs;
+	/* The shell's ">" has emptied the file by now, and that is not the cause to name. */
+	output_refuse_sources(NULL);
 	if (kmapx_source_load(&cli_source, &map, &error))
 		cli_fail(&error);
+	output_refuse_sources(map);
 	if (map->notice && !told)
 		print_message(map->notice);
 	told = true;
@@ -173,6 +179,9 @@ static void set_value(const struct cli_option *option, const char *value)
 {
 	char *joined;
 
+	/* It is usually a shell variable that was not set, and as a folder it would mean "/". */
+	if (!*value && strcmp(option->argument, "LIST") != 0)
+		cli_die_usage("the %s of option '--%s' is empty", option->argument, option->name);
 	if (*option->value && strcmp(option->argument, "LIST") == 0)
 		value = cli_need(asprintf(&joined, "%s,%s", *option->value, value) < 0 ? NULL :
 											 joined);
@@ -228,6 +237,17 @@ static void print_version(void)
 	printf("%s %s\n%s", program_name, KMAPX_VERSION, KMAPX_LACKING);
 }
 
+/*
+ * A file that we open would take the number of a closed standard stream, and get what was meant
+ * for that. An O_PATH descriptor holds the number, and fails every read and write.
+ */
+static void hold_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+			cli_die("descriptor %d is closed", fd);
+}
+
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv)
 {
 	struct option_list list = { 0 };
@@ -235,6 +255,7 @@ int cli_main(const char *program, const struct cli_command *command, int argc, c
 
 	setlocale(LC_CTYPE, "");
 	program_name = program;
+	hold_closed_streams();
 	command_name = command->name;
 	list_options(&list, command);
 	if (command->sift)

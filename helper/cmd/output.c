@@ -15,7 +15,9 @@
 /* Addresses defeat KASLR. */
 #define PRIVATE_MODE 0600
 
-/* What to undo if the process ends early. A command has one output at a time. */
+static const char *chosen_path;
+
+/* What to undo if the process ends early. */
 static const char *volatile unfinished_path;
 static volatile sig_atomic_t unfinished_fd = -1;
 static volatile off_t unfinished_length;
@@ -59,28 +61,54 @@ static bool stat_operand(const char *path, int dash, struct stat *status)
 	return (is_stdout(path) ? fstat(dash, status) : stat(path, status)) == 0;
 }
 
-static bool output_is_file(const char *path, const struct stat *file)
+static bool output_is_file(const struct stat *file)
 {
 	struct stat out;
 
-	return stat_operand(path, STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	return stat_operand(chosen_path, STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
 	       out.st_ino == file->st_ino;
 }
 
-void output_refuse_terminal(const char *path)
+void output_choose(const char *path)
 {
-	if (is_stdout(path) && isatty(STDOUT_FILENO))
+	if (path && !*path)
+		cli_die_usage("the output's name is empty");
+	if (is_stdout(path) && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE & ~O_PATH) == O_RDONLY)
+		cli_die("standard output is not open for writing");
+	chosen_path = path;
+	output_refuse_sources(NULL);
+}
+
+void output_refuse_terminal(void)
+{
+	if (is_stdout(chosen_path) && isatty(STDOUT_FILENO))
 		cli_die_usage(
 			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
 }
 
-void output_refuse_input(const char *path, const char *input_path)
+void output_refuse_input(const char *input_path)
 {
 	struct stat in;
 
-	if (stat_operand(input_path, STDIN_FILENO, &in) && S_ISREG(in.st_mode) &&
-	    output_is_file(path, &in))
+	/* A terminal or a socket can be both. */
+	if (input_path && stat_operand(input_path, STDIN_FILENO, &in) &&
+	    (S_ISREG(in.st_mode) || S_ISBLK(in.st_mode)) && output_is_file(&in))
 		cli_die_usage("the output is the input, %s, which is never altered", input_path);
+}
+
+void output_refuse_sources(const struct kmapx_map *map)
+{
+	const struct kmapx_file_id *input;
+	struct stat out;
+
+	output_refuse_input(cli_source.from);
+	output_refuse_input(cli_source.vmlinux);
+	if (!map || !stat_operand(chosen_path, STDOUT_FILENO, &out))
+		return;
+	kmapx_array_for_each(input, &map->inputs)
+		if (input->device == out.st_dev && input->inode == out.st_ino)
+			cli_die_usage("%s is one of the inputs, which are never altered",
+				      is_stdout(chosen_path) ? "standard output" : chosen_path);
 }
 
 /* /var/tmp comes first because /tmp is often memory. */
@@ -123,8 +151,9 @@ static void open_temporary(struct output *output, const char *path)
 	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
 }
 
-static void open_output(struct output *output, const char *path, bool large)
+static void open_output(struct output *output, bool large)
 {
+	const char *path = chosen_path;
 	struct stat status;
 
 	*output = (struct output){ .fd = -1,
@@ -132,8 +161,7 @@ static void open_output(struct output *output, const char *path, bool large)
 				   .name = is_stdout(path) ? "standard output" : path };
 	arm_undo();
 	/* Replacing the file behind /dev/stdout would lose what the shell appends to. */
-	if (is_stdout(path) ||
-	    (fstat(STDOUT_FILENO, &status) == 0 && output_is_file(path, &status)))
+	if (is_stdout(path) || (fstat(STDOUT_FILENO, &status) == 0 && output_is_file(&status)))
 		output->stream_fd = STDOUT_FILENO;
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
@@ -145,14 +173,14 @@ static void open_output(struct output *output, const char *path, bool large)
 		cli_die("cannot create %s: %s", output->name, strerror(errno));
 }
 
-void output_open(struct output *output, const char *path)
+void output_open(struct output *output)
 {
-	open_output(output, path, false);
+	open_output(output, false);
 }
 
-void output_open_large(struct output *output, const char *path)
+void output_open_large(struct output *output)
 {
-	open_output(output, path, true);
+	open_output(output, true);
 }
 
 static int copy_to_stream(const struct output *output, struct kmapx_error *error)

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "error.h"
+#include "map.h"
 
 struct output {
 	int fd;
@@ -21,12 +21,20 @@ struct output {
 	int stream_fd;
 };
 
-/* @path is NULL or "-" for standard output. These exit on failure. */
-void output_refuse_terminal(const char *path);
-void output_refuse_input(const char *path, const char *input_path);
-void output_open(struct output *output, const char *path);
+/*
+ * All of these exit on failure. A command has one output: standard output,
+ * unless it chooses a @path other than NULL or "-" before it reads anything.
+ */
+void output_choose(const char *path);
+void output_refuse_terminal(void);
+/* Refuses an output that is the file @input_path, which may be "-" or NULL for none. */
+void output_refuse_input(const char *input_path);
+/* The same for --from and --vmlinux, and for every file of @map unless that is NULL. */
+void output_refuse_sources(const struct kmapx_map *map);
+
+void output_open(struct output *output);
 /* The same, but what is bound for a stream waits on disk, not in memory. */
-void output_open_large(struct output *output, const char *path);
+void output_open_large(struct output *output);
 /* A temporary file that has no name. */
 int output_scratch(void);
 void output_finish(struct output *output, int err, struct kmapx_error *error);

@@ -2,6 +2,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "history.h"
 #include "map.h"
@@ -63,6 +64,7 @@ void kmapx_map_destroy(struct kmapx_map *map)
 	free((void *)map->new_words.at);
 	free((void *)map->owners.at);
 	free((void *)map->modules.at);
+	free(map->inputs.at);
 	free(map->regions.at);
 	free(map->sections.at);
 	free(map->symbols.at);
@@ -152,6 +154,17 @@ int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word firs
 	if (!text || kmapx_array_push(&map->new_words, text))
 		return -ENOMEM;
 	return KMAPX_NR_WORDS + (int)i;
+}
+
+int kmapx_map_add_input(struct kmapx_map *map, int fd)
+{
+	struct kmapx_file_id id;
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	id = (struct kmapx_file_id){ status.st_dev, status.st_ino };
+	return kmapx_array_push(&map->inputs, id);
 }
 
 const char *kmapx_map_word_text(const struct kmapx_map *map, unsigned int word)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "array.h"
 #include "error.h"
@@ -130,6 +131,12 @@ struct kmapx_symbol {
 	uint8_t kind, basis;
 };
 
+/* A file, whatever it is called. */
+struct kmapx_file_id {
+	dev_t device;
+	ino_t inode;
+};
+
 struct kmapx_history;
 
 struct kmapx_map {
@@ -145,6 +152,8 @@ struct kmapx_map {
 	const char *root;
 	/* What the user should be told of the source, or NULL. */
 	const char *notice;
+	/* The files that it was made from, which no output may replace. */
+	KMAPX_ARRAY(struct kmapx_file_id) inputs;
 
 	KMAPX_ARRAY(struct kmapx_owner *) owners, modules;
 	KMAPX_ARRAY(struct kmapx_section) sections;
@@ -173,6 +182,7 @@ struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_clas
 				    const char *name);
 int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word first,
 		   enum kmapx_word last);
+int kmapx_map_add_input(struct kmapx_map *map, int fd);
 
 const char *kmapx_map_word_text(const struct kmapx_map *map, unsigned int word);
 const struct kmapx_region *kmapx_map_region_at(const struct kmapx_map *map, uint64_t address);

@@ -113,9 +113,10 @@ static int run(int argc, char **argv)
 		      "code, unwind tables or types", code || drgn, &error);
 		with_extras = false;
 	}
-	output_refuse_terminal(path);
+	output_choose(path);
+	output_refuse_terminal();
 	map = load(&extras, with_extras);
-	output_open(&output, path);
+	output_open(&output);
 	output_finish(&output, kmapx_kernel_elf_write(map, &extras, output.fd, &error), &error);
 	kmapx_extras_deinit(&extras);
 	kmapx_map_destroy(map);

@@ -23,6 +23,8 @@ const char *exact_cache(void)
 		found = kmapx_cache_find();
 		cache = found.text;
 	}
+	if (!*cache)
+		cli_die("HOME names no folder for perf's build-id cache: give one with --buildid-dir");
 	return cache;
 }
 
@@ -35,6 +37,7 @@ void exact_init(struct exact *exact)
 	/* Before a recording is made in vain. */
 	cli_die(KMAPX_LACKS_LIBMD);
 #endif
+	exact_cache();
 	*exact = (struct exact){ 0 };
 	if (cli_source.from)
 		return;
@@ -186,14 +189,14 @@ void exact_prepare(struct exact *exact, const struct input *input, bool followed
 	fill_cache(exact);
 }
 
-void exact_write(const struct exact *exact, struct input *input, const char *path)
+void exact_write(const struct exact *exact, struct input *input)
 {
 	const struct kmapx_rewrite job = { .recording = &input->recording,
 					   .timeline = &exact->timeline };
 	struct kmapx_error error;
 	struct output output;
 
-	output_open_large(&output, path);
+	output_open_large(&output);
 	progress_begin("Writing");
 	output_finish(&output, kmapx_rewrite(&job, output.fd, &error), &error);
 }

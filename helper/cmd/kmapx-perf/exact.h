@@ -35,6 +35,6 @@ int exact_follow(struct exact *exact, struct kmapx_error *error);
  * recording ran since exact_init().
  */
 void exact_prepare(struct exact *exact, const struct input *input, bool followed);
-void exact_write(const struct exact *exact, struct input *input, const char *path);
+void exact_write(const struct exact *exact, struct input *input);
 
 #endif

@@ -10,12 +10,13 @@ static int run(int argc, char **argv)
 	struct exact exact;
 	struct input input;
 
-	output_refuse_terminal(output_path);
-	output_refuse_input(output_path, input_path);
+	output_choose(output_path);
+	output_refuse_terminal();
+	output_refuse_input(input_path);
 	exact_init(&exact);
 	input_init(&input, input_path, input_open(input_path));
 	exact_prepare(&exact, &input, input.recording.is_pipe);
-	exact_write(&exact, &input, output_path);
+	exact_write(&exact, &input);
 	input_deinit(&input);
 	exact_deinit(&exact);
 	return EXIT_SUCCESS;

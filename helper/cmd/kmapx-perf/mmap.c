@@ -18,8 +18,9 @@ static int run(int argc, char **argv)
 	struct output output;
 	struct kmapx_map *map;
 
+	output_choose(path);
 	if (!text)
-		output_refuse_terminal(path);
+		output_refuse_terminal();
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
 #ifdef KMAPX_LACKS_LIBKMOD
 	if (map->live || map->root)
@@ -27,13 +28,14 @@ static int run(int argc, char **argv)
 #endif
 	if (kmapx_ko_locate_all(map))
 		cli_die("out of memory");
+	output_refuse_sources(map);
 	if (kmapx_mappings_init(&mappings, map, &error))
 		cli_fail(&error);
 	if (mappings.nr_unsure)
 		cli_warn(
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
 			map->origin, mappings.nr_unsure);
-	output_open(&output, path);
+	output_open(&output);
 	if (text) {
 		FILE *stream = output_stream(&output);
 

@@ -68,13 +68,14 @@ static int run(int argc, char **argv)
 				   .with_code = with_code,
 				   .with_user = with_user };
 
-	output_refuse_terminal(output_path);
-	output_refuse_input(output_path, input_path);
+	output_choose(output_path);
+	output_refuse_terminal();
+	output_refuse_input(input_path);
 	pack.fd = copy_recording();
 	input_init(&copy, input_path, pack.fd);
 	if (with_code)
 		warn_of_missing_code(&copy.survey);
-	output_open_large(&output, output_path);
+	output_open_large(&output);
 	output_finish(&output, kmapx_pack_write(&pack, output.fd, &error), &error);
 	input_deinit(&copy);
 	free(folder);

@@ -135,7 +135,7 @@ static void rewrite(struct exact *exact, bool to_pipe)
 	exact_prepare(exact, &input, true);
 	if (!to_pipe)
 		keep_old_output();
-	exact_write(exact, &input, perf.output);
+	exact_write(exact, &input);
 	input_deinit(&input);
 	unlink(raw_path);
 }
@@ -154,7 +154,8 @@ static int run(int argc, char **argv)
 				      "-" :
 				      "perf.data";
 	to_pipe = strcmp(perf.output, "-") == 0;
-	output_refuse_terminal(perf.output);
+	output_choose(perf.output);
+	output_refuse_terminal();
 	exact_init(&exact);
 	exact_capture_loaded(&exact);
 

@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "commands.h"
+#include "output.h"
 #include "source/host.h"
 #include "style.h"
 
@@ -49,6 +50,9 @@ static bool is_elf(const char *path)
 
 static int run(int argc, char **argv)
 {
+	output_refuse_sources(NULL);
+	for (int i = 0; i < argc; i++)
+		output_refuse_input(argv[i]);
 	for (int i = 0; i < argc; i++) {
 		if (is_elf(argv[i]))
 			check_elf(argv[i]);

@@ -7,6 +7,7 @@
 #include "check.h"
 #include "input.h"
 #include "marks.h"
+#include "output.h"
 #include "perf/audit.h"
 #include "source/elffile.h"
 
@@ -88,6 +89,7 @@ static struct kmapx_map *load_matching(const struct kmapx_survey *survey)
 	cli_source.with_history = true;
 	if (kmapx_source_load(&cli_source, &map, &error) && cli_source.from)
 		cli_fail(&error);
+	output_refuse_sources(map);
 	if (map && kmapx_survey_check_kernel(survey, map, &error) == 0)
 		return map;
 	check_say(FINDING_NOTE, "kernel", "only overlaps can be found: %s", error.message);

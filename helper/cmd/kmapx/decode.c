@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "filter.h"
 #include "frame.h"
+#include "output.h"
 #include "places.h"
 #include "style.h"
 
@@ -106,6 +107,8 @@ static int run(int argc, char **argv)
 {
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the text");
+	for (int i = 0; i < (argc ? argc : 1); i++)
+		output_refuse_input(argc ? argv[i] : "-");
 	style_has_color();
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
 	if (kmapx_places_init(&places, map) || kmapx_names_init(&names, map))

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "filter.h"
 #include "frame.h"
+#include "output.h"
 #include "query.h"
 #include "style.h"
 
@@ -162,6 +163,7 @@ static int run(int argc, char **argv)
 {
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
+	output_refuse_input(argc ? NULL : "-");
 	style_has_color();
 	if (!load_for_names(argc, argv))
 		map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));

@@ -14,9 +14,10 @@ static int run(int argc, char **argv)
 
 	if (argc > 1 || (argc && path))
 		cli_die_usage("only one file can be written");
+	output_choose(argc ? argv[0] : path);
 	cli_source.with_history = true;
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	output_open(&output, argc ? argv[0] : path);
+	output_open(&output);
 	stream = output_stream(&output);
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)
 		if (map->tables & KMAPX_TABLE_BIT(table))

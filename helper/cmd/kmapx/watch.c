@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "json.h"
+#include "output.h"
 #include "source/follower.h"
 #include "table/schema.h"
 
@@ -104,6 +105,7 @@ static int run(int argc, char **argv)
 
 	if (count_text && !kmapx_parse_decimal(count_text, &remaining))
 		cli_die_usage("--count needs a number, not '%s'", count_text);
+	output_choose(NULL);
 	if (!cli_source.from) {
 		follow();
 		return EXIT_SUCCESS;

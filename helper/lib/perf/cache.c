@@ -32,9 +32,9 @@ struct kmapx_path kmapx_cache_find(void)
 	if ((getenv("PERF_CONFIG") || !access("/etc/perfconfig", F_OK) ||
 	     !access(path_of("%s/.perfconfig", home).text, F_OK)) &&
 	    kmapx_process_read_line(argv, line.text, sizeof(line.text), &ignored) == 0 &&
-	    (value = strchr(line.text, '=')))
+	    (value = strchr(line.text, '=')) && value[1])
 		return path_of("%s", value + 1);
-	return path_of("%s/.debug", home);
+	return *home ? path_of("%s/.debug", home) : (struct kmapx_path){ "" };
 }
 
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,

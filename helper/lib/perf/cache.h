@@ -21,7 +21,7 @@ static inline const char *kmapx_perf_program(void)
 	return program && *program ? program : "perf";
 }
 
-/* The folder that perf will look in. */
+/* The folder that perf will look in. It is empty if $HOME is, or is too long. */
 struct kmapx_path kmapx_cache_find(void);
 /* "CACHE/.build-id/xx/rest", and "/NAME" unless that is NULL. Too long a path comes out empty. */
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,

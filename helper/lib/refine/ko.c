@@ -90,7 +90,9 @@ int kmapx_refine_from_modules(struct kmapx_map *map, struct kmapx_error *error)
 
 		if (!path)
 			continue;
-		err = apply_file(map, map->modules.at[i], file.elf, error);
+		err = kmapx_map_add_input(map, file.fd) ?
+			      kmapx_fail_memory(error) :
+			      apply_file(map, map->modules.at[i], file.elf, error);
 		kmapx_elf_file_close(&file);
 		free(path);
 	}

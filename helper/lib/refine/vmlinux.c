@@ -67,6 +67,8 @@ int kmapx_refine_from_vmlinux(struct kmapx_map *map, const char *path, struct km
 	err = apply_file(map, &file, error);
 	if (err)
 		kmapx_error_prefix(error, "cannot use %s", path);
+	else if (kmapx_map_add_input(map, file.fd))
+		err = kmapx_fail_memory(error);
 	kmapx_elf_file_close(&file);
 	return err;
 }

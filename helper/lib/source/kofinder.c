@@ -159,7 +159,7 @@ int kmapx_ko_locate_all(struct kmapx_map *map)
 		/* The path on the machine that a folder was saved from. */
 		own = map->root ? strstr(path, "/lib/modules/") : NULL;
 		module->path = kmapx_map_string(map, own ? own : path);
-		err = module->path ? 0 : -ENOMEM;
+		err = module->path ? kmapx_map_add_input(map, file.fd) : -ENOMEM;
 		kmapx_elf_file_close(&file);
 		free(path);
 	}
