@@ -1,38 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "input.h"
 #include "output.h"
 #include "progress.h"
+#include "stream.h"
 
-/* A recording is read twice, so one from a pipe goes to disk first. */
-static int spool(int from, const char *path)
-{
-	static char buffer[128 * 1024];
-	int fd = output_scratch();
-	struct kmapx_error error;
-	ssize_t got;
-
-	while ((got = read(from, buffer, sizeof(buffer))) != 0) {
-		if (got < 0)
-			cli_die("cannot read %s: %s", path, strerror(errno));
-		if (kmapx_write_all(fd, buffer, (size_t)got, &error))
-			cli_die("a temporary copy of %s: %s", path, error.message);
-	}
-	close(from);
-	return fd;
-}
-
+/* A recording is read twice, so one that is compressed or from a pipe goes to disk first. */
 int input_open(const char *path)
 {
-	int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-					  open(path, O_RDONLY | O_CLOEXEC);
+	struct kmapx_stream stream;
+	struct kmapx_error error;
+	struct stat status;
+	bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+	int fd;
 
-	if (fd < 0)
-		cli_die("cannot open %s: %s", path, strerror(errno));
-	return lseek(fd, 0, SEEK_CUR) < 0 ? spool(fd, path) : fd;
+	/* The reader knows why perf makes folders, and says so. */
+	if (kmapx_stream_open(&stream, path, is_folder ? KMAPX_PLAIN : KMAPX_COMPRESSED, &error))
+		cli_fail(&error);
+	if (stream.is_compressed || lseek(stream.fd, 0, SEEK_CUR) < 0) {
+		fd = output_scratch();
+		if (kmapx_stream_copy(&stream, fd, &error))
+			cli_fail(&error);
+	} else {
+		fd = fcntl(stream.fd, F_DUPFD_CLOEXEC, 0);
+	}
+	kmapx_stream_close(&stream);
+	return fd;
 }
 
 void input_init(struct input *input, const char *path, int fd)

@@ -1,58 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "lacking.h"
 #include "lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
 #define UTF8_BOM "\xef\xbb\xbf"
 
-/* "-" is standard input. On failure there is nothing to close. */
-int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error)
-{
-	bool is_stdin = strcmp(path, "-") == 0;
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-			    open(path, O_RDONLY | O_CLOEXEC);
+#ifdef KMAPX_LACKS_LIBARCHIVE
+#define NOT_TEXT "this is not plain text (" KMAPX_LACKS_LIBARCHIVE ")"
+#else
+#define NOT_TEXT "this is a binary or UTF-16 file, not plain text"
+#endif
 
-	*lines = (struct kmapx_lines){ .path = is_stdin ? "standard input" : path, .fd = fd };
-	if (fd < 0)
-		return kmapx_fail_errno(error, "cannot open %s", lines->path);
-	lines->buffer = calloc(BUFFER_SIZE + sizeof(uint64_t), 1);
-	lines->file = lines->buffer ? gzdopen(fd, "r") : NULL;
-	if (!lines->file) {
-		free(lines->buffer);
-		close(fd);
+int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
+		     struct kmapx_error *error)
+{
+	*lines = (struct kmapx_lines){ .path = stream->path,
+				       .stream = *stream,
+				       .buffer = malloc(BUFFER_SIZE + sizeof(uint64_t)) };
+	if (!lines->buffer) {
+		kmapx_stream_close(stream);
 		return kmapx_fail_memory(error);
 	}
 	lines->next = lines->end = lines->buffer;
+	*lines->end = '\0';
 	return 0;
+}
+
+int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error)
+{
+	struct kmapx_stream stream;
+	int err = kmapx_stream_open(&stream, path, KMAPX_PLAIN, error);
+
+	return err ? err : kmapx_lines_init(lines, &stream, error);
 }
 
 void kmapx_lines_close(struct kmapx_lines *lines)
 {
-	gzclose(lines->file);
+	kmapx_stream_close(&lines->stream);
 	free(lines->buffer);
 }
 
 static int refill(struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	size_t kept = (size_t)(lines->end - lines->next);
-	int got, code;
+	ssize_t got;
 
 	memmove(lines->buffer, lines->next, kept);
-	got = gzread(lines->file, lines->buffer + kept, (unsigned int)(BUFFER_SIZE - kept));
-	gzerror(lines->file, &code);
-	if (code == Z_ERRNO)
-		return kmapx_fail_errno(error, "cannot read %s", lines->path);
-	if (got < 0 || (got == 0 && code != Z_OK))
-		return kmapx_lines_fail(lines, error, "the gzip data is %s",
-					code == Z_BUF_ERROR ? "cut short" : "corrupt");
+	got = kmapx_stream_read(&lines->stream, lines->buffer + kept, BUFFER_SIZE - kept, error);
+	if (got < 0)
+		return (int)got;
 	lines->next = lines->buffer;
 	lines->end = lines->buffer + kept + got;
-	*lines->end = '\0';
+	memset(lines->end, 0, sizeof(uint64_t));
 	lines->at_end = got == 0;
+	/* What the kernel itself serves has been through no terminal. */
+	if (lines->stream.packing != KMAPX_PLAIN &&
+	    memchr(lines->buffer + kept, '\033', (size_t)got))
+		lines->has_terminal_codes = true;
+	return 0;
+}
+
+size_t kmapx_terminal_code_length(const char *text)
+{
+	size_t length;
+
+	/* A window's title ends with a bell, or with a code of its own. */
+	if (text[0] == ']') {
+		length = strcspn(text, "\a\033\n");
+		return length + (text[length] == '\a');
+	}
+	length = text[0] == '[' ? 1 + strspn(text + 1, "0123456789:;<=>?") : strspn(text, "()");
+	return text[length] >= '0' && text[length] <= '~' ? length + 1 : 0;
+}
+
+/*
+ * Takes out colours wherever they are, and other codes at the start, where a shell leaves them.
+ * Returns the line's new end.
+ */
+static char *strip_terminal_codes(char *line)
+{
+	bool at_start = true;
+	char *to = line;
+
+	for (const char *from = line; *from; from++) {
+		size_t length = *from == '\033' ? kmapx_terminal_code_length(from + 1) : 0;
+
+		if (length && (at_start || from[1] == '(' || strchr("mK", from[length]))) {
+			from += length;
+			continue;
+		}
+		at_start &= kmapx_is_blank(*from);
+		*to++ = *from;
+	}
+	return to;
+}
+
+/* Reads on until the buffer has the line's end, a NUL, or more than a line may have. */
+static int find_end(struct kmapx_lines *lines, char **result, struct kmapx_error *error)
+{
+	char *end = lines->next;
+
+	while (*(end = strchrnul(end, '\n')) != '\n') {
+		if (end + 1 >= lines->end && !lines->at_end &&
+		    (size_t)(end - lines->next) <= KMAPX_LINE_MAX) {
+			int err = refill(lines, error);
+
+			if (err)
+				return err;
+			end = lines->next;
+		} else if (end > lines->next && end[-1] == ' ' && end[1] == ' ') {
+			/* Some kernels print a NUL for a module symbol's type letter. */
+			*end = '?';
+		} else {
+			break;
+		}
+	}
+	*result = end;
 	return 0;
 }
 
@@ -63,12 +129,9 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	int err;
 
 	lines->number++;
-	while ((end = strchrnul(lines->next, '\n')) == lines->end && !lines->at_end &&
-	       (size_t)(lines->end - lines->next) <= KMAPX_LINE_MAX) {
-		err = refill(lines, error);
-		if (err)
-			return err;
-	}
+	err = find_end(lines, &end, error);
+	if (err)
+		return err;
 	start = lines->next;
 	if (start == lines->end) {
 		lines->number--;
@@ -77,17 +140,18 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	lines->had_newline = *end == '\n';
 	lines->next = end + (end < lines->end);
 	if (!*end && end < lines->end)
-		return kmapx_lines_fail(
-			lines, error,
-			"a NUL byte: this is a binary or UTF-16 file, not plain text");
+		return kmapx_lines_fail(lines, error, "a NUL byte: " NOT_TEXT);
 	if ((size_t)(end - start) > KMAPX_LINE_MAX)
 		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes",
 					KMAPX_LINE_MAX);
 
+	*end = '\0';
+	if (lines->has_terminal_codes)
+		end = strip_terminal_codes(start);
 	while (end > start && kmapx_is_blank(end[-1]))
 		end--;
 	*end = '\0';
-	if (!lines->had_newline && strchr(start, '\r'))
+	if (!lines->had_newline && strchr(kmapx_skip_blanks(start), '\r'))
 		return kmapx_lines_fail(lines, error,
 					"the lines end in CR alone: convert them to LF");
 	/* On any line, because saved files get concatenated. */
@@ -116,7 +180,6 @@ int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error)
 /* Goes on after the end, in a file that has grown since. */
 void kmapx_lines_resume(struct kmapx_lines *lines)
 {
-	gzclearerr(lines->file);
 	lines->at_end = false;
 }
 

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reads a text file as people save it: perhaps gzipped, with a byte order
- * mark, CRLF, blank lines, stray spaces or no last newline.
+ * Reads a text file as people save it: perhaps with a byte order mark, CRLF,
+ * colour codes, blank lines, stray spaces or no last newline.
  */
 #ifndef KMAPX_LINES_H
 #define KMAPX_LINES_H
 
 #include <stdbool.h>
-#include <zlib.h>
 
-#include "bytes.h"
-#include "error.h"
+#include "stream.h"
 
 /* Far above a real kernel's lines: a name has at most 511 bytes. */
 #define KMAPX_LINE_MAX ((size_t)64 * 1024)
@@ -19,6 +17,8 @@
 
 /* Room for the shell prompts that get saved with a file. */
 #define KMAPX_STRAY_LINES_MAX 5
+/* Passing over such a line as a prompt would lose its row. */
+#define KMAPX_TEXT_BEFORE_ROW "other text, such as a prompt or a time, comes before the row"
 
 struct kmapx_lines {
 	const char *path;
@@ -26,20 +26,24 @@ struct kmapx_lines {
 	char *text, *text_end;
 	size_t number;
 	bool had_newline;
-	/* Only to poll. */
-	int fd;
+	struct kmapx_stream stream;
 
 	/* Private to lines.c. */
-	gzFile file;
 	char *buffer, *next, *end;
-	bool at_end, again;
+	bool at_end, again, has_terminal_codes;
 };
 
+/* Takes @stream over. After a failure of either there is nothing to close. */
+int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
+		     struct kmapx_error *error);
+/* For a file of the running system, which is plain. */
 int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error);
 void kmapx_lines_close(struct kmapx_lines *lines);
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
 void kmapx_lines_resume(struct kmapx_lines *lines);
 size_t kmapx_split(char *text, char **fields, size_t most);
+/* How much of @text, which follows an escape byte, is the rest of a terminal's control code. */
+size_t kmapx_terminal_code_length(const char *text);
 
 static inline bool kmapx_is_blank(char c)
 {

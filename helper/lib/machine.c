@@ -29,6 +29,9 @@ static const struct kmapx_machine machines[] = {
 	{ "loongarch64", EM_LOONGARCH, 0, 64, false },
 	{ "mips64", EM_MIPS, 0, 64, true },
 	{ "mips", EM_MIPS, 0, 32, true },
+	/* uname has no names for these two, so they are Debian's. */
+	{ "mips64el", EM_MIPS, 0, 64, false },
+	{ "mipsel", EM_MIPS, 0, 32, false },
 	{ "sparc64", EM_SPARCV9, 0, 64, true },
 };
 

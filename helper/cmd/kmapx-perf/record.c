@@ -88,7 +88,7 @@ static int run_perf(struct exact *exact, int pipe_fd)
 	sigset_t before;
 	struct pollfd waits[] = {
 		{ hold_signals(&before), POLLIN, 0 },
-		{ exact->follower.map ? exact->follower.lines.fd : -1, POLLIN, 0 },
+		{ exact->follower.map ? exact->follower.lines.stream.fd : -1, POLLIN, 0 },
 	};
 	pid_t pid = start_perf(pipe_fd);
 	int status = 0, err = 0;

@@ -87,7 +87,7 @@ static void follow(void)
 		kmapx_history_clear(follower.map->history);
 	while (print_events(follower.map)) {
 		/* The second notices a closed pipe while nothing happens. */
-		struct pollfd waits[] = { { follower.lines.fd, POLLIN, 0 },
+		struct pollfd waits[] = { { follower.lines.stream.fd, POLLIN, 0 },
 					  { fileno(stdout), 0, 0 } };
 
 		kmapx_history_clear(follower.map->history);

@@ -8,7 +8,8 @@
 #include "map.h"
 
 struct kmapx_elf_file {
-	int fd;
+	/* The second is -1 unless the file is compressed. */
+	int fd, unpacked_fd;
 	Elf *elf;
 	struct kmapx_build_id build_id;
 };

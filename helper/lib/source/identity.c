@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which kernel, machine and boot a system, or a copy of its files, describes. */
 #include <elf.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -12,15 +10,18 @@
 
 #define WORDS_MAX 32
 
-/* From a file of ELF notes, in either byte order. */
-void kmapx_system_read_build_id(const char *path, struct kmapx_build_id *id)
+bool kmapx_system_read_build_id(const struct kmapx_folder *folder, const char *file,
+				struct kmapx_build_id *id)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
 	uint8_t notes[4096];
-	ssize_t size = fd < 0 ? -1 : read(fd, notes, sizeof(notes));
+	ssize_t size;
 
-	if (fd >= 0)
-		close(fd);
+	if (kmapx_folder_open(folder, file, &stream, &ignored))
+		return false;
+	size = kmapx_stream_read(&stream, notes, sizeof(notes), &ignored);
+	kmapx_stream_close(&stream);
 	for (uint64_t at = 0; size > 0 && at + 16 <= (uint64_t)size;) {
 		bool big = kmapx_load(notes + at, 4, false) > UINT16_MAX;
 		uint64_t name = kmapx_load(notes + at, 4, big),
@@ -32,23 +33,23 @@ void kmapx_system_read_build_id(const char *path, struct kmapx_build_id *id)
 		    bytes <= sizeof(id->bytes) && at + 16 + bytes <= (uint64_t)size) {
 			id->size = (uint8_t)bytes;
 			memcpy(id->bytes, notes + at + 16, bytes);
-			return;
+			return big;
 		}
 		at += 12 + kmapx_align(name, 4) + kmapx_align(bytes, 4);
 	}
+	return false;
 }
 
 /* The word at @index of a file's first line, or with -1 the last that names a machine. */
-static const char *read_word(struct kmapx_map *map, const char *root, const char *name, int index)
+static const char *read_word(const struct kmapx_folder *folder, const char *name, int index)
 {
-	char path[PATH_MAX], *words[WORDS_MAX];
+	char *words[WORDS_MAX];
 	struct kmapx_error ignored;
 	struct kmapx_lines lines;
 	const char *word = NULL;
 	size_t count = 0;
 
-	snprintf(path, sizeof(path), "%s/%s", root, name);
-	if (kmapx_lines_open(&lines, path, &ignored))
+	if (kmapx_folder_open_lines(folder, name, &lines, &ignored))
 		return NULL;
 	if (kmapx_lines_next(&lines, &ignored) > 0)
 		count = kmapx_split(lines.text, words, WORDS_MAX);
@@ -56,7 +57,7 @@ static const char *read_word(struct kmapx_map *map, const char *root, const char
 		if ((int)i == index || (index < 0 && kmapx_machine_find(words[i])))
 			word = words[i];
 	if (word)
-		word = kmapx_map_string(map, word);
+		word = kmapx_map_string(folder->map, word);
 	kmapx_lines_close(&lines);
 	return word;
 }
@@ -84,49 +85,56 @@ static const char *machine_in_release(const char *release)
 	return found;
 }
 
-static void read_ids(struct kmapx_map *map, const char *root)
+/* Returns whether the kernel's notes, if it has read them, are big-endian. */
+static bool read_ids(const struct kmapx_folder *folder)
 {
-	char path[PATH_MAX];
+	struct kmapx_kernel *kernel = &folder->map->kernel;
 
-	if (!map->kernel.boot_id)
-		map->kernel.boot_id = read_word(map, root, "proc/sys/kernel/random/boot_id", 0);
-	snprintf(path, sizeof(path), "%s/sys/kernel/notes", root);
-	if (!map->kernel.build_id.size)
-		kmapx_system_read_build_id(path, &map->kernel.build_id);
+	if (!kernel->boot_id)
+		kernel->boot_id = read_word(folder, "proc/sys/kernel/random/boot_id", 0);
+	return !kernel->build_id.size &&
+	       kmapx_system_read_build_id(folder, "sys/kernel/notes", &kernel->build_id);
 }
 
 void kmapx_system_complete_identity(struct kmapx_map *map)
 {
-	read_ids(map, "");
+	read_ids(&(struct kmapx_folder){ .map = map, .root = "" });
 }
 
-static void read_files(struct kmapx_map *map, const char *root)
+/* A sosreport has the output of "uname -a". */
+static const char *read_uname(const struct kmapx_folder *folder, int index)
 {
-	struct kmapx_kernel *kernel = &map->kernel;
+	const char *word = read_word(folder, "uname", index);
 
-	read_ids(map, root);
-	kernel->release = read_word(map, root, "proc/sys/kernel/osrelease", 0);
+	return word ? word : read_word(folder, KMAPX_SOS_UNAME, index);
+}
+
+static void read_names(const struct kmapx_folder *folder)
+{
+	struct kmapx_kernel *kernel = &folder->map->kernel;
+
+	kernel->release = read_word(folder, "proc/sys/kernel/osrelease", 0);
 	if (!kernel->release)
-		kernel->release = read_word(map, root, "proc/version", 2);
-	/* A sosreport has the output of "uname -a". */
+		kernel->release = read_word(folder, "proc/version", 2);
 	if (!kernel->release)
-		kernel->release = read_word(map, root, "uname", 2);
-	kernel->arch = read_word(map, root, "proc/sys/kernel/arch", -1);
+		kernel->release = read_uname(folder, 2);
+	kernel->arch = read_word(folder, "proc/sys/kernel/arch", -1);
 	if (!kernel->arch)
-		kernel->arch = read_word(map, root, "uname", -1);
+		kernel->arch = read_uname(folder, -1);
 	if (!kernel->arch)
 		kernel->arch = machine_in_release(kernel->release);
 }
 
-int kmapx_system_read_identity(struct kmapx_map *map, const char *root, const char *arch,
-			       struct kmapx_error *error)
+int kmapx_system_read_identity(struct kmapx_map *map, const struct kmapx_folder *folder,
+			       const char *arch, struct kmapx_error *error)
 {
 	struct kmapx_kernel *kernel = &map->kernel;
+	bool notes_are_big = folder && read_ids(folder);
 	const struct kmapx_machine *machine;
 	struct utsname names;
 
-	if (root)
-		read_files(map, root);
+	if (folder)
+		read_names(folder);
 	if (map->live && uname(&names) == 0) {
 		kernel->arch = kmapx_map_string(map, names.machine);
 		kernel->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -139,5 +147,10 @@ int kmapx_system_read_identity(struct kmapx_map *map, const char *root, const ch
 	machine = kmapx_machine_find(kernel->arch);
 	kernel->bits = machine ? machine->bits : 64;
 	kernel->big_endian = machine && machine->big_endian;
+	/* uname calls MIPS the same in either byte order. */
+	if (map->live)
+		kernel->big_endian = BYTE_ORDER == BIG_ENDIAN;
+	else if (folder && !arch && kernel->build_id.size)
+		kernel->big_endian = notes_are_big;
 	return 0;
 }

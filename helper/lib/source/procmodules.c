@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* /proc/modules, and each module's folder in /sys/module. */
-#include <dirent.h>
 #include <limits.h>
-#include <unistd.h>
 
 #include "source/system.h"
 
@@ -16,11 +14,12 @@ enum {
 	NR_FIELDS
 };
 
-static int read_number(const char *path, bool (*parse)(const char *, uint64_t *), uint64_t *value,
+static int read_number(const struct kmapx_folder *folder, const char *path,
+		       bool (*parse)(const char *, uint64_t *), uint64_t *value,
 		       struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
-	int got = kmapx_lines_open(&lines, path, error);
+	int got = kmapx_folder_open_lines(folder, path, &lines, error);
 
 	if (got)
 		return got;
@@ -44,50 +43,51 @@ static bool is_just_missing(int err)
 	       err == -EISDIR;
 }
 
-static int add_section(struct kmapx_map *map, struct kmapx_owner *module, const char *folder,
-		       const char *name, struct kmapx_error *error)
+/* One module's folder of sections, while it is being read. */
+struct sections {
+	const struct kmapx_folder *folder;
+	struct kmapx_owner *module;
+	const char *path;
+	struct kmapx_error *error;
+};
+
+static int add_section(const char *name, void *context)
 {
-	struct kmapx_section section = { .owner = module, .basis = KMAPX_BASIS_GAP };
+	const struct sections *all = context;
+	struct kmapx_section section = { .owner = all->module, .basis = KMAPX_BASIS_GAP };
+	struct kmapx_map *map = all->folder->map;
 	char path[2 * PATH_MAX];
 	int err;
 
-	snprintf(path, sizeof(path), "%s/%s", folder, name);
-	err = read_number(path, kmapx_parse_hex, &section.start, error);
+	snprintf(path, sizeof(path), "%s/%s", all->path, name);
+	err = read_number(all->folder, path, kmapx_parse_hex, &section.start, all->error);
 	if (err || !section.start)
 		return is_just_missing(err) ? 0 : err;
 	section.name = kmapx_map_string(map, name);
 	return !section.name || kmapx_array_push(&map->sections, section) ?
-		       kmapx_fail_memory(error) :
+		       kmapx_fail_memory(all->error) :
 		       0;
 }
 
-static int read_sysfs(struct kmapx_map *map, const char *root, struct kmapx_owner *module,
+static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *module,
 		      struct kmapx_error *error)
 {
-	struct dirent **entries = NULL;
 	char path[PATH_MAX];
-	int count, err;
+	int err;
 
 	if (strchr(module->name, '/') || module->name[0] == '.')
 		return 0;
-	snprintf(path, sizeof(path), "%s/sys/module/%s/notes/.note.gnu.build-id", root,
-		 module->name);
-	kmapx_system_read_build_id(path, &module->build_id);
+	snprintf(path, sizeof(path), "sys/module/%s/notes/.note.gnu.build-id", module->name);
+	kmapx_system_read_build_id(folder, path, &module->build_id);
 	/* Unlike /proc/modules, it leaves init memory out. */
-	snprintf(path, sizeof(path), "%s/sys/module/%s/coresize", root, module->name);
-	err = read_number(path, kmapx_parse_decimal, &module->core_size, error);
-	if (is_just_missing(err))
-		err = 0;
+	snprintf(path, sizeof(path), "sys/module/%s/coresize", module->name);
+	err = read_number(folder, path, kmapx_parse_decimal, &module->core_size, error);
+	if (err && !is_just_missing(err))
+		return err;
 
-	snprintf(path, sizeof(path), "%s/sys/module/%s/sections", root, module->name);
-	count = scandir(path, &entries, NULL, alphasort);
-	for (int i = 0; i < count; i++) {
-		if (!err)
-			err = add_section(map, module, path, entries[i]->d_name, error);
-		free(entries[i]);
-	}
-	free((void *)entries);
-	return err;
+	snprintf(path, sizeof(path), "sys/module/%s/sections", module->name);
+	return kmapx_folder_for_each(folder, path, add_section,
+				     &(struct sections){ folder, module, path, error });
 }
 
 static int state_of(const char *word)
@@ -105,17 +105,20 @@ static int state_of(const char *word)
 /* "xfs 2019328 1 - Live 0xffffffffc0400000 (OE)". Returns 0 for a line that is no such row. */
 static int read_row(struct kmapx_map *map, struct kmapx_lines *lines, struct kmapx_error *error)
 {
+	bool has_row = strstr(lines->text, " Live 0x"), is_null = strstr(lines->text, " (null)");
 	char *fields[NR_FIELDS];
 	size_t count = kmapx_split(lines->text, fields, NR_FIELDS), digits;
 	struct kmapx_owner *module;
-	uint64_t size, base;
+	uint64_t size, base = 0;
 
 	if (count <= SIZE || !kmapx_parse_decimal(fields[SIZE], &size))
-		return 0;
+		return has_row ? kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW) : 0;
 	digits = count < NR_FIELDS ? 0 : strlen(fields[BASE]) - 2;
-	if (!digits || state_of(fields[STATE]) < 0 || !kmapx_has_hex_prefix(fields[BASE]) ||
-	    !kmapx_parse_hex(fields[BASE], &base) ||
-	    (!lines->had_newline && digits != map->kernel.bits / 4) || base + size < base)
+	if (count < NR_FIELDS || state_of(fields[STATE]) < 0 ||
+	    !kmapx_has_hex_prefix(fields[BASE]) ||
+	    (!is_null && (!kmapx_parse_hex(fields[BASE], &base) ||
+			  (!lines->had_newline && digits != map->kernel.bits / 4))) ||
+	    base + size < base)
 		return kmapx_lines_fail(
 			lines, error, "%s",
 			lines->had_newline ?
@@ -153,24 +156,23 @@ static int read_rows(struct kmapx_map *map, struct kmapx_lines *lines, struct km
 	return got;
 }
 
-int kmapx_system_read_modules(struct kmapx_map *map, const char *root, struct kmapx_error *error)
+int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
 {
+	struct kmapx_map *map = folder->map;
 	struct kmapx_lines lines;
-	char path[PATH_MAX];
 	bool any_address = false;
 	int err;
 
-	snprintf(path, sizeof(path), "%s/proc/modules", root);
-	err = kmapx_lines_open(&lines, path, error);
+	err = kmapx_folder_open_lines(folder, "proc/modules", &lines, error);
 	if (err)
 		return err == -ENOENT ? 0 : err;
 	err = read_rows(map, &lines, error);
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
-		err = read_sysfs(map, root, map->modules.at[i], error);
+		err = read_sysfs(folder, map->modules.at[i], error);
 		any_address |= map->modules.at[i]->has_base;
 	}
 	if (!err && map->modules.count && !any_address && !map->sections.count) {
-		err = kmapx_fail(error, EPERM, "%s:%zu: " KMAPX_HIDDEN, path, lines.number);
+		err = kmapx_fail(error, EPERM, "%s:%zu: " KMAPX_HIDDEN, lines.path, lines.number);
 		error->hint = KMAPX_HIDDEN_HINT;
 	}
 	kmapx_lines_close(&lines);

@@ -22,11 +22,12 @@ static int read_tables(struct kmapx_map *map, const struct kmapx_source *source,
 	return kmapx_system_read_identity(map, NULL, source->arch, error);
 }
 
-static int load_file(struct kmapx_map *map, const struct kmapx_source *source, const char *path,
-		     struct kmapx_error *error)
+/* Closes @stream. */
+static int load_text(struct kmapx_map *map, const struct kmapx_source *source,
+		     struct kmapx_stream *stream, struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
-	int err = kmapx_lines_open(&lines, path, error);
+	int err = kmapx_lines_init(&lines, stream, error);
 
 	if (err)
 		return err;
@@ -36,6 +37,36 @@ static int load_file(struct kmapx_map *map, const struct kmapx_source *source, c
 		err = (err ? kmapx_system_read_kallsyms : read_tables)(map, source, &lines, error);
 	kmapx_lines_close(&lines);
 	return err;
+}
+
+/* An archive stands for the folder, or the one file, that was put into it. */
+static int load_archive(struct kmapx_map *map, const struct kmapx_source *source,
+			struct kmapx_stream *archive, struct kmapx_error *error)
+{
+	struct kmapx_folder folder = { .map = map, .root = archive->path };
+	int err = kmapx_folder_read_archive(&folder, archive, error);
+	struct kmapx_stream file;
+
+	if (!err && folder.only_file) {
+		err = kmapx_folder_open(&folder, folder.only_file, &file, error);
+		if (!err)
+			err = load_text(map, source, &file, error);
+	} else if (!err) {
+		err = kmapx_system_read_folder(&folder, source, error);
+	}
+	kmapx_folder_deinit(&folder);
+	kmapx_stream_close(archive);
+	return err;
+}
+
+static int load_file(struct kmapx_map *map, const struct kmapx_source *source, const char *path,
+		     enum kmapx_packing packing, struct kmapx_error *error)
+{
+	struct kmapx_stream stream;
+	int err = kmapx_stream_open(&stream, path, packing, error);
+
+	return err ? err :
+		     (stream.is_archive ? load_archive : load_text)(map, source, &stream, error);
 }
 
 static int set_notice(struct kmapx_map *map, const char *cause, const char *cure,
@@ -61,7 +92,7 @@ static int load_saved(struct kmapx_map *map, const struct kmapx_source *source,
 	    S_ISDIR(status.st_mode))
 		err = kmapx_system_read(map, source, error);
 	else
-		err = load_file(map, source, source->from, error);
+		err = load_file(map, source, source->from, KMAPX_ARCHIVED, error);
 	if (!err && map->kernel.bounds_only)
 		err = set_notice(map, "this was not saved with the kmapx module", NULL, error);
 	return err;
@@ -75,7 +106,7 @@ static int load_module_file(struct kmapx_map *map, const struct kmapx_source *so
 
 	if (err)
 		return err;
-	err = load_file(map, source, file.path, error);
+	err = load_file(map, source, file.path, KMAPX_PLAIN, error);
 	if (err)
 		kmapx_live_explain(err, &file, error);
 	return err;

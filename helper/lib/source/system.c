@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <limits.h>
-#include <unistd.h>
-
+#include "source/system.h"
 #include "guess/guess.h"
 #include "source/generated.h"
-#include "source/system.h"
 
 static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool with_bpf,
 		  struct kmapx_error *error)
@@ -25,15 +22,16 @@ static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool
 	return err;
 }
 
-/* With a NULL @root there is only @lines; with NULL @lines, there are no symbols. */
-static int read_all(struct kmapx_map *map, const char *root, struct kmapx_lines *lines,
-		    const struct kmapx_source *source, struct kmapx_error *error)
+/* With a NULL @folder there is only @lines; with NULL @lines, there are no symbols. */
+static int read_all(struct kmapx_map *map, const struct kmapx_folder *folder,
+		    struct kmapx_lines *lines, const struct kmapx_source *source,
+		    struct kmapx_error *error)
 {
 	struct kmapx_generated generated = { .map = map };
-	int err = kmapx_system_read_identity(map, root, map->live ? NULL : source->arch, error);
+	int err = kmapx_system_read_identity(map, folder, map->live ? NULL : source->arch, error);
 
-	if (!err && root)
-		err = kmapx_system_read_modules(map, root, error);
+	if (!err && folder)
+		err = kmapx_system_read_modules(folder, error);
 	if (!err && lines)
 		err = kmapx_kallsyms_read(map, lines, &generated, error);
 	if (!err)
@@ -49,31 +47,38 @@ int kmapx_system_read_kallsyms(struct kmapx_map *map, const struct kmapx_source 
 	return read_all(map, NULL, lines, source, error);
 }
 
+int kmapx_system_read_folder(const struct kmapx_folder *folder, const struct kmapx_source *source,
+			     struct kmapx_error *error)
+{
+	struct kmapx_map *map = folder->map;
+	bool is_saved = *folder->root;
+	struct kmapx_lines lines;
+	int err;
+
+	map->origin = kmapx_map_string(map, is_saved ? folder->root : "/proc");
+	if (!map->origin)
+		return kmapx_fail_memory(error);
+	map->root = is_saved ? map->origin : NULL;
+	if (!is_saved && source->needs == KMAPX_TABLE_BIT(KMAPX_MODULES))
+		return read_all(map, folder, NULL, source, error);
+	err = kmapx_folder_open_lines(folder, "proc/kallsyms", &lines, error);
+	if (err == -ENOENT && is_saved) {
+		err = read_all(map, folder, NULL, source, error);
+		if (!err && !map->modules.count)
+			return kmapx_fail(error, ENODATA,
+					  "%s has neither proc/kallsyms nor proc/modules",
+					  map->origin);
+	} else if (!err) {
+		err = read_all(map, folder, &lines, source, error);
+		kmapx_lines_close(&lines);
+	}
+	return err;
+}
+
 int kmapx_system_read(struct kmapx_map *map, const struct kmapx_source *source,
 		      struct kmapx_error *error)
 {
-	const char *root = source->from ? source->from : "";
-	struct kmapx_lines lines;
-	char path[PATH_MAX];
-	int err;
+	const struct kmapx_folder folder = { .map = map, .root = source->from ? source->from : "" };
 
-	map->origin = kmapx_map_string(map, *root ? root : "/proc");
-	if (!map->origin)
-		return kmapx_fail_memory(error);
-	map->root = *root ? map->origin : NULL;
-	snprintf(path, sizeof(path), "%s/proc/kallsyms", root);
-	if ((!*root && source->needs == KMAPX_TABLE_BIT(KMAPX_MODULES)) ||
-	    (*root && access(path, F_OK))) {
-		err = read_all(map, root, NULL, source, error);
-		if (!err && *root && !map->modules.count)
-			return kmapx_fail(error, ENODATA,
-					  "%s has neither proc/kallsyms nor proc/modules", root);
-		return err;
-	}
-	err = kmapx_lines_open(&lines, path, error);
-	if (err)
-		return err;
-	err = read_all(map, root, &lines, source, error);
-	kmapx_lines_close(&lines);
-	return err;
+	return kmapx_system_read_folder(&folder, source, error);
 }

@@ -135,7 +135,7 @@ int kmapx_tables_read(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 		}
 	}
 	if (!got && !map->tables)
-		return kmapx_fail(error, EINVAL, "%s:%zu: no kmapx table found", lines->path,
-				  lines->number ? lines->number : 1);
+		return kmapx_fail(error, EINVAL, "%s:%zu: no kmapx table found, and no symbols",
+				  lines->path, lines->number ? lines->number : 1);
 	return got;
 }
