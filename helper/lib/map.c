@@ -108,6 +108,16 @@ static int compare_owners(const void *left, const void *right)
 	return a->class != b->class ? KMAPX_COMPARE(a->class, b->class) : strcmp(a->name, b->name);
 }
 
+struct kmapx_owner *kmapx_map_find_owner(const struct kmapx_map *map, enum kmapx_owner_class class,
+					 const char *name)
+{
+	const struct kmapx_owner key = { .name = name, .class = class };
+	struct kmapx_owner **found = (struct kmapx_owner **)tfind(&key, &map->owner_tree,
+								  compare_owners);
+
+	return found ? *found : NULL;
+}
+
 /* Finds the owner, or adds it. */
 struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_class class,
 				    const char *name)
@@ -115,12 +125,10 @@ struct kmapx_owner *kmapx_map_owner(struct kmapx_map *map, enum kmapx_owner_clas
 	struct kmapx_owner key = { .name = name,
 				   .class = class,
 				   .index = (uint32_t)map->owners.count };
-	struct kmapx_owner **found = (struct kmapx_owner **)tfind(&key, &map->owner_tree,
-								  compare_owners);
-	struct kmapx_owner *owner;
+	struct kmapx_owner *owner = kmapx_map_find_owner(map, class, name);
 
-	if (found)
-		return *found;
+	if (owner)
+		return owner;
 	key.name = kmapx_map_string(map, name);
 	if (!key.name || kmapx_array_reserve(&map->owners, 1))
 		return NULL;
@@ -215,14 +223,20 @@ const struct kmapx_region *kmapx_map_owner_region(const struct kmapx_map *map,
 	return NULL;
 }
 
+/* A global comes first: assembly code has local labels with names such as "_end". */
 const struct kmapx_symbol *kmapx_map_core_symbol(const struct kmapx_map *map, const char *name)
 {
-	const struct kmapx_symbol *symbol;
+	const struct kmapx_symbol *symbol, *local = NULL;
 
-	kmapx_array_for_each(symbol, &map->symbols)
-		if (symbol->owner == 0 && strcmp(symbol->name, name) == 0)
+	kmapx_array_for_each(symbol, &map->symbols) {
+		if (symbol->owner || strcmp(symbol->name, name) != 0)
+			continue;
+		if (kmapx_symbol_is_global(symbol))
 			return symbol;
-	return NULL;
+		if (!local)
+			local = symbol;
+	}
+	return local;
 }
 
 /* The symbol by which perf tells how far KASLR has moved the kernel. */

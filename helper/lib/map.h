@@ -106,6 +106,9 @@ struct kmapx_owner {
 	uint64_t base, text_start, text_size, core_size, load_id;
 	struct kmapx_build_id build_id;
 
+	/* A list of symbols named it, but it is linked into the core, which has its symbols. */
+	bool is_built_in;
+
 	/* Where its .ko is on the kernel's machine, if that has been looked for and found. */
 	const char *path;
 };
@@ -184,6 +187,8 @@ int kmapx_map_word(struct kmapx_map *map, const char *text, enum kmapx_word firs
 		   enum kmapx_word last);
 int kmapx_map_add_input(struct kmapx_map *map, int fd);
 
+struct kmapx_owner *kmapx_map_find_owner(const struct kmapx_map *map, enum kmapx_owner_class class,
+					 const char *name);
 const char *kmapx_map_word_text(const struct kmapx_map *map, unsigned int word);
 const struct kmapx_region *kmapx_map_region_at(const struct kmapx_map *map, uint64_t address);
 const struct kmapx_region *kmapx_map_region_of(const struct kmapx_map *map,
@@ -210,12 +215,16 @@ const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
 					      const struct kmapx_owner *owner, const char *name);
 /* Takes '-' for '_', as modprobe does. */
 struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *name);
+bool kmapx_map_lists_modules(const struct kmapx_map *map);
 /* Whether the kmapx module was reloaded between two maps, so that their load_ids don't compare. */
 bool kmapx_map_ids_restarted(const struct kmapx_map *map, const struct kmapx_map *earlier);
 /* Whether the same load of @module, which is another map's, is in @map. Ask the above first. */
 bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *module);
 /* Removes every row of the owners whose @keep[index] is false. */
 void kmapx_map_keep(struct kmapx_map *map, const bool *keep);
+
+/* Symbols further apart than this are in different parts of memory, unless something says not. */
+#define KMAPX_HOLE_SIZE ((uint64_t)16 << 20)
 
 #define KMAPX_HIDDEN "every address is zero: the kernel hid them (kptr_restrict)"
 #define KMAPX_HIDDEN_HINT "Read them as root, with sysctl kernel.kptr_restrict at 0 or 1."
@@ -234,6 +243,17 @@ static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map
 static inline bool kmapx_name_is_label(const char *name)
 {
 	return name[0] == '$' || kmapx_starts_with(name, ".L") || kmapx_starts_with(name, "L0\001");
+}
+
+static inline bool kmapx_symbol_is_global(const struct kmapx_symbol *symbol)
+{
+	return symbol->type >= 'A' && symbol->type <= 'Z';
+}
+
+/* A linker's constant or a debugger's name, which System.map and nm list and the kernel doesn't. */
+static inline bool kmapx_symbol_is_absolute(const struct kmapx_symbol *symbol)
+{
+	return symbol->type == 'a' || symbol->type == 'A' || symbol->type == 'N';
 }
 
 static inline bool kmapx_symbol_is_code(const struct kmapx_symbol *symbol)

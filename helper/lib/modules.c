@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finding and choosing a map's modules. */
+#include <limits.h>
+
 #include "map.h"
 
 const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
@@ -15,13 +17,22 @@ const struct kmapx_section *kmapx_map_section(const struct kmapx_map *map,
 
 struct kmapx_owner *kmapx_map_module(const struct kmapx_map *map, const char *name)
 {
-	for (size_t i = 0; i < map->owners.count; i++) {
-		const char *rest = kmapx_skip_module_name(name, map->owners.at[i]->name);
+	struct kmapx_owner *module = kmapx_map_find_owner(map, KMAPX_OWNER_MODULE, name);
+	char plain[NAME_MAX + 1];
 
-		if (rest && !*rest && map->owners.at[i]->class == KMAPX_OWNER_MODULE)
-			return map->owners.at[i];
+	if (!module && snprintf(plain, sizeof(plain), "%s", name) < (int)sizeof(plain)) {
+		for (char *dash = plain; (dash = strchr(dash, '-'));)
+			*dash = '_';
+		module = kmapx_map_find_owner(map, KMAPX_OWNER_MODULE, plain);
 	}
-	return NULL;
+	return module && !module->is_built_in ? module : NULL;
+}
+
+/* A System.map has no word on modules, which is not to say that there were none. */
+bool kmapx_map_lists_modules(const struct kmapx_map *map)
+{
+	return map->modules.count || map->live ||
+	       (!map->kernel.bounds_only && (map->tables & KMAPX_TABLE_BIT(KMAPX_MODULES)));
 }
 
 /* A module that gives no instance is an older release, and so another load than one that does. */
@@ -36,7 +47,10 @@ bool kmapx_map_has_load(const struct kmapx_map *map, const struct kmapx_owner *m
 {
 	const struct kmapx_owner *now = kmapx_map_module(map, module->name);
 
-	if (!now || !now->listed || now->base != module->base)
+	/* From kallsyms alone, a module has neither a size nor a base. */
+	if (!now || !now->listed ||
+	    (now->base != module->base && (now->has_base || now->has_core_size) &&
+	     (module->has_base || module->has_core_size)))
 		return false;
 	if (now->has_load_id && module->has_load_id && now->load_id != module->load_id)
 		return false;

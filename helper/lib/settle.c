@@ -83,7 +83,8 @@ static int infer_regions(struct kmapx_map *map)
 		uint64_t offset = region->start - last->start;
 
 		if (region->owner == last->owner &&
-		    (region->kind == last->kind || offset < last->size)) {
+		    (offset < last->size ||
+		     (region->kind == last->kind && offset - last->size <= KMAPX_HOLE_SIZE))) {
 			if (offset + region->size > last->size)
 				last->size = offset + region->size;
 			continue;

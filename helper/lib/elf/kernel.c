@@ -12,7 +12,7 @@
 
 uint8_t kmapx_symbol_elf_info(const struct kmapx_symbol *symbol)
 {
-	unsigned int bind = symbol->type >= 'A' && symbol->type <= 'Z' ? STB_GLOBAL : STB_LOCAL;
+	unsigned int bind = kmapx_symbol_is_global(symbol) ? STB_GLOBAL : STB_LOCAL;
 	unsigned int type = STT_NOTYPE;
 
 	if (symbol->type == 'W' || symbol->type == 'w' || symbol->type == 'V' ||

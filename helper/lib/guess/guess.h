@@ -5,11 +5,26 @@
 
 #include "map.h"
 
-/* Both return 0 or -ENOMEM. */
+/* Each returns 0 or -ENOMEM. The first gives the core the symbols of its built-in modules. */
+int kmapx_guess_built_in(struct kmapx_map *map);
 int kmapx_guess_core(struct kmapx_map *map);
 int kmapx_guess_modules(struct kmapx_map *map);
 /* Gives the symbols of one owner their gaps, which end at the next symbol, section or region. */
 void kmapx_guess_gaps(const struct kmapx_map *map, const struct kmapx_owner *owner);
+
+/* A number below 32 for each name that marks an edge of the core's parts, and -1 for others. */
+int kmapx_guess_edge(const char *name);
+/* Whether it is a number that only happens to look like one of the core's addresses. */
+bool kmapx_guess_is_constant(const struct kmapx_symbol *symbol);
+
+struct kmapx_section_run {
+	struct kmapx_section *at;
+	size_t count;
+};
+
+/* For sections that are in the order of their owners, as those read from sysfs are. */
+struct kmapx_section_run kmapx_guess_sections_of(const struct kmapx_map *map,
+						 const struct kmapx_owner *owner);
 
 static inline bool kmapx_type_is_code(char type)
 {

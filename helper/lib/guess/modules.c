@@ -9,7 +9,8 @@
 #define EITHER KMAPX_NR_WORDS
 
 struct point {
-	uint64_t address;
+	/* The size is 0 unless the list of symbols gave one. */
+	uint64_t address, size;
 	struct kmapx_owner *owner;
 	uint8_t kind;
 };
@@ -18,10 +19,10 @@ struct points {
 	KMAPX_ARRAY(struct point) list;
 };
 
-static int add_point(struct points *points, uint64_t address, struct kmapx_owner *owner,
-		     uint8_t kind)
+static int add_point(struct points *points, uint64_t address, uint64_t size,
+		     struct kmapx_owner *owner, uint8_t kind)
 {
-	const struct point point = { address, owner, kind };
+	const struct point point = { address, size, owner, kind };
 
 	return kmapx_array_push(&points->list, point);
 }
@@ -32,14 +33,33 @@ static bool holds_data(const char *section)
 	       kmapx_starts_with(section, ".bss") || kmapx_starts_with(section, ".note");
 }
 
-static uint64_t text_bound(const struct kmapx_map *map, const struct kmapx_owner *module)
+struct kmapx_section_run kmapx_guess_sections_of(const struct kmapx_map *map,
+						 const struct kmapx_owner *owner)
 {
-	uint64_t end = module->base + module->core_size;
+	size_t low = 0, high = map->sections.count;
 
-	for (size_t i = 0; i < map->modules.count; i++)
-		if (map->modules.at[i]->base > module->base && map->modules.at[i]->base < end)
-			end = map->modules.at[i]->base;
-	return end;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (map->sections.at[middle].owner->index < owner->index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < map->sections.count && map->sections.at[high].owner == owner)
+		high++;
+	return (struct kmapx_section_run){ high > low ? map->sections.at + low : NULL, high - low };
+}
+
+static const struct kmapx_section *find_section(const struct kmapx_map *map,
+						const struct kmapx_owner *module, const char *name)
+{
+	struct kmapx_section_run sections = kmapx_guess_sections_of(map, module);
+
+	for (size_t i = 0; i < sections.count; i++)
+		if (strcmp(sections.at[i].name, name) == 0)
+			return &sections.at[i];
+	return NULL;
 }
 
 /* ppc64 keeps init sections in a module's core. */
@@ -56,7 +76,7 @@ static void mark_freed(const struct kmapx_map *map, const struct kmapx_owner *mo
 		       struct kmapx_symbol_run symbols, uint64_t end)
 {
 	const struct kmapx_section *init = frees_init(map) ?
-						   kmapx_map_section(map, module, ".init.text") :
+						   find_section(map, module, ".init.text") :
 						   NULL;
 	struct kmapx_symbol *symbol;
 
@@ -98,11 +118,12 @@ static uint8_t kind_of(const struct kmapx_map *map, const struct kmapx_symbol *s
 						  KMAPX_OBJECT;
 }
 
-static int add_module(struct points *points, struct kmapx_map *map, struct kmapx_owner *module)
+/* Its text ends at @end or before, if it has a base. */
+static int add_module(struct points *points, struct kmapx_map *map, struct kmapx_owner *module,
+		      uint64_t end)
 {
 	struct kmapx_symbol_run symbols = kmapx_map_symbols_in(map, module, 0, UINT64_MAX);
-	const struct kmapx_section *text = kmapx_map_section(map, module, ".text");
-	uint64_t end = text_bound(map, module);
+	const struct kmapx_section *text = find_section(map, module, ".text");
 	struct kmapx_symbol *symbol;
 	int err = 0;
 
@@ -113,11 +134,11 @@ static int add_module(struct points *points, struct kmapx_map *map, struct kmapx
 		module->has_text = text && text->start >= module->base && text->start < end;
 		module->text_start = module->has_text ? text->start : 0;
 		module->text_size = module->has_text ? end - text->start : 0;
-		err = add_point(points, module->base, module, KMAPX_TEXT);
+		err = add_point(points, module->base, 0, module, KMAPX_TEXT);
 	}
 	kmapx_array_for_each(symbol, &symbols)
 		if (!err && kmapx_symbol_is_placed(symbol))
-			err = add_point(points, symbol->address, module,
+			err = add_point(points, symbol->address, symbol->size, module,
 					kmapx_symbol_is_code(symbol) ? KMAPX_TEXT : KMAPX_DATA);
 	if (!err && !module->listed) {
 		module->listed = true;
@@ -140,7 +161,7 @@ static int add_sections(struct points *points, struct kmapx_map *map)
 		    strcmp(section.name, ".symtab") == 0 || strcmp(section.name, ".strtab") == 0)
 			continue;
 		map->sections.at[kept++] = section;
-		if (add_point(points, section.start, section.owner, kind))
+		if (add_point(points, section.start, 0, section.owner, kind))
 			return -ENOMEM;
 	}
 	map->sections.count = kept;
@@ -181,11 +202,12 @@ static int add_regions(struct kmapx_map *map, const struct points *points)
 		for (next = first + 1;
 		     next < end && next->owner == first->owner &&
 		     (next->kind == region.kind || next->kind == EITHER) &&
-		     (!region.size || next->address - region.start < region.size);)
+		     (region.size ? next->address - region.start < region.size :
+				    next->address - next[-1].address <= KMAPX_HOLE_SIZE);)
 			next++;
-		/* With no size to go by, nothing bounds the last symbol. */
+		/* With no size for the module, only its own bounds the last symbol. */
 		if (!region.size)
-			region.size = next[-1].address - region.start;
+			region.size = next[-1].address + next[-1].size - region.start;
 		if (next < end && next->address - region.start < region.size)
 			region.size = next->address - region.start;
 		for (size_t i = 0; i < nr_core; i++)
@@ -207,14 +229,46 @@ static int compare_sections(const void *left, const void *right)
 	return a->start != b->start ? KMAPX_COMPARE(a->start, b->start) : strcmp(a->name, b->name);
 }
 
+static int compare_bases(const void *left, const void *right)
+{
+	const struct kmapx_owner *a = *(struct kmapx_owner *const *)left,
+				 *b = *(struct kmapx_owner *const *)right;
+
+	return a->base != b->base ? KMAPX_COMPARE(a->base, b->base) :
+				    KMAPX_COMPARE(a->index, b->index);
+}
+
+/* A module's text ends where its size runs out, or at the next module's base. */
+static int add_modules(struct points *points, struct kmapx_map *map)
+{
+	size_t count = map->owners.count, above = 0;
+	struct kmapx_owner **by_base = (struct kmapx_owner **)calloc(count, sizeof(*by_base));
+	int err = 0;
+
+	if (!by_base)
+		return -ENOMEM;
+	memcpy((void *)by_base, (void *)map->owners.at, count * sizeof(*by_base));
+	qsort((void *)by_base, count, sizeof(*by_base), compare_bases);
+	for (size_t i = 0; !err && i < count; i++) {
+		struct kmapx_owner *module = by_base[i];
+		uint64_t end = module->base + module->core_size;
+
+		while (above < count && by_base[above]->base <= module->base)
+			above++;
+		if (above < count && by_base[above]->base < end)
+			end = by_base[above]->base;
+		if (module->class == KMAPX_OWNER_MODULE && !module->is_built_in)
+			err = add_module(points, map, module, end);
+	}
+	free((void *)by_base);
+	return err;
+}
+
 int kmapx_guess_modules(struct kmapx_map *map)
 {
 	struct points points = { 0 };
-	int err = 0;
+	int err = add_modules(&points, map);
 
-	for (size_t i = 0; !err && i < map->owners.count; i++)
-		if (map->owners.at[i]->class == KMAPX_OWNER_MODULE)
-			err = add_module(&points, map, map->owners.at[i]);
 	if (!err)
 		err = add_sections(&points, map);
 	kmapx_array_sort(&map->sections, compare_sections);

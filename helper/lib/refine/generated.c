@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Adds the code that the running kernel has generated, which the module does not list. */
 #include "source/generated.h"
+#include "lines.h"
 #include "refine/refine.h"
 #include "source/host.h"
 
@@ -21,7 +22,7 @@ static int add_from_kallsyms(struct kmapx_generated *all)
 	if (kmapx_lines_open(&lines, "/proc/kallsyms", &ignored))
 		return 0;
 	while (!err && kmapx_lines_next(&lines, &ignored) > 0)
-		if (strchr(lines.text, '[') && kmapx_kallsyms_parse(lines.text, &line) &&
+		if (strchr(lines.text, '[') && !kmapx_kallsyms_parse(lines.text, &line) &&
 		    line.address && kmapx_kallsyms_is_pseudo(&line))
 			err = kmapx_generated_add(all, &line, 0);
 	kmapx_lines_close(&lines);

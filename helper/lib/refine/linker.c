@@ -93,8 +93,9 @@ static void take_size(const struct kmapx_map *map, struct kmapx_symbol *symbol,
 }
 
 /* With sizes known, a name that has none is a label if it lies within one that has. */
-static void demote_labels(struct kmapx_symbol *first, struct kmapx_symbol *end)
+void kmapx_linker_demote_labels(struct kmapx_symbol_run run)
 {
+	struct kmapx_symbol *first = run.at, *end = run.count ? first + run.count : first;
 	uint64_t covered = 0;
 
 	for (struct kmapx_symbol *symbol = first; symbol < end; symbol++) {
@@ -132,6 +133,5 @@ void kmapx_linker_apply(struct kmapx_map *map, const struct kmapx_owner *owner,
 		if (truth && (truth->size || truth->type == STT_OBJECT))
 			take_size(map, symbol, truth);
 	}
-	if (run.count)
-		demote_labels(run.at, run.at + run.count);
+	kmapx_linker_demote_labels(run);
 }

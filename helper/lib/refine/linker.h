@@ -25,5 +25,6 @@ const struct kmapx_linker_symbol *kmapx_linker_find(const struct kmapx_linker_ta
 						    uint64_t value, const char *name);
 void kmapx_linker_apply(struct kmapx_map *map, const struct kmapx_owner *owner,
 			const struct kmapx_linker_table *table, uint64_t slide);
+void kmapx_linker_demote_labels(struct kmapx_symbol_run run);
 
 #endif

@@ -40,21 +40,23 @@ static int compare_symbols(const void *left, const void *right)
 					  KMAPX_COMPARE(a->basis, b->basis);
 }
 
-/* How much from @address on belongs to none of the first @count regions. */
-static uint64_t free_room(const struct kmapx_map *map, size_t count, uint64_t address)
+/*
+ * How much from @address on belongs to none of the regions from @next to @count. It moves @next
+ * past those that end before, so it must be asked in order of address.
+ */
+static uint64_t free_room(const struct kmapx_map *map, size_t *next, size_t count, uint64_t address)
 {
-	uint64_t room = UINT64_MAX;
+	for (; *next < count; ++*next) {
+		const struct kmapx_region *region = &map->regions.at[*next];
 
-	for (const struct kmapx_region *region = map->regions.at;
-	     region && region < map->regions.at + count; region++) {
 		if (region->kind == KMAPX_PERCPU)
 			continue;
+		if (region->start > address)
+			return region->start - address;
 		if (address - region->start < region->size)
 			return 0;
-		if (region->start > address && region->start - address < room)
-			room = region->start - address;
 	}
-	return room;
+	return UINT64_MAX;
 }
 
 /*
@@ -66,13 +68,13 @@ int kmapx_generated_finish(struct kmapx_generated *all)
 	struct kmapx_map *map = all->map;
 	struct kmapx_symbol *symbol,
 		*end = all->symbols.count ? all->symbols.at + all->symbols.count : NULL;
-	size_t nr_regions = map->regions.count;
+	size_t nr_regions = map->regions.count, next_region = 0;
 	uint64_t taken = 0;
 	int err = 0;
 
 	kmapx_array_sort(&all->symbols, compare_symbols);
 	kmapx_array_for_each(symbol, &all->symbols) {
-		uint64_t room = free_room(map, nr_regions, symbol->address);
+		uint64_t room = free_room(map, &next_region, nr_regions, symbol->address);
 		struct kmapx_region region = { .start = symbol->address,
 					       .owner = kmapx_symbol_owner(map, symbol) };
 		const struct kmapx_symbol *next = symbol;

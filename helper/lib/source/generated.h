@@ -3,7 +3,7 @@
 #ifndef KMAPX_SOURCE_GENERATED_H
 #define KMAPX_SOURCE_GENERATED_H
 
-#include "source/kallsyms.h"
+#include "source/kallsyms_line.h"
 
 struct kmapx_generated {
 	struct kmapx_map *map;

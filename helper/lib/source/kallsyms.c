@@ -1,95 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <string.h>
+#include <ctype.h>
 
+#include "guess/guess.h"
+#include "names.h"
 #include "source/generated.h"
 #include "source/kallsyms.h"
 #include "table/title.h"
 
-#define BLANKS " \t"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+#define WIDTH_MIN 8
+#define TWO_LISTS "the file has more than one list, as of two boots"
 
-/* "ADDRESS TYPE NAME [MODULE]", in place. A name may have spaces in it. */
-bool kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line)
-{
-	char *at = text + strcspn(text, BLANKS), *end, *bracket;
-
-	if (!*at)
-		return false;
-	line->width = (size_t)(at - text) - (kmapx_has_hex_prefix(text) ? 2 : 0);
-	*at++ = '\0';
-	at += strspn(at, BLANKS);
-	if (!kmapx_parse_hex(text, &line->address) || at[0] <= ' ' || !at[1] ||
-	    !strchr(BLANKS, at[1]))
-		return false;
-	line->type = *at++;
-	at += strspn(at, BLANKS);
-	line->name = at;
-	line->module = NULL;
-
-	end = at + strlen(at);
-	bracket = strrchr(at, '[');
-	if (!bracket || bracket == at || !strchr(BLANKS, bracket[-1]))
-		return *at;
-	if (end[-1] != ']' || end - bracket < 3)
-		return false;
-	end[-1] = '\0';
-	line->module = bracket + 1;
-	while (strchr(BLANKS, bracket[-1]))
-		bracket--;
-	*bracket = '\0';
-	return true;
-}
-
-/* Code that the kernel generates is listed as if it were a module's. */
-bool kmapx_kallsyms_is_pseudo(const struct kmapx_kallsyms_line *line)
-{
-	return line->module &&
-	       (strcmp(line->module, "bpf") == 0 || strncmp(line->module, "__builtin__", 11) == 0);
-}
-
-/* Returns NULL without memory. */
-struct kmapx_owner *kmapx_kallsyms_owner(struct kmapx_map *map,
-					 const struct kmapx_kallsyms_line *line)
-{
-	char name[64];
-
-	if (!line->module)
-		return map->owners.at[0];
-	if (!kmapx_kallsyms_is_pseudo(line))
-		return kmapx_map_owner(map, KMAPX_OWNER_MODULE, line->module);
-	snprintf(name, sizeof(name), "[%.60s]", line->module);
-	return kmapx_map_owner(map, KMAPX_OWNER_PSEUDO, name);
-}
+struct reader {
+	struct kmapx_map *map;
+	struct kmapx_lines *lines;
+	struct kmapx_generated *generated;
+	/* The digits of an address. */
+	size_t width;
+	/* Lines that are no rows, since the start or since the last row. */
+	size_t nr_strays, stray_number;
+	/* A bit for each kmapx_guess_edge() that the list has had. */
+	uint32_t edges;
+	bool any_row, any_address, in_modules;
+};
 
 /* A prompt doesn't start with an address, nor with what is left of one. */
 static bool starts_like_row(const char *text)
 {
-	size_t digits = strspn(text + (kmapx_has_hex_prefix(text) ? 2 : 0),
-			       "0123456789abcdefABCDEF");
+	size_t digits = strspn(text, HEX_DIGITS);
 
-	return digits >= 8 || !text[digits] || kmapx_has_hex_prefix(text) ||
+	return digits >= WIDTH_MIN || !text[digits] || kmapx_has_hex_prefix(text) ||
 	       kmapx_starts_with(text, "(null)");
+}
+
+/* Whether an address and a type letter come anywhere in it. */
+static bool holds_row(const char *text)
+{
+	while (*(text += strcspn(text, HEX_DIGITS))) {
+		size_t digits = strspn(text, HEX_DIGITS);
+
+		text += digits;
+		if (digits >= WIDTH_MIN && text[0] == ' ' && text[1] && text[2] == ' ')
+			return true;
+	}
+	return false;
+}
+
+/* nm lists what a file needs and doesn't have, with no address. */
+static bool is_undefined(const char *text)
+{
+	return strchr("Uvw", text[0]) && text[1] == ' ' && !strchr(text + 2, ' ');
+}
+
+/* Each row of kmapx's own tables has two such numbers or more. */
+static bool is_table_row(const char *text)
+{
+	const char *first = kmapx_has_hex_prefix(text) ? text : strcasestr(text, " 0x");
+
+	return first && strcasestr(first + 1, " 0x");
 }
 
 int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
 {
-	for (size_t strays = 0;; strays++) {
-		int got = kmapx_lines_next(lines, error);
-		struct kmapx_kallsyms_line line;
-		char start[64];
+	size_t strays = 0;
+	int got;
 
-		if (got <= 0)
-			return got;
-		if (strays < KMAPX_STRAY_LINES_MAX && !kmapx_title_starts(lines->text) &&
-		    !starts_like_row(lines->text) && !strcasestr(lines->text, " 0x"))
-			continue;
-		kmapx_lines_unread(lines);
-		snprintf(start, sizeof(start), "%.*s", (int)strcspn(lines->text, "["), lines->text);
-		return kmapx_kallsyms_parse(start, &line) && line.width >= 8;
+	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		const char *text = lines->text;
+		bool is_table = kmapx_title_starts(text) || is_table_row(text);
+
+		if (is_table || starts_like_row(text) || holds_row(text)) {
+			kmapx_lines_unread(lines);
+			return !is_table;
+		}
+		if (strstr(text, " Live 0x"))
+			return kmapx_lines_fail(
+				lines, error,
+				"this lists modules, not symbols: name a folder that has it as proc/modules");
+		if (!is_undefined(text) && ++strays > KMAPX_STRAY_LINES_MAX)
+			return kmapx_lines_fail(
+				lines, error,
+				"expected an address of 8 or 16 digits, a type letter and a name, or one of kmapx's tables: only %d other lines may come first",
+				KMAPX_STRAY_LINES_MAX);
 	}
+	return got;
 }
 
-static int add_line(struct kmapx_map *map, const struct kmapx_kallsyms_line *line,
-		    struct kmapx_generated *generated)
+static int add_symbol(struct reader *r, const struct kmapx_kallsyms_line *line)
 {
 	const struct kmapx_owner *owner;
 	struct kmapx_symbol symbol = { .address = line->address,
@@ -98,21 +95,127 @@ static int add_line(struct kmapx_map *map, const struct kmapx_kallsyms_line *lin
 				       .basis = KMAPX_BASIS_NONE };
 
 	if (kmapx_kallsyms_is_pseudo(line))
-		return line->address ? kmapx_generated_add(generated, line, 0) : 0;
-	owner = kmapx_kallsyms_owner(map, line);
-	symbol.name = kmapx_map_string(map, line->name);
+		return line->address ? kmapx_generated_add(r->generated, line, 0) : 0;
+	owner = kmapx_kallsyms_owner(r->map, line);
+	symbol.name = kmapx_map_string(r->map, line->name);
 	if (!owner || !symbol.name)
 		return -ENOMEM;
 	symbol.owner = owner->index;
-	return kmapx_array_push(&map->symbols, symbol);
+	/*
+	 * nm pads a size like an address, and has it from the linker. kallmodsyms doesn't pad, and
+	 * on some kernels gives only the gap.
+	 */
+	if (line->size && !kmapx_name_is_label(line->name)) {
+		symbol.size = line->size;
+		symbol.basis = line->size_width == line->width ? KMAPX_BASIS_ELF : KMAPX_BASIS_GAP;
+	}
+	return kmapx_array_push(&r->map->symbols, symbol);
 }
 
-static int check_whole(const struct kmapx_map *map, const struct kmapx_lines *lines,
-		       bool any_address, struct kmapx_error *error)
+/* One link defines a global name once. */
+static bool repeats_edge(struct reader *r, const struct kmapx_kallsyms_line *line)
 {
+	int edge = !line->module && isupper((unsigned char)line->type) ?
+			   kmapx_guess_edge(line->name) :
+			   -1;
+	uint32_t before = r->edges;
+
+	if (edge < 0)
+		return false;
+	r->edges |= 1U << edge;
+	return r->edges == before;
+}
+
+static int read_row(struct reader *r, struct kmapx_error *error)
+{
+	struct kmapx_lines *lines = r->lines;
+	struct kmapx_kallsyms_line line;
+	const char *fault = kmapx_kallsyms_parse(lines->text, &line);
+
+	if (!lines->had_newline && (fault || (r->in_modules && !line.module)))
+		fault = "the line is cut short";
+	if (fault)
+		return kmapx_lines_fail(lines, error, "%s", fault);
+	if (!r->width)
+		r->width = line.width;
+	if (line.width && line.width != r->width)
+		return kmapx_lines_fail(lines, error,
+					"an address of %zu digits, where the others have %zu",
+					line.width, r->width);
+	if (line.size > (r->width == WIDTH_MIN ? UINT32_MAX : UINT64_MAX) - line.address)
+		return kmapx_lines_fail(lines, error,
+					"the size runs past the end of the address space");
+	if (repeats_edge(r, &line))
+		return kmapx_lines_fail(lines, error, "a second %s: " TWO_LISTS, line.name);
+	if (r->map->symbols.count + r->generated->symbols.count >= KMAPX_ROWS_MAX)
+		return kmapx_lines_fail(lines, error, "over the limit of %zu rows", KMAPX_ROWS_MAX);
+	r->in_modules = line.module;
+	r->any_address |= line.address != 0;
+	return *line.name && add_symbol(r, &line) ? kmapx_fail_memory(error) : 0;
+}
+
+/* Prompts may come before the rows and after them, but not among them. */
+static int read_line(struct reader *r, struct kmapx_error *error)
+{
+	struct kmapx_lines *lines = r->lines;
+	bool is_row = starts_like_row(lines->text);
+
+	if (!is_row && is_undefined(lines->text))
+		return 0;
+	if (!is_row && holds_row(lines->text))
+		return kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW);
+	if (!is_row && !r->nr_strays++)
+		r->stray_number = lines->number;
+	if (r->nr_strays > KMAPX_STRAY_LINES_MAX || (is_row && r->any_row && r->nr_strays)) {
+		lines->number = r->stray_number;
+		return kmapx_lines_fail(lines, error,
+					"expected an address, a type letter and a name");
+	}
+	if (!is_row)
+		return 0;
+	r->any_row = true;
+	r->nr_strays = 0;
+	return read_row(r, error);
+}
+
+static bool has_earlier_twin(const struct kmapx_names *names, const struct kmapx_symbol *symbol)
+{
+	const struct kmapx_symbol *first = kmapx_names_next(names, symbol->name, NULL);
+
+	return first->address != symbol->address && first->owner == symbol->owner &&
+	       first->type == symbol->type && strcmp(first->name, symbol->name) == 0;
+}
+
+/* An excerpt has no edges to repeat. Cutting long names short makes a few twins, not many. */
+static int check_excerpt(const struct reader *r, struct kmapx_error *error)
+{
+	const struct kmapx_symbol *symbol, *twin = NULL;
+	size_t nr_globals = 0, nr_twins = 0;
+	struct kmapx_names names;
+	int err = kmapx_names_init(&names, r->map) ? kmapx_fail_memory(error) : 0;
+
+	kmapx_array_for_each(symbol, &r->map->symbols) {
+		if (err || !kmapx_symbol_is_global(symbol))
+			continue;
+		nr_globals++;
+		if (has_earlier_twin(&names, symbol) && !nr_twins++)
+			twin = symbol;
+	}
+	kmapx_names_deinit(&names);
+	if (twin && nr_twins > nr_globals / 4)
+		return kmapx_fail(error, EINVAL, "%s: %s is at two addresses: " TWO_LISTS,
+				  r->lines->path, twin->name);
+	return err;
+}
+
+static int check_whole(const struct reader *r, struct kmapx_error *error)
+{
+	const struct kmapx_lines *lines = r->lines;
+	const struct kmapx_map *map = r->map;
+
 	if (!map->symbols.count)
 		return kmapx_lines_fail(lines, error, "no symbols found");
-	if (!any_address) {
+	if (!r->any_address) {
 		kmapx_error_set(error, "%s:%zu: " KMAPX_HIDDEN, lines->path, lines->number);
 		error->hint = KMAPX_HIDDEN_HINT;
 		return -EPERM;
@@ -120,7 +223,9 @@ static int check_whole(const struct kmapx_map *map, const struct kmapx_lines *li
 	if (map->symbols.count == 1 && strchr(map->symbols.at[0].name, ' '))
 		return kmapx_lines_fail(lines, error, "a stub with no symbols: %.100s",
 					map->symbols.at[0].name);
-	if (kmapx_map_core_symbol(map, "_stext") && !kmapx_map_core_symbol(map, "_etext"))
+	if (!kmapx_map_core_symbol(map, "_stext"))
+		return check_excerpt(r, error);
+	if (!kmapx_map_core_symbol(map, "_etext"))
 		return kmapx_lines_fail(lines, error,
 					"the file is cut short: it has _stext but no _etext");
 	return 0;
@@ -129,40 +234,14 @@ static int check_whole(const struct kmapx_map *map, const struct kmapx_lines *li
 int kmapx_kallsyms_read(struct kmapx_map *map, struct kmapx_lines *lines,
 			struct kmapx_generated *generated, struct kmapx_error *error)
 {
-	size_t width = 0, strays = 0, stray_number = 0;
-	struct kmapx_kallsyms_line line;
-	bool any_address = false, in_modules = false;
+	struct reader r = { .map = map, .lines = lines, .generated = generated };
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		/* Prompts may come before the rows and after them, but not among them. */
-		if (!starts_like_row(lines->text) && ++strays <= KMAPX_STRAY_LINES_MAX) {
-			stray_number = width ? lines->number : 0;
-			continue;
-		}
-		if (stray_number)
-			lines->number = stray_number;
-		if (stray_number || !kmapx_kallsyms_parse(lines->text, &line))
-			return kmapx_lines_fail(
-				lines, error, "%s",
-				lines->had_newline ?
-					"expected an address, a type letter and a name" :
-					"the line is cut short");
-		if (!lines->had_newline && in_modules && !line.module)
-			return kmapx_lines_fail(lines, error, "the line is cut short");
-		in_modules = line.module;
-		if (width && line.width != width)
-			return kmapx_lines_fail(
-				lines, error, "an address of %zu digits, where the others have %zu",
-				line.width, width);
-		if (map->symbols.count + generated->symbols.count >= KMAPX_ROWS_MAX)
-			return kmapx_lines_fail(lines, error, "over the limit of %zu rows",
-						KMAPX_ROWS_MAX);
-		if (add_line(map, &line, generated))
-			return kmapx_fail_memory(error);
-		width = line.width;
-		any_address |= line.address != 0;
+		got = read_line(&r, error);
+		if (got)
+			return got;
 	}
-	map->kernel.bits = width == 8 ? 32 : 64;
-	return got ? got : check_whole(map, lines, any_address, error);
+	map->kernel.bits = r.width == WIDTH_MIN ? 32 : 64;
+	return got ? got : check_whole(&r, error);
 }

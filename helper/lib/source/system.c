@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "source/system.h"
 #include "guess/guess.h"
+#include "refine/linker.h"
 #include "source/generated.h"
 
 static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool with_bpf,
 		  struct kmapx_error *error)
 {
-	int err = kmapx_map_sort_symbols(map) || kmapx_guess_core(map) || kmapx_guess_modules(map) ?
+	int err = kmapx_map_sort_symbols(map) || kmapx_guess_built_in(map) ||
+				  kmapx_guess_core(map) || kmapx_guess_modules(map) ?
 			  kmapx_fail_memory(error) :
 			  0;
 	bool ignored;
@@ -17,8 +19,11 @@ static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool
 		err = kmapx_fail_memory(error);
 	if (!err)
 		err = kmapx_map_settle(map, error);
-	for (size_t i = 0; !err && i < map->owners.count; i++)
+	for (size_t i = 0; !err && i < map->owners.count; i++) {
 		kmapx_guess_gaps(map, map->owners.at[i]);
+		kmapx_linker_demote_labels(
+			kmapx_map_symbols_in(map, map->owners.at[i], 0, UINT64_MAX));
+	}
 	return err;
 }
 
