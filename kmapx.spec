@@ -19,7 +19,6 @@ BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(libkmod)
 BuildRequires:  pkgconfig(libmd)
 BuildRequires:  pkgconfig(libzstd)
-BuildRequires:  pkgconfig(smartcols)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  scdoc
 Recommends:     %{name}-dkms

@@ -149,6 +149,8 @@ struct kmapx_map {
 	/* The tables that the source had, and whether it was the running kernel. */
 	unsigned int tables;
 	bool live;
+	/* Its tables said how many rows they have, so none has been lost from their ends. */
+	bool is_counted;
 	/* If set, a list ended by NULL: only symbols whose rows hold one of these are read. */
 	char *const *only;
 	/* The folder that stood for "/", if it was one. */

@@ -24,3 +24,19 @@ refused() {
 	contains "$(<refused.err)" "$1"
 	equal "$status $(wc -c <refused.out)" "1 0"
 }
+
+export MAP=$FIXTURES/System.map
+
+# make_host: the folder "host", with the core of System.map and two modules.
+make_host() {
+	mkdir -p host/proc/sys/kernel/random
+	{
+		cat "$MAP"
+		printf 'ffffffffc0%s\t[%s]\n' '400000 t jug_fill' jug '400080 t jug_pour' jug '400100 t jug_end' jug \
+			'402000 d jug_level' jug '402080 d jug_lid' jug '500000 t mug_fill' mug '500080 t mug_end' mug
+	} >host/proc/kallsyms
+	printf '%s 16384 0 - Live 0xffffffffc0%s00000\n' jug 4 mug 5 >host/proc/modules
+	echo x86_64 >host/proc/sys/kernel/arch
+	echo 6.1.0-pot >host/proc/sys/kernel/osrelease
+	echo 99999999-2222-3333-4444-555555555555 >host/proc/sys/kernel/random/boot_id
+}

@@ -156,3 +156,56 @@ names() {
 	recording "sample 5000 0x1024"
 	contains "$(kmapx-perf pack --code --from saved -i in.data 2>&1)" "has no code for 5 of"
 }
+
+@test "a recording of another release is refused, in a file or a pipe, with no build-id to go by" {
+	for PIPE in '' 1; do
+		recording "release 6.2.0-other" "sample 5000 0x1024"
+		contains "$(perf report --header-only -i - <in.data 2>&1 || perf report --header-only -i in.data)" 6.2.0-other
+		refused "different kernels: releases 6.2.0-other and 6.1.0-test" kmapx-perf inject --force --from saved -i in.data
+		recording "release 6.1.0-test" "sample 5000 0x1024"
+		kmapx-perf inject --from saved -i in.data -o out.data
+	done
+}
+
+@test "a recording that is too old or empty is not called something else" {
+	recording "sample 5000 0x1024"
+	printf PERFFILE | dd of=in.data conv=notrunc status=none
+	refused "in.data: version 1 of perf's format" kmapx check --from saved in.data
+	: >in.data
+	refused "in.data: it is empty" kmapx-perf inject --from saved -i in.data
+}
+
+@test "check calls a module stale only by a table that lists modules" {
+	make_host
+	recording "mmap 0xffffffffc03fff00 0x4000 0 /jug.ko" "mmap 0xffffffffc0600000 0x1000 0 /vase.ko" \
+		"sample 1000 0xffffffffc0400110" "sample 1001 0xffffffffc0600010"
+	run -0 kmapx check --from "$MAP" in.data
+	contains "$output" "lists no modules"
+	run -1 kmapx check --from host/proc/kallsyms in.data
+	equal "$(awk '/\.ko/ { print $2, $3 }' <<<"$output")" "stale /vase.ko"
+	kmapx-elf --from host -o elf
+	rm host/proc/modules
+	kmapx check --from host elf
+	cp "$MAP" host/proc/kallsyms
+	contains "$(kmapx check --from host elf)" "lists no modules"
+}
+
+@test "each build of one name gets its own file, and starts when the one before it there went" {
+	sed -i '/kmapx history/,$d' saved
+	{
+		sed -n '1{s/modules 1/history 1/; s/rows=5/rows=300/; s/$/ since_ns=1 since_mono_ns=1/p}' saved
+		echo "# type time_ns mono_ns count"
+		# They overlap in part, and each of 100 builds comes three times.
+		for i in $(seq 300); do
+			at=$(printf 0x%x $((0x3ff90000000 + i % 3 * 0x100)))
+			printf '%s\n' "unload ${i}0 ${i}0 4" "gone $at $at 0x400 0x400 unloading $((100 + i)) -" 1 "gone text $at 0x400" \
+				"$at 0x400 t build_$((i % 100)) gone func elf"
+		done
+	} >events
+	cat events >>saved
+	mapfile -t samples < <(seq -f 'sample %g5 0x3ff90000300' 0 299)
+	recording "${samples[@]}"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	equal "$(names out.data)" "$(seq 300 | awk '{ print "build_" $1 % 100 }' | xargs)"
+	equal "$(perf buildid-list -i out.data | grep -c 'gone.*\.ko')" 100
+}

@@ -4,7 +4,7 @@
 
 load cli
 
-OPTIONAL=(libarchive libbpf libkmod libmd libzstd smartcols libiberty)
+OPTIONAL=(libarchive libbpf libkmod libmd libzstd libiberty)
 
 # build ARG...: into ./out
 build() {
@@ -27,7 +27,7 @@ same_answers() {
 # library_headers: fills ./include with the libraries' and the kernel's headers, and none of glibc's.
 library_headers() {
 	mkdir include
-	dpkg -L lib{archive,bpf,dw,elf,kmod,md,smartcols,zstd}-dev zlib1g-dev linux-libc-dev |
+	dpkg -L lib{archive,bpf,dw,elf,kmod,md,zstd}-dev zlib1g-dev linux-libc-dev |
 		grep -Ex "/usr/include/($(gcc -dumpmachine)/asm|[^/]+)" | xargs ln -sft include 2>/dev/null
 	rm -f "include/$(gcc -dumpmachine)" include/sys
 }
@@ -41,11 +41,13 @@ library_headers() {
 	equal "$(readelf -d out/bin/* | grep -Eo '\[lib[a-z]+' | sort -u | xargs)" "[libc [libdw [libelf [libz"
 	same_answers
 
-	refused "without smartcols" out/bin/kmapx modules --from "$SMALL"
+	refused "without libarchive" out/bin/kmapx modules --from <(xz <"$SMALL")
 	equal "$(out/bin/kmapx lookup --demangle --from "$SMALL" f twin 2>&1 | grep -c 'without libiberty')" 1
 	zstd -q -o packed out/bin/kmapx
-	refused "without libzstd" out/bin/kmapx symbols --raw --from "$SMALL" --vmlinux packed
+	refused "without libarchive" out/bin/kmapx symbols --raw --from "$SMALL" --vmlinux packed
 	echo "sample 1500 0x3ff80002104 3" | "$TOP/build/fakeperf" big >recording
+	printf '%s\n' "record 81" | "$TOP/build/fakeperf" big >compressed
+	refused "without libzstd" out/bin/kmapx check --from "$SMALL" compressed
 	refused "without libmd" out/bin/kmapx-perf inject --from "$SMALL" -i recording -o exact
 	contains "$(out/bin/kmapx-perf mmap --text --from "$FIXTURES/s390-report" 2>&1)" "without libkmod"
 
@@ -68,7 +70,7 @@ library_headers() {
 	library_headers
 	ln -s /usr/include/libiberty/* include
 	mkdir libs
-	for name in archive bpf dw elf kmod md smartcols z zstd; do
+	for name in archive bpf dw elf kmod md z zstd; do
 		ln -s "$(gcc -print-file-name="lib$name.so")" libs
 	done
 	# glibc's build of libiberty would need glibc to link.

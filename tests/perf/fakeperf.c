@@ -7,6 +7,7 @@
  *	mmap START SIZE PGOFF NAME	a kernel record
  *	id HEX NAME			in the build-id table
  *	record TYPE			an empty record
+ *	release NAME			the kernel's
  */
 #include <err.h>
 #include <stdbool.h>
@@ -18,7 +19,8 @@
 #define ATTR_SIZE 112
 #define ROUND_SAMPLES 10000
 
-static bool big;
+static bool big, is_pipe;
+static char release[256];
 
 static void put(FILE *to, uint64_t value, int size)
 {
@@ -91,6 +93,14 @@ static void put_line(char *line, FILE *ids)
 	} else if (word[1] && strcmp(word[0], "record") == 0) {
 		put_header(stdout, number[1], 0, 24);
 		put_zeros(stdout, 16);
+	} else if (word[1] && strcmp(word[0], "release") == 0 && is_pipe) {
+		put_header(stdout, 80, 0, 16 + 4 + 256 + 4);
+		put(stdout, 4, 8);
+		put(stdout, 256, 4);
+		put_name(stdout, word[1]);
+		put_zeros(stdout, 4);
+	} else if (word[1] && strcmp(word[0], "release") == 0) {
+		snprintf(release, sizeof(release), "%s", word[1]);
 	} else {
 		errx(2, "a bad line");
 	}
@@ -105,31 +115,36 @@ int main(int argc, char **argv)
 	uint64_t end;
 
 	big = argc > 1 && strcmp(argv[1], "big") == 0;
+	is_pipe = argc > 2;
 	put(stdout, 0x32454c4946524550, 8);
-	put(stdout, argc > 2 ? 16 : 104, 8);
-	if (argc > 2)
+	put(stdout, is_pipe ? 16 : 104, 8);
+	if (is_pipe)
 		put_header(stdout, 64, 0, 8 + ATTR_SIZE);
 	else
 		put_zeros(stdout, 88);
 	put_attr();
-	put_zeros(stdout, argc > 2 ? 0 : 16);
+	put_zeros(stdout, is_pipe ? 0 : 16);
 	while (fgets(line, sizeof(line), stdin))
 		put_line(line, ids);
 	fclose(ids);
 
-	if (argc <= 2) {
-		/* Two features: the build-ids and the hostname. */
+	if (!is_pipe) {
+		/* Three features: the build-ids, the hostname and the release. */
 		end = (uint64_t)ftello(stdout);
-		put(stdout, end + 32, 8);
+		put(stdout, end + 48, 8);
 		put(stdout, table_size, 8);
-		put(stdout, end + 32 + table_size, 8);
-		put(stdout, 4 + 256, 8);
+		for (uint64_t i = 0; i < 2; i++) {
+			put(stdout, end + 48 + table_size + i * (4 + 256), 8);
+			put(stdout, 4 + 256, 8);
+		}
 		fwrite(table, 1, table_size, stdout);
-		put(stdout, 256, 4);
-		put_name(stdout, "made-up");
+		for (int i = 0; i < 2; i++) {
+			put(stdout, 256, 4);
+			put_name(stdout, i ? release : "made-up");
+		}
 
 		const uint64_t header[] = {
-			ATTR_SIZE + 16, 104, ATTR_SIZE + 16, data, end - data, 0, 0, 0xc
+			ATTR_SIZE + 16, 104, ATTR_SIZE + 16, data, end - data, 0, 0, 0x1c
 		};
 
 		fseeko(stdout, 16, SEEK_SET);

@@ -6,7 +6,7 @@
 #include "check.h"
 #include "commands.h"
 #include "output.h"
-#include "source/host.h"
+#include "stream.h"
 #include "style.h"
 
 static int status = EXIT_SUCCESS;
@@ -33,19 +33,29 @@ static void check_saved(void)
 {
 	struct kmapx_map *map = cli_load(KMAPX_ALL_TABLES);
 
-	check_say(FINDING_OK, "snapshot", "%s is whole: %zu modules, %zu regions, %zu symbols",
-		  map->origin, map->modules.count, map->regions.count, map->symbols.count);
+	check_say(FINDING_OK, "snapshot", "%s %s: %zu modules, %zu regions, %zu symbols",
+		  map->origin, map->is_counted ? "is whole" : "can be read", map->modules.count,
+		  map->regions.count, map->symbols.count);
+	if (!map->is_counted)
+		check_say(FINDING_NOTE, "snapshot",
+			  "it has no count of its rows, so some may be missing unnoticed");
 	kmapx_map_destroy(map);
 }
 
 /* Looking into a pipe would take its first bytes away. */
 static bool is_elf(const char *path)
 {
-	char start[SELFMAG + 1];
+	char start[SELFMAG] = "";
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
 	struct stat file;
 
-	return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-	       kmapx_read_word(path, start, sizeof(start)) == 0 && strcmp(start, ELFMAG) == 0;
+	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+		return false;
+	kmapx_stream_read(&stream, start, sizeof(start), &ignored);
+	kmapx_stream_close(&stream);
+	return memcmp(start, ELFMAG, SELFMAG) == 0;
 }
 
 static int run(int argc, char **argv)

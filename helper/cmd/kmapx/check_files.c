@@ -68,6 +68,10 @@ void check_elf(const char *path)
 		check_say(FINDING_PROBLEM, "stale",
 			  "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
 			  path, old_boot, boot);
+	else if (then->modules.count && !kmapx_map_lists_modules(now))
+		check_say(FINDING_NOTE, "modules",
+			  "%s is of this boot, but %s lists no modules to hold its own to", path,
+			  now->origin);
 	else if (then->modules.count && kmapx_map_ids_restarted(now, then))
 		check_say(
 			FINDING_PROBLEM, "unknown",
@@ -79,7 +83,7 @@ void check_elf(const char *path)
 	kmapx_map_destroy(now);
 }
 
-/* Returns NULL, having said why, if there is none of the recording's boot. */
+/* Returns NULL, having said why, if there is none with the modules of the recording's boot. */
 static struct kmapx_map *load_matching(const struct kmapx_survey *survey)
 {
 	struct kmapx_error error;
@@ -90,8 +94,11 @@ static struct kmapx_map *load_matching(const struct kmapx_survey *survey)
 	if (kmapx_source_load(&cli_source, &map, &error) && cli_source.from)
 		cli_fail(&error);
 	output_refuse_sources(map);
-	if (map && kmapx_survey_check_kernel(survey, map, &error) == 0)
-		return map;
+	if (map && kmapx_survey_check_kernel(survey, map, &error) == 0) {
+		if (kmapx_map_lists_modules(map) || !survey->modules.count)
+			return map;
+		kmapx_error_set(&error, "%s lists no modules", map->origin);
+	}
 	check_say(FINDING_NOTE, "kernel", "only overlaps can be found: %s", error.message);
 	kmapx_map_destroy(map);
 	return NULL;

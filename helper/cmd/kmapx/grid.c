@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
+#include <wchar.h>
 
 #include "grid.h"
-#include "lacking.h"
+#include "json.h"
 #include "style.h"
 
 /* Returns a string to free(), or NULL for JSON's null. */
@@ -29,91 +30,167 @@ static char *cell_text(const struct kmapx_map *map, enum kmapx_cell_type type,
 	return text;
 }
 
-static void print_raw_row(const struct selection *selection, size_t index)
+static const struct kmapx_column *column_at(const struct selection *selection, size_t i)
 {
-	const struct kmapx_column *columns = kmapx_schemas[selection->table].columns;
+	return &kmapx_schemas[selection->table].columns[selection->columns[i]];
+}
+
+/* Addresses are not: most JSON readers can't hold 64 bits in a number. */
+static bool is_number(const struct kmapx_column *column)
+{
+	return column->type == KMAPX_CELL_SIZE || column->type == KMAPX_CELL_DECIMAL;
+}
+
+/* A row's cells as strings. */
+struct texts {
+	char *at[GRID_COLUMNS_MAX];
+};
+
+static struct texts headings_create(const struct selection *selection)
+{
+	struct texts texts = { 0 };
+
+	for (size_t i = 0; i < selection->nr_columns; i++) {
+		texts.at[i] = cli_need(strdup(column_at(selection, i)->name));
+		for (char *at = texts.at[i]; *at; at++)
+			*at = (char)toupper((unsigned char)*at);
+	}
+	return texts;
+}
+
+static struct texts texts_create(const struct selection *selection, size_t index,
+				 enum grid_form form)
+{
+	struct texts texts = { 0 };
 	struct kmapx_row row;
 
-	kmapx_table_row(selection->map, selection->table, index, &row);
-	for (size_t i = 0; i < selection->nr_columns; i++) {
-		size_t column = selection->columns[i];
-		char *text = cell_text(selection->map, columns[column].type, &row.cells[column],
-				       GRID_RAW);
-
-		printf("%s%c", text, i + 1 < selection->nr_columns ? ' ' : '\n');
-		free(text);
-	}
-}
-
-#ifdef KMAPX_LACKS_SMARTCOLS
-static void print_table(const struct selection *selection, enum grid_form form, bool with_headings)
-{
-	cli_die(KMAPX_LACKS_SMARTCOLS);
-}
-#else
-#include <libsmartcols.h>
-
-static void add_column(struct libscols_table *out, const struct kmapx_column *column)
-{
-	bool is_number = column->type == KMAPX_CELL_SIZE || column->type == KMAPX_CELL_DECIMAL;
-	char *heading = cli_need(strdup(column->name));
-	struct libscols_column *added;
-
-	for (char *at = heading; *at; at++)
-		*at = (char)toupper((unsigned char)*at);
-	added = cli_need(scols_table_new_column(out, heading, 0, is_number ? SCOLS_FL_RIGHT : 0));
-	/* Addresses stay strings: most JSON readers can't hold 64 bits in a number. */
-	if (is_number)
-		scols_column_set_json_type(added, SCOLS_JSON_NUMBER);
-	free(heading);
-}
-
-static void add_row(struct libscols_table *out, const struct selection *selection, size_t index,
-		    enum grid_form form)
-{
-	struct libscols_line *line = cli_need(scols_table_new_line(out, NULL));
-	struct kmapx_row row;
-
-	kmapx_table_row(selection->map, selection->table, index, &row);
-	for (size_t i = 0; i < selection->nr_columns; i++) {
-		const struct kmapx_column *column =
-			&kmapx_schemas[selection->table].columns[selection->columns[i]];
-		char *text = cell_text(selection->map, column->type,
-				       &row.cells[selection->columns[i]], form);
-
-		if (text && strcmp(column->name, "basis") == 0 && strcmp(text, "gap") == 0)
-			scols_cell_set_color(scols_line_get_cell(line, i), STYLE_GUESS);
-		scols_line_refer_data(line, i, text);
-	}
-}
-
-static void print_table(const struct selection *selection, enum grid_form form, bool with_headings)
-{
-	const struct kmapx_schema *schema = &kmapx_schemas[selection->table];
-	struct libscols_table *out = cli_need(scols_new_table());
-
-	scols_table_set_name(out, schema->name);
-	scols_table_enable_json(out, form == GRID_JSON);
-	scols_table_enable_noheadings(out, !with_headings);
-	scols_table_enable_colors(out, form == GRID_ALIGNED && style_has_color());
-	/* Fitting a terminal's width would cut or wrap names. */
-	scols_table_set_termforce(out, SCOLS_TERMFORCE_NEVER);
+	kmapx_table_row(selection->map, selection->table, selection->rows.at[index], &row);
 	for (size_t i = 0; i < selection->nr_columns; i++)
-		add_column(out, &schema->columns[selection->columns[i]]);
-	for (size_t i = 0; i < selection->rows.count; i++)
-		add_row(out, selection, selection->rows.at[i], form);
-	if (form == GRID_JSON && !selection->rows.count)
-		printf("{\"%s\": []}\n", schema->name);
-	else if (scols_print_table(out))
-		cli_die("cannot print the table");
-	scols_unref_table(out);
+		texts.at[i] = cell_text(selection->map, column_at(selection, i)->type,
+					&row.cells[selection->columns[i]], form);
+	return texts;
 }
-#endif
+
+static void texts_destroy(struct texts *texts)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(texts->at); i++)
+		free(texts->at[i]);
+}
+
+/* Returns its width on a terminal, and prints it unless @to is NULL. */
+static size_t show(const char *text, FILE *to)
+{
+	size_t width = 0;
+
+	while (*text) {
+		wchar_t character = (unsigned char)*text;
+		int length = character < 0x80 ? 1 : mbtowc(&character, text, MB_CUR_MAX);
+		int cells = character < 0x80 && length == 1 ? 1 :
+			    length > 0			    ? wcwidth(character) :
+							      -1;
+
+		/* The user's locale may have no such character. */
+		if (cells < 0 && to)
+			fprintf(to, "\\x%02x", (unsigned char)*text);
+		else if (to)
+			fwrite_unlocked(text, 1, (size_t)length, to);
+		width += cells < 0 ? strlen("\\xff") : (size_t)cells;
+		text += cells < 0 ? 1 : length;
+	}
+	return width;
+}
+
+static void widen(const struct selection *selection, struct texts texts, size_t *widths)
+{
+	for (size_t i = 0; i < selection->nr_columns; i++) {
+		size_t width = show(texts.at[i], NULL);
+
+		if (width > widths[i])
+			widths[i] = width;
+	}
+	texts_destroy(&texts);
+}
+
+static void print_aligned_row(const struct selection *selection, struct texts texts,
+			      const size_t *widths)
+{
+	for (size_t i = 0; i < selection->nr_columns; i++) {
+		const struct kmapx_column *column = column_at(selection, i);
+		int padding = (int)(widths[i] - show(texts.at[i], NULL));
+		bool is_last = i + 1 == selection->nr_columns;
+
+		if (is_number(column))
+			printf("%*s", padding, "");
+		if (strcmp(column->name, "basis") == 0 && strcmp(texts.at[i], "gap") == 0)
+			style_print(STYLE_GUESS, texts.at[i]);
+		else
+			show(texts.at[i], stdout);
+		if (!is_last)
+			printf("%*s", is_number(column) ? 1 : padding + 1, "");
+	}
+	putchar('\n');
+	texts_destroy(&texts);
+}
+
+/* The rows are rendered twice, first for their widths, so that none has to be kept. */
+static void print_aligned(const struct selection *selection, bool with_headings)
+{
+	size_t widths[GRID_COLUMNS_MAX] = { 0 };
+
+	if (!selection->rows.count)
+		return;
+	widen(selection, headings_create(selection), widths);
+	for (size_t i = 0; i < selection->rows.count; i++)
+		widen(selection, texts_create(selection, i, GRID_ALIGNED), widths);
+	if (with_headings)
+		print_aligned_row(selection, headings_create(selection), widths);
+	for (size_t i = 0; i < selection->rows.count; i++)
+		print_aligned_row(selection, texts_create(selection, i, GRID_ALIGNED), widths);
+}
+
+static void print_json(const struct selection *selection)
+{
+	const char *name = kmapx_schemas[selection->table].name;
+
+	if (!selection->rows.count) {
+		printf("{\"%s\": []}\n", name);
+		return;
+	}
+	printf("{\n   \"%s\": [\n      {", name);
+	for (size_t row = 0; row < selection->rows.count; row++) {
+		struct texts texts = texts_create(selection, row, GRID_JSON);
+
+		for (size_t i = 0; i < selection->nr_columns; i++) {
+			printf("%s\n         \"%s\": ", i ? "," : "",
+			       column_at(selection, i)->name);
+			if (texts.at[i] && is_number(column_at(selection, i)))
+				fputs(texts.at[i], stdout);
+			else
+				json_print_name(texts.at[i], 0);
+		}
+		fputs(row + 1 < selection->rows.count ? "\n      },{" : "\n      }\n   ]\n}\n",
+		      stdout);
+		texts_destroy(&texts);
+	}
+}
+
+static void print_raw(const struct selection *selection)
+{
+	for (size_t row = 0; row < selection->rows.count; row++) {
+		struct texts texts = texts_create(selection, row, GRID_RAW);
+
+		for (size_t i = 0; i < selection->nr_columns; i++)
+			printf("%s%c", texts.at[i], i + 1 < selection->nr_columns ? ' ' : '\n');
+		texts_destroy(&texts);
+	}
+}
 
 void grid_print(const struct selection *selection, enum grid_form form, bool with_headings)
 {
-	if (form != GRID_RAW)
-		print_table(selection, form, with_headings);
-	for (size_t i = 0; form == GRID_RAW && i < selection->rows.count; i++)
-		print_raw_row(selection, selection->rows.at[i]);
+	if (form == GRID_ALIGNED)
+		print_aligned(selection, with_headings);
+	else if (form == GRID_JSON)
+		print_json(selection);
+	else
+		print_raw(selection);
 }

@@ -50,98 +50,130 @@ static void print_row(const struct kmapx_map *map, const struct bar *bar, uint64
 	printf(" %#9" PRIx64 "%s ", size, bound);
 }
 
-static void draw_module(const struct kmapx_map *map, const struct kmapx_owner *module)
+/* A module's regions or sections, in the map's order, as chains of 1 + their index. */
+struct chains {
+	size_t *first, *next;
+};
+
+static struct chains chains_create(const struct kmapx_map *map, size_t nr_rows)
 {
-	const struct kmapx_section *section;
-	const struct kmapx_region *region;
+	return (struct chains){ cli_need(calloc(map->owners.count, sizeof(size_t))),
+				cli_need(calloc(nr_rows + 1, sizeof(size_t))) };
+}
 
-	kmapx_array_for_each(region, &map->regions) {
-		if (region->owner != module || !is_drawn(region))
+static void chains_prepend(struct chains *chains, const struct kmapx_owner *owner, size_t link)
+{
+	chains->next[link] = chains->first[owner->index];
+	chains->first[owner->index] = link;
+}
+
+static void chains_destroy(struct chains *chains)
+{
+	free(chains->first);
+	free(chains->next);
+}
+
+static void draw_region(const struct kmapx_map *map, const struct kmapx_region *region,
+			const struct chains *sections)
+{
+	style_print_owner(region->owner);
+	putchar(' ');
+	kmapx_name_print(stdout, kmapx_map_word_text(map, region->kind), KMAPX_ESCAPE_TERMINAL);
+	printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
+	       map->kernel.bounds_only ? "~" : "", region->start);
+	for (size_t link = sections->first[region->owner->index]; link;
+	     link = sections->next[link]) {
+		const struct kmapx_section *section = &map->sections.at[link - 1];
+		struct bar bar = empty_bar();
+
+		if (section->start - region->start >= region->size)
 			continue;
-		style_print_owner(module);
-		putchar(' ');
-		kmapx_name_print(stdout, kmapx_map_word_text(map, region->kind),
-				 KMAPX_ESCAPE_TERMINAL);
-		printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
-		       map->kernel.bounds_only ? "~" : "", region->start);
-		kmapx_array_for_each(section, &map->sections) {
-			struct bar bar = empty_bar();
-
-			if (section->owner != module ||
-			    section->start - region->start >= region->size)
-				continue;
-			paint(&bar, section->start - region->start, section->size, region->size,
-			      '#');
-			print_row(map, &bar, section->start, section->size,
-				  kmapx_basis_is_exact(section->basis) ? " " : "~");
-			style_print_name(section->name);
-			putchar('\n');
-		}
+		paint(&bar, section->start - region->start, section->size, region->size, '#');
+		print_row(map, &bar, section->start, section->size,
+			  kmapx_basis_is_exact(section->basis) ? " " : "~");
+		style_print_name(section->name);
+		putchar('\n');
 	}
 }
 
-static void draw_among_all(const struct kmapx_map *map, const struct kmapx_owner *module,
-			   uint64_t total)
+static int draw_modules(const struct kmapx_map *map, char **names)
 {
-	const struct kmapx_region *region, *first = NULL;
-	struct bar bar = empty_bar();
-	uint64_t offset = 0, own = 0;
+	struct chains regions = chains_create(map, map->regions.count),
+		      sections = chains_create(map, map->sections.count);
+	int status = EXIT_SUCCESS;
 
-	kmapx_array_for_each(region, &map->regions) {
-		if (!is_drawn(region) || region->owner->class != KMAPX_OWNER_MODULE)
+	for (size_t link = map->regions.count; link; link--)
+		if (is_drawn(&map->regions.at[link - 1]))
+			chains_prepend(&regions, map->regions.at[link - 1].owner, link);
+	for (size_t link = map->sections.count; link; link--)
+		chains_prepend(&sections, map->sections.at[link - 1].owner, link);
+	for (; *names; names++) {
+		const struct kmapx_owner *module = strcmp(*names, "vmlinux") == 0 ?
+							   map->owners.at[0] :
+							   kmapx_map_module(map, *names);
+
+		if (!module) {
+			cli_warn("%s has no module called '%s'", map->origin, *names);
+			status = EXIT_FAILURE;
 			continue;
-		if (region->owner == module) {
-			paint(&bar, offset, region->size, total, mark_of(region));
-			first = first ? first : region;
-			own += region->size;
 		}
-		offset += region->size;
+		for (size_t link = regions.first[module->index]; link; link = regions.next[link])
+			draw_region(map, &map->regions.at[link - 1], &sections);
 	}
-	if (!first)
-		return;
-	print_row(map, &bar, first->start, own, map->kernel.bounds_only ? "~" : " ");
-	style_print_owner(module);
-	putchar('\n');
+	chains_destroy(&regions);
+	chains_destroy(&sections);
+	return status;
 }
 
-static void draw_all(const struct kmapx_map *map)
+static bool is_drawn_among_all(const struct kmapx_region *region)
 {
-	bool *drawn = cli_need(calloc(map->owners.count, sizeof(*drawn)));
+	return is_drawn(region) && region->owner->class == KMAPX_OWNER_MODULE;
+}
+
+static int draw_all(const struct kmapx_map *map)
+{
+	struct {
+		struct bar bar;
+		const struct kmapx_region *first;
+		uint64_t size;
+	} *rows = cli_need(calloc(map->owners.count, sizeof(*rows))), *row;
 	const struct kmapx_region *region;
-	uint64_t total = 0;
+	uint64_t total = 0, offset = 0;
 
 	kmapx_array_for_each(region, &map->regions)
-		if (is_drawn(region) && region->owner->class == KMAPX_OWNER_MODULE)
-			total += region->size;
+		total += is_drawn_among_all(region) ? region->size : 0;
+	kmapx_array_for_each(region, &map->regions) {
+		if (!is_drawn_among_all(region))
+			continue;
+		row = &rows[region->owner->index];
+		if (!row->first) {
+			row->bar = empty_bar();
+			row->first = region;
+		}
+		paint(&row->bar, offset, region->size, total, mark_of(region));
+		row->size += region->size;
+		offset += region->size;
+	}
 	puts("Module memory in address order, holes left out: T code, r read-only, d data");
 	kmapx_array_for_each(region, &map->regions) {
-		if (is_drawn(region) && !drawn[region->owner->index])
-			draw_among_all(map, region->owner, total);
-		drawn[region->owner->index] |= is_drawn(region);
+		row = &rows[region->owner->index];
+		if (row->first != region)
+			continue;
+		print_row(map, &row->bar, region->start, row->size,
+			  map->kernel.bounds_only ? "~" : " ");
+		style_print_owner(region->owner);
+		putchar('\n');
 	}
-	free(drawn);
+	free(rows);
+	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
 {
 	struct kmapx_map *map = cli_load(KMAPX_TABLE_BIT(KMAPX_REGIONS) |
 					 (argc ? KMAPX_TABLE_BIT(KMAPX_SECTIONS) : 0));
-	int status = EXIT_SUCCESS;
+	int status = argc ? draw_modules(map, argv) : draw_all(map);
 
-	for (int i = 0; i < argc; i++) {
-		const struct kmapx_owner *module = strcmp(argv[i], "vmlinux") == 0 ?
-							   map->owners.at[0] :
-							   kmapx_map_module(map, argv[i]);
-
-		if (module) {
-			draw_module(map, module);
-		} else {
-			cli_warn("%s has no module called '%s'", map->origin, argv[i]);
-			status = EXIT_FAILURE;
-		}
-	}
-	if (!argc)
-		draw_all(map);
 	kmapx_map_destroy(map);
 	return status;
 }

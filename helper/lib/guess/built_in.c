@@ -15,32 +15,37 @@ static bool has_core_symbol(const struct kmapx_map *map, uint64_t start, uint64_
 	return false;
 }
 
-/*
- * A loaded module has such addresses too, but in other symbols: its per-CPU variables, what it
- * imports, and a livepatch's references.
- */
-static bool lies_in_core(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+static bool lies_in_core(const struct kmapx_map *map, uint64_t address)
 {
-	uint64_t below = symbol->address < KMAPX_HOLE_SIZE ? symbol->address : KMAPX_HOLE_SIZE;
+	uint64_t below = address < KMAPX_HOLE_SIZE ? address : KMAPX_HOLE_SIZE;
 
-	/* x86 lists per-CPU variables as data at small offsets. */
-	return (strchr("tT", symbol->type) ||
-		(strchr("dDbBrR", symbol->type) && below == KMAPX_HOLE_SIZE)) &&
-	       !kmapx_starts_with(symbol->name, ".klp.sym.") &&
-	       has_core_symbol(map, symbol->address, KMAPX_HOLE_SIZE) &&
-	       has_core_symbol(map, symbol->address - below, below + 1);
+	return has_core_symbol(map, address, KMAPX_HOLE_SIZE) &&
+	       has_core_symbol(map, address - below, below + 1);
+}
+
+/* Some of a loaded module's symbols may lie there too, such as per-CPU ones, but never all. */
+static bool is_built_in(const struct kmapx_map *map, const struct kmapx_owner *module)
+{
+	struct kmapx_symbol_run run = kmapx_map_symbols_in(map, module, 0, UINT64_MAX);
+	const struct kmapx_symbol *symbol;
+	bool any = false;
+
+	kmapx_array_for_each(symbol, &run) {
+		if (!strchr("tTWdDbBrR", symbol->type))
+			continue;
+		if (!lies_in_core(map, symbol->address))
+			return false;
+		any = true;
+	}
+	return any && !module->listed;
 }
 
 int kmapx_guess_built_in(struct kmapx_map *map)
 {
 	struct kmapx_symbol *symbol;
 
-	kmapx_array_for_each(symbol, &map->symbols) {
-		struct kmapx_owner *owner = kmapx_symbol_owner(map, symbol);
-
-		if (symbol->owner && !owner->listed && !owner->is_built_in)
-			owner->is_built_in = lies_in_core(map, symbol);
-	}
+	for (size_t i = 1; i < map->owners.count; i++)
+		map->owners.at[i]->is_built_in = is_built_in(map, map->owners.at[i]);
 	kmapx_array_for_each(symbol, &map->symbols)
 		if (kmapx_symbol_owner(map, symbol)->is_built_in)
 			symbol->owner = 0;

@@ -57,7 +57,11 @@ static int compare_with_map(struct kmapx_audit *audit, const struct kmapx_survey
 				    mapping->size,    0,       0 },
 			  tail = stale;
 	const struct kmapx_region *text = find_text(survey, map, mapping, &stale.since);
+	const struct kmapx_owner *module = kmapx_mapping_module(mapping, map);
 
+	/* Without its base, where a module's text begins and ends is not known. */
+	if (module && !module->has_base)
+		return 0;
 	if (!text)
 		stale.since = 0;
 	if (stale.since <= survey->last_time && kmapx_array_push(&audit->flaws, stale))

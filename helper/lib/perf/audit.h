@@ -25,7 +25,7 @@ struct kmapx_audit {
 	uint64_t nr_samples;
 };
 
-/* Without a @map of the same boot, it finds only overlaps. Free ->flaws.at afterwards. */
+/* Without a @map that lists the same boot's modules, it finds only overlaps. Free ->flaws.at. */
 int kmapx_audit_run(struct kmapx_audit *audit, struct kmapx_recording *recording,
 		    const struct kmapx_survey *survey, const struct kmapx_map *map,
 		    struct kmapx_error *error);

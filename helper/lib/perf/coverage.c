@@ -6,19 +6,20 @@
 
 #define SECONDS(ns) ((double)(ns) / 1e9)
 
-/* Whether the module that perf lists is, or ever was, at that address. */
-static bool is_known(const struct kmapx_map *map, const struct kmapx_mapping *mapping)
+/*
+ * Whether the module that perf lists is, or ever was, at that address. Records and events tend
+ * to be in one order, so the search starts at the event that fitted @last.
+ */
+static bool is_known(const struct kmapx_map *map, const struct kmapx_mapping *mapping, size_t *last)
 {
-	for (size_t i = 0; i < map->modules.count; i++)
-		if (kmapx_mapping_describes(mapping, map, map->modules.at[i]))
-			return true;
-	for (size_t i = 0; map->history && i < map->history->events.count; i++) {
-		const struct kmapx_event *event = &map->history->events.at[i];
+	size_t count = map->history ? map->history->events.count : 0;
 
-		if (event->map &&
-		    kmapx_mapping_describes(mapping, event->map, kmapx_event_module(event)))
+	if (kmapx_mapping_module(mapping, map))
+		return true;
+	for (size_t i = 0; i < count; i++, *last = (*last + 1) % count)
+		if (map->history->events.at[*last].map &&
+		    kmapx_mapping_module(mapping, map->history->events.at[*last].map))
 			return true;
-	}
 	return false;
 }
 
@@ -61,6 +62,7 @@ int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey 
 {
 	uint64_t changed = kmapx_survey_time(survey, map->kernel.since);
 	const struct kmapx_mapping *mapping;
+	size_t last_event = 0;
 	int err = 0;
 
 	if (!survey->nr_samples)
@@ -73,21 +75,14 @@ int kmapx_coverage_check(const struct kmapx_map *map, const struct kmapx_survey 
 				 "a module came or went during it, and %s has no history",
 				 map->origin);
 	kmapx_array_for_each(mapping, &survey->modules)
-		if (!err && mapping->start && !is_known(map, mapping))
-			err = kmapx_fail(error, ESTALE,
-					 "it has %s at 0x%" PRIx64 ", and %s does not",
-					 mapping->path, mapping->start, map->origin);
+		if (!err && mapping->start && !is_known(map, mapping, &last_event))
+			err = kmapx_fail(error, ESTALE, "it has %s at 0x%" PRIx64 ", and %s %s",
+					 mapping->path, mapping->start, map->origin,
+					 kmapx_map_lists_modules(map) ? "does not" :
+									"lists no modules");
 	if (err)
 		kmapx_error_prefix(error, "cannot vouch for %s", survey->recording->path);
 	return err;
-}
-
-static bool has_id(const struct kmapx_survey *survey, const struct kmapx_build_id *id)
-{
-	for (size_t i = 0; i < survey->kernel_ids.count; i++)
-		if (kmapx_build_id_equal(&survey->kernel_ids.at[i], id))
-			return true;
-	return false;
 }
 
 /* An exact recording no longer has perf's list of modules, or the kernel's own id, to check by. */
@@ -99,7 +94,8 @@ int kmapx_coverage_check_repeat(const struct kmapx_timeline *timeline,
 
 	kmapx_array_for_each(span, &timeline->spans) {
 		nr_files += span->is_first_use;
-		nr_same += span->is_first_use && has_id(survey, &span->mapping.build_id);
+		nr_same += span->is_first_use &&
+			   kmapx_survey_has_id(survey, &span->mapping.build_id);
 	}
 	if (!survey->is_exact || (nr_same == nr_files && nr_files == survey->kernel_ids.count))
 		return 0;

@@ -51,6 +51,13 @@ bool kmapx_record_mapping(const struct kmapx_recording *recording,
 	return true;
 }
 
+bool kmapx_record_is_feature(const struct kmapx_recording *recording,
+			     const struct kmapx_record *record, enum perf_feature feature)
+{
+	return record->type == PERF_USER_FEATURE && record->size >= PERF_FEATURE_DATA &&
+	       kmapx_recording_load(recording, record->bytes + PERF_RECORD_BODY, 8) == feature;
+}
+
 const char *kmapx_record_ksymbol(const struct kmapx_record *record)
 {
 	return record->type == PERF_RECORD_KSYMBOL ? name_at(record, PERF_KSYMBOL_NAME) : NULL;

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" when little-endian */
+#define PERF_MAGIC_V1 "PERFFILE"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 /* Where an exact recording says that its modules are. No such folder is needed. */
 #define KMAPX_PERF_FOLDER "/kmapx"
@@ -66,6 +67,7 @@ enum {
 	PERF_MMAP_NAME = 40,
 	PERF_MMAP2_BUILD_ID = 40,
 	PERF_MMAP2_NAME = 72,
+	PERF_FEATURE_DATA = 16,
 	PERF_KSYMBOL_NAME = 24,
 	PERF_BUILD_ID_BYTES = 12,
 	PERF_BUILD_ID_NAME = 36,

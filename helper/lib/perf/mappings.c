@@ -69,12 +69,10 @@ static char *module_path(const struct kmapx_map *map, const struct kmapx_owner *
 }
 
 /* perf takes a .ko's mapping to start at .text, whatever its pgoff says. */
-static bool module_range(const struct kmapx_map *map, const struct kmapx_owner *module,
+static bool module_range(const struct kmapx_owner *module, const struct kmapx_region *first_text,
 			 struct kmapx_mapping *mapping)
 {
-	const struct kmapx_region *text = module->has_text ?
-						  NULL :
-						  kmapx_map_owner_region(map, module, KMAPX_TEXT);
+	const struct kmapx_region *text = module->has_text ? NULL : first_text;
 
 	*mapping = (struct kmapx_mapping){
 		.start = text ? text->start : module->text_start,
@@ -134,10 +132,18 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_ma
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map *map,
 			struct kmapx_error *error)
 {
+	/* Each owner's first text region. */
+	const struct kmapx_region **texts = (const struct kmapx_region **)calloc(map->owners.count,
+										 sizeof(*texts));
 	struct kmapx_mapping mapping;
 	int err;
 
 	*mappings = (struct kmapx_mappings){ 0 };
+	if (!texts)
+		return kmapx_fail_memory(error);
+	for (size_t i = map->regions.count; i-- > 0;)
+		if (map->regions.at[i].kind == KMAPX_TEXT && map->regions.at[i].size)
+			texts[map->regions.at[i].owner->index] = &map->regions.at[i];
 	err = kmapx_mapping_of_core(map, &mapping, error);
 	if (!err)
 		err = add_mapping(mappings, mapping, error);
@@ -145,7 +151,7 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 	if (err == -ENODATA && map->kernel.bounds_only && map->modules.count)
 		err = 0;
 	for (size_t i = 0; !err && i < map->modules.count; i++) {
-		if (!module_range(map, map->modules.at[i], &mapping))
+		if (!module_range(map->modules.at[i], texts[map->modules.at[i]->index], &mapping))
 			continue;
 		if (map->kernel.bounds_only && !map->modules.at[i]->has_text) {
 			mappings->nr_unsure++;
@@ -155,6 +161,7 @@ int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_map 
 		mapping.path = module_path(map, map->modules.at[i]);
 		err = add_mapping(mappings, mapping, error);
 	}
+	free((void *)texts);
 	return err ? err : sort_and_check(mappings, map, error);
 }
 

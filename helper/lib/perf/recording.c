@@ -224,6 +224,13 @@ int kmapx_recording_init(struct kmapx_recording *recording, const char *path, in
 		return kmapx_fail_errno(error, "cannot read %s", path);
 	recording->size = (uint64_t)status.st_size;
 	recording->big_endian = kmapx_load(header, 8, true) == PERF_MAGIC;
+	if (recording->size < PERF_HEADER_SIZE)
+		return kmapx_recording_fail(recording, error, "it is %s",
+					    recording->size ? "cut short" : "empty");
+	if (memcmp(header, PERF_MAGIC_V1, strlen(PERF_MAGIC_V1)) == 0)
+		return kmapx_recording_fail(
+			recording, error,
+			"version 1 of perf's format, from Linux 3.3 or before, is too old for kmapx");
 	if (kmapx_recording_load(recording, header, 8) != PERF_MAGIC)
 		return kmapx_recording_fail(recording, error, "not a perf.data file");
 

@@ -125,13 +125,6 @@ static bool is_replaced(const struct writer *w, const struct kmapx_record *recor
 				    (ksymbol && kmapx_starts_with(ksymbol, KMAPX_PERF_FOLDER "/")));
 }
 
-static bool announces_compression(const struct writer *w, const struct kmapx_record *record)
-{
-	return record->type == PERF_USER_FEATURE && record->size >= PERF_RECORD_BODY + 8 &&
-	       kmapx_recording_load(w->in, record->bytes + PERF_RECORD_BODY, 8) ==
-		       PERF_FEATURE_COMPRESSED;
-}
-
 static int put_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
 {
 	struct writer *w = context;
@@ -139,7 +132,8 @@ static int put_record(void *context, const struct kmapx_record *record, struct k
 	if (record->type < PERF_USER_FIRST)
 		put_changes(w, record->time);
 	if (record->type == PERF_RECORD_SAMPLE ||
-	    (!is_replaced(w, record) && !announces_compression(w, record)))
+	    (!is_replaced(w, record) &&
+	     !kmapx_record_is_feature(w->in, record, PERF_FEATURE_COMPRESSED)))
 		kmapx_bytes_put(&w->out, record->bytes, record->size);
 	return flush(w, FLUSH_SIZE, error);
 }

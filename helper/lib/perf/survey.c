@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
+#include <limits.h>
 #include <search.h>
 #include <time.h>
 
@@ -11,11 +12,16 @@ static int compare_ids(const void *left, const void *right)
 	return memcmp(left, right, sizeof(struct kmapx_build_id));
 }
 
+bool kmapx_survey_has_id(const struct kmapx_survey *survey, const struct kmapx_build_id *id)
+{
+	return tfind(id, &survey->id_tree, compare_ids);
+}
+
 static int note_id(struct kmapx_survey *survey, const struct kmapx_build_id *id, bool is_kernel)
 {
 	struct kmapx_build_id *copy;
 
-	if (!id->size || tfind(id, &survey->id_tree, compare_ids))
+	if (!id->size || kmapx_survey_has_id(survey, id))
 		return 0;
 	copy = malloc(sizeof(*copy));
 	if (copy)
@@ -53,15 +59,53 @@ static int note_kernel_mapping(struct kmapx_survey *survey, const struct kmapx_r
 	return 0;
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+	const struct kmapx_mapping *a = left, *b = right;
+
+	return strcmp(a->path, b->path);
+}
+
 /* A plain MMAP record has no id, but the table may have one for its path. */
 static void join_ids(struct kmapx_survey *survey)
 {
-	struct kmapx_mapping *module, *file;
+	struct kmapx_mapping *module;
 
-	kmapx_array_for_each(module, &survey->modules)
-		kmapx_array_for_each(file, &survey->files)
-			if (!module->build_id.size && strcmp(module->path, file->path) == 0)
-				module->build_id = file->build_id;
+	if (!survey->files.count)
+		return;
+	kmapx_array_sort(&survey->files, compare_paths);
+	kmapx_array_for_each(module, &survey->modules) {
+		const struct kmapx_mapping *file = bsearch(module, survey->files.at,
+							   survey->files.count, sizeof(*file),
+							   compare_paths);
+
+		if (file && !module->build_id.size)
+			module->build_id = file->build_id;
+	}
+}
+
+/* The feature is a length of four bytes, and a string that is padded to it. */
+static int note_release(struct kmapx_survey *survey, const uint8_t *feature, size_t size)
+{
+	if (size <= 4 || !feature[4] || survey->release)
+		return 0;
+	survey->release = strndup((const char *)feature + 4, size - 4);
+	return survey->release ? 0 : -ENOMEM;
+}
+
+/* A pipe has its features as records. */
+static int read_release(struct kmapx_survey *survey, struct kmapx_error *error)
+{
+	struct kmapx_extent part = survey->recording->features[PERF_FEATURE_OSRELEASE];
+	struct kmapx_bytes bytes = { 0 };
+	int err;
+
+	part.size = part.size < NAME_MAX ? part.size : NAME_MAX;
+	err = kmapx_recording_read(survey->recording, part, &bytes, error);
+	if (!err && note_release(survey, bytes.data.at, bytes.data.count))
+		err = kmapx_fail_memory(error);
+	kmapx_bytes_deinit(&bytes);
+	return err;
 }
 
 static int visit(void *context, const struct kmapx_record *record, struct kmapx_error *error)
@@ -75,6 +119,10 @@ static int visit(void *context, const struct kmapx_record *record, struct kmapx_
 			survey->first_time = record->time;
 		if (record->time > survey->last_time)
 			survey->last_time = record->time;
+	} else if (kmapx_record_is_feature(survey->recording, record, PERF_FEATURE_OSRELEASE)) {
+		if (note_release(survey, record->bytes + PERF_FEATURE_DATA,
+				 record->size - PERF_FEATURE_DATA))
+			return kmapx_fail_memory(error);
 	} else if (kmapx_record_mapping(survey->recording, record, &mapping)) {
 		if (note_id(survey, &mapping.build_id, kmapx_record_is_kernel(record)) ||
 		    (kmapx_record_kernel_mapping(survey->recording, record, &mapping) &&
@@ -91,7 +139,9 @@ int kmapx_survey_init(struct kmapx_survey *survey, struct kmapx_recording *recor
 	int err;
 
 	*survey = (struct kmapx_survey){ .recording = recording, .has_times = true };
-	err = kmapx_recording_walk_build_ids(recording, visit, survey, error);
+	err = read_release(survey, error);
+	if (!err)
+		err = kmapx_recording_walk_build_ids(recording, visit, survey, error);
 	if (!err)
 		err = kmapx_recording_walk(recording, visit, survey, error);
 	if (err)
@@ -114,6 +164,7 @@ void kmapx_survey_deinit(struct kmapx_survey *survey)
 		free(survey->files.at[i].path);
 	free(survey->files.at);
 	free(survey->modules.at);
+	free(survey->release);
 	free(survey->core.path);
 	free(survey->kernel_ids.at);
 	free(survey->user_ids.at);
@@ -139,7 +190,12 @@ int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct km
 				  "%s and %s are from different kernels: build-ids %s and %s", path,
 				  map->origin, kmapx_build_id_format(&core->build_id).text,
 				  kmapx_build_id_format(&map->kernel.build_id).text);
-	if (survey->recording->big_endian != map->kernel.big_endian)
+	if (survey->release && map->kernel.release &&
+	    strcmp(survey->release, map->kernel.release) != 0)
+		return kmapx_fail(error, EINVAL,
+				  "%s and %s are from different kernels: releases %s and %s", path,
+				  map->origin, survey->release, map->kernel.release);
+	if (map->kernel.arch && survey->recording->big_endian != map->kernel.big_endian)
 		return kmapx_fail(error, EINVAL,
 				  "%s and %s are from machines of different byte order", path,
 				  map->origin);
@@ -154,16 +210,17 @@ int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct km
 	return 0;
 }
 
-/*
- * By name, and by build-id if both have one. perf calls a module "[name]" or
- * "/folder/name.ko.xz".
- */
+/* perf calls a module "[name]" or "/folder/name.ko.xz". */
+static const char *file_name(const struct kmapx_mapping *mapping)
+{
+	return mapping->path[0] == '/' ? strrchr(mapping->path, '/') + 1 : mapping->path + 1;
+}
+
+/* By name, and by build-id if both have one. */
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
 {
-	const char *at = mapping->path[0] == '/' ? strrchr(mapping->path, '/') + 1 :
-						   mapping->path + 1;
+	const char *at = kmapx_skip_module_name(file_name(mapping), module->name);
 
-	at = kmapx_skip_module_name(at, module->name);
 	return at && (*at == ']' || kmapx_starts_with(at, ".ko")) &&
 	       ids_agree(&mapping->build_id, &module->build_id);
 }
@@ -179,22 +236,25 @@ uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time 
 }
 
 /* perf's record starts at the module's base or at its .text. */
-bool kmapx_mapping_describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
-			     const struct kmapx_owner *module)
+const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,
+					       const struct kmapx_map *map)
 {
 	const struct kmapx_region *region = kmapx_map_region_at(map, mapping->start);
+	const char *file = file_name(mapping), *suffix = strstr(file, ".ko");
+	const struct kmapx_owner *module;
+	char name[NAME_MAX + 1];
 
-	return ((region && region->owner == module) || mapping->start == module->base) &&
-	       kmapx_mapping_names(mapping, module);
-}
-
-bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
-			const struct kmapx_owner *module)
-{
-	const struct kmapx_mapping *mapping;
-
-	kmapx_array_for_each(mapping, &survey->modules)
-		if (kmapx_mapping_describes(mapping, map, module))
-			return true;
-	return false;
+	snprintf(name, sizeof(name), "%.*s",
+		 (int)(suffix ? (size_t)(suffix - file) : strcspn(file, "]")), file);
+	module = kmapx_map_module(map, name);
+	if (!module || !kmapx_mapping_names(mapping, module))
+		return NULL;
+	if ((region && region->owner == module) || mapping->start == module->base)
+		return module;
+	/* kallsyms alone gives neither address, only symbols that follow them. */
+	return map->kernel.bounds_only && !module->has_base &&
+			       kmapx_map_symbols_in(map, module, mapping->start, mapping->size)
+				       .count ?
+		       module :
+		       NULL;
 }

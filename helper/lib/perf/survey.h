@@ -13,6 +13,8 @@ struct kmapx_survey {
 	/* A clockid, or -1 for perf's own clock. */
 	int clock;
 
+	/* The kernel's release, if the recording says. */
+	char *release;
 	/* The core's record, with a NULL path if there is none, and the modules'. */
 	struct kmapx_mapping core;
 	KMAPX_ARRAY(struct kmapx_mapping) modules;
@@ -35,12 +37,12 @@ void kmapx_survey_deinit(struct kmapx_survey *survey);
 int kmapx_survey_check_kernel(const struct kmapx_survey *survey, const struct kmapx_map *map,
 			      struct kmapx_error *error);
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
-bool kmapx_mapping_describes(const struct kmapx_mapping *mapping, const struct kmapx_map *map,
-			     const struct kmapx_owner *module);
+/* The module of @map that the record is for, by name and by place, or NULL. */
+const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,
+					       const struct kmapx_map *map);
 /* Whether the recording's times can be compared with a history's. */
 bool kmapx_survey_is_on_our_clocks(const struct kmapx_survey *survey);
 uint64_t kmapx_survey_time(const struct kmapx_survey *survey, struct kmapx_time time);
-bool kmapx_survey_lists(const struct kmapx_survey *survey, const struct kmapx_map *map,
-			const struct kmapx_owner *module);
+bool kmapx_survey_has_id(const struct kmapx_survey *survey, const struct kmapx_build_id *id);
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "perf/timeline.h"
+#include <search.h>
+
 #include "perf/mappings.h"
 #include "perf/symfile.h"
+#include "perf/timeline.h"
+#include "perf/vacated.h"
 
 /* perf cuts a longer name short. */
 #define PATH_LENGTH_MAX 255
@@ -100,49 +103,63 @@ static int add_departed(struct builder *b)
 	return 0;
 }
 
-/* Without a history, a module that perf did not see may lie where another was sampled. */
-static bool is_doubtful(const struct builder *b, const struct kmapx_map *map,
-			const struct kmapx_owner *module)
-{
-	return !b->history && b->survey->modules.count &&
-	       !kmapx_survey_lists(b->survey, map, module);
-}
-
-/* The history may run on past the map's instant. */
+/*
+ * The history may run on past the map's instant. Without one, a module that perf did not see
+ * may lie where another was sampled, and is left out.
+ */
 static int add_present(struct builder *b, const struct kmapx_map *map)
 {
+	bool *seen = calloc(map->owners.count, sizeof(*seen));
+	const struct kmapx_mapping *mapping;
 	const struct kmapx_region *region;
+	int err = 0;
 
+	if (!seen)
+		return -ENOMEM;
+	kmapx_array_for_each(mapping, &b->survey->modules) {
+		const struct kmapx_owner *module = kmapx_mapping_module(mapping, map);
+
+		if (module)
+			seen[module->index] = true;
+	}
 	kmapx_array_for_each(region, &map->regions) {
 		struct load load = load_of(b, region->owner);
 
-		if (!(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
-		    kmapx_region_is_code(region) && !is_doubtful(b, map, region->owner) &&
-		    add_span(b, map, region, KMAPX_FOREVER))
-			return -ENOMEM;
+		if (!err && !(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
+		    (b->history || !b->survey->modules.count || seen[region->owner->index]))
+			err = add_span(b, map, region, KMAPX_FOREVER);
 	}
-	return 0;
+	free(seen);
+	return err;
 }
 
-static bool overlap(const struct kmapx_region *a, const struct kmapx_region *b)
+static int compare_ends(const void *left, const void *right)
 {
-	return a->start - b->start < b->size || b->start - a->start < a->size;
+	const struct kmapx_span *a = left, *b = right;
+
+	return KMAPX_COMPARE(a->to, b->to);
 }
 
 /* A module whose load was not seen came no earlier than the last one there went. */
-static void settle_starts(struct kmapx_timeline *timeline, const struct kmapx_survey *survey)
+static int settle_starts(struct kmapx_timeline *timeline, const struct kmapx_survey *survey)
 {
-	struct kmapx_span *span, *other;
+	struct kmapx_vacated vacated = { 0 };
+	struct kmapx_span *span;
+	int err = 0;
 
+	kmapx_array_sort(&timeline->spans, compare_ends);
 	kmapx_array_for_each(span, &timeline->spans) {
+		uint64_t before = 0;
+
+		if (!err)
+			err = kmapx_vacated_add(&vacated, &span->region, span->to, &before);
 		if (!span->from)
-			kmapx_array_for_each(other, &timeline->spans)
-				if (other->to < span->to && other->to > span->from &&
-				    overlap(&span->region, &other->region))
-					span->from = other->to;
+			span->from = before;
 		if (span->from <= survey->first_time)
 			span->from = 0;
 	}
+	kmapx_vacated_deinit(&vacated);
+	return err;
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -159,14 +176,32 @@ static int compare_spans(const void *left, const void *right)
 	return order ? order : KMAPX_COMPARE(a->region.start, b->region.start);
 }
 
+/* The files of one name and kind of region. */
+struct builds {
+	/* Of the first span that has each. */
+	void *tree;
+	unsigned int count;
+};
+
+static int compare_builds(const void *left, const void *right)
+{
+	const struct kmapx_span *a = left, *b = right;
+
+	return memcmp(&a->mapping.build_id, &b->mapping.build_id, sizeof(a->mapping.build_id));
+}
+
+static void keep_span(void *span)
+{
+}
+
 /*
  * perf knows a module by its name alone, so each file needs its own:
  * "xfs.ko", "xfs.init.ko", and "xfs.2.ko" for another build.
  */
-static int name_span(struct kmapx_span *span, const struct kmapx_span *kin,
-		     struct kmapx_error *error)
+static int name_span(struct kmapx_span *span, struct builds *builds, struct kmapx_error *error)
 {
-	unsigned int kind = span->region.kind, number = 1;
+	unsigned int kind = span->region.kind;
+	const struct kmapx_span **first;
 	char suffix[64] = "";
 	int err;
 
@@ -175,16 +210,17 @@ static int name_span(struct kmapx_span *span, const struct kmapx_span *kin,
 	err = kmapx_symfile_id(span->map, &span->region, &span->mapping.build_id, error);
 	if (err)
 		return err;
-	for (; kin < span && !kmapx_build_id_equal(&kin->mapping.build_id, &span->mapping.build_id);
-	     kin++)
-		number += kin->is_first_use;
-	span->is_first_use = kin == span;
+	first = (const struct kmapx_span **)tsearch(span, &builds->tree, compare_builds);
+	if (!first)
+		return kmapx_fail_memory(error);
+	span->is_first_use = *first == span;
+	span->build = span->is_first_use ? ++builds->count : (*first)->build;
 
 	if (kind != KMAPX_TEXT)
 		snprintf(suffix, sizeof(suffix), ".%s",
 			 kind == KMAPX_INIT_TEXT ? "init" : kmapx_map_word_text(span->map, kind));
 	snprintf(suffix + strlen(suffix), sizeof(suffix) - strlen(suffix),
-		 number > 1 ? ".%u.ko" : ".ko", number);
+		 span->build > 1 ? ".%u.ko" : ".ko", span->build);
 	span->mapping.path = kmapx_mapping_path(KMAPX_PERF_FOLDER, span->region.owner->name,
 						suffix);
 	if (!span->mapping.path)
@@ -198,18 +234,21 @@ static int name_span(struct kmapx_span *span, const struct kmapx_span *kin,
 
 static int name_spans(struct kmapx_timeline *timeline, struct kmapx_error *error)
 {
-	struct kmapx_span *kin = timeline->spans.at;
+	struct builds builds = { 0 };
 	int err = 0;
 
 	kmapx_array_sort(&timeline->spans, compare_spans);
 	for (size_t i = 1; !err && i < timeline->spans.count; i++) {
 		struct kmapx_span *span = &timeline->spans.at[i];
 
-		if (i == 1 || span->region.kind != kin->region.kind ||
-		    strcmp(span->region.owner->name, kin->region.owner->name) != 0)
-			kin = span;
-		err = name_span(span, kin, error);
+		if (span->region.kind != span[-1].region.kind ||
+		    strcmp(span->region.owner->name, span[-1].region.owner->name) != 0) {
+			tdestroy(builds.tree, keep_span);
+			builds = (struct builds){ 0 };
+		}
+		err = name_span(span, &builds, error);
 	}
+	tdestroy(builds.tree, keep_span);
 	return err;
 }
 
@@ -247,8 +286,8 @@ int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_map 
 	free(b.loads.at);
 	if (err)
 		return err;
-	settle_starts(timeline, survey);
-	return name_spans(timeline, error);
+	return settle_starts(timeline, survey) ? kmapx_fail_memory(error) :
+						 name_spans(timeline, error);
 }
 
 void kmapx_timeline_deinit(struct kmapx_timeline *timeline)

@@ -18,6 +18,8 @@ struct kmapx_span {
 	struct kmapx_mapping mapping;
 	/* No earlier span has the same file. */
 	bool is_first_use;
+	/* Which of the files of its name that is, from 1. */
+	unsigned int build;
 };
 
 struct kmapx_timeline {

@@ -36,6 +36,9 @@ bool kmapx_record_kernel_mapping(const struct kmapx_recording *recording,
 				 const struct kmapx_record *record, struct kmapx_mapping *mapping);
 /* The name in a KSYMBOL record, or NULL. */
 const char *kmapx_record_ksymbol(const struct kmapx_record *record);
+/* Whether it is a pipe's record for @feature. */
+bool kmapx_record_is_feature(const struct kmapx_recording *recording,
+			     const struct kmapx_record *record, enum perf_feature feature);
 
 static inline bool kmapx_record_is_kernel(const struct kmapx_record *record)
 {

@@ -106,6 +106,7 @@ static int read_table(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 		return err;
 	}
 	map->tables |= KMAPX_TABLE_BIT(table);
+	map->is_counted = true;
 	return read_rows(map, lines, table, title.rows, error);
 }
 
