@@ -22,7 +22,7 @@ static const char *command_name;
 static bool want_help, want_version;
 
 static const struct cli_option common_options[] = {
-	{ "from", 0, "PATH", "read a snapshot, kallsyms file or folder ('-' is stdin)", NULL,
+	{ "from", 0, "PATH", "read a snapshot, symbol list, folder or tarball", NULL,
 	  &cli_source.from },
 	{ "arch", 0, "MACHINE", "the machine of a saved file or folder that doesn't say", NULL,
 	  &cli_source.arch },

@@ -58,7 +58,7 @@ static bool is_stdout(const char *path)
 /* "-" is the descriptor @dash. */
 static bool stat_operand(const char *path, int dash, struct stat *status)
 {
-	return (is_stdout(path) ? fstat(dash, status) : stat(path, status)) == 0;
+	return (path && strcmp(path, "-") != 0 ? stat(path, status) : fstat(dash, status)) == 0;
 }
 
 static bool output_is_file(const struct stat *file)
@@ -93,7 +93,8 @@ void output_refuse_input(const char *input_path)
 	/* A terminal or a socket can be both. */
 	if (input_path && stat_operand(input_path, STDIN_FILENO, &in) &&
 	    (S_ISREG(in.st_mode) || S_ISBLK(in.st_mode)) && output_is_file(&in))
-		cli_die_usage("the output is the input, %s, which is never altered", input_path);
+		cli_die_usage("the output is the input, %s, which is never altered",
+			      is_stdout(input_path) ? "standard input" : input_path);
 }
 
 void output_refuse_sources(const struct kmapx_map *map)

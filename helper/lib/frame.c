@@ -3,51 +3,62 @@
 
 #include "frame.h"
 
-bool kmapx_is_name_byte(char c)
-{
-	return c == '_' || c == '.' || c == '$' || (!(c & 0x80) && isalnum((unsigned char)c));
-}
-
 static const char *take_number(const char *text, char sign, uint64_t *value)
 {
+	bool is_hex;
 	char *end;
 
-	if (text[0] != sign || !kmapx_has_hex_prefix(text + 1) || !isxdigit((unsigned char)text[3]))
+	if (text[0] != sign || !isdigit((unsigned char)text[1]))
 		return text;
-	*value = strtoull(text + 1, &end, 16);
+	is_hex = kmapx_has_hex_prefix(text + 1);
+	if (!is_hex && !kmapx_word_ends_at(text + 1 + strspn(text + 1, "0123456789")))
+		return text;
+	if (is_hex && !isxdigit((unsigned char)text[3]))
+		return text;
+	*value = strtoull(text + 1, &end, is_hex ? 16 : 10);
 	return end;
 }
 
 /* A build-id may follow the name within the brackets. */
 static const char *take_module(const char *text, struct kmapx_frame *frame)
 {
-	const char *name = text + 2, *end = name;
+	const char *bracket = text + strspn(text, " \t"), *end, *close;
+	struct kmapx_build_id_text id;
+	size_t length;
 
-	if (!kmapx_starts_with(text, " ["))
+	if (bracket == text || *bracket != '[')
 		return text;
-	while (kmapx_is_name_byte(*end))
-		end++;
-	if (end == name || end - name >= (ptrdiff_t)sizeof(frame->module) ||
-	    end[strspn(end, " 0123456789abcdef")] != ']')
+	length = kmapx_name_length(bracket + 1);
+	end = bracket + 1 + length;
+	close = end + strspn(end, " 0123456789abcdefABCDEF");
+	if (!length || length >= sizeof(frame->module) || *close != ']')
 		return text;
-	memcpy(frame->module, name, (size_t)(end - name));
-	frame->module[end - name] = '\0';
-	return strchr(end, ']') + 1;
+	snprintf(frame->module, sizeof(frame->module), "%.*s", (int)length, bracket + 1);
+	/* SystemTap and others name the core like a module. */
+	if (strcmp(frame->module, "kernel") == 0)
+		frame->module[0] = '\0';
+	if (close - end == sizeof(id.text)) {
+		snprintf(id.text, sizeof(id.text), "%.*s", (int)sizeof(id.text) - 1, end + 1);
+		if (!kmapx_build_id_parse(id.text, &frame->build_id))
+			frame->build_id.size = 0;
+	}
+	return close + 1;
 }
 
 size_t kmapx_frame_parse(const char *text, struct kmapx_frame *frame)
 {
-	const char *end;
-	size_t length = 0;
+	size_t length = kmapx_name_length(text);
+	const char *end = take_number(text + length, '+', &frame->offset);
 
-	while (kmapx_is_name_byte(text[length]))
-		length++;
-	end = take_number(text + length, '+', &frame->offset);
 	if (!length || length >= sizeof(frame->name) || end == text + length)
+		return 0;
+	frame->is_decimal = !kmapx_has_hex_prefix(text + length + 1);
+	/* That is a sum, or a time and its zone. */
+	if (frame->is_decimal && isdigit((unsigned char)text[0]))
 		return 0;
 	memcpy(frame->name, text, length);
 	frame->name[length] = frame->module[0] = '\0';
-	frame->gap = 0;
+	frame->gap = frame->build_id.size = 0;
 	return (size_t)(take_module(take_number(end, '/', &frame->gap), frame) - text);
 }
 
@@ -60,6 +71,9 @@ static bool gap_fits(const struct kmapx_map *map, const struct kmapx_symbol *sym
 	const struct kmapx_symbol *next = symbol, *end = map->symbols.at + map->symbols.count;
 	const struct kmapx_region *region = kmapx_map_region_of(map, symbol);
 
+	/* Older kernels end a module's variable where its text ends, which is below it. */
+	if (symbol->owner && !kmapx_symbol_is_code(symbol) && gap >> (map->kernel.bits - 1))
+		return true;
 	for (; next < end && next->owner == symbol->owner; next++) {
 		uint64_t distance = next->address - symbol->address;
 
@@ -67,27 +81,51 @@ static bool gap_fits(const struct kmapx_map *map, const struct kmapx_symbol *sym
 			break;
 		if (distance == gap)
 			return true;
-		if (distance && next->kind != KMAPX_STUB && !kmapx_name_is_label(next->name))
+		if (distance && next->kind != KMAPX_STUB && !kmapx_name_is_label(next->name) &&
+		    !kmapx_symbol_is_absolute(next))
 			return false;
 	}
 	return gap >= symbol->size || !kmapx_basis_is_exact(symbol->basis);
+}
+
+/* For a symbol that kmapx_names_next() gave for the frame's name. */
+static bool name_fits(const struct kmapx_frame *frame, const struct kmapx_map *map,
+		      const struct kmapx_symbol *symbol)
+{
+	const struct kmapx_owner *owner = kmapx_symbol_owner(map, symbol);
+	const char *suffix = symbol->name + strlen(frame->name);
+
+	/* A trace names the module of anything that has one; a person may not. */
+	if (frame->module[0] ? strcmp(owner->name, frame->module) != 0 :
+			       frame->gap && owner->class == KMAPX_OWNER_MODULE)
+		return false;
+	/* Some kernels keep the suffix that LTO adds in kallsyms, and drop it in traces. */
+	return (!*suffix || kmapx_starts_with(suffix, ".llvm.")) && symbol->kind != KMAPX_PERCPU;
 }
 
 const struct kmapx_symbol *kmapx_frame_next(const struct kmapx_frame *frame,
 					    const struct kmapx_names *names,
 					    const struct kmapx_symbol *after)
 {
-	while ((after = kmapx_names_next(names, frame->name, after))) {
-		const struct kmapx_owner *owner = kmapx_symbol_owner(names->map, after);
-		/* A trace names the module of anything that has one; a person may not. */
-		bool owner_fits = frame->module[0] ?
-					  strcmp(owner->name, frame->module) == 0 :
-					  !frame->gap || owner->class != KMAPX_OWNER_MODULE;
-
-		if (owner_fits && strcmp(after->name, frame->name) == 0 &&
-		    after->kind != KMAPX_PERCPU &&
+	while ((after = kmapx_names_next(names, frame->name, after)))
+		if (name_fits(frame, names->map, after) &&
 		    (!frame->gap || gap_fits(names->map, after, frame->gap)))
 			break;
-	}
 	return after;
+}
+
+const struct kmapx_symbol *kmapx_frame_misfit(const struct kmapx_frame *frame,
+					      const struct kmapx_names *names)
+{
+	const struct kmapx_symbol *symbol = NULL, *misfit = NULL;
+
+	while ((symbol = kmapx_names_next(names, frame->name, symbol))) {
+		if (!name_fits(frame, names->map, symbol) || symbol->kind != KMAPX_FUNC)
+			continue;
+		/* kmapx itself prints a frame with the true size. */
+		if (symbol->size == frame->gap)
+			return NULL;
+		misfit = symbol;
+	}
+	return misfit;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An address as the kernel prints it in a stack trace: "func+0x1c/0x90 [mod]". */
+/* An address as a stack trace has it: "func+0x1c/0x90 [mod]", or bpftrace's "func+28". */
 #ifndef KMAPX_FRAME_H
 #define KMAPX_FRAME_H
 
@@ -12,6 +12,9 @@ struct kmapx_frame {
 	uint64_t offset;
 	/* The kernel's size is the distance to the next symbol. 0 if it wasn't given. */
 	uint64_t gap;
+	bool is_decimal;
+	/* The module's, if the kernel printed it. */
+	struct kmapx_build_id build_id;
 };
 
 /* Returns how much of @text it is, or 0. */
@@ -20,7 +23,30 @@ size_t kmapx_frame_parse(const char *text, struct kmapx_frame *frame);
 const struct kmapx_symbol *kmapx_frame_next(const struct kmapx_frame *frame,
 					    const struct kmapx_names *names,
 					    const struct kmapx_symbol *after);
-bool kmapx_is_name_byte(char c);
+/* For a frame that can mean no symbol: a function of its name, and another size, or NULL. */
+const struct kmapx_symbol *kmapx_frame_misfit(const struct kmapx_frame *frame,
+					      const struct kmapx_names *names);
+
+static inline bool kmapx_is_name_byte(char c)
+{
+	return c == '_' || c == '.' || c == '$' || (c >= '0' && c <= '9') ||
+	       ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+static inline size_t kmapx_name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (kmapx_is_name_byte(text[length]))
+		length++;
+	return length;
+}
+
+/* Whether a word can end just before @text. A full stop ends a sentence, unless more follows. */
+static inline bool kmapx_word_ends_at(const char *text)
+{
+	return !kmapx_is_name_byte(text[*text == '.']);
+}
 
 /* A return address may be just past the function's end. */
 static inline bool kmapx_frame_is_within(const struct kmapx_frame *frame,

@@ -6,6 +6,7 @@
 #include "lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
+#define UTF8_NBSP "\xc2\xa0"
 #define UTF8_BOM "\xef\xbb\xbf"
 
 #ifdef KMAPX_LACKS_LIBARCHIVE
@@ -129,6 +130,7 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	int err;
 
 	lines->number++;
+	lines->text = NULL;
 	err = find_end(lines, &end, error);
 	if (err)
 		return err;
@@ -175,6 +177,15 @@ int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error)
 		got = take_line(lines, error);
 	while (got > 0 && !lines->text[0]);
 	return got;
+}
+
+void kmapx_lines_blame(const struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+	if (lines->text && memmem(lines->text, (size_t)(lines->text_end - lines->text), UTF8_NBSP,
+				  strlen(UTF8_NBSP)))
+		error->hint =
+			"The line has a no-break space, as from a web page: make it a plain one.";
 }
 
 /* Goes on after the end, in a file that has grown since. */

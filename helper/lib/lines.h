@@ -41,6 +41,8 @@ int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_e
 void kmapx_lines_close(struct kmapx_lines *lines);
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
 void kmapx_lines_resume(struct kmapx_lines *lines);
+/* Puts the file and the current line before @error. */
+void kmapx_lines_blame(const struct kmapx_lines *lines, struct kmapx_error *error);
 size_t kmapx_split(char *text, char **fields, size_t most);
 /* How much of @text, which follows an escape byte, is the rest of a terminal's control code. */
 size_t kmapx_terminal_code_length(const char *text);
@@ -83,8 +85,7 @@ static inline void kmapx_lines_unread(struct kmapx_lines *lines)
 	lines->again = true;
 }
 
-#define kmapx_lines_fail(lines, error, ...)   \
-	(kmapx_error_set(error, __VA_ARGS__), \
-	 kmapx_error_prefix(error, "%s:%zu", (lines)->path, (lines)->number), -EINVAL)
+#define kmapx_lines_fail(lines, error, ...) \
+	(kmapx_error_set(error, __VA_ARGS__), kmapx_lines_blame(lines, error), -EINVAL)
 
 #endif

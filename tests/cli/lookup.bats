@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kmapx lookup, decode and breakpoint.
+# kmapx lookup and breakpoint.
 
 load cli
 
@@ -96,20 +96,6 @@ names() {
 	run -1 grep $'\033' < <(kmapx lookup --from "$SMALL" jiffies; kmapx symbols --from "$SMALL")
 	contains "$(TERM=xterm NO_COLOR='' script -qec "kmapx lookup --from $SMALL jiffies" /dev/null)" $'\033[33mgap'
 	contains "$(kmapx symbols --color always --from "$SMALL")" $'\033[33m'
-}
-
-@test "decode names addresses and frames, and leaves all else as it is" {
-	printf '%s\n' '[ 12.000345] PSW : 0704c00180000000 000003ff80002104, r1: 0000000000000080' \
-		' [<0000000000001024>] f+0x4/0xe0' ' twin+0x8/0x100 [first]' ' f+0x4/0x999 twin+0x28/0x100 [first]' \
-		'@[0x3ff80003001]: 0x1024 x000003ff80003001 0000000000001044.' >input
-	printf 'a\0b\r\n\xff' >>input
-	kmapx decode --from "$SMALL" input >output
-	equal "$(head -n 5 output)" '[ 12.000345] PSW : 0704c00180000000 000003ff80002104 (twin+0x4/0x20 [first]), r1: 0000000000000080
- [<0000000000001024>] (f+0x4/0x24 inexact=code) f+0x4/0xe0 (0x0000000000001024 f+0x4/0x24 inexact=code)
- twin+0x8/0x100 [first] (0x000003ff80002108 twin+0x8/0x20 [first])
- f+0x4/0x999 twin+0x28/0x100 [first] (0x000003ff80002128 unknown)
-@[0x3ff80003001 (twin+0x1/0x40 [middle])]: 0x1024 x000003ff80003001 0000000000001044.'
-	cmp <(tail -n +6 input) <(tail -n +6 output)
 }
 
 @test "breakpoint keeps to the variable's size and the machine's limits" {

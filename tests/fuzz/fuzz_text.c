@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tables, events and kallsyms: the corpus decides which. */
+/* Tables, events, lists of symbols and archives: the corpus decides which. */
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,130 +1,160 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <ctype.h>
-
+/* Copies a text, and puts the notes that lib/log/ chooses between its words. */
 #include "commands.h"
 #include "filter.h"
-#include "frame.h"
 #include "output.h"
-#include "places.h"
+#include "query.h"
+#include "remarks.h"
 #include "style.h"
 
-/* Shorter numbers are sizes and counts; small ones are flags, even for a kernel at 0. */
-#define DIGITS_MIN 8
-#define ADDRESS_MIN 0x1000
+static bool replace;
+static const char *offset_text;
+static struct kmapx_indexes indexes;
 
-static struct kmapx_map *map;
-static struct kmapx_places places;
-static struct kmapx_names names;
+/* The file in hand. It is read twice over: @ahead to learn from, and @line to print. */
+static struct text {
+	struct kmapx_log log;
+	struct kmapx_log_line ahead, line;
+	struct kmapx_notes notes;
+	struct remarks remarks;
+} text;
 
-static void print_symbol(const struct kmapx_symbol *symbol, uint64_t address)
+static void print_note(const struct kmapx_note *note)
 {
-	const struct kmapx_owner *owner = kmapx_symbol_owner(map, symbol);
+	const struct kmapx_symbol *symbol = note->symbol;
+	const struct kmapx_owner *owner = kmapx_symbol_owner(indexes.map, symbol);
 
-	style_print_symbol(symbol, address);
+	if (note->mention->frame) {
+		style_print_hex(note->address, indexes.map->kernel.bits / 4);
+		putchar(' ');
+	}
+	if (note->offset > symbol->size) {
+		style_print(STYLE_BAD, "unknown");
+		return;
+	}
+	style_print_symbol(symbol, symbol->address + note->offset);
 	if (owner->class != KMAPX_OWNER_VMLINUX) {
 		fputs(owner->class == KMAPX_OWNER_MODULE ? " [" : " ", stdout);
 		style_print_owner(owner);
 		fputs(owner->class == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 	}
-	style_print_notes(map, symbol);
+	style_print_notes(indexes.map, symbol);
 }
 
-static void print_frame(const struct kmapx_frame *frame)
+static void copy(char *part, size_t size)
 {
-	const struct kmapx_symbol *symbol = NULL;
-	size_t count = 0;
+	fwrite_unlocked(part, 1, size, stdout);
+}
 
-	while ((symbol = kmapx_frame_next(frame, &names, symbol))) {
-		uint64_t address = symbol->address + frame->offset;
+/* Copies what comes before a mention's notes, from @done on. Returns how far that has got. */
+static size_t copy_up_to(const struct kmapx_mention *mention, bool is_replaced, char *line,
+			 size_t done)
+{
+	const uint32_t *origins = text.line.origins.at;
 
-		fputs(count++ ? " or " : " (", stdout);
-		style_print_hex(address, map->kernel.bits / 4);
-		putchar(' ');
-		if (kmapx_frame_is_within(frame, symbol))
-			print_symbol(symbol, address);
-		else
-			style_print(STYLE_BAD, "unknown");
+	if (!is_replaced) {
+		copy(line + done, origins[mention->end - 1] + 1 - done);
+		return origins[mention->end - 1] + 1;
 	}
-	if (count)
-		putchar(')');
+	/* Only the digits go: colour codes among them stay. */
+	for (size_t i = mention->start; i < mention->digits_end; done = origins[i++] + 1)
+		copy(line + done, origins[i] - done);
+	return done;
 }
 
-/* Returns the length of the address that @word starts with, or 0. */
-static size_t parse_address(const char *word, uint64_t *address)
+static void learn_line(char *line, size_t size)
 {
-	size_t prefix = kmapx_has_hex_prefix(word) ? 2 : 0, end = prefix;
-
-	while (isxdigit((unsigned char)word[end]))
-		end++;
-	/* It may end a sentence, but not be the start of a longer word or of a time. */
-	if (end - prefix < DIGITS_MIN || end - prefix > map->kernel.bits / 4 ||
-	    kmapx_is_name_byte(word[end + (word[end] == '.')]))
-		return 0;
-	*address = strtoull(word, NULL, 16);
-	return *address < ADDRESS_MIN ? 0 : end + (kmapx_starts_with(word + end, ">]") ? 2 : 0);
+	if (kmapx_log_line_read(&text.ahead, line, size, indexes.map->kernel.bits) ||
+	    kmapx_log_learn(&text.log, &text.ahead))
+		cli_die("out of memory");
 }
 
-/* Copies one word, with a note after it if it has one, and returns its length. */
-static size_t decode_word(const char *word)
+static void print_line(char *line, size_t size)
 {
-	struct kmapx_frame frame;
-	uint64_t address;
-	size_t length = parse_address(word, &address);
+	const struct kmapx_note *note, *end;
+	struct kmapx_verdict verdict;
+	size_t done = 0;
 
-	if (length) {
-		const struct kmapx_symbol *symbol = kmapx_places_find(&places, address).symbol;
+	if (!text.line.number && memchr(line, '\0', size))
+		cli_warn(
+			"%s:1: a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes",
+			text.remarks.path);
+	if (kmapx_log_line_read(&text.line, line, size, indexes.map->kernel.bits))
+		cli_die("out of memory");
+	verdict = kmapx_log_judge(&text.log, text.line.number);
+	if (kmapx_notes_choose(&text.notes, &indexes, &verdict, &text.line))
+		cli_die("out of memory");
+	remarks_make(&text.remarks, &text.line, &verdict, &text.notes);
 
-		fwrite(word, 1, length, stdout);
-		if (symbol) {
-			fputs(" (", stdout);
-			print_symbol(symbol, address);
-			putchar(')');
+	for (size_t i = 0; i < text.notes.list.count; i = (size_t)(note - text.notes.list.at)) {
+		const struct kmapx_mention *mention = text.notes.list.at[i].mention;
+		bool is_replaced = replace && !mention->frame;
+
+		done = copy_up_to(mention, is_replaced, line, done);
+		fputs(is_replaced ? "" : " (", stdout);
+		end = text.notes.list.at + text.notes.list.count;
+		for (note = &text.notes.list.at[i]; note < end && note->mention == mention;
+		     note++) {
+			fputs(note > &text.notes.list.at[i] ? " or " : "", stdout);
+			print_note(note);
 		}
-		return length;
+		fputs(is_replaced ? "" : ")", stdout);
 	}
-	length = kmapx_frame_parse(word, &frame);
-	if (length) {
-		fwrite(word, 1, length, stdout);
-		print_frame(&frame);
-		return length;
-	}
-	while (kmapx_is_name_byte(word[length]))
-		putchar_unlocked(word[length++]);
-	return length;
+	copy(line + done, size - done);
 }
 
-static void decode_line(char *line, size_t size)
+static void decode_file(const char *path, const uint64_t *offset)
 {
-	for (size_t at = 0; at < size;) {
-		if (kmapx_is_name_byte(line[at]))
-			at += decode_word(line + at);
-		else
-			putchar_unlocked(line[at++]);
-	}
+	static const struct filter filter = { .preview = learn_line,
+					      .handle = print_line,
+					      .handle_giant = copy };
+
+	text = (struct text){ .remarks = { .path = strcmp(path, "-") == 0 ? "standard input" : path,
+					   .map = indexes.map } };
+	if (kmapx_log_init(&text.log, &indexes, offset))
+		cli_die("out of memory");
+	filter_lines(path, &filter);
+	kmapx_notes_deinit(&text.notes);
+	kmapx_log_line_deinit(&text.line);
+	kmapx_log_line_deinit(&text.ahead);
+	kmapx_log_deinit(&text.log);
 }
 
 static int run(int argc, char **argv)
 {
-	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
-		cli_die_usage("standard input can't hold both the snapshot and the text");
-	for (int i = 0; i < (argc ? argc : 1); i++)
-		output_refuse_input(argc ? argv[i] : "-");
+	uint64_t offset = query_offset(offset_text);
+	struct kmapx_map *map;
+
+	for (int i = 0; i < (argc ? argc : 1); i++) {
+		const char *path = argc ? argv[i] : "-";
+
+		if (cli_source.from && strcmp(cli_source.from, "-") == 0 && strcmp(path, "-") == 0)
+			cli_die_usage("standard input can't hold both the snapshot and the text");
+		output_refuse_input(path);
+	}
 	style_has_color();
 	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	if (kmapx_places_init(&places, map) || kmapx_names_init(&names, map))
+	if (kmapx_indexes_init(&indexes, map))
 		cli_die("out of memory");
 	for (int i = 0; i < (argc ? argc : 1); i++)
-		filter_lines(argc ? argv[i] : "-", decode_line, NULL);
-	kmapx_names_deinit(&names);
-	kmapx_places_deinit(&places);
+		decode_file(argc ? argv[i] : "-", offset_text ? &offset : NULL);
+	kmapx_indexes_deinit(&indexes);
 	kmapx_map_destroy(map);
 	return EXIT_SUCCESS;
 }
+
+static const struct cli_option options[] = {
+	{ "offset", 0, "HEX", "the text's kernel lay this much higher than the table's", NULL,
+	  &offset_text },
+	{ "replace", 0, NULL, "put names in place of bare addresses", &replace, NULL },
+	{ 0 },
+};
 
 const struct cli_command command_decode = {
 	.name = "decode",
 	.operands = "[FILE]...",
 	.purpose = "Copy a log or a trace, and name the kernel addresses in it.",
+	.options = options,
 	.shared_options = style_options,
 	.run = run,
 };

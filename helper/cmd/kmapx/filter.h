@@ -5,12 +5,22 @@
 
 #include <stddef.h>
 
-/*
- * Calls @handle for each line of @path ("-" is standard input), with its
- * newline and then a NUL. Before each wait for more, it calls @catch_up, if
- * that is set, and flushes the output.
+/* A line comes with its end, and then a NUL. One of over 1 MiB comes in parts, cut between words.
  */
-void filter_lines(const char *path, void (*handle)(char *line, size_t size),
-		  void (*catch_up)(void));
+struct filter {
+	void (*handle)(char *line, size_t size);
+	/* Gets the parts of a word that is itself that long. */
+	void (*handle_giant)(char *part, size_t size);
+	/*
+	 * If set, it sees each line before @handle does: all of a file's first, and of a pipe's
+	 * those that have come. A file may then be compressed.
+	 */
+	void (*preview)(char *line, size_t size);
+	/* If set, it is called before each wait for more. The output is flushed after it. */
+	void (*catch_up)(void);
+};
+
+/* "-" is standard input. */
+void filter_lines(const char *path, const struct filter *filter);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* For JSON that is printed a line at a time, which libsmartcols can't do. */
+/* Names in JSON, which is printed a piece at a time. */
 #ifndef KMAPX_JSON_H
 #define KMAPX_JSON_H
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "filter.h"
 #include "frame.h"
+#include "kaslr.h"
 #include "output.h"
 #include "query.h"
 #include "style.h"
@@ -11,6 +12,7 @@
 #define BLANKS " \t\r\n"
 
 static bool json;
+static const char *offset_text;
 static struct kmapx_map *map;
 /* Each is made when it is first needed. */
 static struct kmapx_places places;
@@ -102,7 +104,7 @@ static void look_up(const char *query)
 
 	if (!kmapx_has_hex_prefix(query) && look_up_name(query))
 		return;
-	if (kmapx_parse_hex(query, &address)) {
+	if (kmapx_parse_hex(query, &address) || kmapx_parse_decimal(query, &address)) {
 		look_up_address(query, address);
 		return;
 	}
@@ -131,13 +133,14 @@ static void look_up_line(char *line, size_t size)
 	}
 }
 
+static void refuse_giant(char *part, size_t size)
+{
+	cli_die("standard input has a word of over a megabyte: '%.40s...'", part);
+}
+
 static bool is_plain_name(const char *query)
 {
-	const char *at = query;
-
-	while (kmapx_is_name_byte(*at))
-		at++;
-	return !*at && at != query && !kmapx_has_hex_prefix(query);
+	return *query && !query[kmapx_name_length(query)] && !kmapx_has_hex_prefix(query);
 }
 
 /* A few names that the module lists can be answered without parsing every other row. */
@@ -159,20 +162,37 @@ static bool load_for_names(int argc, char **argv)
 	return false;
 }
 
+static void move_to_other_boot(uint64_t offset)
+{
+	struct kmapx_error error;
+
+	if (map->modules.count)
+		cli_warn("modules move by themselves, so with --offset only the core is named");
+	if (kmapx_kaslr_apply(map, offset, &error))
+		cli_fail(&error);
+}
+
 static int run(int argc, char **argv)
 {
+	static const struct filter filter = { .handle = look_up_line,
+					      .handle_giant = refuse_giant,
+					      .catch_up = catch_up };
+	uint64_t offset = query_offset(offset_text);
+
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
 	output_refuse_input(argc ? NULL : "-");
 	style_has_color();
-	if (!load_for_names(argc, argv))
+	if (offset || !load_for_names(argc, argv))
 		map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (offset)
+		move_to_other_boot(offset);
 	if (json)
 		fputs("{\"answers\":[", stdout);
 	for (int i = 0; i < argc; i++)
 		look_up(argv[i]);
 	if (!argc)
-		filter_lines("-", look_up_line, catch_up);
+		filter_lines("-", &filter);
 	catch_up();
 	if (json)
 		puts("\n]}");
@@ -185,6 +205,8 @@ static int run(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	{ "json", 'J', NULL, "print JSON", &json, NULL },
+	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
+	  &offset_text },
 	{ 0 },
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fnmatch.h>
 
+#include "kaslr.h"
 #include "query.h"
 #include "style.h"
 
@@ -61,4 +62,15 @@ void query_find(const struct kmapx_names *names, const char *query, struct match
 	if (!matches->list.count)
 		find_name(names, NULL, copy, matches);
 	free(copy);
+}
+
+uint64_t query_offset(const char *text)
+{
+	uint64_t offset = 0;
+
+	if (text && !kmapx_kaslr_parse(text, &offset))
+		cli_die_usage(
+			"--offset takes a hex number, such as 0x1e00000 or -0x200000, not '%s'",
+			text);
+	return offset;
 }

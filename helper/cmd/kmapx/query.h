@@ -15,5 +15,7 @@ void query_find(const struct kmapx_names *names, const char *query, struct match
 bool query_fits(const char *pattern, const char *text);
 /* The same, and '-' may stand for '_'. */
 bool query_fits_owner(const char *pattern, const char *name);
+/* The value of --offset, or 0 for NULL. It exits if that is no offset. */
+uint64_t query_offset(const char *text);
 
 #endif

@@ -55,10 +55,11 @@ static const struct kmapx_section *find_section(const struct kmapx_map *map,
 						const struct kmapx_owner *module, const char *name)
 {
 	struct kmapx_section_run sections = kmapx_guess_sections_of(map, module);
+	const struct kmapx_section *section;
 
-	for (size_t i = 0; i < sections.count; i++)
-		if (strcmp(sections.at[i].name, name) == 0)
-			return &sections.at[i];
+	kmapx_array_for_each(section, &sections)
+		if (strcmp(section->name, name) == 0)
+			return section;
 	return NULL;
 }
 

@@ -88,7 +88,8 @@ const char *kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line)
 	text = take_address(text, line);
 	if (!text)
 		return MALFORMED;
-	text = take_size(text, line);
+	if (line->width)
+		text = take_size(text, line);
 	if (!text[0] || !kmapx_is_blank(text[1]))
 		return MALFORMED;
 	/* Some kernels print any byte at all for a module's symbol. */

@@ -139,7 +139,7 @@ int kmapx_history_read(struct kmapx_map *map, const struct kmapx_title *title,
 	int err = adopt_title(map, title, error);
 
 	if (err) {
-		kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+		kmapx_lines_blame(lines, error);
 		return err;
 	}
 	map->history = calloc(1, sizeof(*map->history));

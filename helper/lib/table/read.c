@@ -102,7 +102,7 @@ static int read_table(struct kmapx_map *map, struct kmapx_lines *lines, struct k
 	if (!err && (map->tables & KMAPX_TABLE_BIT(table)))
 		err = kmapx_fail(error, EINVAL, "a second %s table", title.table);
 	if (err) {
-		kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+		kmapx_lines_blame(lines, error);
 		return err;
 	}
 	map->tables |= KMAPX_TABLE_BIT(table);

@@ -256,6 +256,6 @@ int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
 				   "the row is cut short: %zu fields, where %s has %zu",
 				   c.nr_taken - c.nr_missing, c.schema->name, c.schema->nr_columns);
 	if (c.err)
-		kmapx_error_prefix(error, "%s:%zu", lines->path, lines->number);
+		kmapx_lines_blame(lines, error);
 	return c.err;
 }

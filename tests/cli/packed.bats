@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Compressed files and archives.
+
+load cli
+
+PACKERS=(gzip xz zstd bzip2)
+
+# A report as sos lays it out, with "uname" as a link.
+make_report() {
+	cp -r "$FIXTURES/s390-report" "$1"
+	mkdir -p "$1"/{sos_commands/kernel,var/log}
+	mv "$1/uname" "$1/sos_commands/kernel/uname_-a"
+	ln -s sos_commands/kernel/uname_-a "$1/uname"
+	seq 20000 >"$1/var/log/messages"
+}
+
+@test "a compressed table, list, log, recording or ELF file is read like a plain one" {
+	echo "sample 1500 0x1024" | "$TOP/build/fakeperf" big >perf.data
+	echo "pc : 0000000000001024" >log
+	kmapx-elf --from "$SMALL" -o elf
+	for pack in "${PACKERS[@]}"; do
+		$pack -c "$SMALL" | kmapx save --from - | cmp - "$SMALL"
+		$pack <"$MAP" >packed
+		kmapx save --from packed | cmp - <(kmapx save --from "$MAP")
+		$pack <log >packed
+		equal "$(kmapx decode --from "$SMALL" packed)" "pc : 0000000000001024 (f+0x4/0x24 inexact=code)"
+		$pack <perf.data >packed
+		contains "$(kmapx check --from "$SMALL" packed)" "0 of 1 kernel samples"
+		$pack <elf >packed
+		contains "$(kmapx check --from "$SMALL" packed)" "is of this boot"
+	done
+}
+
+@test "a sosreport's tarball is read like its folder, in any order and from a pipe" {
+	make_report sosreport-pot
+	kmapx save --from "$FIXTURES/s390-report" -o clean
+	for pack in cat "${PACKERS[@]}"; do
+		tar -c sosreport-pot | $pack >report
+		kmapx save --from report | cmp - clean
+	done
+	find sosreport-pot ! -type d | sort -r | tar -czT - | kmapx save --from - | cmp - clean
+	tar -cC sosreport-pot . | kmapx save --from - | cmp - clean
+}
+
+@test "an archive of one file is that file" {
+	tar -czf one.tar.gz -C "$FIXTURES" small.kmapx
+	kmapx save --from one.tar.gz | cmp - "$SMALL"
+}
+
+@test "an archive with two reports or none, or with a bad file, is refused by name" {
+	make_report one
+	make_report two
+	refused "more than one report" kmapx symbols --from <(tar -cz one two)
+	refused "has neither proc/kallsyms nor proc/modules" kmapx symbols --from <(tar -cz one/var one/sys)
+	sed -i '4i some words' one/proc/kallsyms
+	tar -czf bad.tgz one
+	refused "bad.tgz/one/proc/kallsyms:4: expected an address" kmapx symbols --from bad.tgz
+}
+
+@test "a compressed file that is cut short is refused, with no output" {
+	make_report report
+	for pack in "${PACKERS[@]}"; do
+		for file in "$SMALL" report/var/log/messages <(tar -c report); do
+			$pack <"$file" >whole
+			head -c $(($(stat -c %s whole) * 2 / 3)) whole >short
+			if [[ $file == *messages ]]; then
+				refused "short: the compressed data is cut short" kmapx decode --from "$SMALL" short
+			else
+				refused "short: the compressed data is cut short" kmapx symbols --from short
+			fi
+		done
+	done
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A log, against the tables that FUZZ_SNAPSHOT and FUZZ_MAP name. */
+#include "fuzz.h"
+#include "log/notes.h"
+#include "source/source.h"
+
+static void check_notes(const struct kmapx_notes *notes, const struct kmapx_log_line *line)
+{
+	const struct kmapx_mention *last = NULL;
+	const struct kmapx_note *note;
+
+	kmapx_array_for_each(note, &notes->list) {
+		const struct kmapx_mention *mention = note->mention;
+
+		if (mention->start >= mention->end || mention->end > line->text.count ||
+		    (last && last != mention && last->end > mention->start) ||
+		    (mention->frame ? strncmp(mention->frame, note->symbol->name,
+					      kmapx_name_length(mention->frame)) != 0 :
+				      note->offset > note->symbol->size))
+			abort();
+		last = mention;
+	}
+}
+
+/* As from a pipe: each line is learnt just before it gets its notes. */
+static void decode(const struct kmapx_indexes *indexes, const uint8_t *data, size_t size)
+{
+	struct kmapx_log_line line = { 0 };
+	struct kmapx_notes notes = { 0 };
+	struct kmapx_log log;
+
+	if (kmapx_log_init(&log, indexes, NULL))
+		abort();
+	for (size_t length; size; data += length, size -= length) {
+		const uint8_t *end = memchr(data, '\n', size);
+		struct kmapx_verdict verdict;
+		char *text;
+
+		length = end ? (size_t)(end + 1 - data) : size;
+		text = calloc(length + 1, 1);
+		if (!text ||
+		    kmapx_log_line_read(&line, memcpy(text, data, length), length,
+					indexes->map->kernel.bits) ||
+		    kmapx_log_learn(&log, &line))
+			abort();
+		verdict = kmapx_log_judge(&log, line.number);
+		if (kmapx_notes_choose(&notes, indexes, &verdict, &line))
+			abort();
+		check_notes(&notes, &line);
+		free(text);
+	}
+	kmapx_notes_deinit(&notes);
+	kmapx_log_line_deinit(&line);
+	kmapx_log_deinit(&log);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const variables[] = { "FUZZ_SNAPSHOT", "FUZZ_MAP" };
+	static struct kmapx_indexes indexes[ARRAY_SIZE(variables)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const struct kmapx_source source = { .from = getenv(variables[i]),
+						     .no_refine = true };
+		struct kmapx_error error;
+		struct kmapx_map *map;
+
+		if (!indexes[i].map && (!source.from || kmapx_source_load(&source, &map, &error) ||
+					kmapx_indexes_init(&indexes[i], map)))
+			abort();
+		decode(&indexes[i], data, size);
+	}
+	return 0;
+}
