@@ -51,13 +51,13 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	Include only the core.
 
 *--from* _PATH_
-	Read a saved snapshot, a kallsyms or System.map file, or a folder with
-	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
-	standard input. See *kmapx*(5).
+	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	or tarball with copies of _proc_ and _sys_, and nothing of the running
+	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that
-	doesn't say.
+	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
 	Take the core's sizes from _FILE_. One of another build-id is refused.
@@ -77,7 +77,8 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 
 # EXIT STATUS
 
-0 if done, 1 on a failure, 2 for wrong usage.
+0 if done, 1 on a failure, 2 for wrong usage,
+such as an output that is one of the inputs.
 
 # EXAMPLES
 

@@ -29,8 +29,8 @@ perf's options for folders and for several output files are refused.
 ## inject
 
 Makes an exact copy of an existing recording. It refuses one from another
-kernel or boot, and one with an AUX trace. Without KASLR, another boot may go
-unnoticed.
+release, build or boot, and one with an AUX trace. Without KASLR, another boot
+may go unnoticed.
 
 ## pack
 
@@ -62,7 +62,7 @@ does not take *--from*.
 
 *-i*, *--input* _FILE_
 	For *inject* and *pack*, the recording to read: _perf.data_ by default, and
-	*-* is standard input.
+	*-* is standard input. It may be compressed.
 
 *-o*, *--output* _FILE_
 	Where to write; *-* is standard output. That is the default of *inject*
@@ -80,13 +80,13 @@ does not take *--from*.
 	leaves as zeros is never copied.
 
 *--from* _PATH_
-	Read a saved snapshot, a kallsyms or System.map file, or a folder with
-	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
-	standard input. See *kmapx*(5).
+	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	or tarball with copies of _proc_ and _sys_, and nothing of the running
+	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that
-	doesn't say.
+	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
 	Take the core's sizes from _FILE_. One of another build-id is refused.
@@ -110,12 +110,14 @@ does not take *--from*.
 	The perf program to run.
 
 *TMPDIR*
-	Where a recording from or to a pipe waits; _/var/tmp_ by default.
+	Where a compressed recording, or one from or to a pipe, waits; _/var/tmp_
+	by default.
 	*record* keeps perf's own file beside its output, or in the current folder.
 
 # EXIT STATUS
 
-0 if done, 1 on a failure, 2 for wrong usage. Unless it fails itself, *record*
+0 if done, 1 on a failure, 2 for wrong usage,
+such as an output that is one of the inputs. Unless it fails itself, *record*
 ends as perf did.
 
 # EXAMPLES

@@ -29,18 +29,31 @@ Prints a line for each answer:
 ```
 
 An argument is an address if it starts with *0x*, else a name if one matches,
-else a frame such as *f+0x1c/0x90 [mod]*, else hex. A name finds every symbol
-that has it, and then clones such as *f.isra.0* and *f.cold*. With no argument,
-questions are read from standard input. Takes *--json*, *--demangle* and
-*--color*.
+else a frame such as *f+0x1c/0x90 [mod]*, else hex, else decimal. A name finds
+every symbol that has it, and then clones such as *f.isra.0* and *f.cold*. With
+no argument, questions are read from standard input. Takes *--json*,
+*--offset*, *--demangle* and *--color*.
 
 ## decode [FILE]...
 
-Copies its input, and adds a note in parentheses after each kernel address of
-eight digits or more, and after each *f+0x1c/0x90 [mod]*. The kernel's size
-in that form is the distance to the next symbol: it chooses among duplicate
-names, and a frame whose size fits none gets no note. Takes *--demangle* and
-*--color*.
+Copies its input, and adds a note in parentheses after each kernel address, and
+after each frame such as *f+0x1c/0x90 [mod]* or *f+28*. Instructions and user
+space's frames get none. Takes *--demangle* and *--color*.
+
+The text may be of another boot than the table. A *Kernel Offset:* line, or an
+address beside its frame, gives the core's offset, and a module gets notes once
+a frame has placed it. A text whose release, build-id or frames contradict the
+table gets none. Standard error says which of these applies, or which boot the
+names are for. A file is read ahead and may be compressed; a pipe is answered
+as it comes. _logs.md_ among kmapx's documents has the rules.
+
+*--offset* _HEX_
+	The core lay this much higher than the table has it. It may be negative.
+	With a System.map, it is the number after *Kernel Offset:*. Unless it is 0,
+	the table's addresses for modules are not used.
+
+*--replace*
+	Put the name in place of a bare address, not after it.
 
 ## modules, regions, sections, symbols [NAME | GLOB]...
 
@@ -128,23 +141,24 @@ checks the module, debugfs, kptr_restrict, lockdown and signing, and compares
 the tables with kallsyms and sysfs. It says why dkms installed a placeholder, and
 which key to enrol. It also says what this kernel gives: how sizes are known, and
 whether there are types, code and backtraces. With *--from*, it checks that the
-file is whole.
+file can be read, and that it is whole if it has a count of its rows.
 
 For a file from *kmapx-elf*(1), it says whether that is of this boot and its
 modules are still loaded, which it can't tell once kmapx has been reloaded.
 For a perf.data, it lists the module maps that overlap, are oversized or are
-stale, and counts the samples in them.
+stale, and counts the samples in them. With a table that lists no modules, it
+finds only overlaps.
 
 # OPTIONS FOR EVERY COMMAND
 
 *--from* _PATH_
-	Read a saved snapshot, a kallsyms or System.map file, or a folder with
-	copies of _proc_ and _sys_, and nothing of the running kernel. *-* is
-	standard input. See *kmapx*(5).
+	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	or tarball with copies of _proc_ and _sys_, and nothing of the running
+	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that
-	doesn't say.
+	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
 	Take the core's sizes from _FILE_. One of another build-id is refused.
@@ -165,13 +179,15 @@ stale, and counts the samples in them.
 # EXIT STATUS
 
 0 if done; 1 on a failure, if something asked for was not found, or if *check*
-found a problem; 2 for wrong usage.
+found a problem; 2 for wrong usage,
+such as an output that is one of the inputs.
 
 # EXAMPLES
 
 ```
 kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
 dmesg | kmapx decode
+kmapx decode --from System.map console.log
 kmapx symbols -m xfs -k func -o name,size
 perf record -a -e "$(kmapx breakpoint --length 8 jiffies)" -- sleep 1
 kmapx save host.kmapx
