@@ -9,8 +9,7 @@
 #define FRACTION_DIGITS 6
 #define DISORDER_SECONDS 2
 
-/* How much of @text stands for a blank: syslog spells control bytes out, and web pages have NBSP.
- */
+/* How much of @text is a blank: syslog spells control bytes out, and web pages have NBSP. */
 static size_t blank_length(const char *text)
 {
 	if (text[0] == '#' && text[1] == '0' && text[2] == '1' && text[3] && strchr("125", text[3]))
