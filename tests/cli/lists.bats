@@ -163,6 +163,14 @@ reads_as_clean() {
 	refused "modules:1: other text" kmapx symbols --from host
 }
 
+@test "a 32-bit kernel with anything past 4 GiB is refused, since its saved file would not open" {
+	make_host
+	sed -i 's/^ffffffff//' host/proc/kallsyms
+	refused "the kernel has 32 bits, but mug lies past 4 GiB" kmapx save --from host
+	printf 'ffffffff t program\t[bpf]\n' >>host/proc/kallsyms
+	refused "[bpf] lies past 4 GiB" kmapx save --from host/proc/kallsyms
+}
+
 @test "little-endian MIPS is named with --arch, or known by a folder's notes" {
 	printf '%s\n' '80001000 T _stext' '80001000 T kiln_fire' '80400000 T _etext' >list
 	for pair in mipsel:little mips:big; do

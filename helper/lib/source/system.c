@@ -27,6 +27,36 @@ static int finish(struct kmapx_map *map, struct kmapx_generated *generated, bool
 	return err;
 }
 
+static bool fits_32_bits(uint64_t start, uint64_t size)
+{
+	return start <= UINT32_MAX && size <= UINT32_MAX &&
+	       start + size <= (uint64_t)UINT32_MAX + 1;
+}
+
+/* A folder's files may be of different machines, and such a map could not be read back. */
+static int check_word_size(const struct kmapx_map *map, struct kmapx_error *error)
+{
+	const struct kmapx_owner *misfit = NULL;
+	const struct kmapx_section *section;
+	const struct kmapx_region *region;
+
+	if (map->kernel.bits != 32)
+		return 0;
+	for (size_t i = 0; i < map->modules.count; i++)
+		if (!fits_32_bits(map->modules.at[i]->base, map->modules.at[i]->core_size))
+			misfit = map->modules.at[i];
+	kmapx_array_for_each(section, &map->sections)
+		if (!fits_32_bits(section->start, section->size))
+			misfit = section->owner;
+	kmapx_array_for_each(region, &map->regions)
+		if (!fits_32_bits(region->start, region->size))
+			misfit = region->owner;
+	return misfit ? kmapx_fail(error, EINVAL,
+				   "%s: the kernel has 32 bits, but %s lies past 4 GiB",
+				   map->origin, misfit->name) :
+			0;
+}
+
 /* With a NULL @folder there is only @lines; with NULL @lines, there are no symbols. */
 static int read_all(struct kmapx_map *map, const struct kmapx_folder *folder,
 		    struct kmapx_lines *lines, const struct kmapx_source *source,
@@ -43,7 +73,7 @@ static int read_all(struct kmapx_map *map, const struct kmapx_folder *folder,
 		err = finish(map, &generated, map->live && !source->no_refine, error);
 	if ((kmapx_generated_finish(&generated) || kmapx_map_sort_symbols(map)) && !err)
 		err = kmapx_fail_memory(error);
-	return err;
+	return err ? err : check_word_size(map, error);
 }
 
 int kmapx_system_read_kallsyms(struct kmapx_map *map, const struct kmapx_source *source,
