@@ -30,7 +30,7 @@ static const char *take_module(const char *text, struct kmapx_frame *frame)
 		return text;
 	length = kmapx_name_length(bracket + 1);
 	end = bracket + 1 + length;
-	close = end + strspn(end, " 0123456789abcdefABCDEF");
+	close = end + strspn(end, " " KMAPX_HEX_DIGITS);
 	if (!length || length >= sizeof(frame->module) || *close != ']')
 		return text;
 	snprintf(frame->module, sizeof(frame->module), "%.*s", (int)length, bracket + 1);

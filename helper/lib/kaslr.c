@@ -48,18 +48,18 @@ bool kmapx_kaslr_has_moved(const struct kmapx_map *map)
 
 bool kmapx_kaslr_offset(const struct kmapx_map *map, struct kmapx_kaslr other, uint64_t *offset)
 {
+	const uint64_t start = text_start(map);
 	/* The map's own slide, and the header. */
-	uint64_t distance = text_start(map) - other.base, own;
+	uint64_t distance = start - other.base, own;
 
 	*offset = 0;
 	if (!other.base)
 		return !kmapx_kaslr_has_moved(map);
-	if (text_start(map) < other.base)
+	if (start < other.base)
 		return false;
 	if (distance < KMAPX_KASLR_STEP)
 		own = 0;
-	/* Kernels that can load kmapx have _text in the image's first pages. Older arm64 doesn't.
-	 */
+	/* Unlike older arm64, kernels that can load kmapx have _text in the first pages. */
 	else if (!map->kernel.bounds_only && kmapx_map_core_symbol(map, "_text"))
 		own = distance - distance % ARM64_STEP;
 	/* The same boot. */
@@ -76,8 +76,7 @@ bool kmapx_kaslr_offset(const struct kmapx_map *map, struct kmapx_kaslr other, u
 
 int kmapx_kaslr_apply(struct kmapx_map *map, uint64_t offset, struct kmapx_error *error)
 {
-	uint64_t highest = map->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX,
-		 start = text_start(map);
+	uint64_t highest = kmapx_map_highest_address(map), start = text_start(map);
 	bool *keep = calloc(map->owners.count, sizeof(*keep));
 	struct kmapx_section *section;
 	struct kmapx_region *region;

@@ -150,9 +150,7 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	*end = '\0';
 	if (lines->has_terminal_codes)
 		end = strip_terminal_codes(start);
-	while (end > start && kmapx_is_blank(end[-1]))
-		end--;
-	*end = '\0';
+	end = kmapx_trim_end(start, end);
 	if (!lines->had_newline && strchr(kmapx_skip_blanks(start), '\r'))
 		return kmapx_lines_fail(lines, error,
 					"the lines end in CR alone: convert them to LF");

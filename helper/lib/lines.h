@@ -59,6 +59,15 @@ static inline char *kmapx_skip_blanks(char *text)
 	return text;
 }
 
+/* Cuts the blanks off the text from @start to @end, and returns its new end. */
+static inline char *kmapx_trim_end(char *start, char *end)
+{
+	while (end > start && kmapx_is_blank(end[-1]))
+		end--;
+	*end = '\0';
+	return end;
+}
+
 /* The next blank or NUL of a line. It reads a word at a time: the buffer has room for that. */
 static inline char *kmapx_field_end(char *text)
 {

@@ -235,6 +235,11 @@ void kmapx_map_keep(struct kmapx_map *map, const bool *keep);
 int kmapx_map_sort_symbols(struct kmapx_map *map);
 int kmapx_map_settle(struct kmapx_map *map, struct kmapx_error *error);
 
+static inline uint64_t kmapx_map_highest_address(const struct kmapx_map *map)
+{
+	return map->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX;
+}
+
 static inline struct kmapx_owner *kmapx_symbol_owner(const struct kmapx_map *map,
 						     const struct kmapx_symbol *symbol)
 {

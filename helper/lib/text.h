@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define KMAPX_HEX_DIGITS "0123456789abcdefABCDEF"
+
 /* The longest id that the kernel and perf handle. */
 #define KMAPX_BUILD_ID_MAX 20
 

@@ -12,8 +12,7 @@
 #define FILE_NAME_MAX 255
 /* What traces put between an address and its name. */
 #define JOINERS " []<>(){}?:*"
-#define HEX_DIGITS "0123456789abcdefABCDEF"
-#define DUMP_BYTES HEX_DIGITS "X<>()* "
+#define DUMP_BYTES KMAPX_HEX_DIGITS "X<>()* "
 
 struct scan {
 	struct kmapx_log_line *line;
@@ -42,8 +41,7 @@ static enum file_kind classify_file(const char *text, size_t length)
 		return NO_FILE;
 	if (strstr(name, ".ko"))
 		return MODULE_FILE;
-	/* An inlined frame's offset is not from the function of that name, so it is no use either.
-	 */
+	/* An inlined frame's offset is not from the function of that name, so it is no use. */
 	if (name[0] == '/' || kmapx_starts_with(name, "./") || strstr(name, ".so") ||
 	    kmapx_starts_with(name, "[vdso") || strcmp(name, "inlined") == 0)
 		return USER_FILE;
@@ -96,7 +94,7 @@ static uint64_t read_decimal(const char *word, size_t length, unsigned int bits)
 static size_t read_address(const char *word, unsigned int bits, struct kmapx_mention *mention)
 {
 	size_t prefix = kmapx_has_hex_prefix(word) ? 2 : 0,
-	       digits = strspn(word + prefix, HEX_DIGITS);
+	       digits = strspn(word + prefix, KMAPX_HEX_DIGITS);
 
 	mention->address = mention->decimal = 0;
 	if (digits < DIGITS_MIN || !kmapx_word_ends_at(word + prefix + digits))
@@ -153,7 +151,7 @@ static bool is_instruction(const struct scan *scan, const char *word, size_t len
 	while (before > scan->text && before[-1] == ' ')
 		before--;
 	return before - scan->text > DIGITS_MIN && before[-1] == ':' &&
-	       strspn(before - 1 - DIGITS_MIN, HEX_DIGITS) == DIGITS_MIN &&
+	       strspn(before - 1 - DIGITS_MIN, KMAPX_HEX_DIGITS) == DIGITS_MIN &&
 	       isalpha((unsigned char)*after) && !is_address(after, scan->bits);
 }
 
@@ -253,7 +251,7 @@ static bool continues_dump(const char *text, size_t size)
 	size_t nr_words = 0, length = 0;
 
 	if (colon && colon - text >= FULL_DIGITS &&
-	    strspn(colon - FULL_DIGITS, HEX_DIGITS) == FULL_DIGITS)
+	    strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS)
 		return true;
 	for (; size && nr_words < 2 && strchr(DUMP_BYTES, text[size - 1]); size--) {
 		length = isalnum((unsigned char)text[size - 1]) ? length + 1 : 0;
@@ -273,13 +271,12 @@ static bool starts_with_location(const char *text, unsigned int bits)
 static void find_dump(struct scan *scan)
 {
 	struct kmapx_log_line *line = scan->line;
-	const char *text = scan->text;
+	const char *text = scan->text, *label = strstr(text, "Code:");
 
-	scan->code = strstr(text, "Code:");
-	if (!scan->code && (scan->code = strcasestr(text, "instruction dump:")))
-		scan->code += strlen("instruction ");
-	if (scan->code) {
-		scan->code += strlen("Code:");
+	if (!label)
+		label = strcasestr(text, "instruction dump:");
+	if (label) {
+		scan->code = strchr(label, ':') + 1;
 		scan->code_end = scan->code + strspn(scan->code, DUMP_BYTES);
 	}
 	/* On s390, user space has the same addresses as the kernel. */

@@ -188,6 +188,14 @@ static void note_address(struct chooser *c, const struct kmapx_mention *mention)
 		add(c, mention, note.symbol, note.address, note.offset);
 }
 
+static bool has_bare_address(const struct kmapx_log_line *line)
+{
+	for (size_t i = 0; i < line->mentions.count; i++)
+		if (!line->mentions.at[i].frame)
+			return true;
+	return false;
+}
+
 /* An address gets no note of its own where a frame on the line has named it. */
 static void list_framed(struct chooser *c, const struct kmapx_log_line *line)
 {
@@ -219,7 +227,8 @@ int kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_indexes *in
 	notes->other_build = NULL;
 	if (verdict->trust == KMAPX_CONTRADICTED || verdict->is_foreign)
 		return 0;
-	list_framed(&c, line);
+	if (has_bare_address(line))
+		list_framed(&c, line);
 	kmapx_array_for_each(mention, &line->mentions)
 		(mention->frame ? note_frame : note_address)(&c, mention);
 	return c.failed ? -ENOMEM : 0;

@@ -7,7 +7,6 @@
 #include "source/kallsyms.h"
 #include "table/title.h"
 
-#define HEX_DIGITS "0123456789abcdefABCDEF"
 #define WIDTH_MIN 8
 #define TWO_LISTS "the file has more than one list, as of two boots"
 
@@ -27,7 +26,7 @@ struct reader {
 /* A prompt doesn't start with an address, nor with what is left of one. */
 static bool starts_like_row(const char *text)
 {
-	size_t digits = strspn(text, HEX_DIGITS);
+	size_t digits = strspn(text, KMAPX_HEX_DIGITS);
 
 	return digits >= WIDTH_MIN || !text[digits] || kmapx_has_hex_prefix(text) ||
 	       kmapx_starts_with(text, "(null)");
@@ -36,8 +35,8 @@ static bool starts_like_row(const char *text)
 /* Whether an address and a type letter come anywhere in it. */
 static bool holds_row(const char *text)
 {
-	while (*(text += strcspn(text, HEX_DIGITS))) {
-		size_t digits = strspn(text, HEX_DIGITS);
+	while (*(text += strcspn(text, KMAPX_HEX_DIGITS))) {
+		size_t digits = strspn(text, KMAPX_HEX_DIGITS);
 
 		text += digits;
 		if (digits >= WIDTH_MIN && text[0] == ' ' && text[1] && text[2] == ' ')

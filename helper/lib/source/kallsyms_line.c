@@ -49,18 +49,10 @@ static char *take_size(char *text, struct kmapx_kallsyms_line *line)
 	return type;
 }
 
-static char *trim_end(char *start, char *end)
-{
-	while (end > start && kmapx_is_blank(end[-1]))
-		end--;
-	*end = '\0';
-	return end;
-}
-
 /* Cuts "[module]" off the name. kallmodsyms may give several, and then "{file.o}". */
 static const char *take_tags(char *name, struct kmapx_kallsyms_line *line)
 {
-	char *end = trim_end(name, name + strlen(name));
+	char *end = kmapx_trim_end(name, name + strlen(name));
 
 	while (end > name && (end[-1] == ']' || end[-1] == '}')) {
 		char *tag = memrchr(name, end[-1] == ']' ? '[' : '{', (size_t)(end - name));
@@ -72,7 +64,7 @@ static const char *take_tags(char *name, struct kmapx_kallsyms_line *line)
 		end[-1] = '\0';
 		if (*tag == '[')
 			line->module = tag + 1;
-		end = trim_end(name, tag);
+		end = kmapx_trim_end(name, tag);
 	}
 	return NULL;
 }

@@ -53,11 +53,6 @@ static bool take_dash(struct cursor *c)
 	return c->rest[0] == '-' && kmapx_field_end(c->rest) == c->rest + 1 && take_field(c);
 }
 
-static uint64_t highest_address(const struct cursor *c)
-{
-	return c->map->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX;
-}
-
 static inline uint64_t take_hex(struct cursor *c)
 {
 	uint64_t value = 0;
@@ -66,7 +61,7 @@ static inline uint64_t take_hex(struct cursor *c)
 	take_until(c, kmapx_field_end(c->rest + digits));
 	if (!digits || c->length != digits + 2)
 		reject(c, "is not a hex number with 0x");
-	else if (value > highest_address(c))
+	else if (value > kmapx_map_highest_address(c->map))
 		reject(c, "is too big for a 32-bit kernel");
 	return value;
 }
@@ -75,7 +70,7 @@ static inline uint64_t take_size(struct cursor *c, uint64_t start)
 {
 	uint64_t size = take_hex(c);
 
-	if (size && size - 1 > highest_address(c) - start)
+	if (size && size - 1 > kmapx_map_highest_address(c->map) - start)
 		reject(c, "runs past the end of the address space");
 	return size;
 }
