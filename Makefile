@@ -9,6 +9,8 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
@@ -22,26 +24,32 @@ endif
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition $(if $(WERROR),-Werror)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DKMAPX_VERSION='"$(VERSION)"' \
-	-iquotehelper/lib -iquotehelper/cmd -iquote$(O) $(shell cat $(O)/cflags)
-LIBS = -Wl,--as-needed $(shell cat $(O)/libs)
+	-iquote. -iquotehelper -Ihelper/include -iquotehelper/lib -iquotehelper/cmd -iquote$(O) $(shell cat $(O)/cflags)
+LIBS = -Wl,--as-needed $(shell cat $(O)/libs) -pthread -ldl
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-LIB := $(O)/libkmapx.a
+LIB_OBJECTS := $(call objects,common/words.c common/core.c common/build_id.c helper/lib/*.c helper/lib/*/*.c)
+# Its number changes only if a program that was linked against an earlier release would break.
+SONAME := libkmapx.so.1
+# The commands need more than the library exports, so they link its objects. This is not installed.
+LIB := $(O)/internal.a
+# Each is installed as a link to the manual page whose synopsis has it.
+FUNCTIONS := $(shell sed -n 's/^\t*\(kmapx_.*\);/\1/p' helper/include/libkmapx.map)
 
 PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
 # All that dkms needs, and nothing that kbuild makes.
 MODULE_FILES := dkms.conf dkms/build.mk kmod/Kbuild \
-	$(filter-out %.mod.c kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch]))
+	$(filter-out %.mod.c kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] common/*.[ch] common/*/*.[ch]))
 
-.PHONY: helper module man install install-tools install-source uninstall
+.PHONY: helper module man install install-tools install-library install-source uninstall
 .PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
 
-helper: $(PROGRAMS:%=$(O)/bin/%)
+helper: $(PROGRAMS:%=$(O)/bin/%) $(O)/lib/$(SONAME)
 
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
@@ -53,9 +61,11 @@ $(O)/lacking.h: FORCE
 $(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 	$(call say,CC)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(PIC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIB): $(call objects,helper/lib/*.c helper/lib/*/*.c)
+$(LIB_OBJECTS): PIC := -fPIC -fno-semantic-interposition
+
+$(LIB): $(LIB_OBJECTS) $(call objects,helper/elf/*.c helper/log/*.c helper/perf/*.c helper/perf/*/*.c)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
@@ -68,6 +78,12 @@ endef
 $(O)/bin/%: $$(call objects,helper/cmd/$$*/*.c helper/cmd/*.c) $(LIB)
 	$(call link)
 
+$(O)/lib/$(SONAME): $(LIB_OBJECTS) helper/include/libkmapx.map
+	$(call say,LINK)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+		-Wl,--version-script=$(filter %.map,$^) -o $@ $(LIB_OBJECTS) $(LIBS)
+
 man: $(PAGES:%=$(O)/man/%)
 
 $(O)/man/%: docs/man/%.scd
@@ -75,13 +91,25 @@ $(O)/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	$(Q)scdoc <$< >$@
 
-install: install-tools install-source
+install: install-tools install-library install-source
 
 install-tools: helper man
 	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
-	$(foreach page,$(PAGES),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
+	$(foreach page,$(filter-out %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
 	install -D -m 644 -t $(DESTDIR)$(COMPLETIONDIR) completion/kmapx
 	$(foreach name,$(filter-out kmapx,$(PROGRAMS)),ln -sf kmapx $(DESTDIR)$(COMPLETIONDIR)/$(name) &&) true
+
+install-library: helper man
+	install -D $(O)/lib/$(SONAME) $(DESTDIR)$(LIBDIR)/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libkmapx.so
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) helper/include/kmapx.h
+	sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+		helper/include/libkmapx.pc.in | install -D -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/libkmapx.pc
+	$(foreach page,$(filter %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
+	$(Q)for name in $(FUNCTIONS); do \
+		page=$$(grep -l "\*$$name\*(.*);$$" docs/man/kmapx_*.3.scd) && page=$$(basename $$page .scd) || exit; \
+		test $$page = $$name.3 || ln -sf $$page $(DESTDIR)$(MANDIR)/man3/$$name.3; \
+	done
 
 install-source:
 	rm -rf $(DESTDIR)$(SRCDIR)
@@ -90,7 +118,8 @@ install-source:
 
 uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
-	rm -f $(foreach page,$(PAGES),$(call page_path,$(page)))
+	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
+	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
 	rm -rf $(DESTDIR)$(SRCDIR)
 
 # dkms looks in /usr/src, whatever PREFIX is. Under DESTDIR it is not run.

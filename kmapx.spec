@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 Name:           kmapx
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Exact names and sizes for kernel addresses
 License:        GPL-2.0-or-later
@@ -40,6 +40,25 @@ kmapx tells what lies at a kernel address and where it ends, with no debug
 package. This package has the source of the kernel module, which DKMS builds
 for each installed kernel.
 
+%package -n libkmapx
+Summary:        Exact names and sizes for kernel addresses, library
+License:        LGPL-2.1-or-later
+Group:          System/Libraries
+
+%description -n libkmapx
+kmapx tells what lies at a kernel address and where it ends, with no debug
+package. This package has the shared library, for profilers and tracers.
+
+%package -n libkmapx-devel
+Summary:        Exact names and sizes for kernel addresses, development files
+License:        LGPL-2.1-or-later
+Group:          Development/Libraries
+Requires:       libkmapx%{?_isa} = %{version}-%{release}
+
+%description -n libkmapx-devel
+kmapx tells what lies at a kernel address and where it ends, with no debug
+package. This package has the library's header, manual pages and examples.
+
 %prep
 %autosetup
 
@@ -48,10 +67,14 @@ for each installed kernel.
 
 %install
 %make_install PREFIX=%{_prefix} BINDIR=%{_bindir} MANDIR=%{_mandir} \
+        LIBDIR=%{_libdir} INCLUDEDIR=%{_includedir} \
         SRCDIR=%{_usrsrc}/%{name}-%{version} LDFLAGS="%{?build_ldflags}"
 # Debian's rpm does neither by itself.
-gzip -9n %{buildroot}%{_mandir}/man[15]/*
-%{!?_enable_debug_packages:strip %{buildroot}%{_bindir}/*}
+find %{buildroot}%{_mandir} -type f -exec gzip -9n {} +
+find %{buildroot}%{_mandir} -type l -printf '%%l %%p\n' | while read -r page link; do
+        ln -s "$page.gz" "$link.gz" && rm "$link"
+done
+%{!?_enable_debug_packages:strip %{buildroot}%{_bindir}/* %{buildroot}%{_libdir}/*.so.*}
 
 # The test suite fetches kernels, so only see that the commands run.
 %check
@@ -65,6 +88,10 @@ dkms install %{name}/%{version} || :
 %preun dkms
 dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 
+%post -n libkmapx -p /sbin/ldconfig
+
+%postun -n libkmapx -p /sbin/ldconfig
+
 %files
 %license COPYING
 %doc README.md docs/*.md
@@ -72,11 +99,23 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %{_datadir}/bash-completion/completions/kmapx*
 %{_mandir}/man[15]/kmapx*
 
+%files -n libkmapx
+%license COPYING.LIB
+%doc docs/library.md
+%{_libdir}/libkmapx.so.*
+
+%files -n libkmapx-devel
+%doc examples/*.c
+%{_includedir}/kmapx.h
+%{_libdir}/libkmapx.so
+%{_libdir}/pkgconfig/libkmapx.pc
+%{_mandir}/man3/*kmapx*
+
 %files dkms
 %license COPYING
 %doc docs/install.md
 %{_usrsrc}/%{name}-%{version}
 
 %changelog
-* Fri Dec 25 2026 The kmapx developers <kmapx@example.org> - 0.2.0-1
-- The module and the three commands.
+* Sat Dec 26 2026 The kmapx developers <kmapx@example.org> - 0.3.0-1
+- The module, the library and the three commands.

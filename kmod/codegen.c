@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What the kernel's configuration says of the code that its compiler made. */
+#include "../common/extent/extent.h"
 #include "compat.h"
-#include "extent/extent.h"
 
 /* The tests read it from the module's file, to run the same rules in user space. */
 const struct kmapx_codegen kmapx_codegen __used = {

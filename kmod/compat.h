@@ -14,6 +14,7 @@
 #include <linux/sysfs.h>
 #include <linux/uaccess.h>
 
+#include "../common/orc.h"
 #include "owner.h"
 #include "probes.h"
 
@@ -208,6 +209,35 @@ static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module 
 #else
 #define kmapx_protected_kvm() IS_ENABLED(CONFIG_ARM64)
 #endif
+
+#ifdef KMAPX_HAVE_X86_ORC
+#include <asm/orc_types.h>
+#endif
+
+/* Unknown without ORC, and where an entry has another shape than the probe expects. */
+static inline struct kmapx_orc_layout kmapx_orc_layout(void)
+{
+	struct kmapx_orc_layout layout = {};
+
+#ifdef KMAPX_HAVE_X86_ORC
+	layout.registers[KMAPX_ORC_PREV_SP] = ORC_REG_PREV_SP;
+#ifdef ORC_REG_AX /* 7.x */
+	layout.registers[KMAPX_ORC_AX] = ORC_REG_AX;
+#endif
+	layout.registers[KMAPX_ORC_DX] = ORC_REG_DX;
+	layout.registers[KMAPX_ORC_DI] = ORC_REG_DI;
+	layout.registers[KMAPX_ORC_BP] = ORC_REG_BP;
+	layout.registers[KMAPX_ORC_SP] = ORC_REG_SP;
+	layout.registers[KMAPX_ORC_R10] = ORC_REG_R10;
+	layout.registers[KMAPX_ORC_R13] = ORC_REG_R13;
+	layout.registers[KMAPX_ORC_BP_INDIRECT] = ORC_REG_BP_INDIRECT;
+	layout.registers[KMAPX_ORC_SP_INDIRECT] = ORC_REG_SP_INDIRECT;
+#ifdef ORC_TYPE_CALL /* 6.4 */
+	layout.call_type = ORC_TYPE_CALL;
+#endif
+#endif
+	return layout;
+}
 
 /* s390's ftrace trampolines: 5.15. */
 static inline struct kmapx_region kmapx_module_trampolines(const struct module *mod)

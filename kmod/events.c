@@ -139,7 +139,7 @@ static bool advance(struct kmapx_event_reader *reader)
 		number = next_number;
 	if (event && number == reader->next && kmapx_text_too_much_held()) {
 		/* A reader that stalls would keep one more text alive. */
-		set_line(reader, "lost", event->time, 1);
+		set_line(reader, kmapx_event_types[KMAPX_EVENT_LOST], event->time, 1);
 		number++;
 	} else if (event && number == reader->next) {
 		set_line(reader, event->type, event->time, event->body->rows);
@@ -147,7 +147,8 @@ static bool advance(struct kmapx_event_reader *reader)
 		reader->text_pos = 0;
 		number++;
 	} else {
-		set_line(reader, "lost", lost_time, number - reader->next);
+		set_line(reader, kmapx_event_types[KMAPX_EVENT_LOST], lost_time,
+			 number - reader->next);
 	}
 	WRITE_ONCE(reader->next, number);
 	mutex_unlock(&log_lock);

@@ -13,7 +13,6 @@
 #include "compat.h"
 #include "events.h"
 #include "files.h"
-#include "tables.h"
 #include "view.h"
 
 #define FILE_MODE 0400
@@ -176,8 +175,8 @@ static const struct proc_ops events_procfs_ops = {
 static const char *file_name(unsigned long which)
 {
 	if (which == EVENTS)
-		return "events";
-	return which == SNAPSHOT ? "snapshot" : kmapx_table_name(which);
+		return kmapx_events_schema.name;
+	return which == SNAPSHOT ? "snapshot" : kmapx_schemas[which].name;
 }
 
 static int __init create_debugfs(void)

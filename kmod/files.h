@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Creates and removes the module's files. */
 #ifndef KMAPX_FILES_H
 #define KMAPX_FILES_H
 

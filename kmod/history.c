@@ -40,14 +40,14 @@ static struct kmapx_text *describe(struct kmapx_owner *owner, const struct kmapx
 
 void kmapx_history_record(const struct kmapx_change *change)
 {
-	static const char *const types[] = {
-		[MODULE_STATE_COMING] = "load",
-		[MODULE_STATE_LIVE] = "live",
-		[MODULE_STATE_GOING] = "unload",
+	static const enum kmapx_event_type types[] = {
+		[MODULE_STATE_COMING] = KMAPX_EVENT_LOAD,
+		[MODULE_STATE_LIVE] = KMAPX_EVENT_LIVE,
+		[MODULE_STATE_GOING] = KMAPX_EVENT_UNLOAD,
 	};
 	struct kmapx_owner *owner = change->load_id ? kmapx_owner_create() : NULL;
 
-	kmapx_events_add(types[change->state], change->time,
+	kmapx_events_add(kmapx_event_types[types[change->state]], change->time,
 			 owner ? describe(owner, change) : NULL);
 	kmapx_owner_put(owner);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Logs a module's rows at each load and unload. */
 #ifndef KMAPX_HISTORY_H
 #define KMAPX_HISTORY_H
 

@@ -7,6 +7,8 @@
 
 #include "owner.h"
 
+#define KMAPX_BIG_ENDIAN IS_ENABLED(CONFIG_CPU_BIG_ENDIAN)
+
 /* What can't be learnt is left empty. */
 struct kmapx_identity {
 	char boot_id[UUID_STRING_LEN + 1];
@@ -17,6 +19,5 @@ struct kmapx_identity {
 
 void kmapx_identity_init(void);
 const struct kmapx_identity *kmapx_identity(void);
-void kmapx_build_id_parse(struct kmapx_build_id *id, const void *notes, size_t size);
 
 #endif

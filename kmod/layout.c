@@ -62,14 +62,14 @@ static void bound_sections(struct kmapx_owner *owner)
 static void read_build_id(struct kmapx_owner *owner)
 {
 	const struct kmapx_section *note = kmapx_owner_section(owner, ".note.gnu.build-id");
-	u32 copy[16];
+	u8 copy[64];
 	size_t size;
 
 	if (!note)
 		return;
 	size = min_t(size_t, note->size, sizeof(copy));
 	if (!copy_from_kernel_nofault(copy, (void *)note->start, size))
-		kmapx_build_id_parse(&owner->build_id, copy, size);
+		kmapx_build_id_from_notes(&owner->build_id, copy, size, KMAPX_BIG_ENDIAN);
 }
 
 /* For a pinned module. Its ->sect_attrs holds still only once it @was_live. */

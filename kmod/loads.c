@@ -180,7 +180,13 @@ static struct load *track(const struct module *mod, enum module_state state, str
 	return blank;
 }
 
-/* Never reports an error: that would fail somebody else's load. */
+/*
+ * Never reports an error: that would fail somebody else's load.
+ *
+ * Who may still hold the module: a reader, but only while it has the gate, so each of the two
+ * passes through the gate waits for it. After the second pass nobody can find the record, or for
+ * LIVE will look at the init memory, and the kernel may free it. Open files hold copies only.
+ */
 static int notify(struct notifier_block *block, unsigned long state, void *mod)
 {
 	struct kmapx_change change = { .mod = mod, .state = state };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The record of loaded modules, and the gate that keeps them from being freed. */
 #ifndef KMAPX_LOADS_H
 #define KMAPX_LOADS_H
 
@@ -9,6 +10,9 @@ struct kmapx_instant {
 	u64 generation;
 	/* Since when no module has come or gone. */
 	struct kmapx_time changed;
+	/* While this stays, so do the symbols of each load in each state. 0 where it doesn't apply.
+	 */
+	u64 revision;
 };
 
 int kmapx_loads_init(void);

@@ -10,75 +10,14 @@
 
 #include "markers.h"
 
-enum edge {
-	NO_EDGE,
-	OPENS,
-	CLOSES
-};
-
-/* A name that could mark an edge of the range called @stem. */
 struct candidate {
 	struct kmapx_symbol *symbol;
-	const char *stem;
-	size_t length;
-	enum edge edge;
+	struct kmapx_mark mark;
 };
 
 struct candidates {
 	KMAPX_VEC(struct candidate) list;
 };
-
-struct affix {
-	const char *text;
-	enum edge edge;
-};
-
-static const struct affix prefixes[] = {
-	{ "__start_", OPENS },
-	{ "__begin_", OPENS },
-	{ "__stop_", CLOSES },
-	{ "__end_", CLOSES },
-};
-
-static const struct affix suffixes[] = {
-	{ "_start", OPENS },
-	{ "_begin", OPENS },
-	{ "_stop", CLOSES },
-	{ "_end", CLOSES },
-};
-
-static bool has_suffix(const char *name, size_t length, const char *suffix)
-{
-	size_t size = strlen(suffix);
-
-	return length > size && name[length - 1] == suffix[size - 1] &&
-	       !memcmp(name + length - size, suffix, size);
-}
-
-static struct candidate examine(struct kmapx_symbol *symbol, const char *name)
-{
-	size_t length = strlen(name), size, i;
-
-	for (i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		size = name[2] == prefixes[i].text[2] ? str_has_prefix(name, prefixes[i].text) : 0;
-		if (size)
-			return (struct candidate){ symbol, name + size, length - size,
-						   prefixes[i].edge };
-	}
-	for (i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (has_suffix(name, length, suffixes[i].text))
-			return (struct candidate){ symbol, name, length - strlen(suffixes[i].text),
-						   suffixes[i].edge };
-	return (struct candidate){ .edge = NO_EDGE };
-}
-
-/* Forms that only linker scripts use. */
-static bool is_plain_marker(const struct candidate *c, const char *name)
-{
-	if (c->stem != name)
-		return c->symbol->kind != KMAPX_FUNC;
-	return c->symbol->kind == KMAPX_FUNC && has_suffix(c->stem, c->length, "text");
-}
 
 static bool has_alias(const struct kmapx_symtab *symtab, const struct kmapx_symbol *symbol)
 {
@@ -93,9 +32,9 @@ static void mark_pair(const struct candidates *all, const struct candidate *open
 	const struct candidate *close;
 
 	kmapx_vec_for_each(close, &all->list) {
-		if (close->edge == CLOSES && close->length == open->length &&
+		if (close->mark.closes && close->mark.length == open->mark.length &&
 		    close->symbol->address >= open->symbol->address &&
-		    !memcmp(close->stem, open->stem, open->length)) {
+		    !memcmp(close->mark.stem, open->mark.stem, open->mark.length)) {
 			open->symbol->kind = KMAPX_MARKER;
 			close->symbol->kind = KMAPX_MARKER;
 			return;
@@ -112,22 +51,20 @@ int kmapx_markers_find(struct kmapx_symtab *symtab)
 	int err = 0;
 
 	kmapx_vec_for_each(symbol, &symtab->symbols) {
-		const char *name = kmapx_symbol_name(symtab, symbol);
-		struct candidate found;
+		struct candidate found = { .symbol = symbol };
 
-		if (name[0] != '_' || name[1] != '_' || symbol->kind == KMAPX_PREFIX)
+		if (symbol->kind == KMAPX_PREFIX ||
+		    !kmapx_mark_parse(&found.mark, kmapx_symbol_name(symtab, symbol),
+				      symbol->kind == KMAPX_FUNC))
 			continue;
-		found = examine(symbol, name);
-		if (found.edge == NO_EDGE)
-			continue;
-		if (is_plain_marker(&found, name))
+		if (found.mark.is_certain)
 			symbol->kind = KMAPX_MARKER;
 		err = kmapx_vec_push(&all.list, found);
 		if (err)
 			goto out;
 	}
 	kmapx_vec_for_each(c, &all.list) {
-		if (c->edge == OPENS && has_alias(symtab, c->symbol))
+		if (!c->mark.closes && has_alias(symtab, c->symbol))
 			mark_pair(&all, c);
 		cond_resched();
 	}

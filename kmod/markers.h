@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the linker's marks among the core's symbols. */
 #ifndef KMAPX_MARKERS_H
 #define KMAPX_MARKERS_H
 

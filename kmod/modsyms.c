@@ -48,7 +48,7 @@ static enum kmapx_symbol_kind kind_of(const Elf_Sym *sym, const char *name, bool
 {
 	switch (ELF_ST_TYPE(sym->st_info)) {
 	case STT_FUNC:
-		return kmapx_name_is_prefix(name) ? KMAPX_PREFIX : KMAPX_FUNC;
+		return kmapx_code_kind(name);
 	case STT_OBJECT:
 		return KMAPX_OBJECT;
 	default:

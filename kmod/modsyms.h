@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copies a module's symbols. */
 #ifndef KMAPX_MODSYMS_H
 #define KMAPX_MODSYMS_H
 

@@ -25,12 +25,6 @@ static int names_add(struct kmapx_names *names, const char *name, size_t length,
 	return 0;
 }
 
-/* The padding that objtool, or the type hash that kCFI, puts before a function. */
-bool kmapx_name_is_prefix(const char *name)
-{
-	return name[0] == '_' && (str_has_prefix(name, "__pfx_") || str_has_prefix(name, "__cfi_"));
-}
-
 struct kmapx_symtab *kmapx_symtab_create(void)
 {
 	return kzalloc(sizeof(struct kmapx_symtab), KMAPX_GFP);

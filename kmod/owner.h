@@ -9,47 +9,9 @@
 #include <linux/kref.h>
 #include <linux/module.h>
 
+#include "../common/build_id.h"
+#include "../common/core.h"
 #include "vec.h"
-
-/* The longest id that the kernel and perf handle. */
-#define KMAPX_BUILD_ID_MAX 20
-
-enum kmapx_table {
-	KMAPX_MODULES,
-	KMAPX_REGIONS,
-	KMAPX_SECTIONS,
-	KMAPX_SYMBOLS,
-	KMAPX_NR_TABLES,
-};
-
-enum kmapx_region_kind {
-	KMAPX_TEXT,
-	KMAPX_RODATA,
-	KMAPX_RO_AFTER_INIT,
-	KMAPX_DATA,
-	KMAPX_INIT_TEXT,
-	KMAPX_TRAMPOLINES,
-	KMAPX_THUNKS,
-	KMAPX_PERCPU_AREA,
-};
-
-enum kmapx_symbol_kind {
-	KMAPX_FUNC,
-	KMAPX_OBJECT,
-	KMAPX_PERCPU,
-	KMAPX_STUB,
-	KMAPX_PREFIX,
-	KMAPX_MARKER,
-	KMAPX_FREED,
-};
-
-enum kmapx_basis {
-	KMAPX_BASIS_NONE,
-	KMAPX_BASIS_GAP,
-	KMAPX_BASIS_CODE,
-	KMAPX_BASIS_KERNEL,
-	KMAPX_BASIS_ELF,
-};
 
 struct kmapx_region {
 	unsigned long start, size;
@@ -86,11 +48,6 @@ struct kmapx_symtab {
 	KMAPX_VEC(struct kmapx_symbol) symbols;
 	KMAPX_VEC(struct kmapx_stub) stubs;
 	struct kmapx_names names;
-};
-
-struct kmapx_build_id {
-	u8 size;
-	u8 bytes[KMAPX_BUILD_ID_MAX];
 };
 
 struct kmapx_owner {
@@ -138,8 +95,6 @@ static inline bool kmapx_region_is_code(const struct kmapx_region *region)
 {
 	return region->kind == KMAPX_TEXT || region->kind == KMAPX_INIT_TEXT;
 }
-
-bool kmapx_name_is_prefix(const char *name);
 
 struct kmapx_symtab *kmapx_symtab_create(void);
 void kmapx_symtab_destroy(struct kmapx_symtab *symtab);

@@ -55,6 +55,18 @@ static_assert(sizeof(struct ftrace_ool_stub) == offsetof(struct ftrace_ool_stub,
 FUNCTION(is_protected_kvm_enabled);
 #endif
 
+#ifdef PROBE_X86_ORC
+#include <asm/orc_types.h>
+MODULE_FIELD(arch.orc_unwind);
+static_assert(sizeof(struct orc_entry) == 6 && offsetof(struct orc_entry, bp_offset) == 2);
+const int registers[] = { ORC_REG_PREV_SP, ORC_REG_DX,		ORC_REG_DI,
+			  ORC_REG_BP,	   ORC_REG_SP,		ORC_REG_R10,
+			  ORC_REG_R13,	   ORC_REG_BP_INDIRECT, ORC_REG_SP_INDIRECT };
+#ifdef ORC_TYPE_CALL
+static_assert(ORC_TYPE_CALL == 2 && ORC_TYPE_REGS == 3 && ORC_TYPE_REGS_PARTIAL == 4);
+#endif
+#endif
+
 #ifdef PROBE_FILE_OPEN_ROOT_MNT
 FUNCTION(file_open_root_mnt);
 #endif

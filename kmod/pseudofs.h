@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens a file of procfs or sysfs through a private mount. */
 #ifndef KMAPX_PSEUDOFS_H
 #define KMAPX_PSEUDOFS_H
 

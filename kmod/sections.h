@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copies a module's sections. */
 #ifndef KMAPX_SECTIONS_H
 #define KMAPX_SECTIONS_H
 

@@ -3,9 +3,9 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "../common/extent/extent.h"
+#include "../common/holes.h"
 #include "compat.h"
-#include "extent/extent.h"
-#include "holes.h"
 #include "sizes.h"
 
 struct sweep {

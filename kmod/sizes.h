@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Works out the sizes of the core's functions. */
 #ifndef KMAPX_SIZES_H
 #define KMAPX_SIZES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names a module's PLT slots and other stubs. */
 #ifndef KMAPX_STUBS_H
 #define KMAPX_STUBS_H
 

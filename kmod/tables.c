@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Renders titles, rows and events as text. */
 #include <linux/sched.h>
 #include <linux/sort.h>
 #include <linux/utsname.h>
@@ -7,35 +8,10 @@
 #include "identity.h"
 #include "tables.h"
 
-#define FORMAT_VERSION 1
-#define EVENTS_VERSION 0
-
-static const char *const region_kinds[] = {
-	[KMAPX_TEXT] = "text",
-	[KMAPX_RODATA] = "rodata",
-	[KMAPX_RO_AFTER_INIT] = "ro_after_init",
-	[KMAPX_DATA] = "data",
-	[KMAPX_INIT_TEXT] = "init_text",
-	[KMAPX_TRAMPOLINES] = "trampolines",
-	[KMAPX_THUNKS] = "thunks",
-	[KMAPX_PERCPU_AREA] = "percpu",
-};
-
-static const char *const symbol_kinds[] = {
-	[KMAPX_FUNC] = "func",	 [KMAPX_OBJECT] = "object", [KMAPX_PERCPU] = "percpu",
-	[KMAPX_STUB] = "stub",	 [KMAPX_PREFIX] = "prefix", [KMAPX_MARKER] = "marker",
-	[KMAPX_FREED] = "freed",
-};
-
-static const char *const bases[] = {
-	[KMAPX_BASIS_NONE] = "none",	 [KMAPX_BASIS_GAP] = "gap", [KMAPX_BASIS_CODE] = "code",
-	[KMAPX_BASIS_KERNEL] = "kernel", [KMAPX_BASIS_ELF] = "elf",
-};
-
-static const char *const states[] = {
-	[MODULE_STATE_LIVE] = "live",
-	[MODULE_STATE_COMING] = "loading",
-	[MODULE_STATE_GOING] = "unloading",
+static const enum kmapx_state states[] = {
+	[MODULE_STATE_LIVE] = KMAPX_LIVE,
+	[MODULE_STATE_COMING] = KMAPX_LOADING,
+	[MODULE_STATE_GOING] = KMAPX_UNLOADING,
 };
 
 static void put_owner(struct kmapx_pen *pen, const struct kmapx_owner *owner)
@@ -64,7 +40,7 @@ static void render_module(struct kmapx_pen *pen, const void *subject)
 		kmapx_pen_word(pen, "- -");
 	}
 	kmapx_pen_size(pen, owner->core_size);
-	kmapx_pen_word(pen, states[owner->state]);
+	kmapx_pen_word(pen, kmapx_states[states[owner->state]]);
 	kmapx_pen_decimal(pen, owner->load_id);
 	kmapx_pen_bytes(pen, owner->build_id.bytes, owner->build_id.size);
 	kmapx_pen_end_row(pen);
@@ -80,7 +56,7 @@ static void render_sections(struct kmapx_pen *pen, const void *subject)
 		kmapx_pen_name(pen, kmapx_name(&owner->section_names, section->name));
 		kmapx_pen_address(pen, section->start);
 		kmapx_pen_size(pen, section->size);
-		kmapx_pen_word(pen, bases[section->basis]);
+		kmapx_pen_word(pen, kmapx_bases[section->basis]);
 		kmapx_pen_end_row(pen);
 	}
 }
@@ -98,35 +74,24 @@ static void render_symbols(struct kmapx_pen *pen, const void *subject)
 		kmapx_pen_word(pen, type);
 		kmapx_pen_name(pen, kmapx_symbol_name(owner->symtab, symbol));
 		put_owner(pen, owner);
-		kmapx_pen_word(pen, symbol_kinds[symbol->kind]);
-		kmapx_pen_word(pen, bases[symbol->basis]);
+		kmapx_pen_word(pen, kmapx_symbol_kinds[symbol->kind]);
+		kmapx_pen_word(pen, kmapx_bases[symbol->basis]);
 		kmapx_pen_end_row(pen);
 		if (pen->rows % 1024 == 0)
 			cond_resched();
 	}
 }
 
-static const struct {
-	const char *name, *columns;
-	kmapx_render_fn *render_owner;
-} tables[] = {
-	[KMAPX_MODULES] = { "modules",
-			    "name base text_start text_size core_size state load_id build_id",
-			    render_module },
-	[KMAPX_REGIONS] = { "regions", "owner kind start size", NULL },
-	[KMAPX_SECTIONS] = { "sections", "owner name start size basis", render_sections },
-	[KMAPX_SYMBOLS] = { "symbols", "address size type name owner kind basis", render_symbols },
-};
-
-const char *kmapx_table_name(enum kmapx_table table)
-{
-	return tables[table].name;
-}
-
 /* Not for regions, which are sorted across owners. */
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner)
 {
-	return kmapx_text_render(tables[table].render_owner, owner);
+	static const kmapx_render_fn render[] = {
+		[KMAPX_MODULES] = render_module,
+		[KMAPX_SECTIONS] = render_sections,
+		[KMAPX_SYMBOLS] = render_symbols,
+	};
+
+	return kmapx_text_render(render[table], owner);
 }
 
 struct region_row {
@@ -149,7 +114,7 @@ static void put_region(struct kmapx_pen *pen, const struct kmapx_owner *owner,
 		       const struct kmapx_region *region)
 {
 	put_owner(pen, owner);
-	kmapx_pen_word(pen, region_kinds[region->kind]);
+	kmapx_pen_word(pen, kmapx_region_kinds[region->kind]);
 	kmapx_pen_address(pen, region->start);
 	kmapx_pen_size(pen, region->size);
 	kmapx_pen_end_row(pen);
@@ -205,7 +170,7 @@ struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner)
 }
 
 struct title {
-	const char *name, *columns;
+	const struct kmapx_schema *schema;
 	unsigned int version;
 	struct kmapx_instant instant;
 	size_t rows;
@@ -216,10 +181,12 @@ struct title {
 static void render_title(struct kmapx_pen *pen, const void *subject)
 {
 	const struct kmapx_identity *identity = kmapx_identity();
+	const struct kmapx_orc_layout orc = kmapx_orc_layout();
 	const struct title *title = subject;
+	size_t i;
 
 	kmapx_pen_word(pen, "# kmapx");
-	kmapx_pen_word(pen, title->name);
+	kmapx_pen_word(pen, title->schema->name);
 	kmapx_pen_decimal(pen, title->version);
 	kmapx_pen_key(pen, "generation=");
 	kmapx_pen_decimal(pen, title->instant.generation);
@@ -229,7 +196,7 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_name(pen, init_utsname()->machine);
 	kmapx_pen_key(pen, "release=");
 	kmapx_pen_name(pen, init_utsname()->release);
-	kmapx_pen_word(pen, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? "endian=big" : "endian=little");
+	kmapx_pen_word(pen, KMAPX_BIG_ENDIAN ? "endian=big" : "endian=little");
 	kmapx_pen_key(pen, "bits=");
 	kmapx_pen_decimal(pen, BITS_PER_LONG);
 	kmapx_pen_key(pen, "page_size=");
@@ -242,9 +209,17 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_decimal(pen, IS_ENABLED(CONFIG_KALLSYMS_ALL));
 	kmapx_pen_key(pen, "instance=");
 	kmapx_pen_decimal(pen, identity->instance);
+	if (title->instant.revision) {
+		kmapx_pen_key(pen, "revision=");
+		kmapx_pen_decimal(pen, title->instant.revision);
+	}
 	if (IS_ENABLED(CONFIG_ARM64)) {
 		kmapx_pen_key(pen, "protected_kvm=");
 		kmapx_pen_decimal(pen, kmapx_protected_kvm());
+	}
+	if (kmapx_orc_layout_is_known(&orc)) {
+		kmapx_pen_key(pen, "orc=");
+		kmapx_pen_bytes(pen, (const u8 *)&orc, sizeof(orc));
 	}
 	kmapx_pen_key(pen, "since_ns=");
 	kmapx_pen_decimal(pen, title->instant.changed.local_ns);
@@ -259,15 +234,15 @@ static void render_title(struct kmapx_pen *pen, const void *subject)
 	kmapx_pen_end_row(pen);
 
 	kmapx_pen_word(pen, "#");
-	kmapx_pen_word(pen, title->columns);
+	for (i = 0; i < title->schema->nr_columns; i++)
+		kmapx_pen_word(pen, title->schema->columns[i].name);
 	kmapx_pen_end_row(pen);
 }
 
 struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
 				     size_t rows)
 {
-	const struct title title = { tables[table].name, tables[table].columns, FORMAT_VERSION,
-				     *instant, rows };
+	const struct title title = { &kmapx_schemas[table], KMAPX_FORMAT_VERSION, *instant, rows };
 
 	return kmapx_text_render(render_title, &title);
 }
@@ -276,7 +251,7 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now)
 {
 	const struct title title = {
-		"events", "type time_ns mono_ns count", EVENTS_VERSION, { 0, start }, 0, now
+		&kmapx_events_schema, KMAPX_EVENTS_VERSION, { 0, start }, 0, now
 	};
 
 	return kmapx_text_render(render_title, &title);

@@ -7,7 +7,6 @@
 #include "owner.h"
 #include "text.h"
 
-const char *kmapx_table_name(enum kmapx_table table);
 struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
 				     size_t rows);
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner);

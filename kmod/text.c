@@ -17,7 +17,7 @@ static atomic_long_t retired_bytes;
  * Calls @render twice, to measure and then to write, and fails if the two
  * disagree. The caller gives its reference up by kmapx_text_retire().
  */
-struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subject)
+struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject)
 {
 	struct kmapx_pen pen = {};
 	struct kmapx_text *text;

@@ -6,7 +6,7 @@
 #include <linux/kref.h>
 #include <linux/types.h>
 
-#include "pen.h"
+#include "../common/pen.h"
 
 struct kmapx_text {
 	struct kref ref;
@@ -14,9 +14,9 @@ struct kmapx_text {
 	char bytes[];
 };
 
-typedef void kmapx_render_fn(struct kmapx_pen *pen, const void *subject);
+typedef void (*kmapx_render_fn)(struct kmapx_pen *pen, const void *subject);
 
-struct kmapx_text *kmapx_text_render(kmapx_render_fn *render, const void *subject);
+struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject);
 void kmapx_text_retire(struct kmapx_text *text);
 size_t kmapx_text_cost(const struct kmapx_text *text);
 void kmapx_text_put(struct kmapx_text *text);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Grows and frees arrays. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>

@@ -169,6 +169,7 @@ static int fill(struct kmapx_view *view, unsigned long tables)
 	for (i = 0; !err && with_symbols && i < owners.list.count; i++)
 		err = render(owners.list.at[i], KMAPX_SYMBOLS);
 	instant.generation += revisions;
+	instant.revision = revisions + 1;
 	for (table = 0; !err && table < KMAPX_NR_TABLES; table++)
 		if (tables & BIT(table))
 			err = append_table(view, table, &owners, &instant);

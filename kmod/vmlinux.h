@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds the owner that stands for the core. */
 #ifndef KMAPX_VMLINUX_H
 #define KMAPX_VMLINUX_H
 

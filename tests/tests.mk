@@ -4,7 +4,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
 # The module's files that build in user space.
-PORTABLE := $(call objects,kmod/extent/*.c kmod/pen.c)
+PORTABLE := $(call objects,common/extent/*.c common/pen.c)
 
 .PHONY: demo test test-quick test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
@@ -46,7 +46,7 @@ format:
 
 unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/fakeperf
 
-guest-programs: $(GUEST_PROGRAMS)
+guest-programs: $(GUEST_PROGRAMS) $(O)/guest/profile
 
 fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
@@ -67,6 +67,9 @@ $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(PORTABLE) $
 
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 	$(call link)
+
+$(O)/guest/profile: $(O)/obj/examples/profile.o $(O)/lib/$(SONAME)
+	$(call link,-Xlinker -rpath=/kmapx/bin)
 
 $(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(PORTABLE) $(LIB)
 	$(call link,-fsanitize=fuzzer)

@@ -64,7 +64,8 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	Without this option, the usual debug paths and _/boot_ are searched.
 
 *--debuginfod*
-	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
+	That needs libdebuginfod.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.

@@ -93,7 +93,8 @@ does not take *--from*.
 	Without this option, the usual debug paths and _/boot_ are searched.
 
 *--debuginfod*
-	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
+	That needs libdebuginfod.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.

@@ -31,8 +31,13 @@ Prints a line for each answer:
 An argument is an address if it starts with *0x*, else a name if one matches,
 else a frame such as *f+0x1c/0x90 [mod]*, else hex, else decimal. A name finds
 every symbol that has it, and then clones such as *f.isra.0* and *f.cold*. With
-no argument, questions are read from standard input. Takes *--json*,
-*--offset*, *--demangle* and *--color*.
+no argument, questions are read from standard input, and each is answered from
+the kernel as it is when the line comes. Takes *--json*, *--offset*,
+*--demangle* and *--color*.
+
+*--json-lines*
+	Print each answer as one JSON object on a line, at once. Every question gets
+	at least one, and its last has a *remaining* of 0.
 
 ## decode [FILE]...
 
@@ -45,7 +50,7 @@ address beside its frame, gives the core's offset, and a module gets notes once
 a frame has placed it. A text whose release, build-id or frames contradict the
 table gets none. Standard error says which of these applies, or which boot the
 names are for. A file is read ahead and may be compressed; a pipe is answered
-as it comes. _logs.md_ among kmapx's documents has the rules.
+as it comes, from the kernel as it is then. _logs.md_ among kmapx's documents has the rules.
 
 *--offset* _HEX_
 	The core lay this much higher than the table has it. It may be negative.
@@ -131,6 +136,11 @@ object a line, with CLOCK_MONOTONIC too.
 *--history*
 	Start with the events that the module has kept.
 
+*--generated*
+	Also print *code* when a BPF program, a trampoline or a page for kprobes
+	comes, and *free* when it goes. These have no history, and need the right to
+	open perf events on every CPU.
+
 *-c*, *--count* _N_
 	Stop after _N_ events.
 
@@ -147,7 +157,7 @@ For a file from *kmapx-elf*(1), it says whether that is of this boot and its
 modules are still loaded, which it can't tell once kmapx has been reloaded.
 For a perf.data, it lists the module maps that overlap, are oversized or are
 stale, and counts the samples in them. With a table that lists no modules, it
-finds only overlaps.
+finds only overlaps. Takes *--json*.
 
 # OPTIONS FOR EVERY COMMAND
 
@@ -165,7 +175,8 @@ finds only overlaps.
 	Without this option, the usual debug paths and _/boot_ are searched.
 
 *--debuginfod*
-	If no vmlinux is found, fetch one with *debuginfod-find*(1).
+	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
+	That needs libdebuginfod.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.
@@ -175,6 +186,12 @@ finds only overlaps.
 
 *-V*, *--version*
 	Show the version, and a line for each library that this build lacks.
+
+# FILES
+
+_/run/kmapx_
+	An index of the running kernel's symbols, which root alone can read. It may
+	be deleted at any time.
 
 # EXIT STATUS
 
@@ -195,4 +212,4 @@ kmapx save host.kmapx
 
 # SEE ALSO
 
-*kmapx-elf*(1), *kmapx-perf*(1), *kmapx*(5)
+*kmapx-elf*(1), *kmapx-perf*(1), *libkmapx*(3), *kmapx*(5)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Parses the command line, and prints help, messages and advice. */
 #include <fcntl.h>
 #include <getopt.h>
 #include <locale.h>
@@ -8,14 +9,14 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "format/escape.h"
 #include "lacking.h"
-#include "output.h"
 
 #define OPTIONS_MAX 32
 /* getopt's value for an option with no letter: this plus its index. */
 #define LONG_ONLY 256
 
-struct kmapx_source cli_source;
+struct cli_source cli_source;
 
 static const char *program_name = "kmapx";
 static const char *command_name;
@@ -28,7 +29,7 @@ static const struct cli_option common_options[] = {
 	  &cli_source.arch },
 	{ "vmlinux", 0, "FILE", "take the core's sizes from FILE, of the same build-id", NULL,
 	  &cli_source.vmlinux },
-	{ "debuginfod", 0, NULL, "fetch that file with debuginfod-find, if none is here",
+	{ "debuginfod", 0, NULL, "fetch that file from $DEBUGINFOD_URLS, if none is here",
 	  &cli_source.debuginfod, NULL },
 	{ "no-refine", 0, NULL, "look for no vmlinux, .ko, BTF or BPF program",
 	  &cli_source.no_refine, NULL },
@@ -81,11 +82,43 @@ void cli_die_usage(const char *format, ...)
 	exit(CLI_EXIT_USAGE);
 }
 
+const char *cli_advice(const struct kmapx_error *error)
+{
+	static const char *const advice[] = {
+		[KMAPX_CAUSE_NO_MODULE] =
+			"Load it with 'modprobe kmapx', or read a saved snapshot with --from.",
+		[KMAPX_CAUSE_NO_DEBUGFS] =
+			"Run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1.",
+		[KMAPX_CAUSE_NOT_ROOT] = "Run this as root, or read a saved snapshot with --from.",
+		[KMAPX_CAUSE_NO_CAP_SYSLOG] =
+			"Run this as root, outside any container or user namespace.",
+		[KMAPX_CAUSE_KPTR_RESTRICT] =
+			"Run 'sysctl kernel.kptr_restrict=1' to let root see them.",
+		[KMAPX_CAUSE_ZERO_ADDRESSES] =
+			"Read them as root, with sysctl kernel.kptr_restrict at 0 or 1.",
+		[KMAPX_CAUSE_KERNEL_TOO_NEW] = "A later release of kmapx may.",
+		[KMAPX_CAUSE_MODULE_TOO_OLD] =
+			"Install this release's, and run 'rmmod kmapx && modprobe kmapx'.",
+		[KMAPX_CAUSE_MODULE_BUSY] = "Other processes hold too many of kmapx's files open.",
+		[KMAPX_CAUSE_MISSING_TABLE] =
+			"The file may be cut short. A copy of 'snapshot' has every table.",
+		[KMAPX_CAUSE_MIXED_GENERATIONS] =
+			"Save the 'snapshot' file, whose tables are all of one instant.",
+		[KMAPX_CAUSE_NO_BREAK_SPACE] =
+			"The line has a no-break space, as from a web page: make it a plain one.",
+		[KMAPX_CAUSE_NO_ARCH] = "Name it with --arch.",
+		[KMAPX_CAUSE_DEBUGINFOD] =
+			"It needs libdebuginfod, and a server in DEBUGINFOD_URLS.",
+	};
+
+	return error->cause < ARRAY_SIZE(advice) ? advice[error->cause] : NULL;
+}
+
 void cli_report(const struct kmapx_error *error)
 {
 	print_message(error->message);
-	if (error->hint)
-		fprintf(stderr, "%s\n", error->hint);
+	if (cli_advice(error))
+		fprintf(stderr, "%s\n", cli_advice(error));
 }
 
 void cli_fail(const struct kmapx_error *error)
@@ -113,24 +146,6 @@ char **cli_split_list(const char *list)
 	while (rest)
 		words[count++] = strsep(&rest, ",");
 	return words;
-}
-
-struct kmapx_map *cli_load(unsigned int needs)
-{
-	static bool told;
-	struct kmapx_error error;
-	struct kmapx_map *map;
-
-	cli_source.needs = needs;
-	/* The shell's ">" has emptied the file by now, and that is not the cause to name. */
-	output_refuse_sources(NULL);
-	if (kmapx_source_load(&cli_source, &map, &error))
-		cli_fail(&error);
-	output_refuse_sources(map);
-	if (map->notice && !told)
-		print_message(map->notice);
-	told = true;
-	return map;
 }
 
 struct option_list {

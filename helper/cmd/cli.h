@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "source/source.h"
+#include "model/snapshot.h"
 
 #define CLI_EXIT_USAGE 2
 
@@ -35,7 +35,10 @@ struct cli_command {
 };
 
 /* Filled in by the options that every command takes. */
-extern struct kmapx_source cli_source;
+extern struct cli_source {
+	const char *from, *arch, *vmlinux;
+	bool debuginfod, no_refine;
+} cli_source;
 
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);
 int cli_dispatch(const char *program, const char *purpose,
@@ -47,13 +50,13 @@ int cli_option_length(const struct cli_command *command, const char *word);
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
 void cli_die_usage(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+/* What the user can do about it, or NULL. */
+const char *cli_advice(const struct kmapx_error *error);
 void cli_report(const struct kmapx_error *error);
 void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
 void *cli_need(void *allocated);
 
 /* The words between commas, ended by NULL, in one block to free(). NULL gives NULL. */
 char **cli_split_list(const char *list);
-
-struct kmapx_map *cli_load(unsigned int needs);
 
 #endif

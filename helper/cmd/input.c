@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Opens a recording, and reads it through once for its summary. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,7 +8,7 @@
 #include "input.h"
 #include "output.h"
 #include "progress.h"
-#include "stream.h"
+#include "util/stream.h"
 
 /* A recording is read twice, so one that is compressed or from a pipe goes to disk first. */
 int input_open(const char *path)
@@ -41,13 +42,13 @@ void input_init(struct input *input, const char *path, int fd)
 		cli_fail(&error);
 	input->recording.progress = progress_show;
 	progress_begin("Reading");
-	if (kmapx_survey_init(&input->survey, &input->recording, &error))
+	if (kmapx_summary_init(&input->summary, &input->recording, &error))
 		cli_fail(&error);
 }
 
 void input_deinit(struct input *input)
 {
 	close(input->recording.fd);
-	kmapx_survey_deinit(&input->survey);
+	kmapx_summary_deinit(&input->summary);
 	kmapx_recording_deinit(&input->recording);
 }

@@ -3,11 +3,11 @@
 #ifndef KMAPX_INPUT_H
 #define KMAPX_INPUT_H
 
-#include "perf/survey.h"
+#include "perf/summary.h"
 
 struct input {
 	struct kmapx_recording recording;
-	struct kmapx_survey survey;
+	struct kmapx_summary summary;
 };
 
 /* These exit on failure. "-" is standard input. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes to a temporary file, and puts it in place only when it is whole. */
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -8,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bytes.h"
 #include "cli.h"
 #include "output.h"
+#include "util/bytes.h"
 
 /* Addresses defeat KASLR. */
 #define PRIVATE_MODE 0600
@@ -97,16 +98,16 @@ void output_refuse_input(const char *input_path)
 			      is_stdout(input_path) ? "standard input" : input_path);
 }
 
-void output_refuse_sources(const struct kmapx_map *map)
+void output_refuse_sources(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_file_id *input;
 	struct stat out;
 
 	output_refuse_input(cli_source.from);
 	output_refuse_input(cli_source.vmlinux);
-	if (!map || !stat_operand(chosen_path, STDOUT_FILENO, &out))
+	if (!snap || !stat_operand(chosen_path, STDOUT_FILENO, &out))
 		return;
-	kmapx_array_for_each(input, &map->inputs)
+	kmapx_array_for_each(input, &snap->inputs)
 		if (input->device == out.st_dev && input->inode == out.st_ino)
 			cli_die_usage("%s is one of the inputs, which are never altered",
 				      is_stdout(chosen_path) ? "standard output" : chosen_path);

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "map.h"
+#include "model/snapshot.h"
 
 struct output {
 	int fd;
@@ -29,8 +29,8 @@ void output_choose(const char *path);
 void output_refuse_terminal(void);
 /* Refuses an output that is the file @input_path, which may be "-" or NULL for none. */
 void output_refuse_input(const char *input_path);
-/* The same for --from and --vmlinux, and for every file of @map unless that is NULL. */
-void output_refuse_sources(const struct kmapx_map *map);
+/* The same for --from and --vmlinux, and for every file of @snap unless that is NULL. */
+void output_refuse_sources(const struct kmapx_snapshot *snap);
 
 void output_open(struct output *output);
 /* The same, but what is bound for a stream waits on disk, not in memory. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Keeps a line of progress up to date on a terminal. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <time.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the PLT slots that arm64's loader adds to a module, and their targets. */
 #include <linux/bitops.h>
 
 #include "arch.h"

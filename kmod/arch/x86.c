@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the pages of thunks that x86's loader adds to a module. */
 #include "../compat.h"
 #include "arch.h"
 

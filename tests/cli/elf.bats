@@ -36,28 +36,28 @@ names() {
 	refused "arch 'pdp11'" kmapx-elf --from edited
 }
 
-@test "code before _stext and at low addresses is named; per-CPU values are not (cases 3 and 7)" {
+@test "code before _stext and at low addresses is named; per-CPU values are not" {
 	equal "$(names 0x80 0x100 0)" "iplstart,iplstart + 128,none"
 	contains "$(elf_symbols elf)" "0x100 0x8 OBJECT ABS counter"
 }
 
-@test "interleaved and touching regions keep their owners (cases 4 and 5)" {
+@test "interleaved and touching regions keep their owners" {
 	equal "$(names 0x3ff80002fff 0x3ff80003000 0x3ff80002080)" "first_tail + 15,twin,f@plt"
 	contains "$(gdb-multiarch -nx -batch -ex 'info symbol 0x3ff80003000' elf)" .text.middle
 }
 
-@test "a label, a big array, padding and a hole each get the right answer (cases 9 and 10)" {
+@test "a label, a big array, padding and a hole each get the right answer" {
 	equal "$(names 0x3ff80003100 0x3ff8002ffff 0x3ff80030000 0x3ff80003040 0x3ff80100200 0x7ff80000000)" \
 		"none,array + 131071,none,none,none,none"
 	contains "$(elf_symbols elf)" "0x3ff80003100 0x0 NOTYPE ABS label"
 }
 
-@test "a function wins over the labels and prefixes around it (case 13)" {
+@test "a function wins over the labels and prefixes around it" {
 	equal "$(names 0x1020 0x1028 0x1030 0x1043 0x1044)" "f,f + 8,f + 16,f + 35,none"
 	equal "$(addr2line -fe elf 0x1020 0x1030 | paste -sd ,)" "f,??:?,f,??:?"
 }
 
-@test "duplicate names are all there, and freed ones are not (cases 8 and 15)" {
+@test "duplicate names are all there, and freed ones are not" {
 	equal "$(names 0x3ff80002100 0x3ff80002200 0x3ff80003000 0x5000)" twin,twin,twin,none
 	run -1 grep start_kernel elf
 }

@@ -67,14 +67,14 @@ load cli
 	equal "$output" ""
 }
 
-@test "the module's source calls nothing through a looked-up address (case 24)" {
+@test "the module's source calls nothing through a looked-up address" {
 	run -1 grep -rnE 'register_k(ret)?probe|kallsyms_lookup_name|kallsyms_on_each|symbol_get|module_get\([^T]' \
-		--include='*.[ch]' "$TOP/kmod"
+		--include='*.[ch]' "$TOP"/{kmod,common}
 	# A cast to a function pointer is the only way to call a number.
-	run -1 grep -rnE '\([a-z_ ]+\(\*\)\(|_fn \*\)' --include='*.[ch]' "$TOP/kmod"
+	run -1 grep -rnE '\([a-z_ ]+\(\*\)\(|_fn \*\)' --include='*.[ch]' "$TOP"/{kmod,common}
 }
 
 @test "no kernel version is tested, and only compat.h reads the probes" {
-	run -1 grep -rnE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' "$TOP/kmod"
-	equal "$(grep -rlE 'if.*KMAPX_HAVE_' --include='*.[ch]' "$TOP/kmod")" "$TOP/kmod/compat.h"
+	run -1 grep -rnE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' "$TOP"/{kmod,common}
+	equal "$(grep -rlE 'if.*KMAPX_HAVE_' --include='*.[ch]' "$TOP"/{kmod,common})" "$TOP/kmod/compat.h"
 }

@@ -20,7 +20,7 @@ names() {
 	perf "${@:2}" script -F ip,sym -i "$1" | awk '{ print $2 }' | xargs
 }
 
-@test "each sample keeps its own owner, in a file or a pipe (case 21)" {
+@test "each sample keeps its own owner, in a file or a pipe" {
 	for PIPE in '' 1; do
 		recording "mmap 0x3ff80100000 0x9000 0 /lib/gone.ko" "sample 1000 0x1024" "sample 1999 0x3ff80100044" \
 			"sample 2500 0x3ff80100044" "sample 3500 0x3ff80200004" "sample 3501 0x3ff80100044" "sample 4500 0x3ff80200004"
@@ -36,7 +36,7 @@ names() {
 	equal "$(names out.data | tr ' ' '\n' | uniq -c | xargs)" "54000 gone_function 46000 last_function"
 }
 
-@test "each record's type, size and build-id are its own, and a second inject changes nothing (case 20)" {
+@test "each record's type, size and build-id are its own, and a second inject changes nothing" {
 	recording "id $(printf %040d 7) /lib/first.ko" "sample 5000 0x1024"
 	kmapx-perf inject --from saved -i in.data -o out.data
 	same <(perf buildid-list -i out.data | cut -d ' ' -f 1) <(perf_mmaps out.data | grep -Eo '[0-9a-f]{40}')
@@ -44,7 +44,7 @@ names() {
 	kmapx-perf inject --from saved -i out.data | cmp - out.data
 }
 
-@test "a recording of another kernel or boot is refused, naming both (case 19)" {
+@test "a recording of another kernel or boot is refused, naming both" {
 	recording "id $(printf %040d 7) [kernel.kallsyms]" "sample 5000 0x1024"
 	refused "in.data and saved are from different kernels: build-ids $(printf %040d 7) and 0011" \
 		kmapx-perf inject --force --from saved -i in.data
@@ -91,9 +91,12 @@ names() {
 
 @test "it never alters its input" {
 	recording "sample 5000 0x1024"
+	cp in.data before
 	ln in.data link
+	kmapx-perf inject --from saved -i in.data -o out.data
 	run -2 kmapx-perf inject --from saved -i in.data -o link
 	run -2 kmapx-perf pack --from saved -i in.data -o in.data
+	cmp before in.data
 }
 
 @test "memory doesn't grow with the recording, and a full disk or a signal leaves no file" {
@@ -103,7 +106,8 @@ names() {
 	(($(tail -n 1 kib) < 20000))
 	mkdir out
 	refused "cannot write" bash -c 'ulimit -f 1000; kmapx-perf inject --from saved -i in.data -o out/file'
-	strace -qq -o /dev/null -e trace=write -e inject=write:signal=TERM:when=20 kmapx-perf inject --from saved -i in.data -o out/file || true
+	# strace dies of the signal that killed the command.
+	run -143 strace -qq -o /dev/null -e trace=write -e inject=write:signal=TERM:when=20 kmapx-perf inject --from saved -i in.data -o out/file
 	equal "$(ls -A out)" ""
 }
 

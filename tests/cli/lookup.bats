@@ -9,7 +9,7 @@ names() {
 	{ kmapx lookup --from "${FROM-$SMALL}" "$@" || true; } | awk '{ print $2 ($2 == "unknown" ? "" : ":" $3) }' | xargs
 }
 
-@test "a region's first and last byte, and the boundary between two (cases 4 and 5)" {
+@test "a region's first and last byte, and the boundary between two" {
 	equal "$(names 0x3ff80002fff 0x3ff80003000)" "first_tail+0xf/0x10:first twin+0x0/0x40:middle"
 	while read -r owner kind start size; do
 		[[ $kind != percpu ]] || continue
@@ -17,12 +17,12 @@ names() {
 	done < <(table regions "$SMALL")
 }
 
-@test "per-CPU and freed symbols are found by name, and never by address (cases 7 and 8)" {
+@test "per-CPU and freed symbols are found by name, and never by address" {
 	equal "$(names 0x100 0x5000)" "iplstart+0x80/0x100:vmlinux unknown"
 	equal "$(kmapx lookup --from "$SMALL" counter start_kernel | grep -o 'kind=.*' | xargs)" "kind=percpu kind=freed"
 }
 
-@test "a hole and padding are unknown, with a hint; a label and a large array are not padding (cases 9 and 10)" {
+@test "a hole and padding are unknown, with a hint; a label and a large array are not padding" {
 	run -1 kmapx lookup --from "$SMALL" 0x3ff80100200 0x1044 0x3ff80003100
 	equal "$output" "0x000003ff80100200 unknown
 0x0000000000001044 unknown (in vmlinux, 0x24 after the start of f)
@@ -30,12 +30,12 @@ names() {
 	equal "$(names label 0x3ff8002ffff 0x3ff80030000)" "label+0x0/0x0:middle array+0x1ffff/0x20000:middle unknown"
 }
 
-@test "labels and prefixes around a function leave it whole (case 13)" {
+@test "labels and prefixes around a function leave it whole" {
 	equal "$(names 0x101f 0x1020 0x1028 0x1043)" \
 		"__pfx_f+0xf/0x10:vmlinux f+0x0/0x24:vmlinux f+0x8/0x24:vmlinux f+0x23/0x24:vmlinux"
 }
 
-@test "a name finds its clones, an exact match first, and every duplicate (cases 14 and 15)" {
+@test "a name finds its clones, an exact match first, and every duplicate" {
 	equal "$(names g)" "g.isra.0+0x0/0x20:vmlinux g.cold+0x0/0x20:vmlinux g.llvm.1+0x0/0x20:vmlinux"
 	edited 's/ g.llvm.1 / g /'
 	equal "$(FROM=edited names g | cut -d ' ' -f 1)" "g+0x0/0x20:vmlinux"
@@ -72,7 +72,7 @@ names() {
 	equal "$answer" f+0x4/0x24
 }
 
-@test "long names stay whole, and hostile ones stay text (case 12)" {
+@test "long names stay whole, and hostile ones stay text" {
 	for length in 127 128 255 256 511; do
 		name=$(printf "%${length}s" | tr ' ' x)
 		edited "s/ first_tail / $name /"

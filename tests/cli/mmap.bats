@@ -4,7 +4,7 @@
 
 load cli
 
-@test "each record has its exact range; no code means no record (cases 2, 3 and 6)" {
+@test "each record has its exact range; no code means no record" {
 	diff - <(kmapx-perf mmap --text --from "$SMALL") <<-'END'
 		PERF_RECORD_MMAP -1/0: [0(0x3000) @ 0]: x [kernel.kallsyms]_text
 		PERF_RECORD_MMAP -1/0: [0x3ff80002100(0xf00) @ 0]: x /lib/modules/6.1.0-test/first.ko
@@ -14,7 +14,7 @@ load cli
 	END
 }
 
-@test "without _text, the reference is _stext (case 3)" {
+@test "without _text, the reference is _stext" {
 	edited 's/ _text / _other /'
 	contains "$(kmapx-perf mmap --text --from edited)" "[0(0x3000) @ 0x1000]: x [kernel.kallsyms]_stext"
 }
@@ -31,7 +31,7 @@ load cli
 	done
 }
 
-@test "a record's size is its fields, its padded name and the attr's trailer (case 20)" {
+@test "a record's size is its fields, its padded name and the attr's trailer" {
 	for kind in 40: 72:--mmap2; do
 		# shellcheck disable=SC2086 # an option or nothing
 		kmapx-perf mmap ${kind#*:} --from "$SMALL" -o data
@@ -42,7 +42,7 @@ load cli
 	done
 }
 
-@test "a module with no build-id takes nothing from its neighbours (case 20)" {
+@test "a module with no build-id takes nothing from its neighbours" {
 	kmapx-perf mmap --mmap2 --from "$SMALL" -o data
 	mapfile -t records < <(perf_mmaps data)
 	contains "${records[1]}" "<aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa>"

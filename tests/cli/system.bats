@@ -16,7 +16,7 @@ row() {
 	kmapx symbols --from "$2" -r -o size,owner,kind,basis "$1" 2>/dev/null
 }
 
-@test "s390's records come out to the digit, with kallsyms or without (case 1)" {
+@test "s390's records come out to the digit, with kallsyms or without" {
 	copy_report
 	for _ in with without; do
 		run -0 --separate-stderr kmapx-perf mmap --text --from report
@@ -26,7 +26,7 @@ row() {
 	done
 }
 
-@test "a bound stops at the next module, and the kernel's range starts at 0 (cases 3 and 4)" {
+@test "a bound stops at the next module, and the kernel's range starts at 0" {
 	copy_report
 	sed -i 's/151552/999424/' report/proc/modules
 	run -0 kmapx-perf mmap --text --from report
@@ -40,14 +40,14 @@ row() {
 	kmapx modules --from saved 2>&1 >/dev/null | cmp - errors
 }
 
-@test "sizes are gaps, which labels don't end and sections do (case 13)" {
+@test "sizes are gaps, which labels don't end and sections do" {
 	equal "$(row first_function "$REPORT")" "0x80 vmlinux func gap"
 	equal "$(row jiffies "$REPORT")" "0x8 vmlinux object gap"
 	equal "$(row _etext "$REPORT")" "0x0 vmlinux marker none"
 	equal "$(row qeth_close "$REPORT")" "0x14600 qeth func gap"
 }
 
-@test "a per-CPU variable and freed init code claim no address (cases 7 and 8)" {
+@test "a per-CPU variable and freed init code claim no address" {
 	equal "$(row qeth_count "$REPORT") $(row qeth_init "$REPORT")" "0x0 qeth percpu none 0x0 qeth freed none"
 	contains "$(kmapx lookup --from "$REPORT" 0x3ff800d8010 2>&1 || true)" "unknown (perhaps in ip6_tables)"
 }
@@ -58,13 +58,22 @@ row() {
 	equal "$(kmapx regions --from kallsyms -r -o kind,start,size 2>/dev/null)" "text 0xffffffe000010000 0x1000"
 }
 
-@test "taints, a '-' count, Loading and pseudo-modules are parsed (case 17)" {
+@test "a module's guessed end does not hide the generated code that follows it" {
+	mkdir -p host/proc
+	printf 'ffffffff8100%s\n' '0000 T _stext' '0000 T schedule' '1000 T _etext' >host/proc/kallsyms
+	printf 'ffffffffc000%b\n' '0000 t own\t[m]' '2000 t ftrace_trampoline\t[__builtin__ftrace]' >>host/proc/kallsyms
+	echo 'm 16384 0 - Live 0xffffffffc0000000' >host/proc/modules
+	equal "$(kmapx lookup --json-lines --arch x86_64 --from host 0xffffffffc0001fff 0xffffffffc0002000 2>/dev/null | jq -r .name | xargs)" \
+		"own ftrace_trampoline"
+}
+
+@test "taints, a '-' count, Loading and pseudo-modules are parsed" {
 	equal "$(kmapx modules --from "$REPORT" -r -o name,state 2>/dev/null | xargs)" "ip6_tables live qeth live slow loading"
 	equal "$(kmapx lookup --from "$REPORT" 0x3ff80300000 0x3ff80400000 2>/dev/null | cut -d ' ' -f 3 | xargs)" "[bpf] [__builtin__ftrace]"
 	run -1 grep -e bpf -e ftrace < <(kmapx-perf mmap --text --from "$REPORT")
 }
 
-@test "a module with no code is not taken for hidden addresses, and hidden ones are refused (cases 6 and 18)" {
+@test "a module with no code is not taken for hidden addresses, and hidden ones are refused" {
 	copy_report
 	echo "nls_ucs2_utils 8192 0 - Live 0x0000000000000000" >>report/proc/modules
 	equal "$(kmapx modules --from report -r -o base nls_ucs2_utils 2>/dev/null)" -
@@ -75,7 +84,7 @@ row() {
 	refused "report/proc/modules:4: every address is zero" kmapx modules --from report
 }
 
-@test "a bare kallsyms file works, and nothing in it reaches across a hole (case 9)" {
+@test "a bare kallsyms file works, and nothing in it reaches across a hole" {
 	equal "$(row qeth_open "$REPORT/proc/kallsyms") $(row ip6t_do_table "$REPORT/proc/kallsyms")" "0x70 qeth func gap 0x0 ip6_tables func none"
 	run -1 grep -F .ko < <(kmapx-perf mmap --text --from "$REPORT/proc/kallsyms")
 	refused "--arch" kmapx-elf --from "$REPORT/proc/kallsyms"
@@ -128,7 +137,7 @@ fake_module() {
 	ld -r --build-id="0x$2" -o "$1" f.o
 }
 
-@test "a .ko is found plain or compressed, and one of another build-id is never used (case 16)" {
+@test "a .ko is found plain or compressed, and one of another build-id is never used" {
 	id=0123456789abcdef0123456789abcdef01234567
 	mkdir -p root/{proc/sys/kernel,sys/module/a_b_c/{sections,notes},lib/modules/1.0-amd64/extra}
 	echo 1.0-amd64 >root/proc/sys/kernel/osrelease
@@ -149,7 +158,7 @@ fake_module() {
 	done
 }
 
-@test "a weak per-CPU variable, at an address like the core's, makes no region (case 7)" {
+@test "a weak per-CPU variable, at an address like the core's, makes no region" {
 	copy_report
 	printf '000000000020000c v qeth_weak\t[qeth]\n' >>report/proc/kallsyms
 	equal "$(row qeth_weak report) $(row jiffies report)" "0x0 qeth percpu none 0x8 vmlinux object gap"

@@ -47,7 +47,7 @@ all_raw() {
 	equal "$(kmapx-perf mmap --text --from edited | grep -c vmlinux.ko)" 1
 }
 
-@test "long names are whole in every output (case 12)" {
+@test "long names are whole in every output" {
 	for length in 127 128 255 256 511; do
 		name=$(printf "%0${length}d" 0 | tr 0 n)
 		edited "s/ iplstart / $name /"
@@ -64,7 +64,7 @@ all_raw() {
 	diff <(all_raw edited) <(sed 's/ f vmlinux func code/ f vmlinux gadget gap/' "$SMALL")
 }
 
-@test "a size is capped at its region's end, and then says gap (case 9)" {
+@test "a size is capped at its region's end, and then says gap" {
 	edited 's/0x1c0 T last_function/0x20000000000 T last_function/'
 	contains "$(kmapx symbols --raw --from edited)" "0x1c0 T last_function last func gap"
 }
@@ -102,7 +102,7 @@ all_raw() {
 	done
 }
 
-@test "addresses that are all zero are refused, and leave no file (case 18)" {
+@test "addresses that are all zero are refused, and leave no file" {
 	edited 's/0x[0-9a-f]{16}/0x0000000000000000/g'
 	refused kptr_restrict kmapx-elf --from edited -o out
 	refused kptr_restrict kmapx-perf mmap --from edited -o out
@@ -132,8 +132,8 @@ all_raw() {
 
 @test "tables that name no machine need --arch for a binary file" {
 	edited 's/arch=s390x/arch=-/; s/endian=big/endian=little/'
-	refused "name it with --arch" kmapx-elf --from edited
-	refused "name it with --arch" kmapx-perf mmap --from edited
+	refused "Name it with --arch" kmapx-elf --from edited
+	refused "Name it with --arch" kmapx-perf mmap --from edited
 	kmapx-elf --from edited --arch s390x -o named
 	contains "$(readelf -h named)" "big endian"
 }

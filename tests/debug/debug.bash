@@ -11,7 +11,7 @@ export KERNEL=amd64-6.12-debug
 boot_debug() {
 	export OUT=$BUILD/out/$1
 	rm -rf "$OUT"
-	GUEST_TIMEOUT=5400 GUEST_CMDLINE="rcupdate.rcu_expedited=1 kmemleak=on" "$VM/rig" run "$KERNEL" \
+	GUEST_THREADS=multi GUEST_TIMEOUT=5400 GUEST_CMDLINE="rcupdate.rcu_expedited=1 kmemleak=on" "$VM/rig" run "$KERNEL" \
 		"$TOP/tests/debug/$1.sh" "$OUT" "$TOP/tests/debug/leaks.sh" "$VM/guest/lifecycle.sh"
 }
 

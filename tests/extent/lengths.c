@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "../../kmod/extent/x86_insn.h"
-#include "text.h"
+#include "common/extent/x86_insn.h"
+#include "util/text.h"
 
 /* objdump prints a prefix as a word of its own where it has no effect. */
 static const char *skip_prefixes(const char *text)

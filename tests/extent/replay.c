@@ -10,9 +10,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "../../kmod/extent/extent.h"
-#include "source/source.h"
-#include "table/table.h"
+#include "common/extent/extent.h"
+#include "format/table.h"
+#include "load.h"
 
 static const uint8_t *read_file(const char *path, size_t *size)
 {
@@ -29,40 +29,24 @@ static const uint8_t *read_file(const char *path, size_t *size)
 	return bytes;
 }
 
-static uint64_t address_of(const struct kmapx_map *map, const char *name)
-{
-	const struct kmapx_symbol *symbol = kmapx_map_core_symbol(map, name);
-
-	if (!symbol)
-		errx(1, "the snapshot has no %s", name);
-	return symbol->address;
-}
-
 /* The first core symbol at or above @address. */
-static const struct kmapx_symbol *first_from(const struct kmapx_map *map, uint64_t address)
+static const struct kmapx_entry *first_from(const struct kmapx_owner *core, uint64_t address)
 {
-	size_t low = 0, high = map->symbols.count;
+	size_t count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->symbols.at[middle].owner == 0 && map->symbols.at[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return map->symbols.at + low;
+	kmapx_array_bisect(count, &core->symtab->entries,
+			   core->symtab->entries.at[count].address < address);
+	return core->symtab->entries.at + count;
 }
 
 static const char *name_at(const void *symbols, u64 address)
 {
-	const struct kmapx_map *map = symbols;
-	const struct kmapx_symbol *end = map->symbols.at + map->symbols.count;
+	const struct kmapx_owner *core = symbols;
+	const struct kmapx_entry_run run = kmapx_symtab_range(core->symtab, address, 1);
 
-	for (const struct kmapx_symbol *at = first_from(map, address);
-	     at < end && at->address == address; at++)
-		if (at->owner == 0 && at->kind == KMAPX_FUNC)
-			return at->name;
+	for (size_t i = 0; i < run.count; i++)
+		if (run.at[i].kind == KMAPX_FUNC)
+			return kmapx_entry_name(core, &run.at[i]);
 	return NULL;
 }
 
@@ -86,9 +70,10 @@ static kmapx_extent_fn *rule_for(const char *arch)
 int main(int argc, char **argv)
 {
 	struct kmapx_codegen codegen;
-	struct kmapx_symbol *symbol;
+	const struct kmapx_owner *core;
+	struct kmapx_entry *symbol;
 	struct kmapx_error error;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	size_t size;
 	kmapx_extent_fn *rule;
 	const uint8_t *text;
@@ -98,28 +83,31 @@ int main(int argc, char **argv)
 		errx(2, "usage: replay SNAPSHOT TEXT BYTE...");
 	for (size_t i = 0; i < sizeof(codegen); i++)
 		((u8 *)&codegen)[i] = (u8)strtoul(argv[3 + i], NULL, 0);
-	if (kmapx_source_load(&(struct kmapx_source){ .from = argv[1], .no_refine = true }, &map,
-			      &error))
+	if (kmapx_snapshot_load(
+		    &(struct kmapx_request){ .path = argv[1], .options.flags = KMAPX_NO_REFINE },
+		    &snap, &error))
 		errx(1, "%s", error.message);
 	text = read_file(argv[2], &size);
-	start = address_of(map, "_stext");
-	rule = rule_for(map->kernel.arch);
+	core = kmapx_core(snap);
+	start = kmapx_core_address(snap, "_stext");
+	if (!start)
+		errx(1, "the snapshot has no _stext");
+	rule = rule_for(snap->kernel.arch);
 
-	kmapx_array_for_each(symbol, &map->symbols) {
+	kmapx_array_for_each(symbol, &core->symtab->entries) {
 		struct kmapx_code code = {
 			.address = symbol->address,
 			.codegen = &codegen,
-			.name = symbol->name,
-			.image_end = first_from(map, UINT64_MAX)[-1].address,
+			.name = kmapx_entry_name(core, symbol),
+			.image_end = first_from(core, UINT64_MAX)[-1].address,
 			.name_at = name_at,
-			.symbols = map,
+			.symbols = core,
 		};
 		u32 extent = KMAPX_EXTENT_UNKNOWN;
 
-		if (symbol->owner != 0 || symbol->kind != KMAPX_FUNC ||
-		    symbol->address - start >= size)
+		if (symbol->kind != KMAPX_FUNC || symbol->address - start >= size)
 			continue;
-		symbol->size = first_from(map, symbol->address + 1)->address - symbol->address;
+		symbol->size = first_from(core, symbol->address + 1)->address - symbol->address;
 		if (symbol->size <= KMAPX_EXTENT_MAX) {
 			code.bytes = text + (symbol->address - start);
 			code.size = (u32)symbol->size;
@@ -129,6 +117,6 @@ int main(int argc, char **argv)
 		if (extent != KMAPX_EXTENT_UNKNOWN)
 			symbol->size = extent;
 	}
-	kmapx_table_write(stdout, map, KMAPX_SYMBOLS);
+	kmapx_table_write(stdout, snap, KMAPX_SYMBOLS);
 	return fflush(stdout) != 0;
 }

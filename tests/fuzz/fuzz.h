@@ -3,8 +3,7 @@
 #ifndef KMAPX_TESTS_FUZZ_FUZZ_H
 #define KMAPX_TESTS_FUZZ_FUZZ_H
 
-#include "extras.h"
-#include "source/source.h"
+#include "load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -14,7 +13,9 @@ const char *fuzz_file(const uint8_t *data, size_t size);
 int fuzz_output(void);
 /* Loads @path if it can, and then runs every reader of the model on it. */
 void fuzz_source(const char *path);
-/* Makes .debug_frame of the unwind rows, and frees them. */
-void fuzz_frames(struct kmapx_extras *extras);
+/* Returns NULL if @path can't be loaded. */
+struct kmapx_snapshot *fuzz_load(const char *path);
+/* Makes .debug_frame of @snap's unwind rows, and gives it up. */
+void fuzz_frames(struct kmapx_snapshot *snap);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Every architecture's rule and the x86 decoder, on any bytes and any compiler's settings. */
-#include "../../kmod/extent/extent.h"
-#include "../../kmod/extent/x86_insn.h"
+#include "common/extent/extent.h"
+#include "common/extent/x86_insn.h"
 #include "fuzz.h"
 
 static const char *name_at(const void *symbols, u64 address)

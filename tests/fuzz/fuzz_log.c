@@ -2,7 +2,6 @@
 /* A log, against the tables that FUZZ_SNAPSHOT and FUZZ_MAP name. */
 #include "fuzz.h"
 #include "log/notes.h"
-#include "source/source.h"
 
 static void check_notes(const struct kmapx_notes *notes, const struct kmapx_log_line *line)
 {
@@ -14,22 +13,22 @@ static void check_notes(const struct kmapx_notes *notes, const struct kmapx_log_
 
 		if (mention->start >= mention->end || mention->end > line->text.count ||
 		    (last && last != mention && last->end > mention->start) ||
-		    (mention->frame ? strncmp(mention->frame, note->symbol->name,
+		    (mention->frame ? strncmp(mention->frame, note->symbol.name,
 					      kmapx_name_length(mention->frame)) != 0 :
-				      note->offset > note->symbol->size))
+				      note->offset > note->symbol.size))
 			abort();
 		last = mention;
 	}
 }
 
 /* As from a pipe: each line is learnt just before it gets its notes. */
-static void decode(const struct kmapx_indexes *indexes, const uint8_t *data, size_t size)
+static void decode(const struct kmapx_snapshot *snap, const uint8_t *data, size_t size)
 {
 	struct kmapx_log_line line = { 0 };
 	struct kmapx_notes notes = { 0 };
 	struct kmapx_log log;
 
-	if (kmapx_log_init(&log, indexes, NULL))
+	if (kmapx_log_init(&log, snap, NULL))
 		abort();
 	for (size_t length; size; data += length, size -= length) {
 		const uint8_t *end = memchr(data, '\n', size);
@@ -40,11 +39,11 @@ static void decode(const struct kmapx_indexes *indexes, const uint8_t *data, siz
 		text = calloc(length + 1, 1);
 		if (!text ||
 		    kmapx_log_line_read(&line, memcpy(text, data, length), length,
-					indexes->map->kernel.bits) ||
+					snap->kernel.bits) ||
 		    kmapx_log_learn(&log, &line))
 			abort();
 		verdict = kmapx_log_judge(&log, line.number);
-		if (kmapx_notes_choose(&notes, indexes, &verdict, &line))
+		if (kmapx_notes_choose(&notes, snap, &verdict, &line))
 			abort();
 		check_notes(&notes, &line);
 		free(text);
@@ -57,18 +56,12 @@ static void decode(const struct kmapx_indexes *indexes, const uint8_t *data, siz
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const variables[] = { "FUZZ_SNAPSHOT", "FUZZ_MAP" };
-	static struct kmapx_indexes indexes[ARRAY_SIZE(variables)];
+	static struct kmapx_snapshot *snaps[ARRAY_SIZE(variables)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const struct kmapx_source source = { .from = getenv(variables[i]),
-						     .no_refine = true };
-		struct kmapx_error error;
-		struct kmapx_map *map;
-
-		if (!indexes[i].map && (!source.from || kmapx_source_load(&source, &map, &error) ||
-					kmapx_indexes_init(&indexes[i], map)))
+		if (!snaps[i] && !(snaps[i] = fuzz_load(getenv(variables[i]))))
 			abort();
-		decode(&indexes[i], data, size);
+		decode(snaps[i], data, size);
 	}
 	return 0;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ORC tables in each layout, all the way to .debug_frame. */
 #include "fuzz.h"
+#include "kernel/orc.h"
+#include "model/builder.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -8,13 +10,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct kmapx_orc_table table = { 0xffffffff82000000, data,
 					       data + count * KMAPX_ORC_IP_SIZE, count };
 	struct kmapx_orc_layout layout;
-	struct kmapx_extras extras = { 0 };
+	struct kmapx_snapshot *snap = kmapx_draft_create();
 	struct kmapx_error error;
 
 	if (kmapx_orc_detect(&table, &layout, &error))
 		layout = (struct kmapx_orc_layout){ size % 3 > 0, size % 3 > 1 };
-	if (kmapx_orc_add(&extras.orc, &table, &layout, &error))
+	if (!snap || kmapx_orc_add(&kmapx_core(snap)->unwind, &table, &layout, &error))
 		abort();
-	fuzz_frames(&extras);
+	fuzz_frames(snap);
 	return 0;
 }

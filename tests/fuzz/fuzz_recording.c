@@ -4,42 +4,40 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "perf/audit.h"
+#include "perf/flaws.h"
 #include "perf/rewrite.h"
 
-static void rewrite(struct kmapx_recording *recording, const struct kmapx_survey *survey,
-		    const struct kmapx_map *map)
+static void rewrite(struct kmapx_recording *recording, const struct kmapx_summary *summary,
+		    const struct kmapx_snapshot *snap)
 {
 	struct kmapx_timeline timeline;
 	struct kmapx_error error;
-	struct kmapx_audit audit;
+	struct kmapx_flaws flaws;
 
-	kmapx_survey_check_kernel(survey, map, &error);
-	kmapx_coverage_check(map, survey, &error);
-	kmapx_audit_run(&audit, recording, survey, map, &error);
-	if (kmapx_timeline_init(&timeline, map, survey, &error) == 0)
+	kmapx_summary_check_kernel(summary, snap, &error);
+	kmapx_history_check(snap, snap->history, summary, &error);
+	kmapx_flaws_find(&flaws, recording, summary, snap, &error);
+	if (kmapx_timeline_init(&timeline, snap, snap->history, summary, &error) == 0)
 		kmapx_rewrite(&(struct kmapx_rewrite){ recording, &timeline, true }, fuzz_output(),
 			      &error);
 	kmapx_timeline_deinit(&timeline);
-	free(audit.flaws.at);
+	free(flaws.list.at);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct kmapx_map *map;
+	static struct kmapx_snapshot *snap;
 	struct kmapx_recording recording;
-	struct kmapx_survey survey;
+	struct kmapx_summary summary;
 	struct kmapx_error error;
 	int fd = open(fuzz_file(data, size), O_RDONLY);
 
-	if (!map && (!getenv("FUZZ_SNAPSHOT") ||
-		     kmapx_source_load(&(struct kmapx_source){ .from = getenv("FUZZ_SNAPSHOT") },
-				       &map, &error)))
+	if (!snap && !(snap = fuzz_load(getenv("FUZZ_SNAPSHOT"))))
 		abort();
 	if (kmapx_recording_init(&recording, "input", fd, &error) == 0) {
-		if (kmapx_survey_init(&survey, &recording, &error) == 0)
-			rewrite(&recording, &survey, map);
-		kmapx_survey_deinit(&survey);
+		if (kmapx_summary_init(&summary, &recording, &error) == 0)
+			rewrite(&recording, &summary, snap);
+		kmapx_summary_deinit(&summary);
 	}
 	kmapx_recording_deinit(&recording);
 	close(fd);

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs every reader and writer of the model on a fuzzer's input. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "dwarf/frames.h"
+#include "elf/call_frames.h"
 #include "elf/kernel.h"
-#include "frame.h"
+#include "format/events.h"
+#include "format/table.h"
 #include "fuzz.h"
-#include "perf/mmapfile.h"
-#include "places.h"
-#include "table/events.h"
-#include "table/table.h"
+#include "log/oops_frame.h"
+#include "model/builder.h"
+#include "perf/mmap_file.h"
 
 static int emptied(int *fd)
 {
@@ -39,82 +40,79 @@ int fuzz_output(void)
 	return emptied(&fd);
 }
 
-static void look_up_everything(const struct kmapx_map *map)
+static void look_up_everything(const struct kmapx_snapshot *snap)
 {
-	const struct kmapx_symbol *symbol;
-	struct kmapx_places places;
-	struct kmapx_names names;
-	struct kmapx_frame frame;
+	struct kmapx_symbol symbol, found;
+	struct kmapx_oops_frame frame;
 
-	if (kmapx_places_init(&places, map) || kmapx_names_init(&names, map))
-		abort();
-	kmapx_array_for_each(symbol, &map->symbols) {
-		const struct kmapx_symbol *found =
-			kmapx_places_find(&places, symbol->address).symbol;
-
-		if ((found && !kmapx_symbol_holds(found, symbol->address)) ||
-		    !kmapx_names_next(&names, symbol->name, NULL))
+	for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++) {
+		if ((kmapx_lookup(snap, symbol.address, &found) &&
+		     !kmapx_entry_holds(found.entry, symbol.address)) ||
+		    !kmapx_find_next(snap, symbol.name, &(struct kmapx_symbol){ 0 }))
 			abort();
-		if (kmapx_frame_parse(symbol->name, &frame))
-			kmapx_frame_next(&frame, &names, NULL);
+		kmapx_lookup_before(snap, symbol.address + symbol.size, &found);
+		if (kmapx_oops_frame_parse(symbol.name, &frame))
+			kmapx_oops_frame_next(&frame, snap, &(struct kmapx_symbol){ 0 });
 	}
-	kmapx_names_deinit(&names);
-	kmapx_places_deinit(&places);
+}
+
+static struct kmapx_error load_error;
+
+struct kmapx_snapshot *fuzz_load(const char *path)
+{
+	const struct kmapx_request request = { .path = path, .options.flags = KMAPX_NO_REFINE };
+	struct kmapx_snapshot *snap;
+
+	return path && kmapx_snapshot_load(&request, &snap, &load_error) == 0 ? snap : NULL;
 }
 
 /* What is saved must open again. */
-static void save_and_load(const struct kmapx_map *map)
+static void save_and_load(const struct kmapx_snapshot *snap)
 {
-	struct kmapx_error error;
-	struct kmapx_map *copy;
+	struct kmapx_snapshot *copy;
 	char *text;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)
-		if (map->tables & KMAPX_TABLE_BIT(table))
-			kmapx_table_write(stream, map, (enum kmapx_table)table);
-	if (map->history)
-		kmapx_history_write(stream, map);
+		if (snap->tables & KMAPX_TABLE_BIT(table))
+			kmapx_table_write(stream, snap, (enum kmapx_table)table);
+	if (snap->history)
+		kmapx_history_write(stream, snap);
 	fclose(stream);
-	if (kmapx_source_load(&(struct kmapx_source){ .from = fuzz_file((uint8_t *)text, size),
-						      .no_refine = true },
-			      &copy, &error) == 0) {
-		kmapx_map_destroy(copy);
-	} else if (!strstr(error.message, KMAPX_HIDDEN)) {
-		fprintf(stderr, "%s\n", error.message);
+	copy = fuzz_load(fuzz_file((uint8_t *)text, size));
+	if (!copy && !strstr(load_error.message, KMAPX_HIDDEN)) {
+		fprintf(stderr, "%s\n", load_error.message);
 		abort();
 	}
+	kmapx_snapshot_unref(copy);
 	free(text);
 }
 
 void fuzz_source(const char *path)
 {
-	struct kmapx_extras extras = { 0 };
+	struct kmapx_snapshot *snap = fuzz_load(path);
 	struct kmapx_mappings mappings;
 	struct kmapx_error error;
-	struct kmapx_map *map;
 
-	if (kmapx_source_load(&(struct kmapx_source){ .from = path, .no_refine = true }, &map,
-			      &error))
+	if (!snap)
 		return;
-	look_up_everything(map);
-	kmapx_kernel_elf_write(map, &extras, fuzz_output(), &error);
-	if (kmapx_mappings_init(&mappings, map, &error) == 0)
-		kmapx_mmap_file_write(&map->kernel, &mappings, true, fuzz_output(), &error);
+	look_up_everything(snap);
+	kmapx_kernel_elf_write(snap, fuzz_output(), &error);
+	if (kmapx_mappings_init(&mappings, snap, &error) == 0)
+		kmapx_mmap_file_write(&snap->kernel, &mappings, true, fuzz_output(), &error);
 	kmapx_mappings_deinit(&mappings);
-	save_and_load(map);
-	kmapx_map_destroy(map);
+	save_and_load(snap);
+	kmapx_snapshot_unref(snap);
 }
 
-void fuzz_frames(struct kmapx_extras *extras)
+void fuzz_frames(struct kmapx_snapshot *snap)
 {
 	static const struct kmapx_kernel kernel = { .bits = 64 };
 	struct kmapx_image image;
 
-	kmapx_orc_sort(&extras->orc);
 	kmapx_image_init(&image, &kernel, ET_EXEC);
-	kmapx_frames_add(&image, extras);
+	kmapx_call_frames_add(&image, snap);
 	kmapx_image_deinit(&image);
-	free(extras->orc.rows.at);
+	kmapx_snapshot_unref(snap);
 }

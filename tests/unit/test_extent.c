@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Each case is a layout that a compiler makes, with the size that the linker gives it. */
-#include "../../kmod/extent/extent.h"
+#include "common/extent/extent.h"
 #include "support.h"
 
 #define ADDRESS 0x10000

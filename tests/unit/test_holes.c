@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../kmod/holes.h"
-#include "source/kcore.h"
+#include "common/holes.h"
+#include "kernel/kcore.h"
 #include "support.h"
 
 #define TEXT 0x1000
@@ -34,17 +34,17 @@ static void check_regions(unsigned int machine, const char *key, const char *reg
 			  const char *symbols, const char *expected)
 {
 	struct kmapx_kcore kcore = { .fd = memfd_create("kcore", 0), .machine = machine };
-	struct kmapx_region range = { TEXT, TEXT_SIZE, NULL, KMAPX_TEXT };
+	struct kmapx_region range = { TEXT, TEXT_SIZE, .kind = KMAPX_TEXT };
 	char text[1024], got[TEXT_SIZE + 1] = "????????";
 	struct kmapx_error error;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 
 	snprintf(text, sizeof(text),
 		 "# kmapx regions 1 rows=%d %s\n# owner kind start size\n%s"
 		 "# kmapx symbols 1 rows=%d\n# address size type name owner kind basis\n%s",
 		 count_rows(regions), key, regions, count_rows(symbols), symbols);
-	map = test_parse(text, strlen(text));
-	range.owner = map->owners.at[0];
+	snap = test_parse(text, strlen(text));
+	range.owner = kmapx_core(snap);
 	assert_int_equal(write(kcore.fd, "abcdefgh", TEXT_SIZE), TEXT_SIZE);
 	for (size_t i = 0; i < TEXT_SIZE; i++) {
 		const GElf_Phdr byte = { .p_vaddr = TEXT + i,
@@ -54,13 +54,13 @@ static void check_regions(unsigned int machine, const char *key, const char *reg
 		assert_int_equal(kmapx_array_push(&kcore.segments, byte), 0);
 	}
 
-	assert_int_equal(kmapx_kcore_read_code(&kcore, map, &range, (uint8_t *)got, &error), 0);
+	assert_int_equal(kmapx_kcore_read_code(&kcore, snap, &range, (uint8_t *)got, &error), 0);
 	for (size_t i = 0; i < TEXT_SIZE; i++)
 		if (!got[i])
 			got[i] = '.';
 	assert_string_equal(got, expected);
 	kmapx_kcore_close(&kcore);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 }
 
 static void check_read(unsigned int machine, const char *key, const char *symbols,
@@ -94,7 +94,7 @@ static void code_before_text_is_left_out_only_if_kcore_lacks_it(void **state)
 	check_read(EM_RISCV, "", ROW(1003, _text), "abcdefgh");
 }
 
-/* perf has one map for the core, and RISC-V 5.10 has its init memory within that. */
+/* perf has one snapshot for the core, and RISC-V 5.10 has its init memory within that. */
 static void what_lies_between_two_regions_of_text_is_not_read(void **state)
 {
 	check_regions(EM_RISCV, "",

@@ -1,72 +1,76 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "names.h"
-#include "places.h"
+/* The indexes by address and by name, held to a search that looks at every symbol. */
 #include "support.h"
 
-static const struct kmapx_symbol *scan(const struct kmapx_map *map, uint64_t address, size_t *count)
+/* Returns how many symbols hold @address and start at *@start, the highest start of any that do. */
+static size_t scan(const struct kmapx_snapshot *snap, uint64_t address, uint64_t *start)
 {
-	const struct kmapx_symbol *symbol, *found = NULL;
+	struct kmapx_symbol symbol;
+	size_t count = 0;
 
-	kmapx_array_for_each(symbol, &map->symbols) {
-		if (!kmapx_symbol_is_placed(symbol) || address < symbol->address ||
-		    address >= symbol->address + symbol->size)
+	*start = 0;
+	for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++) {
+		if (!kmapx_entry_is_placed(symbol.entry) || address < symbol.address ||
+		    address >= symbol.address + symbol.size)
 			continue;
-		if (!found || symbol->address > found->address) {
-			found = symbol;
-			*count = 0;
+		if (symbol.address > *start) {
+			*start = symbol.address;
+			count = 0;
 		}
-		*count += symbol->address == found->address;
+		count += symbol.address == *start;
 	}
-	return found;
+	return count;
 }
 
 static void addresses_agree_with_a_linear_scan(void **state)
 {
+	static struct kmapx_symbol batch[0x3100];
+	static uint64_t addresses[ARRAY_SIZE(batch)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(batch); i++)
+		addresses[i] = 0xf00 + i;
 	for (int round = 0; round < 50; round++) {
-		struct kmapx_map *map = test_random_map();
-		struct kmapx_places places;
+		struct kmapx_snapshot *snap = test_random_snapshot();
+		size_t nr_named = kmapx_lookup_batch(snap, addresses, ARRAY_SIZE(batch), batch);
 
-		assert_int_equal(kmapx_places_init(&places, map), 0);
-		for (uint64_t address = 0xf00; address < 0x4000; address++) {
-			struct kmapx_place place = kmapx_places_find(&places, address);
-			size_t count = 0;
-			const struct kmapx_symbol *expected = scan(map, address, &count), *alias;
+		for (size_t i = 0; i < ARRAY_SIZE(batch); i++) {
+			struct kmapx_symbol symbol, alias = { 0 };
+			uint64_t start;
+			size_t count = scan(snap, addresses[i], &start);
+			bool found = kmapx_lookup(snap, addresses[i], &symbol);
 
-			assert_int_equal(place.symbol ? place.symbol->address : 0,
-					 expected ? expected->address : 0);
-			assert_true(!place.symbol || kmapx_symbol_holds(place.symbol, address));
-			kmapx_array_for_each(alias, &place.aliases)
-				count -= kmapx_symbol_holds(alias, address);
-			assert_int_equal(count, 0);
+			assert_int_equal(symbol.address, start);
+			assert_true(!found || addresses[i] - symbol.address < symbol.size);
+			assert_ptr_equal(batch[i].name, symbol.name);
+			nr_named -= found;
+			while (kmapx_alias_next(&symbol, addresses[i], &alias))
+				count--;
+			assert_int_equal(count, found);
 		}
-		kmapx_places_deinit(&places);
-		kmapx_map_destroy(map);
+		assert_int_equal(nr_named, 0);
+		kmapx_snapshot_unref(snap);
 	}
 }
 
 static void names_agree_with_a_linear_scan(void **state)
 {
 	for (int round = 0; round < 50; round++) {
-		struct kmapx_map *map = test_random_map();
-		const struct kmapx_symbol *wanted, *symbol, *found;
-		struct kmapx_names names;
+		struct kmapx_snapshot *snap = test_random_snapshot();
+		struct kmapx_symbol wanted, symbol, found = { 0 };
 
-		assert_int_equal(kmapx_names_init(&names, map), 0);
-		kmapx_array_for_each(wanted, &map->symbols) {
-			size_t length = strlen(wanted->name);
+		for (size_t i = 0; kmapx_symbol_at(snap, i, &wanted); i++) {
+			size_t length = strlen(wanted.name);
 
-			found = NULL;
-			kmapx_array_for_each(symbol, &map->symbols) {
-				if (strncmp(symbol->name, wanted->name, length) != 0 ||
-				    (symbol->name[length] && symbol->name[length] != '.'))
+			for (size_t j = 0; kmapx_symbol_at(snap, j, &symbol); j++) {
+				if (strncmp(symbol.name, wanted.name, length) != 0 ||
+				    (symbol.name[length] && symbol.name[length] != '.'))
 					continue;
-				found = kmapx_names_next(&names, wanted->name, found);
-				assert_ptr_equal(found, symbol);
+				assert_true(kmapx_find_next(snap, wanted.name, &found));
+				assert_ptr_equal(found.name, symbol.name);
 			}
-			assert_null(kmapx_names_next(&names, wanted->name, found));
+			assert_false(kmapx_find_next(snap, wanted.name, &found));
 		}
-		kmapx_names_deinit(&names);
-		kmapx_map_destroy(map);
+		kmapx_snapshot_unref(snap);
 	}
 }
 

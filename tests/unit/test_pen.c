@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The module's row renderer, given less room than it needs. */
-#include "../../kmod/pen.h"
+#include "common/pen.h"
 #include "support.h"
 
 #define UNTOUCHED '~'

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Unwind rows from x86-64 code with frame pointers. What is expected follows from the ABI. */
+#include "kernel/prologues.h"
 #include "support.h"
-#include "unwind/prologues.h"
 
 #define START 0x1000
 
@@ -14,8 +14,8 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 {
 	char text[1024], got[256] = "";
 	const struct kmapx_orc_row *row;
-	struct kmapx_orc orc = { 0 };
-	struct kmapx_map *map;
+	struct kmapx_unwind orc = { 0 };
+	struct kmapx_snapshot *snap;
 	uint8_t bytes[128];
 	size_t size = test_hex(bytes, hex, false);
 
@@ -27,8 +27,8 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 		 "0x2000 0x0 T __entry_text_end vmlinux marker none\n"
 		 "%#x %#zx t %s %s func elf\n",
 		 owner, START, size, START, size, name, owner);
-	map = test_parse(text, strlen(text));
-	assert_int_equal(kmapx_prologues_add(&orc, map, map->regions.at, bytes), status);
+	snap = test_parse(text, strlen(text));
+	assert_int_equal(kmapx_prologues_add(&orc, snap->regions.at, bytes), status);
 	kmapx_array_for_each(row, &orc.rows) {
 		char rule[16] = "-";
 
@@ -43,7 +43,7 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 	}
 	assert_string_equal(got, expected);
 	free(orc.rows.at);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 }
 
 #define CHECK(name, hex, expected) check_in("m", name, hex, 0, expected)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* The text format's names and numbers, and its round trip. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/escape.h"
+#include "format/table.h"
 #include "support.h"
-#include "table/table.h"
 
 static void assert_escapes(const char *name, unsigned int escape, const char *expected)
 {
@@ -40,17 +42,15 @@ static void numbers_are_whole_and_in_range(void **state)
 	assert_false(kmapx_parse_decimal("18446744073709551616", &value));
 }
 
-static bool has_symbol(const struct kmapx_map *map, const struct kmapx_symbol *wanted,
-		       const struct kmapx_owner *owner)
+static bool has_symbol(const struct kmapx_snapshot *snap, const struct kmapx_symbol *wanted)
 {
-	const struct kmapx_symbol *s;
+	struct kmapx_symbol s;
 
-	kmapx_array_for_each(s, &map->symbols)
-		if (s->address == wanted->address && s->size == wanted->size &&
-		    s->type == wanted->type && s->kind == wanted->kind &&
-		    s->basis == wanted->basis && strcmp(s->name, wanted->name) == 0 &&
-		    kmapx_symbol_owner(map, s)->class == owner->class &&
-		    strcmp(kmapx_symbol_owner(map, s)->name, owner->name) == 0)
+	for (size_t i = 0; kmapx_symbol_at(snap, i, &s); i++)
+		if (s.address == wanted->address && s.size == wanted->size &&
+		    s.type == wanted->type && s.kind == wanted->kind && s.basis == wanted->basis &&
+		    strcmp(s.name, wanted->name) == 0 && s.owner->type == wanted->owner->type &&
+		    strcmp(s.owner->name, wanted->owner->name) == 0)
 			return true;
 	return false;
 }
@@ -58,23 +58,23 @@ static bool has_symbol(const struct kmapx_map *map, const struct kmapx_symbol *w
 static void a_table_survives_a_round_trip(void **state)
 {
 	for (int round = 0; round < 200; round++) {
-		struct kmapx_map *map = test_random_map(), *copy;
-		const struct kmapx_symbol *symbol;
+		struct kmapx_snapshot *snap = test_random_snapshot(), *copy;
+		struct kmapx_symbol symbol;
 		char *text;
 		size_t size;
 		FILE *stream = open_memstream(&text, &size);
 
-		kmapx_table_write(stream, map, KMAPX_REGIONS);
-		kmapx_table_write(stream, map, KMAPX_SYMBOLS);
+		kmapx_table_write(stream, snap, KMAPX_REGIONS);
+		kmapx_table_write(stream, snap, KMAPX_SYMBOLS);
 		fclose(stream);
 		copy = test_parse(text, size);
 
-		assert_int_equal(copy->regions.count, map->regions.count);
-		assert_int_equal(copy->symbols.count, map->symbols.count);
-		kmapx_array_for_each(symbol, &map->symbols)
-			assert_true(has_symbol(copy, symbol, kmapx_symbol_owner(map, symbol)));
-		kmapx_map_destroy(map);
-		kmapx_map_destroy(copy);
+		assert_int_equal(copy->regions.count, snap->regions.count);
+		assert_int_equal(copy->nr_symbols, snap->nr_symbols);
+		for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++)
+			assert_true(has_symbol(copy, &symbol));
+		kmapx_snapshot_unref(snap);
+		kmapx_snapshot_unref(copy);
 		free(text);
 	}
 }

@@ -20,7 +20,7 @@ fell_back() {
 	fell_back unloaded "module is not loaded" "modprobe kmapx"
 }
 
-@test "they say when debugfs is not mounted, and find it elsewhere or in /proc (case 25)" {
+@test "they say when debugfs is not mounted, and find it elsewhere or in /proc" {
 	fell_back unmounted "debugfs is not mounted" "mount -t debugfs"
 	succeeded elsewhere
 	succeeded procfs-only
@@ -31,7 +31,7 @@ fell_back() {
 	failed no-syslog CAP_SYSLOG
 }
 
-@test "they name kptr_restrict, and leave no file (case 18)" {
+@test "they name kptr_restrict, and leave no file" {
 	failed restricted kptr_restrict sysctl
 	[[ ! -e restricted.syms ]]
 }
@@ -56,7 +56,9 @@ fell_back() {
 	done
 }
 
-@test "every file opens under both lockdown modes (case 25)" {
+@test "every file opens under both lockdown modes" {
+	boot lockdown
+	cd "$OUT"
 	for mode in integrity confidentiality; do
 		grep -qF "[$mode]" $mode.mode
 		equal "$(grep -c '^# kmapx ' $mode.titles)" 5

@@ -82,12 +82,14 @@ layouts() {
 	contains "$(pahole -F btf -C list_head full.syms)" "next;"
 }
 
-@test "on the live kernel, gdb reads jiffies and a task's name, and so does drgn" {
+@test "the file for drgn has link-time addresses" {
 	succeeded drgn-flavour
 	equal "$(elf_symbols drgn.syms | awk '$5 == "init_task" { print $1 }')" \
 		"$(nm "$VMLINUX" | bigawk '$3 == "init_task" { print hex(num($1)) }')"
-	# The mirror has neither for s390x.
-	[[ $ARCH == amd64 ]] || return 0
+}
+
+@test "on the live kernel, gdb reads jiffies and a task's name, and so does drgn" {
+	[[ $ARCH == amd64 ]] || skip "Debian has neither for this machine"
 	succeeded gdb
 	jiffies=$(sed -n 's/^.1 = //p' gdb.out)
 	((jiffies <= $(<jiffies) && jiffies > $(<jiffies) - 60000))

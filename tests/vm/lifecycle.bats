@@ -19,7 +19,7 @@ stall() {
 	grep -q "^0x$(awk '$3 == "kxt_stall_init" { print $1 }' loading.kallsyms) .* kxt_stall_init kxt_stall func elf$" loading
 }
 
-@test "once it is live, its init code is gone (case 8)" {
+@test "once it is live, its init code is gone" {
 	equal "$(stall live 6)" live
 	run -1 grep ' init_text ' live
 	equal "$(grep -c ' kxt_stall_init ' live)" "$(frees_init && echo 0 || echo 1)"
@@ -70,13 +70,16 @@ stall() {
 @test "an open file keeps its instant through an unload and reclaim" {
 	grep -q '^kxt_twin ' held
 	cmp before-unload held
+	# The same request does take the rows, once the file is closed.
+	gave_back held closed dropped
 }
 
 @test "after reclaim the core's symbols are the same" {
+	gave_back held closed dropped
 	same <(grep ' vmlinux ' after-reclaim) <(table symbols held | grep ' vmlinux ')
 }
 
-@test "small reads during churn each see one instant (case 22)" {
+@test "small reads during churn each see one instant" {
 	for file in churn.modules.*; do
 		kmapx modules --raw --from "$file" | cmp - "$file"
 	done
@@ -91,7 +94,7 @@ stall() {
 }
 
 # bats test_tags=amd64
-@test "a livepatch's entries for vmlinux's addresses claim nothing (case 11)" {
+@test "a livepatch's entries for vmlinux's addresses claim nothing" {
 	address=$(awk '$3 == ".klp.sym.vmlinux.version_proc_show,0" { print "0x" $1 }' livepatched.kallsyms)
 	contains "$(grep "^$address " unpatched)" " version_proc_show vmlinux func code"
 	equal "$(grep "^$address " livepatched)" "$(grep "^$address " unpatched)"

@@ -29,7 +29,7 @@ setup_file() {
 	diff <(cut -d ' ' -f 2- "$BATS_TEST_TMPDIR/cases") <(gdb_symbols vmlinux.syms "${addresses[@]}") | sed -n 1,20p
 }
 
-@test "gdb leaves a module's padding, a hole and NULL unnamed (cases 7, 9 and 10)" {
+@test "gdb leaves a module's padding, a hole and NULL unnamed" {
 	read -r _ _ start size < <(grep '^kxt_twin text ' regions)
 	read -r _ _ last last_size < <(tail -n 1 regions)
 	equal "$(gdb_symbols vmlinux.syms "$start+$size-1" "$last+$last_size+0x100000" 0 | xargs)" "none none none"
@@ -44,17 +44,33 @@ setup_file() {
 	same_mmaps mmap2.text mmap2.data
 }
 
-@test "a module's record runs from sysfs's .text to its text's true end (cases 2 and 6)" {
-	while read -r name kind start size; do
-		[[ $kind == text && $name != vmlinux ]] || continue
-		text=$(cat "system/sys/module/$name/sections/.text" 2>/dev/null || echo "$start")
-		printf '%#x %#x %s\n' "$text" $((start + size - text)) "$name"
-	done <regions >"$BATS_TEST_TMPDIR/expected"
-	same "$BATS_TEST_TMPDIR/expected" \
+# The kernel gives a module's code whole pages. A section that the loader fills has no size in the .ko.
+@test "a module's record runs from sysfs's .text to the end of its last code section's page" {
+	page=4096
+	! has_config '[A-Z0-9]*_16K_PAGES' || page=16384
+	! has_config '[A-Z0-9]*_64K_PAGES' || page=65536
+	for name in $(loaded); do
+		live_sections "$name" | sed "s/^/$name /"
+	done | bigawk -v page=$page 'FILENAME == "-" {
+			at = num($4)
+			if ($6 !~ /X/) { if (num($5)) data[at]; next }
+			if ($3 == ".text") text[$1] = at
+			if (at + num($5) > end[$1]) { end[$1] = at + num($5); is_open[$1] = $3 ~ /^\.(plt|stubs|text\.ftrace_trampoline)$/ }
+			next
+		}
+		{
+			from = num($1); to = from + num($2); seen[$3]
+			if (($3 in text && from != text[$3]) || to < end[$3] || (!is_open[$3] && to - end[$3] >= page) || (to != end[$3] && to % page))
+				complain($0 ": its code ends at " hex(end[$3]))
+			for (at in data)
+				if (at + 0 >= from && at + 0 < to)
+					complain($0 " holds data at " hex(at + 0))
+		}
+		END { for (name in end) if (!(name in seen)) complain(name " has no record"); verdict(FNR > 15) }' - \
 		<(perf_mmaps mmap.data | sed -nE 's|.*\[(0x.*)\((.*)\) @ 0\]: x /.*/(.*)\.ko.*|\1 \2 \3|p' | tr - _)
 }
 
-@test "the kernel's record covers its text, and no two records overlap (case 3)" {
+@test "the kernel's record covers its text, and no two records overlap" {
 	read -r _ _ start size < <(grep '^vmlinux text ' regions)
 	contains "$(head -n 1 mmap.text)" "$(printf '[%#x(%#x) @ ' "$start" "$size")"
 	perf_mmaps mmap.data | sed -E 's/[^[]*\[([^(]*)\(([^)]*)\).*/\1 \2/' | bigawk '{ printf "%016x %s\n", num($1), $2 }' | sort |
@@ -67,7 +83,7 @@ setup_file() {
 	contains "$record" "<$(readelf -n "$(ko overlay)" | sed -n 's/.*Build ID: //p')>"
 }
 
-@test "a lookup of a few names, which reads few rows, answers as one in bulk does" {
+@test "names on the command line and on standard input get the same answers" {
 	equal "$(grep -c ' kxt_duplicate+' lookup.quick)" 3
 	cmp lookup.quick lookup.whole
 }

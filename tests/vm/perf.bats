@@ -62,7 +62,7 @@ other_perf() {
 	exact churn during
 }
 
-@test "two modules that take turns at one address (case 21)" {
+@test "two modules that take turns at one address" {
 	comm -12 <(text_of turns.{0,1,3} | sort) <(text_of turns.{b,2} | sort) | grep .
 	exact churn turns
 }

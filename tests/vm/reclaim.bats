@@ -9,28 +9,21 @@ setup_file() {
 	GUEST_QEMU_ARGS="-m 512M" boot reclaim
 }
 
-# gave_back BEFORE AFTER: the kernel's count fell by at least the core's rows.
-gave_back() {
-	local rows
-	rows=$(table symbols before | awk '$5 == "vmlinux"' | wc -c)
-	echo "$(<"kib.$1") KiB, then $(<"kib.$2") KiB, with $rows bytes of rows"
-	((($(<"kib.$1") - $(<"kib.$2")) * 1024 >= rows))
-}
-
 @test "reclaim is told of every symbol that is cached" {
 	contains "$(head -n 1 shrinker)" " cache items $(table symbols before | wc -l) "
 }
 
 @test "the memory is given back, and the small tables don't take it again" {
-	gave_back full dropped
+	gave_back before full dropped
 }
 
 @test "light pressure that goes on is enough" {
-	gave_back refilled pressed
+	gave_back before refilled pressed
 }
 
 @test "the generation stays, when the rows go and when they are made again" {
 	equal "$(title generation polled)" "$(title generation before)"
+	equal "$(title revision polled)" "$(title revision before)"
 	cmp before after
 }
 
@@ -38,6 +31,7 @@ gave_back() {
 	[[ $ARCH == s390x ]] || skip "only s390's rule is put off by a kprobe"
 	run -1 cmp -s <(table symbols unprobed) <(table symbols probed)
 	(($(title generation probed) > $(title generation unprobed)))
+	(($(title revision probed) > $(title revision unprobed)))
 	equal "$(title generation probed.modules)" "$(title generation probed)"
 	kmapx check --from probed
 }

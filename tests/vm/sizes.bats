@@ -46,7 +46,8 @@ codegen_bytes() {
 }
 
 @test "so they do with mitigations=off" {
-	GUEST_CMDLINE=mitigations=off boot snapshot.unmitigated
+	boot unmitigated
+	grep -qw mitigations=off "$OUT/cmdline"
 	meets_target "$OUT/snapshot"
 }
 
@@ -81,11 +82,13 @@ codegen_bytes() {
 	[[ $(score_sizes "$VMLINUX" "$BATS_TEST_TMPDIR/exact") =~ data\ [0-9]+\ [0-9]+\ 0\ 0 ]]
 }
 
-@test "per-CPU variables take their sizes from BTF, or from an unstripped /boot/vmlinux" {
+@test "refining keeps the functions' sizes" {
 	meets_target refined.symbols
-	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || return 0
-	# Debian 11's pahole put no variables into BTF.
-	(($(<btf.sections))) || return 0
+}
+
+@test "per-CPU variables take their sizes from BTF, or from an unstripped /boot/vmlinux" {
+	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || skip "the kernel has no BTF, or lists no variables"
+	(($(<btf.sections))) || skip "its pahole put no variables into BTF"
 	(($(grep -cE ' vmlinux percpu (btf|elf)$' refined.symbols) > 150))
 }
 

@@ -15,14 +15,19 @@ logged_stubs() {
 		$6 == "stub" && $5 == "kxt_spin_a" && num($1) == at { print $4; at += num($2) }' sections events
 }
 
-@test "arm64 names the stubs of a module's init, and ppc64 the ftrace stub of each function" {
-	if [[ $ARCH == arm64 ]]; then
-		contains "$(logged_stubs .init.text.ftrace_trampoline)" ftrace_caller@plt
-		# Within a branch's reach of the core, a module needs no slots.
-		grep -q ' __msecs_to_jiffies@plt kxt_spin_a stub ' snapshot || return 0
-		contains "$(logged_stubs .init.plt)" __msecs_to_jiffies@plt
-		return
-	fi
+@test "arm64 names the ftrace stub of a module's init" {
+	[[ $ARCH == arm64 ]] || skip "this is for arm64"
+	contains "$(logged_stubs .init.text.ftrace_trampoline)" ftrace_caller@plt
+}
+
+@test "and its PLT slots" {
+	[[ $ARCH == arm64 ]] || skip "this is for arm64"
+	grep -q ' __msecs_to_jiffies@plt kxt_spin_a stub ' snapshot || skip "the module lies within a branch's reach of the core"
+	contains "$(logged_stubs .init.plt)" __msecs_to_jiffies@plt
+}
+
+@test "ppc64 names the ftrace stub of each function" {
+	[[ $ARCH == ppc64el ]] || skip "this is for ppc64"
 	# While it is traced, a function branches to its stub. objdump names that from our symbols.
 	objdump -d --no-show-raw-insn -j .text.kxt_spin_a traced.syms |
 		awk '/>:$/ { inside = $2 } $2 == "b" && $4 ~ /@ftrace/ { print inside, $4 }' >"$BATS_TEST_TMPDIR/branches"

@@ -8,34 +8,22 @@ setup_file() {
 	boot tables
 }
 
-loaded() {
-	cut -d ' ' -f 1 system/proc/modules
-}
-
-# sysfs_sections MODULE: "name address".
-sysfs_sections() {
-	(cd "system/sys/module/$1/sections" && grep -r . | tr : ' ')
-}
-
-# live_sections MODULE: "index name address size flags" of what outlasts init.
-# The loader makes code of the sections for stubs, which lld does not mark so.
-live_sections() {
-	elf_sections "$(ko "$1")" | awk -v freed="$(frees_init && echo 1)" 'NR == FNR { at[$1] = $2; next }
-		$2 == ".plt" || $2 == ".text.ftrace_trampoline" { $4 = "AX" }
-		$2 in at && $4 ~ /A/ && !(freed && $2 ~ /^\.init/) { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
-}
-
 # fixture NAME: "size kind basis".
 fixture() {
 	NAME=$1 awk '$4 == ENVIRON["NAME"] && $5 == "kxt_fixture" { print $2, $6, $7 }' symbols
 }
 
+kernel_headers() {
+	if from_source; then
+		echo "$CACHE/source/$KERNEL/source"
+	else
+		echo "$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common"
+	fi
+}
+
 # kallsyms cuts names at this length, and so does an older kernel's own copy of them.
 longest_name() {
-	local headers
-	headers=$(tools_root "$SUITE")/usr/src/linux-headers-${RELEASE%-"$FLAVOUR"}-common
-	! from_source || headers=$CACHE/source/$KERNEL/source
-	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$headers/include/linux/kallsyms.h"
+	awk '$2 == "KSYM_NAME_LEN" { print $3 - 1 }' "$(kernel_headers)/include/linux/kallsyms.h"
 }
 
 @test "at least 15 stock modules are loaded" {
@@ -59,6 +47,17 @@ longest_name() {
 	contains "$(od -An -v -tx1 system/sys/kernel/notes | tr -d ' \n')" "474e5500$(title build_id modules)"
 }
 
+# bats test_tags=amd64
+@test "the title numbers ORC's registers as the kernel's header does" {
+	has_config UNWINDER_ORC || skip "the kernel has no ORC"
+	equal "$(title orc modules | cut -c 1-22)" "$(awk '$1 == "#define" { number[$2] = $3 }
+		END {
+			count = split("UNDEFINED PREV_SP AX DX DI BP SP R10 R13 BP_INDIRECT SP_INDIRECT", names)
+			for (i = 1; i <= count; i++)
+				printf "%02x", number["ORC_REG_" names[i]]
+		}' "$(kernel_headers)/arch/x86/include/asm/orc_types.h")"
+}
+
 @test "base, .text, core size and build-id equal /proc/modules, sysfs and the .ko" {
 	while read -r name _ _ _ _ base _; do
 		dir=system/sys/module/$name
@@ -70,7 +69,7 @@ longest_name() {
 	equal "$(table modules modules | cut -d ' ' -f 7 | sort -u | wc -l)" "$(loaded | wc -l)"
 }
 
-@test "a module's text holds all its code sections and none of its data (case 4)" {
+@test "a module's text holds all its code sections and none of its data" {
 	for name in $(loaded); do
 		live_sections "$name" | bigawk -v name="$name" '
 			NR == FNR { if ($1 == name && $2 != "percpu") { kind[++n] = $2; from[n] = num($3); to[n] = from[n] + num($4) }; next }
@@ -93,14 +92,14 @@ longest_name() {
 		END { verdict(FNR) }' regions modules
 }
 
-@test "regions are sorted and disjoint (case 5)" {
+@test "regions are sorted and disjoint" {
 	table regions regions | bigawk '$2 == "percpu" { next }
 		num($3) < end || !num($4) { complain($0) }
 		{ end = num($3) + num($4) }
 		END { verdict(NR) }'
 }
 
-@test "the sections are sysfs's, less the freed ones, and no smaller than the .ko's (case 8)" {
+@test "the sections are sysfs's, less the freed ones, and no smaller than the .ko's" {
 	for name in $(loaded); do
 		live_sections "$name" | bigawk -v name="$name" '
 			NR == FNR { if ($1 == name && $5 == "gap") size[$2 " " $3] = num($4); next }
@@ -133,7 +132,7 @@ longest_name() {
 	equal "$(head "$BATS_TEST_TMPDIR/missing")" ""
 }
 
-@test "symbols are sorted, lie in a region of their kind and never cross its end (case 9)" {
+@test "symbols are sorted, lie in a region of their kind and never cross its end" {
 	bigawk '/^#/ { next }
 		NR == FNR { if ($2 != "percpu") { n = ++count[$1]; code[$1, n] = $2 == "text"; from[$1, n] = num($3); to[$1, n] = num($3) + num($4) }; next }
 		{ at = num($1) }
@@ -150,25 +149,29 @@ longest_name() {
 		END { verdict(FNR) }' regions symbols
 }
 
-@test "the core's text covers every function from the first to _etext (case 3)" {
+@test "the core's text covers every function from the first to _etext" {
 	read -r _ _ start size < <(grep '^vmlinux text ' regions)
 	equal "$(printf '%016x' $((start + size)))" "$(awk '$3 == "_etext" { print $1 }' system/proc/kallsyms)"
 	bigawk -v start="$start" '$3 ~ /^_s?text$/ { seen++; if (num($1) < num(start)) complain($0) }
 		END { verdict(seen) }' system/proc/kallsyms
 }
 
-@test "well-known core symbols have the right kind" {
-	kind() {
-		awk -v name="$1" '$4 == name && $5 == "vmlinux" { print $6 }' symbols
-	}
+kind() {
+	awk -v name="$1" '$4 == name && $5 == "vmlinux" { print $6 }' symbols
+}
+
+@test "well-known core functions and marks have the right kind" {
 	equal "$(kind schedule) $(kind __start_tty) $(kind _etext) $(kind __sched_text_start) $(kind start_kernel)" \
 		"func func marker marker freed"
-	has_config KALLSYMS_ALL || return 0
+}
+
+@test "so do well-known variables" {
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
 	equal "$(kind jiffies) $(kind init_task) $(kind linux_banner) $(kind runqueues) $(kind __per_cpu_end)" \
 		"object object object percpu marker"
 }
 
-@test "a module with no code, and one with no .text, have regions and no false start (case 6)" {
+@test "a module with no code, and one with no .text, have regions and no false start" {
 	# Where the loader gives every module a section of stubs, it has a base.
 	[[ $ARCH =~ amd64|s390x|riscv64 ]] && base=- || base='0x[0-9a-f]*'
 	grep -q "^kxt_nocode $base - - 0x" modules
@@ -177,7 +180,7 @@ longest_name() {
 	grep -q '^kxt_notext text ' regions
 }
 
-@test "the fixture's data: per-CPU, a label, 128 KiB, an awkward name (cases 7, 10 and 13)" {
+@test "the fixture's data: per-CPU, a label and 128 KiB, or none where the kernel keeps no data symbols" {
 	if ! has_config KALLSYMS_ALL; then
 		equal "$(fixture kxt_array)" ""
 		return
@@ -186,12 +189,15 @@ longest_name() {
 	equal "$(fixture kxt_array)" "0x20000 object elf"
 	equal "$(fixture kxt_label)" "0x0 marker none"
 	equal "$(fixture kxt_labelled)" "0x5 object elf"
-	# The RISC-V toolchain leaves that name out of the file.
-	[[ $ARCH != riscv64 ]] || grep -aq 'kxt odd name' "$(ko kxt_fixture)" || return 0
+}
+
+@test "the fixture's awkward name is escaped" {
+	has_config KALLSYMS_ALL || skip "the kernel keeps no data symbols"
+	[[ $ARCH != riscv64 ]] || grep -aq 'kxt odd name' "$(ko kxt_fixture)" || skip "the toolchain left it out"
 	equal "$(fixture '\043kxt\040odd\040name')" "0x1 object elf"
 }
 
-@test "the fixture's code: long, duplicate, cold and init names (cases 12 and 15)" {
+@test "the fixture's code: long, duplicate, cold and init names" {
 	equal "$(awk '$4 ~ /^kxt_long_/ && $6 != "stub" { print length($4) }' symbols | sort -n | xargs)" \
 		"$(for length in 127 128 255 256 511; do echo $((length < $(longest_name) ? length : $(longest_name))); done | xargs)"
 	equal "$(awk '$4 == "kxt_duplicate" { print $5 }' symbols | sort | xargs)" "kxt_fixture kxt_fixture kxt_twin"
@@ -249,7 +255,7 @@ longest_name() {
 		END { verdict(checked > 100) }' system/proc/kallsyms symbols "$BATS_TEST_TMPDIR/targets"
 }
 
-@test "the module imports nothing that looks a function up (case 24)" {
+@test "the module imports nothing that looks a function up" {
 	imports=$(readelf -sW "$(ko kmapx)" | awk '$7 == "UND" { print $8 }')
 	contains "$imports" seq_read_iter
 	run -1 grep -E 'kprobe|kallsyms_lookup|kallsyms_on_each|symbol_get|ftrace_set' <<<"$imports"
@@ -267,7 +273,11 @@ longest_name() {
 	read -r _ _ core size < <(grep '^vmlinux text ' regions)
 	read -r _ _ own _ < <(grep '^kxt_twin text ' regions)
 	least=11
-	[[ ! ${reach[$ARCH]-} ]] || ((own < core - reach[$ARCH] || own > core + size + reach[$ARCH])) || least=0
+	if [[ ${reach[$ARCH]-} ]] && ((own >= core - reach[$ARCH] && own <= core + size + reach[$ARCH])); then
+		least=1
+		awk 'NR == FNR { small[$1]; next } $6 == "stub" && $5 in small && $4 !~ /^ftrace_/ { found = 1 } END { exit !found }' \
+			"$BATS_TEST_TMPDIR/called" symbols || skip "the modules lie within a branch's reach of the core"
+	fi
 	bigawk -v least=$least 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
 		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {

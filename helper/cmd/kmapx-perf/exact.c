@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Follows loads during a recording, and then rewrites it with exact mappings. */
 #include "exact.h"
 #include "lacking.h"
 #include "output.h"
 #include "perf/cache.h"
 #include "progress.h"
+#include "source.h"
 
 static const char *cache;
 static bool force, no_code;
@@ -42,10 +44,10 @@ void exact_init(struct exact *exact)
 	if (cli_source.from)
 		return;
 	err = kmapx_follower_open(&exact->follower, &error);
-	if (err && !kmapx_live_is_absent(err))
+	if (err && !kmapx_module_is_absent(err))
 		cli_fail(&error);
-	if (exact->follower.map)
-		exact->nr_seen = exact->follower.map->history->events.count;
+	if (exact->follower.log)
+		exact->nr_seen = exact->follower.log->history->events.count;
 	if (no_code)
 		return;
 	if (kmapx_kcore_open(&exact->kcore, &error))
@@ -56,18 +58,18 @@ void exact_init(struct exact *exact)
 
 void exact_deinit(struct exact *exact)
 {
-	if (exact->follower.map)
+	if (exact->follower.log)
 		kmapx_follower_close(&exact->follower);
 	if (exact->captures.kcore)
 		kmapx_kcore_close(&exact->kcore);
 	kmapx_captures_deinit(&exact->captures);
 	kmapx_timeline_deinit(&exact->timeline);
-	kmapx_map_destroy(exact->map);
+	kmapx_snapshot_unref(exact->snap);
 }
 
 int exact_follow(struct exact *exact, struct kmapx_error *error)
 {
-	const struct kmapx_history *history = exact->follower.map->history;
+	const struct kmapx_history *history = exact->follower.log->history;
 	size_t unconfirmed = exact->nr_seen;
 
 	do {
@@ -80,34 +82,34 @@ int exact_follow(struct exact *exact, struct kmapx_error *error)
 		     exact->nr_seen++)
 			if (history->events.at[exact->nr_seen].type <= KMAPX_EVENT_LIVE)
 				kmapx_captures_take(&exact->captures,
-						    history->events.at[exact->nr_seen].map);
+						    history->events.at[exact->nr_seen].snap);
 	} while (unconfirmed < exact->nr_seen);
 	return 0;
 }
 
-static void capture(struct exact *exact, const struct kmapx_map *map)
+static void capture(struct exact *exact, const struct kmapx_snapshot *snap)
 {
 	struct kmapx_error error;
 
-	if (!exact->follower.map)
+	if (!exact->follower.log)
 		return;
-	kmapx_captures_take(&exact->captures, map);
+	kmapx_captures_take(&exact->captures, snap);
 	if (exact_follow(exact, &error))
 		cli_fail(&error);
 }
 
 void exact_capture_loaded(struct exact *exact)
 {
-	const struct kmapx_source source = { .no_refine = true,
-					     .needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) };
+	const struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE,
+					       .needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) };
 	struct kmapx_error error;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 
 	/* Even with no code to copy: what would stop the rewrite should stop the recording. */
-	if (kmapx_source_load(&source, &map, &error))
+	if (kmapx_snapshot_load(&request, &snap, &error))
 		cli_fail(&error);
-	capture(exact, map);
-	kmapx_map_destroy(map);
+	capture(exact, snap);
+	kmapx_snapshot_unref(snap);
 }
 
 /* Returns NULL if the cache has it already, or if it can't be read. */
@@ -119,7 +121,7 @@ static uint8_t *read_core(const struct exact *exact, const struct kmapx_span *co
 	if (!exact->captures.kcore || kmapx_cache_has_code(exact_cache(), &core->mapping.build_id))
 		return NULL;
 	code = cli_need(malloc(core->region.size));
-	if (kmapx_kcore_read_code(&exact->kcore, exact->map, &core->region, code, &error) == 0)
+	if (kmapx_kcore_read_code(&exact->kcore, exact->snap, &core->region, code, &error) == 0)
 		return code;
 	cli_warn("perf annotate will have no code for the core: %s", error.message);
 	free(code);
@@ -133,7 +135,7 @@ static void fill_cache(const struct exact *exact)
 	struct kmapx_error error;
 
 	kmapx_array_for_each(span, &exact->timeline.spans) {
-		const struct kmapx_symfile file = { &exact->map->kernel, span->map, &span->region,
+		const struct kmapx_symfile file = { &exact->snap->kernel, &span->region,
 						    span->mapping.build_id };
 
 		if (span->is_first_use &&
@@ -149,42 +151,50 @@ static void fill_cache(const struct exact *exact)
 
 static void doubt(struct kmapx_error *error)
 {
-	error->hint = "With --force it goes on, and some samples may get a wrong name.";
-	if (!force)
-		cli_fail(error);
-	cli_warn("%s", error->message);
+	if (force) {
+		cli_warn("%s", error->message);
+		return;
+	}
+	cli_report(error);
+	fputs("With --force it goes on, and some samples may get a wrong name.\n", stderr);
+	exit(EXIT_FAILURE);
 }
 
-static void check(const struct kmapx_map *map, const struct kmapx_survey *survey)
+static void check(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
+		  const struct kmapx_summary *summary)
 {
 	struct kmapx_error error;
 
-	if (kmapx_survey_check_kernel(survey, map, &error))
+	if (kmapx_summary_check_kernel(summary, snap, &error))
 		cli_fail(&error);
-	if (kmapx_coverage_check(map, survey, &error)) {
+	if (kmapx_history_check(snap, history, summary, &error)) {
 		doubt(&error);
-	} else if (!map->history && survey->nr_samples) {
+	} else if (!history && summary->nr_samples) {
 		cli_warn(
 			"%s has no history: assuming that no module was replaced during the recording",
-			map->origin);
+			snap->origin);
 	}
 }
 
 void exact_prepare(struct exact *exact, const struct input *input, bool followed)
 {
+	struct kmapx_history *history;
 	struct kmapx_error error;
 
-	exact->map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	capture(exact, exact->map);
-	if (exact->follower.map) {
-		kmapx_follower_hand_over(&exact->follower, exact->map);
-		if (followed && exact->map->history)
-			exact->map->history->until = (struct kmapx_time){ 0 };
+	exact->snap = source_load((struct kmapx_request){
+		.needs = KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	history = exact->snap->history;
+	capture(exact, exact->snap);
+	/* Events are matched to modules by load_id, which only the module's tables have. */
+	if (exact->follower.log && !exact->snap->kernel.bounds_only) {
+		history = exact->follower.log->history;
+		if (followed)
+			history->until = (struct kmapx_time){ 0 };
 	}
-	check(exact->map, &input->survey);
-	if (kmapx_timeline_init(&exact->timeline, exact->map, &input->survey, &error))
+	check(exact->snap, history, &input->summary);
+	if (kmapx_timeline_init(&exact->timeline, exact->snap, history, &input->summary, &error))
 		cli_fail(&error);
-	if (kmapx_coverage_check_repeat(&exact->timeline, &input->survey, &error))
+	if (kmapx_history_check_repeat(&exact->timeline, &input->summary, &error))
 		doubt(&error);
 	fill_cache(exact);
 }

@@ -5,18 +5,18 @@
 
 #include "cli.h"
 #include "input.h"
+#include "kernel/follower.h"
+#include "perf/capture.h"
 #include "perf/rewrite.h"
-#include "source/capture.h"
-#include "source/follower.h"
 
 struct exact {
-	/* follower.map is NULL with --from, or without the module. */
+	/* follower.log is NULL with --from, or without the module. */
 	struct kmapx_follower follower;
 	struct kmapx_kcore kcore;
 	struct kmapx_captures captures;
 	/* The events that have been looked at for code to capture. */
 	size_t nr_seen;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	struct kmapx_timeline timeline;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx-perf inject" makes an exact copy of a recording. */
 #include "commands.h"
 #include "exact.h"
 #include "output.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs the subcommand of kmapx-perf that the command line names. */
 #include "commands.h"
 
 int main(int argc, char **argv)

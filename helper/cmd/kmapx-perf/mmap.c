@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx-perf mmap" writes a record for the text of the core and of each module. */
 #include <stdlib.h>
 
 #include "commands.h"
 #include "lacking.h"
 #include "output.h"
-#include "perf/mmapfile.h"
-#include "source/kofinder.h"
+#include "perf/mmap_file.h"
+#include "source.h"
 
 static const char *path;
 static bool mmap2, text;
@@ -16,25 +17,24 @@ static int run(int argc, char **argv)
 	struct kmapx_mappings mappings;
 	struct kmapx_error error;
 	struct output output;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 
 	output_choose(path);
 	if (!text)
 		output_refuse_terminal();
-	map = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
+							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+						   .features = KMAPX_FEATURE_BIT(KMAPX_PATHS) });
 #ifdef KMAPX_LACKS_LIBKMOD
-	if (map->live || map->root)
+	if (snap->live || snap->root)
 		cli_warn(KMAPX_LACKS_LIBKMOD);
 #endif
-	if (kmapx_ko_locate_all(map))
-		cli_die("out of memory");
-	output_refuse_sources(map);
-	if (kmapx_mappings_init(&mappings, map, &error))
+	if (kmapx_mappings_init(&mappings, snap, &error))
 		cli_fail(&error);
 	if (mappings.nr_unsure)
 		cli_warn(
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
-			map->origin, mappings.nr_unsure);
+			snap->origin, mappings.nr_unsure);
 	output_open(&output);
 	if (text) {
 		FILE *stream = output_stream(&output);
@@ -45,11 +45,11 @@ static int run(int argc, char **argv)
 	} else {
 		output_finish(
 			&output,
-			kmapx_mmap_file_write(&map->kernel, &mappings, mmap2, output.fd, &error),
+			kmapx_mmap_file_write(&snap->kernel, &mappings, mmap2, output.fd, &error),
 			&error);
 	}
 	kmapx_mappings_deinit(&mappings);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx-perf pack" puts an exact recording and its symbol files into a tarball. */
 #include "perf/pack.h"
 #include "commands.h"
 #include "exact.h"
@@ -32,7 +33,7 @@ static int copy_recording(void)
 	int fd = output_scratch();
 
 	input_init(&input, input_path, input_open(input_path));
-	if (!input.survey.is_exact) {
+	if (!input.summary.is_exact) {
 		exact_init(&exact);
 		exact_prepare(&exact, &input, false);
 		job.timeline = &exact.timeline;
@@ -45,12 +46,12 @@ static int copy_recording(void)
 	return fd;
 }
 
-static void warn_of_missing_code(const struct kmapx_survey *survey)
+static void warn_of_missing_code(const struct kmapx_summary *summary)
 {
 	const struct kmapx_build_id *id;
 	size_t count = 0;
 
-	kmapx_array_for_each(id, &survey->kernel_ids)
+	kmapx_array_for_each(id, &summary->kernel_ids)
 		count += kmapx_symfile_is_derived(id) && !kmapx_cache_has_code(exact_cache(), id);
 	if (count)
 		cli_warn("the build-id cache has no code for %zu of the kernel's files", count);
@@ -64,7 +65,7 @@ static int run(int argc, char **argv)
 	struct input copy;
 	struct kmapx_pack pack = { .folder = folder,
 				   .cache = exact_cache(),
-				   .survey = &copy.survey,
+				   .summary = &copy.summary,
 				   .with_code = with_code,
 				   .with_user = with_user };
 
@@ -74,7 +75,7 @@ static int run(int argc, char **argv)
 	pack.fd = copy_recording();
 	input_init(&copy, input_path, pack.fd);
 	if (with_code)
-		warn_of_missing_code(&copy.survey);
+		warn_of_missing_code(&copy.summary);
 	output_open_large(&output);
 	output_finish(&output, kmapx_pack_write(&pack, output.fd, &error), &error);
 	input_deinit(&copy);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells the options of "kmapx-perf record" from those that are meant for perf. */
 #include "perfargs.h"
 
 /* perf record's letters whose value may be the next word, and those whose value can't. */

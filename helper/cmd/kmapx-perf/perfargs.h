@@ -3,8 +3,8 @@
 #ifndef KMAPX_PERFARGS_H
 #define KMAPX_PERFARGS_H
 
-#include "array.h"
 #include "cli.h"
+#include "util/array.h"
 
 struct perf_arguments {
 	/* Without -o, which we give perf ourselves. */

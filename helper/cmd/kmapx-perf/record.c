@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx-perf record" runs perf, passes signals on to it, and makes its recording exact. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,8 +12,8 @@
 #include "exact.h"
 #include "output.h"
 #include "perf/cache.h"
+#include "perf/process.h"
 #include "perfargs.h"
-#include "process.h"
 
 static struct perf_arguments perf;
 /* perf's own recording, for as long as it is the only one. */
@@ -88,7 +89,7 @@ static int run_perf(struct exact *exact, int pipe_fd)
 	sigset_t before;
 	struct pollfd waits[] = {
 		{ hold_signals(&before), POLLIN, 0 },
-		{ exact->follower.map ? exact->follower.lines.stream.fd : -1, POLLIN, 0 },
+		{ exact->follower.log ? exact->follower.lines.stream.fd : -1, POLLIN, 0 },
 	};
 	pid_t pid = start_perf(pipe_fd);
 	int status = 0, err = 0;

@@ -1,95 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Prints one answer of lookup, as text or as JSON. */
 #include <inttypes.h>
 
 #include "answer.h"
 #include "json.h"
 #include "style.h"
 
-static bool is_alias(const struct kmapx_place *place, const struct kmapx_symbol *symbol,
-		     uint64_t address)
+static void print_hint(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
-	return symbol != place->symbol && kmapx_symbol_holds(symbol, address);
-}
+	struct kmapx_symbol before;
 
-static void print_hint(const struct kmapx_map *map, uint64_t address,
-		       const struct kmapx_place *place)
-{
 	style_print(STYLE_BAD, " unknown");
-	if (!place->region)
+	if (!answer->symbol.owner)
 		return;
-	fputs(map->kernel.bounds_only ? " (perhaps in " : " (in ", stdout);
-	style_print_owner(place->region->owner);
-	if (place->nearest) {
-		printf(", 0x%" PRIx64 " after the start of ", address - place->nearest->address);
-		style_print_name(place->nearest->name);
+	fputs(kmapx_snapshot_fallback(snap) ? " (perhaps in " : " (in ", stdout);
+	style_print_owner(answer->symbol.owner);
+	if (kmapx_lookup_before(snap, answer->address, &before)) {
+		printf(", 0x%" PRIx64 " after the start of ", answer->address - before.address);
+		style_print_name(before.name);
 	}
 	putchar(')');
 }
 
-void answer_print_text(const struct kmapx_map *map, uint64_t address,
-		       const struct kmapx_place *place)
+void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
-	const struct kmapx_symbol *symbol = place->symbol, *alias;
+	const struct kmapx_symbol *symbol = &answer->symbol;
 	const char *separator = " aliases=";
+	struct kmapx_symbol alias = { 0 };
 
-	style_print_hex(address, map->kernel.bits / 4);
-	if (!symbol) {
-		print_hint(map, address, place);
+	style_print_hex(answer->address, snap->kernel.bits / 4);
+	if (!symbol->name) {
+		print_hint(snap, answer);
 		putchar('\n');
 		return;
 	}
 	putchar_unlocked(' ');
-	style_print_symbol(symbol, address);
+	style_print_symbol(symbol, answer->address);
 	putchar_unlocked(' ');
-	style_print_owner(kmapx_symbol_owner(map, symbol));
-	style_print_notes(map, symbol);
-	kmapx_array_for_each(alias, &place->aliases) {
-		if (!is_alias(place, alias, address))
-			continue;
+	style_print_owner(symbol->owner);
+	style_print_notes(symbol);
+	for (; !answer->is_by_name && kmapx_alias_next(symbol, answer->address, &alias);
+	     separator = ",") {
 		fputs_unlocked(separator, stdout);
-		style_print_name(alias->name);
-		separator = ",";
+		style_print_name(alias.name);
 	}
 	putchar_unlocked('\n');
 }
 
-static void print_json_name(const char *key, const struct kmapx_symbol *symbol)
+static void print_json_name(const char *key, const char *name)
 {
-	char *plain = symbol ? style_demangled(symbol->name) : NULL;
+	char *plain = name ? style_demangled(name) : NULL;
 
 	fputs(key, stdout);
-	json_print_name(plain || !symbol ? plain : symbol->name, 0);
+	json_print_name(plain ? plain : name, 0);
 	free(plain);
 }
 
-void answer_print_json(const struct kmapx_map *map, const char *query, uint64_t address,
-		       const struct kmapx_place *place)
+void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
-	const struct kmapx_symbol *symbol = place->symbol, *alias;
-	const struct kmapx_owner *owner = symbol	? kmapx_symbol_owner(map, symbol) :
-					  place->region ? place->region->owner :
-							  NULL;
-	const char *separator = "";
+	const struct kmapx_symbol *symbol = &answer->symbol;
+	const struct kmapx_owner *owner = symbol->owner;
+	struct kmapx_symbol other = { 0 };
 
 	fputs("{\"query\":", stdout);
-	json_print_name(query, 0);
-	printf(",\"address\":\"0x%0*" PRIx64 "\",\"owner\":", (int)map->kernel.bits / 4, address);
-	json_print_name(owner ? owner->name : NULL, owner ? kmapx_owner_escape(owner) : 0);
-	print_json_name(",\"name\":", symbol);
-	if (!symbol) {
-		print_json_name(",\"nearest\":", place->nearest);
-		putchar('}');
+	json_print_name(answer->query, 0);
+	printf(",\"address\":\"0x%0*" PRIx64 "\",\"owner\":", (int)snap->kernel.bits / 4,
+	       answer->address);
+	json_print_name(owner ? kmapx_owner_name(owner) : NULL,
+			owner ? kmapx_owner_escape(owner) : 0);
+	print_json_name(",\"name\":", symbol->name);
+	if (!symbol->name) {
+		print_json_name(",\"nearest\":",
+				owner && kmapx_lookup_before(snap, answer->address, &other) ?
+					other.name :
+					NULL);
 		return;
 	}
 	printf(",\"offset\":%" PRIu64 ",\"size\":%" PRIu64 ",\"basis\":\"%s\",\"kind\":",
-	       address - symbol->address, symbol->size, kmapx_map_word_text(map, symbol->basis));
-	json_print_name(kmapx_map_word_text(map, symbol->kind), 0);
+	       answer->address - symbol->address, symbol->size, symbol->basis);
+	json_print_name(symbol->kind, 0);
 	fputs(",\"aliases\":[", stdout);
-	kmapx_array_for_each(alias, &place->aliases) {
-		if (is_alias(place, alias, address)) {
-			print_json_name(separator, alias);
-			separator = ",";
-		}
-	}
-	fputs("]}", stdout);
+	for (const char *separator = ""; kmapx_alias_next(symbol, answer->address, &other);
+	     separator = ",")
+		print_json_name(separator, other.name);
+	putchar(']');
 }

@@ -3,12 +3,19 @@
 #ifndef KMAPX_KMAPX_ANSWER_H
 #define KMAPX_KMAPX_ANSWER_H
 
-#include "places.h"
+#include "kmapx.h"
 
-/* With a NULL place->symbol, the answer is "unknown". */
-void answer_print_text(const struct kmapx_map *map, uint64_t address,
-		       const struct kmapx_place *place);
-void answer_print_json(const struct kmapx_map *map, const char *query, uint64_t address,
-		       const struct kmapx_place *place);
+struct answer {
+	const char *query;
+	uint64_t address;
+	/* Without a name, the answer is "unknown". */
+	struct kmapx_symbol symbol;
+	/* The query was a name, whose aliases only JSON lists. */
+	bool is_by_name;
+};
+
+void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *answer);
+/* It leaves the object open. */
+void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *answer);
 
 #endif

@@ -1,45 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fnmatch.h>
+/* "kmapx breakpoint" words a perf event that watches a variable, if the machine can. */
 #include <inttypes.h>
 
 #include "commands.h"
-#include "machine.h"
+#include "model/machine.h"
 #include "query.h"
+#include "source.h"
 
 static const char *length_text, *offset_text, *access_text = "w";
 
-/* perf takes lengths of 1, 2, 4 and 8. */
-static const struct limits {
-	const char *arch;
-	uint64_t length_max;
-	/* Whether the address must be a multiple of the length, or only stay within a word. */
-	bool aligned, can_watch_reads_alone;
-	/* The kernel refuses to watch its own memory for a single task. */
-	bool only_system_wide;
-} all_limits[] = {
-	{ .arch = "x86_64", .length_max = 8, .aligned = true },
-	{ .arch = "i[3-6]86", .length_max = 4, .aligned = true },
-	{ .arch = "aarch64*",
-	  .length_max = 8,
-	  .can_watch_reads_alone = true,
-	  .only_system_wide = true },
-	{ .arch = "ppc*", .length_max = 8, .can_watch_reads_alone = true },
-	{ .arch = "loongarch64", .length_max = 8, .aligned = true, .can_watch_reads_alone = true },
-};
-
-static const struct limits *find_limits(const struct kmapx_kernel *kernel)
+static const struct kmapx_machine *find_machine(const struct kmapx_kernel *kernel)
 {
-	const char *arch = kernel->arch;
+	const struct kmapx_machine *machine = kmapx_machine_find(kernel->arch);
 	struct kmapx_error error;
 
 	if (kmapx_machine_check_named(kernel, &error))
 		cli_fail(&error);
-	for (size_t i = 0; i < ARRAY_SIZE(all_limits); i++)
-		if (fnmatch(all_limits[i].arch, arch, 0) == 0)
-			return &all_limits[i];
-	if (kmapx_starts_with(arch, "arm"))
-		cli_die("on %s, the kernel lets perf watch no kernel address", arch);
-	cli_die("perf has no hardware breakpoints on %s", arch);
+	if (machine && (machine->watch_rules & KMAPX_WATCH_USER_ONLY))
+		cli_die("on %s, the kernel lets perf watch no kernel address", kernel->arch);
+	if (!machine || !machine->watch_length_max)
+		cli_die("perf has no hardware breakpoints on %s", kernel->arch);
+	return machine;
 }
 
 static uint64_t parse_number(const char *option, const char *text)
@@ -52,89 +33,84 @@ static uint64_t parse_number(const char *option, const char *text)
 	return value;
 }
 
-static const struct kmapx_symbol *find_variable(const struct kmapx_map *map, const char *query)
+static struct kmapx_symbol find_variable(const struct kmapx_snapshot *snap, const char *query)
 {
 	const char *colon = strchr(query, ':'), *name = colon ? colon + 1 : query;
-	const struct kmapx_symbol *symbol;
+	struct kmapx_symbol symbol;
 	struct matches matches = { 0 };
-	struct kmapx_names names;
 
-	if (kmapx_names_init(&names, map))
-		cli_die("out of memory");
-	query_find(&names, query, &matches);
+	query_find(snap, query, &matches);
 	if (!matches.list.count)
 		cli_die("no symbol matches '%s'%s", query,
-			map->kernel.kallsyms_all ?
+			snap->kernel.kallsyms_all ?
 				"" :
 				": this kernel lists no variables (CONFIG_KALLSYMS_ALL)");
 	symbol = matches.list.at[0];
 	for (size_t i = 1; i < matches.list.count; i++)
-		if (matches.list.at[i]->address != symbol->address &&
-		    (strcmp(matches.list.at[i]->name, symbol->name) == 0 ||
-		     strcmp(name, symbol->name) != 0))
+		if (matches.list.at[i].address != symbol.address &&
+		    (strcmp(matches.list.at[i].name, symbol.name) == 0 ||
+		     strcmp(name, symbol.name) != 0))
 			cli_die("'%s' matches several symbols: see 'kmapx lookup', and choose with MODULE:NAME",
 				query);
-	free((void *)matches.list.at);
-	kmapx_names_deinit(&names);
+	free(matches.list.at);
 
-	if (symbol->kind == KMAPX_PERCPU)
+	if (symbol.entry->kind == KMAPX_PERCPU)
 		cli_die("%s is a per-CPU variable: it has another address on each CPU",
-			symbol->name);
-	if (symbol->kind != KMAPX_OBJECT)
-		cli_die("%s is not a variable: its kind is %s", symbol->name,
-			kmapx_map_word_text(map, symbol->kind));
+			symbol.name);
+	if (symbol.entry->kind != KMAPX_OBJECT)
+		cli_die("%s is not a variable: its kind is %s", symbol.name, symbol.kind);
 	return symbol;
 }
 
-static void check_range(const struct kmapx_map *map, const struct kmapx_symbol *symbol,
+static void check_range(const struct kmapx_snapshot *snap, const struct kmapx_symbol *symbol,
 			uint64_t offset, uint64_t length)
 {
-	const struct limits *limits = find_limits(&map->kernel);
-	uint64_t address = symbol->address + offset;
+	const struct kmapx_machine *machine = find_machine(&snap->kernel);
+	uint64_t longest = machine->watch_length_max, address = symbol->address + offset;
 
-	if (!length_text && !kmapx_basis_is_exact(symbol->basis))
+	if (!length_text && !symbol->is_exact)
 		cli_die("the size of %s is only a gap, of %" PRIu64
 			" bytes: give --length, or --vmlinux",
 			symbol->name, symbol->size);
 	if (offset >= symbol->size || length > symbol->size - offset)
 		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes",
 			symbol->name, symbol->size);
-	if (!length || (length & (length - 1)) || length > limits->length_max)
+	if (!length || (length & (length - 1)) || length > longest)
 		cli_die("%s watches a power of two up to %" PRIu64 " bytes, not %" PRIu64
 			": choose a part with --length and --offset",
-			map->kernel.arch, limits->length_max, length);
-	if (limits->aligned ? address % length != 0 :
-			      address % limits->length_max + length > limits->length_max)
+			snap->kernel.arch, longest, length);
+	if (machine->watch_rules & KMAPX_WATCH_ALIGNED ? address % length != 0 :
+							 address % longest + length > longest)
 		cli_die("0x%" PRIx64 " is not aligned for a length of %" PRIu64
 			": give a shorter --length",
 			address, length);
-	if (strcmp(access_text, "r") == 0 && !limits->can_watch_reads_alone)
-		cli_die("%s can't watch reads alone: use --access rw", map->kernel.arch);
-	if (limits->only_system_wide)
+	if (strcmp(access_text, "r") == 0 && !(machine->watch_rules & KMAPX_WATCH_READS_ALONE))
+		cli_die("%s can't watch reads alone: use --access rw", snap->kernel.arch);
+	if (machine->watch_rules & KMAPX_WATCH_SYSTEM_WIDE)
 		cli_warn(
 			"on %s this event needs 'perf record -a': the kernel refuses it for a task",
-			map->kernel.arch);
+			snap->kernel.arch);
 }
 
 static int run(int argc, char **argv)
 {
 	uint64_t offset = parse_number("--offset", offset_text),
 		 length = parse_number("--length", length_text);
-	const struct kmapx_symbol *symbol;
-	struct kmapx_map *map;
+	struct kmapx_symbol symbol;
+	struct kmapx_snapshot *snap;
 
 	if (argc != 1)
 		cli_die_usage("one variable's name is needed");
 	if (strcmp(access_text, "r") != 0 && strcmp(access_text, "w") != 0 &&
 	    strcmp(access_text, "rw") != 0)
 		cli_die_usage("--access takes r, w or rw, not '%s'", access_text);
-	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	symbol = find_variable(map, argv[0]);
+	kmapx_close(source_open(KMAPX_NO_WATCH, &snap));
+	symbol = find_variable(snap, argv[0]);
 	if (!length_text)
-		length = symbol->size - offset;
-	check_range(map, symbol, offset, length);
-	printf("mem:0x%" PRIx64 "/%" PRIu64 ":%s\n", symbol->address + offset, length, access_text);
-	kmapx_map_destroy(map);
+		length = symbol.size - offset;
+	check_range(snap, &symbol, offset, length);
+	printf("mem:0x%" PRIx64 "/%" PRIu64 ":%s\n", symbol.address + offset, length, access_text);
+	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 

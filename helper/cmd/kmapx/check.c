@@ -1,19 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx check" chooses what to look at, and prints the findings. */
 #include <elf.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
 #include "check.h"
 #include "commands.h"
+#include "json.h"
 #include "output.h"
-#include "stream.h"
+#include "source.h"
 #include "style.h"
+#include "util/stream.h"
 
+struct said {
+	enum finding finding;
+	const char *subject;
+	char *text;
+};
+
+static bool json;
 static int status = EXIT_SUCCESS;
+/* JSON waits here, so that a failure leaves no half of a document. */
+static KMAPX_ARRAY(struct said) findings;
+static const char *const words[] = { "ok", "note", "problem" };
 
 void check_say(enum finding finding, const char *subject, const char *format, ...)
 {
-	static const char *const words[] = { "ok     ", "note   ", "problem" };
 	static const char *const colors[] = { STYLE_GOOD, STYLE_GUESS, STYLE_BAD };
 	char text[2048];
 	va_list args;
@@ -21,25 +33,46 @@ void check_say(enum finding finding, const char *subject, const char *format, ..
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	style_print(colors[finding], words[finding]);
-	printf(" %-13s ", subject);
-	kmapx_name_print(stdout, text, KMAPX_ESCAPE_UNPRINTABLE);
-	putchar('\n');
 	if (finding == FINDING_PROBLEM)
 		status = EXIT_FAILURE;
+	if (json) {
+		if (kmapx_array_push(&findings,
+				     ((struct said){ finding, subject, cli_need(strdup(text)) })))
+			cli_die("out of memory");
+		return;
+	}
+	style_print(colors[finding], words[finding]);
+	printf("%*s%-13s ", (int)(sizeof("problem") - strlen(words[finding])), "", subject);
+	kmapx_name_print(stdout, text, KMAPX_ESCAPE_UNPRINTABLE);
+	putchar('\n');
+}
+
+static void print_json(void)
+{
+	printf("{\"ok\":%s,\"findings\":[", status ? "false" : "true");
+	for (size_t i = 0; i < findings.count; i++) {
+		printf("%s\n{\"level\":\"%s\",\"subject\":\"%s\",\"message\":", i ? "," : "",
+		       words[findings.at[i].finding], findings.at[i].subject);
+		json_print_name(findings.at[i].text, 0);
+		putchar('}');
+		free(findings.at[i].text);
+	}
+	puts("\n]}");
+	free(findings.at);
 }
 
 static void check_saved(void)
 {
-	struct kmapx_map *map = cli_load(KMAPX_ALL_TABLES);
+	struct kmapx_snapshot *snap =
+		source_load((struct kmapx_request){ .needs = KMAPX_ALL_TABLES });
 
 	check_say(FINDING_OK, "snapshot", "%s %s: %zu modules, %zu regions, %zu symbols",
-		  map->origin, map->is_counted ? "is whole" : "can be read", map->modules.count,
-		  map->regions.count, map->symbols.count);
-	if (!map->is_counted)
+		  snap->origin, snap->is_counted ? "is whole" : "can be read", snap->modules.count,
+		  snap->regions.count, snap->nr_symbols);
+	if (!snap->is_counted)
 		check_say(FINDING_NOTE, "snapshot",
 			  "it has no count of its rows, so some may be missing unnoticed");
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 }
 
 /* Looking into a pipe would take its first bytes away. */
@@ -73,12 +106,20 @@ static int run(int argc, char **argv)
 		check_saved();
 	else if (!argc)
 		check_machine();
+	if (json)
+		print_json();
 	return status;
 }
+
+static const struct cli_option options[] = {
+	{ "json", 'J', NULL, "print JSON", &json, NULL },
+	{ 0 },
+};
 
 const struct cli_command command_check = {
 	.name = "check",
 	.operands = "[vmlinux.syms | perf.data]...",
 	.purpose = "Say what this machine lacks, or whether a file still fits it.",
+	.options = options,
 	.run = run,
 };

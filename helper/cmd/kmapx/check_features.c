@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What this kernel gives: sizes, types, code and backtraces. Each is tried, not assumed. */
 #include "check.h"
-#include "source/btf.h"
-#include "source/debugging.h"
+#include "kernel/btf.h"
+#include "kernel/kcore.h"
+#include "model/builder.h"
+#include "source.h"
 
 /* How the core's symbols of one kind got their sizes. */
-static void say_sizes(const struct kmapx_map *map, uint8_t kind, const char *what)
+static void say_sizes(const struct kmapx_snapshot *snap, uint8_t kind, const char *what)
 {
 	size_t exact = 0, from_code = 0, gaps = 0;
-	const struct kmapx_symbol *symbol;
+	const struct kmapx_entry *symbol;
 
-	kmapx_array_for_each(symbol, &map->symbols) {
-		if (symbol->owner != 0 || symbol->kind != kind)
+	kmapx_array_for_each(symbol, &kmapx_core(snap)->symtab->entries) {
+		if (symbol->kind != kind)
 			continue;
 		if (kmapx_basis_is_exact(symbol->basis))
 			exact++;
@@ -30,60 +32,51 @@ static void say_sizes(const struct kmapx_map *map, uint8_t kind, const char *wha
 			what, exact, from_code, gaps);
 }
 
-static void check_types(const struct kmapx_map *map)
+/* It needs no tables. */
+static void check_types(void)
 {
-	struct kmapx_extras extras = { 0 };
+	struct kmapx_snapshot *draft = cli_need(kmapx_draft_create());
 	struct kmapx_error error;
 
-	if (kmapx_extras_read_types(&extras, map, &error))
+	if (kmapx_types_read(draft, &error))
 		check_say(FINDING_NOTE, "btf", "none, so no --types: %s", error.message);
 	else
 		check_say(FINDING_OK, "btf", "present, so 'kmapx-elf --types' gives types");
-	kmapx_extras_deinit(&extras);
+	kmapx_snapshot_unref(draft);
 }
 
-/* @kcore is NULL if it is closed. */
-static void check_backtraces(const struct kmapx_map *map, const struct kmapx_kcore *kcore)
+static void check_backtraces(const struct kmapx_snapshot *snap)
 {
-	struct kmapx_extras extras = { 0 };
-	struct kmapx_error error;
-	int err = kmapx_extras_check_unwind(map, &error);
-
-	if (!err)
-		err = kcore ? kmapx_extras_read_unwind(&extras, map, kcore, &error) :
-			      kmapx_fail(&error, EPERM, "they are read from /proc/kcore");
-	if (err)
-		check_say(FINDING_NOTE, "backtraces", "no unwind tables: %s", error.message);
+	if (snap->lacks[KMAPX_UNWIND] || snap->lacks[KMAPX_MEMORY])
+		check_say(FINDING_NOTE, "backtraces", "no unwind tables: %s",
+			  snap->lacks[KMAPX_UNWIND] ? snap->lacks[KMAPX_UNWIND]->message :
+						      "they are read from /proc/kcore");
 	else
 		check_say(FINDING_OK, "backtraces", "'kmapx-elf --unwind' makes tables from %s",
-			  extras.from_orc ? "ORC" : "frame pointers");
-	kmapx_extras_deinit(&extras);
+			  snap->unwinds_by_orc ? "ORC" : "frame pointers");
 }
 
 void check_features(void)
 {
-	struct kmapx_source source = cli_source;
-	struct kmapx_map *map = NULL;
+	const struct kmapx_request request = source_request(
+		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+					.features = KMAPX_FEATURE_BIT(KMAPX_UNWIND) });
+	struct kmapx_snapshot *snap;
 	struct kmapx_error error;
 	struct kmapx_kcore kcore;
-	bool readable = kmapx_kcore_open(&kcore, &error) == 0;
 
-	if (readable)
+	if (kmapx_kcore_open(&kcore, &error) == 0) {
 		check_say(FINDING_OK, "kcore", "readable, so 'kmapx-elf --code' gives code");
-	else
-		check_say(FINDING_NOTE, "kcore", "%s, so no code", error.message);
-
-	/* If the tables can't be read, the check of those says why. */
-	source.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS);
-	if (kmapx_source_load(&source, &map, &error) == 0) {
-		say_sizes(map, KMAPX_FUNC, "functions");
-		say_sizes(map, KMAPX_OBJECT, "variables");
-		check_backtraces(map, readable ? &kcore : NULL);
-	} else {
-		map = cli_need(kmapx_map_create());
-	}
-	check_types(map);
-	kmapx_map_destroy(map);
-	if (readable)
 		kmapx_kcore_close(&kcore);
+	} else {
+		check_say(FINDING_NOTE, "kcore", "%s, so no code", error.message);
+	}
+	/* If the tables can't be read, the check of those says why. */
+	if (kmapx_snapshot_load(&request, &snap, &error) == 0) {
+		say_sizes(snap, KMAPX_FUNC, "functions");
+		say_sizes(snap, KMAPX_OBJECT, "variables");
+		check_backtraces(snap);
+		kmapx_snapshot_unref(snap);
+	}
+	check_types();
 }

@@ -1,47 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether an ELF file of ours, or a recording, fits the kernel. */
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "check.h"
+#include "format/own_elf.h"
 #include "input.h"
-#include "marks.h"
 #include "output.h"
-#include "perf/audit.h"
-#include "source/elffile.h"
+#include "perf/flaws.h"
+#include "source.h"
+#include "util/elf_file.h"
 
 /* The modules table that the file was made from. */
-static struct kmapx_map *read_origin(const char *path)
+static struct kmapx_snapshot *read_origin(const char *path)
 {
-	int fd = memfd_create("kmapx", MFD_CLOEXEC);
+	struct kmapx_bytes table = { 0 };
 	struct kmapx_elf_file file;
 	struct kmapx_error error;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	const Elf_Data *data;
-	char name[32];
 
 	if (kmapx_elf_file_open(&file, path, &error))
 		cli_fail(&error);
 	data = elf_getdata(kmapx_elf_file_section(&file, KMAPX_MODULES_SECTION), NULL);
 	if (!data || !data->d_buf)
 		cli_die("%s was not made by kmapx-elf", path);
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", fd);
-	if (kmapx_write_all(fd, data->d_buf, data->d_size, &error) ||
-	    kmapx_source_load(&(struct kmapx_source){ .from = name }, &map, &error))
-		cli_die("%s: %s", path, error.message);
-	close(fd);
+	table.data.at = data->d_buf;
+	table.data.count = data->d_size;
+	if (kmapx_snapshot_load(&(struct kmapx_request){ .path = path, .bytes = &table }, &snap,
+				&error))
+		cli_fail(&error);
 	kmapx_elf_file_close(&file);
-	return map;
+	return snap;
 }
 
-static void compare_modules(const char *path, const struct kmapx_map *then,
-			    const struct kmapx_map *now)
+static void compare_modules(const char *path, const struct kmapx_snapshot *then,
+			    const struct kmapx_snapshot *now)
 {
 	size_t stale = 0;
 
 	for (size_t i = 0; i < then->modules.count; i++) {
-		if (kmapx_map_has_load(now, then->modules.at[i]))
+		if (kmapx_same_load(now, then->modules.at[i]))
 			continue;
 		check_say(FINDING_PROBLEM, "stale", "%s has %s, which has been unloaded since",
 			  path, then->modules.at[i]->name);
@@ -58,7 +56,9 @@ static void compare_modules(const char *path, const struct kmapx_map *then,
 
 void check_elf(const char *path)
 {
-	struct kmapx_map *then = read_origin(path), *now = cli_load(KMAPX_TABLE_BIT(KMAPX_MODULES));
+	struct kmapx_snapshot *then = read_origin(path);
+	struct kmapx_snapshot *now =
+		source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) });
 	const char *old_boot = then->kernel.boot_id, *boot = now->kernel.boot_id;
 
 	if (!old_boot || !boot)
@@ -68,39 +68,40 @@ void check_elf(const char *path)
 		check_say(FINDING_PROBLEM, "stale",
 			  "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
 			  path, old_boot, boot);
-	else if (then->modules.count && !kmapx_map_lists_modules(now))
+	else if (then->modules.count && !kmapx_lists_modules(now))
 		check_say(FINDING_NOTE, "modules",
 			  "%s is of this boot, but %s lists no modules to hold its own to", path,
 			  now->origin);
-	else if (then->modules.count && kmapx_map_ids_restarted(now, then))
+	else if (then->modules.count && kmapx_load_ids_restarted(now, then))
 		check_say(
 			FINDING_PROBLEM, "unknown",
 			"kmapx has been reloaded since %s was made, so its modules may have been too: make it again with kmapx-elf",
 			path);
 	else
 		compare_modules(path, then, now);
-	kmapx_map_destroy(then);
-	kmapx_map_destroy(now);
+	kmapx_snapshot_unref(then);
+	kmapx_snapshot_unref(now);
 }
 
 /* Returns NULL, having said why, if there is none with the modules of the recording's boot. */
-static struct kmapx_map *load_matching(const struct kmapx_survey *survey)
+static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 {
+	const struct kmapx_request request = source_request(
+		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+					.features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
+	struct kmapx_snapshot *snap = NULL;
 	struct kmapx_error error;
-	struct kmapx_map *map = NULL;
 
-	cli_source.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS);
-	cli_source.with_history = true;
-	if (kmapx_source_load(&cli_source, &map, &error) && cli_source.from)
+	if (kmapx_snapshot_load(&request, &snap, &error) && request.path)
 		cli_fail(&error);
-	output_refuse_sources(map);
-	if (map && kmapx_survey_check_kernel(survey, map, &error) == 0) {
-		if (kmapx_map_lists_modules(map) || !survey->modules.count)
-			return map;
-		kmapx_error_set(&error, "%s lists no modules", map->origin);
+	output_refuse_sources(snap);
+	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0) {
+		if (kmapx_lists_modules(snap) || !summary->modules.count)
+			return snap;
+		kmapx_error_set(&error, "%s lists no modules", snap->origin);
 	}
 	check_say(FINDING_NOTE, "kernel", "only overlaps can be found: %s", error.message);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 	return NULL;
 }
 
@@ -118,27 +119,27 @@ static void say_flaw(const struct kmapx_flaw *flaw)
 
 void check_recording(const char *path)
 {
-	struct kmapx_audit audit;
+	struct kmapx_flaws flaws;
 	struct kmapx_error error;
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	struct input input;
 
 	input_init(&input, path, input_open(path));
-	if (input.survey.is_exact) {
+	if (input.summary.is_exact) {
 		check_say(FINDING_OK, "samples", "%s has been made exact", path);
 		input_deinit(&input);
 		return;
 	}
-	map = load_matching(&input.survey);
-	if (kmapx_audit_run(&audit, &input.recording, &input.survey, map, &error))
+	snap = load_matching(&input.summary);
+	if (kmapx_flaws_find(&flaws, &input.recording, &input.summary, snap, &error))
 		cli_fail(&error);
-	for (size_t i = 0; i < audit.flaws.count; i++)
-		say_flaw(&audit.flaws.at[i]);
-	check_say(audit.nr_samples ? FINDING_PROBLEM : FINDING_OK, "samples",
+	for (size_t i = 0; i < flaws.list.count; i++)
+		say_flaw(&flaws.list.at[i]);
+	check_say(flaws.nr_samples ? FINDING_PROBLEM : FINDING_OK, "samples",
 		  "%" PRIu64 " of %" PRIu64 " kernel samples lie in a flawed part of a map%s",
-		  audit.nr_samples, input.survey.nr_samples,
-		  audit.nr_samples ? ": 'kmapx-perf inject' mends that" : "");
-	free(audit.flaws.at);
-	kmapx_map_destroy(map);
+		  flaws.nr_samples, input.summary.nr_samples,
+		  flaws.nr_samples ? ": 'kmapx-perf inject' mends that" : "");
+	free(flaws.list.at);
+	kmapx_snapshot_unref(snap);
 	input_deinit(&input);
 }

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "lines.h"
-#include "process.h"
-#include "source/host.h"
+#include "kernel/host.h"
+#include "perf/process.h"
+#include "util/lines.h"
 
 struct setting {
 	char text[PATH_MAX];

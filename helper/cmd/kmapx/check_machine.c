@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "source/host.h"
-#include "source/system.h"
+#include "kernel/host.h"
+#include "source.h"
 
 static void check_debugfs(void)
 {
@@ -37,11 +37,11 @@ static void check_policy(void)
 			  "");
 }
 
-static void compare_modules(const struct kmapx_map *ours, const struct kmapx_map *theirs)
+static void compare_modules(const struct kmapx_snapshot *ours, const struct kmapx_snapshot *theirs)
 {
 	for (size_t i = 0; i < theirs->modules.count; i++) {
 		const struct kmapx_owner *their = theirs->modules.at[i],
-					 *our = kmapx_map_module(ours, their->name);
+					 *our = kmapx_module_find(ours, their->name);
 
 		if (their->state == KMAPX_LIVE &&
 		    (!our || (our->has_base && our->base != their->base) ||
@@ -59,64 +59,66 @@ static void compare_modules(const struct kmapx_map *ours, const struct kmapx_map
 }
 
 /* kallsyms cuts a long name short. */
-static bool has_symbol(const struct kmapx_map *ours, const struct kmapx_owner *their_owner,
-		       const struct kmapx_symbol *their)
+static bool has_symbol(const struct kmapx_snapshot *ours, const struct kmapx_symbol *their)
 {
-	const struct kmapx_owner *owner = their->owner ? kmapx_map_module(ours, their_owner->name) :
-							 ours->owners.at[0];
-	struct kmapx_symbol_run run = { 0 };
+	const struct kmapx_owner *owner = kmapx_owner_find(ours, their->owner->type,
+							   their->owner->name);
+	struct kmapx_entry_run run = { 0 };
 
 	if (owner)
-		run = kmapx_map_symbols_in(ours, owner, their->address, 1);
+		run = kmapx_symtab_range(owner->symtab, their->address, 1);
 	for (size_t i = 0; i < run.count; i++)
-		if (kmapx_starts_with(run.at[i].name, their->name))
+		if (kmapx_starts_with(kmapx_entry_name(owner, &run.at[i]), their->name))
 			return true;
 	return false;
 }
 
-static void compare_symbols(const struct kmapx_map *ours, const struct kmapx_map *theirs)
+static void compare_symbols(const struct kmapx_snapshot *ours, const struct kmapx_snapshot *theirs)
 {
-	const struct kmapx_symbol *their, *missing = NULL;
+	struct kmapx_symbol their, missing = { 0 };
 	size_t count = 0;
 
-	kmapx_array_for_each(their, &theirs->symbols) {
-		const struct kmapx_owner *owner = kmapx_symbol_owner(theirs, their);
-
+	for (size_t i = 0; kmapx_symbol_at(theirs, i, &their); i++) {
 		/* kallsyms also lists what a module no longer has, or never had. */
-		if (their->owner &&
-		    (!kmapx_symbol_is_placed(their) || owner->class == KMAPX_OWNER_PSEUDO))
+		if (!kmapx_owner_is_core(their.owner) &&
+		    (!kmapx_entry_is_placed(their.entry) ||
+		     their.owner->type == KMAPX_OWNER_GENERATED))
 			continue;
-		if (!has_symbol(ours, owner, their))
+		if (!has_symbol(ours, &their))
 			missing = their;
 		count++;
 	}
-	if (missing)
+	if (missing.name)
 		check_say(FINDING_PROBLEM, "kallsyms",
 			  "the tables lack %s of %s: if it was just loaded, check again",
-			  missing->name, kmapx_symbol_owner(theirs, missing)->name);
+			  missing.name, missing.owner->name);
 	else
 		check_say(FINDING_OK, "kallsyms", "%zu symbols have the same address", count);
 }
 
+/* The index is left aside, since it is the module that is being checked. */
 static void check_tables(void)
 {
-	const struct kmapx_source source = { .no_refine = true, .needs = KMAPX_ALL_TABLES };
-	struct kmapx_map *ours = NULL, *theirs = cli_need(kmapx_map_create());
+	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE | KMAPX_NO_INDEX,
+					 .needs = KMAPX_ALL_TABLES };
+	struct kmapx_snapshot *ours = NULL, *theirs = NULL;
 	struct kmapx_error error;
+	int err = kmapx_snapshot_load(&request, &ours, &error);
 
-	if (kmapx_source_load(&source, &ours, &error) ||
-	    kmapx_system_read(theirs, &source, &error)) {
+	request.without_module = true;
+	if (!err && kmapx_snapshot_fallback(ours)) {
+		check_say(FINDING_NOTE, "tables", "%s", source_notice(ours));
+	} else if (err || kmapx_snapshot_load(&request, &theirs, &error)) {
 		check_say(FINDING_PROBLEM, "tables", "%s%s%s", error.message,
-			  error.hint ? ". " : "", error.hint ? error.hint : "");
-	} else if (ours->notice) {
-		check_say(FINDING_NOTE, "tables", "%s", ours->notice);
+			  cli_advice(&error) ? ". " : "",
+			  cli_advice(&error) ? cli_advice(&error) : "");
 	} else {
 		check_say(FINDING_OK, "tables", "%s", ours->origin);
 		compare_modules(ours, theirs);
 		compare_symbols(ours, theirs);
 	}
-	kmapx_map_destroy(theirs);
-	kmapx_map_destroy(ours);
+	kmapx_snapshot_unref(theirs);
+	kmapx_snapshot_unref(ours);
 }
 
 void check_machine(void)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The subcommands of kmapx. */
 #ifndef KMAPX_COMMANDS_H
 #define KMAPX_COMMANDS_H
 

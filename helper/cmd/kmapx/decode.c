@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Copies a text, and puts the notes that lib/log/ chooses between its words. */
+/* Copies a text, and puts the notes that log/ chooses between its words. */
 #include "commands.h"
 #include "filter.h"
 #include "output.h"
 #include "query.h"
 #include "remarks.h"
+#include "source.h"
 #include "style.h"
 
 static bool replace;
 static const char *offset_text;
-static struct kmapx_indexes indexes;
+static struct kmapx_source *source;
+static struct kmapx_snapshot *snap;
 
 /* The file in hand. It is read twice over: @ahead to learn from, and @line to print. */
 static struct text {
@@ -21,11 +23,11 @@ static struct text {
 
 static void print_note(const struct kmapx_note *note)
 {
-	const struct kmapx_symbol *symbol = note->symbol;
-	const struct kmapx_owner *owner = kmapx_symbol_owner(indexes.map, symbol);
+	const struct kmapx_symbol *symbol = &note->symbol;
+	const struct kmapx_owner *owner = symbol->owner;
 
 	if (note->mention->frame) {
-		style_print_hex(note->address, indexes.map->kernel.bits / 4);
+		style_print_hex(note->address, snap->kernel.bits / 4);
 		putchar(' ');
 	}
 	if (note->offset > symbol->size) {
@@ -33,12 +35,12 @@ static void print_note(const struct kmapx_note *note)
 		return;
 	}
 	style_print_symbol(symbol, symbol->address + note->offset);
-	if (owner->class != KMAPX_OWNER_VMLINUX) {
-		fputs(owner->class == KMAPX_OWNER_MODULE ? " [" : " ", stdout);
+	if (owner->type != KMAPX_OWNER_CORE) {
+		fputs(owner->type == KMAPX_OWNER_MODULE ? " [" : " ", stdout);
 		style_print_owner(owner);
-		fputs(owner->class == KMAPX_OWNER_MODULE ? "]" : "", stdout);
+		fputs(owner->type == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 	}
-	style_print_notes(indexes.map, symbol);
+	style_print_notes(symbol);
 }
 
 static void copy(char *part, size_t size)
@@ -64,7 +66,7 @@ static size_t copy_up_to(const struct kmapx_mention *mention, bool is_replaced, 
 
 static void learn_line(char *line, size_t size)
 {
-	if (kmapx_log_line_read(&text.ahead, line, size, indexes.map->kernel.bits) ||
+	if (kmapx_log_line_read(&text.ahead, line, size, snap->kernel.bits) ||
 	    kmapx_log_learn(&text.log, &text.ahead))
 		cli_die("out of memory");
 }
@@ -79,10 +81,10 @@ static void print_line(char *line, size_t size)
 		cli_warn(
 			"%s:1: a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes",
 			text.remarks.path);
-	if (kmapx_log_line_read(&text.line, line, size, indexes.map->kernel.bits))
+	if (kmapx_log_line_read(&text.line, line, size, snap->kernel.bits))
 		cli_die("out of memory");
 	verdict = kmapx_log_judge(&text.log, text.line.number);
-	if (kmapx_notes_choose(&text.notes, &indexes, &verdict, &text.line))
+	if (kmapx_notes_choose(&text.notes, snap, &verdict, &text.line))
 		cli_die("out of memory");
 	remarks_make(&text.remarks, &text.line, &verdict, &text.notes);
 
@@ -103,15 +105,26 @@ static void print_line(char *line, size_t size)
 	copy(line + done, size - done);
 }
 
+static void refresh(void)
+{
+	struct kmapx_snapshot *old = kmapx_snapshot_ref(snap);
+
+	if (source_refresh(source, &snap))
+		kmapx_log_renew(&text.log, snap);
+	text.remarks.snap = snap;
+	kmapx_snapshot_unref(old);
+}
+
 static void decode_file(const char *path, const uint64_t *offset)
 {
 	static const struct filter filter = { .preview = learn_line,
 					      .handle = print_line,
-					      .handle_giant = copy };
+					      .handle_giant = copy,
+					      .refresh = refresh };
 
 	text = (struct text){ .remarks = { .path = strcmp(path, "-") == 0 ? "standard input" : path,
-					   .map = indexes.map } };
-	if (kmapx_log_init(&text.log, &indexes, offset))
+					   .snap = snap } };
+	if (kmapx_log_init(&text.log, snap, offset))
 		cli_die("out of memory");
 	filter_lines(path, &filter);
 	kmapx_notes_deinit(&text.notes);
@@ -123,7 +136,6 @@ static void decode_file(const char *path, const uint64_t *offset)
 static int run(int argc, char **argv)
 {
 	uint64_t offset = query_offset(offset_text);
-	struct kmapx_map *map;
 
 	for (int i = 0; i < (argc ? argc : 1); i++) {
 		const char *path = argc ? argv[i] : "-";
@@ -133,13 +145,11 @@ static int run(int argc, char **argv)
 		output_refuse_input(path);
 	}
 	style_has_color();
-	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
-	if (kmapx_indexes_init(&indexes, map))
-		cli_die("out of memory");
+	source = source_open(0, &snap);
 	for (int i = 0; i < (argc ? argc : 1); i++)
 		decode_file(argc ? argv[i] : "-", offset_text ? &offset : NULL);
-	kmapx_indexes_deinit(&indexes);
-	kmapx_map_destroy(map);
+	kmapx_close(source);
+	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Cuts a file or a pipe into lines, in constant memory. */
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "filter.h"
-#include "stream.h"
+#include "util/stream.h"
 
 #define BUFFER_SIZE ((size_t)1 << 20)
 
@@ -76,6 +77,8 @@ static void read_through(const char *path, enum kmapx_packing packing, const str
 		got = kmapx_stream_read(&stream, buffer + kept, BUFFER_SIZE - kept, &error);
 		if (got < 0)
 			cli_fail(&error);
+		if (filter->refresh && (got || kept))
+			filter->refresh();
 		end = buffer + kept + got;
 		*end = '\0';
 		while (in_giant && line < end && !is_between_words(*line))
@@ -114,5 +117,6 @@ void filter_lines(const char *path, const struct filter *filter)
 	if (is_stdin)
 		lseek(STDIN_FILENO, start, SEEK_SET);
 	second.preview = NULL;
+	second.refresh = NULL;
 	read_through(path, KMAPX_COMPRESSED, &second);
 }

@@ -16,6 +16,9 @@ struct filter {
 	 * those that have come. A file may then be compressed.
 	 */
 	void (*preview)(char *line, size_t size);
+	/* If set, it is called when more has come, before anything else. Not for a previewed file.
+	 */
+	void (*refresh)(void);
 	/* If set, it is called before each wait for more. The output is flushed after it. */
 	void (*catch_up)(void);
 };

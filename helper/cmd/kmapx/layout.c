@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "commands.h"
+#include "source.h"
 #include "style.h"
 
 #define BAR_WIDTH 48
@@ -37,27 +38,22 @@ static char mark_of(const struct kmapx_region *region)
 	return region->kind == KMAPX_DATA ? 'd' : 'r';
 }
 
-static bool is_drawn(const struct kmapx_region *region)
-{
-	return region->kind != KMAPX_PERCPU && region->size;
-}
-
-static void print_row(const struct kmapx_map *map, const struct bar *bar, uint64_t start,
+static void print_row(const struct kmapx_snapshot *snap, const struct bar *bar, uint64_t start,
 		      uint64_t size, const char *bound)
 {
 	printf("  |%s| ", bar->cells);
-	style_print_hex(start, map->kernel.bits / 4);
+	style_print_hex(start, snap->kernel.bits / 4);
 	printf(" %#9" PRIx64 "%s ", size, bound);
 }
 
-/* A module's regions or sections, in the map's order, as chains of 1 + their index. */
+/* A module's regions or sections, in the snapshot's order, as chains of 1 + their index. */
 struct chains {
 	size_t *first, *next;
 };
 
-static struct chains chains_create(const struct kmapx_map *map, size_t nr_rows)
+static struct chains chains_create(const struct kmapx_snapshot *snap, size_t nr_rows)
 {
-	return (struct chains){ cli_need(calloc(map->owners.count, sizeof(size_t))),
+	return (struct chains){ cli_need(calloc(snap->owners.count, sizeof(size_t))),
 				cli_need(calloc(nr_rows + 1, sizeof(size_t))) };
 }
 
@@ -73,52 +69,52 @@ static void chains_destroy(struct chains *chains)
 	free(chains->next);
 }
 
-static void draw_region(const struct kmapx_map *map, const struct kmapx_region *region,
+static void draw_region(const struct kmapx_snapshot *snap, const struct kmapx_region *region,
 			const struct chains *sections)
 {
 	style_print_owner(region->owner);
 	putchar(' ');
-	kmapx_name_print(stdout, kmapx_map_word_text(map, region->kind), KMAPX_ESCAPE_TERMINAL);
+	kmapx_name_print(stdout, kmapx_region_kind(region), KMAPX_ESCAPE_TERMINAL);
 	printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
-	       map->kernel.bounds_only ? "~" : "", region->start);
+	       snap->kernel.bounds_only ? "~" : "", region->start);
 	for (size_t link = sections->first[region->owner->index]; link;
 	     link = sections->next[link]) {
-		const struct kmapx_section *section = &map->sections.at[link - 1];
+		const struct kmapx_section *section = &snap->sections.at[link - 1];
 		struct bar bar = empty_bar();
 
 		if (section->start - region->start >= region->size)
 			continue;
 		paint(&bar, section->start - region->start, section->size, region->size, '#');
-		print_row(map, &bar, section->start, section->size,
+		print_row(snap, &bar, section->start, section->size,
 			  kmapx_basis_is_exact(section->basis) ? " " : "~");
 		style_print_name(section->name);
 		putchar('\n');
 	}
 }
 
-static int draw_modules(const struct kmapx_map *map, char **names)
+static int draw_modules(const struct kmapx_snapshot *snap, char **names)
 {
-	struct chains regions = chains_create(map, map->regions.count),
-		      sections = chains_create(map, map->sections.count);
+	struct chains regions = chains_create(snap, snap->regions.count),
+		      sections = chains_create(snap, snap->sections.count);
 	int status = EXIT_SUCCESS;
 
-	for (size_t link = map->regions.count; link; link--)
-		if (is_drawn(&map->regions.at[link - 1]))
-			chains_prepend(&regions, map->regions.at[link - 1].owner, link);
-	for (size_t link = map->sections.count; link; link--)
-		chains_prepend(&sections, map->sections.at[link - 1].owner, link);
+	for (size_t link = snap->regions.count; link; link--)
+		if (kmapx_region_is_placed(&snap->regions.at[link - 1]))
+			chains_prepend(&regions, snap->regions.at[link - 1].owner, link);
+	for (size_t link = snap->sections.count; link; link--)
+		chains_prepend(&sections, snap->sections.at[link - 1].owner, link);
 	for (; *names; names++) {
 		const struct kmapx_owner *module = strcmp(*names, "vmlinux") == 0 ?
-							   map->owners.at[0] :
-							   kmapx_map_module(map, *names);
+							   kmapx_core(snap) :
+							   kmapx_module_find(snap, *names);
 
 		if (!module) {
-			cli_warn("%s has no module called '%s'", map->origin, *names);
+			cli_warn("%s has no module called '%s'", snap->origin, *names);
 			status = EXIT_FAILURE;
 			continue;
 		}
 		for (size_t link = regions.first[module->index]; link; link = regions.next[link])
-			draw_region(map, &map->regions.at[link - 1], &sections);
+			draw_region(snap, &snap->regions.at[link - 1], &sections);
 	}
 	chains_destroy(&regions);
 	chains_destroy(&sections);
@@ -127,22 +123,22 @@ static int draw_modules(const struct kmapx_map *map, char **names)
 
 static bool is_drawn_among_all(const struct kmapx_region *region)
 {
-	return is_drawn(region) && region->owner->class == KMAPX_OWNER_MODULE;
+	return kmapx_region_is_placed(region) && region->owner->type == KMAPX_OWNER_MODULE;
 }
 
-static int draw_all(const struct kmapx_map *map)
+static int draw_all(const struct kmapx_snapshot *snap)
 {
 	struct {
 		struct bar bar;
 		const struct kmapx_region *first;
 		uint64_t size;
-	} *rows = cli_need(calloc(map->owners.count, sizeof(*rows))), *row;
+	} *rows = cli_need(calloc(snap->owners.count, sizeof(*rows))), *row;
 	const struct kmapx_region *region;
 	uint64_t total = 0, offset = 0;
 
-	kmapx_array_for_each(region, &map->regions)
+	kmapx_array_for_each(region, &snap->regions)
 		total += is_drawn_among_all(region) ? region->size : 0;
-	kmapx_array_for_each(region, &map->regions) {
+	kmapx_array_for_each(region, &snap->regions) {
 		if (!is_drawn_among_all(region))
 			continue;
 		row = &rows[region->owner->index];
@@ -155,12 +151,12 @@ static int draw_all(const struct kmapx_map *map)
 		offset += region->size;
 	}
 	puts("Module memory in address order, holes left out: T code, r read-only, d data");
-	kmapx_array_for_each(region, &map->regions) {
+	kmapx_array_for_each(region, &snap->regions) {
 		row = &rows[region->owner->index];
 		if (row->first != region)
 			continue;
-		print_row(map, &row->bar, region->start, row->size,
-			  map->kernel.bounds_only ? "~" : " ");
+		print_row(snap, &row->bar, region->start, row->size,
+			  snap->kernel.bounds_only ? "~" : " ");
 		style_print_owner(region->owner);
 		putchar('\n');
 	}
@@ -170,11 +166,12 @@ static int draw_all(const struct kmapx_map *map)
 
 static int run(int argc, char **argv)
 {
-	struct kmapx_map *map = cli_load(KMAPX_TABLE_BIT(KMAPX_REGIONS) |
-					 (argc ? KMAPX_TABLE_BIT(KMAPX_SECTIONS) : 0));
-	int status = argc ? draw_modules(map, argv) : draw_all(map);
+	unsigned int needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) |
+			     (argc ? KMAPX_TABLE_BIT(KMAPX_SECTIONS) : 0);
+	struct kmapx_snapshot *snap = source_load((struct kmapx_request){ .needs = needs });
+	int status = argc ? draw_modules(snap, argv) : draw_all(snap);
 
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 	return status;
 }
 

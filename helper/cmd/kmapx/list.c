@@ -2,11 +2,12 @@
 /* The commands that print a table: which rows and columns, and in which form. */
 #include <inttypes.h>
 
+#include "columns.h"
 #include "commands.h"
-#include "grid.h"
+#include "format/table.h"
 #include "query.h"
+#include "source.h"
 #include "style.h"
-#include "table/table.h"
 
 static bool json, raw, no_headings, kallsyms;
 static const char *columns, *owners, *kinds, *bases;
@@ -82,8 +83,8 @@ static void choose_rows(struct selection *selection, int argc, char **argv)
 				       cli_split_list(bases), argc ? argv : NULL };
 	struct kmapx_row row;
 
-	for (size_t i = 0; i < kmapx_table_size(selection->map, selection->table); i++) {
-		kmapx_table_row(selection->map, selection->table, i, &row);
+	for (size_t i = 0; i < kmapx_table_size(selection->snap, selection->table); i++) {
+		kmapx_table_row(selection->snap, selection->table, i, &row);
 		if (is_wanted(selection, &row, &filter) && kmapx_array_push(&selection->rows, i))
 			cli_die("out of memory");
 	}
@@ -97,31 +98,32 @@ static void print_raw(const struct selection *selection)
 	struct kmapx_row row;
 
 	if (!no_headings)
-		kmapx_heading_write(stdout, selection->map, selection->table,
+		kmapx_heading_write(stdout, selection->snap, selection->table,
 				    selection->rows.count);
 	for (size_t i = 0; i < selection->rows.count; i++) {
-		kmapx_table_row(selection->map, selection->table, selection->rows.at[i], &row);
-		kmapx_row_write(stdout, selection->map, selection->table, &row);
+		kmapx_table_row(selection->snap, selection->table, selection->rows.at[i], &row);
+		kmapx_row_write(stdout, selection->snap, selection->table, &row);
 	}
 }
 
 static void print_kallsyms(const struct selection *selection)
 {
-	const struct kmapx_map *map = selection->map;
+	const struct kmapx_snapshot *snap = selection->snap;
 
 	for (size_t i = 0; i < selection->rows.count; i++) {
-		const struct kmapx_symbol *symbol = &map->symbols.at[selection->rows.at[i]];
-		const struct kmapx_owner *owner = kmapx_symbol_owner(map, symbol);
-		const char type[] = { symbol->type, '\0' };
+		const struct kmapx_owner *owner;
+		struct kmapx_symbol symbol;
 
-		printf("%0*" PRIx64 " ", (int)map->kernel.bits / 4, symbol->address);
-		kmapx_name_print(stdout, type, KMAPX_ESCAPE_UNPRINTABLE);
+		kmapx_symbol_at(snap, selection->rows.at[i], &symbol);
+		owner = symbol.owner;
+		printf("%0*" PRIx64 " ", (int)snap->kernel.bits / 4, symbol.address);
+		kmapx_name_print(stdout, (char[]){ symbol.type, '\0' }, KMAPX_ESCAPE_UNPRINTABLE);
 		putchar(' ');
-		kmapx_name_print(stdout, symbol->name, KMAPX_ESCAPE_UNPRINTABLE);
-		if (owner->class != KMAPX_OWNER_VMLINUX) {
-			fputs(owner->class == KMAPX_OWNER_MODULE ? "\t[" : "\t", stdout);
+		kmapx_name_print(stdout, symbol.name, KMAPX_ESCAPE_UNPRINTABLE);
+		if (owner->type != KMAPX_OWNER_CORE) {
+			fputs(owner->type == KMAPX_OWNER_MODULE ? "\t[" : "\t", stdout);
 			kmapx_name_print(stdout, owner->name, KMAPX_ESCAPE_UNPRINTABLE);
-			fputs(owner->class == KMAPX_OWNER_MODULE ? "]" : "", stdout);
+			fputs(owner->type == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 		}
 		putchar('\n');
 	}
@@ -145,26 +147,27 @@ static void check_usage(enum kmapx_table table)
 static int list(enum kmapx_table table, int argc, char **argv)
 {
 	struct selection selection = { .table = table };
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	bool none;
 
 	check_usage(table);
 	choose_columns(&selection);
-	selection.map = map = cli_load(KMAPX_TABLE_BIT(table));
+	selection.snap = snap =
+		source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(table) });
 	choose_rows(&selection, argc, argv);
 	if (kallsyms)
 		print_kallsyms(&selection);
 	else if (raw && !columns)
 		print_raw(&selection);
 	else
-		grid_print(&selection,
-			   json ? GRID_JSON :
-			   raw	? GRID_RAW :
-				  GRID_ALIGNED,
-			   !no_headings);
+		columns_print(&selection,
+			      json ? COLUMNS_JSON :
+			      raw  ? COLUMNS_RAW :
+				     COLUMNS_ALIGNED,
+			      !no_headings);
 	none = !selection.rows.count && (argc || owners || kinds || bases);
 	free(selection.rows.at);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 	return none ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

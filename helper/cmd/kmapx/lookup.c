@@ -1,51 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx lookup" tells names from addresses, and answers each in turn. */
 #include "answer.h"
 #include "commands.h"
 #include "filter.h"
-#include "frame.h"
-#include "kaslr.h"
+#include "json.h"
+#include "log/oops_frame.h"
 #include "output.h"
 #include "query.h"
+#include "source.h"
 #include "style.h"
 
-#define FEW_NAMES 8
 #define BLANKS " \t\r\n"
+#define BATCH 32
 
-static bool json;
+static bool json, json_lines;
 static const char *offset_text;
-static struct kmapx_map *map;
-/* Each is made when it is first needed. */
-static struct kmapx_places places;
-static struct kmapx_names names;
+static struct kmapx_source *source;
+static struct kmapx_snapshot *snap;
 static struct matches matches;
-static uint64_t waiting[KMAPX_PLACES_BATCH];
+static uint64_t waiting[BATCH];
 static size_t nr_waiting, nr_answers;
 static int status = EXIT_SUCCESS;
 
-static void answer(const char *query, uint64_t address, const struct kmapx_place *place)
+/* @remaining is how many more answers its query has. */
+static void give(const struct answer *answer, size_t remaining)
 {
-	if (json) {
+	if (json_lines) {
+		answer_print_json(snap, answer);
+		printf(",\"remaining\":%zu}\n", remaining);
+	} else if (json) {
 		fputs(nr_answers++ ? ",\n" : "\n", stdout);
-		answer_print_json(map, query, address, place);
+		answer_print_json(snap, answer);
+		putchar('}');
 	} else {
-		answer_print_text(map, address, place);
+		answer_print_text(snap, answer);
 	}
-	if (!place->symbol)
+	if (!answer->symbol.name)
 		status = EXIT_FAILURE;
 }
 
 /* @query is the last one's: in JSON, which shows it, addresses don't wait. */
 static void answer_addresses(const char *query)
 {
-	struct kmapx_place found[KMAPX_PLACES_BATCH];
+	struct kmapx_symbol found[BATCH];
 
-	if (!nr_waiting)
-		return;
-	if (!places.map && kmapx_places_init(&places, map))
-		cli_die("out of memory");
-	kmapx_places_find_batch(&places, waiting, nr_waiting, found);
+	kmapx_lookup_batch(snap, waiting, nr_waiting, found);
 	for (size_t i = 0; i < nr_waiting; i++)
-		answer(query, waiting[i], &found[i]);
+		give(&(struct answer){ query, waiting[i], found[i], false }, 0);
 	nr_waiting = 0;
 }
 
@@ -54,76 +55,72 @@ static void catch_up(void)
 	answer_addresses(NULL);
 }
 
-static void look_up_address(const char *query, uint64_t address)
-{
-	waiting[nr_waiting++] = address;
-	if (json || nr_waiting == ARRAY_SIZE(waiting))
-		answer_addresses(query);
-}
-
-/* Only JSON lists a name's aliases. */
-static void answer_within(const char *query, uint64_t address, const struct kmapx_symbol *symbol)
-{
-	struct kmapx_place place = { .symbol = symbol };
-
-	catch_up();
-	if (symbol && json)
-		place.aliases = kmapx_map_symbols_in(map, kmapx_symbol_owner(map, symbol),
-						     symbol->address, 1);
-	answer(query, address, &place);
-}
-
-static bool look_up_frame(const char *query)
-{
-	const struct kmapx_symbol *symbol = NULL;
-	struct kmapx_frame frame;
-	size_t length = kmapx_frame_parse(query, &frame);
-	bool found = false;
-
-	while (length && !query[length] && (symbol = kmapx_frame_next(&frame, &names, symbol))) {
-		answer_within(query, symbol->address + frame.offset,
-			      kmapx_frame_is_within(&frame, symbol) ? symbol : NULL);
-		found = true;
-	}
-	return found;
-}
-
 static bool look_up_name(const char *query)
 {
-	if (!names.map && kmapx_names_init(&names, map))
-		cli_die("out of memory");
-	query_find(&names, query, &matches);
-	for (size_t i = 0; i < matches.list.count; i++)
-		answer_within(query, matches.list.at[i]->address, matches.list.at[i]);
-	return matches.list.count || look_up_frame(query);
+	struct kmapx_symbol symbol = { 0 };
+	struct kmapx_oops_frame frame;
+	uint64_t offset = 0;
+	size_t length;
+
+	query_find(snap, query, &matches);
+	length = matches.list.count ? 0 : kmapx_oops_frame_parse(query, &frame);
+	while (length && !query[length] && kmapx_oops_frame_next(&frame, snap, &symbol)) {
+		offset = frame.offset;
+		if (kmapx_array_push(&matches.list, symbol))
+			cli_die("out of memory");
+	}
+	for (size_t i = 0; i < matches.list.count; i++) {
+		struct answer answer = { query, matches.list.at[i].address + offset,
+					 matches.list.at[i], true };
+
+		if (length && !kmapx_oops_frame_is_within(&frame, &answer.symbol))
+			answer.symbol = (struct kmapx_symbol){ 0 };
+		catch_up();
+		give(&answer, matches.list.count - i - 1);
+	}
+	return matches.list.count;
+}
+
+static void refuse(const char *query)
+{
+	bool is_number = kmapx_has_hex_prefix(query);
+
+	status = EXIT_FAILURE;
+	catch_up();
+	if (json_lines) {
+		fputs("{\"query\":", stdout);
+		json_print_name(query, 0);
+		printf(",\"error\":\"%s\",\"remaining\":0}\n",
+		       is_number ? "not an address" : "no symbol matches");
+	} else {
+		fflush(stdout);
+		cli_warn(is_number ? "'%s' is not an address" : "no symbol matches '%s'", query);
+	}
 }
 
 static void look_up(const char *query)
 {
-	uint64_t address;
+	uint64_t *address;
 
 	if (!kmapx_has_hex_prefix(query) && look_up_name(query))
 		return;
-	if (kmapx_parse_hex(query, &address) || kmapx_parse_decimal(query, &address)) {
-		look_up_address(query, address);
-		return;
-	}
-	catch_up();
-	fflush(stdout);
-	cli_warn(kmapx_has_hex_prefix(query) ? "'%s' is not an address" : "no symbol matches '%s'",
-		 query);
-	status = EXIT_FAILURE;
+	address = &waiting[nr_waiting];
+	if (!kmapx_parse_hex(query, address) && !kmapx_parse_decimal(query, address))
+		refuse(query);
+	else if (++nr_waiting == BATCH || json || json_lines)
+		answer_addresses(query);
 }
 
 /* A line has any number of queries. A frame's " [module]" belongs to it. */
 static void look_up_line(char *line, size_t size)
 {
-	struct kmapx_frame frame;
+	struct kmapx_oops_frame frame;
 
 	if (kmapx_starts_with(line, "\xef\xbb\xbf"))
 		line += 3;
 	while (*(line += strspn(line, BLANKS))) {
-		size_t length = kmapx_has_hex_prefix(line) ? 0 : kmapx_frame_parse(line, &frame);
+		size_t length = kmapx_has_hex_prefix(line) ? 0 :
+							     kmapx_oops_frame_parse(line, &frame);
 		char *end = line + length + strcspn(line + length, BLANKS);
 		bool is_last = !*end;
 
@@ -138,53 +135,44 @@ static void refuse_giant(char *part, size_t size)
 	cli_die("standard input has a word of over a megabyte: '%.40s...'", part);
 }
 
-static bool is_plain_name(const char *query)
+static void refresh(void)
 {
-	return *query && !query[kmapx_name_length(query)] && !kmapx_has_hex_prefix(query);
+	if (source)
+		source_refresh(source, &snap);
 }
 
-/* A few names that the module lists can be answered without parsing every other row. */
-static bool load_for_names(int argc, char **argv)
-{
-	bool enough = !json && argc > 0 && argc <= FEW_NAMES;
-
-	for (int i = 0; enough && i < argc; i++)
-		enough = is_plain_name(argv[i]);
-	map = enough ? kmapx_source_load_some(&cli_source, argv) : NULL;
-	enough = map && kmapx_names_init(&names, map) == 0;
-	for (int i = 0; enough && i < argc; i++)
-		enough = kmapx_names_next(&names, argv[i], NULL);
-	if (enough)
-		return true;
-	kmapx_names_deinit(&names);
-	kmapx_map_destroy(map);
-	names = (struct kmapx_names){ 0 };
-	return false;
-}
-
+/* That boot is not the running one, so there is nothing to refresh. */
 static void move_to_other_boot(uint64_t offset)
 {
+	struct kmapx_snapshot *own = snap;
 	struct kmapx_error error;
 
-	if (map->modules.count)
+	if (kmapx_module_at(own, 0))
 		cli_warn("modules move by themselves, so with --offset only the core is named");
-	if (kmapx_kaslr_apply(map, offset, &error))
+	if (kmapx_snapshot_move(own, offset, &snap, &error))
 		cli_fail(&error);
+	kmapx_snapshot_unref(own);
+	kmapx_close(source);
+	source = NULL;
 }
 
 static int run(int argc, char **argv)
 {
 	static const struct filter filter = { .handle = look_up_line,
 					      .handle_giant = refuse_giant,
+					      .refresh = refresh,
 					      .catch_up = catch_up };
 	uint64_t offset = query_offset(offset_text);
 
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
+	if (json && json_lines)
+		cli_die_usage("--json and --json-lines exclude each other");
 	output_refuse_input(argc ? NULL : "-");
 	style_has_color();
-	if (offset || !load_for_names(argc, argv))
-		map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	if (json_lines)
+		setvbuf(stdout, NULL, _IOLBF, 0);
+	source = source_open(argc || offset ? KMAPX_NO_WATCH : 0, &snap);
 	if (offset)
 		move_to_other_boot(offset);
 	if (json)
@@ -196,15 +184,15 @@ static int run(int argc, char **argv)
 	catch_up();
 	if (json)
 		puts("\n]}");
-	free((void *)matches.list.at);
-	kmapx_names_deinit(&names);
-	kmapx_places_deinit(&places);
-	kmapx_map_destroy(map);
+	free(matches.list.at);
+	kmapx_close(source);
+	kmapx_snapshot_unref(snap);
 	return status;
 }
 
 static const struct cli_option options[] = {
 	{ "json", 'J', NULL, "print JSON", &json, NULL },
+	{ "json-lines", 0, NULL, "print a JSON object a line, each at once", &json_lines, NULL },
 	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
 	  &offset_text },
 	{ 0 },

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the symbols that fit a name or a glob. */
 #include <fnmatch.h>
 
-#include "kaslr.h"
+#include "log/kaslr.h"
 #include "query.h"
 #include "style.h"
 
@@ -17,35 +18,65 @@ bool query_fits_owner(const char *pattern, const char *name)
 	return (rest && !*rest) || query_fits(pattern, name);
 }
 
-static void add(struct matches *matches, const struct kmapx_map *map, const char *owner,
-		const struct kmapx_symbol *symbol)
+static void add(struct matches *matches, const char *owner, const struct kmapx_symbol *symbol)
 {
-	if ((!owner || query_fits_owner(owner, kmapx_symbol_owner(map, symbol)->name)) &&
-	    kmapx_array_push(&matches->list, symbol))
+	if ((!owner || query_fits_owner(owner, kmapx_owner_name(symbol->owner))) &&
+	    kmapx_array_push(&matches->list, *symbol))
 		cli_die("out of memory");
 }
 
-static void find_name(const struct kmapx_names *names, const char *owner, const char *name,
-		      struct matches *matches)
+/* fnmatch() is slow, and few names have the pattern's longest plain part in them. */
+static char *longest_plain_part(const char *pattern)
 {
-	const struct kmapx_symbol *symbol = NULL;
+	const char *longest = pattern;
+	size_t most = 0;
 
-	for (int exact = 1; exact >= 0; exact--)
-		while ((symbol = kmapx_names_next(names, name, symbol)))
-			if ((strcmp(symbol->name, name) == 0) == exact)
-				add(matches, names->map, owner, symbol);
-	if (matches->list.count || !(strpbrk(name, "*?[") || (style_demangle && strchr(name, ':'))))
-		return;
-	kmapx_array_for_each(symbol, &names->map->symbols) {
-		char *plain = style_demangled(symbol->name);
-
-		if (query_fits(name, symbol->name) || (plain && query_fits(name, plain)))
-			add(matches, names->map, owner, symbol);
-		free(plain);
+	for (size_t length; *pattern && *pattern != '['; pattern += length ? length : 1) {
+		length = strcspn(pattern, "*?[");
+		if (length > most) {
+			longest = pattern;
+			most = length;
+		}
 	}
+	return cli_need(strndup(longest, most));
 }
 
-void query_find(const struct kmapx_names *names, const char *query, struct matches *matches)
+static bool fits_demangled(const char *glob, const char *name)
+{
+	char *plain = style_demangled(name);
+	bool fits = plain && query_fits(glob, plain);
+
+	free(plain);
+	return fits;
+}
+
+static void find_glob(const struct kmapx_snapshot *snap, const char *owner, const char *glob,
+		      struct matches *matches)
+{
+	char *part = longest_plain_part(glob);
+	struct kmapx_symbol symbol;
+
+	for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++)
+		if ((strstr(symbol.name, part) && query_fits(glob, symbol.name)) ||
+		    (style_demangle && fits_demangled(glob, symbol.name)))
+			add(matches, owner, &symbol);
+	free(part);
+}
+
+static void find_name(const struct kmapx_snapshot *snap, const char *owner, const char *name,
+		      struct matches *matches)
+{
+	struct kmapx_symbol symbol = { 0 };
+
+	for (int exact = 1; exact >= 0; exact--)
+		while (kmapx_find_next(snap, name, &symbol))
+			if ((strcmp(symbol.name, name) == 0) == exact)
+				add(matches, owner, &symbol);
+	if (!matches->list.count && (strpbrk(name, "*?[") || (style_demangle && strchr(name, ':'))))
+		find_glob(snap, owner, name, matches);
+}
+
+void query_find(const struct kmapx_snapshot *snap, const char *query, struct matches *matches)
 {
 	char *copy = cli_need(strdup(query)), *colon;
 
@@ -56,11 +87,11 @@ void query_find(const struct kmapx_names *names, const char *query, struct match
 	colon = strchr(copy, ':');
 	if (colon && colon[1] != ':') {
 		*colon = '\0';
-		find_name(names, copy, colon + 1, matches);
+		find_name(snap, copy, colon + 1, matches);
 		*colon = ':';
 	}
 	if (!matches->list.count)
-		find_name(names, NULL, copy, matches);
+		find_name(snap, NULL, copy, matches);
 	free(copy);
 }
 

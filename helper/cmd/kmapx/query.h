@@ -3,14 +3,14 @@
 #ifndef KMAPX_KMAPX_QUERY_H
 #define KMAPX_KMAPX_QUERY_H
 
-#include "names.h"
+#include "model/snapshot.h"
 
 struct matches {
-	KMAPX_ARRAY(const struct kmapx_symbol *) list;
+	KMAPX_ARRAY(struct kmapx_symbol) list;
 };
 
 /* Replaces @matches: exact names first, then those with a suffix. */
-void query_find(const struct kmapx_names *names, const char *query, struct matches *matches);
+void query_find(const struct kmapx_snapshot *snap, const char *query, struct matches *matches);
 /* Whether @text is @pattern, or fits it as a glob. */
 bool query_fits(const char *pattern, const char *text);
 /* The same, and '-' may stand for '_'. */

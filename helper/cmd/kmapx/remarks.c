@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Words decode's messages on standard error. */
 #include <inttypes.h>
 
 #include "cli.h"
@@ -12,28 +13,28 @@ static const char *regret(const struct remarks *remarks, const struct kmapx_boot
 		       "";
 }
 
-static void tell_assumption(const struct kmapx_map *map)
+static void tell_assumption(const struct kmapx_snapshot *snap)
 {
 	static bool told;
-	const struct kmapx_kernel *kernel = &map->kernel;
-	const struct kmapx_symbol *reference = kmapx_map_reference(map);
+	const struct kmapx_kernel *kernel = &snap->kernel;
+	const struct kmapx_entry *reference = kmapx_core_reference(snap);
 	char place[64] = "";
 
-	if (told || map->live)
+	if (told || snap->live)
 		return;
 	told = true;
 	if (reference)
-		snprintf(place, sizeof(place), ", with %s at 0x%" PRIx64, reference->name,
-			 reference->address);
+		snprintf(place, sizeof(place), ", with %s at 0x%" PRIx64,
+			 kmapx_entry_name(kmapx_core(snap), reference), reference->address);
 	cli_warn("nothing shows which boot the text is from: the names are for %s%s of %s%s",
 		 kernel->boot_id ? "boot " : "the boot", kernel->boot_id ? kernel->boot_id : "",
-		 map->origin, place);
+		 snap->origin, place);
 }
 
 void remarks_make(struct remarks *remarks, const struct kmapx_log_line *line,
 		  const struct kmapx_verdict *verdict, const struct kmapx_notes *notes)
 {
-	const char *path = remarks->path, *origin = remarks->map->origin;
+	const char *path = remarks->path, *origin = remarks->snap->origin;
 	const struct kmapx_boot *boot = verdict->boot;
 
 	if (verdict->trust == KMAPX_CONTRADICTED && !remarks->told_contradiction) {
@@ -75,6 +76,6 @@ void remarks_make(struct remarks *remarks, const struct kmapx_log_line *line,
 	}
 	if (notes->are_assumed) {
 		remarks->assumed_line = line->number;
-		tell_assumption(remarks->map);
+		tell_assumption(remarks->snap);
 	}
 }

@@ -8,7 +8,7 @@
 /* For one file. The rest starts as zeros. */
 struct remarks {
 	const char *path;
-	const struct kmapx_map *map;
+	const struct kmapx_snapshot *snap;
 
 	bool told_contradiction, told_other_build, told_unplaced, told_doubt;
 	uint64_t told_offset;

@@ -1,31 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx save" writes every table and the history as one file. */
 #include "commands.h"
+#include "format/events.h"
+#include "format/table.h"
 #include "output.h"
-#include "table/events.h"
-#include "table/table.h"
+#include "source.h"
 
 static const char *path;
 
 static int run(int argc, char **argv)
 {
-	struct kmapx_map *map;
+	struct kmapx_snapshot *snap;
 	struct output output;
 	FILE *stream;
 
 	if (argc > 1 || (argc && path))
 		cli_die_usage("only one file can be written");
 	output_choose(argc ? argv[0] : path);
-	cli_source.with_history = true;
-	map = cli_load(KMAPX_TABLE_BIT(KMAPX_SYMBOLS));
+	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+						   .features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
 	output_open(&output);
 	stream = output_stream(&output);
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)
-		if (map->tables & KMAPX_TABLE_BIT(table))
-			kmapx_table_write(stream, map, (enum kmapx_table)table);
-	if (map->history)
-		kmapx_history_write(stream, map);
+		if (snap->tables & KMAPX_TABLE_BIT(table))
+			kmapx_table_write(stream, snap, (enum kmapx_table)table);
+	if (snap->history)
+		kmapx_history_write(stream, snap);
 	output_finish_stream(&output, stream);
-	kmapx_map_destroy(map);
+	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 

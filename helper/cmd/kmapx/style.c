@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Prints names and symbols for a person to read. */
 #include <unistd.h>
 
 #include "lacking.h"
@@ -108,10 +109,10 @@ static void print_note(const char *key, const char *word)
 		fputs(STYLE_PLAIN, stdout);
 }
 
-void style_print_notes(const struct kmapx_map *map, const struct kmapx_symbol *symbol)
+void style_print_notes(const struct kmapx_symbol *symbol)
 {
-	if (!kmapx_basis_is_exact(symbol->basis) && symbol->basis != KMAPX_BASIS_NONE)
-		print_note(" inexact=", kmapx_map_word_text(map, symbol->basis));
-	if (!kmapx_symbol_is_placed(symbol))
-		print_note(" kind=", kmapx_map_word_text(map, symbol->kind));
+	if (!symbol->is_exact && symbol->entry->basis != KMAPX_BASIS_NONE)
+		print_note(" inexact=", symbol->basis);
+	if (!kmapx_entry_is_placed(symbol->entry))
+		print_note(" kind=", symbol->kind);
 }

@@ -4,6 +4,7 @@
 #define KMAPX_KMAPX_STYLE_H
 
 #include "cli.h"
+#include "format/escape.h"
 
 #define STYLE_GUESS "\033[33m"
 #define STYLE_GOOD "\033[32m"
@@ -25,6 +26,6 @@ void style_print_hex(uint64_t value, unsigned int digits);
 /* "name+0xOFFSET/0xSIZE" */
 void style_print_symbol(const struct kmapx_symbol *symbol, uint64_t address);
 /* " inexact=BASIS" and " kind=KIND", where they apply. */
-void style_print_notes(const struct kmapx_map *map, const struct kmapx_symbol *symbol);
+void style_print_notes(const struct kmapx_symbol *symbol);
 
 #endif

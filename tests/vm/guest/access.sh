@@ -26,7 +26,7 @@ restrict 2
 attempt check-restricted kmapx check
 attempt restricted kmapx-elf -o restricted.syms
 restrict 0
-umount /sys/kernel/debug
+umount /sys/kernel/debug /sys/kernel/tracing
 attempt unmounted kmapx modules
 mkdir /tmp/debug
 mount -t debugfs none /tmp/debug
@@ -37,6 +37,7 @@ rmmod kmapx
 load kmapx procfs=1
 attempt procfs-only kmapx modules
 mount -t debugfs none /sys/kernel/debug
+mount -t tracefs none /sys/kernel/tracing
 
 # The first read, with another file where kallsyms should be.
 mount --bind /etc/passwd /proc/kallsyms
@@ -55,12 +56,4 @@ for level in 0 1 2; do
 	done
 done
 restrict 0
-
-mount -t securityfs none /sys/kernel/security
-for mode in integrity confidentiality; do
-	echo $mode >/sys/kernel/security/lockdown
-	cat /sys/kernel/security/lockdown >"$mode.mode"
-	for table in modules regions sections symbols snapshot; do
-		head -n 1 "$TABLES/$table"
-	done >"$mode.titles"
-done
+chmod 700 /sys/kernel/debug

@@ -6,7 +6,7 @@ load kmapx procfs=1
 cut -d ' ' -f 1 /proc/uptime >uptime.before
 kmapx watch --count 5 >watch.text &
 kmapx watch --json --count 5 >watch.json &
-await sh -c "[ \$(ls -l /proc/[0-9]*/fd | grep -c kmapx/events) = 2 ]"
+await sh -c "[ \$(ls -l /proc/[0-9]*/fd | grep -c 'kmapx/events$') = 2 ]"
 sleep 1
 load kxt_fixture
 cat /sys/module/kxt_fixture/sections/.init.text >init.address
@@ -28,7 +28,7 @@ kmapx watch --history --json --count 1 >overflow.json
 cat "$TABLES/events" >overflow
 
 load_stock xfs qeth
-grep -Eo '^kernel/(net/(netfilter/xt_|sched/)|crypto/)[^:]*' "/lib/modules/$(uname -r)/modules.dep" | while read -r path; do
+big_grep -Eo '^kernel/(net/(netfilter/xt_|sched/)|crypto/)[^:]*' "/lib/modules/$(uname -r)/modules.dep" | while read -r path; do
 	[ "$(wc -l </proc/modules)" -lt 50 ] || break
 	name=${path##*/}
 	load_stock "${name%%.*}"

@@ -10,6 +10,15 @@ modprobe() {
 	/usr/sbin/modprobe "$@"
 }
 
+# These are many times faster than busybox's, once a file has thousands of lines.
+big_grep() {
+	/usr/bin/grep "$@"
+}
+
+big_awk() {
+	/usr/bin/mawk "$@"
+}
+
 load() {
 	local name="$1"
 	shift
@@ -44,11 +53,11 @@ await() {
 
 # address NAME: from the copy of kallsyms that the script has left in /out.
 address() {
-	awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
+	big_awk -v name="$1" '$3 == name { print $1; exit }' kallsyms
 }
 
 # set_kprobes: at each "NAME+OFFSET" on standard input where the kernel allows one.
-# tracefs must be mounted. They patch the code, and record nothing.
+# They patch the code, and record nothing.
 set_kprobes() {
 	local place
 	while read -r place; do
@@ -56,6 +65,21 @@ set_kprobes() {
 	done
 	echo 0 >/sys/kernel/tracing/tracing_on
 	echo 1 >/sys/kernel/tracing/events/kprobes/enable
+}
+
+vmalloc_kib() {
+	awk '$1 == "VmallocUsed:" { print $2 }' /proc/meminfo
+}
+
+stop_kprobes() {
+	echo 0 >/sys/kernel/tracing/events/kprobes/enable
+	: >/sys/kernel/tracing/kprobe_events
+}
+
+allow_bpf_names() {
+	for switch in /proc/sys/net/core/bpf_jit_enable /proc/sys/net/core/bpf_jit_kallsyms; do
+		[ ! -e $switch ] || echo 1 >$switch
+	done
 }
 
 # save_system DIR: what the kernel itself says, in the shape of a sosreport.

@@ -17,7 +17,7 @@ cat "$TABLES/modules" >after-adrift
 load kxt_stall in_init=1 in_exit=1 &
 await test -e $stall/in_init
 cat "$TABLES/snapshot" >loading
-grep kxt_stall /proc/kallsyms >loading.kallsyms
+big_grep kxt_stall /proc/kallsyms >loading.kallsyms
 echo 0 >$stall/in_init
 wait $!
 cat "$TABLES/snapshot" >live
@@ -41,7 +41,9 @@ rmmod kxt_twin
 echo 2 >/proc/sys/vm/drop_caches
 cat <&3 >held
 exec 3<&-
+vmalloc_kib >kib.closed
 echo 2 >/proc/sys/vm/drop_caches
+vmalloc_kib >kib.dropped
 load kxt_twin
 cat "$TABLES/symbols" >after-reclaim
 
@@ -85,5 +87,5 @@ if [ -e /kmapx/kxt_livepatch.ko ]; then
 	load kxt_livepatch
 	await grep patched /proc/cmdline
 	cat "$TABLES/snapshot" >livepatched
-	grep kxt_livepatch /proc/kallsyms >livepatched.kallsyms
+	big_grep kxt_livepatch /proc/kallsyms >livepatched.kallsyms
 fi

@@ -8,7 +8,6 @@ use_extra perf
 export HOME=/out/home
 mkdir $HOME
 sed s/kxt_spin_c/kxt_spin_a/g /kmapx/kxt_spin_c.ko >/tmp/renamed.ko
-mount -t tracefs none /sys/kernel/tracing
 perf version >perf.version
 
 # names FILE: leaves FILE.names.
@@ -32,7 +31,7 @@ mount -t tmpfs none /tmp/layers
 enter outside b
 perf record -o steady.raw -a -e cpu-clock -F 999 -- sh -ec '. /kmapx/perf-lib.sh; steady'
 cat "$TABLES/snapshot" >steady.kmapx
-grep -i " [tw] " /proc/kallsyms >kallsyms
+big_grep " [TtWw] " /proc/kallsyms >kallsyms
 md5sum steady.raw >steady.md5
 kmapx-perf inject -i steady.raw -o steady.data
 kmapx-perf pack -i steady.data -o steady.tar.gz

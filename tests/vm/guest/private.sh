@@ -2,13 +2,6 @@
 # shellcheck shell=dash
 # Reads the tables while two of the kernel's private layouts are not what kmapx knows.
 
-for flaw in none group group-name other-group list entry entry-name address; do
-	load kmapx
-	load kxt_sections
-	echo $flaw >/sys/module/kxt_sections/parameters/flaw
-	grep kxt_sections "$TABLES/snapshot" >"flaw.$flaw"
-	rmmod kxt_sections kmapx
-done
 load kmapx
 cat "$TABLES/symbols" >real.symbols
 rmmod kmapx
@@ -33,3 +26,13 @@ printf 'ffffffffffff%s\n' '1000 T _sinittext' '2000 T _einittext' '4000 T _stext
 rmmod kmapx
 load kmapx
 cat "$TABLES/snapshot" >init-first
+rmmod kmapx
+
+# That short list stays, so that the first read after each load is quick.
+for flaw in none group group-name other-group list entry entry-name address; do
+	load kmapx
+	load kxt_sections
+	echo $flaw >/sys/module/kxt_sections/parameters/flaw
+	big_grep kxt_sections "$TABLES/snapshot" >"flaw.$flaw"
+	rmmod kxt_sections kmapx
+done

@@ -5,12 +5,7 @@
 
 tracing=/sys/kernel/tracing
 
-vmalloc_kib() {
-	awk '$1 == "VmallocUsed:" { print $2 }' /proc/meminfo
-}
-
-mount -t tracefs none $tracing
-load_stock xfs
+load_stock overlay
 load kmapx
 cat "$TABLES/snapshot" >before
 vmalloc_kib >kib.full
@@ -32,7 +27,7 @@ vmalloc_kib >kib.pressed
 # On s390, a kprobe near a function's end changes what can be told of its size.
 [ "$(uname -m)" = s390x ] || exit 0
 cat "$TABLES/symbols" >unprobed
-awk '$5 == "vmlinux" && $7 == "code" && $4 ~ /^vfs_/ { print $4, $2 }' unprobed | while read -r name size; do
+big_awk '$5 == "vmlinux" && $7 == "code" && $4 ~ /^vfs_/ { print $4, $2 }' unprobed | while read -r name size; do
 	for back in 2 4 6; do
 		echo "$name+$((size - back))"
 	done

@@ -18,8 +18,7 @@ save quiet
 
 # Probes at the start of functions, and on instructions within them. They are functions for
 # sockets, which this guest has none of: under emulation, s390 crashes when it steps a branch.
-mount -t tracefs none $tracing
-awk '$3 == "_etext" { exit } $2 ~ /[Tt]/ && $3 ~ /^(sock|sk|skb)_/ && ++n % 3 == 0 { print $3 "+0\n" $3 "+9\n" $3 "+12" }' kallsyms |
+big_awk '$3 == "_etext" { exit } $2 ~ /[Tt]/ && $3 ~ /^(sock|sk|skb)_/ && ++n % 3 == 0 { print $3 "+0\n" $3 "+9\n" $3 "+12" }' kallsyms |
 	set_kprobes
 cat /sys/kernel/debug/kprobes/list >kprobes
 echo function >$tracing/current_tracer
@@ -27,9 +26,7 @@ cat $tracing/current_tracer >tracer
 save patched
 
 # What only the helpers list.
-for switch in /proc/sys/net/core/bpf_jit_enable /proc/sys/net/core/bpf_jit_kallsyms; do
-	[ ! -e $switch ] || echo 1 >$switch
-done
+allow_bpf_names
 mkfifo /tmp/loaded
 bpfhold >/tmp/loaded &
 read -r bpf_size </tmp/loaded
@@ -38,9 +35,10 @@ echo nop >$tracing/current_tracer
 echo sync_filesystem >$tracing/set_ftrace_filter
 echo function >$tracing/current_tracer
 load kmapx
-grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms || true
-tr '\0' '\n' 2>/dev/null </sys/kernel/btf/vmlinux | grep -cxF .data..percpu >btf.sections || true
+big_grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms || true
+big_grep -szcxF .data..percpu /sys/kernel/btf/vmlinux >btf.sections || true
 kmapx symbols --raw >refined.symbols
 kmapx regions --raw >refined.regions
 kill $!
 echo nop >$tracing/current_tracer
+stop_kprobes

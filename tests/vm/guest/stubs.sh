@@ -7,8 +7,7 @@ load kxt_spin_a
 grep -r . /sys/module/kxt_spin_a/sections | sed 's|.*/||; s/:/ /' >sections
 cat "$TABLES/events" >events
 cat "$TABLES/snapshot" >snapshot
-mount -t tracefs none /sys/kernel/tracing
-sed -n 's/ \[kxt_spin_a\]$//p' /sys/kernel/tracing/available_filter_functions >traceable
+big_awk '$2 == "[kxt_spin_a]" { print $1 }' /sys/kernel/tracing/available_filter_functions >traceable
 echo ':mod:kxt_spin_a' >/sys/kernel/tracing/set_ftrace_filter
 echo function >/sys/kernel/tracing/current_tracer
 kmapx-elf --module kxt_spin_a --code >traced.syms

@@ -26,7 +26,7 @@ kmapx-perf mmap --mmap2 -o mmap2.data
 kmapx-perf mmap --text >mmap.text
 kmapx-perf mmap --mmap2 --text >mmap2.text
 set -- vfs_read kxt_duplicate schedule
-[ "$(grep -c ' runqueues ' symbols)" = 0 ] || set -- "$@" runqueues
+[ "$(big_grep -c ' runqueues ' symbols)" = 0 ] || set -- "$@" runqueues
 kmapx lookup "$@" >lookup.quick
 echo "$@" | kmapx lookup >lookup.whole
 attempt check kmapx check

@@ -9,7 +9,7 @@
 
 # The QEMU of Debian 12 crashes s390x kernels that load and unload modules.
 QEMU_SUITE=trixie
-GUEST_PACKAGES=(busybox-static kmod libc6-dev libelf-dev libdw-dev libkmod-dev
+GUEST_PACKAGES=(busybox-static grep mawk kmod libc6-dev libelf-dev libdw-dev libkmod-dev
 	libbpf-dev libzstd-dev libarchive-dev libmd-dev libiberty-dev zlib1g-dev)
 
 # Sets QEMU (the program and its machine), QEMU_PACKAGE, CONSOLE, VIRTIO and
@@ -65,8 +65,8 @@ guest_fetch() {
 	cached "$KERNEL_DIR/modules.img" disk_image "$KERNEL_DIR/usr/lib/modules"
 }
 
-# Builds the commands and the guest-side test programs for the guest's machine.
-guest_build() {
+# guest_make FOLDER ARGUMENT...: runs make for the guest's machine, in build/vm/FOLDER.
+guest_make() {
 	local triplet
 	triplet=$(arch_triplet "$ARCH")
 	mkdir -p "$TOP/build/vm"
@@ -74,10 +74,9 @@ guest_build() {
 		flock 9
 		quietly tools_run "$GUEST_SUITE" env PKG_CONFIG_SYSROOT_DIR="$USERLAND" \
 			PKG_CONFIG_LIBDIR="$USERLAND/usr/lib/$triplet/pkgconfig:$USERLAND/usr/share/pkgconfig" \
-			make -s -j"$(nproc)" -C "$TOP" O="build/vm/$ARCH" WERROR=1 \
-			CC="$triplet-$(suite_gcc "$GUEST_SUITE") --sysroot=$USERLAND" AR="$triplet-ar" \
-			helper guest-programs
-	) 9>"$TOP/build/vm/$ARCH.lock"
+			make -s -j"$(nproc)" -C "$TOP" O="build/vm/$1" WERROR=1 \
+			CC="$triplet-$(suite_gcc "$GUEST_SUITE") --sysroot=$USERLAND" AR="$triplet-ar" "${@:2}"
+	) 9>"$TOP/build/vm/$1.lock"
 }
 
 # Copies the drivers that init needs to reach the disks, in loading order.
@@ -96,11 +95,13 @@ guest_boot_modules() {
 # guest_initramfs SCRIPT DIR FILE...: makes DIR/initramfs.
 guest_initramfs() {
 	local script=$1 tree=$2/tree
-	mkdir -p "$tree"/{busybox,kmapx/bin,dev,proc,sys,tmp,opt,out,usr,etc,root}
+	mkdir -p "$tree"/{busybox,kmapx/bin,dev,proc,run,sys,tmp,opt,out,usr,etc,root}
 	cp "$USERLAND/bin/busybox" "$tree/busybox"
 	cp "$VM/guest/init" "$tree"
 	cp "$VM"/guest/{lib.sh,alarms} "$BUILD"/{kmod,fixtures}/*.ko "$tree/kmapx"
-	cp "$TOP/build/vm/$ARCH"/{bin,guest}/* "$tree/kmapx/bin"
+	cp "$TOP/build/vm/$ARCH"/{bin,guest,lib}/* "$tree/kmapx/bin"
+	# The guest would spend seconds on copying what only a debugger reads.
+	strip --strip-debug "$tree"/kmapx/*.ko "$tree"/kmapx/bin/*
 	cp "$script" "$tree/kmapx/script"
 	(($# == 2)) || cp -r "${@:3}" "$tree/kmapx"
 	guest_boot_modules "$tree/boot"
@@ -108,7 +109,8 @@ guest_initramfs() {
 }
 
 # guest_boot DIR CONSOLE-LOG
-# The two CPUs share a thread: with one each, QEMU now and then aborts at boot.
+# The two CPUs take turns on one thread, which costs less, unless GUEST_THREADS is "multi".
+# With norandmaps, QEMU need not translate a program again each time that it starts.
 guest_boot() {
 	local dir=$1 root disk disks=() extra
 	root=$(tools_root "$QEMU_SUITE")
@@ -128,7 +130,7 @@ guest_boot() {
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
 		-kernel "${GUEST_KERNEL:-$(kernel_image)}" -initrd "$dir/initramfs" \
-		-append "console=$CONSOLE panic=-1 loglevel=5 log_buf_len=4M ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}" \
+		-append "console=$CONSOLE panic=-1 no_timer_check norandmaps loglevel=5 log_buf_len=4M ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}" \
 		</dev/null 2>"$dir/qemu.log"
 }
 
@@ -141,7 +143,9 @@ guest_run() (
 	mkdir -p "$out"
 	rm -f "$out/verdict"
 	guest_initramfs "$script" "$dir" "${@:3}"
-	guest_boot "$dir" "$out/console.log" || status=$?
+	# Seconds: on the clock, in user space and in the kernel.
+	TIMEFORMAT="$KERNEL ${out##*/} %1R %1U %1S"
+	{ time guest_boot "$dir" "$out/console.log" || status=$?; } 2>>"${GUEST_TIMES:-/dev/null}"
 	tar -xf "$dir/results" -C "$out" --no-same-owner || true
 
 	[[ $status == 0 && -e $out/verdict && $(<"$out/verdict") == pass ]] &&

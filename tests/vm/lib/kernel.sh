@@ -86,15 +86,16 @@ kernel_make() {
 	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" "${TOOLCHAIN[@]}" "${@:2}"
 }
 
-# kernel_build_folder SOURCE NAME: builds a copy, since kbuild writes beside
-# the source and the same source serves every kernel.
+# kernel_build_folder SOURCE NAME [SIBLING]: builds a copy, since kbuild writes beside
+# the source and the same source serves every kernel. SIBLING is a folder that it uses.
 kernel_build_folder() {
 	local copy=$BUILD/$2 stamp
-	stamp=$RELEASE$(cd "$1" && find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+	stamp=$RELEASE$(cd "$1" && find . "${@:3}" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
 	[[ -e $copy/.stamp && $(<"$copy/.stamp") == "$stamp" ]] && return
 	say "building $2 for $RELEASE"
 	mkdir -p "$copy"
 	cp -ru "$1/." "$copy"
+	(($# == 2)) || cp -ru "$3" "$BUILD"
 	quietly kernel_make "$copy" KMAPX_WERROR=1 modules
 	echo "$stamp" >"$copy/.stamp"
 }
@@ -103,6 +104,6 @@ kernel_build() {
 	kernel_fetch
 	mkdir -p "$BUILD"
 	cp "$TOP/dkms.conf" "$BUILD"
-	kernel_build_folder "$TOP/kmod" kmod
+	kernel_build_folder "$TOP/kmod" kmod "$TOP/common"
 	[[ $SET == build ]] || kernel_build_folder "$VM/modules" fixtures
 }

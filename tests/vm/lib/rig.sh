@@ -16,5 +16,5 @@ rig_prepare() {
 	kernel_select "$1"
 	kernel_build
 	guest_fetch
-	guest_build
+	guest_make "$ARCH" helper guest-programs
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the test modules use to plant symbols. */
 #ifndef KXT_FIXTURE_H
 #define KXT_FIXTURE_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* A module with no code at all. */
 #include <linux/module.h>
 
 static __used const struct kxt_nocode {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* A module that has code, but no .text section. */
 #include <linux/module.h>
 
 /* Linux 7.3 can't link a module that adds nothing to its BTF. */

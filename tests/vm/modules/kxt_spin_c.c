@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* A spinning module that is larger than the other two. */
 #define SPIN(name) kxt_c_##name
 #include "spin.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* A module with a function whose name another module has too. */
 #include <linux/module.h>
 
 #include "fixture.h"

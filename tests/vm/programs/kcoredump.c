@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bytes.h"
-#include "source/kcore.h"
-#include "text.h"
+#include "kernel/kcore.h"
+#include "util/bytes.h"
+#include "util/text.h"
 
 int main(int argc, char **argv)
 {

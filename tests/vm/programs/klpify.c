@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "source/elffile.h"
+#include "util/elf_file.h"
 
 #define SHF_RELA_LIVEPATCH 0x00100000
 #define SHN_LIVEPATCH 0xff20

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The types and library calls that common/ may use, in the kernel and in user space. */
+#ifndef KMAPX_PORTABLE_H
+#define KMAPX_PORTABLE_H
+
+#ifdef __KERNEL__
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/types.h>
+#else
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+
+/* glibc has it, and musl does not. */
+#ifndef __always_inline
+#define __always_inline inline
+#endif
+#endif
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads the kernel or the file that the common options name, and says what it lacks. */
+#ifndef KMAPX_CMD_SOURCE_H
+#define KMAPX_CMD_SOURCE_H
+
+#include "load.h"
+
+/* Adds the options to @request. */
+struct kmapx_request source_request(struct kmapx_request request);
+/* What is lost, for a snapshot that lacks the module's tables. It lasts until the next call. */
+const char *source_notice(const struct kmapx_snapshot *snap);
+
+/* The rest exit on failure. This one is for what the public interface doesn't offer. */
+struct kmapx_snapshot *source_load(struct kmapx_request request);
+
+/* Sets *@snap. A command that asks only once says KMAPX_NO_WATCH in @flags. */
+struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
+/* Returns whether it has replaced *@snap. */
+bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
+
+#endif

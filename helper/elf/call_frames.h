@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* .debug_frame, from x86-64's unwind rows. */
+#ifndef KMAPX_ELF_CALL_FRAMES_H
+#define KMAPX_ELF_CALL_FRAMES_H
+
+#include "elf/image.h"
+
+/* It sets the entry point too. */
+void kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap);
+
+#endif

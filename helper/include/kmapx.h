@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * libkmapx tells what lies at a Linux kernel address, and where it ends. See libkmapx(3).
+ *
+ * A source is the running kernel or a saved file. A snapshot is what a source held at one instant.
+ * It never changes, and every owner, region and string that it gives out lives as long as it does.
+ * Any call may be made from any thread. The library never prints or exits.
+ *
+ * Only struct kmapx_options will ever grow. Later releases add functions, causes and words.
+ */
+#ifndef KMAPX_H
+#define KMAPX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct kmapx_source;
+struct kmapx_snapshot;
+/* Whose memory it is: the core's, one load of a module's, or generated code's. */
+struct kmapx_owner;
+/* One range of an owner's memory. */
+struct kmapx_region;
+
+/* Errors */
+
+/* What went wrong, where a program might advise its user. Take one that is new for _OTHER. */
+enum kmapx_cause {
+	KMAPX_CAUSE_OTHER,
+	/* The kmapx module is not loaded. */
+	KMAPX_CAUSE_NO_MODULE,
+	/* It is, but debugfs is not mounted. */
+	KMAPX_CAUSE_NO_DEBUGFS,
+	KMAPX_CAUSE_NOT_ROOT,
+	KMAPX_CAUSE_NO_CAP_SYSLOG,
+	/* kernel.kptr_restrict hides addresses from everyone. */
+	KMAPX_CAUSE_KPTR_RESTRICT,
+	/* The kernel gave zeros for addresses, now or when the file was saved. */
+	KMAPX_CAUSE_ZERO_ADDRESSES,
+	KMAPX_CAUSE_KERNEL_TOO_NEW,
+	KMAPX_CAUSE_MODULE_TOO_OLD,
+	/* Other processes hold too many of the module's files open. */
+	KMAPX_CAUSE_MODULE_BUSY,
+	/* The file was made from /proc and /sys, not from the module's tables. */
+	KMAPX_CAUSE_SAVED_WITHOUT_MODULE,
+	KMAPX_CAUSE_MISSING_TABLE,
+	KMAPX_CAUSE_MIXED_GENERATIONS,
+	/* A bad line has a no-break space in it. */
+	KMAPX_CAUSE_NO_BREAK_SPACE,
+	KMAPX_CAUSE_NO_ARCH,
+	KMAPX_CAUSE_DEBUGINFOD,
+};
+
+/* A call that can fail returns a negative errno, and fills this in unless it is given NULL. */
+struct kmapx_error {
+	enum kmapx_cause cause;
+	/* In English, with the file and line. It may quote any bytes from them. */
+	char message[1024];
+};
+
+/* Sources */
+
+enum kmapx_flag {
+	/* Look for no vmlinux, .ko, BTF or BPF program. */
+	KMAPX_NO_REFINE = 1 << 0,
+	/* If no vmlinux is found, fetch one from the servers in $DEBUGINFOD_URLS. */
+	KMAPX_DEBUGINFOD = 1 << 1,
+	/* Neither use nor write the index in /run/kmapx. */
+	KMAPX_NO_INDEX = 1 << 2,
+	/* For a program that asks once: open nothing to hear of changes with. */
+	KMAPX_NO_WATCH = 1 << 3,
+};
+
+/* Set @size to sizeof(struct kmapx_options), and what is not wanted to zero. */
+struct kmapx_options {
+	size_t size;
+	uint64_t flags;
+	/* The machine, as "uname -m" names it, of a saved file that doesn't say. */
+	const char *arch;
+	/* Take the core's sizes from this file, which must have the kernel's build-id. */
+	const char *vmlinux;
+};
+
+/*
+ * Opens @path, or with NULL the running kernel, and reads its first snapshot. @path is a saved
+ * file, a list such as kallsyms, a folder or an archive, or "-" for standard input. @options may
+ * be NULL. Returns 0, or a negative errno: -EINVAL for a bad file or an unknown option.
+ */
+int kmapx_open(const char *path, const struct kmapx_options *options, struct kmapx_source **source,
+	       struct kmapx_error *error);
+/* Snapshots outlive their source. No other thread may be using @source, which may be NULL. */
+void kmapx_close(struct kmapx_source *source);
+/* A new reference to the last snapshot that was read. It never waits for a refresh. */
+struct kmapx_snapshot *kmapx_latest(struct kmapx_source *source);
+
+/* Staying fresh */
+
+/* Whether the kernel may have changed since @snapshot, one of @source's. A file never does. */
+bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *snapshot);
+/*
+ * If *@snapshot is stale, or NULL, gives up that reference and stores a new one. With the module,
+ * that shares the symbols of every owner that has not changed. Returns 1 if so, 0 if it was fresh,
+ * or a negative errno. After an error *@snapshot is as it was, and stale.
+ */
+int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snapshot,
+		  struct kmapx_error *error);
+/*
+ * A descriptor for epoll or poll, which becomes readable when it is time to call kmapx_refresh().
+ * Call that once before the first wait, too. Don't read or close the descriptor. Returns -ENOTSUP
+ * for a file, and with KMAPX_NO_WATCH.
+ */
+int kmapx_fd(const struct kmapx_source *source);
+
+/* Snapshots */
+
+/* Returns @snapshot. */
+struct kmapx_snapshot *kmapx_snapshot_ref(struct kmapx_snapshot *snapshot);
+/* The last reference frees it. NULL is ignored. */
+void kmapx_snapshot_unref(struct kmapx_snapshot *snapshot);
+
+/* Each is NULL if the source doesn't say. */
+const char *kmapx_snapshot_arch(const struct kmapx_snapshot *snapshot);
+const char *kmapx_snapshot_release(const struct kmapx_snapshot *snapshot);
+const char *kmapx_snapshot_boot_id(const struct kmapx_snapshot *snapshot);
+/* NULL if it has the module's tables. Otherwise why not: its regions are then upper bounds. */
+const struct kmapx_error *kmapx_snapshot_fallback(const struct kmapx_snapshot *snapshot);
+
+/* Symbols */
+
+struct kmapx_symbol {
+	uint64_t address, size;
+	/* Any bytes but NUL: escape them for a terminal. */
+	const char *name;
+	const struct kmapx_owner *owner;
+	/* The words of kmapx(5), such as "func", and where @size comes from, such as "elf". */
+	const char *kind, *basis;
+	/* The library's own. */
+	const struct kmapx_entry *entry;
+	/* kallsyms's letter. */
+	char type;
+	/* Whether @basis is one that is never wrong. */
+	bool is_exact;
+};
+
+/*
+ * Finds the symbol that holds @address. In a hole or in padding it returns false, and clears
+ * @symbol but for its owner, which is NULL unless one has memory there.
+ */
+bool kmapx_lookup(const struct kmapx_snapshot *snapshot, uint64_t address,
+		  struct kmapx_symbol *symbol);
+/* The same for @count addresses and as many symbols, and faster. Returns how many have a name. */
+size_t kmapx_lookup_batch(const struct kmapx_snapshot *snapshot, const uint64_t *addresses,
+			  size_t count, struct kmapx_symbol *symbols);
+/* The last symbol at or before @address in its region: a hint, since it need not hold it. */
+bool kmapx_lookup_before(const struct kmapx_snapshot *snapshot, uint64_t address,
+			 struct kmapx_symbol *symbol);
+
+/* Each of the next two replaces its last argument, which starts as all zeros, until it is false. */
+
+/* The symbols called @name, and those with a suffix after it, such as ".cold" or ".isra.0". */
+bool kmapx_find_next(const struct kmapx_snapshot *snapshot, const char *name,
+		     struct kmapx_symbol *symbol);
+/* The other symbols that start where @symbol does, and hold @address too. */
+bool kmapx_alias_next(const struct kmapx_symbol *symbol, uint64_t address,
+		      struct kmapx_symbol *alias);
+
+/* Walking. Each counts from 0, and gives NULL or false past the end. */
+
+/* By owner, and within one by address. */
+bool kmapx_symbol_at(const struct kmapx_snapshot *snapshot, size_t index,
+		     struct kmapx_symbol *symbol);
+const struct kmapx_owner *kmapx_module_at(const struct kmapx_snapshot *snapshot, size_t index);
+/* By address. */
+const struct kmapx_region *kmapx_region_at(const struct kmapx_snapshot *snapshot, size_t index);
+
+/* Owners */
+
+enum kmapx_owner_type {
+	KMAPX_OWNER_CORE,
+	KMAPX_OWNER_MODULE,
+	/* BPF programs, trampolines or kprobes' pages. */
+	KMAPX_OWNER_GENERATED,
+};
+
+enum kmapx_owner_type kmapx_owner_type(const struct kmapx_owner *owner);
+/* "vmlinux", a module's name, or one such as "[bpf]". */
+const char *kmapx_owner_name(const struct kmapx_owner *owner);
+/* Sets *@bytes to the core's or a module's build-id. Returns its length, or 0 if it is unknown. */
+size_t kmapx_owner_build_id(const struct kmapx_owner *owner, const uint8_t **bytes);
+
+/* The columns of kmapx(5)'s modules. Where that has "-", and for other owners, a number is this. */
+#define KMAPX_UNKNOWN UINT64_MAX
+
+/* "loading", "live" or "unloading"; NULL for another owner. */
+const char *kmapx_module_state(const struct kmapx_owner *module);
+uint64_t kmapx_module_base(const struct kmapx_owner *module);
+uint64_t kmapx_module_text_start(const struct kmapx_owner *module);
+uint64_t kmapx_module_text_size(const struct kmapx_owner *module);
+uint64_t kmapx_module_core_size(const struct kmapx_owner *module);
+uint64_t kmapx_module_load_id(const struct kmapx_owner *module);
+
+/* Regions */
+
+const struct kmapx_owner *kmapx_region_owner(const struct kmapx_region *region);
+/* A word of kmapx(5), such as "text". A "percpu" one's start is no address. */
+const char *kmapx_region_kind(const struct kmapx_region *region);
+uint64_t kmapx_region_start(const struct kmapx_region *region);
+uint64_t kmapx_region_size(const struct kmapx_region *region);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Keeps the module's events file open, and reads on from where it stopped. */
+#include "kernel/follower.h"
+#include "format/events.h"
+#include "model/builder.h"
+
+int kmapx_follower_open(struct kmapx_follower *follower, struct kmapx_error *error)
+{
+	struct kmapx_title title;
+	int err = kmapx_module_file_open(kmapx_events_schema.name, &follower->lines, error);
+
+	if (err)
+		return err;
+	follower->log = kmapx_draft_create();
+	err = follower->log ? kmapx_title_read(&follower->lines, &title, error) :
+			      kmapx_fail_memory(error);
+	if (!err)
+		err = kmapx_history_read(follower->log, &title, &follower->lines, error);
+	if (err)
+		kmapx_follower_close(follower);
+	return err;
+}
+
+void kmapx_follower_close(struct kmapx_follower *follower)
+{
+	kmapx_lines_close(&follower->lines);
+	kmapx_snapshot_unref(follower->log);
+	follower->log = NULL;
+}
+
+int kmapx_follower_read(struct kmapx_follower *follower, struct kmapx_error *error)
+{
+	kmapx_lines_resume(&follower->lines);
+	return kmapx_history_read_events(follower->log, &follower->lines, SIZE_MAX, error);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The module's symbols, parsed and indexed once and kept in /run/kmapx for the next process to
+ * map. Only root uses it. It is a cache: whatever goes wrong, the tables are read instead.
+ */
+#ifndef KMAPX_KERNEL_INDEX_H
+#define KMAPX_KERNEL_INDEX_H
+
+#include "model/snapshot.h"
+
+/* The second is for KMAPX_NO_REFINE. */
+#define KMAPX_INDEX "index"
+#define KMAPX_INDEX_UNREFINED "index.unrefined"
+
+struct kmapx_index {
+	const char *name;
+	/* A hash of all that its sizes depend on: the boot, and the files that they came from. */
+	uint64_t key;
+	/* The vmlinux that they came from; all zeros if there was none. */
+	struct kmapx_file_id vmlinux;
+};
+
+/* Appends the symtabs that the index has, if it has the same key, and sets ->vmlinux. */
+void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs);
+/* Replaces it with the symtabs of @snap. A process that has it mapped keeps the old one. */
+void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap);
+void kmapx_index_remove_all(void);
+
+#endif

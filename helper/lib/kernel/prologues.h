@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Unwind rows for an x86-64 kernel that has frame pointers and no ORC tables. */
+#ifndef KMAPX_KERNEL_PROLOGUES_H
+#define KMAPX_KERNEL_PROLOGUES_H
+
+#include "kernel/orc.h"
+#include "model/snapshot.h"
+
+/*
+ * Appends the rows for @region's functions, whose code is @bytes. Returns -ENODATA, having
+ * appended none, if it is the core's and was compiled without frame pointers; or -ENOMEM.
+ */
+int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *region,
+			const uint8_t *bytes);
+
+#endif

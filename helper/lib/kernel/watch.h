@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * One descriptor that wakes when the kernel may have changed. The module's own "events" file would
+ * do for modules, but while that is open kmapx can't be unloaded, and it may not be there at all.
+ */
+#ifndef KMAPX_KERNEL_WATCH_H
+#define KMAPX_KERNEL_WATCH_H
+
+#include <time.h>
+
+#include "kernel/code_changes.h"
+
+/* How old a snapshot may get where something about it can't be heard of. */
+#define KMAPX_WATCH_PERIOD_S 1
+
+/* Each descriptor is -1 if it is not open. */
+struct kmapx_watch {
+	/* It has the others in it. */
+	int epoll_fd;
+	int uevent_fd, timer_fd;
+	struct kmapx_code_changes code;
+	/* No less than the time that the machine had spent suspended when the rings were opened. */
+	int64_t slept_ns;
+};
+
+#define KMAPX_WATCH_CLOSED ((struct kmapx_watch){ .epoll_fd = -1, .uevent_fd = -1, .timer_fd = -1 })
+
+/* What the kernel won't tell is no error: the timer stands in. Needs _close() either way. */
+int kmapx_watch_open(struct kmapx_watch *watch, struct kmapx_error *error);
+void kmapx_watch_close(struct kmapx_watch *watch);
+bool kmapx_watch_has_news(const struct kmapx_watch *watch);
+/* Takes the news in, and leaves that of generated code in ->code. */
+void kmapx_watch_read(struct kmapx_watch *watch);
+/* Stops the timer, and starts it again if it has to stand in or if @look_again is set. */
+void kmapx_watch_set_timer(const struct kmapx_watch *watch, bool look_again);
+
+static inline int64_t kmapx_clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#endif

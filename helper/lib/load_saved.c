@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds out what a path is: tables, a list of symbols, a folder, or an archive of one. */
+#include <sys/stat.h>
+
+#include "format/table.h"
+#include "loader.h"
+#include "procfs/system.h"
+
+/* Closes @stream. */
+static int read_text(struct kmapx_loader *l, struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	const char *arch = l->request->options.arch;
+	struct kmapx_snapshot *draft = l->draft;
+	struct kmapx_lines lines;
+	int got = kmapx_lines_init(&lines, stream, error);
+
+	if (got)
+		return got;
+	draft->origin = kmapx_draft_string(draft, lines.path);
+	got = draft->origin ? kmapx_kallsyms_detect(&lines, error) : kmapx_fail_memory(error);
+	if (got > 0)
+		got = kmapx_system_read(&l->generated, NULL, &lines, arch, error);
+	else if (!got && !(got = kmapx_tables_read(draft, &lines, NULL, error)) && arch &&
+		 !draft->kernel.arch)
+		got = kmapx_system_read_identity(draft, NULL, arch, error);
+	kmapx_lines_close(&lines);
+	return got;
+}
+
+static int read_folder(struct kmapx_loader *l, const struct kmapx_folder *folder,
+		       struct kmapx_error *error)
+{
+	l->draft->origin = l->draft->root = kmapx_draft_string(l->draft, folder->root);
+	if (!l->draft->root)
+		return kmapx_fail_memory(error);
+	return kmapx_system_read_folder(&l->generated, folder, l->request->options.arch, error);
+}
+
+/* An archive stands for the folder, or the one file, that was put into it. */
+static int read_archive(struct kmapx_loader *l, struct kmapx_stream *archive,
+			struct kmapx_error *error)
+{
+	struct kmapx_folder folder = { .draft = l->draft, .root = archive->path };
+	int err = kmapx_folder_read_archive(&folder, archive, error);
+	struct kmapx_stream file;
+
+	if (!err && !folder.only_file)
+		err = read_folder(l, &folder, error);
+	else if (!err && !(err = kmapx_folder_open(&folder, folder.only_file, &file, error)))
+		err = read_text(l, &file, error);
+	kmapx_folder_deinit(&folder);
+	kmapx_stream_close(archive);
+	return err;
+}
+
+static int read_path(struct kmapx_loader *l, const char *path, struct kmapx_error *error)
+{
+	const struct kmapx_bytes *bytes = l->request->bytes;
+	struct kmapx_stream stream;
+	struct stat status;
+	int err;
+
+	if (!bytes && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return read_folder(l, &(struct kmapx_folder){ .draft = l->draft, .root = path },
+				   error);
+	err = bytes ? kmapx_stream_open_memory(&stream, path, bytes, error) :
+		      kmapx_stream_open(&stream, path, KMAPX_ARCHIVED, error);
+	return err ? err : (stream.is_archive ? read_archive : read_text)(l, &stream, error);
+}
+
+int kmapx_load_saved(struct kmapx_loader *l, struct kmapx_error *error)
+{
+	int err = read_path(l, l->request->path, error);
+
+	if (err || !l->draft->kernel.bounds_only)
+		return err;
+	err = kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_SAVED_WITHOUT_MODULE,
+				 "this was not saved with the kmapx module");
+	return kmapx_draft_lack(l->draft, KMAPX_MODULE_TABLES, err, error);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Opens and lists files alike in a folder and in an archive. */
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+
+#include "procfs/folder.h"
+
+/* An archive is read once, in its own order, so what is wanted of it is kept in memory. */
+#define KEPT_MAX ((size_t)1 << 30)
+#define CHUNK_SIZE ((size_t)4096)
+
+/* Every file that a folder is asked for. Either of the first two shows where its top is. */
+static const char *const wanted[] = {
+	"proc/kallsyms",
+	"proc/modules",
+	"proc/version",
+	"proc/sys/kernel/*",
+	"sys/kernel/notes",
+	"sys/module/*/coresize",
+	"sys/module/*/notes/*",
+	"sys/module/*/sections/*",
+	"uname",
+	KMAPX_SOS_UNAME,
+};
+#define NR_LANDMARKS 2
+
+/* The end of @name that is one of the first @count wanted files, or NULL. */
+static const char *find_wanted(const char *name, size_t count)
+{
+	for (const char *at = name; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL)
+		for (size_t i = 0; i < count; i++)
+			if (fnmatch(wanted[i], at, 0) == 0)
+				return at;
+	return NULL;
+}
+
+/* With a NULL @bytes it keeps nothing, but still finds out whether the file is all there. */
+static int read_member(struct kmapx_stream *archive, struct kmapx_bytes *bytes, size_t *kept,
+		       struct kmapx_error *error)
+{
+	char chunk[CHUNK_SIZE];
+	ssize_t got;
+
+	while ((got = kmapx_stream_read(archive, chunk, sizeof(chunk), error)) > 0) {
+		if (!bytes)
+			continue;
+		*kept += (size_t)got;
+		if (*kept > KEPT_MAX)
+			return kmapx_fail(
+				error, EFBIG,
+				"%s: %s takes it over the limit of %zu MiB: unpack it first",
+				archive->path, archive->member, KEPT_MAX >> 20);
+		kmapx_bytes_put(bytes, chunk, (size_t)got);
+	}
+	return bytes && bytes->failed ? kmapx_fail_memory(error) : (int)got;
+}
+
+static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive, size_t *kept,
+		       struct kmapx_error *error)
+{
+	const struct kmapx_member member = { .name = strdup(archive->member) };
+
+	if (!member.name || kmapx_array_push(&folder->members, member)) {
+		free(member.name);
+		return kmapx_fail_memory(error);
+	}
+	*kept += sizeof(member) + strlen(member.name);
+	return read_member(archive, &folder->members.at[folder->members.count - 1].bytes, kept,
+			   error);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct kmapx_member *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+/* A report may hold a container's /proc too, deeper down. One beside it is another report. */
+static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
+{
+	const struct kmapx_member *member, *highest = NULL;
+	size_t length = 0;
+
+	kmapx_array_for_each(member, &folder->members) {
+		const char *rest = find_wanted(member->name, NR_LANDMARKS);
+
+		if (rest && (!highest || (size_t)(rest - member->name) < length)) {
+			highest = member;
+			length = (size_t)(rest - member->name);
+		}
+	}
+	kmapx_array_for_each(member, &folder->members)
+		if (highest && find_wanted(member->name, NR_LANDMARKS) &&
+		    (strncmp(member->name, highest->name, length) != 0 ||
+		     (member != folder->members.at && !compare_members(member, member - 1))))
+			return kmapx_fail(
+				error, EINVAL,
+				"%s has more than one report, with %s and %s: unpack the one to read",
+				folder->root, highest->name, member->name);
+	folder->top = strndup(highest ? highest->name : "", length);
+	if (highest)
+		folder->only_file = NULL;
+	return folder->top ? 0 : kmapx_fail_memory(error);
+}
+
+int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *archive,
+			      struct kmapx_error *error)
+{
+	size_t nr_files = 0, kept = 0;
+
+	while (archive->member) {
+		/* macOS adds such a file beside each real one. The first may be the only one. */
+		bool is_real = !kmapx_starts_with(archive->member, "._") &&
+			       !strstr(archive->member, "/._");
+		int err = is_real && (!nr_files++ ||
+				      find_wanted(archive->member, ARRAY_SIZE(wanted))) ?
+				  keep_member(folder, archive, &kept, error) :
+				  read_member(archive, NULL, &kept, error);
+
+		if (!err)
+			err = kmapx_stream_next_member(archive, error);
+		if (err)
+			return err;
+	}
+	kmapx_array_sort(&folder->members, compare_members);
+	if (nr_files == 1)
+		folder->only_file = folder->members.at[0].name;
+	return find_top(folder, error);
+}
+
+void kmapx_folder_deinit(struct kmapx_folder *folder)
+{
+	struct kmapx_member *member;
+
+	kmapx_array_for_each(member, &folder->members) {
+		free(member->name);
+		kmapx_bytes_deinit(&member->bytes);
+	}
+	free(folder->members.at);
+	free(folder->top);
+}
+
+/* The index of the first member whose name is @name, or would be sorted after it. */
+static size_t first_from(const struct kmapx_folder *folder, const char *name)
+{
+	size_t index;
+
+	kmapx_array_bisect(index, &folder->members,
+			   strcmp(folder->members.at[index].name, name) < 0);
+	return index;
+}
+
+int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
+		      struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	char path[2 * PATH_MAX];
+	const char *inside = path + strlen(folder->root) + 1;
+	size_t index;
+	int err;
+
+	snprintf(path, sizeof(path), "%s/%s%s", folder->root, folder->top ? folder->top : "", name);
+	if (!*folder->root)
+		return kmapx_stream_open(stream, path, KMAPX_PLAIN, error);
+	if (folder->top) {
+		index = first_from(folder, inside);
+		if (index == folder->members.count ||
+		    strcmp(folder->members.at[index].name, inside) != 0)
+			return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, inside);
+		return kmapx_stream_open_memory(stream, path, &folder->members.at[index].bytes,
+						error);
+	}
+	err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
+	if (!err && kmapx_draft_add_input(folder->draft, stream->fd)) {
+		kmapx_stream_close(stream);
+		return kmapx_fail_memory(error);
+	}
+	return err;
+}
+
+int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
+			    struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	struct kmapx_stream stream;
+	int err = kmapx_folder_open(folder, name, &stream, error);
+
+	return err ? err : kmapx_lines_init(lines, &stream, error);
+}
+
+int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,
+			  int (*visit)(const char *name, void *context), void *context)
+{
+	struct dirent **entries = NULL;
+	char path[2 * PATH_MAX];
+	int count, err = 0;
+
+	if (folder->top) {
+		snprintf(path, sizeof(path), "%s%s/", folder->top, subfolder);
+		for (size_t i = first_from(folder, path);
+		     !err && i < folder->members.count &&
+		     kmapx_starts_with(folder->members.at[i].name, path);
+		     i++)
+			err = visit(folder->members.at[i].name + strlen(path), context);
+		return err;
+	}
+	snprintf(path, sizeof(path), "%s/%s", folder->root, subfolder);
+	count = scandir(path, &entries, NULL, alphasort);
+	for (int i = 0; i < count; i++) {
+		if (!err && entries[i]->d_type != DT_DIR)
+			err = visit(entries[i]->d_name, context);
+		free(entries[i]);
+	}
+	free((void *)entries);
+	return err;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The files of /proc and /sys: the running system's, or copies in a folder or an archive. */
+#ifndef KMAPX_PROCFS_FOLDER_H
+#define KMAPX_PROCFS_FOLDER_H
+
+#include "model/builder.h"
+#include "util/lines.h"
+
+/* A sosreport's "uname" is a link to this, and an archive's links are not followed. */
+#define KMAPX_SOS_UNAME "sos_commands/kernel/uname_-a"
+
+struct kmapx_member {
+	char *name;
+	struct kmapx_bytes bytes;
+};
+
+struct kmapx_folder {
+	/* It is told of each saved file that is opened. */
+	struct kmapx_snapshot *draft;
+	/* The folder's or the archive's path; "" for the running system. */
+	const char *root;
+
+	/* Of an archive: the files that kmapx has a use for, by name. */
+	KMAPX_ARRAY(struct kmapx_member) members;
+	/* What their names have before "proc/", such as "sosreport-host/". NULL if no archive. */
+	char *top;
+	/* The name of its file, if it has only one, and that is in no "proc/". */
+	const char *only_file;
+};
+
+/* Fills in a folder that has its @draft and @root. Needs _deinit() even after a failure. */
+int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *archive,
+			      struct kmapx_error *error);
+void kmapx_folder_deinit(struct kmapx_folder *folder);
+
+/* @name is such as "proc/modules". Both return -ENOENT if there is no such file. */
+int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
+		      struct kmapx_stream *stream, struct kmapx_error *error);
+int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
+			    struct kmapx_lines *lines, struct kmapx_error *error);
+
+/* Calls @visit with the name of each file in @subfolder, until it returns an error. */
+int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,
+			  int (*visit)(const char *name, void *context), void *context);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Better sizes for a draft's symbols, from wherever they are recorded. */
+#ifndef KMAPX_SIZES_SIZES_H
+#define KMAPX_SIZES_SIZES_H
+
+#include "model/builder.h"
+#include "util/elf_file.h"
+
+struct kmapx_size_options {
+	const char *vmlinux;
+	/* Whether to look on this machine; and to ask debuginfod, if that finds no vmlinux. */
+	bool search, debuginfod;
+};
+
+/* @draft must be sorted. What is looked for and not found is no error. */
+typedef int kmapx_size_provider(struct kmapx_snapshot *draft,
+				const struct kmapx_size_options *options,
+				struct kmapx_error *error);
+
+/* Runs each of those after it. */
+kmapx_size_provider kmapx_sizes_add;
+kmapx_size_provider kmapx_sizes_from_vmlinux, kmapx_sizes_from_modules, kmapx_sizes_from_btf;
+/* A number that changes when any file does that the first of them would search. */
+uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel);
+
+/* A symbol as a provider has it, in ELF's terms. */
+struct kmapx_size {
+	const char *name;
+	uint64_t value, size;
+	uint32_t section;
+	uint8_t type;
+};
+
+/* What one provider knows of one owner. Free ->list.at when done. */
+struct kmapx_sizes {
+	KMAPX_ARRAY(struct kmapx_size) list;
+	uint8_t basis;
+	/* A symbol's address, less its value here. */
+	uint64_t slide;
+};
+
+/* The names point into @elf. Returns -ENODATA for a stripped file. */
+int kmapx_sizes_read_elf(struct kmapx_sizes *sizes, Elf *elf, struct kmapx_error *error);
+void kmapx_sizes_merge(const struct kmapx_owner *owner, struct kmapx_sizes *sizes);
+
+#endif

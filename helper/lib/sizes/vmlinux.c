@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds a vmlinux of the kernel's own build-id, and takes the core's sizes from it. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/own_elf.h"
+#include "sizes/sizes.h"
+
+static int find_slide(const struct kmapx_snapshot *draft, struct kmapx_sizes *sizes,
+		      struct kmapx_error *error)
+{
+	const struct kmapx_entry *anchor = kmapx_core_entry(draft, "_stext");
+	const struct kmapx_size *symbol;
+
+	kmapx_array_for_each(symbol, &sizes->list) {
+		if (anchor && strcmp(symbol->name, "_stext") == 0) {
+			sizes->slide = anchor->address - symbol->value;
+			return 0;
+		}
+	}
+	return kmapx_fail(error, ENODATA, "it has no _stext in common with the kernel");
+}
+
+static int apply_file(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+		      struct kmapx_error *error)
+{
+	struct kmapx_sizes sizes = { 0 };
+	int err;
+
+	if (!draft->kernel.build_id.size)
+		return kmapx_fail(
+			error, ENODATA,
+			"it can't be checked, because %s doesn't give the kernel's build-id",
+			draft->origin);
+	if (!kmapx_build_id_equal(&file->build_id, &draft->kernel.build_id))
+		return kmapx_fail(error, EINVAL, "its build-id is %s, but the kernel's is %s",
+				  kmapx_build_id_format(&file->build_id).text,
+				  kmapx_build_id_format(&draft->kernel.build_id).text);
+	/* It has the kernel's id, but its sizes may be guesses. */
+	if (kmapx_elf_file_section(file, KMAPX_NOTE_SECTION))
+		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
+	if (!(draft->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
+		return 0;
+	err = kmapx_sizes_read_elf(&sizes, file->elf, error);
+	if (!err)
+		err = find_slide(draft, &sizes, error);
+	if (!err)
+		kmapx_sizes_merge(kmapx_core(draft), &sizes);
+	free(sizes.list.at);
+	return err;
+}
+
+static int apply_path(struct kmapx_snapshot *draft, const char *path, struct kmapx_error *error)
+{
+	struct kmapx_elf_file file;
+	int err = kmapx_elf_file_open(&file, path, error);
+
+	if (err)
+		return err;
+	err = apply_file(draft, &file, error);
+	if (err)
+		kmapx_error_prefix(error, "cannot use %s", path);
+	else if (kmapx_draft_add_input(draft, file.fd))
+		err = kmapx_fail_memory(error);
+	kmapx_elf_file_close(&file);
+	return err;
+}
+
+/* Gives the usual places one by one, and returns false after the last. */
+static bool usual_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size)
+{
+	static const char *const places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/usr/lib/debug/boot/vmlinux-", ".debug" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		/* SUSE's, which are slow to open and so come last. */
+		{ "/boot/vmlinux-", ".gz" },
+		{ "/boot/vmlinux-", ".xz" },
+		{ "/usr/lib/modules/", "/vmlinux.gz" },
+		{ "/usr/lib/modules/", "/vmlinux.xz" },
+	};
+	const struct kmapx_build_id_text id = kmapx_build_id_format(&kernel->build_id);
+
+	if (!kernel->build_id.size || index > ARRAY_SIZE(places) ||
+	    (index && (!kernel->release || strchr(kernel->release, '/'))))
+		return false;
+	if (index)
+		snprintf(path, size, "%s%s%s", places[index - 1][0], kernel->release,
+			 places[index - 1][1]);
+	else
+		snprintf(path, size, "/usr/lib/debug/.build-id/%.2s/%s.debug", id.text,
+			 id.text + 2);
+	return true;
+}
+
+uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
+{
+	char path[PATH_MAX];
+	uint64_t stamp = 0;
+	struct stat file;
+
+	for (size_t i = 0; usual_place(kernel, i, path, sizeof(path)); i++)
+		if (stat(path, &file) == 0)
+			stamp = kmapx_hash(stamp,
+					   (uint64_t[]){ file.st_ino, file.st_size, file.st_ctime },
+					   3 * sizeof(uint64_t));
+	return stamp;
+}
+
+/*
+ * libdebuginfod needs curl and dozens of libraries more, which would make every program slow to
+ * start. So it is loaded when it is wanted, as libdw does it. It can't be unloaded safely.
+ */
+static int apply_fetched(struct kmapx_snapshot *draft, struct kmapx_error *error)
+{
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
+	const struct kmapx_build_id *id = &draft->kernel.build_id;
+	int (*find)(void *client, const unsigned char *id, int size, char **path);
+	void *client = begin ? begin() : NULL;
+	void (*end)(void *client);
+	char *path = NULL;
+	int fd = -ELIBACC;
+
+	if (client) {
+		find = dlsym(library, "debuginfod_find_debuginfo");
+		end = dlsym(library, "debuginfod_end");
+		fd = id->size ? find(client, id->bytes, id->size, &path) : -ENODATA;
+		end(client);
+	}
+	if (fd >= 0) {
+		close(fd);
+		fd = apply_path(draft, path, error);
+		free(path);
+		return fd;
+	}
+	errno = -fd;
+	return kmapx_fail_because(error, ENOENT, KMAPX_CAUSE_DEBUGINFOD,
+				  "debuginfod gave no vmlinux for build-id %s: %m",
+				  kmapx_build_id_format(id).text);
+}
+
+int kmapx_sizes_from_vmlinux(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
+			     struct kmapx_error *error)
+{
+	char path[PATH_MAX];
+
+	if (options->vmlinux)
+		return apply_path(draft, options->vmlinux, error);
+	for (size_t i = 0; options->search && usual_place(&draft->kernel, i, path, sizeof(path));
+	     i++) {
+		int err = apply_path(draft, path, error);
+
+		if (!err || err == -ENOMEM)
+			return err;
+	}
+	return options->debuginfod ? apply_fetched(draft, error) : 0;
+}

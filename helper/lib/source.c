@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The public sources: opening one, and keeping its latest snapshot fresh. */
+#include <pthread.h>
+
+#include "format/title.h"
+#include "kernel/files.h"
+#include "kernel/watch.h"
+#include "load.h"
+#include "procfs/system.h"
+
+#define KNOWN_FLAGS (KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH)
+
+struct kmapx_source {
+	/* Its vmlinux is a copy. */
+	struct kmapx_options options;
+	/* Held through a whole refresh. It guards the next three, and is taken before @latest_lock.
+	 */
+	pthread_mutex_t refresh_lock;
+	struct kmapx_watch watch;
+	/* When all generated code was last looked for, and whether changes may have been missed. */
+	int64_t scan_ns;
+	bool needs_scan;
+	/* Both locks are held to change it, so either will do to read it. */
+	pthread_mutex_t latest_lock;
+	struct kmapx_snapshot *latest;
+};
+
+/* A newer program's options may be longer, which is fine as long as it leaves the rest zero. */
+static int copy_options(struct kmapx_options *to, const struct kmapx_options *from,
+			struct kmapx_error *error)
+{
+	bool has_unknown = false;
+
+	if (!from)
+		return 0;
+	if (from->size < sizeof(*from))
+		return kmapx_fail(error, EINVAL, "the options' size is not set");
+	for (size_t i = sizeof(*from); i < from->size; i++)
+		has_unknown |= ((const char *)from)[i] != 0;
+	if (has_unknown || (from->flags & ~(uint64_t)KNOWN_FLAGS))
+		return kmapx_fail(error, EINVAL, "an option is unknown to libkmapx " KMAPX_VERSION);
+	to->flags = from->flags;
+	to->vmlinux = from->vmlinux ? strdup(from->vmlinux) : NULL;
+	return from->vmlinux && !to->vmlinux ? kmapx_fail_memory(error) : 0;
+}
+
+/* A module whose init fails goes without a uevent, so one that is not live needs another look. */
+static void set_timer(const struct kmapx_source *source, bool has_failed)
+{
+	bool look_again = has_failed;
+
+	for (size_t i = 0; i < source->latest->modules.count; i++)
+		look_again |= source->latest->modules.at[i]->state != KMAPX_LIVE;
+	kmapx_watch_set_timer(&source->watch, look_again);
+}
+
+int kmapx_open(const char *path, const struct kmapx_options *options, struct kmapx_source **result,
+	       struct kmapx_error *error)
+{
+	struct kmapx_request request = { .path = path, .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	struct kmapx_source *source = malloc(sizeof(*source));
+	struct kmapx_error unwanted;
+	int err;
+
+	*result = NULL;
+	error = error ? error : &unwanted;
+	if (!source)
+		return kmapx_fail_memory(error);
+	*source = (struct kmapx_source){ .watch = KMAPX_WATCH_CLOSED,
+					 .scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC) };
+	pthread_mutex_init(&source->refresh_lock, NULL);
+	pthread_mutex_init(&source->latest_lock, NULL);
+	err = copy_options(&source->options, options, error);
+	/* Before the first read, so that no change can fall between the two. */
+	if (!err && !path && !(source->options.flags & KMAPX_NO_WATCH))
+		err = kmapx_watch_open(&source->watch, error);
+	if (!err) {
+		request.options = source->options;
+		request.options.arch = options ? options->arch : NULL;
+		err = kmapx_snapshot_load(&request, &source->latest, error);
+	}
+	if (err) {
+		kmapx_close(source);
+		return err;
+	}
+	set_timer(source, false);
+	*result = source;
+	return 0;
+}
+
+void kmapx_close(struct kmapx_source *source)
+{
+	if (!source)
+		return;
+	kmapx_snapshot_unref(source->latest);
+	kmapx_watch_close(&source->watch);
+	pthread_mutex_destroy(&source->latest_lock);
+	pthread_mutex_destroy(&source->refresh_lock);
+	free((void *)source->options.vmlinux);
+	free(source);
+}
+
+struct kmapx_snapshot *kmapx_latest(struct kmapx_source *source)
+{
+	struct kmapx_snapshot *snap;
+
+	pthread_mutex_lock(&source->latest_lock);
+	snap = kmapx_snapshot_ref(source->latest);
+	pthread_mutex_unlock(&source->latest_lock);
+	return snap;
+}
+
+int kmapx_fd(const struct kmapx_source *source)
+{
+	return source->watch.epoll_fd < 0 ? -ENOTSUP : source->watch.epoll_fd;
+}
+
+/* The kernel is asked each time: a uevent comes too late for a module's init code. */
+static bool modules_hold(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_error ignored;
+	struct kmapx_lines lines;
+	struct kmapx_title title;
+	bool holds;
+
+	if (snap->kernel.bounds_only)
+		return snap->modules_stamp == kmapx_modules_stamp();
+	if (kmapx_module_file_open("modules", &lines, &ignored))
+		return false;
+	holds = kmapx_title_read(&lines, &title, &ignored) == 0 &&
+		title.kernel.generation == snap->kernel.generation &&
+		title.kernel.instance == snap->kernel.instance;
+	kmapx_lines_close(&lines);
+	return holds;
+}
+
+static bool has_generated_code(const struct kmapx_source *source)
+{
+	return source->latest->kernel.bounds_only || !(source->options.flags & KMAPX_NO_REFINE);
+}
+
+/* Whether the changes that have been heard of may not be all. */
+static bool must_scan(struct kmapx_source *source)
+{
+	int64_t now = kmapx_clock_ns(CLOCK_MONOTONIC);
+	bool is_due = now - source->scan_ns >= KMAPX_WATCH_PERIOD_S * 1000000000LL;
+
+	if (!has_generated_code(source))
+		return false;
+	if (source->needs_scan || !source->watch.code.rings.count)
+		return source->needs_scan || is_due;
+	if (source->latest->has_read_kallsyms)
+		return false;
+	/* The kernel keeps an idle trampoline or kprobes' page, and uses it again without a word.
+	 */
+	if (is_due && kmapx_functions_may_be_traced())
+		return true;
+	if (is_due)
+		source->scan_ns = now;
+	return kmapx_kprobes_may_be_set();
+}
+
+bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *snap)
+{
+	bool is_stale;
+
+	if (!snap->live)
+		return false;
+	pthread_mutex_lock(&source->refresh_lock);
+	is_stale = snap != source->latest || kmapx_watch_has_news(&source->watch) ||
+		   must_scan(source) || !modules_hold(snap);
+	pthread_mutex_unlock(&source->refresh_lock);
+	return is_stale;
+}
+
+static int renew(struct kmapx_source *source, struct kmapx_error *error)
+{
+	const struct kmapx_code_changes *changes = &source->watch.code;
+	struct kmapx_request request = { .options = source->options,
+					 .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+					 .earlier = source->latest };
+	int64_t now = kmapx_clock_ns(CLOCK_MONOTONIC);
+	struct kmapx_snapshot *snap;
+	int err;
+
+	/* News is taken in before the tables are read: what comes later makes the result stale. */
+	kmapx_watch_read(&source->watch);
+	source->needs_scan |= changes->any_lost;
+	request.changes = changes->any_lost ? NULL : changes;
+	request.keeps_generated = !must_scan(source);
+	/* Without the module, generated code is looked for in the same pass as the modules. */
+	request.keeps_modules = (request.keeps_generated || !request.earlier->kernel.bounds_only) &&
+				modules_hold(request.earlier);
+	if (request.keeps_modules && request.keeps_generated &&
+	    (!changes->list.count || !has_generated_code(source)))
+		return 0;
+	/* Where nothing tells of generated code, a new snapshot takes none on trust. */
+	request.keeps_generated &= source->watch.code.rings.count > 0;
+	err = kmapx_snapshot_load(&request, &snap, error);
+	source->needs_scan = err;
+	if (err)
+		return err;
+	if (!request.keeps_generated)
+		source->scan_ns = now;
+	pthread_mutex_lock(&source->latest_lock);
+	source->latest = snap;
+	pthread_mutex_unlock(&source->latest_lock);
+	kmapx_snapshot_unref(request.earlier);
+	return 0;
+}
+
+int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap,
+		  struct kmapx_error *error)
+{
+	struct kmapx_snapshot *old = *snap;
+	struct kmapx_error unwanted;
+	int err = 0;
+
+	pthread_mutex_lock(&source->refresh_lock);
+	if (source->latest->live) {
+		err = renew(source, error ? error : &unwanted);
+		set_timer(source, err);
+	}
+	if (!err && old != source->latest)
+		*snap = kmapx_snapshot_ref(source->latest);
+	pthread_mutex_unlock(&source->refresh_lock);
+	if (*snap == old)
+		return err;
+	kmapx_snapshot_unref(old);
+	return 1;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Growable arrays. All zeros is an empty one; free() its ->at when done. */
+#ifndef KMAPX_UTIL_ARRAY_H
+#define KMAPX_UTIL_ARRAY_H
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "common/portable.h"
+
+#define KMAPX_ARRAY(type)           \
+	struct {                    \
+		type *at;           \
+		size_t count, room; \
+	}
+
+int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
+
+/* Both return 0 or -ENOMEM. */
+#define kmapx_array_reserve(array, more)                                                         \
+	((array)->at && (array)->room - (array)->count >= (more) ?                               \
+		 0 :                                                                             \
+		 kmapx_array_grow((void *)&(array)->at, &(array)->room, (array)->count + (more), \
+				  sizeof(*(array)->at)))
+
+#define kmapx_array_push(array, value)   \
+	(kmapx_array_reserve(array, 1) ? \
+		 -ENOMEM :               \
+		 ((array)->at[(array)->count] = (value), (array)->count += 1, 0))
+
+#define kmapx_array_for_each(pos, array) \
+	for ((pos) = (array)->at; (pos) && (pos) < (array)->at + (array)->count; (pos)++)
+
+#define kmapx_array_sort(array, compare)                                                          \
+	((array)->count > 1 ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare) : \
+			      (void)0)
+
+/* Sets @index to the number of elements for which @is_before, which uses it. Those come first. */
+#define kmapx_array_bisect(index, array, is_before)                   \
+	do {                                                          \
+		size_t low_ = 0, high_ = (array)->count;              \
+                                                                      \
+		while (((index) = low_ + (high_ - low_) / 2) < high_) \
+			if (is_before)                                \
+				low_ = (index) + 1;                   \
+			else                                          \
+				high_ = (index);                      \
+	} while (0)
+
+#define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

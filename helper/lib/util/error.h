@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The library never prints or exits. A function that can fail takes a
+ * struct kmapx_error, and returns a negative errno after filling it in.
+ */
+#ifndef KMAPX_UTIL_ERROR_H
+#define KMAPX_UTIL_ERROR_H
+
+#include <errno.h>
+
+#include "kmapx.h"
+
+void kmapx_error_set(struct kmapx_error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void kmapx_error_prefix(struct kmapx_error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void kmapx_error_set_errno(struct kmapx_error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+static inline int kmapx_negative_errno(void)
+{
+	int code = -errno;
+
+	return code < 0 ? code : -EIO;
+}
+
+/* Macros, so that analysers see the result. */
+#define kmapx_fail(error, code, ...) (kmapx_error_set(error, __VA_ARGS__), -(code))
+#define kmapx_fail_because(error, code, why, ...) \
+	(kmapx_error_set(error, __VA_ARGS__), (error)->cause = (why), -(code))
+#define kmapx_fail_memory(error) kmapx_fail(error, ENOMEM, "out of memory")
+/* Appends the text for errno. */
+#define kmapx_fail_errno(error, ...) \
+	(kmapx_error_set_errno(error, __VA_ARGS__), kmapx_negative_errno())
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The bytes of a file, as they were before it was compressed or put into an archive. */
+#ifndef KMAPX_UTIL_STREAM_H
+#define KMAPX_UTIL_STREAM_H
+
+#include <sys/types.h>
+
+#include "util/bytes.h"
+
+/* What a file may turn out to be. All but the first wait for input before they give any. */
+enum kmapx_packing {
+	KMAPX_PLAIN,
+	KMAPX_COMPRESSED,
+	/* That, or a tar or zip archive. */
+	KMAPX_ARCHIVED,
+};
+
+struct kmapx_stream {
+	/* For messages. */
+	char *path;
+	/* -1 for bytes in memory. */
+	int fd;
+	enum kmapx_packing packing;
+	/* What it has turned out to be. */
+	bool is_compressed, is_archive;
+	/* In an archive: the name of the file that reads come from, or NULL after the last. */
+	const char *member;
+
+	/* Private to stream.c. */
+	void *unpacker;
+	bool at_end;
+	const uint8_t *unread;
+	size_t nr_unread;
+};
+
+/* "-" is standard input. On failure there is nothing to close. */
+int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_packing packing,
+		      struct kmapx_error *error);
+/* Reads @bytes, which may be compressed and must outlive it. */
+int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
+			     const struct kmapx_bytes *bytes, struct kmapx_error *error);
+void kmapx_stream_close(struct kmapx_stream *stream);
+
+/* Returns how many bytes it has read, 0 at the end, or an error. */
+ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
+			  struct kmapx_error *error);
+/* Writes all that is left to @fd. */
+int kmapx_stream_copy(struct kmapx_stream *stream, int fd, struct kmapx_error *error);
+int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error);
+
+#endif

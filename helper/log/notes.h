@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What can be said of a line's addresses and frames, given all that the text has shown. */
+#ifndef KMAPX_LOG_NOTES_H
+#define KMAPX_LOG_NOTES_H
+
+#include "log/log.h"
+
+/* A mention that can mean several symbols has a note for each, one after another. */
+struct kmapx_note {
+	const struct kmapx_mention *mention;
+	struct kmapx_symbol symbol;
+	/* In the text's boot. */
+	uint64_t address;
+	/* From the symbol's start. A frame's may be past its end, in padding. */
+	uint64_t offset;
+};
+
+struct kmapx_notes {
+	KMAPX_ARRAY(struct kmapx_note) list;
+	/* One of them holds only if the text is of the snapshot's boot, which nothing shows. */
+	bool are_assumed;
+	/* One in a module was left out, though the text may be of the snapshot's boot. */
+	bool doubt_modules;
+	/* One was left out, because the text's module is another build. */
+	const struct kmapx_owner *other_build;
+
+	/* Private to notes.c: the addresses that the line's frames stand for. */
+	KMAPX_ARRAY(uint64_t) framed;
+};
+
+/* Replaces @notes, which may be all zeros. Returns 0 or -ENOMEM. */
+int kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_snapshot *snap,
+		       const struct kmapx_verdict *verdict, const struct kmapx_log_line *line);
+void kmapx_notes_deinit(struct kmapx_notes *notes);
+
+#endif

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds mappings that overlap, are too long or are stale, and counts their samples. */
+#include "perf/flaws.h"
+#include "perf/timeline.h"
+
+static int add_overlaps(struct kmapx_flaws *flaws, const struct kmapx_summary *summary,
+			const struct kmapx_mapping *mapping)
+{
+	const struct kmapx_mapping *other;
+
+	kmapx_array_for_each(other, &summary->modules) {
+		uint64_t offset = other->start - mapping->start;
+		struct kmapx_flaw flaw = { KMAPX_FLAW_OVERLAPPING, mapping, other, other->start,
+					   mapping->size - offset, 0,	    0 };
+
+		if (offset >= mapping->size || (!offset && other <= mapping))
+			continue;
+		if (flaw.size > other->size)
+			flaw.size = other->size;
+		if (kmapx_array_push(&flaws->list, flaw))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/*
+ * The text region that the record is for, and when it was freed: KMAPX_FOREVER
+ * if it still is there.
+ */
+static const struct kmapx_region *find_text(const struct kmapx_summary *summary,
+					    const struct kmapx_snapshot *snap,
+					    const struct kmapx_mapping *mapping, uint64_t *freed)
+{
+	const struct kmapx_region *region;
+
+	for (size_t i = 0; snap->history && kmapx_summary_is_on_our_clocks(summary) &&
+			   i < snap->history->events.count;
+	     i++) {
+		const struct kmapx_event *event = &snap->history->events.at[i];
+
+		region = event->type == KMAPX_EVENT_UNLOAD ?
+				 kmapx_region_find(event->snap, mapping->start) :
+				 NULL;
+		*freed = kmapx_summary_time(summary, event->time);
+		if (region && *freed > summary->first_time &&
+		    kmapx_mapping_names(mapping, region->owner))
+			return region;
+	}
+	region = kmapx_region_find(snap, mapping->start);
+	*freed = KMAPX_FOREVER;
+	return region && kmapx_mapping_names(mapping, region->owner) ? region : NULL;
+}
+
+static int compare_with_map(struct kmapx_flaws *flaws, const struct kmapx_summary *summary,
+			    const struct kmapx_snapshot *snap, const struct kmapx_mapping *mapping)
+{
+	struct kmapx_flaw stale = { KMAPX_FLAW_STALE, mapping, NULL, mapping->start,
+				    mapping->size,    0,       0 },
+			  tail = stale;
+	const struct kmapx_region *text = find_text(summary, snap, mapping, &stale.since);
+	const struct kmapx_owner *module = kmapx_mapping_module(mapping, snap);
+
+	/* Without its base, where a module's text begins and ends is not known. */
+	if (module && !module->has_base)
+		return 0;
+	if (!text)
+		stale.since = 0;
+	if (stale.since <= summary->last_time && kmapx_array_push(&flaws->list, stale))
+		return -ENOMEM;
+	if (!text || text->start + text->size - mapping->start >= mapping->size)
+		return 0;
+	tail.kind = KMAPX_FLAW_OVERSIZED;
+	tail.start = text->start + text->size;
+	tail.size -= tail.start - mapping->start;
+	return kmapx_array_push(&flaws->list, tail);
+}
+
+static int count_sample(void *context, const struct kmapx_record *record, struct kmapx_error *error)
+{
+	struct kmapx_flaws *flaws = context;
+	struct kmapx_flaw *flaw;
+	bool touched = false;
+
+	if (record->type != PERF_RECORD_SAMPLE || !kmapx_record_is_kernel(record))
+		return 0;
+	kmapx_array_for_each(flaw, &flaws->list) {
+		if (record->ip - flaw->start < flaw->size && record->time >= flaw->since) {
+			flaw->nr_samples++;
+			touched = true;
+		}
+	}
+	flaws->nr_samples += touched;
+	return 0;
+}
+
+int kmapx_flaws_find(struct kmapx_flaws *flaws, struct kmapx_recording *recording,
+		     const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+		     struct kmapx_error *error)
+{
+	const struct kmapx_mapping *mapping;
+
+	*flaws = (struct kmapx_flaws){ 0 };
+	kmapx_array_for_each(mapping, &summary->modules)
+		if (mapping->start && (add_overlaps(flaws, summary, mapping) ||
+				       (snap && compare_with_map(flaws, summary, snap, mapping))))
+			return kmapx_fail_memory(error);
+	return flaws->list.count ? kmapx_recording_walk(recording, count_sample, flaws, error) : 0;
+}

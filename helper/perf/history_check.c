@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether a snapshot and its history can vouch for every sample of a recording. */
+#include <inttypes.h>
+
+#include "perf/timeline.h"
+
+#define SECONDS(ns) ((double)(ns) / 1e9)
+
+/*
+ * Whether the module that perf lists is, or ever was, at that address. Records and events tend
+ * to be in one order, so the search starts at the event that fitted @last.
+ */
+static bool is_known(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
+		     const struct kmapx_mapping *mapping, size_t *last)
+{
+	size_t count = history ? history->events.count : 0;
+
+	if (kmapx_mapping_module(mapping, snap))
+		return true;
+	for (size_t i = 0; i < count; i++, *last = (*last + 1) % count)
+		if (history->events.at[*last].snap &&
+		    kmapx_mapping_module(mapping, history->events.at[*last].snap))
+			return true;
+	return false;
+}
+
+static int check_history(const struct kmapx_history *history, const struct kmapx_summary *summary,
+			 struct kmapx_error *error)
+{
+	uint64_t since = kmapx_summary_time(summary, history->since),
+		 until = kmapx_summary_time(summary, history->until);
+	const struct kmapx_event *event;
+
+	if (!summary->has_times)
+		return kmapx_fail(error, ESTALE, "its samples have no times: record with -T");
+	if (!kmapx_summary_is_on_our_clocks(summary))
+		return kmapx_fail(
+			error, ESTALE,
+			"it is on clock %d: record on perf's default clock, or with -k mono",
+			summary->clock);
+	if (since > summary->first_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history starts too late: kmapx was loaded at %.3f s, and the first sample is at %.3f s",
+			SECONDS(since), SECONDS(summary->first_time));
+	if (until && until < summary->last_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history ends too early: at %.3f s, and the last sample is at %.3f s",
+			SECONDS(until), SECONDS(summary->last_time));
+	kmapx_array_for_each(event, &history->events)
+		if (event->type == KMAPX_EVENT_LOST &&
+		    kmapx_summary_time(summary, event->time) > summary->first_time)
+			return kmapx_fail(error, ESTALE,
+					  "the history has lost %" PRIu64
+					  " events, some of them since the first sample",
+					  event->nr_lost);
+	return 0;
+}
+
+int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
+			const struct kmapx_summary *summary, struct kmapx_error *error)
+{
+	uint64_t changed = kmapx_summary_time(summary, snap->kernel.since);
+	const struct kmapx_mapping *mapping;
+	size_t last_event = 0;
+	int err = 0;
+
+	if (!summary->nr_samples)
+		return 0;
+	if (history)
+		err = check_history(history, summary, error);
+	else if (kmapx_summary_is_on_our_clocks(summary) && changed > summary->first_time &&
+		 changed < summary->last_time)
+		err = kmapx_fail(error, ESTALE,
+				 "a module came or went during it, and %s has no history",
+				 snap->origin);
+	kmapx_array_for_each(mapping, &summary->modules)
+		if (!err && mapping->start && !is_known(snap, history, mapping, &last_event))
+			err = kmapx_fail(error, ESTALE, "it has %s at 0x%" PRIx64 ", and %s %s",
+					 mapping->path, mapping->start, snap->origin,
+					 kmapx_lists_modules(snap) ? "does not" :
+								     "lists no modules");
+	if (err)
+		kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
+	return err;
+}
+
+/* An exact recording no longer has perf's list of modules, or the kernel's own id, to check by. */
+int kmapx_history_check_repeat(const struct kmapx_timeline *timeline,
+			       const struct kmapx_summary *summary, struct kmapx_error *error)
+{
+	size_t nr_files = 0, nr_same = 0;
+	const struct kmapx_span *span;
+
+	kmapx_array_for_each(span, &timeline->spans) {
+		nr_files += span->is_first_use;
+		nr_same += span->is_first_use &&
+			   kmapx_summary_has_id(summary, &span->mapping.build_id);
+	}
+	if (!summary->is_exact || (nr_same == nr_files && nr_files == summary->kernel_ids.count))
+		return 0;
+	return kmapx_fail(
+		error, ESTALE,
+		"%s is exact already, and was made so with other symbols than those of %s",
+		summary->recording->path, timeline->spans.at[0].region.owner->snapshot->origin);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a first pass learns of a recording. */
+#ifndef KMAPX_PERF_SUMMARY_H
+#define KMAPX_PERF_SUMMARY_H
+
+#include "model/snapshot.h"
+#include "perf/data/walk.h"
+
+struct kmapx_summary {
+	/* The kernel-mode samples. Both times are 0 if they have none. */
+	uint64_t nr_samples, first_time, last_time;
+	bool has_times;
+	/* A clockid, or -1 for perf's own clock. */
+	int clock;
+
+	/* The kernel's release, if the recording says. */
+	char *release;
+	/* The core's record, with a NULL path if there is none, and the modules'. */
+	struct kmapx_mapping core;
+	KMAPX_ARRAY(struct kmapx_mapping) modules;
+	/* Every id of a file that the recording names, once. */
+	KMAPX_ARRAY(struct kmapx_build_id) kernel_ids, user_ids;
+	/* Its kernel records are kmapx's. */
+	bool is_exact;
+
+	const struct kmapx_recording *recording;
+
+	/* Private to summary.c. */
+	KMAPX_ARRAY(struct kmapx_mapping) files;
+	void *id_tree;
+};
+
+/* Needs _deinit() even after a failure. */
+int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *recording,
+		       struct kmapx_error *error);
+void kmapx_summary_deinit(struct kmapx_summary *summary);
+int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
+			       const struct kmapx_snapshot *snap, struct kmapx_error *error);
+bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
+/* The module of @snap that the record is for, by name and by place, or NULL. */
+const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,
+					       const struct kmapx_snapshot *snap);
+/* Whether the recording's times can be compared with a history's. */
+bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary);
+uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time);
+bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
+
+#endif

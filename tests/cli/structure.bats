@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The shape of the source: which folder may use which, and how each file starts.
+
+load cli
+
+# From the ground up, as docs/architecture.md has them.
+LAYERS="common helper/include helper/lib/util helper/lib/model helper/lib/format helper/lib/kernel
+	helper/lib/procfs helper/lib/sizes helper/lib helper/elf helper/perf helper/log helper/cmd"
+
+# upward: of the "USER USED" pairs of paths on standard input, prints those that go up a layer or out of them all.
+upward() {
+	awk -v layers="$LAYERS" 'function layer(path, i) {
+			for (i = 1; i <= count; i++)
+				if (index(path, name[i] "/") == 1)
+					return i
+			return count + 1
+		}
+		BEGIN { count = split(layers, name) }
+		layer($2) > layer($1) || layer($2) > count { print }
+		END { if (NR < 100) print "only " NR " uses were found" }'
+}
+
+@test "a folder includes only what lies below it" {
+	cd "$TOP/build/obj"
+	# The compiler's own record of each object's headers.
+	run -0 upward < <(cd "$TOP" && find common helper -name '*.c' | while read -r source; do
+		[[ -e build/obj/${source%.c}.d ]] || continue
+		sed -n 's/:$//p' "build/obj/${source%.c}.d" | grep -v /lacking.h | xargs -r realpath --relative-to=. | sed "s|^|$source |"
+	done)
+	equal "$output" ""
+}
+
+@test "a folder calls only what lies below it" {
+	cd "$TOP"
+	run -0 upward < <(find common helper -name '*.c' | sed 's|^|build/obj/|; s/c$/o/' | xargs ls 2>/dev/null | xargs nm -Ag | sed 's|^build/obj/||; s/:[0-9a-f]*/ /' |
+		awk '$2 == "U" { uses[$1, $3]; next } { home[$3] = $1 }
+			END { for (use in uses) { split(use, part, SUBSEP); if (part[2] in home) print part[1], home[part[2]] } }')
+	equal "$output" ""
+}
+
+@test "nothing below the commands prints, exits or sets what the whole process shares" {
+	run -1 grep -Ex 'std(out|err)|_*(v?printf|puts|putchar|perror|errx?|warnx?|exit|abort|assert_fail)(_chk)?|setlocale|(set|put)env|signal|sigaction|umask|chdir|libbpf_set_print' \
+		<(nm -u "$TOP/build/internal.a" | awk '{ print $2 }')
+	# The library has no variable but for each thread's own.
+	equal "$(find "$TOP/build/obj/helper/lib" -name '*.o' -exec objdump -t {} + | grep -E ' O \.(bss|data|data\.rel|data\.rel\.local)\s')" ""
+}
+
+@test "each C file opens with its licence and a sentence on its job" {
+	cd "$TOP"
+	# shellcheck disable=SC2016,SC2046 # for awk; and no name has a space
+	run -0 bigawk 'FNR == 1 {
+			licence = FILENAME ~ /^(common|examples|helper\/(lib|include))\// ? "LGPL-2.1" : "GPL-2.0"
+			if (!index($0, "SPDX-License-Identifier: " licence "-or-later"))
+				complain(FILENAME " is not under " licence)
+		}
+		FNR == 2 && !/^\/\*/ { complain(FILENAME " has no sentence") }
+		END { verdict(NR) }' $(find common examples helper kmod tests -name '*.[ch]' ! -name '*.mod.c' ! -name probes.h ! -name reason.h)
+}

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64,s390x-6_12
+# Running commands and the library keep up with the kernel. kallsyms is the truth at each step.
+
+load guest
+
+setup_file() {
+	boot fresh
+}
+
+# agrees STEP [PATTERN]: each of kallsyms's addresses, or those on lines that match, has its name
+# from lookup and decode alike. None has a name from an earlier step.
+agrees() {
+	local address name owner
+	while read -r address _ name owner; do
+		[[ $name == kxt_* ]] && owner=${owner//[][]/}
+		equal "$(jq -r "select(.address == \"0x$address\") | [.name, .offset, .owner] | @tsv" "$1.lookup" | xargs)" "$name 0 $owner"
+		contains "$(grep "^at 0x$address" "$1.decode")" "($name+0x0/"
+	done < <(grep "${2-}" "$1.kallsyms")
+	for name in kxt_a_ kxt_b_ _kxt_held; do
+		grep -q $name "$1.kallsyms" || run -1 grep $name "$1".{lookup,decode}
+	done
+}
+
+followed() {
+	sed -n "s/^$1 //p" followed
+}
+
+@test "an address has its module's name, then none, and then the next module's" {
+	for step in first gone replaced; do
+		agrees $step
+	done
+	contains "$(<first.lookup)" kxt_a_hot
+	equal "$(jq -c .name gone.lookup)" null
+	contains "$(<replaced.lookup)" kxt_b_hot
+}
+
+@test "a BPF program is named for as long as it is loaded" {
+	has_config BPF_JIT || skip "this kernel makes no code of BPF"
+	grep -q _kxt_held bpf.kallsyms
+	agrees bpf
+	agrees bpf-gone
+}
+
+@test "so are ftrace's trampolines and kprobes' pages" {
+	grep -q __builtin__ traced.kallsyms || skip "this kernel lists none"
+	agrees traced
+	agrees retraced
+}
+
+@test "the answers stay right without kmapx, and once it is back" {
+	agrees without
+	agrees back kxt_
+	contains "$(<without.lookup)" kxt_a_hot
+	contains "$(<back.lookup)" kxt_b_hot
+	equal "$(grep -c 'not loaded' lookup.err)" 1
+	equal "$(jq -r 'select(.name == "kxt_b_hot") | .basis' back.lookup)" elf
+}
+
+@test "the descriptor wakes and the snapshot is stale at each change, and not otherwise" {
+	equal "$(followed first)" "woke=0 stale=0 refresh=0 shared=1 quiet=1"
+	for step in gone replaced $(! has_config BPF_JIT || echo bpf bpf-gone); do
+		equal "$step $(followed "$step")" "$step woke=1 stale=1 refresh=1 shared=1 quiet=1"
+	done
+	for step in without back; do
+		contains "$(followed $step)" "woke=1 stale=1 refresh=1 "
+	done
+}
+
+@test "watch shows generated code among the modules, where kallsyms has it" {
+	equal "$(jq -r 'select(.module or (.name | test("kxt_held"))) | .event' watch.json | uniq | xargs)" \
+		"unload load live$(! has_config BPF_JIT || echo ' code free')"
+	sed '/\[kxt_/d' {bpf,traced}.kallsyms | while read -r address _ name owner; do
+		contains "$(jq -r 'select(.event == "code") | [.start, .name, .owner] | join(" ")' watch.json)" "0x$address $name $owner"
+	done
+	jq .time_ns watch.json | sort -cn
+}
+
+@test "the example profiler gives each sample the module that was there" {
+	# shellcheck disable=SC2016 # for awk
+	run -0 awk 'NR == FNR { ran[$1] = $2; next }
+		$3 ~ /^kxt_spin/ && $2 in ran { if ($3 == "kxt_spin_" ran[$2] && $4 ~ "^kxt_" ran[$2] "_") right[$2] += $1; else print "wrong:", $0 }
+		END { for (pid in ran) if (right[pid] < 20) print "too few:", pid, right[pid] }' spinners samples
+	equal "$output" ""
+	# The test means something only if the two took turns at one address.
+	(($(sort -u spinners.text | wc -l) < 4))
+}

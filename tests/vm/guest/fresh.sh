@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+# Keeps lookup, decode and a user of the library running while the kernel changes under them.
+
+tracing=/sys/kernel/tracing
+
+# step NAME: asks about each address at which kallsyms has had one of our symbols, at any step
+# so far. NAME.kallsyms is the truth.
+step() {
+	echo >&7
+	read -r answer <&8
+	echo "$1 $answer" >>followed
+	big_grep -E ' kxt_[ab]_hot|_kxt_held|__builtin__' /proc/kallsyms >"$1.kallsyms" || true
+	cut -d ' ' -f 1 ./*.kallsyms | sort -u | while read -r address; do
+		echo "0x$address" >&3
+		read -r answer <&4
+		echo "$answer" >>"$1.lookup"
+		echo "at 0x$address" >&5
+		read -r answer <&6
+		echo "$answer" >>"$1.decode"
+	done
+}
+
+allow_bpf_names
+load kmapx
+load kxt_spin_a
+kmapx lookup vfs_read >/dev/null
+mkfifo /tmp/3 /tmp/4 /tmp/5 /tmp/6 /tmp/7 /tmp/8 /tmp/held
+kmapx lookup --json-lines </tmp/3 >/tmp/4 2>lookup.err &
+kmapx decode </tmp/5 >/tmp/6 2>decode.err &
+follow </tmp/7 >/tmp/8 &
+kmapx watch --generated --json >watch.json 2>watch.err &
+watch=$!
+exec 3>/tmp/3 4</tmp/4 5>/tmp/5 6</tmp/6 7>/tmp/7 8</tmp/8
+await sh -c "ls -l /proc/$watch/fd | grep perf_event"
+
+step first
+rmmod kxt_spin_a
+step gone
+load kxt_spin_b
+step replaced
+
+# The program is loaded on a CPU that has been offline, which ends that CPU's perf events.
+echo 0 >/sys/devices/system/cpu/cpu1/online
+echo 1 >/sys/devices/system/cpu/cpu1/online
+step replugged
+await grep -q 'with a CPU' watch.err
+taskset 2 bpfhold >/tmp/held &
+read -r jited </tmp/held
+step bpf
+kill $!
+[ "$jited" = 0 ] || await grep -q '"free".*kxt_held' watch.json
+step bpf-gone
+
+echo sync_filesystem >$tracing/set_ftrace_filter
+echo function >$tracing/current_tracer
+echo sock_sendmsg+0 | set_kprobes
+sleep 1
+step traced
+echo nop >$tracing/current_tracer
+stop_kprobes
+kill $watch
+wait $watch || true
+
+# The same address changes hands while kmapx is away, and again just as it comes back.
+rmmod kmapx kxt_spin_b
+load kxt_spin_a
+step without
+rmmod kxt_spin_a
+load kmapx
+load kxt_spin_b
+step back
+# The kernel has kept the trampoline, and says nothing when it uses it again.
+echo function >$tracing/current_tracer
+sleep 1
+step retraced
+echo nop >$tracing/current_tracer
+exec 3>&- 5>&- 7>&-
+wait
+rmmod kxt_spin_b
+
+profile 600 >samples &
+profiler=$!
+await sh -c "[ \$(ls -l /proc/$profiler/fd | grep -c perf_event) = 4 ]"
+for name in a b a b; do
+	sh -ec "echo \$\$ $name >>spinners; insmod /kmapx/kxt_spin_$name.ko; echo 400 >/sys/module/kxt_spin_$name/parameters/run"
+	cat /sys/module/kxt_spin_$name/sections/.text >>spinners.text
+	rmmod kxt_spin_$name
+done
+kill $profiler
+wait $profiler

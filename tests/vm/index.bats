@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64-6_1,amd64-6_12,s390x-6_12
+# The index in /run/kmapx. The guest fails if the symbols differ with it and without.
+
+load guest
+
+setup_file() {
+	boot index
+}
+
+@test "it is root's alone" {
+	equal "$(xargs <modes)" "root 700 root 600"
+}
+
+@test "a module that was loaded after it was made has its own symbols" {
+	contains "$(<swapped.out)" "0x$(cut -d ' ' -f 1 swapped.kallsyms) kxt_b_hot+0x0"
+	equal "$(wc -l <swapped.out)" 1
+}
+
+@test "it is used, but not if it is open to others, another's, written to or of an earlier kmapx" {
+	contains "$(<planted.out)" " vfs_fake+"
+	for name in open-folder foreign written reloaded; do
+		contains "$(<$name.out)" " vfs_read+"
+	done
+}
+
+@test "it gives nothing without CAP_SYSLOG, and under kptr_restrict it is deleted" {
+	failed no-syslog CAP_SYSLOG
+	failed restricted kptr_restrict
+	equal "$(<left)" ""
+}
