@@ -3,8 +3,6 @@
 # Leaves "figures": a name and a number on each line.
 
 use_extra perf
-# As systemd does.
-mount -t tracefs none /sys/kernel/tracing
 
 figure() {
 	echo "$1 $2" >>figures
@@ -57,6 +55,41 @@ idle() {
 	done | median
 }
 
+# The first run makes the index.
+lookups() {
+	rm -rf /run/kmapx
+	timed lookup.first 1 kmapx lookup vfs_read
+	timed lookup.name 9 kmapx lookup vfs_read
+	timed lookup.json 9 kmapx lookup --json vfs_read
+	timed lookup.address 9 kmapx lookup "$(big_awk '$4 == "vfs_read" { print $1; exit }' snapshot)"
+	timed lookup.pattern 9 kmapx lookup '*fs_rea?'
+}
+
+# resolved NAME: the median of each column that "resolve" has left in /tmp/NAME.
+resolved() {
+	local column=0 what
+	for what in open further kib refresh; do
+		column=$((column + 1))
+		figure "$1.$what" "$(cut -d ' ' -f $column "/tmp/$1" | median)"
+	done
+}
+
+libraries() {
+	cat /proc/kallsyms >kallsyms
+	big_awk '$6 == "func" && $2 != "0x0" { start[n++] = $1 }
+		END { srand(1); for (i = 0; i <= 100000; i++) print start[int(rand() * n)] }' snapshot >addresses
+	for _ in 1 2 3 4 5; do
+		LD_LIBRARY_PATH=$(echo /opt/lib/*-linux-gnu*) resolve bcc addresses >>/tmp/bcc
+		for way in kmapx unindexed; do
+			resolve $way addresses /kmapx/kxt_spin_b.ko >>/tmp/$way
+			rmmod kxt_spin_b
+		done
+	done
+	for way in bcc kmapx unindexed; do
+		resolved $way
+	done
+}
+
 load_stock xfs nf_conntrack overlay
 fill_to 19
 for _ in 1 2 3 4 5 6; do
@@ -85,7 +118,8 @@ for count in 20 200; do
 	[ $count = 20 ] || break
 	cat "$TABLES/snapshot" >snapshot
 	timed perf-kallsyms 3 perf kallsyms vfs_read
-	timed lookup 5 kmapx lookup vfs_read
+	lookups
+	libraries
 	timed elf 5 kmapx-elf -o /tmp/vmlinux.syms
 	figure elf.kib "$(stopwatch kib kmapx-elf -o /tmp/vmlinux.syms)"
 done

@@ -19,7 +19,15 @@ END {
 	row("Read `symbols` again", at["warm.20"], "`/proc/kallsyms`", at["kallsyms.20"], 10)
 	row("The first read", at["cold.20"], "`/proc/kallsyms`", at["kallsyms.20"], 1 / 3)
 	row("Has anything changed?", at["changed.20"], "`/proc/kallsyms`", at["kallsyms.20"], 100)
-	row("`kmapx lookup NAME`", at["lookup"], "`perf kallsyms NAME`", at["perf-kallsyms"], 10)
+	row("`kmapx lookup NAME`", at["lookup.name"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
+	row("`kmapx lookup --json NAME`", at["lookup.json"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
+	row("`kmapx lookup ADDRESS`", at["lookup.address"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
+	row("`kmapx lookup PATTERN`", at["lookup.pattern"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
+	row("The lookup that makes the index", at["lookup.first"], "`perf kallsyms NAME`", at["perf-kallsyms"], 1)
+	row("Open, and name one address", at["kmapx.open"], "bcc", at["bcc.open"], 10)
+	row("100,000 further addresses", at["kmapx.further"], "bcc", at["bcc.further"], 3)
+	row("The same, on the host's CPU", at["native.kmapx"], "bcc", at["native.bcc"], 3)
+	row("Refresh after a module loads", at["kmapx.refresh"], "an open with no index", at["unindexed.open"], 10)
 	row("`kmapx-elf`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"], 5)
 	if (at["addr2line"] * 500 < at["symbolizer"])
 		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500, 5)
@@ -29,6 +37,8 @@ END {
 	row("Loading another module", at["load.with"], "without kmapx", at["load.without"], 1 / 1.05)
 
 	print "\n| Memory and growth | Measured |\n|---|---|"
+	printf "| Resident after those addresses: libkmapx, with no index, and bcc | %.1f, %.1f, %.1f MiB |\n",
+		at["kmapx.kib"] / 1024, at["unindexed.kib"] / 1024, at["bcc.kib"] / 1024
 	printf "| `kmapx-elf`, `kmapx-perf inject` | %.0f MiB, %.0f MiB |\n", at["elf.kib"] / 1024, at["inject.kib"] / 1024
 	printf "| The module before its first read: code and data, and all with a full log | %.0f KiB, %.0f KiB |\n",
 		at["idle.bytes"] / 1024, at["idle.kib"]
