@@ -53,7 +53,7 @@ package. This package has the shared library, for profilers and tracers.
 Summary:        Exact names and sizes for kernel addresses, development files
 License:        LGPL-2.1-or-later
 Group:          Development/Libraries
-Requires:       libkmapx%{?_isa} = %{version}-%{release}
+Requires:       libkmapx%{?_isa} = %{version}
 
 %description -n libkmapx-devel
 kmapx tells what lies at a kernel address and where it ends, with no debug
