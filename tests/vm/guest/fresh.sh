@@ -45,7 +45,7 @@ echo 0 >/sys/devices/system/cpu/cpu1/online
 echo 1 >/sys/devices/system/cpu/cpu1/online
 step replugged
 await grep -q 'with a CPU' watch.err
-taskset 2 bpfhold >/tmp/held &
+taskset 2 bpfhold plain >/tmp/held &
 read -r jited </tmp/held
 step bpf
 kill $!
