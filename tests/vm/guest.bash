@@ -145,10 +145,11 @@ live_sections() {
 		$2 in at && $4 ~ /A/ && !(freed && $2 ~ /^\.init/) { print $1, $2, at[$2], $3, $4 }' <(sysfs_sections "$1") -
 }
 
-# gave_back SNAPSHOT BEFORE AFTER: the kernel's count of its memory fell by at least the core's rows.
+# gave_back SNAPSHOT BEFORE AFTER [KIB]: the kernel's count of its memory fell by at least the
+# core's rows, less KIB.
 gave_back() {
 	local rows
 	rows=$(table symbols "$1" | awk '$5 == "vmlinux"' | wc -c)
 	echo "$(<"kib.$2") KiB, then $(<"kib.$3") KiB, with $rows bytes of rows"
-	((($(<"kib.$2") - $(<"kib.$3")) * 1024 >= rows))
+	((($(<"kib.$2") - $(<"kib.$3") + ${4:-0}) * 1024 >= rows))
 }

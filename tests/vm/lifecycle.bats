@@ -67,15 +67,20 @@ stall() {
 	contains "$(<other-instance.out)" "kmapx has been reloaded since /tmp/twin.syms was made"
 }
 
+# The count includes threads' stacks, of which a few may come or go.
+reclaimed() {
+	gave_back held closed dropped 256
+}
+
 @test "an open file keeps its instant through an unload and reclaim" {
 	grep -q '^kxt_twin ' held
 	cmp before-unload held
 	# The same request does take the rows, once the file is closed.
-	gave_back held closed dropped
+	reclaimed
 }
 
 @test "after reclaim the core's symbols are the same" {
-	gave_back held closed dropped
+	reclaimed
 	same <(grep ' vmlinux ' after-reclaim) <(table symbols held | grep ' vmlinux ')
 }
 

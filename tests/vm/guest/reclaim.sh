@@ -5,7 +5,7 @@
 
 tracing=/sys/kernel/tracing
 
-load_stock overlay
+load_stock xfs
 load kmapx
 cat "$TABLES/snapshot" >before
 vmalloc_kib >kib.full
