@@ -13,8 +13,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct kmapx_snapshot *snap = kmapx_draft_create();
 	struct kmapx_error error;
 
-	if (kmapx_orc_detect(&table, &layout, &error))
-		layout = (struct kmapx_orc_layout){ size % 3 > 0, size % 3 > 1 };
+	if (kmapx_orc_detect(&table, &layout, &error)) {
+		layout.call_type = size % 2 ? 2 : 0;
+		for (size_t i = 0; i < KMAPX_NR_ORC_REGISTERS; i++)
+			layout.registers[i] = (uint8_t)i;
+	}
 	if (!snap || kmapx_orc_add(&kmapx_core(snap)->unwind, &table, &layout, &error))
 		abort();
 	fuzz_frames(snap);

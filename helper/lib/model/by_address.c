@@ -77,12 +77,15 @@ static const uint32_t *bucket_of(const struct kmapx_region *region, uint64_t add
 static inline size_t end_at(const struct kmapx_region *region, uint64_t address)
 {
 	const uint32_t *bucket = bucket_of(region, address);
-	const struct kmapx_entry_run run = { region->owner->symtab->entries.at + bucket[0],
-					     bucket[1] - bucket[0] };
+	const struct kmapx_symtab *symtab = region->owner->symtab;
+	struct kmapx_entry_run run;
 	size_t count;
 
+	if (!symtab->entries.count)
+		return 0;
+	run = (struct kmapx_entry_run){ symtab->entries.at + bucket[0], bucket[1] - bucket[0] };
 	/* Most buckets are this small, and counting has no branch to mispredict. */
-	if (run.count <= 4 && bucket[0] + (size_t)4 <= region->owner->symtab->entries.count)
+	if (run.count <= 4 && bucket[0] + (size_t)4 <= symtab->entries.count)
 		return (size_t)bucket[0] + (run.at[0].address <= address) +
 		       (run.at[1].address <= address) + (run.at[2].address <= address) +
 		       (run.at[3].address <= address);
