@@ -70,7 +70,7 @@ static int add_generated_code(struct kmapx_loader *l)
 	const struct kmapx_request *request = l->request;
 	bool is_bounded = l->draft->kernel.bounds_only, ignored;
 	bool may_search = l->draft->live && !(request->options.flags & KMAPX_NO_REFINE) &&
-			  request->needs != KMAPX_TABLE_BIT(KMAPX_MODULES);
+			  !kmapx_wants_only_modules(request);
 	int err = 0;
 
 	/* A module's bounds can hide generated code, which shows again once they have changed. */

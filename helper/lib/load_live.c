@@ -7,11 +7,6 @@
 #include "procfs/system.h"
 #include "sizes/sizes.h"
 
-static bool wants_only_modules(const struct kmapx_request *request)
-{
-	return request->needs == KMAPX_TABLE_BIT(KMAPX_MODULES);
-}
-
 /* The symtabs that may still hold: the last snapshot's, or else the index's. */
 static int find_known(struct kmapx_loader *l, const struct kmapx_kernel *kernel,
 		      struct kmapx_symtabs *known)
@@ -78,7 +73,7 @@ static int read_module(struct kmapx_loader *l, struct kmapx_error *error)
 	if (err)
 		return err;
 	kmapx_system_complete_identity(l->draft);
-	return wants_only_modules(l->request) ? 0 : read_snapshot(l, error);
+	return kmapx_wants_only_modules(l->request) ? 0 : read_snapshot(l, error);
 }
 
 static int read_procfs(struct kmapx_loader *l, struct kmapx_error *error)
@@ -91,7 +86,7 @@ static int read_procfs(struct kmapx_loader *l, struct kmapx_error *error)
 		return err;
 	l->index.name = NULL;
 	l->draft->origin = "/proc";
-	if (wants_only_modules(l->request))
+	if (kmapx_wants_only_modules(l->request))
 		return kmapx_system_read(&l->generated, &folder, NULL, NULL, error);
 	stamp = kmapx_modules_stamp();
 	err = kmapx_system_read_folder(&l->generated, &folder, NULL, error);

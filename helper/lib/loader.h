@@ -24,4 +24,9 @@ int kmapx_load_live(struct kmapx_loader *loader, struct kmapx_error *error);
 /* Replaces the draft with an empty one. */
 int kmapx_loader_restart(struct kmapx_loader *loader, struct kmapx_error *error);
 
+static inline bool kmapx_wants_only_modules(const struct kmapx_request *request)
+{
+	return request->needs == KMAPX_TABLE_BIT(KMAPX_MODULES);
+}
+
 #endif
