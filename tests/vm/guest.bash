@@ -10,10 +10,11 @@
 kernel_select "${KERNEL:?name a kernel from tests/vm/kernels}"
 
 # Scripts that take turns in one guest, in this order. Those that change the kernel for
-# good come last. The racing guest's CPUs run at once, each on a thread of its own.
+# good come last. The racing guest's CPUs run at once, each on a thread of its own, and
+# it has mitigations=off.
 declare -gA SHARED=(
 	[calm]="access index sizes tables events lockdown"
-	[racing]="unmitigated fresh lifecycle private"
+	[racing]="snapshot fresh lifecycle private"
 )
 
 # boot NAME[.VARIANT] [FILE...]: runs guest/NAME.sh, once however many files ask,

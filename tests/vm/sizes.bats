@@ -46,7 +46,7 @@ codegen_bytes() {
 }
 
 @test "so they do with mitigations=off" {
-	boot unmitigated
+	boot snapshot
 	grep -qw mitigations=off "$OUT/cmdline"
 	meets_target "$OUT/snapshot"
 }

@@ -109,7 +109,8 @@ guest_initramfs() {
 }
 
 # guest_boot DIR CONSOLE-LOG
-# The two CPUs take turns on one thread, which costs less, unless GUEST_THREADS is "multi".
+# The two CPUs take turns on one thread, unless GUEST_THREADS is "multi": with one each,
+# QEMU costs more, and now and then aborts at boot.
 # With norandmaps, QEMU need not translate a program again each time that it starts.
 guest_boot() {
 	local dir=$1 root disk disks=() extra
