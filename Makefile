@@ -40,8 +40,8 @@ FUNCTIONS := $(shell sed -n 's/^\t*\(kmapx_.*\);/\1/p' helper/include/libkmapx.m
 PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
 # All that dkms needs, and nothing that kbuild makes.
-MODULE_FILES := dkms.conf dkms/build.mk kmod/Kbuild \
-	$(filter-out %.mod.c kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] common/*.[ch] common/*/*.[ch]))
+MODULE_FILES := dkms.conf dkms/build.mk kmod/Kbuild $(wildcard kmod/declared/*) \
+	$(filter-out %.mod.c kmod/declarations.h kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] common/*.[ch] common/*/*.[ch]))
 
 .PHONY: helper module man install install-tools install-library install-source uninstall
 .PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE

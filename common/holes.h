@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The parts of the core's text that must never be read, by the module or through
+ * The parts of the core's image that must never be read, by the module or through
  * /proc/kcore. A no-fault copy is no defence. It
  * survives a fault in the kernel's own page tables, but a hypervisor takes the fault
  * on its pages itself, and stops the machine.
  *
  * docs/security.md lists the rest of the image that is not the kernel's any more. A
- * change that reads anything but text must look there first.
+ * change that reads anything but text or initialised data must look there first.
  */
 #ifndef KMAPX_HOLES_H
 #define KMAPX_HOLES_H
 
-#include "portable.h"
+#include "core.h"
 
 /* From @start up to @end. All zeros is empty. */
 struct kmapx_hole {
@@ -23,10 +23,23 @@ struct kmapx_holes {
 	struct kmapx_hole header;
 	/* The code that protected KVM has taken from the kernel. */
 	struct kmapx_hole hypervisor;
+	/* And its data. Older kernels have only the first. */
+	struct kmapx_hole hypervisor_rodata, hypervisor_data;
 };
 
 /* The address of one of the linker script's symbols, or 0 if kallsyms doesn't list it. */
 typedef u64 kmapx_marker_fn(const void *symbols, const char *name);
+
+/* Empty if neither edge is listed. If only one is, it runs on for good the other way. */
+static inline struct kmapx_hole kmapx_hole_between(kmapx_marker_fn *marker, const void *symbols,
+						   const char *first, const char *last)
+{
+	struct kmapx_hole hole = { marker(symbols, first), marker(symbols, last) };
+
+	if (hole.start && hole.end < hole.start)
+		hole.end = ~(u64)0;
+	return hole;
+}
 
 /*
  * Only arm64 has holes in its text. Where an edge is not listed, the hole runs on to that
@@ -43,6 +56,10 @@ static inline struct kmapx_holes kmapx_holes_arm64(bool protected_kvm, kmapx_mar
 
 		holes.hypervisor.start = marker(symbols, "__hyp_idmap_text_start");
 		holes.hypervisor.end = end > holes.hypervisor.start ? end : ~(u64)0;
+		holes.hypervisor_rodata = kmapx_hole_between(marker, symbols, "__hyp_rodata_start",
+							     "__hyp_rodata_end");
+		holes.hypervisor_data =
+			kmapx_hole_between(marker, symbols, "__hyp_data_start", "__hyp_data_end");
 	}
 	return holes;
 }
@@ -56,6 +73,24 @@ static inline bool kmapx_holes_overlap(const struct kmapx_holes *holes, u64 addr
 {
 	return kmapx_hole_overlaps(&holes->header, address, size) ||
 	       kmapx_hole_overlaps(&holes->hypervisor, address, size);
+}
+
+/*
+ * Whether a few bytes are initialised data that the kernel still owns. The zeroed data is never
+ * read, because parts of it are given away too.
+ */
+static inline bool kmapx_data_is_readable(const struct kmapx_part *parts,
+					  const struct kmapx_holes *holes, u64 address, u64 size)
+{
+	const struct kmapx_part *rodata = &parts[KMAPX_PART_RODATA];
+	const struct kmapx_part *part = kmapx_part_holds(rodata, address) ? rodata :
+									    &parts[KMAPX_PART_DATA];
+	const struct kmapx_hole init = { parts[KMAPX_PART_INIT].start, parts[KMAPX_PART_INIT].end };
+
+	return kmapx_part_holds(part, address) && size <= part->end - address &&
+	       !kmapx_hole_overlaps(&init, address, size) &&
+	       !kmapx_hole_overlaps(&holes->hypervisor_rodata, address, size) &&
+	       !kmapx_hole_overlaps(&holes->hypervisor_data, address, size);
 }
 
 #endif

@@ -8,6 +8,8 @@
 #define KMAPX_FORMAT_VERSION 1
 /* The module's own log, which only the same release need read. */
 #define KMAPX_EVENTS_VERSION 0
+/* So it is with the variables that the headers declare. */
+#define KMAPX_DECLARATIONS_FILE "declarations.gz"
 
 enum kmapx_table {
 	KMAPX_MODULES,
@@ -49,6 +51,8 @@ enum kmapx_basis {
 	KMAPX_BASIS_NONE,
 	KMAPX_BASIS_GAP,
 	KMAPX_BASIS_CODE,
+	KMAPX_BASIS_DATA,
+	KMAPX_BASIS_DECL,
 	KMAPX_BASIS_BTF,
 	KMAPX_BASIS_KERNEL,
 	KMAPX_BASIS_ELF,

@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 #include <linux/uaccess.h>
+#include <linux/uio.h>
 
 #include "../common/orc.h"
 #include "owner.h"
@@ -208,6 +209,13 @@ static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module 
 #define kmapx_protected_kvm() is_protected_kvm_enabled()
 #else
 #define kmapx_protected_kvm() IS_ENABLED(CONFIG_ARM64)
+#endif
+
+/* Only variables.c asks for these, since their headers are slow to compile. */
+#if defined(KMAPX_WANTS_SHAPES) && defined(KMAPX_HAVE_SHAPES)
+#include "shapes.h"
+#elif defined(KMAPX_WANTS_SHAPES)
+static const struct kmapx_shapes kmapx_shapes;
 #endif
 
 #ifdef KMAPX_HAVE_X86_ORC

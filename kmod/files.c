@@ -11,15 +11,17 @@
 #include <linux/string.h>
 
 #include "compat.h"
+#include "declared.h"
 #include "events.h"
 #include "files.h"
 #include "view.h"
 
 #define FILE_MODE 0400
-/* One file for each table, one for them all, and the log. */
+/* One file for each table, one for them all, the log, and the declarations. */
 enum {
 	SNAPSHOT = KMAPX_NR_TABLES,
 	EVENTS,
+	DECLARATIONS,
 	NR_FILES
 };
 
@@ -172,11 +174,40 @@ static const struct proc_ops events_procfs_ops = {
 	.proc_release = events_release_procfs,
 };
 
-static const char *file_name(unsigned long which)
+static int declarations_open(struct inode *inode, struct file *file)
+{
+	return admit(file);
+}
+
+static const struct file_operations declarations_debugfs_ops = {
+	.owner = THIS_MODULE,
+	.open = declarations_open,
+	.read = kmapx_declared_read,
+	.llseek = default_llseek,
+};
+
+static const struct proc_ops declarations_procfs_ops = {
+	.proc_open = declarations_open,
+	.proc_read = kmapx_declared_read,
+	.proc_lseek = default_llseek,
+};
+
+struct file_kind {
+	const char *name;
+	const struct file_operations *debugfs;
+	const struct proc_ops *procfs;
+};
+
+static struct file_kind __init kind_of(unsigned long which)
 {
 	if (which == EVENTS)
-		return kmapx_events_schema.name;
-	return which == SNAPSHOT ? "snapshot" : kmapx_schemas[which].name;
+		return (struct file_kind){ kmapx_events_schema.name, &events_debugfs_ops,
+					   &events_procfs_ops };
+	if (which == DECLARATIONS)
+		return (struct file_kind){ KMAPX_DECLARATIONS_FILE, &declarations_debugfs_ops,
+					   &declarations_procfs_ops };
+	return (struct file_kind){ which == SNAPSHOT ? "snapshot" : kmapx_schemas[which].name,
+				   &table_debugfs_ops, &table_procfs_ops };
 }
 
 static int __init create_debugfs(void)
@@ -187,9 +218,8 @@ static int __init create_debugfs(void)
 	if (IS_ERR(debugfs_dir))
 		return PTR_ERR(debugfs_dir);
 	for (which = 0; which < NR_FILES; which++) {
-		struct dentry *file = debugfs_create_file(
-			file_name(which), FILE_MODE, debugfs_dir, (void *)which,
-			which == EVENTS ? &events_debugfs_ops : &table_debugfs_ops);
+		struct dentry *file = debugfs_create_file(kind_of(which).name, FILE_MODE, debugfs_dir,
+							  (void *)which, kind_of(which).debugfs);
 
 		if (IS_ERR(file))
 			return PTR_ERR(file);
@@ -205,9 +235,8 @@ static int __init create_procfs(void)
 	if (!procfs_dir)
 		return -ENOMEM;
 	for (which = 0; which < NR_FILES; which++)
-		if (!proc_create_data(file_name(which), FILE_MODE, procfs_dir,
-				      which == EVENTS ? &events_procfs_ops : &table_procfs_ops,
-				      (void *)which))
+		if (!proc_create_data(kind_of(which).name, FILE_MODE, procfs_dir,
+				      kind_of(which).procfs, (void *)which))
 			return -ENOMEM;
 	return 0;
 }

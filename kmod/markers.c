@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
+#include "compat.h"
 #include "markers.h"
 
 struct candidate {
@@ -19,7 +20,7 @@ struct candidates {
 	KMAPX_VEC(struct candidate) list;
 };
 
-static bool has_alias(const struct kmapx_symtab *symtab, const struct kmapx_symbol *symbol)
+bool kmapx_symbol_has_alias(const struct kmapx_symtab *symtab, const struct kmapx_symbol *symbol)
 {
 	const struct kmapx_symbol *first = symtab->symbols.at;
 
@@ -64,11 +65,23 @@ int kmapx_markers_find(struct kmapx_symtab *symtab)
 			goto out;
 	}
 	kmapx_vec_for_each(c, &all.list) {
-		if (!c->mark.closes && has_alias(symtab, c->symbol))
+		if (!c->mark.closes && kmapx_symbol_has_alias(symtab, c->symbol))
 			mark_pair(&all, c);
 		cond_resched();
 	}
 out:
 	kmapx_vec_free(&all.list);
 	return err;
+}
+
+static u64 marker(const void *symbols, const char *name)
+{
+	return kmapx_symtab_marker(symbols, name);
+}
+
+struct kmapx_holes kmapx_markers_holes(const struct kmapx_symtab *symtab)
+{
+	if (IS_ENABLED(CONFIG_ARM64))
+		return kmapx_holes_arm64(kmapx_protected_kvm(), marker, symtab);
+	return (struct kmapx_holes){};
 }

@@ -88,7 +88,7 @@ void kmapx_symtab_sort(struct kmapx_symtab *symtab)
 }
 
 /* The index of the first symbol at or above @address, among the first @count. */
-static size_t first_from(const struct kmapx_symtab *symtab, size_t count, unsigned long address)
+size_t kmapx_symtab_first_from(const struct kmapx_symtab *symtab, size_t count, unsigned long address)
 {
 	size_t low = 0, high = count;
 
@@ -108,7 +108,7 @@ const char *kmapx_symtab_function_around(const struct kmapx_symtab *symtab, size
 					 unsigned long address)
 {
 	const struct kmapx_symbol *at = symtab->symbols.at;
-	size_t i = first_from(symtab, count, address + 1);
+	size_t i = kmapx_symtab_first_from(symtab, count, address + 1);
 
 	while (i && at[i - 1].kind != KMAPX_FUNC)
 		i--;
@@ -122,7 +122,7 @@ const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t c
 				     unsigned long address)
 {
 	const struct kmapx_symbol *at = symtab->symbols.at;
-	size_t low = first_from(symtab, count, address);
+	size_t low = kmapx_symtab_first_from(symtab, count, address);
 
 	for (; low < count && at[low].address == address; low++)
 		if (at[low].kind == KMAPX_FUNC)

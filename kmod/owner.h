@@ -103,6 +103,8 @@ void kmapx_symtab_unfix(struct kmapx_symtab *symtab);
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_symbol symbol, const char *name,
 		     size_t length);
 void kmapx_symtab_sort(struct kmapx_symtab *symtab);
+size_t kmapx_symtab_first_from(const struct kmapx_symtab *symtab, size_t count,
+			       unsigned long address);
 const char *kmapx_symtab_function_at(const struct kmapx_symtab *symtab, size_t count,
 				     unsigned long address);
 const char *kmapx_symtab_function_around(const struct kmapx_symtab *symtab, size_t count,

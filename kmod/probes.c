@@ -82,3 +82,8 @@ FUNCTION(shrinker_alloc);
 #ifdef PROBE_SHRINKER_NAME
 const size_t probe = sizeof(register_shrinker(NULL, "name"));
 #endif
+
+#ifdef PROBE_SHAPES
+#include "shapes.h"
+const void *const probe = &kmapx_shapes;
+#endif

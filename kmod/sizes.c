@@ -4,8 +4,8 @@
 #include <linux/uaccess.h>
 
 #include "../common/extent/extent.h"
-#include "../common/holes.h"
 #include "compat.h"
+#include "markers.h"
 #include "sizes.h"
 
 struct sweep {
@@ -19,18 +19,6 @@ static const char *name_at(const void *symbols, u64 address)
 	const struct kmapx_symtab *symtab = symbols;
 
 	return kmapx_symtab_function_at(symtab, symtab->symbols.count, address);
-}
-
-static u64 marker(const void *symbols, const char *name)
-{
-	return kmapx_symtab_marker(symbols, name);
-}
-
-static struct kmapx_holes find_holes(const struct kmapx_symtab *symtab)
-{
-	if (IS_ENABLED(CONFIG_ARM64))
-		return kmapx_holes_arm64(kmapx_protected_kvm(), marker, symtab);
-	return (struct kmapx_holes){};
 }
 
 static u32 measure(struct sweep *sweep, const struct kmapx_symbol *symbol)
@@ -85,7 +73,7 @@ int kmapx_sizes_refine(struct kmapx_symtab *symtab)
 	if (!sweep)
 		return -ENOMEM;
 	sweep->symtab = symtab;
-	sweep->holes = find_holes(symtab);
+	sweep->holes = kmapx_markers_holes(symtab);
 	err = refine_all(sweep, symtab);
 	kvfree(sweep);
 	return err;

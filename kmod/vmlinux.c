@@ -10,6 +10,7 @@
 #include "kallsyms.h"
 #include "markers.h"
 #include "sizes.h"
+#include "variables.h"
 #include "vmlinux.h"
 
 /* Makes markers of the symbols that it uses. */
@@ -194,7 +195,7 @@ static int describe(struct kmapx_owner *owner)
 	if (err)
 		return err;
 	set_gaps(symtab, parts);
-	return kmapx_sizes_refine(symtab);
+	return kmapx_sizes_refine(symtab) ?: kmapx_variables_refine(symtab, parts);
 }
 
 struct kmapx_owner *kmapx_vmlinux_describe(void)

@@ -55,5 +55,5 @@ upward() {
 				complain(FILENAME " is not under " licence)
 		}
 		FNR == 2 && !/^\/\*/ { complain(FILENAME " has no sentence") }
-		END { verdict(NR) }' $(find common examples helper kmod tests -name '*.[ch]' ! -name '*.mod.c' ! -name probes.h ! -name reason.h)
+		END { verdict(NR) }' $(find common examples helper kmod tests -name '*.[ch]' ! -name '*.mod.c' ! -name declarations.h ! -name probes.h ! -name reason.h)
 }

@@ -13,7 +13,7 @@
 #define FOLDER "/run/kmapx"
 #define UNFINISHED "unfinished"
 /* Who may read it. The last number changes with the layout, or with how sizes are chosen. */
-#define WRITER KMAPX_VERSION " " KMAPX_LACKING " 1"
+#define WRITER KMAPX_VERSION " " KMAPX_LACKING " 2"
 
 struct header {
 	uint64_t key, size, vmlinux_device, vmlinux_inode;

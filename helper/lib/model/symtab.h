@@ -105,7 +105,7 @@ static inline bool kmapx_entry_holds(const struct kmapx_entry *entry, uint64_t a
 
 static inline bool kmapx_basis_is_exact(unsigned int basis)
 {
-	return basis > KMAPX_BASIS_CODE;
+	return basis >= KMAPX_BASIS_DECL;
 }
 
 #endif

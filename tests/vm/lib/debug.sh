@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# The debug vmlinux of a kernel: the truth that the core's sizes are held to.
+# The debug vmlinux of a kernel: the truth that the core's sizes and types are held to.
 
 debug_download() (
 	local vmlinux=$1 dir
@@ -17,16 +17,11 @@ debug_download() (
 			tar -xO --occurrence=1 "./usr/lib/debug/$path" >vmlinux || true
 		[[ ! -s vmlinux ]] || break
 	done
-	# Only the x86 tests compare types and backtraces.
-	if [[ $ARCH == amd64 ]]; then
-		mv vmlinux "$vmlinux"
-	else
-		objcopy --strip-debug vmlinux "$vmlinux"
-	fi
+	mv vmlinux "$vmlinux"
 )
 
 # Sets VMLINUX. Needs kernel_fetch.
 debug_fetch() {
-	VMLINUX=$KERNEL_DIR/vmlinux
+	VMLINUX=$KERNEL_DIR/vmlinux.debug
 	cached "$VMLINUX" debug_download
 }
