@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Turns BTF into DWARF. Everything goes into one unit, because a module's types refer to the
- * core's. A type's label is its id, moved up past the modules before its own.
+ * core's. A type's label is its id, moved up past the owners before its own.
  */
 #include "elf/types.h"
 #include "elf/dwarf_unit.h"
@@ -22,7 +22,7 @@ struct converter {
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
 	uint32_t first_id, shift;
-	/* For each symbol: the id that describes it, 0 for none, or AMBIGUOUS. */
+	/* For each function: the id that describes it, 0 for none, or AMBIGUOUS. */
 	uint32_t *claims;
 };
 
@@ -102,7 +102,9 @@ static void put_array(struct converter *c, const struct btf_array *array)
 	put_type(c, array->type);
 	kmapx_die_end(&c->unit);
 	begin(c, DW_TAG_subrange_type, 0, false);
-	put_number(c, DW_AT_count, array->nelems);
+	/* In BTF, an array with no length has 0 elements. */
+	if (array->nelems)
+		put_number(c, DW_AT_count, array->nelems);
 	kmapx_die_end(&c->unit);
 	kmapx_die_end_children(&c->unit);
 }
@@ -192,8 +194,7 @@ static void end_with_prototype(struct converter *c, const struct btf_type *proto
 /* BTF has only names. One that two symbols have tells nothing about either. */
 static const struct kmapx_entry *symbol_of(const struct converter *c, const struct btf_type *type)
 {
-	const char *name = btf_is_func(type) || btf_is_var(type) ? name_of(c, type->name_off) :
-								   NULL;
+	const char *name = btf_is_func(type) ? name_of(c, type->name_off) : NULL;
 	const struct kmapx_entry *symbol = NULL, *found = NULL;
 
 	while (name && (symbol = kmapx_symtab_find(c->owner->symtab, name, symbol))) {
@@ -203,9 +204,7 @@ static const struct kmapx_entry *symbol_of(const struct converter *c, const stru
 			return NULL;
 		found = symbol;
 	}
-	if (found && btf_is_func(type))
-		return found->kind == KMAPX_FUNC && found->size ? found : NULL;
-	return found && (found->kind == KMAPX_PERCPU || found->kind == KMAPX_OBJECT) ? found : NULL;
+	return found && found->kind == KMAPX_FUNC && found->size ? found : NULL;
 }
 
 static uint32_t *claim_on(const struct converter *c, const struct kmapx_entry *symbol)
@@ -214,25 +213,35 @@ static uint32_t *claim_on(const struct converter *c, const struct kmapx_entry *s
 			  (size_t)(symbol - c->owner->symtab->entries.at)];
 }
 
-static void put_symbol(struct converter *c, const struct btf_type *type)
+static void put_function(struct converter *c, const struct btf_type *type)
 {
 	const struct btf_type *prototype = btf__type_by_id(c->btf, type->type);
 	const struct kmapx_entry *symbol = symbol_of(c, type);
-	bool is_function = btf_is_func(type);
 
 	if (!symbol || *claim_on(c, symbol) == AMBIGUOUS || !prototype ||
-	    (is_function && !btf_is_func_proto(prototype)))
+	    !btf_is_func_proto(prototype))
 		return;
-	begin(c, is_function ? DW_TAG_subprogram : DW_TAG_variable, type->name_off,
-	      is_function && btf_vlen(prototype));
+	begin(c, DW_TAG_subprogram, type->name_off, btf_vlen(prototype));
 	put_flag(c, DW_AT_external);
-	if (is_function) {
-		kmapx_die_number(&c->unit, DW_AT_low_pc, DW_FORM_addr,
-				 kmapx_image_place(c->image, symbol->address));
-		put_number(c, DW_AT_high_pc, symbol->size);
-		end_with_prototype(c, prototype);
-	} else {
-		put_type(c, type->type);
+	kmapx_die_number(&c->unit, DW_AT_low_pc, DW_FORM_addr,
+			 kmapx_image_place(c->image, symbol->address));
+	put_number(c, DW_AT_high_pc, symbol->size);
+	end_with_prototype(c, prototype);
+}
+
+/* Debuggers take the first of a name, so the global variables are written before the statics. */
+static void put_variables(struct converter *c, bool are_global)
+{
+	const struct kmapx_entry *symbol;
+
+	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
+		if (!*kmapx_type_of(c->owner, symbol) || kmapx_entry_is_global(symbol) != are_global)
+			continue;
+		kmapx_die_begin(&c->unit, DW_TAG_variable, false);
+		kmapx_die_string(&c->unit, DW_AT_name, kmapx_entry_name(c->owner, symbol));
+		if (are_global)
+			put_flag(c, DW_AT_external);
+		put_type(c, *kmapx_type_of(c->owner, symbol));
 		kmapx_die_location(&c->unit, kmapx_image_place(c->image, symbol->address));
 		kmapx_die_end(&c->unit);
 	}
@@ -279,14 +288,18 @@ static void put_entry(struct converter *c, const struct btf_type *type)
 		begin(c, DW_TAG_subroutine_type, 0, btf_vlen(type));
 		end_with_prototype(c, type);
 		break;
+	case BTF_KIND_FUNC:
+		put_function(c, type);
+		break;
 	default:
-		put_symbol(c, type);
+		break;
 	}
 }
 
+/* The core's include the base. */
 static void put_owner(struct converter *c)
 {
-	uint32_t first = c->first_id ? c->first_id : 1, end = btf__type_cnt(c->btf);
+	uint32_t first = kmapx_owner_is_core(c->owner) ? 1 : c->first_id, end = btf__type_cnt(c->btf);
 
 	for (uint32_t id = first; id < end; id++) {
 		const struct kmapx_entry *symbol = symbol_of(c, btf__type_by_id(c->btf, id));
@@ -298,6 +311,8 @@ static void put_owner(struct converter *c)
 		kmapx_unit_label(&c->unit, label_of(c, id));
 		put_entry(c, btf__type_by_id(c->btf, id));
 	}
+	put_variables(c, true);
+	put_variables(c, false);
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
@@ -313,12 +328,10 @@ static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
 
 static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 {
-	const struct btf *core = kmapx_core(snap)->types;
-	size_t nr_core = btf__type_cnt(core), nr_labels = nr_core;
+	size_t nr_labels = c->first_id = btf__type_cnt(snap->base_types);
 
 	for (size_t i = 0; i < snap->owners.count; i++)
-		if (snap->owners.at[i]->types)
-			nr_labels += btf__type_cnt(snap->owners.at[i]->types) - nr_core;
+		nr_labels += btf__type_cnt(snap->owners.at[i]->types) - c->first_id;
 	kmapx_unit_init(&c->unit, c->image, nr_labels);
 	kmapx_die_begin(&c->unit, DW_TAG_compile_unit, true);
 	kmapx_die_string(&c->unit, DW_AT_producer, "kmapx, from BTF");
@@ -328,22 +341,20 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		c->owner = snap->owners.at[i];
 		c->btf = c->owner->types;
-		if (!c->btf)
-			continue;
-		c->first_id = c->btf == core ? 0 : (uint32_t)nr_core;
 		put_owner(c);
-		c->shift += btf__type_cnt(c->btf) - (uint32_t)nr_core;
+		c->shift += btf__type_cnt(c->btf) - c->first_id;
 	}
 	kmapx_die_end_children(&c->unit);
 	kmapx_unit_finish(&c->unit, c->image);
-	add_raw_btf(c->image, core);
+	if (c->first_id > 1)
+		add_raw_btf(c->image, snap->base_types);
 }
 
 void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap)
 {
 	struct converter c = { .image = image };
 
-	if (!kmapx_core(snap)->types)
+	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
 		return;
 	c.claims = calloc(snap->nr_symbols + 1, sizeof(*c.claims));
 	if (c.claims)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The steps of a load, in order: tables, sizes, generated code, and then what else was asked for.
  */
-#include "kernel/btf.h"
 #include "kernel/code_changes.h"
 #include "kernel/memory.h"
 #include "loader.h"
 #include "sizes/ko_finder.h"
-#include "sizes/sizes.h"
+#include "types/types.h"
 
 /* How often to start again because a module went while it was being read. */
 #define TRIES_MAX 5
@@ -119,19 +118,28 @@ static int choose_modules(struct kmapx_loader *l, struct kmapx_error *error)
 	return kmapx_draft_finish(l->draft, error);
 }
 
-/* These hang on the owners and regions, and change nothing that has been indexed. */
-static int add_features(struct kmapx_snapshot *draft, unsigned int features)
+int kmapx_snapshot_add_types(struct kmapx_snapshot *snap, const struct kmapx_options *options,
+			     struct kmapx_error *error)
 {
+	const struct kmapx_size_options where = { options->vmlinux,
+						  !(options->flags & KMAPX_NO_REFINE),
+						  options->flags & KMAPX_DEBUGINFOD };
+
+	return kmapx_types_read(snap, &where, error);
+}
+
+/* These hang on the owners and regions, and change nothing that has been indexed. */
+static int add_features(struct kmapx_snapshot *draft, const struct kmapx_request *request)
+{
+	unsigned int features = request->features;
 	struct kmapx_error why;
 
 	if ((features & KMAPX_FEATURE_BIT(KMAPX_PATHS)) && kmapx_ko_locate_all(draft))
 		return -ENOMEM;
-	if (!draft->live)
-		return 0;
 	if ((features & KMAPX_FEATURE_BIT(KMAPX_TYPES)) &&
-	    kmapx_draft_lack(draft, KMAPX_TYPES, kmapx_types_read(draft, &why), &why))
+	    kmapx_draft_lack(draft, KMAPX_TYPES, kmapx_snapshot_add_types(draft, &request->options, &why), &why))
 		return -ENOMEM;
-	return kmapx_memory_read(draft, features);
+	return draft->live ? kmapx_memory_read(draft, features) : 0;
 }
 
 /* Whether every module is still there, and so was while /proc or its memory was read. */
@@ -164,7 +172,7 @@ static int try_load(struct kmapx_loader *l, struct kmapx_error *error)
 		err = choose_modules(l, error);
 	if (err)
 		return err;
-	if (add_features(l->draft, request->features))
+	if (add_features(l->draft, request))
 		return kmapx_fail_memory(error);
 	is_of_one_instant = !(request->features & DEBUGGING_FEATURES) &&
 			    (!l->draft->kernel.bounds_only || !l->draft->nr_symbols ||

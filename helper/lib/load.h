@@ -29,5 +29,8 @@ struct kmapx_request {
 
 int kmapx_snapshot_load(const struct kmapx_request *request, struct kmapx_snapshot **snap,
 			struct kmapx_error *error);
+/* The feature KMAPX_TYPES, for a snapshot that was loaded without it and that no one else uses. */
+int kmapx_snapshot_add_types(struct kmapx_snapshot *snap, const struct kmapx_options *options,
+			     struct kmapx_error *error);
 
 #endif

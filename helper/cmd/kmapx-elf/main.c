@@ -2,10 +2,11 @@
 /* kmapx-elf loads the features that its options ask for, and writes one ELF file. */
 #include "cli.h"
 #include "elf/kernel.h"
+#include "elf/reduced.h"
 #include "output.h"
 #include "source.h"
 
-static const char *path, *modules;
+static const char *path, *modules, *reduce;
 static bool code, unwind, types, full, drgn, no_modules;
 
 /* What a kernel lacks is left out, with a warning, unless it is essential. */
@@ -38,7 +39,29 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 	report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
 }
 
-static int run(int argc, char **argv)
+static int run_reduce(void)
+{
+	struct kmapx_elf_file vmlinux;
+	struct kmapx_error error;
+	struct output output;
+	int err;
+
+	if (code || unwind || types || full || drgn || modules || no_modules || cli_source.from ||
+	    cli_source.vmlinux)
+		cli_die_usage("--reduce takes no other option but --output");
+	output_refuse_input(reduce);
+	if (kmapx_elf_file_open(&vmlinux, reduce, &error))
+		cli_fail(&error);
+	output_open(&output);
+	err = kmapx_reduced_write(&vmlinux, output.fd, &error);
+	if (err)
+		kmapx_error_prefix(&error, "cannot reduce %s", reduce);
+	output_finish(&output, err, &error);
+	kmapx_elf_file_close(&vmlinux);
+	return EXIT_SUCCESS;
+}
+
+static int run_snapshot(void)
 {
 	char **names = cli_split_list(modules), *const none[] = { NULL };
 	struct kmapx_request request = {
@@ -54,10 +77,8 @@ static int run(int argc, char **argv)
 
 	if (modules && (no_modules || drgn))
 		cli_die_usage("--module excludes --no-modules and --drgn");
-	if (request.features && cli_source.from)
-		report_lack(&error, "code, unwind tables or types", code || drgn);
-	output_choose(path);
-	output_refuse_terminal();
+	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && cli_source.from)
+		report_lack(&error, "code or unwind tables", code || drgn);
 	snap = source_load(request);
 	report_lacks(snap);
 	output_open(&output);
@@ -67,16 +88,24 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+static int run(int argc, char **argv)
+{
+	output_choose(path);
+	output_refuse_terminal();
+	return reduce ? run_reduce() : run_snapshot();
+}
+
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
 	{ "code", 0, NULL, "add the live code, from /proc/kcore", &code, NULL },
 	{ "unwind", 0, NULL, "add unwind tables, from ORC or frame pointers (x86-64)", &unwind,
 	  NULL },
-	{ "types", 0, NULL, "add types and prototypes, made from BTF", &types, NULL },
+	{ "types", 0, NULL, "add types, prototypes and the types of variables", &types, NULL },
 	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },
 	{ "drgn", 0, NULL, "write the core with types, at link-time addresses", &drgn, NULL },
 	{ "module", 'm', "LIST", "include only these modules beside the core", NULL, &modules },
 	{ "no-modules", 0, NULL, "include only the core", &no_modules, NULL },
+	{ "reduce", 0, "VMLINUX", "write only what kmapx needs of this debug vmlinux", NULL, &reduce },
 	{ 0 },
 };
 

@@ -38,7 +38,7 @@ static void check_types(void)
 	struct kmapx_snapshot *draft = cli_need(kmapx_draft_create());
 	struct kmapx_error error;
 
-	if (kmapx_types_read(draft, &error))
+	if (kmapx_btf_load_core(&draft->base_types, &error))
 		check_say(FINDING_NOTE, "btf", "none, so no --types: %s", error.message);
 	else
 		check_say(FINDING_OK, "btf", "present, so 'kmapx-elf --types' gives types");

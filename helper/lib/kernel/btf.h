@@ -7,8 +7,6 @@
 
 /* For vmlinux, @base is NULL. Returns NULL, with errno set, if there is none. */
 struct btf *kmapx_btf_load(const char *name, struct btf *base);
-
-/* Gives each owner its types. */
-int kmapx_types_read(struct kmapx_snapshot *draft, struct kmapx_error *error);
+int kmapx_btf_load_core(struct btf **btf, struct kmapx_error *error);
 
 #endif

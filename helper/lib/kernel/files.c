@@ -50,10 +50,14 @@ int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct k
 	struct search search = { .name = name };
 	const char *path = search.path;
 	int err = find_file(&search, error);
+	struct kmapx_stream stream;
 
 	if (err)
 		return err;
-	err = kmapx_lines_open(lines, path, error);
+	err = kmapx_stream_open(&stream, path, strstr(name, ".gz") ? KMAPX_COMPRESSED : KMAPX_PLAIN,
+				error);
+	if (!err)
+		err = kmapx_lines_init(lines, &stream, error);
 	if (err == -EPERM && kmapx_host_kptr_restrict() >= 2)
 		return kmapx_fail_because(
 			error, EPERM, KMAPX_CAUSE_KPTR_RESTRICT,

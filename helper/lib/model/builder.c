@@ -145,6 +145,8 @@ static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *
 		owner.snapshot = draft;
 		owner.name = copies[i]->name;
 		owner.index = copies[i]->index;
+		owner.types = NULL;
+		owner.variable_types = NULL;
 		*copies[i] = owner;
 	}
 	for (size_t i = 0; !err && i < snap->modules.count; i++)
@@ -165,7 +167,7 @@ static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *
 	return err;
 }
 
-/* @snap must have no code, types or unwind rows, which are not shared. Its history stays behind. */
+/* @snap must have no code or unwind rows, which are not shared. Its history and types stay behind. */
 struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, char *const *modules)
 {
 	struct kmapx_owner **copies = (struct kmapx_owner **)calloc(snap->owners.count,

@@ -42,8 +42,17 @@ static const struct kmapx_machine machines[] = {
 const struct kmapx_machine *kmapx_machine_find(const char *arch)
 {
 	for (size_t i = 0; arch && i < ARRAY_SIZE(machines); i++)
-		if (fnmatch(machines[i].pattern, arch, 0) == 0)
+		if (arch == machines[i].pattern || fnmatch(machines[i].pattern, arch, 0) == 0)
 			return &machines[i];
+	return NULL;
+}
+
+const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+		if (machines[i].elf_machine == elf_machine && machines[i].bits == kernel->bits &&
+		    machines[i].big_endian == kernel->big_endian)
+			return machines[i].pattern;
 	return NULL;
 }
 

@@ -28,6 +28,8 @@ struct kmapx_machine {
 };
 
 const struct kmapx_machine *kmapx_machine_find(const char *arch);
+/* A name that the above finds, for a machine with @kernel's word size and byte order; or NULL. */
+const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel);
 /* Fails if the source does not name its machine. */
 int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error);
 /* What uname calls the machine that it, or Debian, calls @name; NULL if that is unknown. */

@@ -22,6 +22,7 @@ static void owner_destroy(void *node)
 	struct kmapx_owner *owner = node;
 
 	btf__free(owner->types);
+	free(owner->variable_types);
 	kmapx_symtab_unref(owner->symtab);
 	free(owner->unwind.rows.at);
 	free(owner);
@@ -33,6 +34,7 @@ void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 		return;
 	kmapx_history_destroy(snap->history);
 	tdestroy(snap->owner_tree, owner_destroy);
+	btf__free(snap->base_types);
 	for (size_t i = 0; i < snap->strings.count; i++)
 		free(snap->strings.at[i]);
 	for (size_t i = 0; i < snap->regions.count; i++)

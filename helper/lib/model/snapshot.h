@@ -20,6 +20,9 @@
 /* Symbols further apart than this are in different parts of memory, unless something says not. */
 #define KMAPX_HOLE_SIZE ((uint64_t)16 << 20)
 
+/* No real type has more pointers, arrays and unnamed members within each other than this. */
+#define KMAPX_TYPE_DEPTH_MAX 64
+
 /* One instant on both of the clocks that perf can use. All zeros if unknown. */
 struct kmapx_time {
 	uint64_t local_ns, mono_ns;
@@ -73,8 +76,10 @@ struct kmapx_owner {
 	/* The rest is there only if it was asked for, and found. Its .ko on the kernel's machine:
 	 */
 	const char *path;
-	/* A module's build on the core's. */
+	/* They build on the snapshot's base_types. */
 	struct btf *types;
+	/* For each of its symbols: the id of its type, if it is a variable and that is known. */
+	uint32_t *variable_types;
 	struct kmapx_unwind unwind;
 };
 
@@ -141,6 +146,8 @@ struct kmapx_snapshot {
 	/* Loads and unloads up to this instant, if the source had them. */
 	struct kmapx_history *history;
 
+	/* The kernel's own BTF, which may be empty, if types were asked for. */
+	struct btf *base_types;
 	/* How far KASLR has moved the core from where it was linked. */
 	uint64_t slide;
 	/* The code has zeros where a hypervisor's is. */
@@ -191,6 +198,12 @@ static inline const char *kmapx_entry_name(const struct kmapx_owner *owner,
 					   const struct kmapx_entry *entry)
 {
 	return owner->symtab->names.at + entry->name;
+}
+
+static inline uint32_t *kmapx_type_of(const struct kmapx_owner *owner,
+				      const struct kmapx_entry *entry)
+{
+	return &owner->variable_types[entry - owner->symtab->entries.at];
 }
 
 /* The form in which the public interface gives an entry out. */

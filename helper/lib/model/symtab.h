@@ -92,6 +92,11 @@ static inline bool kmapx_entry_is_code(const struct kmapx_entry *entry)
 	       entry->kind == KMAPX_PREFIX;
 }
 
+static inline bool kmapx_entry_is_variable(const struct kmapx_entry *entry)
+{
+	return entry->kind == KMAPX_OBJECT || entry->kind == KMAPX_PERCPU;
+}
+
 /* Whether it stands for memory at its address. */
 static inline bool kmapx_entry_is_placed(const struct kmapx_entry *entry)
 {

@@ -11,6 +11,8 @@ static Elf_Scn *find_symtab(Elf *elf, GElf_Shdr *header)
 	while ((scn = elf_nextscn(elf, scn)))
 		if (gelf_getshdr(scn, header) && header->sh_type == SHT_SYMTAB)
 			break;
+	if (scn && (header->sh_flags & SHF_COMPRESSED) && elf_compress(scn, 0, 0) < 0)
+		return NULL;
 	return scn;
 }
 
@@ -31,6 +33,7 @@ int kmapx_sizes_read_elf(struct kmapx_sizes *sizes, Elf *elf, struct kmapx_error
 			.size = entry.st_size,
 			.section = entry.st_shndx,
 			.type = GELF_ST_TYPE(entry.st_info),
+			.is_global = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
 		};
 
 		if (symbol.name && symbol.name[0] && symbol.section != SHN_UNDEF &&

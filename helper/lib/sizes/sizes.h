@@ -20,7 +20,14 @@ typedef int kmapx_size_provider(struct kmapx_snapshot *draft,
 /* Runs each of those after it. */
 kmapx_size_provider kmapx_sizes_add;
 kmapx_size_provider kmapx_sizes_from_vmlinux, kmapx_sizes_from_modules, kmapx_sizes_from_btf;
-/* A number that changes when any file does that the first of them would search. */
+
+/* Is given a file that has the kernel's build-id. */
+typedef int kmapx_vmlinux_user(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+			       struct kmapx_error *error);
+/* Looks for a vmlinux as @options say, until @use has succeeded with one. */
+int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
+		      kmapx_vmlinux_user *use, struct kmapx_error *error);
+/* A number that changes when any file does that it would search. */
 uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel);
 
 /* A symbol as a provider has it, in ELF's terms. */
@@ -29,6 +36,7 @@ struct kmapx_size {
 	uint64_t value, size;
 	uint32_t section;
 	uint8_t type;
+	bool is_global;
 };
 
 /* What one provider knows of one owner. Free ->list.at when done. */
@@ -41,6 +49,9 @@ struct kmapx_sizes {
 
 /* The names point into @elf. Returns -ENODATA for a stripped file. */
 int kmapx_sizes_read_elf(struct kmapx_sizes *sizes, Elf *elf, struct kmapx_error *error);
+/* The same, and it works out the slide. */
+int kmapx_sizes_read_vmlinux(struct kmapx_sizes *sizes, const struct kmapx_snapshot *draft,
+			     const struct kmapx_elf_file *file, struct kmapx_error *error);
 void kmapx_sizes_merge(const struct kmapx_owner *owner, struct kmapx_sizes *sizes);
 
 #endif

@@ -8,12 +8,15 @@
 #include "format/own_elf.h"
 #include "sizes/sizes.h"
 
-static int find_slide(const struct kmapx_snapshot *draft, struct kmapx_sizes *sizes,
-		      struct kmapx_error *error)
+int kmapx_sizes_read_vmlinux(struct kmapx_sizes *sizes, const struct kmapx_snapshot *draft,
+			     const struct kmapx_elf_file *file, struct kmapx_error *error)
 {
 	const struct kmapx_entry *anchor = kmapx_core_entry(draft, "_stext");
+	int err = kmapx_sizes_read_elf(sizes, file->elf, error);
 	const struct kmapx_size *symbol;
 
+	if (err)
+		return err;
 	kmapx_array_for_each(symbol, &sizes->list) {
 		if (anchor && strcmp(symbol->name, "_stext") == 0) {
 			sizes->slide = anchor->address - symbol->value;
@@ -23,12 +26,24 @@ static int find_slide(const struct kmapx_snapshot *draft, struct kmapx_sizes *si
 	return kmapx_fail(error, ENODATA, "it has no _stext in common with the kernel");
 }
 
-static int apply_file(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+static int take_sizes(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
 		      struct kmapx_error *error)
 {
 	struct kmapx_sizes sizes = { 0 };
 	int err;
 
+	if (!(draft->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
+		return 0;
+	err = kmapx_sizes_read_vmlinux(&sizes, draft, file, error);
+	if (!err)
+		kmapx_sizes_merge(kmapx_core(draft), &sizes);
+	free(sizes.list.at);
+	return err;
+}
+
+static int check_file(const struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+		      struct kmapx_error *error)
+{
 	if (!draft->kernel.build_id.size)
 		return kmapx_fail(
 			error, ENODATA,
@@ -41,25 +56,20 @@ static int apply_file(struct kmapx_snapshot *draft, const struct kmapx_elf_file 
 	/* It has the kernel's id, but its sizes may be guesses. */
 	if (kmapx_elf_file_section(file, KMAPX_NOTE_SECTION))
 		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
-	if (!(draft->tables & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)))
-		return 0;
-	err = kmapx_sizes_read_elf(&sizes, file->elf, error);
-	if (!err)
-		err = find_slide(draft, &sizes, error);
-	if (!err)
-		kmapx_sizes_merge(kmapx_core(draft), &sizes);
-	free(sizes.list.at);
-	return err;
+	return 0;
 }
 
-static int apply_path(struct kmapx_snapshot *draft, const char *path, struct kmapx_error *error)
+static int apply_path(struct kmapx_snapshot *draft, const char *path, kmapx_vmlinux_user *use,
+		      struct kmapx_error *error)
 {
 	struct kmapx_elf_file file;
 	int err = kmapx_elf_file_open(&file, path, error);
 
 	if (err)
 		return err;
-	err = apply_file(draft, &file, error);
+	err = check_file(draft, &file, error);
+	if (!err)
+		err = use(draft, &file, error);
 	if (err)
 		kmapx_error_prefix(error, "cannot use %s", path);
 	else if (kmapx_draft_add_input(draft, file.fd))
@@ -85,15 +95,18 @@ static bool usual_place(const struct kmapx_kernel *kernel, size_t index, char *p
 	};
 	const struct kmapx_build_id_text id = kmapx_build_id_format(&kernel->build_id);
 
-	if (!kernel->build_id.size || index > ARRAY_SIZE(places) ||
-	    (index && (!kernel->release || strchr(kernel->release, '/'))))
+	if (!kernel->build_id.size || index >= ARRAY_SIZE(places) + 2 ||
+	    (index >= 2 && (!kernel->release || strchr(kernel->release, '/'))))
 		return false;
-	if (index)
-		snprintf(path, size, "%s%s%s", places[index - 1][0], kernel->release,
-			 places[index - 1][1]);
-	else
+	/* The first is for "kmapx-elf --reduce". In the second, other tools would find its file. */
+	if (index == 0)
+		snprintf(path, size, "/usr/lib/debug/kmapx/%s.debug", id.text);
+	else if (index == 1)
 		snprintf(path, size, "/usr/lib/debug/.build-id/%.2s/%s.debug", id.text,
 			 id.text + 2);
+	else
+		snprintf(path, size, "%s%s%s", places[index - 2][0], kernel->release,
+			 places[index - 2][1]);
 	return true;
 }
 
@@ -115,7 +128,7 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
  * libdebuginfod needs curl and dozens of libraries more, which would make every program slow to
  * start. So it is loaded when it is wanted, as libdw does it. It can't be unloaded safely.
  */
-static int apply_fetched(struct kmapx_snapshot *draft, struct kmapx_error *error)
+static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use, struct kmapx_error *error)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
@@ -134,7 +147,7 @@ static int apply_fetched(struct kmapx_snapshot *draft, struct kmapx_error *error
 	}
 	if (fd >= 0) {
 		close(fd);
-		fd = apply_path(draft, path, error);
+		fd = apply_path(draft, path, use, error);
 		free(path);
 		return fd;
 	}
@@ -144,19 +157,25 @@ static int apply_fetched(struct kmapx_snapshot *draft, struct kmapx_error *error
 				  kmapx_build_id_format(id).text);
 }
 
-int kmapx_sizes_from_vmlinux(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
-			     struct kmapx_error *error)
+int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
+ kmapx_vmlinux_user *use,			     struct kmapx_error *error)
 {
 	char path[PATH_MAX];
 
 	if (options->vmlinux)
-		return apply_path(draft, options->vmlinux, error);
+		return apply_path(draft, options->vmlinux, use, error);
 	for (size_t i = 0; options->search && usual_place(&draft->kernel, i, path, sizeof(path));
 	     i++) {
-		int err = apply_path(draft, path, error);
+		int err = apply_path(draft, path, use, error);
 
 		if (!err || err == -ENOMEM)
 			return err;
 	}
-	return options->debuginfod ? apply_fetched(draft, error) : 0;
+	return options->debuginfod ? apply_fetched(draft, use, error) : 0;
+}
+
+int kmapx_sizes_from_vmlinux(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
+			     struct kmapx_error *error)
+{
+	return kmapx_vmlinux_use(draft, options, take_sizes, error);
 }

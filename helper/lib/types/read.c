@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Asks each source for types, and takes those of the variables that BTF itself lists. */
+#include "kernel/btf.h"
+#include "lacking.h"
+#include "types/types.h"
+
+const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
+					      bool must_be_global)
+{
+	const struct kmapx_entry *entry = NULL, *found = NULL;
+
+	while ((entry = kmapx_symtab_find(owner->symtab, name, entry))) {
+		if (strcmp(kmapx_entry_name(owner, entry), name) != 0 ||
+		    (must_be_global && !kmapx_entry_is_global(entry)))
+			continue;
+		if (found)
+			return NULL;
+		found = entry;
+	}
+	return found && kmapx_entry_is_variable(found) ? found : NULL;
+}
+
+#ifdef KMAPX_LACKS_LIBBPF
+int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
+		     struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
+}
+
+int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			  struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
+}
+#else
+#include <bpf/btf.h>
+
+/* With no BTF from the kernel, the base is empty. A module that was built without has the base's. */
+static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	bool has_btf = snap->base_types;
+
+	if (!has_btf && !(snap->base_types = btf__new_empty()))
+		return kmapx_fail_memory(error);
+	if (!has_btf)
+		btf__set_pointer_size(snap->base_types, snap->kernel.bits / 8);
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		struct kmapx_owner *owner = snap->owners.at[i];
+
+		if (has_btf && owner->type == KMAPX_OWNER_MODULE && strcmp(owner->name, "vmlinux") != 0)
+			owner->types = kmapx_btf_load(owner->name, snap->base_types);
+		if (!owner->types)
+			owner->types = btf__new_empty_split(snap->base_types);
+		owner->variable_types = calloc(owner->symtab->entries.count + 1, sizeof(uint32_t));
+		if (!owner->types || !owner->variable_types)
+			return kmapx_fail_memory(error);
+	}
+	return 0;
+}
+
+/* BTF has only names. One that two symbols have tells nothing about either. */
+static void take_btf_variables(const struct kmapx_owner *owner, uint32_t first)
+{
+	for (uint32_t id = first; id < btf__type_cnt(owner->types); id++) {
+		const struct btf_type *type = btf__type_by_id(owner->types, id);
+		const char *name = btf_is_var(type) ?
+					   btf__name_by_offset(owner->types, type->name_off) :
+					   NULL;
+		const struct kmapx_entry *entry = name ? kmapx_only_variable(owner, name, false) :
+							 NULL;
+
+		if (entry && !*kmapx_type_of(owner, entry))
+			*kmapx_type_of(owner, entry) = type->type;
+	}
+}
+
+int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
+		     struct kmapx_error *error)
+{
+	struct kmapx_error why;
+	int missed = snap->live ? kmapx_btf_load_core(&snap->base_types, &why) :
+				  kmapx_fail(&why, ENODATA, "%s has none: give --vmlinux", snap->origin);
+	int err = prepare(snap, error);
+
+	if (!err)
+		err = kmapx_vmlinux_use(snap, options, kmapx_types_from_dwarf, error);
+	/* A vmlinux that has sizes and no types is no error. Nor is it here if debuginfod has none. */
+	if (err && err != -ENODATA && err != -ENOENT)
+		return err;
+	if (missed && btf__type_cnt(kmapx_core(snap)->types) == 1) {
+		*error = why;
+		return missed;
+	}
+	if (missed)
+		return 0;
+	take_btf_variables(kmapx_core(snap), 1);
+	for (size_t i = 0; i < snap->modules.count; i++)
+		take_btf_variables(snap->modules.at[i], btf__type_cnt(snap->base_types));
+	return kmapx_types_from_headers(snap, error);
+}
+
+int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			  struct kmapx_error *error)
+{
+	int err = prepare(snap, error);
+
+	return err ? err : kmapx_types_from_dwarf(snap, file, error);
+}
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Gives variables their types, from wherever those are recorded. Every type ends up as BTF: the
+ * kernel's own is the base, and each owner's ->types builds on it.
+ */
+#ifndef KMAPX_TYPES_TYPES_H
+#define KMAPX_TYPES_TYPES_H
+
+#include "sizes/sizes.h"
+
+/* Fails if neither the kernel nor a vmlinux has any types. Call it once for a snapshot. */
+int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
+		     struct kmapx_error *error);
+/* The same from @file alone, whose addresses are the core's. */
+int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			  struct kmapx_error *error);
+
+/* The sources, the most trusted first. Each leaves alone a variable that has a type. */
+kmapx_vmlinux_user kmapx_types_from_dwarf;
+int kmapx_types_from_headers(struct kmapx_snapshot *snap, struct kmapx_error *error);
+
+/* The variable of exactly that name, unless there are several. */
+const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
+					      bool must_be_global);
+
+#endif
