@@ -96,3 +96,10 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 		welcome(*snap);
 	return got;
 }
+
+bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	const struct kmapx_request request = source_request((struct kmapx_request){ 0 });
+
+	return kmapx_snapshot_add_types(snap, &request.options, error) == 0;
+}

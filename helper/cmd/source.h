@@ -18,4 +18,7 @@ struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
 /* Returns whether it has replaced *@snap. */
 bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
 
+/* For a snapshot from one of those two. If there are none it says why, and does not exit. */
+bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
+
 #endif

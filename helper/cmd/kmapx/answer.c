@@ -3,8 +3,24 @@
 #include <inttypes.h>
 
 #include "answer.h"
+#include "cli.h"
 #include "json.h"
 #include "style.h"
+#include "types/member.h"
+
+/* Such as "init_task.comm[2]", to free(). NULL unless types were read, and there is such a member. */
+static char *name_member(const struct answer *answer)
+{
+	const struct kmapx_symbol *symbol = &answer->symbol;
+	char *name = NULL, *path = answer->is_by_name ?
+					   NULL :
+					   kmapx_member_at(symbol, answer->address - symbol->address);
+
+	if (path && asprintf(&name, "%s%s", symbol->name, path) < 0)
+		cli_die("out of memory");
+	free(path);
+	return name;
+}
 
 static void print_hint(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
@@ -27,6 +43,7 @@ void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *a
 	const struct kmapx_symbol *symbol = &answer->symbol;
 	const char *separator = " aliases=";
 	struct kmapx_symbol alias = { 0 };
+	char *member;
 
 	style_print_hex(answer->address, snap->kernel.bits / 4);
 	if (!symbol->name) {
@@ -43,6 +60,12 @@ void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *a
 	     separator = ",") {
 		fputs_unlocked(separator, stdout);
 		style_print_name(alias.name);
+	}
+	member = snap->base_types ? name_member(answer) : NULL;
+	if (member) {
+		fputs(" member=", stdout);
+		style_print_name(member);
+		free(member);
 	}
 	putchar_unlocked('\n');
 }
@@ -84,4 +107,10 @@ void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *a
 	     separator = ",")
 		print_json_name(separator, other.name);
 	putchar(']');
+	if (snap->base_types) {
+		char *member = name_member(answer);
+
+		print_json_name(",\"member\":", member);
+		free(member);
+	}
 }

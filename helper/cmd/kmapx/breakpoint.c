@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx breakpoint" words a perf event that watches a variable, if the machine can. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "commands.h"
+#include "kernel/kcore.h"
 #include "model/machine.h"
 #include "query.h"
 #include "source.h"
+#include "types/member.h"
 
-static const char *length_text, *offset_text, *access_text = "w";
+static const char *length_text, *offset_text, *cpu_text, *access_text = "w";
 
 static const struct kmapx_machine *find_machine(const struct kmapx_kernel *kernel)
 {
@@ -54,30 +57,94 @@ static struct kmapx_symbol find_variable(const struct kmapx_snapshot *snap, cons
 				query);
 	free(matches.list.at);
 
-	if (symbol.entry->kind == KMAPX_PERCPU)
-		cli_die("%s is a per-CPU variable: it has another address on each CPU",
-			symbol.name);
-	if (symbol.entry->kind != KMAPX_OBJECT)
+	if (!kmapx_entry_is_variable(symbol.entry))
 		cli_die("%s is not a variable: its kind is %s", symbol.name, symbol.kind);
+	if (symbol.entry->kind == KMAPX_PERCPU && !cpu_text)
+		cli_die("%s is a per-CPU variable: it has another address on each CPU, so give --cpu",
+			symbol.name);
+	if (symbol.entry->kind != KMAPX_PERCPU && cpu_text)
+		cli_die("%s is not a per-CPU variable, so --cpu means nothing for it", symbol.name);
 	return symbol;
 }
 
-static void check_range(const struct kmapx_snapshot *snap, const struct kmapx_symbol *symbol,
-			uint64_t offset, uint64_t length)
+/*
+ * Where the path, such as ".comm[2]", starts in @query. A symbol's own name may have dots, as in
+ * "count.3", so the variable is the longest start of it that is a name. Failing that it is a glob.
+ */
+static size_t find_path(const struct kmapx_snapshot *snap, const char *query)
 {
-	const struct kmapx_machine *machine = find_machine(&snap->kernel);
-	uint64_t longest = machine->watch_length_max, address = symbol->address + offset;
+	const char *colon = strchr(query, ':'), *name = colon ? colon + 1 : query;
 
-	if (!length_text && !symbol->is_exact)
-		cli_die("the size of %s is only a gap, of %" PRIu64
-			" bytes: give --length, or --vmlinux",
-			symbol->name, symbol->size);
-	if (offset >= symbol->size || length > symbol->size - offset)
-		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes",
-			symbol->name, symbol->size);
+	for (size_t length = strcspn(name, "["); length; length--) {
+		char *start = strchr(".[", name[length]) ? cli_need(strndup(name, length)) : NULL;
+		bool is_name = start && kmapx_find_next(snap, start, &(struct kmapx_symbol){ 0 });
+
+		free(start);
+		if (is_name)
+			return (size_t)(name - query) + length;
+	}
+	return strlen(query);
+}
+
+/* The bytes that @path names. A variable with only a gap for its size may still have a type. */
+static struct kmapx_member find_part(struct kmapx_snapshot *snap, const struct kmapx_symbol *symbol,
+				     const char *path)
+{
+	struct kmapx_member part = { 0, symbol->size };
+	struct kmapx_error error;
+
+	if (!*path && (length_text || symbol->entry->basis >= KMAPX_BASIS_DATA))
+		return part;
+	if (!source_add_types(snap, &error))
+		kmapx_error_prefix(&error, "no types");
+	else if (kmapx_member_find(symbol, path, &part, &error) == 0 && (*path || part.size))
+		return part;
+	if (*path)
+		cli_fail(&error);
+	cli_die("the size of %s is only a gap, of %" PRIu64 " bytes: give --length, or --vmlinux",
+		symbol->name, symbol->size);
+}
+
+/* How far that CPU's copy of a per-CPU variable lies from its symbol. */
+static uint64_t cpu_offset(const struct kmapx_snapshot *snap, uint64_t cpu)
+{
+	uint64_t table = kmapx_core_address(snap, "__per_cpu_offset");
+	size_t size = snap->kernel.bits / 8;
+	struct kmapx_error error;
+	struct kmapx_kcore kcore;
+	uint8_t bytes[8];
+	char path[64];
+
+	if (!snap->live)
+		cli_die("--cpu needs the running kernel: %s doesn't say where each CPU's variables are",
+			snap->origin);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%" PRIu64, cpu);
+	if (access(path, F_OK))
+		cli_die("there is no CPU %" PRIu64 " in /sys/devices/system/cpu", cpu);
+	if (!table)
+		cli_die("this kernel doesn't list __per_cpu_offset, which --cpu needs");
+	if (kmapx_kcore_open(&kcore, &error) ||
+	    kmapx_kcore_read(&kcore, table + cpu * size, bytes, size, &error))
+		cli_fail(&error);
+	kmapx_kcore_close(&kcore);
+	return kmapx_load(bytes, size, snap->kernel.big_endian);
+}
+
+static void check_within(const char *name, uint64_t size, uint64_t offset, uint64_t length)
+{
+	if (offset >= size || length > size - offset)
+		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes", name,
+			size);
+}
+
+static void check_watchable(const struct kmapx_snapshot *snap, const struct kmapx_machine *machine,
+			    uint64_t address, uint64_t length)
+{
+	uint64_t longest = machine->watch_length_max;
+
 	if (!length || (length & (length - 1)) || length > longest)
 		cli_die("%s watches a power of two up to %" PRIu64 " bytes, not %" PRIu64
-			": choose a part with --length and --offset",
+			": choose a member, or a part with --length and --offset",
 			snap->kernel.arch, longest, length);
 	if (machine->watch_rules & KMAPX_WATCH_ALIGNED ? address % length != 0 :
 							 address % longest + length > longest)
@@ -96,8 +163,12 @@ static int run(int argc, char **argv)
 {
 	uint64_t offset = parse_number("--offset", offset_text),
 		 length = parse_number("--length", length_text);
-	struct kmapx_symbol symbol;
+	uint64_t cpu = parse_number("--cpu", cpu_text), address;
+	const struct kmapx_machine *machine;
 	struct kmapx_snapshot *snap;
+	struct kmapx_symbol symbol;
+	struct kmapx_member part;
+	char *name;
 
 	if (argc != 1)
 		cli_die_usage("one variable's name is needed");
@@ -105,11 +176,19 @@ static int run(int argc, char **argv)
 	    strcmp(access_text, "rw") != 0)
 		cli_die_usage("--access takes r, w or rw, not '%s'", access_text);
 	kmapx_close(source_open(KMAPX_NO_WATCH, &snap));
-	symbol = find_variable(snap, argv[0]);
+	name = cli_need(strndup(argv[0], find_path(snap, argv[0])));
+	symbol = find_variable(snap, name);
+	machine = find_machine(&snap->kernel);
+	part = find_part(snap, &symbol, argv[0] + strlen(name));
 	if (!length_text)
-		length = symbol.size - offset;
-	check_range(snap, &symbol, offset, length);
-	printf("mem:0x%" PRIx64 "/%" PRIu64 ":%s\n", symbol.address + offset, length, access_text);
+		length = part.size - offset;
+	check_within(argv[0], part.size, offset, length);
+	check_within(symbol.name, symbol.size, part.offset + offset, length);
+	address = symbol.address + part.offset + offset + (cpu_text ? cpu_offset(snap, cpu) : 0);
+	address &= kmapx_highest_address(snap);
+	check_watchable(snap, machine, address, length);
+	printf("mem:0x%" PRIx64 "/%" PRIu64 ":%s\n", address, length, access_text);
+	free(name);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
@@ -117,13 +196,14 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "length", 'l', "N", "watch N bytes, not the whole variable", NULL, &length_text },
 	{ "offset", 0, "N", "start N bytes into it", NULL, &offset_text },
+	{ "cpu", 0, "N", "watch that CPU's copy of a per-CPU variable", NULL, &cpu_text },
 	{ "access", 0, "HOW", "watch w (writes, the default), r or rw", NULL, &access_text },
 	{ 0 },
 };
 
 const struct cli_command command_breakpoint = {
 	.name = "breakpoint",
-	.operands = "[MODULE:]NAME",
+	.operands = "[MODULE:]NAME[.MEMBER | [INDEX]]...",
 	.purpose = "Print the event with which 'perf record -e' watches a variable.",
 	.options = options,
 	.run = run,

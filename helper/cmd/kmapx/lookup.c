@@ -13,7 +13,7 @@
 #define BLANKS " \t\r\n"
 #define BATCH 32
 
-static bool json, json_lines;
+static bool json, json_lines, members;
 static const char *offset_text;
 static struct kmapx_source *source;
 static struct kmapx_snapshot *snap;
@@ -135,10 +135,20 @@ static void refuse_giant(char *part, size_t size)
 	cli_die("standard input has a word of over a megabyte: '%.40s...'", part);
 }
 
+static void add_types(void)
+{
+	struct kmapx_error error;
+
+	if (members && !source_add_types(snap, &error)) {
+		kmapx_error_prefix(&error, "no types for --members");
+		cli_fail(&error);
+	}
+}
+
 static void refresh(void)
 {
-	if (source)
-		source_refresh(source, &snap);
+	if (source && source_refresh(source, &snap))
+		add_types();
 }
 
 /* That boot is not the running one, so there is nothing to refresh. */
@@ -175,6 +185,7 @@ static int run(int argc, char **argv)
 	source = source_open(argc || offset ? KMAPX_NO_WATCH : 0, &snap);
 	if (offset)
 		move_to_other_boot(offset);
+	add_types();
 	if (json)
 		fputs("{\"answers\":[", stdout);
 	for (int i = 0; i < argc; i++)
@@ -193,6 +204,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "json", 'J', NULL, "print JSON", &json, NULL },
 	{ "json-lines", 0, NULL, "print a JSON object a line, each at once", &json_lines, NULL },
+	{ "members", 0, NULL, "name the member of a variable that is at each address", &members, NULL },
 	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
 	  &offset_text },
 	{ 0 },

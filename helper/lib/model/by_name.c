@@ -111,3 +111,19 @@ uint64_t kmapx_core_start(const struct kmapx_snapshot *snap)
 
 	return reference ? reference->address : text ? text->start : 0;
 }
+
+const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
+					      bool must_be_global)
+{
+	const struct kmapx_entry *entry = NULL, *found = NULL;
+
+	while ((entry = kmapx_symtab_find(owner->symtab, name, entry))) {
+		if (strcmp(kmapx_entry_name(owner, entry), name) != 0 ||
+		    (must_be_global && !kmapx_entry_is_global(entry)))
+			continue;
+		if (found)
+			return NULL;
+		found = entry;
+	}
+	return found && kmapx_entry_is_variable(found) ? found : NULL;
+}

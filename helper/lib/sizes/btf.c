@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The only data that the kernel's BTF describes is the per-CPU variables. */
+/* The sizes of the variables that the kernel's BTF lists. Most kernels' lists only the per-CPU ones. */
 #include <elf.h>
 
 #include "kernel/btf.h"
@@ -15,24 +15,41 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 #else
 #include <bpf/btf.h>
 
-static int read_variables(const struct btf *btf, struct kmapx_sizes *sizes)
+/* An offset is from the start of a section. Only the per-CPU one's is known, so others go by name. */
+static int read_section(const struct kmapx_region *percpu, const struct btf *btf,
+			const struct btf_type *section, struct kmapx_sizes *sizes)
 {
-	int id = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
-	const struct btf_type *section = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+	bool is_percpu = strcmp(btf__name_by_offset(btf, section->name_off), ".data..percpu") == 0;
 
-	for (unsigned int i = 0; section && i < btf_vlen(section); i++) {
+	for (unsigned int i = 0; i < btf_vlen(section); i++) {
 		const struct btf_var_secinfo *entry = &btf_var_secinfos(section)[i];
 		const struct btf_type *variable = btf__type_by_id(btf, entry->type);
 		struct kmapx_size symbol = {
 			.name = variable ? btf__name_by_offset(btf, variable->name_off) : NULL,
-			.value = entry->offset,
+			.value = percpu->start + entry->offset,
 			.size = entry->size,
 			.type = STT_OBJECT,
 		};
+		const struct kmapx_entry *named =
+			symbol.name && !is_percpu ?
+				kmapx_only_variable(percpu->owner, symbol.name, false) :
+				NULL;
 
-		if (symbol.name && kmapx_array_push(&sizes->list, symbol))
+		if (named)
+			symbol.value = named->address;
+		if (symbol.name && (is_percpu || named) && kmapx_array_push(&sizes->list, symbol))
 			return -ENOMEM;
 	}
+	return 0;
+}
+
+static int read_variables(const struct kmapx_region *percpu, const struct btf *btf,
+			  struct kmapx_sizes *sizes)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(btf); id++)
+		if (btf_is_datasec(btf__type_by_id(btf, id)) &&
+		    read_section(percpu, btf, btf__type_by_id(btf, id), sizes))
+			return -ENOMEM;
 	return 0;
 }
 
@@ -58,8 +75,7 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 	if (!options->search || !draft->live || !area || !any_needs_size(area) ||
 	    !(btf = kmapx_btf_load("vmlinux", NULL)))
 		return 0;
-	sizes.slide = area->start;
-	err = read_variables(btf, &sizes) ? kmapx_fail_memory(error) : 0;
+	err = read_variables(area, btf, &sizes) ? kmapx_fail_memory(error) : 0;
 	if (!err)
 		kmapx_sizes_merge(area->owner, &sizes);
 	free(sizes.list.at);

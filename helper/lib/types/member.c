@@ -12,8 +12,7 @@ int kmapx_member_find(const struct kmapx_symbol *variable, const char *path,
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
 
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset,
-		      struct kmapx_member *member)
+char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
 {
 	return NULL;
 }
@@ -157,8 +156,7 @@ static unsigned int count_holders(const struct part *part, uint64_t offset, stru
 	return count;
 }
 
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset,
-		      struct kmapx_member *member)
+char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
 {
 	struct part part, inner;
 	char *path = NULL;
@@ -182,7 +180,6 @@ char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset,
 			break;
 		}
 	}
-	*member = part.place;
 	if (fclose(stream) == 0 && length)
 		return path;
 	free(path);

@@ -17,7 +17,6 @@ int kmapx_member_find(const struct kmapx_symbol *variable, const char *path,
  * The path of the innermost part that holds the byte at @offset, to free(). It stops short where
  * several do, as in a union. Returns NULL if the variable has no type, or no such part.
  */
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset,
-		      struct kmapx_member *member);
+char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset);
 
 #endif

@@ -4,22 +4,6 @@
 #include "lacking.h"
 #include "types/types.h"
 
-const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
-					      bool must_be_global)
-{
-	const struct kmapx_entry *entry = NULL, *found = NULL;
-
-	while ((entry = kmapx_symtab_find(owner->symtab, name, entry))) {
-		if (strcmp(kmapx_entry_name(owner, entry), name) != 0 ||
-		    (must_be_global && !kmapx_entry_is_global(entry)))
-			continue;
-		if (found)
-			return NULL;
-		found = entry;
-	}
-	return found && kmapx_entry_is_variable(found) ? found : NULL;
-}
-
 #ifdef KMAPX_LACKS_LIBBPF
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
 		     struct kmapx_error *error)

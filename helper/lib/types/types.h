@@ -19,8 +19,4 @@ int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_fi
 kmapx_vmlinux_user kmapx_types_from_dwarf;
 int kmapx_types_from_headers(struct kmapx_snapshot *snap, struct kmapx_error *error);
 
-/* The variable of exactly that name, unless there are several. */
-const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
-					      bool must_be_global);
-
 #endif
