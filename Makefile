@@ -12,6 +12,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+DATADIR ?= $(PREFIX)/share/kmapx
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
 PACKAGER ?= $(shell sed -n 's/^Maintainer: //p' debian/control)
@@ -96,6 +97,7 @@ install: install-tools install-library install-source
 install-tools: helper man
 	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
 	$(foreach page,$(filter-out %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) gdb/kmapx_gdb.py
 	install -D -m 644 -t $(DESTDIR)$(COMPLETIONDIR) completion/kmapx
 	$(foreach name,$(filter-out kmapx,$(PROGRAMS)),ln -sf kmapx $(DESTDIR)$(COMPLETIONDIR)/$(name) &&) true
 
@@ -120,7 +122,7 @@ uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
 	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
-	rm -rf $(DESTDIR)$(SRCDIR)
+	rm -rf $(DESTDIR)$(SRCDIR) $(DESTDIR)$(DATADIR)
 
 # dkms looks in /usr/src, whatever PREFIX is. Under DESTDIR it is not run.
 DKMS_SOURCE := /usr/src/kmapx-$(VERSION)

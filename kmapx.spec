@@ -96,6 +96,7 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %license COPYING
 %doc README.md docs/*.md
 %{_bindir}/kmapx*
+%{_datadir}/%{name}
 %{_datadir}/bash-completion/completions/kmapx*
 %{_mandir}/man[15]/kmapx*
 

@@ -16,7 +16,7 @@
 #include "tables.h"
 
 /* The bound on a machine where nobody has ever opened a file of ours. */
-#define IDLE_CAPACITY SZ_128K
+#define IDLE_CAPACITY (96 * SZ_1K)
 
 static unsigned int history_kb = 8192;
 module_param(history_kb, uint, 0444);

@@ -3,8 +3,9 @@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
+GUEST_EXAMPLES := $(O)/guest/lookup $(O)/guest/profile
 # The module's files that build in user space.
-PORTABLE := $(call objects,common/extent/*.c common/pen.c)
+PORTABLE := $(call objects,common/extent/*.c common/objects.c common/pen.c)
 
 .PHONY: demo test test-quick test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
@@ -46,7 +47,7 @@ format:
 
 unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/fakeperf
 
-guest-programs: $(GUEST_PROGRAMS) $(O)/guest/profile
+guest-programs: $(GUEST_PROGRAMS) $(GUEST_EXAMPLES)
 
 fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
@@ -68,7 +69,7 @@ $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(PORTABLE) $
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 	$(call link)
 
-$(O)/guest/profile: $(O)/obj/examples/profile.o $(O)/lib/$(SONAME)
+$(GUEST_EXAMPLES): $(O)/guest/%: $(O)/obj/examples/%.o $(O)/lib/$(SONAME)
 	$(call link,-Xlinker -rpath=/kmapx/bin)
 
 $(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(PORTABLE) $(LIB)

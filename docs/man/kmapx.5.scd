@@ -58,7 +58,7 @@ _events_
 
 *history_kb*=_N_
 	Keep up to _N_ KiB of events; 8192 by default. Until one of the files is
-	first opened, at most 128 KiB is kept.
+	first opened, at most 96 KiB is kept.
 
 # SEE ALSO
 

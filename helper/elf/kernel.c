@@ -151,7 +151,8 @@ static void add_modules_table(struct kmapx_image *image, const struct kmapx_snap
 	free(text);
 }
 
-int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error)
+int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *only, int fd,
+ struct kmapx_error *error)
 {
 	/* Each region's section. */
 	uint32_t *sections = calloc(snap->regions.count + 1, sizeof(*sections));
@@ -163,15 +164,16 @@ int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, int fd, struct kma
 	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
 	undo_slide(&image, snap);
 	for (size_t i = 0; i < snap->regions.count; i++)
-		if (kmapx_region_is_placed(&snap->regions.at[i]))
+		if (kmapx_region_is_placed(&snap->regions.at[i]) && (!only || snap->regions.at[i].owner == only))
 			sections[i] = add_region(&image, &snap->regions.at[i]);
-	kmapx_image_add_build_id(&image, &snap->kernel.build_id);
+	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
 	add_origin(&image, snap);
 	add_modules_table(&image, snap);
 	kmapx_call_frames_add(&image, snap);
-	kmapx_types_add(&image, snap);
+	kmapx_types_add(&image, snap, only);
 	for (size_t i = 0; i < snap->owners.count; i++)
-		add_symbols(&image, snap->owners.at[i], sections);
+		if (!only || snap->owners.at[i] == only)
+			add_symbols(&image, snap->owners.at[i], sections);
 	err = kmapx_image_write(&image, fd, error);
 	kmapx_image_deinit(&image);
 	free(sections);

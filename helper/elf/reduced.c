@@ -100,7 +100,7 @@ static int reduce(struct kmapx_image *image, struct kmapx_snapshot *draft,
 	if (err)
 		return err;
 	kmapx_image_add_build_id(image, &vmlinux->build_id);
-	kmapx_types_add(image, draft);
+	kmapx_types_add(image, draft, NULL);
 	return 0;
 }
 

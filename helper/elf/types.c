@@ -9,7 +9,7 @@
 
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only)
 {
 }
 #else
@@ -18,6 +18,7 @@ void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *sna
 struct converter {
 	struct kmapx_unit unit;
 	struct kmapx_image *image;
+	const struct kmapx_owner *only;
 	/* The owner in hand, its first own id, and what to add to its own ids. */
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
@@ -27,6 +28,11 @@ struct converter {
 };
 
 #define AMBIGUOUS UINT32_MAX
+
+static bool wants_symbols(const struct converter *c)
+{
+	return !c->only || c->only == c->owner;
+}
 
 static const char *name_of(const struct converter *c, uint32_t offset)
 {
@@ -194,7 +200,7 @@ static void end_with_prototype(struct converter *c, const struct btf_type *proto
 /* BTF has only names. One that two symbols have tells nothing about either. */
 static const struct kmapx_entry *symbol_of(const struct converter *c, const struct btf_type *type)
 {
-	const char *name = btf_is_func(type) ? name_of(c, type->name_off) : NULL;
+	const char *name = btf_is_func(type) && wants_symbols(c) ? name_of(c, type->name_off) : NULL;
 	const struct kmapx_entry *symbol = NULL, *found = NULL;
 
 	while (name && (symbol = kmapx_symtab_find(c->owner->symtab, name, symbol))) {
@@ -311,8 +317,10 @@ static void put_owner(struct converter *c)
 		kmapx_unit_label(&c->unit, label_of(c, id));
 		put_entry(c, btf__type_by_id(c->btf, id));
 	}
+	if (wants_symbols(c)) {
 	put_variables(c, true);
 	put_variables(c, false);
+}
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
@@ -346,13 +354,13 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	}
 	kmapx_die_end_children(&c->unit);
 	kmapx_unit_finish(&c->unit, c->image);
-	if (c->first_id > 1)
+	if (c->first_id > 1 && !c->only)
 		add_raw_btf(c->image, snap->base_types);
 }
 
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only)
 {
-	struct converter c = { .image = image };
+	struct converter c = { .image = image, .only = only };
 
 	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
 		return;

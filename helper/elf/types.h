@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* DWARF types, prototypes and per-CPU variables, from BTF; and the BTF itself. */
+/* DWARF types, prototypes and variables, from BTF; and the BTF itself. */
 #ifndef KMAPX_ELF_TYPES_H
 #define KMAPX_ELF_TYPES_H
 
 #include "elf/image.h"
 
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap);
+/* Unless @only is NULL, the other owners give their types, but no functions or variables. */
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only);
 
 #endif

@@ -3,7 +3,9 @@
 # Input: elf_symbols' output for that file, then the table's rows.
 # Output, for "functions" and "data": the count; exact, too long and too short;
 # then the same three for the distance to the next symbol.
-# "wrong" counts sizes that claim to be exact and are not.
+# Then, for each basis that variables have: "basis", its name, the count, exact, too long, too short.
+# "wrong" counts sizes that claim to be exact and are not. A variable that the linker script
+# defines, such as jiffies, has a declaration but no size in the vmlinux to hold it to.
 
 NR == FNR {
 	value = num($1)
@@ -38,6 +40,8 @@ END {
 		value = (at - slide, $4) in truth ? at - slide : at
 		if ($7 ~ /^(elf|kernel|btf)$/ && truth[value, $4] != num($2))
 			wrong++
+		if ($7 == "decl" && truth[value, $4] && truth[value, $4] != num($2))
+			wrong++
 		if (name["FUNC", value] == $4 && value >= linked && value < etext)
 			set = "functions"
 		else if (name["OBJECT", value] == $4 && $6 != "freed")
@@ -46,6 +50,10 @@ END {
 			continue
 		wanted = size[set == "data" ? "OBJECT" : "FUNC", value]
 		seen[set]++
+		if (set == "data") {
+			bases[$7]++
+			tally("basis " $7, num($2), wanted)
+		}
 		tally(set, num($2), wanted)
 		tally("next " set, following - at, wanted)
 	}
@@ -62,6 +70,10 @@ END {
 		set = sets[i]
 		print set, seen[set] + 0, count[set, "exact"] + 0, count[set, "long"] + 0, count[set, "short"] + 0,
 			count["next " set, "exact"] + 0, count["next " set, "long"] + 0, count["next " set, "short"] + 0
+	}
+	for (i = 1; i <= asorti(bases, sorted); i++) {
+		set = "basis " sorted[i]
+		print set, bases[sorted[i]], count[set, "exact"] + 0, count[set, "long"] + 0, count[set, "short"] + 0
 	}
 	print "wrong", wrong + 0
 }

@@ -98,7 +98,7 @@ void fuzz_source(const char *path)
 	if (!snap)
 		return;
 	look_up_everything(snap);
-	kmapx_kernel_elf_write(snap, fuzz_output(), &error);
+	kmapx_kernel_elf_write(snap, NULL, fuzz_output(), &error);
 	if (kmapx_mappings_init(&mappings, snap, &error) == 0)
 		kmapx_mmap_file_write(&snap->kernel, &mappings, true, fuzz_output(), &error);
 	kmapx_mappings_deinit(&mappings);

@@ -56,19 +56,16 @@ type = int"
 	contains "$(ask_gdb 'info scope vfs_read')" "optimized out"
 }
 
-# layouts FILE FORMAT: "struct size member:offset...", for names that have one layout.
+# layouts FILE: "struct size member:offset...", for names that have one layout.
 layouts() {
-	pahole -F "$2" "$1" 2>/dev/null | awk '/^struct \w+ \{/ { name = $2; text = "" }
+	pahole -F dwarf "$1" 2>/dev/null | awk '/^struct \w+ \{/ { name = $2; text = "" }
 		name && match($0, /^\t[^\t].*\/\* +([0-9]+(: *[0-9]+)?) +([0-9]+) \*\//, found) { text = text " " gensub(/ /, "", "g", found[1]) }
 		name && /^\t\/\* size: / { print name, $3, text; name = "" }' | sort -u | awk '{ n[$1]++; line[$1] = $0 } END { for (name in n) if (n[name] == 1) print line[name] }' | sort
 }
 
 @test "500 or more structs have the size and member offsets of the debug vmlinux" {
-	# The other architectures' is kept without its DWARF.
-	format=dwarf
-	[[ $ARCH == amd64 ]] || format=btf
-	[[ $VMLINUX.layouts -nt $VMLINUX ]] || { layouts "$VMLINUX" $format >"$VMLINUX.$$" && mv "$VMLINUX.$$" "$VMLINUX.layouts"; }
-	layouts full.syms dwarf | bigawk 'NR == FNR { truth[$1] = $0; next }
+	[[ $VMLINUX.layouts -nt $VMLINUX ]] || { layouts "$VMLINUX" >"$VMLINUX.$$" && mv "$VMLINUX.$$" "$VMLINUX.layouts"; }
+	layouts full.syms | bigawk 'NR == FNR { truth[$1] = $0; next }
 		$1 in truth { n++; if (truth[$1] != $0) complain($0 "\n" truth[$1]) }
 		END { print n, "structs"; verdict(n >= 500) }' "$VMLINUX.layouts" -
 }

@@ -38,7 +38,21 @@ codegen_bytes() {
 	meets_target quiet.kmapx
 }
 
-@test "so they do with the function tracer running and kprobes set" {
+@test "so do the variables': no declared size is wrong, and at most one in 1000 of those from data" {
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
+	local -A targets=([amd64]=80 [s390x]=90 [arm64]=90)
+	score=$(score_sizes "$VMLINUX" quiet.kmapx)
+	echo "$score"
+	read -r _ count exact _ < <(grep '^data ' <<<"$score")
+	# The targets are for Debian's configurations.
+	from_source || ((exact * 100 >= count * ${targets[$ARCH]-80}))
+	read -r _ _ count exact _ < <(grep '^basis decl ' <<<"$score")
+	((count > 500 && exact == count))
+	read -r _ _ count exact _ < <(grep '^basis data ' <<<"$score")
+	((count > 1000 && (count - exact) * 1000 <= count))
+}
+
+@test "the functions' sizes hold with the function tracer running and kprobes set" {
 	equal "$(<tracer)" function
 	(($(wc -l <kprobes) > 50))
 	run -1 cmp -s quiet.text patched.text

@@ -37,6 +37,8 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 	    snap->kernel.bounds_only && snap->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 	report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
+	if (snap->lacks_declarations)
+		cli_warn("few variables have types: load the kmapx module, or give --vmlinux");
 }
 
 static int run_reduce(void)
@@ -61,28 +63,43 @@ static int run_reduce(void)
 	return EXIT_SUCCESS;
 }
 
+static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *snap, const char *name)
+{
+	const struct kmapx_owner *module = kmapx_module_find(snap, name);
+
+	if (!module || !module->build_id.size)
+		cli_die("no build-id is known for %s, and drgn tells modules by theirs", name);
+	return module;
+}
+
 static int run_snapshot(void)
 {
 	char **names = cli_split_list(modules), *const none[] = { NULL };
+	/* drgn takes a file for each module, and moves only the core. */
+	bool is_drgn_module = drgn && modules, is_drgn_core = drgn && !modules;
 	struct kmapx_request request = {
 		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
 		.features = (code || full) << KMAPX_CODE | (unwind || full) << KMAPX_UNWIND |
-			    (types || full || drgn) << KMAPX_TYPES | drgn << KMAPX_SLIDE,
-		.modules = no_modules || drgn ? none : names,
+			    (types || full || drgn) << KMAPX_TYPES | is_drgn_core << KMAPX_SLIDE,
+		.modules = no_modules || is_drgn_core ? none : names,
 	};
 	struct kmapx_error error = { .message =
 					     "with --from, nothing of the running kernel is read" };
+	const struct kmapx_owner *only;
 	struct kmapx_snapshot *snap;
 	struct output output;
 
-	if (modules && (no_modules || drgn))
-		cli_die_usage("--module excludes --no-modules and --drgn");
+	if (modules && no_modules)
+		cli_die_usage("--module excludes --no-modules");
+	if (is_drgn_module && (!names[0] || names[1] || code || unwind || full))
+		cli_die_usage("--drgn takes one --module, and no --code, --unwind or --full with it");
 	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && cli_source.from)
 		report_lack(&error, "code or unwind tables", code || drgn);
 	snap = source_load(request);
 	report_lacks(snap);
+	only = is_drgn_module ? module_for_drgn(snap, names[0]) : NULL;
 	output_open(&output);
-	output_finish(&output, kmapx_kernel_elf_write(snap, output.fd, &error), &error);
+	output_finish(&output, kmapx_kernel_elf_write(snap, only, output.fd, &error), &error);
 	kmapx_snapshot_unref(snap);
 	free((void *)names);
 	return EXIT_SUCCESS;
@@ -102,7 +119,7 @@ static const struct cli_option options[] = {
 	  NULL },
 	{ "types", 0, NULL, "add types, prototypes and the types of variables", &types, NULL },
 	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },
-	{ "drgn", 0, NULL, "write the core with types, at link-time addresses", &drgn, NULL },
+	{ "drgn", 0, NULL, "write the core, or one --module, as drgn wants it", &drgn, NULL },
 	{ "module", 'm', "LIST", "include only these modules beside the core", NULL, &modules },
 	{ "no-modules", 0, NULL, "include only the core", &no_modules, NULL },
 	{ "reduce", 0, "VMLINUX", "write only what kmapx needs of this debug vmlinux", NULL, &reduce },

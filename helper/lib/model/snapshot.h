@@ -148,6 +148,8 @@ struct kmapx_snapshot {
 
 	/* The kernel's own BTF, which may be empty, if types were asked for. */
 	struct btf *base_types;
+	/* Neither a vmlinux nor the module has said what types the variables have. */
+	bool lacks_declarations;
 	/* How far KASLR has moved the core from where it was linked. */
 	uint64_t slide;
 	/* The code has zeros where a hypervisor's is. */

@@ -8,6 +8,7 @@
 #ifndef KMAPX_LACKS_LIBBPF
 #include <bpf/btf.h>
 
+#define EXPORT_NAME_MAX 1024
 #define LIST "struct:list_head"
 
 /*
@@ -55,8 +56,23 @@ static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry
 	return id == -ENOMEM ? id : 0;
 }
 
-/* A row is "NAME SIZE TYPE". Among a module's symbols, only those that it exports count as global. */
-static int give_row(const struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
+/*
+ * A module may have a variable of its own under a declared name, so only one that it exports counts.
+ * Its symbol is marked as global only if the export is not restricted to GPL modules.
+ */
+static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, const char *name)
+{
+	const struct kmapx_entry *entry = kmapx_only_variable(owner, name, kmapx_owner_is_core(owner));
+	char export[EXPORT_NAME_MAX];
+
+	if (!entry || kmapx_entry_is_global(entry))
+		return entry;
+	snprintf(export, sizeof(export), "__ksymtab_%s", name);
+	return kmapx_symtab_find(owner->symtab, export, NULL) ? entry : NULL;
+}
+
+/* A row is "NAME SIZE TYPE". */
+static int give_row(struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
 		    char *row)
 {
 	char *size = strchr(row, ' '), *spelling;
@@ -66,10 +82,11 @@ static int give_row(const struct kmapx_snapshot *snap, const struct kmapx_type_n
 	if (!size || row[0] == '#')
 		return 0;
 	*size++ = '\0';
+	snap->lacks_declarations = false;
 	is_whole = strtoul(size, &spelling, 10);
 	for (size_t i = 0; !err && i < snap->owners.count; i++) {
 		const struct kmapx_owner *owner = snap->owners.at[i];
-		const struct kmapx_entry *entry = kmapx_only_variable(owner, row, true);
+		const struct kmapx_entry *entry = find_declared(owner, row);
 
 		/* The module has seen a reason to doubt a declaration whose size it left alone. */
 		if (entry && (!is_whole || kmapx_basis_is_exact(entry->basis)))
@@ -79,7 +96,7 @@ static int give_row(const struct kmapx_snapshot *snap, const struct kmapx_type_n
 }
 
 /* Without the module, or if its build found none, there are no declarations. That is no error. */
-static int give_declared(const struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
+static int give_declared(struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
 			 struct kmapx_error *error)
 {
 	struct kmapx_lines lines;

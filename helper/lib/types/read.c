@@ -77,6 +77,7 @@ int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_option
 	}
 	if (missed)
 		return 0;
+	snap->lacks_declarations = btf__type_cnt(kmapx_core(snap)->types) == btf__type_cnt(snap->base_types);
 	take_btf_variables(kmapx_core(snap), 1);
 	for (size_t i = 0; i < snap->modules.count; i++)
 		take_btf_variables(snap->modules.at[i], btf__type_cnt(snap->base_types));

@@ -15,11 +15,11 @@ def text(value):
     return (value if isinstance(value, bytes) else value.string_()).decode()
 
 
-def page_round_trip():
-    task = prog["init_task"].address_of_()
-    physical = linux.virt_to_phys(task)
-    page = linux.phys_to_page(physical)
-    return [hex(physical), hex(linux.page_to_pfn(page)), linux.decode_page_flags(page)]
+def first_page():
+    """The frame that holds the sleeper's first instruction, and the bytes in it."""
+    memory = linux.find_task(sleeper).mm
+    page = linux.follow_page(memory, memory.start_code)
+    return [int(linux.page_to_pfn(page)), prog.read(linux.page_to_virt(page), 16).hex()]
 
 
 QUESTIONS = {
@@ -31,17 +31,19 @@ QUESTIONS = {
     "cpus": lambda: linux.for_each_online_cpu(),
     "per_cpu": lambda: (f"{int(rq.cpu)} {text(rq.idle.comm)}" for rq in (
         linux.per_cpu(prog["runqueues"], cpu) for cpu in linux.for_each_online_cpu())),
-    "sysctls": lambda: [int(prog["sysctl_overcommit_memory"]), text(prog["init_uts_ns"].name.release)],
+    "sysctls": lambda: [int(prog["sysctl_overcommit_memory"]),
+                        text(prog["init_uts_ns"].name.release)],
     "mounts": lambda: (text(linux.mount_dst(mount)) for mount in linux.for_each_mount()),
     "slabs": lambda: (text(cache.name) for cache in linux.for_each_slab_cache()),
     "disks": lambda: (text(linux.disk_name(disk)) for disk in linux.for_each_disk()),
-    "netdevs": lambda: (text(linux.netdev_get_by_index(net, 1).name) for net in linux.for_each_net()),
+    "netdevs": lambda: (text(linux.netdev_get_by_index(net, 1).name)
+                        for net in linux.for_each_net()),
     "files": lambda: (f"{fd} {text(linux.d_path(file.f_path))}"
                       for fd, file in linux.for_each_file(linux.find_task(sleeper))),
-    "pages": page_round_trip,
+    "pages": first_page,
     "cmdline": lambda: map(text, linux.cmdline(linux.find_task(sleeper))),
     "bpf": lambda: (text(program.aux.name) for program in linux.bpf_prog_for_each()),
-    "module_variable": lambda: [int(prog["nf_conntrack_max"]), hex(prog["nf_conntrack_max"].address_)],
+    "module_variable": lambda: [int(prog["nf_conntrack_max"])],
     "module_type": lambda: [prog.type("struct nf_conntrack_helper").members[0].name],
     "module_symbol": lambda: [prog.symbol(prog.symbol("nf_conntrack_in").address + 1).name],
 }

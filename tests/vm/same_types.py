@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""same_types.py VMLINUX FILE...
+
+Holds the type of every variable in each FILE to the debug VMLINUX's, with drgn as the reader.
+Standard input lists the names to try. Prints "FILE same|different|missing NAME" for each.
+"""
+import sys
+
+import drgn
+from drgn import TypeKind
+
+
+def open_file(path):
+    program = drgn.Program()
+    program.extra_module(path, create=True).try_file(path)
+    return program
+
+
+def plain(type_):
+    while type_.kind == TypeKind.TYPEDEF:
+        type_ = type_.type
+    return type_
+
+
+def is_same(claim, truth, depth=0):
+    """A header may use another typedef than the definition, and leave out an array's length."""
+    claim, truth = plain(claim), plain(truth)
+    if claim.kind != truth.kind:
+        return False
+    if claim.kind == TypeKind.ARRAY:
+        lengths_agree = not claim.length or claim.length == truth.length
+        return lengths_agree and is_same(claim.type, truth.type, depth)
+    if claim.kind == TypeKind.POINTER:
+        return is_same(claim.type, truth.type, depth + 1)
+    if claim.kind == TypeKind.FUNCTION:
+        ours, theirs = ([t.type] + [p.type for p in t.parameters] for t in (claim, truth))
+        return len(ours) == len(theirs) and all(is_same(*p, depth + 1) for p in zip(ours, theirs))
+    if claim.kind in (TypeKind.STRUCT, TypeKind.UNION, TypeKind.ENUM):
+        if claim.tag != truth.tag:
+            return False
+        if depth and not (claim.is_complete() and truth.is_complete()):
+            return True
+        return claim.size == truth.size and parts(claim) == parts(truth)
+    if claim.kind == TypeKind.INT:
+        return (claim.size, claim.is_signed) == (truth.size, truth.is_signed)
+    return claim.kind == TypeKind.VOID or claim.size == truth.size
+
+
+def parts(type_):
+    if type_.kind == TypeKind.ENUM:
+        return [(name, value % 2**32) for name, value in type_.enumerators]
+    return [(member.name, member.bit_offset) for member in type_.members]
+
+
+def type_of(program, name):
+    try:
+        return program.variable(name).type_
+    except LookupError:
+        return None
+
+
+vmlinux = open_file(sys.argv[1])
+truths = {name: type_of(vmlinux, name) for name in sys.stdin.read().split()}
+for path in sys.argv[2:]:
+    file = open_file(path)
+    for name, truth in truths.items():
+        claim = type_of(file, name)
+        if truth and not claim:
+            print(path, "missing", name)
+        elif truth and is_same(claim, truth):
+            print(path, "same", name)
+        elif truth:
+            print(path, "different", name, claim.type_name(), "/", truth.type_name())
