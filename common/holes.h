@@ -58,8 +58,8 @@ static inline struct kmapx_holes kmapx_holes_arm64(bool protected_kvm, kmapx_mar
 		holes.hypervisor.end = end > holes.hypervisor.start ? end : ~(u64)0;
 		holes.hypervisor_rodata = kmapx_hole_between(marker, symbols, "__hyp_rodata_start",
 							     "__hyp_rodata_end");
-		holes.hypervisor_data =
-			kmapx_hole_between(marker, symbols, "__hyp_data_start", "__hyp_data_end");
+		holes.hypervisor_data = kmapx_hole_between(marker, symbols, "__hyp_data_start",
+							   "__hyp_data_end");
 	}
 	return holes;
 }

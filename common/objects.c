@@ -55,8 +55,8 @@ static bool claim_if_padded(const struct kmapx_object_finder *f, const struct km
 }
 
 /*
- * The size of a text with its NUL, or 0 if it is no text. At boot the kernel shortens the formats of
- * trace events in place. The old end is still there, as the last byte before the padding, and
+ * The size of a text with its NUL, or 0 if it is no text. At boot the kernel shortens the formats
+ * of trace events in place. The old end is still there, as the last byte before the padding, and
  * @was_shortened looks for that.
  */
 static unsigned long text_size(const struct kmapx_object_finder *f,
@@ -148,7 +148,8 @@ static void follow_to_arguments(const struct kmapx_object_finder *f,
 		claim_if_padded(f, &array, count * sizeof(long));
 }
 
-/* An event leads to its class and its format, and a class to its fields. An empty one ends those. */
+/* An event leads to its class and its format, and a class to its fields. An empty one ends those.
+ */
 static void examine_event(const struct kmapx_object_finder *f, const struct kmapx_object *event)
 {
 	const struct kmapx_shapes *s = f->shapes;
@@ -187,7 +188,8 @@ static void examine_attribute(const struct kmapx_object_finder *f,
 
 /*
  * Each entry in a table of sysctls has a handler. With one of the general ones for numbers, such
- * as proc_dointvec(), it also has the variable's address and length.
+ * as proc_dointvec(), it also has the variable's address and length. Older kernels give a bool
+ * the length of an int.
  */
 static void examine_sysctls(const struct kmapx_object_finder *f, const struct kmapx_object *table)
 {
@@ -203,15 +205,18 @@ static void examine_sysctls(const struct kmapx_object_finder *f, const struct km
 					 pointer_at(f, entry + f->shapes->sysctl.handler));
 		if (!handler)
 			return;
-		if (kmapx_starts_with(handler, "proc_do") && !kmapx_starts_with(handler, "proc_do_") &&
-		    f->read(f->context, entry + f->shapes->sysctl.length, &length, sizeof(length)) &&
+		if (kmapx_starts_with(handler, "proc_do") &&
+		    !kmapx_starts_with(handler, "proc_do_") &&
+		    f->read(f->context, entry + f->shapes->sysctl.length, &length,
+			    sizeof(length)) &&
 		    length > 0 && length <= (int)sizeof(long) &&
 		    follow(f, table, at + f->shapes->sysctl.data, "", &variable))
-			claim_if_padded(f, &variable, length);
+			claim_if_padded(f, &variable, strcmp(handler, "proc_dobool") ? length : 1);
 	}
 }
 
-/* Whether it is a function's own static of that name. gcc calls it NAME.7, and clang FUNCTION.NAME. */
+/* Whether it is a function's own static of that name. gcc calls it NAME.7, and clang FUNCTION.NAME.
+ */
 static bool is_local(const char *symbol, const char *name)
 {
 	const char *dot = strchr(symbol, '.'), *end;

@@ -29,15 +29,9 @@ const char *const kmapx_symbol_kinds[] = {
 };
 
 const char *const kmapx_bases[] = {
-	[KMAPX_BASIS_NONE] = "none",
-	[KMAPX_BASIS_GAP] = "gap",
-	[KMAPX_BASIS_CODE] = "code",
-	[KMAPX_BASIS_DATA] = "data",
-	[KMAPX_BASIS_DECL] = "decl",
-	[KMAPX_BASIS_BTF] = "btf",
-	[KMAPX_BASIS_KERNEL] = "kernel",
-	[KMAPX_BASIS_ELF] = "elf",
-	NULL,
+	[KMAPX_BASIS_NONE] = "none",	 [KMAPX_BASIS_GAP] = "gap",   [KMAPX_BASIS_CODE] = "code",
+	[KMAPX_BASIS_DATA] = "data",	 [KMAPX_BASIS_DECL] = "decl", [KMAPX_BASIS_BTF] = "btf",
+	[KMAPX_BASIS_KERNEL] = "kernel", [KMAPX_BASIS_ELF] = "elf",   NULL,
 };
 
 const char *const kmapx_event_types[] = {

@@ -2,18 +2,20 @@
 /* Holds the declarations, in forms that take little memory: names as hashes, and types gzipped. */
 #include <linux/bsearch.h>
 #include <linux/kernel.h>
+#include <linux/utsname.h>
 
 #include "declarations.h"
 #include "declared.h"
 
-/* The generated header is empty if the headers could not be read. */
+/* The generated header lacks these if the headers could not be read. */
 #ifndef KMAPX_DECLARED_SIZES
 #define KMAPX_DECLARED_SIZES
 #define KMAPX_DECLARED_FILE
 #endif
 
 struct declared {
-	u32 hash, second_hash, size;
+	u32 hash, second_hash;
+	u32 size : 31, is_percpu : 1;
 };
 
 /* By hash. */
@@ -39,15 +41,27 @@ static int compare(const void *left, const void *right)
 	return a->second_hash < b->second_hash ? -1 : a->second_hash > b->second_hash;
 }
 
-unsigned long kmapx_declared_size(const char *name)
+/* A module also loads into other builds of its kernel, in which a variable may have grown. */
+bool kmapx_declared_fits_kernel(void)
+{
+#ifdef KMAPX_UTS_VERSION
+	if (strcmp(init_utsname()->version, KMAPX_UTS_VERSION))
+		return false;
+#endif
+	return !strcmp(init_utsname()->release, KMAPX_UTS_RELEASE);
+}
+
+unsigned long kmapx_declared_size(const char *name, bool must_be_percpu)
 {
 	const struct declared key = { hash(name, 65599), hash(name, 1000003) };
-	const struct declared *found = bsearch(&key, sizes, ARRAY_SIZE(sizes), sizeof(key), compare);
+	const struct declared *found = bsearch(&key, sizes, ARRAY_SIZE(sizes), sizeof(key),
+					       compare);
 
-	return found ? found->size : 0;
+	return found && (found->is_percpu || !must_be_percpu) ? found->size : 0;
 }
 
 ssize_t kmapx_declared_read(struct file *file, char __user *to, size_t count, loff_t *pos)
 {
-	return simple_read_from_buffer(to, count, pos, file_bytes, sizeof(file_bytes));
+	return simple_read_from_buffer(to, count, pos, file_bytes,
+				       kmapx_declared_fits_kernel() ? sizeof(file_bytes) : 0);
 }

@@ -218,8 +218,9 @@ static int __init create_debugfs(void)
 	if (IS_ERR(debugfs_dir))
 		return PTR_ERR(debugfs_dir);
 	for (which = 0; which < NR_FILES; which++) {
-		struct dentry *file = debugfs_create_file(kind_of(which).name, FILE_MODE, debugfs_dir,
-							  (void *)which, kind_of(which).debugfs);
+		struct dentry *file = debugfs_create_file(kind_of(which).name, FILE_MODE,
+							  debugfs_dir, (void *)which,
+							  kind_of(which).debugfs);
 
 		if (IS_ERR(file))
 			return PTR_ERR(file);

@@ -74,9 +74,16 @@ out:
 	return err;
 }
 
+/* A hole's edge counts whatever its kind is: to miss one would be to read the hole. */
 static u64 marker(const void *symbols, const char *name)
 {
-	return kmapx_symtab_marker(symbols, name);
+	const struct kmapx_symtab *symtab = symbols;
+	const struct kmapx_symbol *symbol;
+
+	kmapx_vec_for_each(symbol, &symtab->symbols)
+		if (!strcmp(kmapx_symbol_name(symtab, symbol), name))
+			return symbol->address;
+	return 0;
 }
 
 struct kmapx_holes kmapx_markers_holes(const struct kmapx_symtab *symtab)

@@ -88,7 +88,8 @@ void kmapx_symtab_sort(struct kmapx_symtab *symtab)
 }
 
 /* The index of the first symbol at or above @address, among the first @count. */
-size_t kmapx_symtab_first_from(const struct kmapx_symtab *symtab, size_t count, unsigned long address)
+size_t kmapx_symtab_first_from(const struct kmapx_symtab *symtab, size_t count,
+			       unsigned long address)
 {
 	size_t low = 0, high = count;
 

@@ -71,6 +71,22 @@ static bool is_variable(const struct kmapx_symbol *symbol)
 	return symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU;
 }
 
+/* Some kernels give every per-CPU symbol the type A, static or not. Those come first. */
+static bool has_absolute_namesake(const struct kmapx_symtab *symtab,
+				  const struct kmapx_symbol *symbol)
+{
+	const struct kmapx_symbol *other;
+
+	kmapx_vec_for_each(other, &symtab->symbols) {
+		if (other->kind == KMAPX_FUNC)
+			break;
+		if (other != symbol &&
+		    !strcmp(kmapx_symbol_name(symtab, other), kmapx_symbol_name(symtab, symbol)))
+			return true;
+	}
+	return false;
+}
+
 /*
  * A static of the same name as a declaration is another variable. And headers declare the linker
  * script's labels with any type at all: those start with "_", and share their address.
@@ -82,8 +98,9 @@ static void take_declared_size(const struct kmapx_symtab *symtab, struct kmapx_s
 
 	if (!isupper(symbol->type) || (name[0] == '_' && kmapx_symbol_has_alias(symtab, symbol)))
 		return;
-	size = kmapx_declared_size(name);
-	if (size && size <= symbol->size) {
+	size = kmapx_declared_size(name, symbol->type == 'A');
+	if (size && size <= symbol->size &&
+	    !(symbol->type == 'A' && has_absolute_namesake(symtab, symbol))) {
 		symbol->size = size;
 		symbol->basis = KMAPX_BASIS_DECL;
 	}
@@ -94,6 +111,7 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_part 
 	struct sweep sweep = { symtab, parts, kmapx_markers_holes(symtab) };
 	const struct kmapx_object_finder finder = { &kmapx_shapes, &sweep,	read_data,
 						    variable_at,   function_at, found };
+	bool has_declarations = kmapx_declared_fits_kernel();
 	struct kmapx_symbol *symbol;
 	struct kmapx_object object;
 	unsigned long start;
@@ -101,7 +119,8 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_part 
 	kmapx_vec_for_each(symbol, &symtab->symbols) {
 		if (!is_variable(symbol))
 			continue;
-		take_declared_size(symtab, symbol);
+		if (has_declarations)
+			take_declared_size(symtab, symbol);
 		object = object_of(symtab, symbol);
 		if (symbol->kind == KMAPX_OBJECT)
 			kmapx_objects_examine(&finder, &object);

@@ -151,8 +151,8 @@ static void add_modules_table(struct kmapx_image *image, const struct kmapx_snap
 	free(text);
 }
 
-int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *only, int fd,
- struct kmapx_error *error)
+int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *only,
+			   int fd, struct kmapx_error *error)
 {
 	/* Each region's section. */
 	uint32_t *sections = calloc(snap->regions.count + 1, sizeof(*sections));
@@ -164,7 +164,8 @@ int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx
 	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
 	undo_slide(&image, snap);
 	for (size_t i = 0; i < snap->regions.count; i++)
-		if (kmapx_region_is_placed(&snap->regions.at[i]) && (!only || snap->regions.at[i].owner == only))
+		if (kmapx_region_is_placed(&snap->regions.at[i]) &&
+		    (!only || snap->regions.at[i].owner == only))
 			sections[i] = add_region(&image, &snap->regions.at[i]);
 	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
 	add_origin(&image, snap);

@@ -15,7 +15,8 @@ static int identify(struct kmapx_kernel *kernel, const struct kmapx_elf_file *vm
 	GElf_Ehdr header;
 
 	if (!vmlinux->build_id.size || !gelf_getehdr(vmlinux->elf, &header))
-		return kmapx_fail(error, ENODATA, "it has no build-id, so no kernel would match it");
+		return kmapx_fail(error, ENODATA,
+				  "it has no build-id, so no kernel would match it");
 	if (kmapx_elf_file_section(vmlinux, KMAPX_NOTE_SECTION))
 		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
 	kernel->build_id = vmlinux->build_id;
@@ -52,10 +53,11 @@ static int copy_symbols(struct kmapx_image *image, struct kmapx_snapshot *draft,
 		if (!symbol->size && symbol->type != STT_OBJECT && !is_anchor)
 			continue;
 		kmapx_image_add_symbol(
-			image, &(struct kmapx_image_symbol){
-				       symbol->name, symbol->value, symbol->size, KMAPX_IMAGE_ABSOLUTE,
-				       GELF_ST_INFO(symbol->is_global ? STB_GLOBAL : STB_LOCAL,
-						    symbol->type) });
+			image,
+			&(struct kmapx_image_symbol){
+				symbol->name, symbol->value, symbol->size, KMAPX_IMAGE_ABSOLUTE,
+				GELF_ST_INFO(symbol->is_global ? STB_GLOBAL : STB_LOCAL,
+					     symbol->type) });
 		if ((is_anchor || symbol->type == STT_OBJECT) &&
 		    kmapx_symtab_add(kmapx_core(draft)->symtab, entry, symbol->name,
 				     strlen(symbol->name) + 1))
@@ -64,7 +66,7 @@ static int copy_symbols(struct kmapx_image *image, struct kmapx_snapshot *draft,
 	return kmapx_draft_sort(draft);
 }
 
-/* Every section but the build-id, and the names of the sections. */
+/* Every section that has bytes, but for the build-id and the names of the sections. */
 static int compress_sections(int fd, struct kmapx_error *error)
 {
 	Elf *elf = elf_begin(fd, ELF_C_RDWR, NULL);
@@ -75,13 +77,28 @@ static int compress_sections(int fd, struct kmapx_error *error)
 	elf_getshdrstrndx(elf, &names);
 	for (Elf_Scn *scn = NULL; ok && (scn = elf_nextscn(elf, scn));)
 		ok = gelf_getshdr(scn, &header) && elf_getdata(scn, NULL) &&
-		     (header.sh_type == SHT_NOTE || elf_ndxscn(scn) == names ||
-		      elf_compress(scn, ELFCOMPRESS_ZLIB, 0) >= 0);
+		     (header.sh_type == SHT_NOTE || header.sh_type == SHT_NOBITS ||
+		      elf_ndxscn(scn) == names || elf_compress(scn, ELFCOMPRESS_ZLIB, 0) >= 0);
 	ok = ok && elf_flagelf(elf, ELF_C_SET, ELF_F_DIRTY) && elf_update(elf, ELF_C_WRITE) >= 0;
 	if (!ok)
 		kmapx_error_set(error, "cannot compress the result: %s", elf_errmsg(-1));
 	elf_end(elf);
 	return ok ? 0 : -EIO;
+}
+
+/* An executable must have a segment. This one has no bytes in the file. */
+static void add_text(struct kmapx_image *image, const struct kmapx_elf_file *vmlinux)
+{
+	GElf_Shdr text;
+
+	if (gelf_getshdr(kmapx_elf_file_section(vmlinux, ".text"), &text))
+		kmapx_image_add_section(
+			image, ".text",
+			(struct kmapx_image_section){ .type = SHT_NOBITS,
+						      .flags = text.sh_flags &
+							       (SHF_ALLOC | SHF_EXECINSTR),
+						      .address = text.sh_addr,
+						      .size = text.sh_size });
 }
 
 static int reduce(struct kmapx_image *image, struct kmapx_snapshot *draft,
@@ -99,6 +116,7 @@ static int reduce(struct kmapx_image *image, struct kmapx_snapshot *draft,
 		err = kmapx_types_read_file(draft, vmlinux, error);
 	if (err)
 		return err;
+	add_text(image, vmlinux);
 	kmapx_image_add_build_id(image, &vmlinux->build_id);
 	kmapx_types_add(image, draft, NULL);
 	return 0;

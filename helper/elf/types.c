@@ -9,7 +9,8 @@
 
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only)
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+		     const struct kmapx_owner *only)
 {
 }
 #else
@@ -200,7 +201,8 @@ static void end_with_prototype(struct converter *c, const struct btf_type *proto
 /* BTF has only names. One that two symbols have tells nothing about either. */
 static const struct kmapx_entry *symbol_of(const struct converter *c, const struct btf_type *type)
 {
-	const char *name = btf_is_func(type) && wants_symbols(c) ? name_of(c, type->name_off) : NULL;
+	const char *name = btf_is_func(type) && wants_symbols(c) ? name_of(c, type->name_off) :
+								   NULL;
 	const struct kmapx_entry *symbol = NULL, *found = NULL;
 
 	while (name && (symbol = kmapx_symtab_find(c->owner->symtab, name, symbol))) {
@@ -241,7 +243,8 @@ static void put_variables(struct converter *c, bool are_global)
 	const struct kmapx_entry *symbol;
 
 	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
-		if (!*kmapx_type_of(c->owner, symbol) || kmapx_entry_is_global(symbol) != are_global)
+		if (!*kmapx_type_of(c->owner, symbol) ||
+		    kmapx_entry_is_global(symbol) != are_global)
 			continue;
 		kmapx_die_begin(&c->unit, DW_TAG_variable, false);
 		kmapx_die_string(&c->unit, DW_AT_name, kmapx_entry_name(c->owner, symbol));
@@ -305,7 +308,8 @@ static void put_entry(struct converter *c, const struct btf_type *type)
 /* The core's include the base. */
 static void put_owner(struct converter *c)
 {
-	uint32_t first = kmapx_owner_is_core(c->owner) ? 1 : c->first_id, end = btf__type_cnt(c->btf);
+	uint32_t first = kmapx_owner_is_core(c->owner) ? 1 : c->first_id,
+		 end = btf__type_cnt(c->btf);
 
 	for (uint32_t id = first; id < end; id++) {
 		const struct kmapx_entry *symbol = symbol_of(c, btf__type_by_id(c->btf, id));
@@ -318,9 +322,9 @@ static void put_owner(struct converter *c)
 		put_entry(c, btf__type_by_id(c->btf, id));
 	}
 	if (wants_symbols(c)) {
-	put_variables(c, true);
-	put_variables(c, false);
-}
+		put_variables(c, true);
+		put_variables(c, false);
+	}
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
@@ -358,7 +362,8 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 		add_raw_btf(c->image, snap->base_types);
 }
 
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only)
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+		     const struct kmapx_owner *only)
 {
 	struct converter c = { .image = image, .only = only };
 

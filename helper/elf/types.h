@@ -6,6 +6,7 @@
 #include "elf/image.h"
 
 /* Unless @only is NULL, the other owners give their types, but no functions or variables. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap, const struct kmapx_owner *only);
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+		     const struct kmapx_owner *only);
 
 #endif

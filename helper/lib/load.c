@@ -137,7 +137,8 @@ static int add_features(struct kmapx_snapshot *draft, const struct kmapx_request
 	if ((features & KMAPX_FEATURE_BIT(KMAPX_PATHS)) && kmapx_ko_locate_all(draft))
 		return -ENOMEM;
 	if ((features & KMAPX_FEATURE_BIT(KMAPX_TYPES)) &&
-	    kmapx_draft_lack(draft, KMAPX_TYPES, kmapx_snapshot_add_types(draft, &request->options, &why), &why))
+	    kmapx_draft_lack(draft, KMAPX_TYPES,
+			     kmapx_snapshot_add_types(draft, &request->options, &why), &why))
 		return -ENOMEM;
 	return draft->live ? kmapx_memory_read(draft, features) : 0;
 }

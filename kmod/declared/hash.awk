@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Input: the rows of types.awk. Output: a line of C for each that has a size, with two hashes that
-# stand for its name. declared.c works out the same hashes. awk's numbers have only 53 bits.
+# Input: what split.awk wrote, then the rows of types.awk. Output: a line of C for each row that has
+# a size: two hashes that stand for its name, the size, and whether it is a per-CPU variable.
+# declared.c works out the same hashes. awk's numbers have only 53 bits.
 
 BEGIN {
 	for (i = 1; i < 128; i++)
@@ -13,4 +14,12 @@ function hash(text, factor,    value, i) {
 	return value
 }
 
-$2 > 0 { printf "{ %10.0fU, %10.0fU, %s },\n", hash($1, 65599), hash($1, 1000003), $2 }
+FILENAME == ARGV[1] {
+	if (index($0, "\".data..percpu") && sub(/.*kmapx_declared_/, "") && sub(/;.*/, ""))
+		percpu[$0] = 1
+	next
+}
+
+$2 > 0 && $2 < 2 ^ 31 {
+	printf "{ %10.0fU, %10.0fU, %s, %d },\n", hash($1, 65599), hash($1, 1000003), $2, ($1 in percpu)
+}

@@ -116,6 +116,29 @@ static void one_byte_in_a_hole_is_an_overlap(void **state)
 	assert_false(kmapx_holes_overlap(&(struct kmapx_holes){ 0 }, 0, 100));
 }
 
+static void only_initialised_data_that_the_kernel_has_kept_is_readable(void **state)
+{
+	const struct kmapx_part parts[KMAPX_NR_PARTS] = {
+		[KMAPX_PART_TEXT] = { .start = 100, .end = 200 },
+		[KMAPX_PART_RODATA] = { .start = 200, .end = 300 },
+		[KMAPX_PART_DATA] = { .start = 400, .end = 600 },
+		[KMAPX_PART_INIT] = { .start = 450, .end = 460 },
+		[KMAPX_PART_BSS] = { .start = 600, .end = 700 },
+	};
+	const struct kmapx_holes holes = { .hypervisor_rodata = { 250, 260 },
+					   .hypervisor_data = { 500, 510 } };
+	/* Eight bytes from each. */
+	const uint64_t readable[] = { 200, 242, 260, 292, 400, 442, 460, 492, 510, 592 };
+	const uint64_t closed[] = {
+		0, 150, 243, 259, 293, 350, 443, 459, 493, 509, 593, 600, ~0ULL
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(readable); i++)
+		assert_true(kmapx_data_is_readable(parts, &holes, readable[i], 8));
+	for (size_t i = 0; i < ARRAY_SIZE(closed); i++)
+		assert_false(kmapx_data_is_readable(parts, &holes, closed[i], 8));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +148,7 @@ int main(void)
 		cmocka_unit_test(code_before_text_is_left_out_only_if_kcore_lacks_it),
 		cmocka_unit_test(what_lies_between_two_regions_of_text_is_not_read),
 		cmocka_unit_test(one_byte_in_a_hole_is_an_overlap),
+		cmocka_unit_test(only_initialised_data_that_the_kernel_has_kept_is_readable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

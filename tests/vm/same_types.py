@@ -2,7 +2,8 @@
 """same_types.py VMLINUX FILE...
 
 Holds the type of every variable in each FILE to the debug VMLINUX's, with drgn as the reader.
-Standard input lists the names to try. Prints "FILE same|different|missing NAME" for each.
+Standard input lists the names to try. Prints "FILE VERDICT NAME" for each. The verdict is same,
+missing, different, or flattened: one dimension where the truth has several, and otherwise the same.
 """
 import sys
 
@@ -40,10 +41,18 @@ def is_same(claim, truth, depth=0):
             return False
         if depth and not (claim.is_complete() and truth.is_complete()):
             return True
-        return claim.size == truth.size and parts(claim) == parts(truth)
+        return drgn.sizeof(claim) == drgn.sizeof(truth) and parts(claim) == parts(truth)
     if claim.kind == TypeKind.INT:
         return (claim.size, claim.is_signed) == (truth.size, truth.is_signed)
     return claim.kind == TypeKind.VOID or claim.size == truth.size
+
+
+def is_flattened(claim, truth):
+    element = truth
+    while plain(element).kind == TypeKind.ARRAY:
+        element = plain(element).type
+    return (plain(claim).kind == TypeKind.ARRAY and is_same(plain(claim).type, element)
+            and drgn.sizeof(claim) == drgn.sizeof(truth))
 
 
 def parts(type_):
@@ -70,4 +79,5 @@ for path in sys.argv[2:]:
         elif truth and is_same(claim, truth):
             print(path, "same", name)
         elif truth:
-            print(path, "different", name, claim.type_name(), "/", truth.type_name())
+            verdict = "flattened" if is_flattened(claim, truth) else "different"
+            print(path, verdict, name, claim.type_name(), "/", truth.type_name())

@@ -31,10 +31,10 @@ setup_file() {
 		tools_run trixie python3 "$VM/same_types.py" "$VMLINUX" "$OUT"/*.syms | sed "s|^$OUT/||" >verdicts
 }
 
-# typed FILE LEAST: it gives at least so many variables a type, and none a wrong one.
+# typed FILE LEAST [FAULTS]: it gives at least so many variables a type, and none a wrong one.
 typed() {
 	cut -d ' ' -f 1,2 verdicts | sort | uniq -c
-	equal "$(grep "^$1 different " verdicts)" ""
+	equal "$(grep -E "^$1 (${3-different|flattened}) " verdicts)" ""
 	(($(grep -c "^$1 same " verdicts) >= $2))
 }
 
@@ -46,9 +46,16 @@ all_exact() {
 	equal "$(awk '$1 == "basis" && $2 != "elf" || $1 ~ /^(functions|data)$/ && $2 != $3 || $1 == "wrong" && $2' <<<"$score")" ""
 }
 
-# in_vmlinux EXPRESSION: its value as a number, according to the debug vmlinux.
-in_vmlinux() {
-	gdb-multiarch -nx -batch -ex "print/d (long)($1)" "$VMLINUX" 2>/dev/null | sed -n 's/^.1 = //p'
+# offset_of STRUCT MEMBER: according to the debug vmlinux.
+offset_of() {
+	ask_vmlinux "drgn.offsetof(prog.type('struct $1'), '$2')"
+}
+
+ask_vmlinux() {
+	tools_run trixie python3 -c "import drgn
+prog = drgn.Program()
+prog.extra_module('', create=True).try_file('$VMLINUX')
+print($1)"
 }
 
 address() {
@@ -61,12 +68,14 @@ covers_tasks() {
 	equal "$(sort proc/tasks.{before,after} | uniq -d | grep -vxFf "$1"; sort "$1" | uniq -d)" ""
 }
 
-# has_log FILE: it starts as dmesg's output does, and reaches the last line that the guest logged.
+# has_log FILE: it is dmesg's output, up to the line that the guest logged.
 has_log() {
-	local lines
-	lines=$(($(grep -n 'a line with' proc/dmesg | cut -d : -f 1) - 1))
-	same <(head -n $lines proc/dmesg | tr -cd ' -~\n') <(head -n $lines "$1" | tr -cd ' -~\n')
-	grep -q 'a line with' "$1"
+	# drgn gives only the first line of a message its time.
+	untimed() {
+		sed '/a line with/Q; s/^\[[ 0-9.]*\] //' "$1" | tr -cd ' -~\n'
+	}
+	equal "$(untimed "$1")" "$(untimed proc/dmesg)"
+	equal "$(grep -ao '.*a line with' "$1")" "$(grep -ao '.*a line with' proc/dmesg)"
 }
 
 @test "every type that --types claims is the debug vmlinux's" {
@@ -96,7 +105,7 @@ type = struct hlist_nulls_head *"
 }
 
 @test "lookup names the member at an address" {
-	offset=$(in_vmlinux '&((struct task_struct *)0)->comm[3]')
+	offset=$(offset_of task_struct 'comm[3]')
 	run -0 kmapx lookup --members --from snapshot --vmlinux "$REDUCED" "$(printf '0x%x' $(($(address init_task) + offset)))"
 	contains "$output" "member=init_task.comm[3]"
 	succeeded members
@@ -156,9 +165,9 @@ type = struct hlist_nulls_head *"
 
 # bats test_tags=amd64
 @test "breakpoint watches a variable by its name alone, an element of a member, and one CPU's copy" {
-	equal "$(<swappiness.event)" "mem:$(address vm_swappiness)/$(in_vmlinux 'sizeof(vm_swappiness)'):w"
+	equal "$(<swappiness.event)" "mem:$(address vm_swappiness)/$(ask_vmlinux "drgn.sizeof(prog['vm_swappiness'])"):w"
 	equal "$(wc -l <swappiness.writers)" 3
-	offset=$(in_vmlinux '&((struct uts_namespace *)0)->name.nodename[2]')
+	offset=$(offset_of uts_namespace 'name.nodename[2]')
 	equal "$(<hostname.event)" "$(printf 'mem:0x%x/1:w' $(($(address init_uts_ns) + offset)))"
 	[[ -s hostname.writers ]]
 	equal "$(awk '{ print $1 }' forks.writers | sort -u)" "[001]"
@@ -177,7 +186,8 @@ type = struct hlist_nulls_head *"
 	echo "$score"
 	contains "$score" "wrong 0"
 	(($(awk '$1 == "basis" && $2 == "btf" { print $3 }' <<<"$score") > 10000))
-	typed btf.syms 10000
+	# BTF has only the number of all elements for an array of several dimensions.
+	typed btf.syms 10000 different
 }
 
 @test "the reduced vmlinux has at most 5 MB, and elfutils finds no fault in it" {
@@ -192,7 +202,8 @@ type = struct hlist_nulls_head *"
 	equal "$(cut -d ' ' -f 2- fleet.library)" "vm_swappiness+0x0/0x4 vmlinux elf"
 	truth=$(awk '$5 == "vmlinux" && $7 == "elf" && $6 == "func" { print $2, $4 }' fleet.symbols | sort -u)
 	files=(fleet.syms)
-	[[ $ARCH != amd64 ]] || files+=("$(find fleet.cache -path "*/$ID/elf")")
+	# Of the files that kmapx-perf gives perf, the largest is the core's.
+	[[ $ARCH != amd64 ]] || files+=("$(find fleet.cache -name elf -printf '%s %p\n' | sort -n | sed -n '$s/.* //p')")
 	for file in "${files[@]}"; do
 		equal "$(elf_symbols "$file" | awk '{ print $2, $5 }' | sort -u | comm -13 - <(echo "$truth") | head)" ""
 	done
@@ -201,7 +212,7 @@ type = struct hlist_nulls_head *"
 @test "and it gives every listed variable its type" {
 	succeeded fleet
 	typed fleet.syms 10000
-	equal "$(awk 'NR == FNR { if ($6 == "object" || $6 == "percpu") listed[$4]; next }
+	equal "$(awk 'NR == FNR { if ($5 == "vmlinux" && $6 ~ /object|percpu/) listed[$4]; next }
 		$1 == "fleet.syms" && $2 == "missing" && $3 in listed' fleet.symbols verdicts | head)" ""
 }
 

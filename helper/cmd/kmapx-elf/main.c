@@ -38,7 +38,8 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 	report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
 	if (snap->lacks_declarations)
-		cli_warn("few variables have types: load the kmapx module, or give --vmlinux");
+		cli_warn(
+			"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux");
 }
 
 static int run_reduce(void)
@@ -63,7 +64,8 @@ static int run_reduce(void)
 	return EXIT_SUCCESS;
 }
 
-static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *snap, const char *name)
+static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *snap,
+						 const char *name)
 {
 	const struct kmapx_owner *module = kmapx_module_find(snap, name);
 
@@ -92,7 +94,8 @@ static int run_snapshot(void)
 	if (modules && no_modules)
 		cli_die_usage("--module excludes --no-modules");
 	if (is_drgn_module && (!names[0] || names[1] || code || unwind || full))
-		cli_die_usage("--drgn takes one --module, and no --code, --unwind or --full with it");
+		cli_die_usage(
+			"--drgn takes one --module, and no --code, --unwind or --full with it");
 	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && cli_source.from)
 		report_lack(&error, "code or unwind tables", code || drgn);
 	snap = source_load(request);
@@ -122,7 +125,8 @@ static const struct cli_option options[] = {
 	{ "drgn", 0, NULL, "write the core, or one --module, as drgn wants it", &drgn, NULL },
 	{ "module", 'm', "LIST", "include only these modules beside the core", NULL, &modules },
 	{ "no-modules", 0, NULL, "include only the core", &no_modules, NULL },
-	{ "reduce", 0, "VMLINUX", "write only what kmapx needs of this debug vmlinux", NULL, &reduce },
+	{ "reduce", 0, "VMLINUX", "write only what kmapx needs of this debug vmlinux", NULL,
+	  &reduce },
 	{ 0 },
 };
 

@@ -8,13 +8,15 @@
 #include "style.h"
 #include "types/member.h"
 
-/* Such as "init_task.comm[2]", to free(). NULL unless types were read, and there is such a member. */
+/* Such as "init_task.comm[2]", to free(). NULL unless types were read, and there is such a member.
+ */
 static char *name_member(const struct answer *answer)
 {
 	const struct kmapx_symbol *symbol = &answer->symbol;
-	char *name = NULL, *path = answer->is_by_name ?
-					   NULL :
-					   kmapx_member_at(symbol, answer->address - symbol->address);
+	char *name = NULL,
+	     *path = answer->is_by_name ?
+			     NULL :
+			     kmapx_member_at(symbol, answer->address - symbol->address);
 
 	if (path && asprintf(&name, "%s%s", symbol->name, path) < 0)
 		cli_die("out of memory");

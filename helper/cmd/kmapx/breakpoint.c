@@ -133,8 +133,8 @@ static uint64_t cpu_offset(const struct kmapx_snapshot *snap, uint64_t cpu)
 static void check_within(const char *name, uint64_t size, uint64_t offset, uint64_t length)
 {
 	if (offset >= size || length > size - offset)
-		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes", name,
-			size);
+		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes",
+			name, size);
 }
 
 static void check_watchable(const struct kmapx_snapshot *snap, const struct kmapx_machine *machine,

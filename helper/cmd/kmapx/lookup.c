@@ -204,7 +204,8 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "json", 'J', NULL, "print JSON", &json, NULL },
 	{ "json-lines", 0, NULL, "print a JSON object a line, each at once", &json_lines, NULL },
-	{ "members", 0, NULL, "name the member of a variable that is at each address", &members, NULL },
+	{ "members", 0, NULL, "name the member of a variable that is at each address", &members,
+	  NULL },
 	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
 	  &offset_text },
 	{ 0 },

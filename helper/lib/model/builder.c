@@ -167,7 +167,8 @@ static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *
 	return err;
 }
 
-/* @snap must have no code or unwind rows, which are not shared. Its history and types stay behind. */
+/* @snap must have no code or unwind rows, which are not shared. Its history and types stay behind.
+ */
 struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, char *const *modules)
 {
 	struct kmapx_owner **copies = (struct kmapx_owner **)calloc(snap->owners.count,

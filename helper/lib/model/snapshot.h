@@ -148,7 +148,7 @@ struct kmapx_snapshot {
 
 	/* The kernel's own BTF, which may be empty, if types were asked for. */
 	struct btf *base_types;
-	/* Neither a vmlinux nor the module has said what types the variables have. */
+	/* No vmlinux, module or BTF has said what types the global variables have. */
 	bool lacks_declarations;
 	/* How far KASLR has moved the core from where it was linked. */
 	uint64_t slide;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The sizes of the variables that the kernel's BTF lists. Most kernels' lists only the per-CPU ones. */
+/* The sizes of the variables that the kernel's BTF lists. Most kernels' lists only the per-CPU
+ * ones. */
 #include <elf.h>
 
 #include "kernel/btf.h"
@@ -15,7 +16,8 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 #else
 #include <bpf/btf.h>
 
-/* An offset is from the start of a section. Only the per-CPU one's is known, so others go by name. */
+/* An offset is from the start of a section. Only the per-CPU one's is known, so others go by name.
+ */
 static int read_section(const struct kmapx_region *percpu, const struct btf *btf,
 			const struct btf_type *section, struct kmapx_sizes *sizes)
 {
@@ -30,10 +32,10 @@ static int read_section(const struct kmapx_region *percpu, const struct btf *btf
 			.size = entry->size,
 			.type = STT_OBJECT,
 		};
-		const struct kmapx_entry *named =
-			symbol.name && !is_percpu ?
-				kmapx_only_variable(percpu->owner, symbol.name, false) :
-				NULL;
+		const struct kmapx_entry *named = symbol.name && !is_percpu ?
+							  kmapx_only_variable(percpu->owner,
+									      symbol.name, false) :
+							  NULL;
 
 		if (named)
 			symbol.value = named->address;

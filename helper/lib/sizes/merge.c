@@ -89,9 +89,11 @@ void kmapx_sizes_merge(const struct kmapx_owner *owner, struct kmapx_sizes *size
 		/* An offset doesn't slide. */
 		if (!found && entry->kind == KMAPX_PERCPU)
 			found = find(sizes, entry->address, name);
-		/* 0 means that nobody recorded a size, unless it is an object's and no header disagrees. */
+		/* 0 means that nobody recorded a size, unless it is an object's and no header
+		 * disagrees. */
 		if (!found || entry->basis > sizes->basis ||
-		    (!found->size && (found->type != STT_OBJECT || entry->basis == KMAPX_BASIS_DECL)))
+		    (!found->size &&
+		     (found->type != STT_OBJECT || entry->basis == KMAPX_BASIS_DECL)))
 			continue;
 		entry->size = found->size;
 		entry->basis = sizes->basis;

@@ -128,7 +128,8 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
  * libdebuginfod needs curl and dozens of libraries more, which would make every program slow to
  * start. So it is loaded when it is wanted, as libdw does it. It can't be unloaded safely.
  */
-static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use, struct kmapx_error *error)
+static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use,
+			 struct kmapx_error *error)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
@@ -158,7 +159,7 @@ static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use, 
 }
 
 int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
- kmapx_vmlinux_user *use,			     struct kmapx_error *error)
+		      kmapx_vmlinux_user *use, struct kmapx_error *error)
 {
 	char path[PATH_MAX];
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds the variables in a vmlinux's DWARF, and gives their types to the symbols at their addresses. */
+/* Finds the variables in a vmlinux's DWARF, and gives their types to the symbols at their
+ * addresses. */
 #include <dwarf.h>
 
 #include "lacking.h"
@@ -40,7 +41,8 @@ static bool is_named(const char *symbol, const char *name)
 {
 	size_t length = strlen(name);
 
-	for (const char *part = symbol; part; part = strchr(part, '.') ? strchr(part, '.') + 1 : NULL)
+	for (const char *part = symbol; part;
+	     part = strchr(part, '.') ? strchr(part, '.') + 1 : NULL)
 		if (strncmp(part, name, length) == 0 && (!part[length] || part[length] == '.'))
 			return true;
 	return false;
@@ -101,7 +103,8 @@ static int visit_units(struct walk *w, Dwarf *dwarf, struct kmapx_error *error)
 	while (!(got = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)))
 		if (dwarf_srclang(&die) != LANG_RUST && visit_children(w, &die, 0))
 			return kmapx_fail_memory(error);
-	return got < 0 ? kmapx_fail(error, EINVAL, "its DWARF is damaged: %s", dwarf_errmsg(-1)) : 0;
+	return got < 0 ? kmapx_fail(error, EINVAL, "its DWARF is damaged: %s", dwarf_errmsg(-1)) :
+			 0;
 }
 
 int kmapx_types_from_dwarf(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,

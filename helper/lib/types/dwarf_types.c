@@ -102,8 +102,7 @@ static uint64_t digest(uint64_t hash, Dwarf_Die *die, unsigned int depth)
 		return hash;
 	if (target_of(die, &other))
 		hash = digest(hash, &other, depth + 1);
-	for_each_child(&other, die)
-		hash = digest(hash, &other, depth + 1);
+	for_each_child(&other, die) hash = digest(hash, &other, depth + 1);
 	return hash;
 }
 
@@ -133,10 +132,8 @@ static int add_enum(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 	if (!encoding && target_of(die, &child))
 		encoding = number(&child, DW_AT_encoding);
 	id = btf__add_enum64(c->types, dwarf_diename(die), size, encoding == DW_ATE_signed);
-	for_each_child(&child, die)
-		if (id > 0 && !err)
-			err = btf__add_enum64_value(c->types, dwarf_diename(&child),
-						    number(&child, DW_AT_const_value));
+	for_each_child(&child, die) if (id > 0 && !err) err = btf__add_enum64_value(
+		c->types, dwarf_diename(&child), number(&child, DW_AT_const_value));
 	return err ? err : id;
 }
 
@@ -147,19 +144,17 @@ static int add_struct(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 	Dwarf_Die child;
 	int err = 0;
 
-	for_each_child(&child, die)
-		if (id > 0 && !err && dwarf_tag(&child) == DW_TAG_member)
-			err = btf__add_field(c->types, dwarf_diename(&child), 0,
-					     (uint32_t)bit_offset(c, &child),
-					     (uint32_t)number(&child, DW_AT_bit_size));
+	for_each_child(&child, die) if (id > 0 && !err && dwarf_tag(&child) == DW_TAG_member) err =
+		btf__add_field(c->types, dwarf_diename(&child), 0, (uint32_t)bit_offset(c, &child),
+			       (uint32_t)number(&child, DW_AT_bit_size));
 	if (id > 0 && !err)
 		err = kmapx_array_push(&c->unfinished, ((struct kmapx_unfinished){ *die, id }));
 	return err ? err : id;
 }
 
 /*
- * Two files may each have a "struct priv". Their lines tell those apart, also where they seem alike.
- * A file with no lines is one of kmapx's, in which no type is repeated.
+ * Two files may each have a "struct priv". Their lines tell those apart, also where they seem
+ * alike. A file with no lines is one of kmapx's, in which no type is repeated.
  */
 static int convert_aggregate(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
@@ -242,7 +237,8 @@ static int convert_derived(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned
 		return id;
 	type.target = (uint64_t)id;
 	type.size = number(die, DW_AT_byte_size);
-	for_each_child(&child, die) {
+	for_each_child(&child, die)
+	{
 		bool is_range = dwarf_tag(&child) == DW_TAG_subrange_type;
 
 		if (type.tag != DW_TAG_array_type && type.tag != DW_TAG_subroutine_type)
@@ -282,7 +278,8 @@ static int finish_struct(struct kmapx_dwarf_types *c, struct kmapx_unfinished *n
 	Dwarf_Die child;
 	size_t index = 0;
 
-	for_each_child(&child, &next->die) {
+	for_each_child(&child, &next->die)
+	{
 		int id;
 
 		if (dwarf_tag(&child) != DW_TAG_member)

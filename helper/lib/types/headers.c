@@ -57,12 +57,13 @@ static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry
 }
 
 /*
- * A module may have a variable of its own under a declared name, so only one that it exports counts.
- * Its symbol is marked as global only if the export is not restricted to GPL modules.
+ * A module may have a variable of its own under a declared name, so only one that it exports
+ * counts. Its symbol is marked as global only if the export is not restricted to GPL modules.
  */
 static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, const char *name)
 {
-	const struct kmapx_entry *entry = kmapx_only_variable(owner, name, kmapx_owner_is_core(owner));
+	const struct kmapx_entry *entry = kmapx_only_variable(owner, name,
+							      kmapx_owner_is_core(owner));
 	char export[EXPORT_NAME_MAX];
 
 	if (!entry || kmapx_entry_is_global(entry))
@@ -72,8 +73,7 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 }
 
 /* A row is "NAME SIZE TYPE". */
-static int give_row(struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
-		    char *row)
+static int give_row(struct kmapx_snapshot *snap, const struct kmapx_type_names *names, char *row)
 {
 	char *size = strchr(row, ' '), *spelling;
 	bool is_whole;

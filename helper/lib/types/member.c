@@ -32,7 +32,9 @@ static struct part part_of(const struct btf *types, uint32_t id, uint64_t offset
 	int64_t size = btf__resolve_size(types, id);
 	int bare = btf__resolve_type(types, id);
 
-	return (struct part){ types, btf__type_by_id(types, bare > 0 ? bare : 0), "",
+	return (struct part){ types,
+			      btf__type_by_id(types, bare > 0 ? bare : 0),
+			      "",
 			      { offset, size > 0 ? size : 0 } };
 }
 
@@ -97,7 +99,8 @@ static int enter(struct part *part, const char **rest, struct kmapx_error *error
 	char *end;
 
 	if (btf_is_ptr(part->type))
-		return kmapx_fail(error, EINVAL, "is a pointer, and what it points to lies elsewhere");
+		return kmapx_fail(error, EINVAL,
+				  "is a pointer, and what it points to lies elsewhere");
 	if (**rest == '.') {
 		*rest = text + length;
 		return enter_member(part, text, length, 0) ?
@@ -169,7 +172,8 @@ char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
 		uint64_t step = btf_is_array(part.type) ? element_of(&part, 0).place.size : 0;
 		uint64_t index = step ? (offset - part.place.offset) / step : 0;
 
-		/* The symbol's size may be only a gap, so an array with no length may have ended. */
+		/* The symbol's size may be only a gap, so an array with no length may have ended.
+		 */
 		if (step && (index < btf_array(part.type)->nelems ||
 			     (!part.place.size && variable->is_exact))) {
 			inner = element_of(&part, index);

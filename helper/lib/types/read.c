@@ -19,7 +19,8 @@ int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_fi
 #else
 #include <bpf/btf.h>
 
-/* With no BTF from the kernel, the base is empty. A module that was built without has the base's. */
+/* With no BTF from the kernel, the base is empty. A module that was built without has the base's.
+ */
 static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	bool has_btf = snap->base_types;
@@ -31,7 +32,8 @@ static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (has_btf && owner->type == KMAPX_OWNER_MODULE && strcmp(owner->name, "vmlinux") != 0)
+		if (has_btf && owner->type == KMAPX_OWNER_MODULE &&
+		    strcmp(owner->name, "vmlinux") != 0)
 			owner->types = kmapx_btf_load(owner->name, snap->base_types);
 		if (!owner->types)
 			owner->types = btf__new_empty_split(snap->base_types);
@@ -43,8 +45,10 @@ static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 }
 
 /* BTF has only names. One that two symbols have tells nothing about either. */
-static void take_btf_variables(const struct kmapx_owner *owner, uint32_t first)
+static void take_btf_variables(struct kmapx_snapshot *snap, const struct kmapx_owner *owner)
 {
+	uint32_t first = kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(snap->base_types);
+
 	for (uint32_t id = first; id < btf__type_cnt(owner->types); id++) {
 		const struct btf_type *type = btf__type_by_id(owner->types, id);
 		const char *name = btf_is_var(type) ?
@@ -55,6 +59,8 @@ static void take_btf_variables(const struct kmapx_owner *owner, uint32_t first)
 
 		if (entry && !*kmapx_type_of(owner, entry))
 			*kmapx_type_of(owner, entry) = type->type;
+		if (entry && entry->kind != KMAPX_PERCPU && kmapx_owner_is_core(owner))
+			snap->lacks_declarations = false;
 	}
 }
 
@@ -62,13 +68,15 @@ int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_option
 		     struct kmapx_error *error)
 {
 	struct kmapx_error why;
-	int missed = snap->live ? kmapx_btf_load_core(&snap->base_types, &why) :
-				  kmapx_fail(&why, ENODATA, "%s has none: give --vmlinux", snap->origin);
+	int missed = snap->live ?
+			     kmapx_btf_load_core(&snap->base_types, &why) :
+			     kmapx_fail(&why, ENODATA, "%s has none: give --vmlinux", snap->origin);
 	int err = prepare(snap, error);
 
 	if (!err)
 		err = kmapx_vmlinux_use(snap, options, kmapx_types_from_dwarf, error);
-	/* A vmlinux that has sizes and no types is no error. Nor is it here if debuginfod has none. */
+	/* A vmlinux that has sizes and no types is no error. Nor is it here if debuginfod has none.
+	 */
 	if (err && err != -ENODATA && err != -ENOENT)
 		return err;
 	if (missed && btf__type_cnt(kmapx_core(snap)->types) == 1) {
@@ -77,11 +85,14 @@ int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_option
 	}
 	if (missed)
 		return 0;
-	snap->lacks_declarations = btf__type_cnt(kmapx_core(snap)->types) == btf__type_cnt(snap->base_types);
-	take_btf_variables(kmapx_core(snap), 1);
+	snap->lacks_declarations = btf__type_cnt(kmapx_core(snap)->types) ==
+				   btf__type_cnt(snap->base_types);
+	/* BTF comes last, because it gives an array one dimension however many it has. */
+	err = kmapx_types_from_headers(snap, error);
+	take_btf_variables(snap, kmapx_core(snap));
 	for (size_t i = 0; i < snap->modules.count; i++)
-		take_btf_variables(snap->modules.at[i], btf__type_cnt(snap->base_types));
-	return kmapx_types_from_headers(snap, error);
+		take_btf_variables(snap, snap->modules.at[i]);
+	return err;
 }
 
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,

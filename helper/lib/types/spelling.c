@@ -58,7 +58,8 @@ int kmapx_type_names_init(struct kmapx_type_names *names, const struct btf *base
 	return 0;
 }
 
-/* BTF often has one type twice. Two are taken for the same if their sizes and members' names are. */
+/* BTF often has one type twice. Two are taken for the same if their sizes and members' names are.
+ */
 static bool look_alike(const struct btf *types, uint32_t left, uint32_t right)
 {
 	const struct btf_type *a = btf__type_by_id(types, btf__resolve_type(types, left));
@@ -96,14 +97,15 @@ static int find(const struct parser *p, const struct wanted *wanted)
 	int own = 0, shared = 0;
 	size_t i;
 
-	for (uint32_t id = btf__type_cnt(btf__base_btf(p->types)); id < btf__type_cnt(p->types); id++)
+	for (uint32_t id = btf__type_cnt(btf__base_btf(p->types)); id < btf__type_cnt(p->types);
+	     id++)
 		consider(p->types, wanted, id, &own);
 	kmapx_array_bisect(i, &p->names->list, p->names->list.at[i].hash < hash);
 	for (; i < p->names->list.count && p->names->list.at[i].hash == hash; i++)
 		consider(p->types, wanted, p->names->list.at[i].id, &shared);
 	return shared > 0 && own >= 0 && (!own || look_alike(p->types, own, shared)) ? shared :
-	       own								       ? own :
-											 -ENOENT;
+	       own								     ? own :
+										       -ENOENT;
 }
 
 static int parse_named(struct parser *p, const char *word, bool is_pointed_to)

@@ -30,15 +30,15 @@ ask_debuggers() {
 
 	mkdir proc
 	echo $sleeper >proc/sleeper
-	ls /proc/*/task | grep '^[0-9]' >proc/tasks.before
+	ls /proc/[0-9]*/task | grep '^[0-9]' >proc/tasks.before
 	attempt drgn python3 -m drgn -k --no-default-symbols -s /tmp/core.syms -s /tmp/module.syms \
 		/kmapx/ask_drgn.py answers $sleeper
 	# shellcheck disable=SC2016 # gdb's function
 	attempt gdb gdb -nx -batch -x /kmapx/kmapx_gdb.py -ex 'print init_task.comm' \
 		-ex 'print nf_conntrack_max' -ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' \
-		-ex 'pipe kmapx-tasks | cat >gdb.tasks' -ex 'pipe kmapx-modules | cat >gdb.modules' \
-		-ex 'pipe kmapx-log | cat >gdb.log' types.syms /proc/kcore
-	ls /proc/*/task | grep '^[0-9]' >proc/tasks.after
+		-ex 'python for name in "tasks", "modules", "log": print(gdb.execute("kmapx-" + name, to_string=True), end="", file=open("gdb." + name, "w"))' \
+		types.syms /proc/kcore
+	ls /proc/[0-9]*/task | grep '^[0-9]' >proc/tasks.after
 	dmesg -s 4000000 >proc/dmesg
 	for name in modules mounts slabinfo net/dev $sleeper/comm $sleeper/cmdline $sleeper/stack \
 		sys/vm/overcommit_memory sys/kernel/osrelease sys/net/netfilter/nf_conntrack_max; do
@@ -77,6 +77,9 @@ fi
 
 if [ -e /kmapx/vmlinux.btf-with-variables ]; then
 	mount --bind /kmapx/vmlinux.btf-with-variables /sys/kernel/btf/vmlinux
+	# Reloading outdates the index that the commands have kept.
+	rmmod kmapx
+	load kmapx
 	kmapx symbols --raw >btf.symbols
 	kmapx-elf --types --no-modules -o btf.syms
 	umount /sys/kernel/btf/vmlinux
