@@ -23,3 +23,18 @@ setup() {
 	kernel_build
 	contains "$(readelf -h "$BUILD/kmod/kmapx.ko")" ELF32
 }
+
+@test "a tree that was built for one kernel reads the next one's headers, and builds though that fails" {
+	kernel_build
+	copy=$BUILD/second
+	rm -rf "$copy"
+	mkdir "$copy"
+	cp -a "$BUILD"/{kmod,common,dkms.conf} "$copy"
+	grep -q KMAPX_DECLARED_SIZES "$copy/kmod/declarations.h"
+	kernel_select "$(kernel_list build)"
+	kernel_fetch
+	run -0 kernel_make "$copy/kmod" KMAPX_WERROR=1 kmapx-readelf=false modules
+	contains "$output" "the kernel's headers gave no declarations"
+	run -1 grep -q KMAPX_DECLARED_SIZES "$copy/kmod/declarations.h"
+	contains "$(readelf -h "$copy/kmod/kmapx.ko")" ELF32
+}

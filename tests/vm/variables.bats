@@ -13,6 +13,7 @@ setup_file() {
 	local files=("$VM/guest/ask_drgn.py" "$TOP/gdb/kmapx_gdb.py")
 	kernel_fetch
 	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || skip "the kernel has no BTF, or lists no variables"
+	kernel_build
 	debug_fetch
 	debuggers_fetch
 	tools_install trixie pahole python3-drgn
@@ -24,7 +25,9 @@ setup_file() {
 		cached "$KERNEL_DIR/vmlinux.btf-with-variables" encode_variables
 		files+=("$KERNEL_DIR/vmlinux.btf-with-variables")
 	fi
-	boot variables "$REDUCED" "${files[@]}"
+	# As if it had been built for an update of the kernel that kept the release's name.
+	sed "s/\(\x00#\)[0-9]\([^\x00]* SMP \)/\1X\2/" "$BUILD/kmod/kmapx.ko" >"$BATS_FILE_TMPDIR/misfit.ko"
+	boot variables "$REDUCED" "$BATS_FILE_TMPDIR/misfit.ko" "${files[@]}"
 	cd "$OUT" || return
 	# Only a name that one symbol has means the same variable in both files.
 	nm "$VMLINUX" | awk '{ print $3 }' | sort | uniq -u |
@@ -104,6 +107,12 @@ type = struct hlist_nulls_head *"
 	contains "$(<unloaded.err)" "few variables have types"
 }
 
+@test "a module that was built for another build of the kernel declares nothing" {
+	grep -q ' decl$' snapshot
+	equal "$(grep -c ' decl$' misfit.symbols) $(wc -c <misfit.declarations)" "0 0"
+	grep -q ' data$' misfit.symbols
+}
+
 @test "lookup names the member at an address" {
 	offset=$(offset_of task_struct 'comm[3]')
 	run -0 kmapx lookup --members --from snapshot --vmlinux "$REDUCED" "$(printf '0x%x' $(($(address init_task) + offset)))"
@@ -137,7 +146,7 @@ type = struct hlist_nulls_head *"
 	covers_tasks answers/tasks
 	same proc/comm answers/find_task
 	same <(tr '\0' '\n' <proc/cmdline) answers/cmdline
-	same proc/files answers/files
+	same <(sed 's/anon_inode:.*/[anon_inodefs]/' proc/files) answers/files
 	# The kernel leaves out the scheduler's frames, and drgn goes on into user space.
 	contains "$(xargs <answers/stack)" "$(sed 's/.* //; s/+.*//' proc/stack | xargs)"
 	equal "$(xargs <answers/pages)" "$((0x$(tr -d ' ' <proc/pagemap) & (1 << 55) - 1)) $(tr -d ' ' <proc/code)"

@@ -16,6 +16,19 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 #else
 #include <bpf/btf.h>
 
+/* A variable whose type ends in an array with no length can be longer than BTF says. */
+static bool is_open_ended(const struct btf *btf, uint32_t id)
+{
+	for (int depth = 0; depth < KMAPX_TYPE_DEPTH_MAX; depth++) {
+		const struct btf_type *type = btf__type_by_id(btf, btf__resolve_type(btf, id));
+
+		if (!type || !btf_is_struct(type) || !btf_vlen(type))
+			return type && btf_is_array(type) && !btf_array(type)->nelems;
+		id = btf_members(type)[btf_vlen(type) - 1].type;
+	}
+	return true;
+}
+
 /* An offset is from the start of a section. Only the per-CPU one's is known, so others go by name.
  */
 static int read_section(const struct kmapx_region *percpu, const struct btf *btf,
@@ -37,9 +50,11 @@ static int read_section(const struct kmapx_region *percpu, const struct btf *btf
 									      symbol.name, false) :
 							  NULL;
 
+		if (!is_percpu && (!named || is_open_ended(btf, entry->type)))
+			continue;
 		if (named)
 			symbol.value = named->address;
-		if (symbol.name && (is_percpu || named) && kmapx_array_push(&sizes->list, symbol))
+		if (symbol.name && kmapx_array_push(&sizes->list, symbol))
 			return -ENOMEM;
 	}
 	return 0;

@@ -5,6 +5,10 @@
 
 load_stock overlay nf_conntrack
 attempt unloaded kmapx-elf --types --no-modules -o /tmp/unloaded.syms
+load misfit
+cat "$TABLES/symbols" >misfit.symbols
+cat "$TABLES/declarations.gz" >misfit.declarations
+rmmod kmapx
 load kmapx
 cat "$TABLES/snapshot" >snapshot
 attempt types kmapx-elf --types -o types.syms
