@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The step of the module's build that reads the kernel's headers, on made-up headers.
+
+load cli
+
+# header NAME LINE...
+header() {
+	mkdir -p include/linux arch
+	touch include/linux/module.h
+	printf '%s\n' "${@:2}" >"include/linux/$1.h"
+}
+
+# declared: "NAME SIZE" for each variable.
+declared() {
+	sh "$TOP/kmod/declared/collect" "$PWD/work" readelf include arch gcc -Iinclude >declarations.h
+	zcat work/rows.gz | awk '$1 != "#" { print $1, $2 }' | xargs
+}
+
+@test "a variable has the size of its type, unless that is incomplete or may go on" {
+	header a 'struct open { int count; char bytes[]; };' 'struct holder { int a; struct open last; };' \
+		'extern int one, many[3][5];' 'extern char endless[];' 'extern struct unknown incomplete;' \
+		'extern struct open flexible;' 'extern struct holder nested;' 'extern void function(int);' \
+		'static inline int inner(void) { extern short local; return local; }'
+	equal "$(declared)" "endless 0 flexible 0 incomplete 0 many 60 nested 0 one 4"
+}
+
+@test "a header that doesn't compile costs only its own variables" {
+	header a '#include <linux/missing.h>' 'extern int first;'
+	header b 'extern no_such_t second;' 'extern short third;'
+	header c '#error not for this machine' 'extern int fourth;'
+	equal "$(declared)" "third 2"
+}
+
+@test "where two headers clash, no variable gets the other one's type" {
+	header a 'struct s { int a; };' 'enum { N = 2 };' 'typedef char t;' 'struct twice { int a; };' \
+		'extern struct s first;' 'extern int both;'
+	header b 'struct s { int a[8]; };' 'enum { N = 16 };' 'typedef int t;' 'struct twice { int a; };' \
+		'extern struct s second;' 'extern int third[N];' 'extern t fourth;' 'extern short both;' \
+		'extern struct twice fifth;'
+	equal "$(declared)" "fifth 4 first 4"
+}
