@@ -10,6 +10,8 @@
 /* No string or list of the kinds below is longer, and the gap after one can be megabytes. */
 #define SCAN_MAX 65536UL
 #define SYSCALL_ARGS_MAX 7
+/* What the compiler adds without a name, such as UBSAN's records, may be aligned no further. */
+#define UNNAMED_ALIGN 16
 
 static unsigned long least(unsigned long a, unsigned long b)
 {
@@ -186,6 +188,14 @@ static void examine_attribute(const struct kmapx_object_finder *f,
 		claim_if_padded(f, attribute, f->shapes->attribute.size);
 }
 
+/* A number is small enough to lie in the padding before unnamed data, which its gap takes in. */
+static void claim_number(const struct kmapx_object_finder *f, struct kmapx_object number,
+			 unsigned long size)
+{
+	number.gap = least(number.gap, size + -(number.address + size) % UNNAMED_ALIGN);
+	claim_if_padded(f, &number, size);
+}
+
 /*
  * Each entry in a table of sysctls has a handler. With one of the general ones for numbers, such
  * as proc_dointvec(), it also has the variable's address and length. Older kernels give a bool
@@ -211,7 +221,7 @@ static void examine_sysctls(const struct kmapx_object_finder *f, const struct km
 			    sizeof(length)) &&
 		    length > 0 && length <= (int)sizeof(long) &&
 		    follow(f, table, at + f->shapes->sysctl.data, "", &variable))
-			claim_if_padded(f, &variable, strcmp(handler, "proc_dobool") ? length : 1);
+			claim_number(f, variable, strcmp(handler, "proc_dobool") ? length : 1);
 	}
 }
 

@@ -8,15 +8,17 @@ kmapx-elf - write one ELF file for the running kernel and its modules
 
 *kmapx-elf* [_options_] > _vmlinux.syms_
 
+*kmapx-elf* *--reduce* _VMLINUX_ *-o* _FILE_
+
 # DESCRIPTION
 
 The file has every sized symbol at its run-time address, and the kernel's
 build-id. It fits one boot: *kmapx check* says whether it still does. It gets
 mode 0600, because addresses defeat KASLR, and is never written to a terminal.
 
-Code, unwind tables and types come from the running kernel. What the kernel
-lacks is left out with a message, but *--code* and *--drgn* fail where
-_/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
+Code and unwind tables come from the running kernel, and types from that or a
+debug vmlinux. What is lacking is left out with a message, but *--code* and *--drgn*
+fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without types.
 
 # OPTIONS
 
@@ -34,14 +36,21 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	code of a kernel with frame pointers.
 
 *--types*
-	Add DWARF types, prototypes and per-CPU variables, made from BTF, and the
-	core's BTF as .BTF.
+	Add DWARF types and prototypes, made from BTF, and the core's BTF as .BTF.
+	Variables get their types from a debug vmlinux, or else from the kernel's
+	headers, by way of the kmapx module, and from BTF.
 
 *--full*
 	Add all three, as far as the kernel has them.
 
 *--drgn*
-	Write the core with types, at link-time addresses.
+	Write the core with types, at link-time addresses. With *--module*, write that
+	one module instead, as a further file for drgn's *-s*.
+
+*--reduce* _VMLINUX_
+	Write only a debug vmlinux's build-id, symbols and variables' types. This needs
+	no running kernel. Installed as _/usr/lib/debug/kmapx/BUILD-ID.debug_, or served
+	by debuginfod, the result stands in for the vmlinux.
 
 *-m*, *--module* _LIST_
 	Include only these modules beside the core. The list is split by commas,
@@ -60,7 +69,8 @@ _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without BTF.
 	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
-	Take the core's sizes from _FILE_. One of another build-id is refused.
+	Take the core's sizes, and its variables' types, from _FILE_. One of another
+	build-id is refused.
 	Without this option, the usual debug paths and _/boot_ are searched.
 
 *--debuginfod*

@@ -24,7 +24,7 @@ labelled, and an address in a hole or in padding is *unknown*.
 Prints a line for each answer:
 
 ```
-0xADDRESS name+0xOFFSET/0xSIZE owner [inexact=BASIS] [kind=KIND] [aliases=A,B]
+0xADDRESS name+0xOFFSET/0xSIZE owner [inexact=BASIS] [kind=KIND] [aliases=A,B] [member=PATH]
 0xADDRESS unknown [(hint)]
 ```
 
@@ -38,6 +38,10 @@ the kernel as it is when the line comes. Takes *--json*, *--offset*,
 *--json-lines*
 	Print each answer as one JSON object on a line, at once. Every question gets
 	at least one, and its last has a *remaining* of 0.
+
+*--members*
+	Also name the member of a variable that is at an address, such as
+	*init_task.comm[3]*, where the variable's type is known.
 
 ## decode [FILE]...
 
@@ -103,17 +107,22 @@ its owner's name.
 Draws the sections in each region of a module. With no argument, draws how all
 modules interleave in memory. *~* marks a size that is an upper bound.
 
-## breakpoint [MODULE:]NAME
+## breakpoint [MODULE:]NAME[.MEMBER | [INDEX]]...
 
-Prints the event with which *perf record -e* watches a variable. It refuses a
-per-CPU variable, and a length or alignment that the machine can't watch. On arm64
-the event needs *perf record -a*, and 32-bit ARM can't watch the kernel at all.
+Prints the event with which *perf record -e* watches a variable, or a part of one
+whose type is known. It refuses a length or alignment that the machine can't watch.
+On arm64 the event needs *perf record -a*, and 32-bit ARM can't watch the kernel at all.
 
 *-l*, *--length* _N_
-	Watch _N_ bytes. This is needed where the variable's size is a gap.
+	Watch _N_ bytes. This is needed where the variable's size is a gap, and it has
+	no type.
+
+*--cpu* _N_
+	Watch that CPU's copy of a per-CPU variable, which needs this option. It reads
+	_/proc/kcore_, and so doesn't work with *--from*.
 
 *--offset* _N_
-	Start _N_ bytes into the variable.
+	Start _N_ bytes into the variable or member.
 
 *--access* _HOW_
 	Watch *w* (writes, the default), *r* or *rw*.
@@ -171,7 +180,8 @@ finds only overlaps. Takes *--json*.
 	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
-	Take the core's sizes from _FILE_. One of another build-id is refused.
+	Take the core's sizes, and its variables' types, from _FILE_. One of another
+	build-id is refused.
 	Without this option, the usual debug paths and _/boot_ are searched.
 
 *--debuginfod*
@@ -188,6 +198,9 @@ finds only overlaps. Takes *--json*.
 	Show the version, and a line for each library that this build lacks.
 
 # FILES
+
+_/usr/lib/debug/kmapx/BUILD-ID.debug_
+	What *kmapx-elf --reduce* made of this kernel's debug vmlinux, if anything.
 
 _/run/kmapx_
 	An index of the running kernel's symbols, which root alone can read. It may
@@ -206,7 +219,7 @@ kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
 dmesg | kmapx decode
 kmapx decode --from System.map console.log
 kmapx symbols -m xfs -k func -o name,size
-perf record -a -e "$(kmapx breakpoint --length 8 jiffies)" -- sleep 1
+perf record -a -e "$(kmapx breakpoint vm_swappiness)" -- sleep 1
 kmapx save host.kmapx
 ```
 

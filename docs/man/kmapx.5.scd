@@ -37,13 +37,19 @@ _snapshot_
 _events_
 	Loads and unloads, for the commands of the same release only.
 
+_declarations.gz_
+	The types of the variables that the kernel's headers declare, likewise.
+
 # BASIS
 
 *elf*, *kernel*, *btf*
 	Exact: recorded by the linker, by the kernel, or in its BTF.
 
-*code*
-	Worked out from instructions: almost always exact.
+*decl*
+	Exact: declared in the kernel's headers.
+
+*code*, *data*
+	Worked out from instructions, or from a variable's bytes: almost always exact.
 
 *gap*
 	The distance to the next symbol: an upper bound at best.

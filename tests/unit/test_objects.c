@@ -8,7 +8,7 @@
 
 struct variable {
 	union {
-		char text[GAP];
+		_Alignas(16) char text[GAP];
 		unsigned long words[GAP / WORD];
 	};
 	const char *name;
@@ -196,6 +196,23 @@ static void a_sysctl_sizes_its_variable_only_with_a_general_handler(void **state
 	assert_int_equal(first->size, sizeof(bool));
 }
 
+static void unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not(void **state)
+{
+	struct variable *table = add("vm_table", ""), *number = add("swappiness", "");
+	const int length = sizeof(int);
+
+	table->words[1] = address_of(number);
+	memcpy(&table->words[2], &length, sizeof(length));
+	table->words[3] = GENERAL_HANDLER;
+	number->text[15] = 1;
+	examine(table);
+	assert_int_equal(number->size, 0);
+	number->text[15] = 0;
+	number->text[16] = 1;
+	examine(table);
+	assert_int_equal(number->size, sizeof(int));
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, forget_variables)
 
 int main(void)
@@ -207,6 +224,7 @@ int main(void)
 		TEST(an_event_leads_to_its_class_its_fields_and_its_shortened_format),
 		TEST(only_what_a_table_lists_is_a_tracepoint_or_a_parameter),
 		TEST(a_sysctl_sizes_its_variable_only_with_a_general_handler),
+		TEST(unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
