@@ -44,8 +44,8 @@ fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails withou
 	Add all three, as far as the kernel has them.
 
 *--drgn*
-	Write the core with types, at link-time addresses. With *--module*, write that
-	one module instead, as a further file for drgn's *-s*.
+	Write the core at link-time addresses, with types and any unwind tables. With
+	*--module*, write that one module instead, as a further file for drgn's *-s*.
 
 *--reduce* _VMLINUX_
 	Write only a debug vmlinux's build-id, symbols and variables' types. This needs

@@ -270,17 +270,19 @@ static int compare_rows(const void *left, const void *right)
 	return a->type != b->type ? a->type - b->type : a->sp_offset - b->sp_offset;
 }
 
-void kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+			   const struct kmapx_owner *only)
 {
 	struct frames f = { .out = kmapx_image_bytes(image), .image = image };
 	const struct kmapx_orc_row *row, *last, *end;
 	size_t user;
 
 	for (size_t i = 0; i < snap->owners.count; i++)
-		kmapx_array_for_each(row, &snap->owners.at[i]->unwind.rows)
-			image->failed |= kmapx_array_push(&f.all.rows, *row) != 0;
+		if (!only || snap->owners.at[i] == only)
+			kmapx_array_for_each(row, &snap->owners.at[i]->unwind.rows)
+				image->failed |= kmapx_array_push(&f.all.rows, *row) != 0;
 	if (!f.all.rows.count)
-		return;
+		return false;
 	kmapx_array_sort(&f.all.rows, compare_rows);
 	row = f.all.rows.at;
 	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
@@ -305,4 +307,5 @@ void kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 	kmapx_image_add_section(image, ".debug_frame",
 				(struct kmapx_image_section){
 					.type = SHT_PROGBITS, .align = 8, .contents = f.out });
+	return true;
 }

@@ -5,7 +5,8 @@
 
 #include "elf/image.h"
 
-/* It sets the entry point too. */
-void kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap);
+/* For all owners if @only is NULL. It sets the entry point too. Returns whether it had any rows. */
+bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+			   const struct kmapx_owner *only);
 
 #endif

@@ -10,6 +10,7 @@
 #include "format/schema.h"
 #include "format/table.h"
 #include "format/title.h"
+#include "kernel/orc.h"
 
 uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
 {
@@ -151,9 +152,25 @@ static void add_modules_table(struct kmapx_image *image, const struct kmapx_snap
 	free(text);
 }
 
-int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *only,
+/*
+ * For a file with no ORC table drgn reads the kernel's own, and gives up the whole stack trace if
+ * that is in a newer format than it knows. A table whose one entry says nothing leaves it
+ * with .debug_frame.
+ */
+static void add_blank_orc(struct kmapx_image *image)
+{
+	struct kmapx_image_section ips = { .type = SHT_PROGBITS, .align = 4 }, entries = ips;
+
+	kmapx_bytes_zeros(&ips.contents, sizeof(int32_t));
+	kmapx_bytes_zeros(&entries.contents, KMAPX_ORC_ENTRY_SIZE);
+	kmapx_image_add_section(image, ".orc_unwind_ip", ips);
+	kmapx_image_add_section(image, ".orc_unwind", entries);
+}
+
+int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *for_drgn,
 			   int fd, struct kmapx_error *error)
 {
+	const struct kmapx_owner *only = for_drgn == kmapx_core(snap) ? NULL : for_drgn;
 	/* Each region's section. */
 	uint32_t *sections = calloc(snap->regions.count + 1, sizeof(*sections));
 	struct kmapx_image image;
@@ -170,7 +187,8 @@ int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx
 	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
 	add_origin(&image, snap);
 	add_modules_table(&image, snap);
-	kmapx_call_frames_add(&image, snap);
+	if (kmapx_call_frames_add(&image, snap, only) && for_drgn)
+		add_blank_orc(&image);
 	kmapx_types_add(&image, snap, only);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)

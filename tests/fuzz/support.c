@@ -112,7 +112,7 @@ void fuzz_frames(struct kmapx_snapshot *snap)
 	struct kmapx_image image;
 
 	kmapx_image_init(&image, &kernel, ET_EXEC);
-	kmapx_call_frames_add(&image, snap);
+	kmapx_call_frames_add(&image, snap, NULL);
 	kmapx_image_deinit(&image);
 	kmapx_snapshot_unref(snap);
 }

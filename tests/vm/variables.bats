@@ -71,6 +71,17 @@ covers_tasks() {
 	equal "$(sort proc/tasks.{before,after} | uniq -d | grep -vxFf "$1"; sort "$1" | uniq -d)" ""
 }
 
+# has_stack FRAMES STACK: the kernel leaves out the scheduler's, and drgn goes on into user space.
+has_stack() {
+	# The two may choose different aliases of a function.
+	first_aliases() {
+		table symbols snapshot | awk 'NR == FNR { if (!first[$1]) first[$1] = $4; alias[$4] = first[$1]; next }
+			{ printf "%s ", $1 in alias ? alias[$1] : $1 }' - "$1"
+	}
+	(($(wc -l <"$2") > 2))
+	contains "$(first_aliases "$1")" "$(first_aliases <(cut -d ' ' -f 2 "$2" | cut -d + -f 1))"
+}
+
 # has_log FILE: it is dmesg's output, up to the line that the guest logged.
 has_log() {
 	# drgn gives only the first line of a message its time.
@@ -147,8 +158,7 @@ type = struct hlist_nulls_head *"
 	same proc/comm answers/find_task
 	same <(tr '\0' '\n' <proc/cmdline) answers/cmdline
 	same <(sed 's/anon_inode:.*/[anon_inodefs]/' proc/files) answers/files
-	# The kernel leaves out the scheduler's frames, and drgn goes on into user space.
-	contains "$(xargs <answers/stack)" "$(sed 's/.* //; s/+.*//' proc/stack | xargs)"
+	has_stack answers/stack proc/stack
 	equal "$(xargs <answers/pages)" "$((0x$(tr -d ' ' <proc/pagemap) & (1 << 55) - 1)) $(tr -d ' ' <proc/code)"
 }
 
@@ -167,7 +177,8 @@ type = struct hlist_nulls_head *"
 }
 
 # bats test_tags=amd64
-@test "drgn takes a module's symbols, types and variables from its own file" {
+@test "drgn takes a module's symbols, types, variables and frames from its own file" {
+	has_stack answers/module_stack module.stack
 	same proc/nf_conntrack_max answers/module_variable
 	equal "$(cat answers/module_{type,symbol} | xargs)" "hnode nf_conntrack_in"
 }

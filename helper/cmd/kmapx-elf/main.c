@@ -25,9 +25,12 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 {
 	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
-	report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
-	report_lack(snap->lacks[KMAPX_MEMORY], drgn ? "link-time addresses" : from_memory,
-		    code || drgn);
+	/* drgn has ways of its own to do without them. */
+	if (unwind || full)
+		report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
+	report_lack(snap->lacks[KMAPX_MEMORY],
+		    drgn && !modules ? "link-time addresses" : from_memory,
+		    code || (drgn && !modules));
 	report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", true);
 	report_lack(snap->lacks[KMAPX_CODE], "code", code);
 	if (snap->hides_hypervisor)
@@ -81,28 +84,29 @@ static int run_snapshot(void)
 	bool is_drgn_module = drgn && modules, is_drgn_core = drgn && !modules;
 	struct kmapx_request request = {
 		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-		.features = (code || full) << KMAPX_CODE | (unwind || full) << KMAPX_UNWIND |
+		.features = (code || full) << KMAPX_CODE |
+			    (unwind || full || drgn) << KMAPX_UNWIND |
 			    (types || full || drgn) << KMAPX_TYPES | is_drgn_core << KMAPX_SLIDE,
 		.modules = no_modules || is_drgn_core ? none : names,
 	};
 	struct kmapx_error error = { .message =
 					     "with --from, nothing of the running kernel is read" };
-	const struct kmapx_owner *only;
+	const struct kmapx_owner *for_drgn = NULL;
 	struct kmapx_snapshot *snap;
 	struct output output;
 
 	if (modules && no_modules)
 		cli_die_usage("--module excludes --no-modules");
-	if (is_drgn_module && (!names[0] || names[1] || code || unwind || full))
-		cli_die_usage(
-			"--drgn takes one --module, and no --code, --unwind or --full with it");
+	if (is_drgn_module && (!names[0] || names[1]))
+		cli_die_usage("--drgn takes one --module at a time");
 	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && cli_source.from)
 		report_lack(&error, "code or unwind tables", code || drgn);
 	snap = source_load(request);
 	report_lacks(snap);
-	only = is_drgn_module ? module_for_drgn(snap, names[0]) : NULL;
+	if (drgn)
+		for_drgn = modules ? module_for_drgn(snap, names[0]) : kmapx_core(snap);
 	output_open(&output);
-	output_finish(&output, kmapx_kernel_elf_write(snap, only, output.fd, &error), &error);
+	output_finish(&output, kmapx_kernel_elf_write(snap, for_drgn, output.fd, &error), &error);
 	kmapx_snapshot_unref(snap);
 	free((void *)names);
 	return EXIT_SUCCESS;

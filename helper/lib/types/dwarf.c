@@ -48,22 +48,48 @@ static bool is_named(const char *symbol, const char *name)
 	return false;
 }
 
+/* Code that is linked apart, such as that for early boot, has names such as "__pi_NAME". */
+static bool is_prefixed(const char *symbol, const char *name)
+{
+	size_t length = strlen(symbol), prefix = length - strlen(name);
+
+	return length > strlen(name) + 2 && strncmp(symbol, "__", 2) == 0 &&
+	       symbol[prefix - 1] == '_' && strcmp(symbol + prefix, name) == 0;
+}
+
+/* A variable of size 0 shares its address with the next. */
+static bool has_size(Dwarf_Die *variable, uint64_t size)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word bytes;
+	Dwarf_Die type;
+
+	return dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) &&
+	       !dwarf_aggregate_size(&type, &bytes) && bytes == size;
+}
+
 static int take_variable(struct walk *w, Dwarf_Die *die, uint64_t address, bool only_percpu)
 {
 	struct kmapx_entry_run run = kmapx_symtab_range(w->core->symtab, address, 1);
 	const char *name = dwarf_diename(die);
+	bool has_named = false;
 
 	for (const struct kmapx_entry *entry = run.at; name && run.count--; entry++) {
+		const char *symbol = kmapx_entry_name(w->core, entry);
 		int id;
 
 		if (!kmapx_entry_is_variable(entry) || *kmapx_type_of(w->core, entry) ||
-		    (only_percpu && entry->kind != KMAPX_PERCPU) ||
-		    !is_named(kmapx_entry_name(w->core, entry), name))
+		    (only_percpu && entry->kind != KMAPX_PERCPU))
+			continue;
+		if (!has_named && is_named(symbol, name))
+			has_named = true;
+		else if (!is_prefixed(symbol, name) || !has_size(die, entry->size))
 			continue;
 		id = kmapx_dwarf_type_of(&w->converter, die);
+		if (id == -ENOMEM)
+			return id;
 		if (id > 0)
 			*kmapx_type_of(w->core, entry) = (uint32_t)id;
-		return id == -ENOMEM ? id : 0;
 	}
 	return 0;
 }

@@ -8,7 +8,7 @@ import drgn
 from drgn.helpers import linux
 
 prog = drgn.get_default_prog()
-folder, sleeper = sys.argv[1], int(sys.argv[2])
+folder, sleeper, in_module = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 
 
 def text(value):
@@ -43,6 +43,7 @@ QUESTIONS = {
     "pages": first_page,
     "cmdline": lambda: map(text, linux.cmdline(linux.find_task(sleeper))),
     "bpf": lambda: (text(program.aux.name) for program in linux.bpf_prog_for_each()),
+    "module_stack": lambda: (frame.name for frame in prog.stack_trace(in_module)),
     "module_variable": lambda: [int(prog["nf_conntrack_max"])],
     "module_type": lambda: [prog.type("struct nf_conntrack_helper").members[0].name],
     "module_symbol": lambda: [prog.symbol(prog.symbol("nf_conntrack_in").address + 1).name],

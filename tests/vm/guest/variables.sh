@@ -16,10 +16,16 @@ attempt members kmapx lookup --members init_task+0 "$(kmapx lookup init_uts_ns |
 
 # Whatever starts after this changes the lists that are compared.
 ask_debuggers() {
-	local sleeper code
+	local sleeper in_module code
 	export PYTHONHOME=/opt
 	use_extra gdb python3
+	load kxt_stall
+	echo >/sys/module/kxt_stall/parameters/sleep &
+	in_module=$!
+	await grep -q kxt_stall_sleep /proc/$in_module/stack
+	cat /proc/$in_module/stack >module.stack
 	kmapx-elf --drgn -o /tmp/core.syms
+	kmapx-elf --drgn --module kxt_stall -o /tmp/stall.syms
 	kmapx-elf --drgn --module nf_conntrack -o /tmp/module.syms
 	allow_bpf_names
 	mkfifo /tmp/loaded
@@ -36,7 +42,7 @@ ask_debuggers() {
 	echo $sleeper >proc/sleeper
 	ls /proc/[0-9]*/task | grep '^[0-9]' >proc/tasks.before
 	attempt drgn python3 -m drgn -k --no-default-symbols -s /tmp/core.syms -s /tmp/module.syms \
-		/kmapx/ask_drgn.py answers $sleeper
+		-s /tmp/stall.syms /kmapx/ask_drgn.py answers $sleeper $in_module
 	# shellcheck disable=SC2016 # gdb's function
 	attempt gdb gdb -nx -batch -x /kmapx/kmapx_gdb.py -ex 'print init_task.comm' \
 		-ex 'print nf_conntrack_max' -ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' \
@@ -56,7 +62,7 @@ ask_debuggers() {
 	code=$(cut -d ' ' -f 26 /proc/$sleeper/stat)
 	dd if=/proc/$sleeper/pagemap bs=8 skip=$((code / 4096)) count=1 | od -An -tx8 >proc/pagemap
 	dd if=/proc/$sleeper/mem bs=16 skip=$((code / 16)) count=1 | od -An -tx1 >proc/code
-	kill $sleeper
+	kill -9 $sleeper $in_module
 }
 
 # watch NAME COMMAND ARGUMENT...: the functions that write the variable while the command runs.

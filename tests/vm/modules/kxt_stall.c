@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Waits in its init or its exit until the parameter is cleared, or fails its init. */
+/*
+ * Waits in its init or its exit until the parameter is cleared, or fails its init. Whoever writes
+ * to "sleep" waits in its code until killed.
+ */
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/sched.h>
 
 static bool in_init, in_exit, fail;
 module_param(in_init, bool, 0600);
 module_param(in_exit, bool, 0600);
 module_param(fail, bool, 0400);
+
+static int kxt_stall_sleep(const char *value, const struct kernel_param *parameter)
+{
+	schedule_timeout_killable(MAX_SCHEDULE_TIMEOUT);
+	return -EINTR;
+}
+
+module_param_call(sleep, kxt_stall_sleep, NULL, NULL, 0200);
 
 static noinline void kxt_stall_while(const bool *flag)
 {
