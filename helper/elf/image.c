@@ -65,7 +65,7 @@ static uint16_t short_index(struct kmapx_image_symbols *symbols, uint32_t sectio
 	return SHN_XINDEX;
 }
 
-void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
+static void put_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
 {
 	bool local = GELF_ST_BIND(symbol->info) == STB_LOCAL;
 	struct kmapx_image_symbols *to = local ? &image->locals : &image->globals;
@@ -90,6 +90,13 @@ void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_
 		kmapx_bytes_put(&to->entries, &wide, sizeof(wide));
 	kmapx_bytes_put(&image->names, symbol->name, strlen(symbol->name) + 1);
 	to->count++;
+}
+
+void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
+{
+	/* ELF reserves this name for the file's own .got section. */
+	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") != 0)
+		put_symbol(image, symbol);
 }
 
 void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,

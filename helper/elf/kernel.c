@@ -30,9 +30,6 @@ uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
 /* "$x" and "$d" would change how a disassembler reads the code after them. */
 static bool belongs(const struct kmapx_entry *symbol, const char *name)
 {
-	/* ELF reserves this name for the file's own .got section. */
-	if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
-		return false;
 	return symbol->kind != KMAPX_FREED && (symbol->size || !kmapx_name_is_label(name));
 }
 

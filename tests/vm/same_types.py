@@ -2,8 +2,8 @@
 """same_types.py VMLINUX FILE...
 
 Holds the type of every variable in each FILE to the debug VMLINUX's, with drgn as the reader.
-Standard input lists the names to try. Prints "FILE VERDICT NAME" for each. The verdict is same,
-missing, different, or flattened: one dimension where the truth has several, and otherwise the same.
+Standard input has lines "ADDRESS SIZE NAME". Prints "FILE VERDICT NAME" for each. The verdict is
+same, missing, different, or flattened: one dimension where the truth has several, else the same.
 """
 import sys
 
@@ -68,8 +68,19 @@ def type_of(program, name):
         return None
 
 
+def truth_of(address, size, name):
+    """By name drgn may find another variable: one with a prefixed symbol, or one optimised away."""
+    if not type_of(vmlinux, name):
+        return None
+    variable = vmlinux.variable(name)
+    if variable.address_ is None:
+        is_sized = variable.type_.is_complete()
+        return variable.type_ if not is_sized or drgn.sizeof(variable) == int(size, 16) else None
+    return variable.type_ if variable.address_ == int(address, 16) else None
+
+
 vmlinux = open_file(sys.argv[1])
-truths = {name: type_of(vmlinux, name) for name in sys.stdin.read().split()}
+truths = {line.split()[2]: truth_of(*line.split()) for line in sys.stdin}
 for path in sys.argv[2:]:
     file = open_file(path)
     for name, truth in truths.items():

@@ -30,7 +30,7 @@ setup_file() {
 	boot variables "$REDUCED" "$BATS_FILE_TMPDIR/misfit.ko" "${files[@]}"
 	cd "$OUT" || return
 	# Only a name that one symbol has means the same variable in both files.
-	nm "$VMLINUX" | awk '{ print $3 }' | sort | uniq -u |
+	nm -S --defined-only "$VMLINUX" | awk '{ print $1, (NF == 4 ? $2 : 0), $NF }' | sort -k 3 | uniq -u -f 2 |
 		tools_run trixie python3 "$VM/same_types.py" "$VMLINUX" "$OUT"/*.syms | sed "s|^$OUT/||" >verdicts
 }
 
