@@ -63,7 +63,8 @@ def log_text(ring: gdb.Value, place: gdb.Value, length: int) -> bytes:
     # An odd position stands for no text.
     if begin & 1 or not length:
         return b""
-    start = 0 if begin % size + (end - begin) > size else begin % size
+    # Positions count on through each lap of the ring, and overflow once, early on.
+    start = 0 if begin % size + (end - begin) % (2 * size) > size else begin % size
     return read(ring["data"] + start + place["begin"].type.sizeof, length)
 
 

@@ -50,7 +50,7 @@ fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails withou
 *--reduce* _VMLINUX_
 	Write only a debug vmlinux's build-id, symbols and variables' types. This needs
 	no running kernel. Installed as _/usr/lib/debug/kmapx/BUILD-ID.debug_, or served
-	by debuginfod, the result stands in for the vmlinux.
+	by debuginfod, the result stands in for the vmlinux in kmapx. It is not for gdb.
 
 *-m*, *--module* _LIST_
 	Include only these modules beside the core. The list is split by commas,

@@ -127,6 +127,15 @@ names() {
 	refused "not aligned" kmapx breakpoint --from edited --offset 6 -l 4 table
 }
 
+@test "breakpoint takes a glob whole, also if it starts with another variable's name" {
+	edited 's/arch=s390x/arch=x86_64/; s/ array / table.3 /'
+	expected=$(kmapx breakpoint --from edited -l 1 table.3)
+	[[ $expected != "$(kmapx breakpoint --from edited -l 1 table)" ]]
+	for glob in 'table.*' 'table.?' 'table.[0-9]' 'table.[3]' 'table[.]3'; do
+		equal "$(kmapx breakpoint --from edited -l 1 "$glob")" "$expected"
+	done
+}
+
 @test "breakpoint refuses a glob that matches several variables" {
 	edited 's/arch=s390x/arch=x86_64/; s/ array / table_too /'
 	refused "several symbols" kmapx breakpoint --from edited -l 8 'table*'

@@ -122,6 +122,15 @@ type = struct hlist_nulls_head *"
 	grep -q ' decl$' snapshot
 	equal "$(grep -c ' decl$' misfit.symbols) $(wc -c <misfit.declarations)" "0 0"
 	grep -q ' data$' misfit.symbols
+	grep -q '^note *sizes .*no declarations for this build' misfit-check.out
+}
+
+@test "kmapx check counts the variables by how their sizes are known" {
+	count() {
+		table symbols snapshot | grep -c " vmlinux object $1$"
+	}
+	grep -Eq "^ok +sizes .*variables: 0 from a vmlinux, $(count decl) from their declarations, $(count data) from their bytes" check.out
+	equal "$(grep -c 'no declarations' check.out)" 0
 }
 
 @test "lookup names the member at an address" {

@@ -8,15 +8,13 @@
 #include "style.h"
 #include "types/member.h"
 
-/* Such as "init_task.comm[2]", to free(). NULL unless types were read, and there is such a member.
- */
+/* Such as "init_task.comm[2]", to free(). NULL if there is none, or a bare name was asked for. */
 static char *name_member(const struct answer *answer)
 {
 	const struct kmapx_symbol *symbol = &answer->symbol;
-	char *name = NULL,
-	     *path = answer->is_by_name ?
-			     NULL :
-			     kmapx_member_at(symbol, answer->address - symbol->address);
+	uint64_t offset = answer->address - symbol->address;
+	char *path = answer->is_by_name && !offset ? NULL : kmapx_member_at(symbol, offset);
+	char *name = NULL;
 
 	if (path && asprintf(&name, "%s%s", symbol->name, path) < 0)
 		cli_die("out of memory");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx breakpoint" words a perf event that watches a variable, if the machine can. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -67,15 +68,21 @@ static struct kmapx_symbol find_variable(const struct kmapx_snapshot *snap, cons
 	return symbol;
 }
 
+/* Brackets are an index if they follow no dot, begin with a digit and hold no range. */
+static bool is_glob(const char *name)
+{
+	return strpbrk(name, "*?-") || strstr(name, ".[") || fnmatch("*[[][!0-9]*", name, 0) == 0;
+}
+
 /*
  * Where the path, such as ".comm[2]", starts in @query. A symbol's own name may have dots, as in
- * "count.3", so the variable is the longest start of it that is a name. Failing that it is a glob.
+ * "count.3", so the variable is the longest start of it that is a name. A glob has no path.
  */
 static size_t find_path(const struct kmapx_snapshot *snap, const char *query)
 {
 	const char *colon = strchr(query, ':'), *name = colon ? colon + 1 : query;
 
-	for (size_t length = strcspn(name, "["); length; length--) {
+	for (size_t length = is_glob(name) ? 0 : strcspn(name, "["); length; length--) {
 		char *start = strchr(".[", name[length]) ? cli_need(strndup(name, length)) : NULL;
 		bool is_name = start && kmapx_find_next(snap, start, &(struct kmapx_symbol){ 0 });
 

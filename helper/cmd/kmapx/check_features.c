@@ -6,30 +6,59 @@
 #include "model/builder.h"
 #include "source.h"
 
-/* How the core's symbols of one kind got their sizes. */
-static void say_sizes(const struct kmapx_snapshot *snap, uint8_t kind, const char *what)
+/* How many of the core's symbols of one kind got their sizes in each way. */
+struct sources {
+	size_t all, vmlinux, declared, rules, gaps;
+};
+
+static struct sources count_sources(const struct kmapx_snapshot *snap, uint8_t kind)
 {
-	size_t exact = 0, from_code = 0, gaps = 0;
 	const struct kmapx_entry *symbol;
+	struct sources count = { 0 };
 
 	kmapx_array_for_each(symbol, &kmapx_core(snap)->symtab->entries) {
 		if (symbol->kind != kind)
 			continue;
-		if (kmapx_basis_is_exact(symbol->basis))
-			exact++;
-		else if (symbol->basis == KMAPX_BASIS_CODE)
-			from_code++;
+		count.all++;
+		if (symbol->basis == KMAPX_BASIS_DECL || symbol->basis == KMAPX_BASIS_BTF)
+			count.declared++;
+		else if (kmapx_basis_is_exact(symbol->basis))
+			count.vmlinux++;
+		else if (symbol->basis == KMAPX_BASIS_CODE || symbol->basis == KMAPX_BASIS_DATA)
+			count.rules++;
 		else
-			gaps++;
+			count.gaps++;
 	}
-	if (!(exact + from_code + gaps))
+	return count;
+}
+
+static void check_functions(const struct kmapx_snapshot *snap)
+{
+	struct sources count = count_sources(snap, KMAPX_FUNC);
+
+	check_say(
+		2 * count.gaps > count.all ? FINDING_NOTE : FINDING_OK, "sizes",
+		"the core's functions: %zu from a vmlinux, %zu from their code, %zu from the gap to the next symbol",
+		count.vmlinux, count.rules, count.gaps);
+}
+
+static void check_variables(const struct kmapx_snapshot *snap)
+{
+	struct sources count = count_sources(snap, KMAPX_OBJECT);
+
+	if (!count.all) {
 		check_say(FINDING_NOTE, "sizes",
-			  "the kernel lists no %s: that needs CONFIG_KALLSYMS_ALL", what);
-	else
+			  "the kernel lists no variables: that needs CONFIG_KALLSYMS_ALL");
+		return;
+	}
+	check_say(
+		count.vmlinux || count.declared ? FINDING_OK : FINDING_NOTE, "sizes",
+		"the core's variables: %zu from a vmlinux, %zu from their declarations, %zu from their bytes, %zu from the gap to the next symbol",
+		count.vmlinux, count.declared, count.rules, count.gaps);
+	if (!count.vmlinux && !count.declared && !snap->kernel.bounds_only)
 		check_say(
-			gaps > exact + from_code ? FINDING_NOTE : FINDING_OK, "sizes",
-			"the core's %s: %zu from a vmlinux, %zu from their code, %zu from the gap to the next symbol",
-			what, exact, from_code, gaps);
+			FINDING_NOTE, "sizes",
+			"the module has no declarations for this build of the kernel: build it again, with this kernel's headers");
 }
 
 /* It needs no tables. */
@@ -73,8 +102,8 @@ void check_features(void)
 	}
 	/* If the tables can't be read, the check of those says why. */
 	if (kmapx_snapshot_load(&request, &snap, &error) == 0) {
-		say_sizes(snap, KMAPX_FUNC, "functions");
-		say_sizes(snap, KMAPX_OBJECT, "variables");
+		check_functions(snap);
+		check_variables(snap);
 		check_backtraces(snap);
 		kmapx_snapshot_unref(snap);
 	}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds the variables in a vmlinux's DWARF, and gives their types to the symbols at their
- * addresses. */
+/* Gives each symbol the type of the variable that a vmlinux's DWARF has at its address. */
 #include <dwarf.h>
 
 #include "lacking.h"

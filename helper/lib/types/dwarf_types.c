@@ -14,6 +14,10 @@
 #include <bpf/btf.h>
 
 #define PARTS_MAX 32
+/* The most entries that one struct or enum may take to describe. A kernel's need a few thousand. */
+#define ENTRIES_MAX (1 << 18)
+/* In a struct with a bitfield, BTF has 24 bits for the offset of each member. */
+#define BITFIELD_OFFSET_MAX 0xffffff
 
 #define for_each_child(child, die) \
 	for (int more_ = dwarf_child(die, child); more_ == 0; more_ = dwarf_siblingof(child, child))
@@ -88,8 +92,11 @@ static uint64_t hash_name(uint64_t hash, Dwarf_Die *die)
 	return name ? kmapx_hash(hash, name, strlen(name)) : hash;
 }
 
-/* Of all that @die and its children say, down to the names of other types. */
-static uint64_t digest(uint64_t hash, Dwarf_Die *die, unsigned int depth)
+/*
+ * Of all that @die and its children say, down to the names of other types. Unnamed structs that are
+ * nested can double the work at each level, so it stops when *@budget entries have been read.
+ */
+static uint64_t digest(uint64_t hash, Dwarf_Die *die, unsigned int depth, long *budget)
 {
 	const uint64_t facts[] = { dwarf_tag(die), number(die, DW_AT_data_member_location),
 				   number(die, DW_AT_bit_size), number(die, DW_AT_const_value),
@@ -98,11 +105,13 @@ static uint64_t digest(uint64_t hash, Dwarf_Die *die, unsigned int depth)
 	Dwarf_Die other;
 
 	hash = hash_name(kmapx_hash(hash, facts, sizeof(facts)), die);
-	if (depth > KMAPX_TYPE_DEPTH_MAX || (depth && !is_part && dwarf_diename(die)))
+	if (--*budget < 0 || depth > KMAPX_TYPE_DEPTH_MAX ||
+	    (depth && !is_part && dwarf_diename(die)))
 		return hash;
 	if (target_of(die, &other))
-		hash = digest(hash, &other, depth + 1);
-	for_each_child(&other, die) hash = digest(hash, &other, depth + 1);
+		hash = digest(hash, &other, depth + 1, budget);
+	for_each_child(&other, die)
+		hash = digest(hash, &other, depth + 1, budget);
 	return hash;
 }
 
@@ -132,21 +141,41 @@ static int add_enum(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 	if (!encoding && target_of(die, &child))
 		encoding = number(&child, DW_AT_encoding);
 	id = btf__add_enum64(c->types, dwarf_diename(die), size, encoding == DW_ATE_signed);
-	for_each_child(&child, die) if (id > 0 && !err) err = btf__add_enum64_value(
-		c->types, dwarf_diename(&child), number(&child, DW_AT_const_value));
+	for_each_child(&child, die)
+		if (id > 0 && !err)
+			err = btf__add_enum64_value(c->types, dwarf_diename(&child),
+						    number(&child, DW_AT_const_value));
 	return err ? err : id;
+}
+
+static bool offsets_fit_btf(const struct kmapx_dwarf_types *c, Dwarf_Die *die)
+{
+	uint64_t highest = 0, limit = UINT32_MAX;
+	Dwarf_Die child;
+
+	for_each_child(&child, die) {
+		if (bit_offset(c, &child) > highest)
+			highest = bit_offset(c, &child);
+		if (number(&child, DW_AT_bit_size))
+			limit = BITFIELD_OFFSET_MAX;
+	}
+	return highest <= limit && number(die, DW_AT_byte_size) <= UINT32_MAX;
 }
 
 static int add_struct(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	int id = (dwarf_tag(die) == DW_TAG_union_type ? btf__add_union : btf__add_struct)(
-		c->types, dwarf_diename(die), (uint32_t)number(die, DW_AT_byte_size));
 	Dwarf_Die child;
-	int err = 0;
+	int id, err = 0;
 
-	for_each_child(&child, die) if (id > 0 && !err && dwarf_tag(&child) == DW_TAG_member) err =
-		btf__add_field(c->types, dwarf_diename(&child), 0, (uint32_t)bit_offset(c, &child),
-			       (uint32_t)number(&child, DW_AT_bit_size));
+	if (!offsets_fit_btf(c, die))
+		return -ENOTSUP;
+	id = (dwarf_tag(die) == DW_TAG_union_type ? btf__add_union : btf__add_struct)(
+		c->types, dwarf_diename(die), (uint32_t)number(die, DW_AT_byte_size));
+	for_each_child(&child, die)
+		if (id > 0 && !err && dwarf_tag(&child) == DW_TAG_member)
+			err = btf__add_field(c->types, dwarf_diename(&child), 0,
+					     (uint32_t)bit_offset(c, &child),
+					     (uint32_t)number(&child, DW_AT_bit_size));
 	if (id > 0 && !err)
 		err = kmapx_array_push(&c->unfinished, ((struct kmapx_unfinished){ *die, id }));
 	return err ? err : id;
@@ -161,12 +190,15 @@ static int convert_aggregate(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 	int tag = dwarf_tag(die), id;
 	bool is_declared = dwarf_hasattr(die, DW_AT_declaration);
 	uint64_t facts[] = { number(die, DW_AT_decl_line), number(die, DW_AT_byte_size) }, key;
+	long budget = ENTRIES_MAX;
 
 	if (is_declared)
 		facts[0] = 0;
 	else if (!facts[0])
 		facts[0] = (uintptr_t)die->addr;
-	key = digest(kmapx_hash(0, facts, sizeof(facts)), die, 0);
+	key = digest(kmapx_hash(0, facts, sizeof(facts)), die, 0, &budget);
+	if (budget < 0)
+		return -ELOOP;
 	id = recall(c, key);
 	if (id)
 		return id;
@@ -237,8 +269,7 @@ static int convert_derived(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned
 		return id;
 	type.target = (uint64_t)id;
 	type.size = number(die, DW_AT_byte_size);
-	for_each_child(&child, die)
-	{
+	for_each_child(&child, die) {
 		bool is_range = dwarf_tag(&child) == DW_TAG_subrange_type;
 
 		if (type.tag != DW_TAG_array_type && type.tag != DW_TAG_subroutine_type)
@@ -278,8 +309,7 @@ static int finish_struct(struct kmapx_dwarf_types *c, struct kmapx_unfinished *n
 	Dwarf_Die child;
 	size_t index = 0;
 
-	for_each_child(&child, &next->die)
-	{
+	for_each_child(&child, &next->die) {
 		int id;
 
 		if (dwarf_tag(&child) != DW_TAG_member)

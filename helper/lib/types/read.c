@@ -19,8 +19,7 @@ int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_fi
 #else
 #include <bpf/btf.h>
 
-/* With no BTF from the kernel, the base is empty. A module that was built without has the base's.
- */
+/* With no BTF from the kernel, the base is empty. A module that has none shares the base's. */
 static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	bool has_btf = snap->base_types;
@@ -75,11 +74,12 @@ int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_option
 
 	if (!err)
 		err = kmapx_vmlinux_use(snap, options, kmapx_types_from_dwarf, error);
-	/* A vmlinux that has sizes and no types is no error. Nor is it here if debuginfod has none.
-	 */
+	/* A vmlinux with no types, or none from debuginfod, is no error while there is BTF. */
 	if (err && err != -ENODATA && err != -ENOENT)
 		return err;
 	if (missed && btf__type_cnt(kmapx_core(snap)->types) == 1) {
+		if (err && options->vmlinux)
+			return err;
 		*error = why;
 		return missed;
 	}

@@ -8,9 +8,11 @@ attempt unloaded kmapx-elf --types --no-modules -o /tmp/unloaded.syms
 load misfit
 cat "$TABLES/symbols" >misfit.symbols
 cat "$TABLES/declarations.gz" >misfit.declarations
+attempt misfit-check kmapx check
 rmmod kmapx
 load kmapx
 cat "$TABLES/snapshot" >snapshot
+attempt check kmapx check
 attempt types kmapx-elf --types -o types.syms
 attempt members kmapx lookup --members init_task+0 "$(kmapx lookup init_uts_ns | cut -d ' ' -f 1)"
 
@@ -79,7 +81,7 @@ if [ -e /opt/bin/gdb ]; then
 	use_extra perf
 	watch swappiness 'for n in 1 2 3; do echo $n >/proc/sys/vm/swappiness; done' vm_swappiness
 	watch hostname 'hostname kmapx' 'init_uts_ns.name.nodename[2]'
-	watch forks 'taskset 1 sh -c "(:); (:)"; taskset 2 sh -c "(:); (:)"' --cpu 1 process_counts --length 8
+	watch forks 'taskset 1 sh -c "(:); (:)"; taskset 2 sh -c "(:); (:)"' --cpu 1 process_counts
 	attempt no-cpu kmapx breakpoint process_counts
 	attempt no-member kmapx breakpoint init_task.nothing
 	attempt past-end kmapx breakpoint 'init_task.comm[16]'
