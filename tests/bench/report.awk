@@ -52,4 +52,6 @@ END {
 	printf "| `kmapx layout` on a list of 10,000 modules, and of 40,000 | %s, %s |\n", ms(at["layout.10000"]), ms(at["layout.40000"])
 	printf "| Two million symbols: `save`, `symbols`, `symbols -J` | %.0f, %.0f, %.0f MiB |\n",
 		at["save.kib"] / 1024, at["aligned.kib"] / 1024, at["json.kib"] / 1024
+	printf "| CPU time to build the module, and the declarations' part | %.0f s, %.0f s |\n",
+		at["build.whole"] / 1e6, (at["build.declarations"] - at["build.nothing"]) / 1e6
 }
