@@ -12,7 +12,8 @@ encode_variables() {
 setup_file() {
 	local files=("$VM/guest/ask_drgn.py" "$TOP/gdb/kmapx_gdb.py")
 	kernel_fetch
-	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL || skip "the kernel has no BTF, or lists no variables"
+	has_config DEBUG_INFO_BTF || skip "the kernel has no BTF"
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
 	kernel_build
 	debug_fetch
 	debuggers_fetch

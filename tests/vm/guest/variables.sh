@@ -42,7 +42,7 @@ ask_debuggers() {
 
 	mkdir proc
 	echo $sleeper >proc/sleeper
-	ls /proc/[0-9]*/task | grep '^[0-9]' >proc/tasks.before
+	printf '%s\n' /proc/[0-9]*/task/* | sed 's|.*/||' >proc/tasks.before
 	attempt drgn python3 -m drgn -k --no-default-symbols -s /tmp/core.syms -s /tmp/module.syms \
 		-s /tmp/stall.syms /kmapx/ask_drgn.py answers $sleeper $in_module
 	# shellcheck disable=SC2016 # gdb's function
@@ -50,7 +50,7 @@ ask_debuggers() {
 		-ex 'print nf_conntrack_max' -ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' \
 		-ex 'python for name in "tasks", "modules", "log": print(gdb.execute("kmapx-" + name, to_string=True), end="", file=open("gdb." + name, "w"))' \
 		types.syms /proc/kcore
-	ls /proc/[0-9]*/task | grep '^[0-9]' >proc/tasks.after
+	printf '%s\n' /proc/[0-9]*/task/* | sed 's|.*/||' >proc/tasks.after
 	dmesg -s 4000000 >proc/dmesg
 	for name in modules mounts slabinfo net/dev $sleeper/comm $sleeper/cmdline $sleeper/stack \
 		sys/vm/overcommit_memory sys/kernel/osrelease sys/net/netfilter/nf_conntrack_max; do
@@ -79,7 +79,7 @@ watch() {
 if [ -e /opt/bin/gdb ]; then
 	ask_debuggers
 	use_extra perf
-	watch swappiness 'for n in 1 2 3; do echo $n >/proc/sys/vm/swappiness; done' vm_swappiness
+	watch swappiness "for n in 1 2 3; do echo \$n >/proc/sys/vm/swappiness; done" vm_swappiness
 	watch hostname 'hostname kmapx' 'init_uts_ns.name.nodename[2]'
 	watch forks 'taskset 1 sh -c "(:); (:)"; taskset 2 sh -c "(:); (:)"' --cpu 1 process_counts
 	attempt no-cpu kmapx breakpoint process_counts
