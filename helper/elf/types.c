@@ -20,6 +20,7 @@ struct converter {
 	struct kmapx_unit unit;
 	struct kmapx_image *image;
 	const struct kmapx_owner *only;
+	bool char_is_signed;
 	/* The owner in hand, its first own id, and what to add to its own ids. */
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
@@ -81,9 +82,12 @@ static unsigned int encoding_of(const struct converter *c, const struct btf_type
 		return DW_ATE_float;
 	if (btf_int_encoding(type) & BTF_INT_BOOL)
 		return DW_ATE_boolean;
-	if (type->size == 1 && name && strstr(name, "char"))
-		return is_signed ? DW_ATE_signed_char : DW_ATE_unsigned_char;
-	return is_signed ? DW_ATE_signed : DW_ATE_unsigned;
+	if (type->size != 1 || !name || !strstr(name, "char"))
+		return is_signed ? DW_ATE_signed : DW_ATE_unsigned;
+	/* Older releases of pahole mark no kind of char as signed. */
+	if (strcmp(name, "signed char") == 0 || (strcmp(name, "char") == 0 && c->char_is_signed))
+		is_signed = true;
+	return is_signed ? DW_ATE_signed_char : DW_ATE_unsigned_char;
 }
 
 static void put_base(struct converter *c, const struct btf_type *type)
@@ -365,7 +369,9 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 		     const struct kmapx_owner *only)
 {
-	struct converter c = { .image = image, .only = only };
+	struct converter c = { .image = image,
+			       .only = only,
+			       .char_is_signed = snap->char_is_signed };
 
 	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
 		return;

@@ -11,9 +11,9 @@ header() {
 	printf '%s\n' "${@:2}" >"include/linux/$1.h"
 }
 
-# declared: "NAME SIZE" for each variable.
+# declared [FLAG...]: "NAME SIZE" for each variable.
 declared() {
-	sh "$TOP/kmod/declared/collect" "$PWD/work" readelf include arch gcc -Iinclude >declarations.h
+	sh "$TOP/kmod/declared/collect" "$PWD/work" readelf include arch gcc -Iinclude "$@" >declarations.h
 	zcat work/rows.gz | awk '$1 != "#" { print $1, $2 }' | xargs
 }
 
@@ -39,4 +39,12 @@ declared() {
 		'extern struct s second;' 'extern int third[N];' 'extern t fourth;' 'extern short both;' \
 		'extern struct twice fifth;'
 	equal "$(declared)" "fifth 4 first 4"
+}
+
+@test "the title tells whether a plain char is signed" {
+	header a 'extern char letter;'
+	for sign in signed unsigned; do
+		equal "$(declared "-f$sign-char")" "letter 1"
+		equal "$(zcat work/rows.gz | head -n 1)" "# kmapx declarations 0 char=$sign"
+	done
 }

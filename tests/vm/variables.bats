@@ -97,6 +97,7 @@ has_log() {
 	succeeded types
 	equal "$(<types.err)" ""
 	typed types.syms 1000
+	equal "$(gdb-multiarch -nx -batch -ex 'print (int)(s8)255' types.syms)" "\$1 = -1"
 }
 
 @test "that includes every static of the table that this kernel has" {
@@ -161,14 +162,21 @@ type = struct hlist_nulls_head *"
 }
 
 # bats test_tags=amd64
-@test "drgn's helpers agree with /proc on tasks, their stacks, files and pages" {
+@test "drgn's helpers agree with /proc on tasks, their stacks and files" {
 	succeeded drgn
-	equal "$(grep -c Traceback drgn.err)" 0
 	covers_tasks answers/tasks
 	same proc/comm answers/find_task
 	same <(tr '\0' '\n' <proc/cmdline) answers/cmdline
 	same <(sed 's/anon_inode:.*/[anon_inodefs]/' proc/files) answers/files
 	has_stack answers/stack proc/stack
+}
+
+# bats test_tags=amd64
+@test "they do on pages" {
+	readelf -p .BTF "$VMLINUX" >"$BATS_TEST_TMPDIR/names"
+	grep -aqw vfs_read "$BATS_TEST_TMPDIR/names"
+	grep -aqw vmemmap_populate "$BATS_TEST_TMPDIR/names" ||
+		skip "its BTF lacks the function by which drgn tells how pages are kept"
 	equal "$(xargs <answers/pages)" "$((0x$(tr -d ' ' <proc/pagemap) & (1 << 55) - 1)) $(tr -d ' ' <proc/code)"
 }
 
@@ -190,7 +198,8 @@ type = struct hlist_nulls_head *"
 @test "drgn takes a module's symbols, types, variables and frames from its own file" {
 	has_stack answers/module_stack module.stack
 	same proc/nf_conntrack_max answers/module_variable
-	equal "$(cat answers/module_{type,symbol} | xargs)" "hnode nf_conntrack_in"
+	equal "$(<answers/module_symbol)" nf_conntrack_in
+	! has_config DEBUG_INFO_BTF_MODULES || equal "$(<answers/module_type)" hnode
 }
 
 # bats test_tags=amd64

@@ -150,6 +150,8 @@ struct kmapx_snapshot {
 	struct btf *base_types;
 	/* No vmlinux, module or BTF has said what types the global variables have. */
 	bool lacks_declarations;
+	/* The declarations say so. Without them only BTF can. */
+	bool char_is_signed;
 	/* How far KASLR has moved the core from where it was linked. */
 	uint64_t slide;
 	/* The code has zeros where a hypervisor's is. */

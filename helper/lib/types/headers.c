@@ -19,6 +19,7 @@
 static const char *const statics[][2] = {
 	{ "modules", LIST },
 	{ "prb", "* struct:printk_ringbuffer" },
+	{ "runqueues", "struct:rq" },
 	{ "slab_caches", LIST },
 	{ "super_blocks", LIST },
 	{ "workqueues", LIST },
@@ -79,6 +80,8 @@ static int give_row(struct kmapx_snapshot *snap, const struct kmapx_type_names *
 	bool is_whole;
 	int err = 0;
 
+	if (row[0] == '#' && strstr(row, " char=signed"))
+		snap->char_is_signed = true;
 	if (!size || row[0] == '#')
 		return 0;
 	*size++ = '\0';
