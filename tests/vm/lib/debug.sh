@@ -22,6 +22,10 @@ debug_download() (
 
 # Sets VMLINUX. Needs kernel_fetch.
 debug_fetch() {
-	VMLINUX=$KERNEL_DIR/vmlinux.debug
-	cached "$VMLINUX" debug_download
+	if from_source; then
+		VMLINUX=$KERNEL_DIR/vmlinux
+	else
+		VMLINUX=$KERNEL_DIR/vmlinux.debug
+		cached "$VMLINUX" debug_download
+	fi
 }
