@@ -102,25 +102,38 @@ static unsigned long count_filled(const struct kmapx_object_finder *f,
 	return count;
 }
 
+/* Where an entry in the table of tracepoints or of exports leads. 0 if it can't be read. */
+static unsigned long target_of(const struct kmapx_object_finder *f, unsigned long entry)
+{
+	int offset;
+
+	if (!f->shapes->are_tables_relative)
+		return pointer_at(f, entry);
+	return f->read(f->context, entry, &offset, sizeof(offset)) ? entry + offset : 0;
+}
+
+bool kmapx_objects_is_export(const struct kmapx_object_finder *f, const struct kmapx_object *entry,
+			     struct kmapx_object *variable)
+{
+	const char *name;
+
+	if (!kmapx_starts_with(entry->name, "__ksymtab_"))
+		return false;
+	name = entry->name + strlen("__ksymtab_");
+	return f->variable_at(f->context, target_of(f, entry->address), name, variable) &&
+	       strcmp(variable->name, name) == 0;
+}
+
 void kmapx_objects_of_tracepoints(const struct kmapx_object_finder *f, unsigned long start,
 				  unsigned long end)
 {
-	bool is_relative = f->shapes->tracepoint.is_relative;
+	unsigned long step = f->shapes->are_tables_relative ? sizeof(int) : sizeof(long), at;
 	struct kmapx_object tracepoint;
-	unsigned long at, address;
-	int offset;
 
-	for (at = start; at < end; at += is_relative ? sizeof(offset) : sizeof(long)) {
-		if (!is_relative)
-			address = pointer_at(f, at);
-		else if (f->read(f->context, at, &offset, sizeof(offset)))
-			address = at + offset;
-		else
-			return;
-		if (f->variable_at(f->context, address, "__tracepoint_", &tracepoint) &&
+	for (at = start; at < end; at += step)
+		if (f->variable_at(f->context, target_of(f, at), "__tracepoint_", &tracepoint) &&
 		    claim_if_padded(f, &tracepoint, f->shapes->tracepoint.size))
 			follow_to_string(f, &tracepoint, f->shapes->tracepoint.name, "__tpstrtab_");
-	}
 }
 
 void kmapx_objects_of_parameters(const struct kmapx_object_finder *f, unsigned long start,

@@ -20,11 +20,8 @@ struct kmapx_object {
  * size of 0 turns a rule off.
  */
 struct kmapx_shapes {
-	struct {
-		u16 size, name;
-		/* Their table holds 32-bit offsets, not pointers. */
-		bool is_relative;
-	} tracepoint;
+	/* The tables of tracepoints and of exports hold 32-bit offsets, not pointers. */
+	bool are_tables_relative;
 	struct {
 		u16 size, class, format, data;
 	} event;
@@ -36,7 +33,7 @@ struct kmapx_shapes {
 	} syscall;
 	struct {
 		u16 size, name;
-	} parameter, attribute;
+	} tracepoint, parameter, attribute;
 	struct {
 		u16 size, data, length, handler;
 	} sysctl;
@@ -64,5 +61,8 @@ void kmapx_objects_of_parameters(const struct kmapx_object_finder *finder, unsig
 /* For the kinds of which no table outlasts the boot. Call it for every variable. */
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,
 			   const struct kmapx_object *object);
+/* Whether @entry is the one that exports a variable to modules, and if so which @variable. */
+bool kmapx_objects_is_export(const struct kmapx_object_finder *finder,
+			     const struct kmapx_object *entry, struct kmapx_object *variable);
 
 #endif

@@ -16,8 +16,8 @@
 #include "../common/objects.h"
 
 static const struct kmapx_shapes kmapx_shapes = {
-	.tracepoint = { sizeof(struct tracepoint), offsetof(struct tracepoint, name),
-			IS_ENABLED(CONFIG_HAVE_ARCH_PREL32_RELOCATIONS) },
+	.are_tables_relative = IS_ENABLED(CONFIG_HAVE_ARCH_PREL32_RELOCATIONS),
+	.tracepoint = { sizeof(struct tracepoint), offsetof(struct tracepoint, name) },
 	.event = { sizeof(struct trace_event_call), offsetof(struct trace_event_call, class),
 		   offsetof(struct trace_event_call, print_fmt),
 		   offsetof(struct trace_event_call, data) },

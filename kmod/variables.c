@@ -88,15 +88,16 @@ static bool has_absolute_namesake(const struct kmapx_symtab *symtab,
 }
 
 /*
- * A static of the same name as a declaration is another variable. And headers declare the linker
- * script's labels with any type at all: those start with "_", and share their address.
+ * For a global @symbol only: a static of the same name as a declaration is another variable.
+ * Headers declare the linker script's labels with any type at all: those start with "_", and share
+ * their address.
  */
 static void take_declared_size(const struct kmapx_symtab *symtab, struct kmapx_symbol *symbol)
 {
 	const char *name = kmapx_symbol_name(symtab, symbol);
 	unsigned long size;
 
-	if (!isupper(symbol->type) || (name[0] == '_' && kmapx_symbol_has_alias(symtab, symbol)))
+	if (name[0] == '_' && kmapx_symbol_has_alias(symtab, symbol))
 		return;
 	size = kmapx_declared_size(name, symbol->type == 'A');
 	if (size && size <= symbol->size &&
@@ -113,15 +114,20 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_part 
 						    variable_at,   function_at, found };
 	bool has_declarations = kmapx_declared_fits_kernel();
 	struct kmapx_symbol *symbol;
-	struct kmapx_object object;
+	struct kmapx_object object, exported;
 	unsigned long start;
 
 	kmapx_vec_for_each(symbol, &symtab->symbols) {
 		if (!is_variable(symbol))
 			continue;
-		if (has_declarations)
+		if (has_declarations && isupper(symbol->type))
 			take_declared_size(symtab, symbol);
 		object = object_of(symtab, symbol);
+		/* Link-time optimisation marks globals as statics. Only an export tells them apart.
+		 */
+		if (has_declarations && IS_ENABLED(CONFIG_LTO) &&
+		    kmapx_objects_is_export(&finder, &object, &exported))
+			take_declared_size(symtab, exported.symbol);
 		if (symbol->kind == KMAPX_OBJECT)
 			kmapx_objects_examine(&finder, &object);
 		if (fatal_signal_pending(current))

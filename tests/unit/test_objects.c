@@ -213,6 +213,20 @@ static void unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not
 	assert_int_equal(number->size, sizeof(int));
 }
 
+static void an_export_must_lead_to_a_variable_of_exactly_its_name(void **state)
+{
+	struct variable *entry = add("__ksymtab_init_task", "");
+	struct kmapx_object object = object_of(entry), variable;
+
+	entry->words[0] = address_of(add("init_task_group", ""));
+	assert_false(kmapx_objects_is_export(&finder, &object, &variable));
+	entry->words[0] = address_of(add("init_task", ""));
+	assert_true(kmapx_objects_is_export(&finder, &object, &variable));
+	assert_int_equal(variable.address, entry->words[0]);
+	object.name = "__kcrctab_init_task";
+	assert_false(kmapx_objects_is_export(&finder, &object, &variable));
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, forget_variables)
 
 int main(void)
@@ -225,6 +239,7 @@ int main(void)
 		TEST(only_what_a_table_lists_is_a_tracepoint_or_a_parameter),
 		TEST(a_sysctl_sizes_its_variable_only_with_a_general_handler),
 		TEST(unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not),
+		TEST(an_export_must_lead_to_a_variable_of_exactly_its_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

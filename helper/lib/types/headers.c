@@ -58,8 +58,9 @@ static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry
 }
 
 /*
- * A module may have a variable of its own under a declared name, so only one that it exports
- * counts. Its symbol is marked as global only if the export is not restricted to GPL modules.
+ * A static or a module may have a variable of its own under a declared name, so only a global of
+ * the core's or an exported one counts. The symbol of an exported one is often marked as static:
+ * in a module if only GPL modules may use it, and in a core with link-time optimisation.
  */
 static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, const char *name)
 {
@@ -67,6 +68,8 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 							      kmapx_owner_is_core(owner));
 	char export[EXPORT_NAME_MAX];
 
+	if (!entry)
+		entry = kmapx_only_variable(owner, name, false);
 	if (!entry || kmapx_entry_is_global(entry))
 		return entry;
 	snprintf(export, sizeof(export), "__ksymtab_%s", name);
