@@ -215,7 +215,9 @@ static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module 
 #if defined(KMAPX_WANTS_SHAPES) && defined(KMAPX_HAVE_SHAPES)
 #include "shapes.h"
 #elif defined(KMAPX_WANTS_SHAPES)
-static const struct kmapx_shapes kmapx_shapes;
+static const struct kmapx_shapes kmapx_shapes = {
+	.are_tables_relative = IS_ENABLED(CONFIG_HAVE_ARCH_PREL32_RELOCATIONS),
+};
 #endif
 
 #ifdef KMAPX_HAVE_X86_ORC

@@ -123,8 +123,7 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_part 
 		if (has_declarations && isupper(symbol->type))
 			take_declared_size(symtab, symbol);
 		object = object_of(symtab, symbol);
-		/* Link-time optimisation marks globals as statics. Only an export tells them apart.
-		 */
+		/* LTO marks globals as statics. Only an export tells them apart. */
 		if (has_declarations && IS_ENABLED(CONFIG_LTO) &&
 		    kmapx_objects_is_export(&finder, &object, &exported))
 			take_declared_size(symtab, exported.symbol);

@@ -58,7 +58,7 @@ static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry
 }
 
 /*
- * A static or a module may have a variable of its own under a declared name, so only a global of
+ * A static, or a module's own variable, may have a declared name, so only a global of
  * the core's or an exported one counts. The symbol of an exported one is often marked as static:
  * in a module if only GPL modules may use it, and in a core with link-time optimisation.
  */
