@@ -35,10 +35,10 @@ text_of() {
 	sed -n 's|.*/\.exit\.text:||p' "${@/#/loads/}"
 }
 
-# The guest's version of perf, run here, with no kmapx and none of the guest's files.
+# The guest's version of perf, or PERF_SUITE's, run here with no kmapx and none of the guest's files.
 other_perf() {
 	local COMMAND=(perf) suite root
-	suite=$(perf_suite)
+	suite=${PERF_SUITE:-$(perf_suite)}
 	root=$CACHE/extra/perf-$suite-$HOST_ARCH
 	if [[ $ARCH == "$HOST_ARCH" || $suite != bookworm ]]; then
 		debian_install "$suite" "$HOST_ARCH" "$root" "linux-perf/$suite"
@@ -142,6 +142,8 @@ other_perf() {
 	tar -xf churn.tar.gz -C "$BATS_TEST_TMPDIR"
 	core=$(awk '$4 ~ /kernel|kmapx\/6b/ && $3 != "[unknown]" { print $3 }' churn.data.names | sort | uniq -c | sort -n | awk 'END { print $2 }')
 	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
+	# perf 6.1 misses the unloads in a big-endian recording: see docs/perf.md.
+	[[ $ARCH != s390x ]] || PERF_SUITE=trixie-backports
 	# The limit keeps to the busy one of several init_modules: see docs/perf.md on perf 6.12.
 	for symbol in "$core" kxt_a_hot "$init"; do
 		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --percent-limit 0.5 --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"

@@ -9,11 +9,14 @@ encode_variables() {
 	tools_run trixie pahole -j --btf_features=default,global_var --btf_encode_detached="$1" "$VMLINUX"
 }
 
+has_variables() {
+	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL
+}
+
 setup_file() {
 	local files=("$VM/guest/ask_drgn.py" "$TOP/gdb/kmapx_gdb.py")
 	kernel_fetch
-	has_config DEBUG_INFO_BTF || skip "the kernel has no BTF"
-	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
+	has_variables || return 0
 	kernel_build
 	debug_fetch
 	debuggers_fetch
@@ -33,6 +36,11 @@ setup_file() {
 	# Only a name that one symbol has means the same variable in both files.
 	nm -S --defined-only "$VMLINUX" | awk '{ print $1, (NF == 4 ? $2 : 0), $NF }' | sort -k 3 | uniq -u -f 2 |
 		tools_run trixie python3 "$VM/same_types.py" "$VMLINUX" "$OUT"/*.syms | sed "s|^$OUT/||" >verdicts
+}
+
+setup() {
+	has_variables || skip "the kernel has no BTF, or lists no variables"
+	cd "$OUT" || return
 }
 
 # typed FILE LEAST [FAULTS]: it gives at least so many variables a type, and none a wrong one.
