@@ -64,10 +64,11 @@ static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry
  */
 static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, const char *name)
 {
-	const struct kmapx_entry *entry = kmapx_only_variable(owner, name,
-							      kmapx_owner_is_core(owner));
+	const struct kmapx_entry *entry = NULL;
 	char export[EXPORT_NAME_MAX];
 
+	if (kmapx_owner_is_core(owner))
+		entry = kmapx_only_variable(owner, name, true);
 	if (!entry)
 		entry = kmapx_only_variable(owner, name, false);
 	if (!entry || kmapx_entry_is_global(entry))
