@@ -47,7 +47,7 @@ codegen_bytes() {
 	# The targets are for Debian's configurations.
 	from_source || ((exact * 100 >= count * ${targets[$ARCH]-80}))
 	read -r _ _ count exact _ < <(grep '^basis decl ' <<<"$score")
-	((exact == count))
+	((count > 250 && exact == count))
 	# With link-time optimisation, only the exported ones can be told from statics.
 	has_config LTO || ((count > 500))
 	grep -q ' init_uts_ns vmlinux object decl$' quiet.kmapx

@@ -172,6 +172,8 @@ type = struct hlist_nulls_head *"
 # bats test_tags=amd64
 @test "drgn's helpers agree with /proc on tasks, their stacks and files" {
 	succeeded drgn
+	# Older BTF can't answer these two, which the tests below ask for where it can.
+	equal "$(grep Traceback drgn.err | grep -vE '^(pages|module_type) ')" ""
 	covers_tasks answers/tasks
 	same proc/comm answers/find_task
 	same <(tr '\0' '\n' <proc/cmdline) answers/cmdline
