@@ -127,6 +127,17 @@ void cli_fail(const struct kmapx_error *error)
 	exit(EXIT_FAILURE);
 }
 
+void cli_report_lack(const struct kmapx_error *lack, const char *what, bool is_essential)
+{
+	struct kmapx_error error;
+
+	if (!lack)
+		return;
+	error = *lack;
+	kmapx_error_prefix(&error, "no %s", what);
+	(is_essential ? cli_fail : cli_report)(&error);
+}
+
 void *cli_need(void *allocated)
 {
 	if (!allocated)

@@ -54,6 +54,8 @@ void cli_die_usage(const char *format, ...) __attribute__((format(printf, 1, 2),
 const char *cli_advice(const struct kmapx_error *error);
 void cli_report(const struct kmapx_error *error);
 void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
+/* Says "no @what" and why, unless @lack is NULL. Exits if the command can't do without. */
+void cli_report_lack(const struct kmapx_error *lack, const char *what, bool is_essential);
 void *cli_need(void *allocated);
 
 /* The words between commas, ended by NULL, in one block to free(). NULL gives NULL. */

@@ -10,6 +10,12 @@ struct kmapx_request source_request(struct kmapx_request request);
 /* What is lost, for a snapshot that lacks the module's tables. It lasts until the next call. */
 const char *source_notice(const struct kmapx_snapshot *snap);
 
+/* Whether it is from a file that can't have types, unwind tables or code. */
+static inline bool source_is_only_tables(const struct kmapx_snapshot *snap)
+{
+	return !snap->live && !kmapx_attachments(snap)->list.count;
+}
+
 /* The rest exit on failure. This one is for what the public interface doesn't offer. */
 struct kmapx_snapshot *source_load(struct kmapx_request request);
 

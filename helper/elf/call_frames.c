@@ -119,7 +119,7 @@ static void put_cie(struct frames *f, enum frame_kind kind)
 }
 
 /* Returns -1 for a register that no frame can be based on. */
-static int base_register(const struct kmapx_orc_row *row)
+static int base_register(const struct kmapx_unwind_row *row)
 {
 	static const int numbers[] = {
 		[KMAPX_ORC_NONE] = -1,	      [KMAPX_ORC_PREV_SP] = -1,	    [KMAPX_ORC_AX] = AX,
@@ -135,9 +135,9 @@ static int base_register(const struct kmapx_orc_row *row)
  * Code that has pt_regs straight after having no stack is a system call's
  * entry: no kernel frame lies beyond it. An interrupt's starts with an iret frame.
  */
-static enum frame_kind kind_of(const struct frames *f, const struct kmapx_orc_row *row)
+static enum frame_kind kind_of(const struct frames *f, const struct kmapx_unwind_row *row)
 {
-	const struct kmapx_orc_row *first = f->all.rows.at, *before = row;
+	const struct kmapx_unwind_row *first = f->all.rows.at, *before = row;
 
 	if (row->type < KMAPX_ORC_CALL || base_register(row) < 0)
 		return FRAME_LAST;
@@ -167,7 +167,7 @@ static void put_expression(struct frames *f, int reg, int offset, bool load, int
 	kmapx_bytes_patch(&f->out, start, f->out.data.count - start - 1, 1);
 }
 
-static void put_cfa(struct frames *f, const struct kmapx_orc_row *row)
+static void put_cfa(struct frames *f, const struct kmapx_unwind_row *row)
 {
 	if (row->sp_register == KMAPX_ORC_SP_INDIRECT) {
 		put(f, DW_CFA_def_cfa_expression);
@@ -181,7 +181,7 @@ static void put_cfa(struct frames *f, const struct kmapx_orc_row *row)
 	}
 }
 
-static void put_bp(struct frames *f, const struct kmapx_orc_row *row)
+static void put_bp(struct frames *f, const struct kmapx_unwind_row *row)
 {
 	if (row->bp_register == KMAPX_ORC_PREV_SP) {
 		put_saved_at(f, BP, row->bp_offset);
@@ -216,16 +216,16 @@ static size_t begin_fde(struct frames *f, enum frame_kind kind, uint64_t start, 
 	return entry;
 }
 
-static void put_fde(struct frames *f, enum frame_kind kind, const struct kmapx_orc_row *first,
-		    const struct kmapx_orc_row *end)
+static void put_fde(struct frames *f, enum frame_kind kind, const struct kmapx_unwind_row *first,
+		    const struct kmapx_unwind_row *end)
 {
 	size_t entry = begin_fde(f, kind, kmapx_image_place(f->image, first->address),
 				 kmapx_image_place(f->image, end->address));
-	const struct kmapx_orc_row *last = NULL;
+	const struct kmapx_unwind_row *last = NULL;
 	uint64_t at = first->address;
 	bool ended = false;
 
-	for (const struct kmapx_orc_row *row = first; row < end; row++) {
+	for (const struct kmapx_unwind_row *row = first; row < end; row++) {
 		bool ends = kind_of(f, row) == FRAME_LAST;
 
 		if (row[1].address == row->address)
@@ -250,7 +250,7 @@ static void put_fde(struct frames *f, enum frame_kind kind, const struct kmapx_o
 }
 
 /* The kind of FDE that a row goes into, or FRAME_LAST for none. There must be a row after it. */
-static enum frame_kind fde_kind(const struct frames *f, const struct kmapx_orc_row *row)
+static enum frame_kind fde_kind(const struct frames *f, const struct kmapx_unwind_row *row)
 {
 	enum frame_kind kind = kind_of(f, row);
 	uint64_t length = row[1].address - row->address;
@@ -263,7 +263,7 @@ static enum frame_kind fde_kind(const struct frames *f, const struct kmapx_orc_r
 /* Where one table ends and the next starts at one address, the start must come last. */
 static int compare_rows(const void *left, const void *right)
 {
-	const struct kmapx_orc_row *a = left, *b = right;
+	const struct kmapx_unwind_row *a = left, *b = right;
 
 	if (a->address != b->address)
 		return KMAPX_COMPARE(a->address, b->address);
@@ -274,7 +274,7 @@ bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 			   const struct kmapx_owner *only)
 {
 	struct frames f = { .out = kmapx_image_bytes(image), .image = image };
-	const struct kmapx_orc_row *row, *last, *end;
+	const struct kmapx_unwind_row *row, *last, *end;
 	size_t user;
 
 	for (size_t i = 0; i < snap->owners.count; i++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The steps of a load, in order: tables, sizes, generated code, and then what else was asked for.
  */
+#include "format/attached.h"
 #include "kernel/code_changes.h"
 #include "kernel/memory.h"
 #include "loader.h"
@@ -129,22 +130,40 @@ int kmapx_snapshot_add_types(struct kmapx_snapshot *snap, const struct kmapx_opt
 }
 
 /* These hang on the owners and regions, and change nothing that has been indexed. */
-static int add_features(struct kmapx_snapshot *draft, const struct kmapx_request *request)
+static int add_features(struct kmapx_snapshot *draft, const struct kmapx_request *request,
+			struct kmapx_error *error)
 {
 	unsigned int features = request->features;
 	struct kmapx_error why;
 
-	if ((features & KMAPX_FEATURE_BIT(KMAPX_PATHS)) && kmapx_ko_locate_all(draft))
-		return -ENOMEM;
-	if ((features & KMAPX_FEATURE_BIT(KMAPX_TYPES)) &&
-	    kmapx_draft_lack(draft, KMAPX_TYPES,
-			     kmapx_snapshot_add_types(draft, &request->options, &why), &why))
-		return -ENOMEM;
-	return draft->live ? kmapx_memory_read(draft, features) : 0;
+	if (((features & KMAPX_FEATURE_BIT(KMAPX_PATHS)) && kmapx_ko_locate_all(draft)) ||
+	    ((features & KMAPX_FEATURE_BIT(KMAPX_TYPES)) &&
+	     kmapx_draft_lack(draft, KMAPX_TYPES,
+			      kmapx_snapshot_add_types(draft, &request->options, &why), &why)) ||
+	    (draft->live && kmapx_memory_read(draft, features)))
+		return kmapx_fail_memory(error);
+	return kmapx_attachments(draft)->list.count ?
+		       kmapx_attached_memory_read(draft, features, error) :
+		       0;
+}
+
+/* What was read from memory and BTF may be another module's. Its tables still hold. */
+static int forget_features(struct kmapx_owner *module)
+{
+	struct kmapx_region *region;
+
+	module->unwind.rows.count = 0;
+	kmapx_array_for_each(region, &module->snapshot->regions) {
+		if (region->owner != module)
+			continue;
+		free(region->code);
+		region->code = NULL;
+	}
+	return kmapx_types_forget(module);
 }
 
 /* Whether every module is still there, and so was while /proc or its memory was read. */
-static bool still_holds(const struct kmapx_snapshot *snap)
+static bool still_holds(struct kmapx_snapshot *snap, bool spares_departed)
 {
 	/* The module may be there and yet have had no part in @snap, so ask the same source. */
 	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES),
@@ -154,7 +173,9 @@ static bool still_holds(const struct kmapx_snapshot *snap)
 	bool holds = read_tables(&now, &ignored) == 0 && !kmapx_load_ids_restarted(now.draft, snap);
 
 	for (size_t i = 0; holds && i < snap->modules.count; i++)
-		holds = kmapx_same_load(now.draft, snap->modules.at[i]);
+		holds = kmapx_same_load(now.draft, snap->modules.at[i]) ||
+			(spares_departed && !snap->kernel.bounds_only &&
+			 forget_features(snap->modules.at[i]) == 0);
 	kmapx_snapshot_unref(now.draft);
 	return holds;
 }
@@ -171,14 +192,14 @@ static int try_load(struct kmapx_loader *l, struct kmapx_error *error)
 		err = add_generated_code(l) ? kmapx_fail_memory(error) : finish(l, error);
 	if (!err && request->modules)
 		err = choose_modules(l, error);
+	if (!err)
+		err = add_features(l->draft, request, error);
 	if (err)
 		return err;
-	if (add_features(l->draft, request))
-		return kmapx_fail_memory(error);
 	is_of_one_instant = !(request->features & DEBUGGING_FEATURES) &&
 			    (!l->draft->kernel.bounds_only || !l->draft->nr_symbols ||
 			     request->keeps_modules);
-	if (l->draft->live && !is_of_one_instant && !still_holds(l->draft))
+	if (l->draft->live && !is_of_one_instant && !still_holds(l->draft, request->spares_departed))
 		return kmapx_fail(error, EAGAIN, "modules keep being unloaded while they are read");
 	return 0;
 }

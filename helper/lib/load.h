@@ -20,6 +20,8 @@ struct kmapx_request {
 	char *const *modules;
 	/* Read the running kernel's /proc and /sys, though the module may be there. */
 	bool without_module;
+	/* If a module goes while its features are read, do without them, and don't start again. */
+	bool spares_departed;
 
 	/* For a refresh: the last snapshot, what of it still holds, and what has happened since. */
 	struct kmapx_snapshot *earlier;

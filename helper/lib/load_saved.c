@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds out what a path is: tables, a list of symbols, a folder, or an archive of one. */
+/* Finds out what a path is: tables, a list of symbols, a full file, a folder or an archive. */
+#include <limits.h>
 #include <sys/stat.h>
 
+#include "format/attached.h"
 #include "format/table.h"
 #include "loader.h"
 #include "procfs/system.h"
@@ -27,27 +29,64 @@ static int read_text(struct kmapx_loader *l, struct kmapx_stream *stream, struct
 	return got;
 }
 
+static int read_full(struct kmapx_loader *l, const struct kmapx_folder *folder, bool *is_full,
+		     struct kmapx_error *error)
+{
+	struct kmapx_bytes tables = { 0 };
+	struct kmapx_lines contents;
+	struct kmapx_stream stream;
+	int err = kmapx_folder_open_lines(folder, KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS,
+					  &contents, error);
+
+	*is_full = err != -ENOENT && err != -ENOTDIR;
+	if (err)
+		return err;
+	err = kmapx_load_full(l, folder, &contents, &tables, error);
+	kmapx_lines_close(&contents);
+	if (!err)
+		err = kmapx_stream_open_memory(&stream, folder->root, &tables, KMAPX_PLAIN, error);
+	if (!err)
+		err = read_text(l, &stream, error);
+	kmapx_bytes_deinit(&tables);
+	return err;
+}
+
 static int read_folder(struct kmapx_loader *l, const struct kmapx_folder *folder,
 		       struct kmapx_error *error)
 {
+	bool is_full;
+	int err = read_full(l, folder, &is_full, error);
+
+	if (is_full)
+		return err;
 	l->draft->origin = l->draft->root = kmapx_draft_string(l->draft, folder->root);
 	if (!l->draft->root)
 		return kmapx_fail_memory(error);
 	return kmapx_system_read_folder(&l->generated, folder, l->request->options.arch, error);
 }
 
-/* An archive stands for the folder, or the one file, that was put into it. */
-static int read_archive(struct kmapx_loader *l, struct kmapx_stream *archive,
+/*
+ * An archive stands for the folder, or the one file, that was put into it. That file may be a full
+ * file, and so an archive itself, but no deeper. Closes @archive.
+ */
+static int read_archive(struct kmapx_loader *l, struct kmapx_stream *archive, bool is_inner,
 			struct kmapx_error *error)
 {
 	struct kmapx_folder folder = { .draft = l->draft, .root = archive->path };
 	int err = kmapx_folder_read_archive(&folder, archive, error);
 	struct kmapx_stream file;
+	char path[2 * PATH_MAX];
 
-	if (!err && !folder.only_file)
+	if (!err && !folder.only_file) {
 		err = read_folder(l, &folder, error);
-	else if (!err && !(err = kmapx_folder_open(&folder, folder.only_file, &file, error)))
-		err = read_text(l, &file, error);
+	} else if (!err) {
+		snprintf(path, sizeof(path), "%s/%s", archive->path, folder.only_file->name);
+		err = kmapx_stream_open_memory(&file, path, &folder.only_file->bytes,
+					       is_inner ? KMAPX_COMPRESSED : KMAPX_ARCHIVED, error);
+		if (!err)
+			err = file.is_archive ? read_archive(l, &file, true, error) :
+						read_text(l, &file, error);
+	}
 	kmapx_folder_deinit(&folder);
 	kmapx_stream_close(archive);
 	return err;
@@ -63,9 +102,12 @@ static int read_path(struct kmapx_loader *l, const char *path, struct kmapx_erro
 	if (!bytes && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
 		return read_folder(l, &(struct kmapx_folder){ .draft = l->draft, .root = path },
 				   error);
-	err = bytes ? kmapx_stream_open_memory(&stream, path, bytes, error) :
+	err = bytes ? kmapx_stream_open_memory(&stream, path, bytes, KMAPX_COMPRESSED, error) :
 		      kmapx_stream_open(&stream, path, KMAPX_ARCHIVED, error);
-	return err ? err : (stream.is_archive ? read_archive : read_text)(l, &stream, error);
+	if (err)
+		return err;
+	return stream.is_archive ? read_archive(l, &stream, false, error) :
+				   read_text(l, &stream, error);
 }
 
 int kmapx_load_saved(struct kmapx_loader *l, struct kmapx_error *error)

@@ -6,6 +6,7 @@
 #include "kernel/generated.h"
 #include "kernel/index.h"
 #include "load.h"
+#include "procfs/folder.h"
 
 struct kmapx_loader {
 	const struct kmapx_request *request;
@@ -20,6 +21,11 @@ struct kmapx_loader {
 /* Each leaves the draft with its tables. */
 int kmapx_load_saved(struct kmapx_loader *loader, struct kmapx_error *error);
 int kmapx_load_live(struct kmapx_loader *loader, struct kmapx_error *error);
+
+/* Gives the draft the attachments that @contents lists, and leaves the tables' text in @tables. */
+int kmapx_load_full(struct kmapx_loader *loader, const struct kmapx_folder *folder,
+		    struct kmapx_lines *contents, struct kmapx_bytes *tables,
+		    struct kmapx_error *error);
 
 /* Replaces the draft with an empty one. */
 int kmapx_loader_restart(struct kmapx_loader *loader, struct kmapx_error *error);

@@ -4,60 +4,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lacking.h"
 #include "perf/cache.h"
 #include "perf/pack.h"
-
-#ifdef KMAPX_LACKS_LIBARCHIVE
-int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBARCHIVE);
-}
-#else
-#include <archive.h>
-#include <archive_entry.h>
+#include "util/tar.h"
 
 #define README \
 	"To read this profile, run stock perf in this folder:\n\n\tperf --buildid-dir \"$PWD/debug\" report\n"
 
 struct packer {
 	const struct kmapx_pack *pack;
-	struct archive *archive;
-	/* The recording's time serves for every member. */
-	time_t time;
+	struct kmapx_tar tar;
 };
-
-static int fail_archive(struct packer *p, struct kmapx_error *error)
-{
-	errno = archive_errno(p->archive);
-	return errno > 0 ?
-		       kmapx_fail_errno(error, "cannot write") :
-		       kmapx_fail(error, EIO, "cannot write: %s", archive_error_string(p->archive));
-}
-
-/* A link if it has a @target. */
-static int add_header(struct packer *p, const char *path, const char *target, int64_t size,
-		      struct kmapx_error *error)
-{
-	struct archive_entry *entry = archive_entry_new();
-	char *name = NULL;
-	int err = 0;
-
-	if (!entry || asprintf(&name, "%s/%s", p->pack->folder, path) < 0) {
-		archive_entry_free(entry);
-		return kmapx_fail_memory(error);
-	}
-	archive_entry_set_pathname(entry, name);
-	archive_entry_set_mode(entry, target ? AE_IFLNK | 0777 : AE_IFREG | 0600);
-	archive_entry_set_symlink(entry, target);
-	archive_entry_set_size(entry, size);
-	archive_entry_set_mtime(entry, p->time, 0);
-	if (archive_write_header(p->archive, entry) < ARCHIVE_WARN)
-		err = fail_archive(p, error);
-	archive_entry_free(entry);
-	free(name);
-	return err;
-}
 
 static int add_contents(struct packer *p, const char *path, int fd, struct kmapx_error *error)
 {
@@ -65,14 +22,13 @@ static int add_contents(struct packer *p, const char *path, int fd, struct kmapx
 	struct stat status;
 	ssize_t got = 0;
 	int err = fstat(fd, &status) ? kmapx_fail_errno(error, "cannot read %s", path) :
-				       add_header(p, path, NULL, status.st_size, error);
+				       kmapx_tar_add(&p->tar, path, NULL, (uint64_t)status.st_size, error);
 
 	for (off_t at = 0; !err && at < status.st_size; at += got) {
 		got = pread(fd, buffer, sizeof(buffer), at);
 		if (got <= 0)
 			return kmapx_fail_errno(error, "cannot read %s", path);
-		if (archive_write_data(p->archive, buffer, (size_t)got) < 0)
-			return fail_archive(p, error);
+		err = kmapx_tar_write(&p->tar, buffer, (size_t)got, error);
 	}
 	return err;
 }
@@ -101,7 +57,7 @@ static int add_cached(struct packer *p, const struct kmapx_build_id *id, const c
 
 static int add_link(struct packer *p, const struct kmapx_build_id *id, struct kmapx_error *error)
 {
-	return add_header(p, kmapx_cache_path("debug", id, NULL).text,
+	return kmapx_tar_add(&p->tar, kmapx_cache_path("debug", id, NULL).text,
 			  kmapx_cache_link_target(id).text, 0, error);
 }
 
@@ -117,7 +73,7 @@ static int add_kernel_file(struct packer *p, const struct kmapx_build_id *id,
 	if (!err && p->pack->with_code && kmapx_cache_has_code(p->pack->cache, id))
 		err = add_cached(p, id, "elf", error);
 	else if (!err)
-		err = add_header(p, member_path(id, "elf").text, "debug", 0, error);
+		err = kmapx_tar_add(&p->tar, member_path(id, "elf").text, "debug", 0, error);
 	return err ? err : add_link(p, id, error);
 }
 
@@ -141,10 +97,10 @@ static int add_user_file(struct packer *p, const struct kmapx_build_id *id,
 static int add_members(struct packer *p, struct kmapx_error *error)
 {
 	const struct kmapx_summary *summary = p->pack->summary;
-	int err = add_header(p, "README", NULL, sizeof(README) - 1, error);
+	int err = kmapx_tar_add(&p->tar, "README", NULL, sizeof(README) - 1, error);
 
-	if (!err && archive_write_data(p->archive, README, sizeof(README) - 1) < 0)
-		err = fail_archive(p, error);
+	if (!err)
+		err = kmapx_tar_write(&p->tar, README, sizeof(README) - 1, error);
 	if (!err)
 		err = add_contents(p, "perf.data", p->pack->fd, error);
 	for (size_t i = 0; !err && i < summary->kernel_ids.count; i++)
@@ -157,23 +113,13 @@ static int add_members(struct packer *p, struct kmapx_error *error)
 
 int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error)
 {
-	struct packer p = { .pack = pack, .archive = archive_write_new() };
+	struct packer p = { pack, { .folder = pack->folder, .compressor = "gzip" } };
 	struct stat status;
 	int err;
 
-	if (!p.archive)
-		return kmapx_fail_memory(error);
+	/* The recording's time serves for every member. */
 	if (fstat(pack->fd, &status) == 0)
-		p.time = status.st_mtime;
-	if (archive_write_add_filter_gzip(p.archive) ||
-	    archive_write_set_format_pax_restricted(p.archive) ||
-	    archive_write_open_fd(p.archive, fd))
-		err = fail_archive(&p, error);
-	else
-		err = add_members(&p, error);
-	if (!err && archive_write_close(p.archive))
-		err = fail_archive(&p, error);
-	archive_write_free(p.archive);
-	return err;
+		p.tar.time = status.st_mtime;
+	err = kmapx_tar_start(&p.tar, fd, error);
+	return kmapx_tar_finish(&p.tar, err ? err : add_members(&p, error), error);
 }
-#endif

@@ -5,7 +5,6 @@
 
 #include "elf/call_frames.h"
 #include "elf/kernel.h"
-#include "format/events.h"
 #include "format/table.h"
 #include "fuzz.h"
 #include "log/oops_frame.h"
@@ -74,11 +73,7 @@ static void save_and_load(const struct kmapx_snapshot *snap)
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	for (int table = 0; table < KMAPX_NR_TABLES; table++)
-		if (snap->tables & KMAPX_TABLE_BIT(table))
-			kmapx_table_write(stream, snap, (enum kmapx_table)table);
-	if (snap->history)
-		kmapx_history_write(stream, snap);
+	kmapx_snapshot_write(stream, snap);
 	fclose(stream);
 	copy = fuzz_load(fuzz_file((uint8_t *)text, size));
 	if (!copy && !strstr(load_error.message, KMAPX_HIDDEN)) {

@@ -13,7 +13,7 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 		     const char *expected)
 {
 	char text[1024], got[256] = "";
-	const struct kmapx_orc_row *row;
+	const struct kmapx_unwind_row *row;
 	struct kmapx_unwind orc = { 0 };
 	struct kmapx_snapshot *snap;
 	uint8_t bytes[128];

@@ -9,37 +9,25 @@
 static const char *path, *modules, *reduce;
 static bool code, unwind, types, full, drgn, no_modules;
 
-/* What a kernel lacks is left out, with a warning, unless it is essential. */
-static void report_lack(const struct kmapx_error *lack, const char *what, bool is_essential)
-{
-	struct kmapx_error error;
-
-	if (!lack)
-		return;
-	error = *lack;
-	kmapx_error_prefix(&error, "no %s", what);
-	(is_essential ? cli_fail : cli_report)(&error);
-}
-
 static void report_lacks(const struct kmapx_snapshot *snap)
 {
 	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
 	/* drgn has ways of its own to do without them. */
 	if (unwind || full)
-		report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
-	report_lack(snap->lacks[KMAPX_MEMORY],
+		cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
+	cli_report_lack(snap->lacks[KMAPX_MEMORY],
 		    drgn && !modules ? "link-time addresses" : from_memory,
 		    code || (drgn && !modules));
-	report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", true);
-	report_lack(snap->lacks[KMAPX_CODE], "code", code);
+	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", true);
+	cli_report_lack(snap->lacks[KMAPX_CODE], "code", code);
 	if (snap->hides_hypervisor)
 		cli_warn(
 			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
 	if ((code || full) && !snap->lacks[KMAPX_MEMORY] && snap->live &&
 	    snap->kernel.bounds_only && snap->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
-	report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
+	cli_report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
 	if (snap->lacks_declarations)
 		cli_warn(
 			"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux");
@@ -90,7 +78,7 @@ static int run_snapshot(void)
 		.modules = no_modules || is_drgn_core ? none : names,
 	};
 	struct kmapx_error error = { .message =
-					     "with --from, nothing of the running kernel is read" };
+					     "with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them" };
 	const struct kmapx_owner *for_drgn = NULL;
 	struct kmapx_snapshot *snap;
 	struct output output;
@@ -99,9 +87,9 @@ static int run_snapshot(void)
 		cli_die_usage("--module excludes --no-modules");
 	if (is_drgn_module && (!names[0] || names[1]))
 		cli_die_usage("--drgn takes one --module at a time");
-	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && cli_source.from)
-		report_lack(&error, "code or unwind tables", code || drgn);
 	snap = source_load(request);
+	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && source_is_only_tables(snap))
+		cli_report_lack(&error, "code or unwind tables", code || drgn);
 	report_lacks(snap);
 	if (drgn)
 		for_drgn = modules ? module_for_drgn(snap, names[0]) : kmapx_core(snap);
@@ -122,7 +110,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
 	{ "code", 0, NULL, "add the live code, from /proc/kcore", &code, NULL },
-	{ "unwind", 0, NULL, "add unwind tables, from ORC or frame pointers (x86-64)", &unwind,
+	{ "unwind", 0, NULL, "add unwind tables, for x86-64, arm64 and s390x", &unwind,
 	  NULL },
 	{ "types", 0, NULL, "add types, prototypes and the types of variables", &types, NULL },
 	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },

@@ -1,38 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* "kmapx save" writes every table and the history as one file. */
+/* "kmapx save" writes every table and the history as one file, and can add what debuggers need. */
 #include "commands.h"
-#include "format/events.h"
+#include "crash/full_file.h"
 #include "format/table.h"
 #include "output.h"
 #include "source.h"
 
 static const char *path;
+static bool full, code;
+
+static void write_full(const struct kmapx_snapshot *snap, struct output *output)
+{
+	struct kmapx_error error;
+
+	if (source_is_only_tables(snap))
+		cli_die("%s has only tables: a full file is saved from the running kernel",
+			snap->origin);
+	cli_report_lack(snap->lacks[KMAPX_MEMORY],
+			code ? "code or unwind tables" : "unwind tables or link-time addresses", code);
+	cli_report_lack(snap->lacks[KMAPX_CODE], "code", true);
+	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", false);
+	cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
+	cli_report_lack(snap->lacks[KMAPX_TYPES], "types", false);
+	output_open(output);
+	output_finish(output, kmapx_full_file_write(snap, output->fd, &error), &error);
+}
+
+static void write_text(const struct kmapx_snapshot *snap, struct output *output)
+{
+	FILE *stream;
+
+	output_open(output);
+	stream = output_stream(output);
+	kmapx_snapshot_write(stream, snap);
+	output_finish_stream(output, stream);
+}
 
 static int run(int argc, char **argv)
 {
 	struct kmapx_snapshot *snap;
 	struct output output;
-	FILE *stream;
 
 	if (argc > 1 || (argc && path))
 		cli_die_usage("only one file can be written");
+	full |= code;
 	output_choose(argc ? argv[0] : path);
-	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-						   .features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
-	output_open(&output);
-	stream = output_stream(&output);
-	for (int table = 0; table < KMAPX_NR_TABLES; table++)
-		if (snap->tables & KMAPX_TABLE_BIT(table))
-			kmapx_table_write(stream, snap, (enum kmapx_table)table);
-	if (snap->history)
-		kmapx_history_write(stream, snap);
-	output_finish_stream(&output, stream);
+	if (full)
+		output_refuse_terminal();
+	snap = source_load((struct kmapx_request){
+		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+		.features = (full ? KMAPX_FULL_FEATURES : KMAPX_FEATURE_BIT(KMAPX_HISTORY)) |
+			    (code ? KMAPX_FEATURE_BIT(KMAPX_CODE) : 0),
+		.spares_departed = true,
+	});
+	(full ? write_full : write_text)(snap, &output);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
+	{ "full", 0, NULL, "write an archive that has types and unwind tables too", &full, NULL },
+	{ "code", 0, NULL, "the same, and with the kernel's code", &code, NULL },
 	{ 0 },
 };
 

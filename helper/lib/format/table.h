@@ -19,5 +19,7 @@ void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_tab
 		     const struct kmapx_row *row);
 void kmapx_rows_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table);
 void kmapx_table_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table);
+/* Every table that it has, and the history. */
+void kmapx_snapshot_write(FILE *to, const struct kmapx_snapshot *snap);
 
 #endif

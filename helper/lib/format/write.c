@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Prints a snapshot's tables in the text format. */
+#include "format/events.h"
 #include "format/schema.h"
 #include "format/table.h"
 #include "format/title.h"
@@ -54,4 +55,13 @@ void kmapx_table_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_t
 {
 	kmapx_heading_write(to, snap, table, kmapx_table_size(snap, table));
 	kmapx_rows_write(to, snap, table);
+}
+
+void kmapx_snapshot_write(FILE *to, const struct kmapx_snapshot *snap)
+{
+	for (int table = 0; table < KMAPX_NR_TABLES; table++)
+		if (snap->tables & KMAPX_TABLE_BIT(table))
+			kmapx_table_write(to, snap, (enum kmapx_table)table);
+	if (snap->history)
+		kmapx_history_write(to, snap);
 }

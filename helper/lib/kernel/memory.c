@@ -104,7 +104,7 @@ static int add_orc(struct kmapx_owner *owner, const struct kmapx_kcore *kcore,
 /* Drops a module's rows that are for freed init code, or are padding. */
 static int confine(const struct kmapx_region *text)
 {
-	const struct kmapx_orc_row end = { .address = text->start + text->size,
+	const struct kmapx_unwind_row end = { .address = text->start + text->size,
 					   .type = KMAPX_ORC_UNDEFINED };
 	struct kmapx_unwind *unwind = &text->owner->unwind;
 	size_t kept = 0;

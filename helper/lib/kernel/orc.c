@@ -63,7 +63,7 @@ int kmapx_orc_add(struct kmapx_unwind *unwind, const struct kmapx_orc_table *tab
 		int32_t distance = (int32_t)kmapx_load(table->ips + i * KMAPX_ORC_IP_SIZE,
 						       KMAPX_ORC_IP_SIZE, false);
 
-		unwind->rows.at[unwind->rows.count++] = (struct kmapx_orc_row){
+		unwind->rows.at[unwind->rows.count++] = (struct kmapx_unwind_row){
 			.address = table->ips_address + i * KMAPX_ORC_IP_SIZE +
 				   (uint64_t)(int64_t)distance,
 			.sp_offset = offset_at(entry),

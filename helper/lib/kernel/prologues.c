@@ -229,8 +229,8 @@ static struct frame guess_frame(const struct reader *r, uint64_t address, struct
 /* Appends a row, unless the last one says the same. */
 static int add_row(struct reader *r, uint64_t address, struct frame frame)
 {
-	struct kmapx_orc_row row = { .address = address, .type = KMAPX_ORC_CALL };
-	const struct kmapx_orc_row *last;
+	struct kmapx_unwind_row row = { .address = address, .type = KMAPX_ORC_CALL };
+	const struct kmapx_unwind_row *last;
 
 	if (frame.base == ON_BP || frame.base == ON_BP_SWITCHED) {
 		row.sp_register = KMAPX_ORC_BP;

@@ -45,6 +45,7 @@ void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 	free((void *)snap->new_words.at);
 	free((void *)snap->owners.at);
 	free((void *)snap->modules.at);
+	kmapx_file_set_deinit(&snap->attachments);
 	free(snap->inputs.at);
 	free(snap->regions.at);
 	free(snap->sections.at);

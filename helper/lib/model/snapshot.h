@@ -8,7 +8,7 @@
 #include "model/symtab.h"
 #include "model/unwind.h"
 #include "util/build_id.h"
-#include "util/bytes.h"
+#include "util/file_set.h"
 #include "util/text.h"
 
 #define KMAPX_TABLE_BIT(table) (1U << (table))
@@ -145,6 +145,8 @@ struct kmapx_snapshot {
 	size_t nr_symbols;
 	/* Loads and unloads up to this instant, if the source had them. */
 	struct kmapx_history *history;
+	/* A full file's types, unwind rows and code, by name. Ask kmapx_attachments() for them. */
+	struct kmapx_file_set attachments;
 
 	/* The kernel's own BTF, which may be empty, if types were asked for. */
 	struct btf *base_types;
@@ -176,6 +178,11 @@ static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const ch
 {
 	return word < KMAPX_FIRST_NEW_WORD ? words[word] :
 					     snap->new_words.at[word - KMAPX_FIRST_NEW_WORD];
+}
+
+static inline const struct kmapx_file_set *kmapx_attachments(const struct kmapx_snapshot *snap)
+{
+	return &(snap->original ? snap->original : snap)->attachments;
 }
 
 static inline uint64_t kmapx_highest_address(const struct kmapx_snapshot *snap)

@@ -4,16 +4,17 @@
 #include <fnmatch.h>
 #include <limits.h>
 
+#include "format/attached.h"
 #include "procfs/folder.h"
 
 /* An archive is read once, in its own order, so what is wanted of it is kept in memory. */
-#define KEPT_MAX ((size_t)1 << 30)
-#define CHUNK_SIZE ((size_t)4096)
+#define KEPT_MAX KMAPX_FULL_SIZE_MAX
 
-/* Every file that a folder is asked for. Either of the first two shows where its top is. */
+/* Every file that a folder is asked for. Any of the first three shows where its top is. */
 static const char *const wanted[] = {
 	"proc/kallsyms",
 	"proc/modules",
+	KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS,
 	"proc/version",
 	"proc/sys/kernel/*",
 	"sys/kernel/notes",
@@ -22,8 +23,9 @@ static const char *const wanted[] = {
 	"sys/module/*/sections/*",
 	"uname",
 	KMAPX_SOS_UNAME,
+	KMAPX_FULL_FOLDER "/*",
 };
-#define NR_LANDMARKS 2
+#define NR_LANDMARKS 3
 
 /* The end of @name that is one of the first @count wanted files, or NULL. */
 static const char *find_wanted(const char *name, size_t count)
@@ -35,55 +37,31 @@ static const char *find_wanted(const char *name, size_t count)
 	return NULL;
 }
 
-/* With a NULL @bytes it keeps nothing, but still finds out whether the file is all there. */
-static int read_member(struct kmapx_stream *archive, struct kmapx_bytes *bytes, size_t *kept,
-		       struct kmapx_error *error)
-{
-	char chunk[CHUNK_SIZE];
-	ssize_t got;
-
-	while ((got = kmapx_stream_read(archive, chunk, sizeof(chunk), error)) > 0) {
-		if (!bytes)
-			continue;
-		*kept += (size_t)got;
-		if (*kept > KEPT_MAX)
-			return kmapx_fail(
-				error, EFBIG,
-				"%s: %s takes it over the limit of %zu MiB: unpack it first",
-				archive->path, archive->member, KEPT_MAX >> 20);
-		kmapx_bytes_put(bytes, chunk, (size_t)got);
-	}
-	return bytes && bytes->failed ? kmapx_fail_memory(error) : (int)got;
-}
-
 static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive, size_t *kept,
 		       struct kmapx_error *error)
 {
-	const struct kmapx_member member = { .name = strdup(archive->member) };
+	struct kmapx_bytes *bytes = kmapx_file_set_add(&folder->members, archive->member);
+	int err;
 
-	if (!member.name || kmapx_array_push(&folder->members, member)) {
-		free(member.name);
+	if (!bytes)
 		return kmapx_fail_memory(error);
-	}
-	*kept += sizeof(member) + strlen(member.name);
-	return read_member(archive, &folder->members.at[folder->members.count - 1].bytes, kept,
-			   error);
-}
-
-static int compare_members(const void *left, const void *right)
-{
-	const struct kmapx_member *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
+	*kept += sizeof(struct kmapx_named_bytes) + strlen(archive->member);
+	err = *kept > KEPT_MAX ? -EFBIG :
+				 kmapx_stream_read_rest(archive, bytes, KEPT_MAX - *kept, error);
+	*kept += bytes->data.count;
+	if (err == -EFBIG)
+		kmapx_error_set(error, "%s: %s takes it over the limit of %zu MiB: unpack it first",
+				archive->path, archive->member, KEPT_MAX >> 20);
+	return err;
 }
 
 /* A report may hold a container's /proc too, deeper down. One beside it is another report. */
 static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 {
-	const struct kmapx_member *member, *highest = NULL;
+	const struct kmapx_named_bytes *member, *highest = NULL;
 	size_t length = 0;
 
-	kmapx_array_for_each(member, &folder->members) {
+	kmapx_array_for_each(member, &folder->members.list) {
 		const char *rest = find_wanted(member->name, NR_LANDMARKS);
 
 		if (rest && (!highest || (size_t)(rest - member->name) < length)) {
@@ -91,10 +69,10 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 			length = (size_t)(rest - member->name);
 		}
 	}
-	kmapx_array_for_each(member, &folder->members)
+	kmapx_array_for_each(member, &folder->members.list)
 		if (highest && find_wanted(member->name, NR_LANDMARKS) &&
 		    (strncmp(member->name, highest->name, length) != 0 ||
-		     (member != folder->members.at && !compare_members(member, member - 1))))
+		     (member != folder->members.list.at && strcmp(member->name, member[-1].name) == 0)))
 			return kmapx_fail(
 				error, EINVAL,
 				"%s has more than one report, with %s and %s: unpack the one to read",
@@ -117,39 +95,23 @@ int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *
 		int err = is_real && (!nr_files++ ||
 				      find_wanted(archive->member, ARRAY_SIZE(wanted))) ?
 				  keep_member(folder, archive, &kept, error) :
-				  read_member(archive, NULL, &kept, error);
+				  kmapx_stream_read_rest(archive, NULL, 0, error);
 
 		if (!err)
 			err = kmapx_stream_next_member(archive, error);
 		if (err)
 			return err;
 	}
-	kmapx_array_sort(&folder->members, compare_members);
+	kmapx_file_set_sort(&folder->members);
 	if (nr_files == 1)
-		folder->only_file = folder->members.at[0].name;
+		folder->only_file = folder->members.list.at;
 	return find_top(folder, error);
 }
 
 void kmapx_folder_deinit(struct kmapx_folder *folder)
 {
-	struct kmapx_member *member;
-
-	kmapx_array_for_each(member, &folder->members) {
-		free(member->name);
-		kmapx_bytes_deinit(&member->bytes);
-	}
-	free(folder->members.at);
+	kmapx_file_set_deinit(&folder->members);
 	free(folder->top);
-}
-
-/* The index of the first member whose name is @name, or would be sorted after it. */
-static size_t first_from(const struct kmapx_folder *folder, const char *name)
-{
-	size_t index;
-
-	kmapx_array_bisect(index, &folder->members,
-			   strcmp(folder->members.at[index].name, name) < 0);
-	return index;
 }
 
 int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
@@ -157,19 +119,17 @@ int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
 {
 	char path[2 * PATH_MAX];
 	const char *inside = path + strlen(folder->root) + 1;
-	size_t index;
+	const struct kmapx_bytes *bytes;
 	int err;
 
 	snprintf(path, sizeof(path), "%s/%s%s", folder->root, folder->top ? folder->top : "", name);
 	if (!*folder->root)
 		return kmapx_stream_open(stream, path, KMAPX_PLAIN, error);
 	if (folder->top) {
-		index = first_from(folder, inside);
-		if (index == folder->members.count ||
-		    strcmp(folder->members.at[index].name, inside) != 0)
+		bytes = kmapx_file_set_find(&folder->members, inside);
+		if (!bytes)
 			return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, inside);
-		return kmapx_stream_open_memory(stream, path, &folder->members.at[index].bytes,
-						error);
+		return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
 	}
 	err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
 	if (!err && kmapx_draft_add_input(folder->draft, stream->fd)) {
@@ -197,11 +157,11 @@ int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfold
 
 	if (folder->top) {
 		snprintf(path, sizeof(path), "%s%s/", folder->top, subfolder);
-		for (size_t i = first_from(folder, path);
-		     !err && i < folder->members.count &&
-		     kmapx_starts_with(folder->members.at[i].name, path);
+		for (size_t i = kmapx_file_set_first_from(&folder->members, path);
+		     !err && i < folder->members.list.count &&
+		     kmapx_starts_with(folder->members.list.at[i].name, path);
 		     i++)
-			err = visit(folder->members.at[i].name + strlen(path), context);
+			err = visit(folder->members.list.at[i].name + strlen(path), context);
 		return err;
 	}
 	snprintf(path, sizeof(path), "%s/%s", folder->root, subfolder);

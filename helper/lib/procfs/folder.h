@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The files of /proc and /sys: the running system's, or copies in a folder or an archive. */
+/* The files of /proc and /sys, or of a full file: in a folder, an archive or the running system. */
 #ifndef KMAPX_PROCFS_FOLDER_H
 #define KMAPX_PROCFS_FOLDER_H
 
@@ -9,11 +9,6 @@
 /* A sosreport's "uname" is a link to this, and an archive's links are not followed. */
 #define KMAPX_SOS_UNAME "sos_commands/kernel/uname_-a"
 
-struct kmapx_member {
-	char *name;
-	struct kmapx_bytes bytes;
-};
-
 struct kmapx_folder {
 	/* It is told of each saved file that is opened. */
 	struct kmapx_snapshot *draft;
@@ -21,11 +16,11 @@ struct kmapx_folder {
 	const char *root;
 
 	/* Of an archive: the files that kmapx has a use for, by name. */
-	KMAPX_ARRAY(struct kmapx_member) members;
+	struct kmapx_file_set members;
 	/* What their names have before "proc/", such as "sosreport-host/". NULL if no archive. */
 	char *top;
-	/* The name of its file, if it has only one, and that is in no "proc/". */
-	const char *only_file;
+	/* Its file, if it has only one, and that is in no "proc/". */
+	const struct kmapx_named_bytes *only_file;
 };
 
 /* Fills in a folder that has its @draft and @root. Needs _deinit() even after a failure. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Asks each source for types, and takes those of the variables that BTF itself lists. */
+#include "format/attached.h"
 #include "kernel/btf.h"
 #include "lacking.h"
 #include "types/types.h"
@@ -16,6 +17,11 @@ int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_fi
 {
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
+
+int kmapx_types_forget(struct kmapx_owner *owner)
+{
+	return 0;
+}
 #else
 #include <bpf/btf.h>
 
@@ -31,7 +37,9 @@ static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (has_btf && owner->type == KMAPX_OWNER_MODULE &&
+		if (has_btf && !snap->live && kmapx_attached_btf_read(snap, owner, &owner->types, error))
+			return -EINVAL;
+		if (has_btf && snap->live && owner->type == KMAPX_OWNER_MODULE &&
 		    strcmp(owner->name, "vmlinux") != 0)
 			owner->types = kmapx_btf_load(owner->name, snap->base_types);
 		if (!owner->types)
@@ -41,6 +49,16 @@ static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 			return kmapx_fail_memory(error);
 	}
 	return 0;
+}
+
+int kmapx_types_forget(struct kmapx_owner *owner)
+{
+	if (!owner->variable_types)
+		return 0;
+	btf__free(owner->types);
+	owner->types = btf__new_empty_split(owner->snapshot->base_types);
+	memset(owner->variable_types, 0, owner->symtab->entries.count * sizeof(uint32_t));
+	return owner->types ? 0 : -ENOMEM;
 }
 
 /* BTF has only names. One that two symbols have tells nothing about either. */
@@ -63,15 +81,29 @@ static void take_btf_variables(struct kmapx_snapshot *snap, const struct kmapx_o
 	}
 }
 
+static int load_base(struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	int err;
+
+	if (snap->live)
+		return kmapx_btf_load_core(&snap->base_types, error);
+	err = kmapx_attached_btf_read(snap, NULL, &snap->base_types, error);
+	if (err || snap->base_types || (err = kmapx_attached_lack(snap, KMAPX_TYPES, error)))
+		return err;
+	return kmapx_fail(error, ENODATA, "%s has none: give --vmlinux", snap->origin);
+}
+
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
 		     struct kmapx_error *error)
 {
 	struct kmapx_error why;
-	int missed = snap->live ?
-			     kmapx_btf_load_core(&snap->base_types, &why) :
-			     kmapx_fail(&why, ENODATA, "%s has none: give --vmlinux", snap->origin);
-	int err = prepare(snap, error);
+	int missed = load_base(snap, &why), err;
 
+	if (missed && snap->base_types) {
+		*error = why;
+		return missed;
+	}
+	err = prepare(snap, error);
 	if (!err)
 		err = kmapx_vmlinux_use(snap, options, kmapx_types_from_dwarf, error);
 	/* A vmlinux with no types, or none from debuginfod, is no error while there is BTF. */
@@ -85,6 +117,13 @@ int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_option
 	}
 	if (missed)
 		return 0;
+	if (!snap->live) {
+		bool has_dwarf = !err && options->vmlinux;
+
+		err = kmapx_types_from_attachments(snap, error);
+		snap->lacks_declarations &= !has_dwarf;
+		return err;
+	}
 	snap->lacks_declarations = btf__type_cnt(kmapx_core(snap)->types) ==
 				   btf__type_cnt(snap->base_types);
 	/* BTF comes last, because it gives an array one dimension however many it has. */

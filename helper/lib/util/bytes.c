@@ -66,6 +66,26 @@ void kmapx_bytes_deinit(struct kmapx_bytes *bytes)
 	*bytes = (struct kmapx_bytes){ .big_endian = bytes->big_endian };
 }
 
+static ssize_t append(void *cookie, const char *from, size_t size)
+{
+	struct kmapx_bytes *bytes = cookie;
+
+	kmapx_bytes_put(bytes, from, size);
+	return bytes->failed ? 0 : (ssize_t)size;
+}
+
+FILE *kmapx_bytes_open(struct kmapx_bytes *bytes)
+{
+	return bytes ? fopencookie(bytes, "w", (cookie_io_functions_t){ .write = append }) : NULL;
+}
+
+int kmapx_bytes_close(FILE *stream)
+{
+	bool has_failed = ferror(stream);
+
+	return fclose(stream) || has_failed ? -ENOMEM : 0;
+}
+
 int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error)
 {
 	for (const char *at = from; size;) {

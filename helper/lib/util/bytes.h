@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "util/array.h"
@@ -53,6 +54,10 @@ void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value);
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
 void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
 void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
+/* A stream that appends to @bytes. It is NULL if that is, or without memory. */
+FILE *kmapx_bytes_open(struct kmapx_bytes *bytes);
+/* Returns 0 or -ENOMEM. */
+int kmapx_bytes_close(FILE *stream);
 
 int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
 

@@ -25,11 +25,8 @@ static int fail_unpacking(const struct kmapx_stream *stream, int code, const cha
 static int unpacker_open(struct kmapx_stream *stream, const struct kmapx_bytes *memory,
 			 struct kmapx_error *error)
 {
-	if (memory) {
-		stream->unread = memory->data.at;
-		stream->nr_unread = memory->data.count;
+	if (memory)
 		return 0;
-	}
 	stream->unpacker = gzdopen(fcntl(stream->fd, F_DUPFD_CLOEXEC, 0), "r");
 	if (!stream->unpacker)
 		return kmapx_fail_errno(error, "cannot read %s", stream->path);
@@ -163,9 +160,11 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 }
 
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
-			     const struct kmapx_bytes *bytes, struct kmapx_error *error)
+			     const struct kmapx_bytes *bytes, enum kmapx_packing packing, struct kmapx_error *error)
 {
-	*stream = (struct kmapx_stream){ .packing = KMAPX_COMPRESSED, .fd = -1 };
+	*stream = (struct kmapx_stream){
+		.packing = packing, .fd = -1, .unread = bytes->data.at, .nr_unread = bytes->data.count
+	};
 	return start(stream, path, bytes, error);
 }
 
@@ -187,6 +186,8 @@ ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
 		return unpacker_read(stream, to, size, error);
 	if (stream->fd < 0) {
 		size = size < stream->nr_unread ? size : stream->nr_unread;
+		if (!size)
+			return 0;
 		stream->nr_unread -= size;
 		memcpy(to, stream->unread, size);
 		stream->unread += size;
@@ -194,6 +195,24 @@ ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
 	}
 	got = read(stream->fd, to, size);
 	return got < 0 ? kmapx_fail_errno(error, "cannot read %s", stream->path) : got;
+}
+
+int kmapx_stream_read_rest(struct kmapx_stream *stream, struct kmapx_bytes *bytes, size_t most,
+			   struct kmapx_error *error)
+{
+	char block[BLOCK_SIZE];
+	ssize_t got;
+
+	while ((got = kmapx_stream_read(stream, block, sizeof(block), error)) > 0) {
+		if (!bytes)
+			continue;
+		kmapx_bytes_put(bytes, block, (size_t)got);
+		if (bytes->failed)
+			return kmapx_fail_memory(error);
+		if (bytes->data.count > most)
+			return -EFBIG;
+	}
+	return (int)got;
 }
 
 int kmapx_stream_copy(struct kmapx_stream *stream, int fd, struct kmapx_error *error)

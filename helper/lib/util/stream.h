@@ -36,14 +36,20 @@ struct kmapx_stream {
 /* "-" is standard input. On failure there is nothing to close. */
 int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_packing packing,
 		      struct kmapx_error *error);
-/* Reads @bytes, which may be compressed and must outlive it. */
+/* Reads @bytes, which must outlive it. */
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
-			     const struct kmapx_bytes *bytes, struct kmapx_error *error);
+			     const struct kmapx_bytes *bytes, enum kmapx_packing packing, struct kmapx_error *error);
 void kmapx_stream_close(struct kmapx_stream *stream);
 
 /* Returns how many bytes it has read, 0 at the end, or an error. */
 ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
 			  struct kmapx_error *error);
+/*
+ * Appends what is left to @bytes; with NULL it only finds out whether that can be read. Returns
+ * -EFBIG, with no message, once they have more than @most.
+ */
+int kmapx_stream_read_rest(struct kmapx_stream *stream, struct kmapx_bytes *bytes, size_t most,
+			   struct kmapx_error *error);
 /* Writes all that is left to @fd. */
 int kmapx_stream_copy(struct kmapx_stream *stream, int fd, struct kmapx_error *error);
 int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gathers the tables and attachments of a snapshot, and packs them. */
+#include <zlib.h>
+
+#include "crash/full_file.h"
+#include "format/attached.h"
+#include "format/table.h"
+#include "format/title.h"
+#include "types/types.h"
+#include "util/tar.h"
+
+/* Higher levels save a few percent, and take several times as long. */
+#define COMPRESSION "zstd:compression-level=6"
+
+static int list_contents(struct kmapx_bytes *contents, const struct kmapx_kernel *kernel,
+			 const struct kmapx_file_set *files)
+{
+	const struct kmapx_named_bytes *file;
+	FILE *to = kmapx_bytes_open(contents);
+
+	if (!to)
+		return -ENOMEM;
+	kmapx_title_print(to, kernel, KMAPX_FULL_CONTENTS, KMAPX_FORMAT_VERSION, files->list.count);
+	fputs("# name size crc32\n", to);
+	kmapx_array_for_each(file, &files->list)
+		fprintf(to, "%s 0x%zx 0x%08lx\n", file->name, file->bytes.data.count,
+			crc32(0, file->bytes.data.at, (unsigned int)file->bytes.data.count));
+	return kmapx_bytes_close(to);
+}
+
+static int add_file(struct kmapx_tar *tar, const char *name, const struct kmapx_bytes *bytes,
+		    struct kmapx_error *error)
+{
+	int err = kmapx_tar_add(tar, name, NULL, bytes->data.count, error);
+
+	return err || !bytes->data.count ?
+		       err :
+		       kmapx_tar_write(tar, bytes->data.at, bytes->data.count, error);
+}
+
+int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_file_set *files,
+			 int fd, struct kmapx_error *error)
+{
+	struct kmapx_tar tar = { KMAPX_FULL_FOLDER, time(NULL), "zstd", COMPRESSION, NULL };
+	struct kmapx_bytes contents = { 0 };
+	int err = kmapx_tar_start(&tar, fd, error);
+
+	if (!err)
+		err = list_contents(&contents, kernel, files) ?
+			      kmapx_fail_memory(error) :
+			      add_file(&tar, KMAPX_FULL_CONTENTS, &contents, error);
+	for (size_t i = 0; !err && i < files->list.count; i++)
+		err = add_file(&tar, files->list.at[i].name, &files->list.at[i].bytes, error);
+	kmapx_bytes_deinit(&contents);
+	return kmapx_tar_finish(&tar, err, error);
+}
+
+int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error)
+{
+	struct kmapx_file_set files = { 0 };
+	FILE *tables = kmapx_bytes_open(kmapx_attachment_add(&files, NULL, KMAPX_FULL_TABLES));
+	int err;
+
+	if (tables)
+		kmapx_snapshot_write(tables, snap);
+	if (!tables || kmapx_bytes_close(tables) || kmapx_attach_types(&files, snap) ||
+	    kmapx_attach_memory(&files, snap))
+		err = kmapx_fail_memory(error);
+	else
+		err = kmapx_full_file_pack(&snap->kernel, &files, fd, error);
+	kmapx_file_set_deinit(&files);
+	return err;
+}
