@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "boot.h"
 #include "cli.h"
 #include "format/escape.h"
 #include "lacking.h"
@@ -25,6 +26,8 @@ static bool want_help, want_version;
 static const struct cli_option common_options[] = {
 	{ "from", 0, "PATH", "read a snapshot, symbol list, folder or tarball", NULL,
 	  &cli_source.from },
+	{ "boot", 0, "BOOT", "read a boot's kept file: -1 is the one before this", NULL,
+	  &cli_source.boot },
 	{ "arch", 0, "MACHINE", "the machine of a saved file or folder that doesn't say", NULL,
 	  &cli_source.arch },
 	{ "vmlinux", 0, "FILE", "take the core's sizes from FILE, of the same build-id", NULL,
@@ -109,6 +112,8 @@ const char *cli_advice(const struct kmapx_error *error)
 		[KMAPX_CAUSE_NO_ARCH] = "Name it with --arch.",
 		[KMAPX_CAUSE_DEBUGINFOD] =
 			"It needs libdebuginfod, and a server in DEBUGINFOD_URLS.",
+		[KMAPX_CAUSE_NO_HISTORY] =
+			"The kmapx module keeps one while it is loaded, and 'kmapx save' writes it out.",
 	};
 
 	return error->cause < ARRAY_SIZE(advice) ? advice[error->cause] : NULL;
@@ -274,6 +279,13 @@ static void hold_closed_streams(void)
 			cli_die("descriptor %d is closed", fd);
 }
 
+static int run(const struct cli_command *command, int argc, char **argv)
+{
+	if (cli_source.boot)
+		cli_source.from = boot_choose(cli_source.boot, cli_source.from);
+	return command->run(argc, argv);
+}
+
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv)
 {
 	struct option_list list = { 0 };
@@ -294,7 +306,7 @@ int cli_main(const char *program, const struct cli_command *command, int argc, c
 	else if (optind < argc && !command->operands)
 		cli_die_usage("unexpected argument '%s'", argv[optind]);
 	else
-		status = command->run(argc - optind, argv + optind);
+		status = run(command, argc - optind, argv + optind);
 	return finish(status);
 }
 

@@ -36,7 +36,7 @@ struct cli_command {
 
 /* Filled in by the options that every command takes. */
 extern struct cli_source {
-	const char *from, *arch, *vmlinux;
+	const char *from, *boot, *arch, *vmlinux;
 	bool debuginfod, no_refine;
 } cli_source;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes to a temporary file, and puts it in place only when it is whole. */
+#include <dirent.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +17,7 @@
 
 /* Addresses defeat KASLR. */
 #define PRIVATE_MODE 0600
+#define TEMPORARY ".kmapx-"
 
 static const char *chosen_path;
 
@@ -124,7 +127,7 @@ int output_scratch(void)
 
 		if (!folders[i] || !folders[i][0])
 			continue;
-		snprintf(path, sizeof(path), "%s/.kmapx-XXXXXX", folders[i]);
+		snprintf(path, sizeof(path), "%s/" TEMPORARY "XXXXXX", folders[i]);
 		fd = mkostemp(path, O_CLOEXEC);
 		if (fd >= 0) {
 			unlink(path);
@@ -132,6 +135,20 @@ int output_scratch(void)
 		}
 	}
 	cli_die("cannot create a temporary file: %s", strerror(errno));
+}
+
+void output_remove_unfinished(const char *folder)
+{
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+
+	if (!dir)
+		return;
+	while ((entry = readdir(dir)))
+		if (kmapx_starts_with(entry->d_name, TEMPORARY) &&
+		    strlen(entry->d_name) == strlen(TEMPORARY "XXXXXX"))
+			unlinkat(dirfd(dir), entry->d_name, 0);
+	closedir(dir);
 }
 
 static void open_temporary(struct output *output, const char *path)
@@ -146,7 +163,7 @@ static void open_temporary(struct output *output, const char *path)
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');
-	if (asprintf(&output->temporary_path, "%.*s.kmapx-XXXXXX",
+	if (asprintf(&output->temporary_path, "%.*s" TEMPORARY "XXXXXX",
 		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path) < 0)
 		cli_die("out of memory");
 	output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
@@ -209,11 +226,24 @@ static int copy_to_stream(const struct output *output, struct kmapx_error *error
 	return err;
 }
 
+/* Until the folder is on the disk too, a crash brings the old file back. It alters @path. */
+static void sync_folder_of(char *path)
+{
+	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	fsync(fd);
+	close(fd);
+}
+
 /* @err is the writer's result: on failure this reports @error, and leaves nothing. */
 void output_finish(struct output *output, int err, struct kmapx_error *error)
 {
 	if (!err && output->stream_fd >= 0)
 		err = copy_to_stream(output, error);
+	if (!err && output->is_durable && fsync(output->fd))
+		err = kmapx_fail_errno(error, "cannot write");
 	if (close(output->fd) && !err)
 		err = kmapx_fail_errno(error, "cannot write");
 	if (!err && output->temporary_path && rename(output->temporary_path, output->final_path))
@@ -226,6 +256,8 @@ void output_finish(struct output *output, int err, struct kmapx_error *error)
 	}
 	unfinished_path = NULL;
 	unfinished_fd = -1;
+	if (output->is_durable && output->final_path)
+		sync_folder_of(output->final_path);
 	free(output->temporary_path);
 	free(output->final_path);
 }

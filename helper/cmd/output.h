@@ -15,6 +15,8 @@ struct output {
 	int fd;
 	/* For messages. */
 	const char *name;
+	/* Set once it is open, this has the file on the disk before it replaces the old one. */
+	bool is_durable;
 
 	/* Private to output.c. */
 	char *final_path, *temporary_path;
@@ -35,6 +37,8 @@ void output_refuse_sources(const struct kmapx_snapshot *snap);
 void output_open(struct output *output);
 /* The same, but what is bound for a stream waits on disk, not in memory. */
 void output_open_large(struct output *output);
+/* Removes what outputs to @folder have left there when they were killed. None may be open. */
+void output_remove_unfinished(const char *folder);
 /* A temporary file that has no name. */
 int output_scratch(void);
 void output_finish(struct output *output, int err, struct kmapx_error *error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the common options into calls of the library. */
 #include "source.h"
+#include "boot.h"
 #include "cli.h"
 #include "lacking.h"
 #include "output.h"
@@ -95,6 +96,21 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 	if (got)
 		welcome(*snap);
 	return got;
+}
+
+struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
+{
+	const struct kmapx_request request = source_request(
+		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+					.features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
+	struct kmapx_snapshot *fresh;
+	struct kmapx_error ignored;
+
+	if (!snap->live || snap->kernel.bounds_only ||
+	    kmapx_snapshot_load(&request, &fresh, &ignored))
+		return kmapx_snapshot_ref(snap);
+	boot_continue_history(fresh, NULL);
+	return fresh;
 }
 
 bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error)

@@ -24,6 +24,12 @@ struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
 /* Returns whether it has replaced *@snap. */
 bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
 
+/*
+ * A reference to @snap, or for the running kernel to a new snapshot that has all the history there
+ * is. That costs more than most questions do, so it is left until one is about the past.
+ */
+struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
+
 /* For a snapshot from one of those two. If there are none it says why, and does not exit. */
 bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
 

@@ -53,6 +53,8 @@ enum kmapx_cause {
 	KMAPX_CAUSE_NO_BREAK_SPACE,
 	KMAPX_CAUSE_NO_ARCH,
 	KMAPX_CAUSE_DEBUGINFOD,
+	/* The source doesn't say when modules came and went. */
+	KMAPX_CAUSE_NO_HISTORY,
 };
 
 /* A call that can fail returns a negative errno, and fills this in unless it is given NULL. */
@@ -73,6 +75,8 @@ enum kmapx_flag {
 	KMAPX_NO_INDEX = 1 << 2,
 	/* For a program that asks once: open nothing to hear of changes with. */
 	KMAPX_NO_WATCH = 1 << 3,
+	/* Read the running kernel's loads and unloads too, for questions about the past. */
+	KMAPX_WITH_HISTORY = 1 << 4,
 };
 
 /* Set @size to sizeof(struct kmapx_options), and what is not wanted to zero. */
@@ -167,6 +171,30 @@ bool kmapx_find_next(const struct kmapx_snapshot *snapshot, const char *name,
 /* The other symbols that start where @symbol does, and hold @address too. */
 bool kmapx_alias_next(const struct kmapx_symbol *symbol, uint64_t address,
 		      struct kmapx_symbol *alias);
+
+/* The past. These need a history: a file from "kmapx save", or KMAPX_WITH_HISTORY. */
+
+enum kmapx_clock {
+	/* That of the kernel's log, and by default of perf and ftrace. */
+	KMAPX_CLOCK_LOG,
+	KMAPX_CLOCK_MONOTONIC,
+	/* The time of day, since 1970. */
+	KMAPX_CLOCK_REALTIME,
+};
+
+/*
+ * Stores a new snapshot in *@then: the core and the modules that were there at @ns on @clock, with
+ * the init code that had not yet been freed. Time 0 is the boot. Returns 0, a negative errno, or 1
+ * if the history doesn't cover that time, so that modules may be missing.
+ */
+int kmapx_snapshot_at(struct kmapx_snapshot *snapshot, enum kmapx_clock clock, uint64_t ns,
+		      struct kmapx_snapshot **then, struct kmapx_error *error);
+/*
+ * For an address where no owner has memory: whether a module used to. If so, @symbol is what
+ * kmapx_lookup() gave then, which is now only a hint, and *@log_ns is when that memory was freed.
+ */
+bool kmapx_lookup_gone(const struct kmapx_snapshot *snapshot, uint64_t address,
+		       struct kmapx_symbol *symbol, uint64_t *log_ns);
 
 /* Walking. Each counts from 0, and gives NULL or false past the end. */
 

@@ -2,13 +2,12 @@
 /* The public sources: opening one, and keeping its latest snapshot fresh. */
 #include <pthread.h>
 
-#include "format/title.h"
 #include "kernel/files.h"
 #include "kernel/watch.h"
 #include "load.h"
 #include "procfs/system.h"
 
-#define KNOWN_FLAGS (KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH)
+#define KNOWN_FLAGS (KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH | KMAPX_WITH_HISTORY)
 
 struct kmapx_source {
 	/* Its vmlinux is a copy. */
@@ -119,19 +118,12 @@ int kmapx_fd(const struct kmapx_source *source)
 static bool modules_hold(const struct kmapx_snapshot *snap)
 {
 	struct kmapx_error ignored;
-	struct kmapx_lines lines;
-	struct kmapx_title title;
-	bool holds;
+	struct kmapx_kernel now;
 
 	if (snap->kernel.bounds_only)
 		return snap->modules_stamp == kmapx_modules_stamp();
-	if (kmapx_module_file_open("modules", &lines, &ignored))
-		return false;
-	holds = kmapx_title_read(&lines, &title, &ignored) == 0 &&
-		title.kernel.generation == snap->kernel.generation &&
-		title.kernel.instance == snap->kernel.instance;
-	kmapx_lines_close(&lines);
-	return holds;
+	return kmapx_module_title_read(&now, &ignored) == 0 &&
+	       now.generation == snap->kernel.generation && now.instance == snap->kernel.instance;
 }
 
 static bool has_generated_code(const struct kmapx_source *source)

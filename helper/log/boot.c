@@ -42,7 +42,9 @@ static struct kmapx_build_evidence *module_evidence(const struct kmapx_boot *boo
 	struct kmapx_build_evidence *evidence;
 
 	kmapx_array_for_each(evidence, &boot->modules)
-		if (evidence->owner == module)
+		if (evidence->owner == module ||
+(evidence->owner->type == module->type && strcmp(evidence->owner->name, module->name) == 0 &&
+ !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id)))
 			return evidence;
 	return NULL;
 }
@@ -307,8 +309,36 @@ static void learn_frame(struct learner *l, const struct kmapx_mention *mention)
 	l->boot->has_begun |= frame.gap || mention->address;
 }
 
+/* Steps through the modules' symbols in @then that are just where, and what, @mention says. */
+static bool next_in_place(const struct kmapx_mention *mention, const struct kmapx_snapshot *then,
+			  struct kmapx_symbol *symbol)
+{
+	struct kmapx_oops_frame frame = { 0 };
+
+	if (mention->frame)
+		kmapx_mention_frame(mention, &frame);
+	while (mention->frame ? kmapx_mention_next(mention, &frame, then, symbol) :
+				kmapx_mention_next_named(mention, then, symbol))
+		if (!kmapx_owner_is_core(symbol->owner) &&
+		    (mention->frame ? !mention->address ||
+					      mention->address == symbol->address + frame.offset :
+				      mention->address - symbol->address <= symbol->size))
+			return true;
+	return false;
+}
+
+/* What fits a module that has gone since says nothing of those in the snapshot. */
+static bool is_of_the_past(const struct kmapx_mention *mention, const struct kmapx_snapshot *snap,
+			   const struct kmapx_moments *moments)
+{
+	for (size_t i = 0; i < moments->nr_views; i++)
+		if (next_in_place(mention, moments->views[i], &(struct kmapx_symbol){ 0 }))
+			return !next_in_place(mention, snap, &(struct kmapx_symbol){ 0 });
+	return false;
+}
+
 int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
-		     const struct kmapx_log_line *line)
+		     const struct kmapx_moments *moments, const struct kmapx_log_line *line)
 {
 	struct learner l = { boot, snap, line->number, false };
 	const struct kmapx_kernel *kernel = &l.snap->kernel;
@@ -329,7 +359,8 @@ int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
 	if (line->text_address)
 		learn_text_address(&l, line->text_address);
 	kmapx_array_for_each(mention, &line->mentions)
-		(mention->frame ? learn_frame : learn_name)(&l, mention);
+		if (!is_of_the_past(mention, snap, moments))
+(mention->frame ? learn_frame : learn_name)(&l, mention);
 	return l.failed ? -ENOMEM : 0;
 }
 

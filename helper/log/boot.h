@@ -4,6 +4,7 @@
 #define KMAPX_LOG_BOOT_H
 
 #include "log/line.h"
+#include "log/moments.h"
 
 /* KASLR moves the core and each module by whole pages, so a frame's low bits never change. */
 #define KMAPX_PAGE_BITS_MASK ((uint64_t)0xfff)
@@ -61,9 +62,8 @@ struct kmapx_boot {
 	bool has_begun;
 };
 
-/* Returns 0 or -ENOMEM. */
-int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
-		     const struct kmapx_log_line *line);
+/* @moments has been chosen for @line. Returns 0 or -ENOMEM. */
+int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap, const struct kmapx_moments *moments, const struct kmapx_log_line *line);
 /* Makes it hold for @snap, a later snapshot. What was learnt of a module that has gone is lost. */
 void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap);
 void kmapx_boot_deinit(struct kmapx_boot *boot);

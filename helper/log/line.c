@@ -5,9 +5,6 @@
 #include "log/line.h"
 #include "util/lines.h"
 
-#define DIGITS "0123456789"
-/* Other programs in a syslog have clocks of their own, with fewer digits. */
-#define FRACTION_DIGITS 6
 #define DISORDER_SECONDS 2
 
 /* How much of @text is a blank: syslog spells control bytes out, and web pages have NBSP. */
@@ -100,25 +97,32 @@ static void read_kaslr(struct kmapx_log_line *line, const char *rest)
 			   line->kaslr.base);
 }
 
-/* printk's "[   12.345678]". Lines from different CPUs can be a little out of order. */
+/* Lines from different CPUs can be a little out of order. */
 static void read_clock(struct kmapx_log_line *line)
 {
-	line->clock_restarts = false;
-	for (const char *at = line->text.at; (at = strchr(at, '[')); at++) {
-		const char *whole = at + 1 + strspn(at + 1, " "),
-			   *point = whole + strspn(whole, DIGITS);
-		uint64_t seconds;
+	uint64_t seconds;
 
-		if (point == whole || *point != '.' ||
-		    strspn(point + 1, DIGITS) != FRACTION_DIGITS ||
-		    point[1 + FRACTION_DIGITS] != ']')
-			continue;
-		seconds = strtoull(whole, NULL, 10);
-		line->clock_restarts = seconds < line->seconds &&
-				       line->seconds - seconds > DISORDER_SECONDS;
-		line->seconds = seconds;
+	line->clock_restarts = false;
+	if (!kmapx_stamp_read(line->text.at, &line->stamp) ||
+	    line->stamp.kind != KMAPX_STAMP_PRINTK)
 		return;
-	}
+	seconds = line->stamp.ns / KMAPX_SECOND_NS;
+	line->clock_restarts = seconds < line->seconds && line->seconds - seconds > DISORDER_SECONDS;
+	line->seconds = seconds;
+}
+
+/* Process 1 is called "swapper" until the kernel has freed its init code and runs user space's. */
+static enum kmapx_stage read_stage(const char *text)
+{
+	const char *task = strstr(text, " Comm: ");
+
+	if (task && !kmapx_starts_with(task, " Comm: swapper"))
+		return KMAPX_STAGE_OTHER_TASK;
+	if (task)
+		return strstr(text, "PID: 1 ") ? KMAPX_STAGE_BOOTING : KMAPX_STAGE_IDLE_TASK;
+	if (strstr(text, "PANIC: early exception"))
+		return KMAPX_STAGE_BOOTING;
+	return strstr(text, "Freeing unused kernel") ? KMAPX_STAGE_INIT_FREED : KMAPX_STAGE_UNSAID;
 }
 
 static void read_statements(struct kmapx_log_line *line)
@@ -129,6 +133,7 @@ static void read_statements(struct kmapx_log_line *line)
 	line->release[0] = '\0';
 	line->build_id.size = 0;
 	line->text_address = 0;
+	line->stage = read_stage(text);
 	/* journalctl puts these between boots. */
 	line->starts_boot = kmapx_starts_with(text, "-- Boot ") ||
 			    kmapx_starts_with(text, "-- Reboot ");

@@ -5,6 +5,7 @@
 
 #include "log/kaslr.h"
 #include "log/oops_frame.h"
+#include "log/stamp.h"
 
 #define KMAPX_RELEASE_SIZE 128
 
@@ -33,6 +34,17 @@ enum kmapx_dump {
 	KMAPX_DUMP_USER,
 };
 
+/* What a line shows of whether the core still had its init code. */
+enum kmapx_stage {
+	KMAPX_STAGE_UNSAID,
+	/* A report from a task that runs only until that is freed. */
+	KMAPX_STAGE_BOOTING,
+	/* One from an idle task, which the kernel also starts in; or from any other. */
+	KMAPX_STAGE_IDLE_TASK,
+	KMAPX_STAGE_OTHER_TASK,
+	KMAPX_STAGE_INIT_FREED,
+};
+
 /* All zeros is ready for a text's first line. */
 struct kmapx_log_line {
 	size_t number;
@@ -48,6 +60,7 @@ struct kmapx_log_line {
 	struct kmapx_kaslr kaslr;
 	/* Where _text was, which MIPS prints in place of an offset. */
 	uint64_t text_address;
+	enum kmapx_stage stage;
 
 	/* What the next line needs to know of this one. */
 	enum kmapx_dump dump;
@@ -55,6 +68,8 @@ struct kmapx_log_line {
 	/* The whole seconds of the last kernel timestamp, and whether this line set them back. */
 	uint64_t seconds;
 	bool clock_restarts;
+	/* Its own, or else that of the last line that had one. */
+	struct kmapx_stamp stamp;
 };
 
 /*

@@ -22,9 +22,9 @@ static int start_boot(struct kmapx_log *log, size_t line)
 	return kmapx_array_push(&log->parts, part);
 }
 
-int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset)
+int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset, bool is_boot_chosen)
 {
-	*log = (struct kmapx_log){ .snap = snap, .offset = offset };
+	*log = (struct kmapx_log){ .snap = snap, .offset = offset, .is_boot_chosen = is_boot_chosen };
 	return start_boot(log, 0);
 }
 
@@ -111,11 +111,30 @@ static int learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line)
 	return 0;
 }
 
-int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line)
+/*
+ * The idle task is the booting one if the text has the boot's start and yet no word of freeing, or
+ * if the clock has not reached a second.
+ */
+static void learn_stage(struct kmapx_log_part *part, const struct kmapx_log_line *line)
 {
-	if (find_boundary(log, line) || kmapx_boot_learn(&last_part(log)->boot, log->snap, line) ||
+	bool is_early = part->has_start || (line->stamp.kind == KMAPX_STAMP_PRINTK && !line->seconds);
+
+	part->has_start |= line->starts_boot && line->release[0];
+	if (part->has_freed_init || !line->stage)
+		return;
+	part->has_freed_init = line->stage == KMAPX_STAGE_INIT_FREED;
+	if (line->stage == KMAPX_STAGE_BOOTING || (line->stage == KMAPX_STAGE_IDLE_TASK && is_early))
+		part->booting_end = SIZE_MAX;
+	else if (part->has_freed_init || part->booting_end == SIZE_MAX)
+		part->booting_end = line->number;
+}
+
+int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line, const struct kmapx_moments *moments)
+{
+	if (find_boundary(log, line) || kmapx_boot_learn(&last_part(log)->boot, log->snap, moments, line) ||
 	    learn_stack(log, line))
 		return -ENOMEM;
+	learn_stage(last_part(log), line);
 	if (line->release[0]) {
 		memcpy(log->release, line->release, sizeof(log->release));
 		log->has_report = !line->starts_boot;
@@ -157,6 +176,8 @@ struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
 		.finding = kmapx_boot_contradiction(&part->boot, kmapx_core(snap)),
 		.is_foreign = is_in_user_stack(log, line) ||
 			      (line < part->banner_line && part->boot.offset && !log->offset),
+		.is_booting = line < part->booting_end,
+		.is_likely_own = snap->live || log->is_boot_chosen,
 	};
 
 	if (!verdict.finding && part->is_after_panic)

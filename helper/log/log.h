@@ -22,12 +22,16 @@ struct kmapx_log_part {
 	size_t banner_line;
 	/* It follows a panic's last line, and so far may be more of the same boot. */
 	bool is_after_panic;
+	/* The core had its init code in the lines before this one. */
+	size_t booting_end;
+	bool has_start, has_freed_init;
 };
 
 /* Private to log.c. */
 struct kmapx_log {
 	const struct kmapx_snapshot *snap;
 	const uint64_t *offset;
+	bool is_boot_chosen;
 	KMAPX_ARRAY(struct kmapx_log_part) parts;
 	size_t nr_boots;
 	/* The last that was named, and whether that was in the heading of a report. */
@@ -53,12 +57,16 @@ struct kmapx_verdict {
 	const struct kmapx_boot *boot;
 	/* The line is user space's, or comes before the boot that the offset is for. */
 	bool is_foreign;
+	/* It was written before the core's init code was freed. */
+	bool is_booting;
+	/* The snapshot is the running kernel's, or the user has chosen it as the text's boot. */
+	bool is_likely_own;
 };
 
 /* @offset is the core's, if the user has given it. Both return 0 or -ENOMEM. */
 int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap,
-		   const uint64_t *offset);
-int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line);
+		   const uint64_t *offset, bool is_boot_chosen);
+int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line, const struct kmapx_moments *moments);
 /* For a line that has been learnt, or a later one. It holds until more is learnt. */
 struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line);
 /* Goes on with a later snapshot of the same source. The one before must still be there. */

@@ -4,6 +4,8 @@
 
 struct chooser {
 	struct kmapx_notes *notes;
+	const struct kmapx_scenes *scenes;
+	/* The one of those that is being tried. */
 	const struct kmapx_snapshot *snap;
 	const struct kmapx_verdict *verdict;
 	const struct kmapx_boot *boot;
@@ -18,14 +20,18 @@ static bool may_be_same_boot(const struct chooser *c)
 }
 
 /* Without KASLR every boot has the core in the same place, which says nothing of its modules. */
+static bool is_same_boot(const struct chooser *c)
+{
+	return may_be_same_boot(c) &&
+	       (c->verdict->trust == KMAPX_ASSUMED || c->verdict->is_likely_own ||
+		kmapx_kaslr_has_moved(c->snap) || c->boot->offset_source == KMAPX_OFFSET_GIVEN);
+}
+
 static bool modules_are_unmoved(const struct chooser *c)
 {
-	if (!may_be_same_boot(c))
-		return false;
-	if (c->verdict->trust == KMAPX_ASSUMED || c->snap->live || kmapx_kaslr_has_moved(c->snap) ||
-	    c->boot->offset_source == KMAPX_OFFSET_GIVEN)
+	if (is_same_boot(c))
 		return true;
-	c->notes->doubt_modules = true;
+	c->notes->doubt_modules |= may_be_same_boot(c);
 	return false;
 }
 
@@ -59,7 +65,7 @@ static bool find_offset(const struct chooser *c, const struct kmapx_symbol *symb
 static void add(struct chooser *c, const struct kmapx_mention *mention,
 		const struct kmapx_symbol *symbol, uint64_t address, uint64_t offset)
 {
-	const struct kmapx_note note = { mention, *symbol, address, offset };
+	const struct kmapx_note note = { mention, *symbol, address, offset, NULL };
 
 	if (is_other_build(c, symbol->owner))
 		return;
@@ -189,6 +195,111 @@ static void note_address(struct chooser *c, const struct kmapx_mention *mention)
 		add(c, mention, &note.symbol, note.address, note.offset);
 }
 
+static void note_in(struct chooser *c, const struct kmapx_snapshot *snap,
+		    const struct kmapx_mention *mention)
+{
+	c->snap = snap;
+	(mention->frame ? note_frame : note_address)(c, mention);
+	c->snap = c->scenes->snap;
+}
+
+static void note_gone(struct chooser *c, const struct kmapx_snapshot *snap,
+		      const struct kmapx_mention *mention)
+{
+	struct kmapx_note note = { .mention = mention, .address = mention->address };
+
+	note.freed = mention->frame ? NULL : kmapx_find_gone(snap, note.address, &note.symbol);
+	if (!note.freed)
+		return;
+	note.offset = note.address - note.symbol.address;
+	c->notes->are_assumed |= c->verdict->trust == KMAPX_ASSUMED;
+	c->failed |= kmapx_array_push(&c->notes->list, note) != 0;
+}
+
+/* Of the notes from @first on, it leaves those for which @is_wanted. */
+static void keep_notes(struct chooser *c, size_t first,
+		       bool (*is_wanted)(const struct kmapx_note *note, const struct kmapx_note *kept))
+{
+	struct kmapx_note *notes = c->notes->list.at;
+	size_t count = first;
+
+	for (size_t i = first; i < c->notes->list.count; i++) {
+		notes[count] = notes[i];
+		count += is_wanted(&notes[count], &notes[first]);
+	}
+	c->notes->list.count = count;
+}
+
+static bool is_init_code(const struct kmapx_note *note, const struct kmapx_note *kept)
+{
+	const struct kmapx_region *region = kmapx_owner_region_at(note->symbol.owner,
+								  note->symbol.address);
+
+	return region && region->kind == KMAPX_INIT_TEXT;
+}
+
+static bool is_generated(const struct kmapx_note *note, const struct kmapx_note *kept)
+{
+	return note->symbol.owner->type == KMAPX_OWNER_GENERATED;
+}
+
+static bool is_new(const struct kmapx_note *note, const struct kmapx_note *kept)
+{
+	for (; kept < note; kept++)
+		if (kept->address == note->address && kept->offset == note->offset &&
+		    kept->freed == note->freed &&
+		    strcmp(kept->symbol.owner->name, note->symbol.owner->name) == 0 &&
+		    (note->freed || strcmp(kept->symbol.name, note->symbol.name) == 0))
+			return false;
+	return true;
+}
+
+/* Where a timestamp leaves open which state the kernel was in, each gives its own note. */
+static void note_by_time(struct chooser *c, const struct kmapx_mention *mention)
+{
+	const struct kmapx_moments *moments = c->scenes->moments;
+	struct kmapx_notes *notes = c->notes;
+	size_t first = notes->list.count;
+	const struct kmapx_owner *owner;
+
+	for (size_t i = 0; i < moments->nr_views; i++) {
+		note_in(c, moments->views[i], mention);
+		note_gone(c, moments->views[i], mention);
+	}
+	keep_notes(c, first, is_new);
+	owner = notes->list.count > first ? notes->list.at[first].symbol.owner : NULL;
+	if (owner && !kmapx_owner_is_core(owner) && moments->are_assumed && !mention->frame)
+		notes->assumed_module = owner;
+	if (owner)
+		return;
+	/* Generated code has no history, and a frame says by itself which module it is in. */
+	note_in(c, c->scenes->snap, mention);
+	if (!mention->frame)
+		keep_notes(c, first, is_generated);
+	else if (notes->list.count > first && !is_generated(&notes->list.at[first], NULL))
+		notes->untimely_module = notes->list.at[first].symbol.owner;
+}
+
+static void note_mention(struct chooser *c, const struct kmapx_mention *mention)
+{
+	const struct kmapx_moments *moments = c->scenes->moments;
+	size_t first = c->notes->list.count;
+
+	if (c->verdict->is_booting) {
+		note_in(c, c->scenes->booting, mention);
+		keep_notes(c, first, is_init_code);
+		if (c->notes->list.count > first)
+			return;
+	}
+	if (moments->nr_views && is_same_boot(c)) {
+		note_by_time(c, mention);
+		return;
+	}
+	note_in(c, c->scenes->snap, mention);
+	if (c->notes->list.count == first && moments->snap && is_same_boot(c))
+		note_gone(c, moments->snap, mention);
+}
+
 static bool has_bare_address(const struct kmapx_log_line *line)
 {
 	for (size_t i = 0; i < line->mentions.count; i++)
@@ -208,7 +319,7 @@ static void list_framed(struct chooser *c, const struct kmapx_log_line *line)
 			c->failed |= kmapx_array_push(&notes->framed,
 						      framed_key(c, mention->address)) != 0;
 		else if (mention->frame)
-			note_frame(c, mention);
+			note_mention(c, mention);
 	}
 	for (size_t i = 0; i < notes->list.count; i++)
 		c->failed |= kmapx_array_push(&notes->framed,
@@ -217,21 +328,21 @@ static void list_framed(struct chooser *c, const struct kmapx_log_line *line)
 	notes->list.count = 0;
 }
 
-int kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_snapshot *snap,
+int kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_scenes *scenes,
 		       const struct kmapx_verdict *verdict, const struct kmapx_log_line *line)
 {
-	struct chooser c = { notes, snap, verdict, verdict->boot, false };
+	struct chooser c = { notes, scenes, scenes->snap, verdict, verdict->boot, false };
 	const struct kmapx_mention *mention;
 
 	notes->list.count = notes->framed.count = 0;
 	notes->are_assumed = notes->doubt_modules = false;
-	notes->other_build = NULL;
+	notes->other_build = notes->assumed_module = notes->untimely_module = NULL;
 	if (verdict->trust == KMAPX_CONTRADICTED || verdict->is_foreign)
 		return 0;
 	if (has_bare_address(line))
 		list_framed(&c, line);
 	kmapx_array_for_each(mention, &line->mentions)
-		(mention->frame ? note_frame : note_address)(&c, mention);
+		note_mention(&c, mention);
 	return c.failed ? -ENOMEM : 0;
 }
 

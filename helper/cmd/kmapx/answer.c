@@ -22,11 +22,27 @@ static char *name_member(const struct answer *answer)
 	return name;
 }
 
+static void print_gone(const struct answer *answer)
+{
+	fputs(" (was ", stdout);
+	if (answer->gone.name) {
+		style_print_symbol(&answer->gone, answer->address);
+		putchar(' ');
+	}
+	fputs("in ", stdout);
+	style_print_owner(answer->gone.owner);
+	fputs(", ", stdout);
+	style_print_end(answer->freed);
+	putchar(')');
+}
+
 static void print_hint(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
 	struct kmapx_symbol before;
 
 	style_print(STYLE_BAD, " unknown");
+	if (answer->freed)
+		print_gone(answer);
 	if (!answer->symbol.owner)
 		return;
 	fputs(kmapx_snapshot_fallback(snap) ? " (perhaps in " : " (in ", stdout);
@@ -79,6 +95,22 @@ static void print_json_name(const char *key, const char *name)
 	free(plain);
 }
 
+static void print_json_gone(const struct answer *answer)
+{
+	const struct kmapx_symbol *gone = &answer->gone;
+
+	fputs(",\"gone\":{\"owner\":", stdout);
+	json_print_name(gone->owner->name, kmapx_owner_escape(gone->owner));
+	print_json_name(",\"name\":", gone->name);
+	if (gone->name)
+		printf(",\"offset\":%" PRIu64 ",\"size\":%" PRIu64, answer->address - gone->address,
+		       gone->size);
+	printf(",\"event\":\"%s\",\"time_ns\":%" PRIu64 ",\"mono_ns\":%" PRIu64
+	       ",\"is_time_exact\":%s}",
+	       kmapx_event_types[answer->freed->type], answer->freed->time.local_ns,
+	       answer->freed->time.mono_ns, kmapx_event_is_in_gap(answer->freed) ? "false" : "true");
+}
+
 void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *answer)
 {
 	const struct kmapx_symbol *symbol = &answer->symbol;
@@ -97,6 +129,8 @@ void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *a
 				owner && kmapx_lookup_before(snap, answer->address, &other) ?
 					other.name :
 					NULL);
+		if (answer->freed)
+			print_json_gone(answer);
 		return;
 	}
 	printf(",\"offset\":%" PRIu64 ",\"size\":%" PRIu64 ",\"basis\":\"%s\",\"kind\":",

@@ -3,7 +3,7 @@
 #ifndef KMAPX_KMAPX_ANSWER_H
 #define KMAPX_KMAPX_ANSWER_H
 
-#include "kmapx.h"
+#include "model/history.h"
 
 struct answer {
 	const char *query;
@@ -12,6 +12,9 @@ struct answer {
 	struct kmapx_symbol symbol;
 	/* The query was a name, whose aliases only JSON lists. */
 	bool is_by_name;
+	/* If a module has left the address: the event that freed it, and what was there. */
+	const struct kmapx_event *freed;
+	struct kmapx_symbol gone;
 };
 
 void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *answer);

@@ -12,6 +12,10 @@ static bool replace;
 static const char *offset_text;
 static struct kmapx_source *source;
 static struct kmapx_snapshot *snap;
+/* Each is made when a line first needs it. */
+static struct kmapx_moments moments;
+static bool has_moments;
+static struct kmapx_snapshot *booting;
 
 /* The file in hand. It is read twice over: @ahead to learn from, and @line to print. */
 static struct text {
@@ -30,17 +34,25 @@ static void print_note(const struct kmapx_note *note)
 		style_print_hex(note->address, snap->kernel.bits / 4);
 		putchar(' ');
 	}
-	if (note->offset > symbol->size) {
+	if (note->freed || note->offset > symbol->size)
 		style_print(STYLE_BAD, "unknown");
+	if (note->freed)
+		fputs(symbol->name ? ", was " : ", was in", stdout);
+	else if (note->offset > symbol->size)
 		return;
-	}
-	style_print_symbol(symbol, symbol->address + note->offset);
+	if (symbol->name)
+		style_print_symbol(symbol, symbol->address + note->offset);
 	if (owner->type != KMAPX_OWNER_CORE) {
 		fputs(owner->type == KMAPX_OWNER_MODULE ? " [" : " ", stdout);
 		style_print_owner(owner);
 		fputs(owner->type == KMAPX_OWNER_MODULE ? "]" : "", stdout);
 	}
-	style_print_notes(symbol);
+	if (note->freed) {
+		fputs(", ", stdout);
+		style_print_end(note->freed);
+	} else {
+		style_print_notes(symbol);
+	}
 }
 
 static void copy(char *part, size_t size)
@@ -64,10 +76,30 @@ static size_t copy_up_to(const struct kmapx_mention *mention, bool is_replaced, 
 	return done;
 }
 
+static void read_line(struct kmapx_log_line *line, char *bytes, size_t size)
+{
+	struct kmapx_error error;
+
+	if (kmapx_log_line_read(line, bytes, size, snap->kernel.bits))
+		cli_die("out of memory");
+	if (!line->mentions.count)
+		return;
+	if (!has_moments) {
+		struct kmapx_snapshot *past = source_with_history(snap);
+
+		if (kmapx_moments_init(&moments, past, &error))
+			cli_fail(&error);
+		kmapx_snapshot_unref(past);
+		has_moments = true;
+	}
+	if (kmapx_moments_choose(&moments, &line->stamp, &error))
+		cli_fail(&error);
+}
+
 static void learn_line(char *line, size_t size)
 {
-	if (kmapx_log_line_read(&text.ahead, line, size, snap->kernel.bits) ||
-	    kmapx_log_learn(&text.log, &text.ahead))
+	read_line(&text.ahead, line, size);
+	if (kmapx_log_learn(&text.log, &text.ahead, &moments))
 		cli_die("out of memory");
 }
 
@@ -75,22 +107,25 @@ static void print_line(char *line, size_t size)
 {
 	const struct kmapx_note *note, *end;
 	struct kmapx_verdict verdict;
+	struct kmapx_error error;
 	size_t done = 0;
 
 	if (!text.line.number && memchr(line, '\0', size))
 		cli_warn(
 			"%s:1: a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes",
 			text.remarks.path);
-	if (kmapx_log_line_read(&text.line, line, size, snap->kernel.bits))
-		cli_die("out of memory");
+	read_line(&text.line, line, size);
 	verdict = kmapx_log_judge(&text.log, text.line.number);
-	if (kmapx_notes_choose(&text.notes, snap, &verdict, &text.line))
+	verdict.is_booting &= text.line.mentions.count > 0;
+	if (verdict.is_booting && !booting && kmapx_booting_snapshot(snap, &booting, &error))
+		cli_fail(&error);
+	if (kmapx_notes_choose(&text.notes, &(struct kmapx_scenes){ snap, &moments, booting }, &verdict, &text.line))
 		cli_die("out of memory");
 	remarks_make(&text.remarks, &text.line, &verdict, &text.notes);
 
 	for (size_t i = 0; i < text.notes.list.count; i = (size_t)(note - text.notes.list.at)) {
 		const struct kmapx_mention *mention = text.notes.list.at[i].mention;
-		bool is_replaced = replace && !mention->frame;
+		bool is_replaced = replace && !mention->frame && !text.notes.list.at[i].freed;
 
 		done = copy_up_to(mention, is_replaced, line, done);
 		fputs(is_replaced ? "" : " (", stdout);
@@ -111,6 +146,10 @@ static void refresh(void)
 
 	if (source_refresh(source, &snap))
 		kmapx_log_renew(&text.log, snap);
+	if (snap->kernel.generation != old->kernel.generation) {
+		kmapx_moments_deinit(&moments);
+		has_moments = false;
+	}
 	text.remarks.snap = snap;
 	kmapx_snapshot_unref(old);
 }
@@ -124,7 +163,7 @@ static void decode_file(const char *path, const uint64_t *offset)
 
 	text = (struct text){ .remarks = { .path = strcmp(path, "-") == 0 ? "standard input" : path,
 					   .snap = snap } };
-	if (kmapx_log_init(&text.log, snap, offset))
+	if (kmapx_log_init(&text.log, snap, offset, cli_source.boot))
 		cli_die("out of memory");
 	filter_lines(path, &filter);
 	kmapx_notes_deinit(&text.notes);
@@ -148,6 +187,8 @@ static int run(int argc, char **argv)
 	source = source_open(0, &snap);
 	for (int i = 0; i < (argc ? argc : 1); i++)
 		decode_file(argc ? argv[i] : "-", offset_text ? &offset : NULL);
+	kmapx_moments_deinit(&moments);
+	kmapx_snapshot_unref(booting);
 	kmapx_close(source);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;

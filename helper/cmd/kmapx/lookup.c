@@ -5,6 +5,8 @@
 #include "filter.h"
 #include "json.h"
 #include "log/oops_frame.h"
+#include "log/stamp.h"
+#include "model/past.h"
 #include "output.h"
 #include "query.h"
 #include "source.h"
@@ -14,9 +16,11 @@
 #define BATCH 32
 
 static bool json, json_lines, members;
-static const char *offset_text;
+static const char *offset_text, *time_text;
 static struct kmapx_source *source;
 static struct kmapx_snapshot *snap;
+/* The same with its history, once an address has needed that. */
+static struct kmapx_snapshot *past;
 static struct matches matches;
 static uint64_t waiting[BATCH];
 static size_t nr_waiting, nr_answers;
@@ -45,8 +49,15 @@ static void answer_addresses(const char *query)
 	struct kmapx_symbol found[BATCH];
 
 	kmapx_lookup_batch(snap, waiting, nr_waiting, found);
-	for (size_t i = 0; i < nr_waiting; i++)
-		give(&(struct answer){ query, waiting[i], found[i], false }, 0);
+	for (size_t i = 0; i < nr_waiting; i++) {
+		struct answer answer = { .query = query, .address = waiting[i], .symbol = found[i] };
+
+		if (!found[i].owner && !past)
+			past = source ? source_with_history(snap) : kmapx_snapshot_ref(snap);
+		if (!found[i].owner)
+			answer.freed = kmapx_find_gone(past, waiting[i], &answer.gone);
+		give(&answer, 0);
+	}
 	nr_waiting = 0;
 }
 
@@ -70,8 +81,7 @@ static bool look_up_name(const char *query)
 			cli_die("out of memory");
 	}
 	for (size_t i = 0; i < matches.list.count; i++) {
-		struct answer answer = { query, matches.list.at[i].address + offset,
-					 matches.list.at[i], true };
+		struct answer answer = { .query = query, .address = matches.list.at[i].address + offset, .symbol = matches.list.at[i], .is_by_name = true };
 
 		if (length && !kmapx_oops_frame_is_within(&frame, &answer.symbol))
 			answer.symbol = (struct kmapx_symbol){ 0 };
@@ -147,23 +157,53 @@ static void add_types(void)
 
 static void refresh(void)
 {
-	if (source && source_refresh(source, &snap))
-		add_types();
+	if (!source || !source_refresh(source, &snap))
+		return;
+	add_types();
+	if (past && past->kernel.generation != snap->kernel.generation) {
+		kmapx_snapshot_unref(past);
+		past = NULL;
+	}
 }
 
-/* That boot is not the running one, so there is nothing to refresh. */
-static void move_to_other_boot(uint64_t offset)
+/* What is answered for is no longer the running kernel, so there is nothing to refresh. */
+static void leave_source(struct kmapx_snapshot *other)
 {
-	struct kmapx_snapshot *own = snap;
-	struct kmapx_error error;
-
-	if (kmapx_module_at(own, 0))
-		cli_warn("modules move by themselves, so with --offset only the core is named");
-	if (kmapx_snapshot_move(own, offset, &snap, &error))
-		cli_fail(&error);
-	kmapx_snapshot_unref(own);
+	kmapx_snapshot_unref(snap);
+	snap = other;
 	kmapx_close(source);
 	source = NULL;
+}
+
+static void move_to_time(const struct kmapx_stamp *stamp)
+{
+	struct kmapx_snapshot *now = source_with_history(snap), *then;
+	bool is_date = kmapx_stamp_is_date(stamp);
+	struct kmapx_error error;
+	int got = kmapx_snapshot_at(now, is_date ? KMAPX_CLOCK_REALTIME : KMAPX_CLOCK_LOG,
+				    is_date ? kmapx_stamp_wall(stamp, now->history) : stamp->ns, &then,
+				    &error);
+
+	if (got < 0)
+		cli_fail(&error);
+	if (got)
+		cli_warn("modules may have come or gone unseen around that time: the history runs from %.6f to %.6f, less any events that it has lost",
+			 (double)now->history->since.local_ns / KMAPX_SECOND_NS,
+			 (double)now->history->until.local_ns / KMAPX_SECOND_NS);
+	kmapx_snapshot_unref(now);
+	leave_source(then);
+}
+
+static void move_to_other_boot(uint64_t offset)
+{
+	struct kmapx_snapshot *moved;
+	struct kmapx_error error;
+
+	if (kmapx_module_at(snap, 0))
+		cli_warn("modules move by themselves, so with --offset only the core is named");
+	if (kmapx_snapshot_move(snap, offset, &moved, &error))
+		cli_fail(&error);
+	leave_source(moved);
 }
 
 static int run(int argc, char **argv)
@@ -173,7 +213,10 @@ static int run(int argc, char **argv)
 					      .refresh = refresh,
 					      .catch_up = catch_up };
 	uint64_t offset = query_offset(offset_text);
+	struct kmapx_stamp stamp;
 
+	if (time_text && !kmapx_stamp_parse(time_text, &stamp))
+		cli_die_usage("--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'", time_text);
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
 	if (json && json_lines)
@@ -182,7 +225,9 @@ static int run(int argc, char **argv)
 	style_has_color();
 	if (json_lines)
 		setvbuf(stdout, NULL, _IOLBF, 0);
-	source = source_open(argc || offset ? KMAPX_NO_WATCH : 0, &snap);
+	source = source_open(argc || offset || time_text ? KMAPX_NO_WATCH : 0, &snap);
+	if (time_text)
+		move_to_time(&stamp);
 	if (offset)
 		move_to_other_boot(offset);
 	add_types();
@@ -197,6 +242,7 @@ static int run(int argc, char **argv)
 		puts("\n]}");
 	free(matches.list.at);
 	kmapx_close(source);
+	kmapx_snapshot_unref(past);
 	kmapx_snapshot_unref(snap);
 	return status;
 }
@@ -206,6 +252,8 @@ static const struct cli_option options[] = {
 	{ "json-lines", 0, NULL, "print a JSON object a line, each at once", &json_lines, NULL },
 	{ "members", 0, NULL, "name the member of a variable that is at each address", &members,
 	  NULL },
+	{ "at", 0, "TIME", "answer as of that timestamp of the log, or that date", NULL,
+	  &time_text },
 	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
 	  &offset_text },
 	{ 0 },

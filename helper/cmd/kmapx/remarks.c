@@ -20,7 +20,7 @@ static void tell_assumption(const struct kmapx_snapshot *snap)
 	const struct kmapx_entry *reference = kmapx_core_reference(snap);
 	char place[64] = "";
 
-	if (told || snap->live)
+	if (told || snap->live || cli_source.boot)
 		return;
 	told = true;
 	if (reference)
@@ -73,6 +73,16 @@ void remarks_make(struct remarks *remarks, const struct kmapx_log_line *line,
 		cli_warn(
 			"%s:%zu: no notes for modules that no frame places: if the text is from the boot of %s, say so with --offset 0",
 			path, line->number, origin);
+	}
+	if (notes->assumed_module && !remarks->told_assumed_load) {
+		remarks->told_assumed_load = true;
+		cli_warn("%s:%zu: the history doesn't go back that far: %s is assumed to have been loaded by then",
+			 path, line->number, notes->assumed_module->name);
+	}
+	if (notes->untimely_module && !remarks->told_untimely) {
+		remarks->told_untimely = true;
+		cli_warn("%s:%zu: the history doesn't show %s at that time, so the note is for its last load",
+			 path, line->number, notes->untimely_module->name);
 	}
 	if (notes->are_assumed) {
 		remarks->assumed_line = line->number;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx save" writes every table and the history as one file, and can add what debuggers need. */
+#include "boot.h"
 #include "commands.h"
 #include "crash/full_file.h"
 #include "format/table.h"
@@ -53,6 +54,7 @@ static int run(int argc, char **argv)
 			    (code ? KMAPX_FEATURE_BIT(KMAPX_CODE) : 0),
 		.spares_departed = true,
 	});
+	boot_continue_history(snap, NULL);
 	(full ? write_full : write_text)(snap, &output);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;

@@ -10,6 +10,8 @@
 #undef ARRAY_SIZE
 #endif
 
+#include <inttypes.h>
+
 #include "style.h"
 
 bool style_demangle;
@@ -115,4 +117,12 @@ void style_print_notes(const struct kmapx_symbol *symbol)
 		print_note(" inexact=", symbol->basis);
 	if (!kmapx_entry_is_placed(symbol->entry))
 		print_note(" kind=", symbol->kind);
+}
+
+void style_print_end(const struct kmapx_event *event)
+{
+	printf("%s %s %" PRIu64 ".%06" PRIu64,
+	       event->type == KMAPX_EVENT_UNLOAD ? "unloaded" : "init code freed",
+	       kmapx_event_is_in_gap(event) ? "after" : "at", event->time.local_ns / KMAPX_SECOND_NS,
+	       event->time.local_ns % KMAPX_SECOND_NS / 1000);
 }

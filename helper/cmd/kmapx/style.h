@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "format/escape.h"
+#include "model/history.h"
 
 #define STYLE_GUESS "\033[33m"
 #define STYLE_GOOD "\033[32m"
@@ -27,5 +28,7 @@ void style_print_hex(uint64_t value, unsigned int digits);
 void style_print_symbol(const struct kmapx_symbol *symbol, uint64_t address);
 /* " inexact=BASIS" and " kind=KIND", where they apply. */
 void style_print_notes(const struct kmapx_symbol *symbol);
+/* Such as "unloaded at 12.345678", for an event that freed memory. */
+void style_print_end(const struct kmapx_event *event);
 
 #endif

@@ -79,15 +79,12 @@ static int read_event(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 	if (event.type == KMAPX_EVENT_LOST) {
 		event.nr_lost = count;
 	} else {
-		event.snap = kmapx_draft_create();
+		event.snap = kmapx_event_draft(draft);
 		if (!event.snap)
 			return kmapx_fail_memory(error);
-		event.snap->kernel.bits = draft->kernel.bits;
-		event.snap->origin = "an event";
-		event.snap->tables = KMAPX_ALL_TABLES;
 		err = read_body(event.snap, lines, count, error);
 	}
-	if (!err && kmapx_array_push(&draft->history->events, event))
+	if (!err && kmapx_history_add(draft->history, event))
 		err = kmapx_fail_memory(error);
 	if (err)
 		kmapx_snapshot_unref(event.snap);
@@ -132,6 +129,25 @@ static int adopt_title(struct kmapx_snapshot *draft, const struct kmapx_title *t
 	return kmapx_title_adopt(draft, &kernel, !draft->tables, error);
 }
 
+/* @text is "FROM:AHEAD" for each step, with commas between. */
+static int read_wall(struct kmapx_history *history, const char *text, struct kmapx_lines *lines,
+		     struct kmapx_error *error)
+{
+	for (char *end; text; text = *end ? end + 1 : NULL) {
+		struct kmapx_wall_step step = { .from_ns = strtoull(text, &end, 10) };
+		bool is_pair = *end == ':';
+
+		if (is_pair)
+			step.ahead_ns = strtoull(end + 1, &end, 10);
+		if (!is_pair || (*end && *end != ','))
+			return kmapx_lines_fail(lines, error,
+						"the title has a bad value for wall: '%.80s'", text);
+		if (kmapx_array_push(&history->wall, step))
+			return kmapx_fail_memory(error);
+	}
+	return 0;
+}
+
 int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *title,
 		       struct kmapx_lines *lines, struct kmapx_error *error)
 {
@@ -147,6 +163,9 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 		return kmapx_fail_memory(error);
 	draft->history->since = title->kernel.since;
 	draft->history->until = title->kernel.until;
+	err = read_wall(draft->history, title->kernel.wall, lines, error);
+	if (err)
+		return err;
 
 	err = kmapx_lines_next(lines, error);
 	if (err == 0 || (err > 0 && lines->text[0] != '#'))
@@ -159,15 +178,28 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 	return err;
 }
 
+static void write_title(FILE *to, const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_history *history = snap->history;
+	struct kmapx_kernel kernel = snap->kernel;
+	char wall[KMAPX_WALL_STEPS_MAX * sizeof("18446744073709551615:18446744073709551615")];
+	size_t length = 0;
+
+	for (size_t i = 0; i < history->wall.count && i < KMAPX_WALL_STEPS_MAX; i++)
+		length += (size_t)snprintf(wall + length, sizeof(wall) - length,
+					   "%s%" PRIu64 ":%" PRIu64, i ? "," : "",
+					   history->wall.at[i].from_ns, history->wall.at[i].ahead_ns);
+	kernel.since = history->since;
+	kernel.until = history->until;
+	kernel.wall = length ? wall : NULL;
+	kmapx_title_print(to, &kernel, "history", KMAPX_FORMAT_VERSION, history->events.count);
+}
+
 void kmapx_history_write(FILE *to, const struct kmapx_snapshot *snap)
 {
-	struct kmapx_kernel kernel = snap->kernel;
 	const struct kmapx_event *event;
 
-	kernel.since = snap->history->since;
-	kernel.until = snap->history->until;
-	kmapx_title_print(to, &kernel, "history", KMAPX_FORMAT_VERSION,
-			  snap->history->events.count);
+	write_title(to, snap);
 	kmapx_columns_write(to, &kmapx_events_schema);
 	kmapx_array_for_each(event, &snap->history->events) {
 		const struct kmapx_snapshot *body = event->snap;

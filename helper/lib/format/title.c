@@ -56,6 +56,8 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		return kmapx_parse_decimal(value, &kernel->until.local_ns);
 	if (strcmp(key, "until_mono_ns") == 0)
 		return kmapx_parse_decimal(value, &kernel->until.mono_ns);
+	if (strcmp(key, "wall") == 0)
+		return parse_string(value, &kernel->wall);
 	if (strcmp(key, "arch") == 0)
 		return parse_string(value, &kernel->arch);
 	if (strcmp(key, "release") == 0)
@@ -183,6 +185,7 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 		have->boot_id = known.boot_id;
 		have->build_id = known.build_id;
 		have->instance = known.instance;
+		have->wall = NULL;
 	}
 	err = adopt_string(draft, "arch", &have->arch, kernel->arch, error);
 	if (!err)
@@ -259,5 +262,7 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		fputs(" bounds_only=1", to);
 	print_time(to, "since", kernel->since);
 	print_time(to, "until", kernel->until);
+	if (kernel->wall)
+		print_string(to, "wall", kernel->wall);
 	fputc('\n', to);
 }

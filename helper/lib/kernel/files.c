@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/table.h"
+#include "format/title.h"
 #include "kernel/files.h"
 #include "kernel/host.h"
 #include "model/builder.h"
@@ -88,6 +89,22 @@ int kmapx_module_file_read(struct kmapx_snapshot *draft, const char *name,
 	draft->origin = kmapx_draft_string(draft, lines.path);
 	err = draft->origin ? kmapx_tables_read(draft, &lines, known, error) :
 			      kmapx_fail_memory(error);
+	kmapx_lines_close(&lines);
+	return err;
+}
+
+int kmapx_module_title_read(struct kmapx_kernel *kernel, struct kmapx_error *error)
+{
+	struct kmapx_lines lines;
+	struct kmapx_title title;
+	int err = kmapx_module_file_open("modules", &lines, error);
+
+	if (err)
+		return err;
+	err = kmapx_title_read(&lines, &title, error);
+	if (!err)
+		*kernel = (struct kmapx_kernel){ .generation = title.kernel.generation,
+						 .instance = title.kernel.instance };
 	kmapx_lines_close(&lines);
 	return err;
 }

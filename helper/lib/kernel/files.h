@@ -12,6 +12,9 @@ int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct k
 int kmapx_module_file_read(struct kmapx_snapshot *draft, const char *name,
 			   const struct kmapx_symtabs *known, struct kmapx_error *error);
 
+/* The numbers in the title of "modules", which tell whether anything has changed. No strings. */
+int kmapx_module_title_read(struct kmapx_kernel *kernel, struct kmapx_error *error);
+
 /* For an error of those: the files are not there, or are just going, rather than closed to us. */
 static inline bool kmapx_module_is_absent(int err)
 {

@@ -25,8 +25,7 @@ static int add_to_epoll(const struct kmapx_watch *watch, int fd)
 	return -1;
 }
 
-/* A module's "add" comes at the end of its init, and its "remove" before it is freed. */
-static int open_uevents(void)
+int kmapx_uevents_open(void)
 {
 	/* Takes those that start "add@/module", "online@/" or "remove@/module". */
 	struct sock_filter steps[] = {
@@ -75,7 +74,7 @@ int kmapx_watch_open(struct kmapx_watch *watch, struct kmapx_error *error)
 		watch->timer_fd = add_to_epoll(watch, timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC));
 	if (watch->timer_fd < 0)
 		return kmapx_fail_errno(error, "cannot watch for changes");
-	watch->uevent_fd = add_to_epoll(watch, open_uevents());
+	watch->uevent_fd = add_to_epoll(watch, kmapx_uevents_open());
 	open_rings(watch);
 	return 0;
 }

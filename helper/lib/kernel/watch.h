@@ -34,6 +34,12 @@ void kmapx_watch_read(struct kmapx_watch *watch);
 /* Stops the timer, and starts it again if it has to stand in or if @look_again is set. */
 void kmapx_watch_set_timer(const struct kmapx_watch *watch, bool look_again);
 
+/*
+ * A socket, or -1, that hears of modules and of CPUs that come online, and never waits. A module's
+ * "add" comes at the end of its init, and its "remove" before it is freed.
+ */
+int kmapx_uevents_open(void);
+
 static inline int64_t kmapx_clock_ns(clockid_t clock)
 {
 	struct timespec now;

@@ -95,6 +95,36 @@ static void share_symtab(struct kmapx_owner *owner, struct kmapx_symtab *symtab)
 	owner->symtab = kmapx_symtab_ref(symtab);
 }
 
+struct kmapx_owner *kmapx_draft_owner_like(struct kmapx_snapshot *draft,
+					   const struct kmapx_owner *from)
+{
+	struct kmapx_owner *copy = kmapx_draft_owner(draft, from->type, from->name), owner = *from;
+
+	if (!copy)
+		return NULL;
+	share_symtab(copy, owner.symtab);
+	owner.snapshot = draft;
+	owner.name = copy->name;
+	owner.index = copy->index;
+	owner.types = NULL;
+	owner.variable_types = NULL;
+	owner.unwind = (struct kmapx_unwind){ 0 };
+	*copy = owner;
+	return copy;
+}
+
+struct kmapx_snapshot *kmapx_event_draft(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_snapshot *draft = kmapx_draft_create();
+
+	if (draft) {
+		draft->kernel.bits = snap->kernel.bits;
+		draft->origin = "an event";
+		draft->tables = KMAPX_ALL_TABLES;
+	}
+	return draft;
+}
+
 /* The module's rows for an owner stay the same for as long as all that goes into its key does. */
 void kmapx_draft_reuse(struct kmapx_snapshot *draft, const struct kmapx_symtabs *known)
 {
@@ -133,28 +163,17 @@ static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *
 {
 	int err = 0;
 
-	for (size_t i = 0; i < snap->owners.count; i++) {
-		struct kmapx_owner owner = *snap->owners.at[i];
-
-		if (!is_chosen(snap->owners.at[i], modules))
-			continue;
-		copies[i] = kmapx_draft_owner(draft, owner.type, owner.name);
-		if (!copies[i])
+	for (size_t i = 0; i < snap->owners.count; i++)
+		if (is_chosen(snap->owners.at[i], modules) &&
+		    !(copies[i] = kmapx_draft_owner_like(draft, snap->owners.at[i])))
 			return -ENOMEM;
-		share_symtab(copies[i], owner.symtab);
-		owner.snapshot = draft;
-		owner.name = copies[i]->name;
-		owner.index = copies[i]->index;
-		owner.types = NULL;
-		owner.variable_types = NULL;
-		*copies[i] = owner;
-	}
 	for (size_t i = 0; !err && i < snap->modules.count; i++)
 		if (copies[snap->modules.at[i]->index])
 			err = kmapx_array_push(&draft->modules, copies[snap->modules.at[i]->index]);
 	for (size_t i = 0; !err && i < snap->regions.count; i++) {
 		struct kmapx_region region = snap->regions.at[i];
 
+		region.code = NULL;
 		if ((region.owner = copies[region.owner->index]))
 			err = kmapx_array_push(&draft->regions, region);
 	}
@@ -167,8 +186,7 @@ static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *
 	return err;
 }
 
-/* @snap must have no code or unwind rows, which are not shared. Its history and types stay behind.
- */
+/* Its types, unwind rows and code stay behind. So does its history, unless all modules come too. */
 struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, char *const *modules)
 {
 	struct kmapx_owner **copies = (struct kmapx_owner **)calloc(snap->owners.count,
@@ -192,6 +210,7 @@ struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, char *const
 	draft->kernel = snap->kernel;
 	draft->origin = snap->origin;
 	draft->root = snap->root;
+	draft->history = modules ? NULL : snap->history;
 	/* Regions that were inferred are there now, and the symtabs' indexes go with them. */
 	draft->tables = snap->tables | KMAPX_TABLE_BIT(KMAPX_REGIONS);
 	draft->live = snap->live;

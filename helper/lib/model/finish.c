@@ -188,3 +188,14 @@ int kmapx_draft_finish(struct kmapx_snapshot *draft, struct kmapx_error *error)
 	}
 	return 0;
 }
+
+int kmapx_draft_hand_over(struct kmapx_snapshot *draft, int err, struct kmapx_snapshot **snap,
+			  struct kmapx_error *error)
+{
+	err = err ? kmapx_fail_memory(error) : kmapx_draft_finish(draft, error);
+	if (err)
+		kmapx_snapshot_unref(draft);
+	else
+		*snap = draft;
+	return err;
+}

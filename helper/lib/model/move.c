@@ -39,13 +39,8 @@ int kmapx_snapshot_move(struct kmapx_snapshot *snap, uint64_t offset, struct kma
 	struct kmapx_snapshot *draft = kmapx_draft_copy(snap, (char *[]){ NULL });
 	int err = draft ? move_core(draft, kmapx_core(snap), offset) : -ENOMEM;
 
-	if (err == -ERANGE)
-		kmapx_error_set(error, "the offset moves the kernel out of its address space");
-	else
-		err = err ? kmapx_fail_memory(error) : kmapx_draft_finish(draft, error);
-	if (err)
-		kmapx_snapshot_unref(draft);
-	else
-		*moved = draft;
-	return err;
+	if (err != -ERANGE)
+		return kmapx_draft_hand_over(draft, err, moved, error);
+	kmapx_snapshot_unref(draft);
+	return kmapx_fail(error, ERANGE, "the offset moves the kernel out of its address space");
 }

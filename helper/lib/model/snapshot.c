@@ -32,7 +32,8 @@ void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 {
 	if (!snap || atomic_fetch_sub(&snap->refs, 1) > 1)
 		return;
-	kmapx_history_destroy(snap->history);
+	if (!snap->original)
+		kmapx_history_destroy(snap->history);
 	tdestroy(snap->owner_tree, owner_destroy);
 	btf__free(snap->base_types);
 	for (size_t i = 0; i < snap->strings.count; i++)

@@ -46,8 +46,9 @@ struct kmapx_kernel {
 	uint64_t revision;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
-	/* Only a history knows when it was read. */
+	/* Only a history knows when it was read, and has a list of the time of day's steps. */
 	struct kmapx_time until;
+	const char *wall;
 	unsigned int bits;
 	bool big_endian;
 	/* Regions and text sizes are upper bounds, worked out without the module. */
@@ -145,6 +146,8 @@ struct kmapx_snapshot {
 	size_t nr_symbols;
 	/* Loads and unloads up to this instant, if the source had them. */
 	struct kmapx_history *history;
+	/* For the snapshot of an earlier moment: how many of those were still to come. */
+	size_t nr_later_events;
 	/* A full file's types, unwind rows and code, by name. Ask kmapx_attachments() for them. */
 	struct kmapx_file_set attachments;
 
@@ -165,7 +168,7 @@ struct kmapx_snapshot {
 	/* /proc/kallsyms, which alone lists some generated code, has been read for it. */
 	bool has_read_kallsyms;
 
-	/* Private to model/. @original, if this is a copy, keeps the strings that they share. */
+	/* Private to model/. @original, if this is a copy, keeps the strings and the history that they share. */
 	struct kmapx_snapshot *original;
 	KMAPX_ARRAY(const char *) new_words;
 	KMAPX_ARRAY(char *) strings;
@@ -243,6 +246,12 @@ static inline bool kmapx_region_holds(const struct kmapx_region *region, uint64_
 static inline bool kmapx_region_is_placed(const struct kmapx_region *region)
 {
 	return region->kind != KMAPX_PERCPU_AREA && region->size;
+}
+
+static inline bool kmapx_regions_overlap(const struct kmapx_region *a, const struct kmapx_region *b)
+{
+	return kmapx_region_is_placed(a) && kmapx_region_is_placed(b) &&
+	       (kmapx_region_holds(a, b->start) || kmapx_region_holds(b, a->start));
 }
 
 static inline bool kmapx_region_is_code(const struct kmapx_region *region)

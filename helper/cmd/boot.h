@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The option --boot, and the history that the kept file adds to the running kernel's. */
+#ifndef KMAPX_CMD_BOOT_H
+#define KMAPX_CMD_BOOT_H
+
+#include "model/snapshot.h"
+
+/* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none. */
+const char *boot_choose(const char *boot, const char *folder);
+/*
+ * Gives a live snapshot with a history, which no one else uses, the older history in its boot's
+ * file, if there is one. @folder may be NULL.
+ */
+void boot_continue_history(struct kmapx_snapshot *snap, const char *folder);
+
+#endif

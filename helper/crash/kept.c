@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Lists the kept files, names a new one, and removes old ones. */
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "crash/kept.h"
+#include "kernel/host.h"
+
+#define SUFFIX ".tar.zst"
+
+const char *kmapx_boot_id_take(const char *text, struct kmapx_boot_id *id)
+{
+	*id = (struct kmapx_boot_id){ 0 };
+	for (size_t i = 0; i + 1 < sizeof(id->text); i++) {
+		text += i && *text == '-';
+		if (!isxdigit((unsigned char)*text)) {
+			id->text[0] = '\0';
+			return NULL;
+		}
+		id->text[i] = (char)tolower((unsigned char)*text++);
+	}
+	return text;
+}
+
+struct kmapx_boot_id kmapx_boot_id_running(void)
+{
+	struct kmapx_boot_id id = { 0 };
+	char word[64];
+
+	if (kmapx_read_word("/proc/sys/kernel/random/boot_id", word, sizeof(word)) == 0)
+		kmapx_boot_id_take(word, &id);
+	return id;
+}
+
+static bool parse_name(const char *name, struct kmapx_kept_file *file)
+{
+	const char *rest;
+	char *dash;
+
+	file->number = strtoull(name, &dash, 10);
+	rest = isdigit((unsigned char)*name) && *dash == '-' ?
+		       kmapx_boot_id_take(dash + 1, &file->boot) :
+		       NULL;
+	return rest && strcmp(rest, SUFFIX) == 0;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct kmapx_kept_file *a = left, *b = right;
+
+	return a->number != b->number ? KMAPX_COMPARE(a->number, b->number) :
+					strcmp(a->path, b->path);
+}
+
+int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
+{
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+	int err = 0;
+
+	*kept = (struct kmapx_kept){ 0 };
+	if (!dir)
+		return kmapx_fail_errno(error, "cannot open %s", folder);
+	while (!err && (entry = readdir(dir))) {
+		struct kmapx_kept_file file;
+		struct stat status;
+
+		if (!parse_name(entry->d_name, &file) ||
+		    fstatat(dirfd(dir), entry->d_name, &status, 0) || !S_ISREG(status.st_mode))
+			continue;
+		file.size = (uint64_t)status.st_size;
+		if (kmapx_array_reserve(&kept->files, 1) ||
+		    asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0)
+			err = kmapx_fail_memory(error);
+		else
+			kept->files.at[kept->files.count++] = file;
+	}
+	closedir(dir);
+	kmapx_array_sort(&kept->files, compare_files);
+	return err;
+}
+
+void kmapx_kept_deinit(struct kmapx_kept *kept)
+{
+	for (size_t i = 0; i < kept->files.count; i++)
+		free(kept->files.at[i].path);
+	free(kept->files.at);
+}
+
+const struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
+					      const struct kmapx_boot_id *boot)
+{
+	const struct kmapx_kept_file *file;
+
+	kmapx_array_for_each(file, &kept->files)
+		if (strcmp(file->boot.text, boot->text) == 0)
+			return file;
+	return NULL;
+}
+
+const struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *folder,
+					     const struct kmapx_boot_id *boot)
+{
+	const struct kmapx_kept_file *found = kmapx_kept_find(kept, boot);
+	struct kmapx_kept_file file = {
+		.number = kept->files.count ? kept->files.at[kept->files.count - 1].number + 1 : 1,
+		.boot = *boot,
+	};
+
+	if (found || kmapx_array_reserve(&kept->files, 1) ||
+	    asprintf(&file.path, "%s/%06" PRIu64 "-%s" SUFFIX, folder, file.number, boot->text) < 0)
+		return found;
+	kept->files.at[kept->files.count] = file;
+	return &kept->files.at[kept->files.count++];
+}
+
+int kmapx_kept_prune(const struct kmapx_kept *kept, const struct kmapx_boot_id *spared,
+		     uint64_t count_max, uint64_t size_max, struct kmapx_error *error)
+{
+	const struct kmapx_kept_file *file, *stays = kmapx_kept_find(kept, spared);
+	uint64_t count = kept->files.count, size = 0;
+
+	kmapx_array_for_each(file, &kept->files)
+		size += file->size;
+	kmapx_array_for_each(file, &kept->files) {
+		if (file == stays || (count <= count_max && size <= size_max))
+			continue;
+		if (unlink(file->path) && errno != ENOENT)
+			return kmapx_fail_errno(error, "cannot remove %s", file->path);
+		count--;
+		size -= file->size;
+	}
+	return 0;
+}

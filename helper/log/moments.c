@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns a timestamp into snapshots of the past, and keeps those for the lines that follow. */
+#include "log/moments.h"
+
+/* A date is when the journal got the line, or dmesg's estimate. The kernel wrote it a bit before. */
+#define DATE_DOUBT_NS KMAPX_SECOND_NS
+
+int kmapx_moments_init(struct kmapx_moments *m, struct kmapx_snapshot *snap,
+		       struct kmapx_error *error)
+{
+	*m = (struct kmapx_moments){ 0 };
+	if (!snap || !snap->history)
+		return 0;
+	m->snap = kmapx_snapshot_ref(snap);
+	for (size_t i = 0; i < snap->history->events.count; i++)
+		if (snap->history->events.at[i].nr_lost)
+			m->after_last_loss = i + 1;
+	return kmapx_stays_find(&m->stays, snap) ? kmapx_fail_memory(error) : 0;
+}
+
+static int add_view(struct kmapx_moments *m, size_t moment, struct kmapx_error *error)
+{
+	struct kmapx_snapshot **made = &m->made[moment % KMAPX_VIEWS_MAX];
+	int err = 0;
+
+	if (!*made || (*made)->nr_later_events != m->snap->history->events.count - moment) {
+		kmapx_snapshot_unref(*made);
+		*made = NULL;
+		err = kmapx_past_snapshot(m->snap, &m->stays, moment, true, made, error);
+	}
+	m->views[m->nr_views++] = *made;
+	return err;
+}
+
+/* The earliest and latest times that @stamp may mean. Returns false if it is outside the boot. */
+static bool find_span(const struct kmapx_history *history, const struct kmapx_stamp *stamp,
+		      uint64_t *first, uint64_t *last)
+{
+	*first = *last = stamp->ns;
+	if (!kmapx_stamp_is_date(stamp))
+		return stamp->kind != KMAPX_STAMP_NONE;
+	*first = *last = history->wall.count ? kmapx_stamp_wall(stamp, history) : 0;
+	*first -= *first < DATE_DOUBT_NS ? *first : DATE_DOUBT_NS;
+	*last += stamp->has_fraction ? 0 : KMAPX_SECOND_NS;
+	if (!kmapx_history_read_wall(history, first))
+		*first = 0;
+	return kmapx_history_read_wall(history, last);
+}
+
+int kmapx_moments_choose(struct kmapx_moments *m, const struct kmapx_stamp *stamp,
+			 struct kmapx_error *error)
+{
+	enum kmapx_clock clock = kmapx_stamp_is_date(stamp) ? KMAPX_CLOCK_MONOTONIC :
+							      KMAPX_CLOCK_LOG;
+	uint64_t first_ns, last_ns;
+	size_t first, last;
+	int err = 0;
+
+	m->nr_views = 0;
+	if (!m->snap || !find_span(m->snap->history, stamp, &first_ns, &last_ns))
+		return 0;
+	first = kmapx_history_count(m->snap->history, clock, first_ns);
+	last = kmapx_history_count(m->snap->history, clock, last_ns);
+	m->are_assumed = first_ns < kmapx_time_on(m->snap->history->since, clock) ||
+			 first < m->after_last_loss;
+	/* A damaged history's times may be in any order. */
+	if (last - first < KMAPX_VIEWS_MAX) {
+		for (size_t moment = first; !err && moment <= last; moment++)
+			err = add_view(m, moment, error);
+	} else {
+		if (!m->no_modules)
+			err = kmapx_past_snapshot(m->snap, &(struct kmapx_stays){ 0 }, 0, false,
+						  &m->no_modules, error);
+		m->views[m->nr_views++] = m->no_modules;
+	}
+	if (err)
+		m->nr_views = 0;
+	return err;
+}
+
+void kmapx_moments_deinit(struct kmapx_moments *m)
+{
+	for (size_t i = 0; i < KMAPX_VIEWS_MAX; i++)
+		kmapx_snapshot_unref(m->made[i]);
+	kmapx_snapshot_unref(m->no_modules);
+	kmapx_snapshot_unref(m->snap);
+	free(m->stays.list.at);
+	*m = (struct kmapx_moments){ 0 };
+}
