@@ -14,6 +14,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 DATADIR ?= $(PREFIX)/share/kmapx
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
 PACKAGER ?= $(shell sed -n 's/^Maintainer: //p' debian/control)
 
@@ -94,7 +95,12 @@ $(O)/man/%: docs/man/%.scd
 
 install: install-tools install-library install-source
 
-install-tools: helper man
+$(O)/kmapx.service: systemd/kmapx.service.in FORCE
+	@mkdir -p $(@D)
+	$(Q)sed 's|@BINDIR@|$(BINDIR)|' $< >$@
+
+install-tools: helper man $(O)/kmapx.service
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(O)/kmapx.service
 	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
 	$(foreach page,$(filter-out %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) gdb/kmapx_gdb.py
@@ -120,6 +126,7 @@ install-source:
 
 uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
+	rm -f $(DESTDIR)$(UNITDIR)/kmapx.service
 	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
 	rm -rf $(DESTDIR)$(SRCDIR) $(DESTDIR)$(DATADIR)

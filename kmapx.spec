@@ -16,6 +16,7 @@ BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libbpf)
 BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libkdumpfile)
 BuildRequires:  pkgconfig(libkmod)
 BuildRequires:  pkgconfig(libmd)
 BuildRequires:  pkgconfig(libzstd)
@@ -98,6 +99,7 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %{_bindir}/kmapx*
 %{_datadir}/%{name}
 %{_datadir}/bash-completion/completions/kmapx*
+%{_prefix}/lib/systemd/system/kmapx.service
 %{_mandir}/man[15]/kmapx*
 
 %files -n libkmapx

@@ -45,7 +45,7 @@ lint:
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/fakeperf
+unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/rules $(O)/fakeperf
 
 guest-programs: $(GUEST_PROGRAMS) $(GUEST_EXAMPLES)
 
@@ -58,6 +58,9 @@ $(O)/replay: $(O)/obj/tests/extent/replay.o $(PORTABLE) $(LIB)
 	$(call link)
 
 $(O)/lengths: $(O)/obj/tests/extent/lengths.o $(LIB)
+	$(call link)
+
+$(O)/rules: $(O)/obj/tests/extent/rules.o $(LIB)
 	$(call link)
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o

@@ -16,9 +16,9 @@ The file has every sized symbol at its run-time address, and the kernel's
 build-id. It fits one boot: *kmapx check* says whether it still does. It gets
 mode 0600, because addresses defeat KASLR, and is never written to a terminal.
 
-Code and unwind tables come from the running kernel, and types from that or a
-debug vmlinux. What is lacking is left out with a message, but *--code* and *--drgn*
-fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails without types.
+Code, unwind tables and types come from the running kernel or from a file of
+*kmapx save --full*, and types also from a debug vmlinux. What is lacking is left out
+with a message, but *--code* and *--drgn* fail without what they need.
 
 # OPTIONS
 
@@ -32,8 +32,8 @@ fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails withou
 	protected.
 
 *--unwind*
-	Add .debug_frame, on x86-64. It is made from the ORC tables, or from the
-	code of a kernel with frame pointers.
+	Add .debug_frame. On x86-64 it is made from the ORC tables, or from the code
+	of a kernel with frame pointers. On arm64 and s390x it is made from the code.
 
 *--types*
 	Add DWARF types and prototypes, made from BTF, and the core's BTF as .BTF.
@@ -44,7 +44,7 @@ fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails withou
 	Add all three, as far as the kernel has them.
 
 *--drgn*
-	Write the core at link-time addresses, with types and any unwind tables. With
+	Write the core at link-time addresses, with types and x86-64's unwind tables. With
 	*--module*, write that one module instead, as a further file for drgn's *-s*.
 
 *--reduce* _VMLINUX_
@@ -60,9 +60,15 @@ fail where _/proc/kcore_ is closed and with *--from*. *--drgn* also fails withou
 	Include only the core.
 
 *--from* _PATH_
-	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
 	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+
+*--boot* _BOOT_
+	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
+	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
+	does, or where that can't tell, by the files. *0* is the running kernel.
+	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that
@@ -94,7 +100,7 @@ such as an output that is one of the inputs.
 # EXAMPLES
 
 ```
-kmapx-elf --full -o vmlinux.syms && gdb vmlinux.syms /proc/kcore
+kmapx-elf --full -o vmlinux.syms && gdb -s vmlinux.syms -c /proc/kcore
 kmapx-elf --from s390.kmapx > s390.syms
 ```
 

@@ -80,9 +80,15 @@ does not take *--from*.
 	leaves as zeros is never copied.
 
 *--from* _PATH_
-	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
 	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+
+*--boot* _BOOT_
+	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
+	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
+	does, or where that can't tell, by the files. *0* is the running kernel.
+	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that

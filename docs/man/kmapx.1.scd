@@ -35,6 +35,15 @@ no argument, questions are read from standard input, and each is answered from
 the kernel as it is when the line comes. Takes *--json*, *--offset*,
 *--demangle* and *--color*.
 
+If a module has left an address, the hint has the function that was there, the
+module, and the time of the kernel's log when it went.
+
+*--at* _TIME_
+	Answer as of that moment: seconds as in the kernel's log, such as *12.5*, or a
+	date such as *2026-03-01 14:30:00*, *Mar 01 14:30:00* or *@1772375400*. A module
+	counts only if the history shows that it was there, and standard error says when
+	that history has a hole. *0* is the boot, with the core's init code.
+
 *--json-lines*
 	Print each answer as one JSON object on a line, at once. Every question gets
 	at least one, and its last has a *remaining* of 0.
@@ -54,7 +63,8 @@ address beside its frame, gives the core's offset, and a module gets notes once
 a frame has placed it. A text whose release, build-id or frames contradict the
 table gets none. Standard error says which of these applies, or which boot the
 names are for. A file is read ahead and may be compressed; a pipe is answered
-as it comes, from the kernel as it is then. _logs.md_ among kmapx's documents has the rules.
+as it comes. A line with a timestamp is named after what was there at that time,
+init code included. _logs.md_ among kmapx's documents has the rules.
 
 *--offset* _HEX_
 	The core lay this much higher than the table has it. It may be negative.
@@ -135,6 +145,28 @@ for *--from* on any machine.
 *-o*, *--output* _FILE_
 	The same as naming _FILE_. The default is standard output.
 
+*--full*
+	Write a tar.zst that also has the types and unwind tables, so that
+	*kmapx-elf*(1) can do *--types*, *--unwind* and *--drgn* from it. What the
+	kernel lacks is left out with a message.
+
+*--code*
+	The same, and with the code of the core and the modules.
+
+## keep [FOLDER]
+
+Writes what *save --full* would to a file for this boot in _FOLDER_, or else in
+_/var/lib/kmapx_, and again whenever a module comes or goes. The new file replaces
+the old only once it is on the disk. Its history goes on when kmapx is reloaded. It
+runs until SIGTERM or SIGINT; *systemctl enable --now kmapx* runs it at each boot.
+
+*--boots* _N_
+	Keep the files of _N_ boots; 10 by default.
+
+*--max-size* _MIB_
+	Remove the oldest files while the total is above this; 100 by default. This
+	boot's always stays.
+
 ## watch
 
 Prints each load, end of init (*live*) and unload as it happens, and *lost*
@@ -168,12 +200,29 @@ For a perf.data, it lists the module maps that overlap, are oversized or are
 stale, and counts the samples in them. With a table that lists no modules, it
 finds only overlaps. Takes *--json*.
 
+For a crash dump, it says whether the file of *--from* or *--boot* is of the same
+boot and has the same modules. With neither, it finds the kept file that fits.
+
+## gdbserver VMCORE
+
+Shows an x86-64 crash dump to gdb, which runs it: *target remote | kmapx gdbserver*
+_VMCORE_. Each CPU is a thread, and the one that crashed is chosen. Memory is read
+through the kernel's page tables, and what the dump lacks is an error. It takes a
+saved file as *check* does, and refuses one that doesn't fit. _crash.md_ among
+kmapx's documents has an example.
+
 # OPTIONS FOR EVERY COMMAND
 
 *--from* _PATH_
-	Read a saved snapshot, a list such as kallsyms or System.map, or a folder
+	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
 	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+
+*--boot* _BOOT_
+	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
+	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
+	does, or where that can't tell, by the files. *0* is the running kernel.
+	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_
 	Name the machine, as *uname -m* does, of a saved file or folder that
@@ -202,6 +251,10 @@ finds only overlaps. Takes *--json*.
 _/usr/lib/debug/kmapx/BUILD-ID.debug_
 	What *kmapx-elf --reduce* made of this kernel's debug vmlinux, if anything.
 
+_/var/lib/kmapx/NUMBER-BOOT_ID.tar.zst_
+	What *keep* has written. The running boot's also gives *lookup*, *decode* and
+	*save* the history that the module no longer has.
+
 _/run/kmapx_
 	An index of the running kernel's symbols, which root alone can read. It may
 	be deleted at any time.
@@ -217,6 +270,7 @@ such as an output that is one of the inputs.
 ```
 kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
 dmesg | kmapx decode
+journalctl -k -b -1 | kmapx decode --boot -1
 kmapx decode --from System.map console.log
 kmapx symbols -m xfs -k func -o name,size
 perf record -a -e "$(kmapx breakpoint vm_swappiness)" -- sleep 1

@@ -66,6 +66,9 @@ _flags_ is any of:
 	Open nothing to hear of changes with. A refresh still sees modules at once,
 	but generated code may be a second old.
 
+*KMAPX_WITH_HISTORY*
+	Read the running kernel's loads and unloads too, for *kmapx_snapshot_at*(3).
+
 # RETURN VALUE
 
 *kmapx_open*() returns 0, or a negative errno: *-EINVAL* for a bad file or an

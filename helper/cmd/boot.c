@@ -93,7 +93,7 @@ const char *boot_choose(const char *boot, const char *folder)
 	return path;
 }
 
-void boot_continue_history(struct kmapx_snapshot *snap, const char *folder)
+void boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
 	const struct kmapx_kept_file *file = NULL;
@@ -111,7 +111,7 @@ void boot_continue_history(struct kmapx_snapshot *snap, const char *folder)
 	if (file && kmapx_snapshot_load(&request, &earlier, &error)) {
 		cli_report_lack(&error, "older history", false);
 	} else if (file) {
-		if (kmapx_history_continue(snap, earlier, &error))
+		if (kmapx_history_continue(snap, earlier, quiet_ns, &error))
 			cli_fail(&error);
 		kmapx_snapshot_unref(earlier);
 	}

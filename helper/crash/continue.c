@@ -189,7 +189,7 @@ static void drop_oldest(struct kmapx_history *history)
 	history->events.count -= count - 1;
 }
 
-int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
+int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier, uint64_t quiet_ns,
 			   struct kmapx_error *error)
 {
 	struct kmapx_history *history = earlier->history, *later = snap->history;
@@ -200,6 +200,11 @@ int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *e
 	    strcmp(snap->kernel.boot_id, earlier->kernel.boot_id) != 0 ||
 	    history->until.mono_ns > later->until.mono_ns)
 		return 0;
+	if (quiet_ns > history->until.mono_ns && quiet_ns < later->since.mono_ns)
+		/* The two clocks drift apart, so the nearer reading of both is the better guide. */
+		history->until = (struct kmapx_time){
+			later->since.local_ns - (later->since.mono_ns - quiet_ns), quiet_ns
+		};
 	if (continue_wall(history, later))
 		return kmapx_fail_memory(error);
 	if (kmapx_load_ids_restarted(snap, earlier))

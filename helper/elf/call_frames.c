@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns unwind rows into DWARF's call frame instructions. */
-#include <dwarf.h>
-
 #include "elf/call_frames.h"
+#include "elf/frame_rules.h"
+#include "model/machine.h"
 
 /* A debugger runs an FDE from its start, so each is kept short. */
 #define ROWS_PER_FDE 64
@@ -10,65 +10,6 @@
 #define PADDING_MAX 0x1000
 #define USER_START 0x1000
 #define USER_END (1ULL << 47)
-
-/* DWARF's numbers. */
-enum {
-	AX,
-	DX,
-	CX,
-	BX,
-	SI,
-	DI,
-	BP,
-	SP,
-	R8,
-	R9,
-	R10,
-	R11,
-	R12,
-	R13,
-	R14,
-	R15,
-	IP
-};
-
-/* Each has a CIE of its own. */
-enum frame_kind {
-	FRAME_CALL,
-	/* gdb gives up where the stack seems to shrink, unless at a signal frame. */
-	FRAME_STACK_SWITCH,
-	/* The CFA points at a struct pt_regs, or at its last five words. */
-	FRAME_REGS,
-	FRAME_IRET,
-	NR_FRAME_KINDS,
-	/* There is no caller, or none is known. It can share a FRAME_CALL's FDE. */
-	FRAME_LAST = NR_FRAME_KINDS,
-};
-
-struct frames {
-	struct kmapx_bytes out;
-	const struct kmapx_image *image;
-	/* Every owner's rows, by address. */
-	struct kmapx_unwind all;
-	size_t cies[NR_FRAME_KINDS];
-};
-
-static void put(struct frames *f, unsigned int byte)
-{
-	kmapx_bytes_number(&f->out, byte, 1);
-}
-
-static void put_rule(struct frames *f, unsigned int operation, unsigned int reg)
-{
-	put(f, operation);
-	put(f, reg);
-}
-
-static void put_saved_at(struct frames *f, unsigned int reg, int offset)
-{
-	put_rule(f, DW_CFA_offset_extended_sf, reg);
-	kmapx_bytes_sleb(&f->out, offset);
-}
 
 static size_t begin_entry(struct frames *f, uint64_t cie)
 {
@@ -87,48 +28,16 @@ static void end_entry(struct frames *f, size_t start)
 
 static void put_cie(struct frames *f, enum frame_kind kind)
 {
-	static const uint8_t pt_regs[] = { R15, R14, R13, R12, BP, BX, R11, R10,
-					   R9,	R8,  AX,  CX,  DX, SI, DI };
-	int iret = kind == FRAME_REGS ? 8 * ((int)sizeof(pt_regs) + 1) : 0;
-
 	f->cies[kind] = begin_entry(f, DW_CIE_ID_32);
 	put(f, 1); /* the version */
 	kmapx_bytes_string(&f->out, kind == FRAME_CALL ? "" : "zS", 1);
 	put(f, 1); /* both alignment factors */
 	put(f, 1);
-	put(f, IP);
+	put(f, kind == FRAME_REGS ? f->rules->pc : f->rules->return_address);
 	if (kind != FRAME_CALL)
 		put(f, 0);
-	put_rule(f, DW_CFA_def_cfa, SP);
-	put(f, 8);
-
-	/* Of what a call preserves, ORC follows only bp. An interrupt preserves everything. */
-	for (int i = 0; i < (int)sizeof(pt_regs); i++) {
-		if (kind == FRAME_REGS)
-			put_saved_at(f, pt_regs[i], 8 * i);
-		else
-			put_rule(f,
-				 pt_regs[i] == BP || kind == FRAME_IRET ? DW_CFA_same_value :
-									  DW_CFA_undefined,
-				 pt_regs[i]);
-	}
-	put_saved_at(f, IP, kind < FRAME_REGS ? -8 : iret);
-	if (kind >= FRAME_REGS)
-		put_saved_at(f, SP, iret + 24);
+	f->rules->put_initial(f, kind);
 	end_entry(f, f->cies[kind]);
-}
-
-/* Returns -1 for a register that no frame can be based on. */
-static int base_register(const struct kmapx_unwind_row *row)
-{
-	static const int numbers[] = {
-		[KMAPX_ORC_NONE] = -1,	      [KMAPX_ORC_PREV_SP] = -1,	    [KMAPX_ORC_AX] = AX,
-		[KMAPX_ORC_DX] = DX,	      [KMAPX_ORC_DI] = DI,	    [KMAPX_ORC_BP] = BP,
-		[KMAPX_ORC_SP] = SP,	      [KMAPX_ORC_R10] = R10,	    [KMAPX_ORC_R13] = R13,
-		[KMAPX_ORC_BP_INDIRECT] = BP, [KMAPX_ORC_SP_INDIRECT] = SP,
-	};
-
-	return numbers[row->sp_register];
 }
 
 /*
@@ -139,58 +48,63 @@ static enum frame_kind kind_of(const struct frames *f, const struct kmapx_unwind
 {
 	const struct kmapx_unwind_row *first = f->all.rows.at, *before = row;
 
-	if (row->type < KMAPX_ORC_CALL || base_register(row) < 0)
+	if (row->type < KMAPX_ORC_CALL || f->rules->base_of(row) < 0)
 		return FRAME_LAST;
 	if (row->type == KMAPX_ORC_CALL)
 		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
 	if (row->type == KMAPX_ORC_REGS_PARTIAL)
-		return FRAME_IRET;
+		return f->rules->nr_kinds > FRAME_IRET ? FRAME_IRET : FRAME_LAST;
 	while (before > first && row - before < ROWS_PER_FDE && before->type == KMAPX_ORC_REGS)
 		before--;
 	return before->type == KMAPX_ORC_END_OF_STACK ? FRAME_LAST : FRAME_REGS;
 }
 
 /* A block that computes reg + @offset, and then, with @load, what is there + @more. */
-static void put_expression(struct frames *f, int reg, int offset, bool load, int more)
+static void put_expression(struct frames *f, unsigned int reg, int offset, bool load, int more)
 {
-	size_t start = f->out.data.count;
+	size_t start = begin_block(f);
 
-	put(f, 0);
-	put(f, (unsigned int)(DW_OP_breg0 + reg));
+	put(f, DW_OP_breg0 + reg);
 	kmapx_bytes_sleb(&f->out, offset);
 	if (load) {
 		put(f, DW_OP_deref);
-		put(f, DW_OP_consts);
-		kmapx_bytes_sleb(&f->out, more);
-		put(f, DW_OP_plus);
+		put_operation(f, more, DW_OP_plus);
 	}
-	kmapx_bytes_patch(&f->out, start, f->out.data.count - start - 1, 1);
+	end_block(f, start);
 }
 
 static void put_cfa(struct frames *f, const struct kmapx_unwind_row *row)
 {
 	if (row->sp_register == KMAPX_ORC_SP_INDIRECT) {
 		put(f, DW_CFA_def_cfa_expression);
-		put_expression(f, SP, 0, true, row->sp_offset);
+		put_expression(f, f->rules->sp, row->chain_offset, true, row->sp_offset + f->rules->bias);
 	} else if (row->sp_register == KMAPX_ORC_BP_INDIRECT) {
 		put(f, DW_CFA_def_cfa_expression);
-		put_expression(f, BP, row->sp_offset, true, 0);
+		put_expression(f, f->rules->bp, row->sp_offset, true, 0);
 	} else {
-		put_rule(f, DW_CFA_def_cfa_sf, (unsigned int)base_register(row));
-		kmapx_bytes_sleb(&f->out, row->sp_offset);
+		put_rule(f, DW_CFA_def_cfa_sf, (unsigned int)f->rules->base_of(row));
+		kmapx_bytes_sleb(&f->out, row->sp_offset + f->rules->bias);
 	}
 }
 
 static void put_bp(struct frames *f, const struct kmapx_unwind_row *row)
 {
 	if (row->bp_register == KMAPX_ORC_PREV_SP) {
-		put_saved_at(f, BP, row->bp_offset);
+		put_saved_at(f, f->rules->bp, row->bp_offset - f->rules->bias);
 	} else if (row->bp_register == KMAPX_ORC_BP) {
-		put_rule(f, DW_CFA_expression, BP);
-		put_expression(f, BP, row->bp_offset, false, 0);
+		put_rule(f, DW_CFA_expression, f->rules->bp);
+		put_expression(f, f->rules->bp, row->bp_offset, false, 0);
 	} else {
-		put(f, DW_CFA_restore | BP);
+		put(f, DW_CFA_restore | f->rules->bp);
 	}
+}
+
+static void put_return_address(struct frames *f, const struct kmapx_unwind_row *row)
+{
+	if (row->return_offset && f->rules->put_return_slot)
+		f->rules->put_return_slot(f, row->return_offset - f->rules->bias);
+	else
+		put(f, DW_CFA_restore | f->rules->return_address);
 }
 
 static void put_advance(struct frames *f, uint64_t distance)
@@ -234,9 +148,9 @@ static void put_fde(struct frames *f, enum frame_kind kind, const struct kmapx_u
 			put_advance(f, row->address - at);
 		at = row->address;
 		if (ends && !ended)
-			put_rule(f, DW_CFA_undefined, IP);
-		else if (ended && !ends)
-			put(f, DW_CFA_restore | IP);
+			put_rule(f, DW_CFA_undefined, f->rules->return_address);
+		else if (!ends && (ended || row->return_offset != (last ? last->return_offset : 0)))
+			put_return_address(f, row);
 		ended = ends;
 		if (ends)
 			continue;
@@ -270,12 +184,52 @@ static int compare_rows(const void *left, const void *right)
 	return a->type != b->type ? a->type - b->type : a->sp_offset - b->sp_offset;
 }
 
+/* A backtrace that gets there ends, and isn't guessed at. */
+static void put_dead_end(struct frames *f, uint64_t start, uint64_t end)
+{
+	size_t entry;
+
+	if (start >= end)
+		return;
+	entry = begin_fde(f, FRAME_CALL, start, end);
+	put_rule(f, DW_CFA_undefined, f->rules->return_address);
+	end_entry(f, entry);
+}
+
+static void put_fdes(struct frames *f)
+{
+	const struct kmapx_unwind_row *row = f->all.rows.at, *last = row + f->all.rows.count - 1, *end;
+	/* On x86-64 only user space is closed off, as frame pointers lead on through the rest. */
+	bool closes_all = f->rules != &kmapx_frame_rules_x86;
+
+	put_dead_end(f, USER_START, closes_all ? kmapx_image_place(f->image, row->address) : USER_END);
+	for (; row < last; row = end) {
+		enum frame_kind kind = fde_kind(f, row);
+
+		for (end = row + 1; end < last && end - row < ROWS_PER_FDE && fde_kind(f, end) == kind;)
+			end++;
+		if (kind != FRAME_LAST && end->address > row->address)
+			put_fde(f, kind, row, end);
+		else if (closes_all)
+			put_dead_end(f, kmapx_image_place(f->image, row->address),
+				     kmapx_image_place(f->image, end->address));
+	}
+	if (closes_all)
+		put_dead_end(f, kmapx_image_place(f->image, last->address), UINT64_MAX);
+}
+
+static const struct frame_rules *rules_for(const struct kmapx_kernel *kernel)
+{
+	if (kmapx_machine_is(kernel, EM_AARCH64))
+		return &kmapx_frame_rules_arm64;
+	return kmapx_machine_is(kernel, EM_S390) ? &kmapx_frame_rules_s390 : &kmapx_frame_rules_x86;
+}
+
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 			   const struct kmapx_owner *only)
 {
-	struct frames f = { .out = kmapx_image_bytes(image), .image = image };
-	const struct kmapx_unwind_row *row, *last, *end;
-	size_t user;
+	struct frames f = { .out = kmapx_image_bytes(image), .image = image, .rules = rules_for(&snap->kernel) };
+	const struct kmapx_unwind_row *row;
 
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)
@@ -287,22 +241,9 @@ bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 	row = f.all.rows.at;
 	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
 	image->entry = kmapx_image_place(image, row->address);
-	for (int kind = 0; kind < NR_FRAME_KINDS; kind++)
+	for (int kind = 0; kind < f.rules->nr_kinds; kind++)
 		put_cie(&f, (enum frame_kind)kind);
-	/* A backtrace that reaches user space ends there, and isn't guessed at. */
-	user = begin_fde(&f, FRAME_CALL, USER_START, USER_END);
-	put_rule(&f, DW_CFA_undefined, IP);
-	end_entry(&f, user);
-
-	for (last = row + f.all.rows.count - 1; row < last; row = end) {
-		enum frame_kind kind = fde_kind(&f, row);
-
-		for (end = row + 1;
-		     end < last && end - row < ROWS_PER_FDE && fde_kind(&f, end) == kind;)
-			end++;
-		if (kind != FRAME_LAST && end->address > row->address)
-			put_fde(&f, kind, row, end);
-	}
+	put_fdes(&f);
 	free(f.all.rows.at);
 	kmapx_image_add_section(image, ".debug_frame",
 				(struct kmapx_image_section){

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* .debug_frame, from x86-64's unwind rows. */
+/* .debug_frame, from unwind rows. */
 #ifndef KMAPX_ELF_CALL_FRAMES_H
 #define KMAPX_ELF_CALL_FRAMES_H
 

@@ -206,9 +206,13 @@ static void note_in(struct chooser *c, const struct kmapx_snapshot *snap,
 static void note_gone(struct chooser *c, const struct kmapx_snapshot *snap,
 		      const struct kmapx_mention *mention)
 {
+	const struct kmapx_region *now = kmapx_region_find(c->scenes->snap, mention->address);
 	struct kmapx_note note = { .mention = mention, .address = mention->address };
 
-	note.freed = mention->frame ? NULL : kmapx_find_gone(snap, note.address, &note.symbol);
+	/* Generated code may have taken the place, and no history tells when. */
+	if (mention->frame || (now && now->owner->type == KMAPX_OWNER_GENERATED))
+		return;
+	note.freed = kmapx_find_gone(snap, note.address, &note.symbol);
 	if (!note.freed)
 		return;
 	note.offset = note.address - note.symbol.address;

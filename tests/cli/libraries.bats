@@ -4,7 +4,7 @@
 
 load cli
 
-OPTIONAL=(libarchive libbpf libkmod libmd libzstd libiberty)
+OPTIONAL=(libarchive libbpf libkdumpfile libkmod libmd libzstd libiberty)
 
 # build ARG...: into ./out
 build() {
@@ -27,7 +27,7 @@ same_answers() {
 # library_headers: fills ./include with the libraries' and the kernel's headers, and none of glibc's.
 library_headers() {
 	mkdir include
-	dpkg -L lib{archive,bpf,dw,elf,kmod,md,zstd}-dev zlib1g-dev linux-libc-dev |
+	dpkg -L lib{archive,bpf,dw,elf,kdumpfile,kmod,md,zstd}-dev zlib1g-dev linux-libc-dev |
 		grep -Ex "/usr/include/($(gcc -dumpmachine)/asm|[^/]+)" | xargs ln -sft include 2>/dev/null
 	rm -f "include/$(gcc -dumpmachine)" include/sys
 }
@@ -45,6 +45,8 @@ library_headers() {
 	equal "$(out/bin/kmapx lookup --demangle --from "$SMALL" f twin 2>&1 | grep -c 'without libiberty')" 1
 	zstd -q -o packed out/bin/kmapx
 	refused "without libarchive" out/bin/kmapx symbols --raw --from "$SMALL" --vmlinux packed
+	printf 'KDUMP   %040d' 0 >vmcore
+	refused "without libkdumpfile" out/bin/kmapx check --from "$SMALL" vmcore
 	echo "sample 1500 0x3ff80002104 3" | "$TOP/build/fakeperf" big >recording
 	printf '%s\n' "record 81" | "$TOP/build/fakeperf" big >compressed
 	refused "without libzstd" out/bin/kmapx check --from "$SMALL" compressed
@@ -70,7 +72,7 @@ library_headers() {
 	library_headers
 	ln -s /usr/include/libiberty/* include
 	mkdir libs
-	for name in archive bpf dw elf kmod md z zstd; do
+	for name in archive bpf dw elf kdumpfile kmod md z zstd; do
 		ln -s "$(gcc -print-file-name="lib$name.so")" libs
 	done
 	# glibc's build of libiberty would need glibc to link.

@@ -20,7 +20,8 @@ compile() {
 
 @test "it exports the header's functions and nothing else, each with a version and a manual page" {
 	cc -E -P -x c "$ROOT/include/kmapx.h" | grep -Eo '\bkmapx_\w+\(' | tr -d '(' >declared
-	same <(sed 's/$/@@KMAPX_1/' declared) <(nm -D --defined-only "$ROOT/lib/libkmapx.so" | awk '$2 != "A" { print $3 }')
+	same <(sed -E 's/_(snapshot_at|lookup_gone)$/&@@KMAPX_2/; t; s/$/@@KMAPX_1/' declared) \
+		<(nm -D --defined-only "$ROOT/lib/libkmapx.so" | awk '$2 != "A" { print $3 }')
 	contains "$(readelf -d "$ROOT/lib/libkmapx.so")" "soname: [libkmapx.so.1]"
 	while read -r name; do
 		grep -qF "\\fB$name\\fR(" "$ROOT/share/man/man3/$name.3"

@@ -75,6 +75,7 @@ completions() {
 	done
 	root/opt/k/bin/kmapx-elf --version
 	ls root/opt/k/share/{man/man1/kmapx-perf.1,man/man5/kmapx.5,bash-completion/completions/kmapx-elf}
+	grep -x 'ExecStart=/opt/k/bin/kmapx keep' root/opt/k/lib/systemd/system/kmapx.service
 	ls root/{opt/k,usr}/src/"kmapx-$version"/{dkms.conf,kmod/Kbuild,common/extent/x86.c,dkms/build.mk}
 	[[ -x root/usr/src/kmapx-$version/dkms/notice ]]
 	make -s -C "$TOP" uninstall dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k

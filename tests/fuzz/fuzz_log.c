@@ -15,20 +15,24 @@ static void check_notes(const struct kmapx_notes *notes, const struct kmapx_log_
 		    (last && last != mention && last->end > mention->start) ||
 		    (mention->frame ? strncmp(mention->frame, note->symbol.name,
 					      kmapx_name_length(mention->frame)) != 0 :
-				      note->offset > note->symbol.size))
+				      note->symbol.name && note->offset > note->symbol.size))
 			abort();
 		last = mention;
 	}
 }
 
 /* As from a pipe: each line is learnt just before it gets its notes. */
-static void decode(const struct kmapx_snapshot *snap, const uint8_t *data, size_t size)
+static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size)
 {
 	struct kmapx_log_line line = { 0 };
 	struct kmapx_notes notes = { 0 };
+	struct kmapx_snapshot *booting;
+	struct kmapx_moments moments;
+	struct kmapx_error error;
 	struct kmapx_log log;
 
-	if (kmapx_log_init(&log, snap, NULL))
+	if (kmapx_log_init(&log, snap, NULL, false) || kmapx_moments_init(&moments, snap, &error) ||
+	    kmapx_booting_snapshot(snap, &booting, &error))
 		abort();
 	for (size_t length; size; data += length, size -= length) {
 		const uint8_t *end = memchr(data, '\n', size);
@@ -40,14 +44,16 @@ static void decode(const struct kmapx_snapshot *snap, const uint8_t *data, size_
 		if (!text ||
 		    kmapx_log_line_read(&line, memcpy(text, data, length), length,
 					snap->kernel.bits) ||
-		    kmapx_log_learn(&log, &line))
+		    kmapx_moments_choose(&moments, &line.stamp, &error) || kmapx_log_learn(&log, &line, &moments))
 			abort();
 		verdict = kmapx_log_judge(&log, line.number);
-		if (kmapx_notes_choose(&notes, snap, &verdict, &line))
+		if (kmapx_notes_choose(&notes, &(struct kmapx_scenes){ snap, &moments, booting }, &verdict, &line))
 			abort();
 		check_notes(&notes, &line);
 		free(text);
 	}
+	kmapx_snapshot_unref(booting);
+	kmapx_moments_deinit(&moments);
 	kmapx_notes_deinit(&notes);
 	kmapx_log_line_deinit(&line);
 	kmapx_log_deinit(&log);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ORC tables in each layout, all the way to .debug_frame. */
 #include "fuzz.h"
-#include "kernel/orc.h"
+#include "unwind/orc.h"
 #include "model/builder.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

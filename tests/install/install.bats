@@ -11,7 +11,7 @@ debian_system() {
 	local root=$BATS_FILE_TMPDIR/root second
 	# mmdebstrap hands its own descriptors to dash, which takes none above 9.
 	mmdebstrap --variant=minbase --include="dkms,git,kmod,openssl,tiny-initramfs,linux-image-$RELEASE,linux-headers-$RELEASE" \
-		--include=libarchive13,libbpf1,libdw1 --aptopt='APT::Install-Recommends false' "$SUITE" "$root" "$(debian_mirror)" \
+		--include=libarchive13,libbpf1,libdw1,libkdumpfile10 --aptopt='APT::Install-Recommends false' "$SUITE" "$root" "$(debian_mirror)" \
 		3>&- 4>&- 9>&-
 	mkdir "$root/second"
 	for second in $(debian_names "$SUITE" "$ARCH" 'linux-headers-[0-9.-]+-(cloud-)?amd64' | sort -s -t - -k 5,5r); do
@@ -34,7 +34,7 @@ setup_file() {
 	readme_block 'git clone' >"$given/readme-install"
 	readme_block 'cat /sys/kernel' >"$given/readme-use"
 
-	export GUEST_EXTRA=$CACHE/extra/debian-$RELEASE.img OUT=$BUILD/out/install
+	export GUEST_EXTRA=$CACHE/extra/debian-system-$RELEASE.img OUT=$BUILD/out/install
 	cached "$GUEST_EXTRA" debian_system
 	rm -rf "$OUT"
 	GUEST_THREADS=multi GUEST_TIMEOUT=5400 GUEST_QEMU_ARGS="-m 4G" \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Unwind rows from x86-64 code with frame pointers. What is expected follows from the ABI. */
-#include "kernel/prologues.h"
+#include "unwind/prologues.h"
 #include "support.h"
 
 #define START 0x1000

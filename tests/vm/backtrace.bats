@@ -1,15 +1,21 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos,s390x,arm64
 # gdb on QEMU's stub, with its backtraces held to the kernel's own unwinder.
 
 load guest
 
 setup_file() {
-	local dir=$BATS_FILE_TMPDIR guest
+	local dir=$BATS_FILE_TMPDIR guest cpu='' leaves
+	case $ARCH in
+	amd64) leaves='*(unsigned char *)$pc == 0xc3 || *(unsigned char *)$pc == 0xe9' ;;
+	# This CPU signs return addresses.
+	arm64) leaves='*(unsigned int *)$pc == 0xd65f03c0' cpu='-cpu max,pauth-impdef=on,sve=off,sme=off' ;;
+	s390x) leaves='*(unsigned short *)$pc == 0x07fe || *(unsigned short *)$pc == 0xc0f4' ;;
+	esac
 	export OUT=$BUILD/out/stub
 	rm -rf "$OUT"
-	GUEST_RESULTS_LINK=$dir/results GUEST_QEMU_ARGS="-gdb unix:$dir/socket,server=on,wait=off" \
+	GUEST_RESULTS_LINK=$dir/results GUEST_QEMU_ARGS="$cpu -gdb unix:$dir/socket,server=on,wait=off" \
 		"$VM/rig" run "$KERNEL" "$VM/guest/stub.sh" "$OUT" 3>&- &
 	guest=$!
 	until grep -qs 'ready for gdb' "$OUT/console.log"; do
@@ -17,7 +23,7 @@ setup_file() {
 		sleep 1
 	done
 	tar -xf "$dir/results" -C "$OUT" stub.syms
-	cat >"$dir/commands" <<-'END'
+	sed "s/LEAVES/$leaves/" >"$dir/commands" <<-'END'
 		set {int}&edge_ms = 1
 		break *kxt_stop
 		set $stops = 0
@@ -25,7 +31,7 @@ setup_file() {
 			continue
 			# Each stop lies one instruction farther into kxt_stop, up to its return.
 			set $i = $stops++ % 8
-			while $i-- && *(unsigned char *)$pc != 0xc3 && *(unsigned char *)$pc != 0xe9
+			while $i-- && !(LEAVES)
 				stepi
 			end
 			echo stop\n
@@ -44,22 +50,33 @@ setup_file() {
 
 # Both start in kxt_record, at different calls. gdb may end with a frame in user space.
 # Below the first CPU's idle loop it stops early, at init code that has been unmapped.
-# The kernel's frame-pointer unwinder misses the caller of a function that was interrupted
-# outside its frame, so there gdb may have one frame more.
+# A kernel that follows frame pointers or the back chain misses the caller of a function that
+# was interrupted outside its frame, so there gdb may have one frame more.
+# After an interrupted function, s390's kernel lists a slot of the stack that is often stale, and
+# which its own oops puts in parentheses. That one frame is left out of the comparison there.
 @test "at 20 or more stops, gdb has the same frames as the kernel" {
-	bigawk -v pointers="$(has_config UNWINDER_FRAME_POINTER && echo 1)" 'function judge() {
-			if (stops && theirs && ours == theirs)
-				same++
-			else if (pointers && interrupted && less_one == theirs)
-				return
-			else if (stops && !(freed && index(theirs, ours) == 1))
-				complain("gdb:   " ours "\nkernel:" theirs)
+	bigawk -v pointers="$(has_config UNWINDER_ORC || echo 1)" -v arch="$ARCH" '
+		# Whether the frames from ours[i] and theirs[j] on agree. With extra, gdb may have more.
+		function agree(i, j, extra) {
+			if (i > g || j > k)
+				return i > g && (j > k || freed && extra)
+			if (ours[i] != theirs[j])
+				return 0
+			return agree(i + 1, j + 1, extra) || interrupted[i] &&
+				(pointers && extra && agree(i + 2, j + 1, extra) ||
+					arch == "s390x" && (agree(i + 1, j + 2, extra) || agree(i + 2, j + 2, extra)))
 		}
-		$1 == "stop" { judge(); stops++; ours = theirs = less_one = ""; g = k = freed = interrupted = 0 }
-		/^#.*<signal handler called>/ { interrupted = substr($1, 2) + 1 }
-		/^Backtrace stopped: Cannot access memory/ { freed = 1 }
-		$1 == "gdb" && ++g > 2 && $2 ~ /^ffff/ { ours = ours " " $2; if (g != interrupted + 2) less_one = less_one " " $2 }
-		$1 == "kernel" && ++k > 1 { theirs = theirs " " $2 }
+		function judge() {
+			if (k > 1 && agree(3, 2, 0))
+				same++
+			else if (stops && (k < 2 || !agree(3, 2, 1)))
+				complain(text)
+		}
+		$1 == "stop" { judge(); stops++; g = k = freed = 0; text = ""; split("", interrupted) }
+		/^#.*<signal handler called>/ { interrupted[substr($1, 2) + 2] = 1 }
+		/^Backtrace stopped: Cannot access memory/ && arch == "amd64" { freed = 1 }
+		$1 == "gdb" && ($2 ~ /^ffff/ || arch != "amd64") { ours[++g] = $2 ""; text = text " " $2 }
+		$1 == "kernel" { theirs[++k] = $2 ""; text = text (k == 1 ? "\n" : "") " " $2 }
 		END { if (g) judge(); print same, "of", stops; verdict(same >= 20) }' gdb
 }
 
@@ -67,5 +84,5 @@ setup_file() {
 	grep -q '^#.* in kxt_run ' gdb
 	grep -q '^#.*<signal handler called>' gdb
 	grep -Eq '^#.* in kxt_a_(hot|cold) ' gdb
-	grep -A 1 '^#.* in entry_SYSCALL_64' gdb | grep -v '^--' | awk 'NR % 2 == 0 && $1 != "gdb" { exit 1 } END { exit !NR }'
+	grep -A 1 -E '^#.* in (entry_SYSCALL_64|el0t_64_sync |system_call )' gdb | grep -v '^--' | awk 'NR % 2 == 0 && $1 != "gdb" { exit 1 } END { exit !NR }'
 }

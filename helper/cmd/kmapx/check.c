@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "commands.h"
+#include "crash/vmcore.h"
 #include "json.h"
 #include "output.h"
 #include "source.h"
@@ -75,20 +76,27 @@ static void check_saved(void)
 	kmapx_snapshot_unref(snap);
 }
 
-/* Looking into a pipe would take its first bytes away. */
-static bool is_elf(const char *path)
+static void check_file(const char *path)
 {
-	char start[SELFMAG] = "";
+	uint8_t start[sizeof(Elf32_Ehdr)] = { 0 };
 	struct kmapx_stream stream;
 	struct kmapx_error ignored;
 	struct stat file;
 
-	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
-	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
-		return false;
-	kmapx_stream_read(&stream, start, sizeof(start), &ignored);
-	kmapx_stream_close(&stream);
-	return memcmp(start, ELFMAG, SELFMAG) == 0;
+	/* Looking into a pipe would take its first bytes away. */
+	if (stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored) == 0) {
+		kmapx_stream_read(&stream, start, sizeof(start) - 1, &ignored);
+		if (stream.is_compressed && kmapx_vmcore_detect(start, sizeof(start)))
+			cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
+		kmapx_stream_close(&stream);
+	}
+	if (kmapx_vmcore_detect(start, sizeof(start)))
+		check_dump(path);
+	else if (memcmp(start, ELFMAG, SELFMAG) == 0)
+		check_elf(path);
+	else
+		check_recording(path);
 }
 
 static int run(int argc, char **argv)
@@ -96,12 +104,8 @@ static int run(int argc, char **argv)
 	output_refuse_sources(NULL);
 	for (int i = 0; i < argc; i++)
 		output_refuse_input(argv[i]);
-	for (int i = 0; i < argc; i++) {
-		if (is_elf(argv[i]))
-			check_elf(argv[i]);
-		else
-			check_recording(argv[i]);
-	}
+	for (int i = 0; i < argc; i++)
+		check_file(argv[i]);
 	if (!argc && cli_source.from)
 		check_saved();
 	else if (!argc)
@@ -118,7 +122,7 @@ static const struct cli_option options[] = {
 
 const struct cli_command command_check = {
 	.name = "check",
-	.operands = "[vmlinux.syms | perf.data]...",
+	.operands = "[vmlinux.syms | perf.data | vmcore]...",
 	.purpose = "Say what this machine lacks, or whether a file still fits it.",
 	.options = options,
 	.run = run,

@@ -19,6 +19,7 @@ void check_module(bool loaded);
 void check_signing(bool loaded);
 void check_features(void);
 void check_elf(const char *path);
+void check_dump(const char *path);
 void check_recording(const char *path);
 
 #endif

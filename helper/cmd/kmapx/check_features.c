@@ -4,6 +4,7 @@
 #include "kernel/btf.h"
 #include "kernel/kcore.h"
 #include "model/builder.h"
+#include "model/machine.h"
 #include "source.h"
 
 /* How many of the core's symbols of one kind got their sizes in each way. */
@@ -82,7 +83,7 @@ static void check_backtraces(const struct kmapx_snapshot *snap)
 						      "they are read from /proc/kcore");
 	else
 		check_say(FINDING_OK, "backtraces", "'kmapx-elf --unwind' makes tables from %s",
-			  snap->unwinds_by_orc ? "ORC" : "frame pointers");
+			  snap->unwinds_by_orc ? "ORC" : kmapx_machine_is(&snap->kernel, EM_X86_64) ? "frame pointers" : "the code");
 }
 
 void check_features(void)

@@ -23,15 +23,19 @@
 #include "source.h"
 
 #define MS_NS 1000000
-/* This much work is done at once. Beyond it, writing gets one part in REST_RATIO of the time. */
-#define BURST_MS 30000
-#define REST_RATIO 10
+/* After this much writing with hardly a break, it rests between writes, to spare CPU and disk. */
+#define BURST_MS 60000
+#define REST_MS 5000
+/* News is taken to be no older than this when it wakes the keeper. */
+#define WAKING_MS 1000
 /* After a failed write, the wait doubles from the first of these up to the second. */
 #define RETRY_MIN_MS 1000
 #define RETRY_MAX_MS 3600000
 
 static const char *boots_text, *size_text, *folder = KMAPX_KEPT_FOLDER;
 static uint64_t boots_max = 10, mib_max = 100;
+/* Until this time on CLOCK_MONOTONIC, no module came or went after the last write. */
+static uint64_t quiet_ns;
 
 /* What wakes the keeper. The module's "events" would be sooner, but it blocks kmapx's unloading. */
 enum waker {
@@ -89,7 +93,7 @@ static void write_file(void)
 	/* kmapx may have gone just now. The file is better as it is than with guesses. */
 	cli_report_lack(snap->lacks[KMAPX_MODULE_TABLES], "tables", true);
 	cli_report_lack(snap->lacks[KMAPX_HISTORY], "history", true);
-	boot_continue_history(snap, folder);
+	boot_continue_history(snap, folder, quiet_ns);
 	file = cli_need((void *)kmapx_kept_add(&kept, folder, &boot));
 	output_choose(file->path);
 	output_open(&output);
@@ -167,16 +171,15 @@ static int64_t now_ms(void)
 	return kmapx_clock_ns(CLOCK_MONOTONIC) / MS_NS;
 }
 
-/* How long to rest after a write that began at @start_ms, so that endless churn can't take a CPU. */
+/* How long to rest after a write that began at @start_ms. A break twice as long ends the burst. */
 static int rest_after(int64_t start_ms)
 {
-	/* When the work so far will have been paid for with rest. */
-	static int64_t paid_ms;
-	int64_t end_ms = now_ms(), rest_ms;
+	static int64_t burst_start_ms, last_end_ms;
 
-	paid_ms = (paid_ms > start_ms ? paid_ms : start_ms) + (end_ms - start_ms) * REST_RATIO;
-	rest_ms = paid_ms - end_ms - (int64_t)BURST_MS * REST_RATIO;
-	return rest_ms < 0 ? 0 : (int)(rest_ms < RETRY_MAX_MS ? rest_ms : RETRY_MAX_MS);
+	if (!last_end_ms || start_ms - last_end_ms > 2L * REST_MS)
+		burst_start_ms = start_ms;
+	last_end_ms = now_ms();
+	return last_end_ms - burst_start_ms > BURST_MS ? REST_MS : 0;
 }
 
 /* Returns whether the last write, which is made even after a stop signal, succeeded. */
@@ -185,11 +188,12 @@ static bool keep(struct pollfd *wakers)
 	struct version written = { 0 };
 	int retry_ms = -1;
 
-	for (bool goes_on = true;; goes_on = await_news(wakers, NR_WAKERS, retry_ms)) {
+	for (bool goes_on = true;;) {
 		struct version now = read_version();
 		int64_t start_ms = now_ms();
+		bool is_due = now.generation && (!goes_on || memcmp(&now, &written, sizeof(now)) != 0);
 
-		if (!now.generation || (goes_on && memcmp(&now, &written, sizeof(now)) == 0)) {
+		if (!is_due) {
 			retry_ms = -1;
 		} else if (write_in_child()) {
 			written = now;
@@ -202,7 +206,11 @@ static bool keep(struct pollfd *wakers)
 		}
 		if (!goes_on)
 			return retry_ms <= 0;
-		await_news(wakers, STOP_SIGNAL + 1, rest_after(start_ms));
+		if (is_due)
+			await_news(wakers, STOP_SIGNAL + 1, rest_after(start_ms));
+		goes_on = await_news(wakers, NR_WAKERS, retry_ms);
+		if (!is_due && now.generation && now_ms() > WAKING_MS)
+			quiet_ns = (uint64_t)(now_ms() - WAKING_MS) * MS_NS;
 	}
 }
 

@@ -54,7 +54,7 @@ static int run(int argc, char **argv)
 			    (code ? KMAPX_FEATURE_BIT(KMAPX_CODE) : 0),
 		.spares_departed = true,
 	});
-	boot_continue_history(snap, NULL);
+	boot_continue_history(snap, NULL, 0);
 	(full ? write_full : write_text)(snap, &output);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;

@@ -2,8 +2,9 @@
 /* Reads code and unwind tables from /proc/kcore. */
 #include "kernel/memory.h"
 #include "kernel/kcore.h"
-#include "kernel/prologues.h"
 #include "model/machine.h"
+#include "unwind/follow.h"
+#include "unwind/prologues.h"
 
 /*
  * Generated code is left out: nothing tells when it is freed, and its memory may be data by now.
@@ -139,11 +140,14 @@ static int read_orc(struct kmapx_snapshot *draft, const struct kmapx_kcore *kcor
 static int read_prologues(const struct kmapx_kcore *kcore, const struct kmapx_region *text,
 			  struct kmapx_error *error)
 {
+	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
+	struct kmapx_unwind *unwind = &text->owner->unwind;
 	uint8_t *copy = NULL;
 	int err = text->code ? 0 : read_region(kcore, text, &copy, error);
+	const uint8_t *code = copy ? copy : text->code;
 
-	if (!err &&
-	    (err = kmapx_prologues_add(&text->owner->unwind, text, copy ? copy : text->code)))
+	if (!err && (err = decoder ? kmapx_follow_functions(unwind, decoder, text, code) :
+				     kmapx_prologues_add(unwind, text, code)))
 		kmapx_error_set(
 			error,
 			err == -ENOMEM ?
@@ -188,11 +192,11 @@ int kmapx_memory_read(struct kmapx_snapshot *draft, unsigned int features)
 	int err = 0;
 
 	if ((features & KMAPX_FEATURE_BIT(KMAPX_UNWIND)) &&
-	    !kmapx_machine_is(&draft->kernel, EM_X86_64)) {
+	    !kmapx_machine_is(&draft->kernel, EM_X86_64) && !kmapx_decoder_for(&draft->kernel)) {
 		features &= ~KMAPX_FEATURE_BIT(KMAPX_UNWIND);
 		err = kmapx_draft_lack(
 			draft, KMAPX_UNWIND,
-			kmapx_fail(&why, ENOTSUP, "they can be made only for x86-64"), &why);
+			kmapx_fail(&why, ENOTSUP, "they can be made only for x86-64, arm64 and s390x"), &why);
 	}
 	if (err || features < KMAPX_FEATURE_BIT(KMAPX_MEMORY))
 		return err;

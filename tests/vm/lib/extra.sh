@@ -32,3 +32,8 @@ perf_suite() {
 perf_fetch() {
 	extra_fetch perf "$(perf_suite)" "linux-perf/$(perf_suite)"
 }
+
+# A whole /usr for guest/systemd-init. drgn in it is for this machine to run.
+systemd_fetch() {
+	extra_fetch crash trixie systemd kexec-tools makedumpfile mount zstd python3-drgn "${GUEST_PACKAGES[@]}"
+}

@@ -10,7 +10,7 @@
 # The QEMU of Debian 12 crashes s390x kernels that load and unload modules.
 QEMU_SUITE=trixie
 GUEST_PACKAGES=(busybox-static grep mawk kmod libc6-dev libelf-dev libdw-dev libkmod-dev
-	libbpf-dev libzstd-dev libarchive-dev libmd-dev libiberty-dev zlib1g-dev)
+	libbpf-dev libzstd-dev libarchive-dev libmd-dev libiberty-dev libkdumpfile-dev zlib1g-dev)
 
 # Sets QEMU (the program and its machine), QEMU_PACKAGE, CONSOLE, VIRTIO and
 # GUEST_SUITE. The mix of suites runs the commands on both releases' libraries.

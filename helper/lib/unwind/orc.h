@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* x86-64's ORC unwind tables, in any of the layouts that kernels have used. */
-#ifndef KMAPX_KERNEL_ORC_H
-#define KMAPX_KERNEL_ORC_H
+#ifndef KMAPX_UNWIND_ORC_H
+#define KMAPX_UNWIND_ORC_H
 
 #include "model/unwind.h"
 #include "util/error.h"

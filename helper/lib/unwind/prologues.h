@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Unwind rows for an x86-64 kernel that has frame pointers and no ORC tables. */
-#ifndef KMAPX_KERNEL_PROLOGUES_H
-#define KMAPX_KERNEL_PROLOGUES_H
+#ifndef KMAPX_UNWIND_PROLOGUES_H
+#define KMAPX_UNWIND_PROLOGUES_H
 
-#include "kernel/orc.h"
+#include "unwind/orc.h"
 #include "model/snapshot.h"
 
 /*

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* "kmapx gdbserver" shows a dump to the gdb at the other end of its standard streams. */
+#include <unistd.h>
+
+#include "commands.h"
+#include "crash/gdb_server.h"
+#include "dump.h"
+
+static int run(int argc, char **argv)
+{
+	struct kmapx_error error;
+	struct dump dump;
+
+	if (argc != 1)
+		cli_die_usage("one dump is needed");
+	if (isatty(STDIN_FILENO))
+		cli_die_usage("this is for gdb to run: target remote | kmapx gdbserver %s", argv[0]);
+	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
+		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
+	dump_open(&dump, argv[0]);
+	if (!dump.snap)
+		cli_fail(&dump.misfit);
+	if (kmapx_gdb_serve(&dump.vmcore, dump.snap, stdin, stdout, &error))
+		cli_fail(&error);
+	dump_close(&dump);
+	return EXIT_SUCCESS;
+}
+
+const struct cli_command command_gdbserver = {
+	.name = "gdbserver",
+	.operands = "VMCORE",
+	.purpose = "Show a crash dump to gdb, after its 'target remote |'.",
+	.run = run,
+};

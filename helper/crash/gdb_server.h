@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Shows a dump to gdb as a remote target, with a thread for each CPU. By itself gdb reads only ELF
+ * dumps, and follows no page tables, so it finds neither stacks nor modules in them.
+ */
+#ifndef KMAPX_CRASH_GDB_SERVER_H
+#define KMAPX_CRASH_GDB_SERVER_H
+
+#include <stdio.h>
+
+#include "crash/vmcore.h"
+
+/* Answers until gdb leaves. @snap must fit @dump. */
+int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap, FILE *from,
+		    FILE *to, struct kmapx_error *error);
+
+#endif

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * rules FILE VMLINUX: works out the core's unwind rows from the code in a full file of arm64 or
+ * s390x, and holds them to the compiler's .debug_frame at every instruction that has such a rule.
+ * It prints where they differ, and then how many are the same, different, missing, and on another
+ * register, which can't be compared.
+ */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <inttypes.h>
+
+#include "load.h"
+#include "model/machine.h"
+#include "sizes/sizes.h"
+#include "unwind/follow.h"
+
+enum verdict {
+	SAME,
+	DIFFERENT,
+	MISSING,
+	OTHER_BASE,
+	NO_RULE,
+};
+
+/* DWARF's numbers, and how far the ABI puts the CFA above the caller's stack pointer. */
+static struct abi {
+	unsigned int sp, bp, link;
+	int bias;
+} abi;
+
+/* Where the register is saved, from the caller's stack pointer; or 0. */
+static int64_t slot_of(Dwarf_Frame *frame, unsigned int number)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(frame, (int)number, room, &ops, &count) || !count ||
+	    ops[0].atom != DW_OP_call_frame_cfa)
+		return 0;
+	return (count > 1 ? (int64_t)ops[1].number : 0) + abi.bias;
+}
+
+/*
+ * A compiler may go on using a slot after it has been read back, or name it a little late. So
+ * either side may say "in the register", but two slots must be the same.
+ */
+static bool slots_differ(int64_t theirs, int64_t ours)
+{
+	return theirs && ours && theirs != ours;
+}
+
+static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_unwind_row *row)
+{
+	enum verdict verdict = NO_RULE;
+	Dwarf_Frame *frame;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_cfi_addrframe(cfi, address, &frame))
+		return NO_RULE;
+	if (dwarf_frame_cfa(frame, &ops, &count) || count != 1)
+		verdict = NO_RULE;
+	else if (row->type != KMAPX_ORC_CALL)
+		verdict = MISSING;
+	else if (row->sp_register == KMAPX_ORC_SP_INDIRECT ||
+		 ops->number != (row->sp_register == KMAPX_ORC_SP ? abi.sp : abi.bp))
+		verdict = OTHER_BASE;
+	else
+		verdict = (int64_t)ops->number2 != row->sp_offset + abi.bias ||
+					  slots_differ(slot_of(frame, abi.link), row->return_offset) ||
+					  slots_differ(slot_of(frame, abi.bp), row->bp_offset) ?
+				  DIFFERENT :
+				  SAME;
+	free(frame);
+	return verdict;
+}
+
+static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64_t slide,
+			 size_t *counts)
+{
+	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
+	struct kmapx_unwind unwind = { 0 };
+	struct kmapx_symbol symbol, told = { 0 };
+	struct kmapx_frame ignored = { 0 };
+	size_t next = 0;
+
+	if (kmapx_follow_functions(&unwind, decoder, text, text->code) || !unwind.rows.count)
+		abort();
+	for (size_t offset = 0; offset < text->size;) {
+		uint64_t address = text->start + offset;
+		enum verdict verdict;
+
+		if (!kmapx_lookup(text->owner->snapshot, address, &symbol)) {
+			offset += decoder->unit;
+			continue;
+		}
+		while (next < unwind.rows.count && unwind.rows.at[next].address <= address)
+			next++;
+		verdict = judge(cfi, address - slide,
+				next ? &unwind.rows.at[next - 1] : &(struct kmapx_unwind_row){ 0 });
+		counts[verdict]++;
+		if ((verdict == DIFFERENT || (verdict == MISSING && getenv("MISSING"))) &&
+		    symbol.entry != told.entry) {
+			printf("%s %s+%" PRIu64 "\n", verdict == MISSING ? "missing" : "different",
+			       symbol.name, address - symbol.address);
+			told = symbol;
+		}
+		offset += decoder->step(text->code, text->size, offset, &ignored).length;
+	}
+	free(unwind.rows.at);
+}
+
+int main(int argc, char **argv)
+{
+	struct kmapx_request request = { .features = KMAPX_FEATURE_BIT(KMAPX_CODE),
+					 .options.flags = KMAPX_NO_REFINE };
+	size_t counts[NO_RULE + 1] = { 0 };
+	const struct kmapx_region *region;
+	struct kmapx_sizes sizes = { 0 };
+	struct kmapx_elf_file vmlinux;
+	struct kmapx_snapshot *snap;
+	struct kmapx_error error;
+	Dwarf_CFI *cfi;
+
+	if (argc != 3)
+		return 2;
+	request.path = argv[1];
+	if (kmapx_snapshot_load(&request, &snap, &error) ||
+	    kmapx_elf_file_open(&vmlinux, argv[2], &error) ||
+	    kmapx_sizes_read_vmlinux(&sizes, snap, &vmlinux, &error)) {
+		fprintf(stderr, "%s\n", error.message);
+		return 1;
+	}
+	abi = kmapx_machine_is(&snap->kernel, EM_S390) ? (struct abi){ 15, 11, 14, 160 } :
+							 (struct abi){ 31, 29, 30, 0 };
+	cfi = dwarf_getcfi(dwarf_begin_elf(vmlinux.elf, DWARF_C_READ, NULL));
+	kmapx_array_for_each(region, &snap->regions)
+		if (region->code && kmapx_owner_is_core(region->owner))
+			judge_region(region, cfi, sizes.slide, counts);
+	printf("%zu %zu %zu %zu\n", counts[SAME], counts[DIFFERENT], counts[MISSING],
+	       counts[OTHER_BASE]);
+	free(sizes.list.at);
+	return 0;
+}

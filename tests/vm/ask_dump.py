@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""ask_dump.py VMCORE FILE...: what drgn finds in a dump, given only those files."""
+import sys
+
+import drgn
+from drgn.helpers.linux.pid import for_each_task
+from drgn.helpers.linux.printk import get_printk_records
+
+prog = drgn.Program()
+prog.set_core_dump(sys.argv[1])
+prog.load_debug_info(sys.argv[2:])
+crashed = prog.crashed_thread()
+print("crashed", crashed.tid)
+for task in for_each_task(prog):
+    print("task", hex(task), task.pid.value_(), task.comm.string_().decode())
+    for frame in prog.stack_trace(task):
+        if not frame.is_inline and frame.pc >> 63:
+            print("frame", task.pid.value_(), hex(frame.pc))
+for frame in crashed.stack_trace():
+    if not frame.is_inline:
+        print("name", frame.name)
+for record in get_printk_records(prog):
+    print("log", record.text.decode())
+print("variable", prog["panic_on_oops"].value_(), prog["init_uts_ns"].name.release.string_().decode())
