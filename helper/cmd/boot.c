@@ -25,8 +25,9 @@ static struct choice parse_choice(const char *text)
 	rest = rest ? rest : text;
 	has_sign = *rest == '-' || *rest == '+';
 	choice.offset = strtol(rest, &end, 10);
-	if (*rest && (*end || !isdigit((unsigned char)rest[has_sign]) || (rest != text && !has_sign) ||
-		      choice.offset > INT32_MAX || choice.offset < -INT32_MAX))
+	if (*rest &&
+	    (*end || !isdigit((unsigned char)rest[has_sign]) || (rest != text && !has_sign) ||
+	     choice.offset > INT32_MAX || choice.offset < -INT32_MAX))
 		cli_die_usage("--boot takes an offset such as -1, a boot's id, or both, not '%s'",
 			      text);
 	return choice;
@@ -36,8 +37,13 @@ static struct choice parse_choice(const char *text)
 static void ask_journal(struct choice *choice)
 {
 	char option[64], line[4096];
-	const char *const argv[] = { "journalctl",	option, "--quiet", "--lines=1",
-				     "--output=export", "--output-fields=_BOOT_ID", NULL };
+	const char *const argv[] = { "journalctl",
+				     option,
+				     "--quiet",
+				     "--lines=1",
+				     "--output=export",
+				     "--output-fields=_BOOT_ID",
+				     NULL };
 	struct kmapx_error ignored;
 	struct kmapx_boot_id boot;
 	const char *field;
@@ -68,7 +74,8 @@ static const struct kmapx_kept_file *count_to(const struct kmapx_kept *kept,
 
 const char *boot_choose(const char *boot, const char *folder)
 {
-	struct kmapx_boot_id running = folder ? (struct kmapx_boot_id){ 0 } : kmapx_boot_id_running();
+	struct kmapx_boot_id running = folder ? (struct kmapx_boot_id){ 0 } :
+						kmapx_boot_id_running();
 	struct choice choice = parse_choice(boot);
 	const struct kmapx_kept_file *file;
 	struct kmapx_error error;
@@ -87,7 +94,8 @@ const char *boot_choose(const char *boot, const char *folder)
 	if (!file)
 		cli_die("%s has no file for boot %s%s", folder ? folder : KMAPX_KEPT_FOLDER,
 			choice.offset || !choice.boot.text[0] ? boot : choice.boot.text,
-			folder ? "" : ": 'systemctl enable --now kmapx' keeps one for each from now on");
+			folder ? "" :
+				 ": 'systemctl enable --now kmapx' keeps one for each from now on");
 	path = file == kmapx_kept_find(&kept, &running) ? NULL : cli_need(strdup(file->path));
 	kmapx_kept_deinit(&kept);
 	return path;

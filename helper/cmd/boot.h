@@ -5,7 +5,8 @@
 
 #include "model/snapshot.h"
 
-/* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none. */
+/* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none.
+ */
 const char *boot_choose(const char *boot, const char *folder);
 /*
  * Gives a live snapshot with a history, which no one else uses, the older history in its boot's

@@ -11,8 +11,9 @@
 
 static struct kmapx_time end_of(const struct kmapx_history *history)
 {
-	const struct kmapx_event *last =
-		history->events.count ? &history->events.at[history->events.count - 1] : NULL;
+	const struct kmapx_event *last = history->events.count ?
+						 &history->events.at[history->events.count - 1] :
+						 NULL;
 
 	return last && last->time.mono_ns > history->until.mono_ns ? last->time : history->until;
 }
@@ -33,7 +34,8 @@ static size_t count_known(const struct kmapx_history *history, const struct kmap
 }
 
 static int add_event(struct kmapx_history *history, enum kmapx_event_type type,
-		     struct kmapx_time time, const struct kmapx_stay *stay, struct kmapx_error *error)
+		     struct kmapx_time time, const struct kmapx_stay *stay,
+		     struct kmapx_error *error)
 {
 	struct kmapx_event event = { .type = type, .time = time };
 	struct kmapx_snapshot *draft = kmapx_event_draft(stay->module->snapshot);
@@ -89,7 +91,8 @@ static const struct kmapx_stay *successor(const struct kmapx_stay *stay,
 	return found && !found->init ? found : NULL;
 }
 
-/* Gives the loads of the earlier instance the ids that the later one has for them, or unused ones. */
+/* Gives the loads of the earlier instance the ids that the later one has for them, or unused ones.
+ */
 static int renumber(struct kmapx_history *history, const struct kmapx_stays *before,
 		    const struct kmapx_stays *after)
 {
@@ -134,8 +137,9 @@ static int bridge_gap(const struct kmapx_snapshot *snap, struct kmapx_snapshot *
 	kmapx_array_for_each(stay, &before.list)
 		if (!err && !successor(stay, &after))
 			err = add_event(history, KMAPX_EVENT_UNLOAD, start, stay, error);
-	if (!err && (renumber(history, &before, &after) ||
-		     kmapx_history_add(history, (struct kmapx_event){ KMAPX_EVENT_LOST, end, 0, NULL })))
+	if (!err &&
+	    (renumber(history, &before, &after) ||
+	     kmapx_history_add(history, (struct kmapx_event){ KMAPX_EVENT_LOST, end, 0, NULL })))
 		err = kmapx_fail_memory(error);
 	kmapx_array_for_each(stay, &after.list)
 		if (!err && !stay->from && (stay->init || !find_survivor(stay, &before)))
@@ -161,7 +165,8 @@ static int continue_wall(struct kmapx_history *history, const struct kmapx_histo
 		step.from_ns = end_of(history).mono_ns;
 	}
 	if (history->wall.count >= KMAPX_WALL_STEPS_MAX)
-		memmove(history->wall.at, history->wall.at + 1, --history->wall.count * sizeof(step));
+		memmove(history->wall.at, history->wall.at + 1,
+			--history->wall.count * sizeof(step));
 	return kmapx_array_push(&history->wall, step);
 }
 
@@ -189,8 +194,8 @@ static void drop_oldest(struct kmapx_history *history)
 	history->events.count -= count - 1;
 }
 
-int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier, uint64_t quiet_ns,
-			   struct kmapx_error *error)
+int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
+			   uint64_t quiet_ns, struct kmapx_error *error)
 {
 	struct kmapx_history *history = earlier->history, *later = snap->history;
 	size_t known = 0;

@@ -13,7 +13,7 @@
  * using either, and @earlier is of no more use afterwards. Unless it is 0, @quiet_ns is a time on
  * CLOCK_MONOTONIC until which nothing happened after that history's end.
  */
-int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier, uint64_t quiet_ns,
-			   struct kmapx_error *error);
+int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
+			   uint64_t quiet_ns, struct kmapx_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Holds a snapshot to a dump's vmcoreinfo, and then to the boot id and the modules in its memory. */
+/* Holds a snapshot to a dump's vmcoreinfo, and then to the boot id and the modules in its memory.
+ */
 #include <inttypes.h>
 
 #include "crash/fit.h"
@@ -12,7 +13,8 @@
 #define UUID_SIZE 16
 
 static int differ(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap,
-		  const char *what, const char *dumped, const char *saved, struct kmapx_error *error)
+		  const char *what, const char *dumped, const char *saved,
+		  struct kmapx_error *error)
 {
 	return kmapx_fail(error, ESTALE, "%s is %s in %s, and %s in %s", what, dumped, dump->path,
 			  saved, snap->origin);
@@ -42,7 +44,8 @@ static int compare_boots(const struct kmapx_vmcore *dump, const struct kmapx_sna
 	struct kmapx_boot_id saved, dumped;
 	uint8_t uuid[UUID_SIZE];
 
-	if (!variable || !snap->kernel.boot_id || !kmapx_boot_id_take(snap->kernel.boot_id, &saved) ||
+	if (!variable || !snap->kernel.boot_id ||
+	    !kmapx_boot_id_take(snap->kernel.boot_id, &saved) ||
 	    kmapx_vmcore_read(dump, variable->address, uuid, sizeof(uuid)) != sizeof(uuid))
 		return 0;
 	for (size_t i = 0; i < sizeof(uuid); i++)
@@ -66,8 +69,8 @@ int kmapx_vmcore_fit(const struct kmapx_vmcore *dump, const struct kmapx_snapsho
 	if (got < 0)
 		return got;
 	snprintf(start, sizeof(start), "%" PRIx64, text ? text->address : 0);
-	got = compare_info(dump, snap, "SYMBOL(_stext)", "the kernel's address", text ? start : NULL,
-			   error);
+	got = compare_info(dump, snap, "SYMBOL(_stext)", "the kernel's address",
+			   text ? start : NULL, error);
 	if (!got)
 		return kmapx_fail(error, ENODATA, "%s doesn't say where its kernel lies",
 				  text ? dump->path : snap->origin);
@@ -129,7 +132,8 @@ unsigned int kmapx_vmcore_crashed_cpu(const struct kmapx_vmcore *dump,
 	    crashed > UINT16_MAX)
 		return 0;
 	for (uint64_t cpu = 0; cpu < crashed; cpu++)
-		index += kmapx_vmcore_number(dump, kernel, mask + cpu / kernel->bits * (kernel->bits / 8),
+		index += kmapx_vmcore_number(dump, kernel,
+					     mask + cpu / kernel->bits * (kernel->bits / 8),
 					     kernel->bits / 8, &online) &&
 			 (online >> cpu % kernel->bits & 1);
 	return index < dump->nr_cpus ? index : 0;

@@ -10,8 +10,8 @@
 #define PACKET_MAX (2 * MEMORY_MAX + 1)
 #define ERROR "E01"
 /* x86-64's as gdb orders them and libkdumpfile names them. gdb takes the rest to be unknown. */
-static const char *const registers[] = { "rax", "rbx", "rcx", "rdx", "rsi",    "rdi", "rbp",
-					 "rsp", "r8",  "r9",  "r10", "r11",    "r12", "r13",
+static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi", "rbp",
+					 "rsp", "r8",  "r9",  "r10",	"r11", "r12", "r13",
 					 "r14", "r15", "rip", "eflags", "cs",  "ss" };
 /* The others have 32 bits. */
 #define NR_WIDE_REGISTERS 17

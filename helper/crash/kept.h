@@ -34,7 +34,8 @@ int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_er
 void kmapx_kept_deinit(struct kmapx_kept *kept);
 const struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
 					      const struct kmapx_boot_id *boot);
-/* That boot's file. If there is none, it lists the next, but doesn't create it. NULL without memory. */
+/* That boot's file. If there is none, it lists the next, but doesn't create it. NULL without
+ * memory. */
 const struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *folder,
 					     const struct kmapx_boot_id *boot);
 /* Removes the oldest until both bounds hold. @spared stays, whatever its size. */

@@ -77,7 +77,8 @@ size_t kmapx_vmcore_read(const struct kmapx_vmcore *dump, uint64_t address, void
 {
 	size_t done = size;
 
-	return kdump_read(dump->reader, KDUMP_KVADDR, address, to, &done) && done == size ? 0 : done;
+	return kdump_read(dump->reader, KDUMP_KVADDR, address, to, &done) && done == size ? 0 :
+											    done;
 }
 
 /* The library's own call for this changed who frees the string, so its attribute is read. */

@@ -77,7 +77,8 @@ static void put_cfa(struct frames *f, const struct kmapx_unwind_row *row)
 {
 	if (row->sp_register == KMAPX_ORC_SP_INDIRECT) {
 		put(f, DW_CFA_def_cfa_expression);
-		put_expression(f, f->rules->sp, row->chain_offset, true, row->sp_offset + f->rules->bias);
+		put_expression(f, f->rules->sp, row->chain_offset, true,
+			       row->sp_offset + f->rules->bias);
 	} else if (row->sp_register == KMAPX_ORC_BP_INDIRECT) {
 		put(f, DW_CFA_def_cfa_expression);
 		put_expression(f, f->rules->bp, row->sp_offset, true, 0);
@@ -198,15 +199,18 @@ static void put_dead_end(struct frames *f, uint64_t start, uint64_t end)
 
 static void put_fdes(struct frames *f)
 {
-	const struct kmapx_unwind_row *row = f->all.rows.at, *last = row + f->all.rows.count - 1, *end;
+	const struct kmapx_unwind_row *row = f->all.rows.at, *last = row + f->all.rows.count - 1,
+				      *end;
 	/* On x86-64 only user space is closed off, as frame pointers lead on through the rest. */
 	bool closes_all = f->rules != &kmapx_frame_rules_x86;
 
-	put_dead_end(f, USER_START, closes_all ? kmapx_image_place(f->image, row->address) : USER_END);
+	put_dead_end(f, USER_START,
+		     closes_all ? kmapx_image_place(f->image, row->address) : USER_END);
 	for (; row < last; row = end) {
 		enum frame_kind kind = fde_kind(f, row);
 
-		for (end = row + 1; end < last && end - row < ROWS_PER_FDE && fde_kind(f, end) == kind;)
+		for (end = row + 1;
+		     end < last && end - row < ROWS_PER_FDE && fde_kind(f, end) == kind;)
 			end++;
 		if (kind != FRAME_LAST && end->address > row->address)
 			put_fde(f, kind, row, end);
@@ -228,7 +232,9 @@ static const struct frame_rules *rules_for(const struct kmapx_kernel *kernel)
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 			   const struct kmapx_owner *only)
 {
-	struct frames f = { .out = kmapx_image_bytes(image), .image = image, .rules = rules_for(&snap->kernel) };
+	struct frames f = { .out = kmapx_image_bytes(image),
+			    .image = image,
+			    .rules = rules_for(&snap->kernel) };
 	const struct kmapx_unwind_row *row;
 
 	for (size_t i = 0; i < snap->owners.count; i++)

@@ -104,7 +104,8 @@ static int base_of(const struct kmapx_unwind_row *row, int sp, int bp)
 {
 	if (row->sp_register == KMAPX_ORC_BP)
 		return bp;
-	return row->sp_register == KMAPX_ORC_SP || row->sp_register == KMAPX_ORC_SP_INDIRECT ? sp : -1;
+	return row->sp_register == KMAPX_ORC_SP || row->sp_register == KMAPX_ORC_SP_INDIRECT ? sp :
+											       -1;
 }
 
 /*

@@ -44,7 +44,8 @@ struct frame_rules {
 	void (*put_return_slot)(struct frames *f, int offset);
 };
 
-extern const struct frame_rules kmapx_frame_rules_x86, kmapx_frame_rules_arm64, kmapx_frame_rules_s390;
+extern const struct frame_rules kmapx_frame_rules_x86, kmapx_frame_rules_arm64,
+	kmapx_frame_rules_s390;
 
 static inline void put(struct frames *f, unsigned int byte)
 {

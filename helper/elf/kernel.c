@@ -185,8 +185,10 @@ int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx
 	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
 	add_origin(&image, snap);
 	add_modules_table(&image, snap);
-	/* Elsewhere drgn follows frame records or the back chain by itself, also through exceptions. */
-	if ((!for_drgn || kmapx_machine_is(&snap->kernel, EM_X86_64)) && kmapx_call_frames_add(&image, snap, only) && for_drgn)
+	/* Elsewhere drgn follows frame records or the back chain by itself, also through
+	 * exceptions. */
+	if ((!for_drgn || kmapx_machine_is(&snap->kernel, EM_X86_64)) &&
+	    kmapx_call_frames_add(&image, snap, only) && for_drgn)
 		add_blank_orc(&image);
 	kmapx_types_add(&image, snap, only);
 	for (size_t i = 0; i < snap->owners.count; i++)

@@ -199,7 +199,8 @@ static int try_load(struct kmapx_loader *l, struct kmapx_error *error)
 	is_of_one_instant = !(request->features & DEBUGGING_FEATURES) &&
 			    (!l->draft->kernel.bounds_only || !l->draft->nr_symbols ||
 			     request->keeps_modules);
-	if (l->draft->live && !is_of_one_instant && !still_holds(l->draft, request->spares_departed))
+	if (l->draft->live && !is_of_one_instant &&
+	    !still_holds(l->draft, request->spares_departed))
 		return kmapx_fail(error, EAGAIN, "modules keep being unloaded while they are read");
 	return 0;
 }

@@ -41,7 +41,8 @@ static int read_row(struct kmapx_lines *lines, struct listed *file, size_t *room
 	if (got <= 0)
 		return got ? got : kmapx_lines_fail(lines, error, "the contents are cut short");
 	if (kmapx_split(lines->text, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields) ||
-	    !kmapx_parse_hex(fields[1], &file->size) || !kmapx_parse_hex(fields[2], &file->checksum))
+	    !kmapx_parse_hex(fields[1], &file->size) ||
+	    !kmapx_parse_hex(fields[2], &file->checksum))
 		return kmapx_lines_fail(lines, error, "expected a name, a size and a checksum");
 	if (strstr(fields[0], "../"))
 		return kmapx_lines_fail(lines, error, "'%.80s' is outside the folder", fields[0]);
@@ -53,14 +54,15 @@ static int read_row(struct kmapx_lines *lines, struct listed *file, size_t *room
 	return 0;
 }
 
-static int read_file(const struct kmapx_folder *folder, const struct listed *file,
-		     struct kmapx_bytes *bytes, struct kmapx_error *error)
+static int read_file(const struct kmapx_folder *folder, const char *within,
+		     const struct listed *file, struct kmapx_bytes *bytes,
+		     struct kmapx_error *error)
 {
 	struct kmapx_stream stream;
 	char path[PATH_MAX];
 	int err;
 
-	snprintf(path, sizeof(path), KMAPX_FULL_FOLDER "/%s", file->name);
+	snprintf(path, sizeof(path), "%s%s", within, file->name);
 	err = kmapx_folder_open(folder, path, &stream, error);
 	if (err)
 		return err;
@@ -75,7 +77,7 @@ static int read_file(const struct kmapx_folder *folder, const struct listed *fil
 	return err;
 }
 
-int kmapx_load_full(struct kmapx_loader *l, const struct kmapx_folder *folder,
+int kmapx_load_full(struct kmapx_loader *l, const struct kmapx_folder *folder, const char *within,
 		    struct kmapx_lines *contents, struct kmapx_bytes *tables,
 		    struct kmapx_error *error)
 {
@@ -93,7 +95,8 @@ int kmapx_load_full(struct kmapx_loader *l, const struct kmapx_folder *folder,
 		bytes = strcmp(file.name, KMAPX_FULL_TABLES) == 0 ?
 				tables :
 				kmapx_file_set_add(&l->draft->attachments, file.name);
-		err = bytes ? read_file(folder, &file, bytes, error) : kmapx_fail_memory(error);
+		err = bytes ? read_file(folder, within, &file, bytes, error) :
+			      kmapx_fail_memory(error);
 	}
 	kmapx_file_set_sort(&l->draft->attachments);
 	if (!err && !tables->data.count)

@@ -137,7 +137,7 @@ static int read_with_history(struct kmapx_loader *l, struct kmapx_error *error)
 int kmapx_load_live(struct kmapx_loader *l, struct kmapx_error *error)
 {
 	bool with_history = (l->request->features & KMAPX_FEATURE_BIT(KMAPX_HISTORY)) ||
-(l->request->options.flags & KMAPX_WITH_HISTORY);
+			    (l->request->options.flags & KMAPX_WITH_HISTORY);
 	int err;
 
 	if (l->request->without_module)

@@ -35,13 +35,21 @@ static int read_full(struct kmapx_loader *l, const struct kmapx_folder *folder, 
 	struct kmapx_bytes tables = { 0 };
 	struct kmapx_lines contents;
 	struct kmapx_stream stream;
+	const char *within = KMAPX_FULL_FOLDER "/";
 	int err = kmapx_folder_open_lines(folder, KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS,
 					  &contents, error);
 
+	/* Of one that has been unpacked, people name either folder. */
+	if (err && !folder->top &&
+	    kmapx_folder_open_lines(folder, KMAPX_FULL_CONTENTS, &contents,
+				    &(struct kmapx_error){ 0 }) == 0) {
+		within = "";
+		err = 0;
+	}
 	*is_full = err != -ENOENT && err != -ENOTDIR;
 	if (err)
 		return err;
-	err = kmapx_load_full(l, folder, &contents, &tables, error);
+	err = kmapx_load_full(l, folder, within, &contents, &tables, error);
 	kmapx_lines_close(&contents);
 	if (!err)
 		err = kmapx_stream_open_memory(&stream, folder->root, &tables, KMAPX_PLAIN, error);

@@ -22,9 +22,12 @@ struct kmapx_loader {
 int kmapx_load_saved(struct kmapx_loader *loader, struct kmapx_error *error);
 int kmapx_load_live(struct kmapx_loader *loader, struct kmapx_error *error);
 
-/* Gives the draft the attachments that @contents lists, and leaves the tables' text in @tables. */
+/*
+ * Gives the draft the attachments that @contents lists, and leaves the tables' text in @tables.
+ * @within comes before each name in @folder.
+ */
 int kmapx_load_full(struct kmapx_loader *loader, const struct kmapx_folder *folder,
-		    struct kmapx_lines *contents, struct kmapx_bytes *tables,
+		    const char *within, struct kmapx_lines *contents, struct kmapx_bytes *tables,
 		    struct kmapx_error *error);
 
 /* Replaces the draft with an empty one. */

@@ -7,7 +7,8 @@
 #include "load.h"
 #include "procfs/system.h"
 
-#define KNOWN_FLAGS (KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH | KMAPX_WITH_HISTORY)
+#define KNOWN_FLAGS \
+	(KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH | KMAPX_WITH_HISTORY)
 
 struct kmapx_source {
 	/* Its vmlinux is a copy. */

@@ -43,8 +43,9 @@ static struct kmapx_build_evidence *module_evidence(const struct kmapx_boot *boo
 
 	kmapx_array_for_each(evidence, &boot->modules)
 		if (evidence->owner == module ||
-(evidence->owner->type == module->type && strcmp(evidence->owner->name, module->name) == 0 &&
- !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id)))
+		    (evidence->owner->type == module->type &&
+		     strcmp(evidence->owner->name, module->name) == 0 &&
+		     !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id)))
 			return evidence;
 	return NULL;
 }
@@ -360,7 +361,7 @@ int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
 		learn_text_address(&l, line->text_address);
 	kmapx_array_for_each(mention, &line->mentions)
 		if (!is_of_the_past(mention, snap, moments))
-(mention->frame ? learn_frame : learn_name)(&l, mention);
+			(mention->frame ? learn_frame : learn_name)(&l, mention);
 	return l.failed ? -ENOMEM : 0;
 }
 

@@ -63,7 +63,8 @@ struct kmapx_boot {
 };
 
 /* @moments has been chosen for @line. Returns 0 or -ENOMEM. */
-int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap, const struct kmapx_moments *moments, const struct kmapx_log_line *line);
+int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
+		     const struct kmapx_moments *moments, const struct kmapx_log_line *line);
 /* Makes it hold for @snap, a later snapshot. What was learnt of a module that has gone is lost. */
 void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap);
 void kmapx_boot_deinit(struct kmapx_boot *boot);

@@ -107,7 +107,8 @@ static void read_clock(struct kmapx_log_line *line)
 	    line->stamp.kind != KMAPX_STAMP_PRINTK)
 		return;
 	seconds = line->stamp.ns / KMAPX_SECOND_NS;
-	line->clock_restarts = seconds < line->seconds && line->seconds - seconds > DISORDER_SECONDS;
+	line->clock_restarts = seconds < line->seconds &&
+			       line->seconds - seconds > DISORDER_SECONDS;
 	line->seconds = seconds;
 }
 

@@ -22,9 +22,12 @@ static int start_boot(struct kmapx_log *log, size_t line)
 	return kmapx_array_push(&log->parts, part);
 }
 
-int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset, bool is_boot_chosen)
+int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset,
+		   bool is_boot_chosen)
 {
-	*log = (struct kmapx_log){ .snap = snap, .offset = offset, .is_boot_chosen = is_boot_chosen };
+	*log = (struct kmapx_log){ .snap = snap,
+				   .offset = offset,
+				   .is_boot_chosen = is_boot_chosen };
 	return start_boot(log, 0);
 }
 
@@ -117,21 +120,25 @@ static int learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line)
  */
 static void learn_stage(struct kmapx_log_part *part, const struct kmapx_log_line *line)
 {
-	bool is_early = part->has_start || (line->stamp.kind == KMAPX_STAMP_PRINTK && !line->seconds);
+	bool is_early = part->has_start ||
+			(line->stamp.kind == KMAPX_STAMP_PRINTK && !line->seconds);
 
 	part->has_start |= line->starts_boot && line->release[0];
 	if (part->has_freed_init || !line->stage)
 		return;
 	part->has_freed_init = line->stage == KMAPX_STAGE_INIT_FREED;
-	if (line->stage == KMAPX_STAGE_BOOTING || (line->stage == KMAPX_STAGE_IDLE_TASK && is_early))
+	if (line->stage == KMAPX_STAGE_BOOTING ||
+	    (line->stage == KMAPX_STAGE_IDLE_TASK && is_early))
 		part->booting_end = SIZE_MAX;
 	else if (part->has_freed_init || part->booting_end == SIZE_MAX)
 		part->booting_end = line->number;
 }
 
-int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line, const struct kmapx_moments *moments)
+int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
+		    const struct kmapx_moments *moments)
 {
-	if (find_boundary(log, line) || kmapx_boot_learn(&last_part(log)->boot, log->snap, moments, line) ||
+	if (find_boundary(log, line) ||
+	    kmapx_boot_learn(&last_part(log)->boot, log->snap, moments, line) ||
 	    learn_stack(log, line))
 		return -ENOMEM;
 	learn_stage(last_part(log), line);

@@ -64,9 +64,10 @@ struct kmapx_verdict {
 };
 
 /* @offset is the core's, if the user has given it. Both return 0 or -ENOMEM. */
-int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap,
-		   const uint64_t *offset, bool is_boot_chosen);
-int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line, const struct kmapx_moments *moments);
+int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset,
+		   bool is_boot_chosen);
+int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
+		    const struct kmapx_moments *moments);
 /* For a line that has been learnt, or a later one. It holds until more is learnt. */
 struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line);
 /* Goes on with a later snapshot of the same source. The one before must still be there. */

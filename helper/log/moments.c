@@ -2,7 +2,8 @@
 /* Turns a timestamp into snapshots of the past, and keeps those for the lines that follow. */
 #include "log/moments.h"
 
-/* A date is when the journal got the line, or dmesg's estimate. The kernel wrote it a bit before. */
+/* A date is when the journal got the line, or dmesg's estimate. The kernel wrote it a bit before.
+ */
 #define DATE_DOUBT_NS KMAPX_SECOND_NS
 
 int kmapx_moments_init(struct kmapx_moments *m, struct kmapx_snapshot *snap,

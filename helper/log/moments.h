@@ -12,7 +12,8 @@
 struct kmapx_moments {
 	/* It has a history, or else is NULL. */
 	struct kmapx_snapshot *snap;
-	/* For the last line chosen: each state that the kernel may have been in. None if unknown. */
+	/* For the last line chosen: each state that the kernel may have been in. None if unknown.
+	 */
 	const struct kmapx_snapshot *views[KMAPX_VIEWS_MAX];
 	size_t nr_views;
 	/* The history doesn't reach that far back, so its modules are only assumed to be there. */

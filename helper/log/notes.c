@@ -222,7 +222,8 @@ static void note_gone(struct chooser *c, const struct kmapx_snapshot *snap,
 
 /* Of the notes from @first on, it leaves those for which @is_wanted. */
 static void keep_notes(struct chooser *c, size_t first,
-		       bool (*is_wanted)(const struct kmapx_note *note, const struct kmapx_note *kept))
+		       bool (*is_wanted)(const struct kmapx_note *note,
+					 const struct kmapx_note *kept))
 {
 	struct kmapx_note *notes = c->notes->list.at;
 	size_t count = first;

@@ -13,7 +13,8 @@ struct kmapx_note {
 	uint64_t address;
 	/* From the symbol's start. A frame's may be past its end, in padding. */
 	uint64_t offset;
-	/* If set, nothing was there since this event, and @symbol is a hint that may have no name. */
+	/* If set, nothing was there since this event, and @symbol is a hint that may have no name.
+	 */
 	const struct kmapx_event *freed;
 };
 

@@ -23,7 +23,8 @@ static size_t take_fraction(const char **text, uint64_t *ns)
 	return digits;
 }
 
-/* Returns the end of a number such as "12.5", and sets how many @digits its fraction has; or NULL. */
+/* Returns the end of a number such as "12.5", and sets how many @digits its fraction has; or NULL.
+ */
 static const char *take_seconds(const char *text, uint64_t *ns, size_t *digits)
 {
 	size_t whole = strspn(text, DIGITS);
@@ -82,7 +83,7 @@ static bool read_kmsg(const char *line, uint64_t *ns)
 static const char *take_date(const char *text, struct kmapx_stamp *stamp)
 {
 	/* ISO 8601; dmesg -T; journalctl -o short-full; and syslog, which journalctl follows. */
-	static const char *const forms[] = { "%Y-%m-%dT%T",	 "%Y-%m-%d %T", "[%a %b %e %T %Y]",
+	static const char *const forms[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T", "[%a %b %e %T %Y]",
 					     "%a %Y-%m-%d %T", "%b %e %T" };
 	const char *end = NULL, *zone_end;
 	size_t form = 0;
@@ -95,7 +96,7 @@ static const char *take_date(const char *text, struct kmapx_stamp *stamp)
 		return NULL;
 	stamp->kind = form == ARRAY_SIZE(forms) ? KMAPX_STAMP_YEARLESS : KMAPX_STAMP_DATE;
 	stamp->has_fraction = take_fraction(&end, &stamp->ns);
-	zone_end = *end && strchr("Z+-", *end) ? strptime(end, "%z", &stamp->date) :
+	zone_end = *end && strchr("Z+-", *end)	  ? strptime(end, "%z", &stamp->date) :
 		   kmapx_starts_with(end, " UTC") ? end + 4 :
 						    NULL;
 	stamp->has_zone = zone_end;

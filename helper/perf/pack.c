@@ -21,8 +21,9 @@ static int add_contents(struct packer *p, const char *path, int fd, struct kmapx
 	char buffer[64 * 1024];
 	struct stat status;
 	ssize_t got = 0;
-	int err = fstat(fd, &status) ? kmapx_fail_errno(error, "cannot read %s", path) :
-				       kmapx_tar_add(&p->tar, path, NULL, (uint64_t)status.st_size, error);
+	int err = fstat(fd, &status) ?
+			  kmapx_fail_errno(error, "cannot read %s", path) :
+			  kmapx_tar_add(&p->tar, path, NULL, (uint64_t)status.st_size, error);
 
 	for (off_t at = 0; !err && at < status.st_size; at += got) {
 		got = pread(fd, buffer, sizeof(buffer), at);
@@ -58,7 +59,7 @@ static int add_cached(struct packer *p, const struct kmapx_build_id *id, const c
 static int add_link(struct packer *p, const struct kmapx_build_id *id, struct kmapx_error *error)
 {
 	return kmapx_tar_add(&p->tar, kmapx_cache_path("debug", id, NULL).text,
-			  kmapx_cache_link_target(id).text, 0, error);
+			     kmapx_cache_link_target(id).text, 0, error);
 }
 
 static int add_kernel_file(struct packer *p, const struct kmapx_build_id *id,

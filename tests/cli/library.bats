@@ -68,3 +68,19 @@ compile() {
 	./walk saved >walked
 	same <(for name in modules regions symbols; do table $name saved; done) walked
 }
+
+@test "the library answers as of a moment on each clock, and tells what has gone" {
+	compile "$TOP/tests/vm/programs/past.c"
+	cat "$FIXTURES"/{small.kmapx,past.history} >saved
+	# The log's clock is 0, CLOCK_MONOTONIC 1, and the time of day 2.
+	run -0 ./past saved 3ff80500010 0 39900000000 1 40600000000 2 1798761595000000000 0 5000000000 2 1 3 1
+	equal "$output" "was newer_function brief 55000000000
+0 brief_function brief
+0 was brief_function brief 40000000000
+0 newer_function brief
+1 unknown
+-34
+-22"
+	run -0 ./past "$SMALL" 3ff80500010 0 1
+	equal "$output" $'unknown\n-61'
+}

@@ -67,7 +67,8 @@ static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_u
 		verdict = OTHER_BASE;
 	else
 		verdict = (int64_t)ops->number2 != row->sp_offset + abi.bias ||
-					  slots_differ(slot_of(frame, abi.link), row->return_offset) ||
+					  slots_differ(slot_of(frame, abi.link),
+						       row->return_offset) ||
 					  slots_differ(slot_of(frame, abi.bp), row->bp_offset) ?
 				  DIFFERENT :
 				  SAME;

@@ -44,10 +44,12 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 		if (!text ||
 		    kmapx_log_line_read(&line, memcpy(text, data, length), length,
 					snap->kernel.bits) ||
-		    kmapx_moments_choose(&moments, &line.stamp, &error) || kmapx_log_learn(&log, &line, &moments))
+		    kmapx_moments_choose(&moments, &line.stamp, &error) ||
+		    kmapx_log_learn(&log, &line, &moments))
 			abort();
 		verdict = kmapx_log_judge(&log, line.number);
-		if (kmapx_notes_choose(&notes, &(struct kmapx_scenes){ snap, &moments, booting }, &verdict, &line))
+		if (kmapx_notes_choose(&notes, &(struct kmapx_scenes){ snap, &moments, booting },
+				       &verdict, &line))
 			abort();
 		check_notes(&notes, &line);
 		free(text);

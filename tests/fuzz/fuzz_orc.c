@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ORC tables in each layout, all the way to .debug_frame. */
 #include "fuzz.h"
-#include "unwind/orc.h"
 #include "model/builder.h"
+#include "unwind/orc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -9,6 +9,7 @@
 #include "fuzz.h"
 #include "log/oops_frame.h"
 #include "model/builder.h"
+#include "model/history.h"
 #include "perf/mmap_file.h"
 
 static int emptied(int *fd)
@@ -55,6 +56,23 @@ static void look_up_everything(const struct kmapx_snapshot *snap)
 	}
 }
 
+/* Just before and at each event. */
+static void look_back(struct kmapx_snapshot *snap)
+{
+	struct kmapx_snapshot *then;
+	struct kmapx_symbol symbol;
+
+	for (size_t i = 0; snap->history && i < 2 * snap->history->events.count; i++) {
+		if (kmapx_snapshot_at(snap, KMAPX_CLOCK_LOG,
+				      snap->history->events.at[i / 2].time.local_ns - i % 2, &then,
+				      NULL) < 0)
+			continue;
+		look_up_everything(then);
+		kmapx_lookup_gone(then, snap->history->lowest, &symbol, NULL);
+		kmapx_snapshot_unref(then);
+	}
+}
+
 static struct kmapx_error load_error;
 
 struct kmapx_snapshot *fuzz_load(const char *path)
@@ -93,6 +111,7 @@ void fuzz_source(const char *path)
 	if (!snap)
 		return;
 	look_up_everything(snap);
+	look_back(snap);
 	kmapx_kernel_elf_write(snap, NULL, fuzz_output(), &error);
 	if (kmapx_mappings_init(&mappings, snap, &error) == 0)
 		kmapx_mmap_file_write(&snap->kernel, &mappings, true, fuzz_output(), &error);
@@ -103,10 +122,9 @@ void fuzz_source(const char *path)
 
 void fuzz_frames(struct kmapx_snapshot *snap)
 {
-	static const struct kmapx_kernel kernel = { .bits = 64 };
 	struct kmapx_image image;
 
-	kmapx_image_init(&image, &kernel, ET_EXEC);
+	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
 	kmapx_call_frames_add(&image, snap, NULL);
 	kmapx_image_deinit(&image);
 	kmapx_snapshot_unref(snap);

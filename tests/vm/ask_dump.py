@@ -14,11 +14,12 @@ print("crashed", crashed.tid)
 for task in for_each_task(prog):
     print("task", hex(task), task.pid.value_(), task.comm.string_().decode())
     for frame in prog.stack_trace(task):
-        if not frame.is_inline and frame.pc >> 63:
+        # The last frame may be user space's, or have no address at all.
+        if not frame.is_inline and frame.registers().get("rip", 0) >> 63:
             print("frame", task.pid.value_(), hex(frame.pc))
-for frame in crashed.stack_trace():
-    if not frame.is_inline:
-        print("name", frame.name)
+            if task == crashed.object:
+                print("name", frame.name)
 for record in get_printk_records(prog):
-    print("log", record.text.decode())
+    for line in record.text.decode().split("\n"):
+        print("log", line)
 print("variable", prog["panic_on_oops"].value_(), prog["init_uts_ns"].name.release.string_().decode())

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos,s390x,arm64
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos,s390x-6_12,arm64-6_12,arm64-6_12-android
 # gdb on QEMU's stub, with its backtraces held to the kernel's own unwinder.
 
 load guest

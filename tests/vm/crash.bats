@@ -100,7 +100,9 @@ setup_file() {
 		"load kxt_spin_a live kxt_spin_a unload kxt_spin_a load kxt_spin_b live kxt_spin_b unload kxt_spin_b lost 0 load kxt_spin_c"
 	succeeded live
 	grep -Ex "0x$(<gone.address) kxt_a_hot\+0x0/0x[0-9a-f]+ kxt_spin_a" live.out
-	grep -Ex "0x$(<gap.address) unknown \(was kxt_b_hot\+0x0/0x[0-9a-f]+ in kxt_spin_b, unloaded after [0-9.]+\)" in-gap.out
+	# Until kmapx is back, and may take the same place.
+	run -1 kmapx lookup --from "$CRASHED" --at "$(sed -n 's/^\[ *\(.*\)\] unload kxt_spin_b .*/\1999/p' <<<"$output")" "$(<gap.address)"
+	grep -Ex "0x$(<gap.address) unknown \(was kxt_b_hot\+0x0/0x[0-9a-f]+ in kxt_spin_b, unloaded after [0-9.]+\)" <<<"$output"
 }
 
 @test "drgn has the debug vmlinux's tasks, stacks, log and variables" {
@@ -121,7 +123,7 @@ setup_file() {
 			'print (long)kxt_reads' 'info threads' >gdb.out
 		diff <(crashed_stack) <(sed -n 's/^pc \(0xffff\)/\1/p' gdb.out)
 		same <(sed -n 's/^task //p' expected) <(awk '/^0xffff[0-9a-f]+ +[0-9]+ / { $1 = $1; print }' gdb.out)
-		same <(grep . dmesg) <(grep '^\[ *[0-9]*\.' gdb.out)
+		same <(sed -n 's/^log //p' expected) <(sed -n 's/^\[ *[0-9]*\.[0-9]*\] //p' gdb.out)
 		equal "$(sed -n 's/^\$. = //p' gdb.out | xargs)" "1 4712"
 		grep "^\* 2 .*(pid $(<crashed.pid), crashed)" gdb.out
 	done

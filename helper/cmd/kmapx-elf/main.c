@@ -17,8 +17,8 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 	if (unwind || full)
 		cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
 	cli_report_lack(snap->lacks[KMAPX_MEMORY],
-		    drgn && !modules ? "link-time addresses" : from_memory,
-		    code || (drgn && !modules));
+			drgn && !modules ? "link-time addresses" : from_memory,
+			code || (drgn && !modules));
 	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", true);
 	cli_report_lack(snap->lacks[KMAPX_CODE], "code", code);
 	if (snap->hides_hypervisor)
@@ -77,8 +77,10 @@ static int run_snapshot(void)
 			    (types || full || drgn) << KMAPX_TYPES | is_drgn_core << KMAPX_SLIDE,
 		.modules = no_modules || is_drgn_core ? none : names,
 	};
-	struct kmapx_error error = { .message =
-					     "with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them" };
+	struct kmapx_error error = {
+		.message =
+			"with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them"
+	};
 	const struct kmapx_owner *for_drgn = NULL;
 	struct kmapx_snapshot *snap;
 	struct output output;
@@ -110,8 +112,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
 	{ "code", 0, NULL, "add the live code, from /proc/kcore", &code, NULL },
-	{ "unwind", 0, NULL, "add unwind tables, for x86-64, arm64 and s390x", &unwind,
-	  NULL },
+	{ "unwind", 0, NULL, "add unwind tables, for x86-64, arm64 and s390x", &unwind, NULL },
 	{ "types", 0, NULL, "add types, prototypes and the types of variables", &types, NULL },
 	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },
 	{ "drgn", 0, NULL, "write the core, or one --module, as drgn wants it", &drgn, NULL },

@@ -108,7 +108,8 @@ static void print_json_gone(const struct answer *answer)
 	printf(",\"event\":\"%s\",\"time_ns\":%" PRIu64 ",\"mono_ns\":%" PRIu64
 	       ",\"is_time_exact\":%s}",
 	       kmapx_event_types[answer->freed->type], answer->freed->time.local_ns,
-	       answer->freed->time.mono_ns, kmapx_event_is_in_gap(answer->freed) ? "false" : "true");
+	       answer->freed->time.mono_ns,
+	       kmapx_event_is_in_gap(answer->freed) ? "false" : "true");
 }
 
 void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *answer)

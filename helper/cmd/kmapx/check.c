@@ -88,7 +88,8 @@ static void check_file(const char *path)
 	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored) == 0) {
 		kmapx_stream_read(&stream, start, sizeof(start) - 1, &ignored);
 		if (stream.is_compressed && kmapx_vmcore_detect(start, sizeof(start)))
-			cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
+			cli_die("%s is a dump that was compressed as a whole: unpack it first",
+				path);
 		kmapx_stream_close(&stream);
 	}
 	if (kmapx_vmcore_detect(start, sizeof(start)))

@@ -42,8 +42,9 @@ static void describe_fit(const struct dump *dump)
 	struct kmapx_error error;
 
 	check_say(FINDING_OK, "fits",
-		  dump->is_boot_sure ? "%s is of the boot that left %s" :
-				       "%s has the kernel of %s in its place, though nothing tells the boot",
+		  dump->is_boot_sure ?
+			  "%s is of the boot that left %s" :
+			  "%s has the kernel of %s in its place, though nothing tells the boot",
 		  dump->snap->origin, dump->vmcore.path);
 	if (kmapx_vmcore_modules(&dump->vmcore, dump->snap, &modules, &error))
 		check_say(FINDING_NOTE, "modules", "not compared: %s", error.message);

@@ -83,7 +83,9 @@ static void check_backtraces(const struct kmapx_snapshot *snap)
 						      "they are read from /proc/kcore");
 	else
 		check_say(FINDING_OK, "backtraces", "'kmapx-elf --unwind' makes tables from %s",
-			  snap->unwinds_by_orc ? "ORC" : kmapx_machine_is(&snap->kernel, EM_X86_64) ? "frame pointers" : "the code");
+			  snap->unwinds_by_orc			     ? "ORC" :
+			  kmapx_machine_is(&snap->kernel, EM_X86_64) ? "frame pointers" :
+								       "the code");
 }
 
 void check_features(void)

@@ -119,7 +119,8 @@ static void print_line(char *line, size_t size)
 	verdict.is_booting &= text.line.mentions.count > 0;
 	if (verdict.is_booting && !booting && kmapx_booting_snapshot(snap, &booting, &error))
 		cli_fail(&error);
-	if (kmapx_notes_choose(&text.notes, &(struct kmapx_scenes){ snap, &moments, booting }, &verdict, &text.line))
+	if (kmapx_notes_choose(&text.notes, &(struct kmapx_scenes){ snap, &moments, booting },
+			       &verdict, &text.line))
 		cli_die("out of memory");
 	remarks_make(&text.remarks, &text.line, &verdict, &text.notes);
 

@@ -34,7 +34,8 @@ static void try_kept_files(struct dump *dump)
 		else
 			try_snapshot(dump, snap);
 	}
-	kmapx_error_set(&dump->misfit, "no file in " KMAPX_KEPT_FOLDER " fits %s: name one with --from",
+	kmapx_error_set(&dump->misfit,
+			"no file in " KMAPX_KEPT_FOLDER " fits %s: name one with --from",
 			dump->vmcore.path);
 	kmapx_kept_deinit(&kept);
 }

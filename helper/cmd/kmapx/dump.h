@@ -7,7 +7,8 @@
 
 struct dump {
 	struct kmapx_vmcore vmcore;
-	/* The file that --from or --boot names, or else the kept one that fits. NULL if it doesn't. */
+	/* The file that --from or --boot names, or else the kept one that fits. NULL if it doesn't.
+	 */
 	struct kmapx_snapshot *snap;
 	/* Why not. */
 	struct kmapx_error misfit;

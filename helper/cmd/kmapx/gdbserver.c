@@ -14,7 +14,8 @@ static int run(int argc, char **argv)
 	if (argc != 1)
 		cli_die_usage("one dump is needed");
 	if (isatty(STDIN_FILENO))
-		cli_die_usage("this is for gdb to run: target remote | kmapx gdbserver %s", argv[0]);
+		cli_die_usage("this is for gdb to run: target remote | kmapx gdbserver %s",
+			      argv[0]);
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
 	dump_open(&dump, argv[0]);

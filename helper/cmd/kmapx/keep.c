@@ -75,10 +75,10 @@ static void prune(const struct kmapx_boot_id *boot)
 /* Runs in the child, and exits on failure. */
 static void write_file(void)
 {
-	const struct kmapx_request request = source_request(
-		(struct kmapx_request){ .needs = KMAPX_ALL_TABLES,
-					.features = KMAPX_FULL_FEATURES,
-					.spares_departed = true });
+	const struct kmapx_request request =
+		source_request((struct kmapx_request){ .needs = KMAPX_ALL_TABLES,
+						       .features = KMAPX_FULL_FEATURES,
+						       .spares_departed = true });
 	struct kmapx_boot_id boot = kmapx_boot_id_running();
 	const struct kmapx_kept_file *file;
 	struct kmapx_snapshot *snap;
@@ -137,7 +137,8 @@ static bool take_news(int fd, bool is_log)
 	return matters;
 }
 
-/* Until there is news, or for @timeout_ms unless that is -1. Returns false if it is time to stop. */
+/* Until there is news, or for @timeout_ms unless that is -1. Returns false if it is time to stop.
+ */
 static bool await_news(struct pollfd *wakers, size_t count, int timeout_ms)
 {
 	bool matters = false;
@@ -191,7 +192,8 @@ static bool keep(struct pollfd *wakers)
 	for (bool goes_on = true;;) {
 		struct version now = read_version();
 		int64_t start_ms = now_ms();
-		bool is_due = now.generation && (!goes_on || memcmp(&now, &written, sizeof(now)) != 0);
+		bool is_due = now.generation &&
+			      (!goes_on || memcmp(&now, &written, sizeof(now)) != 0);
 
 		if (!is_due) {
 			retry_ms = -1;
@@ -200,7 +202,7 @@ static bool keep(struct pollfd *wakers)
 			/* A failed init's end is not announced, so look once more. */
 			retry_ms = 0;
 		} else {
-			retry_ms = retry_ms < RETRY_MIN_MS	  ? RETRY_MIN_MS :
+			retry_ms = retry_ms < RETRY_MIN_MS     ? RETRY_MIN_MS :
 				   retry_ms < RETRY_MAX_MS / 2 ? 2 * retry_ms :
 								 RETRY_MAX_MS;
 		}

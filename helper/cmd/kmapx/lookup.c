@@ -50,7 +50,9 @@ static void answer_addresses(const char *query)
 
 	kmapx_lookup_batch(snap, waiting, nr_waiting, found);
 	for (size_t i = 0; i < nr_waiting; i++) {
-		struct answer answer = { .query = query, .address = waiting[i], .symbol = found[i] };
+		struct answer answer = { .query = query,
+					 .address = waiting[i],
+					 .symbol = found[i] };
 
 		if (!found[i].owner && !past)
 			past = source ? source_with_history(snap) : kmapx_snapshot_ref(snap);
@@ -81,7 +83,10 @@ static bool look_up_name(const char *query)
 			cli_die("out of memory");
 	}
 	for (size_t i = 0; i < matches.list.count; i++) {
-		struct answer answer = { .query = query, .address = matches.list.at[i].address + offset, .symbol = matches.list.at[i], .is_by_name = true };
+		struct answer answer = { .query = query,
+					 .address = matches.list.at[i].address + offset,
+					 .symbol = matches.list.at[i],
+					 .is_by_name = true };
 
 		if (length && !kmapx_oops_frame_is_within(&frame, &answer.symbol))
 			answer.symbol = (struct kmapx_symbol){ 0 };
@@ -181,15 +186,16 @@ static void move_to_time(const struct kmapx_stamp *stamp)
 	bool is_date = kmapx_stamp_is_date(stamp);
 	struct kmapx_error error;
 	int got = kmapx_snapshot_at(now, is_date ? KMAPX_CLOCK_REALTIME : KMAPX_CLOCK_LOG,
-				    is_date ? kmapx_stamp_wall(stamp, now->history) : stamp->ns, &then,
-				    &error);
+				    is_date ? kmapx_stamp_wall(stamp, now->history) : stamp->ns,
+				    &then, &error);
 
 	if (got < 0)
 		cli_fail(&error);
 	if (got)
-		cli_warn("modules may have come or gone unseen around that time: the history runs from %.6f to %.6f, less any events that it has lost",
-			 (double)now->history->since.local_ns / KMAPX_SECOND_NS,
-			 (double)now->history->until.local_ns / KMAPX_SECOND_NS);
+		cli_warn(
+			"modules may have come or gone unseen around that time: the history runs from %.6f to %.6f, less any events that it has lost",
+			(double)now->history->since.local_ns / KMAPX_SECOND_NS,
+			(double)now->history->until.local_ns / KMAPX_SECOND_NS);
 	kmapx_snapshot_unref(now);
 	leave_source(then);
 }
@@ -216,7 +222,9 @@ static int run(int argc, char **argv)
 	struct kmapx_stamp stamp;
 
 	if (time_text && !kmapx_stamp_parse(time_text, &stamp))
-		cli_die_usage("--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'", time_text);
+		cli_die_usage(
+			"--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'",
+			time_text);
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the questions");
 	if (json && json_lines)

@@ -76,13 +76,15 @@ void remarks_make(struct remarks *remarks, const struct kmapx_log_line *line,
 	}
 	if (notes->assumed_module && !remarks->told_assumed_load) {
 		remarks->told_assumed_load = true;
-		cli_warn("%s:%zu: the history doesn't go back that far: %s is assumed to have been loaded by then",
-			 path, line->number, notes->assumed_module->name);
+		cli_warn(
+			"%s:%zu: the history doesn't go back that far: %s is assumed to have been loaded by then",
+			path, line->number, notes->assumed_module->name);
 	}
 	if (notes->untimely_module && !remarks->told_untimely) {
 		remarks->told_untimely = true;
-		cli_warn("%s:%zu: the history doesn't show %s at that time, so the note is for its last load",
-			 path, line->number, notes->untimely_module->name);
+		cli_warn(
+			"%s:%zu: the history doesn't show %s at that time, so the note is for its last load",
+			path, line->number, notes->untimely_module->name);
 	}
 	if (notes->are_assumed) {
 		remarks->assumed_line = line->number;

@@ -10,7 +10,8 @@ struct remarks {
 	const char *path;
 	const struct kmapx_snapshot *snap;
 
-	bool told_contradiction, told_other_build, told_unplaced, told_doubt, told_assumed_load, told_untimely;
+	bool told_contradiction, told_other_build, told_unplaced, told_doubt, told_assumed_load,
+		told_untimely;
 	uint64_t told_offset;
 	/* The last line whose notes were assumed, or 0. */
 	size_t assumed_line;

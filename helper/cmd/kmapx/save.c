@@ -18,7 +18,8 @@ static void write_full(const struct kmapx_snapshot *snap, struct output *output)
 		cli_die("%s has only tables: a full file is saved from the running kernel",
 			snap->origin);
 	cli_report_lack(snap->lacks[KMAPX_MEMORY],
-			code ? "code or unwind tables" : "unwind tables or link-time addresses", code);
+			code ? "code or unwind tables" : "unwind tables or link-time addresses",
+			code);
 	cli_report_lack(snap->lacks[KMAPX_CODE], "code", true);
 	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", false);
 	cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);

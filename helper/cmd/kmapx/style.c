@@ -123,6 +123,7 @@ void style_print_end(const struct kmapx_event *event)
 {
 	printf("%s %s %" PRIu64 ".%06" PRIu64,
 	       event->type == KMAPX_EVENT_UNLOAD ? "unloaded" : "init code freed",
-	       kmapx_event_is_in_gap(event) ? "after" : "at", event->time.local_ns / KMAPX_SECOND_NS,
+	       kmapx_event_is_in_gap(event) ? "after" : "at",
+	       event->time.local_ns / KMAPX_SECOND_NS,
 	       event->time.local_ns % KMAPX_SECOND_NS / 1000);
 }

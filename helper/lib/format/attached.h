@@ -17,7 +17,8 @@
 
 /*
  * An attachment is the snapshot's own, or with an @owner that one's. Both return NULL: the first
- * if there is none, the second without memory. Its bytes stay where they are until the next is added.
+ * if there is none, the second without memory. Its bytes stay where they are until the next is
+ * added.
  */
 const struct kmapx_bytes *kmapx_attachment_find(const struct kmapx_snapshot *snap,
 						const struct kmapx_owner *owner, const char *name);
@@ -28,7 +29,8 @@ struct kmapx_bytes *kmapx_attachment_add(struct kmapx_file_set *files,
 int kmapx_attached_lack(const struct kmapx_snapshot *snap, enum kmapx_feature feature,
 			struct kmapx_error *error);
 
-/* Attaches the slide, unwind rows and code, and why any feature is missing. Returns 0 or -ENOMEM. */
+/* Attaches the slide, unwind rows and code, and why any feature is missing. Returns 0 or -ENOMEM.
+ */
 int kmapx_attach_memory(struct kmapx_file_set *files, const struct kmapx_snapshot *snap);
 /* Reads those of the three that @features has, and notes each that the file lacks. */
 int kmapx_attached_memory_read(struct kmapx_snapshot *draft, unsigned int features,

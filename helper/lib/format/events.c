@@ -140,8 +140,8 @@ static int read_wall(struct kmapx_history *history, const char *text, struct kma
 		if (is_pair)
 			step.ahead_ns = strtoull(end + 1, &end, 10);
 		if (!is_pair || (*end && *end != ','))
-			return kmapx_lines_fail(lines, error,
-						"the title has a bad value for wall: '%.80s'", text);
+			return kmapx_lines_fail(
+				lines, error, "the title has a bad value for wall: '%.80s'", text);
 		if (kmapx_array_push(&history->wall, step))
 			return kmapx_fail_memory(error);
 	}
@@ -186,9 +186,9 @@ static void write_title(FILE *to, const struct kmapx_snapshot *snap)
 	size_t length = 0;
 
 	for (size_t i = 0; i < history->wall.count && i < KMAPX_WALL_STEPS_MAX; i++)
-		length += (size_t)snprintf(wall + length, sizeof(wall) - length,
-					   "%s%" PRIu64 ":%" PRIu64, i ? "," : "",
-					   history->wall.at[i].from_ns, history->wall.at[i].ahead_ns);
+		length += (size_t)snprintf(
+			wall + length, sizeof(wall) - length, "%s%" PRIu64 ":%" PRIu64,
+			i ? "," : "", history->wall.at[i].from_ns, history->wall.at[i].ahead_ns);
 	kernel.since = history->since;
 	kernel.until = history->until;
 	kernel.wall = length ? wall : NULL;

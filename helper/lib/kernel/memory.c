@@ -106,7 +106,7 @@ static int add_orc(struct kmapx_owner *owner, const struct kmapx_kcore *kcore,
 static int confine(const struct kmapx_region *text)
 {
 	const struct kmapx_unwind_row end = { .address = text->start + text->size,
-					   .type = KMAPX_ORC_UNDEFINED };
+					      .type = KMAPX_ORC_UNDEFINED };
 	struct kmapx_unwind *unwind = &text->owner->unwind;
 	size_t kept = 0;
 
@@ -196,7 +196,9 @@ int kmapx_memory_read(struct kmapx_snapshot *draft, unsigned int features)
 		features &= ~KMAPX_FEATURE_BIT(KMAPX_UNWIND);
 		err = kmapx_draft_lack(
 			draft, KMAPX_UNWIND,
-			kmapx_fail(&why, ENOTSUP, "they can be made only for x86-64, arm64 and s390x"), &why);
+			kmapx_fail(&why, ENOTSUP,
+				   "they can be made only for x86-64, arm64 and s390x"),
+			&why);
 	}
 	if (err || features < KMAPX_FEATURE_BIT(KMAPX_MEMORY))
 		return err;

@@ -8,7 +8,8 @@ static bool copy_word(struct kmapx_snapshot *draft, const struct kmapx_owner *fr
 {
 	int number = *word < KMAPX_FIRST_NEW_WORD ?
 			     *word :
-			     kmapx_draft_word(draft, words, kmapx_word(from->snapshot, words, *word));
+			     kmapx_draft_word(draft, words,
+					      kmapx_word(from->snapshot, words, *word));
 
 	*word = (uint8_t)number;
 	return number >= 0;
@@ -33,7 +34,8 @@ static bool copy_regions(struct kmapx_snapshot *draft, struct kmapx_owner *modul
 }
 
 static bool copy_symbols(struct kmapx_snapshot *draft, struct kmapx_owner *module,
-			 const struct kmapx_owner *from, bool is_init, enum kmapx_symbol_choice choice)
+			 const struct kmapx_owner *from, bool is_init,
+			 enum kmapx_symbol_choice choice)
 {
 	for (size_t i = 0; choice != KMAPX_NO_SYMBOLS && i < from->symtab->entries.count; i++) {
 		struct kmapx_entry entry = from->symtab->entries.at[i];
@@ -56,7 +58,8 @@ struct kmapx_owner *kmapx_draft_add_module(struct kmapx_snapshot *draft,
 					   enum kmapx_symbol_choice choice)
 {
 	struct kmapx_owner *module = kmapx_draft_owner_like(draft, from);
-	/* A symtab's index goes with its regions, so it can be shared only if they stay the same. */
+	/* A symtab's index goes with its regions, so it can be shared only if they stay the same.
+	 */
 	bool shares = choice == KMAPX_ALL_SYMBOLS && !from->snapshot->new_words.count &&
 		      init == (kmapx_owner_region(from, KMAPX_INIT_TEXT) ? from : NULL);
 

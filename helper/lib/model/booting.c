@@ -46,6 +46,6 @@ int kmapx_booting_snapshot(struct kmapx_snapshot *snap, struct kmapx_snapshot **
 {
 	struct kmapx_snapshot *draft = kmapx_draft_copy(snap, (char *[]){ NULL });
 
-	return kmapx_draft_hand_over(draft, draft ? add_init_text(draft, kmapx_core(snap)) : -ENOMEM,
-				     then, error);
+	return kmapx_draft_hand_over(
+		draft, draft ? add_init_text(draft, kmapx_core(snap)) : -ENOMEM, then, error);
 }

@@ -43,7 +43,8 @@ void kmapx_history_destroy(struct kmapx_history *history);
 /* Turns a time of day into one on CLOCK_MONOTONIC. Returns false if @history doesn't tell how. */
 bool kmapx_history_read_wall(const struct kmapx_history *history, uint64_t *ns);
 /* How many events had happened by then. @clock is not the time of day. */
-size_t kmapx_history_count(const struct kmapx_history *history, enum kmapx_clock clock, uint64_t ns);
+size_t kmapx_history_count(const struct kmapx_history *history, enum kmapx_clock clock,
+			   uint64_t ns);
 /* The last of the first @count events that freed memory at @address, or NULL. */
 const struct kmapx_event *kmapx_history_find_freed(const struct kmapx_history *history,
 						   size_t count, uint64_t address);

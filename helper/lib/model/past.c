@@ -31,7 +31,8 @@ int kmapx_past_snapshot(struct kmapx_snapshot *snap, const struct kmapx_stays *s
 	draft->history = snap->history;
 	draft->nr_later_events = snap->history->events.count - moment;
 	kmapx_array_for_each(stay, &stays->list)
-		if (!err && moment >= (assumes ? stay->maybe_from : stay->from) && moment < stay->to)
+		if (!err && moment >= (assumes ? stay->maybe_from : stay->from) &&
+		    moment < stay->to)
 			err = add_stay(draft, stay, moment);
 	return kmapx_draft_hand_over(draft, err, then, error);
 }
@@ -63,7 +64,8 @@ int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint6
 	/* One of an earlier moment has lost the modules that came after it. */
 	snap = snap->original && snap->original->history ? snap->original : snap;
 	if (clock > KMAPX_CLOCK_REALTIME)
-		return kmapx_fail(error, EINVAL, "that clock is unknown to libkmapx " KMAPX_VERSION);
+		return kmapx_fail(error, EINVAL,
+				  "that clock is unknown to libkmapx " KMAPX_VERSION);
 	if (!ns && clock != KMAPX_CLOCK_REALTIME)
 		return kmapx_booting_snapshot(snap, then, error);
 	if (!snap->history)

@@ -168,7 +168,8 @@ struct kmapx_snapshot {
 	/* /proc/kallsyms, which alone lists some generated code, has been read for it. */
 	bool has_read_kallsyms;
 
-	/* Private to model/. @original, if this is a copy, keeps the strings and the history that they share. */
+	/* Private to model/. @original, if this is a copy, keeps the strings and the history that
+	 * they share. */
 	struct kmapx_snapshot *original;
 	KMAPX_ARRAY(const char *) new_words;
 	KMAPX_ARRAY(char *) strings;

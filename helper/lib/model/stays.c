@@ -109,7 +109,8 @@ static struct kmapx_stay stay_of(const struct finder *f, const struct sighting *
 		}
 		if (event && event->type == KMAPX_EVENT_UNLOAD)
 			stay.to = each->index + 1;
-		/* The history is read after the tables, and so may know of an end that they don't. */
+		/* The history is read after the tables, and so may know of an end that they don't.
+		 */
 		if (is_init_freed || !kmapx_owner_region(each->module, KMAPX_INIT_TEXT))
 			continue;
 		is_init_freed = event && kmapx_event_frees(event, KMAPX_INIT_TEXT);

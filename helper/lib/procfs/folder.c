@@ -72,7 +72,8 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 	kmapx_array_for_each(member, &folder->members.list)
 		if (highest && find_wanted(member->name, NR_LANDMARKS) &&
 		    (strncmp(member->name, highest->name, length) != 0 ||
-		     (member != folder->members.list.at && strcmp(member->name, member[-1].name) == 0)))
+		     (member != folder->members.list.at &&
+		      strcmp(member->name, member[-1].name) == 0)))
 			return kmapx_fail(
 				error, EINVAL,
 				"%s has more than one report, with %s and %s: unpack the one to read",

@@ -44,7 +44,8 @@ static int attach_variables(struct kmapx_file_set *files, const struct kmapx_own
 	kmapx_array_for_each(entry, &owner->symtab->entries) {
 		if (!*kmapx_type_of(owner, entry))
 			continue;
-		if (!to && !(to = kmapx_bytes_open(kmapx_attachment_add(files, owner, "variables"))))
+		if (!to &&
+		    !(to = kmapx_bytes_open(kmapx_attachment_add(files, owner, "variables"))))
 			return -ENOMEM;
 		fprintf(to, "0x%" PRIx64 " %" PRIu32 " ", entry->address,
 			*kmapx_type_of(owner, entry));
@@ -105,9 +106,9 @@ int kmapx_attached_btf_read(const struct kmapx_snapshot *snap, const struct kmap
 		return kmapx_fail_errno(error, "%s: libbpf cannot read the BTF of %s", snap->origin,
 					whose);
 	btf__set_pointer_size(*btf, snap->kernel.bits / 8);
-	return kmapx_btf_is_sound(*btf) ?
-		       0 :
-		       kmapx_fail(error, EINVAL, "%s: the BTF of %s is damaged", snap->origin, whose);
+	return kmapx_btf_is_sound(*btf) ? 0 :
+					  kmapx_fail(error, EINVAL, "%s: the BTF of %s is damaged",
+						     snap->origin, whose);
 }
 
 /* A row is "ADDRESS ID NAME". */
@@ -135,7 +136,8 @@ static int take_variable(const struct kmapx_owner *owner, struct kmapx_lines *li
 
 static int take_variables(const struct kmapx_owner *owner, struct kmapx_error *error)
 {
-	const struct kmapx_bytes *bytes = kmapx_attachment_find(owner->snapshot, owner, "variables");
+	const struct kmapx_bytes *bytes = kmapx_attachment_find(owner->snapshot, owner,
+								"variables");
 	struct kmapx_stream stream;
 	struct kmapx_lines lines;
 	int got;

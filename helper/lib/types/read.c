@@ -37,7 +37,8 @@ static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (has_btf && !snap->live && kmapx_attached_btf_read(snap, owner, &owner->types, error))
+		if (has_btf && !snap->live &&
+		    kmapx_attached_btf_read(snap, owner, &owner->types, error))
 			return -EINVAL;
 		if (has_btf && snap->live && owner->type == KMAPX_OWNER_MODULE &&
 		    strcmp(owner->name, "vmlinux") != 0)

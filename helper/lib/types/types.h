@@ -23,7 +23,8 @@ kmapx_vmlinux_user kmapx_types_from_dwarf;
 int kmapx_types_from_headers(struct kmapx_snapshot *snap, struct kmapx_error *error);
 int kmapx_types_from_attachments(struct kmapx_snapshot *snap, struct kmapx_error *error);
 
-/* In attached.c. Sets @btf to @owner's from a full file, or for NULL the kernel's, if it has any. */
+/* In attached.c. Sets @btf to @owner's from a full file, or for NULL the kernel's, if it has any.
+ */
 int kmapx_attached_btf_read(const struct kmapx_snapshot *snap, const struct kmapx_owner *owner,
 			    struct btf **btf, struct kmapx_error *error);
 /* Returns 0 or -ENOMEM. */

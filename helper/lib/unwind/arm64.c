@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What arm64's instructions do to sp, x29 and x30. The masks are those of the Arm manual's classes. */
+/* What arm64's instructions do to sp, x29 and x30. The masks are those of the Arm manual's classes.
+ */
 #include "unwind/frame.h"
 
 #define SHADOW_STACK 18
 /* ftrace's "mov x9, x30", which comes just before its call. */
 #define KEEPS_RETURN_ADDRESS 0xaa1e03e9
-/* An exception's entry starts with "stp x0, x1, [sp]". One from the kernel has "add x21, sp, #N". */
+/* An exception's entry starts with "stp x0, x1, [sp]". One from the kernel has "add x21, sp, #N".
+ */
 #define SAVES_FIRST_PAIR 0xa90007e0
 #define FINDS_KERNEL_SP(insn) (((insn) & 0xffc003ff) == 0x910003f5)
 #define IS_BL(insn) (((insn) & 0xfc000000) == 0x94000000)
@@ -36,8 +38,9 @@ static void add_immediate(uint32_t insn, struct kmapx_frame *frame)
 	int64_t number = (int64_t)(insn >> 10 & 0xfff) << (bit(insn, 22) ? 12 : 0);
 
 	kmapx_frame_set(frame, to,
-			bit(insn, 31) ? kmapx_frame_place(frame, from, bit(insn, 30) ? -number : number) :
-					KMAPX_NOWHERE);
+			bit(insn, 31) ?
+				kmapx_frame_place(frame, from, bit(insn, 30) ? -number : number) :
+				KMAPX_NOWHERE);
 	/* That is the top of another stack. alloca() subtracts. */
 	if (to == KMAPX_STACK_POINTER && from == KMAPX_OTHER_REGISTER && number && !bit(insn, 30))
 		frame->is_away = true;
@@ -55,7 +58,8 @@ static void transfer(uint32_t insn, const struct transfer *t, struct kmapx_frame
 	int32_t moved = kmapx_frame_place(frame, base, t->offset), places[2];
 
 	for (int i = 0; i < 2; i++)
-		places[i] = kmapx_frame_place(frame, base, (t->is_post_index ? 0 : t->offset) + 8L * i);
+		places[i] = kmapx_frame_place(frame, base,
+					      (t->is_post_index ? 0 : t->offset) + 8L * i);
 	for (int i = 0; t->is_general && i <= t->is_pair; i++) {
 		enum kmapx_role role = role_of(insn >> 10 * i, false);
 		/* What lies above the entry's sp is the caller's. */
@@ -95,7 +99,8 @@ static enum kmapx_flow access_memory(uint32_t insn, struct kmapx_frame *frame)
 		t.writes_back = !bit(insn, 24) && (mode & 1);
 		t.is_post_index = t.writes_back && mode == 1;
 	} else {
-		/* Literals, atomics and the rest: any but a plain store may write to its register. */
+		/* Literals, atomics and the rest: any but a plain store may write to its register.
+		 */
 		t.is_load = (insn & 0x3fe00c00) != 0x38200800;
 	}
 	transfer(insn, &t, frame);
@@ -114,7 +119,8 @@ static struct kmapx_step branch(uint32_t insn, struct kmapx_frame *frame)
 					    .target = 4 * kmapx_signed(insn, 26) };
 	else if ((insn & 0xff000000) == 0x54000000 || (insn & 0x7c000000) == 0x34000000)
 		step = (struct kmapx_step){ .flow = KMAPX_BRANCHES,
-					    .target = 4 * kmapx_signed(insn >> 5, bit(insn, 25) ? 14 : 19) };
+					    .target = 4 * kmapx_signed(insn >> 5,
+								       bit(insn, 25) ? 14 : 19) };
 	else if ((insn & 0xfe000000) == 0xd6000000)
 		step.flow = operation < ARRAY_SIZE(by_register) ? by_register[operation] :
 								  KMAPX_IS_IMPOSSIBLE;
@@ -138,7 +144,8 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 	struct kmapx_step step = { .flow = KMAPX_GOES_ON };
 	uint32_t insn = size - offset < 4 ? 0 : (uint32_t)kmapx_load(code + offset, 4, false);
 
-	if (offset && kmapx_load(code + offset - 4, 4, false) == KEEPS_RETURN_ADDRESS && offset <= 8)
+	if (offset && kmapx_load(code + offset - 4, 4, false) == KEEPS_RETURN_ADDRESS &&
+	    offset <= 8)
 		step.is_trace_site = true;
 	else if (!(insn >> 16))
 		step.flow = KMAPX_STOPS;

@@ -4,8 +4,8 @@
  * as past a call that may never return, a frame is put on trial: it stands only if every path from
  * there agrees with what is known. An instruction that gets no frame ends a backtrace.
  */
-#include "model/machine.h"
 #include "unwind/follow.h"
+#include "model/machine.h"
 
 /* A function that takes more steps than this for each instruction is given up. */
 #define STEPS_PER_UNIT 64
@@ -29,9 +29,11 @@ struct follower {
 	size_t size, nr_steps;
 	KMAPX_ARRAY(struct point) points;
 	KMAPX_ARRAY(struct arrival) pending, undo;
-	/* Of the trial in hand: it has met a known frame, or has left the function in good order. */
+	/* Of the trial in hand: it has met a known frame, or has left the function in good order.
+	 */
 	bool is_anchored;
-	/* It is a guess, and takes every call to return; and what it guesses is that there is no frame. */
+	/* It is a guess, and takes every call to return; and what it guesses is that there is no
+	 * frame. */
 	bool is_guess, guesses_none;
 	bool has_failed;
 };
@@ -55,10 +57,12 @@ static struct kmapx_unwind_row row_of(const struct kmapx_frame *frame)
 {
 	struct kmapx_unwind_row row = { .type = KMAPX_ORC_CALL, .switches_stack = frame->is_away };
 	int32_t place = frame->points_to[KMAPX_STACK_POINTER];
-	int32_t bp = frame->saved_at[KMAPX_FRAME_POINTER], back = frame->saved_at[KMAPX_RETURN_ADDRESS];
+	int32_t bp = frame->saved_at[KMAPX_FRAME_POINTER],
+		back = frame->saved_at[KMAPX_RETURN_ADDRESS];
 
 	row.sp_register = KMAPX_ORC_SP;
-	if (place == KMAPX_NOWHERE && (place = frame->points_to[KMAPX_FRAME_POINTER]) != KMAPX_NOWHERE) {
+	if (place == KMAPX_NOWHERE &&
+	    (place = frame->points_to[KMAPX_FRAME_POINTER]) != KMAPX_NOWHERE) {
 		row.sp_register = KMAPX_ORC_BP;
 	} else if (place == KMAPX_NOWHERE && frame->chain_offset != KMAPX_NOWHERE) {
 		place = frame->left_at;
@@ -115,7 +119,8 @@ static void send(struct follower *f, size_t offset, const struct kmapx_frame *fr
 {
 	if (offset < f->size)
 		f->has_failed |= kmapx_array_push(&f->pending,
-						  ((struct arrival){ offset, { *frame, true } })) != 0;
+						  ((struct arrival){ offset, { *frame, true } })) !=
+				 0;
 }
 
 static bool is_as_at_entry(const struct kmapx_frame *frame)
@@ -140,7 +145,8 @@ static struct kmapx_step take_step(struct follower *f, size_t offset, struct kma
 /* An indirect jump may go through a table and stay within the function, whatever its frame is. */
 static bool may_leave(const struct follower *f, enum kmapx_flow flow)
 {
-	return flow == KMAPX_JUMPS || flow == KMAPX_RETURNS || (flow == KMAPX_TRAPS && !f->is_guess) ||
+	return flow == KMAPX_JUMPS || flow == KMAPX_RETURNS ||
+	       (flow == KMAPX_TRAPS && !f->is_guess) ||
 	       (flow == KMAPX_JUMPS_INDIRECTLY && !f->guesses_none);
 }
 
@@ -151,7 +157,8 @@ static bool advance(struct follower *f, size_t offset, struct kmapx_frame frame)
 	size_t target = offset + (size_t)step.target;
 	bool has_target = step.flow == KMAPX_BRANCHES || step.flow == KMAPX_JUMPS;
 
-	if (step.flow == KMAPX_IS_IMPOSSIBLE || (step.flow == KMAPX_RETURNS && !is_as_at_entry(&frame)))
+	if (step.flow == KMAPX_IS_IMPOSSIBLE ||
+	    (step.flow == KMAPX_RETURNS && !is_as_at_entry(&frame)))
 		return false;
 	if (has_target && target < f->size)
 		send(f, target, &frame);
@@ -175,7 +182,8 @@ static bool arrive(struct follower *f, const struct arrival *arrival)
 		if (!changes)
 			return true;
 	}
-	f->has_failed |= kmapx_array_push(&f->undo, ((struct arrival){ arrival->offset, *point })) != 0;
+	f->has_failed |= kmapx_array_push(&f->undo,
+					  ((struct arrival){ arrival->offset, *point })) != 0;
 	*point = point->is_known ? merged : arrival->point;
 	return advance(f, arrival->offset, point->frame);
 }
@@ -202,7 +210,8 @@ static bool try_frame(struct follower *f, size_t offset, struct kmapx_frame fram
 	while (holds && f->pending.count) {
 		const struct arrival arrival = f->pending.at[--f->pending.count];
 
-		if (is_guess && !f->is_anchored && f->points.at[arrival.offset / f->decoder->unit].is_known)
+		if (is_guess && !f->is_anchored &&
+		    f->points.at[arrival.offset / f->decoder->unit].is_known)
 			f->is_anchored = was_known(f, arrival.offset);
 		holds = !f->has_failed && f->nr_steps < STEPS_PER_UNIT * f->points.count &&
 			arrive(f, &arrival);
@@ -214,7 +223,8 @@ static bool try_frame(struct follower *f, size_t offset, struct kmapx_frame fram
 	return holds;
 }
 
-/* Goes on after each call and trap. Returns the frame of the last, which is the function's body's. */
+/* Goes on after each call and trap. Returns the frame of the last, which is the function's body's.
+ */
 static struct kmapx_frame pass_calls(struct follower *f)
 {
 	struct kmapx_frame body = entry_frame;
@@ -234,7 +244,8 @@ static struct kmapx_frame pass_calls(struct follower *f)
 			if (frame.points_to[KMAPX_STACK_POINTER] && !frame.is_away &&
 			    (step.flow == KMAPX_CALLS || step.flow == KMAPX_JUMPS_INDIRECTLY))
 				body = frame;
-			if ((step.flow != KMAPX_CALLS && step.flow != KMAPX_TRAPS) || next >= f->size)
+			if ((step.flow != KMAPX_CALLS && step.flow != KMAPX_TRAPS) ||
+			    next >= f->size)
 				continue;
 			/* Only a jump backwards can have made work for another round. */
 			if (!try_frame(f, next, frame, false))
@@ -265,10 +276,10 @@ static void guess_the_rest(struct follower *f, const struct kmapx_frame *body)
 
 static bool same_rules(const struct kmapx_unwind_row *a, const struct kmapx_unwind_row *b)
 {
-	return a->type == b->type && a->sp_register == b->sp_register && a->sp_offset == b->sp_offset &&
-	       a->bp_register == b->bp_register && a->bp_offset == b->bp_offset &&
-	       a->return_offset == b->return_offset && a->chain_offset == b->chain_offset &&
-	       a->switches_stack == b->switches_stack;
+	return a->type == b->type && a->sp_register == b->sp_register &&
+	       a->sp_offset == b->sp_offset && a->bp_register == b->bp_register &&
+	       a->bp_offset == b->bp_offset && a->return_offset == b->return_offset &&
+	       a->chain_offset == b->chain_offset && a->switches_stack == b->switches_stack;
 }
 
 static void add_row(struct follower *f, uint64_t address, struct kmapx_unwind_row row)
@@ -308,7 +319,8 @@ static void add_function(struct follower *f, uint64_t start)
 	/* gdb looks such a frame up both by its return address and by the byte before. */
 	if (back) {
 		add_row(f, start + back - 1,
-			(struct kmapx_unwind_row){ .type = KMAPX_ORC_REGS, .sp_register = KMAPX_ORC_SP });
+			(struct kmapx_unwind_row){ .type = KMAPX_ORC_REGS,
+						   .sp_register = KMAPX_ORC_SP });
 		add_row(f, start + back + 1, (struct kmapx_unwind_row){ 0 });
 		return;
 	}

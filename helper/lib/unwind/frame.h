@@ -22,7 +22,8 @@ enum kmapx_role {
 struct kmapx_frame {
 	/* For each role: where its register points, and where its value at entry has been saved. */
 	int32_t points_to[KMAPX_NR_ROLES], saved_at[KMAPX_NR_ROLES];
-	/* While it runs on another stack: the place that it left, and where s390's back chain is. */
+	/* While it runs on another stack: the place that it left, and where s390's back chain is.
+	 */
 	int32_t left_at, chain_offset;
 	/* The register still has its value at entry, or has it again. */
 	bool is_intact[KMAPX_NR_ROLES], is_away;
@@ -58,7 +59,8 @@ struct kmapx_decoder {
 	/* Applies the instruction at @offset of a function of @size bytes to @frame. */
 	struct kmapx_step (*step)(const uint8_t *code, size_t size, size_t offset,
 				  struct kmapx_frame *frame);
-	/* For an exception's entry: where its handler returns to, with the registers by sp. Else 0. */
+	/* For an exception's entry: where its handler returns to, with the registers by sp. Else 0.
+	 */
 	size_t (*find_handler_return)(const uint8_t *code, size_t size);
 };
 

@@ -3,8 +3,8 @@
 #ifndef KMAPX_UNWIND_PROLOGUES_H
 #define KMAPX_UNWIND_PROLOGUES_H
 
-#include "unwind/orc.h"
 #include "model/snapshot.h"
+#include "unwind/orc.h"
 
 /*
  * Appends the rows for @region's functions, whose code is @bytes. Returns -ENODATA, having

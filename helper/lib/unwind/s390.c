@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What s390x's instructions do to r15, r11 and r14. Formats are named as in the Principles of Operation. */
+/* What s390x's instructions do to r15, r11 and r14. Formats are named as in the Principles of
+ * Operation. */
 #include "unwind/frame.h"
 
 #define ALWAYS 15
@@ -167,7 +168,10 @@ static enum kmapx_flow step_short(const uint8_t *insn, struct kmapx_frame *frame
 		if (field != ALWAYS || (insn[0] == 0x07 && !second))
 			return KMAPX_GOES_ON;
 		/* Once it is saved, r14 is a register like any other. */
-		return insn[0] == 0x07 && second == 14 && frame->saved_at[KMAPX_RETURN_ADDRESS] == KMAPX_NOWHERE ? KMAPX_RETURNS : KMAPX_JUMPS_INDIRECTLY;
+		return insn[0] == 0x07 && second == 14 &&
+				       frame->saved_at[KMAPX_RETURN_ADDRESS] == KMAPX_NOWHERE ?
+			       KMAPX_RETURNS :
+			       KMAPX_JUMPS_INDIRECTLY;
 	}
 	if (insn[0] == 0x0d && field == 14 && second) /* basr */
 		return KMAPX_CALLS;
@@ -175,9 +179,10 @@ static enum kmapx_flow step_short(const uint8_t *insn, struct kmapx_frame *frame
 		return KMAPX_TRAPS;
 	if (insn[0] == 0x41 && !second) /* la */
 		add(frame, field, insn[2] >> 4, (insn[2] & 15) << 8 | insn[3]);
-	else if (IS_ONE_OF(insn[0], "\x0d\x10\x11\x12\x13\x14\x16\x17\x18\x1a\x1b\x1e\x1f" /* RR */
-				    "\x41\x43\x48\x4a\x4b\x4c\x54\x56\x57\x58\x5a\x5b\x5e\x5f\x71" /* RX */
-				    "\x88\x89\x8a\x8b\xa5\xba\xbf")) /* RS, and RI's insertions */
+	else if (IS_ONE_OF(insn[0],
+			   "\x0d\x10\x11\x12\x13\x14\x16\x17\x18\x1a\x1b\x1e\x1f" /* RR */
+			   "\x41\x43\x48\x4a\x4b\x4c\x54\x56\x57\x58\x5a\x5b\x5e\x5f\x71" /* RX */
+			   "\x88\x89\x8a\x8b\xa5\xba\xbf")) /* RS, and RI's insertions */
 		clobber(frame, field);
 	return insn[0] ? KMAPX_GOES_ON : KMAPX_STOPS;
 }
@@ -197,7 +202,8 @@ static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offs
 		step_rre(insn, frame);
 	else if (insn[0] == 0xc2 && (insn[1] & 15) == 8) /* agfi */
 		add(frame, insn[1] >> 4, insn[1] >> 4, immediate(insn, 4));
-	else if ((insn[0] == 0xc2 && (insn[1] & 15) < 12) || (insn[0] == 0xc4 && (insn[1] & 3) != 3))
+	else if ((insn[0] == 0xc2 && (insn[1] & 15) < 12) ||
+		 (insn[0] == 0xc4 && (insn[1] & 3) != 3))
 		clobber(frame, insn[1] >> 4); /* RIL, but for comparisons and stores */
 	else if (insn[0] == 0xe3)
 		step_rxy(insn, frame);
@@ -227,7 +233,8 @@ static size_t find_handler_return(const uint8_t *code, size_t size)
 		if (step.flow == KMAPX_CALLS && seen == (1U << ARRAY_SIZE(signs)) - 1)
 			return frame.points_to[KMAPX_STACK_POINTER] ? 0 : offset + step.length;
 		for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-			if (kmapx_load(code + offset, step.length, true) != signs[i] || (i && !seen))
+			if (kmapx_load(code + offset, step.length, true) != signs[i] ||
+			    (i && !seen))
 				continue;
 			seen |= 1U << i;
 			if (!i)

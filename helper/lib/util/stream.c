@@ -160,11 +160,13 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 }
 
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
-			     const struct kmapx_bytes *bytes, enum kmapx_packing packing, struct kmapx_error *error)
+			     const struct kmapx_bytes *bytes, enum kmapx_packing packing,
+			     struct kmapx_error *error)
 {
-	*stream = (struct kmapx_stream){
-		.packing = packing, .fd = -1, .unread = bytes->data.at, .nr_unread = bytes->data.count
-	};
+	*stream = (struct kmapx_stream){ .packing = packing,
+					 .fd = -1,
+					 .unread = bytes->data.at,
+					 .nr_unread = bytes->data.count };
 	return start(stream, path, bytes, error);
 }
 

@@ -38,7 +38,8 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 		      struct kmapx_error *error);
 /* Reads @bytes, which must outlive it. */
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
-			     const struct kmapx_bytes *bytes, enum kmapx_packing packing, struct kmapx_error *error);
+			     const struct kmapx_bytes *bytes, enum kmapx_packing packing,
+			     struct kmapx_error *error);
 void kmapx_stream_close(struct kmapx_stream *stream);
 
 /* Returns how many bytes it has read, 0 at the end, or an error. */

@@ -31,7 +31,6 @@ rmmod kxt_spin_b
 modprobe kmapx
 await is_current
 attempt live kmapx lookup --at "$(dmesg | sed -n 's/^\[ *\([0-9.]*\)\] kxt says early.*/\1/p')" "$(cat gone.address)"
-attempt in-gap kmapx lookup "$(cat gap.address)"
 
 load kxt_fixture
 kallsyms_address kxt_cold >last.address

@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Earlier moments. In past.history, which starts at 10 s, "gone" leaves at 20 s. One build of "brief"
+# is there from 30 to 40 s, and another from 40.2 to 55 s. "last" takes the place of "gone" at 60 s,
+# and its init ends at 62 s. Second 50 of the log is the start of 2027, in UTC.
+
+load cli
+
+SHARED=0x000003ff80100040 BRIEF=0x000003ff80500010 INIT=0x000003ff80200004
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cat "$FIXTURES"/{small.kmapx,past.history} >saved
+	export TZ=UTC
+}
+
+# at TIME ADDRESS: the answer without the address, and then any message.
+at() {
+	kmapx lookup --from saved --at "$1" "$2" 2>message | cut -d ' ' -f 2- || true
+	cat message
+}
+
+# notes LINE...: only what decode adds to each.
+notes() {
+	printf '%s\n' "$@" >log
+	kmapx decode --from saved --offset 0 log 2>remarks | sed 's/^[^(]*//'
+}
+
+@test "an address whose module has gone is unknown, and its hint has the function, the module and the time" {
+	run -1 kmapx lookup --from saved $BRIEF $INIT 0x3ff80400008 0x3ff80600000
+	equal "$output" "$BRIEF unknown (was newer_function+0x10/0x80 in brief, unloaded at 55.000000)
+$INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
+0x000003ff80400008 unknown (was in gone, unloaded at 20.000000)
+0x000003ff80600000 unknown"
+	run -1 kmapx lookup --json --from saved $BRIEF
+	equal "$(jq -c '.answers[0] | [.name, .owner, .gone]' <<<"$output")" \
+		'[null,null,{"owner":"brief","name":"newer_function","offset":16,"size":128,"event":"unload","time_ns":55000000000,"mono_ns":55500000000,"is_time_exact":true}]'
+}
+
+@test "--at answers as of that moment, to the nanosecond" {
+	equal "$(at 19.999999999 $SHARED)" "gone_function+0x0/0x40 gone"
+	equal "$(at 20 $SHARED)" "unknown (was gone_function+0x0/0x40 in gone, unloaded at 20.000000)"
+	equal "$(at '[   60.000000]' $SHARED)" "last_function+0x0/0x1c0 last"
+	equal "$(at 29 $BRIEF)" unknown
+	equal "$(at 35 $BRIEF)" "brief_function+0x10/0x40 brief"
+	equal "$(at 45 $BRIEF)" "newer_function+0x10/0x80 brief"
+	equal "$(at 61 $INIT)" "last_init+0x4/0x20 last"
+	equal "$(at 35 brief_function)" "brief_function+0x0/0x40 brief"
+	equal "$(at 45 brief_function)" "kmapx: no symbol matches 'brief_function'"
+}
+
+@test "--at takes a date, in each of the forms that logs have" {
+	for date in '2026-12-31 23:59:45' 2027-01-01T00:59:45+01:00 'Dec 31 23:59:45' @1798761585; do
+		equal "$(at "$date" $BRIEF)" "brief_function+0x10/0x40 brief"
+	done
+	equal "$(TZ=EST5 at 'Dec 31 19:00:02' $BRIEF)" "newer_function+0x10/0x80 brief"
+	equal "$(at 'Jan  1 00:00:02' $BRIEF)" "newer_function+0x10/0x80 brief"
+	refused "doesn't know that time of day" kmapx lookup --from saved --at '2026-01-01 00:00:00' f
+	for bad in yesterday -1 1e3 12. 99999999999 '2026-12-31 23:59:45 or so'; do
+		run -2 kmapx lookup --from saved --at "$bad" f
+	done
+}
+
+@test "--at names no module that the history can't vouch for, and says so" {
+	contains "$(at 5 0x3ff80002100)" $'unknown\nkmapx: modules may have come or gone unseen'
+	contains "$(at 200 $SHARED)" $'last_function+0x0/0x1c0 last\nkmapx: modules may have come'
+	refused "has no history" kmapx lookup --from "$SMALL" --at 5 f
+
+	# With the second load of "brief" lost, its unload shows only that it was there after the loss.
+	sed -i '/^load 40200/,+3d; /^live 40300/,+3c lost 41000000000 41500000000 2' saved
+	sed -i '/kmapx history/s/rows=9/rows=8/' saved
+	contains "$(at 40.5 $BRIEF)" $'unknown (was brief_function+0x10/0x40 in brief, unloaded at 40.000000)\nkmapx: modules may'
+	contains "$(at 35 $BRIEF)" "brief_function+0x10/0x40 brief"
+	equal "$(at 42 $BRIEF)" "newer_function+0x10/0x80 brief"
+}
+
+@test "decode names each line by its own timestamp, and a line without one by the last" {
+	equal "$(notes "[   15.000000] $SHARED" "[   25.000000] $SHARED" "[   35.000000] brief_function+0x10/0x40 [brief]" "    $BRIEF" \
+		"[   45.000000] $BRIEF" "[   61.000000] $SHARED" "[   61.000000] $INIT" "[   70.000000] $INIT")" "(gone_function+0x0/0x40 [gone])
+(unknown, was gone_function+0x0/0x40 [gone], unloaded at 20.000000)
+($BRIEF brief_function+0x10/0x40 [brief])
+(brief_function+0x10/0x40 [brief])
+(newer_function+0x10/0x80 [brief])
+(last_function+0x0/0x1c0 [last])
+(last_init+0x4/0x20 [last])
+(unknown, was last_init+0x4/0x20 [last], init code freed at 62.000000)"
+	equal "$(<remarks)" ""
+	equal "$(notes $SHARED $BRIEF | paste -sd ' ')" \
+		"(last_function+0x0/0x1c0 [last]) (unknown, was newer_function+0x10/0x80 [brief], unloaded at 55.000000)"
+	equal "$(echo $BRIEF | kmapx decode --from saved --offset 0 --replace | cut -d , -f 1)" "$BRIEF (unknown"
+}
+
+@test "it reads the times of journalctl, dmesg, syslog, /dev/kmsg and tracers" {
+	for prefix in 'Dec 31 23:59:45 host kernel:' 'Dec 31 23:59:45.123456 host kernel:' '2026-12-31T18:59:45-0500 host kernel:' \
+		'Thu 2026-12-31 23:59:45 UTC host kernel:' '[Thu Dec 31 23:59:45 2026]' '2026-12-31T23:59:45,500000+00:00' \
+		'Jan  1 00:00:02 host kernel: [   35.000000]' '4,812,35000000,-;' '<4>[   35.000000][  T12]' \
+		'  cat-12  [000] d..1.    35.000000: probe:' 'cat 12 [000]    35.000000123:'; do
+		equal "$prefix $(notes "$prefix $BRIEF")" "$prefix (brief_function+0x10/0x40 [brief])"
+	done
+}
+
+@test "where a date's whole second leaves the module open, each gets a note" {
+	equal "$(notes "Dec 31 23:59:50 host kernel: $BRIEF")" \
+		"(brief_function+0x10/0x40 [brief] or unknown, was brief_function+0x10/0x40 [brief], unloaded at 40.000000 or newer_function+0x10/0x80 [brief])"
+}
+
+@test "before the history, a module is assumed to be there, and a frame is believed over it, each with a remark" {
+	equal "$(notes "[    5.000000] 0x000003ff80002104")" "(twin+0x4/0x20 [first])"
+	contains "$(<remarks)" "log:1: the history doesn't go back that far: first is assumed"
+	equal "$(notes "[   15.000000] last_function+0x4/0x1c0 [last]")" "(0x000003ff80100044 last_function+0x4/0x1c0 [last])"
+	contains "$(<remarks)" "log:1: the history doesn't show last at that time"
+}
+
+@test "an earlier load's frames are no sign of another boot, and another boot's times mean nothing" {
+	echo "[   35.000000] [<${BRIEF#0x}>] brief_function+0x10/0x40 [brief]" >log
+	echo "[   36.000000] 0x000003ff80002104" >>log
+	equal "$(kmapx decode --from saved log 2>/dev/null | sed -n '2s/^[^(]*//p')" "(twin+0x4/0x20 [first])"
+	equal "$(echo "[   35.000000] $BRIEF" | kmapx decode --from saved --offset 0x100000)" "[   35.000000] $BRIEF"
+}
+
+@test "the core's init code is named while the kernel boots, and not afterwards" {
+	printf 'ffffffff818%s\n' '00000 T _sinittext' '00000 T start_kernel' '00100 t do_basic_setup' '00200 T _einittext' | sort - "$MAP" >map
+	named() {
+		printf '%s\n' "$@" >log
+		kmapx decode --from map log 2>/dev/null | grep -c 'ffffffff81800110.* (do_basic_setup+0x10/0x100 inexact=gap)' || true
+	}
+	address='[    2.000000] RBX: ffffffff81800110'
+	equal "$(named "$address")" 0
+	equal "$(named '[    2.000000] CPU: 0 PID: 1 Comm: swapper/0 Not tainted 6.1.0 #1' "$address")" 1
+	equal "$(named '[    2.000000] CPU: 0 UID: 0 PID: 1 Comm: systemd Not tainted 6.1.0 #1' "$address")" 0
+	equal "$(named '[    2.000000] CPU: 0 PID: 0 Comm: swapper/0 Not tainted 6.1.0 #1' "$address")" 0
+	equal "$(named '[    0.000000] CPU: 0 PID: 0 Comm: swapper Not tainted 6.1.0 #1' "$address")" 1
+	equal "$(named 'PANIC: early exception 0x0e IP 10:ffffffff81800110 error 0 cr2 0x0')" 1
+	equal "$(named "$address" '[    2.000000] Freeing unused kernel image (initmem) memory: 2600K' "$address")" 1
+	equal "$(named '[    2.000000] CPU: 0 PID: 1 Comm: swapper/0' "$address" '[    2.000000] CPU: 0 PID: 77 Comm: sh' "$address")" 1
+	# In another boot's place.
+	printf '%s\n' 'CPU: 0 PID: 1 Comm: swapper/0' 'RBX: ffffffff81a00110' 'Kernel Offset: 0x200000 from 0xffffffff81000000' >log
+	contains "$(kmapx decode --from map log)" "ffffffff81a00110 (do_basic_setup+0x10/0x100 "
+
+	run -1 kmapx lookup --from map 0xffffffff81800110
+	run -0 kmapx lookup --from map --at 0 0xffffffff81800110
+	contains "$output" "do_basic_setup+0x10/0x100 vmlinux"
+}
+
+@test "saving keeps the history's time of day, and a bad one is refused" {
+	kmapx save --from saved | grep -q '^# kmapx history .* wall=0:1798761549500000000$'
+	sed -i 's/wall=0:/wall=0;/' saved
+	refused "saved:56: the title has a bad value for wall" kmapx modules --from saved
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What "kmapx keep" does between two writes: continuing the history, and removing old files. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "crash/continue.h"
+#include "crash/kept.h"
+#include "support.h"
+
+#define KEYS "generation=1 boot_id=b"
+/* A module with one function, at 0xN000, in the tables or in an event. */
+#define ROW(name, n, state, id) name " 0x" #n "000 - - 0x10 " state " " #id " -\n"
+#define REGION(name, n) name " text 0x" #n "000 0x10\n"
+#define SYMBOL(name, n) "0x" #n "000 0x10 t " name "_f " name " func elf\n"
+#define LOAD(time, name, n, id) \
+	"load " #time " " #time " 3\n" ROW(name, n, "loading", id) "1\n" REGION(name, n)
+#define UNLOAD(time, name, n, id)                                                            \
+	"unload " #time " " #time " 4\n" ROW(name, n, "unloading", id) "1\n" REGION(name, n) \
+		SYMBOL(name, n)
+
+struct state {
+	int instance, since, until, nr_modules, nr_events;
+	const char *modules, *symbols, *events, *keys;
+};
+
+static struct kmapx_snapshot *parse(struct state s)
+{
+	char *text;
+	struct kmapx_snapshot *snap;
+	int size = asprintf(
+		&text,
+		"# kmapx modules 1 " KEYS " instance=%d rows=%d\n"
+		"# name base text_start text_size core_size state load_id build_id\n%s"
+		"# kmapx symbols 1 " KEYS " rows=%d\n# address size type name owner kind basis\n%s"
+		"# kmapx history 1 " KEYS
+		" since_ns=%d since_mono_ns=%d until_ns=%d until_mono_ns=%d rows=%d %s\n"
+		"# type time_ns mono_ns count\n%s",
+		s.instance, s.nr_modules, s.modules ? s.modules : "", s.nr_modules,
+		s.symbols ? s.symbols : "", s.since, s.since, s.until, s.until, s.nr_events,
+		s.keys ? s.keys : "", s.events ? s.events : "");
+
+	assert_true(size > 0);
+	snap = test_parse(text, (size_t)size);
+	free(text);
+	return snap;
+}
+
+static struct kmapx_snapshot *join(struct state before, struct state after, uint64_t quiet_ns)
+{
+	struct kmapx_snapshot *earlier = parse(before), *snap = parse(after);
+	struct kmapx_error error;
+
+	assert_int_equal(kmapx_history_continue(snap, earlier, quiet_ns, &error), 0);
+	kmapx_snapshot_unref(earlier);
+	return snap;
+}
+
+/* "TYPE MODULE TIME" for each event. */
+static void check_events(const struct kmapx_snapshot *snap, const char *expected)
+{
+	const struct kmapx_event *event;
+	char got[256] = "";
+
+	kmapx_array_for_each(event, &snap->history->events)
+		snprintf(got + strlen(got), sizeof(got) - strlen(got), "%s%s %s %" PRIu64,
+			 *got ? ", " : "", kmapx_event_types[event->type],
+			 event->snap ? kmapx_event_module(event)->name : "-", event->time.mono_ns);
+	assert_string_equal(got, expected);
+}
+
+static void check_name(struct kmapx_snapshot *snap, uint64_t ns, uint64_t address,
+		       const char *expected)
+{
+	struct kmapx_snapshot *then;
+	struct kmapx_symbol symbol;
+
+	assert_true(kmapx_snapshot_at(snap, KMAPX_CLOCK_LOG, ns, &then, NULL) >= 0);
+	assert_string_equal(kmapx_lookup(then, address, &symbol) ? symbol.name : "-", expected);
+	kmapx_snapshot_unref(then);
+}
+
+static void what_the_module_has_since_dropped_is_not_lost(void **state)
+{
+	const struct state before = { 1, 10, 35, .nr_events = 2,
+				      .events = LOAD(20, "a", 1, 1) UNLOAD(30, "a", 1, 1) };
+	struct state after = { 1, 10, 60, .nr_events = 3,
+			       .events = "lost 20 20 1\n" UNLOAD(30, "a", 1, 1)
+				       UNLOAD(50, "b", 2, 2) };
+	struct kmapx_snapshot *snap = join(before, after, 0);
+
+	check_events(snap, "load a 20, unload a 30, unload b 50");
+	kmapx_snapshot_unref(snap);
+	after.nr_events = 2;
+	after.events = "lost 40 40 3\n" UNLOAD(50, "b", 2, 2);
+	snap = join(before, after, 0);
+	check_events(snap, "load a 20, unload a 30, lost - 40, unload b 50");
+	kmapx_snapshot_unref(snap);
+}
+
+/* The new instance has given the id of "old" to "stays", and that of "stays" to "new". */
+static void a_reload_is_bridged_though_load_ids_start_again(void **state)
+{
+	const struct state before = {
+		1, 10, 45, 2, 3,
+		ROW("stays", 1, "live", 2) ROW("goes", 2, "live", 3),
+		SYMBOL("stays", 1) SYMBOL("goes", 2),
+		UNLOAD(20, "old", 1, 1) LOAD(30, "stays", 1, 2) LOAD(40, "goes", 2, 3),
+		NULL,
+	}, after = {
+		2, 70, 80, 2, 0,
+		ROW("stays", 1, "live", 1) ROW("new", 2, "live", 2),
+		SYMBOL("stays", 1) SYMBOL("new", 2),
+		NULL, NULL,
+	};
+	struct kmapx_snapshot *snap = join(before, after, 60);
+
+	check_events(
+		snap,
+		"unload old 20, load stays 30, load goes 40, unload goes 60, lost - 70, load new 70");
+	check_name(snap, 15, 0x1000, "old_f");
+	check_name(snap, 25, 0x1000, "-");
+	check_name(snap, 65, 0x1000, "stays_f");
+	check_name(snap, 55, 0x2000, "goes_f");
+	check_name(snap, 65, 0x2000, "-");
+	check_name(snap, 75, 0x2000, "new_f");
+	kmapx_snapshot_unref(snap);
+}
+
+static void a_step_of_the_clock_holds_only_from_then_on(void **state)
+{
+	const uint64_t second = KMAPX_SECOND_NS;
+	struct kmapx_snapshot *snap =
+		join((struct state){ 1, 10, 50, .keys = "wall=0:100000000000" },
+		     (struct state){ 1, 10, 90, .keys = "wall=0:200000000000" }, 0);
+	uint64_t times[] = { 100 * second + 20, 150 * second, 200 * second + 70, 99 * second };
+
+	for (size_t i = 0; i < 3; i++)
+		assert_true(kmapx_history_read_wall(snap->history, &times[i]));
+	assert_int_equal(times[0], 20);
+	assert_int_equal(times[1], 50);
+	assert_int_equal(times[2], 70);
+	assert_false(kmapx_history_read_wall(snap->history, &times[3]));
+	kmapx_snapshot_unref(snap);
+}
+
+static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
+{
+	/* Each of these events has four rows. */
+	const size_t room = KMAPX_HISTORY_ROWS_MAX / 4;
+	struct kmapx_snapshot *earlier = parse((struct state){ 1, 10, 15, .nr_events = 0 });
+	struct kmapx_snapshot *snap =
+		parse((struct state){ 1, 10, 30, .nr_events = 1, .events = LOAD(20, "a", 1, 1) });
+	const struct kmapx_event event = snap->history->events.at[0];
+	struct kmapx_error error;
+
+	for (size_t i = 1; i < room + 7; i++) {
+		kmapx_snapshot_ref(event.snap);
+		assert_int_equal(kmapx_history_add(snap->history, event), 0);
+	}
+	assert_int_equal(kmapx_history_continue(snap, earlier, 0, &error), 0);
+	assert_int_equal(snap->history->events.count, room + 1);
+	assert_int_equal(snap->history->events.at[0].nr_lost, 7);
+	kmapx_snapshot_unref(earlier);
+	kmapx_snapshot_unref(snap);
+}
+
+/* Five boots have 100 bytes each, and the first is the one to spare. @expected lists those left. */
+static void check_pruning(uint64_t count_max, uint64_t size_max, const char *expected)
+{
+	char folder[] = "/tmp/kmapx-test-XXXXXX", got[8] = "";
+	struct kmapx_boot_id boot = { "00000000000000000000000000000000" };
+	struct kmapx_error error;
+	struct kmapx_kept kept;
+
+	assert_non_null(mkdtemp(folder));
+	assert_int_equal(kmapx_kept_init(&kept, folder, &error), 0);
+	for (boot.text[0] = 'e'; boot.text[0] >= 'a'; boot.text[0]--) {
+		int fd = creat(kmapx_kept_add(&kept, folder, &boot)->path, 0600);
+
+		assert_int_equal(ftruncate(fd, 100) || close(fd), 0);
+	}
+	boot.text[0] = 'e';
+	for (int pass = 0; pass < 2; pass++) {
+		kmapx_kept_deinit(&kept);
+		assert_int_equal(kmapx_kept_init(&kept, folder, &error), 0);
+		assert_int_equal(kmapx_kept_prune(&kept, &boot, count_max, size_max, &error), 0);
+	}
+	for (size_t i = 0; i < kept.files.count; i++) {
+		got[i] = kept.files.at[i].boot.text[0];
+		assert_int_equal(unlink(kept.files.at[i].path), 0);
+	}
+	kmapx_kept_deinit(&kept);
+	assert_int_equal(rmdir(folder), 0);
+	assert_string_equal(got, expected);
+}
+
+static void the_oldest_files_go_until_both_bounds_hold(void **state)
+{
+	check_pruning(5, 500, "edcba");
+	check_pruning(3, 500, "eba");
+	check_pruning(5, 299, "ea");
+	check_pruning(5, 1, "e");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(what_the_module_has_since_dropped_is_not_lost),
+		cmocka_unit_test(a_reload_is_bridged_though_load_ids_start_again),
+		cmocka_unit_test(a_step_of_the_clock_holds_only_from_then_on),
+		cmocka_unit_test(the_oldest_events_go_when_there_are_too_many_rows),
+		cmocka_unit_test(the_oldest_files_go_until_both_bounds_hold),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

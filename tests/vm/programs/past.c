@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * past FILE|live ADDRESS [CLOCK NS]...: what the library says of an address now, and then at each
+ * of those times. It uses only the public header.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <kmapx.h>
+
+static void tell(const struct kmapx_snapshot *snapshot, uint64_t address)
+{
+	struct kmapx_symbol symbol;
+	uint64_t ns;
+
+	if (kmapx_lookup(snapshot, address, &symbol))
+		printf("%s %s\n", symbol.name, kmapx_owner_name(symbol.owner));
+	else if (kmapx_lookup_gone(snapshot, address, &symbol, &ns))
+		printf("was %s %s %" PRIu64 "\n", symbol.name ? symbol.name : "-",
+		       kmapx_owner_name(symbol.owner), ns);
+	else
+		puts("unknown");
+}
+
+int main(int argc, char **argv)
+{
+	const struct kmapx_options options = { .size = sizeof(options),
+					       .flags = KMAPX_WITH_HISTORY };
+	struct kmapx_snapshot *snapshot, *then;
+	struct kmapx_source *source;
+	struct kmapx_error error;
+
+	if (argc < 3 ||
+	    kmapx_open(strcmp(argv[1], "live") == 0 ? NULL : argv[1], &options, &source, &error))
+		return 1;
+	snapshot = kmapx_latest(source);
+	kmapx_close(source);
+	tell(snapshot, strtoull(argv[2], NULL, 16));
+	/* Each moment is made from the one before, which is given up first. */
+	for (int i = 3; i + 1 < argc; i += 2) {
+		int got = kmapx_snapshot_at(snapshot, (enum kmapx_clock)strtol(argv[i], NULL, 10),
+					    strtoull(argv[i + 1], NULL, 10), &then, NULL);
+
+		printf(got < 0 ? "%d\n" : "%d ", got);
+		if (got < 0)
+			continue;
+		kmapx_snapshot_unref(snapshot);
+		snapshot = then;
+		tell(snapshot, strtoull(argv[2], NULL, 16));
+	}
+	kmapx_snapshot_unref(snapshot);
+	return 0;
+}
