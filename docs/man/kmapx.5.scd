@@ -70,5 +70,6 @@ _declarations.gz_
 
 *kmapx*(1), *kmapx-elf*(1), *kmapx-perf*(1)
 
-The full format, and the other files that *--from* reads, are in _formats.md_
+The whole format, the archive of *kmapx save --full*, and the other files that
+*--from* reads, are in _formats.md_
 among kmapx's documents.

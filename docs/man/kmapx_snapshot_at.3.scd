@@ -42,7 +42,8 @@ kmapx was being reloaded, that is the last time when it was seen.
 # RETURN VALUE
 
 *kmapx_snapshot_at*() returns 0; or 1 if the history doesn't cover that time, so that
-modules may be missing, or after a file's end may have gone. It returns *-ENODATA*
+modules may have come or gone unseen. That is so before kmapx was loaded, around lost
+events, and after the history was read. It returns *-ENODATA*
 without a history, *-ERANGE* for a time of day that the history can't place, and
 *-EINVAL* for an unknown clock.
 

@@ -101,27 +101,30 @@ const char *boot_choose(const char *boot, const char *folder)
 	return path;
 }
 
-void boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns)
+int boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
-	const struct kmapx_kept_file *file = NULL;
-	struct kmapx_snapshot *earlier;
+	const struct kmapx_kept_file *file;
+	struct kmapx_snapshot *earlier = NULL;
 	struct kmapx_boot_id boot;
 	struct kmapx_error error;
 	struct kmapx_kept kept;
+	int err;
 
 	if (!snap->live || !snap->history || !snap->kernel.boot_id)
-		return;
+		return 0;
 	kmapx_boot_id_take(snap->kernel.boot_id, &boot);
-	if (kmapx_kept_init(&kept, folder ? folder : KMAPX_KEPT_FOLDER, &error) == 0)
-		file = kmapx_kept_find(&kept, &boot);
+	err = kmapx_kept_init(&kept, folder ? folder : KMAPX_KEPT_FOLDER, &error);
+	file = kmapx_kept_find(&kept, &boot);
 	request.path = file ? file->path : NULL;
-	if (file && kmapx_snapshot_load(&request, &earlier, &error)) {
-		cli_report_lack(&error, "older history", false);
-	} else if (file) {
-		if (kmapx_history_continue(snap, earlier, quiet_ns, &error))
-			cli_fail(&error);
-		kmapx_snapshot_unref(earlier);
-	}
+	if (file)
+		err = kmapx_snapshot_load(&request, &earlier, &error);
+	else if (err == -ENOENT)
+		err = 0;
+	cli_report_lack(err ? &error : NULL, "older history", false);
+	if (earlier && kmapx_history_continue(snap, earlier, quiet_ns, &error))
+		cli_fail(&error);
+	kmapx_snapshot_unref(earlier);
 	kmapx_kept_deinit(&kept);
+	return err;
 }

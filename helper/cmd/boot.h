@@ -11,7 +11,8 @@ const char *boot_choose(const char *boot, const char *folder);
 /*
  * Gives a live snapshot with a history, which no one else uses, the older history in its boot's
  * file, if there is one. @folder may be NULL. @quiet_ns is as for kmapx_history_continue().
+ * If that file can't be read, it says so and returns the error.
  */
-void boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns);
+int boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns);
 
 #endif

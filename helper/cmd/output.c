@@ -2,6 +2,7 @@
 /* Writes to a temporary file, and puts it in place only when it is whole. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -141,13 +142,15 @@ void output_remove_unfinished(const char *folder)
 {
 	DIR *dir = opendir(folder);
 	const struct dirent *entry;
+	char path[PATH_MAX];
 
 	if (!dir)
 		return;
 	while ((entry = readdir(dir)))
-		if (kmapx_starts_with(entry->d_name, TEMPORARY) &&
-		    strlen(entry->d_name) == strlen(TEMPORARY "XXXXXX"))
-			unlinkat(dirfd(dir), entry->d_name, 0);
+		if (fnmatch(TEMPORARY "??????", entry->d_name, 0) == 0 &&
+		    snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name) <
+			    (int)sizeof(path))
+			unlink(path);
 	closedir(dir);
 }
 

@@ -9,8 +9,17 @@
 #include "types/types.h"
 #include "util/tar.h"
 
-/* Higher levels save a few percent, and take several times as long. */
-#define COMPRESSION "zstd:compression-level=6"
+/* What needs no harder compression to stay within 8 MB. That takes half as long again. */
+#define EASY_SIZE_MAX ((size_t)48 << 20)
+
+static const char *choose_level(const struct kmapx_file_set *files)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < files->list.count; i++)
+		size += files->list.at[i].bytes.data.count;
+	return size <= EASY_SIZE_MAX ? "compression-level=6" : "compression-level=9";
+}
 
 static int list_contents(struct kmapx_bytes *contents, const struct kmapx_kernel *kernel,
 			 const struct kmapx_file_set *files)
@@ -41,7 +50,7 @@ static int add_file(struct kmapx_tar *tar, const char *name, const struct kmapx_
 int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_file_set *files,
 			 int fd, struct kmapx_error *error)
 {
-	struct kmapx_tar tar = { KMAPX_FULL_FOLDER, time(NULL), "zstd", COMPRESSION, NULL };
+	struct kmapx_tar tar = { KMAPX_FULL_FOLDER, time(NULL), "zstd", choose_level(files), NULL };
 	struct kmapx_bytes contents = { 0 };
 	int err = kmapx_tar_start(&tar, fd, error);
 

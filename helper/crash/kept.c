@@ -2,7 +2,6 @@
 /* Lists the kept files, names a new one, and removes old ones. */
 #include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -70,15 +69,17 @@ int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_er
 		struct kmapx_kept_file file;
 		struct stat status;
 
-		if (!parse_name(entry->d_name, &file) ||
-		    fstatat(dirfd(dir), entry->d_name, &status, 0) || !S_ISREG(status.st_mode))
+		if (!parse_name(entry->d_name, &file))
 			continue;
-		file.size = (uint64_t)status.st_size;
 		if (kmapx_array_reserve(&kept->files, 1) ||
-		    asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0)
+		    asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0) {
 			err = kmapx_fail_memory(error);
-		else
+		} else if (stat(file.path, &status) == 0 && S_ISREG(status.st_mode)) {
+			file.size = (uint64_t)status.st_size;
 			kept->files.at[kept->files.count++] = file;
+		} else {
+			free(file.path);
+		}
 	}
 	closedir(dir);
 	kmapx_array_sort(&kept->files, compare_files);

@@ -58,8 +58,12 @@ int kmapx_moments_choose(struct kmapx_moments *m, const struct kmapx_stamp *stam
 	int err = 0;
 
 	m->nr_views = 0;
+	m->is_date_in_doubt = m->snap && kmapx_stamp_is_date(stamp);
 	if (!m->snap || !find_span(m->snap->history, stamp, &first_ns, &last_ns))
 		return 0;
+	/* Only the first step can start with the boot. */
+	m->is_date_in_doubt = stamp->is_estimate &&
+			      m->snap->history->wall.at[m->snap->history->wall.count - 1].from_ns;
 	first = kmapx_history_count(m->snap->history, clock, first_ns);
 	last = kmapx_history_count(m->snap->history, clock, last_ns);
 	m->are_assumed = first_ns < kmapx_time_on(m->snap->history->since, clock) ||

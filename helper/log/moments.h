@@ -18,6 +18,8 @@ struct kmapx_moments {
 	size_t nr_views;
 	/* The history doesn't reach that far back, so its modules are only assumed to be there. */
 	bool are_assumed;
+	/* The line has a date, but that doesn't tell for sure when in the boot it was. */
+	bool is_date_in_doubt;
 
 	/* Private to moments.c. */
 	struct kmapx_stays stays;

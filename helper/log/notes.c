@@ -245,7 +245,7 @@ static bool is_init_code(const struct kmapx_note *note, const struct kmapx_note 
 
 static bool is_generated(const struct kmapx_note *note, const struct kmapx_note *kept)
 {
-	return note->symbol.owner->type == KMAPX_OWNER_GENERATED;
+	return note->symbol.owner && note->symbol.owner->type == KMAPX_OWNER_GENERATED;
 }
 
 static bool is_new(const struct kmapx_note *note, const struct kmapx_note *kept)
@@ -296,6 +296,9 @@ static void note_mention(struct chooser *c, const struct kmapx_mention *mention)
 		if (c->notes->list.count > first)
 			return;
 	}
+	c->notes->may_be_other_load |=
+		moments->is_date_in_doubt && !mention->frame && is_same_boot(c) &&
+		kmapx_history_find_freed(moments->snap->history, SIZE_MAX, mention->address);
 	if (moments->nr_views && is_same_boot(c)) {
 		note_by_time(c, mention);
 		return;
@@ -340,7 +343,7 @@ int kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_scenes *sce
 	const struct kmapx_mention *mention;
 
 	notes->list.count = notes->framed.count = 0;
-	notes->are_assumed = notes->doubt_modules = false;
+	notes->are_assumed = notes->doubt_modules = notes->may_be_other_load = false;
 	notes->other_build = notes->assumed_module = notes->untimely_module = NULL;
 	if (verdict->trust == KMAPX_CONTRADICTED || verdict->is_foreign)
 		return 0;

@@ -28,6 +28,8 @@ struct kmapx_notes {
 	const struct kmapx_owner *other_build;
 	/* One names a bare address after a module that is only assumed to have been there yet. */
 	const struct kmapx_owner *assumed_module;
+	/* One is for an address that several modules have had, and the line's date is in doubt. */
+	bool may_be_other_load;
 	/* One is for a frame in a module that, by the history, was not there at the line's time. */
 	const struct kmapx_owner *untimely_module;
 

@@ -54,12 +54,15 @@ static bool read_printk(const char *line, uint64_t *ns)
 /* ftrace's and perf's " 12.345678: " */
 static bool read_trace(const char *line, uint64_t *ns)
 {
-	const char *colon = strstr(line, ": "), *start = colon ? colon : line + strlen(line);
-	size_t digits;
+	const char *colon = strstr(line, ": "), *start;
+	size_t length = strlen(line), digits;
 
-	if (!colon && (start == line || *--start != ':'))
+	/* With a call chain below it, perf's line may end there. */
+	if (!colon && length && line[length - 1] == ':')
+		colon = line + length - 1;
+	if (!colon)
 		return false;
-	for (colon = start; start > line && start[-1] != ' ';)
+	for (start = colon; start > line && start[-1] != ' ';)
 		start--;
 	return take_seconds(start, ns, &digits) == colon &&
 	       (digits == PRINTK_DIGITS || digits == NS_DIGITS);
@@ -95,6 +98,7 @@ static const char *take_date(const char *text, struct kmapx_stamp *stamp)
 	if (!end)
 		return NULL;
 	stamp->kind = form == ARRAY_SIZE(forms) ? KMAPX_STAMP_YEARLESS : KMAPX_STAMP_DATE;
+	stamp->is_estimate = *text == '[' || *end == ',';
 	stamp->has_fraction = take_fraction(&end, &stamp->ns);
 	zone_end = *end && strchr("Z+-", *end)	  ? strptime(end, "%z", &stamp->date) :
 		   kmapx_starts_with(end, " UTC") ? end + 4 :

@@ -25,6 +25,8 @@ struct kmapx_stamp {
 	struct tm date;
 	/* Otherwise the date is in this machine's time zone. */
 	bool has_zone, has_fraction;
+	/* dmesg works dates out afterwards, and they are wrong if the clock has jumped since. */
+	bool is_estimate;
 };
 
 /* Returns false, and leaves @stamp alone, if the line has none. */

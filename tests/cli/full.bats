@@ -74,7 +74,7 @@ replace() {
 	refused "repacked/kmapx/tables is damaged" kmapx modules --from repacked
 	repacked rm owners/ext4.unwind
 	refused "repacked has no kmapx/owners/ext4.unwind" kmapx modules --from repacked
-	repacked sed -i '$d' contents
+	repacked sed -i /kxt_crash.unwind/d contents
 	refused "the contents are cut short" kmapx modules --from repacked
 	repacked sed -i '1s/contents 1/contents 2/' contents
 	refused "contents:1: it is a contents table of format version 2" kmapx modules --from repacked

@@ -111,6 +111,26 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	contains "$(<remarks)" "log:1: the history doesn't show last at that time"
 }
 
+@test "a date that a suspend has left in doubt gets a remark, where the address has changed hands" {
+	sed -i 's/wall=[0-9:]*/&,62500000000:1798765149500000000/' saved
+	equal "$(notes "Dec 31 23:59:25 host kernel: $SHARED")" "(gone_function+0x0/0x40 [gone])"
+	equal "$(notes "[Fri Jan  1 00:59:25 2027] 0x000003ff80002104")$(<remarks)" "(twin+0x4/0x20 [first])"
+	notes "[Fri Jan  1 00:59:25 2027] $SHARED"
+	contains "$(<remarks)" "log:1: the date can't be placed in the history"
+	# Without the unit, nothing tells the time of day before the suspend.
+	sed -i 's/wall=[0-9:]*,/wall=/' saved
+	notes "Dec 31 23:59:25 host kernel: $SHARED"
+	contains "$(<remarks)" "log:1: the date can't be placed in the history"
+}
+
+@test "a module whose unload was lost keeps its place until then" {
+	# "brief" lies where "last" does, and all that came after its first init is lost.
+	sed -i '/^unload 40000/,$c lost 70000000000 70500000000 6' saved
+	sed -i '/kmapx history/s/rows=9/rows=4/; /^brief/s/3ff805/3ff801/g' saved
+	equal "$(notes "[   35.000000] $SHARED" "[   35.000000] 0x000003ff80002104" | xargs)" "(twin+0x4/0x20 [first])"
+	equal "$(notes "[   75.000000] $SHARED")" "(last_function+0x0/0x1c0 [last])"
+}
+
 @test "an earlier load's frames are no sign of another boot, and another boot's times mean nothing" {
 	echo "[   35.000000] [<${BRIEF#0x}>] brief_function+0x10/0x40 [brief]" >log
 	echo "[   36.000000] 0x000003ff80002104" >>log

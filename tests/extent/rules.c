@@ -42,14 +42,15 @@ static int64_t slot_of(Dwarf_Frame *frame, unsigned int number)
 
 /*
  * A compiler may go on using a slot after it has been read back, or name it a little late. So
- * either side may say "in the register", but two slots must be the same.
+ * either side may say "in the register", but not at a call, and two slots must be the same.
  */
-static bool slots_differ(int64_t theirs, int64_t ours)
+static bool slots_differ(int64_t theirs, int64_t ours, bool is_call)
 {
-	return theirs && ours && theirs != ours;
+	return theirs != ours && (is_call || (theirs && ours));
 }
 
-static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_unwind_row *row)
+static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_unwind_row *row,
+			  bool is_call)
 {
 	enum verdict verdict = NO_RULE;
 	Dwarf_Frame *frame;
@@ -67,9 +68,10 @@ static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_u
 		verdict = OTHER_BASE;
 	else
 		verdict = (int64_t)ops->number2 != row->sp_offset + abi.bias ||
-					  slots_differ(slot_of(frame, abi.link),
-						       row->return_offset) ||
-					  slots_differ(slot_of(frame, abi.bp), row->bp_offset) ?
+					  slots_differ(slot_of(frame, abi.link), row->return_offset,
+						       is_call) ||
+					  slots_differ(slot_of(frame, abi.bp), row->bp_offset,
+						       is_call) ?
 				  DIFFERENT :
 				  SAME;
 	free(frame);
@@ -89,6 +91,7 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 		abort();
 	for (size_t offset = 0; offset < text->size;) {
 		uint64_t address = text->start + offset;
+		struct kmapx_step step;
 		enum verdict verdict;
 
 		if (!kmapx_lookup(text->owner->snapshot, address, &symbol)) {
@@ -97,8 +100,10 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 		}
 		while (next < unwind.rows.count && unwind.rows.at[next].address <= address)
 			next++;
+		step = decoder->step(text->code, text->size, offset, &ignored);
 		verdict = judge(cfi, address - slide,
-				next ? &unwind.rows.at[next - 1] : &(struct kmapx_unwind_row){ 0 });
+				next ? &unwind.rows.at[next - 1] : &(struct kmapx_unwind_row){ 0 },
+				step.flow == KMAPX_CALLS);
 		counts[verdict]++;
 		if ((verdict == DIFFERENT || (verdict == MISSING && getenv("MISSING"))) &&
 		    symbol.entry != told.entry) {
@@ -106,7 +111,7 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 			       symbol.name, address - symbol.address);
 			told = symbol;
 		}
-		offset += decoder->step(text->code, text->size, offset, &ignored).length;
+		offset += step.length;
 	}
 	free(unwind.rows.at);
 }

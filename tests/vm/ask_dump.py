@@ -22,4 +22,5 @@ for task in for_each_task(prog):
 for record in get_printk_records(prog):
     for line in record.text.decode().split("\n"):
         print("log", line)
-print("variable", prog["panic_on_oops"].value_(), prog["init_uts_ns"].name.release.string_().decode())
+release = prog["init_uts_ns"].name.release.string_().decode()
+print("variable", prog["panic_on_oops"].value_(), release)

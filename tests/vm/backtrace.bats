@@ -7,6 +7,7 @@ load guest
 
 setup_file() {
 	local dir=$BATS_FILE_TMPDIR guest cpu='' leaves
+	# shellcheck disable=SC2016 # for gdb
 	case $ARCH in
 	amd64) leaves='*(unsigned char *)$pc == 0xc3 || *(unsigned char *)$pc == 0xe9' ;;
 	# This CPU signs return addresses.

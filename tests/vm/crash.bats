@@ -107,18 +107,20 @@ setup_file() {
 
 @test "drgn has the debug vmlinux's tasks, stacks, log and variables" {
 	kmapx-elf --from "$CRASHED" --drgn -o core.drgn
-	for module in $(cut -d ' ' -f 1 modules); do
+	while read -r module _; do
 		kmapx-elf --from "$CRASHED" --drgn --module "$module" -o "$module.drgn"
-	done
+	done <modules
 	grep -qx "crashed $(<crashed.pid)" expected
 	equal "$(sed -n 's/^name //p' expected | head -n 2 | xargs)" "kxt_fetch kxt_read"
 	grep -qx "variable 1 $RELEASE" expected
 	(($(grep -c ^task expected) > 40))
-	same expected <(ask_dump vmcore ./*.drgn)
+	# kallsyms can't tell the labels within the system call's entry from functions.
+	same expected <(ask_dump vmcore ./*.drgn | sed '/^name /s/_after_hwframe$//')
 }
 
 @test "gdb has the same crashed stack, tasks and log, from both forms of the dump" {
 	for dump in vmcore vmcore.elf; do
+		# shellcheck disable=SC2016 # for gdb
 		ask_gdb $dump 'frame apply all -q printf "pc 0x%lx\n", $pc' kmapx-tasks kmapx-log 'print panic_on_oops' \
 			'print (long)kxt_reads' 'info threads' >gdb.out
 		diff <(crashed_stack) <(sed -n 's/^pc \(0xffff\)/\1/p' gdb.out)

@@ -30,7 +30,7 @@
 #define WAKING_MS 1000
 /* After a failed write, the wait doubles from the first of these up to the second. */
 #define RETRY_MIN_MS 1000
-#define RETRY_MAX_MS 3600000
+#define RETRY_MAX_MS 300000
 
 static const char *boots_text, *size_text, *folder = KMAPX_KEPT_FOLDER;
 static uint64_t boots_max = 10, mib_max = 100;
@@ -85,6 +85,7 @@ static void write_file(void)
 	struct kmapx_error error;
 	struct kmapx_kept kept;
 	struct output output;
+	int err;
 
 	if (!boot.text[0])
 		cli_die("/proc/sys/kernel/random/boot_id doesn't say which boot this is");
@@ -93,7 +94,10 @@ static void write_file(void)
 	/* kmapx may have gone just now. The file is better as it is than with guesses. */
 	cli_report_lack(snap->lacks[KMAPX_MODULE_TABLES], "tables", true);
 	cli_report_lack(snap->lacks[KMAPX_HISTORY], "history", true);
-	boot_continue_history(snap, folder, quiet_ns);
+	/* Only a damaged file is given up. Any other may yet be read, and has history to lose. */
+	err = boot_continue_history(snap, folder, quiet_ns);
+	if (err && err != -EINVAL)
+		exit(EXIT_FAILURE);
 	file = cli_need((void *)kmapx_kept_add(&kept, folder, &boot));
 	output_choose(file->path);
 	output_open(&output);
@@ -137,15 +141,24 @@ static bool take_news(int fd, bool is_log)
 	return matters;
 }
 
+static int64_t now_ms(void)
+{
+	return kmapx_clock_ns(CLOCK_MONOTONIC) / MS_NS;
+}
+
 /* Until there is news, or for @timeout_ms unless that is -1. Returns false if it is time to stop.
  */
 static bool await_news(struct pollfd *wakers, size_t count, int timeout_ms)
 {
+	int64_t end_ms = now_ms() + timeout_ms;
 	bool matters = false;
 
-	while (!matters && poll(wakers, count, timeout_ms) && !wakers[STOP_SIGNAL].revents)
+	while (!matters && poll(wakers, count, timeout_ms) && !wakers[STOP_SIGNAL].revents) {
+		if (timeout_ms > 0)
+			timeout_ms = end_ms > now_ms() ? (int)(end_ms - now_ms()) : 0;
 		for (size_t i = UEVENTS; i < count; i++)
 			matters |= wakers[i].revents && take_news(wakers[i].fd, i == KERNEL_LOG);
+	}
 	return !wakers[STOP_SIGNAL].revents;
 }
 
@@ -162,14 +175,10 @@ static void open_wakers(struct pollfd *wakers)
 	if (wakers[STOP_SIGNAL].fd < 0 || wakers[UEVENTS].fd < 0)
 		cli_die("cannot listen for loads and unloads: %s", strerror(errno));
 	wakers[KERNEL_LOG].fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	lseek(wakers[KERNEL_LOG].fd, 0, SEEK_END);
+	if (wakers[KERNEL_LOG].fd >= 0)
+		lseek(wakers[KERNEL_LOG].fd, 0, SEEK_END);
 	for (int i = 0; i < NR_WAKERS; i++)
 		wakers[i].events = POLLIN;
-}
-
-static int64_t now_ms(void)
-{
-	return kmapx_clock_ns(CLOCK_MONOTONIC) / MS_NS;
 }
 
 /* How long to rest after a write that began at @start_ms. A break twice as long ends the burst. */

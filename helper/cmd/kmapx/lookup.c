@@ -219,7 +219,7 @@ static int run(int argc, char **argv)
 					      .refresh = refresh,
 					      .catch_up = catch_up };
 	uint64_t offset = query_offset(offset_text);
-	struct kmapx_stamp stamp;
+	struct kmapx_stamp stamp = { 0 };
 
 	if (time_text && !kmapx_stamp_parse(time_text, &stamp))
 		cli_die_usage(

@@ -80,6 +80,12 @@ void remarks_make(struct remarks *remarks, const struct kmapx_log_line *line,
 			"%s:%zu: the history doesn't go back that far: %s is assumed to have been loaded by then",
 			path, line->number, notes->assumed_module->name);
 	}
+	if (notes->may_be_other_load && !remarks->told_date) {
+		remarks->told_date = true;
+		cli_warn(
+			"%s:%zu: the date can't be placed in the history for sure, so the note may be for another time's module: use the kernel's own timestamps",
+			path, line->number);
+	}
 	if (notes->untimely_module && !remarks->told_untimely) {
 		remarks->told_untimely = true;
 		cli_warn(

@@ -11,7 +11,7 @@ struct remarks {
 	const struct kmapx_snapshot *snap;
 
 	bool told_contradiction, told_other_build, told_unplaced, told_doubt, told_assumed_load,
-		told_untimely;
+		told_untimely, told_date;
 	uint64_t told_offset;
 	/* The last line whose notes were assumed, or 0. */
 	size_t assumed_line;

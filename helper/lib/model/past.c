@@ -48,7 +48,7 @@ static bool is_covered(const struct kmapx_snapshot *snap, enum kmapx_clock clock
 		    (i == moment || !kmapx_event_is_gap(&history->events.at[i])))
 			return false;
 	return ns >= kmapx_time_on(history->since, clock) &&
-	       (snap->live || ns <= kmapx_time_on(history->until, clock));
+	       ns <= kmapx_time_on(history->until, clock);
 }
 
 int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint64_t ns,

@@ -54,16 +54,30 @@ static size_t count_losses_before(const struct finder *f, size_t index)
 	return count;
 }
 
+/* Whatever has no end on record is known to be there only until events are next lost. */
+static size_t last_sure(const struct finder *f, size_t index)
+{
+	size_t nr_losses = count_losses_before(f, index);
+
+	return nr_losses < f->losses.count ? f->losses.at[nr_losses] : SIZE_MAX;
+}
+
 /* Whether the event's module can't have been there at the same time as @module. */
 static bool excludes(const struct kmapx_event *event, const struct kmapx_owner *module)
 {
+	const struct kmapx_snapshot *snap = module->snapshot;
 	const struct kmapx_region *region;
+	size_t i;
 
 	kmapx_array_for_each(region, &event->snap->regions) {
-		const struct kmapx_region *other;
-
-		kmapx_array_for_each(other, &module->snapshot->regions)
-			if (other->owner == module && kmapx_regions_overlap(region, other))
+		if (kmapx_region_is_placed(region) && kmapx_owner_region_at(module, region->start))
+			return true;
+		kmapx_array_bisect(i, &snap->regions, snap->regions.at[i].start < region->start);
+		for (; i < snap->regions.count &&
+		       kmapx_region_holds(region, snap->regions.at[i].start);
+		     i++)
+			if (snap->regions.at[i].owner == module &&
+			    kmapx_regions_overlap(region, &snap->regions.at[i]))
 				return true;
 	}
 	return strcmp(kmapx_event_module(event)->name, module->name) == 0;
@@ -75,20 +89,14 @@ static void bound_unseen_load(const struct finder *f, struct kmapx_stay *stay, s
 	size_t nr_losses = count_losses_before(f, first_index);
 
 	stay->from = nr_losses ? f->losses.at[nr_losses - 1] + 1 : 0;
-	for (stay->maybe_from = stay->from; stay->maybe_from; stay->maybe_from--) {
-		const struct kmapx_event *event = &f->history->events.at[stay->maybe_from - 1];
+	for (size_t i = stay->from; f->history->events.at && i-- > 0;) {
+		const struct kmapx_event *event = &f->history->events.at[i];
 
-		if (event->snap && excludes(event, stay->module))
-			break;
+		if (!event->snap || !excludes(event, stay->module))
+			continue;
+		stay->maybe_from = (event->type == KMAPX_EVENT_UNLOAD ? i : last_sure(f, i)) + 1;
+		return;
 	}
-}
-
-/* Whatever has no end on record is known to be there only until events are next lost. */
-static size_t last_sure(const struct finder *f, size_t index)
-{
-	size_t nr_losses = count_losses_before(f, index);
-
-	return nr_losses < f->losses.count ? f->losses.at[nr_losses] : SIZE_MAX;
 }
 
 /* @first to @last are the sightings of one load. */

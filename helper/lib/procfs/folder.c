@@ -14,7 +14,7 @@
 static const char *const wanted[] = {
 	"proc/kallsyms",
 	"proc/modules",
-	KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS,
+	(KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS),
 	"proc/version",
 	"proc/sys/kernel/*",
 	"sys/kernel/notes",
@@ -23,7 +23,7 @@ static const char *const wanted[] = {
 	"sys/module/*/sections/*",
 	"uname",
 	KMAPX_SOS_UNAME,
-	KMAPX_FULL_FOLDER "/*",
+	(KMAPX_FULL_FOLDER "/*"),
 };
 #define NR_LANDMARKS 3
 

@@ -22,7 +22,7 @@ if [ -e /opt/bin/gdb ]; then
 	use_extra gdb python3
 	attempt gdb gdb -nx -batch -ex 'print (unsigned long)jiffies_64' \
 		-ex 'print ((struct task_struct *)&init_task)->comm' \
-		-ex 'print/x (unsigned long)kxt_variable' full.syms /proc/kcore
+		-ex 'print/x (unsigned long)kxt_variable' -s full.syms -c /proc/kcore
 	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1 >jiffies
 	attempt drgn python3 -m drgn -k --no-default-symbols -s drgn.syms -e '
 task = Object(prog, "struct task_struct", address=prog.symbol("init_task").address)

@@ -49,7 +49,7 @@ ask_debuggers() {
 	attempt gdb gdb -nx -batch -x /kmapx/kmapx_gdb.py -ex 'print init_task.comm' \
 		-ex 'print nf_conntrack_max' -ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' \
 		-ex 'python for name in "tasks", "modules", "log": print(gdb.execute("kmapx-" + name, to_string=True), end="", file=open("gdb." + name, "w"))' \
-		types.syms /proc/kcore
+		-s types.syms -c /proc/kcore
 	printf '%s\n' /proc/[0-9]*/task/* | sed 's|.*/||' >proc/tasks.after
 	dmesg -s 4000000 >proc/dmesg
 	for name in modules mounts slabinfo net/dev $sleeper/comm $sleeper/cmdline $sleeper/stack \
