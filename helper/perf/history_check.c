@@ -48,13 +48,18 @@ static int check_history(const struct kmapx_history *history, const struct kmapx
 			error, ESTALE,
 			"the history ends too early: at %.3f s, and the last sample is at %.3f s",
 			SECONDS(until), SECONDS(summary->last_time));
-	kmapx_array_for_each(event, &history->events)
-		if (event->type == KMAPX_EVENT_LOST &&
-		    kmapx_summary_time(summary, event->time) > summary->first_time)
+	kmapx_array_for_each(event, &history->events) {
+		if (event->type != KMAPX_EVENT_LOST ||
+		    kmapx_summary_time(summary, event->time) <= summary->first_time)
+			continue;
+		if (kmapx_event_is_gap(event))
 			return kmapx_fail(error, ESTALE,
-					  "the history has lost %" PRIu64
-					  " events, some of them since the first sample",
-					  event->nr_lost);
+					  "kmapx has been reloaded since the first sample");
+		return kmapx_fail(error, ESTALE,
+				  "the history has lost %" PRIu64
+				  " events, some of them since the first sample",
+				  event->nr_lost);
+	}
 	return 0;
 }
 

@@ -52,6 +52,12 @@ names() {
 	refused "different boots: _stext is at 0x2000 and at 0x1000" kmapx-perf inject --force --from saved -i in.data
 }
 
+@test "a history with a reload of kmapx after the first sample is refused for that" {
+	echo "sample 150 0x1024" | "$TOP/build/fakeperf" big >in.data
+	cat "$FIXTURES"/small.{kmapx,history} | sed '/^lost /s/3$/0/' >reloaded
+	refused "kmapx has been reloaded since the first sample" kmapx-perf inject --from reloaded -i in.data -o out.data
+}
+
 @test "a history that can't vouch for the samples is refused, unless forced" {
 	for fault in "sample 50 0x1024:starts too late" "sample 150 0x1024:has lost 3 events" "sample 9001 0x1024:ends too early" \
 		"mmap 0x3ff80002100 0x100 0 /other.ko:it has /other.ko at 0x3ff80002100"; do
