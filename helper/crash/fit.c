@@ -98,6 +98,8 @@ int kmapx_vmcore_modules(const struct kmapx_vmcore *dump, const struct kmapx_sna
 	size_t word = snap->kernel.bits / 8;
 	uint64_t node;
 
+	if (dump->no_memory.message[0])
+		return kmapx_fail(error, EINVAL, "%s", dump->no_memory.message);
 	if (!head)
 		return kmapx_fail(error, ENODATA, "%s lists no variables", snap->origin);
 	for (node = head->address; modules->list.count < MODULES_MAX &&
@@ -115,7 +117,8 @@ int kmapx_vmcore_modules(const struct kmapx_vmcore *dump, const struct kmapx_sna
 		if (kmapx_array_push(&modules->list, module))
 			return kmapx_fail_memory(error);
 	}
-	return kmapx_fail(error, EINVAL, "the list of modules in %s can't be read to its end",
+	return kmapx_fail(error, EINVAL,
+			  "the list of modules in %s can't be read to its end: is the dump whole?",
 			  dump->path);
 }
 

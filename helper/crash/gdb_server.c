@@ -156,6 +156,8 @@ int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot
 
 	if (!kmapx_machine_is(&snap->kernel, EM_X86_64))
 		return kmapx_fail(error, ENOTSUP, "only a dump of x86-64 can be shown to gdb");
+	if (dump->no_memory.message[0])
+		return kmapx_fail(error, EINVAL, "%s", dump->no_memory.message);
 	if (!dump->nr_cpus)
 		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->path);
 	s.thread = s.crashed_thread = kmapx_vmcore_crashed_cpu(dump, snap) + 1;

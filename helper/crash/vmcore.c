@@ -56,10 +56,12 @@ int kmapx_vmcore_open(struct kmapx_vmcore *dump, const char *path, struct kmapx_
 	dump->reader = kdump_new();
 	if (!dump->reader)
 		return kmapx_fail_memory(error);
-	if (kdump_set_number_attr(dump->reader, KDUMP_ATTR_FILE_FD, dump->fd) ||
-	    kdump_set_string_attr(dump->reader, KDUMP_ATTR_OSTYPE, "linux"))
+	if (kdump_set_number_attr(dump->reader, KDUMP_ATTR_FILE_FD, dump->fd))
 		return kmapx_fail(error, EINVAL, "libkdumpfile cannot read %s: %s", path,
 				  kdump_get_err(dump->reader));
+	if (kdump_set_string_attr(dump->reader, KDUMP_ATTR_OSTYPE, "linux"))
+		kmapx_error_set(&dump->no_memory, "libkdumpfile cannot read the memory in %s: %s",
+				path, kdump_get_err(dump->reader));
 	if (kdump_get_number_attr(dump->reader, KDUMP_ATTR_NUM_CPUS, &nr_cpus) == KDUMP_OK)
 		dump->nr_cpus = (unsigned int)nr_cpus;
 	return 0;
@@ -77,6 +79,8 @@ size_t kmapx_vmcore_read(const struct kmapx_vmcore *dump, uint64_t address, void
 {
 	size_t done = size;
 
+	if (dump->no_memory.message[0])
+		return 0;
 	return kdump_read(dump->reader, KDUMP_KVADDR, address, to, &done) && done == size ? 0 :
 											    done;
 }

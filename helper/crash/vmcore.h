@@ -8,6 +8,8 @@
 struct kmapx_vmcore {
 	const char *path;
 	unsigned int nr_cpus;
+	/* Why only its vmcoreinfo can be read. If its memory can be too, the message is empty. */
+	struct kmapx_error no_memory;
 
 	/* Private to vmcore.c. */
 	int fd;

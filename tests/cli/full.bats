@@ -112,6 +112,34 @@ replace() {
 	done
 }
 
+# notes_only KEY=VALUE...: an ELF dump of s390x that has that vmcoreinfo, and nothing else.
+notes_only() {
+	python3 - "$@" >vmcore <<-'END'
+		import struct, sys
+		text = "".join(line + "\n" for line in ["PAGESIZE=4096"] + sys.argv[1:]).encode()
+		note = struct.pack(">III12s", 11, len(text), 0, b"VMCOREINFO") + text + bytes(-len(text) % 4)
+		header = struct.pack(">16sHHIQQQI6H", b"\x7fELF\2\2\1", 4, 22, 1, 0, 64, 0, 0, 64, 56, 2, 0, 0, 0)
+		header += struct.pack(">II6Q", 4, 0, 176, 0, 0, len(note), len(note), 0)
+		header += struct.pack(">II6Q", 1, 7, 4096, 0, 0, 4096, 4096, 0)
+		sys.stdout.buffer.write((header + note).ljust(8192, b"\0"))
+	END
+}
+
+@test "check holds a file to a dump's release, build-id and place, and says what it could not compare" {
+	same=(OSRELEASE=6.1.0-test BUILD-ID=00112233445566778899aabbccddeeff00112233 'SYMBOL(_stext)=1000')
+	notes_only "${same[@]}"
+	run -0 kmapx check --from "$SMALL" vmcore
+	contains "$output" "though nothing tells the boot"
+	contains "$output" "not compared: libkdumpfile cannot read the memory in vmcore"
+	for fault in "0:OSRELEASE=6.1.0-other:the release is 6.1.0-other in vmcore, and 6.1.0-test in" \
+		"1:BUILD-ID=ff:the build-id is ff in vmcore" "2:SYMBOL(_stext)=201000:the kernel's address is 201000 in vmcore, and 1000 in"; do
+		IFS=: read -r index line cause <<<"$fault"
+		notes_only "${same[@]:0:index}" "$line" "${same[@]:index+1}"
+		run -1 kmapx check --from "$SMALL" vmcore
+		contains "$output" "$cause"
+	done
+}
+
 @test "keep and gdbserver refuse what they can't use" {
 	run -2 kmapx keep --from "$SMALL"
 	run -2 kmapx keep --boots 0
