@@ -127,7 +127,8 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	# "brief" lies where "last" does, and all that came after its first init is lost.
 	sed -i '/^unload 40000/,$c lost 70000000000 70500000000 6' saved
 	sed -i '/kmapx history/s/rows=9/rows=4/; /^brief/s/3ff805/3ff801/g' saved
-	equal "$(notes "[   35.000000] $SHARED" "[   35.000000] 0x000003ff80002104" | xargs)" "(twin+0x4/0x20 [first])"
+	equal "$(notes "[   35.000000] $SHARED" "[   35.000000] 0x000003ff80002104" | xargs)" \
+		"(unknown, was gone_function+0x0/0x40 [gone], unloaded at 20.000000) (twin+0x4/0x20 [first])"
 	equal "$(notes "[   75.000000] $SHARED")" "(last_function+0x0/0x1c0 [last])"
 }
 
