@@ -48,6 +48,9 @@ static void check(const struct kmapx_decoder *decoder, const char *hex, const ch
 /* stp x29, x30, [sp, #-32]!; mov x29, sp */
 #define A_ENTER "a9be7bfd 910003fd "
 #define A_CALL "94001000 "
+/* brk #0x800, and brk #4 */
+#define A_TRAP "d4210000 "
+#define A_KPROBE "d4200080 "
 /* ldp x29, x30, [sp], #32; ret */
 #define A_LEAVE "a8c27bfd d65f03c0 "
 
@@ -92,6 +95,51 @@ static void what_follows_a_call_that_never_returns_keeps_its_own_frame(void **st
 	ARM64(A_ENTER A_CALL A_ENTER A_CALL, "0:sp+0/0 4:sp+32/-24 12:-");
 }
 
+static void what_follows_a_trap_or_a_call_needs_more_than_to_go_unrefuted(void **state)
+{
+	/* A BUG() without a frame, and then one that is reached from within the frame. */
+	ARM64("b5000080 " A_TRAP A_TRAP A_TRAP A_ENTER A_CALL "b4ffff80 " A_LEAVE,
+	      "0:sp+0/0 8:- 12:sp+32/-24 16:sp+0/0 20:sp+32/-24 36:sp+0/0 40:-");
+	/* A static key may lead to this tail call, or to this return. */
+	ARM64(A_ENTER A_CALL "f9400020 14001000", "0:sp+0/0 4:sp+32/-24 12:-");
+	S390(S_ENTER S_CALL "e32030000004 07fe", "0:sp+0/0 6:sp+0/136 12:sp+48/136 18:-");
+	/* A message and then BUG(); and a WARN() that goes on. */
+	ARM64(A_ENTER A_CALL A_TRAP, "0:sp+0/0 4:sp+32/-24 16:-");
+	ARM64(A_ENTER A_TRAP A_LEAVE, "0:sp+0/0 4:sp+32/-24 16:sp+0/0 20:-");
+}
+
+static void rare_ways_to_change_a_register_are_seen(void **state)
+{
+	/* ld1 {v8.8b-v11.8b}, [sp], #32; addvl sp, sp, #-1; addg sp, sp, #16, #0;
+	 * stg sp, [sp, #-16]!; ldraa x0, [sp, #8]!
+	 */
+	static const char *const words[] = { "0cdf23e8", "043f57ff", "918103ff", "d93fffff",
+					     "f8201fe0" };
+	char hex[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		snprintf(hex, sizeof(hex), A_ENTER "%s " A_CALL, words[i]);
+		ARM64(hex, "0:sp+0/0 4:sp+32/-24 12:bp+32/-24 16:-");
+	}
+	/* lgr %r11,%r15; dlgr %r10,%r2 or dlg %r10,0(%r2); sgr %r15,%r2 */
+	S390(S_ENTER "b90400bf b98700a2 b90900f2 " S_CALL, "0:sp+0/0 6:sp+0/136 12:sp+48/136 24:-");
+	S390(S_ENTER "b90400bf e3a020000087 b90900f2 " S_CALL,
+	     "0:sp+0/0 6:sp+0/136 12:sp+48/136 26:-");
+}
+
+static void a_kprobe_hides_an_instruction_that_may_have_made_the_frame(void **state)
+{
+	/* It stands for "sub sp, sp, #48", which the add after the call undoes. */
+	ARM64(A_ENTER A_KPROBE A_CALL "9100c3ff " A_LEAVE, "0:sp+0/0 4:sp+32/-24 12:-");
+	ARM64(A_KPROBE A_ENTER A_CALL A_LEAVE, "0:sp+0/0 8:sp+32/-24 20:sp+0/0 24:-");
+}
+
+static void a_function_that_ftrace_is_tracing_keeps_its_rows(void **state)
+{
+	/* jg to the trampoline; and a last call that never returns */
+	S390("c0f400001000 " S_ENTER S_CALL, "0:sp+0/0 12:sp+0/136 18:sp+48/136 24:-");
+}
+
 static void code_that_no_branch_leads_to_gets_the_frame_that_it_rejoins(void **state)
 {
 	/* ... bl; b back to the epilogue */
@@ -119,8 +167,10 @@ static void the_caller_of_ftrace_is_not_guessed(void **state)
 static void an_exception_from_the_kernel_leads_to_its_registers(void **state)
 {
 	/* stp x0, x1, [sp]; and add x21, sp, #0x150, or from user space mrs x21, sp_el0 */
-	ARM64("a90007e0 910543f5 " A_CALL "14001000", "11:regs 13:-");
-	ARM64("a90007e0 d5384115 " A_CALL "14001000", "");
+	ARM64("a90007e0 910543f5 a9105ff6 " A_CALL "14001000", "15:regs 17:-");
+	ARM64("a90007e0 d5384115 a9105ff6 " A_CALL "14001000", "");
+	/* With PAN in software, a call comes before stp x22, x23, [sp, #256] saves the pc. */
+	ARM64("a90007e0 910543f5 " A_CALL "a9105ff6 " A_CALL "14001000", "19:regs 21:-");
 	S390("41b0f0a0 eb07b0180024 eb89b0080024 " S_CALL "0707", "21:regs 23:-");
 }
 
@@ -131,6 +181,10 @@ int main(void)
 		cmocka_unit_test(after_alloca_the_frame_pointer_leads_to_the_caller),
 		cmocka_unit_test(another_stack_is_left_by_the_frame_record_or_the_back_chain),
 		cmocka_unit_test(what_follows_a_call_that_never_returns_keeps_its_own_frame),
+		cmocka_unit_test(what_follows_a_trap_or_a_call_needs_more_than_to_go_unrefuted),
+		cmocka_unit_test(rare_ways_to_change_a_register_are_seen),
+		cmocka_unit_test(a_kprobe_hides_an_instruction_that_may_have_made_the_frame),
+		cmocka_unit_test(a_function_that_ftrace_is_tracing_keeps_its_rows),
 		cmocka_unit_test(code_that_no_branch_leads_to_gets_the_frame_that_it_rejoins),
 		cmocka_unit_test(code_that_was_not_called_has_no_caller),
 		cmocka_unit_test(the_caller_of_ftrace_is_not_guessed),

@@ -10,6 +10,10 @@
  */
 #define SAVES_FIRST_PAIR 0xa90007e0
 #define FINDS_KERNEL_SP(insn) (((insn) & 0xffc003ff) == 0x910003f5)
+/* "stp x22, x23, [sp, #256]". With PAN in software, a call comes before this. */
+#define SAVES_PC 0xa9105ff6
+/* "brk #4", which stands for an instruction that is run elsewhere. */
+#define KPROBE 0xd4200080
 #define IS_BL(insn) (((insn) & 0xfc000000) == 0x94000000)
 
 /* Register 31 is sp in some fields, and zero in the others. */
@@ -74,6 +78,13 @@ static void transfer(uint32_t insn, const struct transfer *t, struct kmapx_frame
 		kmapx_frame_set(frame, base, moved);
 }
 
+/* Vectors with a post-index, and tags and signed pointers with either index. */
+static bool moves_base(uint32_t insn)
+{
+	return (insn & 0xbe800000) == 0x0c800000 || (insn & 0xff200400) == 0xd9200400 ||
+	       (insn & 0xff200c00) == 0xf8200c00;
+}
+
 static enum kmapx_flow access_memory(uint32_t insn, struct kmapx_frame *frame)
 {
 	struct transfer t = { .is_general = !bit(insn, 26) };
@@ -102,6 +113,8 @@ static enum kmapx_flow access_memory(uint32_t insn, struct kmapx_frame *frame)
 		/* Literals, atomics and the rest: any but a plain store may write to its register.
 		 */
 		t.is_load = (insn & 0x3fe00c00) != 0x38200800;
+		if (moves_base(insn))
+			kmapx_frame_set(frame, role_of(insn >> 5, true), KMAPX_NOWHERE);
 	}
 	transfer(insn, &t, frame);
 	return KMAPX_GOES_ON;
@@ -125,17 +138,17 @@ static struct kmapx_step branch(uint32_t insn, struct kmapx_frame *frame)
 		step.flow = operation < ARRAY_SIZE(by_register) ? by_register[operation] :
 								  KMAPX_IS_IMPOSSIBLE;
 	else if ((insn & 0xffe00000) == 0xd4200000)
-		step.flow = KMAPX_TRAPS;
+		step.flow = insn == KPROBE ? KMAPX_JUMPS_INDIRECTLY : KMAPX_TRAPS;
 	else if ((insn & 0xffe00000) == 0xd5200000)
 		kmapx_frame_set(frame, role_of(insn, false), KMAPX_NOWHERE);
 	return step;
 }
 
-/* Logical operations with a number, and sums with an extended register, can write to sp. */
+/* Logical operations with a number, and sums with an extended register or a tag, can write to sp. */
 static bool may_write_sp(uint32_t insn)
 {
 	return ((insn & 0x1f800000) == 0x12000000 && (insn >> 29 & 3) != 3) ||
-	       (insn & 0x3f200000) == 0x0b200000;
+	       (insn & 0x3f200000) == 0x0b200000 || (insn & 0xbfc00000) == 0x91800000;
 }
 
 static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t offset,
@@ -157,6 +170,8 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 		step.flow = access_memory(insn, frame);
 	else if ((insn & 0x1c000000) == 0x10000000 || (insn & 0x0e000000) == 0x0a000000)
 		kmapx_frame_set(frame, role_of(insn, may_write_sp(insn)), KMAPX_NOWHERE);
+	else if ((insn & 0xffa0f000) == 0x04205000) /* addvl and addpl */
+		kmapx_frame_set(frame, role_of(insn, true), KMAPX_NOWHERE);
 	/* An interrupt may overwrite whatever lies below sp. */
 	for (int role = 0; role < KMAPX_NR_ROLES; role++)
 		if (frame->saved_at[role] < frame->points_to[KMAPX_STACK_POINTER])
@@ -167,16 +182,17 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 
 static size_t find_handler_return(const uint8_t *code, size_t size)
 {
-	bool is_from_kernel = false;
+	bool is_from_kernel = false, has_pc = false;
 
 	if (size < 4 || kmapx_load(code, 4, false) != SAVES_FIRST_PAIR)
 		return 0;
 	for (size_t offset = 4; offset + 8 <= size; offset += 4) {
 		uint32_t insn = (uint32_t)kmapx_load(code + offset, 4, false);
 
-		if (IS_BL(insn))
+		if (IS_BL(insn) && has_pc)
 			return is_from_kernel ? offset + 4 : 0;
 		is_from_kernel |= FINDS_KERNEL_SP(insn);
+		has_pc |= insn == SAVES_PC;
 	}
 	return 0;
 }

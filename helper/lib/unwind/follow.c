@@ -2,7 +2,8 @@
 /*
  * Carries the frame from a function's entry along its branches. Where that alone doesn't lead, such
  * as past a call that may never return, a frame is put on trial: it stands only if every path from
- * there agrees with what is known. An instruction that gets no frame ends a backtrace.
+ * there agrees with what is known, and one of them bears it out. An instruction that gets no frame
+ * ends a backtrace.
  */
 #include "unwind/follow.h"
 #include "model/machine.h"
@@ -12,7 +13,21 @@
 
 struct point {
 	struct kmapx_frame frame;
-	bool is_known;
+	/* The number of the trial that first reached it. */
+	size_t trial;
+	/* A doubtful frame gives no row. It is kept so that no guess takes its place. */
+	bool is_known, is_doubtful;
+};
+
+/* Why a frame is tried at an offset. */
+enum reason {
+	IS_ENTRY,
+	/* The call or the trap before it may come back. */
+	FOLLOWS_CALL,
+	/* The same, in a second round: the frame is kept even if nothing bears it out. */
+	FOLLOWS_CALL_UNCHECKED,
+	/* Nothing is known to lead there. Such a trial takes every call to return. */
+	IS_GUESS,
 };
 
 /* A frame that arrives at an offset; or in the undo list, what was there before. */
@@ -29,12 +44,15 @@ struct follower {
 	size_t size, nr_steps;
 	KMAPX_ARRAY(struct point) points;
 	KMAPX_ARRAY(struct arrival) pending, undo;
-	/* Of the trial in hand: it has met a known frame, or has left the function in good order.
-	 */
+	/* The trial in hand. */
+	size_t trial;
+	enum reason reason;
+	/* It has met a known frame, or has left the function in good order. */
 	bool is_anchored;
-	/* It is a guess, and takes every call to return; and what it guesses is that there is no
-	 * frame. */
-	bool is_guess, guesses_none;
+	/* It has jumped to an unknown place with the frame still there. */
+	bool has_strayed;
+	/* What it supposes is that there is no frame. */
+	bool supposes_none;
 	bool has_failed;
 };
 
@@ -117,10 +135,10 @@ static bool conflict(const struct kmapx_frame *a, const struct kmapx_frame *b,
 
 static void send(struct follower *f, size_t offset, const struct kmapx_frame *frame)
 {
+	const struct arrival arrival = { offset, { *frame, f->trial, .is_known = true } };
+
 	if (offset < f->size)
-		f->has_failed |= kmapx_array_push(&f->pending,
-						  ((struct arrival){ offset, { *frame, true } })) !=
-				 0;
+		f->has_failed |= kmapx_array_push(&f->pending, arrival) != 0;
 }
 
 static bool is_as_at_entry(const struct kmapx_frame *frame)
@@ -146,8 +164,8 @@ static struct kmapx_step take_step(struct follower *f, size_t offset, struct kma
 static bool may_leave(const struct follower *f, enum kmapx_flow flow)
 {
 	return flow == KMAPX_JUMPS || flow == KMAPX_RETURNS ||
-	       (flow == KMAPX_TRAPS && !f->is_guess) ||
-	       (flow == KMAPX_JUMPS_INDIRECTLY && !f->guesses_none);
+	       (flow == KMAPX_TRAPS && f->reason == IS_ENTRY) ||
+	       (flow == KMAPX_JUMPS_INDIRECTLY && !f->supposes_none);
 }
 
 /* Sends @frame on from the instruction at @offset. Returns false if it can't be the frame there. */
@@ -162,10 +180,14 @@ static bool advance(struct follower *f, size_t offset, struct kmapx_frame frame)
 		return false;
 	if (has_target && target < f->size)
 		send(f, target, &frame);
-	else if (may_leave(f, step.flow))
-		f->is_anchored |= is_as_at_entry(&frame);
+	else if (may_leave(f, step.flow) && is_as_at_entry(&frame))
+		f->is_anchored = true;
+	else
+		f->has_strayed |= step.flow == KMAPX_JUMPS || step.flow == KMAPX_JUMPS_INDIRECTLY;
+	/* A call needs a frame, and a function makes its calls from one. */
+	f->is_anchored |= step.flow == KMAPX_CALLS && f->reason != IS_GUESS;
 	if (step.flow == KMAPX_GOES_ON || step.flow == KMAPX_BRANCHES ||
-	    (step.flow == KMAPX_CALLS && f->is_guess))
+	    (step.flow == KMAPX_CALLS && f->reason == IS_GUESS))
 		send(f, offset + step.length, &frame);
 	return true;
 }
@@ -179,6 +201,7 @@ static bool arrive(struct follower *f, const struct arrival *arrival)
 
 		if (conflict(&point->frame, &arrival->point.frame, &merged.frame))
 			return false;
+		f->is_anchored |= point->trial != f->trial && !point->is_doubtful;
 		if (!changes)
 			return true;
 	}
@@ -188,44 +211,32 @@ static bool arrive(struct follower *f, const struct arrival *arrival)
 	return advance(f, arrival->offset, point->frame);
 }
 
-/* Whether the point was known before the trial in hand. */
-static bool was_known(const struct follower *f, size_t offset)
-{
-	for (size_t i = 0; i < f->undo.count; i++)
-		if (f->undo.at[i].offset == offset)
-			return f->undo.at[i].point.is_known;
-	return f->points.at[offset / f->decoder->unit].is_known;
-}
-
-/* A @is_guess is one that nothing is known to lead to, and needs more than to go unrefuted. */
-static bool try_frame(struct follower *f, size_t offset, struct kmapx_frame frame, bool is_guess)
+static bool try_frame(struct follower *f, size_t offset, struct kmapx_frame frame,
+		      enum reason reason)
 {
 	bool holds = true;
 
 	f->pending.count = f->undo.count = 0;
-	f->is_anchored = false;
-	f->is_guess = is_guess;
-	f->guesses_none = is_guess && is_as_at_entry(&frame);
+	f->trial++;
+	f->reason = reason;
+	f->is_anchored = f->has_strayed = false;
+	f->supposes_none = reason != IS_ENTRY && is_as_at_entry(&frame);
 	send(f, offset, &frame);
 	while (holds && f->pending.count) {
 		const struct arrival arrival = f->pending.at[--f->pending.count];
 
-		if (is_guess && !f->is_anchored &&
-		    f->points.at[arrival.offset / f->decoder->unit].is_known)
-			f->is_anchored = was_known(f, arrival.offset);
 		holds = !f->has_failed && f->nr_steps < STEPS_PER_UNIT * f->points.count &&
 			arrive(f, &arrival);
 	}
-	holds = holds && (f->is_anchored || !is_guess);
+	holds = holds && (f->is_anchored || reason == IS_ENTRY || reason == FOLLOWS_CALL_UNCHECKED);
 	while (!holds && f->undo.count--)
 		f->points.at[f->undo.at[f->undo.count].offset / f->decoder->unit] =
 			f->undo.at[f->undo.count].point;
 	return holds;
 }
 
-/* Goes on after each call and trap. Returns the frame of the last, which is the function's body's.
- */
-static struct kmapx_frame pass_calls(struct follower *f)
+/* Goes on after each call and trap. Returns the last call's frame: that of the function's body. */
+static struct kmapx_frame pass_calls(struct follower *f, enum reason reason)
 {
 	struct kmapx_frame body = entry_frame;
 	size_t unit = f->decoder->unit;
@@ -235,6 +246,7 @@ static struct kmapx_frame pass_calls(struct follower *f)
 		for (size_t offset = 0; offset < f->size; offset += unit) {
 			struct kmapx_frame frame = f->points.at[offset / unit].frame;
 			struct kmapx_step step;
+			bool is_doubtful;
 			size_t next;
 
 			if (!f->points.at[offset / unit].is_known)
@@ -245,13 +257,15 @@ static struct kmapx_frame pass_calls(struct follower *f)
 			    (step.flow == KMAPX_CALLS || step.flow == KMAPX_JUMPS_INDIRECTLY))
 				body = frame;
 			if ((step.flow != KMAPX_CALLS && step.flow != KMAPX_TRAPS) ||
-			    next >= f->size)
+			    next >= f->size || !try_frame(f, next, frame, reason))
 				continue;
-			/* Only a jump backwards can have made work for another round. */
-			if (!try_frame(f, next, frame, false))
-				continue;
-			for (size_t i = 0; i < f->undo.count; i++)
+			/* Only a call and then a trap, as in a BUG() with a message, is trusted. */
+			is_doubtful = !f->is_anchored && (step.flow == KMAPX_TRAPS || f->has_strayed);
+			for (size_t i = 0; i < f->undo.count; i++) {
+				f->points.at[f->undo.at[i].offset / unit].is_doubtful |= is_doubtful;
+				/* Only a jump backwards can have made work for another round. */
 				has_grown |= f->undo.at[i].offset < offset;
+			}
 		}
 	}
 	return body;
@@ -267,8 +281,8 @@ static void guess_the_rest(struct follower *f, const struct kmapx_frame *body)
 	for (size_t offset = 0; offset < f->size; offset += step.length) {
 		if (step.flow != KMAPX_GOES_ON && step.flow != KMAPX_BRANCHES &&
 		    !f->points.at[offset / f->decoder->unit].is_known &&
-		    !try_frame(f, offset, *body, true))
-			try_frame(f, offset, entry_frame, true);
+		    !try_frame(f, offset, *body, IS_GUESS))
+			try_frame(f, offset, entry_frame, IS_GUESS);
 		ignored = entry_frame;
 		step = f->decoder->step(f->code, f->size, offset, &ignored);
 	}
@@ -303,7 +317,7 @@ static void add_rows(struct follower *f, uint64_t start)
 		struct kmapx_frame after = point->frame;
 
 		step = f->decoder->step(f->code, f->size, offset, &after);
-		add_row(f, start + offset, point->is_known ? row_of(&point->frame) : none);
+		add_row(f, start + offset, point->is_known && !point->is_doubtful ? row_of(&point->frame) : none);
 		/* A debugger looks up a caller's row by the call's last byte. */
 		if (step.is_trace_site)
 			add_row(f, start + offset + step.length - 1, none);
@@ -330,15 +344,17 @@ static void add_function(struct follower *f, uint64_t start)
 		return;
 	f->points.count = f->size / f->decoder->unit;
 	memset(f->points.at, 0, f->points.count * sizeof(*f->points.at));
-	if (!try_frame(f, 0, entry_frame, false))
+	if (!try_frame(f, 0, entry_frame, IS_ENTRY))
 		return;
 	is_called = f->is_anchored;
 	for (size_t i = 0; !is_called && i < f->points.count; i++)
 		is_called = f->points.at[i].is_known &&
 			    f->points.at[i].frame.saved_at[KMAPX_RETURN_ADDRESS] != KMAPX_NOWHERE;
 	if (is_called) {
-		const struct kmapx_frame body = pass_calls(f);
+		struct kmapx_frame body;
 
+		pass_calls(f, FOLLOWS_CALL);
+		body = pass_calls(f, FOLLOWS_CALL_UNCHECKED);
 		guess_the_rest(f, &body);
 		add_rows(f, start);
 		add_row(f, start + f->size, (struct kmapx_unwind_row){ 0 });

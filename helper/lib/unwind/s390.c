@@ -85,6 +85,8 @@ static void step_rxy(const uint8_t *insn, struct kmapx_frame *frame)
 				       "\x36\x47")) { /* pfd, bic */
 		kmapx_frame_set(frame, role, KMAPX_NOWHERE);
 	}
+	if (IS_ONE_OF(insn[5], "\x0d\x1d\x84\x86\x87\x8f\x96\x97")) /* These write to a pair. */
+		clobber(frame, insn[1] >> 4 | 1);
 }
 
 static enum kmapx_flow step_rsy(const uint8_t *insn, struct kmapx_frame *frame)
@@ -121,6 +123,8 @@ static void step_rre(const uint8_t *insn, struct kmapx_frame *frame)
 		/* Those compare. */
 		clobber(frame, insn[3] >> 4);
 	}
+	if (IS_ONE_OF(insn[1], "\x0d\x1d\x83\x86\x87\x96\x97\xec")) /* These write to a pair. */
+		clobber(frame, insn[3] >> 4 | 1);
 }
 
 /* RI and RIL, whose numbers have @size bytes. Both use the same codes for jumps and calls. */
@@ -213,6 +217,9 @@ static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offs
 		step = step_rie(insn, frame);
 	else
 		step.flow = step_short(insn, frame);
+	/* While ftrace traces a function, that starts with a jump to a trampoline, which comes back. */
+	if (!offset && step.flow == KMAPX_JUMPS && (size_t)step.target >= size)
+		step.flow = KMAPX_BRANCHES;
 	step.length = lengths[insn[0] >> 6];
 	return step;
 }
