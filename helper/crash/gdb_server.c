@@ -12,12 +12,12 @@
 /* x86-64's as gdb orders them and libkdumpfile names them. gdb takes the rest to be unknown. */
 static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi", "rbp",
 					 "rsp", "r8",  "r9",  "r10",	"r11", "r12", "r13",
-					 "r14", "r15", "rip", "eflags", "cs",  "ss" };
+					 "r14", "r15", "rip", "rflags", "cs",  "ss" };
 /* The others have 32 bits. */
 #define NR_WIDE_REGISTERS 17
 #define DESCRIPTION "<target><architecture>i386:x86-64</architecture></target>"
 
-/* A thread's id is one more than the index of its CPU. */
+/* A thread's id is one more than the index of its CPU. @crashed_thread is 0 if not known. */
 struct server {
 	const struct kmapx_vmcore *dump;
 	unsigned int crashed_thread, thread, nr_listed;
@@ -102,10 +102,9 @@ static const char *answer(struct server *s, const char *packet)
 	s->reply[0] = '\0';
 	switch (packet[0]) {
 	case 'c':
-	case 's':
 	case '?':
 		/* It has stopped, and stays so. */
-		s->thread = s->crashed_thread;
+		s->thread = s->crashed_thread ? s->crashed_thread : 1;
 		snprintf(s->reply, sizeof(s->reply), "T05thread:%x;", s->thread);
 		return s->reply;
 	case 'H':
@@ -127,6 +126,7 @@ static const char *answer(struct server *s, const char *packet)
 	case 'M':
 	case 'P':
 	case 'X':
+	case 's':
 		return ERROR;
 	default:
 		return "";
@@ -151,7 +151,7 @@ static bool read_packet(FILE *from, char *packet)
 int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap, FILE *from,
 		    FILE *to, struct kmapx_error *error)
 {
-	struct server s = { .dump = dump };
+	struct server s = { .dump = dump, .thread = 1 };
 	char packet[PACKET_MAX];
 
 	if (!kmapx_machine_is(&snap->kernel, EM_X86_64))
@@ -160,7 +160,7 @@ int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot
 		return kmapx_fail(error, EINVAL, "%s", dump->no_memory.message);
 	if (!dump->nr_cpus)
 		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->path);
-	s.thread = s.crashed_thread = kmapx_vmcore_crashed_cpu(dump, snap) + 1;
+	s.crashed_thread = (unsigned int)(kmapx_vmcore_crashed_cpu(dump, snap) + 1);
 	while (read_packet(from, packet) && packet[0] != 'k') {
 		const char *reply = answer(&s, packet);
 		unsigned int sum = 0;
