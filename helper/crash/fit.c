@@ -133,8 +133,8 @@ static int index_in_mask(const struct kmapx_vmcore *dump, const struct kmapx_sna
 	int index = -1;
 
 	for (uint64_t i = 0; mask && i / 8 < mask->size && i < CPUS_MAX; i++) {
-		if (i % bits == 0 &&
-		    !kmapx_vmcore_number(dump, &snap->kernel, mask->address + i / 8, bits / 8, &word))
+		if (i % bits == 0 && !kmapx_vmcore_number(dump, &snap->kernel,
+							  mask->address + i / 8, bits / 8, &word))
 			return -1;
 		if (!(word >> i % bits & 1))
 			continue;
@@ -146,8 +146,8 @@ static int index_in_mask(const struct kmapx_vmcore *dump, const struct kmapx_sna
 }
 
 /*
- * A dump doesn't number its sets of registers. kdump saves those of the CPUs that were online, and a
- * hypervisor those of all that are present.
+ * A dump doesn't number its sets of registers. kdump saves those of the CPUs that were online, and
+ * a hypervisor those of all that are present.
  */
 int kmapx_vmcore_crashed_cpu(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap)
 {

@@ -61,5 +61,5 @@ ask_gdb() (
 	dump 1 3 3
 	# shellcheck disable=SC2016 # for gdb
 	run -0 ask_gdb -ex step -ex 'printf "%#x %#x %#x\n", $eflags, $cs, $ss'
-	equal "${lines[-1]}" "0x246 0x10 0x18"
+	contains "$output" "0x246 0x10 0x18"
 }

@@ -144,7 +144,8 @@ static struct kmapx_step branch(uint32_t insn, struct kmapx_frame *frame)
 	return step;
 }
 
-/* Logical operations with a number, and sums with an extended register or a tag, can write to sp. */
+/* Logical operations with a number, and sums with an extended register or a tag, can write to sp.
+ */
 static bool may_write_sp(uint32_t insn)
 {
 	return ((insn & 0x1f800000) == 0x12000000 && (insn >> 29 & 3) != 3) ||

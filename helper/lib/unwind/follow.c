@@ -260,9 +260,11 @@ static struct kmapx_frame pass_calls(struct follower *f, enum reason reason)
 			    next >= f->size || !try_frame(f, next, frame, reason))
 				continue;
 			/* Only a call and then a trap, as in a BUG() with a message, is trusted. */
-			is_doubtful = !f->is_anchored && (step.flow == KMAPX_TRAPS || f->has_strayed);
+			is_doubtful = !f->is_anchored &&
+				      (step.flow == KMAPX_TRAPS || f->has_strayed);
 			for (size_t i = 0; i < f->undo.count; i++) {
-				f->points.at[f->undo.at[i].offset / unit].is_doubtful |= is_doubtful;
+				f->points.at[f->undo.at[i].offset / unit].is_doubtful |=
+					is_doubtful;
 				/* Only a jump backwards can have made work for another round. */
 				has_grown |= f->undo.at[i].offset < offset;
 			}
@@ -317,7 +319,8 @@ static void add_rows(struct follower *f, uint64_t start)
 		struct kmapx_frame after = point->frame;
 
 		step = f->decoder->step(f->code, f->size, offset, &after);
-		add_row(f, start + offset, point->is_known && !point->is_doubtful ? row_of(&point->frame) : none);
+		add_row(f, start + offset,
+			point->is_known && !point->is_doubtful ? row_of(&point->frame) : none);
 		/* A debugger looks up a caller's row by the call's last byte. */
 		if (step.is_trace_site)
 			add_row(f, start + offset + step.length - 1, none);

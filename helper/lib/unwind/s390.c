@@ -217,7 +217,8 @@ static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offs
 		step = step_rie(insn, frame);
 	else
 		step.flow = step_short(insn, frame);
-	/* While ftrace traces a function, that starts with a jump to a trampoline, which comes back. */
+	/* While ftrace traces a function, that starts with a jump to a trampoline, which comes
+	 * back. */
 	if (!offset && step.flow == KMAPX_JUMPS && (size_t)step.target >= size)
 		step.flow = KMAPX_BRANCHES;
 	step.length = lengths[insn[0] >> 6];
