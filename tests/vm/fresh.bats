@@ -10,7 +10,7 @@ setup_file() {
 }
 
 # agrees STEP [PATTERN]: each of kallsyms's addresses, or those on lines that match, has its name
-# from lookup and decode alike. None has a name from an earlier step.
+# from lookup and decode alike. None has a name from an earlier step, but in the hint of what has gone.
 agrees() {
 	local address name owner
 	while read -r address _ name owner; do
@@ -19,7 +19,8 @@ agrees() {
 		contains "$(grep "^at 0x$address" "$1.decode")" "($name+0x0/"
 	done < <(grep "${2-}" "$1.kallsyms")
 	for name in kxt_a_ kxt_b_ _kxt_held; do
-		grep -q $name "$1.kallsyms" || run -1 grep $name "$1".{lookup,decode}
+		grep -q $name "$1.kallsyms" ||
+			run -1 grep $name <(jq -c 'del(.gone)' "$1.lookup") <(sed 's/ (unknown, was [^()]*)$//' "$1.decode")
 	done
 }
 
@@ -32,7 +33,8 @@ followed() {
 		agrees $step
 	done
 	contains "$(<first.lookup)" kxt_a_hot
-	equal "$(jq -c .name gone.lookup)" null
+	equal "$(jq -c '[.name, .gone.name, .gone.owner]' gone.lookup)" '[null,"kxt_a_hot","kxt_spin_a"]'
+	contains "$(<gone.decode)" "(unknown, was kxt_a_hot+0x0/"
 	contains "$(<replaced.lookup)" kxt_b_hot
 }
 
