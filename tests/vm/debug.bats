@@ -135,5 +135,5 @@ layouts() {
 	succeeded rest
 	contains "$(<rest.err)" "no code"
 	contains "$(readelf -SW rest.syms)" .debug_info
-	[[ $ARCH == amd64 ]] || contains "$(<full.err)" "only for x86-64"
+	equal "$(<full.err)" ""
 }

@@ -216,6 +216,8 @@ kind() {
 		grep -q '^ok *backtraces .*from frame pointers' check.out
 	elif [[ $ARCH == amd64 ]] && grep -q ' __start_orc_unwind_ip$' system/proc/kallsyms; then
 		grep -q '^ok *backtraces .*from ORC' check.out
+	elif [[ $ARCH == arm64 || $ARCH == s390x ]]; then
+		grep -q '^ok *backtraces .*from the code' check.out
 	else
 		grep -q '^note *backtraces *no unwind tables' check.out
 	fi
