@@ -123,6 +123,7 @@ install-source:
 	rm -rf $(DESTDIR)$(SRCDIR)
 	$(Q)for file in $(MODULE_FILES); do install -D -m 644 $$file $(DESTDIR)$(SRCDIR)/$$file || exit; done
 	install -t $(DESTDIR)$(SRCDIR)/dkms dkms/notice
+	install -t $(DESTDIR)$(SRCDIR)/kmod/declared kmod/declared/collect
 
 uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
