@@ -83,6 +83,11 @@ setup_file() {
 	grep -q '^kmapx 0x' git.out
 }
 
+@test "the package ships the unit, switched off" {
+	succeeded unit
+	equal "$(<unit.out)" ""
+}
+
 @test "removal leaves nothing, either way" {
 	succeeded purge
 	succeeded git-removed
