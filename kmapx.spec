@@ -81,6 +81,9 @@ done
 %check
 build/bin/kmapx symbols --raw --from tests/fixtures/small.kmapx >/dev/null
 
+%preun
+[ "$1" != 0 ] || systemctl disable --now kmapx.service >/dev/null 2>&1 || :
+
 # Without headers for the running kernel, dkms says so, and builds once they come.
 %post dkms
 dkms add -q %{name}/%{version} --rpm_safe_upgrade || :

@@ -24,6 +24,7 @@ leftovers() {
 
 step packages 'dpkg -i given/*.deb'
 step use "modprobe kmapx; $(cat /kmapx/given/readme-use); kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
+# The folder stands for what the unit keeps, which the purge must delete.
 step unit 'test -f /lib/systemd/system/kmapx.service; find /etc/systemd -name kmapx.service; mkdir -p /var/lib/kmapx'
 step second-kernel 'dpkg -i /second/*.deb; dkms status'
 
