@@ -55,7 +55,8 @@ setup_file() {
 			at = num($4)
 			if ($6 !~ /X/) { if (num($5)) data[at]; next }
 			if ($3 == ".text") text[$1] = at
-			if (at + num($5) > end[$1]) { end[$1] = at + num($5); is_open[$1] = $3 ~ /^\.(plt|stubs|text\.ftrace_trampoline)$/ }
+			is_filled = $3 ~ /^\.(plt|stubs|text\.ftrace_trampoline)$/
+			if (at + num($5) > end[$1] || (is_filled && at == end[$1])) { end[$1] = at + num($5); is_open[$1] = is_filled }
 			next
 		}
 		{
