@@ -76,9 +76,13 @@ dkms_install() {
 		"$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms" "$@"
 }
 
-# has_config NAME: whether the kernel was built with CONFIG_NAME=y.
+# has_config NAME: whether the kernel was built with CONFIG_NAME=y. Tests skip on a "no",
+# so a config that is missing ends the test instead.
 has_config() {
-	grep -qx "CONFIG_$1=y" "$(tools_root "$SUITE")/usr/src/linux-headers-$RELEASE/.config"
+	local config
+	config=$(tools_root "$SUITE")/usr/src/linux-headers-$(<"$KERNEL_DIR/release")/.config
+	[[ -r $config ]] || die "can't read the kernel's config, $config"
+	grep -qx "CONFIG_$1=y" "$config"
 }
 
 # ppc64's loader puts init sections in a module's core, and never frees them.

@@ -23,3 +23,17 @@ run_script() {
 	run_script 'poweroff -f'
 	contains "$output" "without a verdict"
 }
+
+@test "a config that can't be read is an error, so that no test is skipped for an option that the kernel has" {
+	kernel_fetch
+	unset RELEASE
+	run -0 has_config MODULES
+	run -1 has_config NO_SUCH_OPTION
+	equal "$output" ""
+	skips() {
+		has_config MODULES || echo skipped
+	}
+	echo missing >release
+	KERNEL_DIR=$PWD run -1 skips
+	contains "$output" "can't read the kernel's config"
+}
