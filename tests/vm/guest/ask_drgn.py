@@ -56,4 +56,5 @@ for name, question in QUESTIONS.items():
             for line in question():
                 print(line, file=answer)
         except Exception:
-            print(name, traceback.format_exc(limit=-2), file=sys.stderr)
+            # Unchained, so that each "Traceback" line starts with its question's name.
+            print(name, traceback.format_exc(limit=-2, chain=False), file=sys.stderr)
