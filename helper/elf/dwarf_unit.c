@@ -2,7 +2,19 @@
 /* Encodes DWARF entries, and patches their references once all are placed. */
 #include "elf/dwarf_unit.h"
 
-#define VERSION 4
+static void begin_unit(struct kmapx_unit *unit)
+{
+	unit->header = unit->info.data.count;
+	kmapx_bytes_zeros(&unit->info, 4);
+	kmapx_bytes_number(&unit->info, KMAPX_DWARF_VERSION, 2);
+	kmapx_bytes_zeros(&unit->info, 4);
+	kmapx_bytes_number(&unit->info, unit->address_size, 1);
+}
+
+static void end_unit(struct kmapx_unit *unit)
+{
+	kmapx_bytes_patch(&unit->info, unit->header, unit->info.data.count - unit->header - 4, 4);
+}
 
 void kmapx_unit_init(struct kmapx_unit *unit, const struct kmapx_image *image, size_t nr_labels)
 {
@@ -12,10 +24,13 @@ void kmapx_unit_init(struct kmapx_unit *unit, const struct kmapx_image *image, s
 		.labels = calloc(nr_labels + 1, sizeof(*unit->labels)),
 	};
 	unit->info.failed = !unit->labels;
-	kmapx_bytes_zeros(&unit->info, 4);
-	kmapx_bytes_number(&unit->info, VERSION, 2);
-	kmapx_bytes_zeros(&unit->info, 4);
-	kmapx_bytes_number(&unit->info, unit->address_size, 1);
+	begin_unit(unit);
+}
+
+void kmapx_unit_next(struct kmapx_unit *unit)
+{
+	end_unit(unit);
+	begin_unit(unit);
 }
 
 void kmapx_unit_finish(struct kmapx_unit *unit, struct kmapx_image *image)
@@ -23,7 +38,7 @@ void kmapx_unit_finish(struct kmapx_unit *unit, struct kmapx_image *image)
 	struct kmapx_image_section abbreviations = { .type = SHT_PROGBITS };
 	const struct kmapx_reference *reference;
 
-	kmapx_bytes_patch(&unit->info, 0, unit->info.data.count - 4, 4);
+	end_unit(unit);
 	kmapx_array_for_each(reference, &unit->references)
 		if (unit->labels)
 			kmapx_bytes_patch(&unit->info, reference->offset,
@@ -82,6 +97,8 @@ void kmapx_die_number(struct kmapx_unit *unit, uint8_t attribute, uint8_t form, 
 		kmapx_bytes_sleb(&unit->info, (int64_t)value);
 	else if (form == DW_FORM_addr)
 		kmapx_bytes_number(&unit->info, value, unit->address_size);
+	else if (form == DW_FORM_sec_offset)
+		kmapx_bytes_number(&unit->info, value, 4);
 }
 
 void kmapx_die_reference(struct kmapx_unit *unit, uint8_t attribute, uint32_t label)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes one DWARF 4 unit, and makes up its abbreviations as it goes. */
+/* Writes DWARF 4 units, and makes up their abbreviations as it goes. */
 #ifndef KMAPX_ELF_DWARF_UNIT_H
 #define KMAPX_ELF_DWARF_UNIT_H
 
@@ -7,7 +7,8 @@
 
 #include "elf/image.h"
 
-#define KMAPX_DIE_ATTRIBUTES_MAX 7
+#define KMAPX_DWARF_VERSION 4
+#define KMAPX_DIE_ATTRIBUTES_MAX 8
 
 /* A tag, whether it has children, and pairs of an attribute and a form. */
 struct kmapx_die_shape {
@@ -21,6 +22,8 @@ struct kmapx_reference {
 struct kmapx_unit {
 	struct kmapx_bytes info;
 	size_t address_size;
+	/* Where the unit being written starts. */
+	size_t header;
 	KMAPX_ARRAY(struct kmapx_die_shape) shapes;
 	KMAPX_ARRAY(struct kmapx_reference) references;
 	/* Each label's offset. */
@@ -32,6 +35,8 @@ struct kmapx_unit {
 
 /* As with kmapx_bytes, running out of memory is reported once, by the image. */
 void kmapx_unit_init(struct kmapx_unit *unit, const struct kmapx_image *image, size_t nr_labels);
+/* Ends the unit, and starts another. Only the first can have references. */
+void kmapx_unit_next(struct kmapx_unit *unit);
 void kmapx_unit_finish(struct kmapx_unit *unit, struct kmapx_image *image);
 /* Names the next entry, so that others can refer to it, before or after. */
 void kmapx_unit_label(struct kmapx_unit *unit, uint32_t label);
@@ -39,7 +44,7 @@ void kmapx_unit_label(struct kmapx_unit *unit, uint32_t label);
 void kmapx_die_begin(struct kmapx_unit *unit, uint8_t tag, bool has_children);
 /* An empty name is left out. */
 void kmapx_die_string(struct kmapx_unit *unit, uint8_t attribute, const char *text);
-/* For the forms udata, sdata, addr and flag_present. */
+/* For the forms udata, sdata, addr, sec_offset and flag_present. */
 void kmapx_die_number(struct kmapx_unit *unit, uint8_t attribute, uint8_t form, uint64_t value);
 void kmapx_die_reference(struct kmapx_unit *unit, uint8_t attribute, uint32_t label);
 void kmapx_die_location(struct kmapx_unit *unit, uint64_t address);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Turns BTF into DWARF. Everything goes into one unit, because a module's types refer to the
+ * Turns BTF into DWARF. All the types go into one unit, because a module's types refer to the
  * core's. A type's label is its id, moved up past the owners before its own.
  */
 #include "elf/types.h"
-#include "elf/dwarf_unit.h"
+#include "elf/probe_points.h"
 #include "lacking.h"
 
 #ifdef KMAPX_LACKS_LIBBPF
@@ -27,6 +27,8 @@ struct converter {
 	uint32_t first_id, shift;
 	/* For each function: the id that describes it, 0 for none, or AMBIGUOUS. */
 	uint32_t *claims;
+	/* For each of the core's symbols: whether it has been written as a function. */
+	bool *is_described;
 };
 
 #define AMBIGUOUS UINT32_MAX
@@ -235,9 +237,9 @@ static void put_function(struct converter *c, const struct btf_type *type)
 		return;
 	begin(c, DW_TAG_subprogram, type->name_off, btf_vlen(prototype));
 	put_flag(c, DW_AT_external);
-	kmapx_die_number(&c->unit, DW_AT_low_pc, DW_FORM_addr,
-			 kmapx_image_place(c->image, symbol->address));
-	put_number(c, DW_AT_high_pc, symbol->size);
+	kmapx_die_function_place(&c->unit, c->image, symbol);
+	if (kmapx_owner_is_core(c->owner))
+		c->is_described[symbol - c->owner->symtab->entries.at] = true;
 	end_with_prototype(c, prototype);
 }
 
@@ -349,11 +351,7 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	for (size_t i = 0; i < snap->owners.count; i++)
 		nr_labels += btf__type_cnt(snap->owners.at[i]->types) - c->first_id;
 	kmapx_unit_init(&c->unit, c->image, nr_labels);
-	kmapx_die_begin(&c->unit, DW_TAG_compile_unit, true);
-	kmapx_die_string(&c->unit, DW_AT_producer, "kmapx, from BTF");
-	kmapx_die_string(&c->unit, DW_AT_name, "vmlinux.btf");
-	put_number(c, DW_AT_language, DW_LANG_C99);
-	kmapx_die_end(&c->unit);
+	kmapx_die_begin_unit(&c->unit);
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		c->owner = snap->owners.at[i];
 		c->btf = c->owner->types;
@@ -361,7 +359,10 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 		c->shift += btf__type_cnt(c->btf) - c->first_id;
 	}
 	kmapx_die_end_children(&c->unit);
+	if (!c->only)
+		kmapx_probe_points_add(&c->unit, c->image, kmapx_core(snap), c->is_described);
 	kmapx_unit_finish(&c->unit, c->image);
+	kmapx_probe_points_add_file(c->image);
 	if (c->first_id > 1 && !c->only)
 		add_raw_btf(c->image, snap->base_types);
 }
@@ -376,10 +377,12 @@ void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *sna
 	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
 		return;
 	c.claims = calloc(snap->nr_symbols + 1, sizeof(*c.claims));
-	if (c.claims)
+	c.is_described = calloc(snap->nr_symbols + 1, sizeof(*c.is_described));
+	if (c.claims && c.is_described)
 		convert(&c, snap);
 	else
 		image->failed = true;
 	free(c.claims);
+	free(c.is_described);
 }
 #endif
