@@ -23,8 +23,12 @@ ELF files that are left in perf's build-id cache. Plain *perf report*,
 
 Runs *perf record*, follows the module's events, and leaves an exact recording
 in _perf.data_, or where *-o* says. Signals and the exit status are perf's. If
-the rewrite fails, perf's own recording is kept and the message names it.
-perf's options for folders and for several output files are refused.
+the rewrite fails or is interrupted, perf's own recording is kept and the last
+line names it.
+
+perf's options for folders and for several output files are refused before the
+command runs. So are samples without times, and clocks other than the default
+and *-k mono*, unless *--force* is given or the module is not loaded.
 
 ## inject
 
@@ -32,13 +36,17 @@ Makes an exact copy of an existing recording. It refuses one from another
 release, build or boot, and one with an AUX trace. Without KASLR, another boot
 may go unnoticed.
 
+With *--vmlinux*, it adds source lines to a recording that is exact already. After
+that, *perf report --vmlinux* works on it too.
+
 ## pack
 
 Writes a tar.gz with an exact recording and the files that it needs, for stock
 perf on another machine. The README in it has the command.
 
 *--code*
-	Add the kernel's code, for *perf annotate*.
+	Add the kernel's code and source lines, for *perf annotate*. That may be
+	the whole debug vmlinux.
 
 *--user*
 	Add the programs and libraries that perf has cached.
@@ -69,7 +77,8 @@ does not take *--from*.
 	and *mmap*, and _perf-pack.tar.gz_ is that of *pack*.
 
 *--buildid-dir* _DIR_
-	Use _DIR_ as perf's build-id cache, in place of the configured one.
+	Use _DIR_ as perf's build-id cache, in place of the configured one. Without
+	this, if that one can't be written to, the files go into _OUTPUT.debug_.
 
 *--force*
 	Go on even if the history has losses, or doesn't cover the recording. Some
@@ -95,8 +104,9 @@ does not take *--from*.
 	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
-	Take the core's sizes from _FILE_. One of another build-id is refused.
-	Without this option, the usual debug paths and _/boot_ are searched.
+	Take the core's sizes and source lines from _FILE_, and look beside it for
+	modules' debug files. One of another build-id is refused. Without this
+	option, the usual debug paths, _/boot_ and perf's cache are searched.
 
 *--debuginfod*
 	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
@@ -119,7 +129,8 @@ does not take *--from*.
 *TMPDIR*
 	Where a compressed recording, or one from or to a pipe, waits; _/var/tmp_
 	by default.
-	*record* keeps perf's own file beside its output, or in the current folder.
+	*record* keeps perf's own file beside its output, or else in the current
+	folder or here.
 
 # EXIT STATUS
 

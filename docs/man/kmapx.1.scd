@@ -198,7 +198,8 @@ For a file from *kmapx-elf*(1), it says whether that is of this boot and its
 modules are still loaded, which it can't tell once kmapx has been reloaded.
 For a perf.data, it lists the module maps that overlap, are oversized or are
 stale, and counts the samples in them. With a table that lists no modules, it
-finds only overlaps. Takes *--json*.
+finds only overlaps. For an exact one, it says whether the build-id cache has its
+files, and how to use a vmlinux with it. Takes *--json*.
 
 For a crash dump, it says whether the file of *--from* or *--boot* is of the same
 boot and has the same modules. With neither, it finds the kept file that fits.

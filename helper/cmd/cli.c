@@ -42,11 +42,21 @@ static const struct cli_option common_options[] = {
 };
 
 /* A message may quote a file or the kernel, so it is escaped like any name. */
-static void print_message(const char *message)
+static void print_message(FILE *to, const char *message)
 {
-	fprintf(stderr, "%s: ", program_name);
-	kmapx_name_print(stderr, message, KMAPX_ESCAPE_UNPRINTABLE);
-	fputc('\n', stderr);
+	fprintf(to, "%s: ", program_name);
+	kmapx_name_print(to, message, KMAPX_ESCAPE_UNPRINTABLE);
+	fputc('\n', to);
+}
+
+char *cli_warning_text(const char *message)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = cli_need(open_memstream(&text, &size));
+
+	print_message(stream, message);
+	return cli_need(fclose(stream) ? NULL : text);
 }
 
 #define PRINT_ARGUMENTS(format)                                    \
@@ -56,7 +66,7 @@ static void print_message(const char *message)
 		va_start(args, format);                            \
 		vsnprintf(message, sizeof(message), format, args); \
 		va_end(args);                                      \
-		print_message(message);                            \
+		print_message(stderr, message);                    \
 	} while (0)
 
 void cli_warn(const char *format, ...)
@@ -121,7 +131,7 @@ const char *cli_advice(const struct kmapx_error *error)
 
 void cli_report(const struct kmapx_error *error)
 {
-	print_message(error->message);
+	print_message(stderr, error->message);
 	if (cli_advice(error))
 		fprintf(stderr, "%s\n", cli_advice(error));
 }

@@ -47,6 +47,8 @@ int cli_dispatch(const char *program, const char *purpose,
 /* How many words a long option takes up: 0 if it is not @command's. That may be NULL. */
 int cli_option_length(const struct cli_command *command, const char *word);
 
+/* What cli_warn() would print for @message, to free(). */
+char *cli_warning_text(const char *message);
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cli_die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
 void cli_die_usage(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));

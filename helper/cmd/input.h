@@ -5,6 +5,10 @@
 
 #include "perf/summary.h"
 
+/* For an exact recording whose core has a derived id. The format takes the recording's path. */
+#define INPUT_VMLINUX_ADVICE \
+	"perf's own --vmlinux won't work; to use one, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE', after a reboot or elsewhere with '--from' a file from 'kmapx save'"
+
 struct input {
 	struct kmapx_recording recording;
 	struct kmapx_summary summary;

@@ -26,6 +26,7 @@ static const char *chosen_path;
 static const char *volatile unfinished_path;
 static volatile sig_atomic_t unfinished_fd = -1;
 static volatile off_t unfinished_length;
+static const char *volatile last_words;
 
 static void undo(void)
 {
@@ -38,12 +39,14 @@ static void undo(void)
 static void undo_and_die(int number)
 {
 	undo();
+	if (last_words && write(STDERR_FILENO, last_words, strlen(last_words)) > 0)
+		last_words = NULL;
 	raise(number);
 }
 
 static void arm_undo(void)
 {
-	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGXCPU };
 	struct sigaction action = { .sa_handler = undo_and_die, .sa_flags = (int)SA_RESETHAND },
 			 old;
 
@@ -53,6 +56,12 @@ static void arm_undo(void)
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
 			sigaction(fatal[i], &action, NULL);
+}
+
+void output_say_if_killed(const char *line)
+{
+	last_words = line;
+	arm_undo();
 }
 
 static bool is_stdout(const char *path)
@@ -74,6 +83,20 @@ static bool output_is_file(const struct stat *file)
 	       out.st_ino == file->st_ino;
 }
 
+const char *output_follow_link(const char *path)
+{
+	static char target[PATH_MAX];
+	struct stat link, file, out;
+
+	if (lstat(path, &link) || !S_ISLNK(link.st_mode) || stat(path, &file) ||
+	    !S_ISREG(file.st_mode) || is_stdout(path))
+		return path;
+	if (fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file.st_dev &&
+	    out.st_ino == file.st_ino)
+		return path;
+	return realpath(path, target) ? target : path;
+}
+
 void output_choose(const char *path)
 {
 	if (path && !*path)
@@ -89,6 +112,18 @@ void output_refuse_terminal(void)
 	if (is_stdout(chosen_path) && isatty(STDOUT_FILENO))
 		cli_die_usage(
 			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
+}
+
+void output_refuse_unfit(void)
+{
+	struct stat status;
+
+	if (is_stdout(chosen_path) || lstat(chosen_path, &status))
+		return;
+	if (stat(chosen_path, &status))
+		cli_die("cannot create %s: it is a link that leads nowhere", chosen_path);
+	if (S_ISDIR(status.st_mode))
+		cli_die("cannot create %s: %s", chosen_path, strerror(EISDIR));
 }
 
 void output_refuse_input(const char *input_path)
@@ -156,13 +191,11 @@ void output_remove_unfinished(const char *folder)
 
 static void open_temporary(struct output *output, const char *path)
 {
-	struct stat status;
 	const char *slash;
 
+	output_refuse_unfit();
 	/* Write through a symbolic link, not over it. */
 	output->final_path = realpath(path, NULL);
-	if (!output->final_path && lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
-		cli_die("cannot create %s: it is a link that leads nowhere", path);
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');

@@ -28,11 +28,19 @@ struct output {
  * unless it chooses a @path other than NULL or "-" before it reads anything.
  */
 void output_choose(const char *path);
+/* The file that @path is a link to, unless that is standard output or no plain file; or else @path.
+ */
+const char *output_follow_link(const char *path);
 void output_refuse_terminal(void);
 /* Refuses an output that is the file @input_path, which may be "-" or NULL for none. */
 void output_refuse_input(const char *input_path);
 /* The same for --from and --vmlinux, and for every file of @snap unless that is NULL. */
 void output_refuse_sources(const struct kmapx_snapshot *snap);
+
+/* Refuses a folder, and a link that leads nowhere, as opening them would. */
+void output_refuse_unfit(void);
+/* Has @line written to standard error if a signal ends the process. NULL takes that back. */
+void output_say_if_killed(const char *line);
 
 void output_open(struct output *output);
 /* The same, but what is bound for a stream waits on disk, not in memory. */

@@ -7,8 +7,10 @@
 
 #include "perf/cache.h"
 #include "perf/process.h"
+#include "sizes/sizes.h"
+#include "util/stream.h"
 
-static struct kmapx_path __attribute__((format(printf, 1, 2))) path_of(const char *format, ...)
+struct kmapx_path kmapx_path_of(const char *format, ...)
 {
 	struct kmapx_path path;
 	va_list args;
@@ -31,11 +33,11 @@ struct kmapx_path kmapx_cache_find(void)
 		home = ".";
 	/* Starting perf is slow, so ask it only if it may be configured. */
 	if ((getenv("PERF_CONFIG") || !access("/etc/perfconfig", F_OK) ||
-	     !access(path_of("%s/.perfconfig", home).text, F_OK)) &&
+	     !access(kmapx_path_of("%s/.perfconfig", home).text, F_OK)) &&
 	    kmapx_process_read_line(argv, line.text, sizeof(line.text), &ignored) == 0 &&
 	    (value = strchr(line.text, '=')) && value[1])
-		return path_of("%s", value + 1);
-	return *home ? path_of("%s/.debug", home) : (struct kmapx_path){ "" };
+		return kmapx_path_of("%s", value + 1);
+	return *home ? kmapx_path_of("%s/.debug", home) : (struct kmapx_path){ "" };
 }
 
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,
@@ -43,13 +45,18 @@ struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_i
 {
 	struct kmapx_build_id_text hex = kmapx_build_id_format(id);
 
-	return path_of("%s/.build-id/%.2s/%s%s%s", cache, hex.text, hex.text + 2, name ? "/" : "",
-		       name ? name : "");
+	return kmapx_path_of("%s/.build-id/%.2s/%s%s%s", cache, hex.text, hex.text + 2,
+			     name ? "/" : "", name ? name : "");
 }
 
 struct kmapx_path kmapx_cache_link_target(const struct kmapx_build_id *id)
 {
-	return path_of("../../kmapx/%s", kmapx_build_id_format(id).text);
+	return kmapx_path_of("../../kmapx/%s", kmapx_build_id_format(id).text);
+}
+
+bool kmapx_cache_has(const char *cache, const struct kmapx_build_id *id, const char *name)
+{
+	return access(kmapx_cache_path(cache, id, name).text, F_OK) == 0;
 }
 
 bool kmapx_cache_has_code(const char *cache, const struct kmapx_build_id *id)
@@ -79,46 +86,143 @@ static int make_link(const char *target, const char *path, struct kmapx_error *e
 	return 0;
 }
 
-/* perf may be reading the cache, so a file appears whole. */
-static int add_file(const char *path, const struct kmapx_symfile *file, const uint8_t *code,
-		    struct kmapx_error *error)
+int kmapx_cache_prepare(const char *cache, struct kmapx_error *error)
 {
-	struct kmapx_path temporary = path_of("%s.XXXXXX", path);
-	int fd = mkostemp(temporary.text, O_CLOEXEC), err;
+	/* Every derived id starts with that byte. */
+	static const char *const folders[] = { "kmapx", ".build-id", ".build-id/6b" };
+	int err = 0;
 
-	if (fd < 0)
-		return kmapx_fail_errno(error, "cannot create %s", path);
-	err = kmapx_symfile_write(file, code, fd, error);
-	if ((close(fd) || (!err && rename(temporary.text, path))) && !err)
-		err = kmapx_fail_errno(error, "cannot write");
-	if (err) {
-		unlink(temporary.text);
-		kmapx_error_prefix(error, "%s", path);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(folders); i++) {
+		struct kmapx_path folder = kmapx_path_of("%s/%s/", cache, folders[i]);
+
+		err = make_parents(folder, error);
+		if (!err && access(folder.text, W_OK))
+			err = kmapx_fail_errno(error, "cannot write to %s", folder.text);
 	}
 	return err;
 }
 
-int kmapx_cache_add(const char *cache, const struct kmapx_symfile *file, const uint8_t *code,
-		    struct kmapx_error *error)
+/* Gives @id a folder, unless it has one. perf annotate insists on a link to it. */
+static int add_folder(const char *cache, const struct kmapx_build_id *id, const char *target,
+		      struct kmapx_error *error)
 {
-	struct kmapx_path link = kmapx_cache_path(cache, &file->id, NULL);
-	struct kmapx_path debug = kmapx_cache_path(cache, &file->id, "debug"),
-			  elf = kmapx_cache_path(cache, &file->id, "elf");
-	int err = 0;
+	struct kmapx_path link = kmapx_cache_path(cache, id, NULL);
+	int err;
 
-	if (access(debug.text, F_OK)) {
-		err = make_parents(
-			path_of("%s/kmapx/%s/", cache, kmapx_build_id_format(&file->id).text),
-			error);
-		if (!err)
-			err = make_parents(link, error);
-		/* perf annotate insists on a link. */
-		if (!err)
-			err = make_link(kmapx_cache_link_target(&file->id).text, link.text, error);
-		if (!err)
-			err = add_file(debug.text, file, NULL, error);
+	if (access(link.text, F_OK) == 0)
+		return 0;
+	/* It may lead to a folder that has been deleted. */
+	unlink(link.text);
+	err = make_parents(kmapx_path_of("%s/%s/", cache, target + strlen("../../")), error);
+	if (!err)
+		err = make_parents(link, error);
+	return err ? err : make_link(target, link.text, error);
+}
+
+/* perf may be reading the cache, so a file is written under another name, and appears whole. */
+struct new_file {
+	struct kmapx_path path, temporary;
+	int fd;
+};
+
+static int begin_file(struct new_file *file, struct kmapx_path path, struct kmapx_error *error)
+{
+	file->path = path;
+	file->temporary = kmapx_path_of("%s.XXXXXX", path.text);
+	file->fd = mkostemp(file->temporary.text, O_CLOEXEC);
+	return file->fd < 0 ? kmapx_fail_errno(error, "cannot create %s", path.text) : 0;
+}
+
+/* @err is the writer's result. */
+static int end_file(const struct new_file *file, int err, struct kmapx_error *error)
+{
+	if ((close(file->fd) || (!err && rename(file->temporary.text, file->path.text))) && !err)
+		err = kmapx_fail_errno(error, "cannot write");
+	if (err) {
+		unlink(file->temporary.text);
+		kmapx_error_prefix(error, "%s", file->path.text);
 	}
-	if (err || kmapx_cache_has_code(cache, &file->id))
+	return err;
+}
+
+static int put_file(const char *cache, const char *name, const struct kmapx_symfile *file,
+		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
+{
+	struct new_file new;
+	int err = begin_file(&new, kmapx_cache_path(cache, &file->id, name), error);
+
+	return err ? err : end_file(&new, kmapx_symfile_write(file, kernel, new.fd, error), error);
+}
+
+int kmapx_cache_link(const char *path, struct kmapx_error *error)
+{
+	return make_link("debug", path, error);
+}
+
+int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file,
+		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
+{
+	struct kmapx_symfile plain = *file;
+	int err = add_folder(cache, &file->id, kmapx_cache_link_target(&file->id).text, error);
+
+	plain.dwarf = NULL;
+	if (!err)
+		err = put_file(cache, file->code ? "elf" : "debug", file, kernel, error);
+	if (err || file->code)
 		return err;
-	return code ? add_file(elf.text, file, code, error) : make_link("debug", elf.text, error);
+	if (file->dwarf)
+		err = put_file(cache, "names", &plain, kernel, error);
+	return err ? err : kmapx_cache_link(kmapx_cache_path(cache, &file->id, "elf").text, error);
+}
+
+/* As perf does: a hard link where that can be had. A compressed file is unpacked. */
+static int copy_vmlinux(const char *from, struct kmapx_path to, struct kmapx_error *error)
+{
+	struct kmapx_stream stream;
+	struct new_file new;
+	int err = kmapx_stream_open(&stream, from, KMAPX_COMPRESSED, error);
+
+	if (err)
+		return err;
+	if (stream.is_compressed || link(from, to.text)) {
+		err = begin_file(&new, to, error);
+		if (!err)
+			err = end_file(&new, kmapx_stream_copy(&stream, new.fd, error), error);
+	}
+	kmapx_stream_close(&stream);
+	return err;
+}
+
+static bool has_vmlinux_with_lines(const char *path, const struct kmapx_snapshot *snap)
+{
+	struct kmapx_elf_file file;
+	struct kmapx_error ignored;
+	bool has_lines;
+
+	if (kmapx_vmlinux_open(&file, path, snap, &ignored))
+		return false;
+	has_lines = kmapx_elf_file_has_lines(&file);
+	kmapx_elf_file_close(&file);
+	return has_lines;
+}
+
+int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copies,
+			    const struct kmapx_symfile *file, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = file->region->owner->snapshot;
+	struct kmapx_path elf = kmapx_cache_path(cache, &file->id, "elf"), real;
+	int err;
+
+	if (!realpath(vmlinux, real.text))
+		return kmapx_fail_errno(error, "cannot find %s", vmlinux);
+	/* This is the folder that perf would give it. */
+	err = add_folder(
+		cache, &file->id,
+		kmapx_path_of("../..%s/%s", real.text, kmapx_build_id_format(&file->id).text).text,
+		error);
+	if (!err)
+		err = put_file(cache, "names", file, &snap->kernel, error);
+	return err || !copies || has_vmlinux_with_lines(elf.text, snap) ?
+		       err :
+		       copy_vmlinux(real.text, elf, error);
 }

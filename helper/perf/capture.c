@@ -104,12 +104,12 @@ void kmapx_captures_confirm(struct kmapx_captures *captures, const struct kmapx_
 	}
 }
 
-const uint8_t *kmapx_captures_find(const struct kmapx_captures *captures,
-				   const struct kmapx_region *region)
+const struct kmapx_capture *kmapx_captures_find(const struct kmapx_captures *captures,
+						const struct kmapx_region *region)
 {
 	const struct kmapx_capture *capture = find(captures, region);
 
-	return capture && capture->confirmed ? capture->bytes : NULL;
+	return capture && capture->confirmed ? capture : NULL;
 }
 
 void kmapx_captures_deinit(struct kmapx_captures *captures)

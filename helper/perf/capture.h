@@ -32,8 +32,9 @@ void kmapx_captures_take(struct kmapx_captures *captures, const struct kmapx_sna
  */
 void kmapx_captures_confirm(struct kmapx_captures *captures, const struct kmapx_history *history,
 			    size_t first);
-const uint8_t *kmapx_captures_find(const struct kmapx_captures *captures,
-				   const struct kmapx_region *region);
+/* It may be from another load of the same build. */
+const struct kmapx_capture *kmapx_captures_find(const struct kmapx_captures *captures,
+						const struct kmapx_region *region);
 void kmapx_captures_deinit(struct kmapx_captures *captures);
 
 #endif

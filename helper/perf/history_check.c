@@ -2,6 +2,7 @@
 /* Whether a snapshot and its history can vouch for every sample of a recording. */
 #include <inttypes.h>
 
+#include "perf/symfile.h"
 #include "perf/timeline.h"
 
 #define SECONDS(ns) ((double)(ns) / 1e9)
@@ -91,19 +92,55 @@ int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_hi
 	return err;
 }
 
-/* An exact recording no longer has perf's list of modules, or the kernel's own id, to check by. */
-int kmapx_history_check_repeat(const struct kmapx_timeline *timeline,
-			       const struct kmapx_summary *summary, struct kmapx_error *error)
+bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline,
+			       const struct kmapx_summary *summary)
 {
-	size_t nr_files = 0, nr_same = 0;
+	size_t nr_shared = 0, nr_theirs = 0;
+	const struct kmapx_build_id *id;
+	const struct kmapx_span *span;
+
+	kmapx_array_for_each(span, &timeline->spans)
+		nr_shared += span->is_first_use &&
+			     kmapx_symfile_is_for_data(&span->mapping.build_id) &&
+			     kmapx_summary_has_id(summary, &span->mapping.build_id);
+	kmapx_array_for_each(id, &summary->kernel_ids)
+		nr_theirs += kmapx_symfile_is_for_data(id);
+	return nr_shared < nr_theirs;
+}
+
+static bool has_same_modules(const struct kmapx_timeline *timeline,
+			     const struct kmapx_summary *summary)
+{
+	size_t nr_ours = 0, nr_theirs = 0;
+	const struct kmapx_build_id *id;
 	const struct kmapx_span *span;
 
 	kmapx_array_for_each(span, &timeline->spans) {
-		nr_files += span->is_first_use;
-		nr_same += span->is_first_use &&
-			   kmapx_summary_has_id(summary, &span->mapping.build_id);
+		if (span->mapping.is_core || !span->is_first_use ||
+		    !kmapx_symfile_is_for_code(&span->mapping.build_id))
+			continue;
+		if (!kmapx_summary_has_id(summary, &span->mapping.build_id))
+			return false;
+		nr_ours++;
 	}
-	if (!summary->is_exact || (nr_same == nr_files && nr_files == summary->kernel_ids.count))
+	kmapx_array_for_each(id, &summary->kernel_ids)
+		nr_theirs += kmapx_symfile_is_for_code(id) &&
+			     !kmapx_build_id_equal(id, &summary->core.build_id);
+	return nr_ours == nr_theirs;
+}
+
+/* An exact recording no longer has perf's list of modules to check by, and may lack the kernel's
+ * id. */
+int kmapx_history_check_repeat(const struct kmapx_timeline *timeline,
+			       const struct kmapx_summary *summary,
+			       const struct kmapx_build_id *core_id, struct kmapx_error *error)
+{
+	const struct kmapx_build_id *id = &summary->core.build_id;
+	bool has_same_core = !kmapx_symfile_is_derived(id) ||
+			     kmapx_build_id_equal(id, &timeline->derived_core_id) ||
+			     (core_id && kmapx_build_id_equal(id, core_id));
+
+	if (!summary->is_exact || (has_same_core && has_same_modules(timeline, summary)))
 		return 0;
 	return kmapx_fail(
 		error, ESTALE,

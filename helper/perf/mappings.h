@@ -19,4 +19,12 @@ int kmapx_mapping_of_core(const struct kmapx_snapshot *snap, struct kmapx_mappin
 			  struct kmapx_error *error);
 char *kmapx_mapping_path(const char *folder, const char *name, const char *suffix);
 
+/* All of the core that its mapping covers, as one region. */
+static inline struct kmapx_region kmapx_core_region(const struct kmapx_snapshot *snap,
+						    const struct kmapx_mapping *core)
+{
+	return (struct kmapx_region){ core->start, core->size, kmapx_core(snap),
+				      .kind = KMAPX_TEXT };
+}
+
 #endif

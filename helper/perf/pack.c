@@ -44,14 +44,14 @@ static struct kmapx_path member_path(const struct kmapx_build_id *id, const char
 }
 
 static int add_cached(struct packer *p, const struct kmapx_build_id *id, const char *name,
-		      struct kmapx_error *error)
+		      const char *as, struct kmapx_error *error)
 {
 	struct kmapx_path path = kmapx_cache_path(p->pack->cache, id, name);
 	int fd = open(path.text, O_RDONLY | O_CLOEXEC), err;
 
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", path.text);
-	err = add_contents(p, member_path(id, name).text, fd, error);
+	err = add_contents(p, member_path(id, as).text, fd, error);
 	close(fd);
 	return err;
 }
@@ -65,14 +65,22 @@ static int add_link(struct packer *p, const struct kmapx_build_id *id, struct km
 static int add_kernel_file(struct packer *p, const struct kmapx_build_id *id,
 			   struct kmapx_error *error)
 {
-	int err = add_cached(p, id, "debug", error);
+	/* Source lines go with the code. The real vmlinux has both in "elf". */
+	bool with_lines = p->pack->with_code && kmapx_symfile_is_derived(id);
+	int err = add_cached(p, id,
+			     !with_lines && kmapx_cache_has(p->pack->cache, id, "names") ? "names" :
+											   "debug",
+			     "debug", error);
 
+	/* Nothing can make the file for a gone module's data again. */
+	if (err == -ENOENT && kmapx_symfile_is_for_data(id))
+		return 0;
 	if (err == -ENOENT)
 		kmapx_error_prefix(
 			error,
 			"the build-id cache lacks the recording's files, which 'kmapx-perf inject' makes again");
 	if (!err && p->pack->with_code && kmapx_cache_has_code(p->pack->cache, id))
-		err = add_cached(p, id, "elf", error);
+		err = add_cached(p, id, "elf", "elf", error);
 	else if (!err)
 		err = kmapx_tar_add(&p->tar, member_path(id, "elf").text, "debug", 0, error);
 	return err ? err : add_link(p, id, error);
@@ -86,7 +94,7 @@ static int add_user_file(struct packer *p, const struct kmapx_build_id *id,
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		int err = add_cached(p, id, names[i], error);
+		int err = add_cached(p, id, names[i], names[i], error);
 
 		if (err && err != -ENOENT)
 			return err;
@@ -105,7 +113,7 @@ static int add_members(struct packer *p, struct kmapx_error *error)
 	if (!err)
 		err = add_contents(p, "perf.data", p->pack->fd, error);
 	for (size_t i = 0; !err && i < summary->kernel_ids.count; i++)
-		if (kmapx_symfile_is_derived(&summary->kernel_ids.at[i]))
+		if (kmapx_summary_needs_file(summary, &summary->kernel_ids.at[i]))
 			err = add_kernel_file(p, &summary->kernel_ids.at[i], error);
 	for (size_t i = 0; !err && p->pack->with_user && i < summary->user_ids.count; i++)
 		err = add_user_file(p, &summary->user_ids.at[i], error);

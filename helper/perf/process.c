@@ -2,33 +2,49 @@
 /* Starts a program, and can read the first line that it prints. */
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "perf/process.h"
+#include "util/bytes.h"
+
+/* Returns only if it fails. */
+static void become(const char *const *argv, int out, pid_t parent)
+{
+	sigset_t none;
+
+	/* A signal that kills us at once does the same to it, as if it had been run by itself. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		return;
+	/* It must get the signals that we hold back. */
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (out < 0 || dup2(out, STDOUT_FILENO) >= 0)
+		execvp(argv[0], (char *const *)argv);
+}
 
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error)
 {
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-	int code = 0;
+	pid_t parent = getpid();
+	/* The child sends its errno through this, unless exec has closed it. */
+	int ends[2], code = 0;
 
-	if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&actions))
-		return kmapx_fail_memory(error);
-	/* It must get the signals that we hold back. */
-	sigemptyset(&none);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	if (out >= 0)
-		code = posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-	if (!code)
-		code = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv,
-				    environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
+	if (pipe2(ends, O_CLOEXEC))
+		return kmapx_fail_errno(error, "cannot make a pipe");
+	*pid = fork();
+	if (*pid == 0) {
+		become(argv, out, parent);
+		code = errno;
+		kmapx_write_all(ends[1], &code, sizeof(code), error);
+		raise(SIGKILL);
+	}
+	code = *pid < 0 ? errno : 0;
+	close(ends[1]);
+	if (!code && read(ends[0], &code, sizeof(code)) > 0)
+		waitpid(*pid, NULL, 0);
+	close(ends[0]);
 	errno = code;
 	return code ? kmapx_fail_errno(error, "cannot run %s", argv[0]) : 0;
 }

@@ -7,7 +7,7 @@
 
 #include "util/error.h"
 
-/* @out is its standard output, or -1 for ours. */
+/* @out is its standard output, or -1 for ours. It is killed if the caller ends first. */
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error);
 int kmapx_process_read_line(const char *const *argv, char *line, size_t size,
 			    struct kmapx_error *error);

@@ -2,6 +2,7 @@
 /* Writes a recording again, with the timeline's mappings in place of perf's. */
 #include <unistd.h>
 
+#include "perf/deferred.h"
 #include "perf/rewrite.h"
 
 #define FLUSH_SIZE ((size_t)256 * 1024)
@@ -20,7 +21,8 @@ struct writer {
 	uint64_t flushed;
 	struct kmapx_bytes out, header;
 	KMAPX_ARRAY(struct change) changes;
-	size_t next_change;
+	size_t next_change, next_generated;
+	struct kmapx_deferred deferred;
 };
 
 static uint64_t position(const struct writer *w)
@@ -80,6 +82,11 @@ static int compare_changes(const void *left, const void *right)
 				    KMAPX_COMPARE(a->span, b->span);
 }
 
+static bool is_written(const struct writer *w, const struct kmapx_span *span)
+{
+	return !w->job->timeline->keeps_modules || kmapx_owner_is_core(span->region.owner);
+}
+
 static int list_changes(struct writer *w)
 {
 	const struct kmapx_span *span;
@@ -87,6 +94,8 @@ static int list_changes(struct writer *w)
 	kmapx_array_for_each(span, &w->job->timeline->spans) {
 		struct change begin = { span->from, true, span }, end = { span->to, false, span };
 
+		if (!is_written(w, span))
+			continue;
 		if (kmapx_array_push(&w->changes, begin) ||
 		    (span->to != KMAPX_FOREVER && kmapx_array_push(&w->changes, end)))
 			return -ENOMEM;
@@ -95,48 +104,82 @@ static int list_changes(struct writer *w)
 	return 0;
 }
 
+/* Our records belong to the first event. */
+static struct kmapx_trailer trailer_at(const struct writer *w, uint64_t time)
+{
+	const struct kmapx_attr *attr = w->in->attrs.at;
+
+	return (struct kmapx_trailer){ attr && attr->sample_id_all ? attr->sample_type : 0,
+				       .time = time };
+}
+
+/* perf has no record that unmaps, but drops the whole map around a symbol that goes. */
+static void put_change(struct writer *w, const struct change *change)
+{
+	const struct kmapx_mapping *mapping = &change->span->mapping;
+	const struct kmapx_ksymbol symbol = { mapping->start, mapping->size, .name = mapping->path,
+					      .goes = true };
+	const struct kmapx_trailer trailer = trailer_at(w, change->time);
+
+	if (change->maps)
+		kmapx_record_mmap(&w->out, mapping, !w->job->timeline->has_plain_mmaps, &trailer);
+	else
+		kmapx_record_put_ksymbol(&w->out, &symbol, &trailer);
+}
+
 /*
  * perf sorts records a round at a time. A change goes just before the first
  * record that isn't older: any earlier and a round could apply it too soon.
  */
 static void put_changes(struct writer *w, uint64_t time)
 {
-	const struct kmapx_attr *attr = w->in->attrs.at;
+	const struct kmapx_timeline *timeline = w->job->timeline;
+	const struct kmapx_trailer at_start = trailer_at(w, 0);
 
-	for (; w->next_change < w->changes.count && w->changes.at[w->next_change].time <= time;
-	     w->next_change++) {
-		const struct change *change = &w->changes.at[w->next_change];
-		struct kmapx_trailer trailer = { attr->sample_id_all ? attr->sample_type : 0,
-						 change->time };
-
-		if (change->maps)
-			kmapx_record_mmap(&w->out, &change->span->mapping, true, &trailer);
-		else
-			kmapx_record_unmap(&w->out, &change->span->mapping, &trailer);
-	}
+	while (w->next_change < w->changes.count && w->changes.at[w->next_change].time <= time)
+		put_change(w, &w->changes.at[w->next_change++]);
+	while (w->next_generated < timeline->generated.count)
+		kmapx_record_put_ksymbol(&w->out, &timeline->generated.at[w->next_generated++],
+					 &at_start);
 }
 
 /* perf's own view of the kernel, or an earlier rewrite's. */
 static bool is_replaced(const struct writer *w, const struct kmapx_record *record)
 {
-	const char *ksymbol = kmapx_record_ksymbol(record);
+	struct kmapx_ksymbol ksymbol;
 	struct kmapx_mapping mapping;
 
-	return w->job->timeline && (kmapx_record_kernel_mapping(w->in, record, &mapping) ||
-				    (ksymbol && kmapx_starts_with(ksymbol, KMAPX_PERF_FOLDER "/")));
+	if (!w->job->timeline)
+		return false;
+	if (kmapx_record_kernel_mapping(w->in, record, &mapping))
+		return !w->job->timeline->keeps_modules || mapping.is_core ||
+		       kmapx_starts_with(mapping.path, KMAPX_PERF_FOLDER "/vmlinux.");
+	return !w->job->timeline->keeps_modules && kmapx_record_ksymbol(w->in, record, &ksymbol) &&
+	       kmapx_path_is_ours(ksymbol.name);
 }
 
 static int put_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
 {
 	struct writer *w = context;
 
-	if (record->type < PERF_USER_FIRST)
+	if (record->type < PERF_USER_FIRST && w->job->timeline)
 		put_changes(w, record->time);
 	if (record->type == PERF_RECORD_SAMPLE ||
 	    (!is_replaced(w, record) &&
 	     !kmapx_record_is_feature(w->in, record, PERF_FEATURE_COMPRESSED)))
 		kmapx_bytes_put(&w->out, record->bytes, record->size);
+	kmapx_deferred_put(&w->deferred, record, trailer_at(w, record->time), &w->out);
 	return flush(w, FLUSH_SIZE, error);
+}
+
+static int put_data(struct writer *w, struct kmapx_error *error)
+{
+	int err = kmapx_recording_walk(w->in, put_record, w, error);
+
+	/* Without a record of the kernel's there is nothing to name. */
+	if (!err && w->next_change)
+		put_changes(w, w->job->timeline->end);
+	return err;
 }
 
 static size_t trimmed_size(const struct kmapx_bytes *table, size_t entry)
@@ -188,13 +231,16 @@ static int put_build_ids(struct writer *w, struct kmapx_error *error)
 	const struct kmapx_span *span;
 
 	kmapx_array_for_each(span, &w->job->timeline->spans)
-		if (span->is_first_use)
+		if (span->is_first_use && is_written(w, span))
 			kmapx_record_build_id(&w->out, &span->mapping);
 	return kmapx_recording_walk_build_ids(w->in, put_record, w, error);
 }
 
 static bool keeps_feature(const struct writer *w, size_t feature)
 {
+	if (feature == PERF_FEATURE_BUILD_ID && w->job->timeline &&
+	    w->job->timeline->has_plain_mmaps)
+		return true;
 	return w->in->has_feature[feature] && feature != PERF_FEATURE_COMPRESSED;
 }
 
@@ -246,7 +292,7 @@ static int write_file(struct writer *w, struct kmapx_error *error)
 	err = put_attrs(w, error);
 	data = position(w);
 	if (!err)
-		err = kmapx_recording_walk(w->in, put_record, w, error);
+		err = put_data(w, error);
 	set_section(w, PERF_HEADER_DATA, data);
 	return err ? err : put_features(w, error);
 }
@@ -256,26 +302,29 @@ static int write_pipe(struct writer *w, struct kmapx_error *error)
 	int err;
 
 	kmapx_bytes_zeros(&w->out, PERF_PIPE_HEADER_END);
-	err = kmapx_recording_walk(w->in, put_record, w, error);
+	err = put_data(w, error);
 	return err ? err : flush(w, 0, error);
 }
 
 int kmapx_rewrite(const struct kmapx_rewrite *job, int fd, struct kmapx_error *error)
 {
 	struct writer w = { .job = job, .in = job->recording, .fd = fd };
-	int err;
+	int err = 0;
 
 	w.out.big_endian = w.header.big_endian = w.in->big_endian;
 	kmapx_bytes_number(&w.header, PERF_MAGIC, 8);
 	kmapx_bytes_number(&w.header, w.in->is_pipe ? PERF_PIPE_HEADER_END : PERF_HEADER_END, 8);
-	if (job->timeline && list_changes(&w))
-		err = kmapx_fail_memory(error);
-	else
+	if (job->timeline)
+		err = list_changes(&w) ?
+			      kmapx_fail_memory(error) :
+			      kmapx_deferred_init(&w.deferred, w.in, job->timeline, error);
+	if (!err)
 		err = w.in->is_pipe ? write_pipe(&w, error) : write_file(&w, error);
 	if (!err)
 		err = patch(&w, 0, &w.header, error);
 	kmapx_bytes_deinit(&w.out);
 	kmapx_bytes_deinit(&w.header);
+	kmapx_deferred_deinit(&w.deferred);
 	free(w.changes.at);
 	return err;
 }

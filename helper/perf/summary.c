@@ -18,6 +18,11 @@ bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmap
 	return tfind(id, &summary->id_tree, compare_ids);
 }
 
+bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id)
+{
+	return kmapx_symfile_is_derived(id) || kmapx_build_id_equal(id, &summary->core.build_id);
+}
+
 static int note_id(struct kmapx_summary *summary, const struct kmapx_build_id *id, bool is_kernel)
 {
 	struct kmapx_build_id *copy;
@@ -35,6 +40,24 @@ static int note_id(struct kmapx_summary *summary, const struct kmapx_build_id *i
 			   kmapx_array_push(&summary->user_ids, *id);
 }
 
+bool kmapx_path_is_ours(const char *path)
+{
+	return path[0] == '/' && strstr(path, KMAPX_PERF_FOLDER "/");
+}
+
+/* A path in a cache of its own is "CACHE/kmapx/ID/NAME". */
+static int note_our_mapping(struct kmapx_summary *summary, const struct kmapx_mapping *mapping)
+{
+	const char *id = strstr(mapping->path, kmapx_build_id_format(&mapping->build_id).text);
+	const size_t between = strlen(KMAPX_PERF_FOLDER "/");
+
+	summary->is_exact = true;
+	if (summary->own_cache || !id || (size_t)(id - mapping->path) <= between)
+		return 0;
+	summary->own_cache = strndup(mapping->path, (size_t)(id - mapping->path) - between);
+	return summary->own_cache ? 0 : -ENOMEM;
+}
+
 static int note_kernel_mapping(struct kmapx_summary *summary, const struct kmapx_record *record,
 			       struct kmapx_mapping mapping)
 {
@@ -42,9 +65,13 @@ static int note_kernel_mapping(struct kmapx_summary *summary, const struct kmapx
 		mapping.build_id = summary->core.build_id;
 	if (mapping.is_core)
 		summary->core.build_id = mapping.build_id;
-	if (mapping.is_core ? record->type == PERF_USER_BUILD_ID :
-			      kmapx_symfile_is_derived(&mapping.build_id))
+	if (mapping.is_core && record->type == PERF_USER_BUILD_ID)
 		return 0;
+	if (mapping.is_core)
+		summary->has_plain_mmap = record->type == PERF_RECORD_MMAP;
+	if (!mapping.is_core && kmapx_symfile_is_derived(&mapping.build_id) &&
+	    note_our_mapping(summary, &mapping))
+		return -ENOMEM;
 	mapping.path = strdup(mapping.path);
 	if (!mapping.path)
 		return -ENOMEM;
@@ -85,6 +112,21 @@ static void join_ids(struct kmapx_summary *summary)
 	}
 }
 
+/* What is left is perf's own view of the modules. */
+static void drop_our_mappings(struct kmapx_summary *summary)
+{
+	struct kmapx_mapping *module;
+	size_t kept = 0;
+
+	kmapx_array_for_each(module, &summary->modules) {
+		if (kmapx_symfile_is_derived(&module->build_id))
+			free(module->path);
+		else
+			summary->modules.at[kept++] = *module;
+	}
+	summary->modules.count = kept;
+}
+
 /* The feature is a length of four bytes, and a string that is padded to it. */
 static int note_release(struct kmapx_summary *summary, const uint8_t *feature, size_t size)
 {
@@ -113,6 +155,7 @@ static int visit(void *context, const struct kmapx_record *record, struct kmapx_
 {
 	struct kmapx_summary *summary = context;
 	struct kmapx_mapping mapping;
+	struct kmapx_ksymbol ksymbol;
 
 	if (record->type == PERF_RECORD_SAMPLE && kmapx_record_is_kernel(record)) {
 		summary->nr_samples++;
@@ -123,6 +166,14 @@ static int visit(void *context, const struct kmapx_record *record, struct kmapx_
 	} else if (kmapx_record_is_feature(summary->recording, record, PERF_FEATURE_OSRELEASE)) {
 		if (note_release(summary, record->bytes + PERF_FEATURE_DATA,
 				 record->size - PERF_FEATURE_DATA))
+			return kmapx_fail_memory(error);
+	} else if (kmapx_record_ksymbol(summary->recording, record, &ksymbol)) {
+		if (kmapx_path_is_ours(ksymbol.name)) {
+			summary->is_exact = true;
+			return 0;
+		}
+		ksymbol.name = NULL;
+		if (kmapx_array_push(&summary->ksymbols, ksymbol))
 			return kmapx_fail_memory(error);
 	} else if (kmapx_record_mapping(summary->recording, record, &mapping)) {
 		if (note_id(summary, &mapping.build_id, kmapx_record_is_kernel(record)) ||
@@ -148,12 +199,17 @@ int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *re
 	if (err)
 		return err;
 	join_ids(summary);
+	drop_our_mappings(summary);
 	summary->clock = recording->attrs.at[0].clock;
-	kmapx_array_for_each(attr, &recording->attrs)
+	kmapx_array_for_each(attr, &recording->attrs) {
 		summary->has_times &= attr->sample_id_all &&
 				      (attr->sample_type & PERF_SAMPLE_TIME) &&
 				      attr->clock == summary->clock;
-	summary->is_exact = kmapx_symfile_is_derived(&summary->core.build_id);
+		summary->has_fields |= (attr->sample_type & PERF_SAMPLE_RAW) != 0;
+		summary->has_data |= (attr->sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)) !=
+				     0;
+	}
+	summary->is_exact |= kmapx_symfile_is_derived(&summary->core.build_id);
 	return 0;
 }
 
@@ -166,6 +222,8 @@ void kmapx_summary_deinit(struct kmapx_summary *summary)
 	free(summary->files.at);
 	free(summary->modules.at);
 	free(summary->release);
+	free(summary->own_cache);
+	free(summary->ksymbols.at);
 	free(summary->core.path);
 	free(summary->kernel_ids.at);
 	free(summary->user_ids.at);
@@ -180,7 +238,8 @@ int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
 	const struct kmapx_entry *reference = NULL;
 	const char *path = summary->recording->path;
 
-	if (!summary->is_exact && kmapx_build_ids_differ(&core->build_id, &snap->kernel.build_id))
+	if (!kmapx_symfile_is_derived(&core->build_id) &&
+	    kmapx_build_ids_differ(&core->build_id, &snap->kernel.build_id))
 		return kmapx_fail(error, EINVAL,
 				  "%s and %s are from different kernels: build-ids %s and %s", path,
 				  snap->origin, kmapx_build_id_format(&core->build_id).text,

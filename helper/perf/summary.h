@@ -10,6 +10,10 @@ struct kmapx_summary {
 	/* The kernel-mode samples. Both times are 0 if they have none. */
 	uint64_t nr_samples, first_time, last_time;
 	bool has_times;
+	/* Some event's samples have a tracepoint's fields; and those, or else addresses of data. */
+	bool has_fields, has_data;
+	/* The core's record is an MMAP, which has no build-id, and not an MMAP2. */
+	bool has_plain_mmap;
 	/* A clockid, or -1 for perf's own clock. */
 	int clock;
 
@@ -20,8 +24,12 @@ struct kmapx_summary {
 	KMAPX_ARRAY(struct kmapx_mapping) modules;
 	/* Every id of a file that the recording names, once. */
 	KMAPX_ARRAY(struct kmapx_build_id) kernel_ids, user_ids;
+	/* The generated code that it tells of, without the names. */
+	KMAPX_ARRAY(struct kmapx_ksymbol) ksymbols;
 	/* Its kernel records are kmapx's. */
 	bool is_exact;
+	/* The folder that it says its files are in, if that is not just perf's build-id cache. */
+	char *own_cache;
 
 	const struct kmapx_recording *recording;
 
@@ -43,6 +51,10 @@ const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mappi
 /* Whether the recording's times can be compared with a history's. */
 bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary);
 uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time);
+/* Whether a mapping's or a KSYMBOL record's name is one that kmapx gave. */
+bool kmapx_path_is_ours(const char *path);
+/* For an exact recording: whether perf needs a file in the cache for that one of its kernel ids. */
+bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
 bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
 
 #endif

@@ -1,26 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The ELF file that perf reads for one executable region. Its build-id is
- * derived from its symbols: under the real one it would stand in for the real
- * file in other recordings.
+ * The ELF file that perf reads for one region. Its build-id is derived from its symbols: under
+ * the real one it would stand in for the real file in other recordings.
  */
 #ifndef KMAPX_PERF_SYMFILE_H
 #define KMAPX_PERF_SYMFILE_H
 
-#include "model/snapshot.h"
+#include "perf/callers.h"
 
-int kmapx_symfile_id(const struct kmapx_region *region, struct kmapx_build_id *id,
-		     struct kmapx_error *error);
-bool kmapx_symfile_is_derived(const struct kmapx_build_id *id);
+/* This section is empty, and says that a module's code was copied from the running kernel. */
+#define KMAPX_LIVE_SECTION ".kmapx.live"
 
-struct kmapx_symfile {
-	const struct kmapx_kernel *kernel;
-	const struct kmapx_region *region;
-	struct kmapx_build_id id;
+/* Something that a module's code refers to outside its region, by its distance from the start. */
+struct kmapx_callee {
+	const char *name;
+	uint64_t offset, size;
 };
 
-/* @code is the region's bytes, or NULL. */
-int kmapx_symfile_write(const struct kmapx_symfile *file, const uint8_t *code, int fd,
+struct kmapx_callees {
+	KMAPX_ARRAY(struct kmapx_callee) list;
+};
+
+struct kmapx_symfile {
+	const struct kmapx_region *region;
+	/* It is for the core's record. perf takes any other for a module's, whoever owns it. */
+	bool is_core;
+	struct kmapx_build_id id;
+
+	/* The rest may be unset. */
+	struct kmapx_callers callers;
+	/* The region's bytes, and whether they are the running kernel's: */
+	const uint8_t *code;
+	bool code_is_live;
+	struct kmapx_callees callees;
+	/* A file whose DWARF has offsets within the region for addresses. */
+	Elf *dwarf;
+};
+
+/* Fills in @file->id. */
+int kmapx_symfile_derive_id(struct kmapx_symfile *file, struct kmapx_error *error);
+/* Derived ids are of two kinds: for the core's record or a module's code, and for any other region.
+ */
+bool kmapx_symfile_is_for_code(const struct kmapx_build_id *id);
+bool kmapx_symfile_is_for_data(const struct kmapx_build_id *id);
+
+static inline bool kmapx_symfile_is_derived(const struct kmapx_build_id *id)
+{
+	return kmapx_symfile_is_for_code(id) || kmapx_symfile_is_for_data(id);
+}
+
+int kmapx_symfile_write(const struct kmapx_symfile *file, const struct kmapx_kernel *kernel, int fd,
 			struct kmapx_error *error);
 
 #endif

@@ -1,14 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Lays the history over the snapshot, to give each region of code a start, an end and a file. */
-#include <search.h>
-
-#include "perf/mappings.h"
-#include "perf/symfile.h"
+/* Lays the history over the snapshot, to give each region a start and an end. */
 #include "perf/timeline.h"
+#include "perf/mappings.h"
 #include "perf/vacated.h"
-
-/* perf cuts a longer name short. */
-#define PATH_LENGTH_MAX 255
 
 /* What the history says of one load. A time of 0 is unknown. */
 struct load {
@@ -18,6 +12,7 @@ struct load {
 
 struct builder {
 	struct kmapx_timeline *timeline;
+	const struct kmapx_timeline_input *input;
 	const struct kmapx_summary *summary;
 	/* NULL if there is none, or if it can't be laid beside the recording. */
 	const struct kmapx_history *history;
@@ -74,15 +69,62 @@ static struct load load_of(const struct builder *b, const struct kmapx_owner *mo
 	return found ? *found : key;
 }
 
+/* The same region in @snap's load of the same build, or NULL. */
+static const struct kmapx_region *twin_in(const struct kmapx_snapshot *snap,
+					  const struct kmapx_region *region)
+{
+	const struct kmapx_owner *module = snap ? kmapx_module_find(snap, region->owner->name) :
+						  NULL;
+	const struct kmapx_region *twin = module ? kmapx_owner_region(module, region->kind) : NULL;
+
+	return twin && twin->size == region->size &&
+			       kmapx_build_id_equal(&module->build_id, &region->owner->build_id) ?
+		       twin :
+		       NULL;
+}
+
+/* perf warns of a file that has no symbol. */
+static bool has_variable(const struct kmapx_region *region)
+{
+	const struct kmapx_entry_run symbols = kmapx_region_entries(region);
+	const struct kmapx_entry *symbol;
+
+	kmapx_array_for_each(symbol, &symbols)
+		if (symbol->size && kmapx_entry_is_placed(symbol))
+			return true;
+	return false;
+}
+
+/* NULL if it is not worth a file. The history has no symbols of data. */
+static const struct kmapx_region *find_symbols(const struct builder *b,
+					       const struct kmapx_region *region)
+{
+	const struct kmapx_region *named = region;
+
+	if (kmapx_region_is_code(region))
+		return region;
+	if (!b->summary->has_data || region->kind > KMAPX_DATA)
+		return NULL;
+	if (region->owner->snapshot != b->input->snap) {
+		named = twin_in(b->input->snap, region);
+		named = named ? named : twin_in(b->input->before, region);
+	}
+	return named && has_variable(named) ? named : NULL;
+}
+
 static int add_span(struct builder *b, const struct kmapx_region *region, uint64_t to)
 {
+	const struct kmapx_region *named = find_symbols(b, region);
 	struct kmapx_span span = { .region = *region,
-				   .from = load_of(b, region->owner).loaded,
+				   .from = kmapx_owner_is_core(region->owner) ?
+						   0 :
+						   load_of(b, region->owner).loaded,
 				   .to = to };
 
-	if (region->owner->type != KMAPX_OWNER_MODULE || !kmapx_region_is_code(region) ||
-	    !region->size || to <= b->summary->first_time || span.from > b->summary->last_time)
+	if (!named || !region->size || to <= b->summary->first_time ||
+	    span.from > b->summary->last_time)
 		return 0;
+	span.named = *named;
 	return kmapx_array_push(&b->timeline->spans, span);
 }
 
@@ -124,7 +166,8 @@ static int add_present(struct builder *b, const struct kmapx_snapshot *snap)
 	kmapx_array_for_each(region, &snap->regions) {
 		struct load load = load_of(b, region->owner);
 
-		if (!err && !(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
+		if (!err && region->owner->type == KMAPX_OWNER_MODULE &&
+		    !(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
 		    (b->history || !b->summary->modules.count || seen[region->owner->index]))
 			err = add_span(b, region, KMAPX_FOREVER);
 	}
@@ -161,137 +204,87 @@ static int settle_starts(struct kmapx_timeline *timeline, const struct kmapx_sum
 	return err;
 }
 
-static int compare_spans(const void *left, const void *right)
-{
-	const struct kmapx_span *a = left, *b = right;
-	int order = KMAPX_COMPARE(a->region.owner->type, b->region.owner->type);
-
-	if (!order)
-		order = strcmp(a->region.owner->name, b->region.owner->name);
-	if (!order)
-		order = KMAPX_COMPARE(a->region.kind, b->region.kind);
-	if (!order)
-		order = KMAPX_COMPARE(a->from, b->from);
-	return order ? order : KMAPX_COMPARE(a->region.start, b->region.start);
-}
-
-/* The files of one name and kind of region. */
-struct builds {
-	/* Of the first span that has each. */
-	void *tree;
-	unsigned int count;
-};
-
-static int compare_builds(const void *left, const void *right)
-{
-	const struct kmapx_span *a = left, *b = right;
-
-	return memcmp(&a->mapping.build_id, &b->mapping.build_id, sizeof(a->mapping.build_id));
-}
-
-static void keep_span(void *span)
-{
-}
-
 /*
- * perf knows a module by its name alone, so each file needs its own:
- * "xfs.ko", "xfs.init.ko", and "xfs.2.ko" for another build.
+ * perf looks for the core's file only in its build-id cache. Without that, the text goes into a
+ * module's record, and the core's keeps only the last byte.
  */
-static int name_span(struct kmapx_span *span, struct builds *builds, struct kmapx_error *error)
+static int add_core(struct builder *b, struct kmapx_error *error)
 {
-	unsigned int kind = span->region.kind;
-	const struct kmapx_span **first;
-	char suffix[64] = "";
-	int err;
-
-	span->mapping = (struct kmapx_mapping){ .start = span->region.start,
-						.size = span->region.size };
-	err = kmapx_symfile_id(&span->region, &span->mapping.build_id, error);
-	if (err)
-		return err;
-	first = (const struct kmapx_span **)tsearch(span, &builds->tree, compare_builds);
-	if (!first)
-		return kmapx_fail_memory(error);
-	span->is_first_use = *first == span;
-	span->build = span->is_first_use ? ++builds->count : (*first)->build;
-
-	if (kind != KMAPX_TEXT)
-		snprintf(suffix, sizeof(suffix), ".%s",
-			 kind == KMAPX_INIT_TEXT ? "init" : kmapx_region_kind(&span->region));
-	snprintf(suffix + strlen(suffix), sizeof(suffix) - strlen(suffix),
-		 span->build > 1 ? ".%u.ko" : ".ko", span->build);
-	span->mapping.path = kmapx_mapping_path(KMAPX_PERF_FOLDER, span->region.owner->name,
-						suffix);
-	if (!span->mapping.path)
-		return kmapx_fail_memory(error);
-	if (strlen(span->mapping.path) > PATH_LENGTH_MAX)
-		return kmapx_fail(error, ENAMETOOLONG,
-				  "a module's name is too long for perf: %.80s...",
-				  span->mapping.path);
-	return 0;
-}
-
-static int name_spans(struct kmapx_timeline *timeline, struct kmapx_error *error)
-{
-	struct builds builds = { 0 };
-	int err = 0;
-
-	kmapx_array_sort(&timeline->spans, compare_spans);
-	for (size_t i = 1; !err && i < timeline->spans.count; i++) {
-		struct kmapx_span *span = &timeline->spans.at[i];
-
-		if (span->region.kind != span[-1].region.kind ||
-		    strcmp(span->region.owner->name, span[-1].region.owner->name) != 0) {
-			tdestroy(builds.tree, keep_span);
-			builds = (struct builds){ 0 };
-		}
-		err = name_span(span, &builds, error);
-	}
-	tdestroy(builds.tree, keep_span);
-	return err;
-}
-
-static int add_core(struct kmapx_timeline *timeline, const struct kmapx_snapshot *snap,
-		    struct kmapx_error *error)
-{
-	struct kmapx_span core = { .to = KMAPX_FOREVER, .is_first_use = true };
-	int err = kmapx_array_reserve(&timeline->spans, 1) ?
+	const struct kmapx_timeline_input *input = b->input;
+	struct kmapx_span core = { .to = KMAPX_FOREVER, .is_first_use = true }, *added;
+	const struct kmapx_region *region;
+	int err = kmapx_array_reserve(&b->timeline->spans, 1) ?
 			  kmapx_fail_memory(error) :
-			  kmapx_mapping_of_core(snap, &core.mapping, error);
+			  kmapx_mapping_of_core(input->snap, &core.mapping, error);
 
 	if (err)
 		return err;
-	core.region = (struct kmapx_region){ core.mapping.start, core.mapping.size,
-					     kmapx_core(snap), .kind = KMAPX_TEXT };
-	err = kmapx_symfile_id(&core.region, &core.mapping.build_id, error);
-	if (!err)
-		timeline->spans.at[timeline->spans.count++] = core;
-	return err;
+	core.region = core.named = kmapx_core_region(input->snap, &core.mapping);
+	added = &b->timeline->spans.at[b->timeline->spans.count++];
+	*added = core;
+	if (input->has_vmlinux)
+		return 0;
+	if (input->own_cache) {
+		struct kmapx_span text = { .region = core.region, .to = KMAPX_FOREVER };
+
+		text.region.size--;
+		text.named = text.region;
+		added->region.start = added->mapping.start += text.region.size;
+		added->region.size = added->mapping.size = 1;
+		err = kmapx_array_push(&b->timeline->spans, text);
+	}
+	kmapx_array_for_each(region, &input->snap->regions)
+		if (!err && region->owner == core.region.owner && !kmapx_region_is_code(region) &&
+		    !kmapx_regions_overlap(region, &core.region))
+			err = add_span(b, region, KMAPX_FOREVER);
+	return err ? kmapx_fail_memory(error) : 0;
 }
 
-int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_snapshot *snap,
-			const struct kmapx_history *history, const struct kmapx_summary *summary,
+/* With the real vmlinux and no module, only this record, which unmaps nothing, shows that it is
+ * exact. */
+static int add_signature(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
+{
+	const struct kmapx_ksymbol signature = { .start = UINT64_MAX,
+						 .name = KMAPX_PERF_FOLDER "/vmlinux",
+						 .goes = true };
+
+	return input->has_vmlinux && timeline->spans.count == 1 ?
+		       kmapx_array_push(&timeline->generated, signature) :
+		       0;
+}
+
+int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
 			struct kmapx_error *error)
 {
 	struct builder b = { .timeline = timeline,
-			     .summary = summary,
-			     .history = kmapx_summary_is_on_our_clocks(summary) ? history : NULL };
+			     .input = input,
+			     .summary = input->summary,
+			     .history = kmapx_summary_is_on_our_clocks(input->summary) ?
+						input->history :
+						NULL };
 	int err;
 
-	*timeline = (struct kmapx_timeline){ 0 };
-	err = add_core(timeline, snap, error);
-	if (!err && ((b.history && (index_loads(&b) || add_departed(&b))) || add_present(&b, snap)))
+	/* Where perf writes MMAPs, its tools for tracepoints, such as sched and lock, may ignore
+	 * MMAP2s. */
+	*timeline = (struct kmapx_timeline){ .has_plain_mmaps = b.summary->has_plain_mmap &&
+								b.summary->has_fields &&
+								!b.summary->recording->is_pipe };
+	err = add_core(&b, error);
+	if (!err &&
+	    ((b.history && (index_loads(&b) || add_departed(&b))) || add_present(&b, input->snap) ||
+	     settle_starts(timeline, input->summary) ||
+	     kmapx_timeline_add_generated(timeline, input) || add_signature(timeline, input)))
 		err = kmapx_fail_memory(error);
 	free(b.loads.at);
-	if (err)
-		return err;
-	return settle_starts(timeline, summary) ? kmapx_fail_memory(error) :
-						  name_spans(timeline, error);
+	return err ? err : kmapx_timeline_name(timeline, input, error);
 }
 
 void kmapx_timeline_deinit(struct kmapx_timeline *timeline)
 {
-	for (size_t i = 0; i < timeline->spans.count; i++)
+	for (size_t i = 0; i < timeline->spans.count; i++) {
 		free(timeline->spans.at[i].mapping.path);
+		free(timeline->spans.at[i].callers.offsets.at);
+	}
 	free(timeline->spans.at);
+	free(timeline->generated.at);
 }

@@ -3,22 +3,9 @@
 # kmapx-perf inject and pack, and kmapx check, on made-up recordings.
 
 load cli
+load recordings
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	export HOME=$PWD
-	# perf before 7.x reads a foreign file's KSYMBOL records without swapping them.
-	cat "$SMALL" "$FIXTURES/small.history" | sed 's/arch=s390x/arch=x86_64/; s/endian=big/endian=little/' >saved
-}
-
-# recording LINE...: see tests/perf/fakeperf.c.
-recording() {
-	printf '%s\n' "$@" | "$TOP/build/fakeperf" little ${PIPE:+pipe} >in.data
-}
-
-names() {
-	perf "${@:2}" script -F ip,sym -i "$1" | awk '{ print $2 }' | xargs
-}
+export PIPE
 
 @test "each sample keeps its own owner, in a file or a pipe" {
 	for PIPE in '' 1; do
@@ -126,8 +113,10 @@ names() {
 }
 
 @test "record passes perf's options and the workload's on, and takes its own" {
-	run -2 kmapx-perf record -a --threads -- true
-	contains "$output" "--threads"
+	for option in --th:threads --threads=cpu:threads --kc:kcore --switch-o=1s:switch-output --switch-output-e=x:switch-output-event --timestamp-file:timestamp-filename; do
+		run -2 kmapx-perf record -a "${option%:*}" -- true
+		contains "$output" "perf's --${option#*:} "
+	done
 	run -2 kmapx-perf record --all-cpus gcc -o program x.c
 	contains "$output" "is 'gcc' the command"
 	run -2 kmapx-perf record -e cycles --from saved -- true --threads
@@ -218,4 +207,10 @@ names() {
 	kmapx-perf inject --from saved -i in.data -o out.data
 	equal "$(names out.data)" "$(seq 300 | awk '{ print "build_" $1 % 100 }' | xargs)"
 	equal "$(perf buildid-list -i out.data | grep -c 'gone.*\.ko')" 100
+}
+
+@test "a recording that release 0.3.0 made exact gets its files again, and stays as it is" {
+	kmapx-perf inject --from saved -i "$FIXTURES/exact-0.3.0.data" | cmp - "$FIXTURES/exact-0.3.0.data"
+	cp "$FIXTURES/exact-0.3.0.data" old.data
+	equal "$(names old.data)" "f gone_function last_init last_function"
 }

@@ -10,6 +10,9 @@
 static void rewrite(struct kmapx_recording *recording, const struct kmapx_summary *summary,
 		    const struct kmapx_snapshot *snap)
 {
+	const struct kmapx_timeline_input input = { .summary = summary,
+						    .snap = snap,
+						    .history = snap->history };
 	struct kmapx_timeline timeline;
 	struct kmapx_error error;
 	struct kmapx_flaws flaws;
@@ -17,7 +20,9 @@ static void rewrite(struct kmapx_recording *recording, const struct kmapx_summar
 	kmapx_summary_check_kernel(summary, snap, &error);
 	kmapx_history_check(snap, snap->history, summary, &error);
 	kmapx_flaws_find(&flaws, recording, summary, snap, &error);
-	if (kmapx_timeline_init(&timeline, snap, snap->history, summary, &error) == 0)
+	if (kmapx_timeline_init(&timeline, &input, &error) == 0 &&
+	    kmapx_timeline_mark(&timeline, recording, &error) == 0 &&
+	    kmapx_timeline_add_ending(&timeline, summary) == 0)
 		kmapx_rewrite(&(struct kmapx_rewrite){ recording, &timeline, true }, fuzz_output(),
 			      &error);
 	kmapx_timeline_deinit(&timeline);

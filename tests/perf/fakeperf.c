@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * fakeperf little|big [pipe]: makes a perf.data on standard output, which must
+ * fakeperf little|big [pipe|rich]: makes a perf.data on standard output, which must
  * be a file, from lines on standard input. It shares no code with kmapx.
+ * A rich file's samples are loads from DATA that miss in another CPU's cache, and have
+ * a call chain, and DATA again as a tracepoint's field. With DEFER set, its event defers chains.
  *
  *	sample TIME IP [COUNT]		one a nanosecond, from TIME on
  *	mmap START SIZE PGOFF NAME	a kernel record
  *	id HEX NAME			in the build-id table
+ *	event TIME IP TID DATA [FRAME...]	a sample of the rich kind
+ *	deferred TIME TID COOKIE [FRAME...]	the user part of a call chain
+ *	ksymbol TIME START SIZE FLAGS
  *	record TYPE			an empty record
  *	release NAME			the kernel's
  */
@@ -18,8 +23,9 @@
 
 #define ATTR_SIZE 112
 #define ROUND_SAMPLES 10000
+#define WORDS_MAX 16
 
-static bool big, is_pipe;
+static bool big, is_pipe, is_rich;
 static char release[256];
 
 static void put(FILE *to, uint64_t value, int size)
@@ -47,26 +53,83 @@ static void put_name(FILE *to, const char *name)
 	put_zeros(to, 256 - strlen(name));
 }
 
+static uint64_t flag(int bit)
+{
+	return 1ULL << (big ? 63 - bit : bit);
+}
+
 static void put_attr(void)
 {
 	put(stdout, 1, 4); /* a software event: the CPU clock */
 	put(stdout, ATTR_SIZE, 4);
 	put(stdout, 0, 8);
 	put(stdout, 1, 8);
-	put(stdout, 7, 8); /* IP, TID and TIME */
+	/* IP, TID and TIME; and ADDR, CALLCHAIN, CPU, RAW, WEIGHT and DATA_SRC */
+	put(stdout, 7 | (is_rich ? 0xc4a8 : 0), 8);
 	put(stdout, 0, 8);
-	put(stdout, 1ULL << (big ? 63 - 18 : 18), 8); /* sample_id_all */
+	put(stdout, flag(18) | (is_rich && getenv("DEFER") ? flag(38) : 0),
+	    8); /* sample_id_all, defer_callchain */
 	put_zeros(stdout, ATTR_SIZE - 48);
+}
+
+static void put_trailer(uint64_t tid, uint64_t time)
+{
+	put(stdout, tid, 4);
+	put(stdout, tid, 4);
+	put(stdout, time, 8);
+	put_zeros(stdout, is_rich ? 8 : 0);
+}
+
+static void put_frames(const uint64_t *frames, int count)
+{
+	put(stdout, (uint64_t)count, 8);
+	for (int i = 0; i < count; i++)
+		put(stdout, frames[i], 8);
+}
+
+static void put_event(const uint64_t *number, int nr_frames)
+{
+	const uint64_t load = 2, level_3_hit = (0x40 | 2) << 5, modified_elsewhere = 0x10 << 19;
+
+	put_header(stdout, 9, 1, 88 + 8 * (uint64_t)nr_frames);
+	put(stdout, number[2], 8);
+	put(stdout, number[3], 4);
+	put(stdout, number[3], 4);
+	put(stdout, number[1], 8);
+	put(stdout, number[4], 8);
+	put(stdout, 0, 8);
+	put_frames(number + 5, nr_frames);
+	put(stdout, 12, 4);
+	put(stdout, number[4], 8);
+	put_zeros(stdout, 4);
+	put(stdout, 100, 8);
+	put(stdout, load | level_3_hit | modified_elsewhere, 8);
 }
 
 static void put_line(char *line, FILE *ids)
 {
-	const char *word[5] = { strtok(line, " \n") };
-	uint64_t number[5] = { 0 };
+	const char *word[WORDS_MAX] = { strtok(line, " \n") };
+	uint64_t number[WORDS_MAX] = { 0 };
+	int count = 1;
 
-	for (int i = 1; i < 5 && (word[i] = strtok(NULL, " \n")); i++)
-		number[i] = strtoull(word[i], NULL, 0);
-	if (word[2] && strcmp(word[0], "sample") == 0) {
+	for (; count < WORDS_MAX && (word[count] = strtok(NULL, " \n")); count++)
+		number[count] = strtoull(word[count], NULL, 0);
+	if (word[4] && strcmp(word[0], "event") == 0) {
+		put_event(number, count - 5);
+	} else if (word[3] && strcmp(word[0], "deferred") == 0) {
+		put_header(stdout, 22, 2, 48 + 8 * (uint64_t)(count - 4));
+		put(stdout, number[3], 8);
+		put_frames(number + 4, count - 4);
+		put_trailer(number[2], number[1]);
+	} else if (word[4] && strcmp(word[0], "ksymbol") == 0) {
+		put_header(stdout, 17, 0, 24 + 256 + (is_rich ? 24 : 16));
+		put(stdout, number[2], 8);
+		put(stdout, number[3], 4);
+		put(stdout, 2, 2);
+		put(stdout, number[4], 2);
+		put_name(stdout, "reported");
+		put_trailer(0, number[1]);
+	} else if (word[2] && strcmp(word[0], "sample") == 0) {
 		for (uint64_t i = 0; i < (word[3] ? number[3] : 1); i++) {
 			put_header(stdout, 9, 1, 32);
 			put(stdout, number[2], 8);
@@ -76,13 +139,13 @@ static void put_line(char *line, FILE *ids)
 				put_header(stdout, 68, 0, 8);
 		}
 	} else if (word[4] && strcmp(word[0], "mmap") == 0) {
-		put_header(stdout, 1, 1, 40 + 256 + 16);
+		put_header(stdout, 1, 1, 40 + 256 + (is_rich ? 24 : 16));
 		put(stdout, UINT32_MAX, 4);
 		put(stdout, 0, 4);
 		for (int i = 1; i < 4; i++)
 			put(stdout, number[i], 8);
 		put_name(stdout, word[4]);
-		put_zeros(stdout, 16);
+		put_trailer(0, 0);
 	} else if (word[2] && strcmp(word[0], "id") == 0 && strlen(word[1]) == 40) {
 		put_header(ids, 0, 1, 36 + 256);
 		put(ids, UINT32_MAX, 4);
@@ -106,6 +169,31 @@ static void put_line(char *line, FILE *ids)
 	}
 }
 
+/* The build-ids, the hostname and the release; and for perf c2c, one CPU and one node. */
+static void put_features(uint64_t offset, const char *ids, size_t ids_size)
+{
+	const uint64_t sizes[] = { ids_size, 4 + 256, 4 + 256, 8, 24 + 4 + 256 };
+	const uint64_t count = is_rich ? 5 : 3;
+
+	offset += 16 * count;
+	for (size_t i = 0; i < count; offset += sizes[i++]) {
+		put(stdout, offset, 8);
+		put(stdout, sizes[i], 8);
+	}
+	fwrite(ids, 1, ids_size, stdout);
+	for (int i = 0; i < 2; i++) {
+		put(stdout, 256, 4);
+		put_name(stdout, i ? release : "made-up");
+	}
+	if (!is_rich)
+		return;
+	for (int i = 0; i < 3; i++)
+		put(stdout, 1, 4);
+	put_zeros(stdout, 20);
+	put(stdout, 256, 4);
+	put_name(stdout, "0");
+}
+
 int main(int argc, char **argv)
 {
 	const uint64_t data = 104 + ATTR_SIZE + 16;
@@ -115,7 +203,8 @@ int main(int argc, char **argv)
 	uint64_t end;
 
 	big = argc > 1 && strcmp(argv[1], "big") == 0;
-	is_pipe = argc > 2;
+	is_pipe = argc > 2 && strcmp(argv[2], "pipe") == 0;
+	is_rich = argc > 2 && !is_pipe;
 	put(stdout, 0x32454c4946524550, 8);
 	put(stdout, is_pipe ? 16 : 104, 8);
 	if (is_pipe)
@@ -129,22 +218,12 @@ int main(int argc, char **argv)
 	fclose(ids);
 
 	if (!is_pipe) {
-		/* Three features: the build-ids, the hostname and the release. */
 		end = (uint64_t)ftello(stdout);
-		put(stdout, end + 48, 8);
-		put(stdout, table_size, 8);
-		for (uint64_t i = 0; i < 2; i++) {
-			put(stdout, end + 48 + table_size + i * (4 + 256), 8);
-			put(stdout, 4 + 256, 8);
-		}
-		fwrite(table, 1, table_size, stdout);
-		for (int i = 0; i < 2; i++) {
-			put(stdout, 256, 4);
-			put_name(stdout, i ? release : "made-up");
-		}
+		put_features(end, table, table_size);
 
 		const uint64_t header[] = {
-			ATTR_SIZE + 16, 104, ATTR_SIZE + 16, data, end - data, 0, 0, 0x1c
+			ATTR_SIZE + 16,		104, ATTR_SIZE + 16, data, end - data, 0, 0,
+			is_rich ? 0x409c : 0x1c
 		};
 
 		fseeko(stdout, 16, SEEK_SET);

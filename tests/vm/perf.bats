@@ -4,47 +4,17 @@
 # Recordings, with their names held to the .ko files.
 
 load guest
+load perf
 
 setup_file() {
 	perf_fetch
 	GUEST_CMDLINE=tsc=reliable boot perf "$VM/guest/perf-lib.sh"
-	cd "$OUT" || return
-	for file in loads/*; do
-		read -r module build <"$file"
-		sed '1d; s|.*/||; s/:/ /' "$file" | ko_functions "$build" | sed "s/^/${file#*/} $module /"
-	done >truth
-	: >figures
-}
-
-# score NAMES SCENARIO [OWNERS]: "SAMPLES RIGHT WRONG UNKNOWN"
-score() {
-	bigawk -v owners="${3-0}" -f "$TOP/tests/perf/score.awk" truth "$1" | sed -n "s/^$2 //p"
-}
-
-# exact RECORDING SCENARIO: no wrong name, and 99.9% right. Stock perf's figures go beside it.
-exact() {
-	local samples right wrong unknown stock=-
-	read -r samples right wrong unknown < <(score "$1.data.names" "$2" 1)
-	[[ ! -e $1.raw.names ]] || stock=$(score "$1.raw.names" "$2")
-	echo "$1 $2: kmapx $samples $right $wrong $unknown, stock $stock" | tee -a figures
-	((samples >= 50 && wrong == 0 && right * 1000 >= samples * 999))
+	write_truth
 }
 
 # text_of LABEL...: an address in each one's text. With LTO a module has no .text.
 text_of() {
 	sed -n 's|.*/\.exit\.text:||p' "${@/#/loads/}"
-}
-
-# The guest's version of perf, or PERF_SUITE's, run here with no kmapx and none of the guest's files.
-other_perf() {
-	local COMMAND=(perf) suite root
-	suite=${PERF_SUITE:-$(perf_suite)}
-	root=$CACHE/extra/perf-$suite-$HOST_ARCH
-	if [[ $ARCH == "$HOST_ARCH" || $suite != bookworm ]]; then
-		debian_install "$suite" "$HOST_ARCH" "$root" "linux-perf/$suite"
-		root_command "$root" /usr/bin/perf
-	fi
-	HOME=$BATS_TEST_TMPDIR "${COMMAND[@]}" "$@"
 }
 
 @test "modules that stay, from /lib/modules and from outside it" {
@@ -89,6 +59,19 @@ other_perf() {
 
 @test "call chains, several events, a tracepoint and -k mono" {
 	exact chains chains
+}
+
+@test "deferred call chains, which perf names after init and exit code has been freed" {
+	[[ $(<perf.version) != *" "[56].* ]] || skip "this perf can't defer them"
+	exact deferred deferred
+	for name in '(kxt_b_init|init_module)' '(kxt_b_exit|cleanup_module)'; do
+		grep -Eq "^ *deferred.edges .* $name " deferred.data.names
+	done
+	[[ $ARCH == amd64 ]] || return 0
+	other_perf report --stats -i deferred.data | grep CALLCHAIN_DEFERRED
+	# Each keeps its user part, which starts with the C library's function.
+	awk -v RS= '/kxt_b_(init|exit)|(init|cleanup)_module *\n/ && /^ *deferred.edges/ { n++; lost += !/\n\t +7[0-9a-f]+ / }
+		END { print n, lost; exit n < 50 || lost }' deferred.chains
 }
 
 @test "-z and, where the kernel has it, --buildid-mmap" {
@@ -143,7 +126,7 @@ other_perf() {
 	core=$(awk '$4 ~ /kernel|kmapx\/6b/ && $3 != "[unknown]" { print $3 }' churn.data.names | sort | uniq -c | sort -n | awk 'END { print $2 }')
 	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
 	# perf 6.1 misses the unloads in a big-endian recording: see docs/perf.md.
-	[[ $ARCH != s390x ]] || PERF_SUITE=trixie-backports
+	[[ $ARCH != s390x ]] || export PERF_SUITE=trixie-backports
 	# The limit keeps to the busy one of several init_modules: see docs/perf.md on perf 6.12.
 	for symbol in "$core" kxt_a_hot "$init"; do
 		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --percent-limit 0.5 --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
@@ -160,13 +143,6 @@ other_perf() {
 	grep -aq /kmapx/kmapx.ko signal.data
 	(($(<bad-event.status) != 0))
 	equal "$(find . -name 'bad-event.data*' -o -name 's*.data.raw-*')" ""
-}
-
-@test "if the rewrite fails, perf's own recording is kept and named" {
-	equal "$(<clock.status)" 1
-	contains "$(<clock.err)" "it is on clock 4"
-	contains "$(<clock.err)" "perf's own recording is kept as $(echo clock.data.raw-*)"
-	[[ ! -e clock.data ]]
 }
 
 @test "inject refuses a history that starts too late or has losses, unless forced" {

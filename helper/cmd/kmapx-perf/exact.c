@@ -1,36 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows loads during a recording, and then rewrites it with exact mappings. */
+#include <sys/stat.h>
+
 #include "exact.h"
 #include "lacking.h"
 #include "output.h"
-#include "perf/cache.h"
+#include "perf/supply.h"
 #include "progress.h"
 #include "source.h"
 
-static const char *cache;
 static bool force, no_code;
 
 const struct cli_option exact_options[] = {
-	{ "buildid-dir", 0, "DIR", "use DIR as perf's build-id cache", NULL, &cache },
+	{ "buildid-dir", 0, "DIR", "use DIR as perf's build-id cache", NULL, &cache_option },
 	{ "force", 0, NULL, "go on even if loads or unloads may have been missed", &force, NULL },
 	{ "no-code", 0, NULL, "copy no code from /proc/kcore for perf annotate", &no_code, NULL },
 	{ 0 },
 };
 
-const char *exact_cache(void)
-{
-	static struct kmapx_path found;
-
-	if (!cache) {
-		found = kmapx_cache_find();
-		cache = found.text;
-	}
-	if (!*cache)
-		cli_die("HOME names no folder for perf's build-id cache: give one with --buildid-dir");
-	return cache;
-}
-
-void exact_init(struct exact *exact)
+void exact_init(struct exact *exact, const char *output)
 {
 	struct kmapx_error error;
 	int err;
@@ -39,8 +27,7 @@ void exact_init(struct exact *exact)
 	/* Before a recording is made in vain. */
 	cli_die(KMAPX_LACKS_LIBMD);
 #endif
-	exact_cache();
-	*exact = (struct exact){ 0 };
+	*exact = (struct exact){ .own_cache = cache_choose_own(output) };
 	if (cli_source.from)
 		return;
 	err = kmapx_follower_open(&exact->follower, &error);
@@ -65,6 +52,7 @@ void exact_deinit(struct exact *exact)
 	kmapx_captures_deinit(&exact->captures);
 	kmapx_timeline_deinit(&exact->timeline);
 	kmapx_snapshot_unref(exact->snap);
+	kmapx_snapshot_unref(exact->before);
 }
 
 int exact_follow(struct exact *exact, struct kmapx_error *error)
@@ -98,54 +86,54 @@ static void capture(struct exact *exact, const struct kmapx_snapshot *snap)
 		cli_fail(&error);
 }
 
-void exact_capture_loaded(struct exact *exact)
+static struct kmapx_snapshot *load(void)
 {
-	const struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE,
-					       .needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) };
-	struct kmapx_error error;
-	struct kmapx_snapshot *snap;
-
-	/* Even with no code to copy: what would stop the rewrite should stop the recording. */
-	if (kmapx_snapshot_load(&request, &snap, &error))
-		cli_fail(&error);
-	capture(exact, snap);
-	kmapx_snapshot_unref(snap);
+	return source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
+							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
 }
 
-/* Returns NULL if the cache has it already, or if it can't be read. */
-static uint8_t *read_core(const struct exact *exact, const struct kmapx_span *core)
+/* It reads the kernel just as the rewrite will, so a fault such as a bad --vmlinux shows now. */
+void exact_look_before(struct exact *exact)
 {
-	struct kmapx_error error;
-	uint8_t *code;
+	exact->before = load();
+	capture(exact, exact->before);
+}
 
-	if (!exact->captures.kcore || kmapx_cache_has_code(exact_cache(), &core->mapping.build_id))
-		return NULL;
-	code = cli_need(malloc(core->region.size));
-	if (kmapx_kcore_read_code(&exact->kcore, exact->snap, &core->region, code, &error) == 0)
+bool exact_needs_times(const struct exact *exact)
+{
+	return exact->follower.log && !exact->before->kernel.bounds_only && !force;
+}
+
+/* Returns NULL if it can't be read. */
+static uint8_t *read_core(const struct exact *exact)
+{
+	const struct kmapx_region *core = &exact->timeline.spans.at[0].named;
+	uint8_t *code = cli_need(malloc(core->size));
+	struct kmapx_error error;
+
+	if (kmapx_kcore_read_code(&exact->kcore, exact->snap, core, code, &error) == 0)
 		return code;
 	cli_warn("perf annotate will have no code for the core: %s", error.message);
 	free(code);
 	return NULL;
 }
 
-static void fill_cache(const struct exact *exact)
+static void fill_cache(const struct exact *exact, const struct kmapx_debug_search *search)
 {
-	const struct kmapx_span *span, *core = exact->timeline.spans.at;
-	uint8_t *core_code = read_core(exact, core);
+	struct kmapx_supply supply = { .cache = exact->own_cache ? exact->own_cache :
+								   cache_of_perf(),
+				       .is_own_cache = exact->own_cache,
+				       .timeline = &exact->timeline,
+				       .search = search,
+				       .captures = &exact->captures };
+	uint8_t *core_code = exact->captures.kcore && kmapx_supply_lacks_core_code(&supply) ?
+				     read_core(exact) :
+				     NULL;
 	struct kmapx_error error;
 
-	kmapx_array_for_each(span, &exact->timeline.spans) {
-		const struct kmapx_symfile file = { &exact->snap->kernel, &span->region,
-						    span->mapping.build_id };
-
-		if (span->is_first_use &&
-		    kmapx_cache_add(exact_cache(), &file,
-				    span == core ?
-					    core_code :
-					    kmapx_captures_find(&exact->captures, &span->region),
-				    &error))
-			cli_fail(&error);
-	}
+	supply.core_code = core_code;
+	if (kmapx_supply_fill(&supply, &error))
+		cli_fail(&error);
 	free(core_code);
 }
 
@@ -176,13 +164,71 @@ static void check(const struct kmapx_snapshot *snap, const struct kmapx_history 
 	}
 }
 
-void exact_prepare(struct exact *exact, const struct input *input, bool followed)
+/*
+ * The id that the core would have got without a vmlinux to take sizes from. That means reading
+ * --from again, which a pipe doesn't allow.
+ */
+static bool find_plain_core_id(struct kmapx_build_id *id)
 {
-	struct kmapx_history *history;
+	struct kmapx_request request =
+		source_request((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	struct kmapx_snapshot *snap = NULL;
+	struct kmapx_error ignored;
+	struct stat status;
+	bool is_found;
+
+	if (request.path && (stat(request.path, &status) || S_ISFIFO(status.st_mode)))
+		return false;
+	request.options.flags = KMAPX_NO_REFINE;
+	request.options.vmlinux = NULL;
+	is_found = kmapx_snapshot_load(&request, &snap, &ignored) == 0 &&
+		   kmapx_timeline_core_id(snap, id, &ignored) == 0;
+	kmapx_snapshot_unref(snap);
+	return is_found;
+}
+
+static void check_repeat(struct exact *exact, const struct kmapx_summary *summary)
+{
+	struct kmapx_timeline *timeline = &exact->timeline;
+	struct kmapx_error error;
+	struct kmapx_build_id id;
+
+	if (kmapx_history_check_repeat(timeline, summary, NULL, &error) &&
+	    (!find_plain_core_id(&id) ||
+	     kmapx_history_check_repeat(timeline, summary, &id, &error)))
+		doubt(&error);
+	else if (!exact->own_cache && !summary->own_cache)
+		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline, summary);
+}
+
+static void make_timeline(struct exact *exact, struct input *input,
+			  const struct kmapx_history *history)
+{
+	const struct kmapx_timeline_input from = { .summary = &input->summary,
+						   .snap = exact->snap,
+						   .history = history,
+						   .before = exact->before,
+						   .has_vmlinux = exact->has_vmlinux,
+						   .own_cache = exact->own_cache };
 	struct kmapx_error error;
 
-	exact->snap = source_load((struct kmapx_request){
-		.needs = KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	if (kmapx_timeline_init(&exact->timeline, &from, &error))
+		cli_fail(&error);
+	check_repeat(exact, &input->summary);
+	if (kmapx_timeline_mark(&exact->timeline, &input->recording, &error))
+		cli_fail(&error);
+}
+
+void exact_prepare(struct exact *exact, struct input *input, bool followed)
+{
+	struct kmapx_debug_search search = {
+		.options = { cli_source.vmlinux, !cli_source.no_refine, cli_source.debuginfod },
+		.cache = cache_of_perf(),
+		.only_where_perf_looks = exact->own_cache,
+	};
+	struct kmapx_history *history;
+
+	search.snap = exact->snap = load();
 	history = exact->snap->history;
 	capture(exact, exact->snap);
 	/* Events are matched to modules by load_id, which only the module's tables have. */
@@ -192,11 +238,17 @@ void exact_prepare(struct exact *exact, const struct input *input, bool followed
 			history->until = (struct kmapx_time){ 0 };
 	}
 	check(exact->snap, history, &input->summary);
-	if (kmapx_timeline_init(&exact->timeline, exact->snap, history, &input->summary, &error))
-		cli_fail(&error);
-	if (kmapx_history_check_repeat(&exact->timeline, &input->summary, &error))
-		doubt(&error);
-	fill_cache(exact);
+	kmapx_debug_search_init(&search);
+	exact->has_vmlinux = search.vmlinux.text[0];
+	if (cli_source.vmlinux && exact->own_cache && !exact->has_vmlinux)
+		cli_warn(
+			"the core will have no source lines: for those, give a --buildid-dir that can be written to");
+	make_timeline(exact, input, history);
+	fill_cache(exact, &search);
+	kmapx_debug_search_deinit(&search);
+	/* This comes last, because the timeline then no longer tells what was really there. */
+	if (kmapx_timeline_add_ending(&exact->timeline, &input->summary))
+		cli_die("out of memory");
 }
 
 void exact_write(const struct exact *exact, struct input *input)

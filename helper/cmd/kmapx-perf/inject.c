@@ -14,7 +14,7 @@ static int run(int argc, char **argv)
 	output_choose(output_path);
 	output_refuse_terminal();
 	output_refuse_input(input_path);
-	exact_init(&exact);
+	exact_init(&exact, output_path);
 	input_init(&input, input_path, input_open(input_path));
 	exact_prepare(&exact, &input, input.recording.is_pipe);
 	exact_write(&exact, &input);

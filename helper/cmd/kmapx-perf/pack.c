@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx-perf pack" puts an exact recording and its symbol files into a tarball. */
-#include "perf/pack.h"
+#include <unistd.h>
+
 #include "commands.h"
 #include "exact.h"
 #include "output.h"
 #include "perf/cache.h"
+#include "perf/pack.h"
 #include "perf/symfile.h"
 #include "progress.h"
 
@@ -34,7 +36,7 @@ static int copy_recording(void)
 
 	input_init(&input, input_path, input_open(input_path));
 	if (!input.summary.is_exact) {
-		exact_init(&exact);
+		exact_init(&exact, output_path);
 		exact_prepare(&exact, &input, false);
 		job.timeline = &exact.timeline;
 	}
@@ -46,13 +48,13 @@ static int copy_recording(void)
 	return fd;
 }
 
-static void warn_of_missing_code(const struct kmapx_summary *summary)
+static void warn_of_missing_code(const struct kmapx_summary *summary, const char *cache)
 {
 	const struct kmapx_build_id *id;
 	size_t count = 0;
 
 	kmapx_array_for_each(id, &summary->kernel_ids)
-		count += kmapx_symfile_is_derived(id) && !kmapx_cache_has_code(exact_cache(), id);
+		count += kmapx_symfile_is_for_code(id) && !kmapx_cache_has_code(cache, id);
 	if (count)
 		cli_warn("the build-id cache has no code for %zu of the kernel's files", count);
 }
@@ -64,7 +66,6 @@ static int run(int argc, char **argv)
 	struct output output;
 	struct input copy;
 	struct kmapx_pack pack = { .folder = folder,
-				   .cache = exact_cache(),
 				   .summary = &copy.summary,
 				   .with_code = with_code,
 				   .with_user = with_user };
@@ -74,8 +75,12 @@ static int run(int argc, char **argv)
 	output_refuse_input(input_path);
 	pack.fd = copy_recording();
 	input_init(&copy, input_path, pack.fd);
+	pack.cache = copy.summary.own_cache && !cache_option &&
+				     access(copy.summary.own_cache, F_OK) == 0 ?
+			     copy.summary.own_cache :
+			     cache_of_perf();
 	if (with_code)
-		warn_of_missing_code(&copy.summary);
+		warn_of_missing_code(&copy.summary, pack.cache);
 	output_open_large(&output);
 	output_finish(&output, kmapx_pack_write(&pack, output.fd, &error), &error);
 	input_deinit(&copy);
@@ -88,7 +93,8 @@ static const struct cli_option options[] = {
 	  &input_path },
 	{ "output", 'o', "FILE", "write to FILE ('-' is stdout), not to " DEFAULT_FOLDER ".tar.gz",
 	  NULL, &output_path },
-	{ "code", 0, NULL, "add the kernel's code, for perf annotate", &with_code, NULL },
+	{ "code", 0, NULL, "add the kernel's code and source lines, for perf annotate", &with_code,
+	  NULL },
 	{ "user", 0, NULL, "add the programs and libraries that perf has cached", &with_user,
 	  NULL },
 	{ 0 },

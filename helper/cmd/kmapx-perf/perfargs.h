@@ -12,10 +12,15 @@ struct perf_arguments {
 	const char *output;
 	/* A word after a long option: its value, or the command to run. */
 	const char *unsure;
+	/* What perf has been asked for. @clock is NULL for its own. */
+	const char *clock;
+	bool lacks_times, has_untimed_event, is_quiet, is_dry_run;
 };
 
 /* Leaves only our own options in @argv, and returns how many words that is. */
 int perf_arguments_take(struct perf_arguments *perf, const struct cli_command *command, int argc,
 			char **argv);
+/* Exits if the samples would have no times that the module's history has too. */
+void perf_arguments_need_times(const struct perf_arguments *perf);
 
 #endif

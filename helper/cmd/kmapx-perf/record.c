@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx-perf record" runs perf, passes signals on to it, and makes its recording exact. */
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,42 +14,16 @@
 #include "perf/cache.h"
 #include "perf/process.h"
 #include "perfargs.h"
+#include "raw.h"
 
 static struct perf_arguments perf;
-/* perf's own recording, for as long as it is the only one. */
-static char *raw_path;
-
-static void say_where_raw_is(void)
-{
-	struct stat status;
-
-	if (raw_path && stat(raw_path, &status) == 0 && status.st_size)
-		cli_warn("perf's own recording is kept as %s", raw_path);
-	else if (raw_path)
-		unlink(raw_path);
-}
-
-static int create_raw(bool to_pipe)
-{
-	const char *beside = to_pipe ? "perf.data" : perf.output;
-	int fd;
-
-	if (asprintf(&raw_path, "%s.raw-XXXXXX", beside) < 0)
-		cli_die("out of memory");
-	fd = mkostemp(raw_path, O_CLOEXEC);
-	if (fd < 0)
-		cli_die("cannot create a file beside %s: %s", beside, strerror(errno));
-	atexit(say_where_raw_is);
-	return fd;
-}
 
 /* With @pipe_fd, perf writes its pipe format there. */
-static pid_t start_perf(int pipe_fd)
+static pid_t start_perf(const char *output, int pipe_fd)
 {
 	/* Changes can be placed only among samples that have times. */
 	const char *ours[] = {
-		kmapx_perf_program(),	     "--buildid-dir", exact_cache(), "record", "-T", "-o",
-		pipe_fd < 0 ? raw_path : "-"
+		kmapx_perf_program(), "--buildid-dir", cache_of_perf(), "record", "-T", "-o", output
 	};
 	const char **argv = (const char **)cli_need(
 		calloc(ARRAY_SIZE(ours) + perf.words.count + 1, sizeof(*argv)));
@@ -66,7 +40,8 @@ static pid_t start_perf(int pipe_fd)
 
 static int hold_signals(sigset_t *before)
 {
-	static const int numbers[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
+	static const int numbers[] = { SIGCHLD, SIGINT,	 SIGTERM, SIGHUP, SIGQUIT,
+				       SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
 	sigset_t held;
 	int fd;
 
@@ -81,72 +56,101 @@ static int hold_signals(sigset_t *before)
 	return fd;
 }
 
-/* Follows the events until perf ends, and returns its wait status. */
-static int run_perf(struct exact *exact, int pipe_fd)
+/* A terminal's keys go to the whole group, but its hangup to the leader of the session alone. */
+static bool has_reached_perf(const struct signalfd_siginfo *info)
 {
+	return info->ssi_code == SI_KERNEL &&
+	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT ||
+		(info->ssi_signo == SIGHUP && getsid(0) != getpid()));
+}
+
+/* Returns whether perf still runs. */
+static bool pass_signals(int signals, pid_t pid, int *status)
+{
+	bool running = waitpid(pid, status, WNOHANG) == 0;
 	struct signalfd_siginfo info;
+
+	while (read(signals, &info, sizeof(info)) > 0) {
+		if (running && info.ssi_signo == SIGCHLD)
+			running = waitpid(pid, status, WNOHANG) == 0;
+		else if (running && !has_reached_perf(&info))
+			kill(pid, (int)info.ssi_signo);
+	}
+	return running;
+}
+
+/* Follows the events until perf ends, and returns its wait status. Sets *@raw as raw_collect()
+ * does. */
+static int run_perf(struct exact *exact, const char **raw)
+{
 	struct kmapx_error error;
 	sigset_t before;
 	struct pollfd waits[] = {
 		{ hold_signals(&before), POLLIN, 0 },
 		{ exact->follower.log ? exact->follower.lines.stream.fd : -1, POLLIN, 0 },
 	};
-	pid_t pid = start_perf(pipe_fd);
-	int status = 0, err = 0;
-	bool running = true;
+	int status = 0, err = 0, pipe_fd;
+	const char *output = raw_prepare(perf.output, &pipe_fd);
+	pid_t pid = start_perf(output, pipe_fd);
 
-	while (running) {
+	do {
 		poll(waits, err ? 1 : 2, -1);
 		if (!err && waits[1].revents)
 			err = exact_follow(exact, &error);
-		running = waitpid(pid, &status, WNOHANG) == 0;
-		/* What the terminal sends has reached perf too. */
-		while (read(waits[0].fd, &info, sizeof(info)) > 0) {
-			if (running && info.ssi_signo == SIGCHLD)
-				running = waitpid(pid, &status, WNOHANG) == 0;
-			else if (running && info.ssi_code != SI_KERNEL)
-				kill(pid, (int)info.ssi_signo);
-		}
-	}
+	} while (pass_signals(waits[0].fd, pid, &status));
 	close(waits[0].fd);
+	if (pipe_fd >= 0)
+		close(pipe_fd);
+	*raw = raw_collect();
+	/* These two are for perf, and mean nothing to the rewrite. */
+	sigaddset(&before, SIGUSR1);
+	sigaddset(&before, SIGUSR2);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (err)
 		cli_fail(&error);
 	return status;
 }
 
-/* As perf does. */
-static void keep_old_output(void)
+static void rewrite(struct exact *exact, const char *raw)
 {
-	struct stat status;
-	char *old;
-
-	if (lstat(perf.output, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
-	    asprintf(&old, "%s.old", perf.output) >= 0) {
-		rename(perf.output, old);
-		free(old);
-	}
-}
-
-static void rewrite(struct exact *exact, bool to_pipe)
-{
+	const char *name = strcmp(perf.output, "-") == 0 ? "the recording" : perf.output;
 	struct input input;
 
-	input_init(&input, raw_path, input_open(raw_path));
+	input_init(&input, raw, input_open(raw));
 	exact_prepare(exact, &input, true);
-	if (!to_pipe)
-		keep_old_output();
 	exact_write(exact, &input);
 	input_deinit(&input);
-	unlink(raw_path);
+	raw_discard();
+	if (perf.is_quiet)
+		return;
+	if (!exact->has_vmlinux)
+		cli_warn("no vmlinux with source lines was found. " INPUT_VMLINUX_ADVICE,
+			 name == perf.output ? name : "RECORDING");
+	cli_warn("%s is exact", name);
+}
+
+/* Ends as perf did. The workload's failure is not worth a core dump of ours. */
+static int pass_on(int status)
+{
+	sigset_t all;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	raw_clean_up();
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	signal(WTERMSIG(status), SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_UNBLOCK, &all, NULL);
+	raise(WTERMSIG(status));
+	return 128 + WTERMSIG(status);
 }
 
 static int run(int argc, char **argv)
 {
 	struct stat file;
 	struct exact exact;
-	int fd, status;
-	bool to_pipe;
+	const char *raw;
+	int status;
 
 	if (cli_source.from)
 		cli_die_usage("record works on the running kernel: use --from with inject");
@@ -154,25 +158,24 @@ static int run(int argc, char **argv)
 		perf.output = fstat(STDOUT_FILENO, &file) == 0 && S_ISFIFO(file.st_mode) ?
 				      "-" :
 				      "perf.data";
-	to_pipe = strcmp(perf.output, "-") == 0;
+	perf.output = output_follow_link(perf.output);
 	output_choose(perf.output);
 	output_refuse_terminal();
-	exact_init(&exact);
-	exact_capture_loaded(&exact);
+	output_refuse_unfit();
+	exact_init(&exact, perf.output);
+	exact_look_before(&exact);
+	if (exact_needs_times(&exact))
+		perf_arguments_need_times(&perf);
 
-	fd = create_raw(to_pipe);
-	status = run_perf(&exact, to_pipe ? fd : -1);
-	close(fd);
+	status = run_perf(&exact, &raw);
 	/* If perf could not start, it has said why. */
-	if (stat(raw_path, &file) == 0 && file.st_size)
-		rewrite(&exact, to_pipe);
+	if (raw)
+		rewrite(&exact, raw);
+	else if (!status && !perf.is_dry_run)
+		cli_die("perf has written no recording to %s, so whatever it wrote is not exact",
+			perf.output);
 	exact_deinit(&exact);
-	if (!WIFSIGNALED(status))
-		return WEXITSTATUS(status);
-	say_where_raw_is();
-	signal(WTERMSIG(status), SIG_DFL);
-	raise(WTERMSIG(status));
-	return 128 + WTERMSIG(status);
+	return pass_on(status);
 }
 
 static int sift(int argc, char **argv)

@@ -6,6 +6,7 @@
 #include "format/own_elf.h"
 #include "input.h"
 #include "output.h"
+#include "perf/cache.h"
 #include "perf/flaws.h"
 #include "source.h"
 #include "util/elf_file.h"
@@ -117,6 +118,29 @@ static void say_flaw(const struct kmapx_flaw *flaw)
 		  flaw->size, flaw->start, flaw->nr_samples);
 }
 
+static void check_exact(const char *path, const struct kmapx_summary *summary)
+{
+	const struct kmapx_path cache = summary->own_cache ?
+						kmapx_path_of("%s", summary->own_cache) :
+						kmapx_cache_find();
+	const struct kmapx_build_id *id;
+	size_t nr_missing = 0;
+
+	check_say(FINDING_OK, "samples", "%s has been made exact", path);
+	kmapx_array_for_each(id, &summary->kernel_ids)
+		nr_missing += kmapx_summary_needs_file(summary, id) &&
+			      !kmapx_cache_has(cache.text, id, "elf") &&
+			      !kmapx_cache_has(cache.text, id, "names");
+	if (nr_missing)
+		check_say(
+			FINDING_NOTE, "cache",
+			"%s lacks %zu of its files: give perf the --buildid-dir that has them, or make them again with 'kmapx-perf inject'",
+			cache.text, nr_missing);
+	if (kmapx_symfile_is_derived(&summary->core.build_id))
+		check_say(FINDING_NOTE, "vmlinux",
+			  "it has no source lines for the core. " INPUT_VMLINUX_ADVICE, path);
+}
+
 void check_recording(const char *path)
 {
 	struct kmapx_flaws flaws;
@@ -126,7 +150,7 @@ void check_recording(const char *path)
 
 	input_init(&input, path, input_open(path));
 	if (input.summary.is_exact) {
-		check_say(FINDING_OK, "samples", "%s has been made exact", path);
+		check_exact(path, &input.summary);
 		input_deinit(&input);
 		return;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The text format of docs/formats.md, in both directions. */
+/* The text format of kmapx(5) and docs/formats.md, in both directions. */
 #ifndef KMAPX_FORMAT_TABLE_H
 #define KMAPX_FORMAT_TABLE_H
 

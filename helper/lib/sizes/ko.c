@@ -15,18 +15,16 @@ static void place_sections(const struct kmapx_owner *module, Elf *elf, struct pl
 {
 	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return;
 	while ((scn = elf_nextscn(elf, scn))) {
-		const char *name = gelf_getshdr(scn, &header) && header.sh_size ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-		const struct kmapx_section *found = name ? kmapx_owner_section(module, name) : NULL;
+		const char *name = kmapx_elf_section_name(elf, scn, &header);
+		const struct kmapx_section *found;
 
+		if (!name || !header.sh_size)
+			continue;
+		found = kmapx_owner_section(module, name);
 		placements[elf_ndxscn(scn)] = (struct placement){
-			found, name && strcmp(name, ".data..percpu") == 0, found ? found->start : 0
+			found, strcmp(name, ".data..percpu") == 0, found ? found->start : 0
 		};
 	}
 }

@@ -7,8 +7,8 @@
 #include "lacking.h"
 #include "sizes/ko_finder.h"
 
-static char *open_if_right(const char *path, const struct kmapx_owner *module,
-			   struct kmapx_elf_file *file)
+char *kmapx_ko_open_at(const char *path, const struct kmapx_owner *module,
+		       struct kmapx_elf_file *file)
 {
 	struct kmapx_error ignored;
 	char *copy = NULL;
@@ -34,26 +34,26 @@ static int try_file(const char *path, const struct stat *status, int type, struc
 	const char *rest = kmapx_skip_module_name(path + place->base, search.module->name);
 
 	if (type == FTW_F && rest && kmapx_starts_with(rest, ".ko"))
-		search.found = open_if_right(path, search.module, search.file);
+		search.found = kmapx_ko_open_at(path, search.module, search.file);
 	return search.found != NULL;
 }
 
-/* Files that were copied into a saved folder seldom come with depmod's index. */
-static char *open_unindexed(const char *root, const struct kmapx_owner *module,
-			    struct kmapx_elf_file *file)
+char *kmapx_ko_open_below(const char *folder, const struct kmapx_owner *module,
+			  struct kmapx_elf_file *file)
 {
-	char folder[PATH_MAX];
+	char start[PATH_MAX];
 
 	/* The folder itself may be a link, which the dot makes nftw() follow. */
-	snprintf(folder, sizeof(folder), "%s/lib/modules/.", root);
+	if (snprintf(start, sizeof(start), "%s/.", folder) >= (int)sizeof(start))
+		return NULL;
 	search.module = module;
 	search.file = file;
 	search.found = NULL;
-	nftw(folder, try_file, 16, FTW_PHYS);
+	nftw(start, try_file, 16, FTW_PHYS);
 	search.file = NULL;
 	/* The path goes into records, without that dot. */
 	if (search.found) {
-		char *dot = search.found + strlen(folder) - 1;
+		char *dot = search.found + strlen(start) - 1;
 
 		memmove(dot, dot + 2, strlen(dot + 2) + 1);
 	}
@@ -101,7 +101,7 @@ static char *open_indexed(struct kmod_ctx *kmod, const struct kmapx_owner *modul
 
 	if (!kmod || kmod_module_new_from_name(kmod, module->name, &entry) < 0)
 		return NULL;
-	path = open_if_right(kmod_module_get_path(entry), module, file);
+	path = kmapx_ko_open_at(kmod_module_get_path(entry), module, file);
 	kmod_module_unref(entry);
 	return path;
 }
@@ -134,13 +134,17 @@ void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder)
 char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
 		    struct kmapx_elf_file *file)
 {
-	char *path = NULL;
+	char *path = NULL, folder[PATH_MAX];
 
 	if (!module->build_id.size)
 		return NULL;
 	for (size_t i = 0; !path && i < ARRAY_SIZE(finder->kmod); i++)
 		path = open_indexed(finder->kmod[i], module, file);
-	return path || !finder->root ? path : open_unindexed(finder->root, module, file);
+	if (path || !finder->root)
+		return path;
+	/* Files that were copied into a saved folder seldom come with depmod's index. */
+	snprintf(folder, sizeof(folder), "%s/lib/modules", finder->root);
+	return kmapx_ko_open_below(folder, module, file);
 }
 
 int kmapx_ko_locate_all(struct kmapx_snapshot *draft)

@@ -18,6 +18,11 @@ void kmapx_ko_finder_init(struct kmapx_ko_finder *finder, const struct kmapx_sna
 void kmapx_ko_finder_deinit(struct kmapx_ko_finder *finder);
 char *kmapx_ko_open(const struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
 		    struct kmapx_elf_file *file);
+/* The same for the file at @path, which may be NULL; and for any with its name below @folder. */
+char *kmapx_ko_open_at(const char *path, const struct kmapx_owner *module,
+		       struct kmapx_elf_file *file);
+char *kmapx_ko_open_below(const char *folder, const struct kmapx_owner *module,
+			  struct kmapx_elf_file *file);
 /* Sets the modules' ->path. Returns 0 or -ENOMEM. */
 int kmapx_ko_locate_all(struct kmapx_snapshot *draft);
 

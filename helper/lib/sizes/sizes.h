@@ -27,6 +27,13 @@ typedef int kmapx_vmlinux_user(struct kmapx_snapshot *draft, const struct kmapx_
 /* Looks for a vmlinux as @options say, until @use has succeeded with one. */
 int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
 		      kmapx_vmlinux_user *use, struct kmapx_error *error);
+/* The steps of that. The first gives the usual places one by one, and false after the last. */
+bool kmapx_vmlinux_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size);
+/* Sets *@path, to free(), to debuginfod's copy. */
+int kmapx_vmlinux_fetch(const struct kmapx_kernel *kernel, char **path, struct kmapx_error *error);
+/* Fails, with nothing to close, unless it is the linker's file for that kernel. */
+int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
+		       const struct kmapx_snapshot *snap, struct kmapx_error *error);
 /* A number that changes when any file does that it would search. */
 uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel);
 

@@ -59,17 +59,30 @@ static int check_file(const struct kmapx_snapshot *draft, const struct kmapx_elf
 	return 0;
 }
 
+int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
+		       const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	int err = kmapx_elf_file_open(file, path, error);
+
+	if (err)
+		return err;
+	err = check_file(snap, file, error);
+	if (err) {
+		kmapx_error_prefix(error, "cannot use %s", path);
+		kmapx_elf_file_close(file);
+	}
+	return err;
+}
+
 static int apply_path(struct kmapx_snapshot *draft, const char *path, kmapx_vmlinux_user *use,
 		      struct kmapx_error *error)
 {
 	struct kmapx_elf_file file;
-	int err = kmapx_elf_file_open(&file, path, error);
+	int err = kmapx_vmlinux_open(&file, path, draft, error);
 
 	if (err)
 		return err;
-	err = check_file(draft, &file, error);
-	if (!err)
-		err = use(draft, &file, error);
+	err = use(draft, &file, error);
 	if (err)
 		kmapx_error_prefix(error, "cannot use %s", path);
 	else if (kmapx_draft_add_input(draft, file.fd))
@@ -78,8 +91,7 @@ static int apply_path(struct kmapx_snapshot *draft, const char *path, kmapx_vmli
 	return err;
 }
 
-/* Gives the usual places one by one, and returns false after the last. */
-static bool usual_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size)
+bool kmapx_vmlinux_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size)
 {
 	static const char *const places[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -116,7 +128,7 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
 	uint64_t stamp = 0;
 	struct stat file;
 
-	for (size_t i = 0; usual_place(kernel, i, path, sizeof(path)); i++)
+	for (size_t i = 0; kmapx_vmlinux_place(kernel, i, path, sizeof(path)); i++)
 		if (stat(path, &file) == 0)
 			stamp = kmapx_hash(stamp,
 					   (uint64_t[]){ file.st_ino, file.st_size, file.st_ctime },
@@ -128,34 +140,42 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
  * libdebuginfod needs curl and dozens of libraries more, which would make every program slow to
  * start. So it is loaded when it is wanted, as libdw does it. It can't be unloaded safely.
  */
-static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use,
-			 struct kmapx_error *error)
+int kmapx_vmlinux_fetch(const struct kmapx_kernel *kernel, char **path, struct kmapx_error *error)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
-	const struct kmapx_build_id *id = &draft->kernel.build_id;
+	const struct kmapx_build_id *id = &kernel->build_id;
 	int (*find)(void *client, const unsigned char *id, int size, char **path);
 	void *client = begin ? begin() : NULL;
 	void (*end)(void *client);
-	char *path = NULL;
 	int fd = -ELIBACC;
 
 	if (client) {
 		find = dlsym(library, "debuginfod_find_debuginfo");
 		end = dlsym(library, "debuginfod_end");
-		fd = id->size ? find(client, id->bytes, id->size, &path) : -ENODATA;
+		fd = id->size ? find(client, id->bytes, id->size, path) : -ENODATA;
 		end(client);
 	}
 	if (fd >= 0) {
 		close(fd);
-		fd = apply_path(draft, path, use, error);
-		free(path);
-		return fd;
+		return 0;
 	}
 	errno = -fd;
 	return kmapx_fail_because(error, ENOENT, KMAPX_CAUSE_DEBUGINFOD,
 				  "debuginfod gave no vmlinux for build-id %s: %m",
 				  kmapx_build_id_format(id).text);
+}
+
+static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use,
+			 struct kmapx_error *error)
+{
+	char *path = NULL;
+	int err = kmapx_vmlinux_fetch(&draft->kernel, &path, error);
+
+	if (!err)
+		err = apply_path(draft, path, use, error);
+	free(path);
+	return err;
 }
 
 int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
@@ -165,8 +185,8 @@ int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_opti
 
 	if (options->vmlinux)
 		return apply_path(draft, options->vmlinux, use, error);
-	for (size_t i = 0; options->search && usual_place(&draft->kernel, i, path, sizeof(path));
-	     i++) {
+	for (size_t i = 0;
+	     options->search && kmapx_vmlinux_place(&draft->kernel, i, path, sizeof(path)); i++) {
 		int err = apply_path(draft, path, use, error);
 
 		if (!err || err == -ENOMEM)

@@ -2,7 +2,6 @@
 /* Opens an ELF file, which may be compressed, and finds its sections. */
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -70,21 +69,41 @@ void kmapx_elf_file_close(struct kmapx_elf_file *file)
 		close(file->fd);
 }
 
+const char *kmapx_elf_section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header)
+{
+	size_t names;
+
+	return gelf_getshdr(scn, header) && elf_getshdrstrndx(elf, &names) == 0 ?
+		       elf_strptr(elf, names, header->sh_name) :
+		       NULL;
+}
+
 Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name)
 {
 	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
-	size_t names;
 
-	if (elf_getshdrstrndx(file->elf, &names))
-		return NULL;
 	while ((scn = elf_nextscn(file->elf, scn))) {
-		const char *found = gelf_getshdr(scn, &header) ?
-					    elf_strptr(file->elf, names, header.sh_name) :
-					    NULL;
+		const char *found = kmapx_elf_section_name(file->elf, scn, &header);
 
 		if (found && strcmp(found, name) == 0)
 			break;
 	}
 	return scn;
+}
+
+bool kmapx_elf_file_has_lines(const struct kmapx_elf_file *file)
+{
+	return kmapx_elf_file_section(file, ".debug_line");
+}
+
+bool kmapx_elf_file_has_code(const struct kmapx_elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+		if (gelf_getshdr(scn, &header) && header.sh_type == SHT_PROGBITS &&
+		    (header.sh_flags & SHF_EXECINSTR) && header.sh_size)
+			return true;
+	return false;
 }

@@ -3,7 +3,7 @@
 #ifndef KMAPX_UTIL_ELF_FILE_H
 #define KMAPX_UTIL_ELF_FILE_H
 
-#include <libelf.h>
+#include <gelf.h>
 
 #include "common/build_id.h"
 #include "util/error.h"
@@ -18,5 +18,9 @@ struct kmapx_elf_file {
 int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error);
 void kmapx_elf_file_close(struct kmapx_elf_file *file);
 Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name);
+/* It fills in @header too. Returns NULL if either can't be read. */
+const char *kmapx_elf_section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header);
+bool kmapx_elf_file_has_lines(const struct kmapx_elf_file *file);
+bool kmapx_elf_file_has_code(const struct kmapx_elf_file *file);
 
 #endif

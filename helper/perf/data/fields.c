@@ -58,9 +58,20 @@ bool kmapx_record_is_feature(const struct kmapx_recording *recording,
 	       kmapx_recording_load(recording, record->bytes + PERF_RECORD_BODY, 8) == feature;
 }
 
-const char *kmapx_record_ksymbol(const struct kmapx_record *record)
+bool kmapx_record_ksymbol(const struct kmapx_recording *recording,
+			  const struct kmapx_record *record, struct kmapx_ksymbol *ksymbol)
 {
-	return record->type == PERF_RECORD_KSYMBOL ? name_at(record, PERF_KSYMBOL_NAME) : NULL;
+	if (record->type != PERF_RECORD_KSYMBOL || !name_at(record, PERF_KSYMBOL_NAME))
+		return false;
+	*ksymbol = (struct kmapx_ksymbol){
+		.start = kmapx_recording_load(recording, record->bytes + PERF_RECORD_BODY, 8),
+		.size = kmapx_recording_load(recording, record->bytes + PERF_KSYMBOL_SIZE, 4),
+		.time = record->time,
+		.name = name_at(record, PERF_KSYMBOL_NAME),
+		.goes = kmapx_recording_load(recording, record->bytes + PERF_KSYMBOL_FLAGS, 2) &
+			PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
+	};
+	return true;
 }
 
 /* Other names are x86's entry trampolines, or are ignored by perf. */

@@ -4,12 +4,15 @@
 #define KMAPX_PERF_DATA_FORMAT_H
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" when little-endian */
 #define PERF_MAGIC_V1 "PERFFILE"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
-/* Where an exact recording says that its modules are. No such folder is needed. */
+/* Every path of an exact recording's files has this folder in it. It need not exist. */
 #define KMAPX_PERF_FOLDER "/kmapx"
+/* perf cuts a longer path short. */
+#define KMAPX_PERF_PATH_MAX 255
 
 /* Offsets in the file's header. A section is an offset and a size. */
 enum {
@@ -28,12 +31,14 @@ enum {
 enum {
 	PERF_ATTR_SIZE = 4,
 	PERF_ATTR_SAMPLE_TYPE = 24,
+	PERF_ATTR_READ_FORMAT = 32,
 	PERF_ATTR_FLAGS = 40,
 	PERF_ATTR_CLOCKID = 92,
 	PERF_FLAG_MMAP = 8,
 	PERF_FLAG_SAMPLE_ID_ALL = 18,
 	PERF_FLAG_MMAP2 = 23,
 	PERF_FLAG_USE_CLOCKID = 25,
+	PERF_FLAG_DEFER_CALLCHAIN = 38,
 };
 
 enum perf_feature {
@@ -68,11 +73,18 @@ enum {
 	PERF_MMAP2_BUILD_ID = 40,
 	PERF_MMAP2_NAME = 72,
 	PERF_FEATURE_DATA = 16,
+	PERF_KSYMBOL_SIZE = 16,
+	PERF_KSYMBOL_FLAGS = 22,
 	PERF_KSYMBOL_NAME = 24,
 	PERF_BUILD_ID_BYTES = 12,
 	PERF_BUILD_ID_NAME = 36,
 };
 
+/* These are newer than some of the headers that kmapx builds with. */
+#define PERF_TYPE_DEFERRED_CHAIN 22
+#define PERF_CHAIN_DEFERRED ((uint64_t)-640)
+#define PERF_KSYMBOL_OUT_OF_LINE 2
+#define PERF_READ_LOST (1U << 4)
 #define PERF_MISC_MMAP_BUILD_ID (1 << 14)
 #define PERF_MISC_BUILD_ID_SIZE (1 << 15)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Encodes and prints the records that describe a mapping. */
+/* Encodes and prints the records that kmapx adds to a recording. */
 #include <inttypes.h>
 #include <sys/mman.h>
 
@@ -32,8 +32,10 @@ static void put_trailer(struct kmapx_bytes *to, const struct kmapx_trailer *trai
 	const uint64_t after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
 				    PERF_SAMPLE_IDENTIFIER;
 
-	if (trailer->sample_type & PERF_SAMPLE_TID)
-		kmapx_bytes_zeros(to, 8);
+	if (trailer->sample_type & PERF_SAMPLE_TID) {
+		kmapx_bytes_number(to, trailer->pid, 4);
+		kmapx_bytes_number(to, trailer->tid, 4);
+	}
 	if (trailer->sample_type & PERF_SAMPLE_TIME)
 		kmapx_bytes_number(to, trailer->time, 8);
 	kmapx_bytes_zeros(to, 8 * (size_t)__builtin_popcountll(trailer->sample_type & after_time));
@@ -65,17 +67,29 @@ void kmapx_record_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mappi
 	end_record(to, start);
 }
 
-/* perf has no such record, but drops the whole map around a symbol that is unregistered. */
-void kmapx_record_unmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping,
-			const struct kmapx_trailer *trailer)
+void kmapx_record_put_ksymbol(struct kmapx_bytes *to, const struct kmapx_ksymbol *ksymbol,
+			      const struct kmapx_trailer *trailer)
 {
 	size_t start = begin_record(to, PERF_RECORD_KSYMBOL, 0);
 
-	kmapx_bytes_number(to, mapping->start, 8);
-	kmapx_bytes_number(to, mapping->size < UINT32_MAX ? mapping->size : UINT32_MAX, 4);
-	kmapx_bytes_number(to, PERF_RECORD_KSYMBOL_TYPE_UNKNOWN, 2);
-	kmapx_bytes_number(to, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER, 2);
-	kmapx_bytes_string(to, mapping->path, 8);
+	kmapx_bytes_number(to, ksymbol->start, 8);
+	kmapx_bytes_number(to, ksymbol->size < UINT32_MAX ? ksymbol->size : UINT32_MAX, 4);
+	kmapx_bytes_number(
+		to, ksymbol->goes ? PERF_RECORD_KSYMBOL_TYPE_UNKNOWN : PERF_KSYMBOL_OUT_OF_LINE, 2);
+	kmapx_bytes_number(to, ksymbol->goes ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0, 2);
+	kmapx_bytes_string(to, ksymbol->name, 8);
+	put_trailer(to, trailer);
+	end_record(to, start);
+}
+
+void kmapx_record_deferred_chain(struct kmapx_bytes *to, uint64_t cookie, const uint8_t *chain,
+				 size_t count, const struct kmapx_trailer *trailer)
+{
+	size_t start = begin_record(to, PERF_TYPE_DEFERRED_CHAIN, PERF_RECORD_MISC_USER);
+
+	kmapx_bytes_number(to, cookie, 8);
+	kmapx_bytes_number(to, count, 8);
+	kmapx_bytes_put(to, chain, 8 * count);
 	put_trailer(to, trailer);
 	end_record(to, start);
 }

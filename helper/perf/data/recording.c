@@ -58,6 +58,9 @@ int kmapx_recording_add_attr(struct kmapx_recording *recording, const uint8_t *a
 		.sample_type = kmapx_recording_load(recording, attr + PERF_ATTR_SAMPLE_TYPE, 8),
 		.sample_id_all = flags &
 				 perf_attr_flag(PERF_FLAG_SAMPLE_ID_ALL, recording->big_endian),
+		.read_format = kmapx_recording_load(recording, attr + PERF_ATTR_READ_FORMAT, 8),
+		.defers_chains = flags &
+				 perf_attr_flag(PERF_FLAG_DEFER_CALLCHAIN, recording->big_endian),
 		.clock = -1,
 	};
 

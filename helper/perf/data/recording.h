@@ -13,8 +13,8 @@ struct kmapx_file_part {
 };
 
 struct kmapx_attr {
-	uint64_t sample_type;
-	bool sample_id_all;
+	uint64_t sample_type, read_format;
+	bool sample_id_all, defers_chains;
 	/* A clockid, or -1 for perf's own clock. */
 	int clock;
 	/* In a file: where its ids are. */

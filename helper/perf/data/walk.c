@@ -30,15 +30,6 @@ static int corrupt(const struct walk *walk, const char *cause, struct kmapx_erro
 				    cause);
 }
 
-static size_t fields_size(uint64_t sample_type, uint64_t fields)
-{
-	size_t size = 0;
-
-	for (uint64_t left = sample_type & fields; left; left &= left - 1)
-		size += 8;
-	return size;
-}
-
 /* Finds the time, and a sample's address. Returns false if the record is too short for them. */
 static bool read_sample_fields(struct kmapx_recording *recording, struct kmapx_record *record)
 {
@@ -54,18 +45,20 @@ static bool read_sample_fields(struct kmapx_recording *recording, struct kmapx_r
 			recording,
 			kmapx_recording_load(recording, is_sample ? body : body + size - 8, 8));
 
-	before = fields_size(attr->sample_type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
-							PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+	before = kmapx_fields_size(attr->sample_type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+							      PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
 	after = is_sample ? 0 :
-			    fields_size(attr->sample_type,
-					PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-						PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+			    kmapx_fields_size(attr->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+									 PERF_SAMPLE_STREAM_ID |
+									 PERF_SAMPLE_CPU |
+									 PERF_SAMPLE_IDENTIFIER);
 	if (size < (is_sample ? before : after))
 		return false;
+	record->attr = attr;
 	if (is_sample && (attr->sample_type & PERF_SAMPLE_IP))
 		record->ip = kmapx_recording_load(
-			recording, body + fields_size(attr->sample_type, PERF_SAMPLE_IDENTIFIER),
-			8);
+			recording,
+			body + kmapx_fields_size(attr->sample_type, PERF_SAMPLE_IDENTIFIER), 8);
 	if (attr->sample_type & PERF_SAMPLE_TIME)
 		record->time = kmapx_recording_load(
 			recording, is_sample ? body + before - 8 : body + size - after, 8);

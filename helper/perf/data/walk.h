@@ -14,6 +14,8 @@ struct kmapx_record {
 	size_t size;
 	/* 0 if it has none. */
 	uint64_t time, ip;
+	/* Its event, if it has the fields that an event chooses. */
+	const struct kmapx_attr *attr;
 };
 
 typedef int kmapx_record_fn(void *context, const struct kmapx_record *record,
@@ -28,17 +30,28 @@ int kmapx_recording_walk(struct kmapx_recording *recording, kmapx_record_fn *vis
 int kmapx_recording_walk_build_ids(const struct kmapx_recording *recording, kmapx_record_fn *visit,
 				   void *context, struct kmapx_error *error);
 
-/* In fields.c. Whether it is an MMAP, MMAP2 or build-id record. @snapping->path points into it. */
+/* In fields.c. Whether it is an MMAP, MMAP2 or build-id record. @mapping->path points into it. */
 bool kmapx_record_mapping(const struct kmapx_recording *recording,
 			  const struct kmapx_record *record, struct kmapx_mapping *mapping);
 /* The same, if it is about the core or a module. */
 bool kmapx_record_kernel_mapping(const struct kmapx_recording *recording,
 				 const struct kmapx_record *record, struct kmapx_mapping *mapping);
-/* The name in a KSYMBOL record, or NULL. */
-const char *kmapx_record_ksymbol(const struct kmapx_record *record);
+/* Whether it is a KSYMBOL record. @ksymbol->name points into it. */
+bool kmapx_record_ksymbol(const struct kmapx_recording *recording,
+			  const struct kmapx_record *record, struct kmapx_ksymbol *ksymbol);
 /* Whether it is a pipe's record for @feature. */
 bool kmapx_record_is_feature(const struct kmapx_recording *recording,
 			     const struct kmapx_record *record, enum perf_feature feature);
+
+/* How many bytes a record has for those of @fields that are in @chosen. Each takes eight. */
+static inline size_t kmapx_fields_size(uint64_t chosen, uint64_t fields)
+{
+	size_t size = 0;
+
+	for (uint64_t left = chosen & fields; left; left &= left - 1)
+		size += 8;
+	return size;
+}
 
 static inline bool kmapx_record_is_kernel(const struct kmapx_record *record)
 {

@@ -74,13 +74,17 @@ exact - "turns piped" | cat >piped.data
 for name in chains zipped piped; do
 	names $name.data
 done
+if ! grep -q ' [56]\.' perf.version; then
+	exact deferred.data "turns deferred; visit deferred.edges b edge_ms=\$SPIN_MS" --call-graph fp,defer
+	names deferred.data
+	perf script -F comm,ip,sym -i deferred.data >deferred.chains
+fi
 
 attempt status kmapx-perf record -o status.data -e cpu-clock -- sh -c 'exit 7'
 attempt status.stock perf record -o /tmp/status.data -e cpu-clock -- sh -c 'exit 7'
 # shellcheck disable=SC2016 # for the inner shell
 attempt signal kmapx-perf record -o signal.data -a -e cpu-clock -- sh -c 'kill -TERM $(pidof kmapx-perf); sleep 100'
 attempt bad-event kmapx-perf record -o bad-event.data -e no-such-event -- true
-attempt clock kmapx-perf record -o clock.data -a -e cpu-clock -k monotonic_raw -- ls /sys/kernel
 
 # kmapx came after the recording, or its log is too small for it.
 rmmod kmapx

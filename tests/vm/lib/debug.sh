@@ -20,6 +20,11 @@ debug_download() (
 	mv vmlinux "$vmlinux"
 )
 
+# debug_lines_only COPY: a vmlinux that is small enough for a guest's memory, and still has a line table.
+debug_lines_only() {
+	objcopy --remove-section='.debug_*' --remove-section='!.debug_line' --remove-relocations='*' "$VMLINUX" "$1"
+}
+
 # Sets VMLINUX. Needs kernel_fetch.
 debug_fetch() {
 	if from_source; then

@@ -33,6 +33,11 @@ perf_fetch() {
 	extra_fetch perf "$(perf_suite)" "linux-perf/$(perf_suite)"
 }
 
+# The same, with the objdump that its annotate runs.
+perf_and_objdump_fetch() {
+	extra_fetch annotate "$(perf_suite)" "linux-perf/$(perf_suite)" binutils
+}
+
 # A whole /usr for guest/systemd-init. drgn in it is for this machine to run.
 systemd_fetch() {
 	extra_fetch crash trixie systemd kexec-tools makedumpfile mount zstd python3-drgn "${GUEST_PACKAGES[@]}"

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Something for each of perf's tools. A write to "run" has two tasks fight over a lock,
+ * allocate memory, write to a variable, and burn time between calls into the core.
+ */
+#include <linux/delay.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "fixture.h"
+
+static DEFINE_MUTEX(kxt_busy_lock);
+static __used unsigned long kxt_busy_count;
+
+static __always_inline void kxt_busy_burn(void)
+{
+	unsigned long end = jiffies + msecs_to_jiffies(20);
+
+	while (time_before(jiffies, end))
+		barrier();
+}
+
+static PLANTED void kxt_busy_loop(struct work_struct *unused)
+{
+	int round;
+
+	for (round = 0; round < 10; round++) {
+		void *block = kmalloc(48, GFP_KERNEL);
+
+		mutex_lock(&kxt_busy_lock);
+		WRITE_ONCE(kxt_busy_count, (unsigned long)block);
+		msleep(20);
+		mutex_unlock(&kxt_busy_lock);
+		kxt_busy_burn();
+		kfree(block);
+	}
+}
+
+static DECLARE_WORK(work, kxt_busy_loop);
+
+static int kxt_busy_run(const char *text, const struct kernel_param *param)
+{
+	schedule_work(&work);
+	kxt_busy_loop(NULL);
+	flush_work(&work);
+	return 0;
+}
+
+static const struct kernel_param_ops run_ops = { .set = kxt_busy_run };
+module_param_cb(run, &run_ops, NULL, 0200);
+
+MODULE_DESCRIPTION("kmapx test: locks, allocations and data to profile");
+MODULE_LICENSE("GPL");

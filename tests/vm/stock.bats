@@ -1,0 +1,241 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,s390x-6_12,arm64-6_12
+# Each of perf's tools has all the names and lines on an exact recording that it has on the stock one.
+# The guest runs them without debug files, and this machine with them.
+
+load guest
+load perf
+
+# wrap_addr2line FOLDER: perf ends each question with ",", which addr2line takes for address 0. On an
+# x86-64 vmlinux that has an answer, which stops stock perf 6.1 and is slow to find for 6.12. And
+# 6.1 dies if addr2line exits for want of a guest's program.
+wrap_addr2line() {
+	mkdir "$1"
+	cat >"$1/addr2line" <<-END
+		#!/bin/sh
+		file=\$2
+		shift 2
+		[ -e "\$file" ] || file=/bin/true
+		sed -u 's/^,\$/fffffffffffffff0/' | $(command -v addr2line) -e "\$file" "\$@" |
+			sed -u 's/^0xfffffffffffffff0\$/0x0000000000000000/'
+	END
+	chmod +x "$1/addr2line"
+	PATH=$1:$PATH
+}
+
+setup_file() {
+	perf_and_objdump_fetch
+	kernel_fetch
+	debug_fetch
+	GUEST_CMDLINE=tsc=unstable boot stock "$VM/guest/perf-lib.sh"
+	write_truth
+
+	# Both get the debug files. kmapx finds the modules beside the vmlinux, as in a build tree.
+	export HERE=$BATS_FILE_TMPDIR/output VMLINUX STOCK=$BATS_FILE_TMPDIR/stock EXACT=$BATS_FILE_TMPDIR/exact
+	mkdir "$STOCK" "$BATS_FILE_TMPDIR/tree"
+	cp -a home "$EXACT"
+	ln -s "$VMLINUX" "$BATS_FILE_TMPDIR/tree/vmlinux"
+	cp "$BUILD"/fixtures/{modules.order,kxt_busy.ko,kxt_spin_?.ko} "$BATS_FILE_TMPDIR/tree"
+	# perf 6.1 misreads another byte order's KSYMBOL records: see docs/perf.md.
+	PERF_SUITE=$(perf_suite)
+	[[ $ARCH != s390x ]] || PERF_SUITE=trixie-backports
+	export PERF_SUITE PERF_CONFIG=$BATS_FILE_TMPDIR/config
+	# perf 6.12 gives addr2line a second to read the vmlinux.
+	printf '[core]\naddr2line-timeout = 600000\n' >"$PERF_CONFIG"
+	[[ $PERF_SUITE == trixie-backports ]] || wrap_addr2line "$BATS_FILE_TMPDIR/bin"
+	PERF_HOME=$STOCK other_perf buildid-cache --add "$VMLINUX,$BUILD/fixtures/kxt_busy.ko"
+	for file in *.data; do
+		HOME=$EXACT kmapx-perf inject --from saved.kmapx --vmlinux "$BATS_FILE_TMPDIR/tree/vmlinux" -i "$file" -o "$EXACT/$file"
+	done
+}
+
+# names FILE: the kernel's symbols in it. kallsyms has a marker take the name of the function
+# that it points at, so that counts as the function.
+names() {
+	grep -av 'without symbols' "$1" | grep -aoE '[A-Za-z_][A-Za-z0-9_.]*' | awk 'FILENAME != "-" {
+			if ($3 !~ /_text_(start|end)$|^__start_|^_s?text$/)
+				last[$1] = $3
+			else
+				marker[$3] = $1
+			known[$3]
+			next
+		}
+		$1 in known { print ($1 in marker) && marker[$1] in last ? last[marker[$1]] : $1 }' "$OUT/kallsyms" - | sort -u
+}
+
+# keeps PATH NAME...: PATH.kmapx has each name that PATH.stock has, and those given.
+keeps() {
+	local name
+	# Stock perf gives a sample in a PLT slot to the function before it.
+	equal "$(comm -23 <(names "$1.stock") <(names "$1.kmapx") |
+		grep -vxFf <(paste "$OUT"/script.{stock,kmapx} | awk '$4 ~ /@plt$/ { print $2 }') | xargs)" ""
+	for name in "${@:2}"; do
+		grep -aqw "$name" "$1.kmapx" || { echo "$1.kmapx lacks $name" && return 1; }
+	done
+}
+
+# names_each_frame STOCK KMAPX: both are "ADDRESS NAME" lines.
+names_each_frame() {
+	equal "$(paste "$1" "$2" | awk '$1 != $3 || ($2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
+}
+
+# both RECORDING TOOL ARGUMENT...: with debug files. Leaves $HERE.stock and $HERE.kmapx.
+both() {
+	PERF_HOME=$STOCK other_perf "$2" -i "$1.raw" "${@:3}" >"$HERE.stock" 2>&1
+	PERF_HOME=$EXACT other_perf "$2" -i "$EXACT/$1.data" "${@:3}" >"$HERE.kmapx" 2>&1
+}
+
+# keeps_lines PATTERN: wherever $HERE.stock has a line with that, $HERE.kmapx has the same one.
+keeps_lines() {
+	local expected
+	expected=$(grep -aE "$1" "$HERE.stock" | sed 's/^\s*//' | sort)
+	[[ $expected ]] || { echo "stock perf has no $1" && return 1; }
+	equal "$(comm -23 <(echo "$expected") <(sed 's/^\s*//' "$HERE.kmapx" | sort) | head)" ""
+}
+
+@test "report" {
+	keeps report kxt_busy_loop
+	both cpu report --stdio -g none --no-inline --sort sym
+	keeps "$HERE" kxt_busy_loop
+}
+
+@test "script names every frame that stock perf does" {
+	keeps script kxt_busy_loop kxt_busy_run
+	names_each_frame script.stock script.kmapx
+}
+
+@test "script has stock perf's source lines and inlined frames" {
+	both cpu script -F ip,sym,srcline --inline
+	keeps "$HERE" kxt_busy_loop
+	keeps_lines '\.[chS]:[1-9][0-9]*'
+	# Before that, perf has inlined frames only where it unwinds by DWARF.
+	[[ $PERF_SUITE != trixie-backports ]] || keeps_lines 'inlined'
+}
+
+@test "annotate names the calls out of a module, and nothing after a symbol that is far away" {
+	# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
+	[[ $PERF_SUITE != trixie ]] ||
+		PERF_SUITE=trixie-backports PERF_HOME=$OUT/home other_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
+	keeps annotate kfree msleep mutex_lock
+	run -1 grep -E '<[A-Za-z_][^>]*(\+0x[0-9a-f]{5,}|-0x[0-9a-f]+)>' annotate.kmapx
+}
+
+@test "annotate has stock perf's source, for the core and a module" {
+	core=$(awk '$1 ~ /%$/ && $3 == "[k]" && $4 ~ /^[a-z]/ && $4 !~ /^kxt/ && $2 + 0 { print $2 + 0, $4 }' report.kmapx | sort -n | awk 'END { print $2 }')
+	both cpu annotate --objdump objdump --stdio -s "$core"
+	keeps_lines '^ +[0-9.]+ +: +[0-9a-f]+:|\.[chS]:[0-9]|\(\):$'
+	[[ $PERF_SUITE != trixie ]] || PERF_SUITE=trixie-backports
+	both cpu annotate --objdump objdump --stdio -s kxt_busy_loop
+	sed -i -E 's/^ +: +[0-9]* */: /' "$HERE".{stock,kmapx}
+	keeps_lines '^: .*[;{}]$'
+	grep -q 'mutex_lock(&kxt_busy_lock);' "$HERE.kmapx"
+}
+
+@test "diff" {
+	keeps diff kxt_busy_loop
+	PERF_HOME=$STOCK other_perf diff -s symbol cpu.raw cpu.raw >"$HERE.stock"
+	PERF_HOME=$EXACT other_perf diff -s symbol "$EXACT"/cpu.data "$EXACT"/cpu.data >"$HERE.kmapx"
+	keeps "$HERE" kxt_busy_loop
+}
+
+@test "sched" {
+	keeps sched msleep
+	both sched sched timehist
+	keeps "$HERE" msleep
+}
+
+@test "lock finds the same callers, and names a module's lock" {
+	diff lock.stock.err lock.kmapx.err
+	grep -E 'mutex +\w+\+0x' lock.kmapx.err
+	[[ ! -e locks.kmapx.err ]] || grep -w kxt_busy_lock locks.kmapx.err
+	both lock lock contention
+	keeps "$HERE" mutex
+}
+
+@test "kmem names the call sites in a module that has gone" {
+	keeps kmem kxt_busy_loop
+	both kmem kmem --slab --caller stat
+	keeps "$HERE" kxt_busy_loop
+}
+
+# Only here can emulation watch the kernel's memory. tests/cli has made-up recordings of accesses.
+@test "mem names the core's variables and a module's" {
+	[[ $ARCH == amd64 ]] || skip "it has no breakpoints on the kernel's memory"
+	keeps mem kxt_busy_count 'jiffies\(_64\)\?'
+	both mem report --mem-mode --stdio --sort symbol,symbol_daddr
+	keeps "$HERE" kxt_busy_count 'jiffies\(_64\)\?'
+}
+
+@test "probe sets the same probes with the file of --types as with none" {
+	succeeded probe.stock
+	succeeded probe.kmapx
+	same probe.stock probe.kmapx
+	equal "$(wc -l <probe.kmapx.listed.out)" "$(wc -l <probe.stock.listed.out)"
+	run -1 grep -i dwarf probe.kmapx.err
+}
+
+@test "archive takes along the names, and the lines where there are some" {
+	cd "$BATS_TEST_TMPDIR"
+	for home in "$OUT/home" "$EXACT"; do
+		rm -rf there && mkdir -p there/.debug
+		cp "$([[ $home == "$EXACT" ]] && echo "$EXACT" || echo "$OUT")/cpu.data" perf.data
+		perf_archive "$home"
+		tar -x <perf.data.tar.bz2 -C there/.debug
+		PERF_HOME=$home other_perf script -G -F ip,sym,srcline | sed '/\[[0-9a-f]*\]$/d' >here
+		PERF_HOME=$PWD/there other_perf script -G -F ip,sym,srcline | sed '/\[[0-9a-f]*\]$/d' | diff here -
+		grep -q kxt_busy_loop here
+	done
+	grep -q '\.c:[1-9]' here
+}
+
+@test "trampolines and kprobe pages from before the recording are named" {
+	[[ -s generated ]] || skip "this kernel lists none"
+	same <(awk '{ print $1, $3 }' generated) <(other_perf report -D -i generated.data |
+		awk '/PERF_RECORD_KSYMBOL addr/ && $NF !~ /^bpf/ { for (i = 1; $i != "addr"; i++); print substr("0000000000000000" $(i + 1), length($(i + 1)) + 1), $NF }')
+}
+
+@test "names stay exact through swaps on an unstable clock, with debug files too" {
+	[[ $ARCH != amd64 ]] || grep -q 'Marking TSC unstable' dmesg
+	exact swaps turns
+	exact swaps edges
+	PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso -i "$EXACT/swaps.data" >debug.data.names
+	exact debug turns
+	exact debug edges
+}
+
+@test "a module's lines are those of its .ko through swaps, and in init, exit and cold code" {
+	# By default perf 7.3 asks libdw, which has no lines for a module with stock perf either.
+	printf '[addr2line]\nstyle = addr2line\n' >"$BATS_TEST_TMPDIR/config"
+	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" | paste - - |
+		awk '$4 ~ /kxt_spin/ { print $1, $2, $5 }' | sort -u >"$BATS_TEST_TMPDIR/got"
+	while read -r label address line; do
+		read -r _ file <"loads/$label"
+		read -r section offset < <(sed '1d; s|.*/||; s/:/ /' "loads/$label" | grep text | sort -k 2 |
+			bigawk -v at="$address" 'num($2) <= num(at) { found = $1 " " hex(num(at) - num($2)) } END { print found }')
+		equal "$label $section $line" "$label $section $(command -p addr2line -s -j "$section" -e "$(ko "$file")" "$offset" | cut -d ' ' -f 1)"
+		echo "$section"
+	done <"$BATS_TEST_TMPDIR/got" | sort -u | tee "$BATS_TEST_TMPDIR/sections"
+	equal "$(xargs <"$BATS_TEST_TMPDIR/sections")" ".exit.text .init.text .text .text.unlikely"
+}
+
+@test "check gives the command for using a vmlinux, after which perf's --vmlinux works" {
+	succeeded check
+	contains "$(<check.out)" "kmapx-perf inject -i swaps.data -o NEW --vmlinux FILE"
+	run -0 env HOME="$EXACT" kmapx check "$EXACT/swaps.data"
+	equal "${#lines[@]}" 1
+	both cpu report --vmlinux "$VMLINUX" --stdio -g none --no-inline --sort sym
+	keeps "$HERE" kxt_busy_loop vfs_write
+}
+
+@test "a pack of a recording with the real vmlinux is small, and has its names" {
+	cd "$BATS_TEST_TMPDIR"
+	HOME=$EXACT kmapx-perf pack -i "$EXACT/cpu.data" -o small.tar.gz
+	(($(stat -c %s small.tar.gz) < 5000000))
+	tar -xf small.tar.gz
+	other_perf --buildid-dir "$PWD/small/debug" script -F ip,sym,dso --no-inline -i small/perf.data >packed
+	PERF_HOME=$OUT/home other_perf script -F ip,sym,dso -i "$OUT/cpu.data" >plain
+	# Programs are not in the pack.
+	names_each_frame <(awk '/kmapx\/|kernel/ { print $1, $2 }' plain) <(awk '/kmapx\/|kernel/ { print $1, $2 }' packed)
+	grep -qw vfs_write packed
+}
