@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Numbers and escaped names, as docs/formats.md spells them. */
+/* Numbers and escaped names, as kmapx(5) spells them. */
 #include "pen.h"
 #include "words.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The tables' names, columns and words, as docs/formats.md has them. */
+/* The tables' names, columns and words, as kmapx(5) has them. */
 #ifndef KMAPX_WORDS_H
 #define KMAPX_WORDS_H
 

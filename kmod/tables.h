@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The text format that docs/formats.md describes. Each returns NULL without memory. */
+/* The text format that kmapx(5) describes. Each returns NULL without memory. */
 #ifndef KMAPX_TABLES_H
 #define KMAPX_TABLES_H
 

@@ -9,36 +9,137 @@ kmapx - the tables of the kmapx kernel module
 The module serves files of mode 0400 in _/sys/kernel/debug/kmapx_. Opening one
 needs CAP_SYSLOG, and kptr_restrict below 2. Each open sees one instant.
 
-A table is a title line, a line of column names, and rows. The title gives the
-format version, which is 1, then *generation*, which changes whenever a row
-does, the number of *rows*, and the kernel and boot. Its *instance* changes when
-kmapx is reloaded; a *load_id* means something only within one instance.
+A table is a title line, a line of column names, and rows:
 
-Fields are split by one space. Addresses and sizes are hex with *0x*, and *-*
-is "none". An awkward byte in a name is a backslash and three octal digits.
+```
+# kmapx modules 1 generation=7204913 rows=1 arch=s390x ...
+# name base text_start text_size core_size state load_id build_id
+virtio_blk 0x000003ff7e98a000 0x000003ff7e98a6f8 0x3908 0x8000 live 1 3d44...
+```
+
+Fields are split by one space. Addresses and sizes are lower-case hex with *0x*,
+and addresses have full width. *-* is "none"; 0 is an address.
+
+A space, backslash or control byte in a name is written as a backslash and three
+octal digits. So is the first byte of a name that is *-* or starts with *#*, and
+of a module's name that is *vmlinux* or starts with *[*.
+
+What is described here keeps working in later releases. They may add title keys,
+tables, columns at the end of a row, and words for _kind_ and _basis_. So a reader
+skips unknown keys, trailing columns and tables, and refuses a higher version. It
+takes an unknown _basis_ as *gap*. An unknown _kind_ wins no lookup.
+
+# THE TITLE
+
+After the table's name comes the format version, which is 1, and then keys.
+
+*generation*
+	Grows whenever any row changes, and when kmapx is reloaded: within a boot it
+	never repeats. It needs 64 bits. To ask whether anything changed, read the
+	first line of _modules_.
+
+*rows*
+	How many rows follow, so that a cut file shows.
+
+*arch*, *release*, *endian*, *bits*, *page_size*
+	The machine and kernel.
+
+*boot_id*, *build_id*
+	Which boot and which vmlinux; *-* if unknown.
+
+*kallsyms_all*
+	1 if the kernel lists variables.
+
+*instance*
+	Which load of kmapx this is, within the boot. Release 0.1.0 gives none.
+
+*revision*
+	Within an instance, a load's symbols stay the same for as long as this, its
+	state and its regions do. It grows if rows that were given back under memory
+	pressure come out differently. Releases before 0.3.0 give none.
+
+*protected_kvm*
+	On arm64, 1 if KVM's code must not be read.
+
+*orc*
+	On x86-64 with ORC, 12 bytes in hex: the kernel's numbers for the registers
+	none, prev_sp, ax, dx, di, bp, sp, r10, r13, bp_indirect and sp_indirect (0
+	for one that it lacks), and then for the type of a call frame.
+
+*since_ns*, *since_mono_ns*
+	When a module last came or went, on perf's default clock and on
+	CLOCK_MONOTONIC.
 
 # FILES
 
-_modules_
-	name base text_start text_size core_size state load_id build_id
+## modules
 
-_regions_
-	owner kind start size
+name base text_start text_size core_size state load_id build_id
 
-_sections_
-	owner name start size basis
+_base_
+	The address in _/proc/modules_; *-* with no text region.
 
-_symbols_
-	address size type name owner kind basis
+_text_start_, _text_size_
+	From .text to the end of the text region; *-* with no .text.
 
-_snapshot_
-	Those four, of one generation. A copy is what *--from* reads.
+_core_size_
+	sysfs's coresize: a sum, not a range.
 
-_events_
-	Loads and unloads, for the commands of the same release only.
+_state_
+	*loading*, *live* or *unloading*. A module in its init has *-* for what isn't
+	known yet.
 
-_declarations.gz_
-	The types of the variables that the kernel's headers declare, likewise.
+_load_id_
+	Unique to one load, among tables of one *boot_id* and *instance*.
+
+## regions
+
+owner kind start size
+
+Disjoint memory, sorted by address. _owner_ is a module or *vmlinux*; the commands
+add *[bpf]*, *[\_\_builtin\_\_ftrace]* and *[\_\_builtin\_\_kprobes]*. _kind_ is *text*,
+*rodata*, *ro_after_init*, *data*, *trampolines*, *thunks*, *init_text* or *percpu*.
+
+Per-CPU values are as kallsyms prints them: an offset on one kernel, like an address
+on another. They are exempt from disjointness, and never matched by address.
+
+## sections
+
+owner name start size basis
+
+The live sections. s390's GOT and PLT appear as *.got* and *.plt*.
+
+## symbols
+
+address size type name owner kind basis
+
+Every symbol, aliases and duplicates included, sorted by address within an owner.
+_type_ is kallsyms's letter, and _kind_ is one of these:
+
+*func*, *object*, *percpu*
+	From the ELF type or the enclosing region, never from the letter.
+
+*stub*
+	A PLT slot or stub, _target_@plt. On ppc64, the stub that traces a function is
+	_function_@ftrace. An address stands in for a name that is not known.
+
+*prefix*
+	The \_\_pfx\_ or \_\_cfi\_ bytes before a function.
+
+*marker*
+	A label, or a linker's mark such as \_etext.
+
+*freed*
+	In discarded init memory: found by name, never by address.
+
+## snapshot
+
+Those four, of one generation. A copy is a file that *--from* reads.
+
+## events, declarations.gz
+
+Loads and unloads, and the types of the variables that the kernel's headers declare.
+Both are of version 0: only commands of the same release should read them.
 
 # BASIS
 
@@ -46,13 +147,15 @@ _declarations.gz_
 	Exact: recorded by the linker, by the kernel, or in its BTF.
 
 *decl*
-	Exact: declared in the kernel's headers.
+	Exact: that of the variable's declaration in the kernel's headers.
 
 *code*, *data*
-	Worked out from instructions, or from a variable's bytes: almost always exact.
+	Worked out from instructions, or from a variable's bytes and the tables that
+	point to it: almost always exact.
 
 *gap*
-	The distance to the next symbol: an upper bound at best.
+	The distance to the next symbol, capped at the region's end: an upper bound
+	at best.
 
 *none*
 	No extent is known, and the size is 0.
@@ -70,6 +173,5 @@ _declarations.gz_
 
 *kmapx*(1), *kmapx-elf*(1), *kmapx-perf*(1)
 
-The whole format, the archive of *kmapx save --full*, and the other files that
-*--from* reads, are in _formats.md_
-among kmapx's documents.
+What the commands write, and the other files that *--from* reads, are in
+_formats.md_ among kmapx's documents.

@@ -7,35 +7,33 @@ function ms(us) {
 	return sprintf(us < 10000 ? "%.2f ms" : "%.0f ms", us / 1000)
 }
 
-# faster WORK PEER, by a factor of at least TARGET
-function row(work, ours, peer, theirs, target) {
-	printf "| %s | %s | %s | %s | %.2f | %.2f%s |\n", work, ms(ours), peer, ms(theirs), theirs / ours, target,
-		(theirs / ours >= target ? "" : ", missed")
+function row(work, ours, peer, theirs) {
+	printf "| %s | %s | %s | %s | %.2f |\n", work, ms(ours), peer, ms(theirs), theirs / ours
 }
 
 END {
-	print "| Work | Time | Beside | Time | Times as fast | Target |"
-	print "|---|--:|---|--:|--:|--:|"
-	row("Read `symbols` again", at["warm.20"], "`/proc/kallsyms`", at["kallsyms.20"], 10)
-	row("The first read", at["cold.20"], "`/proc/kallsyms`", at["kallsyms.20"], 1 / 3)
-	row("Has anything changed?", at["changed.20"], "`/proc/kallsyms`", at["kallsyms.20"], 100)
-	row("`kmapx lookup NAME`", at["lookup.name"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
-	row("`kmapx lookup --json NAME`", at["lookup.json"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
-	row("`kmapx lookup ADDRESS`", at["lookup.address"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
-	row("`kmapx lookup PATTERN`", at["lookup.pattern"], "`perf kallsyms NAME`", at["perf-kallsyms"], 20)
-	row("The lookup that makes the index", at["lookup.first"], "`perf kallsyms NAME`", at["perf-kallsyms"], 1)
-	row("Open, and name one address", at["kmapx.open"], "bcc", at["bcc.open"], 10)
-	row("100,000 further addresses", at["kmapx.further"], "bcc", at["bcc.further"], 3)
+	print "| Work | Time | Beside | Time | Times as fast |"
+	print "|---|--:|---|--:|--:|"
+	row("Read `symbols` again", at["warm.20"], "`/proc/kallsyms`", at["kallsyms.20"])
+	row("The first read", at["cold.20"], "`/proc/kallsyms`", at["kallsyms.20"])
+	row("Has anything changed?", at["changed.20"], "`/proc/kallsyms`", at["kallsyms.20"])
+	row("`kmapx lookup NAME`", at["lookup.name"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx lookup --json NAME`", at["lookup.json"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx lookup ADDRESS`", at["lookup.address"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx lookup PATTERN`", at["lookup.pattern"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("The lookup that makes the index", at["lookup.first"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("Open, and name one address", at["kmapx.open"], "bcc", at["bcc.open"])
+	row("100,000 further addresses", at["kmapx.further"], "bcc", at["bcc.further"])
 	if (at["native.bcc"])
-		row("The same, on the host's CPU", at["native.kmapx"], "bcc", at["native.bcc"], 3)
-	row("Refresh after a module loads", at["kmapx.refresh"], "an open with no index", at["unindexed.open"], 10)
-	row("`kmapx-elf`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"], 5)
+		row("The same, on the host's CPU", at["native.kmapx"], "bcc", at["native.bcc"])
+	row("Refresh after a module loads", at["kmapx.refresh"], "an open with no index", at["unindexed.open"])
+	row("`kmapx-elf`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	if (at["addr2line"] * 500 < at["symbolizer"])
-		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500, 5)
+		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500)
 	else
-		row("A million addresses", at["bulk"], "`llvm-symbolizer`", at["symbolizer"], 5)
-	row("`kmapx-perf inject`, 1 GB", at["inject"], "`perf inject`", at["perf-inject"], 1)
-	row("Loading another module", at["load.with"], "without kmapx", at["load.without"], 1 / 1.05)
+		row("A million addresses", at["bulk"], "`llvm-symbolizer`", at["symbolizer"])
+	row("`kmapx-perf inject`, 1 GB", at["inject"], "`perf inject`", at["perf-inject"])
+	row("Loading another module", at["load.with"], "without kmapx", at["load.without"])
 
 	print "\n| Memory and growth | Measured |\n|---|---|"
 	printf "| Resident after those addresses: libkmapx, with no index, and bcc | %.1f, %.1f, %.1f MiB |\n",

@@ -35,11 +35,11 @@ completions() {
 	done
 }
 
-@test "kmapx(5) and the formats page have each table's columns" {
-	grep -E '^# (name|owner|address) ' "$SMALL" | while read -r _ columns; do
+@test "kmapx(5) has each table's columns, and the formats page doesn't repeat them" {
+	while read -r _ columns; do
 		grep -qF "$columns" "$TOP/docs/man/kmapx.5.scd"
-		grep -qF "$columns" "$TOP/docs/formats.md"
-	done
+		run -1 grep -F "$columns" "$TOP/docs/formats.md"
+	done < <(grep -E '^# (name|owner|address) ' "$SMALL")
 }
 
 @test "completion offers every command and option" {
@@ -62,6 +62,12 @@ completions() {
 		while read -r target; do
 			ls "${page%/*}/${target#??}"
 		done < <(grep -Eo '\]\([^)#]+' "$page")
+	done
+	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+		while IFS='#' read -r target anchor; do
+			target=${target#??}
+			sed -n 's/^#* //p' "${page%/*}/${target:-${page##*/}}" | tr 'A-Z ' a-z- | tr -dc 'a-z0-9_\n-' | grep -x -- "$anchor"
+		done < <(grep -Eo '\]\([^)#]*#[^)]+' "$page")
 	done
 	grep -Eoh '(^|`|sudo )make [a-z][a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
 		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"
