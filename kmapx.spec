@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 Name:           kmapx
-Version:        0.3.0
+Version:        0.4.0
 Release:        1%{?dist}
 Summary:        Exact names and sizes for kernel addresses
 License:        GPL-2.0-or-later
@@ -123,5 +123,5 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %{_usrsrc}/%{name}-%{version}
 
 %changelog
-* Sat Dec 26 2026 The kmapx developers <kmapx@example.org> - 0.3.0-1
+* Wed Dec 30 2026 The kmapx developers <kmapx@example.org> - 0.4.0-1
 - The module, the library and the three commands.

@@ -22,7 +22,11 @@ leftovers() {
 	step "$1" 'dkms status; find / -xdev -iname "*kmapx*" ! -path "/root/*" ! -path "/var/log/*"'
 }
 
+step first-release 'dpkg -i given/first/*.deb; modprobe kmapx; kmapx save first.kmapx; kmapx --version'
 step packages 'dpkg -i given/*.deb'
+step not-reloaded 'kmapx check'
+step upgraded 'rmmod kmapx; modprobe kmapx; dkms status; cat /sys/module/kmapx/version; kmapx check
+	kmapx lookup --from first.kmapx vfs_read; rmmod kmapx'
 step use "modprobe kmapx; $(cat /kmapx/given/readme-use); kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
 # The folder stands for what the unit keeps, which the purge must delete.
 step unit 'test -f /lib/systemd/system/kmapx.service; find /etc/systemd -name kmapx.service; mkdir -p /var/lib/kmapx'

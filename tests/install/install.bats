@@ -24,12 +24,24 @@ debian_system() {
 	disk_image "$root" "$1"
 }
 
+# first_release FOLDER: gets the packages of release 0.1.0.
+first_release() {
+	local tree=$BATS_FILE_TMPDIR/first
+	git clone -q "$TOP" "$tree"
+	git -C "$tree" checkout -q 657c278
+	make -s -C "$tree" deb
+	mkdir "$1"
+	cp "$tree"/build/deb/kmapx{,-dkms}_*.deb "$1"
+}
+
 setup_file() {
 	local given=$BATS_FILE_TMPDIR/given
 	kernel_fetch
 	make -s -C "$TOP" helper deb
 	mkdir "$given"
 	cp "$TOP"/build/deb/kmapx{,-dkms}_*.deb "$given"
+	cached "$CACHE/extra/first-release" first_release
+	cp -r "$CACHE/extra/first-release" "$given/first"
 	git clone -q --bare "$TOP" "$given/repository"
 	readme_block 'git clone' >"$given/readme-install"
 	readme_block 'cat /sys/kernel' >"$given/readme-use"
@@ -59,6 +71,17 @@ setup_file() {
 	succeeded use
 	grep -q '^kmapx 0x' use.out
 	grep -q '^ok *fits' use.out
+}
+
+@test "they replace the first release's, whose saved file still opens" {
+	version=$(kmapx --version | cut -d ' ' -f 2)
+	succeeded first-release
+	grep -x 'kmapx 0\.1\.0' first-release.out
+	grep -E '^(problem|note) .*0\.1\.0' not-reloaded.out
+	succeeded upgraded
+	equal "$(grep '^kmapx/' upgraded.out | cut -d , -f 1)" "kmapx/$version"
+	grep -xF "$version" upgraded.out
+	grep -w vfs_read upgraded.out
 }
 
 @test "one version serves the packages, modinfo and --version; dkms has signed the module" {
