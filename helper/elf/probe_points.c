@@ -2,13 +2,14 @@
 /* Describes the functions that have no type, where "perf probe" finds them and debuggers don't. */
 #include "elf/probe_points.h"
 
-void kmapx_die_begin_unit(struct kmapx_unit *unit)
+void kmapx_die_begin_unit(struct kmapx_unit *unit, bool has_functions)
 {
 	kmapx_die_begin(unit, DW_TAG_compile_unit, true);
 	kmapx_die_string(unit, DW_AT_producer, "kmapx, from BTF");
 	kmapx_die_string(unit, DW_AT_name, KMAPX_UNIT_NAME);
 	kmapx_die_number(unit, DW_AT_language, DW_FORM_udata, DW_LANG_C99);
-	kmapx_die_number(unit, DW_AT_stmt_list, DW_FORM_sec_offset, 0);
+	if (has_functions)
+		kmapx_die_number(unit, DW_AT_stmt_list, DW_FORM_sec_offset, 0);
 	kmapx_die_end(unit);
 }
 
@@ -65,7 +66,7 @@ static void put_unit(struct kmapx_unit *unit, const struct kmapx_image *image,
 		     const struct point *points, size_t count)
 {
 	kmapx_unit_next(unit);
-	kmapx_die_begin_unit(unit);
+	kmapx_die_begin_unit(unit, true);
 	kmapx_die_begin(unit, DW_TAG_subprogram, true);
 	kmapx_die_number(unit, DW_AT_declaration, DW_FORM_flag_present, 1);
 	kmapx_die_end(unit);

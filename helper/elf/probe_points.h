@@ -11,8 +11,8 @@
 /* The name of every unit, and of the one source file, which doesn't exist. */
 #define KMAPX_UNIT_NAME "vmlinux.btf"
 
-/* Starts a unit's first entry, which has children. */
-void kmapx_die_begin_unit(struct kmapx_unit *unit);
+/* Starts a unit's first entry, which has children. One with functions refers to the line table. */
+void kmapx_die_begin_unit(struct kmapx_unit *unit, bool has_functions);
 /* Adds a function's place in memory, and its source file, to the entry being written. */
 void kmapx_die_function_place(struct kmapx_unit *unit, const struct kmapx_image *image,
 			      const struct kmapx_entry *symbol);

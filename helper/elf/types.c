@@ -344,6 +344,18 @@ static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
 	kmapx_image_add_section(image, ".BTF", section);
 }
 
+/* A reduced vmlinux has none. With a line table, kmapx-perf would take it for a whole one. */
+static bool has_functions(const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_entry *symbol;
+
+	for (size_t i = 0; i < snap->owners.count; i++)
+		kmapx_array_for_each(symbol, &snap->owners.at[i]->symtab->entries)
+			if (symbol->kind == KMAPX_FUNC)
+				return true;
+	return false;
+}
+
 static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 {
 	size_t nr_labels = c->first_id = btf__type_cnt(snap->base_types);
@@ -351,7 +363,7 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	for (size_t i = 0; i < snap->owners.count; i++)
 		nr_labels += btf__type_cnt(snap->owners.at[i]->types) - c->first_id;
 	kmapx_unit_init(&c->unit, c->image, nr_labels);
-	kmapx_die_begin_unit(&c->unit);
+	kmapx_die_begin_unit(&c->unit, has_functions(snap));
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		c->owner = snap->owners.at[i];
 		c->btf = c->owner->types;
@@ -362,7 +374,8 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	if (!c->only)
 		kmapx_probe_points_add(&c->unit, c->image, kmapx_core(snap), c->is_described);
 	kmapx_unit_finish(&c->unit, c->image);
-	kmapx_probe_points_add_file(c->image);
+	if (has_functions(snap))
+		kmapx_probe_points_add_file(c->image);
 	if (c->first_id > 1 && !c->only)
 		add_raw_btf(c->image, snap->base_types);
 }

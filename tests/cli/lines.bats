@@ -156,3 +156,10 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 	equal "$(lines_of out.data)" "boil - spill pot.c:3 pour pot.c:2"
 	refused "cannot create" kmapx-perf inject --from saved --buildid-dir .debug/x -i in.data
 }
+
+@test "a reduced vmlinux gives sizes, and is not handed to perf, which can't read it" {
+	make_kernel
+	kmapx-elf --reduce tree/vmlinux -o reduced
+	inject --vmlinux reduced -i in.data -o out.data
+	equal "$(lines_of out.data)" "boil - spill - pour -"
+}
