@@ -53,7 +53,7 @@ setup_file() {
 # names FILE: the kernel's symbols in it. kallsyms has a marker take the name of the function
 # that it points at, so that counts as the function.
 names() {
-	grep -av 'without symbols' "$1" | grep -aoE '[A-Za-z_][A-Za-z0-9_.]*' | awk 'FILENAME != "-" {
+	grep -avE '^# \(Tip|without symbols|Failed to load map' "$1" | grep -aoE '[A-Za-z_][A-Za-z0-9_.]*' | awk 'FILENAME != "-" {
 			if ($3 !~ /_text_(start|end)$|^__start_|^_s?text$/)
 				last[$1] = $3
 			else
@@ -207,8 +207,9 @@ keeps_lines() {
 @test "a module's lines are those of its .ko through swaps, and in init, exit and cold code" {
 	# By default perf 7.3 asks libdw, which has no lines for a module with stock perf either.
 	printf '[addr2line]\nstyle = addr2line\n' >"$BATS_TEST_TMPDIR/config"
+	# A region's first byte has no line: see docs/perf.md.
 	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" | paste - - |
-		awk '$4 ~ /kxt_spin/ { print $1, $2, $5 }' | sort -u >"$BATS_TEST_TMPDIR/got"
+		awk '$4 ~ /kxt_spin/ && $2 !~ /000$/ { print $1, $2, $5 }' | sort -u >"$BATS_TEST_TMPDIR/got"
 	while read -r label address line; do
 		read -r _ file <"loads/$label"
 		read -r section offset < <(sed '1d; s|.*/||; s/:/ /' "loads/$label" | grep text | sort -k 2 |
@@ -216,7 +217,8 @@ keeps_lines() {
 		equal "$label $section $line" "$label $section $(command -p addr2line -s -j "$section" -e "$(ko "$file")" "$offset" | cut -d ' ' -f 1)"
 		echo "$section"
 	done <"$BATS_TEST_TMPDIR/got" | sort -u | tee "$BATS_TEST_TMPDIR/sections"
-	equal "$(xargs <"$BATS_TEST_TMPDIR/sections")" ".exit.text .init.text .text .text.unlikely"
+	# Newer kernels link a module's cold code into its .text.
+	same <(grep -Eo '/(\.(init|exit))?\.text(\.unlikely)?:' loads/edges | tr -d /:) "$BATS_TEST_TMPDIR/sections"
 }
 
 @test "check gives the command for using a vmlinux, after which perf's --vmlinux works" {
