@@ -75,9 +75,10 @@ keeps() {
 	done
 }
 
-# names_each_frame STOCK KMAPX: both are "ADDRESS NAME" lines.
+# names_each_frame STOCK KMAPX: both are "ADDRESS NAME" lines. A short address is an offset in a
+# program, whose file only the home that recorded has.
 names_each_frame() {
-	equal "$(paste "$1" "$2" | awk '$1 != $3 || ($2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
+	equal "$(paste "$1" "$2" | awk '$1 != $3 || (length($1) > 8 && $2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
 }
 
 # both RECORDING TOOL ARGUMENT...: with debug files. Leaves $HERE.stock and $HERE.kmapx.
@@ -140,7 +141,10 @@ keeps_lines() {
 }
 
 @test "sched" {
-	keeps sched msleep
+	# It leaves out __schedule, but not where kallsyms has that go by a marker's name.
+	sed 's/__sched_text_start//' sched.stock >"$HERE.stock"
+	cp sched.kmapx "$HERE.kmapx"
+	keeps "$HERE" msleep
 	both sched sched timehist
 	keeps "$HERE" msleep
 }
@@ -150,6 +154,8 @@ keeps_lines() {
 	grep -E 'mutex +\w+\+0x' lock.kmapx.err
 	[[ ! -e locks.kmapx.err ]] || grep -w kxt_busy_lock locks.kmapx.err
 	both lock lock contention
+	# Its table comes among its warnings.
+	sed -i '/+0x/!d' "$HERE".{stock,kmapx}
 	keeps "$HERE" mutex
 }
 
@@ -208,8 +214,8 @@ keeps_lines() {
 	# By default perf 7.3 asks libdw, which has no lines for a module with stock perf either.
 	printf '[addr2line]\nstyle = addr2line\n' >"$BATS_TEST_TMPDIR/config"
 	# A region's first byte has no line: see docs/perf.md.
-	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" | paste - - |
-		awk '$4 ~ /kxt_spin/ && $2 !~ /000$/ { print $1, $2, $5 }' | sort -u >"$BATS_TEST_TMPDIR/got"
+	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" |
+		awk 'sample { print sample, $1 } { sample = $4 ~ /kxt_spin/ && $2 !~ /000$/ ? $1 " " $2 : "" }' | sort -u >"$BATS_TEST_TMPDIR/got"
 	while read -r label address line; do
 		read -r _ file <"loads/$label"
 		read -r section offset < <(sed '1d; s|.*/||; s/:/ /' "loads/$label" | grep text | sort -k 2 |
@@ -236,8 +242,9 @@ keeps_lines() {
 	(($(stat -c %s small.tar.gz) < 5000000))
 	tar -xf small.tar.gz
 	other_perf --buildid-dir "$PWD/small/debug" script -F ip,sym,dso --no-inline -i small/perf.data >packed
-	PERF_HOME=$OUT/home other_perf script -F ip,sym,dso -i "$OUT/cpu.data" >plain
+	PERF_HOME=$OUT/home other_perf script -F ip,sym,dso --no-inline -i "$OUT/cpu.data" >plain
 	# Programs are not in the pack.
-	names_each_frame <(awk '/kmapx\/|kernel/ { print $1, $2 }' plain) <(awk '/kmapx\/|kernel/ { print $1, $2 }' packed)
-	grep -qw vfs_write packed
+	paste plain packed | grep -E '^\s*\S+ \S+ \((/kmapx/|\[kernel|\S*/6b/6d70)' >frames
+	names_each_frame <(awk '{ print $1, $2 }' frames) <(awk '{ print $4, $5 }' frames)
+	grep -qw vfs_write frames
 }
