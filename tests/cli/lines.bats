@@ -126,7 +126,6 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 @test "an exact recording takes no vmlinux of another kernel" {
 	make_kernel
 	inject -i in.data -o plain.data
-	cp tree/sub/pot.ko pot.ko
 	was=$(id_of tree/vmlinux)
 	ld --build-id=0x"${was//[1-9]/0}" -Ttext=$TEXT --defsym=_stext=$TEXT -o tree/vmlinux core.o
 	refused "its build-id is" kmapx-perf inject --from saved --vmlinux tree/vmlinux -i plain.data

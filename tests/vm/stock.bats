@@ -81,10 +81,13 @@ names_each_frame() {
 	equal "$(paste "$1" "$2" | awk '$1 != $3 || (length($1) > 8 && $2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
 }
 
-# both RECORDING TOOL ARGUMENT...: with debug files. Leaves $HERE.stock and $HERE.kmapx.
+# both RECORDING TOOL ARGUMENT...: with debug files. Leaves $HERE.stock and $HERE.kmapx. perf's
+# warnings go at their ends: written to the same file, they would cut its buffered lines in two.
 both() {
-	PERF_HOME=$STOCK other_perf "$2" -i "$1.raw" "${@:3}" >"$HERE.stock" 2>&1
-	PERF_HOME=$EXACT other_perf "$2" -i "$EXACT/$1.data" "${@:3}" >"$HERE.kmapx" 2>&1
+	PERF_HOME=$STOCK other_perf "$2" -i "$1.raw" "${@:3}" >"$HERE.stock" 2>"$HERE.errors"
+	cat "$HERE.errors" >>"$HERE.stock"
+	PERF_HOME=$EXACT other_perf "$2" -i "$EXACT/$1.data" "${@:3}" >"$HERE.kmapx" 2>"$HERE.errors"
+	cat "$HERE.errors" >>"$HERE.kmapx"
 }
 
 # keeps_lines PATTERN: wherever $HERE.stock has a line with that, $HERE.kmapx has the same one.

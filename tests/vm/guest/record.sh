@@ -7,7 +7,6 @@ export HOME=/tmp/home
 mkdir $HOME
 load kmapx
 load kxt_busy
-cat /proc/kallsyms >kallsyms
 BUSY='echo 1 >/sys/module/kxt_busy/parameters/run'
 
 # try NAME OPTION...: records in a folder of that name, where the workload leaves "ran".

@@ -74,7 +74,6 @@ fi
 echo vfs_read+4 vfs_read+5 vfs_read+6 vfs_read+8 vfs_read+9 | tr ' ' '\n' | set_kprobes
 big_grep __builtin__ /proc/kallsyms >generated
 kmapx-perf record -o generated.data -e cpu-clock -- true
-kmapx save generated.kmapx
 stop_kprobes
 echo nop >/sys/kernel/tracing/current_tracer
 
