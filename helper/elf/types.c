@@ -209,15 +209,8 @@ static const struct kmapx_entry *symbol_of(const struct converter *c, const stru
 {
 	const char *name = btf_is_func(type) && wants_symbols(c) ? name_of(c, type->name_off) :
 								   NULL;
-	const struct kmapx_entry *symbol = NULL, *found = NULL;
+	const struct kmapx_entry *found = name ? kmapx_only_entry(c->owner, name) : NULL;
 
-	while (name && (symbol = kmapx_symtab_find(c->owner->symtab, name, symbol))) {
-		if (strcmp(kmapx_entry_name(c->owner, symbol), name) != 0)
-			continue;
-		if (found)
-			return NULL;
-		found = symbol;
-	}
 	return found && found->kind == KMAPX_FUNC && found->size ? found : NULL;
 }
 

@@ -15,20 +15,6 @@ struct layout {
 };
 
 /* NULL if several of the module's symbols have that name, as static functions may. */
-static const struct kmapx_entry *only_entry(const struct kmapx_owner *module, const char *name)
-{
-	const struct kmapx_entry *entry = NULL, *found = NULL;
-
-	while ((entry = kmapx_symtab_find(module->symtab, name, entry))) {
-		if (strcmp(kmapx_entry_name(module, entry), name) != 0)
-			continue;
-		if (found)
-			return NULL;
-		found = entry;
-	}
-	return found;
-}
-
 static int compare_names(const void *left, const void *right)
 {
 	return strcmp(((const struct kmapx_size *)left)->name,
@@ -38,7 +24,7 @@ static int compare_names(const void *left, const void *right)
 static void place(struct layout *layout, const struct kmapx_region *region,
 		  const struct kmapx_size *symbol)
 {
-	const struct kmapx_entry *entry = only_entry(region->owner, symbol->name);
+	const struct kmapx_entry *entry = kmapx_only_entry(region->owner, symbol->name);
 
 	if (entry && symbol->type == STT_FUNC && symbol->section < layout->nr_sections &&
 	    kmapx_region_holds(region, entry->address) &&

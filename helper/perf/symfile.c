@@ -24,7 +24,7 @@ static uint64_t base_of(const struct kmapx_symfile *file)
 }
 
 /* perf would stretch a symbol of size 0 over whatever follows it. */
-static bool is_wanted(const struct kmapx_entry *symbol)
+bool kmapx_symfile_wants(const struct kmapx_entry *symbol)
 {
 	return symbol->size && kmapx_entry_is_placed(symbol);
 }
@@ -62,7 +62,7 @@ int kmapx_symfile_derive_id(struct kmapx_symfile *file, struct kmapx_error *erro
 	hash_entry(&hash, region->owner->name, region->start - base_of(file), region->size);
 	hash_entry(&hash, kmapx_build_id_format(kmapx_build_id_of(region->owner)).text, kind, 0);
 	kmapx_array_for_each(symbol, &symbols)
-		if (is_wanted(symbol))
+		if (kmapx_symfile_wants(symbol))
 			hash_entry(&hash, kmapx_entry_name(region->owner, symbol),
 				   symbol->address - base_of(file), symbol->size);
 	SHA1Final(file->id.bytes, &hash);
@@ -113,7 +113,7 @@ static uint8_t info_of(const struct kmapx_owner *owner, const struct kmapx_entry
 		return info;
 	for (const struct kmapx_entry *next = symbol + 1;
 	     next < end && next->address == symbol->address; next++)
-		if (is_wanted(next) && next->kind == symbol->kind && next->size >= symbol->size)
+		if (kmapx_symfile_wants(next) && next->kind == symbol->kind && next->size >= symbol->size)
 			return GELF_ST_INFO(STB_WEAK, GELF_ST_TYPE(info));
 	return GELF_ST_BIND(info) == STB_WEAK ? GELF_ST_INFO(STB_GLOBAL, GELF_ST_TYPE(info)) : info;
 }
@@ -140,7 +140,7 @@ static void add_region(struct kmapx_image *image, const struct kmapx_symfile *fi
 			.borrowed = (uint8_t *)code,
 		});
 	kmapx_array_for_each(symbol, &symbols)
-		if (is_wanted(symbol))
+		if (kmapx_symfile_wants(symbol))
 			add_symbol(image, kmapx_entry_name(region->owner, symbol),
 				   symbol->address - base_of(file),
 				   symbol->size + is_caller(file, symbol), section,

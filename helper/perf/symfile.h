@@ -37,10 +37,11 @@ struct kmapx_symfile {
 	Elf *dwarf;
 };
 
+/* Whether a file for its region would have that symbol. */
+bool kmapx_symfile_wants(const struct kmapx_entry *symbol);
 /* Fills in @file->id. */
 int kmapx_symfile_derive_id(struct kmapx_symfile *file, struct kmapx_error *error);
-/* Derived ids are of two kinds: for the core's record or a module's code, and for any other region.
- */
+/* A derived id is for code (the core's record or a module's), or for any other region. */
 bool kmapx_symfile_is_for_code(const struct kmapx_build_id *id);
 bool kmapx_symfile_is_for_data(const struct kmapx_build_id *id);
 

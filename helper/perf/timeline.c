@@ -2,6 +2,7 @@
 /* Lays the history over the snapshot, to give each region a start and an end. */
 #include "perf/timeline.h"
 #include "perf/mappings.h"
+#include "perf/symfile.h"
 #include "perf/vacated.h"
 
 /* What the history says of one load. A time of 0 is unknown. */
@@ -90,7 +91,7 @@ static bool has_variable(const struct kmapx_region *region)
 	const struct kmapx_entry *symbol;
 
 	kmapx_array_for_each(symbol, &symbols)
-		if (symbol->size && kmapx_entry_is_placed(symbol))
+		if (kmapx_symfile_wants(symbol))
 			return true;
 	return false;
 }

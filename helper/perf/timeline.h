@@ -22,8 +22,7 @@ struct kmapx_span {
 	bool is_first_use;
 	/* Which of the files of its name that is, from 1. */
 	unsigned int build;
-	/* See kmapx_timeline_mark(). Samples and callers are noted in the file's first span only.
-	 */
+	/* See kmapx_timeline_mark(). Only a file's first span has its samples and callers. */
 	bool is_sampled, is_cited;
 	struct kmapx_callers callers;
 };
@@ -46,8 +45,7 @@ struct kmapx_timeline {
 struct kmapx_timeline_input {
 	const struct kmapx_summary *summary;
 	const struct kmapx_snapshot *snap;
-	/* These two may be NULL. @before was taken just before the recording, and @snap just after.
-	 */
+	/* These two may be NULL. @before is from just before the recording, @snap from after. */
 	const struct kmapx_history *history;
 	const struct kmapx_snapshot *before;
 	/* perf will have the real vmlinux, and needs no file of ours for the core. */

@@ -112,8 +112,8 @@ uint64_t kmapx_core_start(const struct kmapx_snapshot *snap)
 	return reference ? reference->address : text ? text->start : 0;
 }
 
-const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
-					      bool must_be_global)
+static const struct kmapx_entry *find_only(const struct kmapx_owner *owner, const char *name,
+					   bool must_be_global)
 {
 	const struct kmapx_entry *entry = NULL, *found = NULL;
 
@@ -125,5 +125,18 @@ const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, c
 			return NULL;
 		found = entry;
 	}
+	return found;
+}
+
+const struct kmapx_entry *kmapx_only_entry(const struct kmapx_owner *owner, const char *name)
+{
+	return find_only(owner, name, false);
+}
+
+const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
+					      bool must_be_global)
+{
+	const struct kmapx_entry *found = find_only(owner, name, must_be_global);
+
 	return found && kmapx_entry_is_variable(found) ? found : NULL;
 }

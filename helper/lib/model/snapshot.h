@@ -273,7 +273,8 @@ const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner
 /* In by_name.c. The second is the one by which perf tells how far KASLR has moved the kernel. */
 const struct kmapx_entry *kmapx_core_entry(const struct kmapx_snapshot *snap, const char *name);
 const struct kmapx_entry *kmapx_core_reference(const struct kmapx_snapshot *snap);
-/* The variable of exactly that name, unless several symbols have it. */
+/* The symbol, or the variable, of exactly that name, unless several symbols have it. */
+const struct kmapx_entry *kmapx_only_entry(const struct kmapx_owner *owner, const char *name);
 const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
 					      bool must_be_global);
 /* 0 if there is no such symbol. */
