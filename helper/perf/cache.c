@@ -86,10 +86,11 @@ static int make_link(const char *target, const char *path, struct kmapx_error *e
 	return 0;
 }
 
+/* Every derived id starts with that byte. */
+static const char *const folders[] = { "kmapx", ".build-id", ".build-id/6b" };
+
 int kmapx_cache_prepare(const char *cache, struct kmapx_error *error)
 {
-	/* Every derived id starts with that byte. */
-	static const char *const folders[] = { "kmapx", ".build-id", ".build-id/6b" };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(folders); i++) {
@@ -100,6 +101,13 @@ int kmapx_cache_prepare(const char *cache, struct kmapx_error *error)
 			err = kmapx_fail_errno(error, "cannot write to %s", folder.text);
 	}
 	return err;
+}
+
+void kmapx_cache_remove_if_empty(const char *cache)
+{
+	for (size_t i = ARRAY_SIZE(folders); i--;)
+		rmdir(kmapx_path_of("%s/%s", cache, folders[i]).text);
+	rmdir(cache);
 }
 
 /* Gives @id a folder, unless it has one. perf annotate insists on a link to it. */

@@ -29,6 +29,7 @@ static inline const char *kmapx_perf_program(void)
 struct kmapx_path kmapx_cache_find(void);
 /* Whether files can be added to it. It makes the folders that they go in. */
 int kmapx_cache_prepare(const char *cache, struct kmapx_error *error);
+void kmapx_cache_remove_if_empty(const char *cache);
 /* "CACHE/.build-id/xx/rest", and "/NAME" unless that is NULL. */
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,
 				   const char *name);

@@ -113,7 +113,8 @@ static uint8_t info_of(const struct kmapx_owner *owner, const struct kmapx_entry
 		return info;
 	for (const struct kmapx_entry *next = symbol + 1;
 	     next < end && next->address == symbol->address; next++)
-		if (kmapx_symfile_wants(next) && next->kind == symbol->kind && next->size >= symbol->size)
+		if (kmapx_symfile_wants(next) && next->kind == symbol->kind &&
+		    next->size >= symbol->size)
 			return GELF_ST_INFO(STB_WEAK, GELF_ST_TYPE(info));
 	return GELF_ST_BIND(info) == STB_WEAK ? GELF_ST_INFO(STB_GLOBAL, GELF_ST_TYPE(info)) : info;
 }

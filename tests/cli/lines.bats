@@ -156,6 +156,13 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 	refused "cannot create" kmapx-perf inject --from saved --buildid-dir .debug/x -i in.data
 }
 
+@test "a refusal leaves no folder beside the output" {
+	make_kernel
+	: >.debug
+	run -1 kmapx-perf inject --from saved --vmlinux missing -i in.data -o out.data
+	equal "$(echo out.*)" "out.*"
+}
+
 @test "a reduced vmlinux gives sizes, and is not handed to perf, which can't read it" {
 	make_kernel
 	kmapx-elf --reduce tree/vmlinux -o reduced

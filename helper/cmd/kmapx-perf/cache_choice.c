@@ -25,11 +25,18 @@ const char *cache_of_perf(void)
 	return found.text;
 }
 
+static struct kmapx_path own;
+
+/* A command that fails early leaves no folder beside the output that it did not write. */
+static void remove_own_if_empty(void)
+{
+	kmapx_cache_remove_if_empty(own.text);
+}
+
 const char *cache_choose_own(const char *output)
 {
 	static struct kmapx_path whole;
 	struct kmapx_error why, error;
-	struct kmapx_path own;
 	struct stat status;
 
 	if (kmapx_cache_prepare(cache_of_perf(), &why) == 0)
@@ -40,6 +47,7 @@ const char *cache_choose_own(const char *output)
 	    (stat(output, &status) == 0 && !S_ISREG(status.st_mode)))
 		output = "perf.data";
 	own = kmapx_path_of("%s.debug", output);
+	atexit(remove_own_if_empty);
 	if (kmapx_cache_prepare(own.text, &error) || !realpath(own.text, whole.text))
 		cli_die("%s, nor %s: give a folder for perf's build-id cache with --buildid-dir",
 			why.message, own.text);

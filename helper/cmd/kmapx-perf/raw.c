@@ -92,9 +92,10 @@ const char *raw_collect(void)
 	if (!has_data(aside, &now))
 		return NULL;
 	is_ours = false;
-	if (asprintf(&message,
-		     "perf's own recording is kept as %s: 'kmapx-perf inject' makes it exact",
-		     aside) < 0)
+	if (asprintf(
+		    &message,
+		    "perf's own recording is kept as %s, and is not exact: see 'kmapx-perf inject'",
+		    aside) < 0)
 		cli_die("out of memory");
 	notice = cli_warning_text(message);
 	free(message);
