@@ -3,7 +3,7 @@
 # Workloads whose truth is known: each load runs under a label of its own, and
 # leaves its file's name and its sections' addresses in /out/loads/LABEL.
 
-# Enough for 50 samples, also where the guest gets a small share of a busy host.
+# Enough for 50 samples.
 SPIN_MS=400
 
 # note LABEL MODULE FILE

@@ -14,12 +14,17 @@
 static unsigned int edge_ms;
 module_param(edge_ms, uint, 0400);
 
-#define BURN(ms)                                                    \
-	do {                                                        \
-		unsigned long end = jiffies + msecs_to_jiffies(ms); \
-                                                                    \
-		while (time_before(jiffies, end))                   \
-			barrier();                                  \
+/* It counts the ticks that it sees, so a guest that the host holds up still gets its samples. */
+#define BURN(ms)                                            \
+	do {                                                \
+		unsigned long ticks = msecs_to_jiffies(ms); \
+                                                            \
+		while (ticks--) {                           \
+			unsigned long seen = jiffies;       \
+                                                            \
+			while (jiffies == seen)             \
+				barrier();                  \
+		}                                           \
 	} while (0)
 
 static PLANTED void SPIN(hot)(unsigned int ms)
