@@ -127,9 +127,10 @@ text_of() {
 	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
 	# perf 6.1 misses the unloads in a big-endian recording: see docs/perf.md.
 	[[ $ARCH != s390x ]] || export PERF_SUITE=trixie-backports
-	# The limit keeps to the busy one of several init_modules: see docs/perf.md on perf 6.12.
 	for symbol in "$core" kxt_a_hot "$init"; do
-		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --percent-limit 0.5 --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
+		# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
+		[[ $symbol == "$core" || $(perf_suite) != trixie ]] || export PERF_SUITE=trixie-backports
+		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
 		head -n 20 "$BATS_TEST_TMPDIR/listing"
 		grep -Eq '^ *[0-9.]*[1-9][0-9.]* +: +[0-9a-f]+: +[a-z]' "$BATS_TEST_TMPDIR/listing"
 		run -1 grep -F '(bad)' "$BATS_TEST_TMPDIR/listing"
