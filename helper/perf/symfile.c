@@ -14,7 +14,7 @@
 /* The region is the first section of its file. */
 #define TEXT_SECTION 1
 
-/* What objdump calls an address that is outside a module's region, and in no callee. */
+/* What objdump calls an address that is outside the region, and in no callee. */
 #define UNKNOWN_NAME "[unknown]"
 
 /* A module's values are offsets, so that one file serves wherever it is loaded. */
@@ -152,6 +152,15 @@ static void add_region(struct kmapx_image *image, const struct kmapx_symfile *fi
 			   GELF_ST_INFO(STB_LOCAL, STT_FUNC));
 }
 
+/*
+ * objdump names an address after the nearest symbol below it, however far away. So another symbol
+ * ends the region and each callee. Where two coincide, it prefers the global one.
+ */
+static void add_unknown(struct kmapx_image *image, uint64_t address, uint32_t section)
+{
+	add_symbol(image, UNKNOWN_NAME, address, 0, section, GELF_ST_INFO(STB_LOCAL, STT_NOTYPE));
+}
+
 /* perf maps the section, so it spans no more than they do. */
 static void add_freed_callers(struct kmapx_image *image, const struct kmapx_symfile *file)
 {
@@ -176,6 +185,9 @@ static void add_freed_callers(struct kmapx_image *image, const struct kmapx_symf
 		text->size = symbol->address + symbol->size + 1 - text->address;
 		add_symbol(image, kmapx_entry_name(core, symbol), symbol->address, symbol->size + 1,
 			   section, GELF_ST_INFO(STB_LOCAL, STT_FUNC));
+		if (file->code)
+			add_unknown(image, symbol->address + symbol->size + 1,
+				    KMAPX_IMAGE_ABSOLUTE);
 	}
 }
 
@@ -189,6 +201,10 @@ static void add_rest_of_core(struct kmapx_image *image, const struct kmapx_symfi
 		if (!kmapx_symfile_is_derived(&file->id) && region->owner == text->owner &&
 		    kmapx_region_is_placed(region) && region->start >= text->start + text->size)
 			add_region(image, file, region);
+	if (file->code) {
+		add_unknown(image, 0, KMAPX_IMAGE_ABSOLUTE);
+		add_unknown(image, text->start + text->size, KMAPX_IMAGE_ABSOLUTE);
+	}
 	add_freed_callers(image, file);
 	kmapx_markers_add(image, text, TEXT_SECTION);
 	if (reference)
@@ -196,24 +212,18 @@ static void add_rest_of_core(struct kmapx_image *image, const struct kmapx_symfi
 			   KMAPX_IMAGE_ABSOLUTE, GELF_ST_INFO(STB_GLOBAL, STT_NOTYPE));
 }
 
-/*
- * objdump names an address after the nearest symbol below it, however far away. So another symbol
- * ends the region and each callee. Where two coincide, it prefers the global one.
- */
 static void add_callees(struct kmapx_image *image, const struct kmapx_symfile *file)
 {
-	const uint8_t end_info = GELF_ST_INFO(STB_LOCAL, STT_NOTYPE);
 	const struct kmapx_callee *callee;
 
 	/* Before the first symbol, as in s390's GOT, it would count backwards from that. */
 	if (!kmapx_symtab_range(file->region->owner->symtab, file->region->start, 1).count)
-		add_symbol(image, UNKNOWN_NAME, 0, 0, TEXT_SECTION, end_info);
-	add_symbol(image, UNKNOWN_NAME, file->region->size, 0, KMAPX_IMAGE_ABSOLUTE, end_info);
+		add_unknown(image, 0, TEXT_SECTION);
+	add_unknown(image, file->region->size, KMAPX_IMAGE_ABSOLUTE);
 	kmapx_array_for_each(callee, &file->callees.list) {
 		add_symbol(image, callee->name, callee->offset, callee->size, KMAPX_IMAGE_ABSOLUTE,
 			   GELF_ST_INFO(STB_GLOBAL, STT_FUNC));
-		add_symbol(image, UNKNOWN_NAME, callee->offset + callee->size, 0,
-			   KMAPX_IMAGE_ABSOLUTE, end_info);
+		add_unknown(image, callee->offset + callee->size, KMAPX_IMAGE_ABSOLUTE);
 	}
 	if (file->code_is_live)
 		kmapx_image_add_section(image, KMAPX_LIVE_SECTION,

@@ -137,6 +137,15 @@ text_of() {
 	done
 }
 
+@test "in the core's code, an address outside the text is not named after a function" {
+	cd "$BATS_TEST_TMPDIR"
+	tar -xf "$OUT/churn.tar.gz"
+	id=$(other_perf buildid-list -i churn/perf.data | awk '$2 ~ /kernel|kmapx\/6b/ { print $1; exit }')
+	objdump -d "churn/debug/kmapx/$id/elf" | head -n 100000 | grep -Eo '<[^>]+>$' | sort -u >names
+	(($(wc -l <names) > 1000))
+	run -1 grep -E '<[A-Za-z_][^>]*(\+0x[0-9a-f]{6,}|-0x[0-9a-f]+)>' names
+}
+
 @test "the workload's status, a signal and a bad event end it as they end perf" {
 	equal "$(<status.status)" "$(<status.stock.status)"
 	equal "$(<signal.status)" 143
