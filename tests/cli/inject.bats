@@ -100,8 +100,12 @@ export PIPE
 	mkdir out
 	refused "cannot write" bash -c 'ulimit -f 1000; kmapx-perf inject --from saved -i in.data -o out/file'
 	# strace dies of the signal that killed the command.
-	run -143 strace -qq -o /dev/null -e trace=write -e inject=write:signal=TERM:when=20 kmapx-perf inject --from saved -i in.data -o out/file
-	equal "$(ls -A out)" ""
+	ulimit -c 0
+	for signal in TERM ALRM XCPU; do
+		run -$((128 + $(kill -l $signal))) strace -qq -o /dev/null -e trace=write -e inject=write:signal=$signal:when=20 \
+			kmapx-perf inject --from saved -i in.data -o out/file
+		equal "$(ls -A out)" ""
+	done
 }
 
 @test "pack makes a recording exact, and perf needs nothing else" {

@@ -89,6 +89,20 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 	inject -i in.data | cmp - out.data
 }
 
+@test "a run that is killed before any one file of the cache is made good by the next" {
+	make_kernel
+	for ((files = 0; files < 100; files++)); do
+		rm -rf .debug
+		run strace -qq -o /dev/null -e trace=/^rename -e inject=/^rename:signal=KILL:when=$((files + 1)) \
+			kmapx-perf inject --from saved --vmlinux tree/vmlinux -i in.data -o out.data
+		((status == 137)) || break
+		inject --vmlinux tree/vmlinux -i in.data -o out.data
+		equal "$(lines_of out.data)" "$WITH"
+		contains "$(perf annotate --stdio -i out.data pour)" 'void pour(void) { lid = 1; }'
+	done
+	((status == 0 && files > 2))
+}
+
 @test "annotate has a module's code and source from its file" {
 	make_kernel
 	inject --vmlinux tree/vmlinux -i in.data -o out.data
