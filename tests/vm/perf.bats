@@ -141,7 +141,7 @@ text_of() {
 	cd "$BATS_TEST_TMPDIR"
 	tar -xf "$OUT/churn.tar.gz"
 	id=$(other_perf buildid-list -i churn/perf.data | awk '$2 ~ /kernel|kmapx\/6b/ { print $1; exit }')
-	objdump -d "churn/debug/kmapx/$id/elf" | head -n 100000 | grep -Eo '<[^>]+>$' | sort -u >names
+	head -n 100000 <(objdump -d "churn/debug/kmapx/$id/elf") | grep -Eo '<[^>]+>$' | sort -u >names
 	(($(wc -l <names) > 1000))
 	run -1 grep -E '<[A-Za-z_][^>]*(\+0x[0-9a-f]{6,}|-0x[0-9a-f]+)>' names
 }
