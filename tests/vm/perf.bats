@@ -140,8 +140,8 @@ text_of() {
 @test "in the core's code, an address outside the text is not named after a function" {
 	cd "$BATS_TEST_TMPDIR"
 	tar -xf "$OUT/churn.tar.gz"
-	id=$(other_perf buildid-list -i churn/perf.data | awk '$2 ~ /kernel|kmapx\/6b/ { print $1; exit }')
-	head -n 100000 <(objdump -d "churn/debug/kmapx/$id/elf") | grep -Eo '<[^>]+>$' | sort -u >names
+	id=$(other_perf buildid-list -i churn/perf.data | awk '$2 ~ /kernel|kmapx\/6b/ { print $1 }')
+	grep -m 50000 -Eo '<[^>]+>$' <(objdump -d "churn/debug/kmapx/$id/elf") | sort -u >names
 	(($(wc -l <names) > 1000))
 	run -1 grep -E '<[A-Za-z_][^>]*(\+0x[0-9a-f]{6,}|-0x[0-9a-f]+)>' names
 }
