@@ -297,3 +297,23 @@ kind() {
 @test "the pages are 64 KiB" {
 	equal "$(title page_size modules)" 0x10000
 }
+
+# As a FineIBT kernel loads a module, it erases the type hash in the 16 bytes before each
+# function in .ibt_endbr_seal, and doesn't ask whether there is one.
+# bats test_tags=amd64-6_12-cachyos
+@test "sealing a function of kmapx or of a fixture overwrites no other's code" {
+	for file in "$BUILD"/{kmod,fixtures}/*.ko; do
+		objdump -t "$file" | awk -v file="${file##*/}" '/ F / && $NF !~ /^__(pfx|cfi)_/ { print "function", file $4, $1, $5 }'
+		readelf -rW "$file" | awk -v file="${file##*/}" '/^Relocation/ { on = /ibt_endbr_seal/ } on && /R_X86/ { print "sealed", file $5, $7 }'
+	done | bigawk '$1 == "function" { end[$2][num($3)] = num($3) + num($4); next }
+		{
+			checked++
+			free = 0
+			for (start in end[$2])
+				if (start + 0 < num($3) && end[$2][start] > free)
+					free = end[$2][start]
+			if (num($3) - free < 16)
+				complain($0)
+		}
+		END { verdict(checked > 1000) }'
+}

@@ -13,7 +13,7 @@ static __used DEFINE_PER_CPU(u64[5], kxt_percpu);
 
 PLANT_DUPLICATE(3)
 
-static PLANTED __cold int kxt_cold(int x)
+static PLANTED_COLD int kxt_cold(int x)
 {
 	return x ^ 0x55;
 }

@@ -32,7 +32,7 @@ static PLANTED void SPIN(hot)(unsigned int ms)
 	BURN(ms);
 }
 
-static PLANTED __cold __section(".text.unlikely") void SPIN(cold)(unsigned int ms)
+static PLANTED_COLD __section(".text.unlikely") void SPIN(cold)(unsigned int ms)
 {
 	BURN(ms + 1);
 }
