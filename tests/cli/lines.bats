@@ -78,6 +78,13 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 	done
 }
 
+@test "a module's first byte has its name and no line, and the next has both" {
+	make_kernel
+	recording "sample 1 $((POT))" "sample 2 $((POT + 1))" "sample 3 $((POT + 0x100))"
+	inject --vmlinux tree/vmlinux -i in.data -o out.data
+	equal "$(lines_of out.data)" "spill - spill pot.c:3 pour pot.c:2"
+}
+
 @test "files in perf's own cache are found, also with a compressed vmlinux, and --no-refine looks for none" {
 	make_kernel
 	perf buildid-cache --add tree/sub/pot.ko

@@ -112,6 +112,9 @@ keeps_lines() {
 @test "script has stock perf's source lines and inlined frames" {
 	both cpu script -F ip,sym,srcline --inline
 	keeps "$HERE" kxt_busy_loop
+	# Stock perf has addr2line try a module's offset in every section of the .ko. Where an ELF note starts at
+	# that offset, the answer is the note's line in the generated NAME.mod.c, which has no code.
+	sed -i '/\.mod\.c:[0-9]*$/d' "$HERE.stock"
 	keeps_lines '\.[chS]:[1-9][0-9]*'
 	# Before that, perf has inlined frames only where it unwinds by DWARF.
 	[[ $PERF_SUITE != trixie-backports ]] || keeps_lines 'inlined'
