@@ -24,6 +24,13 @@ wrap_addr2line() {
 	PATH=$1:$PATH
 }
 
+# copy_programs HOME NEW-HOME: the programs and libraries in perf's cache, and nothing of the kernel. A guest
+# caches those that its samples happened to hit, and frames in them compare only if both homes have the same.
+copy_programs() {
+	tar -C "$1" -c --anchored --exclude={'.debug/kmapx','.debug/\[k*','*.ko*'} .debug | tar -C "$2" -x
+	find "$2" -xtype l -delete
+}
+
 setup_file() {
 	perf_and_objdump_fetch
 	kernel_fetch
@@ -35,6 +42,7 @@ setup_file() {
 	export HERE=$BATS_FILE_TMPDIR/output VMLINUX STOCK=$BATS_FILE_TMPDIR/stock EXACT=$BATS_FILE_TMPDIR/exact
 	mkdir "$STOCK" "$BATS_FILE_TMPDIR/tree"
 	cp -a home "$EXACT"
+	copy_programs home "$STOCK"
 	ln -s "$VMLINUX" "$BATS_FILE_TMPDIR/tree/vmlinux"
 	cp "$BUILD"/fixtures/{modules.order,kxt_busy.ko,kxt_spin_?.ko} "$BATS_FILE_TMPDIR/tree"
 	# perf 6.1 misreads another byte order's KSYMBOL records: see docs/perf.md.
