@@ -106,6 +106,11 @@ keeps_lines() {
 	equal "$(comm -23 <(echo "$expected") <(sed 's/^\s*//' "$HERE.kmapx" | sort) | head)" ""
 }
 
+# source_line TEXT: the FILE:LINE in it, or "none", which perf and addr2line each spell in several ways.
+source_line() {
+	grep -Eo '^\S+:[1-9][0-9]*' <<<"$1" || echo none
+}
+
 @test "report" {
 	keeps report kxt_busy_loop
 	both cpu report --stdio -g none --no-inline --sort sym
@@ -230,15 +235,18 @@ keeps_lines() {
 	# A region's first byte has no line: see docs/perf.md.
 	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" |
 		awk 'sample { print sample, $1 } { sample = $4 ~ /kxt_spin/ && $2 !~ /000$/ ? $1 " " $2 : "" }' | sort -u >"$BATS_TEST_TMPDIR/got"
+	compiled='/(\.(init|exit))?\.text(\.unlikely)?:'
 	while read -r label address line; do
 		read -r _ file <"loads/$label"
-		read -r section offset < <(sed '1d; s|.*/||; s/:/ /' "loads/$label" | grep text | sort -k 2 |
+		read -r section offset < <(grep -E "$compiled" "loads/$label" | sed 's|.*/||; s/:/ /' | sort -k 2 |
 			bigawk -v at="$address" 'num($2) <= num(at) { found = $1 " " hex(num(at) - num($2)) } END { print found }')
-		equal "$label $section $line" "$label $section $(command -p addr2line -s -j "$section" -e "$(ko "$file")" "$offset" | cut -d ' ' -f 1)"
-		echo "$section"
-	done <"$BATS_TEST_TMPDIR/got" | sort -u | tee "$BATS_TEST_TMPDIR/sections"
+		# A PLT slot or a trampoline lies before or after those sections, and must have no line.
+		expected=$([[ ! $section ]] || command -p addr2line -s -j "$section" -e "$(ko "$file")" "$offset")
+		equal "$label $address $(source_line "$line")" "$label $address $(source_line "$expected")"
+		[[ $(source_line "$line") == none ]] || echo "$section" >>"$BATS_TEST_TMPDIR/sections"
+	done <"$BATS_TEST_TMPDIR/got"
 	# Newer kernels link a module's cold code into its .text.
-	same <(grep -Eo '/(\.(init|exit))?\.text(\.unlikely)?:' loads/edges | tr -d /:) "$BATS_TEST_TMPDIR/sections"
+	same <(grep -Eo "$compiled" loads/edges | tr -d /:) <(sort -u "$BATS_TEST_TMPDIR/sections")
 }
 
 @test "check gives the command for using a vmlinux, after which perf's --vmlinux works" {
