@@ -18,7 +18,10 @@ int kmapx_arch_init_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner 
 
 struct kmapx_slot_format {
 	size_t size;
-	/* Where the slot at @address leads, given a copy of it; 0 if it is unused. */
+	/*
+	 * Where the slot at @address leads, given a copy of it. A slot's layout is private to the
+	 * loader, so this returns 0 unless the bytes are the instructions that it expects.
+	 */
 	unsigned long (*target)(const struct kmapx_owner *owner, const void *copy,
 				unsigned long address);
 	/* See struct kmapx_stub. */

@@ -4,6 +4,10 @@
 
 #include "arch.h"
 
+#define ADRP_MASK 0x9f00001f
+#define ADRP_X16 0x90000010
+#define ADD_MASK 0xffc003ff
+#define ADD_X16_X16 0x91000210
 #define BR_X16 0xd61f0200
 
 /* adrp x16, page; add x16, x16, offset; br x16 */
@@ -15,7 +19,8 @@ static unsigned long plt_target(const struct kmapx_owner *owner, const void *cop
 	long pages = sign_extend32((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), 20);
 
 	/* A veneer for erratum 843419 ends in a plain branch, and stands for no function. */
-	if (le32_to_cpu(slot[2]) != BR_X16 || (adrp & 0x9f00001f) != 0x90000010)
+	if ((adrp & ADRP_MASK) != ADRP_X16 || (add & ADD_MASK) != ADD_X16_X16 ||
+	    le32_to_cpu(slot[2]) != BR_X16)
 		return 0;
 	return (address & ~0xfffUL) + pages * 0x1000 + (add >> 10 & 0xfff);
 }

@@ -6,6 +6,8 @@
 #include "arch.h"
 
 #define STUB_MAGIC 0x73747562 /* "stub" */
+#define MTCTR_R12 0x7d8903a6
+#define BCTR 0x4e800420
 
 struct stub {
 	u32 code[7];
@@ -15,25 +17,38 @@ struct stub {
 
 static_assert(sizeof(struct stub) <= KMAPX_SLOT_MAX);
 
+/* Kinds of stub differ in how they get the target into r12, but all end by jumping there. */
+static bool jumps_to_r12(const struct stub *stub)
+{
+	size_t i;
+
+	for (i = 1; i < ARRAY_SIZE(stub->code); i++)
+		if (stub->code[i - 1] == MTCTR_R12 && stub->code[i] == BCTR)
+			return true;
+	return false;
+}
+
 static unsigned long stub_target(const struct kmapx_owner *owner, const void *copy,
 				 unsigned long address)
 {
 	const struct stub *stub = copy;
 
-	return stub->magic == STUB_MAGIC ? stub->target : 0;
+	return stub->magic == STUB_MAGIC && jumps_to_r12(stub) ? stub->target : 0;
 }
 
+#define MTLR_R0 0x7c0803a6
 #define BRANCH_MASK 0xfc000003
 #define BRANCH 0x48000000
 
-/* Such a stub calls the tracer for one function, and ends with a branch back into that. */
+/* An ftrace stub calls the tracer for one function, restores lr, and branches back into it. */
 static unsigned long ftrace_stub_target(const struct kmapx_owner *owner, const void *copy,
 					unsigned long address)
 {
 	size_t last = KMAPX_FTRACE_STUB_SIZE / sizeof(u32) - 1;
-	u32 branch = ((const u32 *)copy)[last];
+	const u32 *code = copy;
+	u32 branch = code[last];
 
-	if ((branch & BRANCH_MASK) != BRANCH)
+	if (code[last - 1] != MTLR_R0 || (branch & BRANCH_MASK) != BRANCH)
 		return 0;
 	return address + last * sizeof(u32) + sign_extend32(branch, 25);
 }

@@ -5,6 +5,7 @@
 #include "arch.h"
 
 #define AUIPC_T0 0x297
+#define LD_T1_T0 0x2b303
 #define JR_T1 0x00030067
 
 /* auipc t0, high; ld t1, low(t0); jr t1 */
@@ -14,8 +15,9 @@ static unsigned long plt_target(const struct kmapx_owner *owner, const void *cop
 	const u32 *slot = copy;
 	unsigned long entry = address + (s32)(slot[0] & ~0xfffU) + ((s32)slot[1] >> 20), target;
 
-	if ((slot[0] & 0xfff) != AUIPC_T0 || slot[2] != JR_T1 ||
-	    kmapx_owner_bytes_from(owner, entry) < sizeof(target) ||
+	if ((slot[0] & 0xfff) != AUIPC_T0 || (slot[1] & 0xfffff) != LD_T1_T0 || slot[2] != JR_T1)
+		return 0;
+	if (kmapx_owner_bytes_from(owner, entry) < sizeof(target) ||
 	    copy_from_kernel_nofault(&target, (void *)entry, sizeof(target)))
 		return 0;
 	return target;

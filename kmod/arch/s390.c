@@ -3,16 +3,30 @@
 #include "../compat.h"
 #include "arch.h"
 
-/* basr %r1,0; lg %r1,12(%r1); br %r1 or a jump to an expoline; the target */
-struct plt_slot {
-	u16 basr;
-	u8 code[12];
+/*
+ * A PLT slot is "basr %r1,0; lg %r1,DISPLACEMENT(%r1)", a branch, and the target that the lg
+ * loads. The branch is "br %r1" and padding, or a jump to the module's expoline. That jump has
+ * grown from four bytes to six, and no header says which a kernel has.
+ */
+struct short_slot {
+	u64 load;
+	u16 branch[2];
 	unsigned long target;
 } __packed;
 
-static_assert(sizeof(struct plt_slot) <= KMAPX_SLOT_MAX);
+struct long_slot {
+	u64 load;
+	u16 branch[3];
+	unsigned long target;
+} __packed;
 
-#define BASR_R1_R0 0x0d10
+static_assert(sizeof(struct long_slot) <= KMAPX_SLOT_MAX);
+
+/* The basr and the lg. The displacement counts from the end of the basr. */
+#define LOAD_TARGET(type) (0x0d10e31010000004ULL | (offsetof(type, target) - 2) << 16)
+#define BR_R1 0x07f1
+#define JUMP_SHORT 0xa7f4
+#define JUMP_LONG 0xc0f4
 
 int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 {
@@ -28,19 +42,36 @@ int kmapx_arch_layout(struct kmapx_owner *owner, const struct module *mod)
 	return err;
 }
 
-/* Passes over the shared expoline, and slots that a livepatch has yet to fill. */
-static unsigned long plt_target(const struct kmapx_owner *owner, const void *copy,
-				unsigned long address)
+static unsigned long short_target(const struct kmapx_owner *owner, const void *copy,
+				  unsigned long address)
 {
-	const struct plt_slot *slot = copy;
+	const struct short_slot *slot = copy;
+	bool branches = slot->branch[0] == BR_R1 || slot->branch[0] == JUMP_SHORT;
 
-	return slot->basr == BASR_R1_R0 ? slot->target : 0;
+	return slot->load == LOAD_TARGET(struct short_slot) && branches ? slot->target : 0;
 }
 
-static const struct kmapx_slot_format plt = { sizeof(struct plt_slot), plt_target };
+static unsigned long long_target(const struct kmapx_owner *owner, const void *copy,
+				 unsigned long address)
+{
+	const struct long_slot *slot = copy;
+	bool branches = slot->branch[0] == BR_R1 || slot->branch[0] == JUMP_LONG;
 
+	return slot->load == LOAD_TARGET(struct long_slot) && branches ? slot->target : 0;
+}
+
+static const struct kmapx_slot_format short_plt = { sizeof(struct short_slot), short_target };
+static const struct kmapx_slot_format long_plt = { sizeof(struct long_slot), long_target };
+
+/* No slot fits both formats. Neither fits the expoline, or a slot that a livepatch has yet to fill.
+ */
 int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
 		     const struct module *mod)
 {
-	return kmapx_slots_scan(symtab, owner, ".plt", &plt);
+	size_t nr_before = symtab->stubs.count;
+	int err = kmapx_slots_scan(symtab, owner, ".plt", &long_plt);
+
+	if (err || symtab->stubs.count > nr_before)
+		return err;
+	return kmapx_slots_scan(symtab, owner, ".plt", &short_plt);
 }

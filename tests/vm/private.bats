@@ -51,3 +51,17 @@ sections() {
 	equal "$(grep '^vmlinux text ' init-first)" "vmlinux text 0xffffffffffff4000 0x1000"
 	grep -q ' 0x1000 T schedule vmlinux func gap$' init-first
 }
+
+# slots LAYOUT: "offset size name" for each stub, from the start of that made-up PLT.
+slots() {
+	bigawk -v table="kxt_$1_plt" 'NR == FNR { if ($4 == table) start = num($1); next }
+		$6 == "stub" { print num($1) - start, num($2), $4 }' "plt.$1" "plt.$1" | paste -sd ,
+}
+
+@test "s390's PLT slots are named whether they have 20 bytes or 22, and others are not" {
+	[[ $ARCH == s390x ]] || skip "this is for s390x"
+	equal "$(slots short)" "20 20 kxt_first@plt,40 20 kxt_second@plt"
+	equal "$(slots long)" "22 22 kxt_first@plt,44 22 kxt_second@plt"
+	grep -q kxt_unknown_plt plt.unknown
+	equal "$(slots unknown)" ""
+}

@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# Reads the tables while two of the kernel's private layouts are not what kmapx knows.
+# Reads the tables while some of the kernel's private layouts are not what kmapx knows.
 
 load kmapx
 cat "$TABLES/symbols" >real.symbols
 rmmod kmapx
 
 cat /proc/kallsyms >/tmp/kallsyms
+if [ -e /kmapx/kxt_plt.ko ]; then
+	load kxt_plt
+	for layout in short long unknown; do
+		echo "$layout $(awk '$1 == "kxt_plt" { print $6 }' /proc/modules)" >/sys/module/kxt_plt/parameters/layout
+		load kmapx
+		big_grep ' kxt_plt ' "$TABLES/symbols" >"plt.$layout"
+		rmmod kmapx
+	done
+	rmmod kxt_plt
+fi
 load kxt_nocode
 load kxt_kallsyms
 load kmapx
