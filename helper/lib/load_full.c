@@ -29,9 +29,7 @@ static int read_title(struct kmapx_lines *lines, uint64_t *rows, struct kmapx_er
 	return 0;
 }
 
-/* @room is how many more bytes may be read. */
-static int read_row(struct kmapx_lines *lines, struct listed *file, size_t *room,
-		    struct kmapx_error *error)
+static int read_row(struct kmapx_lines *lines, struct listed *file, struct kmapx_error *error)
 {
 	char *fields[3];
 	int got;
@@ -46,10 +44,6 @@ static int read_row(struct kmapx_lines *lines, struct listed *file, size_t *room
 		return kmapx_lines_fail(lines, error, "expected a name, a size and a checksum");
 	if (strstr(fields[0], "../"))
 		return kmapx_lines_fail(lines, error, "'%.80s' is outside the folder", fields[0]);
-	if (file->size > *room)
-		return kmapx_lines_fail(lines, error, "%.80s takes it over the limit of %zu MiB",
-					fields[0], KMAPX_FULL_SIZE_MAX >> 20);
-	*room -= file->size;
 	file->name = fields[0];
 	return 0;
 }
@@ -89,9 +83,14 @@ int kmapx_load_full(struct kmapx_loader *l, const struct kmapx_folder *folder, c
 		struct kmapx_bytes *bytes;
 		struct listed file;
 
-		err = read_row(contents, &file, &room, error);
-		if (err)
-			break;
+		err = read_row(contents, &file, error);
+		if (err || !kmapx_full_file_knows(file.name))
+			continue;
+		if (file.size > room)
+			return kmapx_lines_fail(contents, error,
+						"%.80s takes it over the limit of %zu MiB",
+						file.name, KMAPX_FULL_SIZE_MAX >> 20);
+		room -= file.size;
 		bytes = strcmp(file.name, KMAPX_FULL_TABLES) == 0 ?
 				tables :
 				kmapx_file_set_add(&l->draft->attachments, file.name);

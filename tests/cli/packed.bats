@@ -72,3 +72,75 @@ make_report() {
 		done
 	done
 }
+
+# flip_bits FILE: writes flipped.1 to flipped.60, each with another bit changed. The last are in the trailer.
+flip_bits() {
+	python3 - "$1" <<-'END'
+		import random, sys
+		data = open(sys.argv[1], "rb").read()
+		random.seed(1)
+		places = random.sample(range(16, len(data)), 52) + list(range(len(data) - 8, len(data)))
+		for number, place in enumerate(places, 1):
+		    flipped = bytearray(data)
+		    flipped[place] ^= 1 << random.randrange(8)
+		    open(f"flipped.{number}", "wb").write(flipped)
+	END
+}
+
+@test "a changed bit that the compressor's own test finds is refused, in a file, a tarball or a pipe" {
+	make_report report
+	tar -cf report.tar report
+	cp "$MAP" map
+	for case in gzip:map gzip:report.tar xz:report.tar zstd:report.tar bzip2:report.tar; do
+		"${case%:*}" <"${case#*:}" >whole
+		flip_bits whole
+		found=0
+		for file in flipped.*; do
+			"${case%:*}" -t <"$file" 2>/dev/null && continue
+			found=$((found + 1))
+			refused "$file" kmapx symbols --from "$file"
+			[[ $case != gzip:map ]] || refused "cut short or corrupt" kmapx check --from - < <(cat "$file")
+		done
+		echo "$case: $found"
+		((found > 50))
+	done
+}
+
+@test "so is a damaged .gz within an archive, or under another compression, or as a log" {
+	gzip <"$MAP" >whole
+	flip_bits whole
+	# Only its checksum is wrong.
+	mv flipped.53 map.gz
+	tar -cf wrapped.tar map.gz
+	refused "incorrect data check" kmapx symbols --from wrapped.tar
+	refused "compressed again after gzip" kmapx symbols --from <(xz <map.gz)
+	refused "incorrect data check" kmapx decode --from "$SMALL" map.gz
+}
+
+@test "a zip file's links are not taken for files" {
+	make_report report
+	python3 - <<-'END'
+		import os, zipfile
+		with zipfile.ZipFile("report.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+		    link = zipfile.ZipInfo("report/uname")
+		    link.external_attr = 0o120777 << 16
+		    archive.writestr(link, "sos_commands/kernel/uname_-a")
+		    for folder, _, names in os.walk("report"):
+		        for name in set(names) - {"uname"}:
+		            archive.write(f"{folder}/{name}")
+	END
+	kmapx save --from report.zip | cmp - <(kmapx save --from "$FIXTURES/s390-report")
+}
+
+@test "a report may have a file called contents, bytes after its end, or be large and wrapped in another archive" {
+	make_report report
+	echo "what is in this report" >report/contents
+	kmapx save --from "$FIXTURES/s390-report" -o clean
+	tar -cf report.tar report
+	echo >>report.tar
+	kmapx save --from report.tar | cmp - clean
+	truncate -s 70M report/var/log/messages
+	tar -cf report.tar report
+	tar -c report.tar | zstd -1 >wrapped
+	kmapx save --from wrapped | cmp - clean
+}

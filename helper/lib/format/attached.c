@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Names the attachments of a full file, and writes and reads those that came from memory. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -14,6 +15,23 @@ static const char *const reasons[KMAPX_NR_FEATURES] = {
 	[KMAPX_TYPES] = "no-types", [KMAPX_MEMORY] = "no-memory", [KMAPX_SLIDE] = "no-slide",
 	[KMAPX_CODE] = "no-code",   [KMAPX_UNWIND] = "no-unwind",
 };
+
+bool kmapx_full_file_knows(const char *name)
+{
+	static const char *const patterns[] = {
+		KMAPX_FULL_CONTENTS, KMAPX_FULL_TABLES,	  "kernel.btf",	  "slide",
+		"char-is-signed",    "no-declarations",	  "owners/*.btf", "owners/*.variables",
+		"owners/*.unwind",   "owners/*.code.0x*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (fnmatch(patterns[i], name, FNM_PATHNAME) == 0)
+			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (reasons[i] && strcmp(reasons[i], name) == 0)
+			return true;
+	return false;
+}
 
 /* Such as "slide" or "owners/xfs.unwind". One that is too long is cut, and so is not found. */
 static void format_path(char path[PATH_MAX], const struct kmapx_owner *owner, const char *name)

@@ -12,8 +12,13 @@
 #define KMAPX_FULL_FOLDER "kmapx"
 #define KMAPX_FULL_CONTENTS "contents"
 #define KMAPX_FULL_TABLES "tables"
+/* An empty file that "kmapx keep" adds until it is stopped, so that a crash leaves it behind. */
+#define KMAPX_FULL_STILL_RUNNING "still-running"
 /* What all its files may add up to. A real one has less than a tenth of that. */
 #define KMAPX_FULL_SIZE_MAX ((size_t)1 << 30)
+
+/* Whether a path within a full file's folder is one that this release reads. */
+bool kmapx_full_file_knows(const char *name);
 
 /*
  * An attachment is the snapshot's own, or with an @owner that one's. Both return NULL: the first

@@ -9,12 +9,15 @@
 
 /* An archive is read once, in its own order, so what is wanted of it is kept in memory. */
 #define KEPT_MAX KMAPX_FULL_SIZE_MAX
+/* How much of an archive's first file is held on the chance that no other follows. */
+#define LONE_FILE_MAX ((size_t)64 << 20)
+/* A title comes within this many bytes of a file's start. */
+#define TITLE_OFFSET_MAX ((size_t)4096)
 
-/* Every file that a folder is asked for. Any of the first three shows where its top is. */
-static const char *const wanted[] = {
+/* Every file that a report is asked for. Either of the first two shows where its top is. */
+static const char *const report_files[] = {
 	"proc/kallsyms",
 	"proc/modules",
-	(KMAPX_FULL_FOLDER "/" KMAPX_FULL_CONTENTS),
 	"proc/version",
 	"proc/sys/kernel/*",
 	"sys/kernel/notes",
@@ -23,18 +26,52 @@ static const char *const wanted[] = {
 	"sys/module/*/sections/*",
 	"uname",
 	KMAPX_SOS_UNAME,
-	(KMAPX_FULL_FOLDER "/*"),
 };
-#define NR_LANDMARKS 3
+#define NR_LANDMARKS 2
 
-/* The end of @name that is one of the first @count wanted files, or NULL. */
-static const char *find_wanted(const char *name, size_t count)
+/* What follows the first slash in @path, or NULL. */
+static const char *next_component(const char *path)
 {
-	for (const char *at = name; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL)
+	const char *slash = strchr(path, '/');
+
+	return slash ? slash + 1 : NULL;
+}
+
+/* The end of @name that is one of the first @count files of a report, or NULL. */
+static const char *find_report_file(const char *name, size_t count)
+{
+	for (const char *at = name; at; at = next_component(at))
 		for (size_t i = 0; i < count; i++)
-			if (fnmatch(wanted[i], at, 0) == 0)
+			if (fnmatch(report_files[i], at, 0) == 0)
 				return at;
 	return NULL;
+}
+
+static bool is_wanted(const char *name)
+{
+	for (const char *at = name; at; at = next_component(at))
+		if (kmapx_full_file_knows(at))
+			return true;
+	return find_report_file(name, ARRAY_SIZE(report_files));
+}
+
+static bool has_title(const struct kmapx_bytes *bytes)
+{
+	static const char start[] = "# kmapx ";
+	size_t size = bytes->data.count < TITLE_OFFSET_MAX ? bytes->data.count : TITLE_OFFSET_MAX;
+
+	return size && memmem(bytes->data.at, size, start, strlen(start));
+}
+
+/* If @member lies at a known place in a report or a full file: that place, as its name's end. */
+static const char *find_landmark(const struct kmapx_named_bytes *member)
+{
+	const char *slash = strrchr(member->name, '/'), *base = slash ? slash + 1 : member->name;
+
+	/* A full file's folder may have any name, and other programs have files of this one. */
+	if (strcmp(base, KMAPX_FULL_CONTENTS) == 0 && has_title(&member->bytes))
+		return base;
+	return find_report_file(member->name, NR_LANDMARKS);
 }
 
 static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive, size_t *kept,
@@ -55,6 +92,26 @@ static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive
 	return err;
 }
 
+/*
+ * The first file may be the only one, and then is the source whatever it is called. But a large
+ * one is more likely a stranger, such as a dump, and is dropped.
+ */
+static int keep_first_member(struct kmapx_folder *folder, struct kmapx_stream *archive,
+			     struct kmapx_error *error)
+{
+	struct kmapx_bytes *bytes = kmapx_file_set_add(&folder->members, archive->member);
+	int err;
+
+	if (!bytes)
+		return kmapx_fail_memory(error);
+	err = kmapx_stream_read_rest(archive, bytes, LONE_FILE_MAX, error);
+	if (err != -EFBIG)
+		return err;
+	kmapx_file_set_deinit(&folder->members);
+	folder->members = (struct kmapx_file_set){ 0 };
+	return kmapx_stream_read_rest(archive, NULL, 0, error);
+}
+
 /* A report may hold a container's /proc too, deeper down. One beside it is another report. */
 static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 {
@@ -62,7 +119,7 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 	size_t length = 0;
 
 	kmapx_array_for_each(member, &folder->members.list) {
-		const char *rest = find_wanted(member->name, NR_LANDMARKS);
+		const char *rest = find_landmark(member);
 
 		if (rest && (!highest || (size_t)(rest - member->name) < length)) {
 			highest = member;
@@ -70,7 +127,7 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 		}
 	}
 	kmapx_array_for_each(member, &folder->members.list)
-		if (highest && find_wanted(member->name, NR_LANDMARKS) &&
+		if (highest && find_landmark(member) &&
 		    (strncmp(member->name, highest->name, length) != 0 ||
 		     (member != folder->members.list.at &&
 		      strcmp(member->name, member[-1].name) == 0)))
@@ -79,8 +136,10 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 				"%s has more than one report, with %s and %s: unpack the one to read",
 				folder->root, highest->name, member->name);
 	folder->top = strndup(highest ? highest->name : "", length);
-	if (highest)
+	if (highest) {
 		folder->only_file = NULL;
+		folder->top_has_contents = strcmp(highest->name + length, KMAPX_FULL_CONTENTS) == 0;
+	}
 	return folder->top ? 0 : kmapx_fail_memory(error);
 }
 
@@ -90,20 +149,28 @@ int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *
 	size_t nr_files = 0, kept = 0;
 
 	while (archive->member) {
-		/* macOS adds such a file beside each real one. The first may be the only one. */
+		/* macOS adds a "._" file beside each real one. */
 		bool is_real = !kmapx_starts_with(archive->member, "._") &&
 			       !strstr(archive->member, "/._");
-		int err = is_real && (!nr_files++ ||
-				      find_wanted(archive->member, ARRAY_SIZE(wanted))) ?
-				  keep_member(folder, archive, &kept, error) :
-				  kmapx_stream_read_rest(archive, NULL, 0, error);
+		int err;
 
+		nr_files += is_real;
+		if (is_real && (folder->has_one_file || is_wanted(archive->member)))
+			err = keep_member(folder, archive, &kept, error);
+		else if (is_real && nr_files == 1)
+			err = keep_first_member(folder, archive, error);
+		else
+			err = kmapx_stream_read_rest(archive, NULL, 0, error);
 		if (!err)
 			err = kmapx_stream_next_member(archive, error);
 		if (err)
 			return err;
 	}
 	kmapx_file_set_sort(&folder->members);
+	if (nr_files == 1 && !folder->members.list.count)
+		return kmapx_fail(error, ERESTART,
+				  "%s has one file, of over %zu MiB: unpack it first",
+				  archive->path, LONE_FILE_MAX >> 20);
 	if (nr_files == 1)
 		folder->only_file = folder->members.list.at;
 	return find_top(folder, error);

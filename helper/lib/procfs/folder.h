@@ -14,16 +14,24 @@ struct kmapx_folder {
 	struct kmapx_snapshot *draft;
 	/* The folder's or the archive's path; "" for the running system. */
 	const char *root;
+	/* An earlier pass has found that the archive has one file, so that is kept at any size. */
+	bool has_one_file;
 
 	/* Of an archive: the files that kmapx has a use for, by name. */
 	struct kmapx_file_set members;
 	/* What their names have before "proc/", such as "sosreport-host/". NULL if no archive. */
 	char *top;
+	/* The top is a full file's own folder. */
+	bool top_has_contents;
 	/* Its file, if it has only one, and that is in no "proc/". */
 	const struct kmapx_named_bytes *only_file;
 };
 
-/* Fills in a folder that has its @draft and @root. Needs _deinit() even after a failure. */
+/*
+ * Fills in a folder that has its @draft and @root. Needs _deinit() even after a failure. Returns
+ * -ERESTART if it has passed over a large file that was the only one: read it again with
+ * @has_one_file.
+ */
 int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *archive,
 			      struct kmapx_error *error);
 void kmapx_folder_deinit(struct kmapx_folder *folder);

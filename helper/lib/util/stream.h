@@ -23,11 +23,13 @@ struct kmapx_stream {
 	enum kmapx_packing packing;
 	/* What it has turned out to be. */
 	bool is_compressed, is_archive;
+	/* Unpacking has failed, and can't go on. */
+	bool has_failed;
 	/* In an archive: the name of the file that reads come from, or NULL after the last. */
 	const char *member;
 
 	/* Private to stream.c. */
-	void *unpacker;
+	struct kmapx_unpacker *unpacker;
 	bool at_end;
 	const uint8_t *unread;
 	size_t nr_unread;
