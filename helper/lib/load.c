@@ -48,7 +48,9 @@ static int read_tables(struct kmapx_loader *l, struct kmapx_error *error)
 			err = kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_MISSING_TABLE,
 						 "%s has no %s table", l->draft->origin,
 						 kmapx_schemas[table].name);
-	return !err && kmapx_draft_sort(l->draft) ? kmapx_fail_memory(error) : err;
+	if (!err && (kmapx_draft_sort(l->draft) || kmapx_index_relocate(l->draft)))
+		return kmapx_fail_memory(error);
+	return err;
 }
 
 static int add_sizes(struct kmapx_loader *l, struct kmapx_error *error)
@@ -97,12 +99,12 @@ static int finish(struct kmapx_loader *l, struct kmapx_error *error)
 							 (struct kmapx_file_id){ 0 };
 	else if (l->index.vmlinux.inode && kmapx_array_push(&draft->inputs, l->index.vmlinux))
 		return kmapx_fail_memory(error);
-	for (size_t i = 0; i < draft->owners.count; i++)
+	for (size_t i = 0; l->index.name && i < draft->owners.count; i++)
 		if (!draft->owners.at[i]->symtab->is_finished &&
-		    draft->owners.at[i]->type != KMAPX_OWNER_GENERATED)
+		    kmapx_index_can_hold(draft->owners.at[i]))
 			nr_parsed += draft->owners.at[i]->symtab->entries.count;
 	err = kmapx_draft_finish(draft, error);
-	if (!err && l->index.name && nr_parsed > UNINDEXED_ROWS_MAX && !draft->new_words.count)
+	if (!err && nr_parsed > UNINDEXED_ROWS_MAX && !draft->new_words.count)
 		kmapx_index_write(&l->index, draft);
 	return err;
 }

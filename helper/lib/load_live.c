@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reads the running kernel's tables: from the module, or failing that from /proc and /sys. */
 #include "kernel/follower.h"
-#include "kernel/host.h"
 #include "loader.h"
 #include "model/machine.h"
 #include "procfs/system.h"
@@ -138,12 +137,8 @@ int kmapx_load_live(struct kmapx_loader *l, struct kmapx_error *error)
 {
 	bool with_history = (l->request->features & KMAPX_FEATURE_BIT(KMAPX_HISTORY)) ||
 			    (l->request->options.flags & KMAPX_WITH_HISTORY);
-	int err;
 
 	if (l->request->without_module)
 		return read_procfs(l, error);
-	err = with_history ? read_with_history(l, error) : read_tables(l, error);
-	if (err && kmapx_host_kptr_restrict() >= 2)
-		kmapx_index_remove_all();
-	return err;
+	return with_history ? read_with_history(l, error) : read_tables(l, error);
 }

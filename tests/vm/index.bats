@@ -25,8 +25,17 @@ setup_file() {
 	done
 }
 
-@test "it gives nothing without CAP_SYSLOG, and under kptr_restrict it is deleted" {
+@test "it gives nothing without CAP_SYSLOG, or under kptr_restrict" {
 	failed no-syslog CAP_SYSLOG
 	failed restricted kptr_restrict
-	equal "$(<left)" ""
+}
+
+# A per-CPU variable's offset from 0 is no secret.
+@test "the file has no address of the kernel's, as a word or as text" {
+	order=little
+	[[ $ARCH != s390x ]] || order=big
+	grep -Eo '\b[0-9a-f]{16}\b' kallsyms | grep -v ^00000000 >"$BATS_TEST_TMPDIR/addresses"
+	(($(wc -l <"$BATS_TEST_TMPDIR/addresses") > 30000 && $(wc -c <index) > 1000000))
+	equal "$(od -An -v -w8 -t x8 --endian=$order index | grep -cFf "$BATS_TEST_TMPDIR/addresses")" 0
+	equal "$(grep -aEc '0x[0-9a-f]{8}' index)" 0
 }

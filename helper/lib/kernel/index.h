@@ -2,6 +2,9 @@
 /*
  * The module's symbols, parsed and indexed once and kept in /run/kmapx for the next process to
  * map. Only root uses it. It is a cache: whatever goes wrong, the tables are read instead.
+ *
+ * A root that the kernel shows no addresses to can read the file, so it holds none. A symbol's
+ * place is an offset from one of its owner's regions, whose starts only the module gives out.
  */
 #ifndef KMAPX_KERNEL_INDEX_H
 #define KMAPX_KERNEL_INDEX_H
@@ -20,10 +23,16 @@ struct kmapx_index {
 	struct kmapx_file_id vmlinux;
 };
 
-/* Appends the symtabs that the index has, if it has the same key, and sets ->vmlinux. */
+/*
+ * Appends the symtabs that the index has, if it has the same key, and sets ->vmlinux. They can't
+ * be searched by address until kmapx_index_relocate().
+ */
 void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs);
+/* Gives addresses to the symtabs that @draft has from the index. Returns 0 or -ENOMEM. */
+int kmapx_index_relocate(struct kmapx_snapshot *draft);
+/* Whether @owner's symbols can be written without giving an address away. */
+bool kmapx_index_can_hold(const struct kmapx_owner *owner);
 /* Replaces it with the symtabs of @snap. A process that has it mapped keeps the old one. */
 void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap);
-void kmapx_index_remove_all(void);
 
 #endif

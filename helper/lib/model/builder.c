@@ -125,7 +125,10 @@ struct kmapx_snapshot *kmapx_event_draft(const struct kmapx_snapshot *snap)
 	return draft;
 }
 
-/* The module's rows for an owner stay the same for as long as all that goes into its key does. */
+/*
+ * The module's rows for an owner stay the same for as long as all that goes into its key does.
+ * No address does: the index holds the keys, and KASLR has few enough choices to try them all.
+ */
 void kmapx_draft_reuse(struct kmapx_snapshot *draft, const struct kmapx_symtabs *known)
 {
 	const struct kmapx_region *region;
@@ -138,10 +141,10 @@ void kmapx_draft_reuse(struct kmapx_snapshot *draft, const struct kmapx_symtabs 
 		owner->symtab->key = kmapx_hash(0, load, sizeof(load));
 	}
 	kmapx_array_for_each(region, &draft->regions) {
-		const uint64_t place[] = { region->start, region->size, region->kind };
+		const uint64_t shape[] = { region->size, region->kind };
 		uint64_t *key = &region->owner->symtab->key;
 
-		*key = kmapx_hash(*key, place, sizeof(place));
+		*key = kmapx_hash(*key, shape, sizeof(shape));
 	}
 	for (size_t i = 0; i < draft->owners.count; i++)
 		for (size_t j = 0; j < known->list.count; j++)

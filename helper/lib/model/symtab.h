@@ -35,6 +35,8 @@ struct kmapx_symtab {
 	/* by_name.c and by_address.c say what these hold. The first is empty until it is sorted. */
 	KMAPX_ARRAY(uint32_t) by_name, by_address;
 	bool is_finished;
+	/* It has just been mapped from the index, whose entries have offsets for addresses. */
+	bool needs_relocation;
 	/* Which load of which owner it is for, and how long its rows are in the module's table. */
 	uint64_t key, row_bytes;
 	/* Set if the arrays lie in a mapped file, which @keeper keeps there, or else this one. */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# Who can use the index in /run/kmapx, and whether it can give an old or a planted name.
+# What the index in /run/kmapx shows, who can use it, and whether it can give an old or a planted name.
 
 index=/run/kmapx/index
 
@@ -23,6 +23,8 @@ rm -rf /run/kmapx
 kmapx symbols --raw >parsed
 stat -c '%U %a' /run/kmapx $index >modes
 kmapx symbols --raw | cmp - parsed
+cp $index .
+cat /proc/kallsyms /proc/modules >kallsyms
 address=$(big_awk '$4 == "vfs_read" { print $1 }' parsed)
 
 rmmod kxt_spin_a
@@ -48,4 +50,3 @@ ask reloaded
 
 echo 2 >/proc/sys/kernel/kptr_restrict
 ask restricted
-ls /run/kmapx >left
