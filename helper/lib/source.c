@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The public sources: opening one, and keeping its latest snapshot fresh. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "kernel/files.h"
 #include "kernel/watch.h"
@@ -13,6 +14,8 @@
 struct kmapx_source {
 	/* Its vmlinux is a copy. */
 	struct kmapx_options options;
+	/* The process that opened it. */
+	pid_t opener;
 	/* Held through a whole refresh. It guards the next three, and is taken before @latest_lock.
 	 */
 	pthread_mutex_t refresh_lock;
@@ -67,6 +70,7 @@ int kmapx_open(const char *path, const struct kmapx_options *options, struct kma
 	if (!source)
 		return kmapx_fail_memory(error);
 	*source = (struct kmapx_source){ .watch = KMAPX_WATCH_CLOSED,
+					 .opener = getpid(),
 					 .scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC) };
 	pthread_mutex_init(&source->refresh_lock, NULL);
 	pthread_mutex_init(&source->latest_lock, NULL);
@@ -153,12 +157,20 @@ static bool must_scan(struct kmapx_source *source)
 	return kmapx_kprobes_may_be_set();
 }
 
+/* A child of fork() lacks the watch's rings, and would take its parent's news. */
+static bool is_inherited(const struct kmapx_source *source)
+{
+	return source->watch.epoll_fd >= 0 && source->opener != getpid();
+}
+
 bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *snap)
 {
 	bool is_stale;
 
 	if (!snap->live)
 		return false;
+	if (is_inherited(source))
+		return true;
 	pthread_mutex_lock(&source->refresh_lock);
 	is_stale = snap != source->latest || kmapx_watch_has_news(&source->watch) ||
 		   must_scan(source) || !modules_hold(snap);
@@ -209,9 +221,13 @@ int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap,
 	struct kmapx_error unwanted;
 	int err = 0;
 
+	error = error ? error : &unwanted;
+	if (is_inherited(source))
+		return kmapx_fail(error, ECHILD,
+				  "the source was opened before fork(): the child needs its own");
 	pthread_mutex_lock(&source->refresh_lock);
 	if (source->latest->live) {
-		err = renew(source, error ? error : &unwanted);
+		err = renew(source, error);
 		set_timer(source, err);
 	}
 	if (!err && old != source->latest)

@@ -79,6 +79,13 @@ followed() {
 	jq .time_ns watch.json | sort -cn
 }
 
+@test "a source has no descriptor for each CPU, and a child may close the one that it inherits" {
+	succeeded forked
+	equal "$(<forked.out)" "rings: 2 mapped, 0 open
+child: stale 1, refresh No child processes, own source vfs_read
+parent: vfs_read"
+}
+
 @test "the example profiler gives each sample the module that was there" {
 	# shellcheck disable=SC2016 # for awk
 	run -0 awk 'NR == FNR { ran[$1] = $2; next }

@@ -29,6 +29,10 @@ static size_t mapped_size(void)
 	return page + (page > RING_SIZE ? page : RING_SIZE);
 }
 
+/*
+ * The descriptor is closed again, since a host may have more CPUs than a program may have
+ * descriptors. The mapping keeps the event alive, and with it the event's place in @epoll_fd.
+ */
 static int open_ring(struct kmapx_code_changes *changes, int cpu, int epoll_fd)
 {
 	struct perf_event_attr attr = {
@@ -43,33 +47,30 @@ static int open_ring(struct kmapx_code_changes *changes, int cpu, int epoll_fd)
 		.watermark = 1,
 		.wakeup_watermark = 1,
 	};
-	struct kmapx_code_ring ring;
-	int err;
+	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_mmap_page *page;
+	int err = 0;
 
-	ring.fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	if (ring.fd < 0)
+	if (fd < 0)
 		return kmapx_negative_errno();
-	ring.page = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
-	if (ring.page != MAP_FAILED &&
-	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ring.fd,
-		      &(struct epoll_event){ .events = EPOLLIN }) == 0 &&
-	    kmapx_array_push(&changes->rings, ring) == 0)
-		return 0;
-	err = errno == EINVAL || errno == ENODEV ? -EIO : kmapx_negative_errno();
-	if (ring.page != MAP_FAILED)
-		munmap(ring.page, mapped_size());
-	close(ring.fd);
+	page = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED ||
+	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) ||
+	    kmapx_array_push(&changes->rings, page))
+		err = errno == EINVAL || errno == ENODEV ? -EIO : kmapx_negative_errno();
+	if (err && page != MAP_FAILED)
+		munmap(page, mapped_size());
+	close(fd);
 	return err;
 }
 
+/* In a child of fork(), the rings' addresses are free, or are something else's by now. */
 static void close_rings(struct kmapx_code_changes *changes)
 {
-	while (changes->rings.count) {
-		const struct kmapx_code_ring *ring = &changes->rings.at[--changes->rings.count];
-
-		munmap(ring->page, mapped_size());
-		close(ring->fd);
-	}
+	if (changes->mapper != getpid())
+		changes->rings.count = 0;
+	while (changes->rings.count)
+		munmap(changes->rings.at[--changes->rings.count], mapped_size());
 }
 
 int kmapx_code_changes_open(struct kmapx_code_changes *changes, int epoll_fd,
@@ -77,10 +78,8 @@ int kmapx_code_changes_open(struct kmapx_code_changes *changes, int epoll_fd,
 {
 	int cpu = 0, err;
 
-	/* A child that the program has forked would keep them there, though they are closed. */
-	for (size_t i = 0; i < changes->rings.count; i++)
-		epoll_ctl(epoll_fd, EPOLL_CTL_DEL, changes->rings.at[i].fd, NULL);
 	close_rings(changes);
+	changes->mapper = getpid();
 	/* A CPU that is offline gives ENODEV, and the number after the last one EINVAL. */
 	do
 		err = open_ring(changes, cpu++, epoll_fd);
@@ -95,7 +94,7 @@ int kmapx_code_changes_open(struct kmapx_code_changes *changes, int epoll_fd,
 void kmapx_code_changes_close(struct kmapx_code_changes *changes)
 {
 	close_rings(changes);
-	free(changes->rings.at);
+	free((void *)changes->rings.at);
 	free(changes->list.at);
 	*changes = (struct kmapx_code_changes){ 0 };
 }
@@ -108,7 +107,7 @@ static uint64_t head_of(const struct perf_event_mmap_page *page)
 bool kmapx_code_changes_wait_to_be_read(const struct kmapx_code_changes *changes)
 {
 	for (size_t i = 0; i < changes->rings.count; i++)
-		if (head_of(changes->rings.at[i].page) != changes->rings.at[i].page->data_tail)
+		if (head_of(changes->rings.at[i]) != changes->rings.at[i]->data_tail)
 			return true;
 	return false;
 }
@@ -147,7 +146,7 @@ static uint64_t newest_time(const struct kmapx_code_changes *changes)
 	uint64_t newest = 0;
 
 	for (size_t i = 0; i < changes->rings.count; i++) {
-		const struct perf_event_mmap_page *page = changes->rings.at[i].page;
+		const struct perf_event_mmap_page *page = changes->rings.at[i];
 
 		for (uint64_t at = page->data_tail, head = head_of(page); at < head;
 		     at += record.header.size) {
@@ -215,7 +214,7 @@ void kmapx_code_changes_read(struct kmapx_code_changes *changes)
 	changes->list.count = 0;
 	changes->any_lost = false;
 	for (size_t i = 0; i < changes->rings.count; i++)
-		read_ring(changes, changes->rings.at[i].page, until);
+		read_ring(changes, changes->rings.at[i], until);
 	kmapx_array_sort(&changes->list, compare_times);
 	changes->is_behind = changes->any_lost && kmapx_code_changes_wait_to_be_read(changes);
 	changes->any_lost |= was_behind;

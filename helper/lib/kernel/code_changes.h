@@ -16,15 +16,12 @@ struct kmapx_code_change {
 	char name[KMAPX_CODE_NAME_SIZE];
 };
 
-/* The kernel tells only of the CPU that makes a change, so each has a ring buffer. */
-struct kmapx_code_ring {
-	int fd;
-	struct perf_event_mmap_page *page;
-};
-
 /* All zeros is closed. */
 struct kmapx_code_changes {
-	KMAPX_ARRAY(struct kmapx_code_ring) rings;
+	/* The kernel tells only of the CPU that makes a change, so each has a ring buffer. */
+	KMAPX_ARRAY(struct perf_event_mmap_page *) rings;
+	/* The process that has the rings mapped. A child of fork() does not inherit them. */
+	pid_t mapper;
 	/* What the last read found, oldest first, and whether it may have missed any. */
 	KMAPX_ARRAY(struct kmapx_code_change) list;
 	bool any_lost;

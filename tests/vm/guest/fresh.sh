@@ -25,6 +25,7 @@ allow_bpf_names
 load kmapx
 load kxt_spin_a
 kmapx lookup vfs_read >/dev/null
+attempt forked forked
 mkfifo /tmp/3 /tmp/4 /tmp/5 /tmp/6 /tmp/7 /tmp/8 /tmp/held
 kmapx lookup --json-lines </tmp/3 >/tmp/4 2>lookup.err &
 kmapx decode </tmp/5 >/tmp/6 2>decode.err &
@@ -32,7 +33,7 @@ follow </tmp/7 >/tmp/8 &
 kmapx watch --generated --json >watch.json 2>watch.err &
 watch=$!
 exec 3>/tmp/3 4</tmp/4 5>/tmp/5 6</tmp/6 7>/tmp/7 8</tmp/8
-await sh -c "ls -l /proc/$watch/fd | grep perf_event"
+await sh -c "grep perf_event /proc/$watch/maps"
 
 step first
 rmmod kxt_spin_a
@@ -81,7 +82,7 @@ rmmod kxt_spin_b
 
 profile 600 >samples &
 profiler=$!
-await sh -c "[ \$(ls -l /proc/$profiler/fd | grep -c perf_event) = 4 ]"
+await sh -c "[ \$(grep -c perf_event /proc/$profiler/maps) = 4 ]"
 for name in a b a b; do
 	sh -ec "echo \$\$ $name >>spinners; insmod /kmapx/kxt_spin_$name.ko; echo 400 >/sys/module/kxt_spin_$name/parameters/run"
 	cat /sys/module/kxt_spin_$name/sections/.text >>spinners.text
