@@ -48,3 +48,17 @@ No struct type named huge."
 	run timeout 60 kmapx-elf --types --from edited --vmlinux vmlinux -o out
 	((status < 124))
 }
+
+@test "--debuginfod leaves no reduced vmlinux where gdb looks for the real one, and finds it again" {
+	id=00112233445566778899aabbccddeeff00112233
+	compile_vmlinux <<<'struct { int first; char text[4]; } jiffies_64 = { 0 };'
+	mkdir -p server/buildid/$id
+	kmapx-elf --reduce vmlinux -o server/buildid/$id/debuginfo
+	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
+	for _ in served cached; do
+		contains "$(kmapx lookup --members --from edited --debuginfod jiffies_64+6)" "member=jiffies_64.text[2]"
+		rm -f server/buildid/$id/debuginfo
+	done
+	cp vmlinux server/buildid/$id/debuginfo
+	cmp vmlinux "$(debuginfod-find debuginfo $id)"
+}

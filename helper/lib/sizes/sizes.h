@@ -31,6 +31,8 @@ int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_opti
 bool kmapx_vmlinux_place(const struct kmapx_kernel *kernel, size_t index, char *path, size_t size);
 /* Sets *@path, to free(), to debuginfod's copy. */
 int kmapx_vmlinux_fetch(const struct kmapx_kernel *kernel, char **path, struct kmapx_error *error);
+/* The same for a reduced copy that an earlier fetch has brought, if there is one. */
+bool kmapx_vmlinux_find_reduced(const struct kmapx_build_id *id, char **path);
 /* Fails, with nothing to close, unless it is the linker's file for that kernel. */
 int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
 		       const struct kmapx_snapshot *snap, struct kmapx_error *error);

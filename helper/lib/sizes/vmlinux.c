@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds a vmlinux of the kernel's own build-id, and takes the core's sizes from it. */
-#include <dlfcn.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "format/own_elf.h"
 #include "sizes/sizes.h"
@@ -136,42 +134,14 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
 	return stamp;
 }
 
-/*
- * libdebuginfod needs curl and dozens of libraries more, which would make every program slow to
- * start. So it is loaded when it is wanted, as libdw does it. It can't be unloaded safely.
- */
-int kmapx_vmlinux_fetch(const struct kmapx_kernel *kernel, char **path, struct kmapx_error *error)
-{
-	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
-	const struct kmapx_build_id *id = &kernel->build_id;
-	int (*find)(void *client, const unsigned char *id, int size, char **path);
-	void *client = begin ? begin() : NULL;
-	void (*end)(void *client);
-	int fd = -ELIBACC;
-
-	if (client) {
-		find = dlsym(library, "debuginfod_find_debuginfo");
-		end = dlsym(library, "debuginfod_end");
-		fd = id->size ? find(client, id->bytes, id->size, path) : -ENODATA;
-		end(client);
-	}
-	if (fd >= 0) {
-		close(fd);
-		return 0;
-	}
-	errno = -fd;
-	return kmapx_fail_because(error, ENOENT, KMAPX_CAUSE_DEBUGINFOD,
-				  "debuginfod gave no vmlinux for build-id %s: %m",
-				  kmapx_build_id_format(id).text);
-}
-
 static int apply_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use,
 			 struct kmapx_error *error)
 {
 	char *path = NULL;
-	int err = kmapx_vmlinux_fetch(&draft->kernel, &path, error);
+	int err = 0;
 
+	if (!kmapx_vmlinux_find_reduced(&draft->kernel.build_id, &path))
+		err = kmapx_vmlinux_fetch(&draft->kernel, &path, error);
 	if (!err)
 		err = apply_path(draft, path, use, error);
 	free(path);
