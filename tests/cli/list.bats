@@ -50,3 +50,14 @@ load cli
 	edited 's/\bnocode\b/no_code/'
 	equal "$(kmapx modules --from edited -n -o name no-code; kmapx regions --from edited -n -o owner no-code)" $'no_code\nno_code'
 }
+
+@test "whatever is asked for and not there is named" {
+	refused "no modules called 'nosuch'" kmapx modules -n --from "$SMALL" nosuch
+	refused "no module called 'nosuch'" kmapx symbols -n --from "$SMALL" -m nosuch
+	refused "no sections called '.nosuch'" kmapx sections -n --from "$SMALL" .nosuch
+	refused "no symbols called 'f' that fit" kmapx symbols -n --from "$SMALL" -m first -k percpu f
+	refused "no regions that fit" kmapx regions -n --from "$SMALL" -k nosuch
+	run -1 --separate-stderr kmapx modules -n -o name --from "$SMALL" first nosuch
+	# shellcheck disable=SC2154 # bats sets it
+	equal "$output: $stderr" "first: kmapx: $SMALL has no modules called 'nosuch'"
+}

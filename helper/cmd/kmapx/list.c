@@ -65,16 +65,22 @@ static bool cell_fits(const struct selection *selection, const struct kmapx_row 
 	return in_list(patterns, fits, index < 0 ? row->owner->name : row->cells[index].text);
 }
 
-static bool is_wanted(const struct selection *selection, const struct kmapx_row *row,
-		      const struct filter *filter)
+static bool name_fits(const struct selection *selection, const struct kmapx_row *row,
+		      char *const *patterns)
 {
 	bool names_owner = selection->table == KMAPX_MODULES || selection->table == KMAPX_REGIONS;
 
+	return cell_fits(selection, row, "name", patterns,
+			 names_owner ? query_fits_owner : query_fits);
+}
+
+static bool is_wanted(const struct selection *selection, const struct kmapx_row *row,
+		      const struct filter *filter)
+{
 	return in_list(filter->owners, query_fits_owner, row->owner->name) &&
 	       cell_fits(selection, row, "kind", filter->kinds, query_fits) &&
 	       cell_fits(selection, row, "basis", filter->bases, query_fits) &&
-	       cell_fits(selection, row, "name", filter->names,
-			 names_owner ? query_fits_owner : query_fits);
+	       name_fits(selection, row, filter->names);
 }
 
 static void choose_rows(struct selection *selection, int argc, char **argv)
@@ -91,6 +97,54 @@ static void choose_rows(struct selection *selection, int argc, char **argv)
 	free((void *)filter.owners);
 	free((void *)filter.kinds);
 	free((void *)filter.bases);
+}
+
+static bool has_owner(const struct kmapx_snapshot *snap, const char *pattern)
+{
+	for (size_t i = 0; i < snap->owners.count; i++)
+		if (query_fits_owner(pattern, snap->owners.at[i]->name))
+			return true;
+	return false;
+}
+
+static bool has_row_called(const struct selection *selection, char *pattern)
+{
+	struct kmapx_row row;
+
+	for (size_t i = 0; i < selection->rows.count; i++) {
+		kmapx_table_row(selection->snap, selection->table, selection->rows.at[i], &row);
+		if (name_fits(selection, &row, (char *[]){ pattern, NULL }))
+			return true;
+	}
+	return false;
+}
+
+/* Names each owner and each name that was asked for in vain. Returns whether there is any. */
+static bool report_missing(const struct selection *selection, int argc, char **argv)
+{
+	const char *origin = selection->snap->origin, *table = kmapx_schemas[selection->table].name;
+	bool has_options = owners || kinds || bases, is_missing = false;
+	char **patterns = cli_split_list(owners);
+
+	fflush(stdout);
+	for (char **pattern = patterns; pattern && *pattern; pattern++) {
+		if (has_owner(selection->snap, *pattern))
+			continue;
+		cli_warn("%s has no module called '%s'", origin, *pattern);
+		is_missing = true;
+	}
+	free((void *)patterns);
+	for (int i = 0; i < argc; i++) {
+		if (has_row_called(selection, argv[i]))
+			continue;
+		cli_warn("%s has no %s called '%s'%s", origin, table, argv[i],
+			 has_options ? " that fit the options" : "");
+		is_missing = true;
+	}
+	if (is_missing || selection->rows.count || !has_options)
+		return is_missing;
+	cli_warn("%s has no %s that fit the options", origin, table);
+	return true;
 }
 
 static void print_raw(const struct selection *selection)
@@ -148,7 +202,7 @@ static int list(enum kmapx_table table, int argc, char **argv)
 {
 	struct selection selection = { .table = table };
 	struct kmapx_snapshot *snap;
-	bool none;
+	bool is_missing;
 
 	check_usage(table);
 	choose_columns(&selection);
@@ -165,10 +219,10 @@ static int list(enum kmapx_table table, int argc, char **argv)
 			      raw  ? COLUMNS_RAW :
 				     COLUMNS_ALIGNED,
 			      !no_headings);
-	none = !selection.rows.count && (argc || owners || kinds || bases);
+	is_missing = report_missing(&selection, argc, argv);
 	free(selection.rows.at);
 	kmapx_snapshot_unref(snap);
-	return none ? EXIT_FAILURE : EXIT_SUCCESS;
+	return is_missing ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {

@@ -11,6 +11,8 @@ static int move_core(struct kmapx_snapshot *draft, const struct kmapx_owner *fro
 	struct kmapx_region *region;
 
 	start -= start < KMAPX_HOLE_SIZE ? start : KMAPX_HOLE_SIZE;
+	draft->moved_from = start;
+	draft->moved_by = offset;
 	kmapx_array_for_each(region, &draft->regions) {
 		if (region->start < start)
 			continue;
@@ -19,14 +21,14 @@ static int move_core(struct kmapx_snapshot *draft, const struct kmapx_owner *fro
 			return -ERANGE;
 	}
 	kmapx_array_for_each(section, &draft->sections)
-		section->start += section->start < start ? 0 : offset;
+		section->start = kmapx_moved_address(draft, section->start);
 	kmapx_symtab_unref(core->symtab);
 	core->symtab = kmapx_symtab_create();
 	for (size_t i = 0; core->symtab && i < from->symtab->entries.count; i++) {
 		struct kmapx_entry entry = from->symtab->entries.at[i];
 		const char *name = kmapx_entry_name(from, &entry);
 
-		entry.address += entry.address < start ? 0 : offset;
+		entry.address = kmapx_moved_address(draft, entry.address);
 		if (kmapx_symtab_add(core->symtab, entry, name, strlen(name) + 1))
 			return -ENOMEM;
 	}

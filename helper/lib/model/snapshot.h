@@ -148,6 +148,8 @@ struct kmapx_snapshot {
 	struct kmapx_history *history;
 	/* For the snapshot of an earlier moment: how many of those were still to come. */
 	size_t nr_later_events;
+	/* For the snapshot of another boot: the core's addresses from @moved_from up have moved. */
+	uint64_t moved_from, moved_by;
 	/* A full file's types, unwind rows and code, by name. Ask kmapx_attachments() for them. */
 	struct kmapx_file_set attachments;
 
@@ -187,6 +189,12 @@ static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const ch
 static inline const struct kmapx_file_set *kmapx_attachments(const struct kmapx_snapshot *snap)
 {
 	return &(snap->original ? snap->original : snap)->attachments;
+}
+
+/* Where @snap has what its source had at @address. */
+static inline uint64_t kmapx_moved_address(const struct kmapx_snapshot *snap, uint64_t address)
+{
+	return address < snap->moved_from ? address : address + snap->moved_by;
 }
 
 static inline uint64_t kmapx_highest_address(const struct kmapx_snapshot *snap)

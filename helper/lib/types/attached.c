@@ -126,7 +126,7 @@ static int take_variable(const struct kmapx_owner *owner, struct kmapx_lines *li
 		return kmapx_lines_fail(lines, error,
 					"expected an address, a type and a name, for %s",
 					owner->name);
-	run = kmapx_symtab_range(owner->symtab, address, 1);
+	run = kmapx_symtab_range(owner->symtab, kmapx_moved_address(owner->snapshot, address), 1);
 	kmapx_array_for_each(entry, &run)
 		if (strcmp(kmapx_entry_name(owner, entry), fields[2]) == 0 &&
 		    !*kmapx_type_of(owner, entry))
