@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds mappings that overlap, are too long or are stale, and counts their samples. */
+/* Finds mappings that overlap, are too long or are stale, and counts the samples in them or in
+ * none. */
 #include "perf/flaws.h"
 #include "perf/timeline.h"
 
@@ -75,9 +76,26 @@ static int compare_with_map(struct kmapx_flaws *flaws, const struct kmapx_summar
 	return kmapx_array_push(&flaws->list, tail);
 }
 
+struct counter {
+	struct kmapx_flaws *flaws;
+	const struct kmapx_summary *summary;
+	const struct kmapx_snapshot *snap;
+};
+
+/* Without a record of the core, only the snapshot can tell that an address is not the core's. */
+static bool is_unmapped(const struct counter *counter, uint64_t address)
+{
+	if (kmapx_summary_maps(counter->summary, address))
+		return false;
+	if (counter->summary->core.path)
+		return true;
+	return counter->snap && !kmapx_owner_region_at(kmapx_core(counter->snap), address);
+}
+
 static int count_sample(void *context, const struct kmapx_record *record, struct kmapx_error *error)
 {
-	struct kmapx_flaws *flaws = context;
+	const struct counter *counter = context;
+	struct kmapx_flaws *flaws = counter->flaws;
 	struct kmapx_flaw *flaw;
 	bool touched = false;
 
@@ -90,6 +108,7 @@ static int count_sample(void *context, const struct kmapx_record *record, struct
 		}
 	}
 	flaws->nr_samples += touched;
+	flaws->nr_unmapped += !touched && is_unmapped(counter, record->ip);
 	return 0;
 }
 
@@ -97,6 +116,7 @@ int kmapx_flaws_find(struct kmapx_flaws *flaws, struct kmapx_recording *recordin
 		     const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
 		     struct kmapx_error *error)
 {
+	struct counter counter = { flaws, summary, snap };
 	const struct kmapx_mapping *mapping;
 
 	*flaws = (struct kmapx_flaws){ 0 };
@@ -104,5 +124,5 @@ int kmapx_flaws_find(struct kmapx_flaws *flaws, struct kmapx_recording *recordin
 		if (mapping->start && (add_overlaps(flaws, summary, mapping) ||
 				       (snap && compare_with_map(flaws, summary, snap, mapping))))
 			return kmapx_fail_memory(error);
-	return flaws->list.count ? kmapx_recording_walk(recording, count_sample, flaws, error) : 0;
+	return kmapx_recording_walk(recording, count_sample, &counter, error);
 }

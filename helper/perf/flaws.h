@@ -21,8 +21,8 @@ struct kmapx_flaw {
 
 struct kmapx_flaws {
 	KMAPX_ARRAY(struct kmapx_flaw) list;
-	/* In any of them. */
-	uint64_t nr_samples;
+	/* The kernel samples that are in any flaw, and those that are in no map at all. */
+	uint64_t nr_samples, nr_unmapped;
 };
 
 /* Without a @snap that lists the same boot's modules, it finds only overlaps. Free ->flaws.at. */

@@ -22,6 +22,7 @@ struct writer {
 	struct kmapx_bytes out, header;
 	KMAPX_ARRAY(struct change) changes;
 	size_t next_change, next_generated;
+	bool needs_unvouched_mark;
 	struct kmapx_deferred deferred;
 };
 
@@ -135,12 +136,18 @@ static void put_changes(struct writer *w, uint64_t time)
 {
 	const struct kmapx_timeline *timeline = w->job->timeline;
 	const struct kmapx_trailer at_start = trailer_at(w, 0);
+	/* perf passes over it: it has no length, and no map is at that address. */
+	const struct kmapx_ksymbol unvouched = { UINT64_MAX, 0, .name = KMAPX_UNVOUCHED_MARK,
+						 .goes = true };
 
 	while (w->next_change < w->changes.count && w->changes.at[w->next_change].time <= time)
 		put_change(w, &w->changes.at[w->next_change++]);
 	while (w->next_generated < timeline->generated.count)
 		kmapx_record_put_ksymbol(&w->out, &timeline->generated.at[w->next_generated++],
 					 &at_start);
+	if (w->needs_unvouched_mark)
+		kmapx_record_put_ksymbol(&w->out, &unvouched, &at_start);
+	w->needs_unvouched_mark = false;
 }
 
 /* perf's own view of the kernel, or an earlier rewrite's. */
@@ -154,8 +161,12 @@ static bool is_replaced(const struct writer *w, const struct kmapx_record *recor
 	if (kmapx_record_kernel_mapping(w->in, record, &mapping))
 		return !w->job->timeline->keeps_modules || mapping.is_core ||
 		       kmapx_starts_with(mapping.path, KMAPX_PERF_FOLDER "/vmlinux.");
-	return !w->job->timeline->keeps_modules && kmapx_record_ksymbol(w->in, record, &ksymbol) &&
-	       kmapx_path_is_ours(ksymbol.name);
+	if (!kmapx_record_ksymbol(w->in, record, &ksymbol))
+		return false;
+	if (w->job->timeline->keeps_modules)
+		return w->job->timeline->is_unvouched &&
+		       strcmp(ksymbol.name, KMAPX_UNVOUCHED_MARK) == 0;
+	return kmapx_path_is_ours(ksymbol.name);
 }
 
 static int put_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
@@ -311,6 +322,7 @@ int kmapx_rewrite(const struct kmapx_rewrite *job, int fd, struct kmapx_error *e
 	struct writer w = { .job = job, .in = job->recording, .fd = fd };
 	int err = 0;
 
+	w.needs_unvouched_mark = job->timeline && job->timeline->is_unvouched;
 	w.out.big_endian = w.header.big_endian = w.in->big_endian;
 	kmapx_bytes_number(&w.header, PERF_MAGIC, 8);
 	kmapx_bytes_number(&w.header, w.in->is_pipe ? PERF_PIPE_HEADER_END : PERF_HEADER_END, 8);

@@ -58,6 +58,50 @@ static int note_our_mapping(struct kmapx_summary *summary, const struct kmapx_ma
 	return summary->own_cache ? 0 : -ENOMEM;
 }
 
+static int note_range(struct kmapx_summary *summary, uint64_t start, uint64_t size)
+{
+	struct kmapx_mapped_range range = { start, start + size - 1 };
+
+	if (!size)
+		return 0;
+	if (range.last < start)
+		range.last = UINT64_MAX;
+	return kmapx_array_push(&summary->mapped, range);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct kmapx_mapped_range *a = left, *b = right;
+
+	return KMAPX_COMPARE(a->first, b->first);
+}
+
+static void merge_ranges(struct kmapx_summary *summary)
+{
+	struct kmapx_mapped_range *range, *kept = summary->mapped.at;
+
+	if (!summary->mapped.count)
+		return;
+	kmapx_array_sort(&summary->mapped, compare_ranges);
+	kmapx_array_for_each(range, &summary->mapped) {
+		if (range->first > kept->last)
+			*++kept = *range;
+		else if (range->last > kept->last)
+			kept->last = range->last;
+	}
+	summary->mapped.count = (size_t)(kept - summary->mapped.at) + 1;
+}
+
+bool kmapx_summary_maps(const struct kmapx_summary *summary, uint64_t address)
+{
+	size_t end;
+
+	if (address - summary->core.start < summary->core.size)
+		return true;
+	kmapx_array_bisect(end, &summary->mapped, summary->mapped.at[end].first <= address);
+	return end && address <= summary->mapped.at[end - 1].last;
+}
+
 static int note_kernel_mapping(struct kmapx_summary *summary, const struct kmapx_record *record,
 			       struct kmapx_mapping mapping)
 {
@@ -71,6 +115,8 @@ static int note_kernel_mapping(struct kmapx_summary *summary, const struct kmapx
 		summary->has_plain_mmap = record->type == PERF_RECORD_MMAP;
 	if (!mapping.is_core && kmapx_symfile_is_derived(&mapping.build_id) &&
 	    note_our_mapping(summary, &mapping))
+		return -ENOMEM;
+	if (!mapping.is_core && note_range(summary, mapping.start, mapping.size))
 		return -ENOMEM;
 	mapping.path = strdup(mapping.path);
 	if (!mapping.path)
@@ -170,10 +216,12 @@ static int visit(void *context, const struct kmapx_record *record, struct kmapx_
 	} else if (kmapx_record_ksymbol(summary->recording, record, &ksymbol)) {
 		if (kmapx_path_is_ours(ksymbol.name)) {
 			summary->is_exact = true;
+			summary->is_unvouched |= strcmp(ksymbol.name, KMAPX_UNVOUCHED_MARK) == 0;
 			return 0;
 		}
 		ksymbol.name = NULL;
-		if (kmapx_array_push(&summary->ksymbols, ksymbol))
+		if (kmapx_array_push(&summary->ksymbols, ksymbol) ||
+		    note_range(summary, ksymbol.start, ksymbol.size))
 			return kmapx_fail_memory(error);
 	} else if (kmapx_record_mapping(summary->recording, record, &mapping)) {
 		if (note_id(summary, &mapping.build_id, kmapx_record_is_kernel(record)) ||
@@ -200,6 +248,7 @@ int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *re
 		return err;
 	join_ids(summary);
 	drop_our_mappings(summary);
+	merge_ranges(summary);
 	summary->clock = recording->attrs.at[0].clock;
 	kmapx_array_for_each(attr, &recording->attrs) {
 		summary->has_times &= attr->sample_id_all &&
@@ -224,6 +273,7 @@ void kmapx_summary_deinit(struct kmapx_summary *summary)
 	free(summary->release);
 	free(summary->own_cache);
 	free(summary->ksymbols.at);
+	free(summary->mapped.at);
 	free(summary->core.path);
 	free(summary->kernel_ids.at);
 	free(summary->user_ids.at);

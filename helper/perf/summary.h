@@ -6,6 +6,14 @@
 #include "model/snapshot.h"
 #include "perf/data/walk.h"
 
+/* The name of a KSYMBOL record that does nothing, and marks a recording as below. */
+#define KMAPX_UNVOUCHED_MARK KMAPX_PERF_FOLDER "/unvouched"
+
+/* The addresses from @first to @last. */
+struct kmapx_mapped_range {
+	uint64_t first, last;
+};
+
 struct kmapx_summary {
 	/* The kernel-mode samples. Both times are 0 if they have none. */
 	uint64_t nr_samples, first_time, last_time;
@@ -28,6 +36,10 @@ struct kmapx_summary {
 	KMAPX_ARRAY(struct kmapx_ksymbol) ksymbols;
 	/* Its kernel records are kmapx's. */
 	bool is_exact;
+	/* They were made without a whole history, so a load or an unload may be missing. */
+	bool is_unvouched;
+	/* What any kernel record but the core's maps at any time, sorted and with no overlaps. */
+	KMAPX_ARRAY(struct kmapx_mapped_range) mapped;
 	/* The folder that it says its files are in, if that is not just perf's build-id cache. */
 	char *own_cache;
 
@@ -44,6 +56,8 @@ int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *re
 void kmapx_summary_deinit(struct kmapx_summary *summary);
 int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
 			       const struct kmapx_snapshot *snap, struct kmapx_error *error);
+/* Whether any of the recording's kernel records ever maps @address. */
+bool kmapx_summary_maps(const struct kmapx_summary *summary, uint64_t address);
 bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
 /* The module of @snap that the record is for, by name and by place, or NULL. */
 const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,

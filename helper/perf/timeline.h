@@ -40,6 +40,8 @@ struct kmapx_timeline {
 	bool has_plain_mmaps;
 	/* The recording's own records for modules are to stay. See kmapx_timeline_lacks_data(). */
 	bool keeps_modules;
+	/* Modules may have come or gone unseen, and the recording is to say so. */
+	bool is_unvouched;
 };
 
 struct kmapx_timeline_input {

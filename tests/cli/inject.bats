@@ -137,6 +137,37 @@ export PIPE
 	kmapx check --from saved out.data
 }
 
+@test "check counts the samples that are in no map, and lists no map that has none" {
+	recording "mmap 0x1000 0x1000 0 [kernel.kallsyms]" "mmap 0x3ff80002100 0x2000 0 /first.ko" "ksymbol 900 0x3ff80600000 0x100 0" "sample 5000 0x1024 2" \
+		"sample 5100 0x3ff80600004" "sample 5200 0x3ff80100044 7"
+	run -1 kmapx check --from saved in.data
+	equal "$(awk '{ print $1, $2 }' <<<"$output" | xargs)" "problem unmapped problem samples"
+	contains "$output" "7 of 10 kernel samples"
+}
+
+@test "a recording that was rewritten without the module, after unseen changes or by force is never called exact" {
+	sed '/kmapx history/,$d; /^# kmapx/s/$/ bounds_only=1/' saved >plain
+	sed '/kmapx history/,$d; /^# kmapx/s/$/ since_ns=6000 since_mono_ns=6000/' saved >changed
+	sed 's/until_ns=9000/until_ns=4500/' saved >short
+	for PIPE in '' 1; do
+		recording "sample 5000 0x1024" "sample 5001 0x3ff80100044"
+		for options in "--from plain" "--from changed" "--force --from short"; do
+			# shellcheck disable=SC2086 # a list of options
+			kmapx-perf inject $options -i in.data -o out.data
+			equal "$(names out.data)" "f last_function"
+			run -0 kmapx check out.data
+			contains "$output" "without a whole history"
+			[[ $output != *"made exact"* ]]
+		done
+		kmapx-perf inject --force --from saved -i in.data -o out.data
+		contains "$(kmapx check out.data)" "has been made exact"
+	done
+	recording "sample 5000 0x1024" "sample 5001 0x3ff80700000"
+	kmapx-perf inject --from plain -i in.data -o out.data
+	run -1 kmapx check out.data
+	contains "$output" "1 of 2 kernel samples"
+}
+
 @test "another build of a module is told by the table of build-ids" {
 	recording "mmap 0x3ff80002100 0xf00 0 /first.ko" "id $(printf %040d 7) /first.ko" "sample 5000 0x3ff80002104"
 	refused "it has /first.ko at 0x3ff80002100" kmapx-perf inject --from saved -i in.data

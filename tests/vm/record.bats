@@ -72,6 +72,7 @@ named() {
 	contains "$(<untimed.err)" "--no-timestamp"
 	equal "$(find folder/x no-vmlinux boottime{,-long} untimed{,-event} -mindepth 1)$(files folder)" x
 	succeeded forced
+	contains "$(tail -n 1 forced.err)" "may have wrong or missing names"
 }
 
 @test "a file that perf has written elsewhere is a failure" {

@@ -137,9 +137,10 @@ static void fill_cache(const struct exact *exact, const struct kmapx_debug_searc
 	free(core_code);
 }
 
-static void doubt(struct kmapx_error *error)
+static void doubt(struct exact *exact, struct kmapx_error *error)
 {
 	if (force) {
+		exact->why_inexact = "--force has overruled a check";
 		cli_warn("%s", error->message);
 		return;
 	}
@@ -148,15 +149,20 @@ static void doubt(struct kmapx_error *error)
 	exit(EXIT_FAILURE);
 }
 
-static void check(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
+static void check(struct exact *exact, const struct kmapx_history *history,
 		  const struct kmapx_summary *summary)
 {
+	const struct kmapx_snapshot *snap = exact->snap;
 	struct kmapx_error error;
 
 	if (kmapx_summary_check_kernel(summary, snap, &error))
 		cli_fail(&error);
+	if (snap->kernel.bounds_only)
+		exact->why_inexact = "without the kmapx module, loads and unloads go unseen";
+	else if (!history && kmapx_summary_time(summary, snap->kernel.since) > summary->first_time)
+		exact->why_inexact = "modules have changed since it began, and there is no history";
 	if (kmapx_history_check(snap, history, summary, &error)) {
-		doubt(&error);
+		doubt(exact, &error);
 	} else if (!history && summary->nr_samples) {
 		cli_warn(
 			"%s has no history: assuming that no module was replaced during the recording",
@@ -196,7 +202,7 @@ static void check_repeat(struct exact *exact, const struct kmapx_summary *summar
 	if (kmapx_history_check_repeat(timeline, summary, NULL, &error) &&
 	    (!find_plain_core_id(&id) ||
 	     kmapx_history_check_repeat(timeline, summary, &id, &error)))
-		doubt(&error);
+		doubt(exact, &error);
 	else if (!exact->own_cache && !summary->own_cache)
 		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline, summary);
 }
@@ -215,6 +221,7 @@ static void make_timeline(struct exact *exact, struct input *input,
 	if (kmapx_timeline_init(&exact->timeline, &from, &error))
 		cli_fail(&error);
 	check_repeat(exact, &input->summary);
+	exact->timeline.is_unvouched = exact->why_inexact;
 	if (kmapx_timeline_mark(&exact->timeline, &input->recording, &error))
 		cli_fail(&error);
 }
@@ -237,7 +244,7 @@ void exact_prepare(struct exact *exact, struct input *input, bool followed)
 		if (followed)
 			history->until = (struct kmapx_time){ 0 };
 	}
-	check(exact->snap, history, &input->summary);
+	check(exact, history, &input->summary);
 	kmapx_debug_search_init(&search);
 	exact->has_vmlinux = search.vmlinux.text[0];
 	if (cli_source.vmlinux && exact->own_cache && !exact->has_vmlinux)

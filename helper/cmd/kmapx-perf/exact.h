@@ -24,6 +24,8 @@ struct exact {
 	const char *own_cache;
 	/* The core's record names the real vmlinux. */
 	bool has_vmlinux;
+	/* Why a sample may have a wrong name, or NULL if the history vouches for all. */
+	const char *why_inexact;
 };
 
 extern const struct cli_option exact_options[];

@@ -126,7 +126,10 @@ static void rewrite(struct exact *exact, const char *raw)
 	if (!exact->has_vmlinux)
 		cli_warn("no vmlinux with source lines was found. " INPUT_VMLINUX_ADVICE,
 			 name == perf.output ? name : "RECORDING");
-	cli_warn("%s is exact", name);
+	if (exact->why_inexact)
+		cli_warn("%s may have wrong or missing names: %s", name, exact->why_inexact);
+	else
+		cli_warn("%s is exact", name);
 }
 
 /* Ends as perf did. The workload's failure is not worth a core dump of ours. */

@@ -101,7 +101,8 @@ static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 			return snap;
 		kmapx_error_set(&error, "%s lists no modules", snap->origin);
 	}
-	check_say(FINDING_NOTE, "kernel", "only overlaps can be found: %s", error.message);
+	check_say(FINDING_NOTE, "kernel", "stale and oversized maps can't be found: %s",
+		  error.message);
 	kmapx_snapshot_unref(snap);
 	return NULL;
 }
@@ -112,7 +113,7 @@ static void say_flaw(const struct kmapx_flaw *flaw)
 	static const char *const verbs[] = { "runs into ", "runs past its text",
 					     "was not there all along" };
 
-	check_say(flaw->nr_samples ? FINDING_PROBLEM : FINDING_NOTE, subjects[flaw->kind],
+	check_say(FINDING_PROBLEM, subjects[flaw->kind],
 		  "%s %s%s: 0x%" PRIx64 " bytes at 0x%" PRIx64 ", %" PRIu64 " samples",
 		  flaw->mapping->path, verbs[flaw->kind], flaw->other ? flaw->other->path : "",
 		  flaw->size, flaw->start, flaw->nr_samples);
@@ -126,7 +127,13 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 	const struct kmapx_build_id *id;
 	size_t nr_missing = 0;
 
-	check_say(FINDING_OK, "samples", "%s has been made exact", path);
+	if (summary->is_unvouched)
+		check_say(
+			FINDING_NOTE, "history",
+			"%s was rewritten without a whole history of loads and unloads, so it may have wrong names",
+			path);
+	else
+		check_say(FINDING_OK, "samples", "%s has been made exact", path);
 	kmapx_array_for_each(id, &summary->kernel_ids)
 		nr_missing += kmapx_summary_needs_file(summary, id) &&
 			      !kmapx_cache_has(cache.text, id, "elf") &&
@@ -141,29 +148,47 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 			  "it has no source lines for the core. " INPUT_VMLINUX_ADVICE, path);
 }
 
-void check_recording(const char *path)
+/* @snap may be NULL. */
+static void check_samples(struct input *input, const struct kmapx_snapshot *snap)
 {
+	const struct kmapx_summary *summary = &input->summary;
 	struct kmapx_flaws flaws;
 	struct kmapx_error error;
-	struct kmapx_snapshot *snap;
+	uint64_t nr_bad;
+
+	if (kmapx_flaws_find(&flaws, &input->recording, summary, snap, &error))
+		cli_fail(&error);
+	for (size_t i = 0; i < flaws.list.count; i++)
+		if (flaws.list.at[i].nr_samples)
+			say_flaw(&flaws.list.at[i]);
+	if (flaws.nr_unmapped)
+		check_say(
+			FINDING_PROBLEM, "unmapped",
+			"perf was not told of some code, such as a module that came later: %" PRIu64
+			" samples",
+			flaws.nr_unmapped);
+	nr_bad = flaws.nr_samples + flaws.nr_unmapped;
+	check_say(nr_bad ? FINDING_PROBLEM : FINDING_OK, "samples",
+		  "%" PRIu64 " of %" PRIu64
+		  " kernel samples lie in no map, or in a flawed part of one%s%s",
+		  nr_bad, summary->nr_samples,
+		  summary->core.path ? "" : " (not counting the core, of which it has no record)",
+		  nr_bad && !summary->is_exact ? ": 'kmapx-perf inject' mends that" : "");
+	free(flaws.list.at);
+}
+
+void check_recording(const char *path)
+{
+	struct kmapx_snapshot *snap = NULL;
 	struct input input;
 
 	input_init(&input, path, input_open(path));
-	if (input.summary.is_exact) {
+	if (input.summary.is_exact)
 		check_exact(path, &input.summary);
-		input_deinit(&input);
-		return;
-	}
-	snap = load_matching(&input.summary);
-	if (kmapx_flaws_find(&flaws, &input.recording, &input.summary, snap, &error))
-		cli_fail(&error);
-	for (size_t i = 0; i < flaws.list.count; i++)
-		say_flaw(&flaws.list.at[i]);
-	check_say(flaws.nr_samples ? FINDING_PROBLEM : FINDING_OK, "samples",
-		  "%" PRIu64 " of %" PRIu64 " kernel samples lie in a flawed part of a map%s",
-		  flaws.nr_samples, input.summary.nr_samples,
-		  flaws.nr_samples ? ": 'kmapx-perf inject' mends that" : "");
-	free(flaws.list.at);
+	else
+		snap = load_matching(&input.summary);
+	if (!input.summary.is_exact || input.summary.is_unvouched)
+		check_samples(&input, snap);
 	kmapx_snapshot_unref(snap);
 	input_deinit(&input);
 }
