@@ -8,7 +8,6 @@
 
 /* A list that goes on for longer than this has a loop. */
 #define MODULES_MAX 10000
-#define CPUS_MAX 65536
 /* The note's three words and "GNU" come before the id. */
 #define BUILD_ID_OFFSET 16
 #define UUID_SIZE 16
@@ -121,42 +120,4 @@ int kmapx_vmcore_modules(const struct kmapx_vmcore *dump, const struct kmapx_sna
 	return kmapx_fail(error, EINVAL,
 			  "the list of modules in %s can't be read to its end: is the dump whole?",
 			  dump->path);
-}
-
-/* How many CPUs of the mask come before @cpu; or -1 unless it has @cpu, and as many as the dump. */
-static int index_in_mask(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap,
-			 const char *name, uint64_t cpu)
-{
-	const struct kmapx_entry *mask = kmapx_core_entry(snap, name);
-	unsigned int bits = snap->kernel.bits, count = 0;
-	uint64_t word = 0;
-	int index = -1;
-
-	for (uint64_t i = 0; mask && i / 8 < mask->size && i < CPUS_MAX; i++) {
-		if (i % bits == 0 && !kmapx_vmcore_number(dump, &snap->kernel,
-							  mask->address + i / 8, bits / 8, &word))
-			return -1;
-		if (!(word >> i % bits & 1))
-			continue;
-		if (i == cpu)
-			index = (int)count;
-		count++;
-	}
-	return count == dump->nr_cpus ? index : -1;
-}
-
-/*
- * A dump doesn't number its sets of registers. kdump saves those of the CPUs that were online, and
- * a hypervisor those of all that are present.
- */
-int kmapx_vmcore_crashed_cpu(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap)
-{
-	uint64_t cpu;
-	int index;
-
-	if (!kmapx_vmcore_number(dump, &snap->kernel, kmapx_core_address(snap, "panic_cpu"),
-				 sizeof(int32_t), &cpu))
-		return -1;
-	index = index_in_mask(dump, snap, "__cpu_online_mask", cpu);
-	return index >= 0 ? index : index_in_mask(dump, snap, "__cpu_present_mask", cpu);
 }

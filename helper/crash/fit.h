@@ -24,7 +24,5 @@ int kmapx_vmcore_fit(const struct kmapx_vmcore *dump, const struct kmapx_snapsho
 /* For a snapshot that fits. free() the list, also after a failure. */
 int kmapx_vmcore_modules(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap,
 			 struct kmapx_dumped_modules *modules, struct kmapx_error *error);
-/* Which of the dump's CPUs crashed, or -1 if none did or the dump doesn't tell. */
-int kmapx_vmcore_crashed_cpu(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap);
 
 #endif

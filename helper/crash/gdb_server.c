@@ -2,7 +2,7 @@
 /* The few packets of gdb's remote protocol that reading a stopped machine takes. */
 #include <inttypes.h>
 
-#include "crash/fit.h"
+#include "crash/cpus.h"
 #include "crash/gdb_server.h"
 #include "model/machine.h"
 
@@ -20,6 +20,7 @@ static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi
 /* A thread's id is one more than the index of its CPU. @crashed_thread is 0 if not known. */
 struct server {
 	const struct kmapx_vmcore *dump;
+	const struct kmapx_snapshot *snap;
 	unsigned int crashed_thread, thread, nr_listed;
 	char reply[PACKET_MAX];
 };
@@ -63,13 +64,14 @@ static const char *reply_memory(struct server *s, const char *range)
 
 static void reply_thread_note(struct server *s, unsigned long thread)
 {
+	const char *crashed = thread == s->crashed_thread ? ", crashed" : "";
 	char note[64];
 	uint64_t pid;
 
-	if (!kmapx_vmcore_cpu_value(s->dump, (unsigned int)thread - 1, "pid", &pid))
-		return;
-	snprintf(note, sizeof(note), "pid %" PRIu64 "%s", pid,
-		 thread == s->crashed_thread ? ", crashed" : "");
+	if (kmapx_vmcore_pid(s->dump, s->snap, (unsigned int)thread - 1, &pid))
+		snprintf(note, sizeof(note), "pid %" PRIu64 "%s", pid, crashed);
+	else
+		snprintf(note, sizeof(note), "unknown task%s", crashed);
 	append_hex(s, note, strlen(note));
 }
 
@@ -151,7 +153,7 @@ static bool read_packet(FILE *from, char *packet)
 int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap, FILE *from,
 		    FILE *to, struct kmapx_error *error)
 {
-	struct server s = { .dump = dump, .thread = 1 };
+	struct server s = { .dump = dump, .snap = snap, .thread = 1 };
 	char packet[PACKET_MAX];
 
 	if (!kmapx_machine_is(&snap->kernel, EM_X86_64))

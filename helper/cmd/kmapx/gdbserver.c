@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "crash/cpus.h"
 #include "crash/gdb_server.h"
 #include "dump.h"
+#include "source.h"
 
 static int run(int argc, char **argv)
 {
@@ -21,6 +23,9 @@ static int run(int argc, char **argv)
 	dump_open(&dump, argv[0]);
 	if (!dump.snap)
 		cli_fail(&dump.misfit);
+	/* Types only lead to the pids here, so the rest goes on without them. */
+	if (!kmapx_vmcore_has_pids(&dump.vmcore))
+		source_add_types(dump.snap, &error);
 	if (kmapx_gdb_serve(&dump.vmcore, dump.snap, stdin, stdout, &error))
 		cli_fail(&error);
 	dump_close(&dump);
