@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""gdb commands for a kernel whose symbols and types come from "kmapx-elf --types"."""
+"""gdb commands for a kernel whose symbols and types come from kmapx-elf."""
 from typing import Callable, Iterator
 
 import gdb
@@ -11,7 +11,7 @@ LOG_COMMITTED, LOG_FINALIZED = 1, 2
 def variable(name: str) -> gdb.Value:
     symbol = gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name)
     if symbol is None:
-        raise gdb.GdbError(f"{name} has no type: load kmapx, and use kmapx-elf --types")
+        raise gdb.GdbError(f"{name} has no type: load kmapx, and run kmapx-elf again")
     return symbol.value()
 
 

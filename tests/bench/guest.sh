@@ -120,7 +120,8 @@ for count in 20 200; do
 	timed perf-kallsyms 3 perf kallsyms vfs_read
 	lookups
 	libraries
-	timed elf 5 kmapx-elf -o /tmp/vmlinux.syms
+	timed elf-usual 5 kmapx-elf -o /tmp/vmlinux.syms
+	timed elf 5 kmapx-elf --symbols-only -o /tmp/vmlinux.syms
 	figure elf.kib "$(stopwatch kib kmapx-elf -o /tmp/vmlinux.syms)"
 done
 figure hoard "$(hoard 1000 /kmapx/kxt_many.ko kxt_many)"

@@ -27,7 +27,8 @@ END {
 	if (at["native.bcc"])
 		row("The same, on the host's CPU", at["native.kmapx"], "bcc", at["native.bcc"])
 	row("Refresh after a module loads", at["kmapx.refresh"], "an open with no index", at["unindexed.open"])
-	row("`kmapx-elf`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx-elf --symbols-only`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx-elf`, with types and unwind tables", at["elf-usual"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	if (at["addr2line"] * 500 < at["symbolizer"])
 		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500)
 	else

@@ -81,3 +81,26 @@ names() {
 	equal "$(eu-readelf -s elf | awk '$8 ~ /^f(1|65521|66000)$/ { print $7 }' | xargs)" "1 65521 66000"
 	contains "$(eu-readelf -S elf | grep -F '[65521]')" .text.m65521
 }
+
+@test "with no option the file has unwind tables and types, and each option still adds only its own" {
+	full=$FIXTURES/v1/s390x-6.12.tar.zst
+	for case in ":.debug_frame .debug_info" --symbols-only: --types:.debug_info --unwind:.debug_frame \
+		"--no-modules:.debug_frame .debug_info" --no-refine:.debug_frame; do
+		option=${case%:*}
+		run -0 kmapx-elf --from "$full" ${option:+"$option"} -o elf
+		equal "$option:$(readelf -SW elf | grep -Eo '\.debug_(frame|info)' | sort | xargs)$output" "$case"
+	done
+	kmapx-elf --from "$full" >elf
+	eu-elflint --gnu-ld -d elf
+	equal "$(gdb-multiarch -nx -batch -ex 'whatis jiffies' elf)" "type = volatile unsigned long"
+	run -2 kmapx-elf --from "$full" --symbols-only --types -o elf
+}
+
+@test "what the source lacks takes one line, and costs no symbol" {
+	run -0 kmapx-elf --from "$SMALL" -o elf
+	equal "${#lines[@]}" 1
+	contains "$output" "no unwind tables or types"
+	run -0 kmapx-elf --from "$SMALL" --symbols-only -o plain
+	equal "$output" ""
+	same <(elf_symbols plain) <(elf_symbols elf)
+}

@@ -5,17 +5,19 @@
 load cli
 
 # dump PANIC_CPU ONLINE PRESENT: "vmcore", with two CPUs that run pids 100 and 101, and its "saved".
+# FIRST_PID changes those, and INFO adds a line to its vmcoreinfo.
 dump() {
 	python3 - "$@" >vmcore <<-'END'
-		import struct, sys
+		import os, struct, sys
 		TEXT, PHYSICAL, PAGE = 0xffffffff81000000, 0x1000000, 4096
+		first_pid, info = int(os.getenv("FIRST_PID", 100)), os.getenv("INFO", "")
 		def note(name, kind, data):
 		    return struct.pack("<III", len(name), len(data), kind) + name + bytes(-len(name) % 4) + data + bytes(-len(data) % 4)
 		# In struct elf_prstatus: the pid, and then rip, cs, eflags, rsp and ss.
 		notes = b"".join(note(b"CORE\0", 1, struct.pack("<32xI204x5Q56x", pid, TEXT + 16, 0x10, 0x246, TEXT + 0x800, 0x18))
-		                 for pid in (100, 101))
+		                 for pid in (first_pid, first_pid + 1))
 		notes += note(b"VMCOREINFO\0", 0, f"OSRELEASE=6.1.0\nPAGESIZE=4096\nSYMBOL(_stext)={TEXT:x}\nNUMBER(phys_base)=0\n"
-		              f"SYMBOL(init_top_pgt)={TEXT + 2 * PAGE:x}\nNUMBER(pgtable_l5_enabled)=0\n".encode())
+		              f"SYMBOL(init_top_pgt)={TEXT + 2 * PAGE:x}\nNUMBER(pgtable_l5_enabled)=0\n{info}".encode())
 		memory = bytearray(5 * PAGE)
 		struct.pack_into("<qQQ", memory, PAGE, *(int(word, 0) for word in sys.argv[1:]))
 		# Three levels of page tables, down to one large page.
@@ -57,9 +59,25 @@ ask_gdb() (
 	contains "$(ask_gdb -ex 'info threads')" "Thread 1 (pid 100) "
 }
 
+@test "QEMU's numbers for its CPUs are not taken for pids, but kdump's pids may be those numbers" {
+	FIRST_PID=1 dump 1 2 3
+	equal "$(ask_gdb -ex 'info threads' | grep -Eo 'Thread . \([^)]*\)' | paste -sd ,)" \
+		"Thread 1 (unknown task),Thread 2 (unknown task, crashed)"
+	FIRST_PID=1 INFO=$'CRASHTIME=1800000000\n' dump 0 3 3
+	contains "$(ask_gdb -ex 'info threads')" "Thread 1 (pid 1, crashed)"
+}
+
 @test "gdb has the flags and the segments, and gives up on a step" {
 	dump 1 3 3
 	# shellcheck disable=SC2016 # for gdb
 	run -0 ask_gdb -ex step -ex 'printf "%#x %#x %#x\n", $eflags, $cs, $ss'
 	contains "$output" "0x246 0x10 0x18"
+}
+
+@test "with the hook, memory can be read again after gdb has reconnected" {
+	dump 1 3 3
+	remote='target remote | kmapx gdbserver --from saved vmcore'
+	run gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" syms -ex "$remote" -ex disconnect -ex 'print (int)panic_cpu' \
+		-ex "$remote" -ex 'print (int)panic_cpu' </dev/null
+	equal "$(grep -Eo '^(\$.*|Cannot access)' <<<"$output" | paste -sd ,)" "Cannot access,\$1 = 1"
 }

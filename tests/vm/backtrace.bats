@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos,s390x-6_12,arm64-6_12,arm64-6_12-android
-# gdb on QEMU's stub, with its backtraces held to the kernel's own unwinder.
+# gdb on QEMU's stub and the file that kmapx-elf writes with no option, its
+# backtraces held to the kernel's own unwinder.
 
 load guest
 
@@ -45,7 +46,7 @@ setup_file() {
 		end
 	END
 	# It ends in an error when the guest does.
-	timeout 600 gdb-multiarch -nx -batch -ex "target remote $dir/socket" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
+	timeout 600 gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "target remote $dir/socket" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
 	wait $guest
 }
 

@@ -10,7 +10,7 @@ setup_file() {
 	debug_fetch
 	debuggers_fetch
 	export VMLINUX
-	boot debug
+	boot debug "$TOP/gdb"
 }
 
 # address NAME
@@ -94,6 +94,16 @@ layouts() {
 	grep -q '^.3 = 0x1122334455667788' gdb.out
 	succeeded drgn
 	contains "$(<drgn.out)" "swapper/0 $(address init_task) "
+}
+
+@test "with the hook, gdb has the commands, and neither a module that has gone nor another boot gives a value" {
+	[[ $ARCH == amd64 ]] || skip "Debian has no gdb for this machine"
+	equal "$(grep '^\$' hooked.out | paste -sd ,)" "\$1 = 1,\$2 = 0 '\\000'"
+	grep -Eq '^0xffff[0-9a-f]+ kxt_stall$' hooked.out
+	equal "$(grep '^\$' unloaded.out)" "\$1 = 1"
+	contains "$(<unloaded.err)" "Cannot access memory at address $(address in_exit)"
+	contains "$(<rebooted.err)" "is of another boot"
+	run -1 grep '^\$' rebooted.out
 }
 
 @test "perf takes the event of kmapx breakpoint, and sees the writes" {

@@ -15,6 +15,12 @@ load guest
 	grep -q '^kmapx 0x' "$OUT/readme.out"
 	grep -q ' vfs_read+0x0/' "$OUT/readme.out"
 	eu-elflint --gnu-ld -d "$OUT/vmlinux.syms"
+	contains "$(readelf -SW "$OUT/vmlinux.syms")" .debug_frame
+	if has_config DEBUG_INFO_BTF; then
+		equal "$(gdb-multiarch -nx -batch -ex 'whatis jiffies' "$OUT/vmlinux.syms")$(<"$OUT/readme.err")" "type = volatile unsigned long"
+	else
+		equal "$(cut -d : -f 1,2 "$OUT/readme.err")" "kmapx-elf: no types"
+	fi
 	equal "kmapx $(<"$OUT/version")" "$(kmapx --version)"
 	grep -q ' kmapx_view_create kmapx func elf$' "$OUT/symbols"
 }

@@ -9,9 +9,9 @@ load guest
 setup_file() {
 	kernel_fetch
 	debug_fetch
-	perf_fetch
+	extra_fetch gdb trixie gdb linux-perf
 	export VMLINUX GUEST_QEMU_ARGS="-M virtualization=on,gic-version=3"
-	GUEST_CMDLINE=kvm-arm.mode=protected boot hypervisor
+	GUEST_CMDLINE=kvm-arm.mode=protected boot hypervisor "$TOP/gdb"
 }
 
 address() {
@@ -81,6 +81,17 @@ cached_core() {
 		equal "$(wc -c <"$BATS_TEST_TMPDIR/code")" "$(wc -c <$run.before)"
 		(($(cmp -l "$BATS_TEST_TMPDIR/code" $run.before | wc -l) < 1000))
 	done
+}
+
+@test "it calls the recording exact only with the module" {
+	equal "$(tail -n 1 with.record.err)" "kmapx-perf: with.data is exact"
+	contains "$(tail -n 1 without.record.err)" "without.data may have wrong or missing names"
+}
+
+@test "with the hook, gdb on /proc/kcore reads the kernel's memory and not the hypervisor's" {
+	has_config KALLSYMS_ALL || skip "this kernel lists no variables"
+	equal "$(grep -c '^Cannot access memory' gdb.err)" 5
+	grep -q '^.1 = "swapper/0' gdb.out
 }
 
 @test "the commands don't ask an older module for symbols, and work from /proc" {

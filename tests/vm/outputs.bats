@@ -36,7 +36,7 @@ setup_file() {
 }
 
 @test "another machine makes the same ELF from the snapshot" {
-	kmapx-elf --no-refine --from snapshot | cmp - vmlinux.syms
+	kmapx-elf --symbols-only --no-refine --from snapshot | cmp - vmlinux.syms
 }
 
 @test "stock perf reads back every record as --text prints it" {

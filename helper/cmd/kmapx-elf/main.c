@@ -7,12 +7,52 @@
 #include "source.h"
 
 static const char *path, *modules, *reduce;
-static bool code, unwind, types, full, drgn, no_modules;
+static bool code, unwind, types, full, drgn, no_modules, symbols_only;
+
+#define ONLY_TABLES \
+	"with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them"
+#define FEW_VARIABLES \
+	"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux"
+
+/* Without any such option, the file gets the unwind tables and types that the source has. */
+static bool has_feature_option(void)
+{
+	return code || unwind || types || full || drgn;
+}
+
+/* One line for all that the file without options does without. */
+static void report_default_lacks(const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_error *no_types = snap->lacks[KMAPX_TYPES];
+	const struct kmapx_error *no_unwind = snap->lacks[KMAPX_UNWIND];
+	char unwind_text[sizeof(no_unwind->message) + 32] = "",
+						      types_text[sizeof(unwind_text)] = "";
+
+	if (source_is_only_tables(snap)) {
+		cli_warn("no unwind tables%s: " ONLY_TABLES, no_types ? " or types" : "");
+		return;
+	}
+	if (!no_unwind)
+		no_unwind = snap->lacks[KMAPX_MEMORY];
+	if (no_unwind)
+		snprintf(unwind_text, sizeof(unwind_text), "no unwind tables: %s",
+			 no_unwind->message);
+	if (no_types)
+		snprintf(types_text, sizeof(types_text), "no types: %s", no_types->message);
+	else if (snap->lacks_declarations)
+		snprintf(types_text, sizeof(types_text), FEW_VARIABLES);
+	if (*unwind_text || *types_text)
+		cli_warn("%s%s%s", unwind_text, *unwind_text && *types_text ? "; " : "",
+			 types_text);
+}
 
 static void report_lacks(const struct kmapx_snapshot *snap)
 {
 	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
+	if ((code || unwind || full || drgn) && source_is_only_tables(snap))
+		cli_report_lack(&(struct kmapx_error){ .message = ONLY_TABLES },
+				"code or unwind tables", code || drgn);
 	/* drgn has ways of its own to do without them. */
 	if (unwind || full)
 		cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
@@ -29,8 +69,7 @@ static void report_lacks(const struct kmapx_snapshot *snap)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 	cli_report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
 	if (snap->lacks_declarations)
-		cli_warn(
-			"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux");
+		cli_warn(FEW_VARIABLES);
 }
 
 static int run_reduce(void)
@@ -40,7 +79,7 @@ static int run_reduce(void)
 	struct output output;
 	int err;
 
-	if (code || unwind || types || full || drgn || modules || no_modules || cli_source.from ||
+	if (has_feature_option() || symbols_only || modules || no_modules || cli_source.from ||
 	    cli_source.vmlinux)
 		cli_die_usage("--reduce takes no other option but --output");
 	output_refuse_input(reduce);
@@ -65,6 +104,17 @@ static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *sn
 	return module;
 }
 
+static unsigned int choose_features(void)
+{
+	if (symbols_only)
+		return 0;
+	/* --no-refine promises to look for no BTF. */
+	if (!has_feature_option())
+		return KMAPX_FEATURE_BIT(KMAPX_UNWIND) | !cli_source.no_refine << KMAPX_TYPES;
+	return (code || full) << KMAPX_CODE | (unwind || full || drgn) << KMAPX_UNWIND |
+	       (types || full || drgn) << KMAPX_TYPES | (drgn && !modules) << KMAPX_SLIDE;
+}
+
 static int run_snapshot(void)
 {
 	char **names = cli_split_list(modules), *const none[] = { NULL };
@@ -72,27 +122,27 @@ static int run_snapshot(void)
 	bool is_drgn_module = drgn && modules, is_drgn_core = drgn && !modules;
 	struct kmapx_request request = {
 		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-		.features = (code || full) << KMAPX_CODE |
-			    (unwind || full || drgn) << KMAPX_UNWIND |
-			    (types || full || drgn) << KMAPX_TYPES | is_drgn_core << KMAPX_SLIDE,
+		.features = choose_features(),
 		.modules = no_modules || is_drgn_core ? none : names,
+		.spares_departed = !has_feature_option(),
 	};
-	struct kmapx_error error = {
-		.message =
-			"with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them"
-	};
+	struct kmapx_error error;
 	const struct kmapx_owner *for_drgn = NULL;
 	struct kmapx_snapshot *snap;
 	struct output output;
 
 	if (modules && no_modules)
 		cli_die_usage("--module excludes --no-modules");
+	if (symbols_only && has_feature_option())
+		cli_die_usage(
+			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
 	if (is_drgn_module && (!names[0] || names[1]))
 		cli_die_usage("--drgn takes one --module at a time");
 	snap = source_load(request);
-	if ((request.features & ~KMAPX_FEATURE_BIT(KMAPX_TYPES)) && source_is_only_tables(snap))
-		cli_report_lack(&error, "code or unwind tables", code || drgn);
-	report_lacks(snap);
+	if (has_feature_option())
+		report_lacks(snap);
+	else if (!symbols_only)
+		report_default_lacks(snap);
 	if (drgn)
 		for_drgn = modules ? module_for_drgn(snap, names[0]) : kmapx_core(snap);
 	output_open(&output);
@@ -111,10 +161,12 @@ static int run(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
-	{ "code", 0, NULL, "add the live code, from /proc/kcore", &code, NULL },
-	{ "unwind", 0, NULL, "add unwind tables, for x86-64, arm64 and s390x", &unwind, NULL },
-	{ "types", 0, NULL, "add types, prototypes and the types of variables", &types, NULL },
-	{ "full", 0, NULL, "add all three, as far as the kernel has them", &full, NULL },
+	{ "symbols-only", 0, NULL, "leave out the unwind tables and the types", &symbols_only,
+	  NULL },
+	{ "code", 0, NULL, "write the symbols and the live code, from /proc/kcore", &code, NULL },
+	{ "unwind", 0, NULL, "write the symbols and unwind tables", &unwind, NULL },
+	{ "types", 0, NULL, "write the symbols and types", &types, NULL },
+	{ "full", 0, NULL, "write all three, as far as the kernel has them", &full, NULL },
 	{ "drgn", 0, NULL, "write the core, or one --module, as drgn wants it", &drgn, NULL },
 	{ "module", 'm', "LIST", "include only these modules beside the core", NULL, &modules },
 	{ "no-modules", 0, NULL, "include only the core", &no_modules, NULL },
@@ -124,7 +176,7 @@ static const struct cli_option options[] = {
 };
 
 static const struct cli_command command = {
-	.purpose = "Write one ELF file with the sized symbols of the kernel and its modules.",
+	.purpose = "Write one ELF file with the kernel's sized symbols, unwind tables and types.",
 	.options = options,
 	.run = run,
 };

@@ -2,6 +2,12 @@
 # shellcheck shell=dash
 # Makes the ELF files for debuggers, and uses them on the live kernel.
 
+# ask_hooked NAME FILE: gdb as it is once kmapx is installed.
+ask_hooked() {
+	attempt "$1" gdb -nx -batch -ix /kmapx/gdb/kmapx_hook.py -ex 'print (int)panic_on_oops' \
+		-ex 'print (char)in_exit' -ex kmapx-modules "$2" /proc/kcore
+}
+
 load kmapx
 load_stock overlay nf_conntrack
 load kxt_fixture
@@ -23,6 +29,12 @@ if [ -e /opt/bin/gdb ]; then
 	attempt gdb gdb -nx -batch -ex 'print (unsigned long)jiffies_64' \
 		-ex 'print ((struct task_struct *)&init_task)->comm' \
 		-ex 'print/x (unsigned long)kxt_variable' -s full.syms -c /proc/kcore
+	kmapx-elf >/tmp/plain.syms
+	echo 1 >/proc/sys/kernel/panic_on_oops
+	ask_hooked hooked /tmp/plain.syms
+	kmapx save | sed "s/boot_id=[^ ]*/boot_id=$(cat /proc/sys/kernel/random/uuid)/" |
+		kmapx-elf --symbols-only --from - >/tmp/rebooted.syms
+	ask_hooked rebooted /tmp/rebooted.syms
 	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1 >jiffies
 	attempt drgn python3 -m drgn -k --no-default-symbols -s drgn.syms -e '
 task = Object(prog, "struct task_struct", address=prog.symbol("init_task").address)
@@ -37,6 +49,7 @@ fi
 
 attempt fits kmapx check full.syms
 rmmod kxt_stall
+[ ! -e /opt/bin/gdb ] || ask_hooked unloaded /tmp/plain.syms
 attempt stale kmapx check full.syms
 attempt still-fits kmapx check one.syms
 

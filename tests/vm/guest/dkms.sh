@@ -6,4 +6,4 @@ cat /sys/module/kmapx/version >version
 cat "$TABLES/symbols" >symbols
 
 # The README's commands for using it.
-sh -e /kmapx/readme >readme.out
+sh -e /kmapx/readme >readme.out 2>readme.err

@@ -5,7 +5,7 @@
 load kmapx
 load kxt_trace
 load kxt_spin_a
-kmapx-elf --full >/tmp/stub.syms
+kmapx-elf >/tmp/stub.syms
 tar -cf "$RESULTS" -C /tmp stub.syms
 sync
 echo "ready for gdb"

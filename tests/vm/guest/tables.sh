@@ -20,7 +20,7 @@ cat /proc/kmapx/snapshot >snapshot.proc
 stat -c '%a %n' "$TABLES"/* /proc/kmapx/* >modes
 
 kmapx modules --raw >live.modules
-kmapx-elf --no-refine >vmlinux.syms
+kmapx-elf --symbols-only --no-refine >vmlinux.syms
 kmapx-perf mmap >mmap.data
 kmapx-perf mmap --mmap2 -o mmap2.data
 kmapx-perf mmap --text >mmap.text
