@@ -16,6 +16,9 @@ DATADIR ?= $(PREFIX)/share/kmapx
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
+# gdb runs the scripts in this folder at its start. It has no other, whatever PREFIX is.
+GDBINITDIR ?= $(or $(shell gdb --configuration 2>/dev/null | sed -n 's/.*--with-system-gdbinit-dir=\([^ ]*\).*/\1/p'), \
+	$(if $(wildcard /etc/debian_version),/etc/gdb/gdbinit.d,/etc/gdbinit.d))
 PACKAGER ?= $(shell sed -n 's/^Maintainer: //p' debian/control)
 
 ifneq ($(V),1)
@@ -42,8 +45,10 @@ FUNCTIONS := $(shell sed -n 's/^\t*\(kmapx_.*\);/\1/p' helper/include/libkmapx.m
 PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
 # All that dkms needs, and nothing that kbuild makes.
-MODULE_FILES := dkms.conf dkms/build.mk kmod/Kbuild $(wildcard kmod/declared/*) \
+MODULE_FILES := dkms.conf dkms/build.mk dkms/notice kmod/Kbuild $(wildcard kmod/declared/*) \
 	$(filter-out %.mod.c kmod/declarations.h kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] common/*.[ch] common/*/*.[ch]))
+GDB_SCRIPTS := $(wildcard gdb/*.py)
+GDB_HOOK = $(DESTDIR)$(strip $(GDBINITDIR))/kmapx.py
 
 .PHONY: helper module man install install-tools install-library install-source uninstall
 .PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE
@@ -103,7 +108,10 @@ install-tools: helper man $(O)/kmapx.service
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(O)/kmapx.service
 	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
 	$(foreach page,$(filter-out %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
-	install -D -m 644 -t $(DESTDIR)$(DATADIR) gdb/kmapx_gdb.py
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(GDB_SCRIPTS)
+	test -e $(GDB_HOOK) || \
+		{ mkdir -p $(dir $(GDB_HOOK)) && ln -sfr $(DESTDIR)$(DATADIR)/kmapx_hook.py $(GDB_HOOK); } || \
+		echo "kmapx: add 'source $(DATADIR)/kmapx_hook.py' to ~/.gdbinit, or gdb shows zeros for values" >&2
 	install -D -m 644 -t $(DESTDIR)$(COMPLETIONDIR) completion/kmapx
 	$(foreach name,$(filter-out kmapx,$(PROGRAMS)),ln -sf kmapx $(DESTDIR)$(COMPLETIONDIR)/$(name) &&) true
 
@@ -120,28 +128,31 @@ install-library: helper man
 	done
 
 install-source:
-	rm -rf $(DESTDIR)$(SRCDIR)
-	$(Q)for file in $(MODULE_FILES); do install -D -m 644 $$file $(DESTDIR)$(SRCDIR)/$$file || exit; done
-	install -t $(DESTDIR)$(SRCDIR)/dkms dkms/notice
-	install -t $(DESTDIR)$(SRCDIR)/kmod/declared kmod/declared/collect
+	$(Q)dkms/source-folder install $(DESTDIR)$(SRCDIR) $(MODULE_FILES)
 
 uninstall:
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
 	rm -f $(DESTDIR)$(UNITDIR)/kmapx.service
 	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
-	rm -rf $(DESTDIR)$(SRCDIR) $(DESTDIR)$(DATADIR)
+	if test $(GDB_HOOK) -ef $(DESTDIR)$(DATADIR)/kmapx_hook.py; then rm $(GDB_HOOK); fi
+	rm -f $(GDB_SCRIPTS:gdb/%=$(DESTDIR)$(DATADIR)/%)
+	rmdir $(DESTDIR)$(DATADIR) 2>/dev/null || true
+	$(Q)dkms/source-folder remove $(DESTDIR)$(SRCDIR) $(MODULE_FILES)
 
 # dkms looks in /usr/src, whatever PREFIX is. Under DESTDIR it is not run.
 DKMS_SOURCE := /usr/src/kmapx-$(VERSION)
 
-dkms-install: dkms-uninstall
+dkms-install:
+	$(Q)dkms/source-folder check $(DESTDIR)$(DKMS_SOURCE)
+	$(MAKE) dkms-uninstall
 	$(MAKE) install-source SRCDIR=$(DKMS_SOURCE)
 	$(if $(DESTDIR),,dkms install kmapx/$(VERSION) -k $(KVER))
 
+# "dkms install kmapx" copies the whole tree, and not only the module's files.
 dkms-uninstall:
 	$(if $(DESTDIR),,test -z "$$(dkms status kmapx/$(VERSION))" || dkms remove kmapx/$(VERSION) --all)
-	rm -rf $(DESTDIR)$(DKMS_SOURCE)
+	$(Q)find * -type f -exec dkms/source-folder remove $(DESTDIR)$(DKMS_SOURCE) {} +
 
 dist:
 	@mkdir -p $(O)

@@ -68,7 +68,7 @@ package. This package has the library's header, manual pages and examples.
 
 %install
 %make_install PREFIX=%{_prefix} BINDIR=%{_bindir} MANDIR=%{_mandir} \
-        LIBDIR=%{_libdir} INCLUDEDIR=%{_includedir} \
+        LIBDIR=%{_libdir} INCLUDEDIR=%{_includedir} GDBINITDIR=%{_sysconfdir}/gdbinit.d \
         SRCDIR=%{_usrsrc}/%{name}-%{version} LDFLAGS="%{?build_ldflags}"
 # Debian's rpm does neither by itself.
 find %{buildroot}%{_mandir} -type f -exec gzip -9n {} +
@@ -83,6 +83,9 @@ build/bin/kmapx symbols --raw --from tests/fixtures/small.kmapx >/dev/null
 
 %preun
 [ "$1" != 0 ] || systemctl disable --now kmapx.service >/dev/null 2>&1 || :
+
+%postun
+[ "$1" = 0 ] || { systemctl daemon-reload && systemctl try-restart kmapx.service; } >/dev/null 2>&1 || :
 
 # Without headers for the running kernel, dkms says so, and builds once they come.
 %post dkms
@@ -101,6 +104,8 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %doc README.md docs/*.md
 %{_bindir}/kmapx*
 %{_datadir}/%{name}
+%dir %{_sysconfdir}/gdbinit.d
+%{_sysconfdir}/gdbinit.d/kmapx.py
 %{_datadir}/bash-completion/completions/kmapx*
 %{_prefix}/lib/systemd/system/kmapx.service
 %{_mandir}/man[15]/kmapx*

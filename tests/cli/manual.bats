@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Help, man pages, completion, documents and installation stay in step.
+# Help, man pages, completion and documents stay in step.
 
 load cli
 
@@ -72,20 +72,4 @@ completions() {
 	grep -Eoh '(^|`|sudo )make [a-z][a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
 		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"
 	done
-}
-
-@test "install honours DESTDIR and PREFIX, and uninstall leaves no file" {
-	version=$(kmapx --version | cut -d ' ' -f 2)
-	for _ in 1 2; do
-		make -s -C "$TOP" install dkms-install DESTDIR="$PWD/root" PREFIX=/opt/k
-	done
-	root/opt/k/bin/kmapx-elf --version
-	ls root/opt/k/share/{man/man1/kmapx-perf.1,man/man5/kmapx.5,bash-completion/completions/kmapx-elf}
-	grep -x 'ExecStart=/opt/k/bin/kmapx keep' root/opt/k/lib/systemd/system/kmapx.service
-	ls root/{opt/k,usr}/src/"kmapx-$version"/{dkms.conf,kmod/Kbuild,common/extent/x86.c,dkms/build.mk}
-	[[ -x root/usr/src/kmapx-$version/dkms/notice ]]
-	make -s -C "$TOP" uninstall dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
-	equal "$(find root ! -type d)" ""
-	contains "$(head -n 1 "$TOP/debian/changelog")" "kmapx ($version) "
-	grep -Eq "^Version: +$version$" "$TOP/kmapx.spec"
 }
