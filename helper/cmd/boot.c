@@ -4,7 +4,6 @@
 
 #include "boot.h"
 #include "cli.h"
-#include "crash/continue.h"
 #include "crash/kept.h"
 #include "load.h"
 #include "perf/process.h"
@@ -57,19 +56,28 @@ static void ask_journal(struct choice *choice)
 		*choice = (struct choice){ boot, 0 };
 }
 
-/* Offsets above 0 count from the first, and others back from the last. */
+/*
+ * Offsets above 0 count from the first, and others back from the last. The files' numbers count,
+ * and not the files, since a boot's file may be gone while an older one's is kept.
+ */
 static const struct kmapx_kept_file *count_to(const struct kmapx_kept *kept,
 					      const struct choice *choice)
 {
-	const struct kmapx_kept_file *from = kmapx_kept_find(kept, &choice->boot);
-	long index = from		? from - kept->files.at :
-		     choice->offset > 0 ? -1 :
-					  (long)kept->files.count - 1;
+	const struct kmapx_kept_file *file, *from = kmapx_kept_find(kept, &choice->boot);
+	uint64_t number;
 
-	index += choice->offset;
-	return (from || !choice->boot.text[0]) && index >= 0 && (size_t)index < kept->files.count ?
-		       &kept->files.at[index] :
-		       NULL;
+	if (!kept->files.count || (!from && choice->boot.text[0]))
+		return NULL;
+	if (from)
+		number = from->number;
+	else if (choice->offset > 0)
+		number = kept->files.at[0].number - 1;
+	else
+		number = kept->files.at[kept->files.count - 1].number;
+	kmapx_array_for_each(file, &kept->files)
+		if (file->number == number + (uint64_t)choice->offset)
+			return file;
+	return NULL;
 }
 
 const char *boot_choose(const char *boot, const char *folder)
@@ -85,11 +93,12 @@ const char *boot_choose(const char *boot, const char *folder)
 
 	if (!folder && choice.offset)
 		ask_journal(&choice);
-	err = kmapx_kept_init(&kept, folder ? folder : KMAPX_KEPT_FOLDER, &error);
+	err = folder ? kmapx_kept_init_copied(&kept, folder, &error) :
+		       kmapx_kept_init(&kept, KMAPX_KEPT_FOLDER, &error);
 	if (err && (folder || err != -ENOENT))
 		cli_fail(&error);
 	if (running.text[0])
-		cli_need((void *)kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running));
+		cli_need(kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running));
 	file = count_to(&kept, &choice);
 	if (!file)
 		cli_die("%s has no file for boot %s%s", folder ? folder : KMAPX_KEPT_FOLDER,
@@ -101,7 +110,8 @@ const char *boot_choose(const char *boot, const char *folder)
 	return path;
 }
 
-int boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns)
+int boot_continue_history(struct kmapx_snapshot *snap, const char *folder,
+			  const struct kmapx_interlude *interlude)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
 	const struct kmapx_kept_file *file;
@@ -122,7 +132,7 @@ int boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint6
 	else if (err == -ENOENT)
 		err = 0;
 	cli_report_lack(err ? &error : NULL, "older history", false);
-	if (earlier && kmapx_history_continue(snap, earlier, quiet_ns, &error))
+	if (earlier && kmapx_history_continue(snap, earlier, interlude, &error))
 		cli_fail(&error);
 	kmapx_snapshot_unref(earlier);
 	kmapx_kept_deinit(&kept);

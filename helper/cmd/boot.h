@@ -3,16 +3,17 @@
 #ifndef KMAPX_CMD_BOOT_H
 #define KMAPX_CMD_BOOT_H
 
-#include "model/snapshot.h"
+#include "crash/continue.h"
 
 /* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none.
  */
 const char *boot_choose(const char *boot, const char *folder);
 /*
  * Gives a live snapshot with a history, which no one else uses, the older history in its boot's
- * file, if there is one. @folder may be NULL. @quiet_ns is as for kmapx_history_continue().
+ * file, if there is one. @folder may be NULL.
  * If that file can't be read, it says so and returns the error.
  */
-int boot_continue_history(struct kmapx_snapshot *snap, const char *folder, uint64_t quiet_ns);
+int boot_continue_history(struct kmapx_snapshot *snap, const char *folder,
+			  const struct kmapx_interlude *interlude);
 
 #endif

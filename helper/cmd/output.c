@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes to a temporary file, and puts it in place only when it is whole. */
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -173,23 +171,8 @@ int output_scratch(void)
 	cli_die("cannot create a temporary file: %s", strerror(errno));
 }
 
-void output_remove_unfinished(const char *folder)
-{
-	DIR *dir = opendir(folder);
-	const struct dirent *entry;
-	char path[PATH_MAX];
-
-	if (!dir)
-		return;
-	while ((entry = readdir(dir)))
-		if (fnmatch(TEMPORARY "??????", entry->d_name, 0) == 0 &&
-		    snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name) <
-			    (int)sizeof(path))
-			unlink(path);
-	closedir(dir);
-}
-
-static void open_temporary(struct output *output, const char *path)
+/* @name is the temporary file's, or NULL for a new one. */
+static void open_temporary(struct output *output, const char *path, const char *name)
 {
 	const char *slash;
 
@@ -199,14 +182,21 @@ static void open_temporary(struct output *output, const char *path)
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');
-	if (asprintf(&output->temporary_path, "%.*s" TEMPORARY "XXXXXX",
-		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path) < 0)
+	if (asprintf(&output->temporary_path, "%.*s%s",
+		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path,
+		     name ? name : TEMPORARY "XXXXXX") < 0)
 		cli_die("out of memory");
-	output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
+	if (name) {
+		unlink(output->temporary_path);
+		output->fd = open(output->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+				  PRIVATE_MODE);
+	} else {
+		output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
+	}
 	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
 }
 
-static void open_output(struct output *output, bool large)
+static void open_output(struct output *output, bool large, const char *temporary_name)
 {
 	const char *path = chosen_path;
 	struct stat status;
@@ -221,7 +211,7 @@ static void open_output(struct output *output, bool large)
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else
-		open_temporary(output, path);
+		open_temporary(output, path, temporary_name);
 	if (output->stream_fd >= 0)
 		output->fd = large ? output_scratch() : memfd_create("kmapx", MFD_CLOEXEC);
 	if (output->fd < 0)
@@ -230,12 +220,18 @@ static void open_output(struct output *output, bool large)
 
 void output_open(struct output *output)
 {
-	open_output(output, false);
+	open_output(output, false, NULL);
 }
 
 void output_open_large(struct output *output)
 {
-	open_output(output, true);
+	open_output(output, true, NULL);
+}
+
+void output_open_durable(struct output *output, const char *temporary_name)
+{
+	open_output(output, false, temporary_name);
+	output->is_durable = true;
 }
 
 static int copy_to_stream(const struct output *output, struct kmapx_error *error)

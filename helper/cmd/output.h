@@ -15,12 +15,11 @@ struct output {
 	int fd;
 	/* For messages. */
 	const char *name;
-	/* Set once it is open, this has the file on the disk before it replaces the old one. */
-	bool is_durable;
 
 	/* Private to output.c. */
 	char *final_path, *temporary_path;
 	int stream_fd;
+	bool is_durable;
 };
 
 /*
@@ -45,8 +44,11 @@ void output_say_if_killed(const char *line);
 void output_open(struct output *output);
 /* The same, but what is bound for a stream waits on disk, not in memory. */
 void output_open_large(struct output *output);
-/* Removes what outputs to @folder have left there when they were killed. None may be open. */
-void output_remove_unfinished(const char *folder);
+/*
+ * The same, but the file is on the disk before it replaces the old one. Until then it lies beside
+ * that as @temporary_name, in place of whatever a killed run has left under that name.
+ */
+void output_open_durable(struct output *output, const char *temporary_name);
 /* A temporary file that has no name. */
 int output_scratch(void);
 void output_finish(struct output *output, int err, struct kmapx_error *error);

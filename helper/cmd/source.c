@@ -109,7 +109,7 @@ struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
 	if (!snap->live || snap->kernel.bounds_only ||
 	    kmapx_snapshot_load(&request, &fresh, &ignored))
 		return kmapx_snapshot_ref(snap);
-	boot_continue_history(fresh, NULL, 0);
+	boot_continue_history(fresh, NULL, &(struct kmapx_interlude){ 0 });
 	return fresh;
 }
 

@@ -149,25 +149,43 @@ static int bridge_gap(const struct kmapx_snapshot *snap, struct kmapx_snapshot *
 	return err;
 }
 
-/* The clock has changed at some time after the earlier history's end. */
-static int continue_wall(struct kmapx_history *history, const struct kmapx_history *later)
+bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns)
 {
-	struct kmapx_wall_step step;
+	return later_ahead_ns - ahead_ns + WALL_STEP_MIN_NS >= 2 * WALL_STEP_MIN_NS;
+}
 
-	if (!later->wall.count)
-		return 0;
-	step = later->wall.at[later->wall.count - 1];
+/* Appends @step, unless the history's clock is already as it says. */
+static int add_wall_step(struct kmapx_history *history, struct kmapx_wall_step step)
+{
 	if (history->wall.count) {
-		uint64_t ahead_ns = history->wall.at[history->wall.count - 1].ahead_ns;
+		const struct kmapx_wall_step *last = &history->wall.at[history->wall.count - 1];
 
-		if (step.ahead_ns - ahead_ns + WALL_STEP_MIN_NS < 2 * WALL_STEP_MIN_NS)
+		if (!kmapx_wall_has_stepped(last->ahead_ns, step.ahead_ns))
 			return 0;
-		step.from_ns = end_of(history).mono_ns;
+		if (step.from_ns < last->from_ns)
+			step.from_ns = last->from_ns;
 	}
 	if (history->wall.count >= KMAPX_WALL_STEPS_MAX)
 		memmove(history->wall.at, history->wall.at + 1,
 			--history->wall.count * sizeof(step));
 	return kmapx_array_push(&history->wall, step);
+}
+
+static int continue_wall(struct kmapx_history *history, const struct kmapx_history *later,
+			 const struct kmapx_interlude *interlude)
+{
+	struct kmapx_wall_step now;
+
+	for (size_t i = 0; i < interlude->nr_steps; i++)
+		if (add_wall_step(history, interlude->steps[i]))
+			return -ENOMEM;
+	if (!later->wall.count)
+		return 0;
+	now = later->wall.at[later->wall.count - 1];
+	/* A step that no one saw came at some time after the earlier history's end. */
+	if (history->wall.count)
+		now.from_ns = end_of(history).mono_ns;
+	return add_wall_step(history, now);
 }
 
 static size_t rows_of(const struct kmapx_event *event)
@@ -195,9 +213,10 @@ static void drop_oldest(struct kmapx_history *history)
 }
 
 int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
-			   uint64_t quiet_ns, struct kmapx_error *error)
+			   const struct kmapx_interlude *interlude, struct kmapx_error *error)
 {
 	struct kmapx_history *history = earlier->history, *later = snap->history;
+	uint64_t quiet_ns = interlude->quiet_ns;
 	size_t known = 0;
 	int err = 0;
 
@@ -210,7 +229,7 @@ int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *e
 		history->until = (struct kmapx_time){
 			later->since.local_ns - (later->since.mono_ns - quiet_ns), quiet_ns
 		};
-	if (continue_wall(history, later))
+	if (continue_wall(history, later, interlude))
 		return kmapx_fail_memory(error);
 	if (kmapx_load_ids_restarted(snap, earlier))
 		err = bridge_gap(snap, earlier, error);

@@ -8,12 +8,23 @@
 /* The most rows that such a history keeps. Older events count as lost. */
 #define KMAPX_HISTORY_ROWS_MAX 150000
 
+/* What the keeper has seen after a history's end, and the module's events don't tell. */
+struct kmapx_interlude {
+	/* A time on CLOCK_MONOTONIC until which no module came or went, or 0. */
+	uint64_t quiet_ns;
+	/* Oldest first. */
+	struct kmapx_wall_step steps[KMAPX_WALL_STEPS_MAX];
+	size_t nr_steps;
+};
+
+/* Whether two readings of how far the time of day is ahead differ by more than a delay. */
+bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns);
+
 /*
  * Puts the history of @earlier before that of @snap, if they are of one boot. No one else may be
- * using either, and @earlier is of no more use afterwards. Unless it is 0, @quiet_ns is a time on
- * CLOCK_MONOTONIC until which nothing happened after that history's end.
+ * using either, and @earlier is of no more use afterwards.
  */
 int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
-			   uint64_t quiet_ns, struct kmapx_error *error);
+			   const struct kmapx_interlude *interlude, struct kmapx_error *error);
 
 #endif

@@ -7,10 +7,13 @@
 #include "format/table.h"
 #include "format/title.h"
 #include "types/types.h"
+#include "util/stream.h"
 #include "util/tar.h"
 
 /* What needs no harder compression to stay within 8 MB. That takes half as long again. */
 #define EASY_SIZE_MAX ((size_t)48 << 20)
+/* Far above a real table of contents. */
+#define CONTENTS_SIZE_MAX ((size_t)4 << 20)
 
 static const char *choose_level(const struct kmapx_file_set *files)
 {
@@ -64,7 +67,8 @@ int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_f
 	return kmapx_tar_finish(&tar, err, error);
 }
 
-int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error)
+int kmapx_kept_file_write(const struct kmapx_snapshot *snap, bool is_running, int fd,
+			  struct kmapx_error *error)
 {
 	struct kmapx_file_set files = { 0 };
 	FILE *tables = kmapx_bytes_open(kmapx_attachment_add(&files, NULL, KMAPX_FULL_TABLES));
@@ -73,10 +77,35 @@ int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmap
 	if (tables)
 		kmapx_snapshot_write(tables, snap);
 	if (!tables || kmapx_bytes_close(tables) || kmapx_attach_types(&files, snap) ||
-	    kmapx_attach_memory(&files, snap))
+	    kmapx_attach_memory(&files, snap) ||
+	    (is_running && !kmapx_attachment_add(&files, NULL, KMAPX_FULL_STILL_RUNNING)))
 		err = kmapx_fail_memory(error);
 	else
 		err = kmapx_full_file_pack(&snap->kernel, &files, fd, error);
 	kmapx_file_set_deinit(&files);
 	return err;
+}
+
+int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error)
+{
+	return kmapx_kept_file_write(snap, false, fd, error);
+}
+
+/* The table of contents comes first in the archive, so the rest need not be unpacked. */
+bool kmapx_kept_file_is_running(const char *path)
+{
+	static const char row[] = "\n" KMAPX_FULL_STILL_RUNNING " ";
+	struct kmapx_bytes contents = { 0 };
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	bool is_running;
+
+	if (kmapx_stream_open(&stream, path, KMAPX_ARCHIVED, &ignored))
+		return false;
+	kmapx_stream_read_rest(&stream, &contents, CONTENTS_SIZE_MAX, &ignored);
+	kmapx_stream_close(&stream);
+	is_running = contents.data.count &&
+		     memmem(contents.data.at, contents.data.count, row, strlen(row));
+	kmapx_bytes_deinit(&contents);
+	return is_running;
 }

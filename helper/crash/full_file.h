@@ -11,7 +11,13 @@
 	 KMAPX_FEATURE_BIT(KMAPX_SLIDE) | KMAPX_FEATURE_BIT(KMAPX_UNWIND))
 
 int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error);
-/* Its last step: the archive of @files, which describe @kernel, with a table of contents. */
+/* The same for "kmapx keep", which marks each file but its last as of a boot that still runs. */
+int kmapx_kept_file_write(const struct kmapx_snapshot *snap, bool is_running, int fd,
+			  struct kmapx_error *error);
+/* Whether the file has that mark. If its boot is over, then that has crashed or lost power. */
+bool kmapx_kept_file_is_running(const char *path);
+/* The last step of writing: the archive of @files, which describe @kernel, with a table of
+ * contents. */
 int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_file_set *files,
 			 int fd, struct kmapx_error *error);
 

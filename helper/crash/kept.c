@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "crash/full_file.h"
 #include "crash/kept.h"
 #include "kernel/host.h"
 
 #define SUFFIX ".tar.zst"
+#define NAME_FORMAT "%06" PRIu64 "-%s" SUFFIX
 
 const char *kmapx_boot_id_take(const char *text, struct kmapx_boot_id *id)
 {
@@ -48,6 +50,14 @@ static bool parse_name(const char *name, struct kmapx_kept_file *file)
 	return rest && strcmp(rest, SUFFIX) == 0;
 }
 
+static bool is_keepers_name(const char *name, const struct kmapx_kept_file *file)
+{
+	char expected[80];
+
+	snprintf(expected, sizeof(expected), NAME_FORMAT, file->number, file->boot.text);
+	return file->number && file->number <= KMAPX_KEPT_NUMBER_MAX && strcmp(name, expected) == 0;
+}
+
 static int compare_files(const void *left, const void *right)
 {
 	const struct kmapx_kept_file *a = left, *b = right;
@@ -56,7 +66,27 @@ static int compare_files(const void *left, const void *right)
 					strcmp(a->path, b->path);
 }
 
-int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
+/* The keeper gives a boot one file, so any later one with the same id is someone's copy. */
+static void drop_copies(struct kmapx_kept *kept)
+{
+	size_t nr_listed = kept->files.count;
+
+	kept->files.count = 0;
+	for (size_t i = 0; i < nr_listed; i++) {
+		const struct kmapx_kept_file file = kept->files.at[i];
+		const struct kmapx_kept_file *original = kmapx_kept_find(kept, &file.boot);
+
+		if (!original) {
+			kept->files.at[kept->files.count++] = file;
+			continue;
+		}
+		kept->files.at[original - kept->files.at].has_copy = true;
+		free(file.path);
+	}
+}
+
+static int list_files(struct kmapx_kept *kept, const char *folder, bool takes_any_name,
+		      struct kmapx_error *error)
 {
 	DIR *dir = opendir(folder);
 	const struct dirent *entry;
@@ -66,10 +96,11 @@ int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_er
 	if (!dir)
 		return kmapx_fail_errno(error, "cannot open %s", folder);
 	while (!err && (entry = readdir(dir))) {
-		struct kmapx_kept_file file;
+		struct kmapx_kept_file file = { 0 };
 		struct stat status;
 
-		if (!parse_name(entry->d_name, &file))
+		if (!parse_name(entry->d_name, &file) ||
+		    !(takes_any_name || is_keepers_name(entry->d_name, &file)))
 			continue;
 		if (kmapx_array_reserve(&kept->files, 1) ||
 		    asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0) {
@@ -83,6 +114,26 @@ int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_er
 	}
 	closedir(dir);
 	kmapx_array_sort(&kept->files, compare_files);
+	drop_copies(kept);
+	return err;
+}
+
+int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
+{
+	return list_files(kept, folder, false, error);
+}
+
+int kmapx_kept_init_copied(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
+{
+	int err = list_files(kept, folder, false, error);
+
+	if (err || kept->files.count)
+		return err;
+	kmapx_kept_deinit(kept);
+	err = list_files(kept, folder, true, error);
+	/* Numbers that a person has chosen, such as dates, only put the files in order. */
+	for (size_t i = 0; i < kept->files.count; i++)
+		kept->files.at[i].number = i + 1;
 	return err;
 }
 
@@ -104,8 +155,8 @@ const struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
 	return NULL;
 }
 
-const struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *folder,
-					     const struct kmapx_boot_id *boot)
+struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *folder,
+				       const struct kmapx_boot_id *boot)
 {
 	const struct kmapx_kept_file *found = kmapx_kept_find(kept, boot);
 	struct kmapx_kept_file file = {
@@ -113,9 +164,11 @@ const struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char
 		.boot = *boot,
 	};
 
-	if (found || kmapx_array_reserve(&kept->files, 1) ||
-	    asprintf(&file.path, "%s/%06" PRIu64 "-%s" SUFFIX, folder, file.number, boot->text) < 0)
-		return found;
+	if (found)
+		return &kept->files.at[found - kept->files.at];
+	if (kmapx_array_reserve(&kept->files, 1) ||
+	    asprintf(&file.path, "%s/" NAME_FORMAT, folder, file.number, boot->text) < 0)
+		return NULL;
 	kept->files.at[kept->files.count] = file;
 	return &kept->files.at[kept->files.count++];
 }
@@ -125,16 +178,25 @@ int kmapx_kept_prune(const struct kmapx_kept *kept, const struct kmapx_boot_id *
 {
 	const struct kmapx_kept_file *file, *stays = kmapx_kept_find(kept, spared);
 	uint64_t count = kept->files.count, size = 0;
+	int err = 0;
 
 	kmapx_array_for_each(file, &kept->files)
 		size += file->size;
-	kmapx_array_for_each(file, &kept->files) {
-		if (file == stays || (count <= count_max && size <= size_max))
-			continue;
-		if (unlink(file->path) && errno != ENOENT)
-			return kmapx_fail_errno(error, "cannot remove %s", file->path);
-		count--;
-		size -= file->size;
+	for (int takes_crashed = 0; takes_crashed <= 1; takes_crashed++) {
+		kmapx_array_for_each(file, &kept->files) {
+			if (count <= count_max && size <= size_max)
+				return err;
+			/* Without its original, a user's copy would pass for the keeper's file. */
+			if (file == stays || file->has_copy ||
+			    kmapx_kept_file_is_running(file->path) != takes_crashed)
+				continue;
+			if (unlink(file->path) && errno != ENOENT) {
+				err = kmapx_fail_errno(error, "cannot remove %s", file->path);
+				continue;
+			}
+			count--;
+			size -= file->size;
+		}
 	}
-	return 0;
+	return err;
 }

@@ -60,9 +60,33 @@ replace() {
 	zstd -dc "$FULL" >plain.tar
 	gzip -1 <"$FULL" >twice.gz
 	tar -cf wrapped.tar -C "${FULL%/*}" "${FULL##*/}"
-	for from in unpacked unpacked/kmapx deep.tar plain.tar twice.gz wrapped.tar -; do
+	tar -cf dot.tar -C unpacked/kmapx .
+	tar -cf bare.tar -C unpacked/kmapx owners tables kernel.btf slide contents
+	cp -r unpacked/kmapx web1
+	tar -cf web1.tar web1
+	for from in unpacked unpacked/kmapx dot.tar bare.tar web1 web1.tar deep.tar plain.tar twice.gz wrapped.tar -; do
 		kmapx-elf --from $from --drgn <"$FULL" | cmp - expected
 	done
+}
+
+@test "a large file that it doesn't know is not read into memory, first or last, listed or not" {
+	tar -xf "$FULL"
+	truncate -s 600M kmapx/vmcore
+	tar -c kmapx/vmcore kmapx/[b-u]* | zstd -1 >first
+	tar -c kmapx/[b-u]* kmapx/vmcore | zstd -1 >last
+	echo 'vmcore 0x25800000 0x0' >>kmapx/contents
+	sed -i "1s/rows=[0-9]*/rows=$(grep -vc '^#' kmapx/contents)/" kmapx/contents
+	tar -c kmapx | zstd -1 >listed
+	for from in first last listed kmapx; do
+		contains "$(ulimit -v 400000 && kmapx lookup --from $from vfs_read)" " vfs_read+0x0/"
+	done
+	refused "unpack it first" kmapx modules --from <(tar -c kmapx/vmcore)
+}
+
+@test "members are named for another boot too" {
+	address=$(kmapx lookup --from "$FULL" init_task | cut -d ' ' -f 1)
+	contains "$(kmapx lookup --from "$FULL" --members --offset -0x200000 "$(printf %#x $((address - 0x200000 + 0x921)))")" \
+		" member=init_task.comm[1]"
 }
 
 @test "a cut, a changed byte and a missing file are each refused with the cause" {
@@ -110,6 +134,17 @@ replace() {
 	for choice in last 1x "${b}1" - 99999999999; do
 		run -2 kmapx modules --from kept --boot "$choice"
 	done
+}
+
+@test "--boot takes no user's copy for a boot, and no older boot for one whose file is gone" {
+	mkdir kept
+	for boot in 000001:a 000003:c 000004:d 000099:a 20270101:e 7:f; do
+		sed "s/^last /m${boot%:*} /; s/ last / m${boot%:*} /" "$SMALL" >"kept/${boot%:*}-$(printf %032d 0 | tr 0 "${boot#*:}").tar.zst"
+	done
+	for choice in 0:m000004 -1:m000003 -3:m000001 1:m000001; do
+		equal "${choice%:*}:$(kmapx modules --from kept --boot "${choice%:*}" -n -o name 'm[0-9]*')" "$choice"
+	done
+	refused "kept has no file for boot -2" kmapx modules --from kept --boot -2
 }
 
 # notes_only KEY=VALUE...: an ELF dump of s390x that has that vmcoreinfo, and nothing else.

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What "kmapx keep" does between two writes: continuing the history, and removing old files. */
+/* What "kmapx keep" does around a write: continuing the history, pacing, and removing old files. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "crash/continue.h"
+#include "crash/full_file.h"
 #include "crash/kept.h"
+#include "crash/pace.h"
 #include "support.h"
 
 #define KEYS "generation=1 boot_id=b"
@@ -18,6 +20,8 @@
 #define UNLOAD(time, name, n, id)                                                            \
 	"unload " #time " " #time " 4\n" ROW(name, n, "unloading", id) "1\n" REGION(name, n) \
 		SYMBOL(name, n)
+
+#define UNWATCHED ((struct kmapx_interlude){ 0 })
 
 struct state {
 	int instance, since, until, nr_modules, nr_events;
@@ -46,12 +50,13 @@ static struct kmapx_snapshot *parse(struct state s)
 	return snap;
 }
 
-static struct kmapx_snapshot *join(struct state before, struct state after, uint64_t quiet_ns)
+static struct kmapx_snapshot *join(struct state before, struct state after,
+				   struct kmapx_interlude interlude)
 {
 	struct kmapx_snapshot *earlier = parse(before), *snap = parse(after);
 	struct kmapx_error error;
 
-	assert_int_equal(kmapx_history_continue(snap, earlier, quiet_ns, &error), 0);
+	assert_int_equal(kmapx_history_continue(snap, earlier, &interlude, &error), 0);
 	kmapx_snapshot_unref(earlier);
 	return snap;
 }
@@ -87,13 +92,13 @@ static void what_the_module_has_since_dropped_is_not_lost(void **state)
 	struct state after = { 1, 10, 60, .nr_events = 3,
 			       .events = "lost 20 20 1\n" UNLOAD(30, "a", 1, 1)
 				       UNLOAD(50, "b", 2, 2) };
-	struct kmapx_snapshot *snap = join(before, after, 0);
+	struct kmapx_snapshot *snap = join(before, after, UNWATCHED);
 
 	check_events(snap, "load a 20, unload a 30, unload b 50");
 	kmapx_snapshot_unref(snap);
 	after.nr_events = 2;
 	after.events = "lost 40 40 3\n" UNLOAD(50, "b", 2, 2);
-	snap = join(before, after, 0);
+	snap = join(before, after, UNWATCHED);
 	check_events(snap, "load a 20, unload a 30, lost - 40, unload b 50");
 	kmapx_snapshot_unref(snap);
 }
@@ -113,7 +118,8 @@ static void a_reload_is_bridged_though_load_ids_start_again(void **state)
 		SYMBOL("stays", 1) SYMBOL("new", 2),
 		NULL, NULL,
 	};
-	struct kmapx_snapshot *snap = join(before, after, 60);
+	struct kmapx_snapshot *snap = join(before, after,
+					   (struct kmapx_interlude){ .quiet_ns = 60 });
 
 	check_events(
 		snap,
@@ -132,7 +138,7 @@ static void a_step_of_the_clock_holds_only_from_then_on(void **state)
 	const uint64_t second = KMAPX_SECOND_NS;
 	struct kmapx_snapshot *snap =
 		join((struct state){ 1, 10, 50, .keys = "wall=0:100000000000" },
-		     (struct state){ 1, 10, 90, .keys = "wall=0:200000000000" }, 0);
+		     (struct state){ 1, 10, 90, .keys = "wall=0:200000000000" }, UNWATCHED);
 	uint64_t times[] = { 100 * second + 20, 150 * second, 200 * second + 70, 99 * second };
 
 	for (size_t i = 0; i < 3; i++)
@@ -141,6 +147,22 @@ static void a_step_of_the_clock_holds_only_from_then_on(void **state)
 	assert_int_equal(times[1], 50);
 	assert_int_equal(times[2], 70);
 	assert_false(kmapx_history_read_wall(snap->history, &times[3]));
+	kmapx_snapshot_unref(snap);
+}
+
+/* The clock is set forward at 70 and back again at 80, so the two histories agree on it. */
+static void steps_that_the_keeper_saw_hold_from_when_it_saw_them(void **state)
+{
+	const uint64_t second = KMAPX_SECOND_NS;
+	const struct kmapx_interlude seen = {
+		.steps = { { 70, 500 * second }, { 80, 100 * second } }, .nr_steps = 2
+	};
+	struct kmapx_snapshot *snap =
+		join((struct state){ 1, 10, 50, .keys = "wall=0:100000000000" },
+		     (struct state){ 1, 10, 90, .keys = "wall=0:100000000000" }, seen);
+
+	assert_int_equal(snap->history->wall.count, 3);
+	assert_memory_equal(snap->history->wall.at + 1, seen.steps, 2 * sizeof(*seen.steps));
 	kmapx_snapshot_unref(snap);
 }
 
@@ -158,15 +180,71 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 		kmapx_snapshot_ref(event.snap);
 		assert_int_equal(kmapx_history_add(snap->history, event), 0);
 	}
-	assert_int_equal(kmapx_history_continue(snap, earlier, 0, &error), 0);
+	assert_int_equal(kmapx_history_continue(snap, earlier, &UNWATCHED, &error), 0);
 	assert_int_equal(snap->history->events.count, room + 1);
 	assert_int_equal(snap->history->events.at[0].nr_lost, 7);
 	kmapx_snapshot_unref(earlier);
 	kmapx_snapshot_unref(snap);
 }
 
-/* Five boots have 100 bytes each, and the first is the one to spare. @expected lists those left. */
-static void check_pruning(uint64_t count_max, uint64_t size_max, const char *expected)
+#define MB 1000000
+#define DAY_MS (24 * 3600 * 1000LL)
+
+/* A write takes a second, and the next is always wanted at once. */
+static void no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old(void **state)
+{
+	for (uint64_t size = 2 * MB; size <= 16 * MB; size *= 2) {
+		for (enum kmapx_urgency urgency = KMAPX_CHURNING; urgency <= KMAPX_URGENT;
+		     urgency++) {
+			struct kmapx_pace pace = { 0 };
+			uint64_t total = 0;
+
+			for (int64_t now_ms = 1; now_ms < DAY_MS; total += size) {
+				int64_t next_ms;
+
+				kmapx_pace_charge(&pace, now_ms, size);
+				next_ms = kmapx_pace_next(&pace, urgency);
+				/* Five minutes for each megabyte. */
+				assert_true(next_ms - now_ms <= (int64_t)(size / MB) * 300000);
+				now_ms = next_ms > now_ms + 1000 ? next_ms : now_ms + 1000;
+			}
+			assert_in_range(total, 100 * MB, 999 * MB);
+		}
+	}
+}
+
+static void churn_leaves_room_for_the_writes_that_matter_more(void **state)
+{
+	for (enum kmapx_urgency urgency = KMAPX_CHURNING; urgency < KMAPX_URGENT; urgency++) {
+		struct kmapx_pace pace = { 0 };
+		int64_t now_ms = 1;
+
+		while (now_ms < DAY_MS) {
+			kmapx_pace_charge(&pace, now_ms, 4 * MB);
+			assert_true(kmapx_pace_next(&pace, urgency + 1) <= now_ms);
+			if (kmapx_pace_next(&pace, urgency) > now_ms)
+				now_ms = kmapx_pace_next(&pace, urgency);
+		}
+	}
+}
+
+static void write_boot(const char *path, bool has_crashed)
+{
+	struct kmapx_snapshot *snap = parse((struct state){ 1, 10, 15, .nr_events = 0 });
+	int fd = creat(path, 0600);
+	struct kmapx_error error;
+
+	assert_int_equal(kmapx_kept_file_write(snap, has_crashed, fd, &error), 0);
+	assert_int_equal(close(fd), 0);
+	kmapx_snapshot_unref(snap);
+}
+
+/*
+ * The boots are e, d, c, b and a, in that order, and count as 100 bytes each. The first is the one
+ * to spare. @expected lists those left.
+ */
+static void check_pruning(const char *crashed, uint64_t count_max, uint64_t size_max,
+			  const char *expected)
 {
 	char folder[] = "/tmp/kmapx-test-XXXXXX", got[8] = "";
 	struct kmapx_boot_id boot = { "00000000000000000000000000000000" };
@@ -175,17 +253,15 @@ static void check_pruning(uint64_t count_max, uint64_t size_max, const char *exp
 
 	assert_non_null(mkdtemp(folder));
 	assert_int_equal(kmapx_kept_init(&kept, folder, &error), 0);
-	for (boot.text[0] = 'e'; boot.text[0] >= 'a'; boot.text[0]--) {
-		int fd = creat(kmapx_kept_add(&kept, folder, &boot)->path, 0600);
-
-		assert_int_equal(ftruncate(fd, 100) || close(fd), 0);
-	}
+	for (boot.text[0] = 'e'; boot.text[0] >= 'a'; boot.text[0]--)
+		write_boot(kmapx_kept_add(&kept, folder, &boot)->path,
+			   strchr(crashed, boot.text[0]));
 	boot.text[0] = 'e';
-	for (int pass = 0; pass < 2; pass++) {
-		kmapx_kept_deinit(&kept);
-		assert_int_equal(kmapx_kept_init(&kept, folder, &error), 0);
-		assert_int_equal(kmapx_kept_prune(&kept, &boot, count_max, size_max, &error), 0);
-	}
+	for (size_t i = 0; i < kept.files.count; i++)
+		kept.files.at[i].size = 100;
+	assert_int_equal(kmapx_kept_prune(&kept, &boot, count_max, size_max, &error), 0);
+	kmapx_kept_deinit(&kept);
+	assert_int_equal(kmapx_kept_init(&kept, folder, &error), 0);
 	for (size_t i = 0; i < kept.files.count; i++) {
 		got[i] = kept.files.at[i].boot.text[0];
 		assert_int_equal(unlink(kept.files.at[i].path), 0);
@@ -197,10 +273,17 @@ static void check_pruning(uint64_t count_max, uint64_t size_max, const char *exp
 
 static void the_oldest_files_go_until_both_bounds_hold(void **state)
 {
-	check_pruning(5, 500, "edcba");
-	check_pruning(3, 500, "eba");
-	check_pruning(5, 299, "ea");
-	check_pruning(5, 1, "e");
+	check_pruning("", 5, 500, "edcba");
+	check_pruning("", 3, 500, "eba");
+	check_pruning("", 5, 299, "ea");
+	check_pruning("", 5, 1, "e");
+}
+
+static void boots_that_crashed_go_last(void **state)
+{
+	check_pruning("d", 3, 500, "eda");
+	check_pruning("d", 5, 200, "ed");
+	check_pruning("dcb", 3, 500, "ecb");
 }
 
 int main(void)
@@ -209,8 +292,12 @@ int main(void)
 		cmocka_unit_test(what_the_module_has_since_dropped_is_not_lost),
 		cmocka_unit_test(a_reload_is_bridged_though_load_ids_start_again),
 		cmocka_unit_test(a_step_of_the_clock_holds_only_from_then_on),
+		cmocka_unit_test(steps_that_the_keeper_saw_hold_from_when_it_saw_them),
 		cmocka_unit_test(the_oldest_events_go_when_there_are_too_many_rows),
+		cmocka_unit_test(no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old),
+		cmocka_unit_test(churn_leaves_room_for_the_writes_that_matter_more),
 		cmocka_unit_test(the_oldest_files_go_until_both_bounds_hold),
+		cmocka_unit_test(boots_that_crashed_go_last),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,12 +6,12 @@
 
 load guest
 
-# boot_systemd SCRIPT: with the disk "var", until the guest ends or is killed.
+# boot_systemd SCRIPT [DISK-OPTION]: with the disk "var", until the guest ends or is killed.
 boot_systemd() {
 	local dir=$BATS_FILE_TMPDIR/$1
-	guest_initramfs "$VM/guest/$1.sh" "$dir" "$VM"/guest/{systemd-init,crash-lib.sh} "$BATS_FILE_TMPDIR"/{kmapx.service,vmlinuz}
+	guest_initramfs "$VM/guest/$1.sh" "$dir" "$VM"/guest/{systemd-init,crash-lib.sh,capture.sh} "$BATS_FILE_TMPDIR"/{kmapx.service,vmlinuz}
 	GUEST_TIMEOUT=900 GUEST_CMDLINE="rdinit=/kmapx/systemd-init crashkernel=256M systemd.mask=ldconfig.service" \
-		GUEST_QEMU_ARGS="-m 1G -pidfile $dir/pid -drive if=none,id=var,format=raw,cache=unsafe,file=$BATS_FILE_TMPDIR/var
+		GUEST_QEMU_ARGS="-m 1G -pidfile $dir/pid -drive if=none,id=var,format=raw,cache=unsafe,file=$BATS_FILE_TMPDIR/var${2:+,$2}
 			-device $VIRTIO,drive=var,serial=var" guest_boot "$dir" "$OUT/$1.log"
 }
 
@@ -24,7 +24,7 @@ ask_dump() {
 # ask_gdb VMCORE COMMAND...: as docs/crash.md has it.
 ask_gdb() {
 	printf '%s\n' "${@:2}" >"$BATS_TEST_TMPDIR/commands"
-	gdb-multiarch -nx -batch -x "$TOP/gdb/kmapx_gdb.py" -s crash.syms \
+	gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" crash.syms \
 		-ex "target remote | kmapx gdbserver --from $CRASHED $1" -x "$BATS_TEST_TMPDIR/commands"
 }
 
@@ -47,7 +47,8 @@ setup_file() {
 
 	boot_systemd crash
 	grep -aq 'The dumpfile is saved' "$OUT/crash.log" || die "no dump: $(tail -n 40 "$OUT/crash.log")"
-	boot_systemd burst 3>&- &
+	# On so slow a disk, a write lasts long enough to be caught in the middle.
+	boot_systemd burst throttling.bps-write=2000000 3>&- &
 	guest=$!
 	until grep -aqs '^ready to be killed' "$OUT/burst.log"; do
 		kill -0 $guest || die "no burst: $(tail -n 40 "$OUT/burst.log")"
@@ -62,7 +63,7 @@ setup_file() {
 	mv out/* .
 	CRASHED=$OUT/$(echo kmapx/000001-*)
 	export CRASHED VMLINUX
-	kmapx-elf --from "$CRASHED" --types --unwind -o crash.syms
+	kmapx-elf --from "$CRASHED" -o crash.syms
 	ask_dump vmcore "$VMLINUX" "$BUILD/fixtures/kxt_crash.ko" >expected
 }
 
@@ -73,6 +74,20 @@ setup_file() {
 	(($(wc -c <"$CRASHED") <= 8000000))
 	same idle.before <(grep ctxt idle.after)
 	(($(awk '$1 == "VmRSS:" { print $2 }' idle.after) < 10000))
+}
+
+@test "the unit comes after sysctls and local file systems, stops cleanly, and is upgraded while it runs" {
+	equal "$(xargs -n 1 <after | grep -cx -e systemd-sysctl.service -e local-fs.target)" 2
+	equal "$(sort stopped | xargs)" "ActiveState=inactive Result=success"
+	equal "$(tar -tf stopped.tar.zst | grep -c still-running) $(tar -tf "$CRASHED" | grep -c still-running)" "0 1"
+	equal "$(<upgraded)" /kmapx/bin/kmapx
+}
+
+@test "in the capture kernel the unit is skipped, the command refuses, and no boot is added" {
+	equal "$(sort capture.unit | xargs)" "ActiveState=inactive ConditionResult=no"
+	grep -q 'ConditionTimestampMonotonic=[1-9]' capture.checked
+	failed capture-keep "capture kernel"
+	equal "$(find kmapx -name '0*' -printf '%f\n' | cut -c 1-6 | sort | xargs)" "000001 000002"
 }
 
 @test "the oops is decoded: the module that had gone, and the frames down to the system call" {
@@ -128,6 +143,32 @@ setup_file() {
 		same <(sed -n 's/^log //p' expected) <(sed -n 's/^\[ *[0-9]*\.[0-9]*\] //p' gdb.out)
 		equal "$(sed -n 's/^\$. = //p' gdb.out | xargs)" "1 4712"
 		grep "^\* 2 .*(pid $(<crashed.pid), crashed)" gdb.out
+	done
+}
+
+@test "in a dump that has QEMU's numbers for pids, gdb gets the tasks from the kernel's memory" {
+	python3 - >"$BATS_TEST_TMPDIR/qemu" <<-'END'
+		import re, struct, sys
+		dump = bytearray(open("vmcore.elf", "rb").read())
+		for index, note in enumerate(list(re.finditer(b"CORE\0\0\0\0", dump[:16384]))):
+		    struct.pack_into("<I", dump, note.end() + 32, index + 1)
+		sys.stdout.buffer.write(dump.replace(b"CRASHTIME=", b"OTHERTIME="))
+	END
+	equal "$(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads' | grep -Eo 'Thread . \([^)]*\)' | paste -sd ,)" \
+		"$(ask_gdb vmcore.elf 'info threads' | grep -Eo 'Thread . \([^)]*\)' | paste -sd ,)"
+	contains "$(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads')" "(pid $(<crashed.pid), crashed)"
+}
+
+@test "given the dump itself, gdb has the true value or none; and the next boot's file is refused" {
+	hooked=(gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex 'print panic_on_oops' -ex 'print (long)kxt_reads')
+	run "${hooked[@]}" crash.syms vmcore.elf
+	equal "$(grep -Eo '^(\$.*|Cannot access)' <<<"$output" | paste -sd ,)" "\$1 = 1,Cannot access"
+	run "${hooked[@]}" crash.syms vmcore
+	equal "$(grep -Eo '^(\$.*|Cannot access)' <<<"$output" | paste -sd ,)" "Cannot access,Cannot access"
+	kmapx-elf --from kmapx --boot 0 -o "$BATS_TEST_TMPDIR/next"
+	for target in "core-file vmcore.elf" "target remote | kmapx gdbserver --from $CRASHED vmcore"; do
+		run -1 gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "$target" -ex 'print panic_on_oops' "$BATS_TEST_TMPDIR/next"
+		contains "$output" "is of another boot"
 	done
 }
 

@@ -55,7 +55,7 @@ static int run(int argc, char **argv)
 			    (code ? KMAPX_FEATURE_BIT(KMAPX_CODE) : 0),
 		.spares_departed = true,
 	});
-	boot_continue_history(snap, NULL, 0);
+	boot_continue_history(snap, NULL, &(struct kmapx_interlude){ 0 });
 	(full ? write_full : write_text)(snap, &output);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;

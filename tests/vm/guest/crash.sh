@@ -5,7 +5,18 @@
 # shellcheck source=/dev/null
 . /kmapx/crash-lib.sh
 await is_current
-systemctl show -p ActiveState,NRestarts kmapx >unit
+systemctl show --value -p After kmapx >after
+
+# Its folder is removed under it.
+rm -r /var/lib/kmapx
+await is_current
+
+systemctl stop kmapx
+systemctl show -p ActiveState,Result kmapx >stopped
+cp "$(kept_file)" stopped.tar.zst
+systemctl start kmapx
+await is_running
+
 load kxt_crash
 
 # The sleeps keep events apart by more than the journal's whole seconds.
@@ -29,7 +40,14 @@ await rmmod kmapx
 load kxt_spin_c
 rmmod kxt_spin_b
 modprobe kmapx
+cp /kmapx/bin/kmapx /tmp/kmapx
+mv /tmp/kmapx /kmapx/bin/kmapx
+touch /etc/systemd/system/kmapx.service
+systemctl daemon-reload
+systemctl try-restart kmapx
+await is_running
 await is_current
+readlink "/proc/$(systemctl show --value -p MainPID kmapx)/exe" >upgraded
 attempt live kmapx lookup --at "$(dmesg | sed -n 's/^\[ *\([0-9.]*\)\] kxt says early.*/\1/p')" "$(cat gone.address)"
 
 load kxt_fixture
@@ -40,18 +58,22 @@ await is_current
 # What the unit costs while nothing happens.
 keeper=$(systemctl show --value -p MainPID kmapx)
 await sh -c "! grep -qsx 'PPid:.$keeper' /proc/[0-9]*/status"
-# It may rest for five seconds after a write, and then looks once more.
-sleep 6
+# It looks once more after a write.
+sleep 3
 grep ctxt "/proc/$keeper/status" >idle.before
-mkdir -p /tmp/tree/busybox /tmp/tree/dev /tmp/tree/proc /tmp/tree/sys /tmp/tree/usr
-cp -r /boot /kmapx/systemd-init /tmp/tree
+mkdir -p /tmp/tree/busybox /tmp/tree/dev /tmp/tree/proc /tmp/tree/sys /tmp/tree/usr /tmp/tree/kmapx/bin
+cp -r /boot /tmp/tree
+cp /kmapx/systemd-init /kmapx/lib.sh /kmapx/kmapx.service /kmapx/kmapx.ko /tmp/tree/kmapx
+cp /kmapx/capture.sh /tmp/tree/kmapx/script
+cp /kmapx/bin/kmapx /tmp/tree/kmapx/bin
 cp /busybox/busybox /tmp/tree/busybox
 (cd /tmp/tree && find . | cpio -o -H newc >/tmp/capture)
 /usr/sbin/kexec -p /kmapx/vmlinuz --initrd /tmp/capture \
-	--append "console=ttyS0 rdinit=/systemd-init nr_cpus=1 reset_devices irqpoll no_timer_check quiet"
+	--append "console=ttyS0 rdinit=/kmapx/systemd-init systemd.mask=ldconfig.service nr_cpus=1 reset_devices irqpoll no_timer_check quiet"
 grep -E 'ctxt|VmRSS' "/proc/$keeper/status" >idle.after
 stat -c '%a %U %n' /var/lib/kmapx /var/lib/kmapx/* >modes
 
+systemctl show -p ActiveState,NRestarts kmapx >unit
 cat /proc/sys/kernel/random/boot_id >boot_id
 cat /proc/modules >modules
 journalctl --sync
