@@ -16,14 +16,25 @@ The file has every sized symbol at its run-time address, and the kernel's
 build-id. It fits one boot: *kmapx check* says whether it still does. It gets
 mode 0600, because addresses defeat KASLR, and is never written to a terminal.
 
+With no option it also has unwind tables and types, and one line says which of them
+the source lacks. *--symbols-only*, *--code*, *--unwind*, *--types*, *--full* and
+*--drgn* choose instead what goes in beside the symbols.
+
 Code, unwind tables and types come from the running kernel or from a file of
 *kmapx save --full*, and types also from a debug vmlinux. What is lacking is left out
 with a message, but *--code* and *--drgn* fail without what they need.
+
+The file has none of the kernel's data. kmapx installs a hook for gdb, which makes
+memory that the target lacks an error, refuses a file of another boot, and adds
+commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 
 # OPTIONS
 
 *-o*, *--output* _FILE_
 	Write to _FILE_, which appears whole or not at all.
+
+*--symbols-only*
+	Add nothing to the symbols. This is the smallest file, and the quickest to write.
 
 *--code*
 	Add the live code of the core and the modules. Data is never added.
@@ -67,7 +78,7 @@ with a message, but *--code* and *--drgn* fail without what they need.
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
 	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
-	does, or where that can't tell, by the files. *0* is the running kernel.
+	does, or where that can't tell, by the files' numbers. *0* is the running kernel.
 	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_
@@ -84,7 +95,8 @@ with a message, but *--code* and *--drgn* fail without what they need.
 	That needs libdebuginfod.
 
 *--no-refine*
-	Look for no vmlinux, .ko, BTF or BPF program.
+	Look for no vmlinux, .ko, BTF or BPF program. The file then has types only if
+	an option asks for them.
 
 *-h*, *--help*
 	Show the options.
@@ -100,7 +112,7 @@ such as an output that is one of the inputs.
 # EXAMPLES
 
 ```
-kmapx-elf --full -o vmlinux.syms && gdb -s vmlinux.syms -c /proc/kcore
+kmapx-elf > vmlinux.syms && gdb vmlinux.syms /proc/kcore
 kmapx-elf --from s390.kmapx > s390.syms
 ```
 

@@ -24,7 +24,8 @@ ELF files that are left in perf's build-id cache. Plain *perf report*,
 Runs *perf record*, follows the module's events, and leaves an exact recording
 in _perf.data_, or where *-o* says. Signals and the exit status are perf's. If
 the rewrite fails or is interrupted, perf's own recording is kept and the last
-line names it.
+line names it. Otherwise the last line says whether the recording is exact, which
+it is not without the module, or if *--force* has overruled a check.
 
 perf's options for folders and for several output files are refused before the
 command runs. So are samples without times, and clocks other than the default
@@ -96,7 +97,7 @@ does not take *--from*.
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
 	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
-	does, or where that can't tell, by the files. *0* is the running kernel.
+	does, or where that can't tell, by the files' numbers. *0* is the running kernel.
 	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_

@@ -77,7 +77,7 @@ init code included. _logs.md_ among kmapx's documents has the rules.
 ## modules, regions, sections, symbols [NAME | GLOB]...
 
 Print a table of *kmapx*(5), or its rows with these names. A region goes by
-its owner's name.
+its owner's name. Each name or owner that is not there gets a message.
 
 *-J*, *--json*
 	Print JSON. Addresses are strings, and sizes are numbers.
@@ -160,11 +160,15 @@ _/var/lib/kmapx_, and again whenever a module comes or goes. The new file replac
 the old only once it is on the disk. Its history goes on when kmapx is reloaded. It
 runs until SIGTERM or SIGINT; *systemctl enable --now kmapx* runs it at each boot.
 
+It says on standard error whatever keeps the file from being current, and tries
+again. It writes less than 1 GB a day, so the file lags while modules keep coming
+and going. Old files go oldest first, and those of boots that crashed last.
+
 *--boots* _N_
 	Keep the files of _N_ boots; 10 by default.
 
 *--max-size* _MIB_
-	Remove the oldest files while the total is above this; 100 by default. This
+	Remove old files while the total is above this; 100 by default. This
 	boot's always stays.
 
 ## watch
@@ -196,9 +200,9 @@ file can be read, and that it is whole if it has a count of its rows.
 
 For a file from *kmapx-elf*(1), it says whether that is of this boot and its
 modules are still loaded, which it can't tell once kmapx has been reloaded.
-For a perf.data, it lists the module maps that overlap, are oversized or are
-stale, and counts the samples in them. With a table that lists no modules, it
-finds only overlaps. For an exact one, it says whether the build-id cache has its
+For a perf.data, it counts the samples that are in no map, and lists the module maps
+that have samples where they overlap, are oversized or are stale. The last two need a
+table that lists modules. For an exact one, it says whether the build-id cache has its
 files, and how to use a vmlinux with it. Takes *--json*.
 
 For a crash dump, it says whether the file of *--from* or *--boot* is of the same
@@ -222,7 +226,7 @@ kmapx's documents has an example.
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
 	this, *1* for the first, an id, or _ID_±_N_. They are counted as *journalctl*(1)
-	does, or where that can't tell, by the files. *0* is the running kernel.
+	does, or where that can't tell, by the files' numbers. *0* is the running kernel.
 	With *--from* _FOLDER_, that folder's files are counted, and *0* is the last.
 
 *--arch* _MACHINE_
@@ -257,7 +261,7 @@ _/var/lib/kmapx/NUMBER-BOOT_ID.tar.zst_
 	*save* the history that the module no longer has.
 
 _/run/kmapx_
-	An index of the running kernel's symbols, which root alone can read. It may
+	An index of the running kernel's symbols, with no addresses in it. It may
 	be deleted at any time.
 
 # EXIT STATUS

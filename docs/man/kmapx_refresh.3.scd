@@ -39,7 +39,8 @@ ended, so to name init code, refresh before looking up.
 *kmapx_refresh*() returns 1 if it has replaced the snapshot, 0 if that was fresh,
 or a negative errno, with _error_ as for *kmapx_open*(3). The snapshot is then as
 it was, and stale. *-EAGAIN* means that modules kept changing while _/proc_ was
-read, and that another try may do.
+read, and that another try may do. *-ECHILD* means that the source was inherited
+through *fork*(2).
 
 *kmapx_fd*() returns *-ENOTSUP* for a saved file, and with *KMAPX_NO_WATCH*.
 

@@ -30,8 +30,8 @@ does. A name may hold any byte but NUL, so escape it for a terminal.
 
 Any function may be called from any thread, and a snapshot is searched without a
 lock. Only *kmapx_close*() needs the other threads to be done with its source. A
-child of *fork*(2) may use the snapshots that it inherits, but must open a source
-of its own.
+child of *fork*(2) may use the snapshots that it inherits, and may close the
+sources. To follow the running kernel it must open a source of its own.
 
 The library never prints or exits. It starts no thread, and handles no signal.
 
@@ -44,7 +44,7 @@ for kinds and bases.
 # FILES
 
 _/run/kmapx_
-	An index of the running kernel's symbols, which root alone can read. It may
+	An index of the running kernel's symbols, with no addresses in it. It may
 	be deleted at any time.
 
 # SEE ALSO
