@@ -187,7 +187,7 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 	kmapx_snapshot_unref(snap);
 }
 
-#define MB 1000000
+#define MB 1000000LL
 #define DAY_MS (24 * 3600 * 1000LL)
 
 /* A write takes a second, and the next is always wanted at once. */
