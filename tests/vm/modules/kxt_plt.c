@@ -18,7 +18,7 @@ void kxt_second(void)
 
 /* Each has a slot that is not filled in, one with "br %r1", and one that jumps to an expoline. */
 asm(".macro kxt_table name, displacement, padding, jump\n"
-    "	.type \\name, @object\n"
+    "	.type \\name, @function\n"
     "\\name:\n"
     "	.fill \\displacement + 10\n"
     "	basr %r1, 0\n"
@@ -34,7 +34,7 @@ asm(".macro kxt_table name, displacement, padding, jump\n"
     "	.fill 32\n"
     "	.size \\name, . - \\name\n"
     ".endm\n"
-    ".pushsection .rodata\n"
+    ".pushsection .text\n"
     ".balign 8\n"
     "kxt_table kxt_short_plt, 10, 0, j\n"
     "kxt_table kxt_long_plt, 12, 0, jg\n"
