@@ -46,7 +46,7 @@ END {
 		at["cache.20"] * 1024 / at["symbols.20"], at["cache.200"] * 1024 / at["symbols.200"]
 	printf "| 200 modules: first read, again, changed? | %s, %s, %s |\n", ms(at["cold.200"]), ms(at["warm.200"]), ms(at["changed.200"])
 	printf "| 1,000 tries to keep a snapshot open | %d opened, %.0f MiB |\n", at["hoard"], second["hoard"] / 1024
-	printf "| `kmapx-elf` on ten times the symbols | %.1f times the time, %.1f times the memory |\n",
+	printf "| `kmapx-elf --symbols-only` on ten times the symbols | %.1f times the time, %.1f times the memory |\n",
 		at["large"] / at["usual"], at["large.kib"] / at["usual.kib"]
 	printf "| `kmapx layout` on a list of 10,000 modules, and of 40,000 | %s, %s |\n", ms(at["layout.10000"]), ms(at["layout.40000"])
 	printf "| Two million symbols: `save`, `symbols`, `symbols -J` | %.0f, %.0f, %.0f MiB |\n",

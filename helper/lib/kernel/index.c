@@ -67,10 +67,22 @@ static bool encode_address(const struct anchors *anchors, uint64_t *address)
 	return is_near;
 }
 
+/* Copies the pages of the entries in one call, and not by a fault each. Linux 5.14 has that. */
+static void prepare_to_write(const struct kmapx_symtab *symtab)
+{
+#ifdef MADV_POPULATE_WRITE
+	uintptr_t start = (uintptr_t)symtab->entries.at & -(uintptr_t)sysconf(_SC_PAGESIZE);
+	uintptr_t end = (uintptr_t)(symtab->entries.at + symtab->entries.count);
+
+	madvise((void *)start, end - start, MADV_POPULATE_WRITE);
+#endif
+}
+
 static void decode_addresses(const struct anchors *anchors, struct kmapx_symtab *symtab)
 {
 	struct kmapx_entry *entry;
 
+	prepare_to_write(symtab);
 	kmapx_array_for_each(entry, &symtab->entries)
 		entry->address = anchors->starts.at[entry->address >> 32] +
 				 (uint64_t)(int32_t)entry->address;
