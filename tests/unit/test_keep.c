@@ -188,7 +188,7 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 }
 
 #define MB 1000000LL
-#define DAY_MS (24 * 3600 * 1000LL)
+#define DAY_MS (1000LL * 3600 * 24)
 
 /* A write takes a second, and the next is always wanted at once. */
 static void no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old(void **state)
