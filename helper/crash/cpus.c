@@ -47,8 +47,9 @@ int kmapx_vmcore_crashed_cpu(const struct kmapx_vmcore *dump, const struct kmapx
 				 sizeof(int32_t), &cpu) ||
 	    cpu >= CPUS_MAX)
 		return -1;
-	/* No CPU's index is above its number. */
-	for (int index = (int)cpu; index >= 0; index--)
+	/* No CPU's index is above its number, and each try reads the masks again. */
+	for (int index = cpu < dump->nr_cpus ? (int)cpu : (int)dump->nr_cpus - 1; index >= 0;
+	     index--)
 		if (cpu_number(dump, snap, (unsigned int)index) == (int)cpu)
 			return index;
 	return -1;
