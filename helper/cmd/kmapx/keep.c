@@ -12,7 +12,6 @@
 #include "kernel/watch.h"
 #include "model/builder.h"
 
-#define MS_NS 1000000
 #define FOREVER (-1)
 /* The least time between two looks at the kernel. */
 #define REST_MS 100

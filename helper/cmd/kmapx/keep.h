@@ -8,6 +8,8 @@
 #include "crash/continue.h"
 #include "crash/kept.h"
 
+#define MS_NS 1000000
+
 /* The module's "events" would be sooner than these, but it blocks kmapx's unloading. */
 enum waker {
 	WAKER_STOP_SIGNAL,

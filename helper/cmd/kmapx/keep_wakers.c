@@ -12,8 +12,6 @@
 #include "keep.h"
 #include "kernel/watch.h"
 
-#define MS_NS 1000000
-
 int64_t keep_now_ms(void)
 {
 	return kmapx_clock_ns(CLOCK_MONOTONIC) / MS_NS;

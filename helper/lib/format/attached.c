@@ -19,9 +19,16 @@ static const char *const reasons[KMAPX_NR_FEATURES] = {
 bool kmapx_full_file_knows(const char *name)
 {
 	static const char *const patterns[] = {
-		KMAPX_FULL_CONTENTS, KMAPX_FULL_TABLES,	  "kernel.btf",	  "slide",
-		"char-is-signed",    "no-declarations",	  "owners/*.btf", "owners/*.variables",
-		"owners/*.unwind",   "owners/*.code.0x*",
+		KMAPX_FULL_CONTENTS,
+		KMAPX_FULL_TABLES,
+		KMAPX_FULL_BASE_BTF,
+		"slide",
+		KMAPX_FULL_CHAR_IS_SIGNED,
+		KMAPX_FULL_NO_DECLARATIONS,
+		"owners/*.btf",
+		"owners/*.variables",
+		"owners/*.unwind",
+		"owners/*.code.0x*",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)

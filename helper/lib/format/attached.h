@@ -12,6 +12,10 @@
 #define KMAPX_FULL_FOLDER "kmapx"
 #define KMAPX_FULL_CONTENTS "contents"
 #define KMAPX_FULL_TABLES "tables"
+#define KMAPX_FULL_BASE_BTF "kernel.btf"
+/* These two have no contents: it is their being there that counts. */
+#define KMAPX_FULL_CHAR_IS_SIGNED "char-is-signed"
+#define KMAPX_FULL_NO_DECLARATIONS "no-declarations"
 /* An empty file that "kmapx keep" adds until it is stopped, so that a crash leaves it behind. */
 #define KMAPX_FULL_STILL_RUNNING "still-running"
 /* What all its files may add up to. A real one has less than a tenth of that. */

@@ -19,15 +19,11 @@ int kmapx_attach_types(struct kmapx_file_set *files, const struct kmapx_snapshot
 #else
 #include <bpf/btf.h>
 
-#define BASE "kernel.btf"
-/* These have no contents: it is their being there that counts. */
-#define CHAR_IS_SIGNED "char-is-signed"
-#define LACKS_DECLARATIONS "no-declarations"
-
 static int attach_btf(struct kmapx_file_set *files, const struct kmapx_owner *owner,
 		      const struct btf *btf)
 {
-	struct kmapx_bytes *bytes = kmapx_attachment_add(files, owner, owner ? "btf" : BASE);
+	struct kmapx_bytes *bytes = kmapx_attachment_add(files, owner,
+							 owner ? "btf" : KMAPX_FULL_BASE_BTF);
 	uint32_t size = 0;
 	const void *raw = btf__raw_data(btf, &size);
 
@@ -61,8 +57,10 @@ int kmapx_attach_types(struct kmapx_file_set *files, const struct kmapx_snapshot
 
 	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
 		return 0;
-	if ((snap->char_is_signed && !kmapx_attachment_add(files, NULL, CHAR_IS_SIGNED)) ||
-	    (snap->lacks_declarations && !kmapx_attachment_add(files, NULL, LACKS_DECLARATIONS)))
+	if ((snap->char_is_signed &&
+	     !kmapx_attachment_add(files, NULL, KMAPX_FULL_CHAR_IS_SIGNED)) ||
+	    (snap->lacks_declarations &&
+	     !kmapx_attachment_add(files, NULL, KMAPX_FULL_NO_DECLARATIONS)))
 		return -ENOMEM;
 	err = attach_btf(files, NULL, snap->base_types);
 	for (size_t i = 0; !err && i < snap->owners.count; i++) {
@@ -96,7 +94,8 @@ static struct btf *parse_btf(const struct kmapx_bytes *bytes, struct btf *base)
 int kmapx_attached_btf_read(const struct kmapx_snapshot *snap, const struct kmapx_owner *owner,
 			    struct btf **btf, struct kmapx_error *error)
 {
-	const struct kmapx_bytes *bytes = kmapx_attachment_find(snap, owner, owner ? "btf" : BASE);
+	const struct kmapx_bytes *bytes =
+		kmapx_attachment_find(snap, owner, owner ? "btf" : KMAPX_FULL_BASE_BTF);
 	const char *whose = owner ? owner->name : "the kernel";
 
 	if (!bytes)
@@ -158,8 +157,8 @@ int kmapx_types_from_attachments(struct kmapx_snapshot *snap, struct kmapx_error
 {
 	int err = 0;
 
-	snap->char_is_signed = kmapx_attachment_find(snap, NULL, CHAR_IS_SIGNED);
-	snap->lacks_declarations = kmapx_attachment_find(snap, NULL, LACKS_DECLARATIONS);
+	snap->char_is_signed = kmapx_attachment_find(snap, NULL, KMAPX_FULL_CHAR_IS_SIGNED);
+	snap->lacks_declarations = kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_DECLARATIONS);
 	for (size_t i = 0; !err && i < snap->owners.count; i++)
 		err = take_variables(snap->owners.at[i], error);
 	return err;
