@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds mappings that overlap, are too long or are stale, and counts the samples in them or in
- * none. */
+/*
+ * Finds mappings that overlap, are too long or are stale, and counts the samples in them
+ * or in no mapping.
+ */
 #include "perf/flaws.h"
 #include "perf/timeline.h"
 

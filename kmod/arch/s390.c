@@ -63,7 +63,9 @@ static unsigned long long_target(const struct kmapx_owner *owner, const void *co
 static const struct kmapx_slot_format short_plt = { sizeof(struct short_slot), short_target };
 static const struct kmapx_slot_format long_plt = { sizeof(struct long_slot), long_target };
 
-/* No slot fits both formats. Neither fits the expoline, or a slot that a livepatch has yet to fill.
+/*
+ * No slot fits both formats. Neither fits the expoline, or a slot that a livepatch has yet
+ * to fill.
  */
 int kmapx_arch_stubs(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
 		     const struct module *mod)

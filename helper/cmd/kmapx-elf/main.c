@@ -25,8 +25,8 @@ static void report_default_lacks(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_error *no_types = snap->lacks[KMAPX_TYPES];
 	const struct kmapx_error *no_unwind = snap->lacks[KMAPX_UNWIND];
-	char unwind_text[sizeof(no_unwind->message) + 32] = "",
-						      types_text[sizeof(unwind_text)] = "";
+	char unwind_text[sizeof(no_unwind->message) + 32] = "";
+	char types_text[sizeof(unwind_text)] = "";
 
 	if (source_is_only_tables(snap)) {
 		cli_warn("no unwind tables%s: " ONLY_TABLES, no_types ? " or types" : "");

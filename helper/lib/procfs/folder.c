@@ -7,7 +7,7 @@
 #include "format/attached.h"
 #include "procfs/folder.h"
 
-/* An archive is read once, in its own order, so what is wanted of it is kept in memory. */
+/* An archive is read in its own order, so what is wanted of it is kept in memory. */
 #define KEPT_MAX KMAPX_FULL_SIZE_MAX
 /* How much of an archive's first file is held on the chance that no other follows. */
 #define LONE_FILE_MAX ((size_t)64 << 20)
