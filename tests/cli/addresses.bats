@@ -36,7 +36,9 @@ add_core_rows() {
 	equal "$(data_names out.data | sed 's/0x0*\(3ff80005018\|18\)\>/hole/')" "hole array+0x10 jiffies_64+0x4 table+0x8"
 	kmapx-perf inject --from saved -i out.data | cmp - out.data
 	kmapx-perf pack -i out.data -o web.tar.gz
-	tar -xf web.tar.gz && rm -r .debug && mv web/debug .debug
+	tar -xf web.tar.gz
+	rm -r .debug
+	mv web/debug .debug
 	contains "$(data_names web/perf.data)" "array+0x10 jiffies_64+0x4"
 }
 
@@ -50,7 +52,9 @@ add_core_rows() {
 @test "a recording with no addresses of data gets no files for it" {
 	RICH='' recording "sample 5000 0x1024"
 	inject
-	run -1 grep data <(perf buildid-list -i out.data)
+	perf buildid-list -i out.data >files
+	grep -F first.ko files
+	run -1 grep data files
 }
 
 @test "a gone module's data has the names of another load of its build, and keeps them once that has gone too" {
@@ -72,7 +76,9 @@ add_core_rows() {
 	equal "$(changes out.data | sed -n 's/^5001 //p' | xargs)" "-/kmapx/last.ko"
 	recording "event 1500 0x1024 1 0" "event 5000 0x1024 1 0x3ff80100044"
 	inject
-	equal "$(changes out.data | sed -n 's/^5001 //p')" ""
+	changes out.data >changed
+	grep -F +/kmapx/last.ko changed
+	run -1 grep '^5001 ' changed
 }
 
 @test "a return address just past a function, or in freed init code, has its name, also after a later recording" {

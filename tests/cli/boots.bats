@@ -5,7 +5,7 @@
 load cli
 
 setup() {
-	cd "$BATS_TEST_TMPDIR" || return
+	begin_test
 	make_host
 }
 
@@ -32,7 +32,8 @@ said_once() {
 	equal "$(notes "$REGISTER" ' memset+0x4/0x80' "$PANIC" "$REGISTER")" "kiln_fire+0x10 memset+0x4 - kiln_fire+0x10"
 	contains "$(<output)" "(0xffffffff81200204 memset"
 	said_once "log:3: applying the kernel's offset of 0x200000"
-	{ echo "$REGISTER" && seq 500000 && echo "$PANIC"; } >long
+	# Over three times the megabyte that decode reads at once.
+	{ echo "$REGISTER" && seq -f '%70g' 50000 && echo "$PANIC"; } >long
 	contains "$(kmapx decode --from host <long | sed -n 1p)" kiln_fire+0x10
 	contains "$(kmapx decode --from host < <(cat long) 2>&1 >/dev/null)" "The notes before may be wrong"
 }
@@ -98,7 +99,8 @@ said_once() {
 
 @test "text that contradicts the table gets no notes, and one message that says how" {
 	contradicts() {
-		equal "$(notes "$REGISTER" "${@:2}" "$REGISTER" | tr -d ' -')" ""
+		local text=("$REGISTER" "${@:2}" "$REGISTER")
+		equal "$(notes "${text[@]}")" "${text[*]/*/-}"
 		said_once "$1"
 	}
 	contradicts "log:2: no notes, because the text contradicts host: the release is 6.2.0-pan in the text, and 6.1.0-pot in the table" \

@@ -7,8 +7,18 @@
 
 export SMALL=$FIXTURES/small.kmapx
 
-setup() {
+# Every setup starts with this. bats notes where it is before each command, which costs more than
+# most commands do. Here it does so only in the test's own lines, and names those if one fails.
+begin_test() {
+	set +o functrace
+	declare -ft "$BATS_TEST_NAME"
+	# Without this, bats names line 1 when a [[ ]] or (( )) fails.
+	declare -ft bats_error_trap bats_check_status_from_trap bats_teardown_trap || true
 	cd "$BATS_TEST_TMPDIR" || return
+}
+
+setup() {
+	begin_test
 }
 
 # edited SED-SCRIPT: a changed copy of the small snapshot, as "edited".
@@ -19,10 +29,18 @@ edited() {
 
 # refused TEXT COMMAND...: it exits with 1, prints nothing, and says TEXT.
 refused() {
-	local status=0
+	local status=0 message
 	"${@:2}" >refused.out 2>refused.err || status=$?
-	contains "$(<refused.err)" "$1"
-	equal "$status $(wc -c <refused.out)" "1 0"
+	IFS= read -rd '' message <refused.err || true
+	contains "$message" "$1" && equal "status $status" "status 1" || return
+	[[ ! -s refused.out ]] || { echo "it printed:" && head refused.out && return 1; }
+}
+
+# identical FILE FILE: the same bytes, and not none. Either may be a pipe, or "-".
+identical() {
+	cat "$1" >identical.first
+	[[ -s identical.first ]] || { echo "$1 is empty" && return 1; }
+	cmp identical.first "$2"
 }
 
 export MAP=$FIXTURES/System.map

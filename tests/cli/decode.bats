@@ -115,7 +115,7 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 
 @test "a word is whole wherever it falls in a long line, and the end of a giant word is no word" {
 	make_host
-	for width in 131062 $(seq 1048540 5 1048580) 2097140; do
+	for width in 131062 {1048540..1048580..5} 2097140; do
 		printf "%${width}s%s\n" '' 'jug_pour+0x10/0x80 [jug] 0xffffffff81000110' >long
 		equal "$(kmapx lookup --from host <long | cut -d ' ' -f 2 | xargs)" "jug_pour+0x10/0x80 kiln_fire+0x10/0x80"
 		sed 's/\] /], /' long | kmapx decode --from host >output
@@ -141,10 +141,10 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 }
 
 @test "on random logs, the text never changes and no note contradicts its line" {
-	for seed in $(seq 40); do
-		bigawk -v seed="$seed" "$(<"$TOP/tests/cli/random_log.awk")"
+	for seed in {1..40}; do
+		gawk -v seed="$seed" -f "$TOP/tests/cli/random_log.awk"
 		kmapx decode --from random.map random.log >output 2>errors
-		bigawk "$(<"$TOP/tests/cli/judge_notes.awk")" random.truth random.log output >>counts
+		gawk -f "$TOP/tests/cli/judge_notes.awk" random.truth random.log output >>counts
 	done
 	# It has not passed by saying nothing.
 	(($(awk '{ sum += $1 } END { print sum }' counts) > 2000))

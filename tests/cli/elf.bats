@@ -88,7 +88,9 @@ names() {
 		"--no-modules:.debug_frame .debug_info" --no-refine:.debug_frame; do
 		option=${case%:*}
 		run -0 kmapx-elf --from "$full" ${option:+"$option"} -o elf
-		equal "$option:$(readelf -SW elf | grep -Eo '\.debug_(frame|info)' | sort | xargs)$output" "$case"
+		readelf -SW elf >sections
+		grep -F .symtab sections
+		equal "$option:$(grep -Eo '\.debug_(frame|info)' sections | sort | xargs)$output" "$case"
 	done
 	kmapx-elf --from "$full" >elf
 	eu-elflint --gnu-ld -d elf

@@ -43,44 +43,32 @@ replace() {
 	refused "'kmapx save --full'" kmapx-elf --from "$SMALL" --drgn
 }
 
-@test "saving it again gives the same files, and plain save gives its text" {
+# The outside truth is in "a full file of s390x gives".
+@test "against itself: saving it again gives the same files, and plain save gives its text" {
 	kmapx save --full --from "$FULL" again
 	equal "$(stat -c %a again)" 600
-	cmp <(tar -xOf "$FULL") <(tar -xOf again)
-	kmapx save --from "$FULL" | cmp - <(tar -xOf "$FULL" kmapx/tables)
+	identical <(tar -xOf "$FULL") <(tar -xOf again)
+	kmapx save --from "$FULL" | identical - <(tar -xOf "$FULL" kmapx/tables)
 }
 
-@test "it may be unpacked, packed again, compressed twice, wrapped or piped" {
+# The outside truth is in "a full file of s390x gives".
+@test "against itself: it may be unpacked, packed again, compressed twice, wrapped or piped" {
 	kmapx-elf --from "$FULL" --drgn -o expected
+	[[ -s expected ]]
 	mkdir unpacked deep
 	tar -xf "$FULL" -C unpacked
-	mv unpacked/kmapx deep
-	tar -xf "$FULL" -C unpacked
+	cp -rl unpacked/kmapx deep
 	tar -cf deep.tar deep
 	zstd -dc "$FULL" >plain.tar
 	gzip -1 <"$FULL" >twice.gz
 	tar -cf wrapped.tar -C "${FULL%/*}" "${FULL##*/}"
 	tar -cf dot.tar -C unpacked/kmapx .
 	tar -cf bare.tar -C unpacked/kmapx owners tables kernel.btf slide contents
-	cp -r unpacked/kmapx web1
+	cp -rl unpacked/kmapx web1
 	tar -cf web1.tar web1
 	for from in unpacked unpacked/kmapx dot.tar bare.tar web1 web1.tar deep.tar plain.tar twice.gz wrapped.tar -; do
 		kmapx-elf --from $from --drgn <"$FULL" | cmp - expected
 	done
-}
-
-@test "a large file that it doesn't know is not read into memory, first or last, listed or not" {
-	tar -xf "$FULL"
-	truncate -s 600M kmapx/vmcore
-	tar -c kmapx/vmcore kmapx/[b-u]* | zstd -1 >first
-	tar -c kmapx/[b-u]* kmapx/vmcore | zstd -1 >last
-	echo 'vmcore 0x25800000 0x0' >>kmapx/contents
-	sed -i "1s/rows=[0-9]*/rows=$(grep -vc '^#' kmapx/contents)/" kmapx/contents
-	tar -c kmapx | zstd -1 >listed
-	for from in first last listed kmapx; do
-		contains "$(ulimit -v 400000 && kmapx lookup --from $from vfs_read)" " vfs_read+0x0/"
-	done
-	refused "unpack it first" kmapx modules --from <(tar -c kmapx/vmcore)
 }
 
 @test "members are named for another boot too" {

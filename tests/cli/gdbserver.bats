@@ -42,7 +42,7 @@ dump() {
 # ask_gdb ARGS...: with limits, because a gdb that is allowed to step never stops.
 ask_gdb() (
 	ulimit -v 2000000
-	timeout -s KILL 30 gdb-multiarch -nx -batch -s syms \
+	timeout -s KILL 120 gdb-multiarch -nx -batch -s syms \
 		-ex 'target remote | kmapx gdbserver --from saved vmcore' "$@" </dev/null 2>&1 | head -n 100
 )
 

@@ -4,13 +4,24 @@
 
 load cli
 
-@test "a large table is printed within the memory that saving it needs" {
-	awk 'BEGIN { for (i = 0; i < 300000; i++) printf "ffffffff81%06x t function_%d\n", 16 * i, i }' >list
-	/usr/bin/time -f %M -o kib kmapx save --from list >/dev/null
+# A list of 300,000 symbols, its saved file, and the memory that saving it took.
+setup_file() {
+	export LARGE=$BATS_FILE_TMPDIR/large
+	awk 'BEGIN { for (i = 0; i < 300000; i++) printf "ffffffff81%06x t function_%d\n", 16 * i, i }' >"$LARGE"
+	/usr/bin/time -f %M -o "$LARGE.kib" kmapx save --from "$LARGE" >"$LARGE.saved"
+}
+
+@test "300,000 symbols are saved within 64 MiB" {
+	equal "$(grep -c function_ "$LARGE.saved")" 300000
+	(($(<"$LARGE.kib") < 64 * 1024))
+}
+
+# The outside truth is in "300,000 symbols are saved".
+@test "against itself: a large table is printed within the memory that saving it needs" {
 	for form in "" --json; do
-		/usr/bin/time -f %M -o printed kmapx symbols --from list $form >output
+		/usr/bin/time -f %M -o printed kmapx symbols --from "$LARGE" $form >output
 		equal "$(grep -c function_ output)" 300000
-		(($(<printed) < 2 * $(<kib)))
+		(($(<printed) < 2 * $(<"$LARGE.kib")))
 	done
 }
 
@@ -20,4 +31,22 @@ load cli
 	awk 'BEGIN { for (i = 0; i < 10000; i++) printf "ffffffffc%04x010 t f%d\t[m%d]\n", 4 * i, i, i }' | cat "$MAP" - >host/proc/kallsyms
 	equal "$(kmapx symbols --from host -r -o size -m 'm*' | uniq -c | xargs)" "1 0x7ff0 9999 0x3ff0"
 	equal "$(kmapx layout --from host | awk 'NR > 1 { print $NF }')" "$(seq -f m%g 0 9999)"
+}
+
+@test "a full file's large, unknown member is not read into memory, first or last, listed or not" {
+	tar -xf "$FIXTURES/v1/s390x-6.12.tar.zst"
+	# Larger than all the memory that kmapx gets below.
+	truncate -s 256M kmapx/vmcore
+	pack() {
+		tar -cb 128 "$@" | zstd --fast --single-thread
+	}
+	pack kmapx/vmcore kmapx/[b-u]* >first
+	pack kmapx/[b-u]* kmapx/vmcore >last
+	echo 'vmcore 0x10000000 0x0' >>kmapx/contents
+	sed -i "1s/rows=[0-9]*/rows=$(grep -vc '^#' kmapx/contents)/" kmapx/contents
+	pack kmapx >listed
+	for from in first last listed kmapx; do
+		contains "$(ulimit -v 250000 && kmapx lookup --from $from vfs_read)" " vfs_read+0x0/"
+	done
+	refused "unpack it first" kmapx modules --from <(tar -cb 128 kmapx/vmcore)
 }

@@ -32,16 +32,17 @@ load cli
 	kmapx-elf --from "$SMALL" -o one
 	kmapx-elf --from "$SMALL" >two
 	equal "$(stat -c %a one two | xargs)" "600 600"
-	cmp one two
+	identical one two
 }
 
-@test "-o writes through a link, and into a pipe" {
+# The outside truth is in "the file has the snapshot's machine" of elf.bats.
+@test "against itself: -o writes through a link, and into a pipe" {
 	kmapx-elf --from "$SMALL" -o plain
 	touch target
 	ln -s target link
 	kmapx-elf --from "$SMALL" -o link
 	[[ -L link ]]
-	cmp plain target
+	identical plain target
 	kmapx-elf --from "$SMALL" -o /dev/stdout | cmp - plain
 }
 
@@ -63,11 +64,13 @@ load cli
 }
 
 @test "a closed pipe is not worth a message" {
-	run -0 bash -c "kmapx symbols --raw --from $FIXTURES/v1/s390x-6.1.kmapx.gz | head -n 1 >/dev/null"
-	equal "$output" ""
+	run -0 bash -c "kmapx symbols --raw --from $FIXTURES/v1/s390x-6.1.kmapx.gz | head -c 15"
+	equal "$output" "# kmapx symbols"
 }
 
 @test "the module's source calls nothing through a looked-up address" {
+	# These searches do reach the source.
+	grep -rq MODULE_LICENSE --include='*.[ch]' "$TOP"/{kmod,common}
 	run -1 grep -rnE 'register_k(ret)?probe|kallsyms_lookup_name|kallsyms_on_each|symbol_get|module_get\([^T]' \
 		--include='*.[ch]' "$TOP"/{kmod,common}
 	# A cast to a function pointer is the only way to call a number.

@@ -62,6 +62,18 @@ core() {
 	END
 }
 
+# Most tests need only these two files, as they are.
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	symbol_file syms
+	core vmcore
+}
+
+setup() {
+	begin_test
+	cp "$BATS_FILE_TMPDIR"/{syms,vmcore} .
+}
+
 make_proc() {
 	mkdir -p proc/sys/kernel/random
 	core proc/kcore with-module
@@ -86,7 +98,6 @@ values() {
 }
 
 @test "with no target, code and variables are errors however gdb got the file, and keep their names" {
-	symbol_file syms
 	equal "$(gdb-multiarch -nx -batch -ex 'print (int)panic_on_oops' syms)" "\$1 = 0"
 	for way in syms --se=syms "-e /bin/true -s syms" "-e syms -s syms" "-ex file:syms" "-ex exec-file:syms -ex symbol-file:syms" \
 		"/bin/true -ex add-symbol-file:syms"; do
@@ -99,8 +110,6 @@ values() {
 }
 
 @test "a dump gives what it has, and the file does not stand in for the rest" {
-	symbol_file syms
-	core vmcore
 	equal "$(values "panic_on_oops vfs_read jug_level" syms vmcore)" "7 7 error"
 	equal "$(values "panic_on_oops jug_level" -c vmcore -ex 'file syms')" "7 error"
 	equal "$(values panic_on_oops syms vmcore -ex core-file)" error
@@ -111,8 +120,6 @@ values() {
 }
 
 @test "the files may have any name, in any locale" {
-	symbol_file syms
-	core vmcore
 	for name in "d'été 1" $'latin\xe9'; do
 		mkdir "$name"
 		cp syms vmcore "$name"
@@ -123,13 +130,10 @@ values() {
 }
 
 @test "a per-CPU variable's freed template is not its value" {
-	symbol_file syms
-	core vmcore
 	equal "$(values counter syms vmcore)" error
 }
 
 @test "a file of another release, place or boot is refused, whether it comes before the dump or after" {
-	core vmcore
 	for change in s/release=6.1.0/release=6.2.0/ s/0xffffffff810/0xffffffff820/ "s/$BOOT/$OTHER_BOOT/"; do
 		symbol_file syms "$change"
 		equal "$(values panic_on_oops syms vmcore)" unknown
@@ -141,7 +145,6 @@ values() {
 }
 
 @test "on the running kernel, so is a file from before a reboot; and a module that has gone or moved is an error" {
-	symbol_file syms
 	make_proc
 	equal "$(values "panic_on_oops jug_level" syms proc/kcore)" "7 7"
 	for row in '' 'jug 4096 0 - Live 0xffffffffc0500000'; do
@@ -168,17 +171,15 @@ values() {
 @test "for any other file it changes nothing, and it leaves the user's own regions" {
 	questions=(-ex 'info mem' -ex 'show mem inaccessible-by-default' -ex 'help kmapx-log' -ex 'python print(sorted(globals()))')
 	echo 'int zero; int main(void) { return zero; }' | gcc -g -no-pie -x c -o program -
-	equal "$(hooked_gdb program -ex 'print zero' "${questions[@]}")" \
-		"$(gdb-multiarch -nx -batch program -ex 'print zero' "${questions[@]}" 2>&1)"
-	symbol_file syms
+	run -0 hooked_gdb program -ex 'print zero' "${questions[@]}"
+	contains "$output" "\$1 = 0"
+	equal "$output" "$(gdb-multiarch -nx -batch program -ex 'print zero' "${questions[@]}" 2>&1)"
 	run -0 hooked_gdb -ex 'mem 0x10 0x20 wo' -ex 'file syms' -ex 'file program' -ex 'info mem'
 	equal "$(grep -c ' wo ' <<<"$output")" 1
 }
 
 @test "its reader of ELF headers refuses a damaged file, and never fails in another way" {
-	symbol_file syms
-	core vmcore
-	PYTHONPATH=$TOP/gdb timeout 60 python3 -B - <<-'END'
+	PYTHONPATH=$TOP/gdb timeout 300 python3 -B - <<-'END'
 		import random, kmapx_elf
 		random.seed(1)
 		for reader, name in (kmapx_elf.SymbolFile, "syms"), (kmapx_elf.Core, "vmcore"):

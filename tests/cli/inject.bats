@@ -23,7 +23,8 @@ export PIPE
 	equal "$(names out.data | tr ' ' '\n' | uniq -c | xargs)" "54000 gone_function 46000 last_function"
 }
 
-@test "each record's type, size and build-id are its own, and a second inject changes nothing" {
+# The outside truth is in "each sample keeps its own owner".
+@test "against itself: each record's type, size and build-id are its own, and a second inject changes nothing" {
 	recording "id $(printf %040d 7) /lib/first.ko" "sample 5000 0x1024"
 	kmapx-perf inject --from saved -i in.data -o out.data
 	same <(perf buildid-list -i out.data | cut -d ' ' -f 1) <(perf_mmaps out.data | grep -Eo '[0-9a-f]{40}')
@@ -73,7 +74,9 @@ export PIPE
 
 @test "a file that is cut anywhere, or corrupt, gives an error and no output" {
 	recording "sample 5000 0x1024 4"
-	for size in $(seq 0 13 $(($(stat -c %s in.data) - 1))); do
+	whole=$(stat -c %s in.data)
+	((whole > 270))
+	for ((size = 0; size < whole; size += 13)); do
 		head -c "$size" in.data >cut.data
 		refused "cut.data: " kmapx-perf inject --from saved -i cut.data -o out.data
 	done
@@ -94,9 +97,14 @@ export PIPE
 
 @test "memory doesn't grow with the recording, and a full disk or a signal leaves no file" {
 	sed -i 's/ until_ns=.*//' saved
-	recording "sample 5000 0x1024 4000000"
-	/usr/bin/time -f %M -o kib kmapx-perf inject --from saved -i - -o - < <(cat in.data) >copy
-	(($(tail -n 1 kib) < 20000))
+	for count in 1 1500000; do
+		recording "sample 5000 0x1024 $count"
+		/usr/bin/time -f %M -o kib kmapx-perf inject --from saved -i - -o - < <(cat in.data) | wc -c >written
+		(($(<written) > $(stat -c %s in.data)))
+		peaks+=("$(tail -n 1 kib)")
+	done
+	# Three bytes for each sample would be too much.
+	((peaks[1] < 20000 && peaks[1] - peaks[0] < 4000))
 	mkdir out
 	refused "cannot write" bash -c 'ulimit -f 1000; kmapx-perf inject --from saved -i in.data -o out/file'
 	# strace dies of the signal that killed the command.

@@ -22,16 +22,21 @@ digest() {
 }
 
 @test "install honours DESTDIR and PREFIX, and uninstall leaves no file" {
+	# The dkms targets go through every file of their tree, so they get one without a build folder.
+	unpack tree
 	for _ in 1 2; do
-		make -s -C "$TOP" install dkms-install DESTDIR="$PWD/root" PREFIX=/opt/k
+		make -s -C "$TOP" install DESTDIR="$PWD/root" PREFIX=/opt/k
+		make -s -C tree dkms-install DESTDIR="$PWD/root" PREFIX=/opt/k
 	done
 	root/opt/k/bin/kmapx-elf --version
 	ls root/opt/k/share/{man/man1/kmapx-perf.1,man/man5/kmapx.5,bash-completion/completions/kmapx-elf}
 	grep -x 'ExecStart=/opt/k/bin/kmapx keep' root/opt/k/lib/systemd/system/kmapx.service
 	ls root/{opt/k,usr}/src/"kmapx-$VERSION"/{dkms.conf,kmod/Kbuild,common/extent/x86.c,dkms/build.mk}
 	[[ -x root/usr/src/kmapx-$VERSION/dkms/notice && -x root/usr/src/kmapx-$VERSION/kmod/declared/collect ]]
-	make -s -C "$TOP" uninstall dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
-	equal "$(find root ! -type d -o -name 'kmapx*')" ""
+	make -s -C "$TOP" uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
+	make -s -C tree dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
+	run -0 find root ! -type d -o -name 'kmapx*'
+	equal "$output" ""
 	contains "$(head -n 1 "$TOP/debian/changelog")" "kmapx ($VERSION) "
 	grep -Eq "^Version: +$VERSION$" "$TOP/kmapx.spec"
 }

@@ -161,7 +161,8 @@ WITH="boil core.c:2 spill pot.c:3 pour pot.c:2"
 	kmapx-perf pack --code -i out.data -o large.tar.gz
 	rm -r .debug
 	contains "$(kmapx check out.data)" "lacks 2 of its files"
-	tar -xf small.tar.gz && tar -xf large.tar.gz
+	tar -xf small.tar.gz
+	tar -xf large.tar.gz
 	equal "$(lines_of small/perf.data --buildid-dir "$PWD/small/debug")" "boil - spill - pour -"
 	equal "$(lines_of large/perf.data --buildid-dir "$PWD/large/debug")" "$WITH"
 	contains "$(perf --buildid-dir "$PWD/small/debug" script --vmlinux tree/vmlinux -F ip,srcline -i small/perf.data)" core.c:2

@@ -11,7 +11,15 @@ names() {
 
 # reads_as_clean FILE
 reads_as_clean() {
-	kmapx save --from "$1" | cmp - <(kmapx save --from "${2-$MAP}")
+	kmapx save --from "$1" | identical - <(kmapx save --from "${2-$MAP}")
+}
+
+@test "a saved list has each line's address, type, name and owner" {
+	make_host
+	printf '%s\n' '0000000000000000 A __per_cpu_start' '0000000000000040 A counter' '0000000000000048 A __per_cpu_end' |
+		cat - host/proc/kallsyms >list
+	kmapx save --from list -o saved
+	same <(tr -d '[]' <list | awk '{ print "0x" $1, $2, $3, (NF > 3 ? $4 : "vmlinux") }') <(table symbols saved | cut -d ' ' -f 1,3-5)
 }
 
 @test "a local _end is a label in the text, and not the end of the image" {
@@ -56,7 +64,8 @@ reads_as_clean() {
 	equal "$(names list 0xffffffff81000148 clay)" "kiln_fire+0x48/0x80 clay+0x0/0x100"
 }
 
-@test "(null) is address 0, in kallsyms and in /proc/modules" {
+# The outside truth is in "a saved list has each line's address".
+@test "against itself: (null) is address 0, in kallsyms and in /proc/modules" {
 	printf '%s\n' '          (null) A __per_cpu_start' '0000000000000040 A counter' '0000000000000048 A __per_cpu_end' | cat - "$MAP" >list
 	reads_as_clean list <(sed 's/ *(null)/0000000000000000/' list)
 	sed -E 's/^[0-9a-f]+/          (null)/' "$MAP" >hidden
@@ -124,7 +133,8 @@ reads_as_clean() {
 	equal "$(names <(grep twin "$MAP") twin | wc -w)" 2
 }
 
-@test "colour codes, a terminal's capture and syslog's tabs give the clean result" {
+# The outside truth is in "a saved list has each line's address".
+@test "against itself: colour codes, a terminal's capture and syslog's tabs give the clean result" {
 	make_host
 	list=host/proc/kallsyms
 	grep --color=always -E 'kiln|ffff81|jug|$' $list >coloured

@@ -11,10 +11,13 @@ names() {
 
 @test "a region's first and last byte, and the boundary between two" {
 	equal "$(names 0x3ff80002fff 0x3ff80003000)" "first_tail+0xf/0x10:first twin+0x0/0x40:middle"
+	checked=0
 	while read -r owner kind start size; do
 		[[ $kind != percpu ]] || continue
 		equal "$(kmapx lookup -J --from "$SMALL" "$start" "$(printf %#x $((start + size - 1)))" | jq -r '.answers[].owner' | xargs)" "$owner $owner"
+		checked=$((checked + 1))
 	done < <(table regions "$SMALL")
+	equal $checked 9
 }
 
 @test "per-CPU and freed symbols are found by name, and never by address" {
@@ -93,7 +96,12 @@ names() {
 }
 
 @test "colour is for a terminal" {
-	run -1 grep $'\033' < <(kmapx lookup --from "$SMALL" jiffies; kmapx symbols --from "$SMALL")
+	for command in "lookup jiffies" symbols; do
+		# shellcheck disable=SC2086 # a command and its argument
+		run -0 kmapx $command --from "$SMALL"
+		contains "$output" gap
+		[[ $output != *$'\033'* ]]
+	done
 	contains "$(TERM=xterm NO_COLOR='' script -qec "kmapx lookup --from $SMALL jiffies" /dev/null)" $'\033[33mgap'
 	contains "$(kmapx symbols --color always --from "$SMALL")" $'\033[33m'
 }
@@ -129,10 +137,9 @@ names() {
 
 @test "breakpoint takes a glob whole, also if it starts with another variable's name" {
 	edited 's/arch=s390x/arch=x86_64/; s/ array / table.3 /'
-	expected=$(kmapx breakpoint --from edited -l 1 table.3)
-	[[ $expected != "$(kmapx breakpoint --from edited -l 1 table)" ]]
-	for glob in 'table.*' 'table.?' 'table.[0-9]' 'table.[3]' 'table[.]3'; do
-		equal "$(kmapx breakpoint --from edited -l 1 "$glob")" "$expected"
+	equal "$(kmapx breakpoint --from edited -l 1 table)" mem:0x3ff80005000/1:w
+	for glob in table.3 'table.*' 'table.?' 'table.[0-9]' 'table.[3]' 'table[.]3'; do
+		equal "$(kmapx breakpoint --from edited -l 1 "$glob")" mem:0x3ff80010000/1:w
 	done
 }
 

@@ -19,12 +19,15 @@ load cli
 	contains "$(kmapx-perf mmap --text --from edited)" "[0(0x3000) @ 0x1000]: x [kernel.kallsyms]_stext"
 }
 
-@test "perf reads both kinds of record in both byte orders" {
+# The outside truth is in "each record has its exact range".
+@test "against itself: perf reads both kinds of record in both byte orders" {
 	edited 's/arch=s390x/arch=x86_64/; s/endian=big/endian=little/'
 	for from in "$SMALL" edited; do
 		for kind in "" --mmap2; do
 			kmapx-perf mmap $kind --from "$from" -o data
-			same_mmaps <(kmapx-perf mmap $kind --text --from "$from") data
+			kmapx-perf mmap $kind --text --from "$from" >text
+			equal "$(grep -c ^PERF_RECORD_MMAP text)" 5
+			same_mmaps text data
 			contains "$(perf evlist -v -i data)" "sample_type: IP|TID|TIME, mmap: 1, sample_id_all: 1${kind:+, mmap2: 1}"
 			contains "$(perf report --header-only -i data)" "arch : $(title arch "$from")"
 		done

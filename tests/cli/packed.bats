@@ -15,6 +15,11 @@ make_report() {
 	seq 20000 >"$1/var/log/messages"
 }
 
+# steady_tar FOLDER: a tarball with the same bytes on every run, so that damage to it is the same too.
+steady_tar() {
+	tar -c --format=gnu --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=755 "$1"
+}
+
 @test "a compressed table, list, log, recording or ELF file is read like a plain one" {
 	echo "sample 1500 0x1024" | "$TOP/build/fakeperf" big >perf.data
 	echo "pc : 0000000000001024" >log
@@ -22,7 +27,7 @@ make_report() {
 	for pack in "${PACKERS[@]}"; do
 		$pack -c "$SMALL" | kmapx save --from - | cmp - "$SMALL"
 		$pack <"$MAP" >packed
-		kmapx save --from packed | cmp - <(kmapx save --from "$MAP")
+		kmapx save --from packed | identical - <(kmapx save --from "$MAP")
 		$pack <log >packed
 		equal "$(kmapx decode --from "$SMALL" packed)" "pc : 0000000000001024 (f+0x4/0x24 inexact=code)"
 		$pack <perf.data >packed
@@ -32,9 +37,11 @@ make_report() {
 	done
 }
 
-@test "a sosreport's tarball is read like its folder, in any order and from a pipe" {
+# The outside truth is in "a saved folder has the rows of its files" of system.bats.
+@test "against itself: a sosreport's tarball is read like its folder, in any order and from a pipe" {
 	make_report sosreport-pot
 	kmapx save --from "$FIXTURES/s390-report" -o clean
+	[[ -s clean ]]
 	for pack in cat "${PACKERS[@]}"; do
 		tar -c sosreport-pot | $pack >report
 		kmapx save --from report | cmp - clean
@@ -60,8 +67,9 @@ make_report() {
 
 @test "a compressed file that is cut short is refused, with no output" {
 	make_report report
+	steady_tar report >report.tar
 	for pack in "${PACKERS[@]}"; do
-		for file in "$SMALL" report/var/log/messages <(tar -c report); do
+		for file in "$SMALL" report/var/log/messages report.tar; do
 			$pack <"$file" >whole
 			head -c $(($(stat -c %s whole) * 2 / 3)) whole >short
 			if [[ $file == *messages ]]; then
@@ -89,7 +97,7 @@ flip_bits() {
 
 @test "a changed bit that the compressor's own test finds is refused, in a file, a tarball or a pipe" {
 	make_report report
-	tar -cf report.tar report
+	steady_tar report >report.tar
 	cp "$MAP" map
 	for case in gzip:map gzip:report.tar xz:report.tar zstd:report.tar bzip2:report.tar; do
 		"${case%:*}" <"${case#*:}" >whole
@@ -117,7 +125,8 @@ flip_bits() {
 	refused "incorrect data check" kmapx decode --from "$SMALL" map.gz
 }
 
-@test "a zip file's links are not taken for files" {
+# The outside truth is in "a saved folder has the rows of its files" of system.bats.
+@test "against itself: a zip file's links are not taken for files" {
 	make_report report
 	python3 - <<-'END'
 		import os, zipfile
@@ -129,13 +138,15 @@ flip_bits() {
 		        for name in set(names) - {"uname"}:
 		            archive.write(f"{folder}/{name}")
 	END
-	kmapx save --from report.zip | cmp - <(kmapx save --from "$FIXTURES/s390-report")
+	kmapx save --from report.zip | identical - <(kmapx save --from "$FIXTURES/s390-report")
 }
 
-@test "a report may have a file called contents, bytes after its end, or be large and wrapped in another archive" {
+# The outside truth is in "a saved folder has the rows of its files" of system.bats.
+@test "against itself: a report may have a file called contents, bytes after its end, or be large and wrapped in another archive" {
 	make_report report
 	echo "what is in this report" >report/contents
 	kmapx save --from "$FIXTURES/s390-report" -o clean
+	[[ -s clean ]]
 	tar -cf report.tar report
 	echo >>report.tar
 	kmapx save --from report.tar | cmp - clean

@@ -9,7 +9,7 @@ load cli
 SHARED=0x000003ff80100040 BRIEF=0x000003ff80500010 INIT=0x000003ff80200004
 
 setup() {
-	cd "$BATS_TEST_TMPDIR" || return
+	begin_test
 	cat "$FIXTURES"/{small.kmapx,past.history} >saved
 	export TZ=UTC
 }
@@ -143,7 +143,8 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	printf 'ffffffff818%s\n' '00000 T _sinittext' '00000 T start_kernel' '00100 t do_basic_setup' '00200 T _einittext' | sort - "$MAP" >map
 	named() {
 		printf '%s\n' "$@" >log
-		kmapx decode --from map log 2>/dev/null | grep -c 'ffffffff81800110.* (do_basic_setup+0x10/0x100 inexact=gap)' || true
+		kmapx decode --from map log 2>/dev/null >decoded && grep -q ffffffff81800110 decoded || return
+		grep -c 'ffffffff81800110.* (do_basic_setup+0x10/0x100 inexact=gap)' decoded || true
 	}
 	address='[    2.000000] RBX: ffffffff81800110'
 	equal "$(named "$address")" 0
@@ -164,7 +165,8 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 }
 
 @test "saving keeps the history's time of day, and a bad one is refused" {
-	kmapx save --from saved | grep -q '^# kmapx history .* wall=0:1798761549500000000$'
+	kmapx save --from saved -o again
+	grep -q '^# kmapx history .* wall=0:1798761549500000000$' again
 	sed -i 's/wall=0:/wall=0;/' saved
 	refused "saved:56: the title has a bad value for wall" kmapx modules --from saved
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # From "seed": a System.map, and a log of the same boot, of another, or of another build.
 # random.truth has a line for each of the log's: "NAME ADDRESS" for what it shows, or "-".
+# Only the low half of an address is worked out, because awk is slow with numbers of 64 bits.
 
 function pick(count) {
 	return int(rand() * count)
@@ -24,7 +25,7 @@ function print_line(    i, offset, address, frame, kind, text, truth) {
 	i = pick(COUNT)
 	# A function's first byte and its very end are the hard places.
 	offset = pick(4) ? pick(size[i]) : size[i] * pick(2)
-	address = sprintf("%016x", start[i] + offset + slide)
+	address = sprintf("ffffffff%08x", start[i] + offset + slide)
 	frame = sprintf("fn_%d+0x%x/0x%x", i, offset, size[i])
 	truth = "fn_" i " " address
 	kind = pick(10)
@@ -49,14 +50,14 @@ function print_line(    i, offset, address, frame, kind, text, truth) {
 BEGIN {
 	srand(seed)
 	COUNT = 4000
-	BASE = num("0xffffffff81000000")
+	BASE = 0x81000000
 	for (i = 0; i < COUNT; i++)
 		size[i] = 16 * (1 + pick(400))
 	lay_out(start, size)
-	printf "%016x T _stext\n", BASE >"random.map"
+	printf "ffffffff%08x T _stext\n", BASE >"random.map"
 	for (i = 0; i < COUNT; i++)
-		printf "%016x T fn_%d\n", start[i], i >"random.map"
-	printf "%016x T _etext\n", start[COUNT] >"random.map"
+		printf "ffffffff%08x T fn_%d\n", start[i], i >"random.map"
+	printf "ffffffff%08x T _etext\n", start[COUNT] >"random.map"
 
 	slide = pick(4) * 2 ^ 21
 	if (seed % 4 == 0) {

@@ -3,7 +3,7 @@
 # For the tests on made-up recordings. Each has a home of its own, and the file "saved".
 
 setup() {
-	cd "$BATS_TEST_TMPDIR" || return
+	begin_test
 	export HOME=$PWD
 	# perf before 7.x reads a foreign file's KSYMBOL records without swapping them.
 	cat "$SMALL" "$FIXTURES/small.history" | sed 's/arch=s390x/arch=x86_64/; s/endian=big/endian=little/' >saved

@@ -22,12 +22,10 @@ upward() {
 }
 
 @test "a folder includes only what lies below it" {
-	cd "$TOP/build/obj"
-	# The compiler's own record of each object's headers.
-	run -0 upward < <(cd "$TOP" && find common helper -name '*.c' | while read -r source; do
-		[[ -e build/obj/${source%.c}.d ]] || continue
-		sed -n 's/:$//p' "build/obj/${source%.c}.d" | grep -v /lacking.h | xargs -r realpath --relative-to=. | sed "s|^|$source |"
-	done)
+	cd "$TOP"
+	# The compiler's own record of each object's headers. realpath takes each path on a line of its own.
+	run -0 upward < <(find common helper -name '*.c' | sed 's|^|build/obj/|; s/c$/d/' | xargs ls 2>/dev/null | xargs grep -H ':$' |
+		grep -v /lacking.h | sed 's|^build/obj/||; s/:$//; s/d:/c\n/' | xargs realpath --relative-to=. | paste -d ' ' - -)
 	equal "$output" ""
 }
 
@@ -40,10 +38,14 @@ upward() {
 }
 
 @test "nothing below the commands prints, exits or sets what the whole process shares" {
+	nm -u "$TOP/build/internal.a" | awk '{ print $2 }' >used
+	grep -qx free used
 	run -1 grep -Ex 'std(out|err)|_*(v?printf|puts|putchar|perror|errx?|warnx?|exit|abort|assert_fail)(_chk)?|setlocale|(set|put)env|signal|sigaction|umask|chdir|libbpf_set_print' \
-		<(nm -u "$TOP/build/internal.a" | awk '{ print $2 }')
+		used
 	# The library has no variable but for each thread's own.
-	equal "$(find "$TOP/build/obj/helper/lib" -name '*.o' -exec objdump -t {} + | grep -E ' O \.(bss|data|data\.rel|data\.rel\.local)\s')" ""
+	find "$TOP/build/obj/helper/lib" -name '*.o' -exec objdump -t {} + >symbols
+	grep -q ' O \.rodata' symbols
+	run -1 grep -E ' O \.(bss|data|data\.rel|data\.rel\.local)\s' symbols
 }
 
 @test "each C file opens with its licence and a sentence on its job" {

@@ -70,7 +70,9 @@ row() {
 @test "taints, a '-' count, Loading and pseudo-modules are parsed" {
 	equal "$(kmapx modules --from "$REPORT" -r -o name,state 2>/dev/null | xargs)" "ip6_tables live qeth live slow loading"
 	equal "$(kmapx lookup --from "$REPORT" 0x3ff80300000 0x3ff80400000 2>/dev/null | cut -d ' ' -f 3 | xargs)" "[bpf] [__builtin__ftrace]"
-	run -1 grep -e bpf -e ftrace < <(kmapx-perf mmap --text --from "$REPORT")
+	kmapx-perf mmap --text --from "$REPORT" >records
+	grep -F qeth.ko records
+	run -1 grep -e bpf -e ftrace records
 }
 
 @test "a module with no code is not taken for hidden addresses, and hidden ones are refused" {
@@ -86,15 +88,29 @@ row() {
 
 @test "a bare kallsyms file works, and nothing in it reaches across a hole" {
 	equal "$(row qeth_open "$REPORT/proc/kallsyms") $(row ip6t_do_table "$REPORT/proc/kallsyms")" "0x70 qeth func gap 0x0 ip6_tables func none"
-	run -1 grep -F .ko < <(kmapx-perf mmap --text --from "$REPORT/proc/kallsyms")
+	kmapx-perf mmap --text --from "$REPORT/proc/kallsyms" >records
+	grep -F '[kernel.kallsyms]' records
+	run -1 grep -F .ko records
 	refused "--arch" kmapx-elf --from "$REPORT/proc/kallsyms"
 	kmapx-elf --arch s390x --from "$REPORT/proc/kallsyms" -o elf
 	eu-elflint --gnu-ld -d elf
 	equal "$(gdb_symbols elf 0x100084)" "last_function + 4"
 }
 
-@test "a folder's files give the same result however they were saved" {
+@test "a saved folder has the rows of its files" {
+	kmapx save --from "$REPORT" -o saved
+	equal "$(title arch saved) $(title release saved)" "s390x 4.18.0-80.el8.s390x"
+	same <(awk '{ printf "%s %s %#x\n", $1, $6, $2 }' "$REPORT/proc/modules") <(table modules saved | cut -d ' ' -f 1,2,5)
+	same <(awk '{ print "0x" $1, $2, $3 }' "$REPORT/proc/kallsyms") <(table symbols saved | cut -d ' ' -f 1,3,4)
+	equal "$(table sections saved | cut -d ' ' -f 1-3 | xargs)" \
+		"ip6_tables .text 0x000003ff800d85a0 qeth .text 0x000003ff800b3990 qeth .rodata 0x000003ff800c8000"
+}
+
+# The outside truth is in "a saved folder has the rows of its files".
+@test "against itself: a folder's files give the same result however they were saved" {
 	kmapx save --from "$REPORT" -o clean
+	kmapx save --from "$REPORT/proc/kallsyms" -o clean-list
+	[[ -s clean && -s clean-list ]]
 	for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' '1i root@lpar:~# cat file' G 's/$/  /' 's/\t/    /' 's/[0-9a-f]{16}/\U&/' gzip chop; do
 		copy_report
 		for file in report/proc/{kallsyms,modules}; do
@@ -105,7 +121,7 @@ row() {
 			esac
 		done
 		kmapx save --from report | cmp - clean
-		kmapx save --from report/proc/kallsyms | cmp - <(kmapx save --from "$REPORT/proc/kallsyms")
+		kmapx save --from report/proc/kallsyms | cmp - clean-list
 	done
 }
 

@@ -14,9 +14,10 @@ all_raw() {
 	all_raw "$SMALL" | cmp - "$SMALL"
 }
 
-@test "the real snapshots of format 1 open whole" {
+# The outside truth is in "a snapshot survives a round trip".
+@test "against itself: the real snapshots of format 1 open whole" {
 	for file in "$FIXTURES"/v1/*.kmapx.gz; do
-		kmapx save --no-refine --from "$file" | cmp - <(gzip -dc "$file")
+		kmapx save --no-refine --from "$file" | identical - <(gzip -dc "$file")
 	done
 }
 
@@ -95,10 +96,13 @@ all_raw() {
 }
 
 @test "a snapshot cut anywhere is refused" {
-	size=$(wc -c <"$SMALL")
-	for length in $(seq 0 13 $((size - 2))) $((size - 3)) $((size - 2)); do
-		head -c "$length" "$SMALL" >short
-		refused short kmapx symbols --from short
+	whole=$(<"$SMALL")$'\n'
+	size=${#whole}
+	mapfile -t lengths < <(seq 0 13 $((size - 2)))
+	((${#lengths[@]} > 200))
+	for length in "${lengths[@]}" $((size - 3)) $((size - 2)); do
+		printf %s "${whole:0:length}" >"short$length"
+		refused "short$length" kmapx symbols --from "short$length"
 	done
 }
 

@@ -39,14 +39,18 @@ No struct type named huge."
 }
 
 @test "unnamed structs that double at each of 40 levels don't hang it" {
-	type='int'
-	for _ in {1..40}; do
-		type="struct { $type *left, *right; }"
-	done
-	compile_vmlinux <<<"struct { $type *tree; } jiffies_64 = { 0 };"
 	ulimit -v 1000000
-	run timeout 60 kmapx-elf --types --from edited --vmlinux vmlinux -o out
-	((status < 124))
+	for levels in 3 40; do
+		type='int'
+		for ((level = 0; level < levels; level++)); do
+			type="struct { $type *left, *right; }"
+		done
+		compile_vmlinux <<<"struct { $type *tree; } jiffies_64 = { 0 };"
+		timeout 60 kmapx-elf --types --from edited --vmlinux vmlinux -o out$levels
+	done
+	# Such types are read. The deep one may be left out, but its variable stays.
+	contains "$(readelf -SW out3)" .debug_info
+	contains "$(elf_symbols out40)" jiffies_64
 }
 
 @test "--debuginfod leaves no reduced vmlinux where gdb looks for the real one, and finds it again" {

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Building the commands with other systems' C libraries and header paths, and with libraries missing.
 
-load cli
+load ../cli/cli
 
 OPTIONAL=(libarchive libbpf libkdumpfile libkmod libmd libzstd libiberty)
 
@@ -18,9 +18,10 @@ same_answers() {
 		"kmapx regions --raw --from $FIXTURES/v1/s390x-6.1.kmapx.gz" \
 		"kmapx lookup f --from $SMALL 0x3ff80002080" "kmapx-elf --from $SMALL" "kmapx-perf mmap --from $SMALL"; do
 		# shellcheck disable=SC2086 # a command and its arguments
-		$command >expected && out/bin/$command >got
-		[[ -s expected ]]
-		cmp expected got
+		$command >expected
+		# shellcheck disable=SC2086 # the same
+		out/bin/$command >got
+		identical expected got
 	done
 }
 
@@ -68,7 +69,8 @@ library_headers() {
 	[[ ! -e out/obj ]]
 }
 
-@test "everything compiles with musl, and with libiberty's header where Fedora has it" {
+# The outside truth is in "a saved folder has the rows of its files" of system.bats.
+@test "against itself: everything compiles with musl, and with libiberty's header where Fedora has it" {
 	library_headers
 	ln -s /usr/include/libiberty/* include
 	mkdir libs
