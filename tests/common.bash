@@ -36,6 +36,11 @@ contains() {
 	[[ $1 == *"$2"* ]] || { printf 'got:     %s\nwithout: %s\n' "$1" "$2" && return 1; }
 }
 
+# build_id ELF
+build_id() {
+	readelf -n "$1" 2>/dev/null | sed -n 's/.*Build ID: //p'
+}
+
 # gdb_symbols ELF ADDRESS...: "name + offset" or "none" for each.
 gdb_symbols() {
 	printf 'info symbol %s\n' "${@:2}" >"$BATS_TEST_TMPDIR/gdb-commands"

@@ -7,28 +7,31 @@ GUEST_EXAMPLES := $(O)/guest/lookup $(O)/guest/profile
 # The module's files that build in user space.
 PORTABLE := $(call objects,common/extent/*.c common/objects.c common/pen.c)
 
-.PHONY: demo test test-quick test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
+.PHONY: demo test test-quick test-all test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
 demo:
 	@tests/demo $(KERNEL)
 
-test:
-	@tests/run ci
-
 test-quick:
-	@tests/run
+	@tests/run quick
 
-test-matrix:
+test:
+	@tests/run test
+
+test-all:
 	@tests/run all
 
+test-matrix:
+	@tests/run stock
+
 test-distros:
-	@tests/run distros
+	@tests/run distro
 
 test-debug:
-	@tests/packages test && $(MAKE) -s helper && bats --print-output-on-failure tests/debug
+	@tests/run debug
 
 test-install:
-	@tests/packages install && bats --print-output-on-failure tests/install
+	@tests/run amd64-6.1 tests/install/*.bats
 
 bench:
 	@tests/bench/run

@@ -27,12 +27,11 @@ edited() {
 	! cmp -s "$SMALL" edited
 }
 
-# refused TEXT COMMAND...: it exits with 1, prints nothing, and says TEXT.
+# refused TEXT COMMAND...: it exits with 1, prints nothing, and says TEXT. Sets REFUSAL to all that it said.
 refused() {
-	local status=0 message
-	"${@:2}" >refused.out 2>refused.err || status=$?
-	IFS= read -rd '' message <refused.err || true
-	contains "$message" "$1" && equal "status $status" "status 1" || return
+	local status=0
+	REFUSAL=$("${@:2}" 2>&1 >refused.out) || status=$?
+	contains "$REFUSAL" "$1" && equal "status $status" "status 1" || return
 	[[ ! -s refused.out ]] || { echo "it printed:" && head refused.out && return 1; }
 }
 

@@ -180,7 +180,7 @@ values() {
 
 @test "its reader of ELF headers refuses a damaged file, and never fails in another way" {
 	PYTHONPATH=$TOP/gdb timeout 300 python3 -B - <<-'END'
-		import random, kmapx_elf
+		import os, random, kmapx_elf
 		random.seed(1)
 		for reader, name in (kmapx_elf.SymbolFile, "syms"), (kmapx_elf.Core, "vmcore"):
 		    whole, refused = open(name, "rb").read()[:4096], 0
@@ -194,6 +194,8 @@ values() {
 		            reader("damaged")
 		        except ValueError:
 		            refused += 1
+		        # ext4 would flush a file that is written over.
+		        os.unlink("damaged")
 		    assert 100 < refused < 2900, refused
 	END
 }

@@ -156,7 +156,7 @@ reads_as_clean() {
 	bad() {
 		sed -E "$1" host/proc/kallsyms >list
 		refused "$2" kmapx symbols --from list
-		[[ $(<refused.err) != *"# kmapx"* ]]
+		[[ $REFUSAL != *"# kmapx"* ]]
 	}
 	bad '1s/^/root@pot:~# /' "list:1: other text, such as a prompt"
 	bad 's/^/Jan  1 00:00:00 pot list: /' "list:1: other text"

@@ -3,13 +3,12 @@
 # For the tests on the kernel with KASAN, UBSAN, lockdep, kmemleak and fault
 # injection. The rig fails a guest whose log has a report from any of them.
 
-export KERNEL=amd64-6.12-debug
 # shellcheck source=tests/vm/guest.bash
 . "${BASH_SOURCE[0]%/*}/../vm/guest.bash"
 
 # boot_debug NAME
 boot_debug() {
-	export OUT=$BUILD/out/$1
+	export OUT=$JOB_OUT
 	rm -rf "$OUT"
 	GUEST_THREADS=multi GUEST_TIMEOUT=5400 GUEST_CMDLINE="rcupdate.rcu_expedited=1 kmemleak=on" "$VM/rig" run "$KERNEL" \
 		"$TOP/tests/debug/$1.sh" "$OUT" "$TOP/tests/debug/leaks.sh" "$VM/guest/lifecycle.sh"

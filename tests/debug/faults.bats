@@ -4,6 +4,7 @@
 load debug
 
 setup_file() {
+	# It ends with the steps of vm/guest/lifecycle.sh.
 	boot_debug faults
 }
 

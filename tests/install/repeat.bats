@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-export KERNEL=amd64-6.1
 load ../vm/guest
 
 setup() {
@@ -10,5 +9,5 @@ setup() {
 
 @test "make dkms-install and dkms-uninstall can be repeated, also after an install from git" {
 	dkms_install dkms-install dkms-install dkms-uninstall dkms-uninstall
-	equal "$(xargs <"$BUILD/dkms/made")" "dkms-install: 1 2 dkms-install: 1 2 dkms-uninstall: 0 0 dkms-uninstall: 0 0"
+	equal "$(xargs <"$JOB_OUT/installed/made")" "dkms-install: 1 2 dkms-install: 1 2 dkms-uninstall: 0 0 dkms-uninstall: 0 0"
 }

@@ -3,7 +3,6 @@
 # A stock kernel under Secure Boot. OVMF's published test key, which its firmware
 # trusts, signs both the kernel and the module.
 
-export KERNEL=amd64-6.1
 load ../vm/guest
 
 setup_file() {
@@ -19,7 +18,7 @@ setup_file() {
 		sbsign --key key --cert /usr/share/ovmf/PkKek-1-snakeoil.pem --output kernel '$(kernel_image)'
 		$HEADERS/scripts/sign-file sha256 key /usr/share/ovmf/PkKek-1-snakeoil.pem signed.ko"
 
-	export OUT=$BUILD/out/signed
+	export OUT=$JOB_OUT
 	GUEST_KERNEL=$dir/kernel GUEST_QEMU_ARGS="-M smm=on -global driver=cfi.pflash01,property=secure,value=on
 		-drive if=pflash,format=raw,readonly=on,file=$root/usr/share/OVMF/OVMF_CODE_4M.secboot.fd
 		-drive if=pflash,format=raw,file=$dir/variables" \

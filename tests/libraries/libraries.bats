@@ -69,7 +69,7 @@ library_headers() {
 	[[ ! -e out/obj ]]
 }
 
-# The outside truth is in "a saved folder has the rows of its files" of system.bats.
+# The outside truth is in "a saved folder has the rows of its files" of ../cli/system.bats.
 @test "against itself: everything compiles with musl, and with libiberty's header where Fedora has it" {
 	library_headers
 	ln -s /usr/include/libiberty/* include

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# Who may read the tables, and what the commands say to those who may not.
 
 load guest
 
@@ -54,24 +55,6 @@ fell_back() {
 		failed "$name.debugfs" "not permitted"
 		failed "$name.procfs" "not permitted"
 	done
-}
-
-@test "every file opens under both lockdown modes" {
-	boot lockdown
-	cd "$OUT"
-	for mode in integrity confidentiality; do
-		grep -qF "[$mode]" $mode.mode
-		equal "$(grep -c '^# kmapx ' $mode.titles)" 5
-	done
-}
-
-# bats test_tags=amd64
-@test "with debugfs=off the load fails with advice, and procfs=1 works" {
-	GUEST_CMDLINE=debugfs=off boot no-debugfs
-	cd "$OUT"
-	failed plain
-	grep -q 'kmapx: debugfs is not available.*procfs=1' dmesg
-	succeeded procfs
 }
 
 @test "kmapx check names what is missing, and how to mend it" {

@@ -1,19 +1,17 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-7_3
 # What a user is told when the module can't be built or loaded.
 
 load guest
 
 setup_file() {
-	APPEND_TO_MAIN='#error this kernel is "too" new' dkms_install >"$BATS_FILE_TMPDIR/said" 2>&1
-	boot advice "$BUILD/dkms/dkms-built.ko"
+	boot advice
 }
 
 @test "if the module doesn't compile, dkms installs a placeholder and says so, and kmapx check gives the reason" {
 	reason='error: #error this kernel is too new'
-	contains "$(<"$BATS_FILE_TMPDIR/said")" "only a placeholder is installed"
-	contains "$(<"$BATS_FILE_TMPDIR/said")" "$reason"
+	contains "$(<../dkms.log)" "only a placeholder is installed"
+	contains "$(<../dkms.log)" "$reason"
 	failed modprobe "not supported"
 	grep -q "^problem *module .*placeholder: main.c.*$reason" placeholder.out
 	grep -q "$reason" dmesg

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,amd64-6_12-ubuntu24,amd64-5_10-ubuntu22,amd64-6_12-rhel9,amd64-6_12-cachyos,s390x-6_12,arm64-6_12,arm64-6_12-android
 # gdb on QEMU's stub and the file that kmapx-elf writes with no option, its
 # backtraces held to the kernel's own unwinder.
 
@@ -15,14 +14,14 @@ setup_file() {
 	arm64) leaves='*(unsigned int *)$pc == 0xd65f03c0' cpu='-cpu max,pauth-impdef=on,sve=off,sme=off' ;;
 	s390x) leaves='*(unsigned short *)$pc == 0x07fe || *(unsigned short *)$pc == 0xc0f4' ;;
 	esac
-	export OUT=$BUILD/out/stub
+	export OUT=$JOB_OUT
 	rm -rf "$OUT"
 	GUEST_RESULTS_LINK=$dir/results GUEST_QEMU_ARGS="$cpu -gdb unix:$dir/socket,server=on,wait=off" \
 		"$VM/rig" run "$KERNEL" "$VM/guest/stub.sh" "$OUT" 3>&- &
 	guest=$!
 	until grep -qs 'ready for gdb' "$OUT/console.log"; do
 		kill -0 $guest
-		sleep 1
+		sleep 0.1
 	done
 	tar -xf "$dir/results" -C "$OUT" stub.syms
 	sed "s/LEAVES/$leaves/" >"$dir/commands" <<-'END'
@@ -46,7 +45,7 @@ setup_file() {
 		end
 	END
 	# It ends in an error when the guest does.
-	timeout 600 gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "target remote $dir/socket" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
+	gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "target remote $dir/socket" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
 	wait $guest
 }
 

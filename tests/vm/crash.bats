@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12
 # A real crash under systemd, with kmapx's unit running: kexec, makedumpfile, and the next boot.
 # Afterwards this machine has only the dump and the kept file, and the debug vmlinux to judge by.
 
@@ -10,7 +9,7 @@ load guest
 boot_systemd() {
 	local dir=$BATS_FILE_TMPDIR/$1
 	guest_initramfs "$VM/guest/$1.sh" "$dir" "$VM"/guest/{systemd-init,crash-lib.sh,capture.sh} "$BATS_FILE_TMPDIR"/{kmapx.service,vmlinuz}
-	GUEST_TIMEOUT=900 GUEST_CMDLINE="rdinit=/kmapx/systemd-init crashkernel=256M systemd.mask=ldconfig.service" \
+	GUEST_CMDLINE="rdinit=/kmapx/systemd-init crashkernel=256M systemd.mask=ldconfig.service" \
 		GUEST_QEMU_ARGS="-m 1G -pidfile $dir/pid -drive if=none,id=var,format=raw,cache=unsafe,file=$BATS_FILE_TMPDIR/var${2:+,$2}
 			-device $VIRTIO,drive=var,serial=var" guest_boot "$dir" "$OUT/$1.log"
 }
@@ -35,7 +34,7 @@ crashed_stack() {
 
 setup_file() {
 	local var=$BATS_FILE_TMPDIR/var guest
-	export OUT=$BUILD/out/crash
+	export OUT=$JOB_OUT
 	rig_prepare "$KERNEL"
 	debug_fetch
 	systemd_fetch
@@ -45,6 +44,7 @@ setup_file() {
 	make -s -C "$TOP" O="$BATS_FILE_TMPDIR" BINDIR=/kmapx/bin "$BATS_FILE_TMPDIR/kmapx.service"
 	mke2fs -q -t ext4 -O ^metadata_csum "$var" 2G
 
+	# After the crash, the capture kernel runs capture.sh.
 	boot_systemd crash
 	grep -aq 'The dumpfile is saved' "$OUT/crash.log" || die "no dump: $(tail -n 40 "$OUT/crash.log")"
 	# On so slow a disk, a write lasts long enough to be caught in the middle.

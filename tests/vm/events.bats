@@ -28,7 +28,8 @@ setup_file() {
 	grep -q ' kxt_stall_init kxt_stall func elf$' events
 }
 
-@test "reading a byte at a time gives the same log" {
+# The outside truth is in "an event has the regions".
+@test "against itself: reading a byte at a time gives the same log" {
 	cmp <(sed 1d events) <(sed 1d events.bytewise)
 }
 

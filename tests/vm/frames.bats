@@ -1,15 +1,13 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_12-ubuntu24
 # The unwind tables that come from frame pointers, against the compiler's own.
 
 load guest
 
 setup_file() {
-	kernel_fetch
-	debug_fetch
-	export VMLINUX
-	boot frames
+	use_vmlinux
+	boot full
+	kmapx-elf --from "$OUT/code.tar.zst" --unwind --no-modules -o "$OUT/unwind.syms"
 }
 
 # rules FILE WHOSE: "ADDRESS WHOSE RULE" for the caller's stack, with addresses counted from _stext.

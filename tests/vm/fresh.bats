@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64,s390x-6_12
 # Running commands and the library keep up with the kernel. kallsyms is the truth at each step.
 
 load guest
@@ -9,15 +8,24 @@ setup_file() {
 	boot fresh
 }
 
-# agrees STEP [PATTERN]: each of kallsyms's addresses, or those on lines that match, has its name
-# from lookup and decode alike. None has a name from an earlier step, but in the hint of what has gone.
+# agrees STEP NAME [PATTERN]: each of kallsyms's addresses, or those on lines that match, has its name from
+# lookup and decode alike, and NAME is among them.
 agrees() {
-	local address name owner
+	local rows address name owner
+	rows=$(grep "${3-}" "$1.kallsyms")
+	contains "$rows" "$2"
 	while read -r address _ name owner; do
 		[[ $name == kxt_* ]] && owner=${owner//[][]/}
 		equal "$(jq -r "select(.address == \"0x$address\") | [.name, .offset, .owner] | @tsv" "$1.lookup" | xargs)" "$name 0 $owner"
 		contains "$(grep "^at 0x$address" "$1.decode")" "($name+0x0/"
-	done < <(grep "${2-}" "$1.kallsyms")
+	done <<<"$rows"
+	forgets "$1"
+}
+
+# forgets STEP: no answer has a name that kallsyms no longer has, but in the hint of what has gone.
+forgets() {
+	local name
+	[[ -s $1.lookup && -s $1.decode ]]
 	for name in kxt_a_ kxt_b_ _kxt_held; do
 		grep -q $name "$1.kallsyms" ||
 			run -1 grep $name <(jq -c 'del(.gone)' "$1.lookup") <(sed 's/ (unknown, was [^()]*)$//' "$1.decode")
@@ -29,33 +37,30 @@ followed() {
 }
 
 @test "an address has its module's name, then none, and then the next module's" {
-	for step in first gone replaced; do
-		agrees $step
-	done
-	contains "$(<first.lookup)" kxt_a_hot
+	agrees first kxt_a_hot
+	run -1 grep kxt_ gone.kallsyms
+	forgets gone
+	agrees replaced kxt_b_hot
 	equal "$(jq -c '[.name, .gone.name, .gone.owner]' gone.lookup)" '[null,"kxt_a_hot","kxt_spin_a"]'
 	contains "$(<gone.decode)" "(unknown, was kxt_a_hot+0x0/"
-	contains "$(<replaced.lookup)" kxt_b_hot
 }
 
 @test "a BPF program is named for as long as it is loaded" {
 	has_config BPF_JIT || skip "this kernel makes no code of BPF"
-	grep -q _kxt_held bpf.kallsyms
-	agrees bpf
-	agrees bpf-gone
+	agrees bpf _kxt_held
+	run -1 grep _kxt_held bpf-gone.kallsyms
+	agrees bpf-gone kxt_b_hot
 }
 
 @test "so are ftrace's trampolines and kprobes' pages" {
 	grep -q __builtin__ traced.kallsyms || skip "this kernel lists none"
-	agrees traced
-	agrees retraced
+	agrees traced __builtin__
+	agrees retraced __builtin__
 }
 
 @test "the answers stay right without kmapx, and once it is back" {
-	agrees without
-	agrees back kxt_
-	contains "$(<without.lookup)" kxt_a_hot
-	contains "$(<back.lookup)" kxt_b_hot
+	agrees without kxt_a_hot
+	agrees back kxt_b_hot kxt_
 	equal "$(grep -c 'not loaded' lookup.err)" 1
 	equal "$(jq -r 'select(.name == "kxt_b_hot") | .basis' back.lookup)" elf
 }
@@ -70,13 +75,20 @@ followed() {
 	done
 }
 
-@test "watch shows generated code among the modules, where kallsyms has it" {
+@test "watch shows the modules' events and those of generated code, in the order of their times" {
 	equal "$(jq -r 'select(.module or (.name | test("kxt_held"))) | .event' watch.json | uniq | xargs)" \
 		"unload load live$(! has_config BPF_JIT || echo ' code free')"
-	sed '/\[kxt_/d' {bpf,traced}.kallsyms | while read -r address _ name owner; do
-		contains "$(jq -r 'select(.event == "code") | [.start, .name, .owner] | join(" ")' watch.json)" "0x$address $name $owner"
-	done
 	jq .time_ns watch.json | sort -cn
+}
+
+@test "watch shows generated code where kallsyms has it" {
+	has_config BPF_JIT || skip "this kernel makes no code of BPF"
+	rows=$(sed '/\[kxt_/d' {bpf,traced}.kallsyms)
+	contains "$rows" _kxt_held
+	contains "$rows" __builtin__
+	while read -r address _ name owner; do
+		contains "$(jq -r 'select(.event == "code") | [.start, .name, .owner] | join(" ")' watch.json)" "0x$address $name $owner"
+	done <<<"$rows"
 }
 
 @test "a source has no descriptor for each CPU, and a child may close the one that it inherits" {
@@ -86,12 +98,11 @@ child: stale 1, refresh No child processes, own source vfs_read
 parent: vfs_read"
 }
 
-@test "the example profiler gives each sample the module that was there" {
+@test "the example profiler gives each sample the module that was there, as two take turns at one address" {
 	# shellcheck disable=SC2016 # for awk
 	run -0 awk 'NR == FNR { ran[$1] = $2; next }
 		$3 ~ /^kxt_spin/ && $2 in ran { if ($3 == "kxt_spin_" ran[$2] && $4 ~ "^kxt_" ran[$2] "_") right[$2] += $1; else print "wrong:", $0 }
 		END { for (pid in ran) if (right[pid] < 20) print "too few:", pid, right[pid] }' spinners samples
 	equal "$output" ""
-	# The test means something only if the two took turns at one address.
-	(($(sort -u spinners.text | wc -l) < 4))
+	(($(wc -l <spinners) >= 4))
 }

@@ -7,56 +7,49 @@
 # shellcheck source=tests/vm/lib/rig.sh
 . "$TOP/tests/vm/lib/rig.sh"
 
+# shellcheck source=tests/vm/needs.bash
+. "$VM/needs.bash"
+
 kernel_select "${KERNEL:?name a kernel from tests/vm/kernels}"
 
-# Scripts that take turns in one guest, in this order. Those that change the kernel for
-# good come last. The racing guest's CPUs run at once, each on a thread of its own, and
-# it has mitigations=off.
-declare -gA SHARED=(
-	[calm]="access index sizes tables events lockdown"
-	[racing]="snapshot fresh lifecycle private"
-)
+# The files of this job, and a folder for what its guest brings back.
+read -ra JOB_FILES <<<"${TEST_FILES:-$BATS_TEST_FILENAME}"
+JOB_OUT=$BUILD/out/$(basename "${JOB_FILES[0]}" .bats)
 
-# boot NAME[.VARIANT] [FILE...]: runs guest/NAME.sh, once however many files ask,
-# and sets OUT.
+# boot NAME[.VARIANT]: sets OUT to what guest/NAME.sh has brought back. The first call of a job boots
+# the one guest that runs the scripts of all its files.
 boot() {
-	local guest
-	export OUT=$BUILD/out/$1
-	[[ -e $BATS_SUITE_TMPDIR/booted-$1 ]] && return
-	for guest in "${!SHARED[@]}"; do
-		[[ " ${SHARED[$guest]} " != *" $1 "* ]] || {
-			boot_shared "$guest" "$1"
-			return
-		}
-	done
-	rm -rf "$OUT"
-	"$VM/rig" run "$KERNEL" "$VM/guest/${1%.*}.sh" "$OUT" "${@:2}"
-	touch "$BATS_SUITE_TMPDIR/booted-$1"
+	export OUT=$JOB_OUT/$1
+	if [[ ! -e $BATS_SUITE_TMPDIR/booted ]]; then
+		touch "$BATS_SUITE_TMPDIR/booted"
+		rm -rf "$JOB_OUT"
+		# shellcheck disable=SC2046 # a list of names
+		boot_scripts $(sed -n 's/^\tboot //p' "${JOB_FILES[@]}" | awk '!seen[$0]++')
+		touch "$BATS_SUITE_TMPDIR/guest-passed"
+	fi
+	[[ -e $BATS_SUITE_TMPDIR/guest-passed ]] || die "this job's guest has failed: see its first file"
 }
 
-# boot_shared GUEST NAME: runs NAME, and with it those of the guest's scripts that the
-# files in TEST_FILES boot. If that fails, each of the others gets a guest to itself.
-boot_shared() {
-	local out=$BUILD/out/$1 part parts=() scripts=() files=()
-	[[ -e $BATS_SUITE_TMPDIR/tried-$1 ]] || read -ra files <<<"${TEST_FILES-}"
-	touch "$BATS_SUITE_TMPDIR/tried-$1"
-	for part in ${SHARED[$1]}; do
-		if [[ $part == "$2" ]] || grep -qx "\s*boot $part" "${files[@]}" /dev/null; then
-			parts+=("$part")
-			scripts+=("$VM/guest/$part.sh")
-		fi
+# boot_scripts NAME...
+boot_scripts() (
+	local name
+	GUEST_FILES=()
+	export GUEST_CMDLINE GUEST_QEMU_ARGS=''
+	GUEST_CMDLINE=PARTS=$(tr ' ' , <<<"$*")
+	kernel_fetch
+	for name; do
+		GUEST_FILES+=("$VM/guest/${name%.*}.sh")
+		needs_of "$name"
 	done
-	rm -rf "$out" "${parts[@]/#/$BUILD/out/}"
-	(
-		IFS=,
-		export GUEST_CMDLINE="PARTS=${parts[*]}"
-		[[ $1 != racing ]] || export GUEST_THREADS=multi GUEST_CMDLINE+=" mitigations=off"
-		"$VM/rig" run "$KERNEL" "$VM/guest/shared.sh" "$out" "${scripts[@]}"
-	)
-	for part in "${parts[@]}"; do
-		mv "$out/$part" "$BUILD/out"
-		touch "$BATS_SUITE_TMPDIR/booted-$part"
-	done
+	mapfile -t GUEST_FILES < <(printf '%s\n' "${GUEST_FILES[@]}" | sort -u)
+	"$VM/rig" run "$KERNEL" "$VM/guest/shared.sh" "$JOB_OUT" "${GUEST_FILES[@]}"
+)
+
+# Sets VMLINUX to the kernel's debug vmlinux, for all of a file's tests.
+use_vmlinux() {
+	kernel_fetch
+	debug_fetch
+	export VMLINUX
 }
 
 setup() {
@@ -64,16 +57,17 @@ setup() {
 	RELEASE=$(<"$KERNEL_DIR/release")
 }
 
-# dkms_install [TARGET...]: see tests/vm/dkms-install. Its OUT is $BUILD/dkms.
+# dkms_install [TARGET...]: see tests/vm/dkms-install. Its OUT is $JOB_OUT/installed.
+# shellcheck disable=SC2120 # the targets are optional
 dkms_install() {
 	kernel_fetch
 	tools_install "$SUITE" dkms git mount util-linux xz-utils
 	# Only Debian's own headers name their compiler with its version.
 	[[ $FLAVOUR != gcc ]] || tools_install "$SUITE" gcc
-	rm -rf "$BUILD/dkms"
-	mkdir -p "$BUILD/dkms"
+	rm -rf "$JOB_OUT/installed"
+	mkdir -p "$JOB_OUT/installed"
 	tools_run "$SUITE" env APPEND_TO_MAIN="${APPEND_TO_MAIN-}" \
-		"$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$BUILD/dkms" "$@"
+		"$VM/dkms-install" "$TOP" "$RELEASE" "$(arch_triplet "$ARCH")-" "$JOB_OUT/installed" "$@"
 }
 
 # has_config NAME: whether the kernel was built with CONFIG_NAME=y. Tests skip on a "no",
@@ -85,16 +79,30 @@ has_config() {
 	grep -qx "CONFIG_$1=y" "$config"
 }
 
+# Whether the kernel lists its variables, and has their types.
+has_variables() {
+	has_config DEBUG_INFO_BTF && has_config KALLSYMS_ALL
+}
+
 # ppc64's loader puts init sections in a module's core, and never frees them.
 frees_init() {
 	[[ $ARCH != ppc64el ]]
+}
+
+# is_near_core MODULE TABLES: a branch may reach the core from that module's text.
+is_near_core() {
+	local -A reach=([arm64]=$((128 << 20)) [riscv64]=$((2 << 30)))
+	local core size own
+	read -r _ _ core size < <(grep '^vmlinux text ' "$2")
+	read -r _ _ own _ < <(grep "^$1 text " "$2")
+	[[ ${reach[$ARCH]-} ]] && ((own >= core - reach[$ARCH] && own <= core + size + reach[$ARCH]))
 }
 
 # ko NAME: the path of that module's file, uncompressed.
 ko() {
 	local path copy=$BATS_SUITE_TMPDIR/ko/$1.ko
 	if [[ ! -e $copy ]]; then
-		path=$(find "$BUILD"/{kmod,fixtures} "$KERNEL_DIR/usr/lib/modules" \
+		path=$(find "$BUILD"/{kmod,fixtures}/ "$KERNEL_DIR/usr/lib/modules" \
 			-name "${1//_/[-_]}.ko" -o -name "${1//_/[-_]}.ko.xz")
 		mkdir -p "${copy%/*}"
 		xz -dcf "$path" >"$copy"
@@ -130,6 +138,11 @@ ko_functions() {
 		FILENAME == ARGV[2] { if ($2 in address) base[$1] = address[$2]; next }
 		$3 == "FUNC" && num($2) && $4 in base { print hex(base[$4] + num($1)), $2, $5 }' \
 		- <(elf_sections "$file") <(elf_symbols "$file")
+}
+
+# address NAME: from the table of symbols in the file "snapshot".
+address() {
+	table symbols snapshot | awk -v name="$1" '$4 == name && !found++ { print $1 }'
 }
 
 # The next three are for a guest that has run "save_system system".

@@ -1,41 +1,14 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=arm64
 # KVM's own code lies inside the core's text. With kvm-arm.mode=protected, a read of
 # it stops the machine, and so fails every test here.
 
 load guest
+load hypervisor
 
 setup_file() {
-	kernel_fetch
-	debug_fetch
-	extra_fetch gdb trixie gdb linux-perf
-	export VMLINUX GUEST_QEMU_ARGS="-M virtualization=on,gic-version=3"
-	GUEST_CMDLINE=kvm-arm.mode=protected boot hypervisor "$TOP/gdb"
-}
-
-address() {
-	awk -v name="$1" '$3 == name { print "0x" $1; exit }' kallsyms
-}
-
-# functions inside|outside: the core's rows of that kind, by where the hypervisor's code is.
-functions() {
-	table symbols symbols |
-		bigawk -v side="$1" -v start="$(address __hyp_idmap_text_start)" -v end="$(address __hyp_text_end)" \
-			'$5 == "vmlinux" && $6 == "func" && (num($1) >= num(start) && num($1) < num(end)) == (side == "inside")'
-}
-
-# code ELF FIRST-SYMBOL LAST-SYMBOL: the file's bytes from the one to the other.
-code() {
-	local start offset
-	read -r start offset < <(readelf -SW "$1" | sed -n 's/.* \.text  *PROGBITS *\(\S*\) \(\S*\) .*/0x\1 0x\2/p')
-	dd if="$1" iflag=skip_bytes,count_bytes bs=1M status=none \
-		skip=$((offset + $(address "$2") - start)) count=$(($(address "$3") - $(address "$2")))
-}
-
-# hypervisor_bytes ELF: how many of them are not zero.
-hypervisor_bytes() {
-	code "$1" __hyp_idmap_text_start __hyp_text_end | tr -d '\0' | wc -c
+	use_vmlinux
+	boot hypervisor
 }
 
 # cached_core FOLDER: the core's file with code, which is the largest in perf's cache.
@@ -44,7 +17,7 @@ cached_core() {
 }
 
 @test "KVM is protected, and the title says so, also when saved" {
-	grep -q 'kvm .*: Protected .* mode initialized successfully' dmesg
+	grep -q 'kvm .*: Protected .* mode initialized successfully' ../dmesg
 	equal "$(title protected_kvm symbols) $(title protected_kvm saved)" "1 1"
 }
 
@@ -91,21 +64,11 @@ cached_core() {
 @test "with the hook, gdb on /proc/kcore reads the kernel's memory and not the hypervisor's" {
 	has_config KALLSYMS_ALL || skip "this kernel lists no variables"
 	equal "$(grep -c '^Cannot access memory' gdb.err)" 5
-	grep -q '^.1 = "swapper/0' gdb.out
+	grep -F "\"Linux version $RELEASE " gdb.out
 }
 
 @test "the commands don't ask an older module for symbols, and work from /proc" {
 	succeeded old
 	contains "$(<old.err)" "too old to be safe on arm64"
-	contains "$(<old.out)" "$(address vfs_read) vfs_read+0x0/"
-}
-
-@test "where KVM is not protected its code is read, unless the module is not there to tell" {
-	boot hypervisor.open
-	cd "$OUT"
-	equal "$(title protected_kvm symbols) $(<with.elf.err)" "0 "
-	functions inside | awk '$7 == "code" { n++ } END { exit n < NR / 2 || NR < 100 }'
-	(($(hypervisor_bytes with.syms) > 10000))
-	succeeded without.elf
-	equal "$(hypervisor_bytes without.syms)" 0
+	contains "$(<old.out)" "$(kallsyms_address vfs_read) vfs_read+0x0/"
 }

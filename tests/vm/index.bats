@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,s390x-6_12
 # The index in /run/kmapx. The guest fails if the symbols differ with it and without.
 
 load guest
@@ -30,12 +29,12 @@ setup_file() {
 	failed restricted kptr_restrict
 }
 
-# A per-CPU variable's offset from 0 is no secret.
+# A per-CPU variable's offset from 0 is no secret, and nor is a name such as crc32_lsb_0xedb88320_consts.
 @test "the file has no address of the kernel's, as a word or as text" {
 	order=little
 	[[ $ARCH != s390x ]] || order=big
 	grep -Eo '\b[0-9a-f]{16}\b' kallsyms | grep -v ^00000000 >"$BATS_TEST_TMPDIR/addresses"
 	(($(wc -l <"$BATS_TEST_TMPDIR/addresses") > 30000 && $(wc -c <index) > 1000000))
 	equal "$(od -An -v -w8 -t x8 --endian=$order index | grep -cFf "$BATS_TEST_TMPDIR/addresses")" 0
-	equal "$(grep -aEc '0x[0-9a-f]{8}' index)" 0
+	equal "$(grep -aEc '(^|[^_])0x[0-9a-f]{8}' index)" 0
 }

@@ -1,34 +1,26 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1
-# "kmapx keep" has this boot's file, or says why not. The guest fails if the file stays out of date.
+# "kmapx keep" where nothing goes wrong. keep-trouble.bats and crash.bats have the rest.
 
 load guest
 
 setup_file() {
-	kernel_fetch
-	systemd_fetch
-	boot keep "$VM/guest/crash-lib.sh"
+	boot keep
 }
 
-@test "on a full disk, the clean boot's file makes room; the crashed one's stays, and so do other people's" {
-	same <(printf '%s\n' .kmapx-backup .kmapx-a1B2c3 000001 000003 000099 20270101) <(sed 's/\([0-9]\)-.*/\1/' full-disk.files)
+@test "it keeps one file of at most 8 MB, for root alone and named after the boot, and says nothing" {
+	equal "$(<modes)" "700 kept
+600 kept/000001-$(tr -d - <boot_id).tar.zst"
+	(($(cat kept/* | wc -c) <= 8000000))
+	equal "$(<keep.err)" ""
 }
 
-@test "it is silent while all is well, and names each thing that stops it" {
-	equal "$(cat crashed.err clean.err)" ""
-	contains "$(<running.err)" "No space left on device"
-	equal "$(grep -c 'nothing is being kept: .*kernel.kptr_restrict is 2' running.err)" 1
+@test "a load makes it write again, and the last file names the module that came and went" {
+	contains "$(kmapx watch --from running.tar.zst)" "load   kxt_spin_a "
+	run -1 kmapx lookup --from kept --boot 0 "$(<exit.address)"
+	[[ $output =~ was\ (kxt_a_exit|cleanup_module|__pfx_[a-z_]+)\+0x0/.*\ in\ kxt_spin_a,\ unloaded ]]
 }
 
-@test "a step of the clock is in the file, with the time when it was made" {
-	IFS=:, read -r _ before from after < <(tar -xOf stepped.tar.zst kmapx/tables | sed -n 's/^# kmapx history .* wall=\([^ ]*\).*/\1/p')
-	echo "$before $from $after"
-	# date(1) drops the fraction of a second, and takes time to start.
-	(((after - before) / 1000000000 > 86390 && (after - before) / 1000000000 <= 86400))
-	((from / 1000000000 >= $(<step.uptime)))
-}
-
-@test "amid churn, a module that is new gets into the file" {
-	kmapx modules --from churning.tar.zst kxt_fixture
+@test "only the file of a keeper that was stopped tells of a clean end" {
+	equal "$(tar -tf running.tar.zst | grep -c still-running) $(tar -tf kept/* | grep -c still-running)" "1 0"
 }

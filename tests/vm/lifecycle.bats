@@ -72,14 +72,16 @@ reclaimed() {
 	gave_back held closed dropped 256
 }
 
-@test "an open file keeps its instant through an unload and reclaim" {
+# The outside truth is in "the symbols are kallsyms's" of tables.bats.
+@test "against itself: an open file keeps its instant through an unload and reclaim" {
 	grep -q '^kxt_twin ' held
 	cmp before-unload held
 	# The same request does take the rows, once the file is closed.
 	reclaimed
 }
 
-@test "after reclaim the core's symbols are the same" {
+# The outside truth is in "the symbols are kallsyms's" of tables.bats.
+@test "against itself: after reclaim the core's symbols are the same" {
 	reclaimed
 	same <(grep ' vmlinux ' after-reclaim) <(table symbols held | grep ' vmlinux ')
 }
@@ -88,7 +90,7 @@ reclaimed() {
 	for file in churn.modules.*; do
 		kmapx modules --raw --from "$file" | cmp - "$file"
 	done
-	(($(for file in churn.modules.*; do title generation "$file"; done | sort -u | wc -l) > 1))
+	(($(for file in churn.modules.*; do title generation "$file"; done | sort -u | wc -l) >= 5))
 	for file in churn.snapshot.*; do
 		kmapx symbols --raw --from "$file" >/dev/null
 		same <(table modules "$file" | cut -d ' ' -f 1; echo vmlinux) <(table regions "$file" | cut -d ' ' -f 1 | sort -u)

@@ -1,11 +1,17 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What kmapx-elf and kmapx-perf mmap wrote in the guest, read by stock tools.
+# What kmapx-elf and kmapx-perf mmap make of the guest's tables, read by stock tools.
 
 load guest
 
 setup_file() {
 	boot tables
+	cd "$OUT" || return
+	kmapx-elf --symbols-only --no-refine --from snapshot >vmlinux.syms
+	kmapx-perf mmap --from snapshot >mmap.data
+	kmapx-perf mmap --from snapshot --mmap2 -o mmap2.data
+	kmapx-perf mmap --from snapshot --text >mmap.text
+	kmapx-perf mmap --from snapshot --mmap2 --text >mmap2.text
 }
 
 @test "eu-elflint passes vmlinux.syms, which has the kernel's build-id" {
@@ -33,10 +39,6 @@ setup_file() {
 	read -r _ _ start size < <(grep '^kxt_twin text ' regions)
 	read -r _ _ last last_size < <(tail -n 1 regions)
 	equal "$(gdb_symbols vmlinux.syms "$start+$size-1" "$last+$last_size+0x100000" 0 | xargs)" "none none none"
-}
-
-@test "another machine makes the same ELF from the snapshot" {
-	kmapx-elf --symbols-only --no-refine --from snapshot | cmp - vmlinux.syms
 }
 
 @test "stock perf reads back every record as --text prints it" {
@@ -76,15 +78,4 @@ setup_file() {
 	contains "$(head -n 1 mmap.text)" "$(printf '[%#x(%#x) @ ' "$start" "$size")"
 	perf_mmaps mmap.data | sed -E 's/[^[]*\[([^(]*)\(([^)]*)\).*/\1 \2/' | bigawk '{ printf "%016x %s\n", num($1), $2 }' | sort |
 		bigawk 'num($1) < end { complain($0) } { end = num($1) + num($2) } END { verdict(NR) }'
-}
-
-@test "a stock module's record names its file and its build-id" {
-	record=$(grep '/overlay\.ko' mmap2.text)
-	[[ -f $KERNEL_DIR/${record##* } ]]
-	contains "$record" "<$(readelf -n "$(ko overlay)" | sed -n 's/.*Build ID: //p')>"
-}
-
-@test "names on the command line and on standard input get the same answers" {
-	equal "$(grep -c ' kxt_duplicate+' lookup.quick)" 3
-	cmp lookup.quick lookup.whole
 }

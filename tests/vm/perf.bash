@@ -21,6 +21,7 @@ score() {
 # exact RECORDING SCENARIO: no wrong name, and 99.9% right. Stock perf's figures go beside it.
 exact() {
 	local samples right wrong unknown stock=-
+	[[ -e $1.data.names ]] || guest_perf script -G -F comm,ip,sym,dso -i "$1.data" >"$1.data.names"
 	read -r samples right wrong unknown < <(score "$1.data.names" "$2" 1)
 	[[ ! -e $1.raw.names ]] || stock=$(score "$1.raw.names" "$2")
 	echo "$1 $2: kmapx $samples $right $wrong $unknown, stock $stock" | tee -a figures
@@ -41,6 +42,11 @@ other_perf() {
 	local COMMAND
 	choose_perf
 	HOME=${PERF_HOME:-$BATS_TEST_TMPDIR} "${COMMAND[@]}" "$@"
+}
+
+# Runs it with the cache that the guest has left.
+guest_perf() {
+	PERF_HOME=$OUT/home other_perf "$@"
 }
 
 # perf_archive HOME: runs that perf's script for "perf archive", which calls perf by name.

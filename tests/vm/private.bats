@@ -43,7 +43,8 @@ sections() {
 	run -1 grep '^# kmapx history ' save.out
 }
 
-@test "a kallsyms that the kernel may read gives the same symbols as ever" {
+# The outside truth is in "the symbols are kallsyms's" of tables.bats.
+@test "against itself: a kallsyms that the kernel may read gives the same symbols as ever" {
 	same <(awk '$5 == "vmlinux"' real.symbols) <(awk '$5 == "vmlinux"' iter.symbols)
 }
 
@@ -58,8 +59,8 @@ slots() {
 		$6 == "stub" { print num($1) - start, num($2), $4 }' "plt.$1" "plt.$1" | paste -sd ,
 }
 
+# bats test_tags=s390x
 @test "s390's PLT slots are named whether they have 20 bytes or 22, and others are not" {
-	[[ $ARCH == s390x ]] || skip "this is for s390x"
 	equal "$(slots short)" "20 20 kxt_first@plt,40 20 kxt_second@plt"
 	equal "$(slots long)" "22 22 kxt_first@plt,44 22 kxt_second@plt"
 	grep -q kxt_unknown_plt plt.unknown

@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-7_3,amd64-5_10,s390x-6_12
 # The cache of rows under memory pressure.
 
 load guest
 
 setup_file() {
-	GUEST_QEMU_ARGS="-m 512M" boot reclaim
+	boot reclaim
 }
 
 @test "reclaim is told of every symbol that is cached" {
@@ -21,14 +20,16 @@ setup_file() {
 	gave_back before refilled pressed
 }
 
-@test "the generation stays, when the rows go and when they are made again" {
+# The outside truth is in "the symbols are kallsyms's" of tables.bats.
+@test "against itself: the generation stays, when the rows go and when they are made again" {
 	equal "$(title generation polled)" "$(title generation before)"
 	equal "$(title revision polled)" "$(title revision before)"
 	cmp before after
 }
 
+# Only s390's rule is put off by a kprobe.
+# bats test_tags=s390x
 @test "it moves, in every table, if they come out differently" {
-	[[ $ARCH == s390x ]] || skip "only s390's rule is put off by a kprobe"
 	run -1 cmp -s <(table symbols unprobed) <(table symbols probed)
 	(($(title generation probed) > $(title generation unprobed)))
 	(($(title revision probed) > $(title revision unprobed)))

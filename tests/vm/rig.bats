@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A rig that can't fail proves nothing.
-# bats file_tags=amd64-6_1
 
 load guest
 
@@ -36,4 +35,13 @@ run_script() {
 	echo missing >release
 	KERNEL_DIR=$PWD run -1 skips
 	contains "$output" "can't read the kernel's config"
+}
+
+@test "only a QEMU that dies before init is tried again, and the rig says so" {
+	unset RIG_PROGRESS_FD
+	GUEST_QEMU_ARGS=-no-such-option run_script true
+	equal "$(grep -c 'before init started, so it is tried again' <<<"$output")" 2
+	run_script 'echo c >/proc/sysrq-trigger'
+	contains "$output" "without a verdict"
+	[[ $output != *"tried again"* ]]
 }

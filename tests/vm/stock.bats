@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-6_12,amd64-7_3,s390x-6_12,arm64-6_12
 # Each of perf's tools has all the names and lines on an exact recording that it has on the stock one.
-# The guest runs them without debug files, and this machine with them.
+# The guest runs them without debug files, and this machine with them. The recording "cpu" has
+# the same samples each time: see need_fixed_places in needs.bash.
 
 load guest
 load perf
@@ -24,25 +24,15 @@ wrap_addr2line() {
 	PATH=$1:$PATH
 }
 
-# copy_programs HOME NEW-HOME: the programs and libraries in perf's cache, and nothing of the kernel. A guest
-# caches those that its samples happened to hit, and frames in them compare only if both homes have the same.
-copy_programs() {
-	tar -C "$1" -c --anchored --exclude={'.debug/kmapx','.debug/\[k*','*.ko*'} .debug | tar -C "$2" -x
-	find "$2" -xtype l -delete
-}
-
 setup_file() {
-	perf_and_objdump_fetch
-	kernel_fetch
-	debug_fetch
-	GUEST_CMDLINE=tsc=unstable boot stock "$VM/guest/perf-lib.sh"
+	use_vmlinux
+	boot stock
 	write_truth
 
 	# Both get the debug files. kmapx finds the modules beside the vmlinux, as in a build tree.
-	export HERE=$BATS_FILE_TMPDIR/output VMLINUX STOCK=$BATS_FILE_TMPDIR/stock EXACT=$BATS_FILE_TMPDIR/exact
+	export HERE=$BATS_FILE_TMPDIR/output STOCK=$BATS_FILE_TMPDIR/stock EXACT=$BATS_FILE_TMPDIR/exact
 	mkdir "$STOCK" "$BATS_FILE_TMPDIR/tree"
 	cp -a home "$EXACT"
-	copy_programs home "$STOCK"
 	ln -s "$VMLINUX" "$BATS_FILE_TMPDIR/tree/vmlinux"
 	cp "$BUILD"/fixtures/{modules.order,kxt_busy.ko,kxt_spin_?.ko} "$BATS_FILE_TMPDIR/tree"
 	# perf 6.1 misreads another byte order's KSYMBOL records: see docs/perf.md.
@@ -74,19 +64,19 @@ names() {
 
 # keeps PATH NAME...: PATH.kmapx has each name that PATH.stock has, and those given.
 keeps() {
-	local name
-	# Stock perf gives a sample in a PLT slot to the function before it.
-	equal "$(comm -23 <(names "$1.stock") <(names "$1.kmapx") |
-		grep -vxFf <(paste "$OUT"/script.{stock,kmapx} | awk '$4 ~ /@plt$/ { print $2 }') | xargs)" ""
+	local name expected
+	expected=$(names "$1.stock")
+	[[ $expected ]] || { echo "stock perf has no name in $1.stock" && return 1; }
+	equal "$(comm -23 <(echo "$expected") <(names "$1.kmapx") | xargs)" ""
 	for name in "${@:2}"; do
 		grep -aqw "$name" "$1.kmapx" || { echo "$1.kmapx lacks $name" && return 1; }
 	done
 }
 
-# names_each_frame STOCK KMAPX: both are "ADDRESS NAME" lines. A short address is an offset in a
-# program, whose file only the home that recorded has.
+# names_each_frame STOCK KMAPX: both are "ADDRESS NAME" lines.
 names_each_frame() {
-	equal "$(paste "$1" "$2" | awk '$1 != $3 || (length($1) > 8 && $2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
+	(($(wc -l <"$1") > 1000))
+	equal "$(paste "$1" "$2" | awk '$1 != $3 || ($2 != "[unknown]" && $4 == "[unknown]")' | sort -u | head)" ""
 }
 
 # both RECORDING TOOL ARGUMENT...: with debug files. Leaves $HERE.stock and $HERE.kmapx. perf's
@@ -134,16 +124,25 @@ source_line() {
 }
 
 @test "annotate names the calls out of a module, and nothing after a symbol that is far away" {
-	# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
-	[[ $PERF_SUITE != trixie ]] ||
-		PERF_SUITE=trixie-backports PERF_HOME=$OUT/home other_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
-	keeps annotate kfree msleep mutex_lock
+	if [[ $PERF_SUITE == trixie ]]; then
+		# perf 6.12's annotate crashes on a module, so 7.3 reads its recording here.
+		PERF_SUITE=trixie-backports guest_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
+	else
+		keeps annotate
+	fi
+	# Each function that the .ko's kxt_busy_loop calls. The kernel patches the calls of its own hooks away.
+	callees=$(objdump -dr --disassemble=kxt_busy_loop "$(ko kxt_busy)" |
+		awk '/^[0-9a-f]+ <kxt_busy_loop>:/ { on = 1 } on && $2 ~ /^R_.*(PLT32|CALL26|JUMP26)/ { sub(/[-+]0x.*/, "", $3); print $3 }' |
+		grep -vE '^(__fentry__|_mcount|__x86_return_thunk|__s390_indirect_jump)' | sort -u)
+	contains "$(xargs <<<"$callees")" "kfree msleep mutex_lock mutex_unlock"
+	for name in $callees; do
+		contains "$(<annotate.kmapx)" "<$name"
+	done
 	run -1 grep -E '<[A-Za-z_][^>]*(\+0x[0-9a-f]{5,}|-0x[0-9a-f]+)>' annotate.kmapx
 }
 
 @test "annotate has stock perf's source, for the core and a module" {
-	core=$(awk '$1 ~ /%$/ && $3 == "[k]" && $4 ~ /^[a-z]/ && $4 !~ /^kxt/ && $2 + 0 { print $2 + 0, $4 }' report.kmapx | sort -n | awk 'END { print $2 }')
-	both cpu annotate --objdump objdump --stdio -s "$core"
+	both cpu annotate --objdump objdump --stdio -s vfs_write
 	keeps_lines '^ +[0-9.]+ +: +[0-9a-f]+:|\.[chS]:[0-9]|\(\):$'
 	[[ $PERF_SUITE != trixie ]] || PERF_SUITE=trixie-backports
 	both cpu annotate --objdump objdump --stdio -s kxt_busy_loop
@@ -185,8 +184,8 @@ source_line() {
 }
 
 # Only here can emulation watch the kernel's memory. tests/cli has made-up recordings of accesses.
+# bats test_tags=amd64
 @test "mem names the core's variables and a module's" {
-	[[ $ARCH == amd64 ]] || skip "it has no breakpoints on the kernel's memory"
 	keeps mem kxt_busy_count 'jiffies\(_64\)\?'
 	both mem report --mem-mode --stdio --sort symbol,symbol_daddr
 	keeps "$HERE" kxt_busy_count 'jiffies\(_64\)\?'
@@ -221,7 +220,7 @@ source_line() {
 }
 
 @test "names stay exact through swaps on an unstable clock, with debug files too" {
-	[[ $ARCH != amd64 ]] || grep -q 'Marking TSC unstable' dmesg
+	[[ $ARCH != amd64 ]] || grep -q 'Marking TSC unstable' ../dmesg
 	exact swaps turns
 	exact swaps edges
 	PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso -i "$EXACT/swaps.data" >debug.data.names
@@ -264,9 +263,8 @@ source_line() {
 	(($(stat -c %s small.tar.gz) < 5000000))
 	tar -xf small.tar.gz
 	other_perf --buildid-dir "$PWD/small/debug" script -F ip,sym,dso --no-inline -i small/perf.data >packed
-	PERF_HOME=$OUT/home other_perf script -F ip,sym,dso --no-inline -i "$OUT/cpu.data" >plain
-	# Programs are not in the pack.
-	paste plain packed | grep -E '^\s*\S+ \S+ \((/kmapx/|\[kernel|\S*/6b/6d70)' >frames
-	names_each_frame <(awk '{ print $1, $2 }' frames) <(awk '{ print $4, $5 }' frames)
-	grep -qw vfs_write frames
+	awk 'NF { print $1, $2 }' packed >packed.frames
+	awk 'NF' "$OUT/script.stock" >stock.frames
+	names_each_frame stock.frames packed.frames
+	grep -qw vfs_write packed.frames
 }

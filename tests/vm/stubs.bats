@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=arm64-6_12,arm64-6_12-android,ppc64el-7_3-rhel10
 # The stubs that lie outside a module's .plt.
 
 load guest
@@ -15,19 +14,23 @@ logged_stubs() {
 		$6 == "stub" && $5 == "kxt_spin_a" && num($1) == at { print $4; at += num($2) }' sections events
 }
 
+# bats test_tags=arm64
 @test "arm64 names the ftrace stub of a module's init" {
-	[[ $ARCH == arm64 ]] || skip "this is for arm64"
 	contains "$(logged_stubs .init.text.ftrace_trampoline)" ftrace_caller@plt
 }
 
-@test "and its PLT slots" {
-	[[ $ARCH == arm64 ]] || skip "this is for arm64"
-	grep -q ' __msecs_to_jiffies@plt kxt_spin_a stub ' snapshot || skip "the module lies within a branch's reach of the core"
-	contains "$(logged_stubs .init.plt)" __msecs_to_jiffies@plt
+# KASLR at times puts the module within a branch's reach of the core. Its init then needs no slot.
+# bats test_tags=arm64
+@test "and its PLT slots, where it has some" {
+	if is_near_core kxt_spin_a snapshot; then
+		equal "$(logged_stubs .init.plt | grep -vx -e __msecs_to_jiffies@plt -e ftrace_caller@plt)" ""
+	else
+		contains "$(logged_stubs .init.plt)" __msecs_to_jiffies@plt
+	fi
 }
 
+# bats test_tags=ppc64el
 @test "ppc64 names the ftrace stub of each function" {
-	[[ $ARCH == ppc64el ]] || skip "this is for ppc64"
 	# While it is traced, a function branches to its stub. objdump names that from our symbols.
 	objdump -d --no-show-raw-insn -j .text.kxt_spin_a traced.syms |
 		awk '/>:$/ { inside = $2 } $2 == "b" && $4 ~ /@ftrace/ { print inside, $4 }' >"$BATS_TEST_TMPDIR/branches"

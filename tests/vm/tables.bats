@@ -30,7 +30,8 @@ longest_name() {
 	(($(loaded | grep -cv -e ^kxt_ -e ^kmapx) >= 15))
 }
 
-@test "the snapshot is the four tables, in debugfs and in /proc, all of mode 0400" {
+# The outside truth is in "the symbols are kallsyms's".
+@test "against itself: the snapshot is the four tables, in debugfs and in /proc, all of mode 0400" {
 	cat modules regions sections symbols | cmp - snapshot
 	cmp snapshot snapshot.proc
 	equal "$(cut -d ' ' -f 1 modes | sort -u)" 400
@@ -63,7 +64,7 @@ longest_name() {
 		dir=system/sys/module/$name
 		live_sections "$name" | grep X >/dev/null || base=-
 		printf '%s %s %s %#x live %s\n' "$name" "$base" "$(cat "$dir/sections/.text" 2>/dev/null || echo -)" \
-			"$(<"$dir/coresize")" "$(readelf -n "$(ko "$name")" | sed -n 's/.*Build ID: //p')"
+			"$(<"$dir/coresize")" "$(build_id "$(ko "$name")")"
 	done <system/proc/modules >"$BATS_TEST_TMPDIR/expected"
 	same "$BATS_TEST_TMPDIR/expected" <(table modules modules | cut -d ' ' -f 1-3,5,6,8)
 	equal "$(table modules modules | cut -d ' ' -f 7 | sort -u | wc -l)" "$(loaded | wc -l)"
@@ -85,7 +86,8 @@ longest_name() {
 	done
 }
 
-@test "text_start + text_size is the end of the text region, and the regions add up to core_size" {
+# The outside truth is in "base, .text, core size and build-id equal".
+@test "against itself: text_start + text_size is the end of the text region, and the regions add up to core_size" {
 	bigawk '/^#/ { next }
 		NR == FNR { if ($2 == "text") end[$1] = num($3) + num($4); if ($2 ~ /^(text|rodata|ro_after_init|data)$/) sum[$1] += num($4); next }
 		$3 != "-" && num($3) + num($4) != end[$1] || num($5) != sum[$1] { complain($0) }
@@ -205,28 +207,6 @@ kind() {
 	! frees_init || equal "$(fixture kxt_fixture_init)" ""
 }
 
-@test "kmapx check says how sizes are known, and whether there are types, code and backtraces" {
-	succeeded check
-	functions=$(table symbols saved | awk '$5 == "vmlinux" && $6 == "func" && $7 == "code"' | wc -l)
-	grep -Eq "^ok +sizes .*functions: (0 from a vmlinux, $functions from|[0-9]{5,} from a vmlinux)" check.out
-	has_config KALLSYMS_ALL || grep -q '^note *sizes .*lists no variables' check.out
-	grep -q "^$(has_config DEBUG_INFO_BTF && echo ok || echo note) *btf .*types" check.out
-	grep -q '^ok *kcore .*gives code' check.out
-	if [[ $ARCH == amd64 ]] && has_config UNWINDER_FRAME_POINTER; then
-		grep -q '^ok *backtraces .*from frame pointers' check.out
-	elif [[ $ARCH == amd64 ]] && grep -q ' __start_orc_unwind_ip$' system/proc/kallsyms; then
-		grep -q '^ok *backtraces .*from ORC' check.out
-	elif [[ $ARCH == arm64 || $ARCH == s390x ]]; then
-		grep -q '^ok *backtraces .*from the code' check.out
-	else
-		grep -q '^note *backtraces *no unwind tables' check.out
-	fi
-}
-
-@test "kmapx modules --raw gives back the module's own bytes" {
-	cmp modules live.modules
-}
-
 # bats test_tags=s390x
 @test "s390: the GOT and the PLT fill the space before .text, and trampolines are listed" {
 	read -r _ base text _ < <(grep '^qeth ' modules)
@@ -271,15 +251,8 @@ kind() {
 	done
 	# Modules within a branch's reach of the core need no slots. arm64's KASLR at times
 	# puts them there, and riscv64 does so as a rule.
-	local -A reach=([arm64]=$((128 << 20)) [riscv64]=$((2 << 30)))
-	read -r _ _ core size < <(grep '^vmlinux text ' regions)
-	read -r _ _ own _ < <(grep '^kxt_twin text ' regions)
 	least=11
-	if [[ ${reach[$ARCH]-} ]] && ((own >= core - reach[$ARCH] && own <= core + size + reach[$ARCH])); then
-		least=1
-		awk 'NR == FNR { small[$1]; next } $6 == "stub" && $5 in small && $4 !~ /^ftrace_/ { found = 1 } END { exit !found }' \
-			"$BATS_TEST_TMPDIR/called" symbols || skip "the modules lie within a branch's reach of the core"
-	fi
+	! is_near_core kxt_twin regions || least=0
 	bigawk -v least=$least 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
 		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# For the scripts of crash.bats and keep.bats.
+# For the scripts of crash.bats and keep-trouble.bats.
 
 kept_file() {
 	ls /var/lib/kmapx/*-"$(tr -d - </proc/sys/kernel/random/boot_id)".tar.zst

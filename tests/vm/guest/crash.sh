@@ -57,9 +57,8 @@ await is_current
 
 # What the unit costs while nothing happens.
 keeper=$(systemctl show --value -p MainPID kmapx)
-await sh -c "! grep -qsx 'PPid:.$keeper' /proc/[0-9]*/status"
-# It looks once more after a write.
-sleep 3
+# It looks once more after a write, and then polls with no timeout.
+await grep -Eq '^7 [^ ]+ [^ ]+ 0x(ffffffff){1,2} ' "/proc/$keeper/syscall"
 grep ctxt "/proc/$keeper/status" >idle.before
 mkdir -p /tmp/tree/busybox /tmp/tree/dev /tmp/tree/proc /tmp/tree/sys /tmp/tree/usr /tmp/tree/kmapx/bin
 cp -r /boot /tmp/tree

@@ -5,9 +5,10 @@
 load kmapx procfs=1
 cut -d ' ' -f 1 /proc/uptime >uptime.before
 kmapx watch --count 5 >watch.text &
+text_watcher=$!
 kmapx watch --json --count 5 >watch.json &
-await sh -c "[ \$(ls -l /proc/[0-9]*/fd | grep -c 'kmapx/events$') = 2 ]"
-sleep 1
+await is_polling $text_watcher
+await is_polling $!
 load kxt_fixture
 cat /sys/module/kxt_fixture/sections/.init.text >init.address
 cat "$TABLES/snapshot" >loaded

@@ -4,10 +4,10 @@
 
 tracing=/sys/kernel/tracing
 
-# step NAME: asks about each address at which kallsyms has had one of our symbols, at any step
-# so far. NAME.kallsyms is the truth.
+# step NAME [changed]: asks about each address at which kallsyms has had one of our symbols, at any
+# step so far. NAME.kallsyms is the truth. After a change, "follow" waits until it is woken.
 step() {
-	echo >&7
+	echo "${2-}" >&7
 	read -r answer <&8
 	echo "$1 $answer" >>followed
 	big_grep -E ' kxt_[ab]_hot|_kxt_held|__builtin__' /proc/kallsyms >"$1.kallsyms" || true
@@ -21,10 +21,27 @@ step() {
 	done
 }
 
+# take_turns [COMMAND]: loads each of the two modules for a while, and runs the command on its letter.
+take_turns() {
+	for name in a b; do
+		load kxt_spin_$name
+		text_address kxt_spin_$name
+		"${1:-true}" $name
+		rmmod kxt_spin_$name
+	done
+}
+
+# spin a|b: in a process of its own, whose pid tells the profiler's samples apart.
+spin() {
+	sh -ec "echo \$\$ $1 >>spinners; echo 600 >/sys/module/kxt_spin_$1/parameters/run"
+}
+
 allow_bpf_names
 load kmapx
-load kxt_spin_a
 kmapx lookup vfs_read >/dev/null
+until_reused take_turns
+load kxt_spin_a
+place=$(text_address kxt_spin_a)
 attempt forked forked
 mkfifo /tmp/3 /tmp/4 /tmp/5 /tmp/6 /tmp/7 /tmp/8 /tmp/held
 kmapx lookup --json-lines </tmp/3 >/tmp/4 2>lookup.err &
@@ -37,9 +54,10 @@ await sh -c "grep perf_event /proc/$watch/maps"
 
 step first
 rmmod kxt_spin_a
-step gone
+step gone changed
 load kxt_spin_b
-step replaced
+[ "$(text_address kxt_spin_b)" = "$place" ] || fail "set-up: kxt_spin_b did not take the address of kxt_spin_a"
+step replaced changed
 
 # The program is loaded on a CPU that has been offline, which ends that CPU's perf events.
 echo 0 >/sys/devices/system/cpu/cpu1/online
@@ -48,14 +66,18 @@ step replugged
 await grep -q 'with a CPU' watch.err
 taskset 2 bpfhold plain >/tmp/held &
 read -r jited </tmp/held
-step bpf
+# Without a JIT there is no code, and so no change.
+change=changed
+[ "$jited" != 0 ] || change=
+step bpf $change
 kill $!
 [ "$jited" = 0 ] || await grep -q '"free".*kxt_held' watch.json
-step bpf-gone
+step bpf-gone $change
 
 echo sync_filesystem >$tracing/set_ftrace_filter
 echo function >$tracing/current_tracer
 echo sock_sendmsg+0 | set_kprobes
+# The library is allowed a second to see a trampoline.
 sleep 1
 step traced
 echo nop >$tracing/current_tracer
@@ -66,11 +88,11 @@ wait $watch || true
 # The same address changes hands while kmapx is away, and again just as it comes back.
 rmmod kmapx kxt_spin_b
 load kxt_spin_a
-step without
+step without changed
 rmmod kxt_spin_a
 load kmapx
 load kxt_spin_b
-step back
+step back changed
 # The kernel has kept the trampoline, and says nothing when it uses it again.
 echo function >$tracing/current_tracer
 sleep 1
@@ -83,10 +105,7 @@ rmmod kxt_spin_b
 profile 600 >samples &
 profiler=$!
 await sh -c "[ \$(grep -c perf_event /proc/$profiler/maps) = 4 ]"
-for name in a b a b; do
-	sh -ec "echo \$\$ $name >>spinners; insmod /kmapx/kxt_spin_$name.ko; echo 400 >/sys/module/kxt_spin_$name/parameters/run"
-	cat /sys/module/kxt_spin_$name/sections/.text >>spinners.text
-	rmmod kxt_spin_$name
-done
+until_reused take_turns spin
+until_reused take_turns spin
 kill $profiler
 wait $profiler

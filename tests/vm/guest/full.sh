@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# Saves full files, and what the running kernel itself gives for the same questions.
+# Brings back a full file with code, for the commands outside, and asks the running kernel about its past.
 
 load kmapx
 load_stock overlay nf_conntrack
@@ -16,8 +16,5 @@ dmesg | grep 'kxt s' >log
 attempt gone kmapx lookup "$(cat gone.address)"
 attempt decode kmapx decode log
 attempt library past live "$(cat gone.address)" 0 "$(sed -n 's/^\[ *\([0-9]*\)\.\([0-9]*\)\] kxt says.*/\1\2000/p' log | head -n 1)"
-attempt full kmapx save --full full.tar.zst
-attempt code kmapx save --code code.tar.zst
-attempt live kmapx-elf --full -o live.syms
-attempt live-drgn kmapx-elf --drgn -o live.drgn
-attempt module-drgn kmapx-elf --drgn --module kxt_fixture -o module.drgn
+cat "$TABLES/snapshot" >snapshot
+kmapx save --code code.tar.zst 2>code.err

@@ -41,14 +41,39 @@ attempt() {
 	echo $status >"$name.status"
 }
 
-# await COMMAND...: until it succeeds.
+# await COMMAND...: until it succeeds. The limit of five minutes is only for what never will.
 await() {
-	for _ in $(seq 600); do
-		"$@" >/dev/null 2>&1 && return
+	local tries=0
+	until "$@" >/dev/null 2>&1; do
+		[ $((tries += 1)) -lt 3000 ] || fail "gave up waiting for: $*"
 		sleep 0.1
 	done
-	echo "gave up waiting for: $*"
-	return 1
+}
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# is_polling PID: it sleeps until one of its descriptors is ready.
+is_polling() {
+	grep -q 'poll' "/proc/$1/stack"
+}
+
+# text_address MODULE: an address in its text. With LTO a module has no .text.
+text_address() {
+	cat "/sys/module/$1/sections/.exit.text"
+}
+
+# until_reused COMMAND...: the command has kxt_spin_a and kxt_spin_b take a turn each, and prints where they were.
+# It is repeated until the two had the same place, which memory that is freed late can prevent.
+until_reused() {
+	local tries=0 places
+	while [ $((tries += 1)) -le 10 ]; do
+		places=$("$@")
+		[ "$(echo "$places" | uniq | wc -l)" != 1 ] || return 0
+	done
+	fail "set-up: in 10 tries, kxt_spin_b never took the address of kxt_spin_a"
 }
 
 # address NAME: from the copy of kallsyms that the script has left in /out.

@@ -47,31 +47,41 @@ vmalloc_kib >kib.dropped
 load kxt_twin
 cat "$TABLES/symbols" >after-reclaim
 
-churn() {
-	for _ in $(seq 40); do
-		load kxt_fixture
-		load kxt_notext
-		rmmod kxt_fixture
-		rmmod kxt_notext
+# repeat MODULE: loads and unloads it at least 40 times, and until the reader has had enough.
+repeat() {
+	churn 40 "$1" >/dev/null
+	touch "/tmp/$1.churned"
+	until [ -e /tmp/enough-read ]; do
+		churn 1 "$1" >/dev/null
 	done
-	touch churned
 }
 
-churn &
+has_read_enough() {
+	[ -e /tmp/kxt_fixture.churned ] && [ -e /tmp/kxt_notext.churned ] &&
+		[ "$(grep -ho ' generation=[0-9]*' churn.modules.* | sort -u | wc -l)" -ge 5 ]
+}
+
+repeat kxt_fixture &
+first=$!
+repeat kxt_notext &
+second=$!
 n=0
-until [ -e churned ] || ! kill -0 $!; do
-	n=$((n + 1))
+until has_read_enough; do
+	kill -0 $first $second || fail "a load or an unload failed during the reads"
+	[ $((n += 1)) -le 1000 ] || fail "1000 reads during churn saw fewer than 5 generations"
 	nibble "$TABLES/modules" 1 >"churn.modules.$n"
 	nibble "$TABLES/snapshot" 4001 >/tmp/snapshot
-	[ $n -gt 12 ] || cp /tmp/snapshot "churn.snapshot.$n"
+	[ $n -gt 12 ] || mv /tmp/snapshot "churn.snapshot.$n"
 done
-wait $!
+touch /tmp/enough-read
+wait $first
+wait $second
 
 # kmapx misses a reload while it is away. The file's module comes back with the same load_id.
 rmmod kmapx
 load kmapx
 cat "$TABLES/modules" >instance.1
-kmapx-elf --no-refine --module kxt_twin -o /tmp/twin.syms
+kmapx-elf --symbols-only --no-refine --module kxt_twin -o /tmp/twin.syms
 attempt same-instance kmapx check /tmp/twin.syms
 rmmod kmapx kxt_twin
 load kxt_twin

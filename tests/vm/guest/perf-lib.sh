@@ -3,8 +3,36 @@
 # Workloads whose truth is known: each load runs under a label of its own, and
 # leaves its file's name and its sections' addresses in /out/loads/LABEL.
 
-# Enough for 50 samples.
-SPIN_MS=400
+# shellcheck source=tests/vm/guest/lib.sh
+. /kmapx/lib.sh
+
+# That is 60 ticks or more, each with a sample.
+SPIN_MS=600
+
+start_perf() {
+	use_extra perf
+	export HOME=/out/home
+	mkdir $HOME
+	perf version >perf.version
+	load kmapx
+}
+
+# names FILE: leaves FILE.names.
+names() {
+	perf script -G -F comm,ip,sym,dso -i "$1" >"$1.names"
+}
+
+# names_if_big_endian FILE: perf 6.1 can read such a recording only on such a machine. Others are read outside.
+names_if_big_endian() {
+	[ "$(uname -m)" != s390x ] || names "$1"
+}
+
+# exact OUTPUT WORKLOAD OPTION...
+exact() {
+	local output="$1" workload="$2"
+	shift 2
+	kmapx-perf record -o "$output" -a -e cpu-clock -F 999 "$@" -- sh -ec ". /kmapx/perf-lib.sh; $workload"
+}
 
 # note LABEL MODULE FILE
 note() {
@@ -49,13 +77,12 @@ turns() {
 	visit "$1.3" a
 }
 
+# steady ROUNDS: a module from outside /lib/modules, a stock one, and the core.
 steady() {
 	spin outside b
 	(
 		printf stay >/proc/self/comm
-		# A small kernel is through these rounds too soon for enough samples.
-		round=0 end=$(($(date +%s) + 4))
-		while [ $((round += 1)) -le 200 ] || [ "$(date +%s)" -lt $end ]; do
+		for _ in $(seq "$1"); do
 			for name in $(seq 50); do
 				: >"/tmp/merged/$name"
 			done
@@ -63,33 +90,57 @@ steady() {
 	)
 }
 
-# Module a is loaded before it starts, as turns.0.
-churn() {
-	spin turns.0 a
-	leave turns.0 a
-	visit turns.b b
-	turns turns
+# Modules a and b take a turn each, under labels that no earlier turn had. Prints where they were.
+take_turns() {
+	local name label
+	for name in a b; do
+		label=turns.$name$(find /out/loads -name 'turns.*' | wc -l)
+		enter "$label" $name
+		text_address kxt_spin_$name
+		spin "$label" $name
+		leave "$label" $name
+	done
+}
 
-	# Small modules fill the holes until one takes the start of c's place, and the next lies within it.
-	visit overlap.1 c
-	local last=160 n=99
-	while [ $n -lt $last ]; do
-		n=$((n + 1))
+# base_address MODULE
+base_address() {
+	awk -v name="$1" '$1 == name { print $6 }' /proc/modules
+}
+
+# Small modules fill the holes until one takes the start of c's place, and the next lies within it.
+overlap() {
+	local last='' n=99 start
+	enter overlap.1 c
+	start=$(base_address kxt_spin_c)
+	spin overlap.1 c
+	leave overlap.1 c
+	until [ $n = "$last" ]; do
+		[ $((n += 1)) -lt 400 ] || fail "set-up: 300 small modules never took the address of kxt_spin_c"
 		sed "s/kxt_spin_b/kxt_pad$n/g" /kmapx/kxt_spin_b.ko >/tmp/pad.ko
 		labelled "overlap.$n" load /tmp/pad.ko ""
 		note "overlap.$n" "kxt_pad$n" kxt_spin_b
-		! grep -q "/\.text:$(cut -c 1-15 "/sys/module/kxt_pad$n/sections/.text")" /out/loads/overlap.1 || last=$((n + 1))
+		[ "$last" ] || [ "$(base_address "kxt_pad$n")" != "$start" ] || last=$((n + 1))
 	done
 	visit overlap.2 c
 	labelled "overlap.$n" write "/sys/module/kxt_pad$n/parameters/run" $SPIN_MS
 	grep -o '^kxt_pad...' /proc/modules | xargs rmmod
 	visit overlap.3 c
+}
+
+# Module a is loaded before it starts, as turns.0.
+churn() {
+	spin turns.0 a
+	leave turns.0 a
+	until_reused take_turns
+	visit turns.1 a
+	overlap
 
 	visit builds.1 a
 	enter builds.2 r
 	spin builds.2 a
 	leave builds.2 a
 
+	labelled core write /sys/module/kxt_busy/parameters/core $SPIN_MS
 	visit edges b edge_ms=$SPIN_MS
 	enter during c
 	spin during c

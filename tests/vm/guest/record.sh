@@ -7,7 +7,8 @@ export HOME=/tmp/home
 mkdir $HOME
 load kmapx
 load kxt_busy
-BUSY='echo 1 >/sys/module/kxt_busy/parameters/run'
+# Each part lasts for 40 ticks or more, so it gives at least as many samples.
+BUSY='cd /sys/module/kxt_busy/parameters; echo 1 >run; echo 400 >core; cd - >/dev/null'
 
 # try NAME OPTION...: records in a folder of that name, where the workload leaves "ran".
 try() {
@@ -64,10 +65,12 @@ for signal in INT TERM; do
 	wait
 done
 
+# The guest fails if perf outlives kmapx-perf.
 # shellcheck disable=SC2016 # for the inner shell
 attempt killed kmapx-perf record -o killed.data -e cpu-clock -- \
-	sh -c 'echo $PPID >perf.pid; kill -KILL $(pidof kmapx-perf); sleep 3; cat /proc/$PPID/stat >perf.stat 2>/dev/null; : >waited'
-await test -e waited
+	sh -c 'echo $PPID >perf.pid; echo $$ >workload.pid; kill -KILL $(pidof kmapx-perf); exec sleep 1000'
+await sh -c "! grep -s '^State:.[^Z]' /proc/$(cat perf.pid)/status"
+kill "$(cat workload.pid)" || true
 attempt killed-check kmapx check killed.data
 
 # kmapx-perf leads the session of a terminal that goes away.

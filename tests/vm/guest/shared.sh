@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# Runs the scripts that PARTS names, one after another, each in a folder of its own.
+# Runs the scripts that PARTS names, one after another. Each has a folder of its own for its /out.
 # The next finds kmapx and the fixtures unloaded; the kernel's own modules stay.
 
 logged=0
 for part in $(echo "$PARTS" | tr , ' '); do
 	echo "$(cut -d ' ' -f 1 /proc/uptime): $part.sh" >&2
 	mkdir "$part"
-	(cd "$part" && sh -ec ". /kmapx/lib.sh; . /kmapx/$part.sh")
+	mount --bind "/out/$part" /out
+	(cd /out && sh -ec ". /kmapx/lib.sh; . /kmapx/${part%.*}.sh")
+	umount -l /out
 	# A livepatch that is in force can't be unloaded.
 	grep -Eo '^(kxt_[^ ]*|kmapx) ' /proc/modules | grep -v livepatch | xargs -r rmmod
 	rm -rf /tmp/* /run/kmapx

@@ -40,13 +40,17 @@ load kmapx
 load kxt_busy
 cat /proc/kallsyms >kallsyms
 
-record cpu "$BUSY; find /sys/devices >/dev/null" record -a -g -e cpu-clock -F 499
+# A fixed recording: perf's own records, with one sample at each place in /kmapx/places.
+stock_perf record -a -g -e cpu-clock --buildid-all -o /tmp/fresh.raw -- sh -ec "$BUSY"
+big_awk 'NR == FNR { count[$3]++; at[$3] = $1; next } count[$1] == 1 { print at[$1], $2 }' kallsyms /kmapx/places |
+	while read -r start offset; do
+		printf '%x\n' $((0x$start + offset))
+	done | pin /tmp/fresh.raw >cpu.raw
+kmapx-perf inject -i cpu.raw -o cpu.data
 both report cpu report --stdio -g none --sort sym
 both script cpu script -F ip,sym
-case $(perf version) in
-*" 6.12"*) : >annotate.stock ;;
-*) both annotate cpu annotate --objdump /kmapx/bin/objdump --stdio -s kxt_busy_loop ;;
-esac
+# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
+perf version | grep -qF ' 6.12' || both annotate cpu annotate --objdump /kmapx/bin/objdump --stdio -s kxt_busy_loop
 stock_perf diff -s symbol cpu.raw cpu.raw >diff.stock
 perf diff -s symbol cpu.data cpu.data >diff.kmapx
 

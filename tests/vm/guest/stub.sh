@@ -5,6 +5,7 @@
 load kmapx
 load kxt_trace
 load kxt_spin_a
+load kxt_busy
 kmapx-elf >/tmp/stub.syms
 tar -cf "$RESULTS" -C /tmp stub.syms
 sync
@@ -12,17 +13,28 @@ echo "ready for gdb"
 
 # gdb says that it is there by writing to a variable.
 await grep -q 1 /sys/module/kxt_spin_a/parameters/edge_ms
-# beside COMMAND: the first CPU interrupts the second while that runs it.
-beside() {
-	rm -f /tmp/started
-	taskset 2 sh -c ": >/tmp/started; while :; do $1; done >/dev/null" &
-	await test -e /tmp/started
-	sleep 0.3
+
+# trace: the first CPU stops twice by itself, and then interrupts the second six times.
+trace() {
 	taskset 1 sh -c 'echo 1 >/sys/module/kxt_trace/parameters/run'
+}
+
+# trace_beside MODULE PARAMETER: meanwhile the second CPU stays in the loop that a write to the parameter starts.
+trace_beside() {
+	taskset 2 sh -c "echo 600000 >/sys/module/$1/parameters/$2" &
+	await sh -c "dmesg | grep '$1 burns'"
+	trace
 	kill $!
 	wait $! || true
 }
-beside "sleep 1"
-beside "echo 3000 >/sys/module/kxt_spin_a/parameters/run"
-beside "cat /proc/kallsyms"
-beside "ls -lR /sys/devices"
+
+# The second CPU is idle, in a module, in the core's C code, and in user space.
+taskset -p 1 $$
+trace
+trace_beside kxt_spin_a run
+trace_beside kxt_busy core
+taskset 2 sh -c ': >/tmp/started; while :; do :; done' &
+await test -e /tmp/started
+trace
+kill $!
+wait $! || true

@@ -7,6 +7,9 @@ load kxt_spin_a
 grep -r . /sys/module/kxt_spin_a/sections | sed 's|.*/||; s/:/ /' >sections
 cat "$TABLES/events" >events
 cat "$TABLES/snapshot" >snapshot
+
+# Only ppc64's are told from the code.
+[ "$(uname -m)" = ppc64le ] || exit 0
 big_awk '$2 == "[kxt_spin_a]" { print $1 }' /sys/kernel/tracing/available_filter_functions >traceable
 echo ':mod:kxt_spin_a' >/sys/kernel/tracing/set_ftrace_filter
 echo function >/sys/kernel/tracing/current_tracer

@@ -18,19 +18,3 @@ for table in modules regions sections symbols snapshot; do
 done
 cat /proc/kmapx/snapshot >snapshot.proc
 stat -c '%a %n' "$TABLES"/* /proc/kmapx/* >modes
-
-kmapx modules --raw >live.modules
-kmapx-elf --symbols-only --no-refine >vmlinux.syms
-kmapx-perf mmap >mmap.data
-kmapx-perf mmap --mmap2 -o mmap2.data
-kmapx-perf mmap --text >mmap.text
-kmapx-perf mmap --mmap2 --text >mmap2.text
-set -- vfs_read kxt_duplicate schedule
-[ "$(big_grep -c ' runqueues ' symbols)" = 0 ] || set -- "$@" runqueues
-kmapx lookup "$@" >lookup.quick
-echo "$@" | kmapx lookup >lookup.whole
-attempt check kmapx check
-kmapx save >saved
-
-rmmod kmapx
-kmapx save >without

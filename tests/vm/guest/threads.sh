@@ -5,10 +5,15 @@
 allow_bpf_names
 load kmapx
 kmapx lookup vfs_read >/dev/null
+mkfifo /tmp/loaded
 {
 	await grep -q ready threads.out
-	for _ in $(seq 10); do
+	round=0
+	until [ $((round += 1)) -gt 10 ] && [ "$(grep -c enough threads.out)" = 4 ]; do
+		[ $round -lt 200 ] || fail "in 200 rounds, some thread has had too few snapshots"
 		churn 2 kxt_spin_a kxt_spin_b >/dev/null
-		timeout 0.2 bpfhold >/dev/null || true
+		bpfhold >/tmp/loaded &
+		read -r _ </tmp/loaded
+		kill $!
 	done
 } | attempt threads /kmapx/threads

@@ -13,6 +13,15 @@ say() {
 	printf 'rig: %s\n' "$*" >&2
 }
 
+# progress TEXT: tells of a long step. Under tests/run it shows at once, though bats holds back output.
+progress() {
+	if [[ ${RIG_PROGRESS_FD-} ]]; then
+		printf '        %s: %s\n' "$RIG_PROGRESS_NAME" "$*" >&"$RIG_PROGRESS_FD"
+	else
+		say "$*"
+	fi
+}
+
 die() {
 	say "$*"
 	exit 1

@@ -43,7 +43,7 @@ debian_index() (
 		Dir::State "$dir";
 		Dir::State::status "$dir/status";
 	END
-	say "reading the index of $suite/$arch"
+	progress "reading the index of $suite/$arch"
 	quietly debian_apt "$suite" "$arch" apt-get update --error-on=any
 	touch "$dir/updated"
 )
@@ -95,7 +95,7 @@ debian_install() (
 	for name; do
 		[[ $name != */* ]] || missing+=("$name")
 	done
-	say "unpacking ${#missing[@]} packages of $suite/$arch into $dir"
+	progress "unpacking ${#missing[@]} packages of $suite/$arch into $dir"
 	debian_unpack "$suite" "$arch" "$dir" "${missing[@]}" ||
 		die "can't fetch $* from $suite/$arch"
 	cd "$dir/.have" && touch "${missing[@]%/*}"

@@ -7,7 +7,7 @@ debug_download() (
 	dir=$(download_dir)
 	trap 'rm -rf "$dir"' EXIT
 	cd "$dir" || exit
-	say "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"
+	progress "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"
 	debian_index "$SUITE" "$ARCH"
 	debian_apt "$SUITE" "$ARCH" apt-get -qq download "linux-image-$RELEASE-dbg" ||
 		die "the mirror serves no debug package for $RELEASE"

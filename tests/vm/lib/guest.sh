@@ -74,7 +74,7 @@ guest_make() {
 		flock 9
 		quietly tools_run "$GUEST_SUITE" env PKG_CONFIG_SYSROOT_DIR="$USERLAND" \
 			PKG_CONFIG_LIBDIR="$USERLAND/usr/lib/$triplet/pkgconfig:$USERLAND/usr/share/pkgconfig" \
-			make -s -j"$(nproc)" -C "$TOP" O="build/vm/$1" WERROR=1 \
+			make -s -j"$(nproc)" -C "$TOP" O="build/vm/$1" WERROR=1 CFLAGS=-O2 \
 			CC="$triplet-$(suite_gcc "$GUEST_SUITE") --sysroot=$USERLAND" AR="$triplet-ar" "${@:2}"
 	) 9>"$TOP/build/vm/$1.lock"
 }
@@ -101,18 +101,28 @@ guest_initramfs() {
 	cp "$VM"/guest/{lib.sh,alarms} "$BUILD"/{kmod,fixtures}/*.ko "$tree/kmapx"
 	cp "$TOP/build/vm/$ARCH"/{bin,guest,lib}/* "$tree/kmapx/bin"
 	# The guest would spend seconds on copying what only a debugger reads.
-	strip --strip-debug "$tree"/kmapx/*.ko "$tree"/kmapx/bin/*
+	strip --strip-debug "$tree"/kmapx/*.ko
 	cp "$script" "$tree/kmapx/script"
 	(($# == 2)) || cp -r "${@:3}" "$tree/kmapx"
 	guest_boot_modules "$tree/boot"
 	(cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$2/initramfs"
 }
 
-# guest_boot DIR CONSOLE-LOG
+# guest_cmdline: the kernel's command line.
+# With norandmaps, QEMU need not translate a program again each time that it starts.
+# A guest's clock runs on while a busy host holds it up. So that this changes nothing, the TSC is
+# trusted unless a test says otherwise, and only a stall of minutes is reported.
+guest_cmdline() {
+	local words=("console=$CONSOLE" panic=-1 no_timer_check norandmaps loglevel=5 log_buf_len=4M
+		rcupdate.rcu_cpu_stall_timeout=120 watchdog_thresh=60)
+	[[ $ARCH != amd64 || ${GUEST_CMDLINE-} == *tsc=* ]] || words+=(tsc=reliable)
+	echo "${words[*]} ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}"
+}
+
+# guest_qemu DIR CONSOLE-LOG
 # The two CPUs take turns on one thread, unless GUEST_THREADS is "multi": with one each,
 # QEMU costs more, and now and then aborts at boot.
-# With norandmaps, QEMU need not translate a program again each time that it starts.
-guest_boot() {
+guest_qemu() {
 	local dir=$1 root disk disks=() extra
 	root=$(tools_root "$QEMU_SUITE")
 	truncate -s 4G "$dir/results"
@@ -131,8 +141,24 @@ guest_boot() {
 		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
 		-kernel "${GUEST_KERNEL:-$(kernel_image)}" -initrd "$dir/initramfs" \
-		-append "console=$CONSOLE panic=-1 no_timer_check norandmaps loglevel=5 log_buf_len=4M ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}" \
+		-append "$(guest_cmdline)" \
 		</dev/null 2>"$dir/qemu.log"
+}
+
+# guest_boot DIR CONSOLE-LOG: returns QEMU's status, which is 124 after a timeout.
+# Nothing of kmapx runs before init, so a QEMU that dies by then gets two more tries. No other does.
+guest_boot() {
+	local try status
+	# Seconds: on the clock, in user space and in the kernel.
+	local TIMEFORMAT="$KERNEL %1R %1U %1S"
+	for try in 1 2 3; do
+		status=0
+		{ time guest_qemu "$@" || status=$?; } 2>>"${GUEST_TIMES:-/dev/null}"
+		if ((try == 3 || status == 124)) || grep -aqs '^rig: init has started' "$2"; then
+			return $status
+		fi
+		progress "QEMU ended with status $status before init started, so it is tried again: $(tail -n 1 "$1/qemu.log")"
+	done
 }
 
 # guest_run SCRIPT OUT FILE...
@@ -144,9 +170,7 @@ guest_run() (
 	mkdir -p "$out"
 	rm -f "$out/verdict"
 	guest_initramfs "$script" "$dir" "${@:3}"
-	# Seconds: on the clock, in user space and in the kernel.
-	TIMEFORMAT="$KERNEL ${out##*/} %1R %1U %1S"
-	{ time guest_boot "$dir" "$out/console.log" || status=$?; } 2>>"${GUEST_TIMES:-/dev/null}"
+	guest_boot "$dir" "$out/console.log" || status=$?
 	tar -xf "$dir/results" -C "$out" --no-same-owner || true
 
 	[[ $status == 0 && -e $out/verdict && $(<"$out/verdict") == pass ]] &&

@@ -2,16 +2,16 @@
 # shellcheck shell=bash
 # Stock kernels: choosing, fetching, and building modules for them.
 
-# kernel_list [SET]
+# kernel_list SET
 kernel_list() {
-	awk -v set="${1-}" '!/^#/ && (set ? $4 == set : $4 == "ci" || $4 == "matrix") { print $1 }' "$VM/kernels"
+	awk -v set="$1" '!/^#/ && $4 == set { print $1 }' "$VM/kernels"
 }
 
 # kernel_select NAME: sets KERNEL, ARCH, SUITE, FLAVOUR, SET, KERNEL_DIR and BUILD.
 kernel_select() {
 	KERNEL=${1/#x86[-_]64/amd64}
 	read -r SUITE FLAVOUR SET < <(awk -v name="$KERNEL" '$1 == name { print $2, $3, $4 }' "$VM/kernels") ||
-		die "no kernel '$1'; choose from: $({ kernel_list && kernel_list distro; } | xargs)"
+		die "no kernel '$1'; choose from: $({ kernel_list stock && kernel_list distro; } | xargs)"
 	ARCH=${KERNEL%%-*}
 	KERNEL_DIR=$CACHE/kernels/$KERNEL
 	BUILD=$TOP/build/vm/$KERNEL
@@ -46,7 +46,7 @@ kernel_download() {
 	for package in $(debian_names "$SUITE" "$ARCH" \
 		"linux-headers-${series/./\\.}\\.[0-9]+(-[0-9]+|\\+[a-z0-9+]+)?-$FLAVOUR"); do
 		release=${package#linux-headers-}
-		say "fetching Linux $release"
+		progress "fetching Linux $release"
 		rm -rf "$dir"
 		kernel_unpack "$release" "$dir" || continue
 		depmod -b "$dir" "$release" 2>/dev/null
@@ -86,24 +86,48 @@ kernel_make() {
 	tools_run "$SUITE" make -s -j"$(nproc)" -C "$HEADERS" M="$1" "${TOOLCHAIN[@]}" "${@:2}"
 }
 
-# kernel_build_folder SOURCE NAME [SIBLING]: builds a copy, since kbuild writes beside
-# the source and the same source serves every kernel. SIBLING is a folder that it uses.
-kernel_build_folder() {
-	local copy=$BUILD/$2 stamp
-	stamp=$RELEASE$(cd "$1" && find . "${@:3}" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
-	[[ -e $copy/.stamp && $(<"$copy/.stamp") == "$stamp" ]] && return
-	say "building $2 for $RELEASE"
-	mkdir -p "$copy"
-	cp -ru "$1/." "$copy"
-	(($# == 2)) || cp -ru "$3" "$BUILD"
-	quietly kernel_make "$copy" KMAPX_WERROR=1 modules
-	echo "$stamp" >"$copy/.stamp"
+# folder_checksum FOLDER...: of their files' names and contents.
+folder_checksum() (
+	cd "$TOP" && find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum | cut -c 1-16
+)
+
+# Builds a copy of the module, since kbuild writes beside the source and the same source
+# serves every kernel.
+kernel_build_kmapx() {
+	local stamp
+	stamp=$RELEASE-$(folder_checksum kmod common dkms.conf)
+	[[ -e $BUILD/kmod/.stamp && $(<"$BUILD/kmod/.stamp") == "$stamp" ]] && return
+	progress "building kmapx.ko for $RELEASE"
+	cp -ru "$TOP"/{kmod,common,dkms.conf} "$BUILD"
+	quietly kernel_make "$BUILD/kmod" KMAPX_WERROR=1 modules
+	echo "$stamp" >"$BUILD/kmod/.stamp"
 }
 
+# kernel_build_fixtures FOLDER STAMP: in place, since their debug information names the folder.
+kernel_build_fixtures() {
+	progress "building the fixture modules for $RELEASE"
+	cp -r "$VM/modules/." "$1"
+	quietly kernel_make "$1" modules
+	touch "$2"
+}
+
+# Builds them once for each kernel, in the cache, since they hold nothing of kmapx.
+kernel_link_fixtures() {
+	local fixtures
+	fixtures=$KERNEL_DIR/builds/$(folder_checksum tests/vm/modules)/fixtures
+	cached "$fixtures/.built" kernel_build_fixtures "$fixtures"
+	[[ ! $BUILD/fixtures -ef $fixtures ]] || return 0
+	rm -rf "$BUILD/fixtures"
+	ln -s "$fixtures" "$BUILD/fixtures"
+}
+
+# Fills $BUILD/kmod and $BUILD/fixtures. Of the jobs that ask at once, one builds and the others wait.
 kernel_build() {
 	kernel_fetch
 	mkdir -p "$BUILD"
-	cp "$TOP/dkms.conf" "$BUILD"
-	kernel_build_folder "$TOP/kmod" kmod "$TOP/common"
-	[[ $SET == build ]] || kernel_build_folder "$VM/modules" fixtures
+	(
+		flock 9
+		kernel_build_kmapx
+		[[ $SET == build ]] || kernel_link_fixtures
+	) 9>"$BUILD/lock"
 }

@@ -7,7 +7,7 @@ source_unpack() (
 	local dir=${*: -1} paths=("${@:3:$#-3}") debs
 	debs=$(download_dir)
 	trap 'rm -rf "$debs"' EXIT
-	say "fetching the source of Linux $2"
+	progress "fetching the source of Linux $2"
 	debian_unpack "$1" "$HOST_ARCH" "$debs" "linux-source-$2" || die "can't fetch linux-source-$2"
 	mkdir "$dir"
 	tar -xf "$debs/usr/src/linux-source-$2.tar.xz" -C "$dir" --strip-components=1 "${paths[@]/#/linux-source-$2/}"
@@ -60,7 +60,7 @@ source_configure() {
 source_build() {
 	local objects=$CACHE/source/$KERNEL image release modules
 	source_configure "$objects"
-	say "building $KERNEL (five minutes or more)"
+	progress "building $KERNEL (five minutes or more)"
 	image=$("${KBUILD[@]}" image_name)
 	quietly "${KBUILD[@]}" "${image##*/}" modules
 	release=$(<"$objects/include/config/kernel.release")

@@ -2,12 +2,15 @@
 /*
  * Something for each of perf's tools. A write to "run" has two tasks fight over a lock,
  * allocate memory, write to a variable, and burn time between calls into the core.
+ * A write to "core" burns that many milliseconds within the core.
  */
 #include <linux/delay.h>
+#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "burn.h"
 #include "fixture.h"
 
 static DEFINE_MUTEX(kxt_busy_lock);
@@ -15,10 +18,7 @@ static __used unsigned long kxt_busy_count;
 
 static __always_inline void kxt_busy_burn(void)
 {
-	unsigned long end = jiffies + msecs_to_jiffies(20);
-
-	while (time_before(jiffies, end))
-		barrier();
+	BURN(20, barrier());
 }
 
 static PLANTED void kxt_busy_loop(struct work_struct *unused)
@@ -49,6 +49,22 @@ static int kxt_busy_run(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops run_ops = { .set = kxt_busy_run };
 module_param_cb(run, &run_ops, NULL, 0200);
+
+static int kxt_busy_core(const char *text, const struct kernel_param *param)
+{
+	static char name[KSYM_SYMBOL_LEN];
+	unsigned int ms;
+	int err = kstrtouint(text, 10, &ms);
+
+	if (err)
+		return err;
+	pr_info("%s burns\n", KBUILD_MODNAME);
+	BURN(ms, sprint_symbol(name, (unsigned long)msleep));
+	return 0;
+}
+
+static const struct kernel_param_ops core_ops = { .set = kxt_busy_core };
+module_param_cb(core, &core_ops, NULL, 0200);
 
 MODULE_DESCRIPTION("kmapx test: locks, allocations and data to profile");
 MODULE_LICENSE("GPL");

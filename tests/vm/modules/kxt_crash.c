@@ -37,7 +37,12 @@ static int __init kxt_crash_init(void)
 	pr_info("kxt starts at %lx\n", (unsigned long)kxt_crash_init);
 	return 0;
 }
+static void __exit kxt_crash_exit(void)
+{
+}
+
 module_init(kxt_crash_init);
+module_exit(kxt_crash_exit);
 
 MODULE_DESCRIPTION("kmapx test: a crash");
 MODULE_LICENSE("GPL");

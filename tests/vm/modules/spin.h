@@ -6,35 +6,22 @@
 #ifndef KXT_SPIN_H
 #define KXT_SPIN_H
 
-#include <linux/jiffies.h>
 #include <linux/module.h>
 
+#include "burn.h"
 #include "fixture.h"
 
 static unsigned int edge_ms;
 module_param(edge_ms, uint, 0400);
 
-/* It counts the ticks that it sees, so a guest that the host holds up still gets its samples. */
-#define BURN(ms)                                            \
-	do {                                                \
-		unsigned long ticks = msecs_to_jiffies(ms); \
-                                                            \
-		while (ticks--) {                           \
-			unsigned long seen = jiffies;       \
-                                                            \
-			while (jiffies == seen)             \
-				barrier();                  \
-		}                                           \
-	} while (0)
-
 static PLANTED void SPIN(hot)(unsigned int ms)
 {
-	BURN(ms);
+	BURN(ms, barrier());
 }
 
 static PLANTED_COLD __section(".text.unlikely") void SPIN(cold)(unsigned int ms)
 {
-	BURN(ms + 1);
+	BURN(ms + 1, barrier());
 }
 
 static int SPIN(run)(const char *text, const struct kernel_param *param)
@@ -44,6 +31,7 @@ static int SPIN(run)(const char *text, const struct kernel_param *param)
 
 	if (err)
 		return err;
+	pr_info("%s burns\n", KBUILD_MODNAME);
 	SPIN(hot)(ms / 2);
 	SPIN(cold)(ms / 2);
 	return 0;
@@ -54,13 +42,13 @@ module_param_cb(run, &run_ops, NULL, 0200);
 
 static int __init SPIN(init)(void)
 {
-	BURN(edge_ms);
+	BURN(edge_ms, barrier());
 	return 0;
 }
 
 static void __exit SPIN(exit)(void)
 {
-	BURN(edge_ms);
+	BURN(edge_ms, barrier());
 }
 
 /* These quote their argument, so it is expanded first. */

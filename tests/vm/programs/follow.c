@@ -3,12 +3,16 @@
  * follow: for each line of standard input, prints what libkmapx makes of all that has happened
  * since the last: whether its descriptor woke, whether the snapshot was stale, what a refresh
  * returned, whether that kept the core's symbols, and whether all was quiet after it.
+ * A line that is not empty tells of a change, and then it waits for the descriptor.
  */
 #include <err.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 
 #include <kmapx.h>
+
+/* Only a descriptor that will never wake takes this long. */
+#define PATIENCE_MS 60000
 
 static const char *first_name(const struct kmapx_snapshot *snapshot)
 {
@@ -33,7 +37,8 @@ int main(void)
 	while (fgets(line, sizeof(line), stdin)) {
 		struct kmapx_snapshot *old = kmapx_snapshot_ref(snapshot);
 
-		printf("woke=%d ", epoll_wait(epoll_fd, &event, 1, 200));
+		printf("woke=%d ",
+		       epoll_wait(epoll_fd, &event, 1, line[0] == '\n' ? 200 : PATIENCE_MS));
 		printf("stale=%d ", kmapx_is_stale(source, snapshot));
 		printf("refresh=%d ", kmapx_refresh(source, &snapshot, &error));
 		printf("shared=%d ", first_name(old) == first_name(snapshot));

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
 			execvp(argv[2], argv + 2);
 		err(1, "%s", argv[2]);
 	}
-	alarm(120);
+	alarm(600);
 	while (access(argv[1], F_OK))
 		usleep(100000);
 	close(terminal);

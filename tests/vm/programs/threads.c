@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * threads: until standard input ends, four threads refresh, search and give up the snapshots of
- * one source. It is for ThreadSanitizer. Each prints how many snapshots it has had.
+ * one source. It is for ThreadSanitizer. Each says when it has had enough snapshots.
  */
 #include <err.h>
 #include <errno.h>
@@ -14,6 +14,7 @@
 #include <kmapx.h>
 
 #define NR_THREADS 4
+#define ENOUGH_SNAPSHOTS 10
 
 static struct kmapx_source *source;
 static atomic_bool is_done;
@@ -55,12 +56,14 @@ static void *work(void *refreshes)
 		}
 		if (got < 0)
 			errx(1, "%s", error.message);
-		count += got;
+		if (got && ++count == ENOUGH_SNAPSHOTS) {
+			puts("enough");
+			fflush(stdout);
+		}
 		search(snapshot);
 		usleep(10000);
 	}
 	kmapx_snapshot_unref(snapshot);
-	printf("%d\n", count);
 	return NULL;
 }
 

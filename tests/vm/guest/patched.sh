@@ -36,7 +36,6 @@ echo sync_filesystem >$tracing/set_ftrace_filter
 echo function >$tracing/current_tracer
 load kmapx
 big_grep -E '\[(bpf|__builtin__.*)\]' /proc/kallsyms >pseudo.kallsyms || true
-big_grep -szcxF .data..percpu /sys/kernel/btf/vmlinux >btf.sections || true
 kmapx symbols --raw >refined.symbols
 kmapx regions --raw >refined.regions
 kill $!

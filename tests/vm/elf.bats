@@ -1,21 +1,17 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# bats file_tags=amd64-6_1,amd64-7_3,s390x-6_12,amd64-6_12-ubuntu24
-# kmapx-elf's code, types and flavours, as stock tools read them.
+# kmapx-elf's code, types and flavours, made from a full file, as stock tools read them.
 
 load guest
 
 setup_file() {
-	kernel_fetch
-	debug_fetch
-	debuggers_fetch
-	export VMLINUX
-	boot debug "$TOP/gdb"
-}
-
-# address NAME
-address() {
-	awk -v name="$1" '$4 == name { print $1; exit }' snapshot
+	use_vmlinux
+	boot full
+	cd "$OUT" || return
+	kmapx-elf --from code.tar.zst --full -o full.syms 2>full.err
+	kmapx-elf --from code.tar.zst --module kxt-fixture >one.syms
+	kmapx-elf --from code.tar.zst --no-modules --code >vmlinux
+	kmapx-elf --from code.tar.zst --drgn -o drgn.syms
 }
 
 ask_gdb() {
@@ -23,7 +19,7 @@ ask_gdb() {
 }
 
 @test "eu-elflint passes every flavour, and elfutils reads all of the DWARF" {
-	succeeded full
+	equal "$(cat code.err full.err)" ""
 	for file in full.syms one.syms vmlinux drgn.syms; do
 		eu-elflint --gnu-ld -d $file
 	done
@@ -80,46 +76,8 @@ layouts() {
 }
 
 @test "the file for drgn has link-time addresses" {
-	succeeded drgn-flavour
 	equal "$(elf_symbols drgn.syms | awk '$5 == "init_task" { print $1 }')" \
 		"$(nm "$VMLINUX" | bigawk '$3 == "init_task" { print hex(num($1)) }')"
-}
-
-@test "on the live kernel, gdb reads jiffies and a task's name, and so does drgn" {
-	[[ $ARCH == amd64 ]] || skip "Debian has neither for this machine"
-	succeeded gdb
-	jiffies=$(sed -n 's/^.1 = //p' gdb.out)
-	((jiffies <= $(<jiffies) && jiffies > $(<jiffies) - 60000))
-	grep -q '^.2 = "swapper/0' gdb.out
-	grep -q '^.3 = 0x1122334455667788' gdb.out
-	succeeded drgn
-	contains "$(<drgn.out)" "swapper/0 $(address init_task) "
-}
-
-@test "with the hook, gdb has the commands, and neither a module that has gone nor another boot gives a value" {
-	[[ $ARCH == amd64 ]] || skip "Debian has no gdb for this machine"
-	equal "$(grep '^\$' hooked.out | paste -sd ,)" "\$1 = 1,\$2 = 0 '\\000'"
-	grep -Eq '^0xffff[0-9a-f]+ kxt_stall$' hooked.out
-	equal "$(grep '^\$' unloaded.out)" "\$1 = 1"
-	contains "$(<unloaded.err)" "Cannot access memory at address $(address in_exit)"
-	contains "$(<rebooted.err)" "is of another boot"
-	run -1 grep '^\$' rebooted.out
-}
-
-@test "perf takes the event of kmapx breakpoint, and sees the writes" {
-	if [[ $ARCH == amd64 ]]; then
-		equal "$(<event)" "mem:$(address in_exit)/1:w"
-		equal "$(grep -c ' kstrtobool$' watchers)" 3
-	else
-		run -1 kmapx breakpoint --from snapshot in_exit
-		contains "$output" "no hardware breakpoints on s390x"
-	fi
-}
-
-@test "perf's own test finds that the core's ELF matches kallsyms" {
-	grep -a 'ERR\|matches kallsyms\|Using' perf-test.err | head -n 30
-	grep -aq 'Using vmlinux for symbols' perf-test.err
-	grep -aq 'matches kallsyms.*: Ok' perf-test.err
 }
 
 @test "--module and --no-modules choose the owners" {
@@ -128,22 +86,4 @@ layouts() {
 	}
 	same <(printf '%s\n' .text .text.kxt_fixture) <(owners one.syms | tr ' ' '\n')
 	equal "$(owners vmlinux)" .text
-}
-
-@test "kmapx check says whether a file still fits" {
-	succeeded fits
-	succeeded still-fits
-	equal "$(<stale.status)" 1
-	contains "$(<stale.out)" "has kxt_stall, which has been unloaded since"
-	run -1 kmapx check --from <(sed 's/boot_id=./boot_id=x/' snapshot) full.syms
-	contains "$output" "make it again"
-}
-
-@test "where kcore is closed it says why, and --full gives the rest" {
-	failed closed "locked down for confidentiality"
-	[[ ! -e closed.syms ]]
-	succeeded rest
-	contains "$(<rest.err)" "no code"
-	contains "$(readelf -SW rest.syms)" .debug_info
-	equal "$(<full.err)" ""
 }

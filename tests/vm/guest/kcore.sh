@@ -8,34 +8,37 @@ ask_hooked() {
 		-ex 'print (char)in_exit' -ex kmapx-modules "$2" /proc/kcore
 }
 
+jiffies() {
+	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1
+}
+
 load kmapx
 load_stock overlay nf_conntrack
 load kxt_fixture
 load kxt_stall
 cat "$TABLES/snapshot" >snapshot
-cut -d ' ' -f 1 /proc/uptime >time.before
 attempt full kmapx-elf --full -o full.syms
-cut -d ' ' -f 1 /proc/uptime >time.after
-kmapx-elf --full | cmp - full.syms
+kmapx-elf --full >again.syms
 kmapx-elf --module kxt-fixture >one.syms
 kmapx-elf --no-modules --code >vmlinux
-attempt drgn-flavour kmapx-elf --drgn -o drgn.syms
 
 use_extra perf
 attempt perf-test perf test -vv 'vmlinux symtab matches kallsyms'
 if [ -e /opt/bin/gdb ]; then
 	export PYTHONHOME=/opt
 	use_extra gdb python3
+	jiffies >jiffies.before
 	attempt gdb gdb -nx -batch -ex 'print (unsigned long)jiffies_64' \
 		-ex 'print ((struct task_struct *)&init_task)->comm' \
 		-ex 'print/x (unsigned long)kxt_variable' -s full.syms -c /proc/kcore
+	jiffies >jiffies.after
 	kmapx-elf >/tmp/plain.syms
 	echo 1 >/proc/sys/kernel/panic_on_oops
 	ask_hooked hooked /tmp/plain.syms
 	kmapx save | sed "s/boot_id=[^ ]*/boot_id=$(cat /proc/sys/kernel/random/uuid)/" |
 		kmapx-elf --symbols-only --from - >/tmp/rebooted.syms
 	ask_hooked rebooted /tmp/rebooted.syms
-	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1 >jiffies
+	kmapx-elf --drgn -o drgn.syms
 	attempt drgn python3 -m drgn -k --no-default-symbols -s drgn.syms -e '
 task = Object(prog, "struct task_struct", address=prog.symbol("init_task").address)
 print(task.comm.string_().decode(), hex(task.address_), sizeof(task))'
