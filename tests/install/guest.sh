@@ -25,7 +25,8 @@ step first-loaded 'modprobe kmapx; kmapx save /out/first.kmapx; kmapx --version'
 
 enter upgraded
 step not-reloaded 'kmapx check'
-step reloaded 'rmmod kmapx; modprobe kmapx; cat /sys/module/kmapx/version; kmapx check; rmmod kmapx'
+step reloaded 'rmmod kmapx; modprobe kmapx; cat /sys/module/kmapx/version; kmapx check
+	kmapx lookup --from /out/first.kmapx vfs_read; rmmod kmapx'
 step use "modprobe kmapx; $(cat /kmapx/readme-use); kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
 
 enter cloned

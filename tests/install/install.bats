@@ -151,7 +151,7 @@ setup_file() {
 	equal "$(grep '^kmapx/' upgraded.out | cut -d , -f 1)" "kmapx/$version"
 	succeeded reloaded
 	grep -xF "$version" reloaded.out
-	contains "$(kmapx lookup --from first.kmapx vfs_read)" " vfs_read+0x0/"
+	grep -F " vfs_read+0x0/" reloaded.out
 }
 
 @test "one version serves the packages, modinfo and --version; dkms has signed the module" {

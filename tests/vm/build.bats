@@ -7,7 +7,8 @@ setup() {
 	:
 }
 
-@test "the commands build on Debian 11's libraries, whose libbpf is too old and which lack libkdumpfile" {
+# The outside truth is in "a saved folder has the rows of its files" of ../cli/system.bats.
+@test "against itself: the commands build on Debian 11's libraries, whose libbpf is too old and which lack libkdumpfile" {
 	tools_install bullseye gcc libc6-dev pkg-config lib{archive,bpf,dw,elf,iberty,kmod,md,zstd}-dev zlib1g-dev
 	run -0 tools_run bullseye make -s -j"$(nproc)" -C "$TOP" O=build/bullseye CC=gcc CFLAGS=-O0 WERROR=1
 	equal "$(grep -Eo 'without \w+' <<<"$output" | xargs)" "without libbpf without libkdumpfile"

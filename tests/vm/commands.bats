@@ -23,6 +23,11 @@ setup_file() {
 	same <(kmapx-perf mmap --from snapshot --mmap2 --text | sed 's| /lib/modules/.*||') <(sed 's| /lib/modules/.*||' live.mmap2)
 }
 
+@test "stock perf reads back the records that the guest wrote, in both forms" {
+	same_mmaps live.mmap2 live.data2
+	same <(kmapx-perf mmap --from snapshot --text | sed 's| /lib/modules/.*||') <(perf_mmaps live.data | sed 's| /lib/modules/.*||')
+}
+
 @test "a stock module's record names its file and its build-id" {
 	record=$(grep '/overlay\.ko' live.mmap2)
 	[[ -f $KERNEL_DIR/${record##* } ]]
@@ -38,7 +43,8 @@ setup_file() {
 	cmp lookup.quick lookup.whole
 }
 
-@test "kmapx check says how sizes are known, and whether there are types, code and backtraces" {
+# The outside truth is in "the module's sizes meet the target" of sizes.bats.
+@test "against itself: kmapx check says how sizes are known, and whether there are types, code and backtraces" {
 	succeeded check
 	functions=$(table symbols saved | awk '$5 == "vmlinux" && $6 == "func" && $7 == "code"' | wc -l)
 	grep -Eq "^ok +sizes .*functions: (0 from a vmlinux, $functions from|[0-9]{5,} from a vmlinux)" check.out

@@ -65,6 +65,7 @@ setup_file() {
 	export CRASHED VMLINUX
 	kmapx-elf --from "$CRASHED" -o crash.syms
 	ask_dump vmcore "$VMLINUX" "$BUILD/fixtures/kxt_crash.ko" >expected
+	(($(crashed_stack | wc -l) > 5))
 }
 
 @test "the unit keeps a file of at most 8 MB for root alone, and sleeps while nothing happens" {
@@ -154,8 +155,8 @@ setup_file() {
 		    struct.pack_into("<I", dump, note.end() + 32, index + 1)
 		sys.stdout.buffer.write(dump.replace(b"CRASHTIME=", b"OTHERTIME="))
 	END
-	equal "$(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads' | grep -Eo 'Thread . \([^)]*\)' | paste -sd ,)" \
-		"$(ask_gdb vmcore.elf 'info threads' | grep -Eo 'Thread . \([^)]*\)' | paste -sd ,)"
+	same <(ask_gdb vmcore.elf 'info threads' | grep -Eo 'Thread . \([^)]*\)') \
+		<(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads' | grep -Eo 'Thread . \([^)]*\)')
 	contains "$(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads')" "(pid $(<crashed.pid), crashed)"
 }
 

@@ -34,7 +34,8 @@ setup_file() {
 	grep -q '^note *sizes .*no declarations for this build' misfit-check.out
 }
 
-@test "kmapx check counts the variables by how their sizes are known" {
+# The outside truth is in "so do the variables'" of sizes.bats.
+@test "against itself: kmapx check counts the variables by how their sizes are known" {
 	count() {
 		table symbols snapshot | grep -c " vmlinux object $1$"
 	}

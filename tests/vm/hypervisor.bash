@@ -23,5 +23,6 @@ code() {
 
 # hypervisor_bytes ELF: how many of them are not zero.
 hypervisor_bytes() {
-	code "$1" __hyp_idmap_text_start __hyp_text_end | tr -d '\0' | wc -c
+	code "$1" __hyp_idmap_text_start __hyp_text_end >"$BATS_TEST_TMPDIR/hypervisor"
+	[[ -s $BATS_TEST_TMPDIR/hypervisor ]] && tr -d '\0' <"$BATS_TEST_TMPDIR/hypervisor" | wc -c
 }

@@ -32,7 +32,7 @@ cached_core() {
 	read -r _ count exact _ < <(score_sizes "$VMLINUX" symbols)
 	echo "$exact of $count"
 	(((count - exact - $(functions inside | wc -l)) * 1000 <= count * 3))
-	functions outside | awk '$7 == "code" { n++ } END { exit n < 0.99 * NR }'
+	functions outside | awk '$7 == "code" { n++ } END { exit !NR || n < 0.99 * NR }'
 }
 
 @test "kmapx-elf --code has all the code but the hypervisor's, and says so" {
@@ -62,7 +62,7 @@ cached_core() {
 }
 
 @test "with the hook, gdb on /proc/kcore reads the kernel's memory and not the hypervisor's" {
-	has_config KALLSYMS_ALL || skip "this kernel lists no variables"
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
 	equal "$(grep -c '^Cannot access memory' gdb.err)" 5
 	grep -F "\"Linux version $RELEASE " gdb.out
 }

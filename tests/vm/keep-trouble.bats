@@ -22,7 +22,8 @@ setup_file() {
 	IFS=:, read -r _ before from after < <(tar -xOf stepped.tar.zst kmapx/tables | sed -n 's/^# kmapx history .* wall=\([^ ]*\).*/\1/p')
 	echo "$before $from $after"
 	# date(1) drops the fraction of a second, and takes time to start.
-	(((after - before) / 1000000000 > 86390 && (after - before) / 1000000000 <= 86400))
+	least=$((86400 - 2 - ($(<stepped.uptime) - $(<step.uptime))))
+	(((after - before) / 1000000000 >= least && (after - before) / 1000000000 <= 86400))
 	((from / 1000000000 >= $(<step.uptime)))
 }
 

@@ -86,7 +86,8 @@ reclaimed() {
 	same <(grep ' vmlinux ' after-reclaim) <(table symbols held | grep ' vmlinux ')
 }
 
-@test "small reads during churn each see one instant" {
+# The outside truth is in "base, .text, core size and build-id equal" of tables.bats.
+@test "against itself: small reads during churn each see one instant" {
 	for file in churn.modules.*; do
 		kmapx modules --raw --from "$file" | cmp - "$file"
 	done

@@ -27,7 +27,7 @@ needs_of() {
 		# These race the module, so the two CPUs must run at once.
 		export GUEST_THREADS=multi
 		;;
-	hypervisor)
+	hypervisor | hypervisor-gdb)
 		extra_fetch gdb trixie gdb linux-perf
 		GUEST_QEMU_ARGS+=" -M virtualization=on,gic-version=3"
 		GUEST_CMDLINE+=" kvm-arm.mode=protected"

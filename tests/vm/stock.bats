@@ -96,6 +96,12 @@ keeps_lines() {
 	equal "$(comm -23 <(echo "$expected") <(sed 's/^\s*//' "$HERE.kmapx" | sort) | head)" ""
 }
 
+# drop_misreadings LISTING: stock perf has objdump read the .ko, which is not relocated. So it lists the same offsets
+# of each other section too, and a last jump into the core seems to go to the next function.
+drop_misreadings() {
+	sed -i -E '/Disassembly of section \.text\./,$d; /<kxt_busy_(run|core)>$/d' "$1"
+}
+
 # source_line TEXT: the FILE:LINE in it, or "none", which perf and addr2line each spell in several ways.
 source_line() {
 	grep -Eo '^\S+:[1-9][0-9]*' <<<"$1" || echo none
@@ -128,6 +134,7 @@ source_line() {
 		# perf 6.12's annotate crashes on a module, so 7.3 reads its recording here.
 		PERF_SUITE=trixie-backports guest_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
 	else
+		drop_misreadings annotate.stock
 		keeps annotate
 	fi
 	# Each function that the .ko's kxt_busy_loop calls. The kernel patches the calls of its own hooks away.
@@ -146,6 +153,7 @@ source_line() {
 	keeps_lines '^ +[0-9.]+ +: +[0-9a-f]+:|\.[chS]:[0-9]|\(\):$'
 	[[ $PERF_SUITE != trixie ]] || PERF_SUITE=trixie-backports
 	both cpu annotate --objdump objdump --stdio -s kxt_busy_loop
+	drop_misreadings "$HERE.stock"
 	sed -i -E 's/^ +: +[0-9]* */: /' "$HERE".{stock,kmapx}
 	keeps_lines '^: .*[;{}]$'
 	grep -q 'mutex_lock(&kxt_busy_lock);' "$HERE.kmapx"

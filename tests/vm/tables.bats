@@ -194,7 +194,7 @@ kind() {
 }
 
 @test "the fixture's awkward name is escaped" {
-	has_config KALLSYMS_ALL || skip "the kernel keeps no data symbols"
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
 	[[ $ARCH != riscv64 ]] || grep -aq 'kxt odd name' "$(ko kxt_fixture)" || skip "the toolchain left it out"
 	equal "$(fixture '\043kxt\040odd\040name')" "0x1 object elf"
 }
@@ -249,13 +249,18 @@ kind() {
 	sort -nk 2 system/proc/modules | sed -n 1,12p | while read -r name _; do
 		readelf -rW "$(ko "$name")" | awk -v name="$name" 'NF >= 5 && $5 !~ /^[.]L/ { print name, $5 }' >>"$BATS_TEST_TMPDIR/called"
 	done
-	# Modules within a branch's reach of the core need no slots. arm64's KASLR at times
-	# puts them there, and riscv64 does so as a rule.
+	# Modules within a branch's reach of the core need no slots, and have only ftrace's stubs.
+	# arm64's KASLR at times puts them there, and riscv64 does so as a rule.
+	[[ $ARCH != riscv64 ]] || grep -q ' stub ' symbols || skip "its modules reach the core without stubs"
 	least=11
-	! is_near_core kxt_twin regions || least=0
+	! is_near_core kxt_twin regions || least=1
 	bigawk -v least=$least 'FILENAME ~ /kallsyms/ { at[$3][$1] = 1; next }
 		FILENAME ~ /called/ { small[$1] = 1; if ($2 in at) for (address in at[$2]) called[$1, address] = 1; next }
-		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) && $4 !~ /^ftrace_(regs_)?caller$/ {
+		$6 == "stub" && $5 in small && sub(/@plt$/, "", $4) {
+			if ($4 ~ /^ftrace_(regs_)?caller$/) {
+				checked += least == 1
+				next
+			}
 			checked++
 			if ($4 in at)
 				for (address in at[$4])

@@ -17,6 +17,19 @@ done &
 # In the middle of a write, and not of the first.
 first=$(stat -c %i "$(kept_file)")
 await sh -c "[ \$(stat -c %i $(kept_file)) != $first ]"
-until [ "$(find /var/lib/kmapx -name '.kmapx-*' -size +100k)" ]; do sleep 0.05; done
+is_writing() {
+	[ "$(find /var/lib/kmapx -name '.kmapx-*' -size +100k)" ]
+}
+
+# Leaves the keeper stopped, if it is still writing by then.
+catch_writing() {
+	is_writing || return
+	killall -STOP kmapx
+	is_writing && return
+	killall -CONT kmapx
+	return 1
+}
+
+await catch_writing
 echo "ready to be killed"
 wait

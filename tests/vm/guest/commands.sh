@@ -14,6 +14,8 @@ big_grep -szcxF .data..percpu /sys/kernel/btf/vmlinux >btf.sections || true
 
 kmapx modules --raw >live.modules
 kmapx-elf --symbols-only --no-refine >live.syms
+kmapx-perf mmap >live.data
+kmapx-perf mmap --mmap2 -o live.data2
 kmapx-perf mmap --mmap2 --text >live.mmap2
 set -- vfs_read kxt_duplicate schedule
 [ "$(big_grep -c ' runqueues ' snapshot)" = 0 ] || set -- "$@" runqueues

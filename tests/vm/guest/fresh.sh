@@ -85,7 +85,7 @@ stop_kprobes
 kill $watch
 wait $watch || true
 
-# The same address changes hands while kmapx is away, and again just as it comes back.
+# One module replaces the other while kmapx is away, and again just as it comes back.
 rmmod kmapx kxt_spin_b
 load kxt_spin_a
 step without changed

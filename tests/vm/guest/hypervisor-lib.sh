@@ -10,3 +10,18 @@ read_code() {
 	kcoredump "$(address _stext)" "$(address __hyp_idmap_text_start)" >"$1.before"
 	kcoredump "$(address __hyp_text_end)" "$(address _etext)" >"$1.after"
 }
+
+# ask_gdb FILE COMMAND: after five reads, each of which would stop a machine whose KVM is protected.
+ask_gdb() {
+	local text
+	text=0x$(address __hyp_text_start)
+	use_extra gdb
+	export PYTHONHOME=/opt
+	attempt gdb gdb -nx -batch -ix /kmapx/gdb/kmapx_hook.py \
+		-ex "print *(int *)$text" \
+		-ex "print *(int *)0x$(address __hyp_rodata_start)" \
+		-ex "print *(int *)0x$(address __hyp_bss_start)" \
+		-ex "print *(int *)($text - (long)kimage_voffset - (long)memstart_addr - (1L << 48))" \
+		-ex 'print *(int *)((long)hyp_mem_base - (long)memstart_addr - (1L << 48))' \
+		-ex "$2" "$1" /proc/kcore
+}

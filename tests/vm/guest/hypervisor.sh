@@ -5,8 +5,7 @@
 
 # shellcheck source=tests/vm/guest/hypervisor-lib.sh
 . /kmapx/hypervisor-lib.sh
-export PYTHONHOME=/opt
-use_extra perf gdb
+use_extra perf
 
 # record with|without
 record() {
@@ -23,21 +22,9 @@ record with
 # With no option, it follows all the code that it may read, for the unwind tables.
 kmapx-elf >/tmp/unwound.syms
 
-# Each of the first five reads would stop the machine. gdb would take long over a file with types.
+# gdb takes long over a file with types, so hypervisor-gdb.sh has that.
 kmapx-elf --symbols-only >/tmp/vmlinux.syms
-cat >/tmp/commands <<END
-print *(int *)0x$(address __hyp_text_start)
-print *(int *)0x$(address __hyp_rodata_start)
-print *(int *)0x$(address __hyp_bss_start)
-print *(int *)(0x$(address __hyp_text_start) - (long)kimage_voffset - (long)memstart_addr - (1L << 48))
-print *(int *)((long)hyp_mem_base - (long)memstart_addr - (1L << 48))
-print (char *)&linux_banner
-END
-set --
-while read -r command; do
-	set -- "$@" -ex "$command"
-done </tmp/commands
-attempt gdb gdb -nx -batch -ix /kmapx/gdb/kmapx_hook.py "$@" /tmp/vmlinux.syms /proc/kcore
+ask_gdb /tmp/vmlinux.syms 'print (char *)&linux_banner'
 
 # The files of a module that knows nothing of KVM. Its snapshot is the one not to open.
 sed '1s/ protected_kvm=.//' "$TABLES/modules" >/tmp/modules

@@ -67,6 +67,7 @@ await is_current
 inode=$(stat -c %i "$(kept_file)")
 cut -d . -f 1 /proc/uptime >step.uptime
 date -s "@$(($(date +%s) + 86400))"
+cut -d . -f 1 /proc/uptime >stepped.uptime
 await has_changed "$inode"
 cp "$(kept_file)" stepped.tar.zst
 

@@ -68,10 +68,11 @@ text_address() {
 # until_reused COMMAND...: the command has kxt_spin_a and kxt_spin_b take a turn each, and prints where they were.
 # It is repeated until the two had the same place, which memory that is freed late can prevent.
 until_reused() {
-	local tries=0 places
+	local tries=0 first second
 	while [ $((tries += 1)) -le 10 ]; do
-		places=$("$@")
-		[ "$(echo "$places" | uniq | wc -l)" != 1 ] || return 0
+		"$@" >/tmp/places
+		{ read -r first && read -r second; } </tmp/places || fail "set-up: $1 printed no two places"
+		[ "$first" != "$second" ] || return 0
 	done
 	fail "set-up: in 10 tries, kxt_spin_b never took the address of kxt_spin_a"
 }

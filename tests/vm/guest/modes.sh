@@ -11,7 +11,10 @@ case $(uname -r) in
 5.10.*) exact zipped.data "turns zipped" -z ;;
 *) exact zipped.data "turns zipped" -z --buildid-mmap ;;
 esac
-exact - "turns piped" | cat >piped.data
+mkfifo /tmp/pipe
+cat /tmp/pipe >piped.data &
+exact - "turns piped" >/tmp/pipe
+wait $!
 for name in chains zipped piped; do
 	names_if_big_endian $name.data
 done

@@ -52,17 +52,35 @@ hide hidden-output "-o elsewhere"
 hide hidden-timestamp --timestamp-filename
 hide hidden-clock "-k monotonic_raw"
 
-# The signal is sent once perf's file has moved aside, which is when the rewrite starts.
+# interrupt SIGNAL: sends it once perf's file has moved aside, which is when the rewrite starts.
+# Leaves /tmp/caught, unless the rewrite had ended before kmapx-perf could be held.
+interrupt() {
+	local pid
+	until [ -s "$(echo "$1"/perf.data.raw-*)" ]; do
+		[ ! -e "$1.status" ] || return 0
+	done
+	pid=$(pidof kmapx-perf) && kill -STOP "$pid" || return 0
+	await grep '^State:.[TZ]' "/proc/$pid/status"
+	if [ ! -e "$1/perf.data" ]; then
+		kill "-$1" "$pid"
+		touch /tmp/caught
+	fi
+	kill -CONT "$pid"
+}
+
 for signal in INT TERM; do
-	mkdir $signal
-	echo previous >$signal/perf.data
-	# A shell has what it starts in the background ignore SIGINT, so that is the sender.
-	(
-		until [ -s "$(echo $signal/perf.data.raw-*)" ]; do :; done
-		kill -$signal "$(pidof kmapx-perf)"
-	) &
-	try $signal
-	wait
+	tries=0
+	rm -f /tmp/caught
+	until [ -e /tmp/caught ]; do
+		[ $((tries += 1)) -le 10 ] || fail "set-up: in 10 tries, no signal came during the rewrite"
+		rm -rf $signal $signal.status
+		mkdir $signal
+		echo previous >$signal/perf.data
+		# A shell has what it starts in the background ignore SIGINT, so that is the sender.
+		interrupt $signal &
+		try $signal
+		wait
+	done
 done
 
 # The guest fails if perf outlives kmapx-perf.

@@ -16,4 +16,6 @@ mkfifo /tmp/loaded
 		read -r _ </tmp/loaded
 		kill $!
 	done
+	touch /tmp/churned
 } | attempt threads /kmapx/threads
+[ -e /tmp/churned ] || fail "the churn beside the threads has failed"

@@ -91,6 +91,13 @@ folder_checksum() (
 	cd "$TOP" && find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum | cut -c 1-16
 )
 
+# copy_changed PATH...: from the checkout to $BUILD. What is the same keeps its time, and is not compiled again.
+copy_changed() (
+	cd "$TOP" && find "$@" -type f | while read -r file; do
+		cmp -s "$file" "$BUILD/$file" || cp --parents "$file" "$BUILD"
+	done
+)
+
 # Builds a copy of the module, since kbuild writes beside the source and the same source
 # serves every kernel.
 kernel_build_kmapx() {
@@ -98,7 +105,7 @@ kernel_build_kmapx() {
 	stamp=$RELEASE-$(folder_checksum kmod common dkms.conf)
 	[[ -e $BUILD/kmod/.stamp && $(<"$BUILD/kmod/.stamp") == "$stamp" ]] && return
 	progress "building kmapx.ko for $RELEASE"
-	cp -ru "$TOP"/{kmod,common,dkms.conf} "$BUILD"
+	copy_changed kmod common dkms.conf
 	quietly kernel_make "$BUILD/kmod" KMAPX_WERROR=1 modules
 	echo "$stamp" >"$BUILD/kmod/.stamp"
 }

@@ -1,0 +1,15 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# gdb with types, on an arm64 kernel whose KVM is protected.
+
+load guest
+
+setup_file() {
+	boot hypervisor-gdb
+}
+
+@test "with the hook and the file of no option, gdb reads the kernel's memory and not the hypervisor's" {
+	grep -q 'kvm .*: Protected .* mode initialized successfully' ../dmesg
+	equal "$(grep -c '^Cannot access memory' gdb.err)" 5
+	grep -q '^.1 = "swapper/0' gdb.out
+}
