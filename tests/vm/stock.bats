@@ -138,8 +138,9 @@ source_line() {
 		keeps annotate
 	fi
 	# Each function that the .ko's kxt_busy_loop calls. The kernel patches the calls of its own hooks away.
-	callees=$(objdump -dr --disassemble=kxt_busy_loop "$(ko kxt_busy)" |
-		awk '/^[0-9a-f]+ <kxt_busy_loop>:/ { on = 1 } on && $2 ~ /^R_.*(PLT32|CALL26|JUMP26)/ { sub(/[-+]0x.*/, "", $3); print $3 }' |
+	read -r start size _ < <(elf_symbols "$(ko kxt_busy)" | grep ' kxt_busy_loop$')
+	callees=$(objdump -r -j .text --start-address="$start" --stop-address=$((start + size)) "$(ko kxt_busy)" |
+		awk '$2 ~ /^R_.*(PLT32|CALL26|JUMP26)/ { sub(/[-+]0x.*/, "", $3); print $3 }' |
 		grep -vE '^(__fentry__|_mcount|__x86_return_thunk|__s390_indirect_jump)' | sort -u)
 	contains "$(xargs <<<"$callees")" "kfree msleep mutex_lock mutex_unlock"
 	for name in $callees; do
