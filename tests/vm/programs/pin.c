@@ -34,16 +34,20 @@ static const uint64_t LEADING_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 static void write_samples(FILE *out, const struct perf_event_header *model, uint64_t sample_type)
 {
 	size_t nr_fields = (size_t)__builtin_popcountll(sample_type & LEADING_FIELDS);
-	uint64_t fields[8], chain[2 + NR_FRAMES] = { 1 + NR_FRAMES, PERF_CONTEXT_KERNEL };
+	/* On arm64 perf asks for user registers too. A last word of 0 stands for none. */
+	size_t nr_chain_words = 2 + NR_FRAMES + (sample_type & PERF_SAMPLE_REGS_USER ? 1 : 0);
+	uint64_t fields[8], chain[3 + NR_FRAMES] = { 1 + NR_FRAMES, PERF_CONTEXT_KERNEL };
 	struct perf_event_header header = {
 		.type = PERF_RECORD_SAMPLE,
 		.misc = PERF_RECORD_MISC_KERNEL,
-		.size = (uint16_t)(sizeof(header) + nr_fields * sizeof(*fields) + sizeof(chain)),
+		.size = (uint16_t)(sizeof(header) +
+				   (nr_fields + nr_chain_words) * sizeof(uint64_t)),
 	};
 	uint64_t *frames = chain + 2;
 	char line[64];
 
-	if ((sample_type & ~LEADING_FIELDS) != PERF_SAMPLE_CALLCHAIN)
+	if ((sample_type & ~LEADING_FIELDS & ~(uint64_t)PERF_SAMPLE_REGS_USER) !=
+	    PERF_SAMPLE_CALLCHAIN)
 		errx(1, "cannot write samples of type %#" PRIx64, sample_type);
 	memcpy(fields, model + 1, nr_fields * sizeof(*fields));
 	while (fgets(line, sizeof(line), stdin)) {
@@ -55,7 +59,7 @@ static void write_samples(FILE *out, const struct perf_event_header *model, uint
 		fields[sample_type & PERF_SAMPLE_IDENTIFIER ? 1 : 0] = address;
 		fwrite(&header, sizeof(header), 1, out);
 		fwrite(fields, sizeof(*fields), nr_fields, out);
-		fwrite(chain, sizeof(chain), 1, out);
+		fwrite(chain, sizeof(*chain), nr_chain_words, out);
 	}
 }
 
