@@ -7,10 +7,10 @@
 #include <linux/sched/signal.h>
 
 /*
- * Repeats @step for @ms, or until a signal comes. It counts the ticks that it sees, and each
- * gives a profiler a sample. So a guest that the host holds up still gets its samples.
+ * Repeats the expression @step for @ms, or until a signal comes. It counts the ticks that it sees,
+ * and each gives a profiler a sample. So a guest that the host holds up still gets its samples.
  */
-#define BURN(ms, step)                                        \
+#define BURN_WITH(ms, step)                                   \
 	do {                                                  \
 		unsigned long ticks = msecs_to_jiffies(ms);   \
                                                               \
@@ -18,8 +18,10 @@
 			unsigned long seen = jiffies;         \
                                                               \
 			while (jiffies == seen)               \
-				step;                         \
+				(step);                       \
 		}                                             \
 	} while (0)
+
+#define BURN(ms) BURN_WITH(ms, ({ barrier(); }))
 
 #endif

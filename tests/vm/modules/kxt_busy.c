@@ -18,7 +18,7 @@ static __used unsigned long kxt_busy_count;
 
 static __always_inline void kxt_busy_burn(void)
 {
-	BURN(20, barrier());
+	BURN(20);
 }
 
 static PLANTED void kxt_busy_loop(struct work_struct *unused)
@@ -52,6 +52,7 @@ module_param_cb(run, &run_ops, NULL, 0200);
 
 static int kxt_busy_core(const char *text, const struct kernel_param *param)
 {
+	/* NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result) */
 	static char name[KSYM_SYMBOL_LEN];
 	unsigned int ms;
 	int err = kstrtouint(text, 10, &ms);
@@ -59,7 +60,7 @@ static int kxt_busy_core(const char *text, const struct kernel_param *param)
 	if (err)
 		return err;
 	pr_info("%s burns\n", KBUILD_MODNAME);
-	BURN(ms, sprint_symbol(name, (unsigned long)msleep));
+	BURN_WITH(ms, sprint_symbol(name, (unsigned long)msleep));
 	return 0;
 }
 

@@ -16,12 +16,12 @@ module_param(edge_ms, uint, 0400);
 
 static PLANTED void SPIN(hot)(unsigned int ms)
 {
-	BURN(ms, barrier());
+	BURN(ms);
 }
 
 static PLANTED_COLD __section(".text.unlikely") void SPIN(cold)(unsigned int ms)
 {
-	BURN(ms + 1, barrier());
+	BURN(ms + 1);
 }
 
 static int SPIN(run)(const char *text, const struct kernel_param *param)
@@ -42,13 +42,13 @@ module_param_cb(run, &run_ops, NULL, 0200);
 
 static int __init SPIN(init)(void)
 {
-	BURN(edge_ms, barrier());
+	BURN(edge_ms);
 	return 0;
 }
 
 static void __exit SPIN(exit)(void)
 {
-	BURN(edge_ms, barrier());
+	BURN(edge_ms);
 }
 
 /* These quote their argument, so it is expanded first. */
