@@ -107,19 +107,26 @@ base_address() {
 	awk -v name="$1" '$1 == name { print $6 }' /proc/modules
 }
 
-# Small modules fill the holes until one takes the start of c's place, and the next lies within it.
+# lies_in_c ADDRESS START: whether it is past the START of c's text, which has 0xc000 bytes or more.
+# The shell's numbers are signed, so only the low halves are compared.
+lies_in_c() {
+	local offset=$((0x${1#0x????????} - 0x${2#0x????????}))
+	[ $offset -gt 0 ] && [ $offset -lt $((0xc000)) ]
+}
+
+# Small modules fill the holes until the text of one starts within what was c's.
 overlap() {
-	local last='' n=99 start
+	local n=99 start
 	enter overlap.1 c
 	start=$(base_address kxt_spin_c)
 	spin overlap.1 c
 	leave overlap.1 c
-	until [ $n = "$last" ]; do
-		[ $((n += 1)) -lt 400 ] || fail "set-up: 300 small modules never took the address of kxt_spin_c"
+	while true; do
+		[ $((n += 1)) -lt 400 ] || fail "set-up: none of 300 small modules started within the text of kxt_spin_c"
 		sed "s/kxt_spin_b/kxt_pad$n/g" /kmapx/kxt_spin_b.ko >/tmp/pad.ko
 		labelled "overlap.$n" load /tmp/pad.ko ""
 		note "overlap.$n" "kxt_pad$n" kxt_spin_b
-		[ "$last" ] || [ "$(base_address "kxt_pad$n")" != "$start" ] || last=$((n + 1))
+		! lies_in_c "$(base_address "kxt_pad$n")" "$start" || break
 	done
 	visit overlap.2 c
 	labelled "overlap.$n" write "/sys/module/kxt_pad$n/parameters/run" $SPIN_MS
