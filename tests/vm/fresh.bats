@@ -99,10 +99,15 @@ parent: vfs_read"
 }
 
 @test "the example profiler gives each sample the module that was there, as two take turns at one address" {
+	# Each .ko also has functions from the kernel's headers, where the compiler did not inline them.
+	for module in kxt_spin_a kxt_spin_b; do
+		elf_symbols "$(ko $module)" | awk -v module=$module '$3 == "FUNC" { print module, $5 }'
+	done >functions
 	# shellcheck disable=SC2016 # for awk
-	run -0 awk 'NR == FNR { ran[$1] = $2; next }
-		$3 ~ /^kxt_spin/ && $2 in ran { if ($3 == "kxt_spin_" ran[$2] && $4 ~ "^kxt_" ran[$2] "_") right[$2] += $1; else print "wrong:", $0 }
-		END { for (pid in ran) if (right[pid] < 20) print "too few:", pid, right[pid] }' spinners samples
+	run -0 awk 'FILENAME == "functions" { has[$1, $2]; next }
+		FILENAME == "spinners" { ran[$1] = "kxt_spin_" $2; next }
+		$3 ~ /^kxt_spin/ && $2 in ran { if ($3 == ran[$2] && ($3, $4) in has) right[$2] += $1; else print "wrong:", $0 }
+		END { for (pid in ran) if (right[pid] < 20) print "too few:", pid, right[pid] }' functions spinners samples
 	equal "$output" ""
 	(($(wc -l <spinners) >= 4))
 }
