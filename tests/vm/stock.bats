@@ -135,6 +135,9 @@ source_line() {
 		PERF_SUITE=trixie-backports guest_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
 	else
 		drop_misreadings annotate.stock
+		# In loaded code, arm64's adrp has only a variable's page, and so no name: see docs/perf.md.
+		equal "$(grep -c 'adrp .*<\[unknown\]' annotate.kmapx)" "$(grep -cw adrp annotate.kmapx)"
+		sed -i '/ adrp /d' annotate.stock
 		keeps annotate
 	fi
 	# Each function that the .ko's kxt_busy_loop calls. The kernel patches the calls of its own hooks away.
