@@ -145,7 +145,7 @@ source_line() {
 	callees=$(objdump -r -j .text --start-address="$start" --stop-address=$((start + size)) "$(ko kxt_busy)" |
 		awk '$2 ~ /^R_.*(PLT32|CALL26|JUMP26)/ { sub(/[-+]0x.*/, "", $3); print $3 }' |
 		grep -vE '^(__fentry__|_mcount|__x86_return_thunk|__s390_indirect_jump)' | sort -u)
-	contains "$(xargs <<<"$callees")" "kfree msleep mutex_lock mutex_unlock"
+	equal "$(grep -cxE 'kfree|msleep|mutex_lock|mutex_unlock' <<<"$callees")" 4
 	for name in $callees; do
 		contains "$(<annotate.kmapx)" "<$name"
 	done
