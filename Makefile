@@ -72,7 +72,7 @@ $(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 
 $(LIB_OBJECTS): PIC := -fPIC -fno-semantic-interposition
 
-$(LIB): $(LIB_OBJECTS) $(call objects,helper/crash/*.c helper/elf/*.c helper/log/*.c helper/perf/*.c helper/perf/*/*.c)
+$(LIB): $(LIB_OBJECTS) $(call objects,helper/alloc/*.c helper/crash/*.c helper/elf/*.c helper/log/*.c helper/perf/*.c helper/perf/*/*.c)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 

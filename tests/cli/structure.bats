@@ -6,7 +6,7 @@ load cli
 
 # From the ground up, as docs/architecture.md has them.
 LAYERS="common helper/include helper/lib/util helper/lib/model helper/lib/format helper/lib/unwind helper/lib/kernel
-	helper/lib/procfs helper/lib/sizes helper/lib/types helper/lib helper/elf helper/perf helper/log helper/crash helper/cmd"
+	helper/lib/procfs helper/lib/sizes helper/lib/types helper/lib helper/alloc helper/elf helper/perf helper/log helper/crash helper/cmd"
 
 # upward: of the "USER USED" pairs of paths on standard input, prints those that go up a layer or out of them all.
 upward() {
@@ -38,7 +38,8 @@ upward() {
 }
 
 @test "nothing below the commands prints, exits or sets what the whole process shares" {
-	nm -u "$TOP/build/internal.a" | awk '{ print $2 }' >used
+	# The one exception is the allocator above the library, which exits when memory runs out.
+	nm -Au "$TOP/build/internal.a" | awk '$1 !~ /:alloc\.o:/ { print $NF }' >used
 	grep -qx free used
 	run -1 grep -Ex 'std(out|err)|_*(v?printf|puts|putchar|perror|errx?|warnx?|exit|abort|assert_fail)(_chk)?|setlocale|(set|put)env|signal|sigaction|umask|chdir|libbpf_set_print' \
 		used

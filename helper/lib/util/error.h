@@ -24,6 +24,9 @@ static inline int kmapx_negative_errno(void)
 	return code < 0 ? code : -EIO;
 }
 
+/* Has @function called with the variable's address when that goes out of scope. */
+#define KMAPX_CLEANUP(function) __attribute__((cleanup(function)))
+
 /* Macros, so that analysers see the result. */
 #define kmapx_fail(error, code, ...) (kmapx_error_set(error, __VA_ARGS__), -(code))
 #define kmapx_fail_because(error, code, why, ...) \
