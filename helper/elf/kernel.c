@@ -11,7 +11,7 @@
 #include "format/table.h"
 #include "format/title.h"
 #include "model/machine.h"
-#include "unwind/orc.h"
+#include "unwind/unwind.h"
 
 uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
 {

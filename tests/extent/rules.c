@@ -12,7 +12,8 @@
 #include "load.h"
 #include "model/machine.h"
 #include "sizes/sizes.h"
-#include "unwind/follow.h"
+#include "unwind/frame.h"
+#include "unwind/unwind.h"
 
 enum verdict {
 	SAME,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes as a function of arm64 and of s390x, all the way to .debug_frame. */
 #include "fuzz.h"
-#include "unwind/follow.h"
+#include "unwind/frame.h"
+#include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 /* ORC tables in each layout, all the way to .debug_frame. */
 #include "fuzz.h"
 #include "model/builder.h"
-#include "unwind/orc.h"
+#include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

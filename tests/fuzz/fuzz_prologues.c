@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes as two x86-64 functions with frame pointers, all the way to .debug_frame. */
 #include "fuzz.h"
-#include "unwind/prologues.h"
+#include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

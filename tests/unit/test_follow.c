@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Unwind rows from arm64's and s390x's code. What is expected follows from their ABIs. */
 #include "support.h"
-#include "unwind/follow.h"
+#include "unwind/frame.h"
+#include "unwind/unwind.h"
 
 #define START 0x1000
 

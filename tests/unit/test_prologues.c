@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Unwind rows from x86-64 code with frame pointers. What is expected follows from the ABI. */
 #include "support.h"
-#include "unwind/prologues.h"
+#include "unwind/unwind.h"
 
 #define START 0x1000
 

@@ -3,8 +3,7 @@
 #include "kernel/memory.h"
 #include "kernel/kcore.h"
 #include "model/machine.h"
-#include "unwind/follow.h"
-#include "unwind/prologues.h"
+#include "unwind/unwind.h"
 
 /*
  * Generated code is left out: nothing tells when it is freed, and its memory may be data by now.

@@ -5,7 +5,8 @@
  * there agrees with what is known, and one of them bears it out. An instruction that gets no frame
  * ends a backtrace.
  */
-#include "unwind/follow.h"
+#include "unwind/frame.h"
+#include "unwind/unwind.h"
 #include "model/machine.h"
 
 /* A function that takes more steps than this for each instruction is given up. */

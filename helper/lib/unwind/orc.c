@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Decodes ORC entries into unwind rows. */
-#include "unwind/orc.h"
+#include "unwind/unwind.h"
 #include "util/bytes.h"
 
 /* Until Linux 6.3, from 6.4, and in 7.x. */

@@ -4,7 +4,7 @@
  * "mov %rsp, %rbp" and its "pop %rbp". A debugger may stop anywhere, and so may an
  * interrupt. This follows each function's instructions to tell which state holds where.
  */
-#include "unwind/prologues.h"
+#include "unwind/unwind.h"
 #include "common/extent/x86_insn.h"
 
 /* ModRM's numbers. */
