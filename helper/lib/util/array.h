@@ -48,6 +48,21 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 				high_ = (index);                      \
 	} while (0)
 
+/* Gives -1, 0 or 1, for qsort(). */
 #define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The smaller or larger of two values. Unlike MIN() and MAX(), these evaluate each only once. */
+#define kmapx_min(a, b) KMAPX_PICK(a, <, b, __COUNTER__)
+#define kmapx_max(a, b) KMAPX_PICK(a, >, b, __COUNTER__)
+
+/* @id keeps the variables of nested uses apart. The extra step expands it before it is pasted. */
+#define KMAPX_PICK(a, op, b, id) KMAPX_PICK_WITH_ID(a, op, b, id)
+#define KMAPX_PICK_WITH_ID(a, op, b, id)                          \
+	({                                                        \
+		__auto_type left_##id = (a);                      \
+		__auto_type right_##id = (b);                     \
+                                                                  \
+		left_##id op right_##id ? left_##id : right_##id; \
+	})
 
 #endif
