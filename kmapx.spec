@@ -22,6 +22,9 @@ BuildRequires:  pkgconfig(libmd)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  scdoc
+# These are loaded on first use, so rpm doesn't find them by itself.
+Requires:       elfutils-libs%{?_isa} kmod-libs%{?_isa} libarchive%{?_isa} libkdumpfile%{?_isa}
+Requires:       libmd%{?_isa} libzstd%{?_isa}
 Recommends:     %{name}-dkms
 
 %description
@@ -45,6 +48,7 @@ for each installed kernel.
 Summary:        Exact names and sizes for kernel addresses, library
 License:        LGPL-2.1-or-later
 Group:          System/Libraries
+Requires:       elfutils-libs%{?_isa} kmod-libs%{?_isa} libarchive%{?_isa} libkdumpfile%{?_isa}
 
 %description -n libkmapx
 kmapx tells what lies at a kernel address and where it ends, with no debug

@@ -64,7 +64,7 @@ $(O)/lengths: $(O)/obj/tests/extent/lengths.o $(LIB)
 	$(call link)
 
 $(O)/rules: $(O)/obj/tests/extent/rules.o $(LIB)
-	$(call link)
+	$(call link,$(shell $(PKG_CONFIG) --libs libdw))
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
 	$(call link)

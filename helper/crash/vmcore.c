@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "crash/vmcore.h"
-#include "lacking.h"
+#include "util/dlopen.h"
 
 bool kmapx_vmcore_detect(const uint8_t *start, size_t size)
 {
@@ -44,15 +44,17 @@ bool kmapx_vmcore_cpu_value(const struct kmapx_vmcore *dump, unsigned int cpu, c
 	return false;
 }
 #else
-#include <libkdumpfile/kdumpfile.h>
-
 int kmapx_vmcore_open(struct kmapx_vmcore *dump, const char *path, struct kmapx_error *error)
 {
 	kdump_num_t nr_cpus;
+	int err;
 
 	*dump = (struct kmapx_vmcore){ .path = path, .fd = open(path, O_RDONLY | O_CLOEXEC) };
 	if (dump->fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", path);
+	err = kmapx_dlopen(KMAPX_LIBKDUMPFILE, error);
+	if (err)
+		return err;
 	dump->reader = kdump_new();
 	if (!dump->reader)
 		return kmapx_fail_memory(error);

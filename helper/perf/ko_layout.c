@@ -134,8 +134,12 @@ Elf *kmapx_ko_dwarf(const struct kmapx_elf_file *file, const struct kmapx_region
 	Dwarf *dwarf = NULL;
 	Dwfl_Module *module;
 	Dwarf_Addr bias;
+	struct kmapx_error ignored;
 	void **context;
 
+	*owner = NULL;
+	if (kmapx_dlopen(KMAPX_LIBDW, &ignored))
+		return NULL;
 	*owner = lay_out(&layout, region) ? dwfl_begin(&callbacks) : NULL;
 	module = *owner ? dwfl_report_module(*owner, region->owner->name, 0, region->size) : NULL;
 	if (module && dwfl_report_end(*owner, NULL, NULL) == 0) {

@@ -3,9 +3,8 @@
 #ifndef KMAPX_PERF_KO_LAYOUT_H
 #define KMAPX_PERF_KO_LAYOUT_H
 
-#include <elfutils/libdwfl.h>
-
 #include "model/snapshot.h"
+#include "util/dlopen.h"
 #include "util/elf_file.h"
 
 /* The region's bytes, to free(), with no relocation applied; or NULL. */

@@ -5,6 +5,7 @@
 #include "elf/kernel.h"
 #include "lacking.h"
 #include "perf/markers.h"
+#include "util/dlopen.h"
 
 /* Every derived id starts with one of these. */
 #define CODE_PREFIX "kmpx"
@@ -35,8 +36,6 @@ int kmapx_symfile_derive_id(struct kmapx_symfile *file, struct kmapx_error *erro
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBMD);
 }
 #else
-#include <sha1.h>
-
 static void hash_entry(SHA1_CTX *hash, const char *name, uint64_t value, uint64_t size)
 {
 	uint8_t numbers[16];
@@ -57,7 +56,10 @@ int kmapx_symfile_derive_id(struct kmapx_symfile *file, struct kmapx_error *erro
 	unsigned int kind = region->kind <= KMAPX_DATA ? KMAPX_DATA - region->kind : region->kind;
 	const struct kmapx_entry *symbol;
 	SHA1_CTX hash;
+	int err = kmapx_dlopen(KMAPX_LIBMD, error);
 
+	if (err)
+		return err;
 	SHA1Init(&hash);
 	hash_entry(&hash, region->owner->name, region->start - base_of(file), region->size);
 	hash_entry(&hash, kmapx_build_id_format(kmapx_build_id_of(region->owner)).text, kind, 0);

@@ -43,8 +43,9 @@ upward() {
 	grep -qx free used
 	run -1 grep -Ex 'std(out|err)|_*(v?printf|puts|putchar|perror|errx?|warnx?|exit|abort|assert_fail)(_chk)?|setlocale|(set|put)env|signal|sigaction|umask|chdir|libbpf_set_print' \
 		used
-	# The library has no variable but for each thread's own.
-	find "$TOP/build/obj/helper/lib" -name '*.o' -exec objdump -t {} + >symbols
+	# The library has no variable but for each thread's own. The one exception is the table of
+	# the libraries that are loaded on first use, since those belong to the whole process.
+	find "$TOP/build/obj/helper/lib" -name '*.o' ! -path '*/util/dlopen.o' -exec objdump -t {} + >symbols
 	grep -q ' O \.rodata' symbols
 	run -1 grep -E ' O \.(bss|data|data\.rel|data\.rel\.local)\s' symbols
 }

@@ -39,7 +39,7 @@ library_headers() {
 		contains "$output" "building without $name"
 		contains "$(out/bin/kmapx-perf --version)" "built without $name"
 	done
-	equal "$(readelf -d out/bin/* | grep -Eo '\[lib[a-z]+' | sort -u | xargs)" "[libc [libdw [libelf [libz"
+	equal "$(readelf -d out/bin/* | grep -Eo '\[lib[a-z]+' | sort -u | xargs)" "[libc [libelf [libz"
 	same_answers
 
 	refused "without libarchive" out/bin/kmapx modules --from <(xz <"$SMALL")

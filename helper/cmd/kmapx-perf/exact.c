@@ -3,11 +3,11 @@
 #include <sys/stat.h>
 
 #include "exact.h"
-#include "lacking.h"
 #include "output.h"
 #include "perf/supply.h"
 #include "progress.h"
 #include "source.h"
+#include "util/dlopen.h"
 
 static bool force, no_code;
 
@@ -23,10 +23,9 @@ void exact_init(struct exact *exact, const char *output)
 	struct kmapx_error error;
 	int err;
 
-#ifdef KMAPX_LACKS_LIBMD
 	/* Before a recording is made in vain. */
-	cli_die(KMAPX_LACKS_LIBMD);
-#endif
+	if (kmapx_dlopen(KMAPX_LIBMD, &error))
+		cli_fail(&error);
 	*exact = (struct exact){ .own_cache = cache_choose_own(output) };
 	if (cli_source.from)
 		return;

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "lacking.h"
 #include "output.h"
 #include "perf/mmap_file.h"
 #include "source.h"
+#include "util/dlopen.h"
 
 static const char *path;
 static bool mmap2, text;
@@ -25,10 +25,8 @@ static int run(int argc, char **argv)
 	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
 							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
 						   .features = KMAPX_FEATURE_BIT(KMAPX_PATHS) });
-#ifdef KMAPX_LACKS_LIBKMOD
-	if (snap->live || snap->root)
-		cli_warn(KMAPX_LACKS_LIBKMOD);
-#endif
+	if ((snap->live || snap->root) && kmapx_dlopen(KMAPX_LIBKMOD, &error))
+		cli_warn("%s", error.message);
 	if (kmapx_mappings_init(&mappings, snap, &error))
 		cli_fail(&error);
 	if (mappings.nr_unsure)

@@ -3,9 +3,10 @@
 #include <ftw.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "lacking.h"
 #include "sizes/ko_finder.h"
+#include "util/dlopen.h"
 
 char *kmapx_ko_open_at(const char *path, const struct kmapx_owner *module,
 		       struct kmapx_elf_file *file)
@@ -76,14 +77,16 @@ static char *open_indexed(struct kmod_ctx *kmod, const struct kmapx_owner *modul
 	return NULL;
 }
 #else
-#include <libkmod.h>
-
 static struct kmod_ctx *open_index(const char *root, const char *release)
 {
 	static const char *const no_config[] = { NULL };
 	char folder[PATH_MAX], *whole;
+	struct kmapx_error ignored;
 	struct kmod_ctx *kmod;
 
+	snprintf(folder, sizeof(folder), "%s/lib/modules/%s/modules.dep.bin", root, release);
+	if (access(folder, F_OK) || kmapx_dlopen(KMAPX_LIBKMOD, &ignored))
+		return NULL;
 	snprintf(folder, sizeof(folder), "%s/lib/modules/%s", root, release);
 	whole = *root ? realpath(folder, NULL) : strdup(folder);
 	kmod = whole ? kmod_new(whole, no_config) : NULL;

@@ -137,9 +137,13 @@ int kmapx_types_from_dwarf(struct kmapx_snapshot *snap, const struct kmapx_elf_f
 {
 	struct walk w = { .core = kmapx_core(snap) };
 	struct kmapx_sizes sizes = { 0 };
-	int err = kmapx_sizes_read_vmlinux(&sizes, snap, file, error);
-	Dwarf *dwarf = err ? NULL : dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	int err = kmapx_dlopen(KMAPX_LIBDW, error);
+	Dwarf *dwarf;
 
+	if (err)
+		return err;
+	err = kmapx_sizes_read_vmlinux(&sizes, snap, file, error);
+	dwarf = err ? NULL : dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	free(sizes.list.at);
 	if (!dwarf)
 		return err ? err : kmapx_fail(error, ENODATA, "it has no DWARF");

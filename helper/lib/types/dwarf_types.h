@@ -3,9 +3,8 @@
 #ifndef KMAPX_TYPES_DWARF_TYPES_H
 #define KMAPX_TYPES_DWARF_TYPES_H
 
-#include <elfutils/libdw.h>
-
 #include "model/snapshot.h"
+#include "util/dlopen.h"
 
 /* A struct or union whose members have yet to get their types. */
 struct kmapx_unfinished {

@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Opens an ELF file, which may be compressed, and finds its sections. */
-#include <elfutils/libdwelf.h>
+/* Opens an ELF file, which may be compressed, and finds its build-id and its sections. */
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lacking.h"
 #include "util/elf_file.h"
 #include "util/stream.h"
-
-#ifdef KMAPX_LACKS_LIBARCHIVE
-#define NOT_ELF "%s is not an ELF file (" KMAPX_LACKS_LIBARCHIVE ")"
-#else
-#define NOT_ELF "%s is not an ELF file"
-#endif
 
 /* libelf needs to seek, so a compressed file is unpacked into memory. */
 static int open_descriptors(struct kmapx_elf_file *file, const char *path,
@@ -34,30 +25,68 @@ static int open_descriptors(struct kmapx_elf_file *file, const char *path,
 	return err;
 }
 
-/* It may be compressed. On failure there is nothing to close. */
+/* Sets the file's build-id, if the notes at @offset have one. */
+static bool find_build_id(struct kmapx_elf_file *file, uint64_t offset, uint64_t size)
+{
+	const Elf_Data *notes = elf_getdata_rawchunk(file->elf, (int64_t)offset, size, ELF_T_BYTE);
+	const char *ident = elf_getident(file->elf, NULL);
+
+	if (!notes || !ident)
+		return false;
+	return kmapx_build_id_from_notes(&file->build_id, notes->d_buf, notes->d_size,
+					 ident[EI_DATA] == ELFDATA2MSB);
+}
+
+static void find_build_id_in_sections(struct kmapx_elf_file *file)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr header;
+
+	while ((scn = elf_nextscn(file->elf, scn))) {
+		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_NOTE)
+			continue;
+		if (find_build_id(file, header.sh_offset, header.sh_size))
+			return;
+	}
+}
+
+static void find_build_id_in_segments(struct kmapx_elf_file *file)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++)
+		if (header.p_type == PT_NOTE &&
+		    find_build_id(file, header.p_offset, header.p_filesz))
+			return;
+}
+
 int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error)
 {
-	const void *id;
-	ssize_t size;
-	int err;
+	int fd, err;
 
 	*file = (struct kmapx_elf_file){ .fd = -1, .unpacked_fd = -1 };
 	err = open_descriptors(file, path, error);
+	if (err)
+		goto close_file;
+
+	fd = file->unpacked_fd >= 0 ? file->unpacked_fd : file->fd;
 	elf_version(EV_CURRENT);
-	if (!err)
-		file->elf = dwelf_elf_begin(file->unpacked_fd < 0 ? file->fd : file->unpacked_fd);
-	if (!err && elf_kind(file->elf) != ELF_K_ELF)
-		err = kmapx_fail(error, ENOEXEC, NOT_ELF, path);
-	if (err) {
-		kmapx_elf_file_close(file);
-		return err;
+	/* The mapping is private because libelf writes to it when it decompresses a section. */
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (elf_kind(file->elf) != ELF_K_ELF) {
+		err = kmapx_fail(error, ENOEXEC, "%s is not an ELF file", path);
+		goto close_file;
 	}
-	size = dwelf_elf_gnu_build_id(file->elf, &id);
-	if (size > 0 && size <= KMAPX_BUILD_ID_MAX) {
-		file->build_id.size = (uint8_t)size;
-		memcpy(file->build_id.bytes, id, (size_t)size);
-	}
+
+	if (elf_nextscn(file->elf, NULL))
+		find_build_id_in_sections(file);
+	else
+		find_build_id_in_segments(file);
 	return 0;
+
+close_file:
+	kmapx_elf_file_close(file);
+	return err;
 }
 
 void kmapx_elf_file_close(struct kmapx_elf_file *file)
@@ -73,9 +102,9 @@ const char *kmapx_elf_section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header)
 {
 	size_t names;
 
-	return gelf_getshdr(scn, header) && elf_getshdrstrndx(elf, &names) == 0 ?
-		       elf_strptr(elf, names, header->sh_name) :
-		       NULL;
+	if (!gelf_getshdr(scn, header) || elf_getshdrstrndx(elf, &names))
+		return NULL;
+	return elf_strptr(elf, names, header->sh_name);
 }
 
 Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name)
@@ -87,23 +116,26 @@ Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *n
 		const char *found = kmapx_elf_section_name(file->elf, scn, &header);
 
 		if (found && strcmp(found, name) == 0)
-			break;
+			return scn;
 	}
-	return scn;
+	return NULL;
 }
 
 bool kmapx_elf_file_has_lines(const struct kmapx_elf_file *file)
 {
-	return kmapx_elf_file_section(file, ".debug_line");
+	return kmapx_elf_file_section(file, ".debug_line") != NULL;
 }
 
 bool kmapx_elf_file_has_code(const struct kmapx_elf_file *file)
 {
+	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
-		if (gelf_getshdr(scn, &header) && header.sh_type == SHT_PROGBITS &&
-		    (header.sh_flags & SHF_EXECINSTR) && header.sh_size)
+	while ((scn = elf_nextscn(file->elf, scn))) {
+		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_PROGBITS)
+			continue;
+		if ((header.sh_flags & SHF_EXECINSTR) && header.sh_size)
 			return true;
+	}
 	return false;
 }

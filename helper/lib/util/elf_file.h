@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A vmlinux or a .ko on this machine's disk. */
+/* An ELF file on this machine's disk, such as a vmlinux or a .ko. */
 #ifndef KMAPX_UTIL_ELF_FILE_H
 #define KMAPX_UTIL_ELF_FILE_H
 
@@ -9,18 +9,25 @@
 #include "util/error.h"
 
 struct kmapx_elf_file {
-	/* The second is -1 unless the file is compressed. */
-	int fd, unpacked_fd;
+	/* The file as it lies on the disk. */
+	int fd;
+	/* A decompressed copy in memory, or -1 if the file isn't compressed. */
+	int unpacked_fd;
 	Elf *elf;
 	struct kmapx_build_id build_id;
 };
 
+/* The file may be compressed. On failure there is nothing to close. */
 int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct kmapx_error *error);
 void kmapx_elf_file_close(struct kmapx_elf_file *file);
+
+/* Returns the first section of that name, or NULL. */
 Elf_Scn *kmapx_elf_file_section(const struct kmapx_elf_file *file, const char *name);
-/* It fills in @header too. Returns NULL if either can't be read. */
+/* Returns the section's name and fills in @header; or NULL if either can't be read. */
 const char *kmapx_elf_section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header);
+/* Whether the file has DWARF's line table. */
 bool kmapx_elf_file_has_lines(const struct kmapx_elf_file *file);
+/* Whether the file holds instructions, as a separate debug file does not. */
 bool kmapx_elf_file_has_code(const struct kmapx_elf_file *file);
 
 #endif

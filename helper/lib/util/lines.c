@@ -3,19 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lacking.h"
 #include "util/lines.h"
 
 #define BUFFER_SIZE (2 * KMAPX_LINE_MAX)
 #define SHORT_READ 1024
 #define UTF8_NBSP "\xc2\xa0"
 #define UTF8_BOM "\xef\xbb\xbf"
-
-#ifdef KMAPX_LACKS_LIBARCHIVE
-#define NOT_TEXT "this is not plain text (" KMAPX_LACKS_LIBARCHIVE ")"
-#else
-#define NOT_TEXT "this is a binary or UTF-16 file, not plain text"
-#endif
 
 int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
 		     struct kmapx_error *error)
@@ -147,7 +140,9 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 	lines->had_newline = *end == '\n';
 	lines->next = end + (end < lines->end);
 	if (!*end && end < lines->end)
-		return kmapx_lines_fail(lines, error, "a NUL byte: " NOT_TEXT);
+		return kmapx_lines_fail(
+			lines, error,
+			"a NUL byte: this is a binary or UTF-16 file, not plain text");
 	if ((size_t)(end - start) > KMAPX_LINE_MAX)
 		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes",
 					KMAPX_LINE_MAX);

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Reads a file, a pipe or memory that may be packed. zlib undoes gzip and passes other data
- * through, because libarchive doesn't test gzip's checksum. libarchive undoes all else.
+ * Reads a file, a pipe or memory that may be packed. The bytes pass through up to three stages:
+ *
+ *   gzip	zlib undoes gzip, because libarchive doesn't test gzip's checksum
+ *   filter	libarchive undoes xz, zstd and bzip2
+ *   archive	libarchive finds the members of a tar or zip archive
+ *
+ * The first block out of each stage tells whether another is needed. So libarchive isn't even
+ * loaded for a plain or gzip'ed file.
  */
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,24 +15,43 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "lacking.h"
+#include "util/dlopen.h"
 #include "util/stream.h"
 
 #define BLOCK_SIZE ((size_t)64 * 1024)
-#define GZIP_MAGIC "\x1f\x8b"
 
-/* A stream may be copied, so what libarchive calls back with lies apart from it. */
-struct kmapx_unpacker {
-	/* NULL for plain bytes in memory. */
-	gzFile gzip;
-	/* The first undoes any other compression. The second, if there is one, finds the members.
-	 */
-	struct archive *filter, *archive;
-	/* What each of those two was last given. */
-	char filter_input[BLOCK_SIZE], archive_input[BLOCK_SIZE];
+/* The output of a stage, of which ->at[start] to ->at[end - 1] have not been passed on. */
+struct block {
+	size_t start, end;
+	char at[BLOCK_SIZE];
 };
 
-/* A library's @code may be no error of the system's, but its own for bad data. */
+/* A stream may be copied, so the context of libarchive's callbacks lies apart from it. */
+struct kmapx_unpacker {
+	/* NULL for bytes in memory that aren't gzip'ed. zlib passes a plain file through. */
+	gzFile gzip;
+	/* NULL where the stage isn't needed. */
+	struct archive *filter, *archive;
+	/* The last stage is at the end of the file, or of the current member. */
+	bool at_end;
+	struct block gzip_output, filter_output;
+};
+
+/* Moves up to @size bytes out of @block, and returns how many. */
+static size_t block_take(struct block *block, void *to, size_t size)
+{
+	size = kmapx_min(size, block->end - block->start);
+	memcpy(to, block->at + block->start, size);
+	block->start += size;
+	return size;
+}
+
+static bool block_is_empty(const struct block *block)
+{
+	return block->start == block->end;
+}
+
+/* @code is an errno, but the libraries give EILSEQ, EINVAL or none at all for bad data. */
 static int fail_unpacking(struct kmapx_stream *stream, int code, const char *cause,
 			  struct kmapx_error *error)
 {
@@ -34,276 +59,425 @@ static int fail_unpacking(struct kmapx_stream *stream, int code, const char *cau
 	errno = code;
 	if (code > 0 && code != EILSEQ && code != EINVAL)
 		return kmapx_fail_errno(error, "cannot read %s", stream->path);
+	if (!cause)
+		cause = "it ends early";
 	return kmapx_fail(error, EINVAL, "%s: the compressed data is cut short or corrupt: %s",
-			  stream->path, cause ? cause : "it ends early");
+			  stream->path, cause);
 }
 
 /* Returns zlib's reason for a failure and sets errno, or NULL if nothing has failed. */
 static const char *gzip_failure(gzFile gzip)
 {
 	int code;
-	const char *cause = gzerror(gzip, &code), *after_path = strstr(cause, ": ");
+	const char *cause = gzerror(gzip, &code);
+	const char *after_path;
 
 	if (code == Z_OK)
 		return NULL;
-	if (code != Z_ERRNO)
-		errno = code == Z_MEM_ERROR ? ENOMEM : EILSEQ;
-	return after_path ? after_path + 2 : cause;
+	if (code == Z_MEM_ERROR)
+		errno = ENOMEM;
+	else if (code != Z_ERRNO)
+		errno = EILSEQ;
+	after_path = strstr(cause, ": ");
+	if (after_path)
+		return after_path + strlen(": ");
+	return cause;
 }
 
+static int gzip_check(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	const char *cause = gzip_failure(stream->unpacker->gzip);
+
+	if (cause)
+		return fail_unpacking(stream, errno, cause, error);
+	return 0;
+}
+
+/* Reads at most a block, so that damage later in the file hides little that is sound. */
+static ssize_t gzip_read(struct kmapx_stream *stream, void *to, size_t size,
+			 struct kmapx_error *error)
+{
+	int got = gzread(stream->unpacker->gzip, to, (unsigned int)kmapx_min(size, BLOCK_SIZE));
+	int err = gzip_check(stream, error);
+
+	if (err)
+		return err;
+	return got;
+}
+
+/* Opens the stage on a copy of @fd, and reads the first block. */
 static int gzip_open(struct kmapx_stream *stream, int fd, struct kmapx_error *error)
 {
+	struct kmapx_unpacker *unpacker = stream->unpacker;
 	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	gzFile gzip = stream->unpacker->gzip = gzdopen(copy, "r");
-	const char *cause;
+	ssize_t got;
+	int err;
 
-	if (!gzip) {
-		int err = kmapx_fail_errno(error, "cannot read %s", stream->path);
-
+	unpacker->gzip = gzdopen(copy, "r");
+	if (!unpacker->gzip) {
+		err = kmapx_fail_errno(error, "cannot read %s", stream->path);
 		if (copy >= 0)
 			close(copy);
 		return err;
 	}
-	stream->is_compressed = !gzdirect(gzip);
-	cause = gzip_failure(gzip);
-	return cause ? fail_unpacking(stream, errno, cause, error) : 0;
+	stream->is_compressed = !gzdirect(unpacker->gzip);
+	err = gzip_check(stream, error);
+	if (err)
+		return err;
+
+	got = gzip_read(stream, unpacker->gzip_output.at, BLOCK_SIZE, error);
+	if (got < 0)
+		return (int)got;
+	unpacker->gzip_output.end = (size_t)got;
+	stream->type = kmapx_file_type_of(unpacker->gzip_output.at, (size_t)got);
+	return 0;
 }
 
-/* zlib reads only from a descriptor. */
 static int gzip_open_memory(struct kmapx_stream *stream, struct kmapx_error *error)
 {
 	int fd, err;
 
-	if (stream->nr_unread < 2 || memcmp(stream->unread, GZIP_MAGIC, 2) != 0)
+	stream->type = kmapx_file_type_of(stream->unread, stream->nr_unread);
+	if (stream->type != KMAPX_FILE_GZIP)
 		return 0;
+
+	/* zlib reads only from a descriptor. */
 	fd = memfd_create("kmapx", MFD_CLOEXEC);
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot read %s", stream->path);
 	err = kmapx_write_all(fd, stream->unread, stream->nr_unread, error);
+	if (err)
+		goto close_fd;
 	lseek(fd, 0, SEEK_SET);
-	if (!err)
-		err = gzip_open(stream, fd, error);
+	err = gzip_open(stream, fd, error);
+close_fd:
 	close(fd);
 	return err;
 }
 
-static ssize_t gzip_read(struct kmapx_stream *stream, void *to, size_t size,
-			 struct kmapx_error *error)
+static int load_libarchive(const struct kmapx_stream *stream, struct kmapx_error *error)
 {
-	int got = gzread(stream->unpacker->gzip, to, (unsigned int)size);
-	const char *cause = gzip_failure(stream->unpacker->gzip);
+	int err = kmapx_dlopen(KMAPX_LIBARCHIVE, error);
 
-	return cause ? fail_unpacking(stream, errno, cause, error) : got;
-}
-
-#ifdef KMAPX_LACKS_LIBARCHIVE
-static int archives_open(struct kmapx_stream *stream, off_t start, struct kmapx_error *error)
-{
-	return 0;
-}
-
-static void archives_close(struct kmapx_unpacker *unpacker)
-{
-}
-
-static ssize_t archives_read(struct kmapx_stream *stream, void *to, size_t size,
-			     struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBARCHIVE);
-}
-
-int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBARCHIVE);
-}
-#else
-#include <archive.h>
-#include <archive_entry.h>
-
-static int fail_archive(struct kmapx_stream *stream, struct archive *archive,
-			struct kmapx_error *error)
-{
-	return fail_unpacking(stream, archive_errno(archive), archive_error_string(archive), error);
-}
-
-/* The reader that the stream's bytes come from. */
-static struct archive *last_reader(const struct kmapx_stream *stream)
-{
-	return stream->unpacker->archive ? stream->unpacker->archive : stream->unpacker->filter;
-}
-
-/* Passes over folders and links. To libarchive, a file that is no archive has one member. */
-static int find_member(struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	struct archive_entry *entry;
-	int status;
-
-	do {
-		status = archive_read_next_header(last_reader(stream), &entry);
-		if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF)
-			return fail_archive(stream, last_reader(stream), error);
-		stream->at_end = status == ARCHIVE_EOF;
-		stream->member = stream->at_end ? NULL : archive_entry_pathname(entry);
-	} while (!stream->at_end && (!stream->member || archive_entry_filetype(entry) != AE_IFREG));
-	return 0;
-}
-
-/*
- * A compressor's checksum comes after the archive's end mark, so the rest is read too. That also
- * keeps tar from dying of SIGPIPE over its padding.
- */
-int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	struct kmapx_unpacker *unpacker = stream->unpacker;
-	int err = find_member(stream, error);
-	la_ssize_t got;
-
-	if (err || stream->member || !unpacker->filter)
-		return err;
-	do
-		got = archive_read_data(unpacker->filter, unpacker->archive_input, BLOCK_SIZE);
-	while (got > 0);
-	return got < 0 ? fail_archive(stream, unpacker->filter, error) : 0;
-}
-
-static la_ssize_t feed_filter(struct archive *filter, void *context, const void **block)
-{
-	struct kmapx_unpacker *unpacker = context;
-	int got = gzread(unpacker->gzip, unpacker->filter_input, BLOCK_SIZE);
-	const char *cause = gzip_failure(unpacker->gzip);
-
-	*block = unpacker->filter_input;
-	if (!cause)
-		return got;
-	archive_set_error(filter, errno, "%s", cause);
-	return ARCHIVE_FATAL;
-}
-
-static la_ssize_t feed_archive(struct archive *archive, void *context, const void **block)
-{
-	struct kmapx_unpacker *unpacker = context;
-	la_ssize_t got = archive_read_data(unpacker->filter, unpacker->archive_input, BLOCK_SIZE);
-
-	*block = unpacker->archive_input;
-	if (got >= 0)
-		return got;
-	archive_copy_error(archive, unpacker->filter);
-	return ARCHIVE_FATAL;
-}
-
-/* The formats are named because libarchive would take some plain text for one of its others. */
-static struct archive *new_reader(void)
-{
-	struct archive *reader = archive_read_new();
-
-	if (reader) {
-		archive_read_support_format_empty(reader);
-		archive_read_support_format_raw(reader);
-	}
-	return reader;
-}
-
-static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	struct kmapx_unpacker *unpacker = stream->unpacker;
-	struct archive *filter = unpacker->filter = new_reader();
-
-	if (!filter)
-		return kmapx_fail_memory(error);
-	archive_read_support_filter_gzip(filter);
-	archive_read_support_filter_xz(filter);
-	archive_read_support_filter_zstd(filter);
-	archive_read_support_filter_bzip2(filter);
-	if (unpacker->gzip ? archive_read_open(filter, unpacker, NULL, feed_filter, NULL) :
-			     archive_read_open_memory(filter, stream->unread, stream->nr_unread))
-		return fail_archive(stream, filter, error);
-	for (int i = 0; i < archive_filter_count(filter); i++)
-		if (archive_filter_code(filter, i) == ARCHIVE_FILTER_GZIP)
-			return kmapx_fail(
-				error, EINVAL,
-				"%s was compressed again after gzip, which hides gzip's checksum: unpack it once",
-				stream->path);
-	stream->is_compressed |= archive_filter_code(filter, 0) != ARCHIVE_FILTER_NONE;
-	return find_member(stream, error);
-}
-
-/* What is not compressed is read directly: only by seeking can libarchive tell a zip's links. */
-static int connect_archive(struct kmapx_stream *stream, off_t start)
-{
-	struct kmapx_unpacker *unpacker = stream->unpacker;
-	struct stat status;
-
-	if (stream->is_compressed ||
-	    (stream->fd >= 0 && (fstat(stream->fd, &status) || !S_ISREG(status.st_mode) ||
-				 lseek(stream->fd, start, SEEK_SET) < 0)))
-		return archive_read_open(unpacker->archive, unpacker, NULL, feed_archive, NULL);
-	archive_read_free(unpacker->filter);
-	unpacker->filter = NULL;
-	if (stream->fd >= 0)
-		return archive_read_open_fd(unpacker->archive, stream->fd, BLOCK_SIZE);
-	return archive_read_open_memory(unpacker->archive, stream->unread, stream->nr_unread);
-}
-
-/* @start is where the descriptor stood before zlib looked at the file. */
-static int archives_open(struct kmapx_stream *stream, off_t start, struct kmapx_error *error)
-{
-	int err = filter_open(stream, error);
-	struct archive *archive;
-
-	if (err || stream->packing != KMAPX_ARCHIVED || stream->at_end)
-		return err;
-	archive = stream->unpacker->archive = new_reader();
-	if (!archive)
-		return kmapx_fail_memory(error);
-	archive_read_support_format_tar(archive);
-	archive_read_support_format_zip(archive);
-	if (connect_archive(stream, start))
-		return fail_archive(stream, archive, error);
-	err = find_member(stream, error);
-	stream->is_archive = stream->member && archive_format(archive) != ARCHIVE_FORMAT_RAW;
+	if (err)
+		kmapx_error_prefix(error, "cannot unpack %s", stream->path);
 	return err;
 }
 
-static void archives_close(struct kmapx_unpacker *unpacker)
+#ifdef KMAPX_LACKS_LIBARCHIVE
+static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	return load_libarchive(stream, error);
+}
+
+static int archive_open(struct kmapx_stream *stream, off_t start, struct kmapx_error *error)
+{
+	return load_libarchive(stream, error);
+}
+
+static void readers_close(struct kmapx_unpacker *unpacker)
+{
+}
+
+static ssize_t reader_read(struct kmapx_stream *stream, struct archive *reader, void *to,
+			   size_t size, struct kmapx_error *error)
+{
+	return load_libarchive(stream, error);
+}
+
+int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	return load_libarchive(stream, error);
+}
+#else
+static int fail_reader(struct kmapx_stream *stream, struct archive *reader,
+		       struct kmapx_error *error)
+{
+	return fail_unpacking(stream, archive_errno(reader), archive_error_string(reader), error);
+}
+
+/* The formats are named because libarchive would take some plain text for one of its others. */
+static int reader_create(struct kmapx_stream *stream, struct archive **reader,
+			 struct kmapx_error *error)
+{
+	int err = load_libarchive(stream, error);
+
+	if (err)
+		return err;
+	*reader = archive_read_new();
+	if (!*reader)
+		return kmapx_fail_memory(error);
+	archive_read_support_format_empty(*reader);
+	archive_read_support_format_raw(*reader);
+	return 0;
+}
+
+static void readers_close(struct kmapx_unpacker *unpacker)
 {
 	archive_read_free(unpacker->archive);
 	archive_read_free(unpacker->filter);
 }
 
-static ssize_t archives_read(struct kmapx_stream *stream, void *to, size_t size,
-			     struct kmapx_error *error)
+static ssize_t reader_read(struct kmapx_stream *stream, struct archive *reader, void *to,
+			   size_t size, struct kmapx_error *error)
 {
-	ssize_t got = stream->at_end ? 0 : archive_read_data(last_reader(stream), to, size);
+	ssize_t got;
 
-	stream->at_end = !got;
-	return got < 0 ? fail_archive(stream, last_reader(stream), error) : got;
+	if (stream->unpacker->at_end)
+		return 0;
+	got = archive_read_data(reader, to, size);
+	if (got < 0)
+		return fail_reader(stream, reader, error);
+	stream->unpacker->at_end = got == 0;
+	return got;
+}
+
+/* Passes over folders and links. To libarchive, a file that is no archive has one member. */
+static int find_member(struct kmapx_stream *stream, struct archive *reader,
+		       struct kmapx_error *error)
+{
+	for (;;) {
+		struct archive_entry *entry;
+		int status = archive_read_next_header(reader, &entry);
+
+		if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF)
+			return fail_reader(stream, reader, error);
+		stream->unpacker->at_end = status == ARCHIVE_EOF;
+		if (status == ARCHIVE_EOF) {
+			stream->member = NULL;
+			return 0;
+		}
+		stream->member = archive_entry_pathname(entry);
+		if (stream->member && archive_entry_filetype(entry) == AE_IFREG)
+			return 0;
+	}
+}
+
+/* Hands all that is left of @block to libarchive, and returns its size. */
+static la_ssize_t block_hand_over(struct block *block)
+{
+	la_ssize_t size = (la_ssize_t)block->end;
+
+	block->start = 0;
+	block->end = 0;
+	return size;
+}
+
+/* libarchive's read callback for a stage that follows zlib. */
+static la_ssize_t feed_from_gzip(struct archive *reader, void *context, const void **bytes)
+{
+	struct kmapx_unpacker *unpacker = context;
+	struct block *block = &unpacker->gzip_output;
+	const char *cause;
+	int got;
+
+	*bytes = block->at;
+	if (!block_is_empty(block))
+		return block_hand_over(block);
+	got = gzread(unpacker->gzip, block->at, BLOCK_SIZE);
+	cause = gzip_failure(unpacker->gzip);
+	if (!cause)
+		return got;
+	archive_set_error(reader, errno, "%s", cause);
+	return ARCHIVE_FATAL;
+}
+
+/* libarchive's read callback for the stage that follows the filter. */
+static la_ssize_t feed_from_filter(struct archive *reader, void *context, const void **bytes)
+{
+	struct kmapx_unpacker *unpacker = context;
+	struct block *block = &unpacker->filter_output;
+	la_ssize_t got;
+
+	*bytes = block->at;
+	if (!block_is_empty(block))
+		return block_hand_over(block);
+	got = archive_read_data(unpacker->filter, block->at, BLOCK_SIZE);
+	if (got >= 0)
+		return got;
+	archive_copy_error(reader, unpacker->filter);
+	return ARCHIVE_FATAL;
+}
+
+/* Has @reader take its input from zlib, or from memory. Returns libarchive's status. */
+static int connect_to_source(struct kmapx_stream *stream, struct archive *reader)
+{
+	if (stream->unpacker->gzip)
+		return archive_read_open(reader, stream->unpacker, NULL, feed_from_gzip, NULL);
+	return archive_read_open_memory(reader, stream->unread, stream->nr_unread);
+}
+
+static bool filter_undoes_gzip(struct archive *filter)
+{
+	for (int i = 0; i < archive_filter_count(filter); i++)
+		if (archive_filter_code(filter, i) == ARCHIVE_FILTER_GZIP)
+			return true;
+	return false;
+}
+
+/* Opens the stage, and reads the first block. */
+static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	struct kmapx_unpacker *unpacker = stream->unpacker;
+	int err = reader_create(stream, &unpacker->filter, error);
+	struct archive *filter = unpacker->filter;
+	ssize_t got;
+
+	if (err)
+		return err;
+	archive_read_support_filter_gzip(filter);
+	archive_read_support_filter_xz(filter);
+	archive_read_support_filter_zstd(filter);
+	archive_read_support_filter_bzip2(filter);
+	if (connect_to_source(stream, filter))
+		return fail_reader(stream, filter, error);
+	if (filter_undoes_gzip(filter))
+		return kmapx_fail(
+			error, EINVAL,
+			"%s was compressed again after gzip, which hides gzip's checksum: unpack it once",
+			stream->path);
+	if (archive_filter_code(filter, 0) != ARCHIVE_FILTER_NONE)
+		stream->is_compressed = true;
+	err = find_member(stream, filter, error);
+	if (err)
+		return err;
+
+	got = reader_read(stream, filter, unpacker->filter_output.at, BLOCK_SIZE, error);
+	if (got < 0)
+		return (int)got;
+	unpacker->filter_output.end = (size_t)got;
+	stream->type = kmapx_file_type_of(unpacker->filter_output.at, (size_t)got);
+	return 0;
+}
+
+/* Seeks back to @start, if the file is regular and not compressed. */
+static bool rewind_plain_file(const struct kmapx_stream *stream, off_t start)
+{
+	struct stat status;
+
+	if (stream->is_compressed || stream->fd < 0)
+		return false;
+	if (fstat(stream->fd, &status) || !S_ISREG(status.st_mode))
+		return false;
+	return lseek(stream->fd, start, SEEK_SET) >= 0;
+}
+
+/* Returns libarchive's status. */
+static int connect_archive(struct kmapx_stream *stream, off_t start)
+{
+	struct kmapx_unpacker *unpacker = stream->unpacker;
+
+	if (unpacker->filter)
+		return archive_read_open(unpacker->archive, unpacker, NULL, feed_from_filter, NULL);
+	if (!rewind_plain_file(stream, start))
+		return connect_to_source(stream, unpacker->archive);
+
+	/* Only by seeking can libarchive tell a zip's links, so it reads the file directly. */
+	gzclose(unpacker->gzip);
+	unpacker->gzip = NULL;
+	return archive_read_open_fd(unpacker->archive, stream->fd, BLOCK_SIZE);
+}
+
+/* @start is where the descriptor stood before zlib looked at the file. */
+static int archive_open(struct kmapx_stream *stream, off_t start, struct kmapx_error *error)
+{
+	int err = reader_create(stream, &stream->unpacker->archive, error);
+	struct archive *archive = stream->unpacker->archive;
+
+	if (err)
+		return err;
+	archive_read_support_format_tar(archive);
+	archive_read_support_format_zip(archive);
+	if (connect_archive(stream, start))
+		return fail_reader(stream, archive, error);
+	err = find_member(stream, archive, error);
+	if (err)
+		return err;
+	stream->is_archive = stream->member && archive_format(archive) != ARCHIVE_FORMAT_RAW;
+	return 0;
+}
+
+/*
+ * Reads what follows an archive's end mark. A compressor's checksum comes there, and tar would die
+ * of SIGPIPE over its padding.
+ */
+static int read_trailer(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	struct kmapx_unpacker *unpacker = stream->unpacker;
+	char *scratch = unpacker->filter_output.at;
+	ssize_t got = 0;
+
+	if (unpacker->filter) {
+		do
+			got = archive_read_data(unpacker->filter, scratch, BLOCK_SIZE);
+		while (got > 0);
+		if (got < 0)
+			return fail_reader(stream, unpacker->filter, error);
+	} else if (unpacker->gzip) {
+		do
+			got = gzip_read(stream, scratch, BLOCK_SIZE, error);
+		while (got > 0);
+	}
+	return (int)got;
+}
+
+int kmapx_stream_next_member(struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	int err = find_member(stream, stream->unpacker->archive, error);
+
+	if (err || stream->member)
+		return err;
+	return read_trailer(stream, error);
 }
 #endif
 
+static bool may_be_archive(enum kmapx_file_type type)
+{
+	struct kmapx_error ignored;
+
+	if (type == KMAPX_FILE_TAR || type == KMAPX_FILE_ZIP)
+		return true;
+	/* Some archives have no magic at the start, but a binary file is seldom one of them. */
+	return type == KMAPX_FILE_BINARY && kmapx_dlopen(KMAPX_LIBARCHIVE, &ignored) == 0;
+}
+
 static int unpacker_open(struct kmapx_stream *stream, struct kmapx_error *error)
 {
-	off_t start = stream->fd < 0 ? 0 : lseek(stream->fd, 0, SEEK_CUR);
+	off_t start = 0;
 	int err;
 
-	stream->unpacker = malloc(sizeof(*stream->unpacker));
+	stream->unpacker = calloc(1, sizeof(*stream->unpacker));
 	if (!stream->unpacker)
 		return kmapx_fail_memory(error);
-	stream->unpacker->gzip = NULL;
-	stream->unpacker->filter = stream->unpacker->archive = NULL;
-	err = stream->fd < 0 ? gzip_open_memory(stream, error) :
-			       gzip_open(stream, stream->fd, error);
-	return err ? err : archives_open(stream, start, error);
+	if (stream->fd < 0) {
+		err = gzip_open_memory(stream, error);
+	} else {
+		start = lseek(stream->fd, 0, SEEK_CUR);
+		err = gzip_open(stream, stream->fd, error);
+	}
+	if (err)
+		return err;
+
+	if (kmapx_file_type_is_compressed(stream->type)) {
+		err = filter_open(stream, error);
+		if (err)
+			return err;
+	}
+	if (stream->packing == KMAPX_ARCHIVED && may_be_archive(stream->type))
+		return archive_open(stream, start, error);
+	return 0;
 }
 
 static void unpacker_close(struct kmapx_unpacker *unpacker)
 {
-	archives_close(unpacker);
+	readers_close(unpacker);
 	if (unpacker->gzip)
 		gzclose(unpacker->gzip);
 	free(unpacker);
 }
 
-static int start(struct kmapx_stream *stream, const char *path, struct kmapx_error *error)
+/* Closes @stream on failure. */
+static int finish_opening(struct kmapx_stream *stream, const char *path, struct kmapx_error *error)
 {
 	int err = 0;
 
@@ -320,26 +494,29 @@ static int start(struct kmapx_stream *stream, const char *path, struct kmapx_err
 int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_packing packing,
 		      struct kmapx_error *error)
 {
-	bool is_stdin = strcmp(path, "-") == 0;
-	const char *name = is_stdin ? "standard input" : path;
-
-	*stream = (struct kmapx_stream){ .packing = packing,
-					 .fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-							  open(path, O_RDONLY | O_CLOEXEC) };
+	*stream = (struct kmapx_stream){ .packing = packing };
+	if (strcmp(path, "-") == 0) {
+		path = "standard input";
+		stream->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else {
+		stream->fd = open(path, O_RDONLY | O_CLOEXEC);
+	}
 	if (stream->fd < 0)
-		return kmapx_fail_errno(error, "cannot open %s", name);
-	return start(stream, name, error);
+		return kmapx_fail_errno(error, "cannot open %s", path);
+	return finish_opening(stream, path, error);
 }
 
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
 			     const struct kmapx_bytes *bytes, enum kmapx_packing packing,
 			     struct kmapx_error *error)
 {
-	*stream = (struct kmapx_stream){ .packing = packing,
-					 .fd = -1,
-					 .unread = bytes->data.at,
-					 .nr_unread = bytes->data.count };
-	return start(stream, path, error);
+	*stream = (struct kmapx_stream){
+		.packing = packing,
+		.fd = -1,
+		.unread = bytes->data.at,
+		.nr_unread = bytes->data.count,
+	};
+	return finish_opening(stream, path, error);
 }
 
 void kmapx_stream_close(struct kmapx_stream *stream)
@@ -351,35 +528,57 @@ void kmapx_stream_close(struct kmapx_stream *stream)
 	free(stream->path);
 }
 
+static ssize_t read_plain(struct kmapx_stream *stream, void *to, size_t size,
+			  struct kmapx_error *error)
+{
+	if (stream->fd >= 0) {
+		ssize_t got = read(stream->fd, to, size);
+
+		if (got < 0)
+			return kmapx_fail_errno(error, "cannot read %s", stream->path);
+		return got;
+	}
+	size = kmapx_min(size, stream->nr_unread);
+	if (!size)
+		return 0;
+	memcpy(to, stream->unread, size);
+	stream->unread += size;
+	stream->nr_unread -= size;
+	return (ssize_t)size;
+}
+
 ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
 			  struct kmapx_error *error)
 {
-	ssize_t got;
+	struct kmapx_unpacker *unpacker = stream->unpacker;
 
-	if (stream->unpacker && (stream->unpacker->filter || stream->unpacker->archive))
-		return archives_read(stream, to, size, error);
-	if (stream->unpacker && stream->unpacker->gzip)
-		return gzip_read(stream, to, size, error);
-	if (stream->fd < 0) {
-		size = size < stream->nr_unread ? size : stream->nr_unread;
-		if (!size)
-			return 0;
-		stream->nr_unread -= size;
-		memcpy(to, stream->unread, size);
-		stream->unread += size;
-		return (ssize_t)size;
+	if (!unpacker)
+		return read_plain(stream, to, size, error);
+	if (unpacker->archive)
+		return reader_read(stream, unpacker->archive, to, size, error);
+	if (unpacker->filter) {
+		if (block_is_empty(&unpacker->filter_output))
+			return reader_read(stream, unpacker->filter, to, size, error);
+		return (ssize_t)block_take(&unpacker->filter_output, to, size);
 	}
-	got = read(stream->fd, to, size);
-	return got < 0 ? kmapx_fail_errno(error, "cannot read %s", stream->path) : got;
+	if (unpacker->gzip) {
+		if (block_is_empty(&unpacker->gzip_output))
+			return gzip_read(stream, to, size, error);
+		return (ssize_t)block_take(&unpacker->gzip_output, to, size);
+	}
+	return read_plain(stream, to, size, error);
 }
 
 int kmapx_stream_read_rest(struct kmapx_stream *stream, struct kmapx_bytes *bytes, size_t most,
 			   struct kmapx_error *error)
 {
 	char block[BLOCK_SIZE];
-	ssize_t got;
 
-	while ((got = kmapx_stream_read(stream, block, sizeof(block), error)) > 0) {
+	for (;;) {
+		ssize_t got = kmapx_stream_read(stream, block, sizeof(block), error);
+
+		if (got <= 0)
+			return (int)got;
 		if (!bytes)
 			continue;
 		kmapx_bytes_put(bytes, block, (size_t)got);
@@ -388,21 +587,22 @@ int kmapx_stream_read_rest(struct kmapx_stream *stream, struct kmapx_bytes *byte
 		if (bytes->data.count > most)
 			return -EFBIG;
 	}
-	return (int)got;
 }
 
 int kmapx_stream_copy(struct kmapx_stream *stream, int fd, struct kmapx_error *error)
 {
 	char block[BLOCK_SIZE];
-	ssize_t got;
 
-	while ((got = kmapx_stream_read(stream, block, sizeof(block), error)) > 0) {
-		int err = kmapx_write_all(fd, block, (size_t)got, error);
+	for (;;) {
+		ssize_t got = kmapx_stream_read(stream, block, sizeof(block), error);
+		int err;
 
+		if (got <= 0)
+			return (int)got;
+		err = kmapx_write_all(fd, block, (size_t)got, error);
 		if (err) {
 			kmapx_error_prefix(error, "a temporary copy of %s", stream->path);
 			return err;
 		}
 	}
-	return (int)got;
 }

@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lacking.h"
+#include "util/dlopen.h"
 #include "util/tar.h"
 
 #ifdef KMAPX_LACKS_LIBARCHIVE
 int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error)
 {
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBARCHIVE);
+	return kmapx_dlopen(KMAPX_LIBARCHIVE, error);
 }
 
 int kmapx_tar_add(struct kmapx_tar *tar, const char *path, const char *target, uint64_t size,
@@ -29,9 +29,6 @@ int kmapx_tar_finish(struct kmapx_tar *tar, int err, struct kmapx_error *error)
 	return err;
 }
 #else
-#include <archive.h>
-#include <archive_entry.h>
-
 static int fail_archive(const struct kmapx_tar *tar, struct kmapx_error *error)
 {
 	errno = archive_errno(tar->archive);
@@ -42,6 +39,11 @@ static int fail_archive(const struct kmapx_tar *tar, struct kmapx_error *error)
 
 int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error)
 {
+	int err = kmapx_dlopen(KMAPX_LIBARCHIVE, error);
+
+	tar->archive = NULL;
+	if (err)
+		return err;
 	tar->archive = archive_write_new();
 	if (!tar->archive)
 		return kmapx_fail_memory(error);

@@ -4,10 +4,7 @@
 
 #include "lacking.h"
 #include "perf/data/walk.h"
-
-#ifndef KMAPX_LACKS_LIBZSTD
-#include <zstd.h>
-#endif
+#include "util/dlopen.h"
 
 #define CHUNK_SIZE ((size_t)256 * 1024)
 /* Tracing data describes every tracepoint that is recorded: megabytes at most. */
@@ -172,8 +169,12 @@ static int visit_compressed(struct walk *walk, const struct kmapx_record *record
 		in.size = in.pos + kmapx_recording_load(walk->recording,
 							record->bytes + PERF_RECORD_BODY, 8);
 	}
-	if (!walk->zstd)
+	if (!walk->zstd) {
+		err = kmapx_dlopen(KMAPX_LIBZSTD, error);
+		if (err)
+			return err;
 		walk->zstd = ZSTD_createDStream();
+	}
 	while (!err && (in.pos < in.size || out.pos == out.size)) {
 		out = (ZSTD_outBuffer){ kmapx_bytes_extend(&walk->plain, CHUNK_SIZE), CHUNK_SIZE,
 					0 };

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Loads a library on first use, and looks its functions up. A loaded library belongs to the whole
+ * process, so this is the one file of libkmapx that has global variables.
+ */
+#include <dlfcn.h>
+#include <elf.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "util/dlopen.h"
+
+struct function {
+	const char *name;
+	void **pointer;
+};
+
+struct library {
+	/* find-libraries gives each library either a soname or the message that it is lacking. */
+	const char *soname;
+	const char *lacking;
+	/* Ends with an entry that has no name. */
+	const struct function *functions;
+};
+
+#define FUNCTION(function) { .name = #function, .pointer = (void **)&kmapx_dl.function },
+#define LIBRARY(id)                                                                   \
+	[KMAPX_##id] = { KMAPX_##id##_DLOPEN, .functions = (const struct function[]){ \
+						      KMAPX_##id##_FUNCTIONS(FUNCTION){ 0 } } }
+
+static const struct library libraries[] = {
+	LIBRARY(LIBARCHIVE), LIBRARY(LIBDW), LIBRARY(LIBKDUMPFILE),
+	LIBRARY(LIBKMOD),    LIBRARY(LIBMD), LIBRARY(LIBZSTD),
+};
+
+/* Guards is_loaded[] and the writes to kmapx_dl, which a caller reads only after it has held it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_loaded[KMAPX_NR_LIBRARIES];
+struct kmapx_dl kmapx_dl;
+
+/* Names the libraries for packaging tools and initramfs builders: systemd.io/ELF_DLOPEN_METADATA */
+#define NOTE_OWNER "FDO"
+#define NOTE_TYPE 0x407c0c0a
+
+static const struct {
+	Elf32_Nhdr header;
+	char owner[sizeof(NOTE_OWNER)];
+	char json[sizeof(KMAPX_DLOPEN_JSON)];
+} note __attribute__((used, section(".note.dlopen"), aligned(4))) = {
+	.header = { .n_namesz = sizeof(NOTE_OWNER),
+		    .n_descsz = sizeof(KMAPX_DLOPEN_JSON),
+		    .n_type = NOTE_TYPE },
+	.owner = NOTE_OWNER,
+	.json = KMAPX_DLOPEN_JSON,
+};
+
+static int fail_to_load(const struct library *library, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ELIBACC, "cannot load %s: %s", library->soname, dlerror());
+}
+
+static int load(const struct library *library, struct kmapx_error *error)
+{
+	void *handle = dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
+
+	if (!handle)
+		return fail_to_load(library, error);
+	for (const struct function *function = library->functions; function->name; function++) {
+		*function->pointer = dlsym(handle, function->name);
+		if (!*function->pointer)
+			return fail_to_load(library, error);
+	}
+	return 0;
+}
+
+int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error)
+{
+	int err = 0;
+
+	if (libraries[library].lacking)
+		return kmapx_fail(error, ENOTSUP, "%s", libraries[library].lacking);
+
+	pthread_mutex_lock(&lock);
+	if (!is_loaded[library]) {
+		err = load(&libraries[library], error);
+		is_loaded[library] = err == 0;
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+#ifndef KMAPX_LACKS_LIBKDUMPFILE
+/* kdump_get_typed_attr() does this too, but its arguments differ from release to release. */
+static kdump_status get_typed_attr(kdump_ctx_t *ctx, const char *key, kdump_attr_type_t type,
+				   kdump_attr_t *attr)
+{
+	kdump_status status = kdump_get_attr(ctx, key, attr);
+
+	if (status == KDUMP_OK && attr->type != type)
+		return KDUMP_ERR_INVALID;
+	return status;
+}
+
+kdump_status kmapx_kdump_get_number_attr(kdump_ctx_t *ctx, const char *key, kdump_num_t *value)
+{
+	kdump_attr_t attr;
+	kdump_status status = get_typed_attr(ctx, key, KDUMP_NUMBER, &attr);
+
+	if (status == KDUMP_OK)
+		*value = attr.val.number;
+	return status;
+}
+
+kdump_status kmapx_kdump_get_string_attr(kdump_ctx_t *ctx, const char *key, const char **value)
+{
+	kdump_attr_t attr;
+	kdump_status status = get_typed_attr(ctx, key, KDUMP_STRING, &attr);
+
+	if (status == KDUMP_OK)
+		*value = attr.val.string;
+	return status;
+}
+#endif
