@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes to a temporary file, and puts it in place only when it is whole. */
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -182,18 +181,17 @@ static void open_temporary(struct output *output, const char *path, const char *
 	if (!output->final_path)
 		output->final_path = cli_need(strdup(path));
 	slash = strrchr(output->final_path, '/');
-	if (asprintf(&output->temporary_path, "%.*s%s",
+	if (asprintf(&output->file.temporary, "%.*s%s",
 		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path,
 		     name ? name : TEMPORARY "XXXXXX") < 0)
 		cli_die("out of memory");
-	if (name) {
-		unlink(output->temporary_path);
-		output->fd = open(output->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-				  PRIVATE_MODE);
-	} else {
-		output->fd = mkostemp(output->temporary_path, O_CLOEXEC);
-	}
-	unfinished_path = output->fd < 0 ? NULL : output->temporary_path;
+	output->file.path = output->final_path;
+	if (name)
+		kmapx_new_file_create_at(&output->file, AT_FDCWD);
+	else
+		kmapx_new_file_create(&output->file);
+	output->fd = output->file.fd;
+	unfinished_path = output->fd < 0 ? NULL : output->file.temporary;
 }
 
 static void open_output(struct output *output, bool large, const char *temporary_name)
@@ -231,7 +229,7 @@ void output_open_large(struct output *output)
 void output_open_durable(struct output *output, const char *temporary_name)
 {
 	open_output(output, false, temporary_name);
-	output->is_durable = true;
+	output->file.is_durable = true;
 }
 
 static int copy_to_stream(const struct output *output, struct kmapx_error *error)
@@ -258,28 +256,25 @@ static int copy_to_stream(const struct output *output, struct kmapx_error *error
 	return err;
 }
 
-/* Until the folder is on the disk too, a crash brings the old file back. It alters @path. */
-static void sync_folder_of(char *path)
+static int finish_stream(const struct output *output, int err, struct kmapx_error *error)
 {
-	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd < 0)
-		return;
-	fsync(fd);
-	close(fd);
+	if (err)
+		return err;
+	err = copy_to_stream(output, error);
+	if (err)
+		return err;
+	if (close(output->fd))
+		return kmapx_fail_errno(error, "cannot write");
+	return 0;
 }
 
 /* @err is the writer's result: on failure this reports @error, and leaves nothing. */
 void output_finish(struct output *output, int err, struct kmapx_error *error)
 {
-	if (!err && output->stream_fd >= 0)
-		err = copy_to_stream(output, error);
-	if (!err && output->is_durable && fsync(output->fd))
-		err = kmapx_fail_errno(error, "cannot write");
-	if (close(output->fd) && !err)
-		err = kmapx_fail_errno(error, "cannot write");
-	if (!err && output->temporary_path && rename(output->temporary_path, output->final_path))
-		err = kmapx_fail_errno(error, "cannot replace it");
+	if (output->stream_fd >= 0)
+		err = finish_stream(output, err, error);
+	else
+		err = kmapx_new_file_finish(&output->file, err, error);
 	if (err == -EPIPE)
 		exit(EXIT_FAILURE);
 	if (err) {
@@ -288,9 +283,7 @@ void output_finish(struct output *output, int err, struct kmapx_error *error)
 	}
 	unfinished_path = NULL;
 	unfinished_fd = -1;
-	if (output->is_durable && output->final_path)
-		sync_folder_of(output->final_path);
-	free(output->temporary_path);
+	free(output->file.temporary);
 	free(output->final_path);
 }
 

@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include "model/snapshot.h"
+#include "util/file.h"
 
 struct output {
 	int fd;
@@ -17,9 +18,9 @@ struct output {
 	const char *name;
 
 	/* Private to output.c. */
-	char *final_path, *temporary_path;
+	char *final_path;
+	struct kmapx_new_file file;
 	int stream_fd;
-	bool is_durable;
 };
 
 /*

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds perf's build-id cache, and adds symbol files to it. */
 #include <fcntl.h>
-#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,18 +8,6 @@
 #include "perf/process.h"
 #include "sizes/sizes.h"
 #include "util/stream.h"
-
-struct kmapx_path kmapx_path_of(const char *format, ...)
-{
-	struct kmapx_path path;
-	va_list args;
-
-	va_start(args, format);
-	if (vsnprintf(path.text, sizeof(path.text), format, args) >= (int)sizeof(path.text))
-		path.text[0] = '\0';
-	va_end(args);
-	return path;
-}
 
 struct kmapx_path kmapx_cache_find(void)
 {
@@ -130,26 +117,26 @@ static int add_folder(const char *cache, const struct kmapx_build_id *id, const 
 /* perf may be reading the cache, so a file is written under another name, and appears whole. */
 struct new_file {
 	struct kmapx_path path, temporary;
-	int fd;
+	struct kmapx_new_file file;
 };
 
-static int begin_file(struct new_file *file, struct kmapx_path path, struct kmapx_error *error)
+static int begin_file(struct new_file *new, struct kmapx_path path, struct kmapx_error *error)
 {
-	file->path = path;
-	file->temporary = kmapx_path_of("%s.XXXXXX", path.text);
-	file->fd = mkostemp(file->temporary.text, O_CLOEXEC);
-	return file->fd < 0 ? kmapx_fail_errno(error, "cannot create %s", path.text) : 0;
+	new->path = path;
+	new->temporary = kmapx_path_of("%s.XXXXXX", path.text);
+	new->file = (struct kmapx_new_file){ .path = new->path.text,
+					     .temporary = new->temporary.text };
+	if (kmapx_new_file_create(&new->file))
+		return kmapx_fail_errno(error, "cannot create %s", path.text);
+	return 0;
 }
 
 /* @err is the writer's result. */
-static int end_file(const struct new_file *file, int err, struct kmapx_error *error)
+static int end_file(struct new_file *new, int err, struct kmapx_error *error)
 {
-	if ((close(file->fd) || (!err && rename(file->temporary.text, file->path.text))) && !err)
-		err = kmapx_fail_errno(error, "cannot write");
-	if (err) {
-		unlink(file->temporary.text);
-		kmapx_error_prefix(error, "%s", file->path.text);
-	}
+	err = kmapx_new_file_finish(&new->file, err, error);
+	if (err)
+		kmapx_error_prefix(error, "%s", new->path.text);
 	return err;
 }
 
@@ -159,7 +146,8 @@ static int put_file(const char *cache, const char *name, const struct kmapx_symf
 	struct new_file new;
 	int err = begin_file(&new, kmapx_cache_path(cache, &file->id, name), error);
 
-	return err ? err : end_file(&new, kmapx_symfile_write(file, kernel, new.fd, error), error);
+	return err ? err :
+		     end_file(&new, kmapx_symfile_write(file, kernel, new.file.fd, error), error);
 }
 
 int kmapx_cache_link(const char *path, struct kmapx_error *error)
@@ -195,7 +183,7 @@ static int copy_vmlinux(const char *from, struct kmapx_path to, struct kmapx_err
 	if (stream.is_compressed || link(from, to.text)) {
 		err = begin_file(&new, to, error);
 		if (!err)
-			err = end_file(&new, kmapx_stream_copy(&stream, new.fd, error), error);
+			err = end_file(&new, kmapx_stream_copy(&stream, new.file.fd, error), error);
 	}
 	kmapx_stream_close(&stream);
 	return err;

@@ -7,16 +7,8 @@
 #ifndef KMAPX_PERF_CACHE_H
 #define KMAPX_PERF_CACHE_H
 
-#include <limits.h>
-
 #include "perf/symfile.h"
-
-struct kmapx_path {
-	char text[PATH_MAX];
-};
-
-/* Too long a path comes out empty. */
-struct kmapx_path kmapx_path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include "util/file.h"
 
 static inline const char *kmapx_perf_program(void)
 {

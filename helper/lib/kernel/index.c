@@ -9,6 +9,7 @@
 
 #include "kernel/index.h"
 #include "lacking.h"
+#include "util/file.h"
 
 #define FOLDER "/run/kmapx"
 #define UNFINISHED "unfinished"
@@ -261,9 +262,12 @@ static bool write_file(int fd, const struct kmapx_index *index, const struct kma
 
 void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap)
 {
+	char unfinished[] = UNFINISHED;
+	struct kmapx_new_file file = { .path = index->name, .temporary = unfinished };
+	struct kmapx_error ignored;
 	struct rlimit limit;
 	struct stat status;
-	int folder, fd = -1;
+	int folder;
 
 	/* A write past that limit would kill the program. */
 	if (geteuid() || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY)
@@ -273,15 +277,10 @@ void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snaps
 	if (folder < 0)
 		return;
 	/* One writer at a time, who first clears up after any that was killed. */
-	if (flock(folder, LOCK_EX | LOCK_NB) == 0) {
-		unlinkat(folder, UNFINISHED, 0);
-		fd = openat(folder, UNFINISHED, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	}
-	if (fd >= 0) {
-		if (!write_file(fd, index, snap) ||
-		    renameat(folder, UNFINISHED, folder, index->name))
-			unlinkat(folder, UNFINISHED, 0);
-		close(fd);
+	if (flock(folder, LOCK_EX | LOCK_NB) == 0 && kmapx_new_file_create_at(&file, folder) == 0) {
+		bool is_written = write_file(file.fd, index, snap);
+
+		kmapx_new_file_finish(&file, is_written ? 0 : -EIO, &ignored);
 	}
 	/* A child that the program has forked meanwhile would keep the lock. */
 	flock(folder, LOCK_UN);

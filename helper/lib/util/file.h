@@ -3,8 +3,52 @@
 #ifndef KMAPX_UTIL_FILE_H
 #define KMAPX_UTIL_FILE_H
 
+#include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "util/error.h"
+
+struct kmapx_path {
+	char text[PATH_MAX];
+};
+
+/* Too long a path comes out empty. */
+struct kmapx_path kmapx_path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * A file that appears whole or not at all, and that only its owner may read. It is written under a
+ * temporary name, and then renamed.
+ */
+struct kmapx_new_file {
+	/* The caller sets these. The two names must be on one file system, and outlive the file. */
+	const char *path;
+	char *temporary;
+	/* The file is on the disk before it replaces the old one, and its name soon after. */
+	bool is_durable;
+
+	/* Open for reading and writing. */
+	int fd;
+	/* What the two names are relative to. */
+	int folder_fd;
+};
+
+/*
+ * Creates the temporary file, whose name ends in "XXXXXX" and is made unique in place. Returns 0,
+ * or a negative errno with errno set and nothing to finish.
+ */
+int kmapx_new_file_create(struct kmapx_new_file *file);
+/*
+ * Like kmapx_new_file_create(), for a fixed temporary name that only one writer uses at a time. It
+ * replaces whatever a killed writer has left there. @folder_fd may be AT_FDCWD.
+ */
+int kmapx_new_file_create_at(struct kmapx_new_file *file, int folder_fd);
+/*
+ * Closes the file. If the writer's result @err is 0, it puts the file in place; on any failure it
+ * removes the file. Returns @err, or else its own result, whose message doesn't name the file.
+ */
+int kmapx_new_file_finish(struct kmapx_new_file *file, int err, struct kmapx_error *error);
 
 enum kmapx_file_type {
 	/* None of the others, with no NUL among the first bytes. An empty file is text. */
