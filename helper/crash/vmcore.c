@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads a dump through libkdumpfile. */
-#include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "crash/vmcore.h"
 #include "util/dlopen.h"
-
-bool kmapx_vmcore_detect(const uint8_t *start, size_t size)
-{
-	/* The second is makedumpfile's flattened form. */
-	return size >= EI_NIDENT + sizeof(Elf64_Half) &&
-	       (kmapx_starts_with((const char *)start, "KDUMP   ") ||
-		kmapx_starts_with((const char *)start, "makedumpfile") ||
-		(memcmp(start, ELFMAG, SELFMAG) == 0 &&
-		 kmapx_load(start + EI_NIDENT, sizeof(Elf64_Half), start[EI_DATA] == ELFDATA2MSB) ==
-			 ET_CORE));
-}
 
 #ifdef KMAPX_LACKS_LIBKDUMPFILE
 int kmapx_vmcore_open(struct kmapx_vmcore *dump, const char *path, struct kmapx_error *error)

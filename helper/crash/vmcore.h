@@ -16,8 +16,6 @@ struct kmapx_vmcore {
 	void *reader;
 };
 
-/* Whether a file that starts with these bytes is a dump. */
-bool kmapx_vmcore_detect(const uint8_t *start, size_t size);
 /* Needs _close() even after a failure. */
 int kmapx_vmcore_open(struct kmapx_vmcore *dump, const char *path, struct kmapx_error *error);
 void kmapx_vmcore_close(struct kmapx_vmcore *dump);

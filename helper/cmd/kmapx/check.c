@@ -76,25 +76,32 @@ static void check_saved(void)
 	kmapx_snapshot_unref(snap);
 }
 
-static void check_file(const char *path)
+/* A file that can't be looked into counts as a recording, whose check says what is wrong. */
+static enum kmapx_file_type type_of(const char *path)
 {
-	uint8_t start[sizeof(Elf32_Ehdr)] = { 0 };
 	struct kmapx_stream stream;
 	struct kmapx_error ignored;
+	enum kmapx_file_type type;
 	struct stat file;
 
 	/* Looking into a pipe would take its first bytes away. */
-	if (stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored) == 0) {
-		kmapx_stream_read(&stream, start, sizeof(start) - 1, &ignored);
-		if (stream.is_compressed && kmapx_vmcore_detect(start, sizeof(start)))
-			cli_die("%s is a dump that was compressed as a whole: unpack it first",
-				path);
-		kmapx_stream_close(&stream);
-	}
-	if (kmapx_vmcore_detect(start, sizeof(start)))
+	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+		return KMAPX_FILE_PERF_DATA;
+	type = stream.type;
+	if (type == KMAPX_FILE_DUMP && stream.is_compressed)
+		cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
+	kmapx_stream_close(&stream);
+	return type;
+}
+
+static void check_file(const char *path)
+{
+	enum kmapx_file_type type = type_of(path);
+
+	if (type == KMAPX_FILE_DUMP)
 		check_dump(path);
-	else if (memcmp(start, ELFMAG, SELFMAG) == 0)
+	else if (type == KMAPX_FILE_ELF)
 		check_elf(path);
 	else
 		check_recording(path);

@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" when little-endian */
-#define PERF_MAGIC_V1 "PERFFILE"
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 /* Every path of an exact recording's files has this folder in it. It need not exist. */
 #define KMAPX_PERF_FOLDER "/kmapx"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "perf/data/recording.h"
+#include "util/file.h"
 
 /* Far above what perf writes for thousands of events on thousands of CPUs. */
 #define ATTR_ENTRY_MAX 4096
@@ -230,11 +231,11 @@ int kmapx_recording_init(struct kmapx_recording *recording, const char *path, in
 	if (recording->size < PERF_HEADER_SIZE)
 		return kmapx_recording_fail(recording, error, "it is %s",
 					    recording->size ? "cut short" : "empty");
-	if (memcmp(header, PERF_MAGIC_V1, strlen(PERF_MAGIC_V1)) == 0)
+	if (kmapx_file_type_of(header, sizeof(header)) == KMAPX_FILE_PERF_DATA_V1)
 		return kmapx_recording_fail(
 			recording, error,
 			"version 1 of perf's format, from Linux 3.3 or before, is too old for kmapx");
-	if (kmapx_recording_load(recording, header, 8) != PERF_MAGIC)
+	if (kmapx_file_type_of(header, sizeof(header)) != KMAPX_FILE_PERF_DATA)
 		return kmapx_recording_fail(recording, error, "not a perf.data file");
 
 	size = kmapx_recording_load(recording, header + PERF_HEADER_SIZE, 8);
