@@ -7,8 +7,8 @@
 #include "format/table.h"
 #include "format/title.h"
 #include "types/types.h"
+#include "util/file.h"
 #include "util/stream.h"
-#include "util/tar.h"
 
 /* What needs no harder compression to stay within 8 MB. That takes half as long again. */
 #define EASY_SIZE_MAX ((size_t)48 << 20)

@@ -7,48 +7,15 @@
 
 #define DISORDER_SECONDS 2
 
-/* How much of @text is a blank: syslog spells control bytes out, and web pages have NBSP. */
-static size_t blank_length(const char *text)
-{
-	if (text[0] == '#' && text[1] == '0' && text[2] == '1' && text[3] && strchr("125", text[3]))
-		return 4;
-	if (text[0] == '\xc2' && text[1] == '\xa0')
-		return 2;
-	return !*text || *text == '\t' || *text == '\r' || *text == '\n';
-}
-
-static size_t colour_length(const char *text)
-{
-	size_t escape = *text == '\033'					 ? 1 :
-			*text == '#' && kmapx_starts_with(text, "#033[") ? 4 :
-									   0;
-	size_t rest = escape ? kmapx_terminal_code_length(text + escape) : 0;
-
-	return rest ? escape + rest : 0;
-}
-
 /* The plain text has no blank but ' ', and none at its end. */
 static int make_plain(struct kmapx_log_line *line, const char *text, size_t size)
 {
-	size_t count = 0;
-
 	line->text.count = line->origins.count = 0;
 	if (kmapx_array_reserve(&line->text, size + 1) || kmapx_array_reserve(&line->origins, size))
 		return -ENOMEM;
-	for (size_t at = 0; at < size;) {
-		size_t colour = colour_length(text + at),
-		       blank = colour ? 0 : blank_length(text + at);
-
-		if (!colour) {
-			line->origins.at[count] = (uint32_t)at;
-			line->text.at[count++] = (char)(blank ? ' ' : text[at]);
-		}
-		at += colour + blank ? colour + blank : 1;
-	}
-	while (count && line->text.at[count - 1] == ' ')
-		count--;
-	line->text.at[count] = '\0';
-	line->text.count = line->origins.count = count;
+	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
+					    line->origins.at);
+	line->origins.count = line->text.count;
 	return 0;
 }
 

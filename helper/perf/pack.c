@@ -6,7 +6,7 @@
 
 #include "perf/cache.h"
 #include "perf/pack.h"
-#include "util/tar.h"
+#include "util/file.h"
 
 #define README \
 	"To read this profile, run stock perf in this folder:\n\n\tperf --buildid-dir \"$PWD/debug\" report\n"

@@ -8,7 +8,7 @@
 #include "model/symtab.h"
 #include "model/unwind.h"
 #include "util/build_id.h"
-#include "util/file_set.h"
+#include "util/bytes.h"
 #include "util/text.h"
 
 #define KMAPX_TABLE_BIT(table) (1U << (table))

@@ -15,15 +15,17 @@
 		size_t count, room; \
 	}
 
+/* For kmapx_array_reserve(). @at points to ->at, and @size is an element's size. */
 int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 
-/* Both return 0 or -ENOMEM. */
+/* Makes room for @more elements after the last. Gives 0 or -ENOMEM. */
 #define kmapx_array_reserve(array, more)                                                         \
 	((array)->at && (array)->room - (array)->count >= (more) ?                               \
 		 0 :                                                                             \
 		 kmapx_array_grow((void *)&(array)->at, &(array)->room, (array)->count + (more), \
 				  sizeof(*(array)->at)))
 
+/* Appends @value. Gives 0 or -ENOMEM. */
 #define kmapx_array_push(array, value)   \
 	(kmapx_array_reserve(array, 1) ? \
 		 -ENOMEM :               \
@@ -32,20 +34,28 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 #define kmapx_array_for_each(pos, array) \
 	for ((pos) = (array)->at; (pos) && (pos) < (array)->at + (array)->count; (pos)++)
 
+/* An empty array may have no memory, and qsort() must not be given NULL. */
 #define kmapx_array_sort(array, compare)                                                          \
 	((array)->count > 1 ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare) : \
 			      (void)0)
 
-/* Sets @index to the number of elements for which @is_before, which uses it. Those come first. */
-#define kmapx_array_bisect(index, array, is_before)                   \
-	do {                                                          \
-		size_t low_ = 0, high_ = (array)->count;              \
-                                                                      \
-		while (((index) = low_ + (high_ - low_) / 2) < high_) \
-			if (is_before)                                \
-				low_ = (index) + 1;                   \
-			else                                          \
-				high_ = (index);                      \
+/*
+ * Binary search. @is_before is a condition on the element at @index, and holds for the array's
+ * first elements only. Sets @index to the first element for which it doesn't, or to ->count.
+ */
+#define kmapx_array_bisect(index, array, is_before)          \
+	do {                                                 \
+		size_t low_ = 0;                             \
+		size_t high_ = (array)->count;               \
+                                                             \
+		while (low_ < high_) {                       \
+			(index) = low_ + (high_ - low_) / 2; \
+			if (is_before)                       \
+				low_ = (index) + 1;          \
+			else                                 \
+				high_ = (index);             \
+		}                                            \
+		(index) = low_;                              \
 	} while (0)
 
 /* Gives -1, 0 or 1, for qsort(). */

@@ -9,7 +9,9 @@ struct kmapx_build_id_text {
 	char text[2 * KMAPX_BUILD_ID_MAX + 1];
 };
 
+/* Parses the whole of @text: pairs of hex digits, or "-" for an unknown id. */
 bool kmapx_build_id_parse(const char *text, struct kmapx_build_id *id);
+/* Returns lower-case hex, or "-" for an unknown id. */
 struct kmapx_build_id_text kmapx_build_id_format(const struct kmapx_build_id *id);
 
 /* An unknown id equals nothing. */
@@ -19,7 +21,7 @@ static inline bool kmapx_build_id_equal(const struct kmapx_build_id *a,
 	return a->size && a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-/* Nor does it differ from anything. The kernel and older perfs pad a short id with zeros. */
+/* An unknown id differs from nothing. The kernel and older perfs pad a short id with zeros. */
 static inline bool kmapx_build_ids_differ(const struct kmapx_build_id *a,
 					  const struct kmapx_build_id *b)
 {

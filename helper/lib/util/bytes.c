@@ -1,17 +1,64 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Appends numbers and strings to a buffer, and writes a buffer out. */
-#include <stdlib.h>
-#include <string.h>
+/* Containers that grow in memory: arrays, buffers of bytes, and sets of named buffers. */
 #include <unistd.h>
 
 #include "util/bytes.h"
+
+#define ARRAY_ROOM_MIN ((size_t)8)
+
+/* A byte of LEB128 holds seven bits of the number, and a bit that says that more follow. */
+#define LEB_BITS 7
+#define LEB_MASK 0x7f
+#define LEB_MORE 0x80
+#define SLEB_BYTE_MIN (-0x40)
+#define SLEB_BYTE_MAX 0x3f
+
+int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size)
+{
+	void *elements;
+
+	wanted = kmapx_max(wanted, kmapx_max(*room * 2, ARRAY_ROOM_MIN));
+	/* The pointer at @at has another type, so only memcpy() may touch it. */
+	memcpy((void *)&elements, at, sizeof(elements));
+	elements = reallocarray(elements, wanted, size);
+	if (!elements)
+		return -ENOMEM;
+	memcpy(at, (void *)&elements, sizeof(elements));
+	*room = wanted;
+	return 0;
+}
 
 void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
 {
 	uint8_t *at = to;
 
-	for (size_t i = 0; i < size; i++, value >>= 8)
+	for (size_t i = 0; i < size; i++) {
 		at[big_endian ? size - 1 - i : i] = value & 0xff;
+		value >>= 8;
+	}
+}
+
+int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error)
+{
+	const char *at = from;
+
+	while (size) {
+		ssize_t done = write(fd, at, size);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done < 0)
+			return kmapx_fail_errno(error, "cannot write");
+		at += done;
+		size -= (size_t)done;
+	}
+	return 0;
+}
+
+void kmapx_bytes_deinit(struct kmapx_bytes *bytes)
+{
+	free(bytes->data.at);
+	*bytes = (struct kmapx_bytes){ .big_endian = bytes->big_endian };
 }
 
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
@@ -30,22 +77,20 @@ void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size)
 		kmapx_store(to, value, size, bytes->big_endian);
 }
 
-/* DWARF's variable-length numbers. */
 void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value)
 {
-	for (; value > 0x7f; value >>= 7)
-		kmapx_bytes_number(bytes, value | 0x80, 1);
+	for (; value > LEB_MASK; value >>= LEB_BITS)
+		kmapx_bytes_number(bytes, value | LEB_MORE, 1);
 	kmapx_bytes_number(bytes, value, 1);
 }
 
 void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value)
 {
-	for (; value > 0x3f || value < -0x40; value >>= 7)
-		kmapx_bytes_number(bytes, (uint64_t)value | 0x80, 1);
-	kmapx_bytes_number(bytes, (uint64_t)value & 0x7f, 1);
+	for (; value < SLEB_BYTE_MIN || value > SLEB_BYTE_MAX; value >>= LEB_BITS)
+		kmapx_bytes_number(bytes, (uint64_t)value | LEB_MORE, 1);
+	kmapx_bytes_number(bytes, (uint64_t)value & LEB_MASK, 1);
 }
 
-/* With its NUL, padded to a multiple of @align. */
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align)
 {
 	size_t length = strlen(text);
@@ -60,43 +105,96 @@ void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value,
 		kmapx_store(bytes->data.at + offset, value, size, bytes->big_endian);
 }
 
-void kmapx_bytes_deinit(struct kmapx_bytes *bytes)
-{
-	free(bytes->data.at);
-	*bytes = (struct kmapx_bytes){ .big_endian = bytes->big_endian };
-}
-
+/* fopencookie()'s write callback, for which 0 is a failure. */
 static ssize_t append(void *cookie, const char *from, size_t size)
 {
 	struct kmapx_bytes *bytes = cookie;
 
 	kmapx_bytes_put(bytes, from, size);
-	return bytes->failed ? 0 : (ssize_t)size;
+	if (bytes->failed)
+		return 0;
+	return (ssize_t)size;
 }
 
 FILE *kmapx_bytes_open(struct kmapx_bytes *bytes)
 {
-	return bytes ? fopencookie(bytes, "w", (cookie_io_functions_t){ .write = append }) : NULL;
+	if (!bytes)
+		return NULL;
+	return fopencookie(bytes, "w", (cookie_io_functions_t){ .write = append });
 }
 
 int kmapx_bytes_close(FILE *stream)
 {
 	bool has_failed = ferror(stream);
 
-	return fclose(stream) || has_failed ? -ENOMEM : 0;
+	if (fclose(stream) || has_failed)
+		return -ENOMEM;
+	return 0;
 }
 
-int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error)
+char *kmapx_bytes_close_text(FILE *stream, struct kmapx_bytes *bytes)
 {
-	for (const char *at = from; size;) {
-		ssize_t done = write(fd, at, size);
+	char *text = NULL;
 
-		if (done < 0 && errno == EINTR)
-			continue;
-		if (done < 0)
-			return kmapx_fail_errno(error, "cannot write");
-		at += done;
-		size -= (size_t)done;
+	if (!stream || kmapx_bytes_close(stream))
+		bytes->failed = true;
+	kmapx_bytes_zeros(bytes, 1);
+	if (!bytes->failed) {
+		text = (char *)bytes->data.at;
+		bytes->data.at = NULL;
 	}
-	return 0;
+	kmapx_bytes_deinit(bytes);
+	return text;
+}
+
+void kmapx_file_set_deinit(struct kmapx_file_set *files)
+{
+	struct kmapx_named_bytes *file;
+
+	kmapx_array_for_each(file, &files->list) {
+		free(file->name);
+		kmapx_bytes_deinit(&file->bytes);
+	}
+	free(files->list.at);
+}
+
+struct kmapx_bytes *kmapx_file_set_add(struct kmapx_file_set *files, const char *name)
+{
+	const struct kmapx_named_bytes file = { .name = strdup(name) };
+
+	if (!file.name || kmapx_array_push(&files->list, file)) {
+		free(file.name);
+		return NULL;
+	}
+	return &files->list.at[files->list.count - 1].bytes;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct kmapx_named_bytes *a = left;
+	const struct kmapx_named_bytes *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+void kmapx_file_set_sort(struct kmapx_file_set *files)
+{
+	kmapx_array_sort(&files->list, compare_names);
+}
+
+size_t kmapx_file_set_first_from(const struct kmapx_file_set *files, const char *name)
+{
+	size_t index;
+
+	kmapx_array_bisect(index, &files->list, strcmp(files->list.at[index].name, name) < 0);
+	return index;
+}
+
+const struct kmapx_bytes *kmapx_file_set_find(const struct kmapx_file_set *files, const char *name)
+{
+	size_t index = kmapx_file_set_first_from(files, name);
+
+	if (index == files->list.count || strcmp(files->list.at[index].name, name) != 0)
+		return NULL;
+	return &files->list.at[index].bytes;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Binary data in the target's byte order, whatever the host's is. */
+/* Buffers in memory: binary data in the target's byte order, text, and sets of named buffers. */
 #ifndef KMAPX_UTIL_BYTES_H
 #define KMAPX_UTIL_BYTES_H
 
@@ -12,23 +12,65 @@
 #include "util/array.h"
 #include "util/error.h"
 
-/* A buffer that remembers running out of memory, so that it is checked once. */
-struct kmapx_bytes {
-	KMAPX_ARRAY(uint8_t) data;
-	bool big_endian, failed;
-};
-
+/* Reads a number of @size bytes, at most 8. @from needn't be aligned. */
 static inline uint64_t kmapx_load(const void *from, size_t size, bool big_endian)
 {
 	uint64_t raw = 0;
 
-	memcpy((uint8_t *)&raw + (big_endian ? sizeof(raw) - size : 0), from, size);
-	return big_endian ? be64toh(raw) : le64toh(raw);
+	if (big_endian) {
+		memcpy((uint8_t *)&raw + sizeof(raw) - size, from, size);
+		return be64toh(raw);
+	}
+	memcpy(&raw, from, size);
+	return le64toh(raw);
 }
 
+/* Writes the low @size bytes of @value. */
 void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian);
 
-/* Returns the new bytes, unset, or NULL without memory. */
+/* Rounds @value up to a multiple of @align, which needn't be a power of two. */
+static inline uint64_t kmapx_align(uint64_t value, uint64_t align)
+{
+	return (value + align - 1) / align * align;
+}
+
+/* Mixes @size bytes into @hash, a word at a time. The high bits are the best. */
+static inline uint64_t kmapx_hash(uint64_t hash, const void *bytes, size_t size)
+{
+	const uint64_t golden_ratio = 0x9e3779b97f4a7c15ULL;
+	const uint8_t *at = bytes;
+	uint64_t word;
+
+	hash += size;
+	while (size >= sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = (hash ^ word) * golden_ratio;
+		hash ^= hash >> 32;
+		at += sizeof(word);
+		size -= sizeof(word);
+	}
+	word = 0;
+	for (size_t i = 0; i < size; i++)
+		word = word << 8 | at[i];
+	return (hash ^ word) * golden_ratio;
+}
+
+/* write(), repeated until all is written. The message doesn't name the file. */
+int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
+
+/* A growing buffer. All zeros is an empty one. */
+struct kmapx_bytes {
+	KMAPX_ARRAY(uint8_t) data;
+	/* The byte order of the numbers that are appended. */
+	bool big_endian;
+	/* Memory has run out. Later calls do nothing, so a writer checks this once, at its end. */
+	bool failed;
+};
+
+/* Leaves an empty buffer of the same byte order. */
+void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
+
+/* Appends @size bytes and returns them, unset; or NULL without memory. */
 static inline uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
 {
 	if (bytes->failed || kmapx_array_reserve(&bytes->data, size)) {
@@ -48,39 +90,44 @@ static inline void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, 
 }
 
 void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size);
+/* Appends @value as a number of @size bytes. */
 void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size);
+/* Append DWARF's variable-length numbers, ULEB128 and SLEB128. */
 void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value);
 void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value);
+/* Appends @text with its NUL, padded to a multiple of @align. */
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
+/* Overwrites the number of @size bytes at @offset. */
 void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
-void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
-/* A stream that appends to @bytes. It is NULL if that is, or without memory. */
+
+/* Returns a stream that appends to @bytes; or NULL if @bytes is NULL, or without memory. */
 FILE *kmapx_bytes_open(struct kmapx_bytes *bytes);
-/* Returns 0 or -ENOMEM. */
+/* Closes a stream of kmapx_bytes_open(). Returns 0 or -ENOMEM. */
 int kmapx_bytes_close(FILE *stream);
+/*
+ * Closes the @stream of @bytes, which may be NULL, and leaves @bytes empty. Returns what was
+ * written as a string to free(), or NULL without memory.
+ */
+char *kmapx_bytes_close_text(FILE *stream, struct kmapx_bytes *bytes);
 
-int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error);
+struct kmapx_named_bytes {
+	char *name;
+	struct kmapx_bytes bytes;
+};
 
-/* Mixes @size bytes into @hash, a word at a time. The high bits are the best. */
-static inline uint64_t kmapx_hash(uint64_t hash, const void *bytes, size_t size)
-{
-	const uint64_t golden_ratio = 0x9e3779b97f4a7c15ULL;
-	const uint8_t *at = bytes;
-	uint64_t word;
+/* Files that are held in memory, such as an archive's. All zeros is an empty set. */
+struct kmapx_file_set {
+	KMAPX_ARRAY(struct kmapx_named_bytes) list;
+};
 
-	for (hash += size; size >= sizeof(word); at += sizeof(word), size -= sizeof(word)) {
-		memcpy(&word, at, sizeof(word));
-		hash = (hash ^ word) * golden_ratio;
-		hash ^= hash >> 32;
-	}
-	for (word = 0; size; size--)
-		word = word << 8 | *at++;
-	return (hash ^ word) * golden_ratio;
-}
-
-static inline uint64_t kmapx_align(uint64_t value, uint64_t align)
-{
-	return (value + align - 1) / align * align;
-}
+void kmapx_file_set_deinit(struct kmapx_file_set *files);
+/* Returns a new, empty file, which moves when the next is added; or NULL without memory. */
+struct kmapx_bytes *kmapx_file_set_add(struct kmapx_file_set *files, const char *name);
+/* Sorts by name. A set must be sorted before it is searched. */
+void kmapx_file_set_sort(struct kmapx_file_set *files);
+/* Returns the index of the first file whose name is @name, or would be sorted after it. */
+size_t kmapx_file_set_first_from(const struct kmapx_file_set *files, const char *name);
+/* Returns the file called @name, or NULL. */
+const struct kmapx_bytes *kmapx_file_set_find(const struct kmapx_file_set *files, const char *name);
 
 #endif

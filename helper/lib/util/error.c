@@ -6,6 +6,7 @@
 
 #include "util/error.h"
 
+/* Sets the message, followed by ": " and @tail unless that is NULL. Too long a message is cut. */
 static void __attribute__((format(printf, 2, 0))) format_message(struct kmapx_error *error,
 								 const char *format, va_list args,
 								 const char *tail)
@@ -13,10 +14,12 @@ static void __attribute__((format(printf, 2, 0))) format_message(struct kmapx_er
 	size_t used;
 
 	vsnprintf(error->message, sizeof(error->message), format, args);
+	if (!tail)
+		return;
 	used = strlen(error->message);
-	if (tail)
-		snprintf(error->message + used, sizeof(error->message) - used, ": %.*s",
-			 (int)sizeof(error->message) - 3, tail);
+	/* The precision only keeps the compiler from warning that the text may be cut. */
+	snprintf(error->message + used, sizeof(error->message) - used, ": %.*s",
+		 (int)(sizeof(error->message) - sizeof(": ")), tail);
 }
 
 void kmapx_error_set(struct kmapx_error *error, const char *format, ...)
@@ -29,7 +32,6 @@ void kmapx_error_set(struct kmapx_error *error, const char *format, ...)
 	error->cause = KMAPX_CAUSE_OTHER;
 }
 
-/* Turns "cause" into "prefix: cause". */
 void kmapx_error_prefix(struct kmapx_error *error, const char *format, ...)
 {
 	const struct kmapx_error cause = *error;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Files on disk: their paths, their types, and writing them whole or not at all. */
+/* Files on disk: their paths, their types, and writing them, alone or in a tar archive. */
 #ifndef KMAPX_UTIL_FILE_H
 #define KMAPX_UTIL_FILE_H
 
@@ -7,6 +7,8 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <time.h>
 
 #include "util/error.h"
 
@@ -49,6 +51,29 @@ int kmapx_new_file_create_at(struct kmapx_new_file *file, int folder_fd);
  * removes the file. Returns @err, or else its own result, whose message doesn't name the file.
  */
 int kmapx_new_file_finish(struct kmapx_new_file *file, int err, struct kmapx_error *error);
+
+/* A compressed tar archive that is being written. */
+struct kmapx_tar {
+	/* Every member lies in this folder, and has this time. */
+	const char *folder;
+	time_t time;
+	/* The compressor as libarchive names it, and its options in libarchive's form or NULL. */
+	const char *compressor, *options;
+
+	/* Private to tar.c. */
+	struct archive *archive;
+};
+
+/* The caller sets @tar's public members. It needs kmapx_tar_finish() even after a failure. */
+int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error);
+/* Starts a file of @size bytes that only its owner may read; or with a @target, a link. */
+int kmapx_tar_add(struct kmapx_tar *tar, const char *path, const char *target, uint64_t size,
+		  struct kmapx_error *error);
+/* Appends to the file that was added last. */
+int kmapx_tar_write(struct kmapx_tar *tar, const void *bytes, size_t size,
+		    struct kmapx_error *error);
+/* Ends the archive, unless the writer's result @err is a failure. Returns @err, or else its own. */
+int kmapx_tar_finish(struct kmapx_tar *tar, int err, struct kmapx_error *error);
 
 enum kmapx_file_type {
 	/* None of the others, with no NUL among the first bytes. An empty file is text. */

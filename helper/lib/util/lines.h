@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "util/stream.h"
+#include "util/text.h"
 
 /* Far above a real kernel's lines: a name has at most 511 bytes. */
 #define KMAPX_LINE_MAX ((size_t)64 * 1024)
@@ -24,60 +25,63 @@ struct kmapx_lines {
 	const char *path;
 	/* The current line, trimmed and never empty. It may be written to. */
 	char *text, *text_end;
+	/* The current line's number, from 1. */
 	size_t number;
+	/* False for a last line that may have been cut short. */
 	bool had_newline;
 	struct kmapx_stream stream;
 
-	/* Private to lines.c. */
+	/* The rest is private to lines.c. The buffer has unread bytes from ->next to ->end. */
 	char *buffer, *next, *end;
-	bool at_end, again, has_terminal_codes, has_skipped;
+	/* The stream has nothing more. */
+	bool at_end;
+	/* kmapx_lines_unread() has been called. */
+	bool repeats_line;
+	/* An escape byte has been seen, so lines need cleaning from here on. */
+	bool has_terminal_codes;
+	/* kmapx_lines_skip() has been called since the last read. */
+	bool has_skipped;
 };
 
-/* Takes @stream over. After a failure of either there is nothing to close. */
+/* Takes @stream over. On failure there is nothing to close. */
 int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
 		     struct kmapx_error *error);
-/* For a file of the running system, which is plain. */
+/* Opens a file of the running system, which is plain. On failure there is nothing to close. */
 int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error);
 void kmapx_lines_close(struct kmapx_lines *lines);
+
+/* Moves to the next line that isn't blank. Returns 1, 0 at the end, or a negative errno. */
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error);
+
+/* Makes kmapx_lines_next() return the current line again. */
+static inline void kmapx_lines_unread(struct kmapx_lines *lines)
+{
+	lines->repeats_line = true;
+}
+
+/* Goes on after the end, in a file that has grown since. */
 void kmapx_lines_resume(struct kmapx_lines *lines);
 /* Passes over @size bytes of a plain file. The line numbers after that are too low. */
 int kmapx_lines_skip(struct kmapx_lines *lines, uint64_t size, struct kmapx_error *error);
-/* Puts the file and the current line before @error. */
+
+/* Puts the file's name and the current line's number before @error. */
 void kmapx_lines_blame(const struct kmapx_lines *lines, struct kmapx_error *error);
-size_t kmapx_split(char *text, char **fields, size_t most);
-/* How much of @text, which follows an escape byte, is the rest of a terminal's control code. */
-size_t kmapx_terminal_code_length(const char *text);
+/* Sets a message about the current line, and gives -EINVAL. */
+#define kmapx_lines_fail(lines, error, ...) \
+	(kmapx_error_set(error, __VA_ARGS__), kmapx_lines_blame(lines, error), -EINVAL)
 
-static inline bool kmapx_is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
-}
-
-static inline char *kmapx_skip_blanks(char *text)
-{
-	while (kmapx_is_blank(*text))
-		text++;
-	return text;
-}
-
-/* Cuts the blanks off the text from @start to @end, and returns its new end. */
-static inline char *kmapx_trim_end(char *start, char *end)
-{
-	while (end > start && kmapx_is_blank(end[-1]))
-		end--;
-	*end = '\0';
-	return end;
-}
-
-/* The next blank or NUL of a line. It reads a word at a time: the buffer has room for that. */
+/*
+ * Returns the next blank or NUL. @text must lie in the buffer of a struct kmapx_lines, which has
+ * room for reading a word at a time.
+ */
 static inline char *kmapx_field_end(char *text)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
+	const uint64_t each_byte = UINT64_MAX / 0xff;
 
 	for (;;) {
 		uint64_t word = kmapx_load(text, sizeof(word), false);
-		uint64_t controls = (word - ones * (' ' + 1)) & ~word & ones * 0x80;
+		/* The lowest bit that is set marks the first byte that is ' ' or below. */
+		uint64_t controls = (word - each_byte * (' ' + 1)) & ~word & each_byte * 0x80;
 
 		if (!controls) {
 			text += sizeof(word);
@@ -90,13 +94,7 @@ static inline char *kmapx_field_end(char *text)
 	}
 }
 
-/* Makes the next call return the current line again. */
-static inline void kmapx_lines_unread(struct kmapx_lines *lines)
-{
-	lines->again = true;
-}
-
-#define kmapx_lines_fail(lines, error, ...) \
-	(kmapx_error_set(error, __VA_ARGS__), kmapx_lines_blame(lines, error), -EINVAL)
+/* Splits part of the current line in place at runs of blanks. Returns how many fields, to @most. */
+size_t kmapx_split(char *text, char **fields, size_t most);
 
 #endif

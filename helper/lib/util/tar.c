@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The calls of libarchive that write a tarball. */
+/* Writes a compressed tar archive through libarchive. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "util/dlopen.h"
-#include "util/tar.h"
+#include "util/file.h"
 
 #ifdef KMAPX_LACKS_LIBARCHIVE
 int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error)
@@ -32,9 +32,9 @@ int kmapx_tar_finish(struct kmapx_tar *tar, int err, struct kmapx_error *error)
 static int fail_archive(const struct kmapx_tar *tar, struct kmapx_error *error)
 {
 	errno = archive_errno(tar->archive);
-	return errno > 0 ? kmapx_fail_errno(error, "cannot write") :
-			   kmapx_fail(error, EIO, "cannot write: %s",
-				      archive_error_string(tar->archive));
+	if (errno > 0)
+		return kmapx_fail_errno(error, "cannot write");
+	return kmapx_fail(error, EIO, "cannot write: %s", archive_error_string(tar->archive));
 }
 
 int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error)
@@ -67,8 +67,12 @@ int kmapx_tar_add(struct kmapx_tar *tar, const char *path, const char *target, u
 		return kmapx_fail_memory(error);
 	}
 	archive_entry_set_pathname(entry, name);
-	archive_entry_set_mode(entry, target ? AE_IFLNK | 0777 : AE_IFREG | 0600);
-	archive_entry_set_symlink(entry, target);
+	if (target) {
+		archive_entry_set_mode(entry, AE_IFLNK | 0777);
+		archive_entry_set_symlink(entry, target);
+	} else {
+		archive_entry_set_mode(entry, AE_IFREG | 0600);
+	}
 	archive_entry_set_size(entry, (int64_t)size);
 	archive_entry_set_mtime(entry, tar->time, 0);
 	if (archive_write_header(tar->archive, entry) < ARCHIVE_WARN)
@@ -81,7 +85,9 @@ int kmapx_tar_add(struct kmapx_tar *tar, const char *path, const char *target, u
 int kmapx_tar_write(struct kmapx_tar *tar, const void *bytes, size_t size,
 		    struct kmapx_error *error)
 {
-	return archive_write_data(tar->archive, bytes, size) < 0 ? fail_archive(tar, error) : 0;
+	if (archive_write_data(tar->archive, bytes, size) < 0)
+		return fail_archive(tar, error);
+	return 0;
 }
 
 int kmapx_tar_finish(struct kmapx_tar *tar, int err, struct kmapx_error *error)
