@@ -51,12 +51,11 @@ static void print_message(FILE *to, const char *message)
 
 char *cli_warning_text(const char *message)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = cli_need(open_memstream(&text, &size));
+	struct kmapx_bytes text = { 0 };
+	FILE *stream = cli_need(kmapx_bytes_open(&text));
 
 	print_message(stream, message);
-	return cli_need(fclose(stream) ? NULL : text);
+	return cli_need(kmapx_bytes_close_text(stream, &text));
 }
 
 #define PRINT_ARGUMENTS(format)                                    \

@@ -118,14 +118,15 @@ static void undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *s
  */
 static void add_origin(struct kmapx_image *image, const struct kmapx_snapshot *snap)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	struct kmapx_bytes title = { 0 };
+	FILE *stream = kmapx_bytes_open(&title);
+	char *text;
 
 	if (stream)
 		kmapx_title_print(stream, &snap->kernel, "elf", KMAPX_FORMAT_VERSION, 0);
-	if (stream && fclose(stream) == 0) {
-		text[size - 1] = '\0';
+	text = kmapx_bytes_close_text(stream, &title);
+	if (text) {
+		text[strlen(text) - 1] = '\0';
 		kmapx_image_add_note(image, KMAPX_NOTE_SECTION, text, NT_VERSION, NULL, 0);
 	} else {
 		image->failed = true;
@@ -136,18 +137,13 @@ static void add_origin(struct kmapx_image *image, const struct kmapx_snapshot *s
 static void add_modules_table(struct kmapx_image *image, const struct kmapx_snapshot *snap)
 {
 	struct kmapx_image_section section = { .type = SHT_PROGBITS };
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	FILE *stream = kmapx_bytes_open(&section.contents);
 
 	if (stream)
 		kmapx_table_write(stream, snap, KMAPX_MODULES);
-	if (stream && fclose(stream) == 0)
-		kmapx_bytes_put(&section.contents, text, size);
-	else
+	if (!stream || kmapx_bytes_close(stream))
 		section.contents.failed = true;
 	kmapx_image_add_section(image, KMAPX_MODULES_SECTION, section);
-	free(text);
 }
 
 /*

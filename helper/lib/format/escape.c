@@ -67,22 +67,17 @@ void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
 /* Returns a string to free(), or NULL without memory. */
 char *kmapx_name_escape(const char *name, unsigned int escape)
 {
-	char *text = NULL;
-	size_t size;
+	struct kmapx_bytes text = { 0 };
 	FILE *stream;
 
 	if (!first_byte_misleads(name, escape) &&
 	    !name[plain_run((const unsigned char *)name, escape)])
 		return strdup(name);
-	stream = open_memstream(&text, &size);
+	stream = kmapx_bytes_open(&text);
 	if (!stream)
 		return NULL;
 	kmapx_name_print(stream, name, escape);
-	if (fclose(stream)) {
-		free(text);
-		return NULL;
-	}
-	return text;
+	return kmapx_bytes_close_text(stream, &text);
 }
 
 /* In place. Fails on a backslash that isn't \001 to \377. */

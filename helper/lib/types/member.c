@@ -162,9 +162,9 @@ static unsigned int count_holders(const struct part *part, uint64_t offset, stru
 char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
 {
 	struct part part, inner;
-	char *path = NULL;
-	size_t length = 0;
-	FILE *stream = whole_of(variable, &part) ? open_memstream(&path, &length) : NULL;
+	struct kmapx_bytes text = { 0 };
+	char *path;
+	FILE *stream = whole_of(variable, &part) ? kmapx_bytes_open(&text) : NULL;
 
 	if (!stream)
 		return NULL;
@@ -184,7 +184,8 @@ char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
 			break;
 		}
 	}
-	if (fclose(stream) == 0 && length)
+	path = kmapx_bytes_close_text(stream, &text);
+	if (path && *path)
 		return path;
 	free(path);
 	return NULL;
