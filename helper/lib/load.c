@@ -5,7 +5,7 @@
 #include "kernel/code_changes.h"
 #include "kernel/memory.h"
 #include "loader.h"
-#include "sizes/ko_finder.h"
+#include "sizes/debug_files.h"
 #include "types/types.h"
 
 /* How often to start again because a module went while it was being read. */

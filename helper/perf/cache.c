@@ -30,10 +30,9 @@ struct kmapx_path kmapx_cache_find(void)
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,
 				   const char *name)
 {
-	struct kmapx_build_id_text hex = kmapx_build_id_format(id);
-
-	return kmapx_path_of("%s/.build-id/%.2s/%s%s%s", cache, hex.text, hex.text + 2,
-			     name ? "/" : "", name ? name : "");
+	if (!name)
+		return kmapx_build_id_path(cache, id, "");
+	return kmapx_build_id_path(cache, id, kmapx_path_of("/%s", name).text);
 }
 
 struct kmapx_path kmapx_cache_link_target(const struct kmapx_build_id *id)

@@ -4,9 +4,10 @@
 #ifndef KMAPX_PERF_SUPPLY_H
 #define KMAPX_PERF_SUPPLY_H
 
+#include "perf/cache.h"
 #include "perf/capture.h"
-#include "perf/debug_files.h"
 #include "perf/timeline.h"
+#include "sizes/sizes.h"
 
 struct kmapx_supply {
 	const char *cache;

@@ -57,6 +57,15 @@ make_inputs() {
 	equal "$(loaded kmapx check --from "$SMALL" compressed)" libzstd
 }
 
+@test "libkmod is loaded only to look a module with a build-id up in an index" {
+	make_host
+	mkdir -p host/lib/modules/6.1.0-pot host/sys/module/jug/notes
+	: >host/lib/modules/6.1.0-pot/modules.dep.bin
+	equal "$(loaded kmapx symbols --from host)" ""
+	printf '\4\0\0\0\4\0\0\0\3\0\0\0GNU\0abcd' >host/sys/module/jug/notes/.note.gnu.build-id
+	equal "$(loaded kmapx symbols --from host)" libkmod
+}
+
 @test "a library that can't be loaded is named, and what doesn't need it works" {
 	make_inputs
 	make_host

@@ -1,0 +1,458 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Finds a module's .ko or debug file, in depmod's index through libkmod or below a folder. A file
+ * counts only if it has the module's build-id.
+ */
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sizes/debug_files.h"
+#include "util/dlopen.h"
+#include "util/text.h"
+
+/* What follows a module's name in its file's name. ".xz" or ".debug" may follow that. */
+#define KO_SUFFIX ".ko"
+
+/* depmod's index of the modules of one release. */
+struct depmod_index {
+	bool has_been_opened;
+	/* NULL if there is no index, or no libkmod. */
+	struct kmod_ctx *kmod;
+};
+
+struct ko_file {
+	char *path;
+	/* The last component of ->path. */
+	const char *name;
+	/* Files of one module are tried in the order in which they were found. */
+	size_t order;
+};
+
+/* All modules' files below a folder, sorted by module. */
+struct listing {
+	char *folder;
+	KMAPX_ARRAY(struct ko_file) files;
+};
+
+struct kmapx_ko_finder {
+	/* The saved folder that the snapshot came from, or NULL. */
+	const char *root;
+	/* NULL if it can't go into a path. */
+	const char *release;
+	/* False for a saved file, so that its output is the same on any machine. */
+	bool uses_installed;
+	/* The saved folder's own modules, and this machine's of the same release. */
+	struct depmod_index saved_index, installed_index;
+	KMAPX_ARRAY(struct listing) listings;
+};
+
+/* The search for one module's file. Each try_*() returns true once ->file is open. */
+struct module_search {
+	struct kmapx_ko_finder *finder;
+	const struct kmapx_owner *module;
+	/* NULL if any file of the module's build will do. */
+	bool (*is_wanted)(const struct kmapx_elf_file *file);
+	struct kmapx_elf_file *file;
+	/* Where ->file was found. */
+	struct kmapx_path path;
+};
+
+static bool try_file(struct module_search *search, const char *path)
+{
+	struct kmapx_elf_file *file = search->file;
+	struct kmapx_error ignored;
+
+	if (kmapx_elf_file_open(file, path, &ignored))
+		return false;
+	if (!kmapx_build_id_equal(&file->build_id, &search->module->build_id) ||
+	    (search->is_wanted && !search->is_wanted(file))) {
+		kmapx_elf_file_close(file);
+		return false;
+	}
+	search->path = kmapx_path_of("%s", path);
+	return true;
+}
+
+#ifdef KMAPX_LACKS_LIBKMOD
+static void depmod_index_close(struct depmod_index *index)
+{
+}
+
+static bool try_index(struct module_search *search, struct depmod_index *index, const char *root)
+{
+	return false;
+}
+
+char *kmapx_ko_read_info(const char *name, const char *key)
+{
+	return NULL;
+}
+#else
+/* @folder is NULL for the running kernel's modules. Returns NULL on any failure. */
+static struct kmod_ctx *create_kmod(const char *folder)
+{
+	static const char *const no_config[] = { NULL };
+	struct kmapx_error ignored;
+	struct kmod_ctx *kmod;
+
+	if (kmapx_dlopen(KMAPX_LIBKMOD, &ignored))
+		return NULL;
+	kmod = kmod_new(folder, no_config);
+	if (kmod)
+		kmod_set_log_priority(kmod, 0);
+	return kmod;
+}
+
+/* @root is "" for this machine's modules. */
+static void depmod_index_open(struct depmod_index *index, const char *root, const char *release)
+{
+	const struct kmapx_path folder = kmapx_path_of("%s/lib/modules/%s", root, release);
+	struct kmapx_path resolved;
+
+	index->has_been_opened = true;
+	/* Without this file libkmod could find nothing, so it isn't worth loading. */
+	if (access(kmapx_path_of("%s/modules.dep.bin", folder.text).text, F_OK))
+		return;
+	if (!*root)
+		index->kmod = create_kmod(folder.text);
+	else if (realpath(folder.text, resolved.text))
+		index->kmod = create_kmod(resolved.text);
+}
+
+static void depmod_index_close(struct depmod_index *index)
+{
+	kmod_unref(index->kmod);
+}
+
+static bool try_index(struct module_search *search, struct depmod_index *index, const char *root)
+{
+	struct kmod_module *entry;
+	const char *path;
+	bool is_found;
+
+	if (!index->has_been_opened && search->finder->release)
+		depmod_index_open(index, root, search->finder->release);
+	if (!index->kmod ||
+	    kmod_module_new_from_name(index->kmod, search->module->name, &entry) < 0)
+		return false;
+	path = kmod_module_get_path(entry);
+	is_found = path && try_file(search, path);
+	kmod_module_unref(entry);
+	return is_found;
+}
+
+static char *find_info(const struct kmod_list *list, const char *key)
+{
+	for (const struct kmod_list *info = list; info; info = kmod_list_next(list, info)) {
+		const char *value = kmod_module_info_get_value(info);
+
+		if (value && strcmp(kmod_module_info_get_key(info), key) == 0)
+			return strdup(value);
+	}
+	return NULL;
+}
+
+char *kmapx_ko_read_info(const char *name, const char *key)
+{
+	struct kmod_ctx *kmod = create_kmod(NULL);
+	struct kmod_list *list = NULL;
+	struct kmod_module *entry;
+	char *value = NULL;
+
+	if (!kmod)
+		return NULL;
+	if (kmod_module_new_from_name(kmod, name, &entry) < 0)
+		goto put_kmod;
+	if (kmod_module_get_info(entry, &list) < 0)
+		goto put_entry;
+	value = find_info(list, key);
+	kmod_module_info_free_list(list);
+put_entry:
+	kmod_module_unref(entry);
+put_kmod:
+	kmod_unref(kmod);
+	return value;
+}
+#endif
+
+/* A byte of the module's name that @text is within: '_' for '-', and NUL where the name ends. */
+static char module_name_byte(const char *text)
+{
+	if (*text == '-')
+		return '_';
+	if (*text == KO_SUFFIX[0] && kmapx_starts_with(text, KO_SUFFIX))
+		return '\0';
+	return *text;
+}
+
+/* Compares the names of modules, or of their files, like strcmp(). */
+static int compare_module_names(const char *a, const char *b)
+{
+	while (module_name_byte(a) && module_name_byte(a) == module_name_byte(b)) {
+		a++;
+		b++;
+	}
+	return KMAPX_COMPARE(module_name_byte(a), module_name_byte(b));
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct ko_file *a = left;
+	const struct ko_file *b = right;
+	int by_name = compare_module_names(a->name, b->name);
+
+	if (by_name)
+		return by_name;
+	return KMAPX_COMPARE(a->order, b->order);
+}
+
+/* Returns the entry's DT_* type. Some file systems don't give it in the folder itself. */
+static unsigned char entry_type(DIR *dir, const struct dirent *entry)
+{
+	struct stat status;
+
+	if (entry->d_type != DT_UNKNOWN)
+		return entry->d_type;
+	if (fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+		return DT_UNKNOWN;
+	return IFTODT(status.st_mode);
+}
+
+/* A file that there is no memory for is left out, as is one that can't be read. */
+static void list_file(struct listing *listing, const char *folder, const char *name)
+{
+	struct ko_file file = { .order = listing->files.count };
+
+	if (asprintf(&file.path, "%s/%s", folder, name) < 0)
+		return;
+	file.name = strrchr(file.path, '/') + 1;
+	if (kmapx_array_push(&listing->files, file))
+		free(file.path);
+}
+
+/* @folder itself may be a link, but no link below it is followed. */
+static void list_folder(struct listing *listing, const char *folder)
+{
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+
+	if (!dir)
+		return;
+	while ((entry = readdir(dir))) {
+		unsigned char type = entry_type(dir, entry);
+		const char *name = entry->d_name;
+		char *below;
+
+		if (type == DT_REG && strstr(name, KO_SUFFIX))
+			list_file(listing, folder, name);
+		if (type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+			continue;
+		if (asprintf(&below, "%s/%s", folder, name) < 0)
+			break;
+		list_folder(listing, below);
+		free(below);
+	}
+	closedir(dir);
+}
+
+/* Lists @folder, unless that has been done. Returns NULL without memory. */
+static const struct listing *get_listing(struct kmapx_ko_finder *finder, const char *folder)
+{
+	struct listing *listing;
+	char *copy;
+
+	kmapx_array_for_each(listing, &finder->listings)
+		if (strcmp(listing->folder, folder) == 0)
+			return listing;
+
+	copy = strdup(folder);
+	if (!copy || kmapx_array_push(&finder->listings, (struct listing){ .folder = copy })) {
+		free(copy);
+		return NULL;
+	}
+	listing = &finder->listings.at[finder->listings.count - 1];
+	list_folder(listing, folder);
+	kmapx_array_sort(&listing->files, compare_files);
+	return listing;
+}
+
+static void listing_deinit(struct listing *listing)
+{
+	struct ko_file *file;
+
+	kmapx_array_for_each(file, &listing->files)
+		free(file->path);
+	free(listing->files.at);
+	free(listing->folder);
+}
+
+/* Tries each file with the module's name, at any depth below @folder. */
+static bool try_folder(struct module_search *search, struct kmapx_path folder)
+{
+	const struct listing *listing = get_listing(search->finder, folder.text);
+	const char *name = search->module->name;
+	const struct ko_file *files;
+	size_t i;
+
+	if (!listing)
+		return false;
+	files = listing->files.at;
+	kmapx_array_bisect(i, &listing->files, compare_module_names(files[i].name, name) < 0);
+	for (; i < listing->files.count && compare_module_names(files[i].name, name) == 0; i++)
+		if (try_file(search, files[i].path))
+			return true;
+	return false;
+}
+
+struct kmapx_ko_finder *kmapx_ko_finder_create(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_ko_finder *finder = calloc(1, sizeof(*finder));
+
+	if (!finder)
+		return NULL;
+	finder->root = snap->root;
+	finder->release = kmapx_release_for_paths(&snap->kernel);
+	finder->uses_installed = snap->root || snap->live;
+	return finder;
+}
+
+void kmapx_ko_finder_destroy(struct kmapx_ko_finder *finder)
+{
+	struct listing *listing;
+
+	if (!finder)
+		return;
+	kmapx_array_for_each(listing, &finder->listings)
+		listing_deinit(listing);
+	free(finder->listings.at);
+	depmod_index_close(&finder->saved_index);
+	depmod_index_close(&finder->installed_index);
+	free(finder);
+}
+
+/* Tries the files that the module may have been loaded from. */
+static bool try_installed(struct module_search *search)
+{
+	struct kmapx_ko_finder *finder = search->finder;
+
+	if (!search->module->build_id.size)
+		return false;
+	if (finder->root && try_index(search, &finder->saved_index, finder->root))
+		return true;
+	if (finder->uses_installed && try_index(search, &finder->installed_index, ""))
+		return true;
+	/* Files that were copied into a saved folder seldom come with depmod's index. */
+	return finder->root && try_folder(search, kmapx_path_of("%s/lib/modules", finder->root));
+}
+
+bool kmapx_ko_open(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+		   struct kmapx_elf_file *file)
+{
+	struct module_search search = { .finder = finder, .module = module, .file = file };
+
+	return try_installed(&search);
+}
+
+/* Returns 0, whether or not there is a file, or -ENOMEM. */
+static int locate(struct kmapx_ko_finder *finder, struct kmapx_snapshot *draft,
+		  struct kmapx_owner *module)
+{
+	struct kmapx_elf_file file;
+	struct module_search search = { .finder = finder, .module = module, .file = &file };
+	const char *path = search.path.text;
+	int err = -ENOMEM;
+
+	if (!try_installed(&search))
+		return 0;
+	/* Give the path on the machine that a folder was saved from. */
+	if (finder->root && strstr(path, "/lib/modules/"))
+		path = strstr(path, "/lib/modules/");
+	module->path = kmapx_draft_string(draft, path);
+	if (module->path)
+		err = kmapx_draft_add_input(draft, file.fd);
+	kmapx_elf_file_close(&file);
+	return err;
+}
+
+int kmapx_ko_locate_all(struct kmapx_snapshot *draft)
+{
+	struct kmapx_ko_finder *finder = kmapx_ko_finder_create(draft);
+	int err = 0;
+
+	if (!finder)
+		return -ENOMEM;
+	for (size_t i = 0; i < draft->modules.count; i++) {
+		err = locate(finder, draft, draft->modules.at[i]);
+		if (err)
+			break;
+	}
+	kmapx_ko_finder_destroy(finder);
+	return err;
+}
+
+/* Tries the debug packages' folder of build-ids, and then perf's @cache unless that is NULL. */
+static bool try_by_build_id(struct module_search *search, const char *cache)
+{
+	const struct kmapx_build_id *id = &search->module->build_id;
+
+	if (try_file(search, kmapx_build_id_path(KMAPX_DEBUG_ROOT, id, ".debug").text))
+		return true;
+	if (!cache)
+		return false;
+	return try_file(search, kmapx_build_id_path(cache, id, "/debug").text) ||
+	       try_file(search, kmapx_build_id_path(cache, id, "/elf").text);
+}
+
+/* Tries @root's folder for the modules of the kernel's release. */
+static bool try_release_folder(struct module_search *search, const char *root)
+{
+	const char *release = search->finder->release;
+
+	return release && try_folder(search, kmapx_path_of("%s/lib/modules/%s", root, release));
+}
+
+static bool try_beside_vmlinux(struct module_search *search, const char *vmlinux)
+{
+	const char *slash = strrchr(vmlinux, '/');
+	int length = slash ? (int)(slash + 1 - vmlinux) : 0;
+	const struct kmapx_path folder = kmapx_path_of("%.*s.", length, vmlinux);
+
+	/* A build tree has modules.order, and so does an installed folder of modules. */
+	if (access(kmapx_path_of("%s/modules.order", folder.text).text, F_OK) == 0)
+		return try_folder(search, folder);
+	if (try_folder(search, kmapx_path_of("%s/kernel", folder.text)))
+		return true;
+	/* Debian's debug package has boot/ and lib/ side by side. */
+	return try_release_folder(search, kmapx_path_of("%s/..", folder.text).text);
+}
+
+bool kmapx_debug_search_module(const struct kmapx_debug_search *debug,
+			       const struct kmapx_owner *module,
+			       bool (*is_wanted)(const struct kmapx_elf_file *file),
+			       struct kmapx_elf_file *file)
+{
+	struct module_search search = {
+		.finder = debug->modules,
+		.module = module,
+		.is_wanted = is_wanted,
+		.file = file,
+	};
+	const char *vmlinux = debug->options.vmlinux;
+
+	if (!debug->options.search || !search.finder || !module->build_id.size)
+		return false;
+	if (try_by_build_id(&search, debug->cache) ||
+	    try_release_folder(&search, KMAPX_DEBUG_ROOT) ||
+	    try_release_folder(&search, KMAPX_DEBUG_ROOT "/usr"))
+		return true;
+
+	if (!vmlinux)
+		vmlinux = debug->vmlinux.text;
+	if (*vmlinux && try_beside_vmlinux(&search, vmlinux))
+		return true;
+
+	if (search.finder->uses_installed)
+		return try_installed(&search);
+	return try_release_folder(&search, "");
+}
