@@ -7,7 +7,7 @@
 
 #include "check.h"
 #include "kernel/host.h"
-#include "perf/process.h"
+#include "sizes/debug_files.h"
 #include "util/lines.h"
 
 struct setting {
@@ -17,14 +17,12 @@ struct setting {
 /* Why dkms built a placeholder for the running kernel, or "" if it did not. */
 static struct setting placeholder_reason(void)
 {
-	static const char *const argv[] = {
-		"sh", "-c", "PATH=/usr/sbin:/sbin:$PATH modinfo -F unsupported kmapx 2>/dev/null",
-		NULL
-	};
+	char *value = kmapx_ko_read_info("kmapx", "unsupported");
 	struct setting reason = { "" };
-	struct kmapx_error ignored;
 
-	kmapx_process_read_line(argv, reason.text, sizeof(reason.text), &ignored);
+	if (value)
+		snprintf(reason.text, sizeof(reason.text), "%s", value);
+	free(value);
 	return reason;
 }
 
