@@ -110,30 +110,34 @@ const char *boot_choose(const char *boot, const char *folder)
 	return path;
 }
 
-int boot_continue_history(struct kmapx_snapshot *snap, const char *folder,
+int boot_continue_history(struct kmapx_snapshot **result, const char *folder,
 			  const struct kmapx_interlude *interlude)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
 	const struct kmapx_kept_file *file;
 	struct kmapx_snapshot *earlier = NULL;
+	struct kmapx_snapshot *snap = *result;
 	struct kmapx_boot_id boot;
 	struct kmapx_error error;
 	struct kmapx_kept kept;
 	int err;
 
-	if (!snap->live || !snap->history || !snap->kernel.boot_id)
+	if (!snap->caps.is_running || !snap->history || !snap->kernel.boot_id)
 		return 0;
 	kmapx_boot_id_take(snap->kernel.boot_id, &boot);
 	err = kmapx_kept_init(&kept, folder ? folder : KMAPX_KEPT_FOLDER, &error);
 	file = kmapx_kept_find(&kept, &boot);
 	request.path = file ? file->path : NULL;
 	if (file)
-		err = kmapx_snapshot_load(&request, &earlier, &error);
+		err = kmapx_snapshot_open(&request, &earlier, &error);
 	else if (err == -ENOENT)
 		err = 0;
 	cli_report_lack(err ? &error : NULL, "older history", false);
-	if (earlier && kmapx_history_continue(snap, earlier, interlude, &error))
-		cli_fail(&error);
+	if (earlier) {
+		if (kmapx_history_join(earlier, snap, interlude, result, &error))
+			cli_fail(&error);
+		kmapx_snapshot_unref(snap);
+	}
 	kmapx_snapshot_unref(earlier);
 	kmapx_kept_deinit(&kept);
 	return err;

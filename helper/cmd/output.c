@@ -136,14 +136,20 @@ void output_refuse_input(const char *input_path)
 
 void output_refuse_sources(const struct kmapx_snapshot *snap)
 {
+	output_refuse_input(cli_source.from);
+	output_refuse_input(cli_source.vmlinux);
+	if (snap)
+		output_refuse_inputs(&snap->inputs);
+}
+
+void output_refuse_inputs(const struct kmapx_inputs *inputs)
+{
 	const struct kmapx_file_id *input;
 	struct stat out;
 
-	output_refuse_input(cli_source.from);
-	output_refuse_input(cli_source.vmlinux);
-	if (!snap || !stat_operand(chosen_path, STDOUT_FILENO, &out))
+	if (!stat_operand(chosen_path, STDOUT_FILENO, &out))
 		return;
-	kmapx_array_for_each(input, &snap->inputs)
+	kmapx_array_for_each(input, &inputs->files)
 		if (input->device == out.st_dev && input->inode == out.st_ino)
 			cli_die_usage("%s is one of the inputs, which are never altered",
 				      is_stdout(chosen_path) ? "standard output" : chosen_path);

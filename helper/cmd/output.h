@@ -37,6 +37,7 @@ void output_refuse_input(const char *input_path);
 /* The same for --from and --vmlinux, and for every file of @snap unless that is NULL. */
 void output_refuse_sources(const struct kmapx_snapshot *snap);
 
+void output_refuse_inputs(const struct kmapx_inputs *inputs);
 /* Refuses a folder, and a link that leads nowhere, as opening them would. */
 void output_refuse_unfit(void);
 /* Has @line written to standard error if a signal ends the process. NULL takes that back. */

@@ -39,19 +39,18 @@ const char *source_notice(const struct kmapx_snapshot *snap)
 	return text;
 }
 
-static void welcome(const struct kmapx_snapshot *snap)
+static void warn_if_degraded(const struct kmapx_snapshot *snap)
 {
 	static bool has_told;
 
 	output_refuse_sources(snap);
-	if (has_told || (!kmapx_snapshot_fallback(snap) && !snap->lacks[KMAPX_HISTORY]))
+	if (has_told || (!kmapx_snapshot_fallback(snap) && !snap->no_history))
 		return;
 	has_told = true;
 	if (kmapx_snapshot_fallback(snap))
 		cli_warn("%s", source_notice(snap));
 	else
-		cli_warn("no history of loads and unloads: %s",
-			 snap->lacks[KMAPX_HISTORY]->message);
+		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
 }
 
 struct kmapx_snapshot *source_load(struct kmapx_request request)
@@ -62,10 +61,24 @@ struct kmapx_snapshot *source_load(struct kmapx_request request)
 	/* The shell's ">" has emptied the file by now, and that is not the cause to name. */
 	output_refuse_sources(NULL);
 	request = source_request(request);
-	if (kmapx_snapshot_load(&request, &snap, &error))
+	if (kmapx_snapshot_open(&request, &snap, &error))
 		cli_fail(&error);
-	welcome(snap);
+	warn_if_degraded(snap);
 	return snap;
+}
+
+void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request request,
+			   const struct kmapx_debug_request *parts)
+{
+	struct kmapx_error error;
+
+	output_refuse_sources(NULL);
+	request = source_request(request);
+	if (kmapx_debuginfo_open(debug, &request, parts, &error))
+		cli_fail(&error);
+	if (debug->types)
+		output_refuse_inputs(&debug->types->inputs);
+	warn_if_degraded(debug->snap);
 }
 
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)
@@ -79,7 +92,7 @@ struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)
 	if (kmapx_open(request.path, &request.options, &source, &error))
 		cli_fail(&error);
 	*snap = kmapx_latest(source);
-	welcome(*snap);
+	warn_if_degraded(*snap);
 	return source;
 }
 
@@ -94,28 +107,30 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 	if (got < 0)
 		cli_fail(&error);
 	if (got)
-		welcome(*snap);
+		warn_if_degraded(*snap);
 	return got;
 }
 
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
 {
-	const struct kmapx_request request = source_request(
-		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-					.features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
+	const struct kmapx_request request = source_request((struct kmapx_request){
+		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS), .options.flags = KMAPX_WITH_HISTORY });
 	struct kmapx_snapshot *fresh;
 	struct kmapx_error ignored;
 
-	if (!snap->live || snap->kernel.bounds_only ||
-	    kmapx_snapshot_load(&request, &fresh, &ignored))
+	if (!snap->caps.is_running || !snap->caps.has_load_ids ||
+	    kmapx_snapshot_open(&request, &fresh, &ignored))
 		return kmapx_snapshot_ref(snap);
-	boot_continue_history(fresh, NULL, &(struct kmapx_interlude){ 0 });
+	boot_continue_history(&fresh, NULL, &(struct kmapx_interlude){ 0 });
 	return fresh;
 }
 
-bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error)
+struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	const struct kmapx_request request = source_request((struct kmapx_request){ 0 });
+	struct kmapx_types *types;
 
-	return kmapx_snapshot_add_types(snap, &request.options, error) == 0;
+	if (kmapx_types_read(snap, &request.options, &types, error))
+		return NULL;
+	return types;
 }

@@ -3,22 +3,19 @@
 #ifndef KMAPX_CMD_SOURCE_H
 #define KMAPX_CMD_SOURCE_H
 
-#include "load.h"
+#include "debuginfo.h"
 
 /* Adds the options to @request. */
 struct kmapx_request source_request(struct kmapx_request request);
 /* What is lost, for a snapshot that lacks the module's tables. It lasts until the next call. */
 const char *source_notice(const struct kmapx_snapshot *snap);
 
-/* Whether it is from a file that can't have types, unwind tables or code. */
-static inline bool source_is_only_tables(const struct kmapx_snapshot *snap)
-{
-	return !snap->live && !kmapx_attachments(snap)->list.count;
-}
-
 /* The rest exit on failure. This one is for what the public interface doesn't offer. */
 struct kmapx_snapshot *source_load(struct kmapx_request request);
 
+/* Loads a snapshot with those @parts of its debug info. */
+void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request request,
+			   const struct kmapx_debug_request *parts);
 /* Sets *@snap. A command that asks only once says KMAPX_NO_WATCH in @flags. */
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
 /* Returns whether it has replaced *@snap. */
@@ -30,7 +27,7 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
  */
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
 
-/* For a snapshot from one of those two. If there are none it says why, and does not exit. */
-bool source_add_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
+/* Returns NULL, and does not exit, if there are no types. */
+struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
 
 #endif

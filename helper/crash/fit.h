@@ -3,7 +3,7 @@
 #ifndef KMAPX_CRASH_FIT_H
 #define KMAPX_CRASH_FIT_H
 
-#include "crash/vmcore.h"
+#include "target/dump.h"
 
 /* A module in the dump. @known is the snapshot's of the same build and place, or NULL. */
 struct kmapx_dumped_module {
@@ -19,10 +19,10 @@ struct kmapx_dumped_modules {
  * Returns 1 if they are of one boot, and 0 if they have the same kernel in the same place but
  * nothing tells the boot. Fails with -ESTALE, and says why, if they differ.
  */
-int kmapx_vmcore_fit(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap,
+int kmapx_vmcore_fit(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
 		     struct kmapx_error *error);
 /* For a snapshot that fits. free() the list, also after a failure. */
-int kmapx_vmcore_modules(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap,
+int kmapx_vmcore_modules(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
 			 struct kmapx_dumped_modules *modules, struct kmapx_error *error);
 
 #endif

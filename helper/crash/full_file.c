@@ -24,15 +24,17 @@ static const char *choose_level(const struct kmapx_file_set *files)
 	return size <= EASY_SIZE_MAX ? "compression-level=6" : "compression-level=9";
 }
 
-static int list_contents(struct kmapx_bytes *contents, const struct kmapx_kernel *kernel,
+static int list_contents(struct kmapx_bytes *contents, const struct kmapx_snapshot *snap,
 			 const struct kmapx_file_set *files)
 {
+	const struct kmapx_title title = kmapx_title_of(snap, KMAPX_FULL_CONTENTS,
+							files->list.count);
 	const struct kmapx_named_bytes *file;
 	FILE *to = kmapx_bytes_open(contents);
 
 	if (!to)
 		return -ENOMEM;
-	kmapx_title_print(to, kernel, KMAPX_FULL_CONTENTS, KMAPX_FORMAT_VERSION, files->list.count);
+	kmapx_title_print(to, &title);
 	fputs("# name size crc32\n", to);
 	kmapx_array_for_each(file, &files->list)
 		fprintf(to, "%s 0x%zx 0x%08lx\n", file->name, file->bytes.data.count,
@@ -50,7 +52,7 @@ static int add_file(struct kmapx_tar *tar, const char *name, const struct kmapx_
 		       kmapx_tar_write(tar, bytes->data.at, bytes->data.count, error);
 }
 
-int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_file_set *files,
+int kmapx_full_file_pack(const struct kmapx_snapshot *snap, const struct kmapx_file_set *files,
 			 int fd, struct kmapx_error *error)
 {
 	struct kmapx_tar tar = { KMAPX_FULL_FOLDER, time(NULL), "zstd", choose_level(files), NULL };
@@ -58,7 +60,7 @@ int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_f
 	int err = kmapx_tar_start(&tar, fd, error);
 
 	if (!err)
-		err = list_contents(&contents, kernel, files) ?
+		err = list_contents(&contents, snap, files) ?
 			      kmapx_fail_memory(error) :
 			      add_file(&tar, KMAPX_FULL_CONTENTS, &contents, error);
 	for (size_t i = 0; !err && i < files->list.count; i++)
@@ -67,8 +69,8 @@ int kmapx_full_file_pack(const struct kmapx_kernel *kernel, const struct kmapx_f
 	return kmapx_tar_finish(&tar, err, error);
 }
 
-int kmapx_kept_file_write(const struct kmapx_snapshot *snap, bool is_running, int fd,
-			  struct kmapx_error *error)
+int kmapx_kept_file_write(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug,
+			  bool is_running, int fd, struct kmapx_error *error)
 {
 	struct kmapx_file_set files = { 0 };
 	FILE *tables = kmapx_bytes_open(kmapx_attachment_add(&files, NULL, KMAPX_FULL_TABLES));
@@ -76,19 +78,19 @@ int kmapx_kept_file_write(const struct kmapx_snapshot *snap, bool is_running, in
 
 	if (tables)
 		kmapx_snapshot_write(tables, snap);
-	if (!tables || kmapx_bytes_close(tables) || kmapx_attach_types(&files, snap) ||
-	    kmapx_attach_memory(&files, snap) ||
+	if (!tables || kmapx_bytes_close(tables) || kmapx_debuginfo_attach(debug, &files) ||
 	    (is_running && !kmapx_attachment_add(&files, NULL, KMAPX_FULL_STILL_RUNNING)))
 		err = kmapx_fail_memory(error);
 	else
-		err = kmapx_full_file_pack(&snap->kernel, &files, fd, error);
+		err = kmapx_full_file_pack(snap, &files, fd, error);
 	kmapx_file_set_deinit(&files);
 	return err;
 }
 
-int kmapx_full_file_write(const struct kmapx_snapshot *snap, int fd, struct kmapx_error *error)
+int kmapx_full_file_write(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug,
+			  int fd, struct kmapx_error *error)
 {
-	return kmapx_kept_file_write(snap, false, fd, error);
+	return kmapx_kept_file_write(snap, debug, false, fd, error);
 }
 
 /* The table of contents comes first in the archive, so the rest need not be unpacked. */

@@ -19,8 +19,9 @@ static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi
 
 /* A thread's id is one more than the index of its CPU. @crashed_thread is 0 if not known. */
 struct server {
-	const struct kmapx_vmcore *dump;
+	const struct kmapx_target *dump;
 	const struct kmapx_snapshot *snap;
+	const struct kmapx_types *types;
 	unsigned int crashed_thread, thread, nr_listed;
 	char reply[PACKET_MAX];
 };
@@ -42,7 +43,7 @@ static void reply_registers(struct server *s)
 		char name[16];
 
 		snprintf(name, sizeof(name), "reg.%s", registers[i]);
-		if (!kmapx_vmcore_cpu_value(s->dump, s->thread - 1, name, &value))
+		if (!kmapx_dump_cpu_value(s->dump, s->thread - 1, name, &value))
 			return;
 		kmapx_store(bytes, value, size, false);
 		append_hex(s, bytes, size);
@@ -57,7 +58,8 @@ static const char *reply_memory(struct server *s, const char *range)
 	uint64_t address = strtoull(range, &comma, 16);
 	uint64_t size = *comma == ',' ? strtoull(comma + 1, NULL, 16) : 0;
 
-	size = kmapx_vmcore_read(s->dump, address, bytes, size < MEMORY_MAX ? size : MEMORY_MAX);
+	size = kmapx_target_read_some(s->dump, address, bytes,
+				      size < MEMORY_MAX ? size : MEMORY_MAX);
 	append_hex(s, bytes, size);
 	return size ? s->reply : ERROR;
 }
@@ -68,7 +70,7 @@ static void reply_thread_note(struct server *s, unsigned long thread)
 	char note[64];
 	uint64_t pid;
 
-	if (kmapx_vmcore_pid(s->dump, s->snap, (unsigned int)thread - 1, &pid))
+	if (kmapx_vmcore_pid(s->dump, s->snap, s->types, (unsigned int)thread - 1, &pid))
 		snprintf(note, sizeof(note), "pid %" PRIu64 "%s", pid, crashed);
 	else
 		snprintf(note, sizeof(note), "unknown task%s", crashed);
@@ -90,7 +92,7 @@ static const char *answer_query(struct server *s, const char *query)
 		s->nr_listed = 0;
 	else if (strcmp(query, "sThreadInfo") != 0)
 		return s->reply;
-	if (s->nr_listed == s->dump->nr_cpus)
+	if (s->nr_listed == kmapx_dump_nr_cpus(s->dump))
 		return "l";
 	snprintf(s->reply, sizeof(s->reply), "m%x", ++s->nr_listed);
 	return s->reply;
@@ -111,7 +113,7 @@ static const char *answer(struct server *s, const char *packet)
 		return s->reply;
 	case 'H':
 		thread = packet[1] == 'g' ? strtoul(packet + 2, NULL, 16) : 0;
-		if (thread && thread <= s->dump->nr_cpus)
+		if (thread && thread <= kmapx_dump_nr_cpus(s->dump))
 			s->thread = (unsigned int)thread;
 		return "OK";
 	case 'D':
@@ -150,18 +152,21 @@ static bool read_packet(FILE *from, char *packet)
 	return c != EOF && getc(from) != EOF && getc(from) != EOF;
 }
 
-int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap, FILE *from,
-		    FILE *to, struct kmapx_error *error)
+int kmapx_gdb_serve(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+		    const struct kmapx_types *types, FILE *from, FILE *to,
+		    struct kmapx_error *error)
 {
-	struct server s = { .dump = dump, .snap = snap, .thread = 1 };
+	struct server s = { .dump = dump, .snap = snap, .types = types, .thread = 1 };
 	char packet[PACKET_MAX];
+	int err;
 
 	if (!kmapx_machine_is(&snap->kernel, EM_X86_64))
 		return kmapx_fail(error, ENOTSUP, "only a dump of x86-64 can be shown to gdb");
-	if (dump->no_memory.message[0])
-		return kmapx_fail(error, EINVAL, "%s", dump->no_memory.message);
-	if (!dump->nr_cpus)
-		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->path);
+	err = kmapx_target_open_memory(dump, error);
+	if (err)
+		return err;
+	if (!kmapx_dump_nr_cpus(dump))
+		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->name);
 	s.crashed_thread = (unsigned int)(kmapx_vmcore_crashed_cpu(dump, snap) + 1);
 	while (read_packet(from, packet) && packet[0] != 'k') {
 		const char *reply = answer(&s, packet);

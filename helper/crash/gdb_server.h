@@ -8,10 +8,12 @@
 
 #include <stdio.h>
 
-#include "crash/vmcore.h"
+#include "target/dump.h"
+#include "types/types.h"
 
-/* Answers until gdb leaves. @snap must fit @dump. */
-int kmapx_gdb_serve(const struct kmapx_vmcore *dump, const struct kmapx_snapshot *snap, FILE *from,
-		    FILE *to, struct kmapx_error *error);
+/* Answers until gdb leaves. @snap must fit @dump. @types may be NULL. */
+int kmapx_gdb_serve(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+		    const struct kmapx_types *types, FILE *from, FILE *to,
+		    struct kmapx_error *error);
 
 #endif

@@ -230,7 +230,7 @@ static const struct frame_rules *rules_for(const struct kmapx_kernel *kernel)
 }
 
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
-			   const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
 {
 	struct frames f = { .out = kmapx_image_bytes(image),
 			    .image = image,
@@ -239,7 +239,7 @@ bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)
-			kmapx_array_for_each(row, &snap->owners.at[i]->unwind.rows)
+			kmapx_array_for_each(row, &unwind[i].rows)
 				image->failed |= kmapx_array_push(&f.all.rows, *row) != 0;
 	if (!f.all.rows.count)
 		return false;

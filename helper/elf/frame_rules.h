@@ -6,6 +6,7 @@
 #include <dwarf.h>
 
 #include "elf/image.h"
+#include "unwind/rows.h"
 
 /* Each has a CIE of its own. */
 enum frame_kind {

@@ -46,14 +46,15 @@ static char *section_name(const struct kmapx_region *region)
 	return name;
 }
 
-static uint32_t add_region(struct kmapx_image *image, const struct kmapx_region *region)
+static uint32_t add_region(struct kmapx_image *image, const struct kmapx_region *region,
+			   uint8_t *code)
 {
 	struct kmapx_image_section section = {
-		.type = region->code ? SHT_PROGBITS : SHT_NOBITS,
+		.type = code ? SHT_PROGBITS : SHT_NOBITS,
 		.flags = SHF_ALLOC,
 		.address = kmapx_image_place(image, region->start),
 		.size = region->size,
-		.borrowed = region->code,
+		.borrowed = code,
 	};
 	char *name = section_name(region);
 	uint32_t index;
@@ -103,12 +104,12 @@ static void add_symbols(struct kmapx_image *image, const struct kmapx_owner *own
 }
 
 /* Per-CPU variables that are linked at 0 are offsets, which KASLR does not move. */
-static void undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+static void undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *snap, uint64_t slide)
 {
 	const struct kmapx_region *percpu = kmapx_owner_region(kmapx_core(snap), KMAPX_PERCPU_AREA);
 
-	image->slide = image->slide_from = snap->slide;
-	if (percpu && !percpu->start && percpu->size >= snap->slide)
+	image->slide = image->slide_from = slide;
+	if (percpu && !percpu->start && percpu->size >= slide)
 		image->slide_from = percpu->size + 1;
 }
 
@@ -118,13 +119,14 @@ static void undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *s
  */
 static void add_origin(struct kmapx_image *image, const struct kmapx_snapshot *snap)
 {
-	struct kmapx_bytes title = { 0 };
-	FILE *stream = kmapx_bytes_open(&title);
+	const struct kmapx_title title = kmapx_title_of(snap, "elf", 0);
+	struct kmapx_bytes line = { 0 };
+	FILE *stream = kmapx_bytes_open(&line);
 	char *text;
 
 	if (stream)
-		kmapx_title_print(stream, &snap->kernel, "elf", KMAPX_FORMAT_VERSION, 0);
-	text = kmapx_bytes_close_text(stream, &title);
+		kmapx_title_print(stream, &title);
+	text = kmapx_bytes_close_text(stream, &line);
 	if (text) {
 		text[strlen(text) - 1] = '\0';
 		kmapx_image_add_note(image, KMAPX_NOTE_SECTION, text, NT_VERSION, NULL, 0);
@@ -161,9 +163,10 @@ static void add_blank_orc(struct kmapx_image *image)
 	kmapx_image_add_section(image, ".orc_unwind", entries);
 }
 
-int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx_owner *for_drgn,
+int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kmapx_owner *for_drgn,
 			   int fd, struct kmapx_error *error)
 {
+	const struct kmapx_snapshot *snap = debug->snap;
 	const struct kmapx_owner *only = for_drgn == kmapx_core(snap) ? NULL : for_drgn;
 	/* Each region's section. */
 	uint32_t *sections = calloc(snap->regions.count + 1, sizeof(*sections));
@@ -173,20 +176,21 @@ int kmapx_kernel_elf_write(const struct kmapx_snapshot *snap, const struct kmapx
 	if (!sections)
 		return kmapx_fail_memory(error);
 	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
-	undo_slide(&image, snap);
+	undo_slide(&image, snap, debug->slide);
 	for (size_t i = 0; i < snap->regions.count; i++)
 		if (kmapx_region_is_placed(&snap->regions.at[i]) &&
 		    (!only || snap->regions.at[i].owner == only))
-			sections[i] = add_region(&image, &snap->regions.at[i]);
+			sections[i] = add_region(&image, &snap->regions.at[i], debug->code[i]);
 	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
 	add_origin(&image, snap);
 	add_modules_table(&image, snap);
 	/* Elsewhere drgn follows frame records or the back chain by itself, also through
 	 * exceptions. */
 	if ((!for_drgn || kmapx_machine_is(&snap->kernel, EM_X86_64)) &&
-	    kmapx_call_frames_add(&image, snap, only) && for_drgn)
+	    kmapx_call_frames_add(&image, snap, debug->unwind, only) && for_drgn)
 		add_blank_orc(&image);
-	kmapx_types_add(&image, snap, only);
+	if (debug->types)
+		kmapx_types_add(&image, debug->types, only);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)
 			add_symbols(&image, snap->owners.at[i], sections);

@@ -105,6 +105,7 @@ static int reduce(struct kmapx_image *image, struct kmapx_snapshot *draft,
 		  const struct kmapx_elf_file *vmlinux, struct kmapx_error *error)
 {
 	struct kmapx_sizes sizes = { 0 };
+	struct kmapx_types *types;
 	int err = kmapx_sizes_read_elf(&sizes, vmlinux->elf, error);
 
 	if (!err && copy_symbols(image, draft, &sizes))
@@ -113,12 +114,13 @@ static int reduce(struct kmapx_image *image, struct kmapx_snapshot *draft,
 	if (!err && !kmapx_core_entry(draft, "_stext"))
 		err = kmapx_fail(error, ENODATA, "it has no _stext, so it is no kernel");
 	if (!err)
-		err = kmapx_types_read_file(draft, vmlinux, error);
+		err = kmapx_types_read_file(draft, vmlinux, &types, error);
 	if (err)
 		return err;
 	add_text(image, vmlinux);
 	kmapx_image_add_build_id(image, &vmlinux->build_id);
-	kmapx_types_add(image, draft, NULL);
+	kmapx_types_add(image, types, NULL);
+	kmapx_types_destroy(types);
 	return 0;
 }
 

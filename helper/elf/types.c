@@ -9,7 +9,7 @@
 
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
 		     const struct kmapx_owner *only)
 {
 }
@@ -20,7 +20,7 @@ struct converter {
 	struct kmapx_unit unit;
 	struct kmapx_image *image;
 	const struct kmapx_owner *only;
-	bool char_is_signed;
+	const struct kmapx_types *types;
 	/* The owner in hand, its first own id, and what to add to its own ids. */
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
@@ -87,7 +87,8 @@ static unsigned int encoding_of(const struct converter *c, const struct btf_type
 	if (type->size != 1 || !name || !strstr(name, "char"))
 		return is_signed ? DW_ATE_signed : DW_ATE_unsigned;
 	/* Older releases of pahole mark no kind of char as signed. */
-	if (strcmp(name, "signed char") == 0 || (strcmp(name, "char") == 0 && c->char_is_signed))
+	if (strcmp(name, "signed char") == 0 ||
+	    (strcmp(name, "char") == 0 && c->types->char_is_signed))
 		is_signed = true;
 	return is_signed ? DW_ATE_signed_char : DW_ATE_unsigned_char;
 }
@@ -242,14 +243,14 @@ static void put_variables(struct converter *c, bool are_global)
 	const struct kmapx_entry *symbol;
 
 	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
-		if (!*kmapx_type_of(c->owner, symbol) ||
+		if (!*kmapx_type_of(c->types, c->owner, symbol) ||
 		    kmapx_entry_is_global(symbol) != are_global)
 			continue;
 		kmapx_die_begin(&c->unit, DW_TAG_variable, false);
 		kmapx_die_string(&c->unit, DW_AT_name, kmapx_entry_name(c->owner, symbol));
 		if (are_global)
 			put_flag(c, DW_AT_external);
-		put_type(c, *kmapx_type_of(c->owner, symbol));
+		put_type(c, *kmapx_type_of(c->types, c->owner, symbol));
 		kmapx_die_location(&c->unit, kmapx_image_place(c->image, symbol->address));
 		kmapx_die_end(&c->unit);
 	}
@@ -351,15 +352,15 @@ static bool has_functions(const struct kmapx_snapshot *snap)
 
 static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 {
-	size_t nr_labels = c->first_id = btf__type_cnt(snap->base_types);
+	size_t nr_labels = c->first_id = btf__type_cnt(c->types->base);
 
 	for (size_t i = 0; i < snap->owners.count; i++)
-		nr_labels += btf__type_cnt(snap->owners.at[i]->types) - c->first_id;
+		nr_labels += btf__type_cnt(c->types->owners[i].btf) - c->first_id;
 	kmapx_unit_init(&c->unit, c->image, nr_labels);
 	kmapx_die_begin_unit(&c->unit, has_functions(snap));
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		c->owner = snap->owners.at[i];
-		c->btf = c->owner->types;
+		c->btf = c->types->owners[i].btf;
 		put_owner(c);
 		c->shift += btf__type_cnt(c->btf) - c->first_id;
 	}
@@ -370,18 +371,15 @@ static void convert(struct converter *c, const struct kmapx_snapshot *snap)
 	if (has_functions(snap))
 		kmapx_probe_points_add_file(c->image);
 	if (c->first_id > 1 && !c->only)
-		add_raw_btf(c->image, snap->base_types);
+		add_raw_btf(c->image, c->types->base);
 }
 
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
 		     const struct kmapx_owner *only)
 {
-	struct converter c = { .image = image,
-			       .only = only,
-			       .char_is_signed = snap->char_is_signed };
+	const struct kmapx_snapshot *snap = types->snap;
+	struct converter c = { .image = image, .only = only, .types = types };
 
-	if (!snap->base_types || snap->lacks[KMAPX_TYPES])
-		return;
 	c.claims = calloc(snap->nr_symbols + 1, sizeof(*c.claims));
 	c.is_described = calloc(snap->nr_symbols + 1, sizeof(*c.is_described));
 	if (c.claims && c.is_described)

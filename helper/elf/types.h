@@ -4,9 +4,10 @@
 #define KMAPX_ELF_TYPES_H
 
 #include "elf/image.h"
+#include "types/types.h"
 
 /* Unless @only is NULL, the other owners give their types, but no functions or variables. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
 		     const struct kmapx_owner *only);
 
 #endif

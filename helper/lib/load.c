@@ -1,226 +1,320 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The steps of a load, in order: tables, sizes, generated code, and then what else was asked for.
+/*
+ * Opens a snapshot, or refreshes one. Both take the same steps: a reader gives a draft its tables,
+ * better sizes are added, then generated code, and the draft is finished.
  */
-#include "format/attached.h"
 #include "kernel/code_changes.h"
-#include "kernel/memory.h"
 #include "loader.h"
-#include "sizes/debug_files.h"
-#include "types/types.h"
+#include "model/copy.h"
+#include "sizes/sizes.h"
 
-/* How often to start again because a module went while it was being read. */
-#define TRIES_MAX 5
 /* Parsing this many rows at each open costs less than writing the index again. */
 #define UNINDEXED_ROWS_MAX 2000
-/* The features that are read from the kernel's memory, or its BTF. */
-#define DEBUGGING_FEATURES (~0U << KMAPX_TYPES)
 
 /* Takes @draft over, which may be NULL for want of memory. */
-static int replace_draft(struct kmapx_loader *l, struct kmapx_snapshot *draft,
+static int replace_draft(struct kmapx_loader *loader, struct kmapx_snapshot *draft,
 			 struct kmapx_error *error)
 {
 	if (!draft)
 		return kmapx_fail_memory(error);
-	kmapx_snapshot_unref(l->draft);
-	l->draft = l->generated.draft = draft;
-	l->generated.pieces.count = 0;
-	draft->live = !l->request->path;
+	kmapx_snapshot_unref(loader->draft);
+	loader->draft = draft;
+	loader->generated.draft = draft;
+	loader->generated.pieces.count = 0;
 	return 0;
 }
 
-int kmapx_loader_restart(struct kmapx_loader *l, struct kmapx_error *error)
+int kmapx_loader_restart(struct kmapx_loader *loader, struct kmapx_error *error)
 {
-	return replace_draft(l, kmapx_draft_create(), error);
+	return replace_draft(loader, kmapx_draft_create(), error);
 }
 
-static int read_tables(struct kmapx_loader *l, struct kmapx_error *error)
+static void loader_deinit(struct kmapx_loader *loader)
 {
-	const struct kmapx_request *request = l->request;
-	int err;
+	free(loader->generated.pieces.at);
+	kmapx_snapshot_unref(loader->draft);
+}
 
-	if (request->keeps_modules)
-		return replace_draft(l, kmapx_draft_copy(request->earlier, NULL), error);
-	err = kmapx_loader_restart(l, error);
-	if (!err)
-		err = (request->path ? kmapx_load_saved : kmapx_load_live)(l, error);
-	for (int table = 0; !err && table < KMAPX_NR_TABLES; table++)
-		if (request->needs & ~l->draft->tables & KMAPX_TABLE_BIT(table))
-			err = kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_MISSING_TABLE,
-						 "%s has no %s table", l->draft->origin,
-						 kmapx_schemas[table].name);
-	if (!err && (kmapx_draft_sort(l->draft) || kmapx_index_relocate(l->draft)))
+/* Checks that the reader has found the tables that are needed, and makes them searchable. */
+static int accept_tables(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	struct kmapx_snapshot *draft = loader->draft;
+	unsigned int missing = loader->request->needs & ~draft->tables;
+
+	for (int table = 0; table < KMAPX_NR_TABLES; table++)
+		if (missing & KMAPX_TABLE_BIT(table))
+			return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_MISSING_TABLE,
+						  "%s has no %s table", draft->origin,
+						  kmapx_schemas[table].name);
+	if (kmapx_draft_sort(draft) || kmapx_index_relocate(draft))
 		return kmapx_fail_memory(error);
-	return err;
+	return 0;
 }
 
-static int add_sizes(struct kmapx_loader *l, struct kmapx_error *error)
+static int add_sizes(struct kmapx_loader *loader, struct kmapx_error *error)
 {
-	const struct kmapx_options *options = &l->request->options;
+	const struct kmapx_request *request = loader->request;
 	/* What goes into the index must do for the next caller too. */
-	bool are_wanted = (l->request->needs & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)) || l->index.name;
-	const struct kmapx_size_options sizes = { options->vmlinux,
-						  are_wanted && !(options->flags & KMAPX_NO_REFINE),
-						  are_wanted &&
-							  (options->flags & KMAPX_DEBUGINFOD) };
+	bool wants_sizes = (request->needs & KMAPX_TABLE_BIT(KMAPX_SYMBOLS)) || loader->index.name;
+	const struct kmapx_size_options options = {
+		.vmlinux = request->options.vmlinux,
+		.search = wants_sizes && !(request->options.flags & KMAPX_NO_REFINE),
+		.debuginfod = wants_sizes && (request->options.flags & KMAPX_DEBUGINFOD),
+	};
 
-	return kmapx_sizes_add(l->draft, &sizes, error);
+	return kmapx_sizes_add(loader->draft, &options, error);
 }
 
-/* Returns 0 or -ENOMEM. A list of symbols has already given what it had. */
-static int add_generated_code(struct kmapx_loader *l)
+static bool may_scan_for_generated_code(const struct kmapx_loader *loader)
 {
-	const struct kmapx_request *request = l->request;
-	bool is_bounded = l->draft->kernel.bounds_only, ignored;
-	bool may_search = l->draft->live && !(request->options.flags & KMAPX_NO_REFINE) &&
-			  !kmapx_wants_only_modules(request);
-	int err = 0;
-
-	/* A module's bounds can hide generated code, which shows again once they have changed. */
-	if (request->keeps_generated &&
-	    (request->keeps_modules || (!is_bounded && !request->earlier->kernel.bounds_only)))
-		err = kmapx_generated_inherit(&l->generated, request->earlier);
-	else if (may_search)
-		err = is_bounded ? kmapx_generated_add_bpf(&l->generated, &ignored) :
-				   kmapx_generated_scan(&l->generated);
-	if (!err && request->changes && (may_search || is_bounded))
-		err = kmapx_generated_change(&l->generated, request->changes);
-	return err ? err : kmapx_generated_place(&l->generated);
+	return loader->draft->caps.is_running && !kmapx_wants_only_modules(loader->request) &&
+	       !(loader->request->options.flags & KMAPX_NO_REFINE);
 }
 
-/* Finishes the draft, and brings the index up to date if that is worth while. */
-static int finish(struct kmapx_loader *l, struct kmapx_error *error)
+/* A module's bounds can hide generated code, which shows again once they have changed. */
+static bool can_inherit_generated_code(const struct kmapx_snapshot *draft,
+				       const struct kmapx_snapshot *earlier,
+				       const struct kmapx_news *news)
 {
-	struct kmapx_snapshot *draft = l->draft;
+	if (!news->knows_generated_code)
+		return false;
+	return news->has_same_modules ||
+	       (draft->caps.has_exact_regions && earlier->caps.has_exact_regions);
+}
+
+/* Returns 0 or -ENOMEM. */
+static int update_generated_code(struct kmapx_loader *loader, const struct kmapx_snapshot *earlier,
+				 const struct kmapx_news *news)
+{
+	bool may_scan = may_scan_for_generated_code(loader);
+
+	if (can_inherit_generated_code(loader->draft, earlier, news)) {
+		if (kmapx_generated_inherit(&loader->generated, earlier))
+			return -ENOMEM;
+	} else if (may_scan && kmapx_generated_scan(&loader->generated)) {
+		return -ENOMEM;
+	}
+	/* Even with KMAPX_NO_REFINE, kallsyms has listed generated code, which must stay true. */
+	if (news->code && (may_scan || loader->draft->caps.lists_idle_code))
+		return kmapx_generated_change(&loader->generated, news->code);
+	return 0;
+}
+
+/* The core's sizes may have come from a vmlinux, now or when the index was written. */
+static int note_vmlinux(struct kmapx_loader *loader)
+{
+	struct kmapx_inputs *inputs = &loader->draft->inputs;
+	bool is_core_reused = kmapx_core(loader->draft)->symtab->is_finished;
+
+	if (is_core_reused && loader->index.vmlinux.inode)
+		return kmapx_array_push(&inputs->files, loader->index.vmlinux);
+	if (is_core_reused)
+		return 0;
+	loader->index.vmlinux = (struct kmapx_file_id){ 0 };
+	if (inputs->files.count)
+		loader->index.vmlinux = inputs->files.at[0];
+	return 0;
+}
+
+static bool is_index_worth_writing(const struct kmapx_loader *loader)
+{
+	const struct kmapx_snapshot *draft = loader->draft;
 	size_t nr_parsed = 0;
+
+	/* Words that this release doesn't know are numbered anew in each snapshot. */
+	if (!loader->index.name || draft->new_words.count)
+		return false;
+	for (size_t i = 0; i < draft->owners.count; i++) {
+		const struct kmapx_owner *owner = draft->owners.at[i];
+
+		if (!owner->symtab->is_finished && kmapx_index_can_hold(owner))
+			nr_parsed += owner->symtab->entries.count;
+	}
+	return nr_parsed > UNINDEXED_ROWS_MAX;
+}
+
+/* Finishes the draft, and brings the index up to date. */
+static int finish(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	bool writes_index = is_index_worth_writing(loader);
 	int err;
 
-	if (!kmapx_core(draft)->symtab->is_finished)
-		l->index.vmlinux = draft->inputs.count ? draft->inputs.at[0] :
-							 (struct kmapx_file_id){ 0 };
-	else if (l->index.vmlinux.inode && kmapx_array_push(&draft->inputs, l->index.vmlinux))
+	if (kmapx_generated_place(&loader->generated) || note_vmlinux(loader))
 		return kmapx_fail_memory(error);
-	for (size_t i = 0; l->index.name && i < draft->owners.count; i++)
-		if (!draft->owners.at[i]->symtab->is_finished &&
-		    kmapx_index_can_hold(draft->owners.at[i]))
-			nr_parsed += draft->owners.at[i]->symtab->entries.count;
-	err = kmapx_draft_finish(draft, error);
-	if (!err && nr_parsed > UNINDEXED_ROWS_MAX && !draft->new_words.count)
-		kmapx_index_write(&l->index, draft);
-	return err;
-}
-
-/* The whole snapshot is finished first, for the index's sake. */
-static int choose_modules(struct kmapx_loader *l, struct kmapx_error *error)
-{
-	for (char *const *name = l->request->modules; *name; name++)
-		if (!kmapx_module_find(l->draft, *name))
-			return kmapx_fail(error, ENOENT, "%s has no module called '%s'",
-					  l->draft->origin, *name);
-	if (replace_draft(l, kmapx_draft_copy(l->draft, l->request->modules), error))
-		return -ENOMEM;
-	return kmapx_draft_finish(l->draft, error);
-}
-
-int kmapx_snapshot_add_types(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-			     struct kmapx_error *error)
-{
-	const struct kmapx_size_options where = { options->vmlinux,
-						  !(options->flags & KMAPX_NO_REFINE),
-						  options->flags & KMAPX_DEBUGINFOD };
-
-	return kmapx_types_read(snap, &where, error);
-}
-
-/* These hang on the owners and regions, and change nothing that has been indexed. */
-static int add_features(struct kmapx_snapshot *draft, const struct kmapx_request *request,
-			struct kmapx_error *error)
-{
-	unsigned int features = request->features;
-	struct kmapx_error why;
-
-	if (((features & KMAPX_FEATURE_BIT(KMAPX_PATHS)) && kmapx_ko_locate_all(draft)) ||
-	    ((features & KMAPX_FEATURE_BIT(KMAPX_TYPES)) &&
-	     kmapx_draft_lack(draft, KMAPX_TYPES,
-			      kmapx_snapshot_add_types(draft, &request->options, &why), &why)) ||
-	    (draft->live && kmapx_memory_read(draft, features)))
-		return kmapx_fail_memory(error);
-	return kmapx_attachments(draft)->list.count ?
-		       kmapx_attached_memory_read(draft, features, error) :
-		       0;
-}
-
-/* What was read from memory and BTF may be another module's. Its tables still hold. */
-static int forget_features(struct kmapx_owner *module)
-{
-	struct kmapx_region *region;
-
-	module->unwind.rows.count = 0;
-	kmapx_array_for_each(region, &module->snapshot->regions) {
-		if (region->owner != module)
-			continue;
-		free(region->code);
-		region->code = NULL;
-	}
-	return kmapx_types_forget(module);
-}
-
-/* Whether every module is still there, and so was while /proc or its memory was read. */
-static bool still_holds(struct kmapx_snapshot *snap, bool spares_departed)
-{
-	/* The module may be there and yet have had no part in @snap, so ask the same source. */
-	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES),
-					       .without_module = snap->kernel.bounds_only };
-	struct kmapx_loader now = { .request = &request };
-	struct kmapx_error ignored;
-	bool holds = read_tables(&now, &ignored) == 0 && !kmapx_load_ids_restarted(now.draft, snap);
-
-	for (size_t i = 0; holds && i < snap->modules.count; i++)
-		holds = kmapx_same_load(now.draft, snap->modules.at[i]) ||
-			(spares_departed && !snap->kernel.bounds_only &&
-			 forget_features(snap->modules.at[i]) == 0);
-	kmapx_snapshot_unref(now.draft);
-	return holds;
-}
-
-static int try_load(struct kmapx_loader *l, struct kmapx_error *error)
-{
-	const struct kmapx_request *request = l->request;
-	int err = read_tables(l, error);
-	bool is_of_one_instant;
-
-	if (!err)
-		err = add_sizes(l, error);
-	if (!err)
-		err = add_generated_code(l) ? kmapx_fail_memory(error) : finish(l, error);
-	if (!err && request->modules)
-		err = choose_modules(l, error);
-	if (!err)
-		err = add_features(l->draft, request, error);
+	err = kmapx_draft_finish(loader->draft, error);
 	if (err)
 		return err;
-	is_of_one_instant = !(request->features & DEBUGGING_FEATURES) &&
-			    (!l->draft->kernel.bounds_only || !l->draft->nr_symbols ||
-			     request->keeps_modules);
-	if (l->draft->live && !is_of_one_instant &&
-	    !still_holds(l->draft, request->spares_departed))
-		return kmapx_fail(error, EAGAIN, "modules keep being unloaded while they are read");
+	if (writes_index)
+		kmapx_index_write(&loader->index, loader->draft);
 	return 0;
 }
 
-int kmapx_snapshot_load(const struct kmapx_request *request, struct kmapx_snapshot **snap,
+/* The kmapx module may be there and yet have had no part in @snap, so the same source is asked. */
+struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) };
+	struct kmapx_loader loader KMAPX_CLEANUP(loader_deinit) = { .request = &request };
+	struct kmapx_error ignored;
+	int err;
+
+	if (snap->caps.has_load_ids)
+		err = kmapx_loader_read_running(&loader, NULL, &ignored);
+	else
+		err = kmapx_loader_read_procfs(&loader, &ignored);
+	if (err || kmapx_load_ids_restarted(loader.draft, snap))
+		return NULL;
+	return kmapx_snapshot_ref(loader.draft);
+}
+
+/*
+ * The kmapx module's tables are all of one instant, but /proc and /sys are read file by file. They
+ * fit together if every module stayed all the while. Returns -EAGAIN if one did not.
+ */
+static int check_one_instant(const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	struct kmapx_snapshot *now;
+	size_t nr_stayed = 0;
+
+	if (!snap->caps.is_running || snap->caps.has_generation || !snap->nr_symbols)
+		return 0;
+	now = kmapx_current_modules(snap);
+	if (!now)
+		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
+	while (nr_stayed < snap->modules.count && kmapx_same_load(now, snap->modules.at[nr_stayed]))
+		nr_stayed++;
+	kmapx_snapshot_unref(now);
+	if (nr_stayed < snap->modules.count)
+		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
+	return 0;
+}
+
+typedef int reader_fn(struct kmapx_loader *loader, struct kmapx_error *error);
+
+static int try_open(const struct kmapx_request *request, reader_fn *read_tables,
+		    struct kmapx_snapshot **snap, struct kmapx_error *error)
+{
+	struct kmapx_loader loader KMAPX_CLEANUP(loader_deinit) = { .request = request };
+	int err;
+
+	err = read_tables(&loader, error);
+	if (err)
+		return err;
+	err = accept_tables(&loader, error);
+	if (err)
+		return err;
+	err = add_sizes(&loader, error);
+	if (err)
+		return err;
+	if (may_scan_for_generated_code(&loader) && kmapx_generated_scan(&loader.generated))
+		return kmapx_fail_memory(error);
+	err = finish(&loader, error);
+	if (err)
+		return err;
+	err = check_one_instant(loader.draft, error);
+	if (err)
+		return err;
+	*snap = kmapx_snapshot_ref(loader.draft);
+	return 0;
+}
+
+static int try_refresh(const struct kmapx_request *request, struct kmapx_snapshot *earlier,
+		       const struct kmapx_news *news, struct kmapx_snapshot **snap,
+		       struct kmapx_error *error)
+{
+	struct kmapx_loader loader KMAPX_CLEANUP(loader_deinit) = { .request = request };
+	int err;
+
+	if (news->has_same_modules)
+		err = replace_draft(&loader, kmapx_draft_copy(earlier, KMAPX_COPY_MODULES), error);
+	else
+		err = kmapx_loader_read_running(&loader, earlier, error);
+	if (err)
+		return err;
+	err = accept_tables(&loader, error);
+	if (err)
+		return err;
+	err = add_sizes(&loader, error);
+	if (err)
+		return err;
+	if (update_generated_code(&loader, earlier, news))
+		return kmapx_fail_memory(error);
+	err = finish(&loader, error);
+	if (err)
+		return err;
+	if (!news->has_same_modules) {
+		err = check_one_instant(loader.draft, error);
+		if (err)
+			return err;
+	}
+	*snap = kmapx_snapshot_ref(loader.draft);
+	return 0;
+}
+
+static int open_running(const struct kmapx_request *request, reader_fn *read_tables,
+			struct kmapx_snapshot **snap, struct kmapx_error *error)
+{
+	int err = -EAGAIN;
+
+	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++)
+		err = try_open(request, read_tables, snap, error);
+	return err;
+}
+
+static int read_running_afresh(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	return kmapx_loader_read_running(loader, NULL, error);
+}
+
+int kmapx_snapshot_open(const struct kmapx_request *request, struct kmapx_snapshot **snap,
 			struct kmapx_error *error)
 {
-	struct kmapx_loader loader = { .request = request };
-	int err, tries = 0;
+	if (request->path)
+		return try_open(request, kmapx_loader_read_saved, snap, error);
+	return open_running(request, read_running_afresh, snap, error);
+}
 
-	do {
-		loader.index = (struct kmapx_index){ 0 };
-		err = try_load(&loader, error);
-	} while (err == -EAGAIN && !request->path && ++tries < TRIES_MAX);
-	free(loader.generated.pieces.at);
-	if (err)
-		kmapx_snapshot_unref(loader.draft);
-	else
-		*snap = loader.draft;
+int kmapx_snapshot_open_procfs(const struct kmapx_request *request, struct kmapx_snapshot **snap,
+			       struct kmapx_error *error)
+{
+	return open_running(request, kmapx_loader_read_procfs, snap, error);
+}
+
+int kmapx_snapshot_refresh(struct kmapx_snapshot *earlier, const struct kmapx_options *options,
+			   const struct kmapx_news *news, struct kmapx_snapshot **snap,
+			   struct kmapx_error *error)
+{
+	const struct kmapx_request request = { .options = *options,
+					       .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	int err = -EAGAIN;
+
+	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++)
+		err = try_refresh(&request, earlier, news, snap, error);
 	return err;
+}
+
+int kmapx_snapshot_parse(const char *name, const struct kmapx_bytes *text,
+			 struct kmapx_snapshot **snap, struct kmapx_error *error)
+{
+	const struct kmapx_request request = { .path = name };
+	struct kmapx_loader loader KMAPX_CLEANUP(loader_deinit) = { .request = &request };
+	struct kmapx_stream stream;
+	int err;
+
+	err = kmapx_loader_restart(&loader, error);
+	if (err)
+		return err;
+	err = kmapx_stream_open_memory(&stream, name, text, KMAPX_COMPRESSED, error);
+	if (err)
+		return err;
+	err = kmapx_loader_read_text(&loader, &stream, error);
+	if (err)
+		return err;
+	err = accept_tables(&loader, error);
+	if (err)
+		return err;
+	err = finish(&loader, error);
+	if (err)
+		return err;
+	*snap = kmapx_snapshot_ref(loader.draft);
+	return 0;
 }

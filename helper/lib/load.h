@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The one loader, and what the commands can ask of it beyond the public interface. */
+/* The one loader. The public sources are built on it, and the commands call it too. */
 #ifndef KMAPX_LOAD_H
 #define KMAPX_LOAD_H
 
@@ -8,31 +8,48 @@
 struct kmapx_code_changes;
 
 struct kmapx_request {
-	/* As for kmapx_open(). With @bytes, the path is only their name for messages. */
+	/* As for kmapx_open(). */
 	const char *path;
-	const struct kmapx_bytes *bytes;
 	struct kmapx_options options;
 	/* The tables that the caller can't do without, as KMAPX_TABLE_BIT()s. */
 	unsigned int needs;
-	/* What else to read, if the source has it, as KMAPX_FEATURE_BIT()s. */
-	unsigned int features;
-	/* If set, a list ended by NULL: the only owners to keep beside the core. */
-	char *const *modules;
-	/* Read the running kernel's /proc and /sys, though the module may be there. */
-	bool without_module;
-	/* If a module goes while its features are read, do without them, and don't start again. */
-	bool spares_departed;
-
-	/* For a refresh: the last snapshot, what of it still holds, and what has happened since. */
-	struct kmapx_snapshot *earlier;
-	bool keeps_modules, keeps_generated;
-	const struct kmapx_code_changes *changes;
 };
 
-int kmapx_snapshot_load(const struct kmapx_request *request, struct kmapx_snapshot **snap,
+/* Reads a saved file or the running kernel. */
+int kmapx_snapshot_open(const struct kmapx_request *request, struct kmapx_snapshot **snap,
 			struct kmapx_error *error);
-/* The feature KMAPX_TYPES, for a snapshot that was loaded without it and that no one else uses. */
-int kmapx_snapshot_add_types(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-			     struct kmapx_error *error);
+
+/* What is known to have happened to the running kernel since a snapshot was read. */
+struct kmapx_news {
+	/* No module has come, gone or ended its init. */
+	bool has_same_modules;
+	/* The snapshot's generated code need not be looked for again: @code tells of every change.
+	 */
+	bool knows_generated_code;
+	/* Generated code that has come or gone. NULL if some of that news was lost. */
+	const struct kmapx_code_changes *code;
+};
+
+/* Reads the running kernel again, and takes from @earlier whatever still holds. */
+int kmapx_snapshot_refresh(struct kmapx_snapshot *earlier, const struct kmapx_options *options,
+			   const struct kmapx_news *news, struct kmapx_snapshot **snap,
+			   struct kmapx_error *error);
+
+/* Reads the running kernel's /proc and /sys, though the kmapx module may be loaded. */
+int kmapx_snapshot_open_procfs(const struct kmapx_request *request, struct kmapx_snapshot **snap,
+			       struct kmapx_error *error);
+/* Reads tables or a list of symbols from memory, and adds no sizes. @name is for messages. */
+int kmapx_snapshot_parse(const char *name, const struct kmapx_bytes *text,
+			 struct kmapx_snapshot **snap, struct kmapx_error *error);
+
+/*
+ * Lists the modules that are loaded now, so that kmapx_same_load() can hold those of @snap to them.
+ * Returns NULL if they can't be read, or can't be compared with those of @snap.
+ */
+struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap);
+
+/* How often to start again because a module went while it was being read. */
+#define KMAPX_TRIES_MAX 5
+#define KMAPX_KEEP_UNLOADING "modules keep being unloaded while they are read"
 
 #endif

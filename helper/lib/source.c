@@ -6,6 +6,7 @@
 #include "kernel/files.h"
 #include "kernel/watch.h"
 #include "load.h"
+#include "model/loads.h"
 #include "procfs/system.h"
 
 #define KNOWN_FLAGS \
@@ -81,7 +82,7 @@ int kmapx_open(const char *path, const struct kmapx_options *options, struct kma
 	if (!err) {
 		request.options = source->options;
 		request.options.arch = options ? options->arch : NULL;
-		err = kmapx_snapshot_load(&request, &source->latest, error);
+		err = kmapx_snapshot_open(&request, &source->latest, error);
 	}
 	if (err) {
 		kmapx_close(source);
@@ -120,36 +121,35 @@ int kmapx_fd(const struct kmapx_source *source)
 }
 
 /* The kernel is asked each time: a uevent comes too late for a module's init code. */
-static bool modules_hold(const struct kmapx_snapshot *snap)
+static bool has_same_modules(const struct kmapx_snapshot *snap)
 {
-	struct kmapx_error ignored;
-	struct kmapx_kernel now;
-
-	if (snap->kernel.bounds_only)
-		return snap->modules_stamp == kmapx_modules_stamp();
-	return kmapx_module_title_read(&now, &ignored) == 0 &&
-	       now.generation == snap->kernel.generation && now.instance == snap->kernel.instance;
+	if (snap->caps.has_generation)
+		return kmapx_module_is_unchanged(&snap->kernel);
+	return snap->modules_stamp == kmapx_modules_stamp();
 }
 
+/* Even with KMAPX_NO_REFINE, a snapshot that was read from kallsyms has generated code. */
 static bool has_generated_code(const struct kmapx_source *source)
 {
-	return source->latest->kernel.bounds_only || !(source->options.flags & KMAPX_NO_REFINE);
+	return source->latest->caps.lists_idle_code || !(source->options.flags & KMAPX_NO_REFINE);
 }
 
-/* Whether the changes that have been heard of may not be all. */
+/* Whether generated code may have changed without a word from perf's rings. */
 static bool must_scan(struct kmapx_source *source)
 {
 	int64_t now = kmapx_clock_ns(CLOCK_MONOTONIC);
-	bool is_due = now - source->scan_ns >= KMAPX_WATCH_PERIOD_S * 1000000000LL;
+	bool is_due = now - source->scan_ns >= KMAPX_WATCH_PERIOD_S * (int64_t)KMAPX_SECOND_NS;
 
 	if (!has_generated_code(source))
 		return false;
-	if (source->needs_scan || !source->watch.code.rings.count)
-		return source->needs_scan || is_due;
-	if (source->latest->has_read_kallsyms)
+	if (source->needs_scan)
+		return true;
+	if (!source->watch.code.rings.count)
+		return is_due;
+	if (source->latest->caps.lists_idle_code)
 		return false;
-	/* The kernel keeps an idle trampoline or kprobes' page, and uses it again without a word.
-	 */
+
+	/* The kernel keeps an idle trampoline or kprobes' page, and reuses it without a word. */
 	if (is_due && kmapx_functions_may_be_traced())
 		return true;
 	if (is_due)
@@ -167,50 +167,96 @@ bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *sn
 {
 	bool is_stale;
 
-	if (!snap->live)
+	if (!snap->caps.is_running)
 		return false;
 	if (is_inherited(source))
 		return true;
 	pthread_mutex_lock(&source->refresh_lock);
 	is_stale = snap != source->latest || kmapx_watch_has_news(&source->watch) ||
-		   must_scan(source) || !modules_hold(snap);
+		   must_scan(source) || !has_same_modules(snap);
 	pthread_mutex_unlock(&source->refresh_lock);
 	return is_stale;
 }
 
-static int renew(struct kmapx_source *source, struct kmapx_error *error)
+/* A history gives times of day only for as long as no one sets the clock or suspends the machine.
+ */
+static bool has_same_wall_clock(const struct kmapx_history *history, const struct kmapx_clocks *now)
+{
+	if (!history->wall.count)
+		return true;
+	return !kmapx_wall_has_stepped(history->wall.at[history->wall.count - 1].ahead_ns,
+				       now->wall_ns - now->time.mono_ns);
+}
+
+/*
+ * Returns whether @snap's modules are still the kernel's. If so, its history holds up to the
+ * present too. The clocks are read first, so that no change can fall before their reading unseen.
+ */
+static bool confirm_modules(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_error ignored;
+	struct kmapx_clocks now;
+
+	if (!snap->loads || kmapx_module_read_clocks(&now, &ignored))
+		return has_same_modules(snap);
+	if (!has_same_modules(snap) || !has_same_wall_clock(snap->history, &now))
+		return false;
+	kmapx_loads_extend(snap->loads, now.time);
+	return true;
+}
+
+/* News is taken in before the tables are read: what comes later makes the result stale. */
+static struct kmapx_news gather_news(struct kmapx_source *source)
 {
 	const struct kmapx_code_changes *changes = &source->watch.code;
-	struct kmapx_request request = { .options = source->options,
-					 .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-					 .earlier = source->latest };
-	int64_t now = kmapx_clock_ns(CLOCK_MONOTONIC);
+	struct kmapx_news news = { 0 };
+
+	kmapx_watch_read(&source->watch);
+	if (changes->any_lost)
+		source->needs_scan = true;
+	else
+		news.code = changes;
+	news.knows_generated_code = !must_scan(source);
+
+	/* Without the kmapx module, a scan means reading kallsyms, and so the modules too. */
+	if (news.knows_generated_code || source->latest->caps.has_generation)
+		news.has_same_modules = confirm_modules(source->latest);
+	return news;
+}
+
+static bool is_fresh(const struct kmapx_source *source, const struct kmapx_news *news)
+{
+	bool has_code_changed = source->watch.code.list.count && has_generated_code(source);
+
+	return news->has_same_modules && news->knows_generated_code && !has_code_changed;
+}
+
+/* Replaces the latest snapshot, unless that is fresh. */
+static int renew(struct kmapx_source *source, struct kmapx_error *error)
+{
+	int64_t start_ns = kmapx_clock_ns(CLOCK_MONOTONIC);
+	struct kmapx_snapshot *earlier = source->latest;
+	struct kmapx_news news = gather_news(source);
 	struct kmapx_snapshot *snap;
 	int err;
 
-	/* News is taken in before the tables are read: what comes later makes the result stale. */
-	kmapx_watch_read(&source->watch);
-	source->needs_scan |= changes->any_lost;
-	request.changes = changes->any_lost ? NULL : changes;
-	request.keeps_generated = !must_scan(source);
-	/* Without the module, generated code is looked for in the same pass as the modules. */
-	request.keeps_modules = (request.keeps_generated || !request.earlier->kernel.bounds_only) &&
-				modules_hold(request.earlier);
-	if (request.keeps_modules && request.keeps_generated &&
-	    (!changes->list.count || !has_generated_code(source)))
+	if (is_fresh(source, &news))
 		return 0;
-	/* Where nothing tells of generated code, a new snapshot takes none on trust. */
-	request.keeps_generated &= source->watch.code.rings.count > 0;
-	err = kmapx_snapshot_load(&request, &snap, error);
-	source->needs_scan = err;
+	/* Without perf's rings, generated code is scanned for again on every reload. */
+	if (!source->watch.code.rings.count)
+		news.knows_generated_code = false;
+	err = kmapx_snapshot_refresh(earlier, &source->options, &news, &snap, error);
+	/* After a failure the news is gone, and only a scan can make up for it. */
+	source->needs_scan = err != 0;
 	if (err)
 		return err;
-	if (!request.keeps_generated)
-		source->scan_ns = now;
+	if (!news.knows_generated_code)
+		source->scan_ns = start_ns;
+
 	pthread_mutex_lock(&source->latest_lock);
 	source->latest = snap;
 	pthread_mutex_unlock(&source->latest_lock);
-	kmapx_snapshot_unref(request.earlier);
+	kmapx_snapshot_unref(earlier);
 	return 0;
 }
 
@@ -226,7 +272,7 @@ int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap,
 		return kmapx_fail(error, ECHILD,
 				  "the source was opened before fork(): the child needs its own");
 	pthread_mutex_lock(&source->refresh_lock);
-	if (source->latest->live) {
+	if (source->latest->caps.is_running) {
 		err = renew(source, error);
 		set_timer(source, err);
 	}

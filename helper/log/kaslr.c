@@ -52,7 +52,7 @@ bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr ot
 	if (distance < KMAPX_KASLR_STEP)
 		own = 0;
 	/* Unlike older arm64, kernels that can load kmapx have _text in the first pages. */
-	else if (!snap->kernel.bounds_only && kmapx_core_entry(snap, "_text"))
+	else if (snap->caps.has_load_ids && kmapx_core_entry(snap, "_text"))
 		own = distance - distance % ARM64_STEP;
 	/* The same boot. */
 	else if (distance - other.slide < KMAPX_KASLR_STEP)

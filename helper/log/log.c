@@ -184,7 +184,7 @@ struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
 		.is_foreign = is_in_user_stack(log, line) ||
 			      (line < part->banner_line && part->boot.offset && !log->offset),
 		.is_booting = line < part->booting_end,
-		.is_likely_own = snap->live || log->is_boot_chosen,
+		.is_likely_own = snap->caps.is_running || log->is_boot_chosen,
 	};
 
 	if (!verdict.finding && part->is_after_panic)
@@ -195,7 +195,7 @@ struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
 		verdict.trust = KMAPX_PLACED;
 	/* Of several boots, only the last can be the running one, and any a saved one. */
 	else if (part->boot.offset_source == KMAPX_OFFSET_NONE &&
-		 (log->nr_boots == 1 || (snap->live && part == last_part(log))))
+		 (log->nr_boots == 1 || (snap->caps.is_running && part == last_part(log))))
 		verdict.trust = KMAPX_ASSUMED;
 	else
 		verdict.trust = KMAPX_UNPLACED;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns a timestamp into snapshots of the past, and keeps those for the lines that follow. */
 #include "log/moments.h"
+#include "model/copy.h"
 
 /* A date is when the journal got the line, or dmesg's estimate. The kernel wrote it a bit before.
  */
@@ -13,10 +14,7 @@ int kmapx_moments_init(struct kmapx_moments *m, struct kmapx_snapshot *snap,
 	if (!snap || !snap->history)
 		return 0;
 	m->snap = kmapx_snapshot_ref(snap);
-	for (size_t i = 0; i < snap->history->events.count; i++)
-		if (snap->history->events.at[i].nr_lost)
-			m->after_last_loss = i + 1;
-	return kmapx_stays_find(&m->stays, snap) ? kmapx_fail_memory(error) : 0;
+	return 0;
 }
 
 static int add_view(struct kmapx_moments *m, size_t moment, struct kmapx_error *error)
@@ -24,10 +22,10 @@ static int add_view(struct kmapx_moments *m, size_t moment, struct kmapx_error *
 	struct kmapx_snapshot **made = &m->made[moment % KMAPX_VIEWS_MAX];
 	int err = 0;
 
-	if (!*made || (*made)->nr_later_events != m->snap->history->events.count - moment) {
+	if (!*made || (*made)->moment != moment) {
 		kmapx_snapshot_unref(*made);
 		*made = NULL;
-		err = kmapx_past_snapshot(m->snap, &m->stays, moment, true, made, error);
+		err = kmapx_past_snapshot(m->snap->loads, moment, true, made, error);
 	}
 	m->views[m->nr_views++] = *made;
 	return err;
@@ -64,18 +62,19 @@ int kmapx_moments_choose(struct kmapx_moments *m, const struct kmapx_stamp *stam
 	/* Only the first step can start with the boot. */
 	m->is_date_in_doubt = stamp->is_estimate &&
 			      m->snap->history->wall.at[m->snap->history->wall.count - 1].from_ns;
-	first = kmapx_history_count(m->snap->history, clock, first_ns);
-	last = kmapx_history_count(m->snap->history, clock, last_ns);
+	first = kmapx_loads_moment(m->snap->loads, clock, first_ns);
+	last = kmapx_loads_moment(m->snap->loads, clock, last_ns);
 	m->are_assumed = first_ns < kmapx_time_on(m->snap->history->since, clock) ||
-			 first < m->after_last_loss;
+			 (m->snap->loads->losses.count &&
+			  first <= m->snap->loads->losses.at[m->snap->loads->losses.count - 1]);
 	/* A damaged history's times may be in any order. */
 	if (last - first < KMAPX_VIEWS_MAX) {
 		for (size_t moment = first; !err && moment <= last; moment++)
 			err = add_view(m, moment, error);
 	} else {
 		if (!m->no_modules)
-			err = kmapx_past_snapshot(m->snap, &(struct kmapx_stays){ 0 }, 0, false,
-						  &m->no_modules, error);
+			err = kmapx_snapshot_select(m->snap, (char *[]){ NULL }, &m->no_modules,
+						    error);
 		m->views[m->nr_views++] = m->no_modules;
 	}
 	if (err)
@@ -89,6 +88,5 @@ void kmapx_moments_deinit(struct kmapx_moments *m)
 		kmapx_snapshot_unref(m->made[i]);
 	kmapx_snapshot_unref(m->no_modules);
 	kmapx_snapshot_unref(m->snap);
-	free(m->stays.list.at);
 	*m = (struct kmapx_moments){ 0 };
 }

@@ -4,7 +4,7 @@
 #define KMAPX_LOG_MOMENTS_H
 
 #include "log/stamp.h"
-#include "model/past.h"
+#include "model/loads.h"
 
 /* If modules changed more often than this within a timestamp's precision, none is named by it. */
 #define KMAPX_VIEWS_MAX 64
@@ -22,8 +22,6 @@ struct kmapx_moments {
 	bool is_date_in_doubt;
 
 	/* Private to moments.c. */
-	struct kmapx_stays stays;
-	size_t after_last_loss;
 	struct kmapx_snapshot *made[KMAPX_VIEWS_MAX], *no_modules;
 };
 

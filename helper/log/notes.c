@@ -298,7 +298,7 @@ static void note_mention(struct chooser *c, const struct kmapx_mention *mention)
 	}
 	c->notes->may_be_other_load |=
 		moments->is_date_in_doubt && !mention->frame && is_same_boot(c) &&
-		kmapx_history_find_freed(moments->snap->history, SIZE_MAX, mention->address);
+		kmapx_loads_find_freed(moments->snap->loads, KMAPX_LAST_MOMENT, mention->address);
 	if (moments->nr_views && is_same_boot(c)) {
 		note_by_time(c, mention);
 		return;

@@ -42,8 +42,7 @@ static void identify(struct kmapx_captures *captures, struct kmapx_capture *kept
 			drop(captures, i);
 }
 
-static void take(struct kmapx_captures *captures, const struct kmapx_snapshot *snap,
-		 const struct kmapx_region *region)
+static void take(struct kmapx_captures *captures, const struct kmapx_region *region)
 {
 	struct kmapx_capture capture = {
 		.build_id = region->owner->build_id,
@@ -55,7 +54,7 @@ static void take(struct kmapx_captures *captures, const struct kmapx_snapshot *s
 	struct kmapx_error ignored;
 
 	if (capture.bytes &&
-	    kmapx_kcore_read_code(captures->kcore, snap, region, capture.bytes, &ignored) == 0 &&
+	    kmapx_target_read_code(captures->target, region, capture.bytes, &ignored) == 0 &&
 	    kmapx_array_push(&captures->list, capture) == 0)
 		captures->total += capture.size;
 	else
@@ -72,9 +71,9 @@ void kmapx_captures_take(struct kmapx_captures *captures, const struct kmapx_sna
 
 		if (found)
 			identify(captures, found, region);
-		else if (captures->kcore && region->owner->has_load_id && region->size &&
+		else if (captures->target && region->owner->has_load_id && region->size &&
 			 region->kind == (loading ? KMAPX_INIT_TEXT : KMAPX_TEXT))
-			take(captures, snap, region);
+			take(captures, region);
 	}
 }
 

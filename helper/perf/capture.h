@@ -7,8 +7,8 @@
 #ifndef KMAPX_PERF_CAPTURE_H
 #define KMAPX_PERF_CAPTURE_H
 
-#include "kernel/kcore.h"
 #include "model/history.h"
+#include "target/target.h"
 
 struct kmapx_capture {
 	struct kmapx_build_id build_id;
@@ -19,7 +19,8 @@ struct kmapx_capture {
 };
 
 struct kmapx_captures {
-	const struct kmapx_kcore *kcore;
+	/* NULL if no code is to be taken. */
+	const struct kmapx_target *target;
 	KMAPX_ARRAY(struct kmapx_capture) list;
 	uint64_t total;
 };

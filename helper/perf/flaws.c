@@ -26,6 +26,27 @@ static int add_overlaps(struct kmapx_flaws *flaws, const struct kmapx_summary *s
 	return 0;
 }
 
+/* The first load of @mapping's module at its address that went after the first sample, or NULL. */
+static const struct kmapx_load_region *find_unloaded(const struct kmapx_summary *summary,
+						     const struct kmapx_snapshot *snap,
+						     const struct kmapx_mapping *mapping)
+{
+	const struct kmapx_load_region *entry;
+	size_t moment = 0;
+
+	if (!snap->loads || !kmapx_summary_is_on_our_clocks(summary))
+		return NULL;
+	while ((entry = kmapx_loads_find_next(snap->loads, moment, mapping->start))) {
+		bool is_unloaded = entry->freed && entry->freed->type == KMAPX_EVENT_UNLOAD;
+
+		if (is_unloaded && kmapx_mapping_names(mapping, entry->region->owner) &&
+		    kmapx_summary_time(summary, entry->freed->time) > summary->first_time)
+			return entry;
+		moment = entry->to;
+	}
+	return NULL;
+}
+
 /*
  * The text region that the record is for, and when it was freed: KMAPX_FOREVER
  * if it still is there.
@@ -34,20 +55,12 @@ static const struct kmapx_region *find_text(const struct kmapx_summary *summary,
 					    const struct kmapx_snapshot *snap,
 					    const struct kmapx_mapping *mapping, uint64_t *freed)
 {
+	const struct kmapx_load_region *unloaded = find_unloaded(summary, snap, mapping);
 	const struct kmapx_region *region;
 
-	for (size_t i = 0; snap->history && kmapx_summary_is_on_our_clocks(summary) &&
-			   i < snap->history->events.count;
-	     i++) {
-		const struct kmapx_event *event = &snap->history->events.at[i];
-
-		region = event->type == KMAPX_EVENT_UNLOAD ?
-				 kmapx_region_find(event->snap, mapping->start) :
-				 NULL;
-		*freed = kmapx_summary_time(summary, event->time);
-		if (region && *freed > summary->first_time &&
-		    kmapx_mapping_names(mapping, region->owner))
-			return region;
+	if (unloaded) {
+		*freed = kmapx_summary_time(summary, unloaded->freed->time);
+		return unloaded->region;
 	}
 	region = kmapx_region_find(snap, mapping->start);
 	*freed = KMAPX_FOREVER;

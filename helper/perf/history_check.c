@@ -7,21 +7,21 @@
 
 #define SECONDS(ns) ((double)(ns) / 1e9)
 
-/*
- * Whether the module that perf lists is, or ever was, at that address. Records and events tend
- * to be in one order, so the search starts at the event that fitted @last.
- */
-static bool is_known(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
-		     const struct kmapx_mapping *mapping, size_t *last)
+/* Whether the module that perf lists is, or ever was, at that address. */
+static bool is_known(const struct kmapx_snapshot *snap, const struct kmapx_mapping *mapping)
 {
-	size_t count = history ? history->events.count : 0;
+	const struct kmapx_load_region *entry;
+	size_t moment = 0;
 
 	if (kmapx_mapping_module(mapping, snap))
 		return true;
-	for (size_t i = 0; i < count; i++, *last = (*last + 1) % count)
-		if (history->events.at[*last].snap &&
-		    kmapx_mapping_module(mapping, history->events.at[*last].snap))
+	if (!snap->loads)
+		return false;
+	while ((entry = kmapx_loads_find_next(snap->loads, moment, mapping->start))) {
+		if (kmapx_mapping_module(mapping, entry->region->owner->snapshot))
 			return true;
+		moment = entry->to;
+	}
 	return false;
 }
 
@@ -64,29 +64,28 @@ static int check_history(const struct kmapx_history *history, const struct kmapx
 	return 0;
 }
 
-int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
-			const struct kmapx_summary *summary, struct kmapx_error *error)
+int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_summary *summary,
+			struct kmapx_error *error)
 {
 	uint64_t changed = kmapx_summary_time(summary, snap->kernel.since);
 	const struct kmapx_mapping *mapping;
-	size_t last_event = 0;
 	int err = 0;
 
 	if (!summary->nr_samples)
 		return 0;
-	if (history)
-		err = check_history(history, summary, error);
+	if (snap->history)
+		err = check_history(snap->history, summary, error);
 	else if (kmapx_summary_is_on_our_clocks(summary) && changed > summary->first_time &&
 		 changed < summary->last_time)
 		err = kmapx_fail(error, ESTALE,
 				 "a module came or went during it, and %s has no history",
 				 snap->origin);
 	kmapx_array_for_each(mapping, &summary->modules)
-		if (!err && mapping->start && !is_known(snap, history, mapping, &last_event))
+		if (!err && mapping->start && !is_known(snap, mapping))
 			err = kmapx_fail(error, ESTALE, "it has %s at 0x%" PRIx64 ", and %s %s",
 					 mapping->path, mapping->start, snap->origin,
-					 kmapx_lists_modules(snap) ? "does not" :
-								     "lists no modules");
+					 snap->caps.lists_modules ? "does not" :
+								    "lists no modules");
 	if (err)
 		kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
 	return err;

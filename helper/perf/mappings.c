@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc/alloc.h"
 #include "format/escape.h"
 #include "perf/data/format.h"
 #include "perf/mappings.h"
+#include "sizes/debug_files.h"
 
 /* perf finds the KASLR slide by comparing one symbol's address with the file's. */
 int kmapx_mapping_of_core(const struct kmapx_snapshot *snap, struct kmapx_mapping *mapping,
@@ -56,12 +58,15 @@ char *kmapx_mapping_path(const char *folder, const char *name, const char *suffi
 }
 
 /* Where no file is found, perf still needs a path that ends in .ko. */
-static char *module_path(const struct kmapx_snapshot *snap, const struct kmapx_owner *module)
+static char *module_path(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+			 struct kmapx_inputs *inputs)
 {
+	const struct kmapx_snapshot *snap = module->snapshot;
 	char *path = NULL, *folder;
 
-	if (module->path)
-		return strdup(module->path);
+	xcheck(kmapx_ko_locate(finder, module, inputs, &path));
+	if (path)
+		return path;
 	folder = kmapx_mapping_path("/lib/modules",
 				    snap->kernel.release ? snap->kernel.release : "unknown", "");
 	if (folder)
@@ -134,36 +139,30 @@ static int sort_and_check(struct kmapx_mappings *mappings, const struct kmapx_sn
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_snapshot *snap,
 			struct kmapx_error *error)
 {
-	/* Each owner's first text region. */
-	const struct kmapx_region **texts = (const struct kmapx_region **)calloc(snap->owners.count,
-										 sizeof(*texts));
+	struct kmapx_ko_finder *finder = xcheck_pointer(kmapx_ko_finder_create(snap));
 	struct kmapx_mapping mapping;
 	int err;
 
 	*mappings = (struct kmapx_mappings){ 0 };
-	if (!texts)
-		return kmapx_fail_memory(error);
-	for (size_t i = snap->regions.count; i-- > 0;)
-		if (snap->regions.at[i].kind == KMAPX_TEXT && snap->regions.at[i].size)
-			texts[snap->regions.at[i].owner->index] = &snap->regions.at[i];
 	err = kmapx_mapping_of_core(snap, &mapping, error);
 	if (!err)
 		err = add_mapping(mappings, mapping, error);
 	/* A folder may have been saved without kallsyms. */
-	if (err == -ENODATA && snap->kernel.bounds_only && snap->modules.count)
+	if (err == -ENODATA && !snap->caps.has_exact_regions && snap->modules.count)
 		err = 0;
 	for (size_t i = 0; !err && i < snap->modules.count; i++) {
-		if (!module_range(snap->modules.at[i], texts[snap->modules.at[i]->index], &mapping))
+		if (!module_range(snap->modules.at[i],
+				  kmapx_owner_region(snap->modules.at[i], KMAPX_TEXT), &mapping))
 			continue;
-		if (snap->kernel.bounds_only && !snap->modules.at[i]->has_text) {
+		if (!snap->caps.has_exact_regions && !snap->modules.at[i]->has_text) {
 			mappings->nr_unsure++;
 			if (!snap->modules.at[i]->has_base)
 				continue;
 		}
-		mapping.path = module_path(snap, snap->modules.at[i]);
+		mapping.path = module_path(finder, snap->modules.at[i], &mappings->inputs);
 		err = add_mapping(mappings, mapping, error);
 	}
-	free((void *)texts);
+	kmapx_ko_finder_destroy(finder);
 	return err ? err : sort_and_check(mappings, snap, error);
 }
 
@@ -174,4 +173,5 @@ void kmapx_mappings_deinit(struct kmapx_mappings *mappings)
 	kmapx_array_for_each(mapping, &mappings->list)
 		free(mapping->path);
 	free(mappings->list.at);
+	free(mappings->inputs.files.at);
 }

@@ -10,6 +10,8 @@ struct kmapx_mappings {
 	KMAPX_ARRAY(struct kmapx_mapping) list;
 	/* Modules with no known .text: listed from their base, or without one not at all. */
 	size_t nr_unsure;
+	/* The .ko files that were found. */
+	struct kmapx_inputs inputs;
 };
 
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_snapshot *snap,

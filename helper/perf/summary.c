@@ -356,7 +356,7 @@ const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mappi
 	if ((region && region->owner == module) || mapping->start == module->base)
 		return module;
 	/* kallsyms alone gives neither address, only symbols that follow them. */
-	return snap->kernel.bounds_only && !module->has_base &&
+	return !snap->caps.has_exact_regions && !module->has_base &&
 			       kmapx_symtab_range(module->symtab, mapping->start, mapping->size)
 				       .count ?
 		       module :

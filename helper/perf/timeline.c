@@ -1,74 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Lays the history over the snapshot, to give each region a start and an end. */
+/* Makes a span of each region in the table of loads, with its times on the recording's clock. */
 #include "perf/timeline.h"
 #include "perf/mappings.h"
 #include "perf/symfile.h"
-#include "perf/vacated.h"
-
-/* What the history says of one load. A time of 0 is unknown. */
-struct load {
-	uint64_t id, loaded;
-	bool init_freed, unloaded;
-};
 
 struct builder {
 	struct kmapx_timeline *timeline;
 	const struct kmapx_timeline_input *input;
 	const struct kmapx_summary *summary;
-	/* NULL if there is none, or if it can't be laid beside the recording. */
-	const struct kmapx_history *history;
-	KMAPX_ARRAY(struct load) loads; /* by id */
 };
-
-static int compare_loads(const void *left, const void *right)
-{
-	const struct load *a = left, *b = right;
-
-	return KMAPX_COMPARE(a->id, b->id);
-}
-
-static int index_loads(struct builder *b)
-{
-	const struct kmapx_event *event;
-	struct load *load, *last;
-
-	kmapx_array_for_each(event, &b->history->events) {
-		struct load one = {
-			.id = event->snap ? kmapx_event_module(event)->load_id : 0,
-			.loaded = event->type == KMAPX_EVENT_LOAD ?
-					  kmapx_summary_time(b->summary, event->time) :
-					  0,
-			.init_freed = kmapx_event_frees(event, KMAPX_INIT_TEXT),
-			.unloaded = kmapx_event_frees(event, KMAPX_TEXT),
-		};
-
-		if (event->snap && kmapx_array_push(&b->loads, one))
-			return -ENOMEM;
-	}
-	if (!b->loads.count)
-		return 0;
-	kmapx_array_sort(&b->loads, compare_loads);
-	last = b->loads.at;
-	kmapx_array_for_each(load, &b->loads) {
-		if (load->id != last->id)
-			*++last = *load;
-		if (load->loaded)
-			last->loaded = load->loaded;
-		last->init_freed |= load->init_freed;
-		last->unloaded |= load->unloaded;
-	}
-	b->loads.count = (size_t)(last - b->loads.at) + 1;
-	return 0;
-}
-
-static struct load load_of(const struct builder *b, const struct kmapx_owner *module)
-{
-	const struct load key = { .id = module->load_id }, *found = NULL;
-
-	if (b->loads.count)
-		found = bsearch(&key, b->loads.at, b->loads.count, sizeof(key), compare_loads);
-	return found ? *found : key;
-}
 
 /* The same region in @snap's load of the same build, or NULL. */
 static const struct kmapx_region *twin_in(const struct kmapx_snapshot *snap,
@@ -113,15 +53,14 @@ static const struct kmapx_region *find_symbols(const struct builder *b,
 	return named && has_variable(named) ? named : NULL;
 }
 
-static int add_span(struct builder *b, const struct kmapx_region *region, uint64_t to)
+static int add_span(struct builder *b, const struct kmapx_region *region, uint64_t from,
+		    uint64_t to)
 {
 	const struct kmapx_region *named = find_symbols(b, region);
-	struct kmapx_span span = { .region = *region,
-				   .from = kmapx_owner_is_core(region->owner) ?
-						   0 :
-						   load_of(b, region->owner).loaded,
-				   .to = to };
+	struct kmapx_span span = { .region = *region, .to = to };
 
+	if (from > b->summary->first_time)
+		span.from = from;
 	if (!named || !region->size || to <= b->summary->first_time ||
 	    span.from > b->summary->last_time)
 		return 0;
@@ -129,27 +68,29 @@ static int add_span(struct builder *b, const struct kmapx_region *region, uint64
 	return kmapx_array_push(&b->timeline->spans, span);
 }
 
-static int add_departed(struct builder *b)
+static uint64_t time_of(const struct builder *b, size_t moment)
 {
-	const struct kmapx_region *region;
-	const struct kmapx_event *event;
+	return kmapx_summary_time(b->summary, kmapx_loads_time(b->input->snap->loads, moment));
+}
 
-	kmapx_array_for_each(event, &b->history->events) {
-		if (!event->snap)
+/* A region has symbols only if the snapshot still has it, or an event freed it. */
+static int add_loads(struct builder *b, const struct kmapx_loads *loads)
+{
+	const struct kmapx_load_region *entry;
+
+	kmapx_array_for_each(entry, &loads->regions) {
+		uint64_t to = entry->freed ? time_of(b, entry->to) : KMAPX_FOREVER;
+
+		if (!entry->freed && entry->region->owner->snapshot != loads->snap)
 			continue;
-		kmapx_array_for_each(region, &event->snap->regions)
-			if (kmapx_event_frees(event, region->kind) &&
-			    add_span(b, region, kmapx_summary_time(b->summary, event->time)))
-				return -ENOMEM;
+		if (add_span(b, entry->region, time_of(b, entry->load->maybe_from), to))
+			return -ENOMEM;
 	}
 	return 0;
 }
 
-/*
- * The history may run on past the snapshot's instant. Without one, a module that perf did not see
- * may lie where another was sampled, and is left out.
- */
-static int add_present(struct builder *b, const struct kmapx_snapshot *snap)
+/* Without a history, a module that perf did not see may lie where another was sampled. */
+static int add_seen_modules(struct builder *b, const struct kmapx_snapshot *snap)
 {
 	bool *seen = calloc(snap->owners.count, sizeof(*seen));
 	const struct kmapx_mapping *mapping;
@@ -164,45 +105,21 @@ static int add_present(struct builder *b, const struct kmapx_snapshot *snap)
 		if (module)
 			seen[module->index] = true;
 	}
-	kmapx_array_for_each(region, &snap->regions) {
-		struct load load = load_of(b, region->owner);
-
+	kmapx_array_for_each(region, &snap->regions)
 		if (!err && region->owner->type == KMAPX_OWNER_MODULE &&
-		    !(region->kind == KMAPX_INIT_TEXT ? load.init_freed : load.unloaded) &&
-		    (b->history || !b->summary->modules.count || seen[region->owner->index]))
-			err = add_span(b, region, KMAPX_FOREVER);
-	}
+		    (!b->summary->modules.count || seen[region->owner->index]))
+			err = add_span(b, region, 0, KMAPX_FOREVER);
 	free(seen);
 	return err;
 }
 
-static int compare_ends(const void *left, const void *right)
+static int add_modules(struct builder *b)
 {
-	const struct kmapx_span *a = left, *b = right;
+	const struct kmapx_snapshot *snap = b->input->snap;
 
-	return KMAPX_COMPARE(a->to, b->to);
-}
-
-/* A module whose load was not seen came no earlier than the last one there went. */
-static int settle_starts(struct kmapx_timeline *timeline, const struct kmapx_summary *summary)
-{
-	struct kmapx_vacated vacated = { 0 };
-	struct kmapx_span *span;
-	int err = 0;
-
-	kmapx_array_sort(&timeline->spans, compare_ends);
-	kmapx_array_for_each(span, &timeline->spans) {
-		uint64_t before = 0;
-
-		if (!err)
-			err = kmapx_vacated_add(&vacated, &span->region, span->to, &before);
-		if (!span->from)
-			span->from = before;
-		if (span->from <= summary->first_time)
-			span->from = 0;
-	}
-	kmapx_vacated_deinit(&vacated);
-	return err;
+	if (snap->loads && kmapx_summary_is_on_our_clocks(b->summary))
+		return add_loads(b, snap->loads);
+	return add_seen_modules(b, snap);
 }
 
 /*
@@ -237,7 +154,7 @@ static int add_core(struct builder *b, struct kmapx_error *error)
 	kmapx_array_for_each(region, &input->snap->regions)
 		if (!err && region->owner == core.region.owner && !kmapx_region_is_code(region) &&
 		    !kmapx_regions_overlap(region, &core.region))
-			err = add_span(b, region, KMAPX_FOREVER);
+			err = add_span(b, region, 0, KMAPX_FOREVER);
 	return err ? kmapx_fail_memory(error) : 0;
 }
 
@@ -257,12 +174,7 @@ static int add_signature(struct kmapx_timeline *timeline, const struct kmapx_tim
 int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
 			struct kmapx_error *error)
 {
-	struct builder b = { .timeline = timeline,
-			     .input = input,
-			     .summary = input->summary,
-			     .history = kmapx_summary_is_on_our_clocks(input->summary) ?
-						input->history :
-						NULL };
+	struct builder b = { .timeline = timeline, .input = input, .summary = input->summary };
 	int err;
 
 	/* Where perf writes MMAPs, its tools for tracepoints, such as sched and lock, may ignore
@@ -271,12 +183,9 @@ int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_time
 								b.summary->has_fields &&
 								!b.summary->recording->is_pipe };
 	err = add_core(&b, error);
-	if (!err &&
-	    ((b.history && (index_loads(&b) || add_departed(&b))) || add_present(&b, input->snap) ||
-	     settle_starts(timeline, input->summary) ||
-	     kmapx_timeline_add_generated(timeline, input) || add_signature(timeline, input)))
+	if (!err && (add_modules(&b) || kmapx_timeline_add_generated(timeline, input) ||
+		     add_signature(timeline, input)))
 		err = kmapx_fail_memory(error);
-	free(b.loads.at);
 	return err ? err : kmapx_timeline_name(timeline, input, error);
 }
 

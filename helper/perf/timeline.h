@@ -3,7 +3,7 @@
 #ifndef KMAPX_PERF_TIMELINE_H
 #define KMAPX_PERF_TIMELINE_H
 
-#include "model/history.h"
+#include "model/loads.h"
 #include "perf/callers.h"
 #include "perf/summary.h"
 
@@ -47,8 +47,7 @@ struct kmapx_timeline {
 struct kmapx_timeline_input {
 	const struct kmapx_summary *summary;
 	const struct kmapx_snapshot *snap;
-	/* These two may be NULL. @before is from just before the recording, @snap from after. */
-	const struct kmapx_history *history;
+	/* It may be NULL, or is from just before the recording. @snap is from after. */
 	const struct kmapx_snapshot *before;
 	/* perf will have the real vmlinux, and needs no file of ours for the core. */
 	bool has_vmlinux;
@@ -86,8 +85,8 @@ int kmapx_timeline_mark(struct kmapx_timeline *timeline, struct kmapx_recording 
 int kmapx_timeline_add_ending(struct kmapx_timeline *timeline, const struct kmapx_summary *summary);
 
 /* In history_check.c. Fails if modules may have come or gone unseen during the recording. */
-int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_history *history,
-			const struct kmapx_summary *summary, struct kmapx_error *error);
+int kmapx_history_check(const struct kmapx_snapshot *snap, const struct kmapx_summary *summary,
+			struct kmapx_error *error);
 /* Whether an exact recording has files of data that the timeline lacks, as for a module that has
  * gone. */
 bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline,

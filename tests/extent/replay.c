@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: replay SNAPSHOT TEXT BYTE...");
 	for (size_t i = 0; i < sizeof(codegen); i++)
 		((u8 *)&codegen)[i] = (u8)strtoul(argv[3 + i], NULL, 0);
-	if (kmapx_snapshot_load(
+	if (kmapx_snapshot_open(
 		    &(struct kmapx_request){ .path = argv[1], .options.flags = KMAPX_NO_REFINE },
 		    &snap, &error))
 		errx(1, "%s", error.message);

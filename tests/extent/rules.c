@@ -9,7 +9,7 @@
 #include <elfutils/libdw.h>
 #include <inttypes.h>
 
-#include "load.h"
+#include "debuginfo.h"
 #include "model/machine.h"
 #include "sizes/sizes.h"
 #include "unwind/frame.h"
@@ -79,8 +79,8 @@ static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_u
 	return verdict;
 }
 
-static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64_t slide,
-			 size_t *counts)
+static void judge_region(const struct kmapx_region *text, const uint8_t *code, Dwarf_CFI *cfi,
+			 uint64_t slide, size_t *counts)
 {
 	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
 	struct kmapx_unwind unwind = { 0 };
@@ -88,7 +88,7 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 	struct kmapx_frame ignored = { 0 };
 	size_t next = 0;
 
-	if (kmapx_follow_functions(&unwind, decoder, text, text->code) || !unwind.rows.count)
+	if (kmapx_follow_functions(&unwind, decoder, text, code) || !unwind.rows.count)
 		abort();
 	for (size_t offset = 0; offset < text->size;) {
 		uint64_t address = text->start + offset;
@@ -101,7 +101,7 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 		}
 		while (next < unwind.rows.count && unwind.rows.at[next].address <= address)
 			next++;
-		step = decoder->step(text->code, text->size, offset, &ignored);
+		step = decoder->step(code, text->size, offset, &ignored);
 		verdict = judge(cfi, address - slide,
 				next ? &unwind.rows.at[next - 1] : &(struct kmapx_unwind_row){ 0 },
 				step.flow == KMAPX_CALLS);
@@ -119,31 +119,32 @@ static void judge_region(const struct kmapx_region *text, Dwarf_CFI *cfi, uint64
 
 int main(int argc, char **argv)
 {
-	struct kmapx_request request = { .features = KMAPX_FEATURE_BIT(KMAPX_CODE),
-					 .options.flags = KMAPX_NO_REFINE };
+	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
 	size_t counts[NO_RULE + 1] = { 0 };
 	const struct kmapx_region *region;
 	struct kmapx_sizes sizes = { 0 };
 	struct kmapx_elf_file vmlinux;
-	struct kmapx_snapshot *snap;
+	struct kmapx_debuginfo debug;
 	struct kmapx_error error;
 	Dwarf_CFI *cfi;
 
 	if (argc != 3)
 		return 2;
 	request.path = argv[1];
-	if (kmapx_snapshot_load(&request, &snap, &error) ||
+	if (kmapx_debuginfo_open(&debug, &request, &(struct kmapx_debug_request){ .code = true },
+				 &error) ||
 	    kmapx_elf_file_open(&vmlinux, argv[2], &error) ||
-	    kmapx_sizes_read_vmlinux(&sizes, snap, &vmlinux, &error)) {
+	    kmapx_sizes_read_vmlinux(&sizes, debug.snap, &vmlinux, &error)) {
 		fprintf(stderr, "%s\n", error.message);
 		return 1;
 	}
-	abi = kmapx_machine_is(&snap->kernel, EM_S390) ? (struct abi){ 15, 11, 14, 160 } :
-							 (struct abi){ 31, 29, 30, 0 };
+	abi = kmapx_machine_is(&debug.snap->kernel, EM_S390) ? (struct abi){ 15, 11, 14, 160 } :
+							       (struct abi){ 31, 29, 30, 0 };
 	cfi = dwarf_getcfi(dwarf_begin_elf(vmlinux.elf, DWARF_C_READ, NULL));
-	kmapx_array_for_each(region, &snap->regions)
-		if (region->code && kmapx_owner_is_core(region->owner))
-			judge_region(region, cfi, sizes.slide, counts);
+	kmapx_array_for_each(region, &debug.snap->regions)
+		if (kmapx_debuginfo_code(&debug, region) && kmapx_owner_is_core(region->owner))
+			judge_region(region, kmapx_debuginfo_code(&debug, region), cfi, sizes.slide,
+				     counts);
 	printf("%zu %zu %zu %zu\n", counts[SAME], counts[DIFFERENT], counts[MISSING],
 	       counts[OTHER_BASE]);
 	free(sizes.list.at);

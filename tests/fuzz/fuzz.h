@@ -3,7 +3,7 @@
 #ifndef KMAPX_TESTS_FUZZ_FUZZ_H
 #define KMAPX_TESTS_FUZZ_FUZZ_H
 
-#include "load.h"
+#include "debuginfo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -16,6 +16,6 @@ void fuzz_source(const char *path);
 /* Returns NULL if @path can't be loaded. */
 struct kmapx_snapshot *fuzz_load(const char *path);
 /* Makes .debug_frame of @snap's unwind rows, and gives it up. */
-void fuzz_frames(struct kmapx_snapshot *snap);
+void fuzz_frames(struct kmapx_snapshot *snap, struct kmapx_unwind *rows);
 
 #endif

@@ -9,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const char *const machines[] = { "aarch64", "s390x" };
 
 	for (size_t i = 0; size && i < ARRAY_SIZE(machines); i++) {
+		struct kmapx_unwind unwind = { 0 };
 		struct kmapx_snapshot *snap;
 		char text[256];
 
@@ -17,11 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			 "# address size type name owner kind basis\n0x1000 %#zx t f m func elf\n",
 			 machines[i], size);
 		snap = fuzz_load(fuzz_file((const uint8_t *)text, strlen(text)));
-		if (!snap || kmapx_follow_functions(&snap->regions.at->owner->unwind,
-						    kmapx_decoder_for(&snap->kernel),
+		if (!snap || kmapx_follow_functions(&unwind, kmapx_decoder_for(&snap->kernel),
 						    snap->regions.at, data))
 			abort();
-		fuzz_frames(snap);
+		fuzz_frames(snap, &unwind);
 	}
 	return 0;
 }

@@ -45,22 +45,20 @@ static void add_usual(struct kmapx_bytes *bytes, size_t index)
 
 static void use(const char *path)
 {
-	const struct kmapx_request request = {
-		.path = path,
-		.options.flags = KMAPX_NO_REFINE,
-		.features = KMAPX_FULL_FEATURES | KMAPX_FEATURE_BIT(KMAPX_CODE),
-	};
+	const struct kmapx_request request = { .path = path, .options.flags = KMAPX_NO_REFINE };
+	struct kmapx_debug_request parts = KMAPX_FULL_FILE_PARTS;
 	struct kmapx_symbol variable = { 0 };
-	struct kmapx_snapshot *snap;
+	struct kmapx_debuginfo debug;
 	struct kmapx_error error;
 
-	if (kmapx_snapshot_load(&request, &snap, &error))
+	parts.code = true;
+	if (kmapx_debuginfo_open(&debug, &request, &parts, &error))
 		return;
-	kmapx_kernel_elf_write(snap, NULL, fuzz_output(), &error);
-	if (kmapx_find_next(snap, "jiffies", &variable))
-		free(kmapx_member_at(&variable, 4));
-	kmapx_full_file_write(snap, fuzz_output(), &error);
-	kmapx_snapshot_unref(snap);
+	kmapx_kernel_elf_write(&debug, NULL, fuzz_output(), &error);
+	if (debug.types && kmapx_find_next(debug.snap, "jiffies", &variable))
+		free(kmapx_member_at(debug.types, &variable, 4));
+	kmapx_full_file_write(debug.snap, &debug, fuzz_output(), &error);
+	kmapx_debuginfo_close(&debug);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -86,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			add_usual(kmapx_file_set_add(&files, names[i]), i);
 	path = fuzz_file(NULL, 0);
 	stream = fopen(path, "w");
-	if (!stream || kmapx_full_file_pack(&tables->kernel, &files, fileno(stream), &error) ||
+	if (!stream || kmapx_full_file_pack(tables, &files, fileno(stream), &error) ||
 	    fclose(stream))
 		abort();
 	use(path);

@@ -32,7 +32,7 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 	struct kmapx_log log;
 
 	if (kmapx_log_init(&log, snap, NULL, false) || kmapx_moments_init(&moments, snap, &error) ||
-	    kmapx_booting_snapshot(snap, &booting, &error))
+	    kmapx_snapshot_booting(snap, &booting, &error))
 		abort();
 	for (size_t length; size; data += length, size -= length) {
 		const uint8_t *end = memchr(data, '\n', size);

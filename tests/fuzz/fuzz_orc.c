@@ -10,6 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct kmapx_orc_table table = { 0xffffffff82000000, data,
 					       data + count * KMAPX_ORC_IP_SIZE, count };
 	struct kmapx_orc_layout layout;
+	struct kmapx_unwind unwind = { 0 };
 	struct kmapx_snapshot *snap = kmapx_draft_create();
 	struct kmapx_error error;
 
@@ -18,8 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (size_t i = 0; i < KMAPX_NR_ORC_REGISTERS; i++)
 			layout.registers[i] = (uint8_t)i;
 	}
-	if (!snap || kmapx_orc_add(&kmapx_core(snap)->unwind, &table, &layout, &error))
+	if (!snap || kmapx_orc_add(&unwind, &table, &layout, &error))
 		abort();
-	fuzz_frames(snap);
+	fuzz_frames(snap, &unwind);
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	struct kmapx_unwind unwind = { 0 };
 	struct kmapx_snapshot *snap;
 	char text[512];
 
@@ -16,8 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		 "0x1000 %#zx t f m func elf\n%#zx %#zx t f.cold m func elf\n",
 		 size, size / 2, 0x1000 + size / 2, size - size / 2);
 	snap = fuzz_load(fuzz_file((const uint8_t *)text, strlen(text)));
-	if (!snap || kmapx_prologues_add(&snap->regions.at->owner->unwind, snap->regions.at, data))
+	if (!snap || kmapx_prologues_add(&unwind, snap->regions.at, data))
 		abort();
-	fuzz_frames(snap);
+	fuzz_frames(snap, &unwind);
 	return 0;
 }

@@ -10,15 +10,13 @@
 static void rewrite(struct kmapx_recording *recording, const struct kmapx_summary *summary,
 		    const struct kmapx_snapshot *snap)
 {
-	const struct kmapx_timeline_input input = { .summary = summary,
-						    .snap = snap,
-						    .history = snap->history };
+	const struct kmapx_timeline_input input = { .summary = summary, .snap = snap };
 	struct kmapx_timeline timeline;
 	struct kmapx_error error;
 	struct kmapx_flaws flaws;
 
 	kmapx_summary_check_kernel(summary, snap, &error);
-	kmapx_history_check(snap, snap->history, summary, &error);
+	kmapx_history_check(snap, summary, &error);
 	kmapx_flaws_find(&flaws, recording, summary, snap, &error);
 	if (kmapx_timeline_init(&timeline, &input, &error) == 0 &&
 	    kmapx_timeline_mark(&timeline, recording, &error) == 0 &&

@@ -9,7 +9,7 @@
 #include "fuzz.h"
 #include "log/oops_frame.h"
 #include "model/builder.h"
-#include "model/history.h"
+#include "model/loads.h"
 #include "perf/mmap_file.h"
 
 static int emptied(int *fd)
@@ -68,7 +68,9 @@ static void look_back(struct kmapx_snapshot *snap)
 				      NULL) < 0)
 			continue;
 		look_up_everything(then);
-		kmapx_lookup_gone(then, snap->history->lowest, &symbol, NULL);
+		if (snap->loads->regions.count)
+			kmapx_lookup_gone(then, snap->loads->regions.at->region->start, &symbol,
+					  NULL);
 		kmapx_snapshot_unref(then);
 	}
 }
@@ -80,7 +82,7 @@ struct kmapx_snapshot *fuzz_load(const char *path)
 	const struct kmapx_request request = { .path = path, .options.flags = KMAPX_NO_REFINE };
 	struct kmapx_snapshot *snap;
 
-	return path && kmapx_snapshot_load(&request, &snap, &load_error) == 0 ? snap : NULL;
+	return path && kmapx_snapshot_open(&request, &snap, &load_error) == 0 ? snap : NULL;
 }
 
 /* What is saved must open again. */
@@ -120,12 +122,15 @@ void fuzz_source(const char *path)
 	kmapx_snapshot_unref(snap);
 }
 
-void fuzz_frames(struct kmapx_snapshot *snap)
+void fuzz_frames(struct kmapx_snapshot *snap, struct kmapx_unwind *rows)
 {
+	/* The core, and at most one module. */
+	const struct kmapx_unwind by_owner[2] = { *rows };
 	struct kmapx_image image;
 
 	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
-	kmapx_call_frames_add(&image, snap, NULL);
+	kmapx_call_frames_add(&image, snap, by_owner, NULL);
 	kmapx_image_deinit(&image);
+	free(rows->rows.at);
 	kmapx_snapshot_unref(snap);
 }

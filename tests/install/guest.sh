@@ -20,13 +20,7 @@ step() {
 	attempt "$1" chroot "$root" /usr/bin/env -i PATH=/usr/bin:/usr/sbin HOME=/root bash -ec "cd /root; $2"
 }
 
-enter first
-step first-loaded 'modprobe kmapx; kmapx save /out/first.kmapx; kmapx --version'
-
-enter upgraded
-step not-reloaded 'kmapx check'
-step reloaded 'rmmod kmapx; modprobe kmapx; cat /sys/module/kmapx/version; kmapx check
-	kmapx lookup --from /out/first.kmapx vfs_read; rmmod kmapx'
+enter installed
 step use "modprobe kmapx; $(cat /kmapx/readme-use); kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
 
 enter cloned

@@ -26,16 +26,6 @@ debian_system() {
 	done
 }
 
-# first_release FOLDER: gets the packages of release 0.1.0.
-first_release() {
-	local tree=$BATS_FILE_TMPDIR/first
-	git clone -q "$TOP" "$tree"
-	git -C "$tree" checkout -q 657c278
-	make -s -C "$tree" deb
-	mkdir "$1"
-	cp "$tree"/build/deb/kmapx{,-dkms}_*.deb "$1"
-}
-
 # Within the chroot, uname names the guest's kernel, and a modprobe is written down for the guest to run.
 plant_commands() {
 	cat >"$ROOT/usr/local/bin/uname" <<-END
@@ -72,11 +62,9 @@ leftovers() {
 }
 
 install_and_remove() {
-	step first-release 'dpkg -i given/first/*.deb'
-	keep_stage first
 	step packages 'dpkg -i given/*.deb'
-	step upgraded 'dkms status'
-	keep_stage upgraded
+	step registered 'dkms status'
+	keep_stage installed
 	# The folder stands for what the unit keeps, which the purge must delete.
 	step unit 'test -f /lib/systemd/system/kmapx.service; find /etc/systemd -name kmapx.service; mkdir -p /var/lib/kmapx'
 	step second-kernel 'dpkg -i /second/*.deb; dkms status'
@@ -103,7 +91,6 @@ setup_file() {
 	rm -rf "$OUT"
 	mkdir -p "$OUT" "$STAGES"
 	kernel_fetch
-	cached "$CACHE/extra/first-release" first_release
 	cached "$CACHE/extra/debian-system-$RELEASE" debian_system
 	progress "building the packages"
 	make -s -C "$TOP" helper deb
@@ -112,7 +99,6 @@ setup_file() {
 	given=$ROOT/root/given
 	mkdir "$given"
 	cp "$TOP"/build/deb/kmapx{,-dkms}_*.deb "$given"
-	cp -r "$CACHE/extra/first-release" "$given/first"
 	git clone -q --bare "$TOP" "$given/repository"
 	plant_commands
 	install_and_remove
@@ -142,21 +128,10 @@ setup_file() {
 	grep -q '^ok *fits' use.out
 }
 
-@test "they replace the first release's, whose saved file still opens" {
-	version=$(kmapx --version | cut -d ' ' -f 2)
-	succeeded first-release
-	grep -x 'kmapx 0\.1\.0' first-loaded.out
-	grep -E '^(problem|note) .*0\.1\.0' not-reloaded.out
-	succeeded upgraded
-	equal "$(grep '^kmapx/' upgraded.out | cut -d , -f 1)" "kmapx/$version"
-	succeeded reloaded
-	grep -xF "$version" reloaded.out
-	grep -F " vfs_read+0x0/" reloaded.out
-}
-
 @test "one version serves the packages, modinfo and --version; dkms has signed the module" {
 	version=$(kmapx --version | cut -d ' ' -f 2)
 	grep -Eq "^version: +$version$" use.out
+	equal "$(grep '^kmapx/' registered.out | cut -d , -f 1)" "kmapx/$version"
 	equal "$(for deb in "$TOP"/build/deb/kmapx{,-dkms}_*.deb; do dpkg-deb -f "$deb" Version; done | uniq)" "$version"
 	grep -Eq '^signer: +DKMS' use.out
 }

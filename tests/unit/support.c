@@ -81,8 +81,7 @@ struct kmapx_snapshot *test_parse(const char *text, size_t size)
 	struct kmapx_snapshot *snap = NULL;
 	struct kmapx_error error;
 
-	if (kmapx_snapshot_load(&(struct kmapx_request){ .path = "text", .bytes = &bytes }, &snap,
-				&error))
+	if (kmapx_snapshot_parse("text", &bytes, &snap, &error))
 		fail_msg("%s", error.message);
 	return snap;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What must not be read: by the rule alone, and from a made-up /proc/kcore. */
+#include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/holes.h"
-#include "kernel/kcore.h"
 #include "support.h"
+#include "target/target.h"
 
 #define TEXT 0x1000
 #define TEXT_SIZE 8
@@ -26,6 +27,34 @@ static int count_rows(const char *rows)
 	return count;
 }
 
+/* A core file with a segment for each byte, which is empty where @bytes has a '.'. */
+static int make_kcore(unsigned int machine, const char *bytes)
+{
+	struct {
+		Elf64_Ehdr header;
+		Elf64_Phdr segments[TEXT_SIZE];
+	} file = { .header = {
+			   .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+					BYTE_ORDER == BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
+					EV_CURRENT },
+			   .e_type = ET_CORE,
+			   .e_machine = (Elf64_Half)machine,
+			   .e_phoff = sizeof(Elf64_Ehdr),
+			   .e_phentsize = sizeof(Elf64_Phdr),
+			   .e_phnum = TEXT_SIZE,
+		   } };
+	int fd = memfd_create("kcore", 0);
+
+	for (size_t i = 0; i < TEXT_SIZE; i++)
+		file.segments[i] = (Elf64_Phdr){ .p_type = PT_LOAD,
+						 .p_vaddr = TEXT + i,
+						 .p_offset = sizeof(file) + i,
+						 .p_filesz = bytes[i] != '.' };
+	assert_int_equal(write(fd, &file, sizeof(file)), sizeof(file));
+	assert_int_equal(write(fd, "abcdefgh", TEXT_SIZE), TEXT_SIZE);
+	return fd;
+}
+
 /*
  * Memory is "abcdefgh". A '.' in @expected is a byte that must come out as zero, and
  * that the made-up file lacks, so that to read it is to fail.
@@ -33,7 +62,9 @@ static int count_rows(const char *rows)
 static void check_regions(unsigned int machine, const char *key, const char *regions,
 			  const char *symbols, const char *expected)
 {
-	struct kmapx_kcore kcore = { .fd = memfd_create("kcore", 0), .machine = machine };
+	int fd = make_kcore(machine, expected);
+	struct kmapx_target *target;
+	char path[32];
 	struct kmapx_region range = { TEXT, TEXT_SIZE, .kind = KMAPX_TEXT };
 	char text[1024], got[TEXT_SIZE + 1] = "????????";
 	struct kmapx_error error;
@@ -45,21 +76,17 @@ static void check_regions(unsigned int machine, const char *key, const char *reg
 		 count_rows(regions), key, regions, count_rows(symbols), symbols);
 	snap = test_parse(text, strlen(text));
 	range.owner = kmapx_core(snap);
-	assert_int_equal(write(kcore.fd, "abcdefgh", TEXT_SIZE), TEXT_SIZE);
-	for (size_t i = 0; i < TEXT_SIZE; i++) {
-		const GElf_Phdr byte = { .p_vaddr = TEXT + i,
-					 .p_offset = i,
-					 .p_filesz = expected[i] != '.' };
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	target = kmapx_live_target_create(path, snap);
+	assert_int_equal(kmapx_target_open_memory(target, &error), 0);
 
-		assert_int_equal(kmapx_array_push(&kcore.segments, byte), 0);
-	}
-
-	assert_int_equal(kmapx_kcore_read_code(&kcore, snap, &range, (uint8_t *)got, &error), 0);
+	assert_int_equal(kmapx_target_read_code(target, &range, (uint8_t *)got, &error), 0);
 	for (size_t i = 0; i < TEXT_SIZE; i++)
 		if (!got[i])
 			got[i] = '.';
 	assert_string_equal(got, expected);
-	kmapx_kcore_close(&kcore);
+	kmapx_target_close(target);
+	close(fd);
 	kmapx_snapshot_unref(snap);
 }
 

@@ -4,10 +4,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "crash/continue.h"
 #include "crash/full_file.h"
+#include "crash/join.h"
 #include "crash/kept.h"
 #include "crash/pace.h"
+#include "model/copy.h"
 #include "support.h"
 
 #define KEYS "generation=1 boot_id=b"
@@ -53,11 +54,12 @@ static struct kmapx_snapshot *parse(struct state s)
 static struct kmapx_snapshot *join(struct state before, struct state after,
 				   struct kmapx_interlude interlude)
 {
-	struct kmapx_snapshot *earlier = parse(before), *snap = parse(after);
+	struct kmapx_snapshot *earlier = parse(before), *later = parse(after), *snap;
 	struct kmapx_error error;
 
-	assert_int_equal(kmapx_history_continue(snap, earlier, &interlude, &error), 0);
+	assert_int_equal(kmapx_history_join(earlier, later, &interlude, &snap, &error), 0);
 	kmapx_snapshot_unref(earlier);
+	kmapx_snapshot_unref(later);
 	return snap;
 }
 
@@ -171,18 +173,21 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 	/* Each of these events has four rows. */
 	const size_t room = KMAPX_HISTORY_ROWS_MAX / 4;
 	struct kmapx_snapshot *earlier = parse((struct state){ 1, 10, 15, .nr_events = 0 });
-	struct kmapx_snapshot *snap =
+	struct kmapx_snapshot *one =
 		parse((struct state){ 1, 10, 30, .nr_events = 1, .events = LOAD(20, "a", 1, 1) });
-	const struct kmapx_event event = snap->history->events.at[0];
+	struct kmapx_history *history = kmapx_history_create();
+	struct kmapx_snapshot *later, *snap;
 	struct kmapx_error error;
 
-	for (size_t i = 1; i < room + 7; i++) {
-		kmapx_snapshot_ref(event.snap);
-		assert_int_equal(kmapx_history_add(snap->history, event), 0);
-	}
-	assert_int_equal(kmapx_history_continue(snap, earlier, &UNWATCHED, &error), 0);
+	history->until = one->history->until;
+	for (size_t i = 0; i < room + 7; i++)
+		assert_int_equal(kmapx_history_add(history, one->history->events.at[0]), 0);
+	assert_int_equal(kmapx_snapshot_with_history(one, history, &later, &error), 0);
+	assert_int_equal(kmapx_history_join(earlier, later, &UNWATCHED, &snap, &error), 0);
 	assert_int_equal(snap->history->events.count, room + 1);
 	assert_int_equal(snap->history->events.at[0].nr_lost, 7);
+	kmapx_snapshot_unref(one);
+	kmapx_snapshot_unref(later);
 	kmapx_snapshot_unref(earlier);
 	kmapx_snapshot_unref(snap);
 }
@@ -231,10 +236,12 @@ static void churn_leaves_room_for_the_writes_that_matter_more(void **state)
 static void write_boot(const char *path, bool has_crashed)
 {
 	struct kmapx_snapshot *snap = parse((struct state){ 1, 10, 15, .nr_events = 0 });
+	struct kmapx_unwind no_rows = { 0 };
+	const struct kmapx_debuginfo debug = { .snap = snap, .unwind = &no_rows };
 	int fd = creat(path, 0600);
 	struct kmapx_error error;
 
-	assert_int_equal(kmapx_kept_file_write(snap, has_crashed, fd, &error), 0);
+	assert_int_equal(kmapx_kept_file_write(snap, &debug, has_crashed, fd, &error), 0);
 	assert_int_equal(close(fd), 0);
 	kmapx_snapshot_unref(snap);
 }

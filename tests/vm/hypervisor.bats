@@ -69,6 +69,6 @@ cached_core() {
 
 @test "the commands don't ask an older module for symbols, and work from /proc" {
 	succeeded old
-	contains "$(<old.err)" "too old to be safe on arm64"
+	contains "$(<old.err)" "is of another release"
 	contains "$(<old.out)" "$(kallsyms_address vfs_read) vfs_read+0x0/"
 }

@@ -21,54 +21,55 @@ static bool has_feature_option(void)
 }
 
 /* One line for all that the file without options does without. */
-static void report_default_lacks(const struct kmapx_snapshot *snap)
+static void report_default_lacks(const struct kmapx_debuginfo *debug)
 {
-	const struct kmapx_error *no_types = snap->lacks[KMAPX_TYPES];
-	const struct kmapx_error *no_unwind = snap->lacks[KMAPX_UNWIND];
+	const struct kmapx_snapshot *snap = debug->snap;
+	const struct kmapx_error *no_types = debug->no_types;
+	const struct kmapx_error *no_unwind = debug->no_unwind;
 	char unwind_text[sizeof(no_unwind->message) + 32] = "";
 	char types_text[sizeof(unwind_text)] = "";
 
-	if (source_is_only_tables(snap)) {
+	if (!snap->caps.has_target) {
 		cli_warn("no unwind tables%s: " ONLY_TABLES, no_types ? " or types" : "");
 		return;
 	}
 	if (!no_unwind)
-		no_unwind = snap->lacks[KMAPX_MEMORY];
+		no_unwind = debug->no_memory;
 	if (no_unwind)
 		snprintf(unwind_text, sizeof(unwind_text), "no unwind tables: %s",
 			 no_unwind->message);
 	if (no_types)
 		snprintf(types_text, sizeof(types_text), "no types: %s", no_types->message);
-	else if (snap->lacks_declarations)
+	else if (debug->types && debug->types->lacks_declarations)
 		snprintf(types_text, sizeof(types_text), FEW_VARIABLES);
 	if (*unwind_text || *types_text)
 		cli_warn("%s%s%s", unwind_text, *unwind_text && *types_text ? "; " : "",
 			 types_text);
 }
 
-static void report_lacks(const struct kmapx_snapshot *snap)
+static void report_lacks(const struct kmapx_debuginfo *debug)
 {
+	const struct kmapx_snapshot *snap = debug->snap;
 	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
-	if ((code || unwind || full || drgn) && source_is_only_tables(snap))
+	if ((code || unwind || full || drgn) && !snap->caps.has_target)
 		cli_report_lack(&(struct kmapx_error){ .message = ONLY_TABLES },
 				"code or unwind tables", code || drgn);
 	/* drgn has ways of its own to do without them. */
 	if (unwind || full)
-		cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
-	cli_report_lack(snap->lacks[KMAPX_MEMORY],
-			drgn && !modules ? "link-time addresses" : from_memory,
+		cli_report_lack(debug->no_unwind, "unwind tables", false);
+	cli_report_lack(debug->no_memory, drgn && !modules ? "link-time addresses" : from_memory,
 			code || (drgn && !modules));
-	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", true);
-	cli_report_lack(snap->lacks[KMAPX_CODE], "code", code);
-	if (snap->hides_hypervisor)
+	cli_report_lack(debug->no_slide, "link-time addresses", true);
+	cli_report_lack(debug->no_code, "code", code);
+	if (debug->hides_hypervisor)
 		cli_warn(
 			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
-	if ((code || full) && !snap->lacks[KMAPX_MEMORY] && snap->live &&
-	    snap->kernel.bounds_only && snap->modules.count)
+	if ((code || full) && !debug->no_memory && snap->caps.is_running &&
+	    !snap->caps.has_exact_regions && snap->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
-	cli_report_lack(snap->lacks[KMAPX_TYPES], "types", drgn);
-	if (snap->lacks_declarations)
+	cli_report_lack(debug->no_types, "types", drgn);
+	if (debug->types && debug->types->lacks_declarations)
 		cli_warn(FEW_VARIABLES);
 }
 
@@ -104,15 +105,21 @@ static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *sn
 	return module;
 }
 
-static unsigned int choose_features(void)
+static struct kmapx_debug_request choose_parts(void)
 {
 	if (symbols_only)
-		return 0;
+		return (struct kmapx_debug_request){ 0 };
 	/* --no-refine promises to look for no BTF. */
 	if (!has_feature_option())
-		return KMAPX_FEATURE_BIT(KMAPX_UNWIND) | !cli_source.no_refine << KMAPX_TYPES;
-	return (code || full) << KMAPX_CODE | (unwind || full || drgn) << KMAPX_UNWIND |
-	       (types || full || drgn) << KMAPX_TYPES | (drgn && !modules) << KMAPX_SLIDE;
+		return (struct kmapx_debug_request){ .unwind = true,
+						     .types = !cli_source.no_refine,
+						     .ignore_unloaded_modules = true };
+	return (struct kmapx_debug_request){
+		.code = code || full,
+		.unwind = unwind || full || drgn,
+		.types = types || full || drgn,
+		.slide = drgn && !modules,
+	};
 }
 
 static int run_snapshot(void)
@@ -120,12 +127,9 @@ static int run_snapshot(void)
 	char **names = cli_split_list(modules), *const none[] = { NULL };
 	/* drgn takes a file for each module, and moves only the core. */
 	bool is_drgn_module = drgn && modules, is_drgn_core = drgn && !modules;
-	struct kmapx_request request = {
-		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-		.features = choose_features(),
-		.modules = no_modules || is_drgn_core ? none : names,
-		.spares_departed = !has_feature_option(),
-	};
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	struct kmapx_debug_request parts = choose_parts();
+	struct kmapx_debuginfo debug;
 	struct kmapx_error error;
 	const struct kmapx_owner *for_drgn = NULL;
 	struct kmapx_snapshot *snap;
@@ -138,16 +142,18 @@ static int run_snapshot(void)
 			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
 	if (is_drgn_module && (!names[0] || names[1]))
 		cli_die_usage("--drgn takes one --module at a time");
-	snap = source_load(request);
+	parts.modules = no_modules || is_drgn_core ? none : names;
+	source_load_debuginfo(&debug, request, &parts);
+	snap = debug.snap;
 	if (has_feature_option())
-		report_lacks(snap);
+		report_lacks(&debug);
 	else if (!symbols_only)
-		report_default_lacks(snap);
+		report_default_lacks(&debug);
 	if (drgn)
 		for_drgn = modules ? module_for_drgn(snap, names[0]) : kmapx_core(snap);
 	output_open(&output);
-	output_finish(&output, kmapx_kernel_elf_write(snap, for_drgn, output.fd, &error), &error);
-	kmapx_snapshot_unref(snap);
+	output_finish(&output, kmapx_kernel_elf_write(&debug, for_drgn, output.fd, &error), &error);
+	kmapx_debuginfo_close(&debug);
 	free((void *)names);
 	return EXIT_SUCCESS;
 }

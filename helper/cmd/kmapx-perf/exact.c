@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "exact.h"
+#include "model/copy.h"
 #include "output.h"
 #include "perf/supply.h"
 #include "progress.h"
@@ -30,24 +31,17 @@ void exact_init(struct exact *exact, const char *output)
 	if (cli_source.from)
 		return;
 	err = kmapx_follower_open(&exact->follower, &error);
-	if (err && !kmapx_module_is_absent(err))
+	if (err && !kmapx_module_is_unusable(err))
 		cli_fail(&error);
 	if (exact->follower.log)
 		exact->nr_seen = exact->follower.log->history->events.count;
-	if (no_code)
-		return;
-	if (kmapx_kcore_open(&exact->kcore, &error))
-		cli_warn("perf annotate will have no kernel code: %s", error.message);
-	else
-		exact->captures.kcore = &exact->kcore;
 }
 
 void exact_deinit(struct exact *exact)
 {
 	if (exact->follower.log)
 		kmapx_follower_close(&exact->follower);
-	if (exact->captures.kcore)
-		kmapx_kcore_close(&exact->kcore);
+	kmapx_target_close(exact->kernel);
 	kmapx_captures_deinit(&exact->captures);
 	kmapx_timeline_deinit(&exact->timeline);
 	kmapx_snapshot_unref(exact->snap);
@@ -91,16 +85,29 @@ static struct kmapx_snapshot *load(void)
 							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
 }
 
+/* @snap tells which memory is safe to read, and must outlive the target. */
+static void open_kernel(struct exact *exact, const struct kmapx_snapshot *snap)
+{
+	struct kmapx_error error;
+
+	if (no_code || !snap->caps.is_running)
+		return;
+	if (kmapx_target_open_with_memory(snap, &exact->kernel, &error))
+		cli_warn("perf annotate will have no kernel code: %s", error.message);
+	exact->captures.target = exact->kernel;
+}
+
 /* It reads the kernel just as the rewrite will, so a fault such as a bad --vmlinux shows now. */
 void exact_look_before(struct exact *exact)
 {
 	exact->before = load();
+	open_kernel(exact, exact->before);
 	capture(exact, exact->before);
 }
 
 bool exact_needs_times(const struct exact *exact)
 {
-	return exact->follower.log && !exact->before->kernel.bounds_only && !force;
+	return exact->follower.log && exact->before->caps.has_load_ids && !force;
 }
 
 /* Returns NULL if it can't be read. */
@@ -110,7 +117,7 @@ static uint8_t *read_core(const struct exact *exact)
 	uint8_t *code = cli_need(malloc(core->size));
 	struct kmapx_error error;
 
-	if (kmapx_kcore_read_code(&exact->kcore, exact->snap, core, code, &error) == 0)
+	if (kmapx_target_read_code(exact->kernel, core, code, &error) == 0)
 		return code;
 	cli_warn("perf annotate will have no code for the core: %s", error.message);
 	free(code);
@@ -125,7 +132,7 @@ static void fill_cache(const struct exact *exact, const struct kmapx_debug_searc
 				       .timeline = &exact->timeline,
 				       .search = search,
 				       .captures = &exact->captures };
-	uint8_t *core_code = exact->captures.kcore && kmapx_supply_lacks_core_code(&supply) ?
+	uint8_t *core_code = exact->kernel && kmapx_supply_lacks_core_code(&supply) ?
 				     read_core(exact) :
 				     NULL;
 	struct kmapx_error error;
@@ -148,19 +155,19 @@ static void doubt(struct exact *exact, struct kmapx_error *error)
 	exit(EXIT_FAILURE);
 }
 
-static void check(struct exact *exact, const struct kmapx_history *history,
-		  const struct kmapx_summary *summary)
+static void check(struct exact *exact, const struct kmapx_summary *summary)
 {
 	const struct kmapx_snapshot *snap = exact->snap;
+	const struct kmapx_history *history = snap->history;
 	struct kmapx_error error;
 
 	if (kmapx_summary_check_kernel(summary, snap, &error))
 		cli_fail(&error);
-	if (snap->kernel.bounds_only)
+	if (!snap->caps.has_load_ids)
 		exact->why_inexact = "without the kmapx module, loads and unloads go unseen";
 	else if (!history && kmapx_summary_time(summary, snap->kernel.since) > summary->first_time)
 		exact->why_inexact = "modules have changed since it began, and there is no history";
-	if (kmapx_history_check(snap, history, summary, &error)) {
+	if (kmapx_history_check(snap, summary, &error)) {
 		doubt(exact, &error);
 	} else if (!history && summary->nr_samples) {
 		cli_warn(
@@ -186,7 +193,7 @@ static bool find_plain_core_id(struct kmapx_build_id *id)
 		return false;
 	request.options.flags = KMAPX_NO_REFINE;
 	request.options.vmlinux = NULL;
-	is_found = kmapx_snapshot_load(&request, &snap, &ignored) == 0 &&
+	is_found = kmapx_snapshot_open(&request, &snap, &ignored) == 0 &&
 		   kmapx_timeline_core_id(snap, id, &ignored) == 0;
 	kmapx_snapshot_unref(snap);
 	return is_found;
@@ -206,12 +213,10 @@ static void check_repeat(struct exact *exact, const struct kmapx_summary *summar
 		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline, summary);
 }
 
-static void make_timeline(struct exact *exact, struct input *input,
-			  const struct kmapx_history *history)
+static void make_timeline(struct exact *exact, struct input *input)
 {
 	const struct kmapx_timeline_input from = { .summary = &input->summary,
 						   .snap = exact->snap,
-						   .history = history,
 						   .before = exact->before,
 						   .has_vmlinux = exact->has_vmlinux,
 						   .own_cache = exact->own_cache };
@@ -225,6 +230,21 @@ static void make_timeline(struct exact *exact, struct input *input,
 		cli_fail(&error);
 }
 
+/* Replaces the snapshot with a copy that has the follower's history. The copy keeps it alive. */
+static void adopt_history(struct exact *exact, bool followed)
+{
+	struct kmapx_history *history = kmapx_follower_take_history(&exact->follower);
+	struct kmapx_snapshot *without = exact->snap;
+	struct kmapx_error error;
+
+	/* The log has been read on since its title said where it ends. */
+	if (followed)
+		history->until = (struct kmapx_time){ 0 };
+	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
+		cli_fail(&error);
+	kmapx_snapshot_unref(without);
+}
+
 void exact_prepare(struct exact *exact, struct input *input, bool followed)
 {
 	struct kmapx_debug_search search = {
@@ -232,24 +252,21 @@ void exact_prepare(struct exact *exact, struct input *input, bool followed)
 		.cache = cache_of_perf(),
 		.only_where_perf_looks = exact->own_cache,
 	};
-	struct kmapx_history *history;
 
-	search.snap = exact->snap = load();
-	history = exact->snap->history;
+	exact->snap = load();
+	if (!exact->before)
+		open_kernel(exact, exact->snap);
 	capture(exact, exact->snap);
-	/* Events are matched to modules by load_id, which only the module's tables have. */
-	if (exact->follower.log && !exact->snap->kernel.bounds_only) {
-		history = exact->follower.log->history;
-		if (followed)
-			history->until = (struct kmapx_time){ 0 };
-	}
-	check(exact, history, &input->summary);
+	if (exact->follower.log && exact->snap->caps.has_load_ids)
+		adopt_history(exact, followed);
+	search.snap = exact->snap;
+	check(exact, &input->summary);
 	kmapx_debug_search_init(&search);
 	exact->has_vmlinux = search.vmlinux.text[0];
 	if (cli_source.vmlinux && exact->own_cache && !exact->has_vmlinux)
 		cli_warn(
 			"the core will have no source lines: for those, give a --buildid-dir that can be written to");
-	make_timeline(exact, input, history);
+	make_timeline(exact, input);
 	fill_cache(exact, &search);
 	kmapx_debug_search_deinit(&search);
 	/* This comes last, because the timeline then no longer tells what was really there. */

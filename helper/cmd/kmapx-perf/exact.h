@@ -6,14 +6,16 @@
 #include "cache_choice.h"
 #include "cli.h"
 #include "input.h"
-#include "kernel/follower.h"
+#include "kernel/files.h"
 #include "perf/capture.h"
 #include "perf/rewrite.h"
 
 struct exact {
 	/* follower.log is NULL with --from, or without the module. */
 	struct kmapx_follower follower;
-	struct kmapx_kcore kcore;
+	/* Opened with the first snapshot, if the running kernel's code is wanted and can be read.
+	 */
+	struct kmapx_target *kernel;
 	struct kmapx_captures captures;
 	/* The events that have been looked at for code to capture. */
 	size_t nr_seen;

@@ -23,12 +23,12 @@ static int run(int argc, char **argv)
 	if (!text)
 		output_refuse_terminal();
 	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
-							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-						   .features = KMAPX_FEATURE_BIT(KMAPX_PATHS) });
-	if ((snap->live || snap->root) && kmapx_dlopen(KMAPX_LIBKMOD, &error))
+							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	if (snap->caps.may_use_host_files && kmapx_dlopen(KMAPX_LIBKMOD, &error))
 		cli_warn("%s", error.message);
 	if (kmapx_mappings_init(&mappings, snap, &error))
 		cli_fail(&error);
+	output_refuse_inputs(&mappings.inputs);
 	if (mappings.nr_unsure)
 		cli_warn(
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",

@@ -13,7 +13,8 @@ static char *name_member(const struct answer *answer)
 {
 	const struct kmapx_symbol *symbol = &answer->symbol;
 	uint64_t offset = answer->address - symbol->address;
-	char *path = answer->is_by_name && !offset ? NULL : kmapx_member_at(symbol, offset);
+	char *path = answer->is_by_name && !offset ? NULL :
+						     kmapx_member_at(answer->types, symbol, offset);
 	char *name = NULL;
 
 	if (path && asprintf(&name, "%s%s", symbol->name, path) < 0)
@@ -77,7 +78,7 @@ void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *a
 		fputs_unlocked(separator, stdout);
 		style_print_name(alias.name);
 	}
-	member = snap->base_types ? name_member(answer) : NULL;
+	member = answer->types ? name_member(answer) : NULL;
 	if (member) {
 		fputs(" member=", stdout);
 		style_print_name(member);
@@ -142,7 +143,7 @@ void answer_print_json(const struct kmapx_snapshot *snap, const struct answer *a
 	     separator = ",")
 		print_json_name(separator, other.name);
 	putchar(']');
-	if (snap->base_types) {
+	if (answer->types) {
 		char *member = name_member(answer);
 
 		print_json_name(",\"member\":", member);

@@ -4,6 +4,7 @@
 #define KMAPX_KMAPX_ANSWER_H
 
 #include "model/history.h"
+#include "types/types.h"
 
 struct answer {
 	const char *query;
@@ -15,6 +16,8 @@ struct answer {
 	/* If a module has left the address: the event that freed it, and what was there. */
 	const struct kmapx_event *freed;
 	struct kmapx_symbol gone;
+	/* NULL unless members are to be named. */
+	const struct kmapx_types *types;
 };
 
 void answer_print_text(const struct kmapx_snapshot *snap, const struct answer *answer);

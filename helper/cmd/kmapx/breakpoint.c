@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "kernel/kcore.h"
 #include "model/machine.h"
 #include "query.h"
 #include "source.h"
+#include "target/target.h"
 #include "types/member.h"
 
 static const char *length_text, *offset_text, *cpu_text, *access_text = "w";
@@ -98,13 +98,18 @@ static struct kmapx_member find_part(struct kmapx_snapshot *snap, const struct k
 				     const char *path)
 {
 	struct kmapx_member part = { 0, symbol->size };
+	struct kmapx_types *types;
 	struct kmapx_error error;
+	bool is_found;
 
 	if (!*path && (length_text || symbol->entry->basis >= KMAPX_BASIS_DATA))
 		return part;
-	if (!source_add_types(snap, &error))
+	types = source_read_types(snap, &error);
+	if (!types)
 		kmapx_error_prefix(&error, "no types");
-	else if (kmapx_member_find(symbol, path, &part, &error) == 0 && (*path || part.size))
+	is_found = types && kmapx_member_find(types, symbol, path, &part, &error) == 0;
+	kmapx_types_destroy(types);
+	if (is_found && (*path || part.size))
 		return part;
 	if (*path)
 		cli_fail(&error);
@@ -118,11 +123,11 @@ static uint64_t cpu_offset(const struct kmapx_snapshot *snap, uint64_t cpu)
 	uint64_t table = kmapx_core_address(snap, "__per_cpu_offset");
 	size_t size = snap->kernel.bits / 8;
 	struct kmapx_error error;
-	struct kmapx_kcore kcore;
-	uint8_t bytes[8];
+	struct kmapx_target *kernel;
+	uint64_t offset;
 	char path[64];
 
-	if (!snap->live)
+	if (!snap->caps.is_running)
 		cli_die("--cpu needs the running kernel: %s doesn't say where each CPU's variables are",
 			snap->origin);
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%" PRIu64, cpu);
@@ -130,11 +135,12 @@ static uint64_t cpu_offset(const struct kmapx_snapshot *snap, uint64_t cpu)
 		cli_die("there is no CPU %" PRIu64 " in /sys/devices/system/cpu", cpu);
 	if (!table)
 		cli_die("this kernel doesn't list __per_cpu_offset, which --cpu needs");
-	if (kmapx_kcore_open(&kcore, &error) ||
-	    kmapx_kcore_read(&kcore, table + cpu * size, bytes, size, &error))
+	if (kmapx_target_open_with_memory(snap, &kernel, &error) ||
+	    kmapx_target_read_number(kernel, &snap->kernel, table + cpu * size, size, &offset,
+				     &error))
 		cli_fail(&error);
-	kmapx_kcore_close(&kcore);
-	return kmapx_load(bytes, size, snap->kernel.big_endian);
+	kmapx_target_close(kernel);
+	return offset;
 }
 
 static void check_within(const char *name, uint64_t size, uint64_t offset, uint64_t length)

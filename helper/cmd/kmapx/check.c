@@ -6,11 +6,11 @@
 
 #include "check.h"
 #include "commands.h"
-#include "crash/vmcore.h"
 #include "json.h"
 #include "output.h"
 #include "source.h"
 #include "style.h"
+#include "target/dump.h"
 #include "util/stream.h"
 
 struct said {

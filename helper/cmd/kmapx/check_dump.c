@@ -45,10 +45,10 @@ static void describe_fit(const struct dump *dump)
 		  dump->is_boot_sure ?
 			  "%s is of the boot that left %s" :
 			  "%s has the kernel of %s in its place, though nothing tells the boot",
-		  dump->snap->origin, dump->vmcore.path);
-	if (kmapx_vmcore_modules(&dump->vmcore, dump->snap, &modules, &error))
+		  dump->snap->origin, dump->vmcore->name);
+	if (kmapx_vmcore_modules(dump->vmcore, dump->snap, &modules, &error))
 		check_say(FINDING_NOTE, "modules", "not compared: %s", error.message);
-	else if (!kmapx_lists_modules(dump->snap))
+	else if (!dump->snap->caps.lists_modules)
 		check_say(FINDING_NOTE, "modules", "%s lists none", dump->snap->origin);
 	else
 		compare_modules(dump, &modules);

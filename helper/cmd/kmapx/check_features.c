@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What this kernel gives: sizes, types, code and backtraces. Each is tried, not assumed. */
 #include "check.h"
-#include "kernel/btf.h"
-#include "kernel/kcore.h"
-#include "model/builder.h"
 #include "model/machine.h"
 #include "source.h"
+#include "target/target.h"
 
 /* How many of the core's symbols of one kind got their sizes in each way. */
 struct sources {
@@ -56,59 +54,67 @@ static void check_variables(const struct kmapx_snapshot *snap)
 		count.vmlinux || count.declared ? FINDING_OK : FINDING_NOTE, "sizes",
 		"the core's variables: %zu from a vmlinux, %zu from their declarations, %zu from their bytes, %zu from the gap to the next symbol",
 		count.vmlinux, count.declared, count.rules, count.gaps);
-	if (!count.vmlinux && !count.declared && !snap->kernel.bounds_only)
+	if (!count.vmlinux && !count.declared && !snap->no_module_tables)
 		check_say(
 			FINDING_NOTE, "sizes",
 			"the module has no declarations for this build of the kernel: build it again, with this kernel's headers");
 }
 
-/* It needs no tables. */
-static void check_types(void)
+static void check_kcore(struct kmapx_target *kernel)
 {
-	struct kmapx_snapshot *draft = cli_need(kmapx_draft_create());
 	struct kmapx_error error;
 
-	if (kmapx_btf_load_core(&draft->base_types, &error))
+	if (kmapx_target_open_memory(kernel, &error))
+		check_say(FINDING_NOTE, "kcore", "%s, so no code", error.message);
+	else
+		check_say(FINDING_OK, "kcore", "readable, so 'kmapx-elf --code' gives code");
+}
+
+static void check_types(const struct kmapx_target *kernel)
+{
+	struct kmapx_error error;
+	struct btf *btf;
+
+	if (kmapx_target_btf(kernel, NULL, NULL, &btf, &error))
 		check_say(FINDING_NOTE, "btf", "none, so no --types: %s", error.message);
 	else
 		check_say(FINDING_OK, "btf", "present, so 'kmapx-elf --types' gives types");
-	kmapx_snapshot_unref(draft);
+	kmapx_btf_destroy(btf);
 }
 
-static void check_backtraces(const struct kmapx_snapshot *snap)
+static void check_backtraces(const struct kmapx_debuginfo *debug)
 {
-	if (snap->lacks[KMAPX_UNWIND] || snap->lacks[KMAPX_MEMORY])
+	const struct kmapx_snapshot *snap = debug->snap;
+
+	if (debug->no_unwind || debug->no_memory)
 		check_say(FINDING_NOTE, "backtraces", "no unwind tables: %s",
-			  snap->lacks[KMAPX_UNWIND] ? snap->lacks[KMAPX_UNWIND]->message :
-						      "they are read from /proc/kcore");
+			  debug->no_unwind ? debug->no_unwind->message :
+					     "they are read from /proc/kcore");
 	else
 		check_say(FINDING_OK, "backtraces", "'kmapx-elf --unwind' makes tables from %s",
-			  snap->unwinds_by_orc			     ? "ORC" :
+			  debug->unwinds_by_orc			     ? "ORC" :
 			  kmapx_machine_is(&snap->kernel, EM_X86_64) ? "frame pointers" :
 								       "the code");
 }
 
 void check_features(void)
 {
-	const struct kmapx_request request = source_request(
-		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-					.features = KMAPX_FEATURE_BIT(KMAPX_UNWIND) });
-	struct kmapx_snapshot *snap;
+	const struct kmapx_request request =
+		source_request((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	const struct kmapx_debug_request parts = { .unwind = true };
+	/* The checks of kcore and BTF need no tables. */
+	struct kmapx_target *kernel = cli_need(kmapx_live_target_create(KMAPX_KCORE, NULL));
+	struct kmapx_debuginfo debug;
 	struct kmapx_error error;
-	struct kmapx_kcore kcore;
 
-	if (kmapx_kcore_open(&kcore, &error) == 0) {
-		check_say(FINDING_OK, "kcore", "readable, so 'kmapx-elf --code' gives code");
-		kmapx_kcore_close(&kcore);
-	} else {
-		check_say(FINDING_NOTE, "kcore", "%s, so no code", error.message);
-	}
+	check_kcore(kernel);
 	/* If the tables can't be read, the check of those says why. */
-	if (kmapx_snapshot_load(&request, &snap, &error) == 0) {
-		check_functions(snap);
-		check_variables(snap);
-		check_backtraces(snap);
-		kmapx_snapshot_unref(snap);
+	if (kmapx_debuginfo_open(&debug, &request, &parts, &error) == 0) {
+		check_functions(debug.snap);
+		check_variables(debug.snap);
+		check_backtraces(&debug);
+		kmapx_debuginfo_close(&debug);
 	}
-	check_types();
+	check_types(kernel);
+	kmapx_target_close(kernel);
 }

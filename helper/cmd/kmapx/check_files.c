@@ -27,8 +27,7 @@ static struct kmapx_snapshot *read_origin(const char *path)
 		cli_die("%s was not made by kmapx-elf", path);
 	table.data.at = data->d_buf;
 	table.data.count = data->d_size;
-	if (kmapx_snapshot_load(&(struct kmapx_request){ .path = path, .bytes = &table }, &snap,
-				&error))
+	if (kmapx_snapshot_parse(path, &table, &snap, &error))
 		cli_fail(&error);
 	kmapx_elf_file_close(&file);
 	return snap;
@@ -69,7 +68,7 @@ void check_elf(const char *path)
 		check_say(FINDING_PROBLEM, "stale",
 			  "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
 			  path, old_boot, boot);
-	else if (then->modules.count && !kmapx_lists_modules(now))
+	else if (then->modules.count && !now->caps.lists_modules)
 		check_say(FINDING_NOTE, "modules",
 			  "%s is of this boot, but %s lists no modules to hold its own to", path,
 			  now->origin);
@@ -87,17 +86,16 @@ void check_elf(const char *path)
 /* Returns NULL, having said why, if there is none with the modules of the recording's boot. */
 static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 {
-	const struct kmapx_request request = source_request(
-		(struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-					.features = KMAPX_FEATURE_BIT(KMAPX_HISTORY) });
+	const struct kmapx_request request = source_request((struct kmapx_request){
+		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS), .options.flags = KMAPX_WITH_HISTORY });
 	struct kmapx_snapshot *snap = NULL;
 	struct kmapx_error error;
 
-	if (kmapx_snapshot_load(&request, &snap, &error) && request.path)
+	if (kmapx_snapshot_open(&request, &snap, &error) && request.path)
 		cli_fail(&error);
 	output_refuse_sources(snap);
 	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0) {
-		if (kmapx_lists_modules(snap) || !summary->modules.count)
+		if (snap->caps.lists_modules || !summary->modules.count)
 			return snap;
 		kmapx_error_set(&error, "%s lists no modules", snap->origin);
 	}

@@ -103,12 +103,11 @@ static void check_tables(void)
 					 .needs = KMAPX_ALL_TABLES };
 	struct kmapx_snapshot *ours = NULL, *theirs = NULL;
 	struct kmapx_error error;
-	int err = kmapx_snapshot_load(&request, &ours, &error);
+	int err = kmapx_snapshot_open(&request, &ours, &error);
 
-	request.without_module = true;
 	if (!err && kmapx_snapshot_fallback(ours)) {
 		check_say(FINDING_NOTE, "tables", "%s", source_notice(ours));
-	} else if (err || kmapx_snapshot_load(&request, &theirs, &error)) {
+	} else if (err || kmapx_snapshot_open_procfs(&request, &theirs, &error)) {
 		check_say(FINDING_PROBLEM, "tables", "%s%s%s", error.message,
 			  cli_advice(&error) ? ". " : "",
 			  cli_advice(&error) ? cli_advice(&error) : "");

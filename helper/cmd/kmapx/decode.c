@@ -2,6 +2,7 @@
 /* Copies a text, and puts the notes that log/ chooses between its words. */
 #include "commands.h"
 #include "filter.h"
+#include "model/copy.h"
 #include "output.h"
 #include "query.h"
 #include "remarks.h"
@@ -117,7 +118,7 @@ static void print_line(char *line, size_t size)
 	read_line(&text.line, line, size);
 	verdict = kmapx_log_judge(&text.log, text.line.number);
 	verdict.is_booting &= text.line.mentions.count > 0;
-	if (verdict.is_booting && !booting && kmapx_booting_snapshot(snap, &booting, &error))
+	if (verdict.is_booting && !booting && kmapx_snapshot_booting(snap, &booting, &error))
 		cli_fail(&error);
 	if (kmapx_notes_choose(&text.notes, &(struct kmapx_scenes){ snap, &moments, booting },
 			       &verdict, &text.line))

@@ -8,7 +8,7 @@
 /* Takes @snap over. */
 static void try_snapshot(struct dump *dump, struct kmapx_snapshot *snap)
 {
-	int got = kmapx_vmcore_fit(&dump->vmcore, snap, &dump->misfit);
+	int got = kmapx_vmcore_fit(dump->vmcore, snap, &dump->misfit);
 
 	dump->is_boot_sure = got > 0;
 	if (got >= 0)
@@ -29,21 +29,21 @@ static void try_kept_files(struct dump *dump)
 		cli_fail(&dump->misfit);
 	for (size_t i = kept.files.count; !dump->snap && i-- > 0;) {
 		request.path = kept.files.at[i].path;
-		if (kmapx_snapshot_load(&request, &snap, &dump->misfit))
+		if (kmapx_snapshot_open(&request, &snap, &dump->misfit))
 			cli_report(&dump->misfit);
 		else
 			try_snapshot(dump, snap);
 	}
 	kmapx_error_set(&dump->misfit,
 			"no file in " KMAPX_KEPT_FOLDER " fits %s: name one with --from",
-			dump->vmcore.path);
+			dump->vmcore->name);
 	kmapx_kept_deinit(&kept);
 }
 
 void dump_open(struct dump *dump, const char *path)
 {
 	*dump = (struct dump){ 0 };
-	if (kmapx_vmcore_open(&dump->vmcore, path, &dump->misfit))
+	if (kmapx_dump_open(path, &dump->vmcore, &dump->misfit))
 		cli_fail(&dump->misfit);
 	if (cli_source.from || cli_source.boot)
 		try_snapshot(dump, source_load((struct kmapx_request){
@@ -55,5 +55,5 @@ void dump_open(struct dump *dump, const char *path)
 void dump_close(struct dump *dump)
 {
 	kmapx_snapshot_unref(dump->snap);
-	kmapx_vmcore_close(&dump->vmcore);
+	kmapx_target_close(dump->vmcore);
 }

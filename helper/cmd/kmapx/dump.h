@@ -6,7 +6,7 @@
 #include "crash/fit.h"
 
 struct dump {
-	struct kmapx_vmcore vmcore;
+	struct kmapx_target *vmcore;
 	/* The file that --from or --boot names, or else the kept one that fits. NULL if it doesn't.
 	 */
 	struct kmapx_snapshot *snap;

@@ -10,6 +10,7 @@
 
 static int run(int argc, char **argv)
 {
+	struct kmapx_types *types = NULL;
 	struct kmapx_error error;
 	struct dump dump;
 
@@ -24,10 +25,11 @@ static int run(int argc, char **argv)
 	if (!dump.snap)
 		cli_fail(&dump.misfit);
 	/* Types only lead to the pids here, so the rest goes on without them. */
-	if (!kmapx_vmcore_has_pids(&dump.vmcore))
-		source_add_types(dump.snap, &error);
-	if (kmapx_gdb_serve(&dump.vmcore, dump.snap, stdin, stdout, &error))
+	if (!kmapx_vmcore_has_pids(dump.vmcore))
+		types = source_read_types(dump.snap, &error);
+	if (kmapx_gdb_serve(dump.vmcore, dump.snap, types, stdin, stdout, &error))
 		cli_fail(&error);
+	kmapx_types_destroy(types);
 	dump_close(&dump);
 	return EXIT_SUCCESS;
 }

@@ -120,7 +120,7 @@ static void note_build(struct keeper *k, const struct kmapx_owner *module)
 static int look_at_modules(struct keeper *k, struct kmapx_error *error)
 {
 	struct kmapx_snapshot *draft = cli_need(kmapx_draft_create());
-	int err = kmapx_module_file_read(draft, "modules", NULL, error);
+	int err = kmapx_module_read_modules(draft, error);
 	const struct version now = { draft->kernel.instance, draft->kernel.generation };
 
 	if (!err && memcmp(&now, &k->seen, sizeof(now)) != 0) {
@@ -276,14 +276,13 @@ static uint64_t parse_bound(const char *option, const char *text, uint64_t usual
 /* Exits for what is wrong from the start, unless it is only that the module has yet to come. */
 static void check_start(struct keeper *k)
 {
-	struct kmapx_kernel kernel;
 	struct kmapx_error error;
 
 	if (access("/proc/vmcore", F_OK) == 0)
 		cli_die("this is kdump's capture kernel, which needs its memory and is no boot to keep");
 	if (!k->job.boot.text[0])
 		cli_die("/proc/sys/kernel/random/boot_id doesn't say which boot this is");
-	if (kmapx_module_title_read(&kernel, &error) && error.cause != KMAPX_CAUSE_NO_MODULE)
+	if (kmapx_module_check(&error) && error.cause != KMAPX_CAUSE_NO_MODULE)
 		cli_fail(&error);
 	if (claim_folder(k, &error))
 		cli_fail(&error);

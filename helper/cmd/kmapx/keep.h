@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "crash/continue.h"
+#include "crash/join.h"
 #include "crash/kept.h"
 
 #define MS_NS 1000000

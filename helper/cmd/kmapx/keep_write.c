@@ -18,23 +18,22 @@
 /* Only the holder of the folder's lock uses this name, so what it finds there is its own. */
 #define UNFINISHED ".kmapx-keep-unfinished"
 
-static struct kmapx_snapshot *load(const struct keep_job *job)
+static struct kmapx_snapshot *load(const struct keep_job *job, struct kmapx_debuginfo *debug)
 {
-	const struct kmapx_request request =
-		source_request((struct kmapx_request){ .needs = KMAPX_ALL_TABLES,
-						       .features = KMAPX_FULL_FEATURES,
-						       .spares_departed = true });
+	const struct kmapx_request request = source_request((struct kmapx_request){
+		.needs = KMAPX_ALL_TABLES, .options.flags = KMAPX_WITH_HISTORY });
 	struct kmapx_snapshot *snap;
 	struct kmapx_error error;
 	int err;
 
-	if (kmapx_snapshot_load(&request, &snap, &error))
+	if (kmapx_debuginfo_open(debug, &request, &KMAPX_FULL_FILE_PARTS, &error))
 		cli_fail(&error);
+	snap = kmapx_snapshot_ref(debug->snap);
 	/* kmapx may have gone just now. The file is better as it is than with guesses. */
-	cli_report_lack(snap->lacks[KMAPX_MODULE_TABLES], "tables", true);
-	cli_report_lack(snap->lacks[KMAPX_HISTORY], "history", true);
+	cli_report_lack(snap->no_module_tables, "tables", true);
+	cli_report_lack(snap->no_history, "history", true);
 	/* Only a damaged file is given up. Any other may yet be read, and has history to lose. */
-	err = boot_continue_history(snap, job->folder, &job->interlude);
+	err = boot_continue_history(&snap, job->folder, &job->interlude);
 	if (err && err != -EINVAL)
 		exit(EXIT_FAILURE);
 	return snap;
@@ -43,16 +42,18 @@ static struct kmapx_snapshot *load(const struct keep_job *job)
 /* Makes the file in memory, and returns its bytes. */
 static void *pack(const struct keep_job *job, size_t *size)
 {
-	struct kmapx_snapshot *snap = load(job);
+	struct kmapx_debuginfo debug;
+	struct kmapx_snapshot *snap = load(job, &debug);
 	int fd = memfd_create("kmapx", MFD_CLOEXEC);
 	struct kmapx_error error;
 	void *bytes;
 
 	if (fd < 0)
 		cli_die("cannot make a file in memory: %s", strerror(errno));
-	if (kmapx_kept_file_write(snap, !job->is_last, fd, &error))
+	if (kmapx_kept_file_write(snap, &debug, !job->is_last, fd, &error))
 		cli_fail(&error);
 	kmapx_snapshot_unref(snap);
+	kmapx_debuginfo_close(&debug);
 	*size = (size_t)lseek(fd, 0, SEEK_END);
 	bytes = mmap(NULL, *size, PROT_READ, MAP_SHARED, fd, 0);
 	close(fd);

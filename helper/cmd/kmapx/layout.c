@@ -76,7 +76,7 @@ static void draw_region(const struct kmapx_snapshot *snap, const struct kmapx_re
 	putchar(' ');
 	kmapx_name_print(stdout, kmapx_region_kind(region), KMAPX_ESCAPE_TERMINAL);
 	printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
-	       snap->kernel.bounds_only ? "~" : "", region->start);
+	       !snap->caps.has_exact_regions ? "~" : "", region->start);
 	for (size_t link = sections->first[region->owner->index]; link;
 	     link = sections->next[link]) {
 		const struct kmapx_section *section = &snap->sections.at[link - 1];
@@ -156,7 +156,7 @@ static int draw_all(const struct kmapx_snapshot *snap)
 		if (row->first != region)
 			continue;
 		print_row(snap, &row->bar, region->start, row->size,
-			  snap->kernel.bounds_only ? "~" : " ");
+			  !snap->caps.has_exact_regions ? "~" : " ");
 		style_print_owner(region->owner);
 		putchar('\n');
 	}

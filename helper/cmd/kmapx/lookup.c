@@ -6,7 +6,8 @@
 #include "json.h"
 #include "log/oops_frame.h"
 #include "log/stamp.h"
-#include "model/past.h"
+#include "model/copy.h"
+#include "model/loads.h"
 #include "output.h"
 #include "query.h"
 #include "source.h"
@@ -21,6 +22,8 @@ static struct kmapx_source *source;
 static struct kmapx_snapshot *snap;
 /* The same with its history, once an address has needed that. */
 static struct kmapx_snapshot *past;
+/* NULL without --members. */
+static struct kmapx_types *types;
 static struct matches matches;
 static uint64_t waiting[BATCH];
 static size_t nr_waiting, nr_answers;
@@ -50,9 +53,9 @@ static void answer_addresses(const char *query)
 
 	kmapx_lookup_batch(snap, waiting, nr_waiting, found);
 	for (size_t i = 0; i < nr_waiting; i++) {
-		struct answer answer = { .query = query,
-					 .address = waiting[i],
-					 .symbol = found[i] };
+		struct answer answer = {
+			.query = query, .types = types, .address = waiting[i], .symbol = found[i]
+		};
 
 		if (!found[i].owner && !past)
 			past = source ? source_with_history(snap) : kmapx_snapshot_ref(snap);
@@ -84,6 +87,7 @@ static bool look_up_name(const char *query)
 	}
 	for (size_t i = 0; i < matches.list.count; i++) {
 		struct answer answer = { .query = query,
+					 .types = types,
 					 .address = matches.list.at[i].address + offset,
 					 .symbol = matches.list.at[i],
 					 .is_by_name = true };
@@ -154,7 +158,10 @@ static void add_types(void)
 {
 	struct kmapx_error error;
 
-	if (members && !source_add_types(snap, &error)) {
+	if (!members)
+		return;
+	types = source_read_types(snap, &error);
+	if (!types) {
 		kmapx_error_prefix(&error, "no types for --members");
 		cli_fail(&error);
 	}
@@ -164,6 +171,7 @@ static void refresh(void)
 {
 	if (!source || !source_refresh(source, &snap))
 		return;
+	kmapx_types_destroy(types);
 	add_types();
 	if (past && past->kernel.generation != snap->kernel.generation) {
 		kmapx_snapshot_unref(past);
@@ -250,6 +258,7 @@ static int run(int argc, char **argv)
 		puts("\n]}");
 	free(matches.list.at);
 	kmapx_close(source);
+	kmapx_types_destroy(types);
 	kmapx_snapshot_unref(past);
 	kmapx_snapshot_unref(snap);
 	return status;

@@ -20,7 +20,7 @@ static void tell_assumption(const struct kmapx_snapshot *snap)
 	const struct kmapx_entry *reference = kmapx_core_reference(snap);
 	char place[64] = "";
 
-	if (told || snap->live || cli_source.boot)
+	if (told || snap->caps.is_running || cli_source.boot)
 		return;
 	told = true;
 	if (reference)

@@ -10,22 +10,23 @@
 static const char *path;
 static bool full, code;
 
-static void write_full(const struct kmapx_snapshot *snap, struct output *output)
+static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug,
+		       struct output *output)
 {
 	struct kmapx_error error;
 
-	if (source_is_only_tables(snap))
+	if (!snap->caps.has_target)
 		cli_die("%s has only tables: a full file is saved from the running kernel",
 			snap->origin);
-	cli_report_lack(snap->lacks[KMAPX_MEMORY],
+	cli_report_lack(debug->no_memory,
 			code ? "code or unwind tables" : "unwind tables or link-time addresses",
 			code);
-	cli_report_lack(snap->lacks[KMAPX_CODE], "code", true);
-	cli_report_lack(snap->lacks[KMAPX_SLIDE], "link-time addresses", false);
-	cli_report_lack(snap->lacks[KMAPX_UNWIND], "unwind tables", false);
-	cli_report_lack(snap->lacks[KMAPX_TYPES], "types", false);
+	cli_report_lack(debug->no_code, "code", true);
+	cli_report_lack(debug->no_slide, "link-time addresses", false);
+	cli_report_lack(debug->no_unwind, "unwind tables", false);
+	cli_report_lack(debug->no_types, "types", false);
 	output_open(output);
-	output_finish(output, kmapx_full_file_write(snap, output->fd, &error), &error);
+	output_finish(output, kmapx_full_file_write(snap, debug, output->fd, &error), &error);
 }
 
 static void write_text(const struct kmapx_snapshot *snap, struct output *output)
@@ -40,6 +41,10 @@ static void write_text(const struct kmapx_snapshot *snap, struct output *output)
 
 static int run(int argc, char **argv)
 {
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+					       .options.flags = KMAPX_WITH_HISTORY };
+	struct kmapx_debug_request parts = { 0 };
+	struct kmapx_debuginfo debug;
 	struct kmapx_snapshot *snap;
 	struct output output;
 
@@ -49,15 +54,18 @@ static int run(int argc, char **argv)
 	output_choose(argc ? argv[0] : path);
 	if (full)
 		output_refuse_terminal();
-	snap = source_load((struct kmapx_request){
-		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-		.features = (full ? KMAPX_FULL_FEATURES : KMAPX_FEATURE_BIT(KMAPX_HISTORY)) |
-			    (code ? KMAPX_FEATURE_BIT(KMAPX_CODE) : 0),
-		.spares_departed = true,
-	});
-	boot_continue_history(snap, NULL, &(struct kmapx_interlude){ 0 });
-	(full ? write_full : write_text)(snap, &output);
+	if (full)
+		parts = KMAPX_FULL_FILE_PARTS;
+	parts.code = code;
+	source_load_debuginfo(&debug, request, &parts);
+	snap = kmapx_snapshot_ref(debug.snap);
+	boot_continue_history(&snap, NULL, &(struct kmapx_interlude){ 0 });
+	if (full)
+		write_full(snap, &debug, &output);
+	else
+		write_text(snap, &output);
 	kmapx_snapshot_unref(snap);
+	kmapx_debuginfo_close(&debug);
 	return EXIT_SUCCESS;
 }
 

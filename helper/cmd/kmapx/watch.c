@@ -7,7 +7,7 @@
 #include "format/escape.h"
 #include "format/schema.h"
 #include "json.h"
-#include "kernel/follower.h"
+#include "kernel/files.h"
 #include "kernel/watch.h"
 #include "output.h"
 #include "source.h"

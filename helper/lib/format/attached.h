@@ -1,18 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A full file is an archive of the tables and of attachments: further files that hold types,
- * unwind rows and code. A snapshot keeps those as bytes until their feature is asked for.
+ * unwind rows and code. A snapshot keeps those as bytes, and its target reads them.
  */
 #ifndef KMAPX_FORMAT_ATTACHED_H
 #define KMAPX_FORMAT_ATTACHED_H
 
-#include "model/builder.h"
+#include "model/snapshot.h"
 
 /* The archive's one folder; the list of all else in it; and the tables. */
 #define KMAPX_FULL_FOLDER "kmapx"
 #define KMAPX_FULL_CONTENTS "contents"
 #define KMAPX_FULL_TABLES "tables"
 #define KMAPX_FULL_BASE_BTF "kernel.btf"
+#define KMAPX_FULL_SLIDE "slide"
+/* Each owner may have these. */
+#define KMAPX_FULL_BTF "btf"
+#define KMAPX_FULL_VARIABLES "variables"
+#define KMAPX_FULL_UNWIND "unwind"
+/* Each of these holds the reason why something could not be saved. */
+#define KMAPX_FULL_NO_TYPES "no-types"
+#define KMAPX_FULL_NO_MEMORY "no-memory"
+#define KMAPX_FULL_NO_SLIDE "no-slide"
+#define KMAPX_FULL_NO_CODE "no-code"
+#define KMAPX_FULL_NO_UNWIND "no-unwind"
 /* These two have no contents: it is their being there that counts. */
 #define KMAPX_FULL_CHAR_IS_SIGNED "char-is-signed"
 #define KMAPX_FULL_NO_DECLARATIONS "no-declarations"
@@ -34,15 +45,19 @@ const struct kmapx_bytes *kmapx_attachment_find(const struct kmapx_snapshot *sna
 struct kmapx_bytes *kmapx_attachment_add(struct kmapx_file_set *files,
 					 const struct kmapx_owner *owner, const char *name);
 
-/* Fails with the reason that was saved for doing without @feature, if there is one. */
-int kmapx_attached_lack(const struct kmapx_snapshot *snap, enum kmapx_feature feature,
-			struct kmapx_error *error);
+/* Adds an attachment that has a copy of @size bytes. Returns 0 or -ENOMEM. */
+int kmapx_attachment_put(struct kmapx_file_set *files, const struct kmapx_owner *owner,
+			 const char *name, const void *from, size_t size);
 
-/* Attaches the slide, unwind rows and code, and why any feature is missing. Returns 0 or -ENOMEM.
- */
-int kmapx_attach_memory(struct kmapx_file_set *files, const struct kmapx_snapshot *snap);
-/* Reads those of the three that @features has, and notes each that the file lacks. */
-int kmapx_attached_memory_read(struct kmapx_snapshot *draft, unsigned int features,
-			       struct kmapx_error *error);
+/* Fails with -ENODATA for something that is not attached, and gives the @reason if that is. */
+int kmapx_attachment_explain(const struct kmapx_snapshot *snap, const char *reason,
+			     struct kmapx_error *error);
+
+struct kmapx_attachment_name {
+	char text[32];
+};
+
+/* The name of the attachment in which @region's owner has that region's code. */
+struct kmapx_attachment_name kmapx_code_attachment_name(const struct kmapx_region *region);
 
 #endif

@@ -86,8 +86,7 @@ static int read_event(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 	}
 	if (!err && kmapx_history_add(draft->history, event))
 		err = kmapx_fail_memory(error);
-	if (err)
-		kmapx_snapshot_unref(event.snap);
+	kmapx_snapshot_unref(event.snap);
 	return err;
 }
 
@@ -125,7 +124,7 @@ static int adopt_title(struct kmapx_snapshot *draft, const struct kmapx_title *t
 	if (draft->history)
 		return kmapx_fail(error, EINVAL, "a second history");
 	kernel.generation = draft->kernel.generation;
-	kernel.since = kernel.until = (struct kmapx_time){ 0 };
+	kernel.since = (struct kmapx_time){ 0 };
 	return kmapx_title_adopt(draft, &kernel, !draft->tables, error);
 }
 
@@ -158,12 +157,12 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 		kmapx_lines_blame(lines, error);
 		return err;
 	}
-	draft->history = calloc(1, sizeof(*draft->history));
+	draft->history = kmapx_history_create();
 	if (!draft->history)
 		return kmapx_fail_memory(error);
 	draft->history->since = title->kernel.since;
-	draft->history->until = title->kernel.until;
-	err = read_wall(draft->history, title->kernel.wall, lines, error);
+	draft->history->until = title->until;
+	err = read_wall(draft->history, title->wall, lines, error);
 	if (err)
 		return err;
 
@@ -181,7 +180,7 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 static void write_title(FILE *to, const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_history *history = snap->history;
-	struct kmapx_kernel kernel = snap->kernel;
+	struct kmapx_title title = kmapx_title_of(snap, "history", history->events.count);
 	char wall[KMAPX_WALL_STEPS_MAX * sizeof("18446744073709551615:18446744073709551615")];
 	size_t length = 0;
 
@@ -189,10 +188,10 @@ static void write_title(FILE *to, const struct kmapx_snapshot *snap)
 		length += (size_t)snprintf(
 			wall + length, sizeof(wall) - length, "%s%" PRIu64 ":%" PRIu64,
 			i ? "," : "", history->wall.at[i].from_ns, history->wall.at[i].ahead_ns);
-	kernel.since = history->since;
-	kernel.until = history->until;
-	kernel.wall = length ? wall : NULL;
-	kmapx_title_print(to, &kernel, "history", KMAPX_FORMAT_VERSION, history->events.count);
+	title.kernel.since = history->since;
+	title.until = history->until;
+	title.wall = length ? wall : NULL;
+	kmapx_title_print(to, &title);
 }
 
 void kmapx_history_write(FILE *to, const struct kmapx_snapshot *snap)

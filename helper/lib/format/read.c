@@ -80,7 +80,7 @@ static int skip_table(struct kmapx_lines *lines, struct kmapx_error *error)
 }
 
 static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		      const struct kmapx_symtabs *known, struct kmapx_error *error)
+		      struct kmapx_symtabs *known, struct kmapx_error *error)
 {
 	enum kmapx_table table = KMAPX_MODULES;
 	struct kmapx_title title;
@@ -106,6 +106,11 @@ static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 		kmapx_lines_blame(lines, error);
 		return err;
 	}
+	if (!draft->tables && !title.bounds_only)
+		kmapx_draft_set_from_module(draft);
+	/* Without the module, an empty table may only mean that a list had no word on modules. */
+	if (table == KMAPX_MODULES && draft->caps.has_exact_regions)
+		draft->caps.lists_modules = true;
 	draft->tables |= KMAPX_TABLE_BIT(table);
 	draft->is_counted = true;
 	if (known && table == KMAPX_SYMBOLS)
@@ -120,7 +125,7 @@ static bool looks_like_row(const char *line)
 }
 
 int kmapx_tables_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		      const struct kmapx_symtabs *known, struct kmapx_error *error)
+		      struct kmapx_symtabs *known, struct kmapx_error *error)
 {
 	size_t strays = 0;
 	int got;

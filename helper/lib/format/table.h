@@ -9,7 +9,7 @@
 
 /* @known is NULL, or for the module's own file the symtabs whose rows need not be read again. */
 int kmapx_tables_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		      const struct kmapx_symtabs *known, struct kmapx_error *error);
+		      struct kmapx_symtabs *known, struct kmapx_error *error);
 
 /* The caller checks the stream for errors. */
 void kmapx_columns_write(FILE *to, const struct kmapx_schema *schema);

@@ -53,11 +53,11 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 	if (strcmp(key, "since_mono_ns") == 0)
 		return kmapx_parse_decimal(value, &kernel->since.mono_ns);
 	if (strcmp(key, "until_ns") == 0)
-		return kmapx_parse_decimal(value, &kernel->until.local_ns);
+		return kmapx_parse_decimal(value, &title->until.local_ns);
 	if (strcmp(key, "until_mono_ns") == 0)
-		return kmapx_parse_decimal(value, &kernel->until.mono_ns);
+		return kmapx_parse_decimal(value, &title->until.mono_ns);
 	if (strcmp(key, "wall") == 0)
-		return parse_string(value, &kernel->wall);
+		return parse_string(value, &title->wall);
 	if (strcmp(key, "arch") == 0)
 		return parse_string(value, &kernel->arch);
 	if (strcmp(key, "release") == 0)
@@ -73,7 +73,7 @@ static bool parse_key(struct kmapx_title *title, const char *key, char *value, b
 		return parse_choice(value, "little", "big", &kernel->big_endian);
 	}
 	if (strcmp(key, "bounds_only") == 0)
-		return parse_choice(value, "0", "1", &kernel->bounds_only);
+		return parse_choice(value, "0", "1", &title->bounds_only);
 	if (strcmp(key, "bits") == 0) {
 		valid = parse_choice(value, "32", "64", &choice);
 		kernel->bits = choice ? 64 : 32;
@@ -185,7 +185,6 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 		have->boot_id = known.boot_id;
 		have->build_id = known.build_id;
 		have->instance = known.instance;
-		have->wall = NULL;
 	}
 	err = adopt_string(draft, "arch", &have->arch, kernel->arch, error);
 	if (!err)
@@ -229,11 +228,23 @@ static void print_time(FILE *to, const char *key, struct kmapx_time time)
 			time.mono_ns);
 }
 
-void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *table,
-		       unsigned int version, size_t rows)
+struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char *table, size_t rows)
 {
-	fprintf(to, "# kmapx %s %u generation=%" PRIu64 " rows=%zu", table, version,
-		kernel->generation, rows);
+	return (struct kmapx_title){
+		.table = table,
+		.version = KMAPX_FORMAT_VERSION,
+		.rows = rows,
+		.kernel = snap->kernel,
+		.bounds_only = !snap->caps.has_exact_regions,
+	};
+}
+
+void kmapx_title_print(FILE *to, const struct kmapx_title *title)
+{
+	const struct kmapx_kernel *kernel = &title->kernel;
+
+	fprintf(to, "# kmapx %s %" PRIu64 " generation=%" PRIu64 " rows=%" PRIu64, title->table,
+		title->version, kernel->generation, title->rows);
 	print_string(to, "arch", kernel->arch);
 	print_string(to, "release", kernel->release);
 	fprintf(to, " endian=%s bits=%u", kernel->big_endian ? "big" : "little", kernel->bits);
@@ -258,11 +269,11 @@ void kmapx_title_print(FILE *to, const struct kmapx_kernel *kernel, const char *
 		for (size_t i = 0; i < sizeof(kernel->orc); i++)
 			fprintf(to, "%02x", ((const uint8_t *)&kernel->orc)[i]);
 	}
-	if (kernel->bounds_only)
+	if (title->bounds_only)
 		fputs(" bounds_only=1", to);
 	print_time(to, "since", kernel->since);
-	print_time(to, "until", kernel->until);
-	if (kernel->wall)
-		print_string(to, "wall", kernel->wall);
+	print_time(to, "until", title->until);
+	if (title->wall)
+		print_string(to, "wall", title->wall);
 	fputc('\n', to);
 }

@@ -47,7 +47,9 @@ void kmapx_columns_write(FILE *to, const struct kmapx_schema *schema)
 void kmapx_heading_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
 			 size_t rows)
 {
-	kmapx_title_print(to, &snap->kernel, kmapx_schemas[table].name, KMAPX_FORMAT_VERSION, rows);
+	const struct kmapx_title title = kmapx_title_of(snap, kmapx_schemas[table].name, rows);
+
+	kmapx_title_print(to, &title);
 	kmapx_columns_write(to, &kmapx_schemas[table]);
 }
 

@@ -224,7 +224,7 @@ int kmapx_generated_inherit(struct kmapx_generated *all, const struct kmapx_snap
 {
 	const struct kmapx_entry *entry;
 
-	all->draft->has_read_kallsyms = earlier->has_read_kallsyms;
+	all->draft->caps.lists_idle_code = earlier->caps.lists_idle_code;
 	for (size_t i = 0; i < earlier->owners.count; i++) {
 		const struct kmapx_owner *owner = earlier->owners.at[i];
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds the module's files, and says why one won't open. */
+/* Finds, opens and reads the kmapx module's files, and says why one won't open. */
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
+#include "format/events.h"
 #include "format/table.h"
 #include "format/title.h"
 #include "kernel/files.h"
 #include "kernel/host.h"
+#include "kernel/watch.h"
 #include "model/builder.h"
+#include "model/machine.h"
 
 struct search {
 	const char *name;
@@ -46,7 +49,7 @@ static int find_file(struct search *search, struct kmapx_error *error)
 				  "the kmapx module is loaded, but debugfs is not mounted");
 }
 
-int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct kmapx_error *error)
+static int open_unchecked(const char *name, struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	struct search search = { .name = name };
 	const char *path = search.path;
@@ -78,33 +81,228 @@ int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct k
 	return err;
 }
 
-int kmapx_module_file_read(struct kmapx_snapshot *draft, const char *name,
-			   const struct kmapx_symtabs *known, struct kmapx_error *error)
+/*
+ * The instance and the revision tell when symbols can be reused. On arm64, a module that doesn't
+ * know of protected KVM stops the machine when its symbols are read.
+ */
+static bool has_all_we_need(const struct kmapx_title *title)
 {
-	struct kmapx_lines lines;
-	int err = kmapx_module_file_open(name, &lines, error);
+	const struct kmapx_kernel *kernel = &title->kernel;
+
+	if (title->version != KMAPX_FORMAT_VERSION || !kernel->instance || !kernel->revision)
+		return false;
+	return !kmapx_machine_is(kernel, EM_AARCH64) ||
+	       kernel->protected_kvm != KMAPX_PROTECTED_KVM_UNKNOWN;
+}
+
+/* What tells one state of the module's tables from another. */
+struct tables_id {
+	uint64_t instance, generation;
+};
+
+/* Parsing takes a line apart, so this parses a copy, and leaves the title to be read again. */
+static int check_title(struct kmapx_lines *lines, struct tables_id *id, struct kmapx_error *error)
+{
+	int got = kmapx_lines_next(lines, error);
+	struct kmapx_title title;
+	bool is_usable;
+	char *copy;
+
+	if (got < 0)
+		return got;
+	copy = strdup(got ? lines->text : "");
+	if (!copy)
+		return kmapx_fail_memory(error);
+	is_usable = kmapx_title_starts(copy) && kmapx_title_parse(copy, &title, error) == 0 &&
+		    has_all_we_need(&title);
+	free(copy);
+	if (!is_usable)
+		return kmapx_fail_because(error, EOPNOTSUPP, KMAPX_CAUSE_MODULE_TOO_OLD,
+					  "the kmapx module that is loaded is of another release");
+	id->instance = title.kernel.instance;
+	id->generation = title.kernel.generation;
+	kmapx_lines_unread(lines);
+	return 0;
+}
+
+/* "modules" is the one file that is safe to open with any release's module. */
+static int open_modules(struct kmapx_lines *lines, struct tables_id *id, struct kmapx_error *error)
+{
+	int err = open_unchecked("modules", lines, error);
 
 	if (err)
 		return err;
-	draft->origin = kmapx_draft_string(draft, lines.path);
-	err = draft->origin ? kmapx_tables_read(draft, &lines, known, error) :
-			      kmapx_fail_memory(error);
-	kmapx_lines_close(&lines);
+	err = check_title(lines, id, error);
+	if (err)
+		kmapx_lines_close(lines);
 	return err;
 }
 
-int kmapx_module_title_read(struct kmapx_kernel *kernel, struct kmapx_error *error)
+static int read_tables_id(struct tables_id *id, struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
-	struct kmapx_title title;
-	int err = kmapx_module_file_open("modules", &lines, error);
+	int err = open_modules(&lines, id, error);
 
 	if (err)
 		return err;
-	err = kmapx_title_read(&lines, &title, error);
-	if (!err)
-		*kernel = (struct kmapx_kernel){ .generation = title.kernel.generation,
-						 .instance = title.kernel.instance };
 	kmapx_lines_close(&lines);
+	return 0;
+}
+
+int kmapx_module_check(struct kmapx_error *error)
+{
+	struct tables_id ignored;
+
+	return read_tables_id(&ignored, error);
+}
+
+int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int err = kmapx_module_check(error);
+
+	if (err)
+		return err;
+	return open_unchecked(name, lines, error);
+}
+
+bool kmapx_module_is_unchanged(const struct kmapx_kernel *kernel)
+{
+	struct kmapx_error ignored;
+	struct tables_id now;
+
+	if (read_tables_id(&now, &ignored))
+		return false;
+	return now.instance == kernel->instance && now.generation == kernel->generation;
+}
+
+/* Closes @lines. */
+static int read_tables(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+		       struct kmapx_symtabs *known, struct kmapx_error *error)
+{
+	int err;
+
+	draft->origin = kmapx_draft_string(draft, lines->path);
+	if (draft->origin)
+		err = kmapx_tables_read(draft, lines, known, error);
+	else
+		err = kmapx_fail_memory(error);
+	kmapx_lines_close(lines);
 	return err;
+}
+
+int kmapx_module_read_modules(struct kmapx_snapshot *draft, struct kmapx_error *error)
+{
+	struct kmapx_lines lines;
+	struct tables_id ignored;
+	int err = open_modules(&lines, &ignored, error);
+
+	if (err)
+		return err;
+	return read_tables(draft, &lines, NULL, error);
+}
+
+int kmapx_module_read_snapshot(struct kmapx_snapshot *draft, struct kmapx_symtabs *known,
+			       struct kmapx_error *error)
+{
+	struct kmapx_lines lines;
+	int err = open_unchecked("snapshot", &lines, error);
+
+	if (err)
+		return err;
+	return read_tables(draft, &lines, known, error);
+}
+
+/* The title of "events" has the time of its opening. On failure there is nothing to close. */
+static int open_events(struct kmapx_lines *lines, struct kmapx_title *title,
+		       struct kmapx_clocks *now, struct kmapx_error *error)
+{
+	int err = kmapx_module_file_open(kmapx_events_schema.name, lines, error);
+
+	if (err)
+		return err;
+	now->wall_ns = (uint64_t)kmapx_clock_ns(CLOCK_REALTIME);
+	err = kmapx_title_read(lines, title, error);
+	if (err) {
+		kmapx_lines_close(lines);
+		return err;
+	}
+	now->time = title->until;
+	return 0;
+}
+
+int kmapx_module_read_clocks(struct kmapx_clocks *now, struct kmapx_error *error)
+{
+	struct kmapx_title title;
+	struct kmapx_lines lines;
+	int err = open_events(&lines, &title, now, error);
+
+	if (err)
+		return err;
+	kmapx_lines_close(&lines);
+	return 0;
+}
+
+/* A suspend stops the log's clocks, so after one the time of day says nothing of earlier events. */
+static int add_wall_step(struct kmapx_history *history, const struct kmapx_clocks *now)
+{
+	struct kmapx_wall_step step = { .ahead_ns = now->wall_ns - now->time.mono_ns };
+	int64_t total_ns = kmapx_clock_ns(CLOCK_BOOTTIME);
+	int64_t slept_ns = total_ns - kmapx_clock_ns(CLOCK_MONOTONIC);
+
+	if (now->wall_ns < now->time.mono_ns)
+		return 0;
+	if (slept_ns > (int64_t)KMAPX_SECOND_NS)
+		step.from_ns = now->time.mono_ns;
+	return kmapx_array_push(&history->wall, step);
+}
+
+static int read_log(struct kmapx_follower *follower, const struct kmapx_title *title,
+		    const struct kmapx_clocks *now, struct kmapx_error *error)
+{
+	int err;
+
+	follower->log = kmapx_draft_create();
+	if (!follower->log)
+		return kmapx_fail_memory(error);
+	err = kmapx_history_read(follower->log, title, &follower->lines, error);
+	if (err)
+		return err;
+	if (add_wall_step(follower->log->history, now))
+		return kmapx_fail_memory(error);
+	return 0;
+}
+
+int kmapx_follower_open(struct kmapx_follower *follower, struct kmapx_error *error)
+{
+	struct kmapx_title title;
+	struct kmapx_clocks now;
+	int err = open_events(&follower->lines, &title, &now, error);
+
+	if (err)
+		return err;
+	err = read_log(follower, &title, &now, error);
+	if (err)
+		kmapx_follower_close(follower);
+	return err;
+}
+
+void kmapx_follower_close(struct kmapx_follower *follower)
+{
+	kmapx_lines_close(&follower->lines);
+	kmapx_snapshot_unref(follower->log);
+	follower->log = NULL;
+}
+
+int kmapx_follower_read(struct kmapx_follower *follower, struct kmapx_error *error)
+{
+	kmapx_lines_resume(&follower->lines);
+	return kmapx_history_read_events(follower->log, &follower->lines, SIZE_MAX, error);
+}
+
+struct kmapx_history *kmapx_follower_take_history(struct kmapx_follower *follower)
+{
+	struct kmapx_history *history = follower->log->history;
+
+	follower->log->history = NULL;
+	return history;
 }

@@ -18,7 +18,7 @@ static int add_from_kallsyms(struct kmapx_generated *all)
 	struct kmapx_lines lines;
 	int err = 0;
 
-	all->draft->has_read_kallsyms = true;
+	all->draft->caps.lists_idle_code = true;
 	if (kmapx_lines_open(&lines, "/proc/kallsyms", &ignored))
 		return 0;
 	while (!err && kmapx_lines_next(&lines, &ignored) > 0)
@@ -45,7 +45,7 @@ int kmapx_generated_scan(struct kmapx_generated *all)
 	int err = kmapx_generated_add_bpf(all, &has_trampolines);
 
 	/* Only kallsyms lists the rest, and it is slow: go there only if any can be in use. */
-	if (!err &&
+	if (!err && !all->draft->caps.lists_idle_code &&
 	    (has_trampolines || kmapx_kprobes_may_be_set() || kmapx_functions_may_be_traced()))
 		err = add_from_kallsyms(all);
 	return err;

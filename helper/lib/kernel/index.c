@@ -38,8 +38,8 @@ static int find_anchors(struct anchors *anchors, const struct kmapx_owner *owner
 	const struct kmapx_region *region;
 
 	*anchors = (struct anchors){ 0 };
-	kmapx_array_for_each(region, &owner->snapshot->regions)
-		if (region->owner == owner && kmapx_array_push(&anchors->starts, region->start))
+	kmapx_owner_for_each_region(region, owner)
+		if (kmapx_array_push(&anchors->starts, region->start))
 			return -ENOMEM;
 	return 0;
 }

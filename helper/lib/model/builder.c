@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Adds to a draft, or starts one from a finished snapshot. */
+/* Starts a draft, and adds owners, words and strings to it. */
 #include <search.h>
 #include <sys/stat.h>
 
 #include "model/builder.h"
+#include "model/loads.h"
 
 struct kmapx_snapshot *kmapx_draft_create(void)
 {
@@ -14,6 +15,8 @@ struct kmapx_snapshot *kmapx_draft_create(void)
 	atomic_init(&draft->refs, 1);
 	draft->kernel.kallsyms_all = -1;
 	draft->origin = "";
+	draft->moment = KMAPX_LAST_MOMENT;
+	draft->attachments = &draft->own_attachments;
 	if (kmapx_draft_owner(draft, KMAPX_OWNER_CORE, "vmlinux"))
 		return draft;
 	kmapx_snapshot_unref(draft);
@@ -67,69 +70,49 @@ int kmapx_draft_word(struct kmapx_snapshot *draft, const char *const *words, con
 	return KMAPX_FIRST_NEW_WORD + (int)i;
 }
 
-int kmapx_draft_add_input(struct kmapx_snapshot *draft, int fd)
+int kmapx_inputs_add(struct kmapx_inputs *inputs, int fd)
 {
+	struct kmapx_file_id file;
 	struct stat status;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return 0;
-	return kmapx_array_push(&draft->inputs,
-				((struct kmapx_file_id){ status.st_dev, status.st_ino }));
+	file = (struct kmapx_file_id){ .device = status.st_dev, .inode = status.st_ino };
+	return kmapx_array_push(&inputs->files, file);
 }
 
-int kmapx_draft_lack(struct kmapx_snapshot *draft, enum kmapx_feature feature, int err,
-		     const struct kmapx_error *why)
+void kmapx_draft_set_from_module(struct kmapx_snapshot *draft)
 {
-	if (!err || err == -ENOMEM)
-		return err;
-	draft->lacks[feature] = malloc(sizeof(*why));
-	if (!draft->lacks[feature])
-		return -ENOMEM;
-	*draft->lacks[feature] = *why;
-	return 0;
-}
-
-static void share_symtab(struct kmapx_owner *owner, struct kmapx_symtab *symtab)
-{
-	kmapx_symtab_unref(owner->symtab);
-	owner->symtab = kmapx_symtab_ref(symtab);
-}
-
-struct kmapx_owner *kmapx_draft_owner_like(struct kmapx_snapshot *draft,
-					   const struct kmapx_owner *from)
-{
-	struct kmapx_owner *copy = kmapx_draft_owner(draft, from->type, from->name), owner = *from;
-
-	if (!copy)
-		return NULL;
-	share_symtab(copy, owner.symtab);
-	owner.snapshot = draft;
-	owner.name = copy->name;
-	owner.index = copy->index;
-	owner.types = NULL;
-	owner.variable_types = NULL;
-	owner.unwind = (struct kmapx_unwind){ 0 };
-	*copy = owner;
-	return copy;
+	draft->caps.has_exact_regions = true;
+	draft->caps.has_module_sizes = true;
+	draft->caps.has_load_ids = true;
+	draft->caps.has_generation = true;
 }
 
 struct kmapx_snapshot *kmapx_event_draft(const struct kmapx_snapshot *snap)
 {
 	struct kmapx_snapshot *draft = kmapx_draft_create();
 
-	if (draft) {
-		draft->kernel.bits = snap->kernel.bits;
-		draft->origin = "an event";
-		draft->tables = KMAPX_ALL_TABLES;
-	}
+	if (!draft)
+		return NULL;
+	draft->kernel.bits = snap->kernel.bits;
+	draft->origin = "an event";
+	draft->tables = KMAPX_ALL_TABLES;
+	kmapx_draft_set_from_module(draft);
 	return draft;
+}
+
+void kmapx_owner_share_symtab(struct kmapx_owner *owner, struct kmapx_symtab *symtab)
+{
+	kmapx_symtab_unref(owner->symtab);
+	owner->symtab = kmapx_symtab_ref(symtab);
 }
 
 /*
  * The module's rows for an owner stay the same for as long as all that goes into its key does.
  * No address does: the index holds the keys, and KASLR has few enough choices to try them all.
  */
-void kmapx_draft_reuse(struct kmapx_snapshot *draft, const struct kmapx_symtabs *known)
+static void set_keys(struct kmapx_snapshot *draft)
 {
 	const struct kmapx_region *region;
 
@@ -146,77 +129,27 @@ void kmapx_draft_reuse(struct kmapx_snapshot *draft, const struct kmapx_symtabs 
 
 		*key = kmapx_hash(*key, shape, sizeof(shape));
 	}
-	for (size_t i = 0; i < draft->owners.count; i++)
-		for (size_t j = 0; j < known->list.count; j++)
-			if (known->list.at[j]->key == draft->owners.at[i]->symtab->key)
-				share_symtab(draft->owners.at[i], known->list.at[j]);
 }
 
-static bool is_chosen(const struct kmapx_owner *owner, char *const *modules)
+static int compare_keys(const void *left, const void *right)
 {
-	for (char *const *name = modules; name && *name; name++)
-		if (kmapx_module_find(owner->snapshot, *name) == owner)
-			return true;
-	return kmapx_owner_is_core(owner) || (!modules && owner->type == KMAPX_OWNER_MODULE);
+	const struct kmapx_symtab *a = *(struct kmapx_symtab *const *)left;
+	const struct kmapx_symtab *b = *(struct kmapx_symtab *const *)right;
+
+	return KMAPX_COMPARE(a->key, b->key);
 }
 
-/* @copies gets each owner's copy, by its index in @snap. */
-static int copy_rows(struct kmapx_snapshot *draft, const struct kmapx_snapshot *snap,
-		     char *const *modules, struct kmapx_owner **copies)
+void kmapx_draft_reuse(struct kmapx_snapshot *draft, struct kmapx_symtabs *known)
 {
-	int err = 0;
+	set_keys(draft);
+	kmapx_array_sort(&known->list, compare_keys);
+	for (size_t i = 0; i < draft->owners.count; i++) {
+		struct kmapx_owner *owner = draft->owners.at[i];
+		uint64_t key = owner->symtab->key;
+		size_t found;
 
-	for (size_t i = 0; i < snap->owners.count; i++)
-		if (is_chosen(snap->owners.at[i], modules) &&
-		    !(copies[i] = kmapx_draft_owner_like(draft, snap->owners.at[i])))
-			return -ENOMEM;
-	for (size_t i = 0; !err && i < snap->modules.count; i++)
-		if (copies[snap->modules.at[i]->index])
-			err = kmapx_array_push(&draft->modules, copies[snap->modules.at[i]->index]);
-	for (size_t i = 0; !err && i < snap->regions.count; i++) {
-		struct kmapx_region region = snap->regions.at[i];
-
-		region.code = NULL;
-		if ((region.owner = copies[region.owner->index]))
-			err = kmapx_array_push(&draft->regions, region);
+		kmapx_array_bisect(found, &known->list, known->list.at[found]->key < key);
+		if (found < known->list.count && known->list.at[found]->key == key)
+			kmapx_owner_share_symtab(owner, known->list.at[found]);
 	}
-	for (size_t i = 0; !err && i < snap->sections.count; i++) {
-		struct kmapx_section section = snap->sections.at[i];
-
-		if ((section.owner = copies[section.owner->index]))
-			err = kmapx_array_push(&draft->sections, section);
-	}
-	return err;
-}
-
-/* Its types, unwind rows and code stay behind. So does its history, unless all modules come too. */
-struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, char *const *modules)
-{
-	struct kmapx_owner **copies = (struct kmapx_owner **)calloc(snap->owners.count,
-								    sizeof(*copies));
-	struct kmapx_snapshot *draft = copies ? kmapx_draft_create() : NULL;
-	int err = draft ? copy_rows(draft, snap, modules, copies) : -ENOMEM;
-
-	free((void *)copies);
-	for (size_t i = 0; !err && i < snap->inputs.count; i++)
-		err = kmapx_array_push(&draft->inputs, snap->inputs.at[i]);
-	for (size_t i = 0; !err && i < snap->new_words.count; i++)
-		err = kmapx_array_push(&draft->new_words, snap->new_words.at[i]);
-	if (!err && snap->lacks[KMAPX_MODULE_TABLES])
-		err = kmapx_draft_lack(draft, KMAPX_MODULE_TABLES, -ENODATA,
-				       snap->lacks[KMAPX_MODULE_TABLES]);
-	if (err) {
-		kmapx_snapshot_unref(draft);
-		return NULL;
-	}
-	draft->original = kmapx_snapshot_ref(snap->original ? snap->original : snap);
-	draft->kernel = snap->kernel;
-	draft->origin = snap->origin;
-	draft->root = snap->root;
-	draft->history = modules ? NULL : snap->history;
-	/* Regions that were inferred are there now, and the symtabs' indexes go with them. */
-	draft->tables = snap->tables | KMAPX_TABLE_BIT(KMAPX_REGIONS);
-	draft->live = snap->live;
-	draft->modules_stamp = snap->modules_stamp;
-	return draft;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/builder.h"
+#include "model/loads.h"
 
 static int compare_regions(const void *left, const void *right)
 {
@@ -14,9 +15,31 @@ static int compare_regions(const void *left, const void *right)
 				      KMAPX_COMPARE(a->kind, b->kind);
 }
 
+/* Makes each owner's lists of regions and sections. Each is built from its end. */
+static void link_to_owners(struct kmapx_snapshot *draft)
+{
+	for (size_t i = 0; i < draft->owners.count; i++) {
+		draft->owners.at[i]->first_region = 0;
+		draft->owners.at[i]->first_section = 0;
+	}
+	for (uint32_t link = (uint32_t)draft->regions.count; link; link--) {
+		struct kmapx_region *region = &draft->regions.at[link - 1];
+
+		region->next = region->owner->first_region;
+		region->owner->first_region = link;
+	}
+	for (uint32_t link = (uint32_t)draft->sections.count; link; link--) {
+		struct kmapx_section *section = &draft->sections.at[link - 1];
+
+		section->next = section->owner->first_section;
+		section->owner->first_section = link;
+	}
+}
+
 int kmapx_draft_sort(struct kmapx_snapshot *draft)
 {
 	kmapx_array_sort(&draft->regions, compare_regions);
+	link_to_owners(draft);
 	for (size_t i = 0; i < draft->owners.count; i++)
 		if (kmapx_symtab_sort(draft->owners.at[i]->symtab))
 			return -ENOMEM;
@@ -62,6 +85,7 @@ static int infer_regions(struct kmapx_snapshot *draft)
 		*++last = *region;
 	}
 	draft->regions.count = (size_t)(last - draft->regions.at) + 1;
+	link_to_owners(draft);
 	return 0;
 }
 
@@ -185,6 +209,13 @@ int kmapx_draft_finish(struct kmapx_snapshot *draft, struct kmapx_error *error)
 			owner->symtab->is_finished = true;
 		owner->nr_symbols_before = draft->nr_symbols;
 		draft->nr_symbols += owner->symtab->entries.count;
+	}
+	if (draft->modules.count)
+		draft->caps.lists_modules = true;
+	if (draft->history && !draft->loads) {
+		draft->loads = kmapx_loads_create(draft);
+		if (!draft->loads)
+			return kmapx_fail_memory(error);
 	}
 	return 0;
 }

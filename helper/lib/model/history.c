@@ -1,27 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Adds to a history, and searches it by time and by address. */
+/* Holds a history's raw events, and places a time of day within it. */
 #include "model/history.h"
 
-int kmapx_history_add(struct kmapx_history *history, struct kmapx_event event)
-{
-	for (size_t i = 0; event.snap && i < event.snap->regions.count; i++) {
-		const struct kmapx_region *region = &event.snap->regions.at[i];
+/* Less than this between two readings of the time of day is delay, and no step of the clock. */
+#define WALL_STEP_MIN_NS (KMAPX_SECOND_NS / 2)
 
-		if (!kmapx_region_is_placed(region))
-			continue;
-		if (!history->highest || region->start < history->lowest)
-			history->lowest = region->start;
-		if (region->start + region->size - 1 > history->highest)
-			history->highest = region->start + region->size - 1;
-	}
-	return kmapx_array_push(&history->events, event);
-}
-
-void kmapx_history_clear(struct kmapx_history *history)
+struct kmapx_history *kmapx_history_create(void)
 {
-	for (size_t i = 0; i < history->events.count; i++)
-		kmapx_snapshot_unref(history->events.at[i].snap);
-	history->events.count = 0;
+	return calloc(1, sizeof(struct kmapx_history));
 }
 
 void kmapx_history_destroy(struct kmapx_history *history)
@@ -34,44 +20,40 @@ void kmapx_history_destroy(struct kmapx_history *history)
 	free(history);
 }
 
+int kmapx_history_add(struct kmapx_history *history, struct kmapx_event event)
+{
+	if (kmapx_array_push(&history->events, event))
+		return -ENOMEM;
+	if (event.snap)
+		kmapx_snapshot_ref(event.snap);
+	return 0;
+}
+
+void kmapx_history_clear(struct kmapx_history *history)
+{
+	for (size_t i = 0; i < history->events.count; i++)
+		kmapx_snapshot_unref(history->events.at[i].snap);
+	history->events.count = 0;
+}
+
 /* A time that the clock jumped over, as in a suspend, counts as that of the jump. */
 bool kmapx_history_read_wall(const struct kmapx_history *history, uint64_t *ns)
 {
-	uint64_t latest = UINT64_MAX;
+	uint64_t next_step_ns = UINT64_MAX;
 
 	for (size_t i = history->wall.count; i-- > 0;) {
 		const struct kmapx_wall_step *step = &history->wall.at[i];
 
 		if (*ns >= step->ahead_ns && *ns - step->ahead_ns >= step->from_ns) {
-			*ns = *ns - step->ahead_ns < latest ? *ns - step->ahead_ns : latest;
+			*ns = kmapx_min(*ns - step->ahead_ns, next_step_ns);
 			return true;
 		}
-		latest = step->from_ns;
+		next_step_ns = step->from_ns;
 	}
 	return false;
 }
 
-size_t kmapx_history_count(const struct kmapx_history *history, enum kmapx_clock clock, uint64_t ns)
+bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns)
 {
-	size_t count;
-
-	kmapx_array_bisect(count, &history->events,
-			   kmapx_time_on(history->events.at[count].time, clock) <= ns);
-	return count;
-}
-
-const struct kmapx_event *kmapx_history_find_freed(const struct kmapx_history *history,
-						   size_t count, uint64_t address)
-{
-	if (address < history->lowest || address > history->highest)
-		return NULL;
-	for (count = count < history->events.count ? count : history->events.count; count--;) {
-		const struct kmapx_event *event = &history->events.at[count];
-		const struct kmapx_region *region =
-			event->snap ? kmapx_region_find(event->snap, address) : NULL;
-
-		if (region && kmapx_event_frees(event, region->kind))
-			return event;
-	}
-	return NULL;
+	return later_ahead_ns - ahead_ns + WALL_STEP_MIN_NS >= 2 * WALL_STEP_MIN_NS;
 }

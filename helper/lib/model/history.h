@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The loads and unloads that led up to a snapshot. */
+/*
+ * The raw events that led up to a snapshot, in the order of the kmapx module's log. They are for
+ * printing and saving, and for following the log as it grows. To ask what was where and when, use
+ * the table of loads that is made from them: see model/loads.h.
+ */
 #ifndef KMAPX_MODEL_HISTORY_H
 #define KMAPX_MODEL_HISTORY_H
 
@@ -15,40 +19,40 @@ struct kmapx_event {
 	/* 0 for a loss that is a gap: see kmapx_event_is_gap(). */
 	uint64_t nr_lost;
 	/*
-	 * But for a loss: one module and its regions, with the code symbols
-	 * that were about to be freed.
+	 * The module's row and regions, and the code symbols that were about to be freed. NULL for
+	 * a loss.
 	 */
 	struct kmapx_snapshot *snap;
 };
 
-/* From this time on CLOCK_MONOTONIC, the time of day was that much ahead of that clock. */
+/* From @from_ns on CLOCK_MONOTONIC, the time of day was @ahead_ns ahead of that clock. */
 struct kmapx_wall_step {
 	uint64_t from_ns, ahead_ns;
 };
 
 struct kmapx_history {
+	/* When the log began, and when it was read. */
 	struct kmapx_time since, until;
 	KMAPX_ARRAY(struct kmapx_event) events;
-	/* Oldest first. Setting the clock or a suspend makes another. */
+	/* Oldest first. Setting the clock or a suspend makes another step. */
 	KMAPX_ARRAY(struct kmapx_wall_step) wall;
-	/* No event has a region outside these. Both are 0 until one has any. */
-	uint64_t lowest, highest;
 };
 
-/* Takes @event's snapshot over, unless it returns -ENOMEM. */
-int kmapx_history_add(struct kmapx_history *history, struct kmapx_event event);
-void kmapx_history_clear(struct kmapx_history *history);
+/* Returns an empty history, or NULL without memory. */
+struct kmapx_history *kmapx_history_create(void);
+/* NULL is ignored. */
 void kmapx_history_destroy(struct kmapx_history *history);
+/* Appends @event, with a reference of its own to the event's snapshot. Returns 0 or -ENOMEM. */
+int kmapx_history_add(struct kmapx_history *history, struct kmapx_event event);
+/* Drops the events, and keeps the times. */
+void kmapx_history_clear(struct kmapx_history *history);
 
 /* Turns a time of day into one on CLOCK_MONOTONIC. Returns false if @history doesn't tell how. */
 bool kmapx_history_read_wall(const struct kmapx_history *history, uint64_t *ns);
-/* How many events had happened by then. @clock is not the time of day. */
-size_t kmapx_history_count(const struct kmapx_history *history, enum kmapx_clock clock,
-			   uint64_t ns);
-/* The last of the first @count events that freed memory at @address, or NULL. */
-const struct kmapx_event *kmapx_history_find_freed(const struct kmapx_history *history,
-						   size_t count, uint64_t address);
+/* Whether two readings of how far the time of day is ahead differ by more than a delay. */
+bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns);
 
+/* @clock is not the time of day. */
 static inline uint64_t kmapx_time_on(struct kmapx_time time, enum kmapx_clock clock)
 {
 	return clock == KMAPX_CLOCK_LOG ? time.local_ns : time.mono_ns;
@@ -59,7 +63,7 @@ static inline const struct kmapx_owner *kmapx_event_module(const struct kmapx_ev
 	return event->snap->modules.at[0];
 }
 
-/* Whether that kind of region is freed right after the event. */
+/* Whether the module's region of that @kind is freed right after @event. */
 static inline bool kmapx_event_frees(const struct kmapx_event *event, unsigned int kind)
 {
 	return event->type == KMAPX_EVENT_UNLOAD ||
@@ -67,15 +71,16 @@ static inline bool kmapx_event_frees(const struct kmapx_event *event, unsigned i
 }
 
 /*
- * kmapx itself was unloaded for a while, which ends here. The modules that went meanwhile have
- * unloads just before, with the last time when they were seen. Those that came have loads after.
+ * Whether @event ends a gap: a time in which kmapx itself was not loaded. The modules that went
+ * meanwhile have unloads just before it, with the last time when they were seen. The modules that
+ * came have loads just after it.
  */
 static inline bool kmapx_event_is_gap(const struct kmapx_event *event)
 {
 	return event->type == KMAPX_EVENT_LOST && !event->nr_lost;
 }
 
-/* Whether it is one of those unloads. Only they have a module that is not yet "unloading". */
+/* Whether @event is an unload within a gap. Only such a module is not yet "unloading". */
 static inline bool kmapx_event_is_in_gap(const struct kmapx_event *event)
 {
 	return event->type == KMAPX_EVENT_UNLOAD &&

@@ -39,8 +39,8 @@ const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
 {
 	const struct kmapx_region *region;
 
-	kmapx_array_for_each(region, &owner->snapshot->regions)
-		if (region->owner == owner && region->kind == kind && region->size)
+	kmapx_owner_for_each_region(region, owner)
+		if (region->kind == kind && region->size)
 			return region;
 	return NULL;
 }
@@ -49,24 +49,17 @@ const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner,
 {
 	const struct kmapx_section *section;
 
-	kmapx_array_for_each(section, &owner->snapshot->sections)
-		if (section->owner == owner && strcmp(section->name, name) == 0)
+	kmapx_owner_for_each_section(section, owner)
+		if (strcmp(section->name, name) == 0)
 			return section;
 	return NULL;
 }
 
-/* A System.map has no word on modules, which is not to say that there were none. */
-bool kmapx_lists_modules(const struct kmapx_snapshot *snap)
-{
-	return snap->modules.count || snap->live ||
-	       (!snap->kernel.bounds_only && (snap->tables & KMAPX_TABLE_BIT(KMAPX_MODULES)));
-}
-
-/* A module that gives no instance is an older release, and so another load than one that does. */
+/* A file that was saved with release 0.1.0 gives no instance, which counts as one of its own. */
 bool kmapx_load_ids_restarted(const struct kmapx_snapshot *snap,
 			      const struct kmapx_snapshot *earlier)
 {
-	return !snap->kernel.bounds_only && !earlier->kernel.bounds_only &&
+	return snap->caps.has_load_ids && earlier->caps.has_load_ids &&
 	       snap->kernel.instance != earlier->kernel.instance;
 }
 

@@ -1,100 +1,153 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Makes the snapshot of an earlier moment, and tells what used to lie at an address. */
-#include "model/past.h"
+/* Answers the public questions about the past from the table of loads. */
 #include "model/builder.h"
+#include "model/copy.h"
+#include "model/loads.h"
 
-static int add_stay(struct kmapx_snapshot *draft, const struct kmapx_stay *stay, size_t moment)
+struct load_numbers {
+	KMAPX_ARRAY(uint32_t) list;
+};
+
+static int compare_numbers(const void *left, const void *right)
 {
-	bool has_init = stay->init && moment < stay->init_to;
-	struct kmapx_owner *module;
+	return KMAPX_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
 
-	/* Only a damaged history has two of one name at once. */
-	if (kmapx_owner_find(draft, KMAPX_OWNER_MODULE, stay->module->name))
-		return 0;
-	module = kmapx_draft_add_module(draft, stay->module, has_init ? stay->init : NULL,
-					KMAPX_ALL_SYMBOLS);
-	if (!module)
-		return -ENOMEM;
-	module->state = has_init ? KMAPX_LOADING : KMAPX_LIVE;
+/* Lists the loads that may have been there at @moment, by load id. */
+static int find_loads(const struct kmapx_loads *loads, size_t moment, struct load_numbers *numbers)
+{
+	struct kmapx_range_search search = kmapx_range_search_start(&loads->by_moment, moment,
+								    moment);
+
+	while (kmapx_range_search_next(&search))
+		for (size_t i = 0; i < search.count; i++)
+			if (kmapx_array_push(&numbers->list, search.at[i]))
+				return -ENOMEM;
+	kmapx_array_sort(&numbers->list, compare_numbers);
 	return 0;
 }
 
-int kmapx_past_snapshot(struct kmapx_snapshot *snap, const struct kmapx_stays *stays, size_t moment,
-			bool assumes, struct kmapx_snapshot **then, struct kmapx_error *error)
+static int add_load(struct kmapx_snapshot *draft, const struct kmapx_load *load, size_t moment)
 {
-	struct kmapx_snapshot *draft = kmapx_draft_copy(snap, (char *[]){ NULL });
-	const struct kmapx_stay *stay;
-	int err = 0;
+	const struct kmapx_owner *init = moment < load->init_to ? load->init : NULL;
+	struct kmapx_owner *module;
+
+	/* Only a damaged history has two of one name at once. */
+	if (kmapx_owner_find(draft, KMAPX_OWNER_MODULE, load->module->name))
+		return 0;
+	module = kmapx_draft_add_module(draft, load->module, init, KMAPX_ALL_SYMBOLS);
+	if (!module)
+		return -ENOMEM;
+	module->state = init ? KMAPX_LOADING : KMAPX_LIVE;
+	return 0;
+}
+
+static int add_loads(struct kmapx_snapshot *draft, const struct kmapx_loads *loads, size_t moment,
+		     bool assumes)
+{
+	struct load_numbers numbers = { 0 };
+	const uint32_t *number;
+	int err;
+
+	err = find_loads(loads, moment, &numbers);
+	if (err)
+		goto out;
+	kmapx_array_for_each(number, &numbers.list) {
+		const struct kmapx_load *load = &loads->list.at[*number];
+
+		if (moment < load->from && !assumes)
+			continue;
+		err = add_load(draft, load, moment);
+		if (err)
+			goto out;
+	}
+out:
+	free(numbers.list.at);
+	return err;
+}
+
+/* A draft of the core alone, from which earlier moments can still be asked for. */
+static struct kmapx_snapshot *start_past(const struct kmapx_loads *loads, size_t moment)
+{
+	struct kmapx_snapshot *draft = kmapx_draft_copy(loads->snap, KMAPX_COPY_CORE);
+
+	if (!draft)
+		return NULL;
+	draft->history = loads->snap->history;
+	draft->loads = loads->snap->loads;
+	draft->moment = moment;
+	return draft;
+}
+
+int kmapx_past_snapshot(const struct kmapx_loads *loads, size_t moment, bool assumes,
+			struct kmapx_snapshot **then, struct kmapx_error *error)
+{
+	struct kmapx_snapshot *draft = start_past(loads, moment);
 
 	if (!draft)
 		return kmapx_fail_memory(error);
-	draft->history = snap->history;
-	draft->nr_later_events = snap->history->events.count - moment;
-	kmapx_array_for_each(stay, &stays->list)
-		if (!err && moment >= (assumes ? stay->maybe_from : stay->from) &&
-		    moment < stay->to)
-			err = add_stay(draft, stay, moment);
-	return kmapx_draft_hand_over(draft, err, then, error);
+	return kmapx_draft_hand_over(draft, add_loads(draft, loads, moment, assumes), then, error);
 }
 
-/* The events on either side of a loss, or of the time before the first, say nothing of it. */
-static bool is_covered(const struct kmapx_snapshot *snap, enum kmapx_clock clock, uint64_t ns,
-		       size_t moment)
+/* Before the history began, no module is known to have been there. */
+static int snapshot_at(struct kmapx_loads *loads, enum kmapx_clock clock, uint64_t ns,
+		       struct kmapx_snapshot **then, struct kmapx_error *error)
 {
-	const struct kmapx_history *history = snap->history;
+	size_t moment = kmapx_loads_moment(loads, clock, ns);
+	struct kmapx_snapshot *draft;
 
-	for (size_t i = moment; i < history->events.count; i++)
-		if (history->events.at[i].type == KMAPX_EVENT_LOST &&
-		    (i == moment || !kmapx_event_is_gap(&history->events.at[i])))
-			return false;
-	return ns >= kmapx_time_on(history->since, clock) &&
-	       ns <= kmapx_time_on(history->until, clock);
+	if (ns >= kmapx_time_on(loads->snap->history->since, clock))
+		return kmapx_past_snapshot(loads, moment, false, then, error);
+	draft = start_past(loads, moment);
+	if (!draft)
+		return kmapx_fail_memory(error);
+	return kmapx_draft_hand_over(draft, 0, then, error);
 }
 
 int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint64_t ns,
 		      struct kmapx_snapshot **then, struct kmapx_error *error)
 {
-	struct kmapx_stays stays = { 0 };
 	struct kmapx_error unwanted;
-	size_t moment;
 	int err;
 
 	*then = NULL;
-	error = error ? error : &unwanted;
-	/* One of an earlier moment has lost the modules that came after it. */
-	snap = snap->original && snap->original->history ? snap->original : snap;
+	if (!error)
+		error = &unwanted;
+	/* A snapshot of an earlier moment, or of the boot, leads back to the whole history. */
+	if (snap->original && snap->original->loads && !snap->loads)
+		snap = snap->original;
+
 	if (clock > KMAPX_CLOCK_REALTIME)
 		return kmapx_fail(error, EINVAL,
 				  "that clock is unknown to libkmapx " KMAPX_VERSION);
 	if (!ns && clock != KMAPX_CLOCK_REALTIME)
-		return kmapx_booting_snapshot(snap, then, error);
-	if (!snap->history)
+		return kmapx_snapshot_booting(snap, then, error);
+	if (!snap->loads)
 		return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_NO_HISTORY,
 					  "%s has no history of loads and unloads", snap->origin);
 	if (clock == KMAPX_CLOCK_REALTIME && !kmapx_history_read_wall(snap->history, &ns))
 		return kmapx_fail(error, ERANGE, "%s doesn't know that time of day within its boot",
 				  snap->origin);
-	moment = kmapx_history_count(snap->history, clock, ns);
-	err = ns < kmapx_time_on(snap->history->since, clock) ? 0 : kmapx_stays_find(&stays, snap);
-	err = err ? kmapx_fail_memory(error) :
-		    kmapx_past_snapshot(snap, &stays, moment, false, then, error);
-	free(stays.list.at);
-	return err ? err : !is_covered(snap, clock, ns, moment);
+
+	err = snapshot_at(snap->loads, clock, ns, then, error);
+	if (err)
+		return err;
+	return kmapx_loads_cover(snap->loads, clock, ns) ? 0 : 1;
 }
 
 const struct kmapx_event *kmapx_find_gone(const struct kmapx_snapshot *snap, uint64_t address,
 					  struct kmapx_symbol *symbol)
 {
-	const struct kmapx_history *history = snap->history;
-	const struct kmapx_event *event = NULL;
+	const struct kmapx_load_region *gone;
 
 	*symbol = (struct kmapx_symbol){ 0 };
-	if (history && !kmapx_region_find(snap, address))
-		event = kmapx_history_find_freed(
-			history, history->events.count - snap->nr_later_events, address);
-	if (event)
-		kmapx_lookup(event->snap, address, symbol);
-	return event;
+	if (!snap->loads || kmapx_region_find(snap, address))
+		return NULL;
+	gone = kmapx_loads_find_freed(snap->loads, snap->moment, address);
+	if (!gone)
+		return NULL;
+	kmapx_lookup(gone->region->owner->snapshot, address, symbol);
+	return gone->freed;
 }
 
 bool kmapx_lookup_gone(const struct kmapx_snapshot *snap, uint64_t address,

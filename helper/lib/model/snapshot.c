@@ -2,14 +2,7 @@
 /* Counting a snapshot's users, and freeing it after the last. */
 #include <search.h>
 
-#include "lacking.h"
-#include "model/history.h"
-
-#ifdef KMAPX_LACKS_LIBBPF
-#define btf__free(types) ((void)0)
-#else
-#include <bpf/btf.h>
-#endif
+#include "model/loads.h"
 
 struct kmapx_snapshot *kmapx_snapshot_ref(struct kmapx_snapshot *snap)
 {
@@ -21,10 +14,7 @@ static void owner_destroy(void *node)
 {
 	struct kmapx_owner *owner = node;
 
-	btf__free(owner->types);
-	free(owner->variable_types);
 	kmapx_symtab_unref(owner->symtab);
-	free(owner->unwind.rows.at);
 	free(owner);
 }
 
@@ -32,22 +22,22 @@ void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 {
 	if (!snap || atomic_fetch_sub(&snap->refs, 1) > 1)
 		return;
-	if (!snap->original)
+	/* A copy only borrows the history, and the table that points into it. */
+	if (!snap->loads || snap->loads->snap == snap) {
+		kmapx_loads_destroy(snap->loads);
 		kmapx_history_destroy(snap->history);
+	}
 	tdestroy(snap->owner_tree, owner_destroy);
-	btf__free(snap->base_types);
 	for (size_t i = 0; i < snap->strings.count; i++)
 		free(snap->strings.at[i]);
-	for (size_t i = 0; i < snap->regions.count; i++)
-		free(snap->regions.at[i].code);
-	for (size_t i = 0; i < KMAPX_NR_FEATURES; i++)
-		free(snap->lacks[i]);
+	free(snap->no_module_tables);
+	free(snap->no_history);
 	free((void *)snap->strings.at);
 	free((void *)snap->new_words.at);
 	free((void *)snap->owners.at);
 	free((void *)snap->modules.at);
-	kmapx_file_set_deinit(&snap->attachments);
-	free(snap->inputs.at);
+	kmapx_file_set_deinit(&snap->own_attachments);
+	free(snap->inputs.files.at);
 	free(snap->regions.at);
 	free(snap->sections.at);
 	kmapx_snapshot_unref(snap->original);

@@ -5,8 +5,8 @@
 
 #include <sys/types.h>
 
+#include "common/orc.h"
 #include "model/symtab.h"
-#include "model/unwind.h"
 #include "util/build_id.h"
 #include "util/bytes.h"
 #include "util/text.h"
@@ -46,13 +46,8 @@ struct kmapx_kernel {
 	uint64_t revision;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
-	/* Only a history knows when it was read, and has a list of the time of day's steps. */
-	struct kmapx_time until;
-	const char *wall;
 	unsigned int bits;
 	bool big_endian;
-	/* Regions and text sizes are upper bounds, worked out without the module. */
-	bool bounds_only;
 	int kallsyms_all; /* -1 if unknown */
 	enum kmapx_protected_kvm protected_kvm;
 	struct kmapx_orc_layout orc;
@@ -74,14 +69,8 @@ struct kmapx_owner {
 	/* A list of symbols named it, but it is linked into the core, which has its symbols. */
 	bool is_built_in;
 
-	/* The rest is there only if it was asked for, and found. Its .ko on the kernel's machine:
-	 */
-	const char *path;
-	/* They build on the snapshot's base_types. */
-	struct btf *types;
-	/* For each of its symbols: the id of its type, if it is a variable and that is known. */
-	uint32_t *variable_types;
-	struct kmapx_unwind unwind;
+	/* Its lists of regions and of sections, as 1 + an index into the snapshot's, or 0. */
+	uint32_t first_region, first_section;
 };
 
 struct kmapx_region {
@@ -90,8 +79,8 @@ struct kmapx_region {
 	/* Its part of the owner's index by address. */
 	const uint32_t *buckets;
 	uint8_t shift, kind;
-	/* Its bytes, if code was asked for. */
-	uint8_t *code;
+	/* The owner's next region, as 1 + its index, or 0. */
+	uint32_t next;
 };
 
 struct kmapx_section {
@@ -99,6 +88,8 @@ struct kmapx_section {
 	struct kmapx_owner *owner;
 	const char *name;
 	uint8_t basis;
+	/* The owner's next section, as 1 + its index, or 0. */
+	uint32_t next;
 };
 
 /* A file, whatever it is called. */
@@ -107,72 +98,72 @@ struct kmapx_file_id {
 	ino_t inode;
 };
 
-/* What a snapshot can do without. All but the first are read only on request. */
-enum kmapx_feature {
-	KMAPX_MODULE_TABLES,
-	KMAPX_HISTORY,
-	KMAPX_PATHS,
-	KMAPX_TYPES,
-	/* Access to the kernel's memory, which the three after it need. */
-	KMAPX_MEMORY,
-	KMAPX_SLIDE,
-	KMAPX_CODE,
-	KMAPX_UNWIND,
-	KMAPX_NR_FEATURES,
+/* The files that something was made from, which no output may replace. */
+struct kmapx_inputs {
+	KMAPX_ARRAY(struct kmapx_file_id) files;
 };
 
-#define KMAPX_FEATURE_BIT(feature) (1U << (feature))
+/*
+ * What a snapshot's source could tell. Each member answers one question, so that no reader has to
+ * ask which kind of source it was.
+ */
+struct kmapx_capabilities {
+	/* The snapshot is of the boot that runs on this machine now, and so it can go stale. */
+	bool is_running;
+	/* The kernel's .ko files are to be looked for in this machine's /lib/modules. */
+	bool may_use_host_files;
+	/* A target can be opened, for the kernel's BTF and memory. */
+	bool has_target;
+	/* A module that is not listed was not loaded. A System.map has no word on modules. */
+	bool lists_modules;
+	/* The symbols include idle trampolines and kprobes' pages, which only kallsyms lists. */
+	bool lists_idle_code;
+	/* Regions and modules' text sizes are exact, and not upper bounds. */
+	bool has_exact_regions;
+	/* The modules' symbols have their sizes, so no .ko file is needed. */
+	bool has_module_sizes;
+	/* Each load of a module has an id, by which events are matched to it. */
+	bool has_load_ids;
+	/* The generation tells whether the modules have changed since. */
+	bool has_generation;
+};
 
 struct kmapx_snapshot {
 	atomic_uint refs;
 	struct kmapx_kernel kernel;
+	struct kmapx_capabilities caps;
 	/* Where it came from, for messages; and the folder that stood for "/", if it was one. */
 	const char *origin, *root;
-	/* The tables that the source had, and whether it was the running kernel. */
+	struct kmapx_inputs inputs;
+	/* The tables that the source had, as KMAPX_TABLE_BIT()s. */
 	unsigned int tables;
-	bool live;
-	/* Its tables said how many rows they have, so none has been lost from their ends. */
+	/* The tables said how many rows they have, so none has been lost from their ends. */
 	bool is_counted;
-	/* Why each feature is missing, or NULL if it is there or was not asked for. */
-	struct kmapx_error *lacks[KMAPX_NR_FEATURES];
-	/* The files that it was made from, which no output may replace. */
-	KMAPX_ARRAY(struct kmapx_file_id) inputs;
+	/* Why the kmapx module's tables, or a history that was asked for, are missing; or NULL. */
+	struct kmapx_error *no_module_tables, *no_history;
 
 	KMAPX_ARRAY(struct kmapx_owner *) owners, modules;
 	KMAPX_ARRAY(struct kmapx_section) sections;
-	/* By start. Most lookups fall in the one that has the most symbols. */
+	/* By start. Most lookups fall in the busiest: the region with the most symbols. */
 	KMAPX_ARRAY(struct kmapx_region) regions;
 	const struct kmapx_region *busiest;
 	size_t nr_symbols;
-	/* Loads and unloads up to this instant, if the source had them. */
+
+	/* The raw events, and the table of loads that was made from them. Both may be NULL. */
 	struct kmapx_history *history;
-	/* For the snapshot of an earlier moment: how many of those were still to come. */
-	size_t nr_later_events;
+	struct kmapx_loads *loads;
+	/* Which moment of that table the snapshot shows. See model/loads.h. */
+	size_t moment;
 	/* For the snapshot of another boot: the core's addresses from @moved_from up have moved. */
 	uint64_t moved_from, moved_by;
-	/* A full file's types, unwind rows and code, by name. Ask kmapx_attachments() for them. */
-	struct kmapx_file_set attachments;
-
-	/* The kernel's own BTF, which may be empty, if types were asked for. */
-	struct btf *base_types;
-	/* No vmlinux, module or BTF has said what types the global variables have. */
-	bool lacks_declarations;
-	/* The declarations say so. Without them only BTF can. */
-	bool char_is_signed;
-	/* How far KASLR has moved the core from where it was linked. */
-	uint64_t slide;
-	/* The code has zeros where a hypervisor's is. */
-	bool hides_hypervisor;
-	/* The unwind rows are the kernel's own, and not worked out from its code. */
-	bool unwinds_by_orc;
-	/* Without the module: a hash of which modules were loaded. */
+	/* Stands in for the generation where there is none: a hash of the loaded modules. */
 	uint64_t modules_stamp;
-	/* /proc/kallsyms, which alone lists some generated code, has been read for it. */
-	bool has_read_kallsyms;
+	/* A full file's other members, still as bytes. Empty for any other source. */
+	const struct kmapx_file_set *attachments;
 
-	/* Private to model/. @original, if this is a copy, keeps the strings and the history that
-	 * they share. */
+	/* Private to model/. A copy borrows strings, history and attachments from @original. */
 	struct kmapx_snapshot *original;
+	struct kmapx_file_set own_attachments;
 	KMAPX_ARRAY(const char *) new_words;
 	KMAPX_ARRAY(char *) strings;
 	void *owner_tree;
@@ -184,11 +175,6 @@ static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const ch
 {
 	return word < KMAPX_FIRST_NEW_WORD ? words[word] :
 					     snap->new_words.at[word - KMAPX_FIRST_NEW_WORD];
-}
-
-static inline const struct kmapx_file_set *kmapx_attachments(const struct kmapx_snapshot *snap)
-{
-	return &(snap->original ? snap->original : snap)->attachments;
 }
 
 /* Where @snap has what its source had at @address. */
@@ -221,12 +207,6 @@ static inline const char *kmapx_entry_name(const struct kmapx_owner *owner,
 					   const struct kmapx_entry *entry)
 {
 	return owner->symtab->names.at + entry->name;
-}
-
-static inline uint32_t *kmapx_type_of(const struct kmapx_owner *owner,
-				      const struct kmapx_entry *entry)
-{
-	return &owner->variable_types[entry - owner->symtab->entries.at];
 }
 
 /* The form in which the public interface gives an entry out. */
@@ -274,6 +254,29 @@ static inline struct kmapx_entry_run kmapx_region_entries(const struct kmapx_reg
 	return kmapx_symtab_range(region->owner->symtab, region->start, region->size);
 }
 
+static inline const struct kmapx_region *kmapx_region_link(const struct kmapx_owner *owner,
+							   uint32_t link)
+{
+	return link ? &owner->snapshot->regions.at[link - 1] : NULL;
+}
+
+static inline const struct kmapx_section *kmapx_section_link(const struct kmapx_owner *owner,
+							     uint32_t link)
+{
+	return link ? &owner->snapshot->sections.at[link - 1] : NULL;
+}
+
+/* An owner's regions by address, and its sections in the table's order. A draft must be sorted. */
+#define kmapx_owner_for_each_region(region, owner)                                 \
+	for ((region) = kmapx_region_link(owner, (owner)->first_region); (region); \
+	     (region) = kmapx_region_link(owner, (region)->next))
+#define kmapx_owner_for_each_section(section, owner)                                   \
+	for ((section) = kmapx_section_link(owner, (owner)->first_section); (section); \
+	     (section) = kmapx_section_link(owner, (section)->next))
+
+/* Notes the file that @fd has open, if it is a regular one. Returns 0 or -ENOMEM. */
+int kmapx_inputs_add(struct kmapx_inputs *inputs, int fd);
+
 /* In by_address.c. The second finds only one of @owner's. */
 const struct kmapx_region *kmapx_region_find(const struct kmapx_snapshot *snap, uint64_t address);
 const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner, uint64_t address);
@@ -291,10 +294,6 @@ uint64_t kmapx_core_address(const struct kmapx_snapshot *snap, const char *name)
 /* Where the text starts: at the image's base, or after a header. */
 uint64_t kmapx_core_start(const struct kmapx_snapshot *snap);
 
-/* In move.c: a snapshot of the boot in which the core lay @offset higher, with no other owner. */
-int kmapx_snapshot_move(struct kmapx_snapshot *snap, uint64_t offset, struct kmapx_snapshot **moved,
-			struct kmapx_error *error);
-
 /* The rest is in owners.c. */
 int kmapx_owner_compare(const void *left, const void *right);
 struct kmapx_owner *kmapx_owner_find(const struct kmapx_snapshot *snap, enum kmapx_owner_type type,
@@ -304,7 +303,6 @@ struct kmapx_owner *kmapx_module_find(const struct kmapx_snapshot *snap, const c
 const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
 					      enum kmapx_region_kind kind);
 const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner, const char *name);
-bool kmapx_lists_modules(const struct kmapx_snapshot *snap);
 /* Whether the kmapx module was reloaded between the two, so that their load_ids don't compare. */
 bool kmapx_load_ids_restarted(const struct kmapx_snapshot *snap,
 			      const struct kmapx_snapshot *earlier);

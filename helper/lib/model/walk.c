@@ -19,7 +19,7 @@ const char *kmapx_snapshot_boot_id(const struct kmapx_snapshot *snap)
 
 const struct kmapx_error *kmapx_snapshot_fallback(const struct kmapx_snapshot *snap)
 {
-	return snap->lacks[KMAPX_MODULE_TABLES];
+	return snap->no_module_tables;
 }
 
 bool kmapx_symbol_at(const struct kmapx_snapshot *snap, size_t index, struct kmapx_symbol *symbol)

@@ -200,7 +200,7 @@ int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
 		return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
 	}
 	err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
-	if (!err && kmapx_draft_add_input(folder->draft, stream->fd)) {
+	if (!err && kmapx_inputs_add(&folder->draft->inputs, stream->fd)) {
 		kmapx_stream_close(stream);
 		return kmapx_fail_memory(error);
 	}

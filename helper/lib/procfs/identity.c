@@ -106,7 +106,7 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 
 	if (folder)
 		read_names(folder);
-	if (draft->live && uname(&names) == 0) {
+	if (draft->caps.is_running && uname(&names) == 0) {
 		kernel->arch = kmapx_draft_string(draft, names.machine);
 		kernel->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
 	}
@@ -119,7 +119,7 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 	kernel->bits = machine ? machine->bits : 64;
 	kernel->big_endian = machine && machine->big_endian;
 	/* uname calls MIPS the same in either byte order. */
-	if (draft->live)
+	if (draft->caps.is_running)
 		kernel->big_endian = BYTE_ORDER == BIG_ENDIAN;
 	else if (folder && !arch && kernel->build_id.size)
 		kernel->big_endian = notes_are_big;

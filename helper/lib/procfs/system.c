@@ -5,7 +5,6 @@
 
 static int guess(struct kmapx_snapshot *draft, const struct kmapx_generated *generated)
 {
-	draft->kernel.bounds_only = true;
 	draft->tables = KMAPX_ALL_TABLES;
 	if (kmapx_guess_built_in(draft) || kmapx_guess_core(draft) ||
 	    kmapx_guess_modules(draft, generated) || kmapx_draft_sort(draft))

@@ -3,9 +3,9 @@
  * ones. */
 #include <elf.h>
 
-#include "kernel/btf.h"
 #include "lacking.h"
 #include "sizes/sizes.h"
+#include "target/target.h"
 
 #ifdef KMAPX_LACKS_LIBBPF
 int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
@@ -81,6 +81,20 @@ static bool any_needs_size(const struct kmapx_region *area)
 	return false;
 }
 
+/* Returns NULL if the kernel has no BTF. */
+static struct btf *load_btf(const struct kmapx_snapshot *draft)
+{
+	struct kmapx_target *target;
+	struct kmapx_error ignored;
+	struct btf *btf;
+
+	if (kmapx_target_open(draft, &target, &ignored))
+		return NULL;
+	kmapx_target_btf(target, NULL, NULL, &btf, &ignored);
+	kmapx_target_close(target);
+	return btf;
+}
+
 int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
 			 struct kmapx_error *error)
 {
@@ -89,8 +103,11 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 	struct btf *btf;
 	int err;
 
-	if (!options->search || !draft->live || !area || !any_needs_size(area) ||
-	    !(btf = kmapx_btf_load("vmlinux", NULL)))
+	/* A saved file has had these sizes when it was saved. */
+	if (!options->search || !draft->caps.is_running || !area || !any_needs_size(area))
+		return 0;
+	btf = load_btf(draft);
+	if (!btf)
 		return 0;
 	err = read_variables(area, btf, &sizes) ? kmapx_fail_memory(error) : 0;
 	if (!err)

@@ -37,14 +37,15 @@ int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
 		       const struct kmapx_snapshot *snap, struct kmapx_error *error);
 
 /* Takes what it needs from @file, which has the kernel's build-id. Returns 0 or an error. */
-typedef int kmapx_vmlinux_user(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+typedef int kmapx_vmlinux_user(void *context, const struct kmapx_elf_file *file,
 			       struct kmapx_error *error);
 /*
- * Looks for a vmlinux as @options say, until @use has succeeded with one. It is an error if the
- * named file or debuginfod fails, but not if a search of this machine finds nothing.
+ * Looks for a vmlinux as @options say, until @use has succeeded with one, which joins @inputs. It
+ * is an error if the named file or debuginfod fails, but not if a search finds nothing.
  */
-int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
-		      kmapx_vmlinux_user *use, struct kmapx_error *error);
+int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
+		      struct kmapx_inputs *inputs, kmapx_vmlinux_user *use, void *context,
+		      struct kmapx_error *error);
 /* Returns a number that changes when any file does that kmapx_vmlinux_use() would search. */
 uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel);
 
@@ -61,8 +62,12 @@ void kmapx_ko_finder_destroy(struct kmapx_ko_finder *finder);
  */
 bool kmapx_ko_open(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
 		   struct kmapx_elf_file *file);
-/* Sets each module's ->path to its installed .ko, if it has one. Returns 0 or -ENOMEM. */
-int kmapx_ko_locate_all(struct kmapx_snapshot *draft);
+/*
+ * Sets *@path, to free(), to where @module's .ko lies on the kernel's own machine, or to NULL. The
+ * file joins @inputs. Returns 0 or -ENOMEM.
+ */
+int kmapx_ko_locate(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+		    struct kmapx_inputs *inputs, char **path);
 /*
  * Does what "modinfo -F @key @name" does for the running kernel, but for the first value only.
  * Returns a string to free(), or NULL if the module, the key or libkmod is missing.

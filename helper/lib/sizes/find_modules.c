@@ -313,7 +313,7 @@ struct kmapx_ko_finder *kmapx_ko_finder_create(const struct kmapx_snapshot *snap
 		return NULL;
 	finder->root = snap->root;
 	finder->release = kmapx_release_for_paths(&snap->kernel);
-	finder->uses_installed = snap->root || snap->live;
+	finder->uses_installed = snap->caps.may_use_host_files;
 	return finder;
 }
 
@@ -354,40 +354,24 @@ bool kmapx_ko_open(struct kmapx_ko_finder *finder, const struct kmapx_owner *mod
 	return try_installed(&search);
 }
 
-/* Returns 0, whether or not there is a file, or -ENOMEM. */
-static int locate(struct kmapx_ko_finder *finder, struct kmapx_snapshot *draft,
-		  struct kmapx_owner *module)
+int kmapx_ko_locate(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
+		    struct kmapx_inputs *inputs, char **path)
 {
 	struct kmapx_elf_file file;
 	struct module_search search = { .finder = finder, .module = module, .file = &file };
-	const char *path = search.path.text;
+	const char *found = search.path.text;
 	int err = -ENOMEM;
 
+	*path = NULL;
 	if (!try_installed(&search))
 		return 0;
 	/* Give the path on the machine that a folder was saved from. */
-	if (finder->root && strstr(path, "/lib/modules/"))
-		path = strstr(path, "/lib/modules/");
-	module->path = kmapx_draft_string(draft, path);
-	if (module->path)
-		err = kmapx_draft_add_input(draft, file.fd);
+	if (finder->root && strstr(found, "/lib/modules/"))
+		found = strstr(found, "/lib/modules/");
+	*path = strdup(found);
+	if (*path)
+		err = kmapx_inputs_add(inputs, file.fd);
 	kmapx_elf_file_close(&file);
-	return err;
-}
-
-int kmapx_ko_locate_all(struct kmapx_snapshot *draft)
-{
-	struct kmapx_ko_finder *finder = kmapx_ko_finder_create(draft);
-	int err = 0;
-
-	if (!finder)
-		return -ENOMEM;
-	for (size_t i = 0; i < draft->modules.count; i++) {
-		err = locate(finder, draft, draft->modules.at[i]);
-		if (err)
-			break;
-	}
-	kmapx_ko_finder_destroy(finder);
 	return err;
 }
 

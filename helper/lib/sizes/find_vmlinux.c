@@ -238,52 +238,62 @@ static bool find_fetched_reduced(const struct kmapx_build_id *id, struct kmapx_p
 	return true;
 }
 
-static int use_path(struct kmapx_snapshot *draft, const char *path, kmapx_vmlinux_user *use,
-		    struct kmapx_error *error)
+/* What is to be done with a vmlinux of @snap's kernel. */
+struct vmlinux_job {
+	const struct kmapx_snapshot *snap;
+	struct kmapx_inputs *inputs;
+	kmapx_vmlinux_user *use;
+	void *context;
+};
+
+static int use_path(const struct vmlinux_job *job, const char *path, struct kmapx_error *error)
 {
 	struct kmapx_elf_file file;
-	int err = kmapx_vmlinux_open(&file, path, draft, error);
+	int err = kmapx_vmlinux_open(&file, path, job->snap, error);
 
 	if (err)
 		return err;
-	err = use(draft, &file, error);
+	err = job->use(job->context, &file, error);
 	if (err)
 		kmapx_error_prefix(error, "cannot use %s", path);
-	else if (kmapx_draft_add_input(draft, file.fd))
+	else if (kmapx_inputs_add(job->inputs, file.fd))
 		err = kmapx_fail_memory(error);
 	kmapx_elf_file_close(&file);
 	return err;
 }
 
-static int use_fetched(struct kmapx_snapshot *draft, kmapx_vmlinux_user *use,
-		       struct kmapx_error *error)
+static int use_fetched(const struct vmlinux_job *job, struct kmapx_error *error)
 {
 	struct kmapx_path path;
 
-	if (!find_fetched_reduced(&draft->kernel.build_id, &path)) {
-		int err = fetch(&draft->kernel.build_id, &path, error);
+	if (!find_fetched_reduced(&job->snap->kernel.build_id, &path)) {
+		int err = fetch(&job->snap->kernel.build_id, &path, error);
 
 		if (err)
 			return err;
 	}
-	return use_path(draft, path.text, use, error);
+	return use_path(job, path.text, error);
 }
 
-int kmapx_vmlinux_use(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
-		      kmapx_vmlinux_user *use, struct kmapx_error *error)
+int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
+		      struct kmapx_inputs *inputs, kmapx_vmlinux_user *use, void *context,
+		      struct kmapx_error *error)
 {
-	size_t nr_places = options->search ? count_usual_places(&draft->kernel) : 0;
+	const struct vmlinux_job job = {
+		.snap = snap, .inputs = inputs, .use = use, .context = context
+	};
+	size_t nr_places = options->search ? count_usual_places(&snap->kernel) : 0;
 
 	if (options->vmlinux)
-		return use_path(draft, options->vmlinux, use, error);
+		return use_path(&job, options->vmlinux, error);
 	for (size_t i = 0; i < nr_places; i++) {
-		int err = use_path(draft, usual_place(&draft->kernel, i).text, use, error);
+		int err = use_path(&job, usual_place(&snap->kernel, i).text, error);
 
 		if (err == 0 || err == -ENOMEM)
 			return err;
 	}
 	if (options->debuginfod)
-		return use_fetched(draft, use, error);
+		return use_fetched(&job, error);
 	return 0;
 }
 

@@ -140,9 +140,10 @@ void kmapx_sizes_merge(const struct kmapx_owner *owner, struct kmapx_sizes *size
 		kmapx_symtab_demote_labels(owner->symtab);
 }
 
-static int apply_vmlinux(struct kmapx_snapshot *draft, const struct kmapx_elf_file *file,
+static int apply_vmlinux(void *context, const struct kmapx_elf_file *file,
 			 struct kmapx_error *error)
 {
+	struct kmapx_snapshot *draft = context;
 	struct kmapx_sizes sizes = { 0 };
 	int err;
 
@@ -251,7 +252,7 @@ static int apply_modules(struct kmapx_snapshot *draft, struct kmapx_error *error
 
 		if (!kmapx_ko_open(finder, module, &file))
 			continue;
-		if (kmapx_draft_add_input(draft, file.fd))
+		if (kmapx_inputs_add(&draft->inputs, file.fd))
 			err = kmapx_fail_memory(error);
 		else
 			err = apply_ko(module, file.elf, error);
@@ -273,11 +274,11 @@ int kmapx_sizes_add(struct kmapx_snapshot *draft, const struct kmapx_size_option
 		return 0;
 
 	/* The most trusted come first, so that the others can see what is left to do. */
-	err = kmapx_vmlinux_use(draft, options, apply_vmlinux, error);
+	err = kmapx_vmlinux_use(draft, options, &draft->inputs, apply_vmlinux, draft, error);
 	if (err)
 		return err;
 	/* The kmapx module's tables have the sizes of modules' symbols already. */
-	if (options->search && draft->kernel.bounds_only) {
+	if (options->search && !draft->caps.has_module_sizes) {
 		err = apply_modules(draft, error);
 		if (err)
 			return err;

@@ -14,6 +14,7 @@
 
 struct walk {
 	struct kmapx_dwarf_types converter;
+	struct kmapx_types *types;
 	const struct kmapx_owner *core;
 	uint64_t slide;
 };
@@ -77,7 +78,7 @@ static int take_variable(struct walk *w, Dwarf_Die *die, uint64_t address, bool 
 		const char *symbol = kmapx_entry_name(w->core, entry);
 		int id;
 
-		if (!kmapx_entry_is_variable(entry) || *kmapx_type_of(w->core, entry) ||
+		if (!kmapx_entry_is_variable(entry) || *kmapx_type_of(w->types, w->core, entry) ||
 		    (only_percpu && entry->kind != KMAPX_PERCPU))
 			continue;
 		if (!has_named && is_named(symbol, name))
@@ -88,7 +89,7 @@ static int take_variable(struct walk *w, Dwarf_Die *die, uint64_t address, bool 
 		if (id == -ENOMEM)
 			return id;
 		if (id > 0)
-			*kmapx_type_of(w->core, entry) = (uint32_t)id;
+			*kmapx_type_of(w->types, w->core, entry) = (uint32_t)id;
 	}
 	return 0;
 }
@@ -132,10 +133,11 @@ static int visit_units(struct walk *w, Dwarf *dwarf, struct kmapx_error *error)
 			 0;
 }
 
-int kmapx_types_from_dwarf(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+int kmapx_types_from_dwarf(struct kmapx_types *types, const struct kmapx_elf_file *file,
 			   struct kmapx_error *error)
 {
-	struct walk w = { .core = kmapx_core(snap) };
+	const struct kmapx_snapshot *snap = types->snap;
+	struct walk w = { .types = types, .core = kmapx_core(snap) };
 	struct kmapx_sizes sizes = { 0 };
 	int err = kmapx_dlopen(KMAPX_LIBDW, error);
 	Dwarf *dwarf;
@@ -148,7 +150,7 @@ int kmapx_types_from_dwarf(struct kmapx_snapshot *snap, const struct kmapx_elf_f
 	if (!dwarf)
 		return err ? err : kmapx_fail(error, ENODATA, "it has no DWARF");
 	w.slide = sizes.slide;
-	w.converter.types = w.core->types;
+	w.converter.types = kmapx_btf_of(types, w.core);
 	w.converter.big_endian = snap->kernel.big_endian;
 	err = visit_units(&w, dwarf, error);
 	kmapx_dwarf_types_deinit(&w.converter);

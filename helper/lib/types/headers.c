@@ -33,10 +33,10 @@ static const char *const statics[][2] = {
 };
 
 /* A type with no length, such as that of "extern char name[]", fits any symbol. */
-static bool fits(const struct kmapx_owner *owner, const struct kmapx_entry *entry, uint32_t id,
-		 bool is_whole)
+static bool fits(const struct kmapx_types *types, const struct kmapx_owner *owner,
+		 const struct kmapx_entry *entry, uint32_t id, bool is_whole)
 {
-	int64_t size = btf__resolve_size(owner->types, id);
+	int64_t size = btf__resolve_size(kmapx_btf_of(types, owner), id);
 
 	if (size < 0 || (uint64_t)size > entry->size)
 		return false;
@@ -44,16 +44,17 @@ static bool fits(const struct kmapx_owner *owner, const struct kmapx_entry *entr
 }
 
 /* Returns 0 or -ENOMEM. */
-static int give(const struct kmapx_owner *owner, const struct kmapx_entry *entry,
-		const struct kmapx_type_names *names, const char *spelling, bool is_whole)
+static int give(const struct kmapx_types *types, const struct kmapx_owner *owner,
+		const struct kmapx_entry *entry, const struct kmapx_type_names *names,
+		const char *spelling, bool is_whole)
 {
 	int id;
 
-	if (!entry || *kmapx_type_of(owner, entry))
+	if (!entry || *kmapx_type_of(types, owner, entry))
 		return 0;
-	id = kmapx_type_parse(owner->types, names, spelling);
-	if (id > 0 && fits(owner, entry, (uint32_t)id, is_whole))
-		*kmapx_type_of(owner, entry) = (uint32_t)id;
+	id = kmapx_type_parse(kmapx_btf_of(types, owner), names, spelling);
+	if (id > 0 && fits(types, owner, entry, (uint32_t)id, is_whole))
+		*kmapx_type_of(types, owner, entry) = (uint32_t)id;
 	return id == -ENOMEM ? id : 0;
 }
 
@@ -78,43 +79,43 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 }
 
 /* A row is "NAME SIZE TYPE". */
-static int give_row(struct kmapx_snapshot *snap, const struct kmapx_type_names *names, char *row)
+static int give_row(struct kmapx_types *types, const struct kmapx_type_names *names, char *row)
 {
 	char *size = strchr(row, ' '), *spelling;
 	bool is_whole;
 	int err = 0;
 
 	if (row[0] == '#' && strstr(row, " char=signed"))
-		snap->char_is_signed = true;
+		types->char_is_signed = true;
 	if (!size || row[0] == '#')
 		return 0;
 	*size++ = '\0';
-	snap->lacks_declarations = false;
+	types->lacks_declarations = false;
 	is_whole = strtoul(size, &spelling, 10);
-	for (size_t i = 0; !err && i < snap->owners.count; i++) {
-		const struct kmapx_owner *owner = snap->owners.at[i];
+	for (size_t i = 0; !err && i < types->snap->owners.count; i++) {
+		const struct kmapx_owner *owner = types->snap->owners.at[i];
 		const struct kmapx_entry *entry = find_declared(owner, row);
 
 		/* The module has seen a reason to doubt a declaration whose size it left alone. */
 		if (entry && (!is_whole || kmapx_basis_is_exact(entry->basis)))
-			err = give(owner, entry, names, spelling, is_whole);
+			err = give(types, owner, entry, names, spelling, is_whole);
 	}
 	return err;
 }
 
 /* Without the module, or if its build found none, there are no declarations. That is no error. */
-static int give_declared(struct kmapx_snapshot *snap, const struct kmapx_type_names *names,
+static int give_declared(struct kmapx_types *types, const struct kmapx_type_names *names,
 			 struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
-	int got = snap->kernel.bounds_only ?
+	int got = types->snap->no_module_tables ?
 			  -ENODEV :
 			  kmapx_module_file_open(KMAPX_DECLARATIONS_FILE, &lines, error);
 
 	if (got)
 		return got == -ENOMEM ? got : 0;
 	while ((got = kmapx_lines_next(&lines, error)) > 0)
-		if (give_row(snap, names, lines.text)) {
+		if (give_row(types, names, lines.text)) {
 			got = kmapx_fail_memory(error);
 			break;
 		}
@@ -122,16 +123,15 @@ static int give_declared(struct kmapx_snapshot *snap, const struct kmapx_type_na
 	return got;
 }
 
-int kmapx_types_from_headers(struct kmapx_snapshot *snap, struct kmapx_error *error)
+int kmapx_types_from_headers(struct kmapx_types *types, struct kmapx_error *error)
 {
-	const struct kmapx_owner *core = kmapx_core(snap);
+	const struct kmapx_owner *core = kmapx_core(types->snap);
 	struct kmapx_type_names names = { 0 };
-	int err = kmapx_type_names_init(&names, snap->base_types) ?
-			  kmapx_fail_memory(error) :
-			  give_declared(snap, &names, error);
+	int err = kmapx_type_names_init(&names, types->base) ? kmapx_fail_memory(error) :
+							       give_declared(types, &names, error);
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(statics); i++)
-		if (give(core, kmapx_only_variable(core, statics[i][0], false), &names,
+		if (give(types, core, kmapx_only_variable(core, statics[i][0], false), &names,
 			 statics[i][1], true))
 			err = kmapx_fail_memory(error);
 	free(names.list.at);

@@ -6,13 +6,14 @@
 #include "types/member.h"
 
 #ifdef KMAPX_LACKS_LIBBPF
-int kmapx_member_find(const struct kmapx_symbol *variable, const char *path,
-		      struct kmapx_member *member, struct kmapx_error *error)
+int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      const char *path, struct kmapx_member *member, struct kmapx_error *error)
 {
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
 
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
+char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      uint64_t offset)
 {
 	return NULL;
 }
@@ -38,13 +39,14 @@ static struct part part_of(const struct btf *types, uint32_t id, uint64_t offset
 			      { offset, size > 0 ? size : 0 } };
 }
 
-static bool whole_of(const struct kmapx_symbol *variable, struct part *whole)
+static bool whole_of(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		     struct part *whole)
 {
 	const struct kmapx_owner *owner = variable->owner;
-	uint32_t id = owner->variable_types ? *kmapx_type_of(owner, variable->entry) : 0;
+	uint32_t id = *kmapx_type_of(types, owner, variable->entry);
 
 	if (id)
-		*whole = part_of(owner->types, id, 0);
+		*whole = part_of(kmapx_btf_of(types, owner), id, 0);
 	return id;
 }
 
@@ -121,13 +123,13 @@ static int enter(struct part *part, const char **rest, struct kmapx_error *error
 	return 0;
 }
 
-int kmapx_member_find(const struct kmapx_symbol *variable, const char *path,
-		      struct kmapx_member *member, struct kmapx_error *error)
+int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      const char *path, struct kmapx_member *member, struct kmapx_error *error)
 {
 	struct kmapx_error why;
 	struct part part;
 
-	if (!whole_of(variable, &part))
+	if (!whole_of(types, variable, &part))
 		return kmapx_fail(error, ENODATA, "the type of %s is not known: give --vmlinux",
 				  variable->name);
 	for (const char *rest = path; *rest;) {
@@ -159,12 +161,13 @@ static unsigned int count_holders(const struct part *part, uint64_t offset, stru
 	return count;
 }
 
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset)
+char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      uint64_t offset)
 {
 	struct part part, inner;
 	struct kmapx_bytes text = { 0 };
 	char *path;
-	FILE *stream = whole_of(variable, &part) ? kmapx_bytes_open(&text) : NULL;
+	FILE *stream = whole_of(types, variable, &part) ? kmapx_bytes_open(&text) : NULL;
 
 	if (!stream)
 		return NULL;

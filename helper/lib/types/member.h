@@ -3,7 +3,7 @@
 #ifndef KMAPX_TYPES_MEMBER_H
 #define KMAPX_TYPES_MEMBER_H
 
-#include "model/snapshot.h"
+#include "types/types.h"
 
 /* Bytes within a variable. A bit-field has every byte that it touches. */
 struct kmapx_member {
@@ -11,12 +11,13 @@ struct kmapx_member {
 };
 
 /* An empty @path is the whole variable. Its size is 0 if it is an array with no length. */
-int kmapx_member_find(const struct kmapx_symbol *variable, const char *path,
-		      struct kmapx_member *member, struct kmapx_error *error);
+int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      const char *path, struct kmapx_member *member, struct kmapx_error *error);
 /*
  * The path of the innermost part that holds the byte at @offset, to free(). It stops short where
  * several do, as in a union. Returns NULL if the variable has no type, or no such part.
  */
-char *kmapx_member_at(const struct kmapx_symbol *variable, uint64_t offset);
+char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      uint64_t offset);
 
 #endif

@@ -1,145 +1,270 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Asks each source for types, and takes those of the variables that BTF itself lists. */
-#include "format/attached.h"
-#include "kernel/btf.h"
 #include "lacking.h"
+#include "target/target.h"
 #include "types/types.h"
 
 #ifdef KMAPX_LACKS_LIBBPF
-int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
-		     struct kmapx_error *error)
+int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
+		     struct kmapx_types **types, struct kmapx_error *error)
 {
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
 
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
-			  struct kmapx_error *error)
+			  struct kmapx_types **types, struct kmapx_error *error)
 {
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
 
-int kmapx_types_forget(struct kmapx_owner *owner)
+void kmapx_types_destroy(struct kmapx_types *types)
+{
+}
+
+int kmapx_types_forget(struct kmapx_types *types, const struct kmapx_owner *owner)
 {
 	return 0;
 }
 #else
 #include <bpf/btf.h>
 
-/* With no BTF from the kernel, the base is empty. A module that has none shares the base's. */
-static int prepare(struct kmapx_snapshot *snap, struct kmapx_error *error)
+static struct kmapx_types *types_create(struct kmapx_snapshot *snap)
 {
-	bool has_btf = snap->base_types;
+	struct kmapx_types *types = calloc(1, sizeof(*types));
 
-	if (!has_btf && !(snap->base_types = btf__new_empty()))
-		return kmapx_fail_memory(error);
-	if (!has_btf)
-		btf__set_pointer_size(snap->base_types, snap->kernel.bits / 8);
+	if (!types)
+		return NULL;
+	types->owners = calloc(snap->owners.count, sizeof(*types->owners));
+	if (!types->owners) {
+		free(types);
+		return NULL;
+	}
+	types->snap = kmapx_snapshot_ref(snap);
+	return types;
+}
+
+void kmapx_types_destroy(struct kmapx_types *types)
+{
+	if (!types)
+		return;
+	for (size_t i = 0; i < types->snap->owners.count; i++) {
+		btf__free(types->owners[i].btf);
+		free(types->owners[i].ids);
+	}
+	btf__free(types->base);
+	free(types->owners);
+	free(types->inputs.files.at);
+	kmapx_snapshot_unref(types->snap);
+	free(types);
+}
+
+int kmapx_types_forget(struct kmapx_types *types, const struct kmapx_owner *owner)
+{
+	struct kmapx_owner_types *own = &types->owners[owner->index];
+
+	btf__free(own->btf);
+	own->btf = btf__new_empty_split(types->base);
+	memset(own->ids, 0, owner->symtab->entries.count * sizeof(*own->ids));
+	return own->btf ? 0 : -ENOMEM;
+}
+
+/* Starts the base, and each owner's BTF, empty wherever the target has given none. */
+static int fill_with_empty(struct kmapx_types *types, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = types->snap;
+
+	if (!types->base) {
+		types->base = btf__new_empty();
+		if (!types->base)
+			return kmapx_fail_memory(error);
+		btf__set_pointer_size(types->base, snap->kernel.bits / 8);
+	}
 	for (size_t i = 0; i < snap->owners.count; i++) {
-		struct kmapx_owner *owner = snap->owners.at[i];
+		struct kmapx_owner_types *own = &types->owners[i];
 
-		if (has_btf && !snap->live &&
-		    kmapx_attached_btf_read(snap, owner, &owner->types, error))
-			return -EINVAL;
-		if (has_btf && snap->live && owner->type == KMAPX_OWNER_MODULE &&
-		    strcmp(owner->name, "vmlinux") != 0)
-			owner->types = kmapx_btf_load(owner->name, snap->base_types);
-		if (!owner->types)
-			owner->types = btf__new_empty_split(snap->base_types);
-		owner->variable_types = calloc(owner->symtab->entries.count + 1, sizeof(uint32_t));
-		if (!owner->types || !owner->variable_types)
+		if (!own->btf)
+			own->btf = btf__new_empty_split(types->base);
+		own->ids = calloc(snap->owners.at[i]->symtab->entries.count + 1, sizeof(*own->ids));
+		if (!own->btf || !own->ids)
 			return kmapx_fail_memory(error);
 	}
 	return 0;
 }
 
-int kmapx_types_forget(struct kmapx_owner *owner)
+static int use_dwarf(void *types, const struct kmapx_elf_file *file, struct kmapx_error *error)
 {
-	if (!owner->variable_types)
+	return kmapx_types_from_dwarf(types, file, error);
+}
+
+static int read_vmlinux(struct kmapx_types *types, const struct kmapx_options *options,
+			struct kmapx_error *error)
+{
+	const struct kmapx_size_options where = {
+		.vmlinux = options->vmlinux,
+		.search = !(options->flags & KMAPX_NO_REFINE),
+		.debuginfod = options->flags & KMAPX_DEBUGINFOD,
+	};
+
+	return kmapx_vmlinux_use(types->snap, &where, &types->inputs, use_dwarf, types, error);
+}
+
+/* For an error of read_vmlinux(): the file has no types, or debuginfod has no file. */
+static bool is_only_missing(int err)
+{
+	return err == -ENODATA || err == -ENOENT;
+}
+
+static bool core_has_own_types(const struct kmapx_types *types)
+{
+	return btf__type_cnt(kmapx_btf_of(types, kmapx_core(types->snap))) >
+	       btf__type_cnt(types->base);
+}
+
+/* For a target with no BTF, for which @no_btf is the reason and @btf_err the error. */
+static int read_without_btf(struct kmapx_types *types, const struct kmapx_options *options,
+			    int btf_err, const struct kmapx_error *no_btf,
+			    struct kmapx_error *error)
+{
+	int err = fill_with_empty(types, error);
+
+	if (err)
+		return err;
+	err = read_vmlinux(types, options, error);
+	if (err && !is_only_missing(err))
+		return err;
+	if (core_has_own_types(types))
 		return 0;
-	btf__free(owner->types);
-	owner->types = btf__new_empty_split(owner->snapshot->base_types);
-	memset(owner->variable_types, 0, owner->symtab->entries.count * sizeof(uint32_t));
-	return owner->types ? 0 : -ENOMEM;
+	if (err && options->vmlinux)
+		return err;
+	*error = *no_btf;
+	return btf_err;
 }
 
 /* BTF has only names. One that two symbols have tells nothing about either. */
-static void take_btf_variables(struct kmapx_snapshot *snap, const struct kmapx_owner *owner)
+static void take_btf_variables(struct kmapx_types *types, const struct kmapx_owner *owner)
 {
-	uint32_t first = kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(snap->base_types);
+	const struct btf *btf = kmapx_btf_of(types, owner);
+	uint32_t first = kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(types->base);
 
-	for (uint32_t id = first; id < btf__type_cnt(owner->types); id++) {
-		const struct btf_type *type = btf__type_by_id(owner->types, id);
-		const char *name = btf_is_var(type) ?
-					   btf__name_by_offset(owner->types, type->name_off) :
-					   NULL;
-		const struct kmapx_entry *entry = name ? kmapx_only_variable(owner, name, false) :
-							 NULL;
+	for (uint32_t id = first; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+		const struct kmapx_entry *entry;
+		const char *name;
 
-		if (entry && !*kmapx_type_of(owner, entry))
-			*kmapx_type_of(owner, entry) = type->type;
-		if (entry && entry->kind != KMAPX_PERCPU && kmapx_owner_is_core(owner))
-			snap->lacks_declarations = false;
+		if (!btf_is_var(type))
+			continue;
+		name = btf__name_by_offset(btf, type->name_off);
+		entry = name ? kmapx_only_variable(owner, name, false) : NULL;
+		if (!entry)
+			continue;
+		if (!*kmapx_type_of(types, owner, entry))
+			*kmapx_type_of(types, owner, entry) = type->type;
+		if (kmapx_owner_is_core(owner) && entry->kind != KMAPX_PERCPU)
+			types->lacks_declarations = false;
 	}
 }
 
-static int load_base(struct kmapx_snapshot *snap, struct kmapx_error *error)
+/* BTF comes last, because it gives an array one dimension however many it has. */
+static int read_declarations(struct kmapx_types *types, struct kmapx_error *error)
 {
+	const struct kmapx_snapshot *snap = types->snap;
 	int err;
 
-	if (snap->live)
-		return kmapx_btf_load_core(&snap->base_types, error);
-	err = kmapx_attached_btf_read(snap, NULL, &snap->base_types, error);
-	if (err || snap->base_types || (err = kmapx_attached_lack(snap, KMAPX_TYPES, error)))
+	types->lacks_declarations = !core_has_own_types(types);
+	err = kmapx_types_from_headers(types, error);
+	if (err)
 		return err;
-	return kmapx_fail(error, ENODATA, "%s has none: give --vmlinux", snap->origin);
+	take_btf_variables(types, kmapx_core(snap));
+	for (size_t i = 0; i < snap->modules.count; i++)
+		take_btf_variables(types, snap->modules.at[i]);
+	return 0;
 }
 
-int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
-		     struct kmapx_error *error)
+static int read_with_btf(struct kmapx_types *types, const struct kmapx_target *target,
+			 const struct kmapx_options *options, struct kmapx_error *error)
 {
-	struct kmapx_error why;
-	int missed = load_base(snap, &why), err;
+	const struct kmapx_snapshot *snap = types->snap;
+	bool has_given_dwarf;
+	int err;
 
-	if (missed && snap->base_types) {
-		*error = why;
-		return missed;
-	}
-	err = prepare(snap, error);
-	if (!err)
-		err = kmapx_vmlinux_use(snap, options, kmapx_types_from_dwarf, error);
-	/* A vmlinux with no types, or none from debuginfod, is no error while there is BTF. */
-	if (err && err != -ENODATA && err != -ENOENT)
-		return err;
-	if (missed && btf__type_cnt(kmapx_core(snap)->types) == 1) {
-		if (err && options->vmlinux)
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		err = kmapx_target_btf(target, snap->owners.at[i], types->base,
+				       &types->owners[i].btf, error);
+		if (err)
 			return err;
-		*error = why;
-		return missed;
 	}
-	if (missed)
-		return 0;
-	if (!snap->live) {
-		bool has_dwarf = !err && options->vmlinux;
-
-		err = kmapx_types_from_attachments(snap, error);
-		snap->lacks_declarations &= !has_dwarf;
+	err = fill_with_empty(types, error);
+	if (err)
 		return err;
-	}
-	snap->lacks_declarations = btf__type_cnt(kmapx_core(snap)->types) ==
-				   btf__type_cnt(snap->base_types);
-	/* BTF comes last, because it gives an array one dimension however many it has. */
-	err = kmapx_types_from_headers(snap, error);
-	take_btf_variables(snap, kmapx_core(snap));
-	for (size_t i = 0; i < snap->modules.count; i++)
-		take_btf_variables(snap, snap->modules.at[i]);
+	err = read_vmlinux(types, options, error);
+	if (err && !is_only_missing(err))
+		return err;
+	if (!target->has_saved_results)
+		return read_declarations(types, error);
+
+	has_given_dwarf = !err && options->vmlinux;
+	err = kmapx_types_from_attachments(types, error);
+	if (has_given_dwarf)
+		types->lacks_declarations = false;
 	return err;
 }
 
-int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
-			  struct kmapx_error *error)
+static int read_all(struct kmapx_types *types, const struct kmapx_options *options,
+		    struct kmapx_error *error)
 {
-	int err = prepare(snap, error);
+	struct kmapx_target *target;
+	struct kmapx_error no_btf;
+	int err = kmapx_target_open(types->snap, &target, error);
 
-	return err ? err : kmapx_types_from_dwarf(snap, file, error);
+	if (err)
+		return err;
+	err = kmapx_target_btf(target, NULL, NULL, &types->base, &no_btf);
+	if (!err)
+		err = read_with_btf(types, target, options, error);
+	else if (err == -EBADMSG)
+		*error = no_btf;
+	else
+		err = read_without_btf(types, options, err, &no_btf, error);
+	kmapx_target_close(target);
+	return err;
+}
+
+int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
+		     struct kmapx_types **result, struct kmapx_error *error)
+{
+	struct kmapx_types *types = types_create(snap);
+	int err;
+
+	if (!types)
+		return kmapx_fail_memory(error);
+	err = read_all(types, options, error);
+	if (err) {
+		kmapx_types_destroy(types);
+		return err;
+	}
+	*result = types;
+	return 0;
+}
+
+int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			  struct kmapx_types **result, struct kmapx_error *error)
+{
+	struct kmapx_types *types = types_create(snap);
+	int err;
+
+	if (!types)
+		return kmapx_fail_memory(error);
+	err = fill_with_empty(types, error);
+	if (err)
+		goto fail;
+	err = kmapx_types_from_dwarf(types, file, error);
+	if (err)
+		goto fail;
+	*result = types;
+	return 0;
+
+fail:
+	kmapx_types_destroy(types);
+	return err;
 }
 #endif

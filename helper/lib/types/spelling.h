@@ -5,6 +5,8 @@
 
 #include "model/snapshot.h"
 
+struct btf;
+
 struct kmapx_type_name {
 	uint64_t hash;
 	uint32_t id;

@@ -4,7 +4,7 @@
 #define KMAPX_UNWIND_UNWIND_H
 
 #include "model/snapshot.h"
-#include "model/unwind.h"
+#include "unwind/rows.h"
 #include "util/error.h"
 
 #define KMAPX_ORC_IP_SIZE 4

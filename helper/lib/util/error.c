@@ -2,6 +2,7 @@
 /* Fills in an error's message. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/error.h"
@@ -55,4 +56,13 @@ void kmapx_error_set_errno(struct kmapx_error *error, const char *format, ...)
 	va_end(args);
 	error->cause = KMAPX_CAUSE_OTHER;
 	errno = code;
+}
+
+int kmapx_error_save(struct kmapx_error **saved, const struct kmapx_error *error)
+{
+	*saved = malloc(sizeof(**saved));
+	if (!*saved)
+		return -ENOMEM;
+	**saved = *error;
+	return 0;
 }

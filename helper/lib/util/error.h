@@ -20,6 +20,9 @@ void kmapx_error_prefix(struct kmapx_error *error, const char *format, ...)
 void kmapx_error_set_errno(struct kmapx_error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* Sets *@saved to a copy of @error, to free(). Returns 0 or -ENOMEM. */
+int kmapx_error_save(struct kmapx_error **saved, const struct kmapx_error *error);
+
 /* Returns -errno, or -EIO if a failed call has left errno 0. */
 static inline int kmapx_negative_errno(void)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Checks BTF from a file, so that its users can follow any reference and come to an end. */
 #include "lacking.h"
-#include "types/types.h"
+#include "target/target.h"
 
 #ifndef KMAPX_LACKS_LIBBPF
 #include <bpf/btf.h>

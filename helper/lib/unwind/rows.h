@@ -3,11 +3,11 @@
  * Where a function's caller is at each address, in the terms of x86-64's ORC. On other machines
  * "sp" is the stack pointer too, and "bp" the frame pointer: arm64's x29, or s390's r11.
  */
-#ifndef KMAPX_MODEL_UNWIND_H
-#define KMAPX_MODEL_UNWIND_H
+#ifndef KMAPX_UNWIND_ROWS_H
+#define KMAPX_UNWIND_ROWS_H
 
 #include "common/orc.h"
-#include "util/array.h"
+#include "util/bytes.h"
 
 enum kmapx_orc_type {
 	KMAPX_ORC_UNDEFINED,
@@ -34,5 +34,10 @@ struct kmapx_unwind_row {
 struct kmapx_unwind {
 	KMAPX_ARRAY(struct kmapx_unwind_row) rows;
 };
+
+/* Appends the rows to @bytes, as a full file holds them. Returns 0 or -ENOMEM. */
+int kmapx_unwind_save(const struct kmapx_unwind *unwind, struct kmapx_bytes *bytes);
+/* Reads them back. Returns 0, -ENOMEM, or -EBADMSG if they are damaged. */
+int kmapx_unwind_restore(struct kmapx_unwind *unwind, const struct kmapx_bytes *bytes);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One history for a whole boot, though the module keeps only so much and may be reloaded. */
-#ifndef KMAPX_CRASH_CONTINUE_H
-#define KMAPX_CRASH_CONTINUE_H
+#ifndef KMAPX_CRASH_JOIN_H
+#define KMAPX_CRASH_JOIN_H
 
 #include "model/history.h"
 
@@ -17,14 +17,12 @@ struct kmapx_interlude {
 	size_t nr_steps;
 };
 
-/* Whether two readings of how far the time of day is ahead differ by more than a delay. */
-bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns);
-
 /*
- * Puts the history of @earlier before that of @snap, if they are of one boot. No one else may be
- * using either, and @earlier is of no more use afterwards.
+ * Stores in *@joined a snapshot like @later, whose history has that of @earlier before it. If the
+ * two are not of one boot, that is a reference to @later itself.
  */
-int kmapx_history_continue(struct kmapx_snapshot *snap, struct kmapx_snapshot *earlier,
-			   const struct kmapx_interlude *interlude, struct kmapx_error *error);
+int kmapx_history_join(const struct kmapx_snapshot *earlier, struct kmapx_snapshot *later,
+		       const struct kmapx_interlude *interlude, struct kmapx_snapshot **joined,
+		       struct kmapx_error *error);
 
 #endif

@@ -1,0 +1,544 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reads a snapshot's types, code, unwind rows and slide from its target, and saves them again. */
+#include <inttypes.h>
+
+#include "debuginfo.h"
+#include "format/attached.h"
+#include "model/copy.h"
+#include "model/machine.h"
+#include "target/target.h"
+
+/* Reads one part into @debug. */
+typedef int part_reader(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+			struct kmapx_error *error);
+
+/* A kernel that can't move gives no offset. */
+static int read_slide(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		      struct kmapx_error *error)
+{
+	char *text;
+	int err = kmapx_target_info(target, "KERNELOFFSET", &text, error);
+
+	if (err)
+		return err;
+	if (text && !kmapx_parse_hex(text, &debug->slide))
+		err = kmapx_fail(error, EBADMSG, "%s: its slide is no hex number", target->name);
+	free(text);
+	return err;
+}
+
+/*
+ * Generated code is left out: nothing tells when it is freed, and its memory may be data by now.
+ * So is a module whose end is only a bound.
+ */
+static bool has_steady_code(const struct kmapx_region *region)
+{
+	const struct kmapx_owner *owner = region->owner;
+
+	if (!kmapx_region_is_code(region) || !region->size || region->kind == KMAPX_INIT_TEXT)
+		return false;
+	if (owner->type == KMAPX_OWNER_MODULE)
+		return owner->snapshot->caps.has_exact_regions;
+	return kmapx_owner_is_core(owner);
+}
+
+/* Sets *@code, to free(). On failure it is NULL. */
+static int read_region(const struct kmapx_target *target, const struct kmapx_region *region,
+		       uint8_t **code, struct kmapx_error *error)
+{
+	int err;
+
+	*code = malloc(region->size);
+	if (!*code)
+		return kmapx_fail_memory(error);
+	err = kmapx_target_read_code(target, region, *code, error);
+	if (err) {
+		free(*code);
+		*code = NULL;
+	}
+	return err;
+}
+
+static void drop_code(struct kmapx_debuginfo *debug, const struct kmapx_region *region)
+{
+	uint8_t **code = &debug->code[region - debug->snap->regions.at];
+
+	free(*code);
+	*code = NULL;
+}
+
+/* A full file lacks the code of a module that went while it was saved, and may lack all code. */
+static int read_code(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		     struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	bool has_any = false;
+	int err = 0;
+
+	for (size_t i = 0; i < snap->regions.count; i++) {
+		if (!has_steady_code(&snap->regions.at[i]))
+			continue;
+		err = read_region(target, &snap->regions.at[i], &debug->code[i], error);
+		if (err && err != -ENODATA)
+			goto drop_all;
+		if (!err)
+			has_any = true;
+	}
+	if (!has_any)
+		return err;
+	debug->hides_hypervisor = target->hides_hypervisor;
+	return 0;
+
+drop_all:
+	for (size_t i = 0; i < snap->regions.count; i++)
+		drop_code(debug, &snap->regions.at[i]);
+	return err;
+}
+
+/* Where one owner's two ORC sections lie. */
+struct orc_place {
+	uint64_t ips, entries;
+	size_t count;
+};
+
+static struct orc_place find_core_orc(const struct kmapx_snapshot *snap)
+{
+	struct orc_place place = { .ips = kmapx_core_address(snap, "__start_orc_unwind_ip"),
+				   .entries = kmapx_core_address(snap, "__start_orc_unwind") };
+	uint64_t end = kmapx_core_address(snap, "__stop_orc_unwind_ip");
+
+	if (place.ips && place.entries && end > place.ips)
+		place.count = (end - place.ips) / KMAPX_ORC_IP_SIZE;
+	return place;
+}
+
+/* The sections' sizes are bounds, so the table may seem to go on into padding. */
+static struct orc_place find_module_orc(const struct kmapx_owner *module)
+{
+	const struct kmapx_section *ips = kmapx_owner_section(module, ".orc_unwind_ip");
+	const struct kmapx_section *entries = kmapx_owner_section(module, ".orc_unwind");
+
+	if (!ips || !entries)
+		return (struct orc_place){ 0 };
+	return (struct orc_place){
+		.ips = ips->start,
+		.entries = entries->start,
+		.count = kmapx_min(ips->size / KMAPX_ORC_IP_SIZE,
+				   entries->size / KMAPX_ORC_ENTRY_SIZE),
+	};
+}
+
+/* A @layout that is unknown is learnt from this table. */
+static int add_orc(struct kmapx_unwind *unwind, const struct kmapx_target *target,
+		   struct orc_place place, struct kmapx_orc_layout *layout,
+		   struct kmapx_error *error)
+{
+	size_t ips_size = place.count * KMAPX_ORC_IP_SIZE;
+	uint8_t *copy = calloc(place.count, KMAPX_ORC_IP_SIZE + KMAPX_ORC_ENTRY_SIZE);
+	struct kmapx_orc_table table = { .ips_address = place.ips, .count = place.count };
+	int err;
+
+	if (!copy)
+		return kmapx_fail_memory(error);
+	table.ips = copy;
+	table.entries = copy + ips_size;
+	err = kmapx_target_read(target, place.ips, copy, ips_size, error);
+	if (err)
+		goto out;
+	err = kmapx_target_read(target, place.entries, copy + ips_size,
+				place.count * KMAPX_ORC_ENTRY_SIZE, error);
+	if (err)
+		goto out;
+	if (!kmapx_orc_layout_is_known(layout)) {
+		err = kmapx_orc_detect(&table, layout, error);
+		if (err)
+			goto out;
+	}
+	err = kmapx_orc_add(unwind, &table, layout, error);
+out:
+	free(copy);
+	return err;
+}
+
+/* Drops a module's rows that are for freed init code, or are padding. Returns 0 or -ENOMEM. */
+static int confine_to_text(struct kmapx_unwind *unwind, const struct kmapx_region *text)
+{
+	const struct kmapx_unwind_row end = { .address = text->start + text->size,
+					      .type = KMAPX_ORC_UNDEFINED };
+	size_t nr_kept = 0;
+
+	for (size_t i = 0; i < unwind->rows.count; i++)
+		if (kmapx_region_holds(text, unwind->rows.at[i].address))
+			unwind->rows.at[nr_kept++] = unwind->rows.at[i];
+	unwind->rows.count = nr_kept;
+	return kmapx_array_push(&unwind->rows, end);
+}
+
+static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		    struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	struct kmapx_orc_layout layout = snap->kernel.orc;
+	int err;
+
+	err = add_orc(&debug->unwind[kmapx_core(snap)->index], target, find_core_orc(snap), &layout,
+		      error);
+	if (err)
+		return err;
+	for (size_t i = 0; i < snap->modules.count; i++) {
+		const struct kmapx_owner *module = snap->modules.at[i];
+		const struct kmapx_region *text = kmapx_owner_region(module, KMAPX_TEXT);
+		struct kmapx_unwind *unwind = &debug->unwind[module->index];
+		struct orc_place place = find_module_orc(module);
+
+		if (!text || !place.count)
+			continue;
+		err = add_orc(unwind, target, place, &layout, error);
+		if (err)
+			return err;
+		if (confine_to_text(unwind, text))
+			return kmapx_fail_memory(error);
+	}
+	return 0;
+}
+
+static int add_rows_for_code(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+			     const uint8_t *code, struct kmapx_error *error)
+{
+	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
+	int err;
+
+	if (decoder)
+		err = kmapx_follow_functions(unwind, decoder, text, code);
+	else
+		err = kmapx_prologues_add(unwind, text, code);
+	if (err == -ENOMEM)
+		return kmapx_fail_memory(error);
+	if (err)
+		return kmapx_fail(
+			error, ENODATA,
+			"the kernel has no frame pointers, and shows no ORC table: that needs CONFIG_KALLSYMS_ALL");
+	return 0;
+}
+
+static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		       const struct kmapx_region *text, struct kmapx_error *error)
+{
+	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
+	uint8_t *copy;
+	int err;
+
+	if (kmapx_debuginfo_code(debug, text))
+		return add_rows_for_code(unwind, text, kmapx_debuginfo_code(debug, text), error);
+	err = read_region(target, text, &copy, error);
+	if (err)
+		return err;
+	err = add_rows_for_code(unwind, text, copy, error);
+	free(copy);
+	return err;
+}
+
+static int derive_all_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+			   struct kmapx_error *error)
+{
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(region, &debug->snap->regions) {
+		int err;
+
+		if (region->kind != KMAPX_TEXT || !has_steady_code(region))
+			continue;
+		err = derive_rows(debug, target, region, error);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int read_saved_rows(struct kmapx_debuginfo *debug, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	bool has_any = false;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_owner *owner = snap->owners.at[i];
+		const struct kmapx_bytes *bytes = kmapx_attachment_find(snap, owner,
+									KMAPX_FULL_UNWIND);
+		int err;
+
+		if (!bytes)
+			continue;
+		err = kmapx_unwind_restore(&debug->unwind[i], bytes);
+		if (err == -ENOMEM)
+			return kmapx_fail_memory(error);
+		if (err)
+			return kmapx_fail(error, EBADMSG, "%s: the unwind rows of %s are damaged",
+					  snap->origin, owner->name);
+		has_any = true;
+	}
+	if (!has_any)
+		return kmapx_attachment_explain(snap, KMAPX_FULL_NO_UNWIND, error);
+	return 0;
+}
+
+static int read_unwind(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		       struct kmapx_error *error)
+{
+	int err;
+
+	if (target->has_saved_results)
+		return read_saved_rows(debug, error);
+	debug->unwinds_by_orc = find_core_orc(debug->snap).count > 0;
+	if (debug->unwinds_by_orc)
+		err = read_orc(debug, target, error);
+	else
+		err = derive_all_rows(debug, target, error);
+	if (err)
+		for (size_t i = 0; i < debug->snap->owners.count; i++)
+			debug->unwind[i].rows.count = 0;
+	return err;
+}
+
+/* Unless @err is 0, records @why a part is missing. Only a lack of memory stays an error. */
+static int record_missing(struct kmapx_error **reason, int err, struct kmapx_error *why)
+{
+	if (!err || err == -ENOMEM)
+		return err;
+	return kmapx_error_save(reason, why) ? kmapx_fail_memory(why) : 0;
+}
+
+/* A part that is damaged is an error, where one that is only missing is not. */
+static int read_part(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		     part_reader *reader, struct kmapx_error **reason, struct kmapx_error *error)
+{
+	int err = reader(debug, target, error);
+
+	if (err == -EBADMSG)
+		return err;
+	return record_missing(reason, err, error);
+}
+
+static int check_unwinder(const struct kmapx_target *target, struct kmapx_error *error)
+{
+	const struct kmapx_kernel *kernel = &target->snap->kernel;
+
+	if (target->has_saved_results || kmapx_machine_is(kernel, EM_X86_64) ||
+	    kmapx_decoder_for(kernel))
+		return 0;
+	return kmapx_fail(error, ENOTSUP, "they can be made only for x86-64, arm64 and s390x");
+}
+
+static int read_from_memory(struct kmapx_debuginfo *debug, struct kmapx_target *target,
+			    const struct kmapx_debug_request *parts, struct kmapx_error *error)
+{
+	bool reads_unwind = parts->unwind;
+	int err;
+
+	if (parts->unwind) {
+		err = record_missing(&debug->no_unwind, check_unwinder(target, error), error);
+		if (err)
+			return err;
+		reads_unwind = !debug->no_unwind;
+	}
+	if (!parts->slide && !parts->code && !reads_unwind)
+		return 0;
+	err = kmapx_target_open_memory(target, error);
+	if (err)
+		return record_missing(&debug->no_memory, err, error);
+
+	if (parts->slide) {
+		err = read_part(debug, target, read_slide, &debug->no_slide, error);
+		if (err)
+			return err;
+	}
+	if (parts->code) {
+		err = read_part(debug, target, read_code, &debug->no_code, error);
+		if (err)
+			return err;
+	}
+	if (reads_unwind)
+		return read_part(debug, target, read_unwind, &debug->no_unwind, error);
+	return 0;
+}
+
+static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
+		      const struct kmapx_debug_request *parts, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	struct kmapx_target *target;
+	int err;
+
+	debug->code = (uint8_t **)calloc(snap->regions.count + 1, sizeof(*debug->code));
+	debug->unwind = calloc(snap->owners.count, sizeof(*debug->unwind));
+	if (!debug->code || !debug->unwind)
+		return kmapx_fail_memory(error);
+	if (parts->types) {
+		err = kmapx_types_read(debug->snap, options, &debug->types, error);
+		err = record_missing(&debug->no_types, err, error);
+		if (err)
+			return err;
+	}
+	if (!snap->caps.has_target)
+		return 0;
+
+	err = kmapx_target_open(snap, &target, error);
+	if (err)
+		return err;
+	err = read_from_memory(debug, target, parts, error);
+	kmapx_target_close(target);
+	return err;
+}
+
+/* What was read from memory and BTF may be another module's. The module's tables still hold. */
+static int drop_module(struct kmapx_debuginfo *debug, const struct kmapx_owner *module)
+{
+	const struct kmapx_region *region;
+
+	debug->unwind[module->index].rows.count = 0;
+	kmapx_owner_for_each_region(region, module)
+		drop_code(debug, region);
+	return debug->types ? kmapx_types_forget(debug->types, module) : 0;
+}
+
+/* Nothing keeps a module there while it is read. Returns -EAGAIN if one has gone meanwhile. */
+static int check_unloads(struct kmapx_debuginfo *debug, const struct kmapx_debug_request *parts,
+			 struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	bool may_drop = parts->ignore_unloaded_modules && snap->caps.has_load_ids;
+	struct kmapx_snapshot *now = kmapx_current_modules(snap);
+	int err = 0;
+
+	if (!now)
+		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
+	for (size_t i = 0; i < snap->modules.count; i++) {
+		if (kmapx_same_load(now, snap->modules.at[i]))
+			continue;
+		if (!may_drop) {
+			err = kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
+			break;
+		}
+		if (drop_module(debug, snap->modules.at[i])) {
+			err = kmapx_fail_memory(error);
+			break;
+		}
+	}
+	kmapx_snapshot_unref(now);
+	return err;
+}
+
+static int open_snapshot(const struct kmapx_request *request, char *const *modules,
+			 struct kmapx_snapshot **snap, struct kmapx_error *error)
+{
+	struct kmapx_snapshot *whole;
+	int err;
+
+	if (!modules)
+		return kmapx_snapshot_open(request, snap, error);
+	err = kmapx_snapshot_open(request, &whole, error);
+	if (err)
+		return err;
+	err = kmapx_snapshot_select(whole, modules, snap, error);
+	kmapx_snapshot_unref(whole);
+	return err;
+}
+
+static int read_and_check(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
+			  const struct kmapx_debug_request *parts, struct kmapx_error *error)
+{
+	bool reads_any = parts->types || parts->slide || parts->code || parts->unwind;
+	int err = read_parts(debug, options, parts, error);
+
+	if (err)
+		return err;
+	if (reads_any && debug->snap->caps.is_running)
+		return check_unloads(debug, parts, error);
+	return 0;
+}
+
+int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_request *request,
+			 const struct kmapx_debug_request *parts, struct kmapx_error *error)
+{
+	int err = -EAGAIN;
+
+	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++) {
+		*debug = (struct kmapx_debuginfo){ 0 };
+		err = open_snapshot(request, parts->modules, &debug->snap, error);
+		if (err)
+			return err;
+		err = read_and_check(debug, &request->options, parts, error);
+		if (err)
+			kmapx_debuginfo_close(debug);
+	}
+	return err;
+}
+
+void kmapx_debuginfo_close(struct kmapx_debuginfo *debug)
+{
+	for (size_t i = 0; debug->code && i < debug->snap->regions.count; i++)
+		free(debug->code[i]);
+	for (size_t i = 0; debug->unwind && i < debug->snap->owners.count; i++)
+		free(debug->unwind[i].rows.at);
+	free((void *)debug->code);
+	free(debug->unwind);
+	kmapx_types_destroy(debug->types);
+	free(debug->no_types);
+	free(debug->no_memory);
+	free(debug->no_slide);
+	free(debug->no_code);
+	free(debug->no_unwind);
+	kmapx_snapshot_unref(debug->snap);
+}
+
+static int attach_reason(struct kmapx_file_set *files, const char *name,
+			 const struct kmapx_error *reason)
+{
+	if (!reason)
+		return 0;
+	return kmapx_attachment_put(files, NULL, name, reason->message, strlen(reason->message));
+}
+
+static int attach_slide(struct kmapx_file_set *files, const struct kmapx_debuginfo *debug)
+{
+	char text[32];
+
+	if (debug->no_memory || debug->no_slide)
+		return 0;
+	snprintf(text, sizeof(text), "0x%" PRIx64, debug->slide);
+	return kmapx_attachment_put(files, NULL, KMAPX_FULL_SLIDE, text, strlen(text));
+}
+
+int kmapx_debuginfo_attach(const struct kmapx_debuginfo *debug, struct kmapx_file_set *files)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+	const struct kmapx_region *region;
+
+	if (debug->types && kmapx_types_attach(debug->types, files))
+		return -ENOMEM;
+	if (attach_slide(files, debug) ||
+	    attach_reason(files, KMAPX_FULL_NO_TYPES, debug->no_types) ||
+	    attach_reason(files, KMAPX_FULL_NO_MEMORY, debug->no_memory) ||
+	    attach_reason(files, KMAPX_FULL_NO_SLIDE, debug->no_slide) ||
+	    attach_reason(files, KMAPX_FULL_NO_CODE, debug->no_code) ||
+	    attach_reason(files, KMAPX_FULL_NO_UNWIND, debug->no_unwind))
+		return -ENOMEM;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		struct kmapx_bytes *bytes;
+
+		if (!debug->unwind[i].rows.count)
+			continue;
+		bytes = kmapx_attachment_add(files, snap->owners.at[i], KMAPX_FULL_UNWIND);
+		if (!bytes || kmapx_unwind_save(&debug->unwind[i], bytes))
+			return -ENOMEM;
+	}
+	kmapx_array_for_each(region, &snap->regions) {
+		const uint8_t *code = kmapx_debuginfo_code(debug, region);
+
+		if (code && kmapx_attachment_put(files, region->owner,
+						 kmapx_code_attachment_name(region).text, code,
+						 region->size))
+			return -ENOMEM;
+	}
+	return 0;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A full file as a target: the code, KASLR offset and BTF that were attached to its tables. */
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "format/attached.h"
+#include "lacking.h"
+#include "model/machine.h"
+#include "target/target.h"
+
+#ifndef KMAPX_LACKS_LIBBPF
+#include <bpf/btf.h>
+#endif
+
+static int full_file_open_memory(struct kmapx_target *target, struct kmapx_error *error)
+{
+	const struct kmapx_kernel *kernel = &target->snap->kernel;
+
+	target->hides_hypervisor = kmapx_machine_is(kernel, EM_AARCH64) &&
+				   kernel->protected_kvm != KMAPX_PROTECTED_KVM_OFF;
+	if (!kmapx_attachment_find(target->snap, NULL, KMAPX_FULL_NO_MEMORY))
+		return 0;
+	return kmapx_attachment_explain(target->snap, KMAPX_FULL_NO_MEMORY, error);
+}
+
+static ssize_t full_file_read(const struct kmapx_target *target, uint64_t address, void *to,
+			      size_t size, struct kmapx_error *error)
+{
+	const struct kmapx_region *region = kmapx_region_find(target->snap, address);
+	const struct kmapx_bytes *code = NULL;
+	size_t offset;
+
+	if (region)
+		code = kmapx_attachment_find(target->snap, region->owner,
+					     kmapx_code_attachment_name(region).text);
+	if (!code)
+		return kmapx_attachment_explain(target->snap, KMAPX_FULL_NO_CODE, error);
+	if (code->data.count != region->size)
+		return kmapx_fail(error, EBADMSG, "%s: the code of %s has the wrong size",
+				  target->name, region->owner->name);
+	offset = (size_t)(address - region->start);
+	size = kmapx_min(size, code->data.count - offset);
+	memcpy(to, code->data.at + offset, size);
+	return (ssize_t)size;
+}
+
+/* Of all VMCOREINFO, a full file keeps only the KASLR offset. */
+static int full_file_info(const struct kmapx_target *target, const char *key, char **value,
+			  struct kmapx_error *error)
+{
+	const struct kmapx_bytes *slide = kmapx_attachment_find(target->snap, NULL,
+								KMAPX_FULL_SLIDE);
+
+	if (strcmp(key, "KERNELOFFSET") != 0)
+		return 0;
+	if (!slide)
+		return kmapx_attachment_explain(target->snap, KMAPX_FULL_NO_SLIDE, error);
+	if (slide->data.count)
+		*value = strndup((const char *)slide->data.at, slide->data.count);
+	else
+		*value = strdup("");
+	return *value ? 0 : kmapx_fail_memory(error);
+}
+
+#ifdef KMAPX_LACKS_LIBBPF
+static int full_file_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
+			 struct btf *base, struct btf **btf, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
+}
+#else
+/* Before release 1.4, libbpf reads BTF that builds on other BTF only from a path. */
+static struct btf *parse_btf(const struct kmapx_bytes *bytes, struct btf *base)
+{
+	int fd = memfd_create("btf", MFD_CLOEXEC);
+	struct kmapx_error ignored;
+	struct btf *btf = NULL;
+	char path[32];
+
+	if (fd < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (kmapx_write_all(fd, bytes->data.at, bytes->data.count, &ignored) == 0)
+		btf = btf__parse_raw_split(path, base);
+	close(fd);
+	return btf;
+}
+
+static int explain_no_btf(const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	if (kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_TYPES))
+		return kmapx_attachment_explain(snap, KMAPX_FULL_NO_TYPES, error);
+	return kmapx_fail(error, ENODATA, "%s has none: give --vmlinux", snap->origin);
+}
+
+static int full_file_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
+			 struct btf *base, struct btf **btf, struct kmapx_error *error)
+{
+	const char *name = owner ? KMAPX_FULL_BTF : KMAPX_FULL_BASE_BTF;
+	const struct kmapx_bytes *bytes = kmapx_attachment_find(target->snap, owner, name);
+	const char *whose = owner ? owner->name : "the kernel";
+
+	if (!bytes && owner)
+		return 0;
+	if (!bytes)
+		return explain_no_btf(target->snap, error);
+	*btf = parse_btf(bytes, base);
+	if (!*btf)
+		return kmapx_fail_errno(error, "%s: libbpf cannot read the BTF of %s", target->name,
+					whose);
+	btf__set_pointer_size(*btf, target->snap->kernel.bits / 8);
+	if (kmapx_btf_is_sound(*btf))
+		return 0;
+	btf__free(*btf);
+	*btf = NULL;
+	return kmapx_fail(error, EBADMSG, "%s: the BTF of %s is damaged", target->name, whose);
+}
+#endif
+
+static void full_file_destroy(struct kmapx_target *target)
+{
+	free(target);
+}
+
+static const struct kmapx_target_ops full_file_ops = {
+	.open_memory = full_file_open_memory,
+	.read = full_file_read,
+	.info = full_file_info,
+	.btf = full_file_btf,
+	.destroy = full_file_destroy,
+};
+
+struct kmapx_target *kmapx_full_file_target_create(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_target *target = malloc(sizeof(*target));
+
+	if (!target)
+		return NULL;
+	*target = (struct kmapx_target){
+		.ops = &full_file_ops,
+		.name = snap->origin,
+		.snap = snap,
+		.has_saved_results = true,
+	};
+	return target;
+}
