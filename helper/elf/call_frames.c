@@ -240,7 +240,7 @@ bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)
 			kmapx_array_for_each(row, &unwind[i].rows)
-				image->failed |= kmapx_array_push(&f.all.rows, *row) != 0;
+				xarray_push(&f.all.rows, *row);
 	if (!f.all.rows.count)
 		return false;
 	kmapx_array_sort(&f.all.rows, compare_rows);

@@ -40,16 +40,13 @@ void kmapx_image_deinit(struct kmapx_image *image)
 uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
 				 struct kmapx_image_section section)
 {
-	section.name = name ? strdup(name) : NULL;
+	section.name = xstrdup(name);
 	if (section.type != SHT_NOBITS && !section.borrowed)
 		section.size = section.contents.data.count;
 	if (!section.align)
 		section.align = 1;
-	if (!section.name || section.contents.failed ||
-	    kmapx_array_push(&image->sections, section)) {
-		section_deinit(&section);
-		image->failed = true;
-	}
+	xcheck(section.contents.failed);
+	xarray_push(&image->sections, section);
 	return (uint32_t)image->sections.count;
 }
 

@@ -8,6 +8,7 @@
 
 #include <gelf.h>
 
+#include "alloc/alloc.h"
 #include "model/snapshot.h"
 #include "util/bytes.h"
 
@@ -52,8 +53,6 @@ struct kmapx_image {
 	/* ELF wants the local ones first. */
 	struct kmapx_image_symbols locals, globals;
 	struct kmapx_bytes names;
-	/* It ran out of memory, which kmapx_image_write() will report. */
-	bool failed;
 };
 
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type);

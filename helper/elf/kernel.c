@@ -42,7 +42,7 @@ static char *section_name(const struct kmapx_region *region)
 	char *name;
 
 	if (asprintf(&name, ".%s%s%s", kind, core ? "" : ".", core ? "" : region->owner->name) < 0)
-		return NULL;
+		die_out_of_memory();
 	return name;
 }
 
@@ -131,7 +131,7 @@ static void add_origin(struct kmapx_image *image, const struct kmapx_snapshot *s
 		text[strlen(text) - 1] = '\0';
 		kmapx_image_add_note(image, KMAPX_NOTE_SECTION, text, NT_VERSION, NULL, 0);
 	} else {
-		image->failed = true;
+		die_out_of_memory();
 	}
 	free(text);
 }

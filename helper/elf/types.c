@@ -385,7 +385,7 @@ void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
 	if (c.claims && c.is_described)
 		convert(&c, snap);
 	else
-		image->failed = true;
+		die_out_of_memory();
 	free(c.claims);
 	free(c.is_described);
 }

@@ -73,11 +73,10 @@ static bool add_symbol_tables(struct writer *w)
 		put_indexes(&indexes.contents, &image->globals);
 		kmapx_image_add_section(image, ".symtab_shndx", indexes);
 	}
-	image->failed |= image->locals.entries.failed || image->globals.entries.failed;
-	if (!image->failed)
-		image->sections.at[symtab - 1].size = image->locals.entries.data.count +
-						      image->globals.entries.data.count;
-	return !image->failed;
+	xcheck(image->locals.entries.failed || image->globals.entries.failed);
+	image->sections.at[symtab - 1].size = image->locals.entries.data.count +
+					      image->globals.entries.data.count;
+	return true;
 }
 
 static bool is_segment(const struct writer *w, const GElf_Shdr *header)
@@ -93,7 +92,7 @@ static bool make_headers(struct writer *w)
 
 	w->names = kmapx_image_add_section(image, ".shstrtab",
 					   (struct kmapx_image_section){ .type = SHT_STRTAB });
-	if (image->failed || kmapx_array_reserve(&w->headers, image->sections.count))
+	if (kmapx_array_reserve(&w->headers, image->sections.count))
 		return false;
 	names = &image->sections.at[w->names - 1];
 	add_string(&names->contents, "");
@@ -218,8 +217,7 @@ static bool put_file_header(struct writer *w, const struct kmapx_machine *machin
 
 static bool write_file(struct writer *w, const struct kmapx_machine *machine)
 {
-	if (w->image->failed ||
-	    !gelf_newehdr(w->elf, w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64) ||
+	if (!gelf_newehdr(w->elf, w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64) ||
 	    !add_symbol_tables(w) || !make_headers(w))
 		return false;
 	lay_out(w);
@@ -243,9 +241,7 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 	errno = 0;
 	w.elf = elf_begin(fd, ELF_C_WRITE, NULL);
 	if (!w.elf || !write_file(&w, machine)) {
-		if (image->failed)
-			err = kmapx_fail_memory(error);
-		else if (errno)
+		if (errno)
 			err = kmapx_fail_errno(error, "cannot write the ELF file");
 		else
 			err = kmapx_fail(error, EIO, "cannot write the ELF file: %s",

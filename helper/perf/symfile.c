@@ -181,8 +181,6 @@ static void add_freed_callers(struct kmapx_image *image, const struct kmapx_symf
 				(struct kmapx_image_section){ .type = SHT_NOBITS,
 							      .flags = SHF_ALLOC,
 							      .address = symbol->address });
-		if (image->failed)
-			return;
 		text = &image->sections.at[section - 1];
 		text->size = symbol->address + symbol->size + 1 - text->address;
 		add_symbol(image, kmapx_entry_name(core, symbol), symbol->address, symbol->size + 1,
@@ -238,8 +236,6 @@ static void add_callees(struct kmapx_image *image, const struct kmapx_symfile *f
  */
 static void hide_first_byte(struct kmapx_image *image, uint64_t size)
 {
-	if (image->failed)
-		return;
 	image->sections.at[TEXT_SECTION - 1].size = 0;
 	kmapx_image_add_section(
 		image, ".text.lines",
