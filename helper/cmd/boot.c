@@ -2,11 +2,11 @@
 /* Finds the kept file of a boot that is named in journalctl's way. */
 #include <ctype.h>
 
-#include "boot.h"
 #include "cli.h"
 #include "crash/kept.h"
 #include "load.h"
 #include "perf/process.h"
+#include "source.h"
 
 /* "ID", "OFFSET" or "ID±OFFSET". */
 struct choice {
@@ -132,7 +132,7 @@ int boot_continue_history(struct kmapx_snapshot **result, const char *folder,
 		err = kmapx_snapshot_open(&request, &earlier, &error);
 	else if (err == -ENOENT)
 		err = 0;
-	cli_report_lack(err ? &error : NULL, "older history", false);
+	cli_report_missing(err ? &error : NULL, "older history", false);
 	if (earlier) {
 		if (kmapx_history_join(earlier, snap, interlude, result, &error))
 			cli_fail(&error);

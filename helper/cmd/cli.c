@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "boot.h"
 #include "cli.h"
 #include "format/escape.h"
 #include "lacking.h"
+#include "source.h"
 
 #define OPTIONS_MAX 32
 /* getopt's value for an option with no letter: this plus its index. */
@@ -141,7 +141,7 @@ void cli_fail(const struct kmapx_error *error)
 	exit(EXIT_FAILURE);
 }
 
-void cli_report_lack(const struct kmapx_error *lack, const char *what, bool is_essential)
+void cli_report_missing(const struct kmapx_error *lack, const char *what, bool is_essential)
 {
 	struct kmapx_error error;
 
@@ -305,8 +305,8 @@ int cli_main(const char *program, const struct cli_command *command, int argc, c
 	hold_closed_streams();
 	command_name = command->name;
 	list_options(&list, command);
-	if (command->sift)
-		argc = command->sift(argc, argv);
+	if (command->filter_args)
+		argc = command->filter_args(argc, argv);
 	parse_options(&list, argc, argv);
 	if (want_help)
 		print_help(command, &list);

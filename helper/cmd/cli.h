@@ -20,6 +20,16 @@ struct cli_option {
 	const char **value;
 };
 
+/* The rows of such a table. @letter may be 0. */
+#define CLI_FLAG(name_, letter_, flag_, help_) \
+	{ .name = (name_), .letter = (letter_), .flag = (flag_), .help = (help_) }
+#define CLI_VALUE(name_, letter_, argument_, value_, help_) \
+	{ .name = (name_),                                  \
+	  .letter = (letter_),                              \
+	  .argument = (argument_),                          \
+	  .value = (value_),                                \
+	  .help = (help_) }
+
 struct cli_command {
 	/* NULL for a program with no subcommands. */
 	const char *name;
@@ -30,7 +40,7 @@ struct cli_command {
 	/* More options, which other commands take too. */
 	const struct cli_option *shared_options;
 	/* If set, it first takes out another program's words, and returns the new argc. */
-	int (*sift)(int argc, char **argv);
+	int (*filter_args)(int argc, char **argv);
 	int (*run)(int argc, char **argv);
 };
 
@@ -57,10 +67,15 @@ const char *cli_advice(const struct kmapx_error *error);
 void cli_report(const struct kmapx_error *error);
 void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
 /* Says "no @what" and why, unless @lack is NULL. Exits if the command can't do without. */
-void cli_report_lack(const struct kmapx_error *lack, const char *what, bool is_essential);
+void cli_report_missing(const struct kmapx_error *lack, const char *what, bool is_essential);
 void *cli_need(void *allocated);
 
 /* The words between commas, ended by NULL, in one block to free(). NULL gives NULL. */
 char **cli_split_list(const char *list);
+
+/* Shows on a terminal how far the long work @what has come. */
+void progress_begin(const char *what);
+/* The line goes away when @done reaches @total. */
+void progress_show(uint64_t done, uint64_t total);
 
 #endif

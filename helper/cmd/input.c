@@ -7,7 +7,6 @@
 #include "cli.h"
 #include "input.h"
 #include "output.h"
-#include "progress.h"
 #include "util/stream.h"
 
 /* A recording is read twice, so one that is compressed or from a pipe goes to disk first. */

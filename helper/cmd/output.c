@@ -111,7 +111,7 @@ void output_refuse_terminal(void)
 			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
 }
 
-void output_refuse_unfit(void)
+void output_refuse_bad_path(void)
 {
 	struct stat status;
 
@@ -181,7 +181,7 @@ static void open_temporary(struct output *output, const char *path, const char *
 {
 	const char *slash;
 
-	output_refuse_unfit();
+	output_refuse_bad_path();
 	/* Write through a symbolic link, not over it. */
 	output->final_path = realpath(path, NULL);
 	if (!output->final_path)

@@ -39,7 +39,7 @@ void output_refuse_sources(const struct kmapx_snapshot *snap);
 
 void output_refuse_inputs(const struct kmapx_inputs *inputs);
 /* Refuses a folder, and a link that leads nowhere, as opening them would. */
-void output_refuse_unfit(void);
+void output_refuse_bad_path(void);
 /* Has @line written to standard error if a signal ends the process. NULL takes that back. */
 void output_say_if_killed(const char *line);
 

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "progress.h"
+#include "cli.h"
 
 #define INTERVAL_MS 250
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the common options into calls of the library. */
 #include "source.h"
-#include "boot.h"
 #include "cli.h"
 #include "lacking.h"
 #include "output.h"

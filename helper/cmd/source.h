@@ -3,6 +3,7 @@
 #ifndef KMAPX_CMD_SOURCE_H
 #define KMAPX_CMD_SOURCE_H
 
+#include "crash/join.h"
 #include "debuginfo.h"
 
 /* Adds the options to @request. */
@@ -29,5 +30,16 @@ struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
 
 /* Returns NULL, and does not exit, if there are no types. */
 struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
+
+/* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none.
+ */
+const char *boot_choose(const char *boot, const char *folder);
+/*
+ * Replaces *@snap, if it is the running kernel's and has a history, with one that has the older
+ * history in its boot's file too. @folder may be NULL.
+ * If that file can't be read, it says so and returns the error.
+ */
+int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
+			  const struct kmapx_interlude *interlude);
 
 #endif

@@ -53,22 +53,22 @@ static void report_lacks(const struct kmapx_debuginfo *debug)
 	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
 	if ((code || unwind || full || drgn) && !snap->caps.has_target)
-		cli_report_lack(&(struct kmapx_error){ .message = ONLY_TABLES },
-				"code or unwind tables", code || drgn);
+		cli_report_missing(&(struct kmapx_error){ .message = ONLY_TABLES },
+				   "code or unwind tables", code || drgn);
 	/* drgn has ways of its own to do without them. */
 	if (unwind || full)
-		cli_report_lack(debug->no_unwind, "unwind tables", false);
-	cli_report_lack(debug->no_memory, drgn && !modules ? "link-time addresses" : from_memory,
-			code || (drgn && !modules));
-	cli_report_lack(debug->no_slide, "link-time addresses", true);
-	cli_report_lack(debug->no_code, "code", code);
+		cli_report_missing(debug->no_unwind, "unwind tables", false);
+	cli_report_missing(debug->no_memory, drgn && !modules ? "link-time addresses" : from_memory,
+			   code || (drgn && !modules));
+	cli_report_missing(debug->no_slide, "link-time addresses", true);
+	cli_report_missing(debug->no_code, "code", code);
 	if (debug->hides_hypervisor)
 		cli_warn(
 			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
 	if ((code || full) && !debug->no_memory && snap->caps.is_running &&
 	    !snap->caps.has_exact_regions && snap->modules.count)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
-	cli_report_lack(debug->no_types, "types", drgn);
+	cli_report_missing(debug->no_types, "types", drgn);
 	if (debug->types && debug->types->lacks_declarations)
 		cli_warn(FEW_VARIABLES);
 }

@@ -2,11 +2,11 @@
 /* Follows loads during a recording, and then rewrites it with exact mappings. */
 #include <sys/stat.h>
 
+#include "cli.h"
 #include "exact.h"
 #include "model/copy.h"
 #include "output.h"
 #include "perf/supply.h"
-#include "progress.h"
 #include "source.h"
 #include "util/dlopen.h"
 

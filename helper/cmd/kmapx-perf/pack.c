@@ -2,13 +2,13 @@
 /* "kmapx-perf pack" puts an exact recording and its symbol files into a tarball. */
 #include <unistd.h>
 
+#include "cli.h"
 #include "commands.h"
 #include "exact.h"
 #include "output.h"
 #include "perf/cache.h"
 #include "perf/pack.h"
 #include "perf/symfile.h"
-#include "progress.h"
 
 #define DEFAULT_FOLDER "perf-pack"
 

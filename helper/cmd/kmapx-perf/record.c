@@ -164,7 +164,7 @@ static int run(int argc, char **argv)
 	perf.output = output_follow_link(perf.output);
 	output_choose(perf.output);
 	output_refuse_terminal();
-	output_refuse_unfit();
+	output_refuse_bad_path();
 	exact_init(&exact, perf.output);
 	exact_look_before(&exact);
 	if (exact_needs_times(&exact))
@@ -198,6 +198,6 @@ const struct cli_command command_record = {
 	.purpose = "Run perf record, follow loads and unloads, and leave an exact recording.",
 	.options = options,
 	.shared_options = exact_options,
-	.sift = sift,
+	.filter_args = sift,
 	.run = run,
 };

@@ -4,7 +4,6 @@
 
 #include "answer.h"
 #include "cli.h"
-#include "json.h"
 #include "style.h"
 #include "types/member.h"
 

@@ -6,7 +6,6 @@
 
 #include "check.h"
 #include "commands.h"
-#include "json.h"
 #include "output.h"
 #include "source.h"
 #include "style.h"

@@ -4,7 +4,6 @@
 #include <wchar.h>
 
 #include "columns.h"
-#include "json.h"
 #include "style.h"
 
 /* Returns a string to free(), or NULL for JSON's null. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Prints a name as a JSON string. */
-#include "json.h"
 #include "cli.h"
 #include "format/escape.h"
+#include "style.h"
 
 void json_print_name(const char *name, unsigned int escape)
 {

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "boot.h"
 #include "cli.h"
 #include "crash/full_file.h"
 #include "keep.h"
@@ -30,8 +29,8 @@ static struct kmapx_snapshot *load(const struct keep_job *job, struct kmapx_debu
 		cli_fail(&error);
 	snap = kmapx_snapshot_ref(debug->snap);
 	/* kmapx may have gone just now. The file is better as it is than with guesses. */
-	cli_report_lack(snap->no_module_tables, "tables", true);
-	cli_report_lack(snap->no_history, "history", true);
+	cli_report_missing(snap->no_module_tables, "tables", true);
+	cli_report_missing(snap->no_history, "history", true);
 	/* Only a damaged file is given up. Any other may yet be read, and has history to lose. */
 	err = boot_continue_history(&snap, job->folder, &job->interlude);
 	if (err && err != -EINVAL)

@@ -3,7 +3,6 @@
 #include "answer.h"
 #include "commands.h"
 #include "filter.h"
-#include "json.h"
 #include "log/oops_frame.h"
 #include "log/stamp.h"
 #include "model/copy.h"

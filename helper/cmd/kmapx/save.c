@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx save" writes every table and the history as one file, and can add what debuggers need. */
-#include "boot.h"
 #include "commands.h"
 #include "crash/full_file.h"
 #include "format/table.h"
@@ -18,13 +17,13 @@ static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_deb
 	if (!snap->caps.has_target)
 		cli_die("%s has only tables: a full file is saved from the running kernel",
 			snap->origin);
-	cli_report_lack(debug->no_memory,
-			code ? "code or unwind tables" : "unwind tables or link-time addresses",
-			code);
-	cli_report_lack(debug->no_code, "code", true);
-	cli_report_lack(debug->no_slide, "link-time addresses", false);
-	cli_report_lack(debug->no_unwind, "unwind tables", false);
-	cli_report_lack(debug->no_types, "types", false);
+	cli_report_missing(debug->no_memory,
+			   code ? "code or unwind tables" : "unwind tables or link-time addresses",
+			   code);
+	cli_report_missing(debug->no_code, "code", true);
+	cli_report_missing(debug->no_slide, "link-time addresses", false);
+	cli_report_missing(debug->no_unwind, "unwind tables", false);
+	cli_report_missing(debug->no_types, "types", false);
 	output_open(output);
 	output_finish(output, kmapx_full_file_write(snap, debug, output->fd, &error), &error);
 }

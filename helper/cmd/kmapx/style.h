@@ -31,4 +31,7 @@ void style_print_notes(const struct kmapx_symbol *symbol);
 /* Such as "unloaded at 12.345678", for an event that freed memory. */
 void style_print_end(const struct kmapx_event *event);
 
+/* Prints @name as a JSON string, escaped as in the tables' JSON. NULL prints null. */
+void json_print_name(const char *name, unsigned int escape);
+
 #endif

@@ -6,11 +6,11 @@
 #include "commands.h"
 #include "format/escape.h"
 #include "format/schema.h"
-#include "json.h"
 #include "kernel/files.h"
 #include "kernel/watch.h"
 #include "output.h"
 #include "source.h"
+#include "style.h"
 
 static bool json, with_history, with_generated;
 static const char *count_text;
