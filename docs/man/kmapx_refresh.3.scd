@@ -27,7 +27,9 @@ up that reference and stores a new one. With the kmapx module, the new snapshot
 shares the symbols of the core, and of each module that has not changed. Without
 it, a change of modules has everything read again. Threads may refresh at once,
 each through a pointer of its own. It goes on working when the kmapx module is
-unloaded or loaded again.
+unloaded or loaded again. With *KMAPX_WITH_HISTORY*, a snapshot that is fresh stays,
+and *kmapx_snapshot_at*(3) then counts the time up to this call as covered. Setting
+the time of day makes a refresh read that history again.
 
 *kmapx_fd*() returns a descriptor for *epoll*(7) or *poll*(2), which becomes readable
 when it is time to call *kmapx_refresh*(). Call that once before the first wait,

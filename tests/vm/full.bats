@@ -18,7 +18,11 @@ setup_file() {
 	sed -n 1p decode.out | grep -E 'starts at [0-9a-f]+ \((kxt_crash_init|init_module)\+0x0/0x[0-9a-f]+ \[kxt_crash\]\)$'
 	sed -n 2p decode.out | grep -E 'says 0x[0-9a-f]+ \(kxt_a_hot\+0x0/0x[0-9a-f]+ \[kxt_spin_a\]\)$'
 	sed -n 3p decode.out | grep -E 'says 0x[0-9a-f]+ \(unknown, was kxt_a_hot\+0x0/0x[0-9a-f]+ \[kxt_spin_a\], unloaded at'
-	equal "$(sed 's/ [0-9]*$//' library.out | paste -sd ,)" "was kxt_a_hot kxt_spin_a,0 kxt_a_hot kxt_spin_a"
+	equal "$(sed '1d; s/ [0-9]*$//' library.out | paste -sd ,)" "was kxt_a_hot kxt_spin_a,0 kxt_a_hot kxt_spin_a"
+}
+
+@test "a refresh that finds nothing new makes the history cover the time until then" {
+	equal "$(head -n 1 library.out)" "before=1 refresh=0 after=0 future=1"
 }
 
 # On x86-64 the rules are the kernel's own.

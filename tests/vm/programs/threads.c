@@ -36,6 +36,18 @@ static void search(const struct kmapx_snapshot *snapshot)
 	}
 }
 
+/* A refresh in another thread advances the history's end meanwhile. */
+static void look_back(struct kmapx_snapshot *snapshot)
+{
+	struct kmapx_snapshot *then;
+	struct kmapx_error error;
+
+	if (kmapx_snapshot_at(snapshot, KMAPX_CLOCK_MONOTONIC, UINT64_MAX, &then, &error) < 0)
+		errx(1, "%s", error.message);
+	search(then);
+	kmapx_snapshot_unref(then);
+}
+
 static void *work(void *refreshes)
 {
 	struct kmapx_snapshot *snapshot = NULL;
@@ -61,6 +73,7 @@ static void *work(void *refreshes)
 			fflush(stdout);
 		}
 		search(snapshot);
+		look_back(snapshot);
 		usleep(10000);
 	}
 	kmapx_snapshot_unref(snapshot);
@@ -69,10 +82,12 @@ static void *work(void *refreshes)
 
 int main(void)
 {
+	const struct kmapx_options options = { .size = sizeof(options),
+					       .flags = KMAPX_WITH_HISTORY };
 	pthread_t threads[NR_THREADS];
 	struct kmapx_error error;
 
-	if (kmapx_open(NULL, NULL, &source, &error))
+	if (kmapx_open(NULL, &options, &source, &error))
 		errx(1, "%s", error.message);
 	for (int i = 0; i < NR_THREADS; i++)
 		if ((errno = pthread_create(&threads[i], NULL, work, i % 2 ? source : NULL)))
