@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Where does this function end? Each architecture answers from the bytes up
- * to the next symbol. These are pure functions, built unchanged in user space.
+ * The extent rules find where a function ends, from the bytes up to the next symbol. Each
+ * architecture has one. They are pure functions, and build unchanged in user space.
  */
 #ifndef KMAPX_EXTENT_EXTENT_H
 #define KMAPX_EXTENT_EXTENT_H
 
 #include "../portable.h"
 
-/* The evidence is doubtful: the size stays a gap. */
+/* The code doesn't show its end, so the size stays the gap to the next symbol. */
 #define KMAPX_EXTENT_UNKNOWN 0
-/* A longer gap is not read. */
+/* The longest gap that the module reads. */
 #define KMAPX_EXTENT_MAX 0x40000
 
 /* How the kernel's compiler was told to lay out code. kmod/codegen.c fills it in. */
@@ -19,7 +19,7 @@ struct kmapx_codegen {
 	u8 alignment;
 	/* Room for patching lies before a function: NOPs on x86, and elsewhere a pointer. */
 	bool has_prefixes;
-	/* kCFI's hash of its type lies before a function that can be called indirectly. */
+	/* kCFI's type hash lies before each function that can be called indirectly. */
 	bool type_hashes;
 	/* The compiler was clang. */
 	bool llvm;
@@ -35,20 +35,21 @@ struct kmapx_codegen {
 
 extern const struct kmapx_codegen kmapx_codegen;
 
+/* A function's bytes, from its symbol to the next one. */
 struct kmapx_code {
 	const char *name;
 	u64 address;
 	const u8 *bytes;
 	u32 size;
 	const struct kmapx_codegen *codegen;
-	/* The core's highest symbol. */
+	/* The address of the core's highest symbol. */
 	u64 image_end;
-	/* The name of a function that starts exactly at @address, or NULL. */
+	/* Returns the name of a function that starts exactly at @address, or NULL. */
 	const char *(*name_at)(const void *symbols, u64 address);
 	const void *symbols;
 };
 
-/* Each returns a size of at most @code->size, or KMAPX_EXTENT_UNKNOWN. */
+/* A rule returns a size of at most @code->size, or KMAPX_EXTENT_UNKNOWN. */
 typedef u32 kmapx_extent_fn(const struct kmapx_code *code);
 
 kmapx_extent_fn kmapx_extent_arm64;
@@ -67,10 +68,24 @@ static inline u32 kmapx_code_le32(const struct kmapx_code *code, u32 at)
 	return kmapx_code_le16(code, at) | (u32)kmapx_code_le16(code, at + 2) << 16;
 }
 
-/* The same, but 0 past the end. */
+/* Returns the little-endian word at @at, or 0 if that runs past the end. */
 static inline u32 kmapx_code_word(const struct kmapx_code *code, u32 at)
 {
-	return at + 4 <= code->size ? kmapx_code_le32(code, at) : 0;
+	if (at + 4 > code->size)
+		return 0;
+	return kmapx_code_le32(code, at);
+}
+
+/* Returns the name of a function that starts at @offset from this one, or NULL. */
+static inline const char *kmapx_code_name_at(const struct kmapx_code *code, u64 offset)
+{
+	return code->name_at(code->symbols, code->address + offset);
+}
+
+/* Whether the address of the byte at @at is a multiple of @alignment, a power of two. */
+static inline bool kmapx_code_is_aligned(const struct kmapx_code *code, u32 at, u32 alignment)
+{
+	return !((code->address + at) & (alignment - 1));
 }
 
 #endif

@@ -1,69 +1,84 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* s390: an instruction's first two bits give its length, so decode forwards. */
+/*
+ * The extent rule for s390: an instruction's first two bits give its length, so decode forwards
+ * to the last one that is no padding.
+ */
+#include "branches.h"
 #include "extent.h"
 
-#define NOPR 0x0707
-#define JG 0xc0f4
-#define BRASL_R14 0xc0e5
-#define BRCL_NEVER 0xc004
+/* "bcr 0, %r7", the padding between functions. */
+#define INSN_NOPR 0x0707
+/* The first halfword of a BRCL. */
+#define BRCL(mask) (S390_OP_RIL << 8 | (mask) << 4 | S390_EXT_BRC)
 #define FUNCTION_ALIGN 8
 
-static u16 halfword(const struct kmapx_code *code, u32 at)
+static bool is_padding(const u8 *insn)
 {
-	return (u16)(code->bytes[at] << 8 | code->bytes[at + 1]);
+	return s390_halfword(insn) == INSN_NOPR;
 }
 
-static u32 length_at(const struct kmapx_code *code, u32 at)
+/* Padding; BR, J or JG; or BRASL, which may not come back. */
+static bool may_end_function(const u8 *insn)
 {
-	static const u8 lengths[] = { 2, 4, 4, 6 };
-
-	return lengths[code->bytes[at] >> 6];
-}
-
-/* br, j or jg */
-static bool is_jump(u16 opcode)
-{
-	return (opcode & 0xfff0) == 0x07f0 || opcode == 0xa7f4 || opcode == JG;
+	if (is_padding(insn))
+		return true;
+	if (insn[0] == S390_OP_BCR || s390_is_relative_branch(insn))
+		return s390_r1(insn) == S390_MASK_ALWAYS;
+	return insn[0] == S390_OP_RIL && s390_is_relative_call(insn);
 }
 
 /*
- * A function starts with a branch, taken only while it is traced, to a nameless
- * trampoline far away. A jump label's target is near, and a tail call's has a name.
+ * A function starts with a BRCL, taken only while it is traced, to a nameless trampoline far
+ * away. A jump label's target is near, and a tail call's has a name.
  */
 static bool is_ftrace_site(const struct kmapx_code *code, u32 at)
 {
-	u16 opcode = halfword(code, at);
+	const u8 *insn = code->bytes + at;
 	u64 target;
 
-	if ((opcode != BRCL_NEVER && opcode != JG) || (code->address + at) % FUNCTION_ALIGN ||
-	    code->size - at <= 6)
+	if (s390_halfword(insn) != BRCL(S390_MASK_NEVER) &&
+	    s390_halfword(insn) != BRCL(S390_MASK_ALWAYS))
 		return false;
-	target = at + 2 * (u64)(int)((u32)halfword(code, at + 2) << 16 | halfword(code, at + 4));
-	return target == at ||
-	       (target >= code->size && !code->name_at(code->symbols, code->address + target));
+	if (!kmapx_code_is_aligned(code, at, FUNCTION_ALIGN) || code->size - at <= S390_RIL_SIZE)
+		return false;
+
+	target = at + (u64)s390_relative_offset(insn);
+	return target == at || (target >= code->size && !kmapx_code_name_at(code, target));
+}
+
+/* Returns the start of the padding that ends at @end. */
+static u32 trim_padding(const struct kmapx_code *code, u32 end)
+{
+	if (end > code->size)
+		end = code->size;
+	while (end && is_padding(code->bytes + end - S390_HALFWORD))
+		end -= S390_HALFWORD;
+	return end;
 }
 
 u32 kmapx_extent_s390(const struct kmapx_code *code)
 {
-	u32 at, end = 0, trimmed;
-	bool may_end = false;
-	u16 opcode;
+	const u8 *previous = NULL;
+	u32 end = 0;
+	u32 at = 0;
 
-	if (code->size % 2)
+	if (code->size % S390_HALFWORD)
 		return KMAPX_EXTENT_UNKNOWN;
-	for (at = 0; at < code->size; at += length_at(code, at)) {
+
+	while (at < code->size) {
+		const u8 *insn = code->bytes + at;
+
 		/* The body of an overridden weak function stays behind, with no name. */
-		if (may_end && is_ftrace_site(code, at))
+		if (previous && is_ftrace_site(code, at) && may_end_function(previous))
 			break;
-		opcode = halfword(code, at);
-		may_end = opcode == NOPR || is_jump(opcode) || opcode == BRASL_R14;
-		if (opcode != NOPR)
-			end = at + length_at(code, at);
+		previous = insn;
+		at += s390_length(insn);
+		if (!is_padding(insn))
+			end = at;
 	}
 
 	/* A kprobe can derail the decoding, so trimming backwards must agree. */
-	trimmed = at < code->size ? at : code->size;
-	while (trimmed && halfword(code, trimmed - 2) == NOPR)
-		trimmed -= 2;
-	return trimmed == end ? end : KMAPX_EXTENT_UNKNOWN;
+	if (trim_padding(code, at) != end)
+		return KMAPX_EXTENT_UNKNOWN;
+	return end;
 }

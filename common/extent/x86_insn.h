@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Takes an x86-64 instruction apart far enough to know its length, and where it
- * sends control. The kernel's own decoder is not exported. This one is inline
- * because it runs on every instruction of the kernel. The commands use it too.
+ * Decodes an x86-64 instruction far enough to know its length, and where it sends control. The
+ * kernel's own decoder is not exported. This one is inline because it runs on every instruction
+ * of the kernel. The commands use it too. Opcodes are named as in Intel's manual.
  */
 #ifndef KMAPX_EXTENT_X86_INSN_H
 #define KMAPX_EXTENT_X86_INSN_H
@@ -15,27 +15,98 @@
 #define X86_REX_R 4
 #define X86_REX_W 8
 
-/* Added to the opcode: it follows the byte 0x0f, or a longer escape such as VEX. */
+/* Added to an opcode that follows the byte 0x0f, or a longer escape such as VEX. */
 #define X86_MAP_0F 0x100
 #define X86_MAP_OTHER 0x200
 
-/* The first two have a register in their low three bits. */
-#define X86_PUSH 0x50
-#define X86_POP 0x58
-#define X86_LEAVE 0xc9
+enum x86_opcode {
+	X86_OP_ESCAPE = 0x0f,
+	X86_OP_REX = 0x40,
+	/* PUSH and POP have a register in their low three bits. */
+	X86_OP_PUSH = 0x50,
+	X86_OP_POP = 0x58,
+	X86_OP_OPERAND_SIZE = 0x66,
+	X86_OP_ADDRESS_SIZE = 0x67,
+	X86_OP_PUSH_IMM32 = 0x68,
+	X86_OP_PUSH_IMM8 = 0x6a,
+	/* In a group, ModRM's reg field chooses the operation. */
+	X86_OP_GROUP1_IMM32 = 0x81,
+	X86_OP_GROUP1_IMM8 = 0x83,
+	X86_OP_MOV_TO_RM = 0x89,
+	X86_OP_LEA = 0x8d,
+	X86_OP_POP_RM = 0x8f,
+	X86_OP_NOP = 0x90,
+	X86_OP_PUSHF = 0x9c,
+	X86_OP_POPF = 0x9d,
+	X86_OP_RET_IMM16 = 0xc2,
+	X86_OP_RET = 0xc3,
+	X86_OP_VEX3 = 0xc4,
+	X86_OP_VEX2 = 0xc5,
+	X86_OP_LEAVE = 0xc9,
+	X86_OP_RET_FAR = 0xcb,
+	X86_OP_INT3 = 0xcc,
+	X86_OP_IRET = 0xcf,
+	X86_OP_UDB = 0xd6,
+	X86_OP_CALL_REL32 = 0xe8,
+	X86_OP_JMP_REL32 = 0xe9,
+	X86_OP_JMP_REL8 = 0xeb,
+	X86_OP_HLT = 0xf4,
+	X86_OP_GROUP5 = 0xff,
+	X86_OP_SYSRET = X86_MAP_0F | 0x07,
+	X86_OP_UD2 = X86_MAP_0F | 0x0b,
+	X86_OP_ENDBR = X86_MAP_0F | 0x1e,
+	X86_OP_NOP_RM = X86_MAP_0F | 0x1f,
+	X86_OP_ESCAPE_0F38 = X86_MAP_0F | 0x38,
+	/* Jcc has a condition in its low four bits. */
+	X86_OP_JCC_REL32 = X86_MAP_0F | 0x80,
+	X86_OP_UD1 = X86_MAP_0F | 0xb9,
+	X86_OP_VZEROUPPER = X86_MAP_OTHER | 0x77,
+};
+
+/* The operations of X86_OP_GROUP5. */
+enum {
+	X86_GROUP5_CALL = 2,
+	X86_GROUP5_CALL_FAR,
+	X86_GROUP5_JMP,
+	X86_GROUP5_JMP_FAR,
+	X86_GROUP5_PUSH,
+};
+
+/* The opcode maps, as VEX and EVEX number them. */
+enum {
+	X86_VEX_MAP_0F = 1,
+	X86_VEX_MAP_0F38,
+	X86_VEX_MAP_0F3A,
+	X86_VEX_MAP5 = 5,
+	X86_VEX_MAP6,
+	X86_VEX_MAP7,
+};
+
+/* ModRM's mod field. */
+enum {
+	X86_MOD_INDIRECT,
+	X86_MOD_DISP8,
+	X86_MOD_DISP32,
+	X86_MOD_REGISTER,
+};
+
+/* ModRM's r/m field, for memory: a SIB byte follows; or with X86_MOD_INDIRECT, a displacement. */
+#define X86_RM_SIB 4
+#define X86_RM_DISP32 5
 
 struct x86_insn {
 	u32 length;
 	u32 opcode;
-	/* 0 where the instruction has none. */
+	/* REX and ModRM are 0 where the instruction has none. */
 	u8 rex, modrm;
-	/* The operand that ends the instruction. It is a distance from there if @is_relative. */
+	/* The size of the operand that ends the instruction. */
 	u8 immediate_size;
+	/* The immediate is a distance from the instruction's end. */
 	bool is_relative;
 };
 
 /*
- * What follows each opcode, sixteen opcodes to a line:
+ * An opcode's form tells what follows it. There are sixteen opcodes to a line:
  *
  *   .  nothing                    m  a ModRM byte, with its SIB and displacement
  *   b  1 byte                     B  ModRM and 1 byte
@@ -45,7 +116,7 @@ struct x86_insn {
  *   e  3 bytes                    c  a ModRM byte that always names two registers
  *   a  an absolute address        j  a 1-byte distance
  *   x  no such instruction        J  a 4-byte distance
- *   p  it is a prefix             >  it is an escape to another map
+ *   p  a prefix                   >  an escape to another map
  */
 static const char x86_plain_forms[16][17] = {
 	"mmmmbzxxmmmmbzx>", /* 0x00 */
@@ -90,78 +161,148 @@ static __always_inline char x86_form(const char forms[16][17], u8 opcode)
 	return forms[opcode >> 4][opcode & 15];
 }
 
-/* It reads zeros past the end, and @at goes on counting. */
+static __always_inline u32 x86_modrm_mod(u8 modrm)
+{
+	return modrm >> 6;
+}
+
+/* The middle field of ModRM: a register, or more bits of the opcode. */
+static __always_inline u32 x86_modrm_reg(u8 modrm)
+{
+	return modrm >> 3 & 7;
+}
+
+static __always_inline u32 x86_modrm_rm(u8 modrm)
+{
+	return modrm & 7;
+}
+
+static __always_inline bool x86_is_push_register(u32 opcode)
+{
+	return (opcode & ~7U) == X86_OP_PUSH;
+}
+
+static __always_inline bool x86_is_pop_register(u32 opcode)
+{
+	return (opcode & ~7U) == X86_OP_POP;
+}
+
 struct x86_reader {
 	const u8 *bytes;
 	u32 size, at;
+	/* The instruction has the prefix for operand size, or for address size. */
 	bool short_operand, short_address;
 };
 
+/* Returns zeros past the end, while @reader->at goes on counting. */
 static __always_inline u8 x86_next(struct x86_reader *reader)
 {
 	u32 at = reader->at++;
 
-	return at < reader->size ? reader->bytes[at] : 0;
+	if (at >= reader->size)
+		return 0;
+	return reader->bytes[at];
 }
 
-/* Reads on to the opcode after the escape byte in @insn->opcode, and returns its form. */
-static __always_inline char x86_read_escape(struct x86_reader *reader, struct x86_insn *insn)
+/* Reads the prefixes and the byte after them into @insn, and returns that byte's form. */
+static __always_inline char x86_read_prefixes(struct x86_reader *reader, struct x86_insn *insn)
 {
-	u32 escape = insn->opcode, map = 1;
 	u8 byte = x86_next(reader);
 
-	if (escape == 0x0f) {
-		insn->opcode = X86_MAP_0F | byte;
-		if (x86_form(x86_0f_forms, byte) != '>')
-			return x86_form(x86_0f_forms, byte);
-		map = byte == 0x38 ? 2 : 3;
-	} else if (escape != 0xc5) {
-		/* The long VEX and EVEX name a map, and have one or two bytes more. */
-		map = byte & (escape == 0xc4 ? 0x1f : 7);
-		reader->at += escape == 0xc4 ? 1 : 2;
+	while (x86_form(x86_plain_forms, byte) == 'p') {
+		/* A REX counts only if no other prefix follows it. */
+		insn->rex = (byte & 0xf0) == X86_OP_REX ? byte : 0;
+		if (byte == X86_OP_OPERAND_SIZE)
+			reader->short_operand = true;
+		if (byte == X86_OP_ADDRESS_SIZE)
+			reader->short_address = true;
+		byte = x86_next(reader);
 	}
-	byte = x86_next(reader);
+	insn->opcode = byte;
+	return x86_form(x86_plain_forms, byte);
+}
+
+/* Reads an opcode of @map, which ends an escape of more than one byte, and returns its form. */
+static __always_inline char x86_read_opcode(struct x86_reader *reader, struct x86_insn *insn,
+					    u32 map)
+{
+	u8 byte = x86_next(reader);
+
 	insn->opcode = X86_MAP_OTHER | byte;
 	switch (map) {
-	case 1:
-		return (char)(x86_form(x86_0f_forms, byte) == 'B' ? 'B' : byte == 0x77 ? '.' : 'm');
-	case 2:
-	case 5:
-	case 6:
+	case X86_VEX_MAP_0F:
+		if (x86_form(x86_0f_forms, byte) == 'B')
+			return 'B';
+		if (insn->opcode == X86_OP_VZEROUPPER)
+			return '.';
 		return 'm';
-	case 3:
+	case X86_VEX_MAP_0F38:
+	case X86_VEX_MAP5:
+	case X86_VEX_MAP6:
+		return 'm';
+	case X86_VEX_MAP_0F3A:
 		return 'B';
-	case 7:
+	case X86_VEX_MAP7:
 		return 'Z';
 	default:
 		return 'x';
 	}
 }
 
-static __always_inline void x86_read_modrm(struct x86_reader *reader, struct x86_insn *insn)
+/* Reads on to the opcode after the escape byte in @insn->opcode, and returns its form. */
+static __always_inline char x86_read_escape(struct x86_reader *reader, struct x86_insn *insn)
 {
-	u32 mode, base;
+	u8 byte = x86_next(reader);
+	u32 map;
 
-	insn->modrm = x86_next(reader);
-	mode = insn->modrm >> 6;
-	base = insn->modrm & 7;
-	if (mode == 3)
-		return;
-	if (base == 4)
-		base = x86_next(reader) & 7;
-	reader->at += mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0;
+	if (insn->opcode == X86_OP_ESCAPE) {
+		insn->opcode = X86_MAP_0F | byte;
+		if (x86_form(x86_0f_forms, byte) != '>')
+			return x86_form(x86_0f_forms, byte);
+		map = insn->opcode == X86_OP_ESCAPE_0F38 ? X86_VEX_MAP_0F38 : X86_VEX_MAP_0F3A;
+	} else if (insn->opcode == X86_OP_VEX2) {
+		map = X86_VEX_MAP_0F;
+	} else if (insn->opcode == X86_OP_VEX3) {
+		/* The long VEX names its map in five bits, and has one more byte. */
+		map = byte & 0x1f;
+		reader->at += 1;
+	} else {
+		/* EVEX names its map in three bits, and has two more bytes. */
+		map = byte & 7;
+		reader->at += 2;
+	}
+	return x86_read_opcode(reader, insn, map);
 }
 
-/* The middle field of ModRM: a register, or more bits of the opcode. */
-static __always_inline u32 x86_modrm_reg(const struct x86_insn *insn)
+/* Reads ModRM, and skips the SIB byte and the displacement that it calls for. */
+static __always_inline void x86_read_modrm(struct x86_reader *reader, struct x86_insn *insn)
 {
-	return insn->modrm >> 3 & 7;
+	u32 mod, base;
+
+	insn->modrm = x86_next(reader);
+	mod = x86_modrm_mod(insn->modrm);
+	if (mod == X86_MOD_REGISTER)
+		return;
+
+	base = x86_modrm_rm(insn->modrm);
+	if (base == X86_RM_SIB)
+		base = x86_next(reader) & 7;
+	if (mod == X86_MOD_DISP8)
+		reader->at += 1;
+	else if (mod == X86_MOD_DISP32 || base == X86_RM_DISP32)
+		reader->at += 4;
 }
 
 static __always_inline u8 x86_immediate_size(const struct x86_reader *reader,
 					     const struct x86_insn *insn, char form)
 {
-	u8 operand = reader->short_operand && !(insn->rex & X86_REX_W) ? 2 : 4;
+	bool is_wide = insn->rex & X86_REX_W;
+	/* TEST is the first two operations of its group. */
+	bool is_test = x86_modrm_reg(insn->modrm) < 2;
+	u8 operand_size = 4;
+
+	if (reader->short_operand && !is_wide)
+		operand_size = 2;
 
 	switch (form) {
 	case 'b':
@@ -172,13 +313,13 @@ static __always_inline u8 x86_immediate_size(const struct x86_reader *reader,
 		return 4;
 	case 'z':
 	case 'Z':
-		return operand;
+		return operand_size;
 	case 'v':
-		return insn->rex & X86_REX_W ? 8 : operand;
+		return is_wide ? 8 : operand_size;
 	case 't':
-		return x86_modrm_reg(insn) < 2;
+		return is_test ? 1 : 0;
 	case 'T':
-		return x86_modrm_reg(insn) < 2 ? operand : 0;
+		return is_test ? operand_size : 0;
 	case 'w':
 		return 2;
 	case 'e':
@@ -193,20 +334,13 @@ static __always_inline u8 x86_immediate_size(const struct x86_reader *reader,
 /* Returns false if the @size bytes don't start with a whole instruction. */
 static __always_inline bool x86_decode(struct x86_insn *insn, const u8 *bytes, u32 size)
 {
-	struct x86_reader reader = { .bytes = bytes,
-				     .size = size < X86_LENGTH_MAX ? size : X86_LENGTH_MAX };
-	u8 byte = x86_next(&reader);
+	struct x86_reader reader = { .bytes = bytes, .size = size };
 	char form;
 
+	if (size > X86_LENGTH_MAX)
+		reader.size = X86_LENGTH_MAX;
 	*insn = (struct x86_insn){ 0 };
-	for (; x86_form(x86_plain_forms, byte) == 'p'; byte = x86_next(&reader)) {
-		/* A REX counts only if no other prefix follows it. */
-		insn->rex = byte >> 4 == 4 ? byte : 0;
-		reader.short_operand |= byte == 0x66;
-		reader.short_address |= byte == 0x67;
-	}
-	insn->opcode = byte;
-	form = x86_form(x86_plain_forms, byte);
+	form = x86_read_prefixes(&reader, insn);
 	if (form == '>')
 		form = x86_read_escape(&reader, insn);
 
@@ -214,6 +348,7 @@ static __always_inline bool x86_decode(struct x86_insn *insn, const u8 *bytes, u
 		x86_read_modrm(&reader, insn);
 	else if (form == 'c')
 		insn->modrm = x86_next(&reader);
+	/* The two commonest forms have no immediate, and skip the switch. */
 	if (form != 'm' && form != '.') {
 		insn->immediate_size = x86_immediate_size(&reader, insn, form);
 		insn->is_relative = form == 'j' || form == 'J';
@@ -222,7 +357,7 @@ static __always_inline bool x86_decode(struct x86_insn *insn, const u8 *bytes, u
 	return form != 'x' && insn->length <= reader.size;
 }
 
-/* The signed value of an immediate of 1 or 4 bytes, in the instruction at @bytes. */
+/* Returns the signed value of an immediate of 1 or 4 bytes, in the instruction at @bytes. */
 static __always_inline int x86_immediate(const struct x86_insn *insn, const u8 *bytes)
 {
 	const u8 *end = bytes + insn->length;
@@ -232,8 +367,9 @@ static __always_inline int x86_immediate(const struct x86_insn *insn, const u8 *
 	return (int)(end[-4] | (u32)end[-3] << 8 | (u32)end[-2] << 16 | (u32)end[-1] << 24);
 }
 
+/* Where an instruction sends control. From X86_JUMP on, that is not to the next instruction. */
 enum x86_flow {
-	/* Any other instruction: the next one follows. */
+	/* Any instruction that is not listed below. */
 	X86_ONWARD,
 	X86_NOP,
 	X86_INT3,
@@ -243,40 +379,52 @@ enum x86_flow {
 	X86_JUMP,
 	X86_INDIRECT_JUMP,
 	X86_RETURN,
-	/* It leaves by other means: BUG(), WARN(), hlt, or a far jump or return. */
+	/* Another way out: BUG(), WARN(), hlt, or a far jump or return. */
 	X86_TRAP,
 };
 
 static __always_inline enum x86_flow x86_flow_of(const struct x86_insn *insn)
 {
-	/* The near and far forms of the indirect call and jump. */
-	static const u8 ff_flows[8] = { [2] = X86_CALL, X86_CALL, X86_INDIRECT_JUMP, X86_TRAP };
+	static const u8 group5_flows[8] = {
+		[X86_GROUP5_CALL] = X86_CALL,
+		[X86_GROUP5_CALL_FAR] = X86_CALL,
+		[X86_GROUP5_JMP] = X86_INDIRECT_JUMP,
+		[X86_GROUP5_JMP_FAR] = X86_TRAP,
+	};
 
-	if (insn->is_relative)
-		return insn->opcode == 0xe8			    ? X86_CALL :
-		       insn->opcode == 0xe9 || insn->opcode == 0xeb ? X86_JUMP :
-								      X86_BRANCH;
-	if (insn->opcode < 0x90)
+	if (insn->is_relative) {
+		if (insn->opcode == X86_OP_CALL_REL32)
+			return X86_CALL;
+		if (insn->opcode == X86_OP_JMP_REL32 || insn->opcode == X86_OP_JMP_REL8)
+			return X86_JUMP;
+		return X86_BRANCH;
+	}
+	/* Most instructions have an opcode below all of the cases, and skip the switch. */
+	if (insn->opcode < X86_OP_NOP)
 		return X86_ONWARD;
+
 	switch (insn->opcode) {
-	case 0x90:
-		return insn->rex & X86_REX_B ? X86_ONWARD : X86_NOP;
-	case X86_MAP_0F | 0x1f:
+	case X86_OP_NOP:
+		/* REX.B makes it an XCHG with %r8. */
+		if (insn->rex & X86_REX_B)
+			return X86_ONWARD;
 		return X86_NOP;
-	case 0xcc:
+	case X86_OP_NOP_RM:
+		return X86_NOP;
+	case X86_OP_INT3:
 		return X86_INT3;
-	case 0xc2:
-	case 0xc3:
+	case X86_OP_RET:
+	case X86_OP_RET_IMM16:
 		return X86_RETURN;
-	case 0xff:
-		return ff_flows[x86_modrm_reg(insn)];
-	case 0xcb: /* lret */
-	case 0xcf: /* iret */
-	case 0xd6: /* udb */
-	case 0xf4: /* hlt */
-	case X86_MAP_0F | 0x07: /* sysret */
-	case X86_MAP_0F | 0x0b: /* ud2 */
-	case X86_MAP_0F | 0xb9: /* ud1 */
+	case X86_OP_GROUP5:
+		return group5_flows[x86_modrm_reg(insn->modrm)];
+	case X86_OP_RET_FAR:
+	case X86_OP_IRET:
+	case X86_OP_SYSRET:
+	case X86_OP_HLT:
+	case X86_OP_UDB:
+	case X86_OP_UD1:
+	case X86_OP_UD2:
 		return X86_TRAP;
 	default:
 		return X86_ONWARD;

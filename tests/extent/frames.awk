@@ -12,8 +12,11 @@ function judge() {
 		realigned++
 	else if (rule["ours"] == "-")
 		missing++
-	else if (++both && rule["ours"] != rule["theirs"] && ++different <= 20)
-		print at, rule["ours"], "for", rule["theirs"]
+	else {
+		both++
+		if (rule["ours"] != rule["theirs"] && ++different <= 20)
+			print at, rule["ours"], "for", rule["theirs"]
+	}
 }
 
 $1 != at { judge(); at = $1 }

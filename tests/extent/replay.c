@@ -14,7 +14,10 @@
 #include "format/table.h"
 #include "load.h"
 
-static const uint8_t *read_file(const char *path, size_t *size)
+/* The arguments before the first BYTE, with the program's name. */
+#define NR_FIXED_ARGS 3
+
+static const uint8_t *map_file(const char *path, size_t *size)
 {
 	int fd = open(path, O_RDONLY);
 	struct stat status;
@@ -29,7 +32,7 @@ static const uint8_t *read_file(const char *path, size_t *size)
 	return bytes;
 }
 
-/* The first core symbol at or above @address. */
+/* Returns the first core symbol at or above @address. */
 static const struct kmapx_entry *first_from(const struct kmapx_owner *core, uint64_t address)
 {
 	size_t count;
@@ -67,56 +70,71 @@ static kmapx_extent_fn *rule_for(const char *arch)
 	errx(1, "no rules for this architecture");
 }
 
+/* Gives the function @symbol, whose code starts at @bytes, the size that the module would. */
+static void measure(struct kmapx_entry *symbol, const struct kmapx_owner *core,
+		    const uint8_t *bytes, const struct kmapx_codegen *codegen,
+		    kmapx_extent_fn *rule)
+{
+	uint64_t gap = first_from(core, symbol->address + 1)->address - symbol->address;
+	const struct kmapx_code code = {
+		.name = kmapx_entry_name(core, symbol),
+		.address = symbol->address,
+		.bytes = bytes,
+		.size = (u32)gap,
+		.codegen = codegen,
+		.image_end = first_from(core, UINT64_MAX)[-1].address,
+		.name_at = name_at,
+		.symbols = core,
+	};
+	u32 extent = KMAPX_EXTENT_UNKNOWN;
+
+	if (gap <= KMAPX_EXTENT_MAX)
+		extent = rule(&code);
+	if (extent == KMAPX_EXTENT_UNKNOWN) {
+		symbol->size = gap;
+		symbol->basis = KMAPX_BASIS_GAP;
+	} else {
+		symbol->size = extent;
+		symbol->basis = KMAPX_BASIS_CODE;
+	}
+}
+
 int main(int argc, char **argv)
 {
+	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
 	struct kmapx_codegen codegen;
 	const struct kmapx_owner *core;
 	struct kmapx_entry *symbol;
 	struct kmapx_error error;
 	struct kmapx_snapshot *snap;
-	size_t size;
 	kmapx_extent_fn *rule;
 	const uint8_t *text;
-	uint64_t start;
+	uint64_t text_start;
+	size_t text_size;
 
-	if (argc != 3 + sizeof(codegen))
+	if (argc != NR_FIXED_ARGS + sizeof(codegen))
 		errx(2, "usage: replay SNAPSHOT TEXT BYTE...");
 	for (size_t i = 0; i < sizeof(codegen); i++)
-		((u8 *)&codegen)[i] = (u8)strtoul(argv[3 + i], NULL, 0);
-	if (kmapx_snapshot_open(
-		    &(struct kmapx_request){ .path = argv[1], .options.flags = KMAPX_NO_REFINE },
-		    &snap, &error))
+		((u8 *)&codegen)[i] = (u8)strtoul(argv[NR_FIXED_ARGS + i], NULL, 0);
+
+	request.path = argv[1];
+	if (kmapx_snapshot_open(&request, &snap, &error))
 		errx(1, "%s", error.message);
-	text = read_file(argv[2], &size);
-	core = kmapx_core(snap);
-	start = kmapx_core_address(snap, "_stext");
-	if (!start)
+	text = map_file(argv[2], &text_size);
+	text_start = kmapx_core_address(snap, "_stext");
+	if (!text_start)
 		errx(1, "the snapshot has no _stext");
 	rule = rule_for(snap->kernel.arch);
 
+	core = kmapx_core(snap);
 	kmapx_array_for_each(symbol, &core->symtab->entries) {
-		struct kmapx_code code = {
-			.address = symbol->address,
-			.codegen = &codegen,
-			.name = kmapx_entry_name(core, symbol),
-			.image_end = first_from(core, UINT64_MAX)[-1].address,
-			.name_at = name_at,
-			.symbols = core,
-		};
-		u32 extent = KMAPX_EXTENT_UNKNOWN;
+		uint64_t offset = symbol->address - text_start;
 
-		if (symbol->kind != KMAPX_FUNC || symbol->address - start >= size)
-			continue;
-		symbol->size = first_from(core, symbol->address + 1)->address - symbol->address;
-		if (symbol->size <= KMAPX_EXTENT_MAX) {
-			code.bytes = text + (symbol->address - start);
-			code.size = (u32)symbol->size;
-			extent = rule(&code);
-		}
-		symbol->basis = extent == KMAPX_EXTENT_UNKNOWN ? KMAPX_BASIS_GAP : KMAPX_BASIS_CODE;
-		if (extent != KMAPX_EXTENT_UNKNOWN)
-			symbol->size = extent;
+		if (symbol->kind == KMAPX_FUNC && offset < text_size)
+			measure(symbol, core, text + offset, &codegen, rule);
 	}
 	kmapx_table_write(stdout, snap, KMAPX_SYMBOLS);
-	return fflush(stdout) != 0;
+	if (fflush(stdout))
+		return 1;
+	return 0;
 }

@@ -13,7 +13,6 @@
 #include "model/machine.h"
 #include "sizes/sizes.h"
 #include "unwind/frame.h"
-#include "unwind/unwind.h"
 
 enum verdict {
 	SAME,
@@ -21,15 +20,20 @@ enum verdict {
 	MISSING,
 	OTHER_BASE,
 	NO_RULE,
+	NR_VERDICTS,
 };
 
 /* DWARF's numbers, and how far the ABI puts the CFA above the caller's stack pointer. */
-static struct abi {
+struct abi {
 	unsigned int sp, bp, link;
 	int bias;
-} abi;
+};
 
-/* Where the register is saved, from the caller's stack pointer; or 0. */
+static const struct abi arm64_abi = { .sp = 31, .bp = 29, .link = 30 };
+static const struct abi s390_abi = { .sp = 15, .bp = 11, .link = 14, .bias = 160 };
+static const struct abi *abi;
+
+/* Returns where a register is saved, from the caller's stack pointer; or 0. */
 static int64_t slot_of(Dwarf_Frame *frame, unsigned int number)
 {
 	Dwarf_Op room[3], *ops;
@@ -38,7 +42,9 @@ static int64_t slot_of(Dwarf_Frame *frame, unsigned int number)
 	if (dwarf_frame_register(frame, (int)number, room, &ops, &count) || !count ||
 	    ops[0].atom != DW_OP_call_frame_cfa)
 		return 0;
-	return (count > 1 ? (int64_t)ops[1].number : 0) + abi.bias;
+	if (count == 1)
+		return abi->bias;
+	return (int64_t)ops[1].number + abi->bias;
 }
 
 /*
@@ -50,33 +56,50 @@ static bool slots_differ(int64_t theirs, int64_t ours, bool is_call)
 	return theirs != ours && (is_call || (theirs && ours));
 }
 
+/* Holds our @row to the compiler's @frame. */
+static enum verdict compare(Dwarf_Frame *frame, const struct kmapx_unwind_row *row, bool is_call)
+{
+	unsigned int base = row->sp_register == KMAPX_ORC_SP ? abi->sp : abi->bp;
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &cfa, &count) || count != 1)
+		return NO_RULE;
+	if (row->type != KMAPX_ORC_CALL)
+		return MISSING;
+	if (row->sp_register == KMAPX_ORC_SP_INDIRECT || cfa->number != base)
+		return OTHER_BASE;
+	if ((int64_t)cfa->number2 != row->sp_offset + abi->bias ||
+	    slots_differ(slot_of(frame, abi->link), row->return_offset, is_call) ||
+	    slots_differ(slot_of(frame, abi->bp), row->bp_offset, is_call))
+		return DIFFERENT;
+	return SAME;
+}
+
 static enum verdict judge(Dwarf_CFI *cfi, uint64_t address, const struct kmapx_unwind_row *row,
 			  bool is_call)
 {
-	enum verdict verdict = NO_RULE;
+	enum verdict verdict;
 	Dwarf_Frame *frame;
-	Dwarf_Op *ops;
-	size_t count;
 
 	if (dwarf_cfi_addrframe(cfi, address, &frame))
 		return NO_RULE;
-	if (dwarf_frame_cfa(frame, &ops, &count) || count != 1)
-		verdict = NO_RULE;
-	else if (row->type != KMAPX_ORC_CALL)
-		verdict = MISSING;
-	else if (row->sp_register == KMAPX_ORC_SP_INDIRECT ||
-		 ops->number != (row->sp_register == KMAPX_ORC_SP ? abi.sp : abi.bp))
-		verdict = OTHER_BASE;
-	else
-		verdict = (int64_t)ops->number2 != row->sp_offset + abi.bias ||
-					  slots_differ(slot_of(frame, abi.link), row->return_offset,
-						       is_call) ||
-					  slots_differ(slot_of(frame, abi.bp), row->bp_offset,
-						       is_call) ?
-				  DIFFERENT :
-				  SAME;
+	verdict = compare(frame, row, is_call);
 	free(frame);
 	return verdict;
+}
+
+/* Prints the first place in each function that differs, or with $MISSING set, that has no row. */
+static void report(enum verdict verdict, const struct kmapx_symbol *symbol, uint64_t address)
+{
+	static struct kmapx_symbol reported;
+	bool is_wanted = verdict == DIFFERENT || (verdict == MISSING && getenv("MISSING"));
+
+	if (!is_wanted || symbol->entry == reported.entry)
+		return;
+	printf("%s %s+%" PRIu64 "\n", verdict == MISSING ? "missing" : "different", symbol->name,
+	       address - symbol->address);
+	reported = *symbol;
 }
 
 static void judge_region(const struct kmapx_region *text, const uint8_t *code, Dwarf_CFI *cfi,
@@ -84,7 +107,7 @@ static void judge_region(const struct kmapx_region *text, const uint8_t *code, D
 {
 	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
 	struct kmapx_unwind unwind = { 0 };
-	struct kmapx_symbol symbol, told = { 0 };
+	struct kmapx_unwind_row row = { .type = KMAPX_ORC_UNDEFINED };
 	struct kmapx_frame ignored = { 0 };
 	size_t next = 0;
 
@@ -92,6 +115,7 @@ static void judge_region(const struct kmapx_region *text, const uint8_t *code, D
 		abort();
 	for (size_t offset = 0; offset < text->size;) {
 		uint64_t address = text->start + offset;
+		struct kmapx_symbol symbol;
 		struct kmapx_step step;
 		enum verdict verdict;
 
@@ -100,18 +124,11 @@ static void judge_region(const struct kmapx_region *text, const uint8_t *code, D
 			continue;
 		}
 		while (next < unwind.rows.count && unwind.rows.at[next].address <= address)
-			next++;
+			row = unwind.rows.at[next++];
 		step = decoder->step(code, text->size, offset, &ignored);
-		verdict = judge(cfi, address - slide,
-				next ? &unwind.rows.at[next - 1] : &(struct kmapx_unwind_row){ 0 },
-				step.flow == KMAPX_CALLS);
+		verdict = judge(cfi, address - slide, &row, step.flow == KMAPX_FLOW_CALL);
 		counts[verdict]++;
-		if ((verdict == DIFFERENT || (verdict == MISSING && getenv("MISSING"))) &&
-		    symbol.entry != told.entry) {
-			printf("%s %s+%" PRIu64 "\n", verdict == MISSING ? "missing" : "different",
-			       symbol.name, address - symbol.address);
-			told = symbol;
-		}
+		report(verdict, &symbol, address);
 		offset += step.length;
 	}
 	free(unwind.rows.at);
@@ -120,7 +137,7 @@ static void judge_region(const struct kmapx_region *text, const uint8_t *code, D
 int main(int argc, char **argv)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
-	size_t counts[NO_RULE + 1] = { 0 };
+	size_t counts[NR_VERDICTS] = { 0 };
 	const struct kmapx_region *region;
 	struct kmapx_sizes sizes = { 0 };
 	struct kmapx_elf_file vmlinux;
@@ -138,8 +155,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", error.message);
 		return 1;
 	}
-	abi = kmapx_machine_is(&debug.snap->kernel, EM_S390) ? (struct abi){ 15, 11, 14, 160 } :
-							       (struct abi){ 31, 29, 30, 0 };
+	abi = kmapx_machine_is(&debug.snap->kernel, EM_S390) ? &s390_abi : &arm64_abi;
 	cfi = dwarf_getcfi(dwarf_begin_elf(vmlinux.elf, DWARF_C_READ, NULL));
 	kmapx_array_for_each(region, &debug.snap->regions)
 		if (kmapx_debuginfo_code(&debug, region) && kmapx_owner_is_core(region->owner))

@@ -28,7 +28,12 @@ $5 == "vmlinux" {
 }
 
 function tally(set, got, wanted) {
-	count[set, got == wanted ? "exact" : got > wanted ? "long" : "short"]++
+	if (got == wanted)
+		count[set, "exact"]++
+	else if (got > wanted)
+		count[set, "long"]++
+	else
+		count[set, "short"]++
 }
 
 END {

@@ -19,9 +19,11 @@ static void check_decoder(const u8 *bytes, u32 size)
 
 	if (!x86_decode(&insn, bytes, size))
 		return;
-	if (!insn.length || insn.length > size || insn.length > X86_LENGTH_MAX ||
-	    !x86_decode(&alone, bytes, insn.length) || alone.length != insn.length ||
-	    x86_decode(&alone, bytes, insn.length - 1))
+	if (!insn.length || insn.length > size || insn.length > X86_LENGTH_MAX)
+		abort();
+	if (!x86_decode(&alone, bytes, insn.length) || alone.length != insn.length)
+		abort();
+	if (x86_decode(&alone, bytes, insn.length - 1))
 		abort();
 }
 

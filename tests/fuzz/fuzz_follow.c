@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any bytes as a function of arm64 and of s390x, all the way to .debug_frame. */
 #include "fuzz.h"
-#include "unwind/frame.h"
 #include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const machines[] = { "aarch64", "s390x" };
 
-	for (size_t i = 0; size && i < ARRAY_SIZE(machines); i++) {
+	if (!size)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
 		struct kmapx_unwind unwind = { 0 };
 		struct kmapx_snapshot *snap;
 		char text[256];

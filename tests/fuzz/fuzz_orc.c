@@ -7,8 +7,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t count = size / (KMAPX_ORC_IP_SIZE + KMAPX_ORC_ENTRY_SIZE);
-	const struct kmapx_orc_table table = { 0xffffffff82000000, data,
-					       data + count * KMAPX_ORC_IP_SIZE, count };
+	const struct kmapx_orc_table table = {
+		.ips_address = 0xffffffff82000000,
+		.ips = data,
+		.entries = data + count * KMAPX_ORC_IP_SIZE,
+		.count = count,
+	};
 	struct kmapx_orc_layout layout;
 	struct kmapx_unwind unwind = { 0 };
 	struct kmapx_snapshot *snap = kmapx_draft_create();

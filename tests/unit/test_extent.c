@@ -8,6 +8,7 @@
 #define NAMED 0x20000
 #define IMAGE_END 0x30000
 
+/* The names of the function at NAMED, and of the one that is measured. */
 static const char *named, *function;
 static struct kmapx_codegen codegen;
 
@@ -31,6 +32,7 @@ static int reset(void **state)
 	return 0;
 }
 
+/* Returns the size that @rule finds for the code in @hex, whose words are swapped with @swap. */
 static u32 extent(kmapx_extent_fn *rule, bool swap, const char *hex)
 {
 	u8 bytes[256];
@@ -121,14 +123,14 @@ static void x86_stops_at_the_type_hash_of_a_nameless_function(void **state)
 	codegen.has_prefixes = codegen.type_hashes = true;
 	assert_int_equal(X86(FENTRY "c3 cccccccccccccccccccc b878563412 9090909090909090909090 c3"),
 			 6);
-	/* FineIBT has made a check of it. */
+	/* FineIBT has made a check of the hash. */
 	assert_int_equal(
 		X86(FENTRY "c3 cccccccccccccccccccc f30f1efa 4181ea78563412 7402 0f0b 90 c3"), 6);
 }
 
 static void x86_keeps_code_that_belongs_to_the_function(void **state)
 {
-	/* A jump reaches it; it jumps back; it restores the function's registers. */
+	/* Code that a jump reaches, that jumps back, and that restores our registers. */
 	assert_int_equal(X86(FENTRY "7409 c3 0f1f840000000000 31c0 c3"), 19);
 	assert_int_equal(X86(FENTRY "31c0 c3 0f1f840000000000 ffc0 ebf3"), 20);
 	assert_int_equal(X86(FENTRY "53 5b c3 0f1f840000000000 31c0 5b c3"), 20);
@@ -182,8 +184,7 @@ static void arm64_drops_type_hashes(void **state)
 	assert_int_equal(ARM64("d503245f 52800000 d65f03c0 d53cd048 d62b09c6"), 12);
 	assert_int_equal(ARM64("d503245f d65f03c0 34000040 d503245f 52800000 d65f03c0"), 8);
 	assert_int_equal(ARM64("d503245f d65f03c0 12345678 d503233f d50323bf d65f03c0"), 8);
-	/* The next function has none, and the last word is a tail call or a static key's jump back.
-	 */
+	/* The next function has no hash. The last word is a tail call or a jump back. */
 	assert_int_equal(ARM64("d503245f 94003fff 14003ffe"), 12);
 	assert_int_equal(ARM64("a9bf7bfd 94001000 d61f0000"), 12);
 	assert_int_equal(ARM64("d503245f d503201f d65f03c0 17ffffff"), 16);
@@ -208,7 +209,7 @@ static void powerpc_drops_nameless_functions_and_replacements(void **state)
 {
 	assert_int_equal(POWERPC("38600000 4e800020 60000000 60000000 3c4c0093 4e800020"), 8);
 	assert_int_equal(POWERPC("38600000 4e800020 7c40003c 7c40003c"), 8);
-	/* A branch reaches it. */
+	/* A branch reaches the code after the return. */
 	assert_int_equal(POWERPC("41820008 4e800020 7c40003c 60000000"), 12);
 }
 
@@ -239,7 +240,7 @@ static void riscv_drops_type_hashes(void **state)
 	assert_int_equal(RISCV("4501 8082 1234506f"), 4);
 	assert_int_equal(RISCV("4501 8082 4505 a4d1"), 4);
 	assert_int_equal(RISCV("4501 8082 4505 1233"), 4);
-	/* The next function has none. */
+	/* The next function has no hash. */
 	assert_int_equal(RISCV("4501 8082 4505 bff5"), 8);
 	assert_int_equal(RISCV("4501 8082 7fd0f06f"), 8);
 	assert_int_equal(RISCV("c119 4505 8082 4501 8082 0001 0001 0001 0001 0001"), 10);

@@ -2,9 +2,17 @@
 /* Unwind rows from arm64's and s390x's code. What is expected follows from their ABIs. */
 #include "support.h"
 #include "unwind/frame.h"
-#include "unwind/unwind.h"
 
 #define START 0x1000
+
+static const char *base_name(const struct kmapx_unwind_row *row)
+{
+	if (row->sp_register == KMAPX_ORC_SP)
+		return "sp";
+	if (row->sp_register == KMAPX_ORC_BP)
+		return "bp";
+	return "chain";
+}
 
 /*
  * @hex is a function's code: arm64's words, or s390x's bytes. @expected has "OFFSET:RULE" for each
@@ -13,7 +21,8 @@
  */
 static void check(const struct kmapx_decoder *decoder, const char *hex, const char *expected)
 {
-	char text[512], got[256] = "";
+	char text[512];
+	char got[256] = "";
 	const struct kmapx_unwind_row *row;
 	struct kmapx_unwind unwind = { 0 };
 	struct kmapx_snapshot *snap;
@@ -27,18 +36,15 @@ static void check(const struct kmapx_decoder *decoder, const char *hex, const ch
 	snap = test_parse(text, strlen(text));
 	assert_int_equal(kmapx_follow_functions(&unwind, decoder, snap->regions.at, bytes), 0);
 	kmapx_array_for_each(row, &unwind.rows) {
-		char rule[32];
+		char rule[32] = "-";
 
-		snprintf(rule, sizeof(rule), "%s+%d%s/%d",
-			 row->sp_register == KMAPX_ORC_SP ? "sp" :
-			 row->sp_register == KMAPX_ORC_BP ? "bp" :
-							    "chain",
-			 row->sp_offset, row->switches_stack ? "*" : "", row->return_offset);
+		if (row->type == KMAPX_ORC_REGS)
+			snprintf(rule, sizeof(rule), "regs");
+		else if (row->type == KMAPX_ORC_CALL)
+			snprintf(rule, sizeof(rule), "%s+%d%s/%d", base_name(row), row->sp_offset,
+				 row->switches_stack ? "*" : "", row->return_offset);
 		snprintf(got + strlen(got), sizeof(got) - strlen(got), "%s%d:%s", *got ? " " : "",
-			 (int)(row->address - START),
-			 row->type == KMAPX_ORC_CALL ? rule :
-			 row->type == KMAPX_ORC_REGS ? "regs" :
-						       "-");
+			 (int)(row->address - START), rule);
 	}
 	assert_string_equal(got, expected);
 	free(unwind.rows.at);
@@ -111,7 +117,8 @@ static void what_follows_a_trap_or_a_call_needs_more_than_to_go_unrefuted(void *
 
 static void rare_ways_to_change_a_register_are_seen(void **state)
 {
-	/* ld1 {v8.8b-v11.8b}, [sp], #32; addvl sp, sp, #-1; addg sp, sp, #16, #0;
+	/*
+	 * ld1 {v8.8b-v11.8b}, [sp], #32; addvl sp, sp, #-1; addg sp, sp, #16, #0;
 	 * stg sp, [sp, #-16]!; ldraa x0, [sp, #8]!
 	 */
 	static const char *const words[] = { "0cdf23e8", "043f57ff", "918103ff", "d93fffff",
@@ -130,7 +137,7 @@ static void rare_ways_to_change_a_register_are_seen(void **state)
 
 static void a_kprobe_hides_an_instruction_that_may_have_made_the_frame(void **state)
 {
-	/* It stands for "sub sp, sp, #48", which the add after the call undoes. */
+	/* The kprobe stands for "sub sp, sp, #48", which the add after the call undoes. */
 	ARM64(A_ENTER A_KPROBE A_CALL "9100c3ff " A_LEAVE, "0:sp+0/0 4:sp+32/-24 12:-");
 	ARM64(A_KPROBE A_ENTER A_CALL A_LEAVE, "0:sp+0/0 8:sp+32/-24 20:sp+0/0 24:-");
 }

@@ -12,9 +12,10 @@
 static void check_in(const char *owner, const char *name, const char *hex, int status,
 		     const char *expected)
 {
-	char text[1024], got[256] = "";
+	char text[1024];
+	char got[256] = "";
 	const struct kmapx_unwind_row *row;
-	struct kmapx_unwind orc = { 0 };
+	struct kmapx_unwind unwind = { 0 };
 	struct kmapx_snapshot *snap;
 	uint8_t bytes[128];
 	size_t size = test_hex(bytes, hex, false);
@@ -28,8 +29,8 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 		 "%#x %#zx t %s %s func elf\n",
 		 owner, START, size, START, size, name, owner);
 	snap = test_parse(text, strlen(text));
-	assert_int_equal(kmapx_prologues_add(&orc, snap->regions.at, bytes), status);
-	kmapx_array_for_each(row, &orc.rows) {
+	assert_int_equal(kmapx_prologues_add(&unwind, snap->regions.at, bytes), status);
+	kmapx_array_for_each(row, &unwind.rows) {
 		char rule[16] = "-";
 
 		if (row->type == KMAPX_ORC_REGS)
@@ -42,7 +43,7 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 			 (int)(row->address - START), rule);
 	}
 	assert_string_equal(got, expected);
-	free(orc.rows.at);
+	free(unwind.rows.at);
 	kmapx_snapshot_unref(snap);
 }
 
@@ -52,7 +53,7 @@ static void the_frame_holds_from_the_prologue_to_the_epilogue(void **state)
 {
 	CHECK("f", "0f1f440000 55 4889e5 53 e800100000 5b 5d c3",
 	      "0:sp+8 6:sp+16 9:bp+16 17:sp+8 18:-");
-	/* While it is traced. */
+	/* A function while ftrace traces it. */
 	CHECK("f", "e800100000 55 4889e5 c9 c3", "0:sp+8 6:sp+16 9:bp+16 10:sp+8 11:-");
 }
 
@@ -72,7 +73,7 @@ static void code_that_no_jump_reaches_shows_its_own_frame(void **state)
 static void code_without_a_frame_is_followed_by_its_pushes(void **state)
 {
 	CHECK("f", "53 4883ec10 4883c410 5b c3", "0:sp+8 1:sp+16 5:sp+32 9:sp+16 10:sp+8 11:-");
-	/* Only code that was not called calls without one. */
+	/* Only code that was not called calls without a frame. */
 	CHECK("f", "4889c7 4889de e800100000 c3", "0:sp+8 10:- 11:sp+8 12:-");
 }
 

@@ -1,145 +1,92 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Carries the frame from a function's entry along its branches. Where that alone doesn't lead, such
- * as past a call that may never return, a frame is put on trial: it stands only if every path from
- * there agrees with what is known, and one of them bears it out. An instruction that gets no frame
- * ends a backtrace.
+ * Unwind rows for arm64 and s390x, from carrying the frame from a function's entry along its
+ * branches. Where the branches alone don't lead, such as past a call that may never return, a
+ * frame is put on trial: it stands only if every path from there agrees with what is known, and
+ * one of them confirms it. An instruction that gets no frame ends a backtrace.
  */
-#include "unwind/frame.h"
-#include "unwind/unwind.h"
 #include "model/machine.h"
+#include "unwind/frame.h"
 
 /* A function that takes more steps than this for each instruction is given up. */
 #define STEPS_PER_UNIT 64
 
-struct point {
+/* What is known at one offset of a function. */
+struct state {
 	struct kmapx_frame frame;
-	/* The number of the trial that first reached it. */
+	/* The number of the trial that first got here. */
 	size_t trial;
-	/* A doubtful frame gives no row. It is kept so that no guess takes its place. */
-	bool is_known, is_doubtful;
+	bool is_known;
+	/* An unreliable frame gives no row. It is kept so that no guess takes its place. */
+	bool is_unreliable;
+};
+
+/* A state that is yet to be merged in at an offset; or in the undo list, the one it replaced. */
+struct update {
+	size_t offset;
+	struct state state;
 };
 
 /* Why a frame is tried at an offset. */
-enum reason {
-	IS_ENTRY,
-	/* The call or the trap before it may come back. */
-	FOLLOWS_CALL,
-	/* The same, in a second round: the frame is kept even if nothing bears it out. */
-	FOLLOWS_CALL_UNCHECKED,
-	/* Nothing is known to lead there. Such a trial takes every call to return. */
-	IS_GUESS,
+enum trial_kind {
+	TRIAL_ENTRY,
+	/* The call or the trap before the offset may come back. */
+	TRIAL_AFTER_CALL,
+	/* A second round of TRIAL_AFTER_CALL, which keeps a frame even if nothing confirms it. */
+	TRIAL_AFTER_CALL_UNCONFIRMED,
+	/* Nothing is known to lead to the offset. Such a trial takes every call to return. */
+	TRIAL_GUESS,
 };
 
-/* A frame that arrives at an offset; or in the undo list, what was there before. */
-struct arrival {
-	size_t offset;
-	struct point point;
+struct trial {
+	size_t number;
+	enum trial_kind kind;
+	/* The trial supposes that the function has no frame at its offset. */
+	bool supposes_no_frame;
+	/* A path has met a known frame, or has left the function in good order. */
+	bool is_confirmed;
+	/* A path has jumped to an unknown place with the frame still there. */
+	bool has_unresolved_jump;
 };
 
 struct follower {
 	const struct kmapx_decoder *decoder;
 	struct kmapx_unwind *unwind;
-	/* The function in hand. It has a point for each unit. */
+
+	/* The current function, with a state for each unit of its code. */
 	const uint8_t *code;
 	size_t size, nr_steps;
-	KMAPX_ARRAY(struct point) points;
-	KMAPX_ARRAY(struct arrival) pending, undo;
-	/* The trial in hand. */
-	size_t trial;
-	enum reason reason;
-	/* It has met a known frame, or has left the function in good order. */
-	bool is_anchored;
-	/* It has jumped to an unknown place with the frame still there. */
-	bool has_strayed;
-	/* What it supposes is that there is no frame. */
-	bool supposes_none;
-	bool has_failed;
+	KMAPX_ARRAY(struct state) states;
+
+	/* The current trial, its work list, and what takes it back. */
+	struct trial trial;
+	KMAPX_ARRAY(struct update) pending, undo;
+
+	/* Once set, this fails every trial, and is reported at the end. */
+	bool out_of_memory;
 };
 
 static const struct kmapx_frame entry_frame = {
-	.points_to = { 0, KMAPX_NOWHERE, KMAPX_NOWHERE },
+	.points_to = {
+		[KMAPX_STACK_POINTER] = 0,
+		[KMAPX_FRAME_POINTER] = KMAPX_NOWHERE,
+		[KMAPX_RETURN_ADDRESS] = KMAPX_NOWHERE,
+	},
 	.saved_at = { KMAPX_NOWHERE, KMAPX_NOWHERE, KMAPX_NOWHERE },
-	.left_at = KMAPX_NOWHERE,
+	.switched_from = KMAPX_NOWHERE,
 	.chain_offset = KMAPX_NOWHERE,
 	.is_intact = { true, true, true },
 };
+
+static const struct kmapx_unwind_row undefined_row = { .type = KMAPX_ORC_UNDEFINED };
 
 const struct kmapx_decoder *kmapx_decoder_for(const struct kmapx_kernel *kernel)
 {
 	if (kmapx_machine_is(kernel, EM_AARCH64) && !kernel->big_endian)
 		return &kmapx_decoder_arm64;
-	return kmapx_machine_is(kernel, EM_S390) && kernel->bits == 64 ? &kmapx_decoder_s390 : NULL;
-}
-
-static struct kmapx_unwind_row row_of(const struct kmapx_frame *frame)
-{
-	struct kmapx_unwind_row row = { .type = KMAPX_ORC_CALL, .switches_stack = frame->is_away };
-	int32_t place = frame->points_to[KMAPX_STACK_POINTER];
-	int32_t bp = frame->saved_at[KMAPX_FRAME_POINTER],
-		back = frame->saved_at[KMAPX_RETURN_ADDRESS];
-
-	row.sp_register = KMAPX_ORC_SP;
-	if (place == KMAPX_NOWHERE &&
-	    (place = frame->points_to[KMAPX_FRAME_POINTER]) != KMAPX_NOWHERE) {
-		row.sp_register = KMAPX_ORC_BP;
-	} else if (place == KMAPX_NOWHERE && frame->chain_offset != KMAPX_NOWHERE) {
-		place = frame->left_at;
-		row.sp_register = KMAPX_ORC_SP_INDIRECT;
-		row.chain_offset = (uint16_t)frame->chain_offset;
-	}
-	if (place == KMAPX_NOWHERE || place > 0 || !back ||
-	    (back == KMAPX_NOWHERE && !frame->is_intact[KMAPX_RETURN_ADDRESS]) ||
-	    (bp == KMAPX_NOWHERE && !frame->is_intact[KMAPX_FRAME_POINTER]))
-		return (struct kmapx_unwind_row){ .type = KMAPX_ORC_UNDEFINED };
-	row.sp_offset = (int16_t)-place;
-	row.return_offset = (int16_t)(back == KMAPX_NOWHERE ? 0 : back);
-	row.bp_offset = (int16_t)(bp == KMAPX_NOWHERE ? 0 : bp);
-	row.bp_register = bp == KMAPX_NOWHERE ? KMAPX_ORC_NONE : KMAPX_ORC_PREV_SP;
-	return row;
-}
-
-/* Returns whether that has changed @place. */
-static bool merge_place(int32_t *place, int32_t other)
-{
-	bool changes = *place != other && *place != KMAPX_NOWHERE;
-
-	if (changes)
-		*place = KMAPX_NOWHERE;
-	return changes;
-}
-
-/* Leaves in @frame only what holds on both paths. Returns whether that has changed it. */
-static bool merge(struct kmapx_frame *frame, const struct kmapx_frame *other)
-{
-	bool changes = merge_place(&frame->left_at, other->left_at);
-
-	changes |= merge_place(&frame->chain_offset, other->chain_offset);
-	for (int role = 0; role < KMAPX_NR_ROLES; role++) {
-		changes |= merge_place(&frame->points_to[role], other->points_to[role]);
-		changes |= merge_place(&frame->saved_at[role], other->saved_at[role]);
-		changes |= frame->is_intact[role] && !other->is_intact[role];
-		frame->is_intact[role] &= other->is_intact[role];
-	}
-	return changes;
-}
-
-/* Compiled code has one frame at each instruction, however it got there. */
-static bool conflict(const struct kmapx_frame *a, const struct kmapx_frame *b,
-		     const struct kmapx_frame *merged)
-{
-	int32_t a_sp = a->points_to[KMAPX_STACK_POINTER], b_sp = b->points_to[KMAPX_STACK_POINTER];
-
-	return (a_sp != b_sp && a_sp != KMAPX_NOWHERE && b_sp != KMAPX_NOWHERE) ||
-	       (!row_of(merged).type && (row_of(a).type || row_of(b).type));
-}
-
-static void send(struct follower *f, size_t offset, const struct kmapx_frame *frame)
-{
-	const struct arrival arrival = { offset, { *frame, f->trial, .is_known = true } };
-
-	if (offset < f->size)
-		f->has_failed |= kmapx_array_push(&f->pending, arrival) != 0;
+	if (kmapx_machine_is(kernel, EM_S390) && kernel->bits == 64)
+		return &kmapx_decoder_s390;
+	return NULL;
 }
 
 static bool is_as_at_entry(const struct kmapx_frame *frame)
@@ -147,222 +94,425 @@ static bool is_as_at_entry(const struct kmapx_frame *frame)
 	return frame->is_intact[KMAPX_STACK_POINTER] && frame->is_intact[KMAPX_RETURN_ADDRESS];
 }
 
-/* The step at @offset, and in @frame what it leaves behind. */
+/* Whether the caller's value of a register is neither in the register nor on the stack. */
+static bool is_lost(const struct kmapx_frame *frame, enum kmapx_role role)
+{
+	return !kmapx_frame_is_saved(frame, role) && !frame->is_intact[role];
+}
+
+static struct kmapx_unwind_row row_of(const struct kmapx_frame *frame)
+{
+	struct kmapx_unwind_row row = {
+		.type = KMAPX_ORC_CALL,
+		.switches_stack = frame->on_other_stack,
+	};
+	int32_t base = KMAPX_NOWHERE;
+
+	if (is_lost(frame, KMAPX_RETURN_ADDRESS) || is_lost(frame, KMAPX_FRAME_POINTER))
+		return undefined_row;
+	/* In a row, a return_offset of 0 would mean the register. */
+	if (frame->saved_at[KMAPX_RETURN_ADDRESS] == 0)
+		return undefined_row;
+
+	if (frame->points_to[KMAPX_STACK_POINTER] != KMAPX_NOWHERE) {
+		base = frame->points_to[KMAPX_STACK_POINTER];
+		row.sp_register = KMAPX_ORC_SP;
+	} else if (frame->points_to[KMAPX_FRAME_POINTER] != KMAPX_NOWHERE) {
+		base = frame->points_to[KMAPX_FRAME_POINTER];
+		row.sp_register = KMAPX_ORC_BP;
+	} else if (frame->chain_offset != KMAPX_NOWHERE) {
+		base = frame->switched_from;
+		row.sp_register = KMAPX_ORC_SP_INDIRECT;
+		row.chain_offset = (uint16_t)frame->chain_offset;
+	}
+	if (base == KMAPX_NOWHERE || base > 0)
+		return undefined_row;
+	row.sp_offset = (int16_t)-base;
+
+	if (kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
+		row.return_offset = (int16_t)frame->saved_at[KMAPX_RETURN_ADDRESS];
+	if (kmapx_frame_is_saved(frame, KMAPX_FRAME_POINTER)) {
+		row.bp_register = KMAPX_ORC_PREV_SP;
+		row.bp_offset = (int16_t)frame->saved_at[KMAPX_FRAME_POINTER];
+	}
+	return row;
+}
+
+static bool leads_to_caller(const struct kmapx_frame *frame)
+{
+	return row_of(frame).type != KMAPX_ORC_UNDEFINED;
+}
+
+/* Forgets @place if @other differs, and then sets @changed. */
+static void merge_place(int32_t *place, int32_t other, bool *changed)
+{
+	if (*place == other || *place == KMAPX_NOWHERE)
+		return;
+	*place = KMAPX_NOWHERE;
+	*changed = true;
+}
+
+/* Leaves in @frame only what holds in @other too. Returns whether that has changed @frame. */
+static bool merge_frames(struct kmapx_frame *frame, const struct kmapx_frame *other)
+{
+	bool changed = false;
+
+	merge_place(&frame->switched_from, other->switched_from, &changed);
+	merge_place(&frame->chain_offset, other->chain_offset, &changed);
+	for (int role = 0; role < KMAPX_NR_ROLES; role++) {
+		merge_place(&frame->points_to[role], other->points_to[role], &changed);
+		merge_place(&frame->saved_at[role], other->saved_at[role], &changed);
+		if (frame->is_intact[role] && !other->is_intact[role]) {
+			frame->is_intact[role] = false;
+			changed = true;
+		}
+	}
+	return changed;
+}
+
+/* Compiled code has one frame at each instruction, however it got there. */
+static bool frames_conflict(const struct kmapx_frame *a, const struct kmapx_frame *b,
+			    const struct kmapx_frame *merged)
+{
+	int32_t a_sp = a->points_to[KMAPX_STACK_POINTER];
+	int32_t b_sp = b->points_to[KMAPX_STACK_POINTER];
+
+	if (a_sp != b_sp && a_sp != KMAPX_NOWHERE && b_sp != KMAPX_NOWHERE)
+		return true;
+	return !leads_to_caller(merged) && (leads_to_caller(a) || leads_to_caller(b));
+}
+
+static struct state *state_at(const struct follower *f, size_t offset)
+{
+	return &f->states.at[offset / f->decoder->unit];
+}
+
+static bool has_steps_left(const struct follower *f)
+{
+	return f->nr_steps < STEPS_PER_UNIT * f->states.count;
+}
+
+static bool falls_through(enum kmapx_flow flow)
+{
+	return flow == KMAPX_FLOW_NEXT || flow == KMAPX_FLOW_BRANCH;
+}
+
+/* Returns the instruction at @offset, and applies it to @frame. */
 static struct kmapx_step take_step(struct follower *f, size_t offset, struct kmapx_frame *frame)
 {
 	struct kmapx_step step = f->decoder->step(f->code, f->size, offset, frame);
 
 	f->nr_steps++;
-	if (step.flow == KMAPX_CALLS) {
-		kmapx_frame_set(frame, KMAPX_RETURN_ADDRESS, KMAPX_NOWHERE);
-		if (frame->saved_at[KMAPX_RETURN_ADDRESS] == KMAPX_NOWHERE)
-			step.flow = KMAPX_IS_IMPOSSIBLE;
+	if (step.flow == KMAPX_FLOW_CALL) {
+		kmapx_frame_clobber(frame, KMAPX_RETURN_ADDRESS);
+		if (!kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
+			step.flow = KMAPX_FLOW_IMPOSSIBLE;
 	}
 	return step;
 }
 
-/* An indirect jump may go through a table and stay within the function, whatever its frame is. */
-static bool may_leave(const struct follower *f, enum kmapx_flow flow)
+/* Returns the instruction at @offset, for a caller that has no frame to apply it to. */
+static struct kmapx_step decode(const struct follower *f, size_t offset)
 {
-	return flow == KMAPX_JUMPS || flow == KMAPX_RETURNS ||
-	       (flow == KMAPX_TRAPS && f->reason == IS_ENTRY) ||
-	       (flow == KMAPX_JUMPS_INDIRECTLY && !f->supposes_none);
+	struct kmapx_frame ignored = entry_frame;
+
+	return f->decoder->step(f->code, f->size, offset, &ignored);
 }
 
-/* Sends @frame on from the instruction at @offset. Returns false if it can't be the frame there. */
-static bool advance(struct follower *f, size_t offset, struct kmapx_frame frame)
+/* Puts it on the work list that @frame gets to @offset. */
+static void queue_frame(struct follower *f, size_t offset, const struct kmapx_frame *frame)
+{
+	const struct update update = {
+		.offset = offset,
+		.state = { .frame = *frame, .trial = f->trial.number, .is_known = true },
+	};
+
+	if (offset < f->size && kmapx_array_push(&f->pending, update))
+		f->out_of_memory = true;
+}
+
+/* Whether @flow, if it has no target in the function, counts as leaving the function. */
+static bool leaves_function(const struct trial *trial, enum kmapx_flow flow)
+{
+	switch (flow) {
+	case KMAPX_FLOW_JUMP:
+	case KMAPX_FLOW_RETURN:
+		return true;
+	case KMAPX_FLOW_TRAP:
+		return trial->kind == TRIAL_ENTRY;
+	case KMAPX_FLOW_INDIRECT_JUMP:
+		/* The jump may go through a table and stay in the function, whatever its frame. */
+		return !trial->supposes_no_frame;
+	default:
+		return false;
+	}
+}
+
+/* Carries @frame past the instruction at @offset. Returns false if it can't be the frame there. */
+static bool queue_successors(struct follower *f, size_t offset, struct kmapx_frame frame)
 {
 	struct kmapx_step step = take_step(f, offset, &frame);
+	bool has_target = step.flow == KMAPX_FLOW_BRANCH || step.flow == KMAPX_FLOW_JUMP;
 	size_t target = offset + (size_t)step.target;
-	bool has_target = step.flow == KMAPX_BRANCHES || step.flow == KMAPX_JUMPS;
+	struct trial *trial = &f->trial;
 
-	if (step.flow == KMAPX_IS_IMPOSSIBLE ||
-	    (step.flow == KMAPX_RETURNS && !is_as_at_entry(&frame)))
+	if (step.flow == KMAPX_FLOW_IMPOSSIBLE)
 		return false;
+	if (step.flow == KMAPX_FLOW_RETURN && !is_as_at_entry(&frame))
+		return false;
+
 	if (has_target && target < f->size)
-		send(f, target, &frame);
-	else if (may_leave(f, step.flow) && is_as_at_entry(&frame))
-		f->is_anchored = true;
-	else
-		f->has_strayed |= step.flow == KMAPX_JUMPS || step.flow == KMAPX_JUMPS_INDIRECTLY;
-	/* A call needs a frame, and a function makes its calls from one. */
-	f->is_anchored |= step.flow == KMAPX_CALLS && f->reason != IS_GUESS;
-	if (step.flow == KMAPX_GOES_ON || step.flow == KMAPX_BRANCHES ||
-	    (step.flow == KMAPX_CALLS && f->reason == IS_GUESS))
-		send(f, offset + step.length, &frame);
+		queue_frame(f, target, &frame);
+	else if (leaves_function(trial, step.flow) && is_as_at_entry(&frame))
+		trial->is_confirmed = true;
+	else if (step.flow == KMAPX_FLOW_JUMP || step.flow == KMAPX_FLOW_INDIRECT_JUMP)
+		trial->has_unresolved_jump = true;
+
+	if (step.flow == KMAPX_FLOW_CALL && trial->kind != TRIAL_GUESS) {
+		/* A call needs a frame, and a function makes its calls from one. */
+		trial->is_confirmed = true;
+	} else if (step.flow == KMAPX_FLOW_CALL || falls_through(step.flow)) {
+		queue_frame(f, offset + step.length, &frame);
+	}
 	return true;
 }
 
-static bool arrive(struct follower *f, const struct arrival *arrival)
+/* Merges @update into what is known. Returns false if that refutes the trial. */
+static bool apply_update(struct follower *f, const struct update *update)
 {
-	struct point *point = &f->points.at[arrival->offset / f->decoder->unit], merged = *point;
+	struct state *state = state_at(f, update->offset);
+	const struct update undo = { .offset = update->offset, .state = *state };
 
-	if (point->is_known) {
-		bool changes = merge(&merged.frame, &arrival->point.frame);
+	if (state->is_known) {
+		struct kmapx_frame merged = state->frame;
+		bool changed = merge_frames(&merged, &update->state.frame);
 
-		if (conflict(&point->frame, &arrival->point.frame, &merged.frame))
+		if (frames_conflict(&state->frame, &update->state.frame, &merged))
 			return false;
-		f->is_anchored |= point->trial != f->trial && !point->is_doubtful;
-		if (!changes)
+		if (state->trial != f->trial.number && !state->is_unreliable)
+			f->trial.is_confirmed = true;
+		if (!changed)
 			return true;
+		state->frame = merged;
+	} else {
+		*state = update->state;
 	}
-	f->has_failed |= kmapx_array_push(&f->undo,
-					  ((struct arrival){ arrival->offset, *point })) != 0;
-	*point = point->is_known ? merged : arrival->point;
-	return advance(f, arrival->offset, point->frame);
+
+	if (kmapx_array_push(&f->undo, undo))
+		f->out_of_memory = true;
+	return queue_successors(f, update->offset, state->frame);
 }
 
-static bool try_frame(struct follower *f, size_t offset, struct kmapx_frame frame,
-		      enum reason reason)
+/* Works off the trial's list. Returns whether the trial stands. */
+static bool run_trial(struct follower *f)
 {
-	bool holds = true;
+	while (f->pending.count) {
+		const struct update update = f->pending.at[--f->pending.count];
 
-	f->pending.count = f->undo.count = 0;
-	f->trial++;
-	f->reason = reason;
-	f->is_anchored = f->has_strayed = false;
-	f->supposes_none = reason != IS_ENTRY && is_as_at_entry(&frame);
-	send(f, offset, &frame);
-	while (holds && f->pending.count) {
-		const struct arrival arrival = f->pending.at[--f->pending.count];
-
-		holds = !f->has_failed && f->nr_steps < STEPS_PER_UNIT * f->points.count &&
-			arrive(f, &arrival);
+		if (f->out_of_memory || !has_steps_left(f) || !apply_update(f, &update))
+			return false;
 	}
-	holds = holds && (f->is_anchored || reason == IS_ENTRY || reason == FOLLOWS_CALL_UNCHECKED);
-	while (!holds && f->undo.count--)
-		f->points.at[f->undo.at[f->undo.count].offset / f->decoder->unit] =
-			f->undo.at[f->undo.count].point;
-	return holds;
+	return f->trial.is_confirmed || f->trial.kind == TRIAL_ENTRY ||
+	       f->trial.kind == TRIAL_AFTER_CALL_UNCONFIRMED;
+}
+
+static void undo_trial(struct follower *f)
+{
+	while (f->undo.count) {
+		const struct update *undo = &f->undo.at[--f->undo.count];
+
+		*state_at(f, undo->offset) = undo->state;
+	}
+}
+
+/* Returns whether @frame stands at @offset. If so, the undo list tells which states it changed. */
+static bool try_frame(struct follower *f, size_t offset, const struct kmapx_frame *frame,
+		      enum trial_kind kind)
+{
+	f->trial = (struct trial){
+		.number = f->trial.number + 1,
+		.kind = kind,
+		.supposes_no_frame = kind != TRIAL_ENTRY && is_as_at_entry(frame),
+	};
+	f->pending.count = 0;
+	f->undo.count = 0;
+
+	queue_frame(f, offset, frame);
+	if (run_trial(f))
+		return true;
+	undo_trial(f);
+	return false;
+}
+
+/*
+ * Tries whether the call or the trap @step, at @offset, comes back with @frame. Returns whether
+ * that has changed a state before @offset: only then is there work for another round.
+ */
+static bool try_after_call(struct follower *f, size_t offset, const struct kmapx_step *step,
+			   const struct kmapx_frame *frame, enum trial_kind kind)
+{
+	size_t next = offset + step->length;
+	bool changed_earlier_state = false;
+	const struct update *change;
+	bool is_unreliable;
+
+	if (next >= f->size || !try_frame(f, next, frame, kind))
+		return false;
+
+	/* Unconfirmed, only a call and then a trap, as in a BUG() with a message, is trusted. */
+	is_unreliable = !f->trial.is_confirmed &&
+			(step->flow == KMAPX_FLOW_TRAP || f->trial.has_unresolved_jump);
+	kmapx_array_for_each(change, &f->undo) {
+		if (is_unreliable)
+			state_at(f, change->offset)->is_unreliable = true;
+		if (change->offset < offset)
+			changed_earlier_state = true;
+	}
+	return changed_earlier_state;
+}
+
+/* Whether an instruction with @flow, which leaves @frame, lies between prologue and epilogue. */
+static bool is_in_body(enum kmapx_flow flow, const struct kmapx_frame *frame)
+{
+	if (flow != KMAPX_FLOW_CALL && flow != KMAPX_FLOW_INDIRECT_JUMP)
+		return false;
+	return frame->points_to[KMAPX_STACK_POINTER] != 0 && !frame->on_other_stack;
 }
 
 /* Goes on after each call and trap. Returns the last call's frame: that of the function's body. */
-static struct kmapx_frame pass_calls(struct follower *f, enum reason reason)
+static struct kmapx_frame follow_past_calls(struct follower *f, enum trial_kind kind)
 {
 	struct kmapx_frame body = entry_frame;
-	size_t unit = f->decoder->unit;
+	bool needs_round = true;
 
-	for (bool has_grown = true; has_grown && f->nr_steps < STEPS_PER_UNIT * f->points.count;) {
-		has_grown = false;
-		for (size_t offset = 0; offset < f->size; offset += unit) {
-			struct kmapx_frame frame = f->points.at[offset / unit].frame;
+	while (needs_round && has_steps_left(f)) {
+		needs_round = false;
+		for (size_t i = 0; i < f->states.count; i++) {
+			size_t offset = i * f->decoder->unit;
+			struct kmapx_frame frame;
 			struct kmapx_step step;
-			bool is_doubtful;
-			size_t next;
 
-			if (!f->points.at[offset / unit].is_known)
+			if (!f->states.at[i].is_known)
 				continue;
+			frame = f->states.at[i].frame;
 			step = take_step(f, offset, &frame);
-			next = offset + step.length;
-			if (frame.points_to[KMAPX_STACK_POINTER] && !frame.is_away &&
-			    (step.flow == KMAPX_CALLS || step.flow == KMAPX_JUMPS_INDIRECTLY))
+			if (is_in_body(step.flow, &frame))
 				body = frame;
-			if ((step.flow != KMAPX_CALLS && step.flow != KMAPX_TRAPS) ||
-			    next >= f->size || !try_frame(f, next, frame, reason))
+			if (step.flow != KMAPX_FLOW_CALL && step.flow != KMAPX_FLOW_TRAP)
 				continue;
-			/* Only a call and then a trap, as in a BUG() with a message, is trusted. */
-			is_doubtful = !f->is_anchored &&
-				      (step.flow == KMAPX_TRAPS || f->has_strayed);
-			for (size_t i = 0; i < f->undo.count; i++) {
-				f->points.at[f->undo.at[i].offset / unit].is_doubtful |=
-					is_doubtful;
-				/* Only a jump backwards can have made work for another round. */
-				has_grown |= f->undo.at[i].offset < offset;
-			}
+			if (try_after_call(f, offset, &step, &frame, kind))
+				needs_round = true;
 		}
 	}
 	return body;
 }
 
-/* Static keys, tables of jumps and faults lead to code that no branch does. */
-static void guess_the_rest(struct follower *f, const struct kmapx_frame *body)
+/* Static keys, jump tables and faults lead to code that no branch does. */
+static void guess_unreached_code(struct follower *f, const struct kmapx_frame *body)
 {
-	struct kmapx_frame ignored = entry_frame;
-	struct kmapx_step step = { .flow = KMAPX_STOPS };
+	struct kmapx_step step = { .flow = KMAPX_FLOW_STOP };
 
-	/* The rest of a run whose start fits no frame is no easier to place. */
 	for (size_t offset = 0; offset < f->size; offset += step.length) {
-		if (step.flow != KMAPX_GOES_ON && step.flow != KMAPX_BRANCHES &&
-		    !f->points.at[offset / f->decoder->unit].is_known &&
-		    !try_frame(f, offset, *body, IS_GUESS))
-			try_frame(f, offset, entry_frame, IS_GUESS);
-		ignored = entry_frame;
-		step = f->decoder->step(f->code, f->size, offset, &ignored);
+		/* The rest of a run whose start fits no frame is no easier to place. */
+		bool starts_run = !falls_through(step.flow);
+
+		if (starts_run && !state_at(f, offset)->is_known) {
+			if (!try_frame(f, offset, body, TRIAL_GUESS))
+				try_frame(f, offset, &entry_frame, TRIAL_GUESS);
+		}
+		step = decode(f, offset);
 	}
 }
 
-static bool same_rules(const struct kmapx_unwind_row *a, const struct kmapx_unwind_row *b)
-{
-	return a->type == b->type && a->sp_register == b->sp_register &&
-	       a->sp_offset == b->sp_offset && a->bp_register == b->bp_register &&
-	       a->bp_offset == b->bp_offset && a->return_offset == b->return_offset &&
-	       a->chain_offset == b->chain_offset && a->switches_stack == b->switches_stack;
-}
-
+/* Appends @row at @address, in place of any row that is there. */
 static void add_row(struct follower *f, uint64_t address, struct kmapx_unwind_row row)
 {
 	struct kmapx_unwind *unwind = f->unwind;
 
-	row.address = address;
 	if (unwind->rows.count && unwind->rows.at[unwind->rows.count - 1].address == address)
 		unwind->rows.count--;
-	if (!unwind->rows.count || !same_rules(&unwind->rows.at[unwind->rows.count - 1], &row))
-		f->has_failed |= kmapx_array_push(&unwind->rows, row) != 0;
+	row.address = address;
+	if (kmapx_unwind_append(unwind, &row))
+		f->out_of_memory = true;
 }
 
-static void add_rows(struct follower *f, uint64_t start)
+static void add_function_rows(struct follower *f, uint64_t start)
 {
-	const struct kmapx_unwind_row none = { .type = KMAPX_ORC_UNDEFINED };
-	struct kmapx_step step;
+	size_t offset = 0;
 
-	for (size_t offset = 0; offset < f->size; offset += step.length) {
-		const struct point *point = &f->points.at[offset / f->decoder->unit];
-		struct kmapx_frame after = point->frame;
+	while (offset < f->size) {
+		const struct state *state = state_at(f, offset);
+		struct kmapx_step step = decode(f, offset);
 
-		step = f->decoder->step(f->code, f->size, offset, &after);
-		add_row(f, start + offset,
-			point->is_known && !point->is_doubtful ? row_of(&point->frame) : none);
+		if (state->is_known && !state->is_unreliable)
+			add_row(f, start + offset, row_of(&state->frame));
+		else
+			add_row(f, start + offset, undefined_row);
+		offset += step.length;
 		/* A debugger looks up a caller's row by the call's last byte. */
 		if (step.is_trace_site)
-			add_row(f, start + offset + step.length - 1, none);
+			add_row(f, start + offset - 1, undefined_row);
 	}
+	add_row(f, start + f->size, undefined_row);
+}
+
+/* gdb looks up an exception's frame both by its return address and by the byte before. */
+static void add_exception_rows(struct follower *f, uint64_t return_address)
+{
+	const struct kmapx_unwind_row regs = { .type = KMAPX_ORC_REGS,
+					       .sp_register = KMAPX_ORC_SP };
+
+	add_row(f, return_address - 1, regs);
+	add_row(f, return_address + 1, undefined_row);
 }
 
 /* Code that neither saves a return address nor ever uses it was not reached by a call. */
-static void add_function(struct follower *f, uint64_t start)
+static bool was_called(const struct follower *f)
 {
-	size_t back = f->decoder->find_handler_return(f->code, f->size);
-	bool is_called;
+	const struct state *state;
 
-	/* gdb looks such a frame up both by its return address and by the byte before. */
-	if (back) {
-		add_row(f, start + back - 1,
-			(struct kmapx_unwind_row){ .type = KMAPX_ORC_REGS,
-						   .sp_register = KMAPX_ORC_SP });
-		add_row(f, start + back + 1, (struct kmapx_unwind_row){ 0 });
+	if (f->trial.is_confirmed)
+		return true;
+	kmapx_array_for_each(state, &f->states)
+		if (state->is_known && kmapx_frame_is_saved(&state->frame, KMAPX_RETURN_ADDRESS))
+			return true;
+	return false;
+}
+
+/* Forgets the previous function. Returns 0 or -ENOMEM. */
+static int reset_states(struct follower *f)
+{
+	size_t count = f->size / f->decoder->unit;
+
+	f->nr_steps = 0;
+	f->states.count = 0;
+	if (kmapx_array_reserve(&f->states, count))
+		return -ENOMEM;
+	memset(f->states.at, 0, count * sizeof(*f->states.at));
+	f->states.count = count;
+	return 0;
+}
+
+static void follow_function(struct follower *f, uint64_t start)
+{
+	size_t handler_return = f->decoder->find_handler_return(f->code, f->size);
+	struct kmapx_frame body;
+
+	if (handler_return) {
+		add_exception_rows(f, start + handler_return);
 		return;
 	}
-	f->points.count = f->nr_steps = 0;
-	f->has_failed |= kmapx_array_reserve(&f->points, f->size / f->decoder->unit) != 0;
-	if (f->has_failed)
+	if (reset_states(f)) {
+		f->out_of_memory = true;
 		return;
-	f->points.count = f->size / f->decoder->unit;
-	memset(f->points.at, 0, f->points.count * sizeof(*f->points.at));
-	if (!try_frame(f, 0, entry_frame, IS_ENTRY))
-		return;
-	is_called = f->is_anchored;
-	for (size_t i = 0; !is_called && i < f->points.count; i++)
-		is_called = f->points.at[i].is_known &&
-			    f->points.at[i].frame.saved_at[KMAPX_RETURN_ADDRESS] != KMAPX_NOWHERE;
-	if (is_called) {
-		struct kmapx_frame body;
-
-		pass_calls(f, FOLLOWS_CALL);
-		body = pass_calls(f, FOLLOWS_CALL_UNCHECKED);
-		guess_the_rest(f, &body);
-		add_rows(f, start);
-		add_row(f, start + f->size, (struct kmapx_unwind_row){ 0 });
 	}
+	if (!try_frame(f, 0, &entry_frame, TRIAL_ENTRY) || !was_called(f))
+		return;
+
+	follow_past_calls(f, TRIAL_AFTER_CALL);
+	body = follow_past_calls(f, TRIAL_AFTER_CALL_UNCONFIRMED);
+	guess_unreached_code(f, &body);
+	add_function_rows(f, start);
 }
 
 int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decoder *decoder,
@@ -371,23 +521,28 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 	struct kmapx_entry_run symbols = kmapx_region_entries(region);
 	struct follower f = { .decoder = decoder, .unwind = unwind };
 	const struct kmapx_entry *symbol;
-	uint64_t end = 0;
+	uint64_t previous_end = 0;
 
 	kmapx_array_for_each(symbol, &symbols) {
 		uint64_t offset = symbol->address - region->start;
 
-		/* A function jumps to its cold part, in the middle of its frame. */
-		if (symbol->kind != KMAPX_FUNC || symbol->size < decoder->unit || offset < end ||
-		    symbol->size > region->size - offset ||
-		    strstr(kmapx_entry_name(region->owner, symbol), ".cold"))
+		if (symbol->kind != KMAPX_FUNC || symbol->size < decoder->unit)
 			continue;
+		if (offset < previous_end || symbol->size > region->size - offset)
+			continue;
+		/* A function jumps to its cold part, in the middle of its frame. */
+		if (strstr(kmapx_entry_name(region->owner, symbol), ".cold"))
+			continue;
+
 		f.code = bytes + offset;
 		f.size = symbol->size - symbol->size % decoder->unit;
-		end = offset + f.size;
-		add_function(&f, symbol->address);
+		previous_end = offset + f.size;
+		follow_function(&f, symbol->address);
 	}
-	free(f.points.at);
+	free(f.states.at);
 	free(f.pending.at);
 	free(f.undo.at);
-	return f.has_failed ? -ENOMEM : 0;
+	if (f.out_of_memory)
+		return -ENOMEM;
+	return 0;
 }

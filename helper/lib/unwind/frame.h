@@ -6,11 +6,15 @@
 #ifndef KMAPX_UNWIND_FRAME_H
 #define KMAPX_UNWIND_FRAME_H
 
-#include "model/snapshot.h"
+#include "unwind/unwind.h"
 
-/* A place on the stack is its distance from the stack pointer at the function's entry. */
+/*
+ * A place on the stack is its distance from the stack pointer at the function's entry.
+ * KMAPX_NOWHERE is an unknown place, or none.
+ */
 #define KMAPX_NOWHERE INT32_MIN
 
+/* The registers that an unwinder needs. */
 enum kmapx_role {
 	KMAPX_STACK_POINTER,
 	KMAPX_FRAME_POINTER,
@@ -20,34 +24,40 @@ enum kmapx_role {
 };
 
 struct kmapx_frame {
-	/* For each role: where its register points, and where its value at entry has been saved. */
-	int32_t points_to[KMAPX_NR_ROLES], saved_at[KMAPX_NR_ROLES];
-	/* While it runs on another stack: the place that it left, and where s390's back chain is.
-	 */
-	int32_t left_at, chain_offset;
+	/* The place that each register points to. */
+	int32_t points_to[KMAPX_NR_ROLES];
+	/* The place where each register's value at entry has been saved. */
+	int32_t saved_at[KMAPX_NR_ROLES];
+	/* On another stack: the place that the stack pointer left. */
+	int32_t switched_from;
+	/* On another stack: how far above the stack pointer s390's back chain is. */
+	int32_t chain_offset;
 	/* The register still has its value at entry, or has it again. */
-	bool is_intact[KMAPX_NR_ROLES], is_away;
+	bool is_intact[KMAPX_NR_ROLES];
+	bool on_other_stack;
 };
 
+/* Where an instruction sends control. */
 enum kmapx_flow {
-	KMAPX_GOES_ON,
-	/* These two may or may not come back. */
-	KMAPX_CALLS,
-	KMAPX_TRAPS,
-	/* To the step's target: perhaps, and always. */
-	KMAPX_BRANCHES,
-	KMAPX_JUMPS,
-	KMAPX_JUMPS_INDIRECTLY,
-	KMAPX_RETURNS,
-	KMAPX_STOPS,
+	KMAPX_FLOW_NEXT,
+	/* A call or a trap may or may not come back. */
+	KMAPX_FLOW_CALL,
+	KMAPX_FLOW_TRAP,
+	/* A branch may go to the step's target, and a jump always does. */
+	KMAPX_FLOW_BRANCH,
+	KMAPX_FLOW_JUMP,
+	KMAPX_FLOW_INDIRECT_JUMP,
+	KMAPX_FLOW_RETURN,
+	KMAPX_FLOW_STOP,
 	/* No function that was called does this, at least not with the frame that it was given. */
-	KMAPX_IS_IMPOSSIBLE,
+	KMAPX_FLOW_IMPOSSIBLE,
 };
 
+/* One decoded instruction. */
 struct kmapx_step {
 	enum kmapx_flow flow;
 	size_t length;
-	/* Counted from the instruction. */
+	/* The distance from the instruction to the target of a branch or a jump. */
 	int64_t target;
 	/* ftrace may call out from here, without saving the return address. */
 	bool is_trace_site;
@@ -59,62 +69,78 @@ struct kmapx_decoder {
 	/* Applies the instruction at @offset of a function of @size bytes to @frame. */
 	struct kmapx_step (*step)(const uint8_t *code, size_t size, size_t offset,
 				  struct kmapx_frame *frame);
-	/* For an exception's entry: where its handler returns to, with the registers by sp. Else 0.
+	/*
+	 * If @code is an exception's entry, returns the offset that its handler returns to. The
+	 * stack pointer leads to the saved registers there. Returns 0 for other code.
 	 */
 	size_t (*find_handler_return)(const uint8_t *code, size_t size);
 };
 
 extern const struct kmapx_decoder kmapx_decoder_arm64, kmapx_decoder_s390;
 
-/* The place that lies @offset from where @base points. */
+static inline bool kmapx_frame_is_saved(const struct kmapx_frame *frame, enum kmapx_role role)
+{
+	return frame->saved_at[role] != KMAPX_NOWHERE;
+}
+
+/* Returns the place that lies @offset from where @base points, if an unwind row can hold it. */
 static inline int32_t kmapx_frame_place(const struct kmapx_frame *frame, enum kmapx_role base,
 					int64_t offset)
 {
 	if (base == KMAPX_OTHER_REGISTER || frame->points_to[base] == KMAPX_NOWHERE)
 		return KMAPX_NOWHERE;
 	offset += frame->points_to[base];
-	return offset > INT16_MIN && offset < INT16_MAX ? (int32_t)offset : KMAPX_NOWHERE;
+	if (offset <= INT16_MIN || offset >= INT16_MAX)
+		return KMAPX_NOWHERE;
+	return (int32_t)offset;
 }
 
-/* With KMAPX_NOWHERE, the register gets any value at all. */
+/* Points a register at @place. */
 static inline void kmapx_frame_set(struct kmapx_frame *frame, enum kmapx_role role, int32_t place)
 {
 	if (role == KMAPX_OTHER_REGISTER)
 		return;
-	frame->points_to[role] = role == KMAPX_RETURN_ADDRESS ? KMAPX_NOWHERE : place;
-	frame->is_intact[role] = role == KMAPX_STACK_POINTER && !place;
+	/* The return address's register is never the base of a frame. */
+	if (role == KMAPX_RETURN_ADDRESS)
+		place = KMAPX_NOWHERE;
+
+	frame->points_to[role] = place;
+	frame->is_intact[role] = role == KMAPX_STACK_POINTER && place == 0;
 	if (role == KMAPX_STACK_POINTER && place != KMAPX_NOWHERE) {
-		frame->is_away = false;
-		frame->left_at = frame->chain_offset = KMAPX_NOWHERE;
+		frame->on_other_stack = false;
+		frame->switched_from = KMAPX_NOWHERE;
+		frame->chain_offset = KMAPX_NOWHERE;
 	}
 }
 
+/* Gives a register an unknown value. */
+static inline void kmapx_frame_clobber(struct kmapx_frame *frame, enum kmapx_role role)
+{
+	kmapx_frame_set(frame, role, KMAPX_NOWHERE);
+}
+
+/* Stores a register at @place. Only the first store of its value at entry saves it. */
 static inline void kmapx_frame_store(struct kmapx_frame *frame, enum kmapx_role role, int32_t place)
 {
-	if (role != KMAPX_OTHER_REGISTER && frame->is_intact[role] &&
-	    frame->saved_at[role] == KMAPX_NOWHERE)
+	if (role == KMAPX_OTHER_REGISTER)
+		return;
+	if (frame->is_intact[role] && !kmapx_frame_is_saved(frame, role))
 		frame->saved_at[role] = place;
 }
 
+/* Loads a register from @place, which restores it if it was saved there. */
 static inline void kmapx_frame_load(struct kmapx_frame *frame, enum kmapx_role role, int32_t place)
 {
-	bool restores;
-
 	if (role == KMAPX_OTHER_REGISTER)
 		return;
-	restores = place != KMAPX_NOWHERE && place == frame->saved_at[role];
-	kmapx_frame_set(frame, role, restores && role == KMAPX_STACK_POINTER ? 0 : KMAPX_NOWHERE);
-	frame->is_intact[role] = restores;
-	if (restores)
-		frame->saved_at[role] = KMAPX_NOWHERE;
-}
+	kmapx_frame_clobber(frame, role);
+	if (place == KMAPX_NOWHERE || place != frame->saved_at[role])
+		return;
 
-/* The low @bits of @value, as a signed number. */
-static inline int64_t kmapx_signed(uint64_t value, unsigned int bits)
-{
-	uint64_t sign = (uint64_t)1 << (bits - 1);
-
-	return (int64_t)((value & (2 * sign - 1)) ^ sign) - (int64_t)sign;
+	if (role == KMAPX_STACK_POINTER)
+		kmapx_frame_set(frame, role, 0);
+	frame->is_intact[role] = true;
+	frame->saved_at[role] = KMAPX_NOWHERE;
 }
 
 #endif

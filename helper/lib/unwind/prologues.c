@@ -1,119 +1,214 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * With frame pointers, %rbp leads to a function's caller, but only between its
- * "mov %rsp, %rbp" and its "pop %rbp". A debugger may stop anywhere, and so may an
- * interrupt. This follows each function's instructions to tell which state holds where.
+ * Unwind rows for an x86-64 kernel that has frame pointers and no ORC tables. %rbp leads to a
+ * function's caller, but only between its "mov %rsp, %rbp" and its "pop %rbp". A debugger may stop
+ * anywhere, and so may an interrupt. So each function's instructions are followed, to tell which
+ * state holds where.
  */
-#include "unwind/unwind.h"
 #include "common/extent/x86_insn.h"
+#include "unwind/unwind.h"
 
-/* ModRM's numbers. */
-#define SP 4
-#define BP 5
-#define REGISTERS(reg, rm) (0xc0 | (reg) << 3 | (rm))
-#define WORD 8
+/* The registers' numbers in ModRM and in PUSH and POP. */
+#define REG_SP 4
+#define REG_BP 5
+/* The operations of X86_OP_GROUP1_IMM8 and X86_OP_GROUP1_IMM32. */
+#define GROUP1_ADD 0
+#define GROUP1_AND 4
+#define GROUP1_SUB 5
+#define MODRM(mod, reg, rm) ((mod) << 6 | (reg) << 3 | (rm))
 
+#define WORD_SIZE 8
+/* ftrace's call is a function's first instruction, or follows an ENDBR64. */
+#define FTRACE_CALL_OFFSET_MAX 4
+
+/* What leads to the caller's frame. */
 enum base {
 	/* No instruction is known to lead here yet. */
-	UNSEEN,
+	BASE_UNSEEN,
 	/* There is no caller, or none can be found. */
-	NO_CALLER,
-	ON_SP,
-	ON_BP,
-	/* The same, while %rsp is on an interrupt's stack. */
-	ON_BP_SWITCHED,
+	BASE_NONE,
+	BASE_SP,
+	BASE_BP,
+	/* %rbp does, while %rsp is on an interrupt's stack. */
+	BASE_BP_OTHER_STACK,
 	/* Entry code sets %rbp to one more than the address of the interrupted registers. */
-	ON_REGS,
+	BASE_REGS,
 };
 
 struct frame {
-	uint8_t base;
-	/* For ON_SP: the bytes from %rsp to the caller's, now and once %rbp was pushed. */
-	int16_t depth, bp_depth;
+	enum base base;
+	/* For BASE_SP: the bytes from %rsp to the caller's. */
+	int16_t depth;
+	/* For BASE_SP: the depth at which %rbp was pushed, or 0. */
+	int16_t bp_depth;
 };
 
-static const struct frame entry_frame = { ON_SP, WORD, 0 }, whole_frame = { ON_BP, 0, 0 };
+static const struct frame unseen_frame = { .base = BASE_UNSEEN };
+static const struct frame no_caller_frame = { .base = BASE_NONE };
+static const struct frame entry_frame = { .base = BASE_SP, .depth = WORD_SIZE };
+static const struct frame bp_frame = { .base = BASE_BP };
+static const struct frame regs_frame = { .base = BASE_REGS };
 
+/* What an instruction does to the frame. */
 enum effect {
 	NO_EFFECT,
 	PUSHES_BP,
 	POPS_BP,
 	SETS_BP,
 	ENCODES_REGS,
-	/* By step.growth. */
+	/* Adds the step's amount to the depth. */
 	MOVES_SP,
-	/* To step.growth. */
+	/* Makes the step's amount the depth. */
 	SETS_DEPTH,
 	SWITCHES_STACK,
 	SWITCHES_BACK,
 };
 
+/* One decoded instruction. */
 struct step {
+	/* The addresses of the next instruction, and of a relative jump's or call's target. */
 	uint64_t end, target;
 	enum x86_flow flow;
 	enum effect effect;
-	int growth;
+	int amount;
 };
 
 struct reader {
 	struct kmapx_unwind *unwind;
 	const struct kmapx_region *region;
 	const uint8_t *bytes;
-	/* Of the function in hand; and for each of its bytes, the frame that is known to hold. */
+	/* The core's entry code. */
+	uint64_t entry_text_start, entry_text_end;
+
+	/* The current function, and for each of its bytes, the frame that is known to hold. */
 	uint64_t start, end;
-	KMAPX_ARRAY(struct frame) known;
-	bool has_frame;
+	KMAPX_ARRAY(struct frame) frames;
+	/* The frame that most of the current function has. */
+	struct frame usual;
+	/* The frame that the last row was made from. */
+	struct frame last_added;
 };
 
-static enum effect effect_of(const struct x86_insn *insn, const uint8_t *bytes, int *growth)
+/* REX can turn the numbers of %rsp and %rbp into those of %r12 and %r13. */
+static bool has_low_registers(const struct x86_insn *insn)
 {
-	/* Not for %r12 and %r13, which share their numbers with %rsp and %rbp. */
-	bool low = !(insn->rex & (X86_REX_B | X86_REX_R)), wide = low && (insn->rex & X86_REX_W);
-	uint32_t op = insn->opcode;
-
-	if (low && op == X86_PUSH + BP)
-		return PUSHES_BP;
-	if ((low && op == X86_POP + BP) || op == X86_LEAVE)
-		return POPS_BP;
-	if (low && op == X86_POP + SP)
-		return SWITCHES_BACK;
-	/* mov, between registers */
-	if (op == 0x89 && wide && insn->modrm == REGISTERS(SP, BP))
-		return SETS_BP;
-	if (op == 0x89 && (insn->rex & (X86_REX_W | X86_REX_B)) == X86_REX_W &&
-	    (insn->modrm & REGISTERS(0, 7)) == REGISTERS(0, SP) &&
-	    !(low && insn->modrm == REGISTERS(BP, SP)))
-		return SWITCHES_STACK;
-	/* lea ODD(%rsp), %rbp */
-	if (op == 0x8d && wide && insn->modrm == 0x6c && (bytes[insn->length - 1] & 1))
-		return ENCODES_REGS;
-	/*
-	 * To align its stack further, a function keeps the caller's %rsp in a register, rounds
-	 * %rsp down with "and", and pushes a copy of its return address. It undoes all that
-	 * with "lea -DEPTH(%register), %rsp".
-	 */
-	if ((op == 0x81 || op == 0x83) && wide && insn->modrm == REGISTERS(4, SP))
-		return SETS_DEPTH;
-	if (op == 0x8d && (insn->rex & (X86_REX_W | X86_REX_R)) == X86_REX_W &&
-	    (insn->modrm & ~7) == (0x40 | SP << 3) && (insn->modrm & 7) != SP) {
-		*growth = -(int8_t)bytes[insn->length - 1];
-		return SETS_DEPTH;
-	}
-
-	/* push of a register, a number, the flags or memory; pop; sub and add */
-	if ((op & ~7U) == X86_PUSH || op == 0x68 || op == 0x6a || op == 0x9c ||
-	    (op == 0xff && x86_modrm_reg(insn) == 6))
-		*growth = WORD;
-	else if ((op & ~7U) == X86_POP || op == 0x9d || op == 0x8f)
-		*growth = -WORD;
-	else if ((op == 0x81 || op == 0x83) && wide && insn->modrm == REGISTERS(5, SP))
-		*growth = (int16_t)x86_immediate(insn, bytes);
-	else if ((op == 0x81 || op == 0x83) && wide && insn->modrm == REGISTERS(0, SP))
-		*growth = -(int16_t)x86_immediate(insn, bytes);
-	return *growth ? MOVES_SP : NO_EFFECT;
+	return !(insn->rex & (X86_REX_B | X86_REX_R));
 }
 
-static struct step step_at(const struct reader *r, uint64_t address, uint64_t limit)
+/* Whether the instruction has 64-bit operands, and this ModRM with no register extended. */
+static bool has_operands(const struct x86_insn *insn, unsigned int modrm)
+{
+	return insn->modrm == modrm && (insn->rex & X86_REX_W) && has_low_registers(insn);
+}
+
+/* "OPERATION $N, %rsp" */
+static bool is_group1_on_sp(const struct x86_insn *insn, unsigned int operation)
+{
+	return (insn->opcode == X86_OP_GROUP1_IMM8 || insn->opcode == X86_OP_GROUP1_IMM32) &&
+	       has_operands(insn, MODRM(X86_MOD_REGISTER, operation, REG_SP));
+}
+
+static enum effect effect_of_mov(const struct x86_insn *insn)
+{
+	bool writes_sp = (insn->rex & (X86_REX_W | X86_REX_B)) == X86_REX_W &&
+			 x86_modrm_mod(insn->modrm) == X86_MOD_REGISTER &&
+			 x86_modrm_rm(insn->modrm) == REG_SP;
+
+	/* mov %rsp, %rbp */
+	if (has_operands(insn, MODRM(X86_MOD_REGISTER, REG_SP, REG_BP)))
+		return SETS_BP;
+	/* "mov %rbp, %rsp" stays on the stack, and a move from any other register leaves it. */
+	if (writes_sp && !has_operands(insn, MODRM(X86_MOD_REGISTER, REG_BP, REG_SP)))
+		return SWITCHES_STACK;
+	return NO_EFFECT;
+}
+
+/* "lea DISP8(%register), %rsp" */
+static bool is_lea_to_sp(const struct x86_insn *insn)
+{
+	return (insn->rex & (X86_REX_W | X86_REX_R)) == X86_REX_W &&
+	       x86_modrm_mod(insn->modrm) == X86_MOD_DISP8 &&
+	       x86_modrm_reg(insn->modrm) == REG_SP && x86_modrm_rm(insn->modrm) != X86_RM_SIB;
+}
+
+static bool is_push(const struct x86_insn *insn)
+{
+	if (insn->opcode == X86_OP_GROUP5)
+		return x86_modrm_reg(insn->modrm) == X86_GROUP5_PUSH;
+	return x86_is_push_register(insn->opcode) || insn->opcode == X86_OP_PUSH_IMM8 ||
+	       insn->opcode == X86_OP_PUSH_IMM32 || insn->opcode == X86_OP_PUSHF;
+}
+
+static bool is_pop(const struct x86_insn *insn)
+{
+	return x86_is_pop_register(insn->opcode) || insn->opcode == X86_OP_POP_RM ||
+	       insn->opcode == X86_OP_POPF;
+}
+
+/* Returns by how many bytes the instruction at @bytes makes the stack grow. */
+static int stack_growth(const struct x86_insn *insn, const uint8_t *bytes)
+{
+	if (is_push(insn))
+		return WORD_SIZE;
+	if (is_pop(insn))
+		return -WORD_SIZE;
+	if (is_group1_on_sp(insn, GROUP1_SUB))
+		return (int16_t)x86_immediate(insn, bytes);
+	if (is_group1_on_sp(insn, GROUP1_ADD))
+		return -(int16_t)x86_immediate(insn, bytes);
+	return 0;
+}
+
+/*
+ * Returns the effect of the instruction at @bytes, and sets @amount for the effects that have one.
+ *
+ * To align its stack further, a function keeps the caller's %rsp in a register, rounds %rsp down
+ * with "and", and pushes a copy of its return address. It undoes all that with
+ * "lea -DEPTH(%register), %rsp". The "and" and the "lea" both set the depth.
+ */
+static __always_inline enum effect effect_of(const struct x86_insn *insn, const uint8_t *bytes,
+					     int *amount)
+{
+	int8_t disp8 = (int8_t)bytes[insn->length - 1];
+
+	switch (insn->opcode) {
+	case X86_OP_PUSH + REG_BP:
+		if (has_low_registers(insn))
+			return PUSHES_BP;
+		break;
+	case X86_OP_POP + REG_BP:
+		if (has_low_registers(insn))
+			return POPS_BP;
+		break;
+	case X86_OP_POP + REG_SP:
+		if (has_low_registers(insn))
+			return SWITCHES_BACK;
+		break;
+	case X86_OP_LEAVE:
+		return POPS_BP;
+	case X86_OP_MOV_TO_RM:
+		return effect_of_mov(insn);
+	case X86_OP_LEA:
+		/* lea ODD(%rsp), %rbp */
+		if (has_operands(insn, MODRM(X86_MOD_DISP8, REG_BP, X86_RM_SIB)) && disp8 % 2)
+			return ENCODES_REGS;
+		if (!is_lea_to_sp(insn))
+			return NO_EFFECT;
+		*amount = -disp8;
+		return SETS_DEPTH;
+	default:
+		break;
+	}
+	if (is_group1_on_sp(insn, GROUP1_AND)) {
+		*amount = 0;
+		return SETS_DEPTH;
+	}
+	*amount = stack_growth(insn, bytes);
+	return *amount ? MOVES_SP : NO_EFFECT;
+}
+
+/* Decodes the instruction at @address. What is none, or runs past @limit, counts as one byte. */
+static __always_inline struct step step_at(const struct reader *r, uint64_t address, uint64_t limit)
 {
 	const uint8_t *bytes = r->bytes + (address - r->region->start);
 	struct step step = { .end = address + 1 };
@@ -121,9 +216,10 @@ static struct step step_at(const struct reader *r, uint64_t address, uint64_t li
 
 	if (!x86_decode(&insn, bytes, (uint32_t)(limit - address)))
 		return step;
+
 	step.end = address + insn.length;
 	step.flow = x86_flow_of(&insn);
-	step.effect = effect_of(&insn, bytes, &step.growth);
+	step.effect = effect_of(&insn, bytes, &step.amount);
 	if (insn.is_relative)
 		step.target = step.end + (uint64_t)x86_immediate(&insn, bytes);
 	return step;
@@ -135,173 +231,221 @@ static bool falls_through(const struct step *step)
 	       step->flow != X86_RETURN;
 }
 
-/* Where a jump goes within the function, or NULL. One to its start is a tail call. */
+static struct frame *frame_at(const struct reader *r, uint64_t address)
+{
+	return &r->frames.at[address - r->start];
+}
+
+/* Returns the frame where a jump goes in the function, or NULL. One to its start is a tail call. */
 static struct frame *frame_at_target(const struct reader *r, const struct step *step)
 {
 	if (step->flow == X86_CALL || step->target <= r->start || step->target >= r->end)
 		return NULL;
-	return &r->known.at[step->target - r->start];
+	return frame_at(r, step->target);
 }
 
 /* Some entry code leaves it to a helper to save the registers and point %rbp at them. */
-static bool encodes_regs(const struct reader *r, uint64_t address)
+static bool helper_encodes_regs(const struct reader *r, uint64_t address)
 {
 	uint64_t limit = r->region->start + r->region->size;
-	struct step step;
 
 	if (address < r->region->start)
 		return false;
-	for (; address < limit; address = step.end) {
-		step = step_at(r, address, limit);
+
+	while (address < limit) {
+		struct step step = step_at(r, address, limit);
+
 		if (step.effect == ENCODES_REGS)
 			return true;
 		if (step.effect == SETS_BP || !falls_through(&step))
-			break;
+			return false;
+		address = step.end;
 	}
 	return false;
 }
 
-static struct frame frame_after(const struct reader *r, struct frame frame, const struct step *step)
+static struct frame sp_frame_after(struct frame frame, const struct step *step)
 {
-	bool framed = frame.base == ON_BP || frame.base == ON_BP_SWITCHED;
-
-	if (step->effect == ENCODES_REGS ||
-	    (frame.base == NO_CALLER && step->flow == X86_CALL && encodes_regs(r, step->target)))
-		return (struct frame){ .base = ON_REGS };
 	switch (step->effect) {
 	case SETS_BP:
-		return frame.base == ON_SP && frame.bp_depth ? whole_frame : frame;
-	case POPS_BP:
-		if (frame.base != ON_SP)
-			return framed ? entry_frame : (struct frame){ .base = NO_CALLER };
-		return (struct frame){ ON_SP, (int16_t)(frame.depth - WORD), 0 };
+		if (frame.bp_depth)
+			return bp_frame;
+		break;
 	case PUSHES_BP:
-		if (frame.base == ON_SP)
-			frame.bp_depth = frame.depth = (int16_t)(frame.depth + WORD);
-		return frame;
+		frame.depth = (int16_t)(frame.depth + WORD_SIZE);
+		frame.bp_depth = frame.depth;
+		break;
+	case POPS_BP:
+		frame.depth = (int16_t)(frame.depth - WORD_SIZE);
+		frame.bp_depth = 0;
+		break;
 	case MOVES_SP:
-		if (frame.base == ON_SP)
-			frame.depth = (int16_t)(frame.depth + step->growth);
-		return frame;
+		frame.depth = (int16_t)(frame.depth + step->amount);
+		break;
 	case SETS_DEPTH:
-		if (frame.base == ON_SP)
-			frame.depth = (int16_t)step->growth;
-		return frame;
+		frame.depth = (int16_t)step->amount;
+		break;
 	case SWITCHES_STACK:
 	case SWITCHES_BACK:
-		if (framed)
-			frame.base = step->effect == SWITCHES_STACK ? ON_BP_SWITCHED : ON_BP;
-		else if (frame.base == ON_SP)
-			frame.base = NO_CALLER;
-		return frame;
+		return no_caller_frame;
 	default:
-		return frame;
+		break;
 	}
+	return frame;
+}
+
+static struct frame bp_frame_after(struct frame frame, const struct step *step)
+{
+	if (step->effect == POPS_BP)
+		return entry_frame;
+	if (step->effect == SWITCHES_STACK)
+		frame.base = BASE_BP_OTHER_STACK;
+	else if (step->effect == SWITCHES_BACK)
+		frame.base = BASE_BP;
+	return frame;
+}
+
+/* Returns the frame that @step, which has @frame, passes on to the next instruction. */
+static struct frame frame_after(const struct reader *r, struct frame frame, const struct step *step)
+{
+	if (!falls_through(step))
+		return unseen_frame;
+	if (step->effect == ENCODES_REGS)
+		return regs_frame;
+	if (frame.base == BASE_SP)
+		return sp_frame_after(frame, step);
+	if (frame.base == BASE_BP || frame.base == BASE_BP_OTHER_STACK)
+		return bp_frame_after(frame, step);
+
+	if (frame.base == BASE_NONE && step->flow == X86_CALL &&
+	    helper_encodes_regs(r, step->target))
+		return regs_frame;
+	if (step->effect == POPS_BP)
+		return no_caller_frame;
+	return frame;
 }
 
 /*
- * For code that only a static key, a fault or a later jump leads to, and for a function's
- * cold part: what it does first shows whether it has a frame.
+ * For code that only a static key, a fault or a later jump leads to, and for a function's cold
+ * part: what the code does first shows whether it has a frame.
  */
-static struct frame guess_frame(const struct reader *r, uint64_t address, struct frame usual)
+static struct frame guess_frame(const struct reader *r, uint64_t address)
 {
-	struct step step;
+	if (r->usual.base == BASE_NONE)
+		return no_caller_frame;
 
-	for (; address < r->end; address = step.end) {
-		const struct frame *there;
+	while (address < r->end) {
+		struct step step = step_at(r, address, r->end);
+		const struct frame *target = frame_at_target(r, &step);
 
-		step = step_at(r, address, r->end);
-		there = frame_at_target(r, &step);
 		if (step.effect == PUSHES_BP || step.flow == X86_RETURN)
 			return entry_frame;
 		if (step.effect == POPS_BP || step.flow == X86_CALL)
-			return whole_frame;
+			return bp_frame;
 		if (step.effect == MOVES_SP)
 			break;
-		if (there && there->base != UNSEEN)
-			return *there;
+		if (target && target->base != BASE_UNSEEN)
+			return *target;
 		if (!falls_through(&step))
 			break;
+		address = step.end;
 	}
-	return usual;
+	return r->usual;
 }
 
-/* Appends a row, unless the last one says the same. */
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+	return a->base == b->base && a->depth == b->depth && a->bp_depth == b->bp_depth;
+}
+
 static int add_row(struct reader *r, uint64_t address, struct frame frame)
 {
-	struct kmapx_unwind_row row = { .address = address, .type = KMAPX_ORC_CALL };
-	const struct kmapx_unwind_row *last;
+	struct kmapx_unwind_row row = { .address = address, .type = KMAPX_ORC_UNDEFINED };
 
-	if (frame.base == ON_BP || frame.base == ON_BP_SWITCHED) {
+	if (frame.base == BASE_BP || frame.base == BASE_BP_OTHER_STACK) {
+		/* %rbp points at the caller's, which lies below the return address. */
+		row.type = KMAPX_ORC_CALL;
 		row.sp_register = KMAPX_ORC_BP;
-		row.sp_offset = frame.bp_depth = 2 * WORD;
-		row.switches_stack = frame.base == ON_BP_SWITCHED;
-	} else if (frame.base == ON_SP && frame.depth >= WORD) {
+		row.sp_offset = 2 * WORD_SIZE;
+		row.bp_offset = -2 * WORD_SIZE;
+		row.switches_stack = frame.base == BASE_BP_OTHER_STACK;
+	} else if (frame.base == BASE_SP && frame.depth >= WORD_SIZE) {
+		row.type = KMAPX_ORC_CALL;
 		row.sp_register = KMAPX_ORC_SP;
 		row.sp_offset = frame.depth;
-	} else if (frame.base == ON_REGS) {
+		row.bp_offset = (int16_t)-frame.bp_depth;
+	} else if (frame.base == BASE_REGS) {
 		row.type = KMAPX_ORC_REGS;
 		row.sp_register = KMAPX_ORC_BP;
 		row.sp_offset = -1;
-	} else {
-		row.type = KMAPX_ORC_UNDEFINED;
 	}
-	if (row.type == KMAPX_ORC_CALL && frame.bp_depth) {
+	if (row.bp_offset)
 		row.bp_register = KMAPX_ORC_PREV_SP;
-		row.bp_offset = (int16_t)-frame.bp_depth;
-	}
-
-	last = r->unwind->rows.count ? &r->unwind->rows.at[r->unwind->rows.count - 1] : NULL;
-	if (last && last->type == row.type && last->sp_register == row.sp_register &&
-	    last->sp_offset == row.sp_offset && last->bp_offset == row.bp_offset &&
-	    last->switches_stack == row.switches_stack)
-		return 0;
-	return kmapx_array_push(&r->unwind->rows, row);
+	r->last_added = frame;
+	return kmapx_unwind_append(r->unwind, &row);
 }
 
-/* @first holds at the function's start, or is UNSEEN. */
-static int add_function(struct reader *r, struct frame first)
+/* Records that @step, at @address, has @frame, and adds its rows. Returns 0 or -ENOMEM. */
+static int add_step(struct reader *r, uint64_t address, const struct step *step, struct frame frame)
 {
-	const struct frame none = { .base = NO_CALLER };
-	struct frame frame = first, usual = first.base == UNSEEN ? whole_frame : first;
-	struct frame *known;
-	struct step step;
-	int err = kmapx_array_reserve(&r->known, r->end - r->start);
+	struct frame *target = frame_at_target(r, step);
+	bool may_be_ftrace = address - r->start <= FTRACE_CALL_OFFSET_MAX;
 
-	if (err)
-		return err;
-	known = memset(r->known.at, 0, (r->end - r->start) * sizeof(*r->known.at));
-	for (uint64_t at = r->start; !err && at < r->end; at = step.end) {
-		struct frame *here = &known[at - r->start], *there;
+	*frame_at(r, address) = frame;
+	if (target && target->base == BASE_UNSEEN)
+		*target = frame;
 
-		step = step_at(r, at, r->end);
-		/* What a patched return leaves over is never run. */
-		if (frame.base == UNSEEN && here->base == UNSEEN && step.flow == X86_INT3)
-			continue;
-		/* A jump is better evidence than the instruction before, which may not return. */
-		if (here->base != UNSEEN)
-			frame = *here;
-		else if (frame.base == UNSEEN)
-			frame = usual.base == NO_CALLER ? none : guess_frame(r, at, usual);
-		*here = frame;
-		err = add_row(r, at, frame);
+	/* Most instructions leave the frame alone, and need no row. */
+	if (!same_frame(&frame, &r->last_added)) {
+		int err = add_row(r, address, frame);
 
-		there = frame_at_target(r, &step);
-		if (there && there->base == UNSEEN)
-			*there = frame;
-		/*
-		 * objtool makes sure that a function sets up its frame before any call but
-		 * ftrace's. So code that calls without one was not itself called. A debugger
-		 * looks up a caller's row by the call's last byte.
-		 */
-		if (!err && step.flow == X86_CALL && frame.base == ON_SP && at - r->start > 4)
-			err = add_row(r, step.end - 1, none);
-		frame = falls_through(&step) ? frame_after(r, frame, &step) : (struct frame){ 0 };
-		if (frame.base == ON_BP)
-			usual = frame;
+		if (err)
+			return err;
 	}
-	r->has_frame = usual.base == ON_BP;
-	return err ? err : add_row(r, r->end, none);
+	/*
+	 * objtool makes sure that a function sets up its frame before any call but ftrace's. So
+	 * code that calls without one was not itself called. A debugger looks up a caller's row by
+	 * the call's last byte.
+	 */
+	if (step->flow == X86_CALL && frame.base == BASE_SP && !may_be_ftrace)
+		return add_row(r, step->end - 1, no_caller_frame);
+	return 0;
+}
+
+/* Adds the rows of the current function, which starts with @frame. Returns 0 or -ENOMEM. */
+static int add_function(struct reader *r, struct frame frame)
+{
+	size_t size = r->end - r->start;
+	struct step step;
+
+	if (kmapx_array_reserve(&r->frames, size))
+		return -ENOMEM;
+	memset(r->frames.at, 0, size * sizeof(*r->frames.at));
+	r->usual = frame.base == BASE_UNSEEN ? bp_frame : frame;
+
+	for (uint64_t address = r->start; address < r->end; address = step.end) {
+		const struct frame *from_jump = frame_at(r, address);
+		int err;
+
+		step = step_at(r, address, r->end);
+		if (from_jump->base != BASE_UNSEEN) {
+			/* A jump is better evidence than a call before, which may not return. */
+			frame = *from_jump;
+		} else if (frame.base == BASE_UNSEEN) {
+			/* What a patched return leaves over is never run. */
+			if (step.flow == X86_INT3)
+				continue;
+			frame = guess_frame(r, address);
+		}
+
+		err = add_step(r, address, &step, frame);
+		if (err)
+			return err;
+		frame = frame_after(r, frame, &step);
+		if (frame.base == BASE_BP)
+			r->usual = frame;
+	}
+	return add_row(r, r->end, no_caller_frame);
 }
 
 static bool starts_with_prologue(const struct reader *r)
@@ -312,39 +456,65 @@ static bool starts_with_prologue(const struct reader *r)
 	       step_at(r, push.end, r->end).effect == SETS_BP;
 }
 
+/* Returns the frame at the start of the current function, which is called @name. */
+static struct frame first_frame(const struct reader *r, const char *name)
+{
+	bool is_entry_text = r->start >= r->entry_text_start && r->start < r->entry_text_end;
+
+	/* The CPU gets to entry code without a call. */
+	if (is_entry_text && !starts_with_prologue(r))
+		return no_caller_frame;
+	/* A function jumps to its cold part, with or without a frame. */
+	if (strstr(name, ".cold"))
+		return unseen_frame;
+	return entry_frame;
+}
+
+static void reader_deinit(struct reader *r)
+{
+	free(r->frames.at);
+}
+
 int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *region,
 			const uint8_t *bytes)
 {
-	const struct kmapx_snapshot *snap = region->owner->snapshot;
+	KMAPX_CLEANUP(reader_deinit) struct reader r = { .unwind = unwind, .region = region };
+	const struct kmapx_owner *owner = region->owner;
 	struct kmapx_entry_run symbols = kmapx_region_entries(region);
-	struct reader r = { .unwind = unwind, .region = region, .bytes = bytes };
-	bool is_core = region->owner->type == KMAPX_OWNER_CORE;
-	uint64_t entry_start = is_core ? kmapx_core_address(snap, "__entry_text_start") : 0;
-	uint64_t entry_end = is_core ? kmapx_core_address(snap, "__entry_text_end") : 0;
-	size_t first_row = unwind->rows.count, functions = 0, framed = 0;
+	bool is_core = owner->type == KMAPX_OWNER_CORE;
+	size_t nr_rows_before = unwind->rows.count;
+	size_t nr_functions = 0;
+	size_t nr_with_frame = 0;
 	const struct kmapx_entry *symbol;
-	int err = 0;
+
+	r.bytes = bytes;
+	if (is_core) {
+		r.entry_text_start = kmapx_core_address(owner->snapshot, "__entry_text_start");
+		r.entry_text_end = kmapx_core_address(owner->snapshot, "__entry_text_end");
+	}
 
 	kmapx_array_for_each(symbol, &symbols) {
-		struct frame first = entry_frame;
+		uint64_t room = region->start + region->size - symbol->address;
+		int err;
 
-		if (err || symbol->kind != KMAPX_FUNC || !symbol->size || symbol->address < r.end ||
-		    symbol->size > region->start + region->size - symbol->address)
+		if (symbol->kind != KMAPX_FUNC || !symbol->size)
 			continue;
+		if (symbol->address < r.end || symbol->size > room)
+			continue;
+
 		r.start = symbol->address;
 		r.end = symbol->address + symbol->size;
-		/* The CPU enters one without a call, and a function jumps to the other. */
-		if (r.start >= entry_start && r.start < entry_end && !starts_with_prologue(&r))
-			first = (struct frame){ .base = NO_CALLER };
-		else if (strstr(kmapx_entry_name(region->owner, symbol), ".cold"))
-			first = (struct frame){ .base = UNSEEN };
-		err = add_function(&r, first);
-		functions++;
-		framed += r.has_frame;
+		err = add_function(&r, first_frame(&r, kmapx_entry_name(owner, symbol)));
+		if (err)
+			return err;
+		nr_functions++;
+		if (r.usual.base == BASE_BP)
+			nr_with_frame++;
 	}
-	free(r.known.at);
-	if (err || !is_core || framed > functions / 2)
-		return err;
-	unwind->rows.count = first_row;
-	return -ENODATA;
+
+	if (is_core && nr_with_frame <= nr_functions / 2) {
+		unwind->rows.count = nr_rows_before;
+		return -ENODATA;
+	}
+	return 0;
 }

@@ -1,255 +1,471 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What s390x's instructions do to r15, r11 and r14. Formats are named as in the Principles of
- * Operation. */
+/*
+ * What s390x's instructions do to r15, r11 and r14. Instructions, formats and fields are named as
+ * in the z/Architecture Principles of Operation.
+ */
+#include "common/extent/branches.h"
 #include "unwind/frame.h"
 
-#define ALWAYS 15
+#define REG_FIRST_ARGUMENT 2
+#define REG_FP 11
+#define REG_SP 15
+#define NR_REGISTERS 16
+#define REGISTER_SIZE 8
+
 /* Where a frame points to its caller's: in the ABI's layout, and with -mpacked-stack. */
 #define BACK_CHAIN 0
 #define PACKED_BACK_CHAIN 152
-#define IS_ONE_OF(opcode, list) (memchr(list, (int)(opcode), sizeof(list) - 1) != NULL)
 
-static enum kmapx_role role_of(unsigned int field)
+/* An instruction's first byte: its opcode, or the start of those of a format. */
+enum {
+	OP_INVALID = 0x00,
+	OP_BASR = 0x0d,
+	OP_LA = 0x41,
+	OP_MC = 0xaf,
+	OP_RRE = 0xb9,
+	OP_RIL_ARITHMETIC = 0xc2,
+	OP_RXY = 0xe3,
+	OP_RSY = 0xeb,
+	OP_RIE = 0xec,
+};
+
+/* The rest of the opcode, in each format. */
+enum {
+	RI_BRCT = 0x6,
+	RI_BRCTG = 0x7,
+	RI_AGHI = 0xb,
+	RI_MGHI = 0xd,
+
+	RIL_AGFI = 0x8,
+	/* CGFI and the extensions above it compare. */
+	RIL_CGFI = 0xc,
+	/* STHRL, STGRL and STRL have these two bits set. */
+	RIL_STORE = 0x3,
+
+	RRE_LGR = 0x04,
+
+	RXY_LG = 0x04,
+	RXY_STG = 0x24,
+	RXY_LAY = 0x71,
+
+	RSY_LMG = 0x04,
+	RSY_STMG = 0x24,
+
+	/* CGIT to CLFIT compare and trap. CGRB and those above it compare and branch. */
+	RIE_CGIT = 0x70,
+	RIE_CLFIT = 0x73,
+	RIE_AGHIK = 0xd9,
+	RIE_CGRB = 0xe4,
+};
+
+static const uint8_t one_byte_writes_r1[] = {
+	0x0d, 0x10, 0x11, 0x12, 0x13, 0x14, 0x16, /* BASR LPR LNR LTR LCR NR OR */
+	0x17, 0x18, 0x1a, 0x1b, 0x1e, 0x1f, /* XR LR AR SR ALR SLR */
+	0x41, 0x43, 0x48, 0x4a, 0x4b, 0x4c, 0x54, 0x56, /* LA IC LH AH SH MH N O */
+	0x57, 0x58, 0x5a, 0x5b, 0x5e, 0x5f, 0x71, /* X L A S AL SL MS */
+	0x88, 0x89, 0x8a, 0x8b, 0xba, 0xbf, /* SRL SLL SRA SLA CS ICM */
+	0xa5, /* IIHH and the other logical operations on a halfword */
+};
+
+static const uint8_t rxy_keeps_r1[] = {
+	0x50, 0x70, 0x72, 0x2f, 0x3e, /* STY STHY STCY STRVG STRV */
+	0x3f, 0x8e, 0xc3, 0xc7, 0xcb, /* STRVH STPQ STCH STHH STFH */
+	0x20, 0x21, 0x30, 0x31, 0x34, /* CG CLG CGF CLGF CGH */
+	0x55, 0x59, 0x79, 0xcd, 0xcf, /* CLY CY CHY CHF CLHF */
+	0x36, 0x47, /* PFD BIC */
+};
+
+static const uint8_t rxy_writes_pair[] = {
+	0x0d, 0x1d, 0x84, 0x86, 0x87, 0x8f, 0x96, 0x97, /* DSG DSGF MG MLG DLG LPQ ML DL */
+};
+
+static const uint8_t rsy_writes_r1[] = {
+	0x0a, 0x0b, 0x0c, 0x0d, 0x1c, 0x1d, /* SRAG SLAG SRLG SLLG RLLG RLL */
+	0xdc, 0xdd, 0xde, 0xdf, 0x14, 0x30, /* SRAK SLAK SRLK SLLK CSY CSG */
+	0xe4, 0xe6, 0xe7, 0xe8, 0xea, /* LANG LAOG LAXG LAAG LAALG */
+	0xf4, 0xf6, 0xf7, 0xf8, 0xfa, /* LAN LAO LAX LAA LAAL */
+	0x80, 0x81, 0xe2, 0xf2, /* ICMH ICMY LOCG LOC */
+};
+
+static const uint8_t rre_keeps_r1[] = {
+	0x20, 0x21, 0x30, 0x31, 0x60, 0x61, /* CGR CLGR CGFR CLGFR CGRT CLGRT */
+	0x72, 0x73, 0xcd, 0xcf, 0xdd, 0xdf, /* CRT CLRT CHHR CLHHR CHLR CLHLR */
+};
+
+static const uint8_t rre_writes_pair[] = {
+	0x0d, 0x1d, 0x83, 0x86, /* DSGR DSGFR FLOGR MLGR */
+	0x87, 0x96, 0x97, 0xec, /* DLGR MLR DLR MGRK */
+};
+
+static const uint8_t rie_branches[] = {
+	0x44, 0x45, 0x64, 0x65, 0x76, /* BRXHG BRXLG CGRJ CLGRJ CRJ */
+	0x77, 0x7c, 0x7d, 0x7e, 0x7f, /* CLRJ CGIJ CLGIJ CIJ CLIJ */
+};
+
+#define is_one_of(opcode, list) (memchr(list, opcode, sizeof(list)) != NULL)
+
+static enum kmapx_role role_of(unsigned int reg)
 {
-	switch (field & 15) {
-	case 11:
+	switch (reg) {
+	case REG_FP:
 		return KMAPX_FRAME_POINTER;
-	case 14:
+	case S390_LINK_REGISTER:
 		return KMAPX_RETURN_ADDRESS;
-	case 15:
+	case REG_SP:
 		return KMAPX_STACK_POINTER;
 	default:
 		return KMAPX_OTHER_REGISTER;
 	}
 }
 
-static void clobber(struct kmapx_frame *frame, unsigned int field)
+/* Bits 12 to 15: R2 in the format RR, the index X2 in RX and RXY, and R3 in RSY and RIE. */
+static unsigned int second_register(const uint8_t *insn)
 {
-	kmapx_frame_set(frame, role_of(field), KMAPX_NOWHERE);
+	return insn[1] & 15;
 }
 
-static void add(struct kmapx_frame *frame, unsigned int to, unsigned int from, int64_t number)
+/* B2, in the formats RX, RXY and RSY. */
+static unsigned int base_register(const uint8_t *insn)
 {
-	kmapx_frame_set(frame, role_of(to), kmapx_frame_place(frame, role_of(from), number));
+	return insn[2] >> 4;
 }
 
-static int64_t immediate(const uint8_t *insn, size_t size)
+/* The unsigned 12 bits of RX's D2, which are DL2 in RXY and RSY. */
+static unsigned int displacement(const uint8_t *insn)
 {
-	return kmapx_signed(kmapx_load(insn + 2, size, true), 8 * (unsigned int)size);
+	return s390_halfword(insn + 2) & 0xfff;
 }
 
-/* The 20 bits of RXY and RSY. */
-static int64_t displacement(const uint8_t *insn)
+/* The signed 20 bits of DH2 and DL2. */
+static int64_t long_displacement(const uint8_t *insn)
 {
-	return kmapx_signed((uint64_t)insn[4] << 12 | (insn[2] & 15U) << 8 | insn[3], 20);
+	return kmapx_sign_extend((uint64_t)insn[4] << 12 | displacement(insn), 20);
+}
+
+/* RXY, RSY and RIE have the rest of their opcode in their last byte. */
+static uint8_t last_opcode_byte(const uint8_t *insn)
+{
+	return insn[5];
+}
+
+static void clobber(struct kmapx_frame *frame, unsigned int reg)
+{
+	kmapx_frame_clobber(frame, role_of(reg));
+}
+
+static void add(struct kmapx_frame *frame, unsigned int to, unsigned int from, int64_t addend)
+{
+	kmapx_frame_set(frame, role_of(to), kmapx_frame_place(frame, role_of(from), addend));
 }
 
 /*
- * To call a function on another stack, the kernel puts that in r15, stores the old r15 as its back
- * chain, and afterwards copies the old one back. This is for the first step and the last.
+ * To call a function on another stack, the kernel puts that stack in r15, stores the old r15 as
+ * its back chain, and afterwards copies the old one back. So when r15, which pointed to @old_sp,
+ * has got an unknown value, that is the first of these steps or the last.
  */
-static void replace_stack(struct kmapx_frame *frame, int32_t sp_before)
+static void switch_stack(struct kmapx_frame *frame, int32_t old_sp)
 {
 	if (frame->points_to[KMAPX_STACK_POINTER] != KMAPX_NOWHERE)
 		return;
-	if (frame->chain_offset != KMAPX_NOWHERE) {
-		kmapx_frame_set(frame, KMAPX_STACK_POINTER, frame->left_at);
-		frame->is_away = false;
-		frame->chain_offset = KMAPX_NOWHERE;
+
+	if (frame->chain_offset == KMAPX_NOWHERE) {
+		frame->on_other_stack = true;
+		frame->switched_from = old_sp;
 	} else {
-		frame->is_away = true;
-		frame->left_at = sp_before;
+		kmapx_frame_set(frame, KMAPX_STACK_POINTER, frame->switched_from);
+		frame->on_other_stack = false;
+		frame->chain_offset = KMAPX_NOWHERE;
 	}
 }
 
 static void step_rxy(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	enum kmapx_role role = role_of(insn[1] >> 4);
-	enum kmapx_role base = insn[1] & 15 ? KMAPX_OTHER_REGISTER : role_of(insn[2] >> 4);
-	int32_t place = kmapx_frame_place(frame, base, displacement(insn)),
-		sp = frame->points_to[KMAPX_STACK_POINTER];
+	uint8_t opcode = last_opcode_byte(insn);
+	enum kmapx_role role = role_of(s390_r1(insn));
+	enum kmapx_role base = KMAPX_OTHER_REGISTER;
+	int64_t offset = long_displacement(insn);
+	int32_t old_sp = frame->points_to[KMAPX_STACK_POINTER];
+	int32_t place;
 
-	if (insn[5] == 0x04) { /* lg */
+	/* An index register leaves the place unknown. */
+	if (!second_register(insn))
+		base = role_of(base_register(insn));
+	place = kmapx_frame_place(frame, base, offset);
+
+	switch (opcode) {
+	case RXY_LG:
 		kmapx_frame_load(frame, role, place);
 		if (role == KMAPX_STACK_POINTER)
-			replace_stack(frame, sp);
-	} else if (insn[5] == 0x24) { /* stg */
+			switch_stack(frame, old_sp);
+		break;
+	case RXY_STG:
 		kmapx_frame_store(frame, role, place);
-		if (frame->is_away && base == KMAPX_STACK_POINTER &&
-		    (displacement(insn) == BACK_CHAIN || displacement(insn) == PACKED_BACK_CHAIN))
-			frame->chain_offset = (int32_t)displacement(insn);
-	} else if (insn[5] == 0x71) { /* lay */
+		if (frame->on_other_stack && base == KMAPX_STACK_POINTER &&
+		    (offset == BACK_CHAIN || offset == PACKED_BACK_CHAIN))
+			frame->chain_offset = (int32_t)offset;
+		break;
+	case RXY_LAY:
 		kmapx_frame_set(frame, role, place);
-	} else if (!IS_ONE_OF(insn[5], "\x50\x70\x72\x2f\x3e\x3f\x8e\xc3\xc7\xcb" /* stores */
-				       "\x20\x21\x30\x31\x34\x55\x59\x79\xcd\xcf" /* comparisons */
-				       "\x36\x47")) { /* pfd, bic */
-		kmapx_frame_set(frame, role, KMAPX_NOWHERE);
+		break;
+	default:
+		if (!is_one_of(opcode, rxy_keeps_r1))
+			kmapx_frame_clobber(frame, role);
+		if (is_one_of(opcode, rxy_writes_pair))
+			clobber(frame, s390_r1(insn) | 1);
 	}
-	if (IS_ONE_OF(insn[5], "\x0d\x1d\x84\x86\x87\x8f\x96\x97")) /* These write to a pair. */
-		clobber(frame, insn[1] >> 4 | 1);
+}
+
+/* LMG and STMG move the registers from R1 to R3, and wrap around after r15. */
+static void step_multiple(const uint8_t *insn, struct kmapx_frame *frame)
+{
+	/* LMG may overwrite its base. */
+	const struct kmapx_frame before = *frame;
+	enum kmapx_role base = role_of(base_register(insn));
+	unsigned int first = s390_r1(insn);
+	unsigned int count = (second_register(insn) - first) % NR_REGISTERS + 1;
+
+	for (unsigned int i = 0; i < count; i++) {
+		enum kmapx_role role = role_of((first + i) % NR_REGISTERS);
+		int64_t offset = long_displacement(insn) + (int64_t)i * REGISTER_SIZE;
+		int32_t place = kmapx_frame_place(&before, base, offset);
+
+		if (last_opcode_byte(insn) == RSY_LMG)
+			kmapx_frame_load(frame, role, place);
+		else
+			kmapx_frame_store(frame, role, place);
+	}
+}
+
+/* "stmg %rN, %r15, D(%r15)" */
+static bool is_prologue(const uint8_t *insn)
+{
+	return last_opcode_byte(insn) == RSY_STMG && s390_r1(insn) > REG_FIRST_ARGUMENT &&
+	       second_register(insn) == REG_SP && base_register(insn) == REG_SP;
 }
 
 static enum kmapx_flow step_rsy(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	const struct kmapx_frame before = *frame;
-	unsigned int first = insn[1] >> 4, count = ((insn[1] - first) & 15) + 1;
-	enum kmapx_role base = role_of(insn[2] >> 4);
+	uint8_t opcode = last_opcode_byte(insn);
 
-	/* A second prologue. */
-	if (insn[5] == 0x24 && first > 2 && (insn[1] & 15) == 15 && base == KMAPX_STACK_POINTER &&
-	    !frame->is_intact[KMAPX_STACK_POINTER])
-		return KMAPX_IS_IMPOSSIBLE;
-	/* lmg and stmg */
-	for (unsigned int i = 0; (insn[5] == 0x04 || insn[5] == 0x24) && i < count; i++)
-		(insn[5] == 0x04 ? kmapx_frame_load : kmapx_frame_store)(
-			frame, role_of(first + i),
-			kmapx_frame_place(&before, base, displacement(insn) + 8L * i));
-	if (IS_ONE_OF(insn[5], "\x0a\x0b\x0c\x0d\x1c\x1d\xdc\xdd\xde\xdf" /* shifts */
-			       "\x14\x30\xe4\xe6\xe7\xe8\xea\xf4\xf6\xf7\xf8\xfa" /* atomics */
-			       "\x80\x81\xe2\xf2")) /* icm, and loads on a condition */
-		clobber(frame, first);
-	return KMAPX_GOES_ON;
+	/* No function has a second prologue. */
+	if (is_prologue(insn) && !frame->is_intact[KMAPX_STACK_POINTER])
+		return KMAPX_FLOW_IMPOSSIBLE;
+
+	if (opcode == RSY_LMG || opcode == RSY_STMG)
+		step_multiple(insn, frame);
+	else if (is_one_of(opcode, rsy_writes_r1))
+		clobber(frame, s390_r1(insn));
+	return KMAPX_FLOW_NEXT;
 }
 
 static void step_rre(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	int32_t sp = frame->points_to[KMAPX_STACK_POINTER];
+	uint8_t opcode = insn[1];
+	unsigned int r1 = insn[3] >> 4;
+	unsigned int r2 = insn[3] & 15;
+	int32_t old_sp = frame->points_to[KMAPX_STACK_POINTER];
 
-	if (insn[1] == 0x04) { /* lgr */
-		add(frame, insn[3] >> 4, insn[3], 0);
-		if (role_of(insn[3] >> 4) == KMAPX_STACK_POINTER)
-			replace_stack(frame, sp);
-	} else if (!IS_ONE_OF(insn[1], "\x20\x21\x30\x31\x60\x61\x72\x73\xcd\xcf\xdd\xdf")) {
-		/* Those compare. */
-		clobber(frame, insn[3] >> 4);
+	if (opcode == RRE_LGR) {
+		add(frame, r1, r2, 0);
+		if (r1 == REG_SP)
+			switch_stack(frame, old_sp);
+		return;
 	}
-	if (IS_ONE_OF(insn[1], "\x0d\x1d\x83\x86\x87\x96\x97\xec")) /* These write to a pair. */
-		clobber(frame, insn[3] >> 4 | 1);
+	if (!is_one_of(opcode, rre_keeps_r1))
+		clobber(frame, r1);
+	if (is_one_of(opcode, rre_writes_pair))
+		clobber(frame, r1 | 1);
 }
 
-/* RI and RIL, whose numbers have @size bytes. Both use the same codes for jumps and calls. */
-static struct kmapx_step step_relative(const uint8_t *insn, size_t size, struct kmapx_frame *frame)
+/* BRC and BRCL */
+static enum kmapx_flow flow_of_relative_branch(const uint8_t *insn)
 {
-	struct kmapx_step step = { .flow = KMAPX_GOES_ON, .target = 2 * immediate(insn, size) };
-	unsigned int field = insn[1] >> 4, operation = insn[1] & 15;
-	bool is_short = size == 2;
+	/* A branch into its own middle is the compiler's trap. */
+	bool is_trap = s390_relative_offset(insn) == S390_HALFWORD;
 
-	/* A jump into its own middle is the compiler's trap. */
-	if (operation == 4 && step.target == 2)
-		step.flow = field == ALWAYS ? KMAPX_STOPS : KMAPX_GOES_ON;
-	else if (operation == 4 && field)
-		step.flow = field == ALWAYS ? KMAPX_JUMPS : KMAPX_BRANCHES;
-	else if (operation == 5 && role_of(field) == KMAPX_RETURN_ADDRESS)
-		step.flow = KMAPX_CALLS;
-	else if (is_short && operation == 11) /* aghi */
-		add(frame, field, field, immediate(insn, size));
-	else if (operation != 4 && (!is_short || (operation > 4 && operation < 14)))
-		clobber(frame, field);
-	if (is_short && (operation == 6 || operation == 7)) /* brct, brctg */
-		step.flow = KMAPX_BRANCHES;
-	return step;
+	if (s390_r1(insn) == S390_MASK_ALWAYS)
+		return is_trap ? KMAPX_FLOW_STOP : KMAPX_FLOW_JUMP;
+	if (s390_r1(insn) == S390_MASK_NEVER || is_trap)
+		return KMAPX_FLOW_NEXT;
+	return KMAPX_FLOW_BRANCH;
 }
 
-static struct kmapx_step step_rie(const uint8_t *insn, struct kmapx_frame *frame)
+static enum kmapx_flow step_ri_or_ril(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	struct kmapx_step step = { .flow = KMAPX_GOES_ON, .target = 2 * immediate(insn, 2) };
+	unsigned int extension = s390_extension(insn);
+	unsigned int r1 = s390_r1(insn);
 
-	if (IS_ONE_OF(insn[5], "\x44\x45\x64\x65\x76\x77\x7c\x7d\x7e\x7f"))
-		step.flow = KMAPX_BRANCHES;
-	else if (insn[5] == 0xd9) /* aghik */
-		add(frame, insn[1] >> 4, insn[1], immediate(insn, 2));
-	else if (insn[5] < 0xe4 && (insn[5] & 0xfc) != 0x70) /* The others compare. */
-		clobber(frame, insn[1] >> 4);
-	return step;
-}
-
-/* RR, RX and RS, with an opcode of one byte. */
-static enum kmapx_flow step_short(const uint8_t *insn, struct kmapx_frame *frame)
-{
-	unsigned int field = insn[1] >> 4, second = insn[1] & 15;
-
-	if (insn[0] == 0x07 || insn[0] == 0x47) { /* bcr and bc; r0 means no branch */
-		if (field != ALWAYS || (insn[0] == 0x07 && !second))
-			return KMAPX_GOES_ON;
-		/* Once it is saved, r14 is a register like any other. */
-		return insn[0] == 0x07 && second == 14 &&
-				       frame->saved_at[KMAPX_RETURN_ADDRESS] == KMAPX_NOWHERE ?
-			       KMAPX_RETURNS :
-			       KMAPX_JUMPS_INDIRECTLY;
+	if (s390_is_relative_branch(insn))
+		return flow_of_relative_branch(insn);
+	if (s390_is_relative_call(insn))
+		return KMAPX_FLOW_CALL;
+	if (insn[0] == S390_OP_RIL) {
+		clobber(frame, r1);
+		return KMAPX_FLOW_NEXT;
 	}
-	if (insn[0] == 0x0d && field == 14 && second) /* basr */
-		return KMAPX_CALLS;
-	if (insn[0] == 0xaf) /* mc, for BUG() and WARN() */
-		return KMAPX_TRAPS;
-	if (insn[0] == 0x41 && !second) /* la */
-		add(frame, field, insn[2] >> 4, (insn[2] & 15) << 8 | insn[3]);
-	else if (IS_ONE_OF(insn[0],
-			   "\x0d\x10\x11\x12\x13\x14\x16\x17\x18\x1a\x1b\x1e\x1f" /* RR */
-			   "\x41\x43\x48\x4a\x4b\x4c\x54\x56\x57\x58\x5a\x5b\x5e\x5f\x71" /* RX */
-			   "\x88\x89\x8a\x8b\xa5\xba\xbf")) /* RS, and RI's insertions */
-		clobber(frame, field);
-	return insn[0] ? KMAPX_GOES_ON : KMAPX_STOPS;
+
+	/* The extensions below BRAS test bits, and those above MGHI compare. */
+	if (extension == RI_AGHI)
+		add(frame, r1, r1, s390_immediate16(insn));
+	else if (extension >= S390_EXT_BRAS && extension <= RI_MGHI)
+		clobber(frame, r1);
+	if (extension == RI_BRCT || extension == RI_BRCTG)
+		return KMAPX_FLOW_BRANCH;
+	return KMAPX_FLOW_NEXT;
+}
+
+static void step_ril_arithmetic(const uint8_t *insn, struct kmapx_frame *frame)
+{
+	unsigned int r1 = s390_r1(insn);
+
+	if (s390_extension(insn) == RIL_AGFI)
+		add(frame, r1, r1, s390_immediate32(insn));
+	else if (s390_extension(insn) < RIL_CGFI)
+		clobber(frame, r1);
+}
+
+static enum kmapx_flow step_rie(const uint8_t *insn, struct kmapx_frame *frame)
+{
+	uint8_t opcode = last_opcode_byte(insn);
+	bool only_compares = opcode >= RIE_CGRB || (opcode >= RIE_CGIT && opcode <= RIE_CLFIT);
+
+	if (is_one_of(opcode, rie_branches))
+		return KMAPX_FLOW_BRANCH;
+
+	if (opcode == RIE_AGHIK)
+		add(frame, s390_r1(insn), second_register(insn), s390_immediate16(insn));
+	else if (!only_compares)
+		clobber(frame, s390_r1(insn));
+	return KMAPX_FLOW_NEXT;
+}
+
+static enum kmapx_flow flow_of_bcr(const uint8_t *insn, const struct kmapx_frame *frame)
+{
+	unsigned int r2 = second_register(insn);
+
+	/* r0 means no branch. */
+	if (s390_r1(insn) != S390_MASK_ALWAYS || !r2)
+		return KMAPX_FLOW_NEXT;
+	/* Once it is saved, r14 is a register like any other. */
+	if (r2 == S390_LINK_REGISTER && !kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
+		return KMAPX_FLOW_RETURN;
+	return KMAPX_FLOW_INDIRECT_JUMP;
+}
+
+/* The formats RR, RX and RS, whose opcodes have one byte. */
+static enum kmapx_flow step_one_byte_opcode(const uint8_t *insn, struct kmapx_frame *frame)
+{
+	uint8_t opcode = insn[0];
+	unsigned int r1 = s390_r1(insn);
+
+	if (opcode == OP_INVALID)
+		return KMAPX_FLOW_STOP;
+	if (opcode == S390_OP_BCR)
+		return flow_of_bcr(insn, frame);
+	if (opcode == S390_OP_BC && r1 == S390_MASK_ALWAYS)
+		return KMAPX_FLOW_INDIRECT_JUMP;
+	if (opcode == OP_BASR && r1 == S390_LINK_REGISTER && second_register(insn))
+		return KMAPX_FLOW_CALL;
+	/* BUG() and WARN() are monitor calls. */
+	if (opcode == OP_MC)
+		return KMAPX_FLOW_TRAP;
+
+	if (opcode == OP_LA && !second_register(insn))
+		add(frame, r1, base_register(insn), displacement(insn));
+	else if (is_one_of(opcode, one_byte_writes_r1))
+		clobber(frame, r1);
+	return KMAPX_FLOW_NEXT;
+}
+
+static enum kmapx_flow step_insn(const uint8_t *insn, struct kmapx_frame *frame)
+{
+	switch (insn[0]) {
+	case S390_OP_RI:
+	case S390_OP_RIL:
+		return step_ri_or_ril(insn, frame);
+	case OP_RRE:
+		step_rre(insn, frame);
+		return KMAPX_FLOW_NEXT;
+	case OP_RIL_ARITHMETIC:
+		step_ril_arithmetic(insn, frame);
+		return KMAPX_FLOW_NEXT;
+	case S390_OP_RIL_LOAD_STORE:
+		if ((s390_extension(insn) & RIL_STORE) != RIL_STORE)
+			clobber(frame, s390_r1(insn));
+		return KMAPX_FLOW_NEXT;
+	case OP_RXY:
+		step_rxy(insn, frame);
+		return KMAPX_FLOW_NEXT;
+	case OP_RSY:
+		return step_rsy(insn, frame);
+	case OP_RIE:
+		return step_rie(insn, frame);
+	default:
+		return step_one_byte_opcode(insn, frame);
+	}
 }
 
 static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offset,
 				   struct kmapx_frame *frame)
 {
-	static const uint8_t lengths[] = { 2, 4, 4, 6 };
 	const uint8_t *insn = code + offset;
-	struct kmapx_step step = { .flow = KMAPX_GOES_ON };
+	struct kmapx_step step = { .flow = KMAPX_FLOW_STOP, .length = s390_length(insn) };
 
-	if (lengths[insn[0] >> 6] > size - offset)
-		step.flow = KMAPX_STOPS;
-	else if (insn[0] == 0xa7 || insn[0] == 0xc0)
-		step = step_relative(insn, insn[0] == 0xa7 ? 2 : 4, frame);
-	else if (insn[0] == 0xb9)
-		step_rre(insn, frame);
-	else if (insn[0] == 0xc2 && (insn[1] & 15) == 8) /* agfi */
-		add(frame, insn[1] >> 4, insn[1] >> 4, immediate(insn, 4));
-	else if ((insn[0] == 0xc2 && (insn[1] & 15) < 12) ||
-		 (insn[0] == 0xc4 && (insn[1] & 3) != 3))
-		clobber(frame, insn[1] >> 4); /* RIL, but for comparisons and stores */
-	else if (insn[0] == 0xe3)
-		step_rxy(insn, frame);
-	else if (insn[0] == 0xeb)
-		step.flow = step_rsy(insn, frame);
-	else if (insn[0] == 0xec)
-		step = step_rie(insn, frame);
-	else
-		step.flow = step_short(insn, frame);
-	/* While ftrace traces a function, that starts with a jump to a trampoline, which comes
-	 * back. */
-	if (!offset && step.flow == KMAPX_JUMPS && (size_t)step.target >= size)
-		step.flow = KMAPX_BRANCHES;
-	step.length = lengths[insn[0] >> 6];
+	if (step.length > size - offset)
+		return step;
+
+	step.flow = step_insn(insn, frame);
+	if (step.flow == KMAPX_FLOW_BRANCH || step.flow == KMAPX_FLOW_JUMP)
+		step.target = s390_relative_offset(insn);
+	/* A function that ftrace traces starts with a jump to a trampoline, which comes back. */
+	if (!offset && step.flow == KMAPX_FLOW_JUMP && (size_t)step.target >= size)
+		step.flow = KMAPX_FLOW_BRANCH;
 	return step;
 }
+
+/* "la %r11, 160(%r15)" */
+#define ENTRY_POINT_AT_REGS 0x41b0f0a0
+/* "stmg %r0, %r7, 24(%r11)" */
+#define ENTRY_SAVE_REGS 0xeb07b0180024
+/* "stmg %r8, %r9, 8(%r11)" */
+#define ENTRY_SAVE_PSW 0xeb89b0080024
 
 /* An entry points r11 at a struct pt_regs above its frame, fills that in, and calls its handler. */
 static size_t find_handler_return(const uint8_t *code, size_t size)
 {
-	/* la %r11,160(%r15); stmg %r0,%r7,24(%r11); and for the PSW, stmg %r8,%r9,8(%r11) */
-	static const uint64_t signs[] = { 0x41b0f0a0, 0xeb07b0180024, 0xeb89b0080024 };
-	struct kmapx_frame frame = { .points_to = { KMAPX_NOWHERE } };
-	unsigned int seen = 0;
-	struct kmapx_step step;
+	struct kmapx_frame frame = { .points_to[KMAPX_STACK_POINTER] = KMAPX_NOWHERE };
+	bool points_at_regs = false;
+	bool has_saved_regs = false;
+	bool has_saved_psw = false;
+	size_t offset = 0;
 
-	for (size_t offset = 0; offset < size; offset += step.length) {
-		step = step_s390(code, size, offset, &frame);
-		if (offset + step.length >= size)
+	while (offset < size) {
+		struct kmapx_step step = step_s390(code, size, offset, &frame);
+		size_t next = offset + step.length;
+		uint64_t insn;
+
+		if (next >= size)
 			break;
-		if (step.flow == KMAPX_CALLS && seen == (1U << ARRAY_SIZE(signs)) - 1)
-			return frame.points_to[KMAPX_STACK_POINTER] ? 0 : offset + step.length;
-		for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-			if (kmapx_load(code + offset, step.length, true) != signs[i] ||
-			    (i && !seen))
-				continue;
-			seen |= 1U << i;
-			if (!i)
-				kmapx_frame_set(&frame, KMAPX_STACK_POINTER, 0);
+		/* The registers are found by r15, so that must not have moved. */
+		if (step.flow == KMAPX_FLOW_CALL && has_saved_regs && has_saved_psw)
+			return frame.points_to[KMAPX_STACK_POINTER] == 0 ? next : 0;
+
+		insn = kmapx_load(code + offset, step.length, true);
+		if (insn == ENTRY_POINT_AT_REGS) {
+			points_at_regs = true;
+			kmapx_frame_set(&frame, KMAPX_STACK_POINTER, 0);
+		} else if (points_at_regs && insn == ENTRY_SAVE_REGS) {
+			has_saved_regs = true;
+		} else if (points_at_regs && insn == ENTRY_SAVE_PSW) {
+			has_saved_psw = true;
 		}
+		offset = next;
 	}
 	return 0;
 }
 
-const struct kmapx_decoder kmapx_decoder_s390 = { 2, step_s390, find_handler_return };
+const struct kmapx_decoder kmapx_decoder_s390 = {
+	.unit = S390_HALFWORD,
+	.step = step_s390,
+	.find_handler_return = find_handler_return,
+};

@@ -45,4 +45,22 @@ const struct kmapx_decoder *kmapx_decoder_for(const struct kmapx_kernel *kernel)
 int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decoder *decoder,
 			   const struct kmapx_region *region, const uint8_t *bytes);
 
+/* Appends @row, unless the last row has the same rules. Returns 0 or -ENOMEM. */
+static inline int kmapx_unwind_append(struct kmapx_unwind *unwind,
+				      const struct kmapx_unwind_row *row)
+{
+	if (unwind->rows.count) {
+		const struct kmapx_unwind_row *last = &unwind->rows.at[unwind->rows.count - 1];
+
+		if (last->type == row->type && last->sp_register == row->sp_register &&
+		    last->sp_offset == row->sp_offset && last->bp_register == row->bp_register &&
+		    last->bp_offset == row->bp_offset &&
+		    last->return_offset == row->return_offset &&
+		    last->chain_offset == row->chain_offset &&
+		    last->switches_stack == row->switches_stack)
+			return 0;
+	}
+	return kmapx_array_push(&unwind->rows, *row);
+}
+
 #endif
