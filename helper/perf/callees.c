@@ -1,107 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Tries each place in the code as an instruction with a relative address. Most that aren't one lead
- * to no symbol, and the rest only add a true name that nothing uses.
+ * Finds what a module's code refers to, by trying each place in the code as an instruction with a
+ * relative address. Most places that aren't one lead to no symbol, and the rest only add a true
+ * name that nothing uses.
  */
 #include "perf/callees.h"
+#include "alloc/alloc.h"
+#include "common/extent/branches.h"
+#include "common/extent/x86_insn.h"
 #include "model/machine.h"
+
+#define X86_DISP32_SIZE 4
 
 struct finder {
 	struct kmapx_callees *callees;
+	/* The caller's span. */
 	const struct kmapx_span *span;
 	struct kmapx_span_index *index;
 	const struct kmapx_snapshot *snap;
-	int err;
 };
 
-/* By what was there just before the caller was freed. */
+/* A span's symbols may come from a load at another address. */
+static bool look_up_in_span(const struct kmapx_span *span, uint64_t address,
+			    struct kmapx_symbol *symbol)
+{
+	uint64_t shift = span->region.start - span->named.start;
+
+	if (!kmapx_lookup(span->named.owner->snapshot, address - shift, symbol))
+		return false;
+	symbol->address += shift;
+	return true;
+}
+
+/* Finds the symbol that was at @address just before the caller was freed. */
 static bool look_up(struct finder *f, uint64_t address, struct kmapx_symbol *symbol)
 {
-	const struct kmapx_span *there = kmapx_span_index_find(f->index, address, f->span->to - 1);
+	const struct kmapx_span *span = kmapx_span_index_find(f->index, address, f->span->to - 1);
+	const struct kmapx_owner *caller = f->span->region.owner;
 
-	if (there && kmapx_lookup(there->named.owner->snapshot,
-				  address - there->region.start + there->named.start, symbol)) {
-		symbol->address += there->region.start - there->named.start;
-		return true;
-	}
+	if (span)
+		return look_up_in_span(span, address, symbol);
+
 	/*
 	 * The timeline may lack regions of data. The snapshot is later, but the core and the
 	 * modules loaded before the caller have not moved.
 	 */
-	return !there && kmapx_lookup(f->snap, address, symbol) &&
-	       (kmapx_owner_is_core(symbol->owner) ||
-		(symbol->owner->has_load_id &&
-		 symbol->owner->load_id <= f->span->region.owner->load_id));
+	if (!kmapx_lookup(f->snap, address, symbol))
+		return false;
+	if (kmapx_owner_is_core(symbol->owner))
+		return true;
+	return symbol->owner->has_load_id && symbol->owner->load_id <= caller->load_id;
 }
 
+/* Adds the symbol at @offset from the caller's region, if that lies outside the region. */
 static void try_offset(struct finder *f, uint64_t offset)
 {
-	uint64_t start = f->span->region.start;
+	const struct kmapx_region *region = &f->span->region;
+	struct kmapx_callee callee;
 	struct kmapx_symbol symbol;
 
-	if (!f->err && offset >= f->span->region.size && look_up(f, start + offset, &symbol))
-		f->err = kmapx_array_push(
-			&f->callees->list,
-			((struct kmapx_callee){ symbol.name, symbol.address - start,
-						symbol.size }));
+	if (offset < region->size || !look_up(f, region->start + offset, &symbol))
+		return;
+
+	callee = (struct kmapx_callee){
+		.name = symbol.name,
+		.offset = symbol.address - region->start,
+		.size = symbol.size,
+	};
+	xarray_push(&f->callees->list, callee);
 }
 
-static uint64_t signed_32(const uint8_t *at, bool big_endian)
+/* Whether the opcode of a call or a jump with a 32-bit distance ends at @at. */
+static bool x86_follows_branch(const uint8_t *code, uint64_t at)
 {
-	return (uint64_t)(int32_t)kmapx_load(at, 4, big_endian);
+	uint8_t opcode = code[at - 1];
+
+	if (opcode == X86_OP_CALL_REL32 || opcode == X86_OP_JMP_REL32)
+		return true;
+	return at > 1 && code[at - 2] == X86_OP_ESCAPE &&
+	       (X86_MAP_0F | (opcode & 0xf0)) == X86_OP_JCC_REL32;
 }
 
-/* Distances count from the instruction's end, and an operand in memory may precede an immediate. */
+static bool x86_is_rip_relative(uint8_t modrm)
+{
+	return x86_modrm_mod(modrm) == X86_MOD_INDIRECT && x86_modrm_rm(modrm) == X86_RM_DISP32;
+}
+
 static void scan_x86(struct finder *f, const uint8_t *code, uint64_t size)
 {
-	for (uint64_t at = 1; at + 4 <= size; at++) {
-		uint64_t target = at + 4 + signed_32(code + at, false);
-		uint8_t before = code[at - 1];
-		bool is_branch = before == 0xe8 || before == 0xe9 ||
-				 (at > 1 && code[at - 2] == 0x0f && (before & 0xf0) == 0x80);
-		bool is_operand = (before & 0xc7) == 0x05;
+	for (uint64_t at = 1; at + X86_DISP32_SIZE <= size; at++) {
+		int64_t distance = (int32_t)kmapx_load(code + at, X86_DISP32_SIZE, false);
+		uint64_t target = at + X86_DISP32_SIZE + (uint64_t)distance;
 
-		if (is_branch || is_operand)
+		if (x86_follows_branch(code, at)) {
 			try_offset(f, target);
-		if (is_operand) {
-			try_offset(f, target + 1);
-			try_offset(f, target + 4);
+		} else if (x86_is_rip_relative(code[at - 1])) {
+			/* The distance counts from the instruction's end, past any immediate. */
+			try_offset(f, target);
+			try_offset(f, target + sizeof(uint8_t));
+			try_offset(f, target + sizeof(uint32_t));
 		}
 	}
 }
 
-/* b and bl have a signed count of words in their low 26 bits. */
 static void scan_arm64(struct finder *f, const uint8_t *code, uint64_t size)
 {
-	for (uint64_t at = 0; at + 4 <= size; at += 4) {
-		uint64_t word = kmapx_load(code + at, 4, false);
+	for (uint64_t at = 0; at + A64_INSN_SIZE <= size; at += A64_INSN_SIZE) {
+		uint32_t insn = (uint32_t)kmapx_load(code + at, A64_INSN_SIZE, false);
 
-		if ((word & 0x7c000000) == 0x14000000)
-			try_offset(f, at + 4 * ((word & 0x1ffffff) - (word & 0x2000000)));
+		if (a64_is_branch_immediate(insn))
+			try_offset(f, at + (uint64_t)a64_branch_offset(insn));
 	}
 }
 
-/* brasl, larl and the other relative long instructions end in a count of halfwords. */
 static void scan_s390(struct finder *f, const uint8_t *code, uint64_t size)
 {
-	for (uint64_t at = 0; at + 6 <= size; at += 2)
-		if (code[at] == 0xc0 || code[at] == 0xc4 || code[at] == 0xc6)
-			try_offset(f, at + 2 * signed_32(code + at + 2, true));
+	for (uint64_t at = 0; at + S390_RIL_SIZE <= size; at += S390_HALFWORD)
+		if (s390_may_be_relative_long(code + at))
+			try_offset(f, at + (uint64_t)s390_relative_offset(code + at));
 }
 
 static int compare_callees(const void *left, const void *right)
 {
-	const struct kmapx_callee *a = left, *b = right;
+	const struct kmapx_callee *a = left;
+	const struct kmapx_callee *b = right;
 
 	return KMAPX_COMPARE(a->offset, b->offset);
 }
 
-int kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
-		       const struct kmapx_span *span, struct kmapx_span_index *index,
-		       const struct kmapx_snapshot *snap)
+/* Keeps the first callee at each offset. */
+static void sort_unique(struct kmapx_callees *callees)
 {
-	struct finder f = { callees, span, index, snap, 0 };
+	struct kmapx_callee *list = callees->list.at;
 	size_t kept = 0;
+
+	kmapx_array_sort(&callees->list, compare_callees);
+	for (size_t i = 0; i < callees->list.count; i++)
+		if (!kept || list[kept - 1].offset != list[i].offset)
+			list[kept++] = list[i];
+	callees->list.count = kept;
+}
+
+void kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
+			const struct kmapx_span *span, struct kmapx_span_index *index,
+			const struct kmapx_snapshot *snap)
+{
+	struct finder f = { .callees = callees, .span = span, .index = index, .snap = snap };
 
 	if (kmapx_machine_is(&snap->kernel, EM_X86_64))
 		scan_x86(&f, code, span->region.size);
@@ -109,10 +153,5 @@ int kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
 		scan_arm64(&f, code, span->region.size);
 	else if (kmapx_machine_is(&snap->kernel, EM_S390))
 		scan_s390(&f, code, span->region.size);
-	kmapx_array_sort(&callees->list, compare_callees);
-	for (size_t i = 0; i < callees->list.count; i++)
-		if (!kept || compare_callees(&callees->list.at[kept - 1], &callees->list.at[i]))
-			callees->list.at[kept++] = callees->list.at[i];
-	callees->list.count = kept;
-	return f.err;
+	sort_unique(callees);
 }

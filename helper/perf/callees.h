@@ -6,9 +6,12 @@
 #include "perf/span_index.h"
 #include "perf/symfile.h"
 
-/* @code was copied from @span. Returns 0 or -ENOMEM. */
-int kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
-		       const struct kmapx_span *span, struct kmapx_span_index *index,
-		       const struct kmapx_snapshot *snap);
+/*
+ * Fills @callees, in order of address, from @code, which was copied from @span. An address gets
+ * its name from the spans in @index, or else from @snap.
+ */
+void kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
+			const struct kmapx_span *span, struct kmapx_span_index *index,
+			const struct kmapx_snapshot *snap);
 
 #endif

@@ -93,9 +93,11 @@ static int take_captured_code(struct entry *e, struct kmapx_span_index *index)
 	kmapx_array_for_each(span, &e->supply->timeline->spans)
 		if (span->region.owner->has_load_id &&
 		    span->region.owner->load_id == capture->load_id &&
-		    span->region.kind == capture->kind && span->region.size == capture->size)
-			return kmapx_callees_find(&e->file.callees, capture->bytes, span, index,
-						  e->supply->search->snap);
+		    span->region.kind == capture->kind && span->region.size == capture->size) {
+			kmapx_callees_find(&e->file.callees, capture->bytes, span, index,
+					   e->supply->search->snap);
+			break;
+		}
 	return 0;
 }
 
