@@ -1,258 +1,655 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns unwind rows into DWARF's call frame instructions. */
+/*
+ * Turns unwind rows into DWARF's call frame information. The CIEs say where a call or an exception
+ * leaves each machine's registers, and the FDEs follow the rows.
+ */
+#include <dwarf.h>
+
+#include "alloc/alloc.h"
 #include "elf/call_frames.h"
-#include "elf/frame_rules.h"
 #include "model/machine.h"
 
 /* A debugger runs an FDE from its start, so each is kept short. */
 #define ROWS_PER_FDE 64
-/* Undefined for longer than this is not padding, but the end of a table. */
+/* A row that is undefined for longer than this is not padding, but the end of a table. */
 #define PADDING_MAX 0x1000
 #define USER_START 0x1000
-#define USER_END (1ULL << 47)
+#define X86_USER_END (1ULL << 47)
 
-static size_t begin_entry(struct frames *f, uint64_t cie)
+#define WORD_SIZE 8
+/* A CIE or an FDE starts with its length and a CIE's offset, each of this size. */
+#define OFFSET_SIZE 4
+#define CIE_VERSION 1
+/* DW_CFA_advance_loc has six bits for its distance. */
+#define ADVANCE_LOC_MAX 0x3f
+
+/* DWARF's register numbers. */
+enum x86_register {
+	X86_AX,
+	X86_DX,
+	X86_CX,
+	X86_BX,
+	X86_SI,
+	X86_DI,
+	X86_BP,
+	X86_SP,
+	X86_R8,
+	X86_R9,
+	X86_R10,
+	X86_R11,
+	X86_R12,
+	X86_R13,
+	X86_R14,
+	X86_R15,
+	X86_IP,
+};
+
+enum arm64_register {
+	ARM64_FP = 29,
+	ARM64_LR,
+	ARM64_SP,
+	ARM64_PC,
+};
+
+enum s390_register {
+	S390_FP = 11,
+	S390_LR = 14,
+	S390_SP,
+	S390_PC = 65,
+};
+
+#define NO_REGISTER (-1)
+
+/* An iret frame has ip, cs, flags, sp and ss. */
+#define X86_IRET_SP (3 * WORD_SIZE)
+
+/* A callee saves registers in this much of its caller's frame. */
+#define S390_SAVE_AREA_SIZE 160
+/* Where struct pt_regs has the PSW's two words, and r0. */
+#define S390_PSW_MASK 8
+#define S390_PSW_ADDRESS 16
+#define S390_GPRS 24
+/* The bit of the PSW's mask that is set in user space. */
+#define S390_PSW_USER_BIT 48
+
+/* Each kind of frame has a CIE of its own. */
+enum frame_kind {
+	FRAME_CALL,
+	/* gdb gives up where the stack seems to shrink, unless at a signal frame. */
+	FRAME_STACK_SWITCH,
+	/* The CFA points at a struct pt_regs. */
+	FRAME_REGS,
+	/* The CFA points at the last five words of x86's struct pt_regs. */
+	FRAME_IRET,
+	NR_FRAME_KINDS,
+	/* There is no caller, or none is known. Such a frame can share a FRAME_CALL's FDE. */
+	FRAME_OUTERMOST = NR_FRAME_KINDS,
+};
+
+struct writer {
+	struct kmapx_bytes out;
+	const struct kmapx_image *image;
+	const struct abi *abi;
+	/* Every owner's rows, by address. */
+	struct kmapx_unwind all;
+	size_t cie_offsets[NR_FRAME_KINDS];
+};
+
+/* What differs between the machines. */
+struct abi {
+	/* DWARF's numbers. An interrupted frame's @pc is not in its @return_address. */
+	unsigned int sp, bp, return_address, pc;
+	/* How far the CFA lies above the caller's stack pointer. */
+	int cfa_bias;
+	/* The machine has the kinds of frame up to this one. */
+	enum frame_kind last_kind;
+	/* A debugger can follow frame pointers through kernel code that has no rows. */
+	bool has_fallback;
+	/* Writes a CIE's initial instructions. */
+	void (*put_initial)(struct writer *w, enum frame_kind kind);
+	/* Writes the rule for a return address saved at @offset from the CFA. NULL on x86. */
+	void (*put_return_slot)(struct writer *w, int offset);
+};
+
+static void put_byte(struct writer *w, unsigned int byte)
 {
-	size_t start = f->out.data.count;
-
-	kmapx_bytes_zeros(&f->out, 4);
-	kmapx_bytes_number(&f->out, cie, 4);
-	return start;
+	kmapx_bytes_number(&w->out, byte, 1);
 }
 
-static void end_entry(struct frames *f, size_t start)
+static void put_rule(struct writer *w, unsigned int operation, unsigned int reg)
 {
-	kmapx_bytes_zeros(&f->out, kmapx_align(f->out.data.count, 8) - f->out.data.count);
-	kmapx_bytes_patch(&f->out, start, f->out.data.count - start - 4, 4);
+	put_byte(w, operation);
+	put_byte(w, reg);
 }
 
-static void put_cie(struct frames *f, enum frame_kind kind)
+static void put_saved_at(struct writer *w, unsigned int reg, int offset)
 {
-	f->cies[kind] = begin_entry(f, DW_CIE_ID_32);
-	put(f, 1); /* the version */
-	kmapx_bytes_string(&f->out, kind == FRAME_CALL ? "" : "zS", 1);
-	put(f, 1); /* both alignment factors */
-	put(f, 1);
-	put(f, kind == FRAME_REGS ? f->rules->pc : f->rules->return_address);
-	if (kind != FRAME_CALL)
-		put(f, 0);
-	f->rules->put_initial(f, kind);
-	end_entry(f, f->cies[kind]);
+	put_rule(w, DW_CFA_offset_extended_sf, reg);
+	kmapx_bytes_sleb(&w->out, offset);
+}
+
+/* An expression starts with its length. Returns where that is, for end_expression(). */
+static size_t begin_expression(struct writer *w)
+{
+	put_byte(w, 0);
+	return w->out.data.count - 1;
+}
+
+static void end_expression(struct writer *w, size_t start)
+{
+	kmapx_bytes_patch(&w->out, start, w->out.data.count - start - 1, 1);
+}
+
+/* Within an expression: pushes the value of @reg, plus @offset. */
+static void put_breg(struct writer *w, unsigned int reg, int offset)
+{
+	put_byte(w, DW_OP_breg0 + reg);
+	kmapx_bytes_sleb(&w->out, offset);
+}
+
+/* Within an expression: applies @operation to the result so far and @operand. */
+static void put_operation(struct writer *w, unsigned int operation, int64_t operand)
+{
+	put_byte(w, DW_OP_consts);
+	kmapx_bytes_sleb(&w->out, operand);
+	put_byte(w, operation);
+}
+
+static void x86_put_initial(struct writer *w, enum frame_kind kind)
+{
+	/* struct pt_regs has these, then orig_ax, and then an iret frame. */
+	static const uint8_t pt_regs[] = {
+		X86_R15, X86_R14, X86_R13, X86_R12, X86_BP, X86_BX, X86_R11, X86_R10,
+		X86_R9,	 X86_R8,  X86_AX,  X86_CX,  X86_DX, X86_SI, X86_DI,
+	};
+	const int nr_regs = ARRAY_SIZE(pt_regs);
+	int iret_frame = kind == FRAME_REGS ? (nr_regs + 1) * WORD_SIZE : 0;
+
+	put_rule(w, DW_CFA_def_cfa, X86_SP);
+	put_byte(w, WORD_SIZE);
+
+	/* Of what a call preserves, ORC follows only bp. An interrupt preserves everything. */
+	for (int i = 0; i < nr_regs; i++) {
+		if (kind == FRAME_REGS)
+			put_saved_at(w, pt_regs[i], i * WORD_SIZE);
+		else if (kind == FRAME_IRET || pt_regs[i] == X86_BP)
+			put_rule(w, DW_CFA_same_value, pt_regs[i]);
+		else
+			put_rule(w, DW_CFA_undefined, pt_regs[i]);
+	}
+
+	if (kind == FRAME_REGS || kind == FRAME_IRET) {
+		put_saved_at(w, X86_IP, iret_frame);
+		put_saved_at(w, X86_SP, iret_frame + X86_IRET_SP);
+	} else {
+		put_saved_at(w, X86_IP, -WORD_SIZE);
+	}
+}
+
+/* On arm64 and s390 the rows follow only three registers, so in a caller the others are unknown. */
+static void put_call_rules(struct writer *w)
+{
+	const struct abi *abi = w->abi;
+
+	put_rule(w, DW_CFA_def_cfa, abi->sp);
+	kmapx_bytes_uleb(&w->out, (uint64_t)abi->cfa_bias);
+	for (unsigned int reg = 0; reg < abi->return_address; reg++)
+		put_rule(w, reg == abi->bp ? DW_CFA_same_value : DW_CFA_undefined, reg);
+	put_rule(w, DW_CFA_val_offset_sf, abi->sp);
+	kmapx_bytes_sleb(&w->out, -abi->cfa_bias);
 }
 
 /*
- * Code that has pt_regs straight after having no stack is a system call's
- * entry: no kernel frame lies beyond it. An interrupt's starts with an iret frame.
+ * Pointer authentication signs a return address in its high bits, and gdb can undo that only with
+ * some targets. But those bits are ones in all kernel code, which lies in the upper half of a
+ * space of 48, 42, 39 or 36 bits.
  */
-static enum frame_kind kind_of(const struct frames *f, const struct kmapx_unwind_row *row)
+static void arm64_put_strip_pac(struct writer *w)
 {
-	const struct kmapx_unwind_row *first = f->all.rows.at, *before = row;
+	static const uint8_t va_bits[] = { 36, 39, 42, 48 };
+	uint64_t lowest_address = w->all.rows.at[0].address;
+	int64_t high_bits = 0;
 
-	if (row->type < KMAPX_ORC_CALL || f->rules->base_of(row) < 0)
-		return FRAME_LAST;
-	if (row->type == KMAPX_ORC_CALL)
-		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
-	if (row->type == KMAPX_ORC_REGS_PARTIAL)
-		return f->rules->nr_kinds > FRAME_IRET ? FRAME_IRET : FRAME_LAST;
-	while (before > first && row - before < ROWS_PER_FDE && before->type == KMAPX_ORC_REGS)
-		before--;
-	return before->type == KMAPX_ORC_END_OF_STACK ? FRAME_LAST : FRAME_REGS;
-}
-
-/* A block that computes reg + @offset, and then, with @load, what is there + @more. */
-static void put_expression(struct frames *f, unsigned int reg, int offset, bool load, int more)
-{
-	size_t start = begin_block(f);
-
-	put(f, DW_OP_breg0 + reg);
-	kmapx_bytes_sleb(&f->out, offset);
-	if (load) {
-		put(f, DW_OP_deref);
-		put_operation(f, more, DW_OP_plus);
+	for (size_t i = 0; i < ARRAY_SIZE(va_bits); i++) {
+		high_bits = -((int64_t)1 << (va_bits[i] - 1));
+		if (lowest_address >= (uint64_t)high_bits)
+			break;
 	}
-	end_block(f, start);
+	put_operation(w, DW_OP_or, high_bits);
 }
 
-static void put_cfa(struct frames *f, const struct kmapx_unwind_row *row)
+static void arm64_put_initial(struct writer *w, enum frame_kind kind)
 {
-	if (row->sp_register == KMAPX_ORC_SP_INDIRECT) {
-		put(f, DW_CFA_def_cfa_expression);
-		put_expression(f, f->rules->sp, row->chain_offset, true,
-			       row->sp_offset + f->rules->bias);
-	} else if (row->sp_register == KMAPX_ORC_BP_INDIRECT) {
-		put(f, DW_CFA_def_cfa_expression);
-		put_expression(f, f->rules->bp, row->sp_offset, true, 0);
-	} else {
-		put_rule(f, DW_CFA_def_cfa_sf, (unsigned int)f->rules->base_of(row));
-		kmapx_bytes_sleb(&f->out, row->sp_offset + f->rules->bias);
-	}
-}
+	size_t start;
 
-static void put_bp(struct frames *f, const struct kmapx_unwind_row *row)
-{
-	if (row->bp_register == KMAPX_ORC_PREV_SP) {
-		put_saved_at(f, f->rules->bp, row->bp_offset - f->rules->bias);
-	} else if (row->bp_register == KMAPX_ORC_BP) {
-		put_rule(f, DW_CFA_expression, f->rules->bp);
-		put_expression(f, f->rules->bp, row->bp_offset, false, 0);
-	} else {
-		put(f, DW_CFA_restore | f->rules->bp);
-	}
-}
-
-static void put_return_address(struct frames *f, const struct kmapx_unwind_row *row)
-{
-	if (row->return_offset && f->rules->put_return_slot)
-		f->rules->put_return_slot(f, row->return_offset - f->rules->bias);
-	else
-		put(f, DW_CFA_restore | f->rules->return_address);
-}
-
-static void put_advance(struct frames *f, uint64_t distance)
-{
-	size_t size = distance <= UINT16_MAX ? 2 : 4;
-
-	if (distance < 0x40) {
-		put(f, DW_CFA_advance_loc | (unsigned int)distance);
+	put_call_rules(w);
+	if (kind == FRAME_REGS) {
+		/* struct pt_regs has the registers in DWARF's order. */
+		for (unsigned int reg = 0; reg <= ARM64_PC; reg++)
+			put_saved_at(w, reg, (int)reg * WORD_SIZE);
 		return;
 	}
-	put(f, size == 2 ? DW_CFA_advance_loc2 : DW_CFA_advance_loc4);
-	kmapx_bytes_number(&f->out, distance, size);
+
+	put_rule(w, DW_CFA_val_expression, ARM64_LR);
+	start = begin_expression(w);
+	put_breg(w, ARM64_LR, 0);
+	arm64_put_strip_pac(w);
+	end_expression(w, start);
 }
 
-static size_t begin_fde(struct frames *f, enum frame_kind kind, uint64_t start, uint64_t end)
+static void arm64_put_return_slot(struct writer *w, int offset)
 {
-	size_t entry = begin_entry(f, f->cies[kind]);
+	size_t start;
 
-	kmapx_bytes_number(&f->out, start, 8);
-	kmapx_bytes_number(&f->out, end - start, 8);
-	if (kind != FRAME_CALL)
-		put(f, 0);
+	put_rule(w, DW_CFA_val_expression, ARM64_LR);
+	start = begin_expression(w);
+	put_operation(w, DW_OP_plus, offset);
+	put_byte(w, DW_OP_deref);
+	arm64_put_strip_pac(w);
+	end_expression(w, start);
+}
+
+/*
+ * User space has addresses of its own, which would get the kernel's names. So if user space was
+ * interrupted, its pc is said to be saved at -1, where no debugger can read it.
+ */
+static void s390_put_interrupted_pc(struct writer *w)
+{
+	size_t start;
+
+	put_rule(w, DW_CFA_expression, S390_PC);
+	start = begin_expression(w);
+	/* Spread the PSW's bit for user space over a whole word. */
+	put_byte(w, DW_OP_dup);
+	put_operation(w, DW_OP_plus, S390_PSW_MASK);
+	put_byte(w, DW_OP_deref);
+	put_operation(w, DW_OP_shl, 63 - S390_PSW_USER_BIT);
+	put_operation(w, DW_OP_shra, 63);
+	/* Combine that with where the PSW's address is saved. */
+	put_byte(w, DW_OP_swap);
+	put_operation(w, DW_OP_plus, S390_PSW_ADDRESS);
+	put_byte(w, DW_OP_or);
+	end_expression(w, start);
+}
+
+static void s390_put_initial(struct writer *w, enum frame_kind kind)
+{
+	put_call_rules(w);
+	put_rule(w, DW_CFA_same_value, S390_LR);
+	if (kind != FRAME_REGS)
+		return;
+
+	for (unsigned int reg = 0; reg <= S390_SP; reg++)
+		put_saved_at(w, reg, S390_GPRS + (int)reg * WORD_SIZE);
+	s390_put_interrupted_pc(w);
+}
+
+static void s390_put_return_slot(struct writer *w, int offset)
+{
+	put_saved_at(w, S390_LR, offset);
+}
+
+static const struct abi x86_abi = {
+	.sp = X86_SP,
+	.bp = X86_BP,
+	.return_address = X86_IP,
+	.pc = X86_IP,
+	.last_kind = FRAME_IRET,
+	.has_fallback = true,
+	.put_initial = x86_put_initial,
+};
+
+static const struct abi arm64_abi = {
+	.sp = ARM64_SP,
+	.bp = ARM64_FP,
+	.return_address = ARM64_LR,
+	.pc = ARM64_PC,
+	.last_kind = FRAME_REGS,
+	.put_initial = arm64_put_initial,
+	.put_return_slot = arm64_put_return_slot,
+};
+
+static const struct abi s390_abi = {
+	.sp = S390_SP,
+	.bp = S390_FP,
+	.return_address = S390_LR,
+	.pc = S390_PC,
+	.cfa_bias = S390_SAVE_AREA_SIZE,
+	.last_kind = FRAME_REGS,
+	.put_initial = s390_put_initial,
+	.put_return_slot = s390_put_return_slot,
+};
+
+static const struct abi *abi_for(const struct kmapx_kernel *kernel)
+{
+	if (kmapx_machine_is(kernel, EM_AARCH64))
+		return &arm64_abi;
+	if (kmapx_machine_is(kernel, EM_S390))
+		return &s390_abi;
+	return &x86_abi;
+}
+
+/* Returns DWARF's number for the register that @row's frame is based on, or NO_REGISTER. */
+static int base_register(const struct abi *abi, const struct kmapx_unwind_row *row)
+{
+	if (row->sp_register == KMAPX_ORC_SP || row->sp_register == KMAPX_ORC_SP_INDIRECT)
+		return (int)abi->sp;
+	if (row->sp_register == KMAPX_ORC_BP)
+		return (int)abi->bp;
+	if (abi != &x86_abi)
+		return NO_REGISTER;
+
+	switch (row->sp_register) {
+	case KMAPX_ORC_AX:
+		return X86_AX;
+	case KMAPX_ORC_DX:
+		return X86_DX;
+	case KMAPX_ORC_DI:
+		return X86_DI;
+	case KMAPX_ORC_R10:
+		return X86_R10;
+	case KMAPX_ORC_R13:
+		return X86_R13;
+	case KMAPX_ORC_BP_INDIRECT:
+		return X86_BP;
+	default:
+		return NO_REGISTER;
+	}
+}
+
+/*
+ * Code that has pt_regs straight after having no stack is a system call's entry: no kernel frame
+ * lies beyond it. An interrupt's entry starts with an iret frame.
+ */
+static bool is_syscall_entry(const struct writer *w, const struct kmapx_unwind_row *row)
+{
+	const struct kmapx_unwind_row *before = row;
+
+	while (before > w->all.rows.at && row - before < ROWS_PER_FDE &&
+	       before->type == KMAPX_ORC_REGS)
+		before--;
+	return before->type == KMAPX_ORC_END_OF_STACK;
+}
+
+static enum frame_kind kind_of(const struct writer *w, const struct kmapx_unwind_row *row)
+{
+	if (base_register(w->abi, row) == NO_REGISTER)
+		return FRAME_OUTERMOST;
+	if (row->type == KMAPX_ORC_CALL)
+		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
+	if (row->type == KMAPX_ORC_REGS && !is_syscall_entry(w, row))
+		return FRAME_REGS;
+	if (row->type == KMAPX_ORC_REGS_PARTIAL && w->abi->last_kind >= FRAME_IRET)
+		return FRAME_IRET;
+	return FRAME_OUTERMOST;
+}
+
+/* Starts a CIE or an FDE. Returns its offset, for end_entry(). */
+static size_t begin_entry(struct writer *w, uint64_t cie_offset)
+{
+	size_t start = w->out.data.count;
+
+	kmapx_bytes_zeros(&w->out, OFFSET_SIZE);
+	kmapx_bytes_number(&w->out, cie_offset, OFFSET_SIZE);
+	return start;
+}
+
+/* Pads the entry with DW_CFA_nop, which is 0, and fills in its length. */
+static void end_entry(struct writer *w, size_t start)
+{
+	size_t end = kmapx_align(w->out.data.count, WORD_SIZE);
+
+	kmapx_bytes_zeros(&w->out, end - w->out.data.count);
+	kmapx_bytes_patch(&w->out, start, end - start - OFFSET_SIZE, OFFSET_SIZE);
+}
+
+/* Such a frame's augmentation is "zS". The "z" gives its CIE and FDEs a length of extra data. */
+static bool is_signal_frame(enum frame_kind kind)
+{
+	return kind != FRAME_CALL;
+}
+
+static void put_cie(struct writer *w, enum frame_kind kind)
+{
+	size_t start = begin_entry(w, DW_CIE_ID_32);
+
+	w->cie_offsets[kind] = start;
+	put_byte(w, CIE_VERSION);
+	kmapx_bytes_string(&w->out, is_signal_frame(kind) ? "zS" : "", 1);
+	put_byte(w, 1); /* code_alignment_factor */
+	put_byte(w, 1); /* data_alignment_factor */
+	put_byte(w, kind == FRAME_REGS ? w->abi->pc : w->abi->return_address);
+	if (is_signal_frame(kind))
+		put_byte(w, 0);
+	w->abi->put_initial(w, kind);
+	end_entry(w, start);
+}
+
+static size_t begin_fde(struct writer *w, enum frame_kind kind, uint64_t start, uint64_t end)
+{
+	size_t entry = begin_entry(w, w->cie_offsets[kind]);
+
+	kmapx_bytes_number(&w->out, start, WORD_SIZE);
+	kmapx_bytes_number(&w->out, end - start, WORD_SIZE);
+	if (is_signal_frame(kind))
+		put_byte(w, 0);
 	return entry;
 }
 
-static void put_fde(struct frames *f, enum frame_kind kind, const struct kmapx_unwind_row *first,
+/* The CFA is the word at @reg + @offset, plus @addend. */
+static void put_indirect_cfa(struct writer *w, unsigned int reg, int offset, int addend)
+{
+	size_t start;
+
+	put_byte(w, DW_CFA_def_cfa_expression);
+	start = begin_expression(w);
+	put_breg(w, reg, offset);
+	put_byte(w, DW_OP_deref);
+	put_operation(w, DW_OP_plus, addend);
+	end_expression(w, start);
+}
+
+static void put_cfa(struct writer *w, const struct kmapx_unwind_row *row)
+{
+	const struct abi *abi = w->abi;
+
+	if (row->sp_register == KMAPX_ORC_SP_INDIRECT) {
+		put_indirect_cfa(w, abi->sp, row->chain_offset, row->sp_offset + abi->cfa_bias);
+	} else if (row->sp_register == KMAPX_ORC_BP_INDIRECT) {
+		put_indirect_cfa(w, abi->bp, row->sp_offset, 0);
+	} else {
+		put_rule(w, DW_CFA_def_cfa_sf, (unsigned int)base_register(abi, row));
+		kmapx_bytes_sleb(&w->out, row->sp_offset + abi->cfa_bias);
+	}
+}
+
+static void put_bp(struct writer *w, const struct kmapx_unwind_row *row)
+{
+	const struct abi *abi = w->abi;
+	size_t start;
+
+	if (row->bp_register == KMAPX_ORC_PREV_SP) {
+		put_saved_at(w, abi->bp, row->bp_offset - abi->cfa_bias);
+	} else if (row->bp_register == KMAPX_ORC_BP) {
+		put_rule(w, DW_CFA_expression, abi->bp);
+		start = begin_expression(w);
+		put_breg(w, abi->bp, row->bp_offset);
+		end_expression(w, start);
+	} else {
+		put_byte(w, DW_CFA_restore | abi->bp);
+	}
+}
+
+static void put_return_address(struct writer *w, const struct kmapx_unwind_row *row)
+{
+	const struct abi *abi = w->abi;
+
+	if (row->return_offset && abi->put_return_slot)
+		abi->put_return_slot(w, row->return_offset - abi->cfa_bias);
+	else
+		put_byte(w, DW_CFA_restore | abi->return_address);
+}
+
+static void put_advance(struct writer *w, uint64_t distance)
+{
+	if (distance <= ADVANCE_LOC_MAX) {
+		put_byte(w, DW_CFA_advance_loc | (unsigned int)distance);
+	} else if (distance <= UINT16_MAX) {
+		put_byte(w, DW_CFA_advance_loc2);
+		kmapx_bytes_number(&w->out, distance, sizeof(uint16_t));
+	} else {
+		put_byte(w, DW_CFA_advance_loc4);
+		kmapx_bytes_number(&w->out, distance, sizeof(uint32_t));
+	}
+}
+
+/* Returns the address that @row has in the image. */
+static uint64_t address_of(const struct writer *w, const struct kmapx_unwind_row *row)
+{
+	return kmapx_image_place(w->image, row->address);
+}
+
+/* Writes an FDE for the rows from @first up to @end, whose address ends it. */
+static void put_fde(struct writer *w, enum frame_kind kind, const struct kmapx_unwind_row *first,
 		    const struct kmapx_unwind_row *end)
 {
-	size_t entry = begin_fde(f, kind, kmapx_image_place(f->image, first->address),
-				 kmapx_image_place(f->image, end->address));
+	size_t entry = begin_fde(w, kind, address_of(w, first), address_of(w, end));
+	/* What the instructions so far have said. @last is the last row that had a caller. */
 	const struct kmapx_unwind_row *last = NULL;
-	uint64_t at = first->address;
-	bool ended = false;
+	uint64_t location = first->address;
+	int return_offset = 0;
+	bool is_outermost = false;
 
 	for (const struct kmapx_unwind_row *row = first; row < end; row++) {
-		bool ends = kind_of(f, row) == FRAME_LAST;
-
 		if (row[1].address == row->address)
 			continue;
-		if (row->address != at)
-			put_advance(f, row->address - at);
-		at = row->address;
-		if (ends && !ended)
-			put_rule(f, DW_CFA_undefined, f->rules->return_address);
-		else if (!ends && (ended || row->return_offset != (last ? last->return_offset : 0)))
-			put_return_address(f, row);
-		ended = ends;
-		if (ends)
+		if (row->address != location)
+			put_advance(w, row->address - location);
+		location = row->address;
+
+		if (kind_of(w, row) == FRAME_OUTERMOST) {
+			if (!is_outermost)
+				put_rule(w, DW_CFA_undefined, w->abi->return_address);
+			is_outermost = true;
 			continue;
-		put_cfa(f, row);
+		}
+
+		if (is_outermost || row->return_offset != return_offset)
+			put_return_address(w, row);
+		put_cfa(w, row);
 		if (!last || last->bp_register != row->bp_register ||
 		    last->bp_offset != row->bp_offset)
-			put_bp(f, row);
+			put_bp(w, row);
 		last = row;
+		return_offset = row->return_offset;
+		is_outermost = false;
 	}
-	end_entry(f, entry);
+	end_entry(w, entry);
 }
 
-/* The kind of FDE that a row goes into, or FRAME_LAST for none. There must be a row after it. */
-static enum frame_kind fde_kind(const struct frames *f, const struct kmapx_unwind_row *row)
-{
-	enum frame_kind kind = kind_of(f, row);
-	uint64_t length = row[1].address - row->address;
-
-	if (length > (row->type == KMAPX_ORC_UNDEFINED ? PADDING_MAX : UINT32_MAX))
-		return FRAME_LAST;
-	return kind == FRAME_LAST ? FRAME_CALL : kind;
-}
-
-/* Where one table ends and the next starts at one address, the start must come last. */
-static int compare_rows(const void *left, const void *right)
-{
-	const struct kmapx_unwind_row *a = left, *b = right;
-
-	if (a->address != b->address)
-		return KMAPX_COMPARE(a->address, b->address);
-	return a->type != b->type ? a->type - b->type : a->sp_offset - b->sp_offset;
-}
-
-/* A backtrace that gets there ends, and isn't guessed at. */
-static void put_dead_end(struct frames *f, uint64_t start, uint64_t end)
+/* Writes an FDE that ends a backtrace, where a debugger would otherwise guess. */
+static void put_outermost_fde(struct writer *w, uint64_t start, uint64_t end)
 {
 	size_t entry;
 
 	if (start >= end)
 		return;
-	entry = begin_fde(f, FRAME_CALL, start, end);
-	put_rule(f, DW_CFA_undefined, f->rules->return_address);
-	end_entry(f, entry);
+	entry = begin_fde(w, FRAME_CALL, start, end);
+	put_rule(w, DW_CFA_undefined, w->abi->return_address);
+	end_entry(w, entry);
 }
 
-static void put_fdes(struct frames *f)
+/* Returns the kind of FDE that @row goes into, or FRAME_OUTERMOST for none. A row must follow. */
+static enum frame_kind fde_kind(const struct writer *w, const struct kmapx_unwind_row *row)
 {
-	const struct kmapx_unwind_row *row = f->all.rows.at, *last = row + f->all.rows.count - 1,
-				      *end;
-	/* On x86-64 only user space is closed off, as frame pointers lead on through the rest. */
-	bool closes_all = f->rules != &kmapx_frame_rules_x86;
+	uint64_t length = row[1].address - row->address;
+	enum frame_kind kind = kind_of(w, row);
 
-	put_dead_end(f, USER_START,
-		     closes_all ? kmapx_image_place(f->image, row->address) : USER_END);
-	for (; row < last; row = end) {
-		enum frame_kind kind = fde_kind(f, row);
+	if (length > UINT32_MAX || (row->type == KMAPX_ORC_UNDEFINED && length > PADDING_MAX))
+		return FRAME_OUTERMOST;
+	if (kind == FRAME_OUTERMOST)
+		return FRAME_CALL;
+	return kind;
+}
 
-		for (end = row + 1;
-		     end < last && end - row < ROWS_PER_FDE && fde_kind(f, end) == kind;)
+/* Backtraces end in user space, and without a fallback, wherever else there are no rows. */
+static void put_fdes(struct writer *w)
+{
+	const struct kmapx_unwind_row *row = w->all.rows.at;
+	const struct kmapx_unwind_row *last = row + w->all.rows.count - 1;
+	bool has_fallback = w->abi->has_fallback;
+
+	if (has_fallback)
+		put_outermost_fde(w, USER_START, X86_USER_END);
+	else
+		put_outermost_fde(w, USER_START, address_of(w, row));
+
+	while (row < last) {
+		const struct kmapx_unwind_row *end = row + 1;
+		enum frame_kind kind = fde_kind(w, row);
+
+		while (end < last && end - row < ROWS_PER_FDE && fde_kind(w, end) == kind)
 			end++;
-		if (kind != FRAME_LAST && end->address > row->address)
-			put_fde(f, kind, row, end);
-		else if (closes_all)
-			put_dead_end(f, kmapx_image_place(f->image, row->address),
-				     kmapx_image_place(f->image, end->address));
+		if (kind != FRAME_OUTERMOST && end->address > row->address)
+			put_fde(w, kind, row, end);
+		else if (!has_fallback)
+			put_outermost_fde(w, address_of(w, row), address_of(w, end));
+		row = end;
 	}
-	if (closes_all)
-		put_dead_end(f, kmapx_image_place(f->image, last->address), UINT64_MAX);
+
+	if (!has_fallback)
+		put_outermost_fde(w, address_of(w, last), UINT64_MAX);
 }
 
-static const struct frame_rules *rules_for(const struct kmapx_kernel *kernel)
+/* Where one table ends and the next starts at one address, the start must come last. */
+static int compare_rows(const void *left, const void *right)
 {
-	if (kmapx_machine_is(kernel, EM_AARCH64))
-		return &kmapx_frame_rules_arm64;
-	return kmapx_machine_is(kernel, EM_S390) ? &kmapx_frame_rules_s390 : &kmapx_frame_rules_x86;
+	const struct kmapx_unwind_row *a = left;
+	const struct kmapx_unwind_row *b = right;
+
+	if (a->address != b->address)
+		return KMAPX_COMPARE(a->address, b->address);
+	if (a->type != b->type)
+		return KMAPX_COMPARE(a->type, b->type);
+	return KMAPX_COMPARE(a->sp_offset, b->sp_offset);
+}
+
+static void collect_rows(struct kmapx_unwind *all, const struct kmapx_snapshot *snap,
+			 const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
+{
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_unwind_row *row;
+
+		if (only && snap->owners.at[i] != only)
+			continue;
+		kmapx_array_for_each(row, &unwind[i].rows)
+			xarray_push(&all->rows, *row);
+	}
+	kmapx_array_sort(&all->rows, compare_rows);
 }
 
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
 {
-	struct frames f = { .out = kmapx_image_bytes(image),
-			    .image = image,
-			    .rules = rules_for(&snap->kernel) };
-	const struct kmapx_unwind_row *row;
+	struct kmapx_image_section section = { .type = SHT_PROGBITS, .align = WORD_SIZE };
+	struct writer w = {
+		.out = kmapx_image_bytes(image),
+		.image = image,
+		.abi = abi_for(&snap->kernel),
+	};
 
-	for (size_t i = 0; i < snap->owners.count; i++)
-		if (!only || snap->owners.at[i] == only)
-			kmapx_array_for_each(row, &unwind[i].rows)
-				xarray_push(&f.all.rows, *row);
-	if (!f.all.rows.count)
+	collect_rows(&w.all, snap, unwind, only);
+	if (!w.all.rows.count)
 		return false;
-	kmapx_array_sort(&f.all.rows, compare_rows);
-	row = f.all.rows.at;
+
 	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
-	image->entry = kmapx_image_place(image, row->address);
-	for (int kind = 0; kind < f.rules->nr_kinds; kind++)
-		put_cie(&f, (enum frame_kind)kind);
-	put_fdes(&f);
-	free(f.all.rows.at);
-	kmapx_image_add_section(image, ".debug_frame",
-				(struct kmapx_image_section){
-					.type = SHT_PROGBITS, .align = 8, .contents = f.out });
+	image->entry = address_of(&w, &w.all.rows.at[0]);
+	for (enum frame_kind kind = FRAME_CALL; kind <= w.abi->last_kind; kind++)
+		put_cie(&w, kind);
+	put_fdes(&w);
+	free(w.all.rows.at);
+
+	section.contents = w.out;
+	kmapx_image_add_section(image, ".debug_frame", section);
 	return true;
 }
