@@ -5,7 +5,6 @@
 #include "crash/full_file.h"
 #include "format/attached.h"
 #include "format/table.h"
-#include "format/title.h"
 #include "types/types.h"
 #include "util/file.h"
 #include "util/stream.h"

@@ -6,10 +6,7 @@
 #include "elf/call_frames.h"
 #include "elf/kernel.h"
 #include "elf/types.h"
-#include "format/own_elf.h"
-#include "format/schema.h"
 #include "format/table.h"
-#include "format/title.h"
 #include "model/machine.h"
 #include "unwind/unwind.h"
 

@@ -5,7 +5,7 @@
  */
 #include "elf/reduced.h"
 #include "elf/types.h"
-#include "format/own_elf.h"
+#include "format/table.h"
 #include "model/machine.h"
 #include "types/types.h"
 

@@ -3,7 +3,7 @@
  * Opens a snapshot, or refreshes one. Both take the same steps: a reader gives a draft its tables,
  * better sizes are added, then generated code, and the draft is finished.
  */
-#include "kernel/code_changes.h"
+#include "kernel/watch.h"
 #include "loader.h"
 #include "model/copy.h"
 #include "sizes/sizes.h"

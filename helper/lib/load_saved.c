@@ -10,7 +10,6 @@
 
 #include "format/attached.h"
 #include "format/table.h"
-#include "format/title.h"
 #include "loader.h"
 #include "procfs/system.h"
 

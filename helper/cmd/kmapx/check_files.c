@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "check.h"
-#include "format/own_elf.h"
+#include "format/table.h"
 #include "input.h"
 #include "output.h"
 #include "perf/cache.h"

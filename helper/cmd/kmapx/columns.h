@@ -3,7 +3,7 @@
 #ifndef KMAPX_KMAPX_COLUMNS_H
 #define KMAPX_KMAPX_COLUMNS_H
 
-#include "format/schema.h"
+#include "format/table.h"
 
 #define COLUMNS_CHOSEN_MAX (2 * KMAPX_COLUMNS_MAX)
 

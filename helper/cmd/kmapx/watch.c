@@ -5,7 +5,7 @@
 
 #include "commands.h"
 #include "format/escape.h"
-#include "format/schema.h"
+#include "format/table.h"
 #include "kernel/files.h"
 #include "kernel/watch.h"
 #include "output.h"

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/events.h"
-#include "format/rows.h"
 #include "format/table.h"
+#include "format/rows.h"
 
 bool kmapx_history_is_named(const char *table)
 {

@@ -3,11 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/events.h"
-#include "format/rows.h"
-#include "format/schema.h"
 #include "format/table.h"
-#include "format/title.h"
+#include "format/rows.h"
 
 static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema,
 			struct kmapx_error *error)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "format/rows.h"
-#include "format/schema.h"
+#include "format/table.h"
 
 /* Takes fields one after another, and keeps the first error. */
 struct cursor {

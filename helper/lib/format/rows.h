@@ -3,7 +3,7 @@
 #ifndef KMAPX_FORMAT_ROWS_H
 #define KMAPX_FORMAT_ROWS_H
 
-#include "format/schema.h"
+#include "format/table.h"
 #include "model/builder.h"
 #include "util/lines.h"
 

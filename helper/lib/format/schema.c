@@ -2,7 +2,7 @@
 /* Gives each table's rows as cells, for whatever prints them. */
 #include <inttypes.h>
 
-#include "format/schema.h"
+#include "format/table.h"
 
 size_t kmapx_table_size(const struct kmapx_snapshot *snap, enum kmapx_table table)
 {

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/schema.h"
-#include "format/title.h"
+#include "format/table.h"
 #include "model/builder.h"
 #include "model/machine.h"
 #include "util/lines.h"

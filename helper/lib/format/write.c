@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Prints a snapshot's tables in the text format. */
-#include "format/events.h"
-#include "format/schema.h"
 #include "format/table.h"
-#include "format/title.h"
 
 void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
 		     const struct kmapx_row *row)

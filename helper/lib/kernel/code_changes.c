@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "kernel/code_changes.h"
+#include "kernel/watch.h"
 
 /* For some 200 records, where a page is no larger. */
 #define RING_SIZE ((size_t)16 * 1024)

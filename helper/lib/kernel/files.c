@@ -4,9 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "format/events.h"
 #include "format/table.h"
-#include "format/title.h"
 #include "kernel/files.h"
 #include "kernel/host.h"
 #include "kernel/watch.h"

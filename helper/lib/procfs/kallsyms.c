@@ -2,7 +2,7 @@
 /* Reads a list of symbols into a draft, and refuses one that is cut or mixed. */
 #include <ctype.h>
 
-#include "format/title.h"
+#include "format/table.h"
 #include "kernel/generated.h"
 #include "procfs/kallsyms.h"
 

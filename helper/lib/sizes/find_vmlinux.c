@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/own_elf.h"
+#include "format/table.h"
 #include "sizes/debug_files.h"
 
 /*
