@@ -208,13 +208,13 @@ static int compare_files(const void *left, const void *right)
 }
 
 /* Returns the entry's DT_* type. Some file systems don't give it in the folder itself. */
-static unsigned char entry_type(DIR *dir, const struct dirent *entry)
+static unsigned char entry_type(const char *folder, const struct dirent *entry)
 {
 	struct stat status;
 
 	if (entry->d_type != DT_UNKNOWN)
 		return entry->d_type;
-	if (fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+	if (lstat(kmapx_path_of("%s/%s", folder, entry->d_name).text, &status))
 		return DT_UNKNOWN;
 	return IFTODT(status.st_mode);
 }
@@ -240,7 +240,7 @@ static void list_folder(struct listing *listing, const char *folder)
 	if (!dir)
 		return;
 	while ((entry = readdir(dir))) {
-		unsigned char type = entry_type(dir, entry);
+		unsigned char type = entry_type(folder, entry);
 		const char *name = entry->d_name;
 		char *below;
 

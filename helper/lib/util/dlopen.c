@@ -24,17 +24,21 @@ struct library {
 };
 
 #define FUNCTION(function) { .name = #function, .pointer = (void **)&kmapx_dl.function },
-#define LIBRARY(id)                                                                   \
-	[KMAPX_##id] = { KMAPX_##id##_DLOPEN, .functions = (const struct function[]){ \
-						      KMAPX_##id##_FUNCTIONS(FUNCTION){ 0 } } }
+#define LIBRARY(id)                                              \
+	[KMAPX_##id] = { KMAPX_##id##_DLOPEN,                    \
+			 .functions = (const struct function[]){ \
+				 KMAPX_##id##_FUNCTIONS(FUNCTION){ .name = NULL } } }
 
 static const struct library libraries[] = {
 	LIBRARY(LIBARCHIVE), LIBRARY(LIBDW), LIBRARY(LIBKDUMPFILE),
 	LIBRARY(LIBKMOD),    LIBRARY(LIBMD), LIBRARY(LIBZSTD),
 };
 
-/* Guards is_loaded[] and the writes to kmapx_dl, which a caller reads only after it has held it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/*
+ * Guards is_loaded[] and the writes to kmapx_dl, which a caller reads only after it has held this.
+ * All zeros is PTHREAD_MUTEX_INITIALIZER in glibc and musl, and sparse rejects glibc's macro.
+ */
+static pthread_mutex_t lock;
 static bool is_loaded[KMAPX_NR_LIBRARIES];
 struct kmapx_dl kmapx_dl;
 

@@ -219,7 +219,7 @@ kdump_status kdump_get_string_attr(kdump_ctx_t *ctx, const char *key, const char
 #define ZSTD_isError(...) kmapx_dl.ZSTD_isError(__VA_ARGS__)
 #endif
 
-#define KMAPX_FUNCTION_POINTER(function) __typeof__(function) *(function);
+#define KMAPX_FUNCTION_POINTER(function) __typeof__(&(function))(function);
 
 /* Each pointer is NULL until its library has been loaded, and then never changes. */
 extern struct kmapx_dl {
