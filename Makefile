@@ -34,7 +34,7 @@ LIBS = -Wl,--as-needed $(shell cat $(O)/libs) -pthread -ldl
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-LIB_OBJECTS := $(call objects,common/words.c common/core.c common/build_id.c helper/lib/*.c helper/lib/*/*.c)
+LIB_OBJECTS := $(call objects,common/format.c common/core.c common/build_id.c helper/lib/*.c helper/lib/*/*.c)
 # Its number changes only if a program that was linked against an earlier release would break.
 SONAME := libkmapx.so.1
 # The commands need more than the library exports, so they link its objects. This is not installed.
@@ -46,7 +46,7 @@ PAGES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 page_path = $(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
 # All that dkms needs, and nothing that kbuild makes.
 MODULE_FILES := dkms.conf dkms/build.mk dkms/notice kmod/Kbuild $(wildcard kmod/declared/*) \
-	$(filter-out %.mod.c kmod/declarations.h kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] kmod/*/*.[ch] common/*.[ch] common/*/*.[ch]))
+	$(filter-out %.mod.c kmod/declarations.h kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] common/*.[ch] common/*/*.[ch]))
 GDB_SCRIPTS := $(wildcard gdb/*.py)
 GDB_HOOK = $(DESTDIR)$(strip $(GDBINITDIR))/kmapx.py
 

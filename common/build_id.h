@@ -13,7 +13,7 @@ struct kmapx_build_id {
 	u8 bytes[KMAPX_BUILD_ID_MAX];
 };
 
-/* @notes is a copy of some, perhaps cut short. @id stays as it is unless they have one. */
+/* Returns false, and leaves @id as it is, unless @notes have a build-id. They may be cut short. */
 bool kmapx_build_id_from_notes(struct kmapx_build_id *id, const u8 *notes, size_t size,
 			       bool big_endian);
 

@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The parts of the core's image, and the names that mark them: see <asm-generic/sections.h>. */
+/* Works out the core's parts, regions, kinds and gaps from its symbols' names and addresses. */
 #include "core.h"
+
+#define START_EDGE(id) (1U << (2 * (id)))
+#define END_EDGE(id) (2U << (2 * (id)))
+#define NO_EDGE (~(u64)0)
+
+#define for_each_symbol(symbol, image)                                                       \
+	for ((symbol) = (image)->symbols; (symbol) < (image)->symbols + (image)->nr_symbols; \
+	     (symbol)++)
 
 const char *const kmapx_part_edges[KMAPX_NR_PARTS][2] = {
 	[KMAPX_PART_TEXT] = { "_stext", "_etext" },
@@ -28,23 +36,30 @@ static const u8 part_areas[KMAPX_NR_PARTS] = {
 	[KMAPX_PART_BSS] = KMAPX_DATA,
 };
 
+/* Comparing the first byte after "__" saves most calls of strcmp(). */
+static bool is_edge_name(const char *name, const char *edge)
+{
+	return name[2] == edge[2] && strcmp(name, edge) == 0;
+}
+
 u32 kmapx_edges_named(const char *name)
 {
 	u32 edges = 0;
-	int i;
+	int id;
 
 	if (name[0] != '_' || !name[1])
 		return 0;
-	for (i = 0; i < 2 * KMAPX_NR_PARTS; i++) {
-		const char *edge = kmapx_part_edges[i / 2][i % 2];
 
-		if (name[2] == edge[2] && strcmp(name, edge) == 0)
-			edges |= 1U << i;
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		if (is_edge_name(name, kmapx_part_edges[id][0]))
+			edges |= START_EDGE(id);
+		if (is_edge_name(name, kmapx_part_edges[id][1]))
+			edges |= END_EDGE(id);
 	}
 	return edges;
 }
 
-/* Parts nest in a different way on each architecture, and the narrowest wins. */
+/* The narrowest part wins because parts nest in a different way on each architecture. */
 unsigned int kmapx_area_at(const struct kmapx_part *parts, u64 address)
 {
 	unsigned int area = KMAPX_AREA_NONE;
@@ -52,9 +67,10 @@ unsigned int kmapx_area_at(const struct kmapx_part *parts, u64 address)
 	int id;
 
 	for (id = 0; id < KMAPX_NR_PARTS; id++) {
-		if (kmapx_part_holds(&parts[id], address) &&
-		    parts[id].end - parts[id].start < narrowest) {
-			narrowest = parts[id].end - parts[id].start;
+		u64 size = parts[id].end - parts[id].start;
+
+		if (kmapx_part_holds(&parts[id], address) && size < narrowest) {
+			narrowest = size;
 			area = part_areas[id];
 		}
 	}
@@ -77,6 +93,16 @@ enum kmapx_symbol_kind kmapx_kind_in(unsigned int area, const char *name)
 	}
 }
 
+static const struct marker_form {
+	const char *prefix, *suffix;
+	bool is_end;
+} marker_forms[] = {
+	{ .prefix = "__start_", .suffix = "_start" },
+	{ .prefix = "__begin_", .suffix = "_begin" },
+	{ .prefix = "__stop_", .suffix = "_stop", .is_end = true },
+	{ .prefix = "__end_", .suffix = "_end", .is_end = true },
+};
+
 static bool has_suffix(const char *name, size_t length, const char *suffix)
 {
 	size_t size = strlen(suffix);
@@ -85,38 +111,305 @@ static bool has_suffix(const char *name, size_t length, const char *suffix)
 	       memcmp(name + length - size, suffix, size) == 0;
 }
 
-/* The form alone is not always enough: __start_tty() is a function. */
-bool kmapx_mark_parse(struct kmapx_mark *mark, const char *name, bool in_code)
+/*
+ * kallsyms lists markers and real symbols alike, and the form of a name is not always enough:
+ * __start_tty() is a function, and __tracepoint_rpc_task_begin an object.
+ */
+bool kmapx_marker_parse(struct kmapx_marker *marker, const char *name, bool in_code)
 {
-	static const struct {
-		const char *prefix, *suffix;
-		bool closes;
-	} forms[] = {
-		{ "__start_", "_start", false },
-		{ "__begin_", "_begin", false },
-		{ "__stop_", "_stop", true },
-		{ "__end_", "_end", true },
-	};
-	size_t length, size, i;
+	const struct marker_form *end = marker_forms + ARRAY_SIZE(marker_forms);
+	const struct marker_form *form;
+	size_t length;
 
 	if (name[0] != '_' || name[1] != '_')
 		return false;
 	length = strlen(name);
-	for (i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (name[2] != forms[i].prefix[2] || !kmapx_starts_with(name, forms[i].prefix))
+
+	for (form = marker_forms; form < end; form++) {
+		if (name[2] != form->prefix[2] || !kmapx_starts_with(name, form->prefix))
 			continue;
-		size = strlen(forms[i].prefix);
-		*mark = (struct kmapx_mark){ name + size, length - size, forms[i].closes,
-					     !in_code };
+		marker->stem = name + strlen(form->prefix);
+		marker->stem_length = length - strlen(form->prefix);
+		marker->is_end = form->is_end;
+		marker->is_certain = !in_code;
 		return true;
 	}
-	for (i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (!has_suffix(name, length, forms[i].suffix))
+	for (form = marker_forms; form < end; form++) {
+		if (!has_suffix(name, length, form->suffix))
 			continue;
-		size = length - strlen(forms[i].suffix);
-		*mark = (struct kmapx_mark){ name, size, forms[i].closes,
-					     in_code && has_suffix(name, size, "text") };
+		marker->stem = name;
+		marker->stem_length = length - strlen(form->suffix);
+		marker->is_end = form->is_end;
+		marker->is_certain = in_code && has_suffix(name, marker->stem_length, "text");
 		return true;
 	}
 	return false;
+}
+
+static const char *name_of(const struct kmapx_core_image *image, const struct kmapx_entry *symbol)
+{
+	return image->names + symbol->name;
+}
+
+bool kmapx_core_image_has_alias(const struct kmapx_core_image *image,
+				const struct kmapx_entry *symbol)
+{
+	const struct kmapx_entry *last = &image->symbols[image->nr_symbols - 1];
+
+	if (symbol > image->symbols && symbol[-1].address == symbol->address)
+		return true;
+	return symbol < last && symbol[1].address == symbol->address;
+}
+
+static bool is_init_memory(const struct kmapx_core_image *image, u64 address)
+{
+	return kmapx_part_holds(&image->parts[KMAPX_PART_INIT], address) ||
+	       kmapx_part_holds(&image->parts[KMAPX_PART_INIT_TEXT], address);
+}
+
+static bool is_kept_code(const struct kmapx_core_image *image, const struct kmapx_entry *symbol)
+{
+	if (symbol->type != 't' && symbol->type != 'T')
+		return false;
+	return !is_init_memory(image, symbol->address) &&
+	       !kmapx_ends_init_text(image->parts, symbol->address);
+}
+
+/* Entry code may precede _stext, and even _text. So may init memory. */
+static u64 find_text_start(const struct kmapx_core_image *image)
+{
+	const struct kmapx_entry *symbol = image->symbols;
+
+	while (symbol->address < image->parts[KMAPX_PART_TEXT].start)
+		symbol++;
+	while (symbol > image->symbols && is_kept_code(image, symbol - 1))
+		symbol--;
+	return symbol->address;
+}
+
+static void set_edges(struct kmapx_part *parts, u32 edges, u64 address)
+{
+	int id;
+
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		if (edges & START_EDGE(id))
+			parts[id].start = address;
+		if (edges & END_EDGE(id))
+			parts[id].end = address;
+	}
+}
+
+bool kmapx_core_image_find_parts(struct kmapx_core_image *image)
+{
+	struct kmapx_part *parts = image->parts;
+	struct kmapx_entry *symbol;
+	u32 found = 0;
+	int id;
+
+	for_each_symbol(symbol, image) {
+		u32 edges;
+
+		if (!kmapx_entry_is_global(symbol))
+			continue;
+		edges = kmapx_edges_named(name_of(image, symbol));
+		if (!edges)
+			continue;
+		symbol->kind = KMAPX_MARKER;
+		set_edges(parts, edges, symbol->address);
+		found |= edges;
+	}
+
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		bool has_edges = (found & START_EDGE(id)) && (found & END_EDGE(id));
+
+		if (!has_edges || parts[id].end < parts[id].start)
+			memset(&parts[id], 0, sizeof(parts[id]));
+	}
+	if (!parts[KMAPX_PART_TEXT].end)
+		return false;
+
+	/* Text gets read, so it takes in only as much of the head as is certainly code. */
+	memset(&parts[KMAPX_PART_HEAD], 0, sizeof(*parts));
+	parts[KMAPX_PART_TEXT].start = find_text_start(image);
+	return true;
+}
+
+static bool is_data_area(unsigned int area)
+{
+	return area == KMAPX_RODATA || area == KMAPX_RO_AFTER_INIT || area == KMAPX_DATA;
+}
+
+static enum kmapx_symbol_kind kind_of(const struct kmapx_core_image *image,
+				      const struct kmapx_entry *symbol)
+{
+	unsigned int area = kmapx_area_at(image->parts, symbol->address);
+	const char *name = name_of(image, symbol);
+
+	if (kmapx_name_is_label(name))
+		return KMAPX_MARKER;
+	if (is_data_area(area) && !image->kallsyms_all)
+		return KMAPX_MARKER;
+	return kmapx_kind_in(area, name);
+}
+
+static bool may_be_marker(const struct kmapx_core_image *image, const struct kmapx_entry *symbol,
+			  struct kmapx_marker *marker)
+{
+	if (symbol->kind == KMAPX_PREFIX)
+		return false;
+	return kmapx_marker_parse(marker, name_of(image, symbol), symbol->kind == KMAPX_FUNC);
+}
+
+size_t kmapx_core_image_set_kinds(struct kmapx_core_image *image)
+{
+	struct kmapx_entry *symbol;
+	size_t nr_candidates = 0;
+
+	for_each_symbol(symbol, image) {
+		struct kmapx_marker marker;
+
+		if (symbol->kind != KMAPX_MARKER)
+			symbol->kind = kind_of(image, symbol);
+		if (!may_be_marker(image, symbol, &marker))
+			continue;
+		if (marker.is_certain)
+			symbol->kind = KMAPX_MARKER;
+		nr_candidates++;
+	}
+	return nr_candidates;
+}
+
+static bool are_a_pair(const struct kmapx_marker *start, const struct kmapx_marker *end)
+{
+	return end->is_end && end->stem_length == start->stem_length &&
+	       end->symbol->address >= start->symbol->address &&
+	       memcmp(end->stem, start->stem, start->stem_length) == 0;
+}
+
+static void pair_with_end(const struct kmapx_marker *start, const struct kmapx_marker *candidates,
+			  size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (are_a_pair(start, &candidates[i])) {
+			start->symbol->kind = KMAPX_MARKER;
+			candidates[i].symbol->kind = KMAPX_MARKER;
+			return;
+		}
+	}
+}
+
+void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_marker *scratch)
+{
+	struct kmapx_entry *symbol;
+	size_t count = 0;
+	size_t i;
+
+	for_each_symbol(symbol, image) {
+		struct kmapx_marker marker = { .symbol = symbol };
+
+		if (may_be_marker(image, symbol, &marker))
+			scratch[count++] = marker;
+	}
+
+	for (i = 0; i < count; i++) {
+		/* A real start marker shares its address with the first thing that it marks. */
+		if (!scratch[i].is_end && kmapx_core_image_has_alias(image, scratch[i].symbol))
+			pair_with_end(&scratch[i], scratch, count);
+		cond_resched();
+	}
+}
+
+/* The per-CPU area may lie within init memory, but its markers stay in use. */
+static bool marker_is_freed(const struct kmapx_core_image *image, u64 address)
+{
+	const struct kmapx_part *percpu = &image->parts[KMAPX_PART_PERCPU];
+
+	if (kmapx_part_holds(percpu, address) || address == percpu->end)
+		return false;
+	return is_init_memory(image, address);
+}
+
+/* Every part ends at a symbol, so no gap crosses the end of a region. */
+void kmapx_core_image_set_gaps(struct kmapx_core_image *image)
+{
+	u64 highest = image->symbols[image->nr_symbols - 1].address;
+	struct kmapx_gap_walk walk = { .address = highest, .next = highest };
+	size_t i = image->nr_symbols;
+
+	while (i--) {
+		struct kmapx_entry *symbol = &image->symbols[i];
+
+		kmapx_gap_walk_step(&walk, symbol->address);
+		if (symbol->kind != KMAPX_MARKER) {
+			symbol->size = walk.next - symbol->address;
+			symbol->basis = KMAPX_BASIS_GAP;
+		} else if (marker_is_freed(image, symbol->address)) {
+			symbol->kind = KMAPX_FREED;
+		}
+	}
+}
+
+static bool is_in_region(const struct kmapx_core_image *image, u64 address)
+{
+	unsigned int area = kmapx_area_at(image->parts, address);
+
+	return area == KMAPX_TEXT || (image->kallsyms_all && is_data_area(area));
+}
+
+/* Returns the first edge of a part above @address, or NO_EDGE. */
+static u64 next_edge(const struct kmapx_part *parts, u64 address)
+{
+	u64 next = NO_EDGE;
+	int id;
+
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		if (parts[id].start > address && parts[id].start < next)
+			next = parts[id].start;
+		if (parts[id].end > address && parts[id].end < next)
+			next = parts[id].end;
+	}
+	return next;
+}
+
+bool kmapx_core_image_next_region(const struct kmapx_core_image *image, struct kmapx_part *range,
+				  enum kmapx_region_kind *kind)
+{
+	const struct kmapx_part *parts = image->parts;
+	u64 edge = range->end;
+
+	while (!is_in_region(image, edge)) {
+		if (edge == NO_EDGE)
+			return false;
+		edge = next_edge(parts, edge);
+	}
+	range->start = edge;
+	*kind = kmapx_area_at(parts, edge);
+
+	/* No part holds NO_EDGE, so this ends. */
+	while (kmapx_area_at(parts, edge) == *kind)
+		edge = next_edge(parts, edge);
+	range->end = edge;
+	return true;
+}
+
+const char *kmapx_core_image_section_name(const struct kmapx_core_image *image,
+					  enum kmapx_part_id id)
+{
+	static const char *const names[KMAPX_NR_PARTS] = {
+		[KMAPX_PART_TEXT] = ".text",
+		[KMAPX_PART_RODATA] = ".rodata",
+		[KMAPX_PART_DATA] = ".data",
+		[KMAPX_PART_BSS] = ".bss",
+	};
+	const struct kmapx_part *rodata = &image->parts[KMAPX_PART_RODATA];
+	const struct kmapx_part *part = &image->parts[id];
+
+	if (!part->end || !is_in_region(image, part->start))
+		return NULL;
+	/* Some architectures count read-only data from _sdata too. */
+	if (id == KMAPX_PART_DATA && part->start < rodata->end && part->end > rodata->start)
+		return NULL;
+	return names[id];
 }

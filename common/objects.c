@@ -6,265 +6,375 @@
 #include "objects.h"
 #include "core.h"
 
-#define CHUNK 64
+/* The most bytes that one read copies to the stack. */
+#define CHUNK_SIZE 64
 /* No string or list of the kinds below is longer, and the gap after one can be megabytes. */
 #define SCAN_MAX 65536UL
 #define SYSCALL_ARGS_MAX 7
 /* What the compiler adds without a name, such as UBSAN's records, may be aligned no further. */
 #define UNNAMED_ALIGN 16
 
-static unsigned long least(unsigned long a, unsigned long b)
+static bool read_bytes(const struct kmapx_object_finder *finder, unsigned long address, void *to,
+		       size_t size)
 {
-	return a < b ? a : b;
+	return finder->read(finder->context, address, to, size);
 }
 
-/* 0 if it can't be read. */
-static unsigned long pointer_at(const struct kmapx_object_finder *f, unsigned long address)
+/* Returns 0 if the pointer can't be read. */
+static unsigned long read_pointer(const struct kmapx_object_finder *finder, unsigned long address)
 {
-	unsigned long value;
+	unsigned long pointer;
 
-	return f->read(f->context, address, &value, sizeof(value)) ? value : 0;
+	if (!read_bytes(finder, address, &pointer, sizeof(pointer)))
+		return 0;
+	return pointer;
 }
 
-/* Finds the variable that the pointer at @offset in @from leads to. */
-static bool follow(const struct kmapx_object_finder *f, const struct kmapx_object *from,
-		   unsigned long offset, const char *prefix, struct kmapx_object *to)
+/* Returns where an entry in the table of tracepoints or of exports leads, or 0. */
+static unsigned long read_table_entry(const struct kmapx_object_finder *finder, unsigned long entry)
 {
-	return offset + sizeof(long) <= from->gap &&
-	       f->variable_at(f->context, pointer_at(f, from->address + offset), prefix, to);
+	int offset;
+
+	if (!finder->layouts->are_tables_relative)
+		return read_pointer(finder, entry);
+	if (!read_bytes(finder, entry, &offset, sizeof(offset)))
+		return 0;
+	return entry + offset;
 }
 
-static bool claim(const struct kmapx_object_finder *f, const struct kmapx_object *object,
-		  unsigned long size)
+static bool find_variable(const struct kmapx_object_finder *finder, unsigned long address,
+			  const char *prefix, struct kmapx_object *variable)
+{
+	return finder->variable_at(finder->context, address, prefix, variable);
+}
+
+/* Finds the variable that the pointer at @offset in @from leads to, if its name has @prefix. */
+static bool follow_pointer(const struct kmapx_object_finder *finder,
+			   const struct kmapx_object *from, unsigned long offset,
+			   const char *prefix, struct kmapx_object *to)
+{
+	if (offset + sizeof(long) > from->gap)
+		return false;
+	return find_variable(finder, read_pointer(finder, from->address + offset), prefix, to);
+}
+
+/* Returns false, and sets nothing, if @size is 0 or does not fit the gap. */
+static bool set_size(const struct kmapx_object_finder *finder, const struct kmapx_object *object,
+		     unsigned long size)
 {
 	if (!size || size > object->gap)
 		return false;
-	f->found(f->context, object, size);
+	finder->set_size(finder->context, object, size);
 	return true;
 }
 
 /* The linker pads with zeros, so anything else just after @size may be more of the variable. */
-static bool claim_if_padded(const struct kmapx_object_finder *f, const struct kmapx_object *object,
-			    unsigned long size)
+static bool set_size_if_padded(const struct kmapx_object_finder *finder,
+			       const struct kmapx_object *object, unsigned long size)
 {
-	static const u8 zeros[CHUNK];
-	size_t count = size < object->gap ? least(object->gap - size, CHUNK) : 0;
-	u8 bytes[CHUNK];
+	static const u8 zeros[CHUNK_SIZE];
 
-	return (!count || (f->read(f->context, object->address + size, bytes, count) &&
-			   memcmp(bytes, zeros, count) == 0)) &&
-	       claim(f, object, size);
+	if (size < object->gap) {
+		size_t count = min_t(unsigned long, object->gap - size, CHUNK_SIZE);
+		u8 padding[CHUNK_SIZE];
+
+		if (!read_bytes(finder, object->address + size, padding, count))
+			return false;
+		if (memcmp(padding, zeros, count) != 0)
+			return false;
+	}
+	return set_size(finder, object, size);
+}
+
+static bool is_text_byte(u8 byte)
+{
+	return byte >= ' ' || byte == '\t' || byte == '\n';
 }
 
 /*
- * The size of a text with its NUL, or 0 if it is no text. At boot the kernel shortens the formats
- * of trace events in place. The old end is still there, as the last byte before the padding, and
- * @was_shortened looks for that.
+ * Returns the size of a string with its NUL, or 0 if @object is no string.
+ *
+ * At boot the kernel shortens the formats of trace events in place. The old end is still there, as
+ * the last byte before the padding, and @was_shortened looks for that.
  */
-static unsigned long text_size(const struct kmapx_object_finder *f,
-			       const struct kmapx_object *object, bool was_shortened)
+static unsigned long string_size(const struct kmapx_object_finder *finder,
+				 const struct kmapx_object *object, bool was_shortened)
 {
-	unsigned long end = least(object->gap, SCAN_MAX), at, length = 0;
-	u8 bytes[CHUNK], byte;
+	unsigned long limit = min_t(unsigned long, object->gap, SCAN_MAX);
+	unsigned long length = 0;
+	unsigned long offset;
+	u8 chunk[CHUNK_SIZE];
 
-	for (at = 0; at < end; at++) {
-		if (at % CHUNK == 0 &&
-		    !f->read(f->context, object->address + at, bytes, least(end - at, CHUNK)))
+	for (offset = 0; offset < limit; offset++) {
+		u8 byte;
+
+		if (offset % CHUNK_SIZE == 0) {
+			size_t count = min_t(unsigned long, limit - offset, CHUNK_SIZE);
+
+			if (!read_bytes(finder, object->address + offset, chunk, count))
+				return 0;
+		}
+
+		byte = chunk[offset % CHUNK_SIZE];
+		if (is_text_byte(byte))
+			length = offset + 1;
+		else if (byte)
 			return 0;
-		byte = bytes[at % CHUNK];
-		if (!byte && !was_shortened)
+		else if (!was_shortened)
 			break;
-		if (byte && byte < ' ' && byte != '\t' && byte != '\n')
-			return 0;
-		if (byte)
-			length = at + 1;
 	}
-	return length && length < end ? length + 1 : 0;
+
+	if (!length || length == limit)
+		return 0;
+	return length + 1;
 }
 
-static void follow_to_string(const struct kmapx_object_finder *f, const struct kmapx_object *from,
-			     unsigned long offset, const char *prefix)
+/* Sizes the string that the pointer at @offset in @from leads to. */
+static void size_string_at(const struct kmapx_object_finder *finder,
+			   const struct kmapx_object *from, unsigned long offset,
+			   const char *prefix)
 {
 	struct kmapx_object string;
 
-	if (follow(f, from, offset, prefix, &string))
-		claim(f, &string, text_size(f, &string, false));
+	if (follow_pointer(finder, from, offset, prefix, &string))
+		set_size(finder, &string, string_size(finder, &string, false));
 }
 
-/* How many elements at the start of an array begin with a pointer that isn't NULL. */
-static unsigned long count_filled(const struct kmapx_object_finder *f,
-				  const struct kmapx_object *array, unsigned long element_size)
+/* Counts the elements at the start of an array that begin with a pointer that isn't NULL. */
+static unsigned long count_elements(const struct kmapx_object_finder *finder,
+				    const struct kmapx_object *array, unsigned long element_size)
 {
-	unsigned long count = 0, most = least(array->gap, SCAN_MAX) / element_size;
+	unsigned long limit = min_t(unsigned long, array->gap, SCAN_MAX) / element_size;
+	unsigned long count = 0;
 
-	while (count < most && pointer_at(f, array->address + count * element_size))
+	while (count < limit && read_pointer(finder, array->address + count * element_size))
 		count++;
 	return count;
 }
 
-/* Where an entry in the table of tracepoints or of exports leads. 0 if it can't be read. */
-static unsigned long target_of(const struct kmapx_object_finder *f, unsigned long entry)
-{
-	int offset;
-
-	if (!f->shapes->are_tables_relative)
-		return pointer_at(f, entry);
-	return f->read(f->context, entry, &offset, sizeof(offset)) ? entry + offset : 0;
-}
-
-bool kmapx_objects_is_export(const struct kmapx_object_finder *f, const struct kmapx_object *entry,
-			     struct kmapx_object *variable)
+bool kmapx_objects_is_export(const struct kmapx_object_finder *finder,
+			     const struct kmapx_object *entry, struct kmapx_object *variable)
 {
 	const char *name;
 
 	if (!kmapx_starts_with(entry->name, "__ksymtab_"))
 		return false;
 	name = entry->name + strlen("__ksymtab_");
-	return f->variable_at(f->context, target_of(f, entry->address), name, variable) &&
-	       strcmp(variable->name, name) == 0;
+	if (!find_variable(finder, read_table_entry(finder, entry->address), name, variable))
+		return false;
+	return strcmp(variable->name, name) == 0;
 }
 
-void kmapx_objects_of_tracepoints(const struct kmapx_object_finder *f, unsigned long start,
-				  unsigned long end)
+void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, unsigned long start,
+				    unsigned long end)
 {
-	unsigned long step = f->shapes->are_tables_relative ? sizeof(int) : sizeof(long), at;
-	struct kmapx_object tracepoint;
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	size_t entry_size = layouts->are_tables_relative ? sizeof(int) : sizeof(long);
+	unsigned long entry;
 
-	for (at = start; at < end; at += step)
-		if (f->variable_at(f->context, target_of(f, at), "__tracepoint_", &tracepoint) &&
-		    claim_if_padded(f, &tracepoint, f->shapes->tracepoint.size))
-			follow_to_string(f, &tracepoint, f->shapes->tracepoint.name, "__tpstrtab_");
+	for (entry = start; entry < end; entry += entry_size) {
+		unsigned long address = read_table_entry(finder, entry);
+		struct kmapx_object tracepoint;
+
+		if (!find_variable(finder, address, "__tracepoint_", &tracepoint))
+			continue;
+		if (set_size_if_padded(finder, &tracepoint, layouts->tracepoint.size))
+			size_string_at(finder, &tracepoint, layouts->tracepoint.name,
+				       "__tpstrtab_");
+	}
 }
 
-void kmapx_objects_of_parameters(const struct kmapx_object_finder *f, unsigned long start,
-				 unsigned long end)
+void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, unsigned long start,
+				   unsigned long end)
 {
-	unsigned long size = f->shapes->parameter.size, at;
-	struct kmapx_object parameter;
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	unsigned long entry;
 
-	for (at = start; size && at < end; at += size)
-		if (f->variable_at(f->context, at, "__param_", &parameter) &&
-		    claim(f, &parameter, size))
-			follow_to_string(f, &parameter, f->shapes->parameter.name, "__param_str_");
+	if (!layouts->parameter.size)
+		return;
+
+	for (entry = start; entry < end; entry += layouts->parameter.size) {
+		struct kmapx_object parameter;
+
+		if (!find_variable(finder, entry, "__param_", &parameter))
+			continue;
+		if (set_size(finder, &parameter, layouts->parameter.size))
+			size_string_at(finder, &parameter, layouts->parameter.name, "__param_str_");
+	}
 }
 
 /* A system call has two arrays of strings, with an element for each argument. */
-static void follow_to_arguments(const struct kmapx_object_finder *f,
-				const struct kmapx_object *syscall, unsigned long offset,
-				const char *prefix)
+static void size_syscall_array(const struct kmapx_object_finder *finder,
+			       const struct kmapx_object *metadata, unsigned long offset,
+			       const char *prefix)
 {
 	struct kmapx_object array;
 	unsigned long count;
 
-	if (!follow(f, syscall, offset, prefix, &array))
+	if (!follow_pointer(finder, metadata, offset, prefix, &array))
 		return;
-	count = count_filled(f, &array, sizeof(long));
+	count = count_elements(finder, &array, sizeof(long));
 	if (count <= SYSCALL_ARGS_MAX)
-		claim_if_padded(f, &array, count * sizeof(long));
+		set_size_if_padded(finder, &array, count * sizeof(long));
 }
 
-/* An event leads to its class and its format, and a class to its fields. An empty one ends those.
- */
-static void examine_event(const struct kmapx_object_finder *f, const struct kmapx_object *event)
+static void size_syscall_metadata(const struct kmapx_object_finder *finder,
+				  const struct kmapx_object *event)
 {
-	const struct kmapx_shapes *s = f->shapes;
-	struct kmapx_object class, part;
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	struct kmapx_object metadata;
 
-	if (!follow(f, event, s->event.class, "event_class_", &class) ||
-	    !claim_if_padded(f, event, s->event.size) || !claim_if_padded(f, &class, s->class.size))
+	if (!follow_pointer(finder, event, layouts->event.data, "__syscall_meta_", &metadata))
 		return;
-	follow_to_string(f, &class, s->class.system, "str__");
-	if (follow(f, &class, s->class.fields, "trace_event_fields_", &part))
-		claim_if_padded(f, &part,
-				(count_filled(f, &part, s->class.field_size) + 1) *
-					s->class.field_size);
-	if (follow(f, event, s->event.format, "print_fmt_", &part))
-		claim(f, &part, text_size(f, &part, true));
-	if (follow(f, event, s->event.data, "__syscall_meta_", &part) &&
-	    claim_if_padded(f, &part, s->syscall.size)) {
-		follow_to_arguments(f, &part, s->syscall.types, "types_");
-		follow_to_arguments(f, &part, s->syscall.args, "args_");
-	}
+	if (!set_size_if_padded(finder, &metadata, layouts->syscall.size))
+		return;
+	size_syscall_array(finder, &metadata, layouts->syscall.types, "types_");
+	size_syscall_array(finder, &metadata, layouts->syscall.args, "args_");
+}
+
+static void size_event_fields(const struct kmapx_object_finder *finder,
+			      const struct kmapx_object *class)
+{
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	struct kmapx_object fields;
+	unsigned long count;
+
+	if (!follow_pointer(finder, class, layouts->class.fields, "trace_event_fields_", &fields))
+		return;
+	/* An empty field ends the array. */
+	count = count_elements(finder, &fields, layouts->class.field_size) + 1;
+	set_size_if_padded(finder, &fields, count * layouts->class.field_size);
+}
+
+/* A trace_event_call leads to its class, its format and, for a system call, its metadata. */
+static void examine_event(const struct kmapx_object_finder *finder,
+			  const struct kmapx_object *event)
+{
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	struct kmapx_object class, format;
+
+	if (!follow_pointer(finder, event, layouts->event.class, "event_class_", &class))
+		return;
+	if (!set_size_if_padded(finder, event, layouts->event.size))
+		return;
+	if (!set_size_if_padded(finder, &class, layouts->class.size))
+		return;
+
+	size_string_at(finder, &class, layouts->class.system, "str__");
+	size_event_fields(finder, &class);
+	if (follow_pointer(finder, event, layouts->event.format, "print_fmt_", &format))
+		set_size(finder, &format, string_size(finder, &format, true));
+	size_syscall_metadata(finder, event);
 }
 
 /* DEVICE_ATTR(name, ...) makes dev_attr_name, which begins with a pointer to "name". */
-static void examine_attribute(const struct kmapx_object_finder *f,
-			      const struct kmapx_object *attribute, const char *name)
+static void examine_attribute(const struct kmapx_object_finder *finder,
+			      const struct kmapx_object *attribute)
 {
-	size_t size = strlen(name) + 1;
-	char text[CHUNK];
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	const char *name = attribute->name + strlen("dev_attr_");
+	size_t name_size = strlen(name) + 1;
+	unsigned long pointer;
+	char text[CHUNK_SIZE];
 
-	if (size <= sizeof(text) && f->shapes->attribute.size <= attribute->gap &&
-	    f->read(f->context, pointer_at(f, attribute->address + f->shapes->attribute.name), text,
-		    size) &&
-	    memcmp(text, name, size) == 0)
-		claim_if_padded(f, attribute, f->shapes->attribute.size);
+	if (name_size > sizeof(text) || layouts->attribute.size > attribute->gap)
+		return;
+	pointer = read_pointer(finder, attribute->address + layouts->attribute.name);
+	if (read_bytes(finder, pointer, text, name_size) && memcmp(text, name, name_size) == 0)
+		set_size_if_padded(finder, attribute, layouts->attribute.size);
 }
 
 /* A number is small enough to lie in the padding before unnamed data, which its gap takes in. */
-static void claim_number(const struct kmapx_object_finder *f, struct kmapx_object number,
-			 unsigned long size)
+static void set_number_size(const struct kmapx_object_finder *finder, struct kmapx_object number,
+			    unsigned long size)
 {
-	number.gap = least(number.gap, size + -(number.address + size) % UNNAMED_ALIGN);
-	claim_if_padded(f, &number, size);
+	unsigned long misalignment = (number.address + size) % UNNAMED_ALIGN;
+	unsigned long padding = (UNNAMED_ALIGN - misalignment) % UNNAMED_ALIGN;
+
+	number.gap = min_t(unsigned long, number.gap, size + padding);
+	set_size_if_padded(finder, &number, size);
 }
 
-/*
- * Each entry in a table of sysctls has a handler. With one of the general ones for numbers, such
- * as proc_dointvec(), it also has the variable's address and length. Older kernels give a bool
- * the length of an int.
- */
-static void examine_sysctls(const struct kmapx_object_finder *f, const struct kmapx_object *table)
+/* proc_dointvec() and its like are general, but proc_do_uuid() and its like are not. */
+static bool is_general_handler(const char *handler)
 {
-	unsigned long size = f->shapes->sysctl.size, end = least(table->gap, SCAN_MAX), at;
+	return kmapx_starts_with(handler, "proc_do") && !kmapx_starts_with(handler, "proc_do_");
+}
+
+/* A ctl_table entry with a general handler has its variable's address and length. */
+static void size_sysctl_variable(const struct kmapx_object_finder *finder,
+				 const struct kmapx_object *table, unsigned long offset,
+				 const char *handler)
+{
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	unsigned long entry = table->address + offset;
 	struct kmapx_object variable;
-	const char *handler;
 	int length;
 
-	for (at = 0; size && at + size <= end; at += size) {
-		unsigned long entry = table->address + at;
+	if (!read_bytes(finder, entry + layouts->sysctl.length, &length, sizeof(length)))
+		return;
+	if (length <= 0 || length > (int)sizeof(long))
+		return;
+	if (!follow_pointer(finder, table, offset + layouts->sysctl.data, "", &variable))
+		return;
 
-		handler = f->function_at(f->context,
-					 pointer_at(f, entry + f->shapes->sysctl.handler));
+	/* Older kernels give a bool the length of an int. */
+	if (strcmp(handler, "proc_dobool") == 0)
+		length = sizeof(bool);
+	set_number_size(finder, variable, length);
+}
+
+/* Any variable may be a table of sysctls. Each entry of one points to its handler. */
+static void examine_sysctls(const struct kmapx_object_finder *finder,
+			    const struct kmapx_object *table)
+{
+	unsigned long limit = min_t(unsigned long, table->gap, SCAN_MAX);
+	unsigned long entry_size = finder->layouts->sysctl.size;
+	unsigned long offset;
+
+	if (!entry_size)
+		return;
+
+	for (offset = 0; offset + entry_size <= limit; offset += entry_size) {
+		unsigned long member = table->address + offset + finder->layouts->sysctl.handler;
+		const char *handler;
+
+		handler = finder->function_at(finder->context, read_pointer(finder, member));
 		if (!handler)
 			return;
-		if (kmapx_starts_with(handler, "proc_do") &&
-		    !kmapx_starts_with(handler, "proc_do_") &&
-		    f->read(f->context, entry + f->shapes->sysctl.length, &length,
-			    sizeof(length)) &&
-		    length > 0 && length <= (int)sizeof(long) &&
-		    follow(f, table, at + f->shapes->sysctl.data, "", &variable))
-			claim_number(f, variable, strcmp(handler, "proc_dobool") ? length : 1);
+		if (is_general_handler(handler))
+			size_sysctl_variable(finder, table, offset, handler);
 	}
 }
 
-/* Whether it is a function's own static of that name. gcc calls it NAME.7, and clang FUNCTION.NAME.
- */
-static bool is_local(const char *symbol, const char *name)
+/* Whether @symbol is a function's static @name: NAME.7 from gcc, or FUNCTION.NAME from clang. */
+static bool is_function_static(const char *symbol, const char *name)
 {
-	const char *dot = strchr(symbol, '.'), *end;
+	const char *dot = strchr(symbol, '.');
+	const char *rest;
 
 	if (!dot)
 		return false;
-	if (dot - symbol == (long)strlen(name) && kmapx_starts_with(symbol, name))
+	if ((size_t)(dot - symbol) == strlen(name) && kmapx_starts_with(symbol, name))
 		return true;
 	if (!kmapx_starts_with(dot + 1, name))
 		return false;
-	end = dot + 1 + strlen(name);
-	return !*end || *end == '.';
+	rest = dot + 1 + strlen(name);
+	return !*rest || *rest == '.';
 }
 
-void kmapx_objects_examine(const struct kmapx_object_finder *f, const struct kmapx_object *object)
+void kmapx_objects_examine(const struct kmapx_object_finder *finder,
+			   const struct kmapx_object *object)
 {
 	const char *name = object->name;
 
-	/* The compiler makes the first, and netlink's macros for error messages the second. */
-	if (is_local(name, "__func__") || is_local(name, "__msg"))
-		claim(f, object, text_size(f, object, false));
+	/* __msg comes from netlink's macros for error messages. */
+	if (is_function_static(name, "__func__") || is_function_static(name, "__msg"))
+		set_size(finder, object, string_size(finder, object, false));
 	else if (kmapx_starts_with(name, "dev_attr_"))
-		examine_attribute(f, object, name + strlen("dev_attr_"));
+		examine_attribute(finder, object);
 	else if (kmapx_starts_with(name, "event_"))
-		examine_event(f, object);
+		examine_event(finder, object);
 	else
-		examine_sysctls(f, object);
+		examine_sysctls(finder, object);
 }

@@ -19,7 +19,7 @@ struct kmapx_object {
  * The sizes of the kernel's structures, and the offsets of the members that the rules follow. A
  * size of 0 turns a rule off.
  */
-struct kmapx_shapes {
+struct kmapx_struct_layouts {
 	/* The tables of tracepoints and of exports hold 32-bit offsets, not pointers. */
 	bool are_tables_relative;
 	struct {
@@ -40,28 +40,32 @@ struct kmapx_shapes {
 };
 
 struct kmapx_object_finder {
-	const struct kmapx_shapes *shapes;
+	const struct kmapx_struct_layouts *layouts;
 	void *context;
-	/* Fails for memory that may not be read. */
+	/* Returns false for memory that may not be read. */
 	bool (*read)(void *context, unsigned long address, void *to, size_t size);
-	/* The variable that starts at @address, and whose name starts with @prefix. */
+	/* Finds the variable that starts at @address, and whose name starts with @prefix. */
 	bool (*variable_at)(void *context, unsigned long address, const char *prefix,
 			    struct kmapx_object *object);
-	/* The name of the function that starts at @address, or NULL. */
+	/* Returns the name of the function that starts at @address, or NULL. */
 	const char *(*function_at)(void *context, unsigned long address);
 	/* Receives each result. @size is within the gap. */
-	void (*found)(void *context, const struct kmapx_object *object, unsigned long size);
+	void (*set_size)(void *context, const struct kmapx_object *object, unsigned long size);
 };
 
-/* For the tables that the linker gathers, each from @start up to @end. */
-void kmapx_objects_of_tracepoints(const struct kmapx_object_finder *finder, unsigned long start,
-				  unsigned long end);
-void kmapx_objects_of_parameters(const struct kmapx_object_finder *finder, unsigned long start,
-				 unsigned long end);
-/* For the kinds of which no table outlasts the boot. Call it for every variable. */
+/* Sizes the tracepoints that the linker's table of pointers lists, and their names. */
+void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, unsigned long start,
+				    unsigned long end);
+
+/* Sizes the entries in the linker's table of module parameters, and their names. */
+void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, unsigned long start,
+				   unsigned long end);
+
+/* Sizes the kinds of variable of which no table outlasts the boot. Call it for every variable. */
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,
 			   const struct kmapx_object *object);
-/* Whether @entry is the one that exports a variable to modules, and if so which @variable. */
+
+/* Whether @entry is the __ksymtab entry of a variable. If so, fills in @variable. */
 bool kmapx_objects_is_export(const struct kmapx_object_finder *finder,
 			     const struct kmapx_object *entry, struct kmapx_object *variable);
 

@@ -20,11 +20,11 @@ enum kmapx_orc_register {
 	KMAPX_NR_ORC_REGISTERS
 };
 
-/* A title's "orc" is these bytes. All zeros is an unknown layout. */
+/* A title's "orc" key holds these bytes. All zeros is an unknown layout. */
 struct kmapx_orc_layout {
-	/* The kernel's number for each of those above; 0 for one that it lacks. */
+	/* The kernel's number for each enum kmapx_orc_register, or 0 if it has no such register. */
 	u8 registers[KMAPX_NR_ORC_REGISTERS];
-	/* Its number for a call frame: 2 since Linux 6.4, when two types were put before it. */
+	/* The type of a call frame: 2 since Linux 6.4, which put two other types before it. */
 	u8 call_type;
 };
 

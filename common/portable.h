@@ -5,6 +5,7 @@
 
 #ifdef __KERNEL__
 #include <linux/kernel.h>
+#include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #else
@@ -15,15 +16,29 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+#define min_t(type, a, b)                            \
+	({                                           \
+		type __left = (a);                   \
+		type __right = (b);                  \
+		__left < __right ? __left : __right; \
+	})
+
 typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 
-/* glibc has it, and musl does not. */
+/* glibc has __always_inline, and musl does not. */
 #ifndef __always_inline
 #define __always_inline inline
 #endif
+
+static inline void cond_resched(void)
+{
+}
 #endif
+
+/* Gives -1, 0 or 1, for sorting. */
+#define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

@@ -51,8 +51,9 @@ static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *na
 {
 	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), KMAPX_GFP);
 
-	if (shrinker)
-		shrinker->seeks = DEFAULT_SEEKS;
+	if (!shrinker)
+		return NULL;
+	shrinker->seeks = DEFAULT_SEEKS;
 	return shrinker;
 }
 
@@ -76,12 +77,12 @@ static inline int kmapx_shrinker_register(struct shrinker *shrinker)
 }
 
 /*
- * One of a module's own blocks of memory, from KMAPX_TEXT to KMAPX_INIT_TEXT.
+ * Returns one of a module's own regions, from KMAPX_TEXT to KMAPX_INIT_TEXT.
  * In 6.4 the single core block became one allocation for each kind.
  */
 #ifdef KMAPX_HAVE_MODULE_MEMORY
-static inline struct kmapx_region kmapx_module_block(const struct module *mod,
-						     enum kmapx_region_kind kind)
+static inline struct kmapx_region kmapx_module_region(const struct module *mod,
+						      enum kmapx_region_kind kind)
 {
 	static const enum mod_mem_type types[] = {
 		[KMAPX_TEXT] = MOD_TEXT,
@@ -92,14 +93,19 @@ static inline struct kmapx_region kmapx_module_block(const struct module *mod,
 	};
 	const struct module_memory *mem = &mod->mem[types[kind]];
 
-	return (struct kmapx_region){ (unsigned long)mem->base, mem->size, kind };
+	return (struct kmapx_region){
+		.start = (unsigned long)mem->base,
+		.size = mem->size,
+		.kind = kind,
+	};
 }
 #else
-static inline struct kmapx_region kmapx_module_block(const struct module *mod,
-						     enum kmapx_region_kind kind)
+static inline struct kmapx_region kmapx_module_region(const struct module *mod,
+						      enum kmapx_region_kind kind)
 {
 	const struct module_layout *block = &mod->core_layout;
-	unsigned int from = 0, to;
+	unsigned int from = 0;
+	unsigned int to;
 
 #ifdef CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC
 	if (kind != KMAPX_TEXT)
@@ -124,7 +130,11 @@ static inline struct kmapx_region kmapx_module_block(const struct module *mod,
 	default:
 		to = block->text_size;
 	}
-	return (struct kmapx_region){ (unsigned long)block->base + from, to - from, kind };
+	return (struct kmapx_region){
+		.start = (unsigned long)block->base + from,
+		.size = to - from,
+		.kind = kind,
+	};
 }
 #endif
 
@@ -142,8 +152,9 @@ static inline long kmapx_section_address(const struct bin_attribute *attr, unsig
 {
 	long err = copy_from_kernel_nofault(address, &attr->private, sizeof(*address));
 
-	return err || *address ? err :
-				 copy_from_kernel_nofault(address, attr + 1, sizeof(*address));
+	if (err || *address)
+		return err;
+	return copy_from_kernel_nofault(address, attr + 1, sizeof(*address));
 }
 
 /* struct kernel_symbol, which has been private since 6.5. */
@@ -179,10 +190,10 @@ static inline void *const *kmapx_module_its_pages(const struct module *mod, int 
 /* x86's options got their prefix in 6.9. */
 #define KMAPX_MITIGATION(name) (IS_ENABLED(CONFIG_MITIGATION_##name) || IS_ENABLED(CONFIG_##name))
 
-/* The option was renamed in 6.18. */
+/* kCFI's option was renamed in 6.18. */
 #define KMAPX_KCFI (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
 
-/* An option since 6.2. Before that, the compilers chose 16 for x86-64. */
+/* Function alignment is an option since 6.2. Before that, the compilers chose 16 for x86-64. */
 #if defined(CONFIG_FUNCTION_ALIGNMENT) && CONFIG_FUNCTION_ALIGNMENT
 #define KMAPX_FUNCTION_ALIGNMENT CONFIG_FUNCTION_ALIGNMENT
 #else
@@ -211,11 +222,11 @@ static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module 
 #define kmapx_protected_kvm() IS_ENABLED(CONFIG_ARM64)
 #endif
 
-/* Only variables.c asks for these, since their headers are slow to compile. */
-#if defined(KMAPX_WANTS_SHAPES) && defined(KMAPX_HAVE_SHAPES)
-#include "shapes.h"
-#elif defined(KMAPX_WANTS_SHAPES)
-static const struct kmapx_shapes kmapx_shapes = {
+/* Only variables.c asks for the struct layouts, since their headers are slow to compile. */
+#if defined(KMAPX_WANTS_STRUCT_LAYOUTS) && defined(KMAPX_HAVE_STRUCT_LAYOUTS)
+#include "struct_layouts.h"
+#elif defined(KMAPX_WANTS_STRUCT_LAYOUTS)
+static const struct kmapx_struct_layouts kmapx_struct_layouts = {
 	.are_tables_relative = IS_ENABLED(CONFIG_HAVE_ARCH_PREL32_RELOCATIONS),
 };
 #endif
@@ -224,7 +235,7 @@ static const struct kmapx_shapes kmapx_shapes = {
 #include <asm/orc_types.h>
 #endif
 
-/* Unknown without ORC, and where an entry has another shape than the probe expects. */
+/* The layout is unknown without ORC, and where an entry is not as the probe expects. */
 static inline struct kmapx_orc_layout kmapx_orc_layout(void)
 {
 	struct kmapx_orc_layout layout = {};

@@ -11,17 +11,15 @@
 #include <linux/string.h>
 
 #include "compat.h"
-#include "declared.h"
-#include "events.h"
-#include "files.h"
-#include "view.h"
+#include "internal.h"
 
 #define FILE_MODE 0400
-/* One file for each table, one for them all, the log, and the declarations. */
+
+/* A file's id is its enum kmapx_table, or one of these. */
 enum {
-	SNAPSHOT = KMAPX_NR_TABLES,
-	EVENTS,
-	DECLARATIONS,
+	FILE_SNAPSHOT = KMAPX_NR_TABLES,
+	FILE_EVENTS,
+	FILE_DECLARATIONS,
 	NR_FILES
 };
 
@@ -30,35 +28,42 @@ static struct proc_dir_entry *procfs_dir;
 /* A failed init frees us even if a file is open, so none opens while init can fail. */
 static bool ready;
 
-/*
- * At least as strict as kallsyms_show_value(), which is not exported. Nor is
- * kptr_restrict, but it shows in how %pK prints a pointer that isn't NULL.
- */
-static int admit(const struct file *file)
+/* kptr_restrict is not exported, but it shows in how %pK prints a pointer that isn't NULL. */
+static bool addresses_are_hidden(void)
 {
-	char shown[2 * sizeof(void *) + 1];
+	char printed[2 * sizeof(void *) + 1];
 
+	snprintf(printed, sizeof(printed), "%pK", &debugfs_dir);
+	return strspn(printed, "0 ") == strlen(printed);
+}
+
+/* Every open starts here. The checks are at least as strict as kallsyms_show_value()'s. */
+static int begin_open(const struct file *file)
+{
 	if (!READ_ONCE(ready))
 		return -ENODEV;
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
-	if (!capable(CAP_SYSLOG))
+	if (!capable(CAP_SYSLOG) || addresses_are_hidden())
 		return -EPERM;
-	snprintf(shown, sizeof(shown), "%pK", &debugfs_dir);
-	if (!shown[strspn(shown, "0 ")])
-		return -EPERM;
+
 	kmapx_events_expand();
 	return 0;
 }
 
-static int table_open(struct file *file, unsigned long which)
+static int table_open(struct file *file, unsigned long id)
 {
+	unsigned long tables = BIT(id);
 	struct kmapx_view *view;
-	int err = admit(file);
+	int err;
 
+	err = begin_open(file);
 	if (err)
 		return err;
-	view = kmapx_view_create(which == SNAPSHOT ? BIT(KMAPX_NR_TABLES) - 1 : BIT(which));
+
+	if (id == FILE_SNAPSHOT)
+		tables = BIT(KMAPX_NR_TABLES) - 1;
+	view = kmapx_view_create(tables);
 	if (IS_ERR(view))
 		return PTR_ERR(view);
 	file->private_data = view;
@@ -82,8 +87,9 @@ static ssize_t table_read(struct file *file, char __user *to, size_t count, loff
 
 static loff_t table_llseek(struct file *file, loff_t offset, int whence)
 {
-	return generic_file_llseek_size(file, offset, whence, OFFSET_MAX,
-					kmapx_view_size(file->private_data));
+	loff_t size = kmapx_view_size(file->private_data);
+
+	return generic_file_llseek_size(file, offset, whence, OFFSET_MAX, size);
 }
 
 static int table_release(struct inode *inode, struct file *file)
@@ -110,11 +116,13 @@ static const struct proc_ops table_procfs_ops = {
 static int events_open(struct inode *inode, struct file *file)
 {
 	struct kmapx_event_reader *reader;
-	int err = admit(file);
+	int err;
 
+	err = begin_open(file);
 	if (err)
 		return err;
-	reader = kmapx_text_too_much_held() ? ERR_PTR(-ENOBUFS) : kmapx_event_reader_create();
+
+	reader = kmapx_event_reader_create();
 	if (IS_ERR(reader))
 		return PTR_ERR(reader);
 	file->private_data = reader;
@@ -140,10 +148,10 @@ static int events_release(struct inode *inode, struct file *file)
 /* procfs doesn't pin us as debugfs does, and a poller waits on a queue of ours. */
 static int events_open_procfs(struct inode *inode, struct file *file)
 {
-	int err = try_module_get(THIS_MODULE) ? 0 : -ENODEV;
+	int err;
 
-	if (err)
-		return err;
+	if (!try_module_get(THIS_MODULE))
+		return -ENODEV;
 	err = events_open(inode, file);
 	if (err)
 		module_put(THIS_MODULE);
@@ -176,7 +184,7 @@ static const struct proc_ops events_procfs_ops = {
 
 static int declarations_open(struct inode *inode, struct file *file)
 {
-	return admit(file);
+	return begin_open(file);
 }
 
 static const struct file_operations declarations_debugfs_ops = {
@@ -192,36 +200,51 @@ static const struct proc_ops declarations_procfs_ops = {
 	.proc_lseek = default_llseek,
 };
 
-struct file_kind {
+struct file_spec {
 	const char *name;
-	const struct file_operations *debugfs;
-	const struct proc_ops *procfs;
+	const struct file_operations *debugfs_ops;
+	const struct proc_ops *procfs_ops;
 };
 
-static struct file_kind __init kind_of(unsigned long which)
+static struct file_spec __init file_spec_of(unsigned long id)
 {
-	if (which == EVENTS)
-		return (struct file_kind){ kmapx_events_schema.name, &events_debugfs_ops,
-					   &events_procfs_ops };
-	if (which == DECLARATIONS)
-		return (struct file_kind){ KMAPX_DECLARATIONS_FILE, &declarations_debugfs_ops,
-					   &declarations_procfs_ops };
-	return (struct file_kind){ which == SNAPSHOT ? "snapshot" : kmapx_schemas[which].name,
-				   &table_debugfs_ops, &table_procfs_ops };
+	struct file_spec spec = { .debugfs_ops = &table_debugfs_ops,
+				  .procfs_ops = &table_procfs_ops };
+
+	switch (id) {
+	case FILE_EVENTS:
+		spec.name = kmapx_events_schema.name;
+		spec.debugfs_ops = &events_debugfs_ops;
+		spec.procfs_ops = &events_procfs_ops;
+		break;
+	case FILE_DECLARATIONS:
+		spec.name = KMAPX_DECLARATIONS_FILE;
+		spec.debugfs_ops = &declarations_debugfs_ops;
+		spec.procfs_ops = &declarations_procfs_ops;
+		break;
+	case FILE_SNAPSHOT:
+		spec.name = "snapshot";
+		break;
+	default:
+		spec.name = kmapx_schemas[id].name;
+	}
+	return spec;
 }
 
 static int __init create_debugfs(void)
 {
-	unsigned long which;
+	unsigned long id;
 
 	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	if (IS_ERR(debugfs_dir))
 		return PTR_ERR(debugfs_dir);
-	for (which = 0; which < NR_FILES; which++) {
-		struct dentry *file = debugfs_create_file(kind_of(which).name, FILE_MODE,
-							  debugfs_dir, (void *)which,
-							  kind_of(which).debugfs);
 
+	for (id = 0; id < NR_FILES; id++) {
+		struct file_spec spec = file_spec_of(id);
+		struct dentry *file;
+
+		file = debugfs_create_file(spec.name, FILE_MODE, debugfs_dir, (void *)id,
+					   spec.debugfs_ops);
 		if (IS_ERR(file))
 			return PTR_ERR(file);
 	}
@@ -230,34 +253,48 @@ static int __init create_debugfs(void)
 
 static int __init create_procfs(void)
 {
-	unsigned long which;
+	unsigned long id;
 
 	procfs_dir = proc_mkdir(KBUILD_MODNAME, NULL);
 	if (!procfs_dir)
 		return -ENOMEM;
-	for (which = 0; which < NR_FILES; which++)
-		if (!proc_create_data(kind_of(which).name, FILE_MODE, procfs_dir,
-				      kind_of(which).procfs, (void *)which))
+
+	for (id = 0; id < NR_FILES; id++) {
+		struct file_spec spec = file_spec_of(id);
+
+		if (!proc_create_data(spec.name, FILE_MODE, procfs_dir, spec.procfs_ops,
+				      (void *)id))
 			return -ENOMEM;
+	}
 	return 0;
 }
 
 int __init kmapx_files_init(bool with_procfs)
 {
-	int err = create_debugfs();
+	bool debugfs_is_off;
+	int err;
 
-	if (IS_ERR(debugfs_dir) && err != -ENOMEM) {
-		if (with_procfs)
-			err = 0;
-		else
-			pr_err("debugfs is not available (error %d): load with procfs=1 to use /proc/kmapx\n",
-			       err);
+	err = create_debugfs();
+	debugfs_is_off = IS_ERR(debugfs_dir) && err != -ENOMEM;
+	if (debugfs_is_off && !with_procfs) {
+		pr_err("debugfs is not available (error %d): load with procfs=1 to use /proc/kmapx\n",
+		       err);
+		goto err_remove;
 	}
-	if (!err && with_procfs)
+	if (err && !debugfs_is_off)
+		goto err_remove;
+
+	if (with_procfs) {
 		err = create_procfs();
-	if (err)
-		kmapx_files_deinit();
-	WRITE_ONCE(ready, !err);
+		if (err)
+			goto err_remove;
+	}
+
+	WRITE_ONCE(ready, true);
+	return 0;
+
+err_remove:
+	kmapx_files_deinit();
 	return err;
 }
 

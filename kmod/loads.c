@@ -2,14 +2,12 @@
 /*
  * Which modules are loaded, and when it is safe to read them.
  *
- * module_mutex is not exported, and a reference would make rmmod fail. But the
- * kernel sends a GOING notification before it frees a module, and a LIVE one
- * before it frees init memory, and our notifier takes the gate. So while we
- * hold the gate, every module that we have a record of stays where it is.
+ * module_mutex is not exported, and a reference would make rmmod fail. But the kernel sends a GOING
+ * notification before it frees a module, and a LIVE one before it frees init memory, and our
+ * notifier takes loads_lock. So holding loads_lock pins every module that we have a record of.
  *
- * Loads and unloads wait at the gate, so it is held only to copy, one module at
- * a time, into memory that was allocated before. An allocation under it could
- * keep them waiting for as long as reclaim takes.
+ * Loads and unloads wait for that lock, so it is held only to copy, one module at a time, into
+ * preallocated memory. An allocation under it could keep them waiting for as long as reclaim takes.
  */
 #include <linux/hashtable.h>
 #include <linux/module.h>
@@ -21,12 +19,11 @@
 #include <linux/uaccess.h>
 
 #include "compat.h"
-#include "history.h"
-#include "identity.h"
-#include "layout.h"
-#include "loads.h"
-#include "modsyms.h"
+#include "internal.h"
 
+#define LOADS_HASH_BITS 7
+
+/* The record of one load of a module. */
 struct load {
 	struct list_head link;
 	struct hlist_node hash;
@@ -34,53 +31,59 @@ struct load {
 	u64 id;
 	bool was_live;
 	/*
-	 * It was already going when kmapx was loaded, so its notification may
-	 * be past. Only RCU protects it, and only while it is on the list.
+	 * The module was going when kmapx was loaded, so its notification may be past and
+	 * loads_lock does not pin it. Only RCU protects it, and only while it is on the kernel's
+	 * list.
 	 */
-	bool adrift;
+	bool already_unloading;
 	/* The latest description, made when first asked for. */
 	struct kmapx_owner *owner;
 };
 
-/* What the next copy goes into. Both are fixed, and NULL once used. */
-struct spare {
+/* What the next copy goes into. A member is NULL until it is allocated, and again once used. */
+struct prealloc {
 	struct kmapx_owner *owner;
 	struct kmapx_symtab *symtab;
 };
 
-static DEFINE_MUTEX(gate);
+/* Protects the variables below, and each struct load. */
+static DEFINE_MUTEX(loads_lock);
 static LIST_HEAD(loads); /* by id */
-static DEFINE_HASHTABLE(loads_by_module, 7);
+static DEFINE_HASHTABLE(loads_by_module, LOADS_HASH_BITS);
+/* Also read without the lock, to size an array beforehand. */
 static size_t nr_loads;
 static u64 last_id;
 static struct kmapx_instant now;
 /* A module may have no record, so the next open must scan. */
-static bool incomplete;
+static bool needs_scan;
 
 static struct load *load_find(const struct module *mod)
 {
 	struct load *load;
 
-	lockdep_assert_held(&gate);
+	lockdep_assert_held(&loads_lock);
 	hash_for_each_possible(loads_by_module, load, hash, (unsigned long)mod)
 		if (load->mod == mod)
 			return load;
 	return NULL;
 }
 
-static void load_attach(struct load *load, const struct module *mod)
+static void load_hash(struct load *load, const struct module *mod)
 {
+	lockdep_assert_held(&loads_lock);
 	load->mod = mod;
 	hash_add(loads_by_module, &load->hash, (unsigned long)mod);
 }
 
-static void load_enlist(struct load *load)
+static void load_append(struct load *load)
 {
+	lockdep_assert_held(&loads_lock);
 	load->id = ++last_id;
 	list_add_tail(&load->link, &loads);
 	WRITE_ONCE(nr_loads, nr_loads + 1);
 }
 
+/* Needs loads_lock, except at exit, when the notifier and the files are gone. */
 static void load_destroy(struct load *load)
 {
 	kmapx_owner_put(load->owner);
@@ -92,28 +95,36 @@ static void load_destroy(struct load *load)
 }
 
 /*
- * The list's head is not exported, so the walk starts at ourselves and passes
- * through it. A real module's kobject points back at the module, once it is in
- * sysfs. Until then it is passed over: its load could fail with no notification.
+ * @mod may be only the head of the kernel's list. A real module's kobject points back at the
+ * module, once it is in sysfs. Until then it is passed over: its load could fail with no
+ * notification.
  */
+static bool is_formed_module(const struct module *mod)
+{
+	const struct module *self;
+
+	if (copy_from_kernel_nofault(&self, &mod->mkobj.mod, sizeof(self)) || self != mod)
+		return false;
+	return READ_ONCE(mod->state) != MODULE_STATE_UNFORMED;
+}
+
+/* The list's head is not exported, so the walk starts at ourselves and passes through it. */
 static const struct module *next_module(const struct module *mod)
 {
 	const struct list_head *node = &mod->list;
-	const struct module *self;
 
 	do {
 		node = rcu_dereference(list_next_rcu(node));
 		mod = container_of(node, struct module, list);
 		if (mod == THIS_MODULE)
 			return NULL;
-	} while (copy_from_kernel_nofault(&self, &mod->mkobj.mod, sizeof(self)) || self != mod ||
-		 READ_ONCE(mod->state) == MODULE_STATE_UNFORMED);
+	} while (!is_formed_module(mod));
 	return mod;
 }
 
 #define for_each_module_rcu(mod) for ((mod) = THIS_MODULE; (mod); (mod) = next_module(mod))
 
-static bool is_listed(const struct module *wanted)
+static bool is_listed_rcu(const struct module *wanted)
 {
 	const struct module *mod;
 
@@ -124,212 +135,263 @@ static bool is_listed(const struct module *wanted)
 }
 
 /* Makes the records that the notifier didn't. */
-static int scan(bool first)
+static int scan_modules(bool is_first_scan)
 {
 	const struct module *mod;
 	struct load *load, *next;
 	LIST_HEAD(found);
 	int err = 0;
 
+	lockdep_assert_held(&loads_lock);
 	rcu_read_lock();
 	for_each_module_rcu(mod) {
 		enum module_state state = READ_ONCE(mod->state);
 		bool going = state != MODULE_STATE_LIVE && state != MODULE_STATE_COMING;
 
-		if (load_find(mod) || (going && !first))
+		if (load_find(mod) || (going && !is_first_scan))
 			continue;
 		load = kzalloc(sizeof(*load), GFP_ATOMIC | __GFP_NOWARN);
 		if (!load) {
 			err = -ENOMEM;
 			break;
 		}
-		load_attach(load, mod);
+		load_hash(load, mod);
 		load->was_live = state == MODULE_STATE_LIVE;
-		load->adrift = going;
+		load->already_unloading = going;
+		/* The kernel lists the newest first, and this reverses the order. */
 		list_add(&load->link, &found);
 	}
 	rcu_read_unlock();
 
-	/* The kernel lists the newest first. */
 	list_for_each_entry_safe(load, next, &found, link)
-		load_enlist(load);
-	/* A module may be past its notification, and not yet in sysfs. */
-	incomplete = err || first;
+		load_append(load);
+	/* At the first scan, a module may be past its notification and not yet in sysfs. */
+	needs_scan = err || is_first_scan;
 	return err;
 }
 
-/* Returns the module's record. If it needs one it gets @blank, which may be NULL. */
-static struct load *track(const struct module *mod, enum module_state state, struct load *blank)
+/* Returns the module's record, or NULL. If it needs a new one it gets @blank, which may be NULL. */
+static struct load *load_find_or_add(const struct module *mod, enum module_state state,
+				     struct load *blank)
 {
 	struct load *load = load_find(mod);
 
-	/* A record found at COMING was adrift, and its memory has been reused. */
-	if (load && state == MODULE_STATE_COMING) {
-		load_destroy(load);
-		load = NULL;
-	}
-	/* Until the first scan, a record would get a lower id than older modules. */
-	if (load || state == MODULE_STATE_GOING || !last_id)
+	if (load && state != MODULE_STATE_COMING)
 		return load;
-	if (blank) {
-		load_attach(blank, mod);
-		load_enlist(blank);
-	} else {
-		incomplete = true;
+	/* A record found at COMING was already unloading, and its memory has been reused. */
+	if (load)
+		load_destroy(load);
+
+	/* Until the first scan, a record would get a lower id than older modules. */
+	if (state == MODULE_STATE_GOING || !last_id)
+		return NULL;
+	if (!blank) {
+		needs_scan = true;
+		return NULL;
 	}
+	load_hash(blank, mod);
+	load_append(blank);
 	return blank;
+}
+
+/* Gives @change its load and its time, and moves the generation. */
+static void begin_change(struct kmapx_change *change)
+{
+	struct load *blank = NULL;
+	struct load *load;
+
+	if (change->state != MODULE_STATE_GOING)
+		blank = kzalloc(sizeof(*blank), KMAPX_GFP);
+
+	mutex_lock(&loads_lock);
+	load = load_find_or_add(change->mod, change->state, blank);
+	if (load != blank)
+		kfree(blank);
+	if (load && !load->already_unloading) {
+		change->load_id = load->id;
+		change->was_live = load->was_live || change->state == MODULE_STATE_LIVE;
+	}
+	change->time = kmapx_time_now();
+	now.changed = change->time;
+	now.generation++;
+	mutex_unlock(&loads_lock);
+}
+
+/* After this nobody can find a GOING module's record, or will read a LIVE one's init memory. */
+static void finish_change(const struct kmapx_change *change)
+{
+	struct load *load;
+
+	mutex_lock(&loads_lock);
+	load = load_find(change->mod);
+	if (load && change->state == MODULE_STATE_LIVE)
+		load->was_live = true;
+	if (load && change->state == MODULE_STATE_GOING)
+		load_destroy(load);
+	mutex_unlock(&loads_lock);
 }
 
 /*
  * Never reports an error: that would fail somebody else's load.
  *
- * Who may still hold the module: a reader, but only while it has the gate, so each of the two
- * passes through the gate waits for it. After the second pass nobody can find the record, or for
- * LIVE will look at the init memory, and the kernel may free it. Open files hold copies only.
+ * A reader uses the module only while it holds loads_lock, so each of the two steps that take the
+ * lock waits for it. Open files hold copies only. So when this returns, the kernel may free memory.
  */
-static int notify(struct notifier_block *block, unsigned long state, void *mod)
+static int module_notify(struct notifier_block *block, unsigned long state, void *mod)
 {
 	struct kmapx_change change = { .mod = mod, .state = state };
-	struct load *load, *blank = NULL;
 
 	if (state > MODULE_STATE_GOING)
 		return NOTIFY_DONE;
-	if (state != MODULE_STATE_GOING)
-		blank = kzalloc(sizeof(*blank), KMAPX_GFP);
 
-	mutex_lock(&gate);
-	load = track(mod, state, blank);
-	if (load != blank)
-		kfree(blank);
-	if (load && !load->adrift) {
-		change.load_id = load->id;
-		change.was_live = load->was_live || state == MODULE_STATE_LIVE;
-	}
-	change.time = kmapx_time_now();
-	now.changed = change.time;
-	now.generation++;
-	mutex_unlock(&gate);
-
+	begin_change(&change);
 	/* Symbols leave the tables only once they are in the log. */
-	kmapx_history_record(&change);
-
-	mutex_lock(&gate);
-	load = load_find(mod);
-	if (load && state == MODULE_STATE_LIVE)
-		load->was_live = true;
-	if (load && state == MODULE_STATE_GOING)
-		load_destroy(load);
-	mutex_unlock(&gate);
+	kmapx_events_record(&change);
+	finish_change(&change);
 	return NOTIFY_OK;
 }
 
-/* First in the chain, so that no other notifier can end it before the gate. */
-static struct notifier_block notifier = { .notifier_call = notify, .priority = INT_MAX };
+static struct notifier_block notifier = {
+	.notifier_call = module_notify,
+	/* First in the chain, so that no other notifier can end it before ours. */
+	.priority = INT_MAX,
+};
 
 /* Replaces what was used, and grows what was too small. */
-static int spare_prepare(struct spare *spare, bool with_symbols)
+static int prealloc_refill(struct prealloc *prealloc, bool with_symbols)
 {
-	if (!spare->owner)
-		spare->owner = kmapx_owner_create();
-	if (!spare->owner || kmapx_owner_fix(spare->owner))
-		return -ENOMEM;
-	if (!with_symbols)
-		return 0;
-	if (!spare->symtab)
-		spare->symtab = kmapx_symtab_create();
-	return spare->symtab ? kmapx_symtab_fix(spare->symtab) : -ENOMEM;
-}
-
-static int copy_layout(struct load *load, enum module_state state, struct spare *spare)
-{
-	struct kmapx_owner *owner = spare->owner;
 	int err;
 
+	if (!prealloc->owner)
+		prealloc->owner = kmapx_owner_create();
+	if (!prealloc->owner)
+		return -ENOMEM;
+	err = kmapx_owner_prealloc(prealloc->owner);
+	if (err || !with_symbols)
+		return err;
+
+	if (!prealloc->symtab)
+		prealloc->symtab = kmapx_symtab_create();
+	if (!prealloc->symtab)
+		return -ENOMEM;
+	return kmapx_symtab_prealloc(prealloc->symtab);
+}
+
+static int copy_layout(struct load *load, enum module_state state, struct prealloc *prealloc)
+{
+	struct kmapx_owner *owner = prealloc->owner;
+	int err;
+
+	lockdep_assert_held(&loads_lock);
 	if (!owner)
 		return -EAGAIN;
+
 	owner->load_id = load->id;
 	owner->state = state;
 	owner->has_init = state == MODULE_STATE_COMING;
-	err = load->adrift ? kmapx_layout_read_blocks(owner, load->mod) :
-			     kmapx_layout_read(owner, load->mod, load->was_live);
+	if (load->already_unloading)
+		err = kmapx_layout_read_regions(owner, load->mod);
+	else
+		err = kmapx_layout_read(owner, load->mod, load->was_live);
 	if (err)
 		return err;
+
 	kmapx_owner_put(load->owner);
 	load->owner = owner;
-	spare->owner = NULL;
+	prealloc->owner = NULL;
 	now.generation++;
 	return 0;
 }
 
-static int copy_symbols(struct load *load, struct spare *spare)
+static int copy_symbols(struct load *load, struct prealloc *prealloc)
 {
-	struct kmapx_symtab *symtab = spare->symtab;
-	int err = 0;
+	struct kmapx_symtab *symtab = prealloc->symtab;
+	int err;
 
+	lockdep_assert_held(&loads_lock);
 	if (!symtab)
 		return -EAGAIN;
-	if (!load->adrift)
+
+	/* A module that is not pinned gets an empty symtab. */
+	if (!load->already_unloading) {
 		err = kmapx_modsyms_read(symtab, load->owner, load->mod, KMAPX_ALL_SYMBOLS);
-	if (err)
-		return err;
-	kmapx_symtab_unfix(symtab);
+		if (err)
+			return err;
+	}
+
+	kmapx_symtab_allow_growth(symtab);
 	load->owner->symtab = symtab;
-	spare->symtab = NULL;
+	prealloc->symtab = NULL;
 	return 0;
 }
 
-static int refresh_pinned(struct load *load, struct spare *spare)
+static int refresh_pinned(struct load *load, struct prealloc *prealloc)
 {
 	enum module_state state = READ_ONCE(load->mod->state);
 
-	/* Its init memory stays until our notifier has seen it live. */
+	/* The module's init memory stays until our notifier has seen it live. */
 	if (state == MODULE_STATE_LIVE && !load->was_live)
 		state = MODULE_STATE_COMING;
-	return load->owner && load->owner->state == state ? 0 : copy_layout(load, state, spare);
+	if (load->owner && load->owner->state == state)
+		return 0;
+	return copy_layout(load, state, prealloc);
 }
 
-/* Returns -ENOENT once the module has left the list. */
-static int refresh_adrift(struct load *load, struct spare *spare)
+/* Returns -ENOENT once the module has left the kernel's list. */
+static int refresh_already_unloading(struct load *load, struct prealloc *prealloc)
 {
 	int err = 0;
 
 	rcu_read_lock();
-	if (!is_listed(load->mod))
+	if (!is_listed_rcu(load->mod))
 		err = -ENOENT;
 	else if (!load->owner)
-		err = copy_layout(load, MODULE_STATE_GOING, spare);
+		err = copy_layout(load, MODULE_STATE_GOING, prealloc);
 	rcu_read_unlock();
 	return err;
 }
 
-static int refresh(struct load *load, bool with_symbols, struct spare *spare)
+/* Brings @load->owner up to date. */
+static int load_refresh(struct load *load, bool with_symbols, struct prealloc *prealloc)
 {
-	int err = load->adrift ? refresh_adrift(load, spare) : refresh_pinned(load, spare);
+	int err;
 
-	if (err || !with_symbols || load->owner->symtab || load->owner->rows[KMAPX_SYMBOLS])
+	if (load->already_unloading)
+		err = refresh_already_unloading(load, prealloc);
+	else
+		err = refresh_pinned(load, prealloc);
+	if (err || !with_symbols)
 		return err;
-	return copy_symbols(load, spare);
+
+	if (load->owner->symtab || load->owner->rows[KMAPX_SYMBOLS])
+		return 0;
+	return copy_symbols(load, prealloc);
 }
 
 /*
- * Returns -EAGAIN, with nothing appended, if there is more to copy than @spare
- * can take. What it did copy is kept, so the next try has less to do.
+ * Returns -EAGAIN, with nothing appended, if there is more to copy than @prealloc can take. What
+ * was copied is kept, so the next try has less to do.
  */
-static int try_collect(struct kmapx_owners *owners, bool with_symbols, struct spare *spare)
+static int try_collect(struct kmapx_owners *owners, bool with_symbols, struct prealloc *prealloc)
 {
-	int err = incomplete ? scan(false) : 0;
 	struct load *load, *next;
+	int err;
 
-	lockdep_assert_held(&gate);
-	if (err)
-		return err;
+	lockdep_assert_held(&loads_lock);
+	if (needs_scan) {
+		err = scan_modules(false);
+		if (err)
+			return err;
+	}
+
 	list_for_each_entry_safe(load, next, &loads, link) {
-		err = refresh(load, with_symbols, spare);
+		err = load_refresh(load, with_symbols, prealloc);
 		if (err == -ENOENT)
 			load_destroy(load);
 		else if (err)
 			return err;
 	}
+
 	if (owners->list.room - owners->list.count < nr_loads)
 		return -EAGAIN;
 	/* With that room, this neither allocates nor fails. */
@@ -338,66 +400,75 @@ static int try_collect(struct kmapx_owners *owners, bool with_symbols, struct sp
 	return 0;
 }
 
-/*
- * Appends every module as it is at one instant, oldest first. With
- * @with_symbols, each has either a ->symtab or its symbol rows.
- */
 int kmapx_loads_collect(struct kmapx_owners *owners, bool with_symbols,
 			struct kmapx_instant *instant)
 {
-	struct spare spare = {};
+	struct prealloc prealloc = {};
 	int err;
 
-	do {
+	for (;;) {
 		size_t count = READ_ONCE(nr_loads);
 
 		err = kmapx_vec_reserve(&owners->list, count);
 		if (err)
 			break;
 
-		mutex_lock(&gate);
-		err = try_collect(owners, with_symbols, &spare);
+		mutex_lock(&loads_lock);
+		err = try_collect(owners, with_symbols, &prealloc);
 		*instant = now;
-		mutex_unlock(&gate);
+		mutex_unlock(&loads_lock);
 		if (err != -EAGAIN)
 			break;
 
 		cond_resched();
-		err = fatal_signal_pending(current) ? -EINTR : spare_prepare(&spare, with_symbols);
-	} while (!err);
-	kmapx_owner_put(spare.owner);
-	kmapx_symtab_destroy(spare.symtab);
+		if (fatal_signal_pending(current)) {
+			err = -EINTR;
+			break;
+		}
+		err = prealloc_refill(&prealloc, with_symbols);
+		if (err)
+			break;
+	}
+
+	kmapx_owner_put(prealloc.owner);
+	kmapx_symtab_destroy(prealloc.symtab);
 	return err;
 }
 
-/* Whether @address is in the text of a module that was loaded before @load_id. */
 bool kmapx_loads_older_holds(u64 load_id, unsigned long address)
 {
-	struct kmapx_region text = {};
+	bool found = false;
 	struct load *load;
 
-	mutex_lock(&gate);
+	mutex_lock(&loads_lock);
 	list_for_each_entry(load, &loads, link) {
-		if (load->id >= load_id || kmapx_region_holds(&text, address))
+		struct kmapx_region text;
+
+		if (load->id >= load_id)
 			break;
-		if (!load->adrift)
-			text = kmapx_module_block(load->mod, KMAPX_TEXT);
+		if (load->already_unloading)
+			continue;
+		text = kmapx_module_region(load->mod, KMAPX_TEXT);
+		if (kmapx_region_holds(&text, address)) {
+			found = true;
+			break;
+		}
 	}
-	mutex_unlock(&gate);
-	return kmapx_region_holds(&text, address);
+	mutex_unlock(&loads_lock);
+	return found;
 }
 
-/* Called in reclaim, which should not wait while a large module is copied. */
-bool kmapx_loads_forget_symbols(void)
+bool kmapx_loads_evict_symbols(void)
 {
 	struct load *load;
 
-	if (!mutex_trylock(&gate))
+	/* The caller is reclaim, which should not wait while a large module is copied. */
+	if (!mutex_trylock(&loads_lock))
 		return false;
 	list_for_each_entry(load, &loads, link)
 		if (load->owner)
-			kmapx_owner_forget_symbols(load->owner);
-	mutex_unlock(&gate);
+			kmapx_owner_evict_symbols(load->owner);
+	mutex_unlock(&loads_lock);
 	return true;
 }
 
@@ -405,20 +476,21 @@ int __init kmapx_loads_init(void)
 {
 	int err;
 
-	/* Has lockdep report any allocation under the gate that could wait for reclaim. */
+	/* Has lockdep report any allocation under loads_lock that could wait for reclaim. */
 	fs_reclaim_acquire(GFP_KERNEL);
-	might_lock(&gate);
+	might_lock(&loads_lock);
 	fs_reclaim_release(GFP_KERNEL);
 
 	/* No change takes less than a microsecond, so this is above any earlier load's last. */
-	now.generation = kmapx_identity()->instance;
+	now.generation = kmapx_identity.instance;
 	err = register_module_notifier(&notifier);
 	if (err)
 		return err;
-	mutex_lock(&gate);
-	err = scan(true);
+
+	mutex_lock(&loads_lock);
+	err = scan_modules(true);
 	now.changed = kmapx_time_now();
-	mutex_unlock(&gate);
+	mutex_unlock(&loads_lock);
 	if (err)
 		kmapx_loads_deinit();
 	return err;

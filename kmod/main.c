@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* kmapx: where kernel code and data begin and end. */
+/* kmapx tells where kernel code and data begin and end. This file starts and stops it. */
 #include <linux/module.h>
 
-#include "events.h"
-#include "files.h"
-#include "identity.h"
-#include "loads.h"
-#include "view.h"
+#include "internal.h"
 
 static bool procfs;
 module_param(procfs, bool, 0444);
@@ -17,6 +13,7 @@ static int __init kmapx_init(void)
 	int err;
 
 	kmapx_identity_init();
+	/* The notifier may log events even if this fails. */
 	err = kmapx_loads_init();
 	if (err)
 		goto err_events;

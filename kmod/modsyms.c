@@ -5,9 +5,8 @@
 #include <linux/elf.h>
 #include <linux/string.h>
 
-#include "arch/arch.h"
 #include "compat.h"
-#include "modsyms.h"
+#include "internal.h"
 
 /* Enough, on average, for the names of most modules that are written in C. */
 #define USUAL_NAME_SIZE 32
@@ -17,7 +16,7 @@ struct export_key {
 	const char *name;
 };
 
-/* The layout is private, so read nothing that is not in the module's own memory. */
+/* struct kernel_symbol is private, so this reads nothing that is not in the module's own memory. */
 static int compare_export(const void *wanted, const void *entry)
 {
 	const struct kmapx_export *export = entry;
@@ -33,62 +32,86 @@ static int compare_export(const void *wanted, const void *entry)
 	return strcmp(key->name, (const char *)name);
 }
 
-/* /proc/kallsyms uses upper case for what is in ->syms, not for what is global. */
 static bool is_exported(const struct kmapx_owner *owner, const struct module *mod, const char *name,
 			unsigned long address)
 {
-	const struct export_key key = { owner, name };
+	const struct export_key key = { .owner = owner, .name = name };
 	const struct kmapx_export *export;
 
 	export = bsearch(&key, mod->syms, mod->num_syms, sizeof(*export), compare_export);
 	return export && kmapx_export_field(export, value) == address;
 }
 
-static enum kmapx_symbol_kind kind_of(const Elf_Sym *sym, const char *name, bool in_code)
+/* /proc/kallsyms uses upper case for what is in ->syms, not for what is global. */
+static char type_letter(const struct kmapx_owner *owner, const struct module *mod,
+			const Elf_Sym *sym, const char *name, char type)
 {
-	switch (ELF_ST_TYPE(sym->st_info)) {
-	case STT_FUNC:
-		return kmapx_code_kind(name);
-	case STT_OBJECT:
-		return KMAPX_OBJECT;
-	default:
-		/* Assembly code may have a size and no type. */
-		if (!sym->st_size)
-			return KMAPX_MARKER;
-		return in_code ? KMAPX_FUNC : KMAPX_OBJECT;
-	}
+	bool is_local = ELF_ST_BIND(sym->st_info) == STB_LOCAL;
+
+	if (!is_local && is_exported(owner, mod, name, kallsyms_symbol_value(sym)))
+		type = toupper(type);
+	if (!isascii(type) || !isgraph(type))
+		return '?';
+	return type;
 }
 
-/* Sets kind, size and basis. Returns false for an entry that isn't this module's. */
-static bool classify(struct kmapx_symbol *symbol, const struct kmapx_owner *owner,
-		     const Elf_Sym *sym, const char *name, bool whole_table)
+/* @region is NULL for a symbol that lies in none. */
+static enum kmapx_symbol_kind kind_of(const Elf_Sym *sym, const char *name,
+				      const struct kmapx_region *region)
+{
+	if (region && region->kind == KMAPX_PERCPU_AREA)
+		return KMAPX_PERCPU;
+	if (ELF_ST_TYPE(sym->st_info) == STT_FUNC)
+		return kmapx_code_kind(name);
+	if (ELF_ST_TYPE(sym->st_info) == STT_OBJECT)
+		return KMAPX_OBJECT;
+
+	/* Assembly code may have a size and no type. */
+	if (!sym->st_size)
+		return KMAPX_MARKER;
+	if (region && kmapx_region_is_code(region))
+		return KMAPX_FUNC;
+	return KMAPX_OBJECT;
+}
+
+/* Unlike kmapx_owner_region_at(), this finds the per-CPU area too. */
+static const struct kmapx_region *region_of(const struct kmapx_owner *owner, const Elf_Sym *sym)
 {
 	const struct kmapx_region *percpu = kmapx_owner_region(owner, KMAPX_PERCPU_AREA);
-	const struct kmapx_region *region = kmapx_owner_region_at(owner, symbol->address);
+	unsigned long address = kallsyms_symbol_value(sym);
 
-	if (percpu && kmapx_region_holds(percpu, symbol->address)) {
-		region = percpu;
-		symbol->kind = KMAPX_PERCPU;
-	} else if (region || (!whole_table && !sym->st_size)) {
-		/* Something empty can lie at a region's end, or in an empty section. */
-		symbol->kind = kind_of(sym, name, region && kmapx_region_is_code(region));
-	} else {
-		return false;
-	}
-	if (symbol->kind == KMAPX_MARKER)
-		return true;
-
-	symbol->size = sym->st_size;
-	symbol->basis = KMAPX_BASIS_ELF;
-	/* Nothing checks a .size directive. */
-	if (region && symbol->size > region->start + region->size - symbol->address) {
-		symbol->size = region->start + region->size - symbol->address;
-		symbol->basis = KMAPX_BASIS_GAP;
-	}
-	return true;
+	if (percpu && kmapx_region_holds(percpu, address))
+		return percpu;
+	return kmapx_owner_region_at(owner, address);
 }
 
-static bool is_wanted(const struct kmapx_owner *owner, const Elf_Sym *sym,
+/* Fills in all but the type letter and the name. */
+static struct kmapx_entry describe_symbol(const Elf_Sym *sym, const char *name,
+					  const struct kmapx_region *region)
+{
+	struct kmapx_entry symbol = {
+		.address = kallsyms_symbol_value(sym),
+		.kind = kind_of(sym, name, region),
+	};
+	unsigned long room;
+
+	if (symbol.kind == KMAPX_MARKER)
+		return symbol;
+	symbol.size = sym->st_size;
+	symbol.basis = KMAPX_BASIS_ELF;
+	if (!region)
+		return symbol;
+
+	/* Nothing checks a .size directive. */
+	room = region->start + region->size - symbol.address;
+	if (symbol.size > room) {
+		symbol.size = room;
+		symbol.basis = KMAPX_BASIS_GAP;
+	}
+	return symbol;
+}
+
+static bool is_in_set(const struct kmapx_owner *owner, const Elf_Sym *sym,
 		      enum kmapx_symbol_set set)
 {
 	const struct kmapx_region *region;
@@ -99,60 +122,88 @@ static bool is_wanted(const struct kmapx_owner *owner, const Elf_Sym *sym,
 		return true;
 	if (!sym->st_size || ELF_ST_TYPE(sym->st_info) == STT_OBJECT)
 		return false;
+
 	region = kmapx_owner_region_at(owner, kallsyms_symbol_value(sym));
-	return region && (region->kind == KMAPX_INIT_TEXT ||
-			  (region->kind == KMAPX_TEXT && set == KMAPX_CODE_SYMBOLS));
+	if (!region)
+		return false;
+	if (set == KMAPX_INIT_SYMBOLS)
+		return region->kind == KMAPX_INIT_TEXT;
+	return kmapx_region_is_code(region);
 }
 
-/* Asks both arrays, so that a fixed table learns of both needs from one try. */
-static int reserve(struct kmapx_symtab *symtab, size_t count)
+/* Asks both arrays even if one fails, so that a preallocated symtab learns both needs at once. */
+static int reserve_symbols(struct kmapx_symtab *symtab, size_t count)
 {
-	int err = kmapx_vec_reserve(&symtab->symbols, count);
+	int symbols_err = kmapx_vec_reserve(&symtab->symbols, count);
+	int names_err = kmapx_vec_reserve(&symtab->names.bytes, count * USUAL_NAME_SIZE);
 
-	return kmapx_vec_reserve(&symtab->names.bytes, count * USUAL_NAME_SIZE) ?: err;
+	return names_err ?: symbols_err;
+}
+
+static const struct mod_kallsyms *choose_table(const struct kmapx_owner *owner,
+					       const struct module *mod)
+{
+	if (!owner->has_init)
+		return &mod->core_kallsyms;
+	/*
+	 * The table with the init symbols lives in init memory, which goes only after a
+	 * notification that our caller is holding up.
+	 */
+	return rcu_dereference_protected(mod->kallsyms, true);
 }
 
 static int copy_symbols(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
 			const struct module *mod, enum kmapx_symbol_set set)
 {
-	/*
-	 * The table with the init symbols lives in init memory, which goes only
-	 * after a notification that our caller is holding up. It has entries
-	 * for other objects too, and so has a livepatch's core table.
-	 */
-	bool whole_table = owner->has_init || is_livepatch_module((struct module *)mod);
-	const struct mod_kallsyms *table = owner->has_init ?
-						   rcu_dereference_protected(mod->kallsyms, true) :
-						   &mod->core_kallsyms;
+	/* The table in init memory, and a livepatch's core table, list other objects' symbols. */
+	bool lists_others = owner->has_init || is_livepatch_module((struct module *)mod);
+	const struct mod_kallsyms *table = choose_table(owner, mod);
 	unsigned int i;
-	int err = set == KMAPX_ALL_SYMBOLS ? reserve(symtab, table->num_symtab) : 0;
+	int err;
 
-	for (i = 1; !err && i < table->num_symtab; i++) {
+	if (set == KMAPX_ALL_SYMBOLS) {
+		err = reserve_symbols(symtab, table->num_symtab);
+		if (err)
+			return err;
+	}
+
+	for (i = 1; i < table->num_symtab; i++) {
 		const Elf_Sym *sym = &table->symtab[i];
 		const char *name = table->strtab + sym->st_name;
-		struct kmapx_symbol symbol = { .address = kallsyms_symbol_value(sym) };
-		char type = table->typetab[i];
+		const struct kmapx_region *region;
+		struct kmapx_entry symbol;
 
-		if (!is_wanted(owner, sym, set) || !*name ||
-		    !classify(&symbol, owner, sym, name, whole_table))
+		if (!is_in_set(owner, sym, set) || !*name)
 			continue;
-		if (ELF_ST_BIND(sym->st_info) != STB_LOCAL &&
-		    is_exported(owner, mod, name, symbol.address))
-			type = toupper(type);
-		symbol.type = isascii(type) && isgraph(type) ? type : '?';
+		/* Only something empty can lie at a region's end, or in an empty section. */
+		region = region_of(owner, sym);
+		if (!region && (lists_others || sym->st_size))
+			continue;
+
+		symbol = describe_symbol(sym, name, region);
+		symbol.type = type_letter(owner, mod, sym, name, table->typetab[i]);
 		err = kmapx_symtab_add(symtab, symbol, name, strlen(name));
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
 int kmapx_modsyms_read(struct kmapx_symtab *symtab, const struct kmapx_owner *owner,
 		       const struct module *mod, enum kmapx_symbol_set set)
 {
-	int err = copy_symbols(symtab, owner, mod, set);
+	int err;
 
-	if (!err && set != KMAPX_INIT_SYMBOLS)
-		err = kmapx_arch_stubs(symtab, owner, mod);
-	if (!err && owner->has_init)
-		err = kmapx_arch_init_stubs(symtab, owner);
-	return err;
+	err = copy_symbols(symtab, owner, mod, set);
+	if (err)
+		return err;
+
+	if (set != KMAPX_INIT_SYMBOLS) {
+		err = kmapx_stubs_find(symtab, owner, mod);
+		if (err)
+			return err;
+	}
+	if (!owner->has_init)
+		return 0;
+	return kmapx_stubs_find_init(symtab, owner);
 }

@@ -12,7 +12,7 @@
 #define MODULE_FIELD(field) const size_t probe = offsetof(struct module, field)
 #define FUNCTION(name) const size_t probe = sizeof(typeof(name) *)
 
-/* These two catch a probe mechanism that always gives the same answer. */
+/* SANE_YES and SANE_NO catch a probe mechanism that always gives the same answer. */
 #ifdef PROBE_SANE_YES
 MODULE_FIELD(name);
 #endif
@@ -83,7 +83,7 @@ FUNCTION(shrinker_alloc);
 const size_t probe = sizeof(register_shrinker(NULL, "name"));
 #endif
 
-#ifdef PROBE_SHAPES
-#include "shapes.h"
-const void *const probe = &kmapx_shapes;
+#ifdef PROBE_STRUCT_LAYOUTS
+#include "struct_layouts.h"
+const void *const probe = &kmapx_struct_layouts;
 #endif

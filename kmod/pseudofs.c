@@ -1,15 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens the kernel's own files in procfs and sysfs. */
+/*
+ * What the module learns from the kernel's own files in procfs and sysfs, because no exported
+ * function tells it: the boot id, the core's build-id, and the core's symbols.
+ */
+#include <linux/ctype.h>
 #include <linux/err.h>
+#include <linux/file.h>
+#include <linux/ktime.h>
+#include <linux/sched/signal.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+#include <linux/uio.h>
 
 #include "compat.h"
-#include "pseudofs.h"
+#include "internal.h"
+
+#define KALLSYMS_BUFFER_SIZE SZ_16K
+#define ADDRESS_DIGITS (BITS_PER_LONG / 4)
+
+struct kmapx_identity kmapx_identity __ro_after_init;
 
 /*
- * The mount is private: the caller's /proc may be absent, or have another
- * file bound over the one that we want. The file keeps the mount alive.
+ * The mount is private: the caller's /proc may be absent, or have another file bound over the one
+ * that we want. The file keeps the mount alive.
  */
-struct file *kmapx_pseudofs_open(const char *type, const char *path)
+static struct file *pseudofs_open(const char *type, const char *path)
 {
 	struct file_system_type *fs = get_fs_type(type);
 	struct vfsmount *mnt;
@@ -21,7 +38,177 @@ struct file *kmapx_pseudofs_open(const char *type, const char *path)
 	module_put(fs->owner);
 	if (IS_ERR(mnt))
 		return ERR_CAST(mnt);
+
 	file = file_open_root_mnt(mnt, path, O_RDONLY, 0);
 	kern_unmount(mnt);
 	return file;
+}
+
+/* kernel_read() logs a warning for any other kind of file. */
+static bool supports_kernel_read(const struct file *file)
+{
+	return file->f_op->read_iter && !file->f_op->read;
+}
+
+/* Returns how many bytes were read: 0 on any failure. */
+static size_t __init read_small_file(const char *type, const char *path, void *buffer, size_t size)
+{
+	struct file *file = pseudofs_open(type, path);
+	ssize_t got = 0;
+	loff_t pos = 0;
+
+	if (IS_ERR(file))
+		return 0;
+	if (supports_kernel_read(file))
+		got = kernel_read(file, buffer, size, &pos);
+	fput(file);
+	return max_t(ssize_t, got, 0);
+}
+
+void __init kmapx_identity_init(void)
+{
+	char *page = kzalloc(PAGE_SIZE, KMAPX_GFP);
+	size_t size;
+
+	kmapx_identity.instance = ktime_to_us(ktime_get());
+	if (!page)
+		return;
+
+	size = read_small_file("proc", "sys/kernel/random/boot_id", page, UUID_STRING_LEN);
+	if (size == UUID_STRING_LEN && uuid_is_valid(page))
+		memcpy(kmapx_identity.boot_id, page, size);
+
+	size = read_small_file("sysfs", "kernel/notes", page, PAGE_SIZE);
+	kmapx_build_id_from_notes(&kmapx_identity.build_id, (const u8 *)page, size,
+				  KMAPX_BIG_ENDIAN);
+	kfree(page);
+}
+
+/*
+ * kernel_read() refuses /proc/kallsyms, but that is a seq_file and seq_read_iter() is exported.
+ * Unlike the other ways to list symbols, this needs no looked-up address. That it is a seq_file is
+ * the kernel's own business, so it is checked on every open: seq_open() leaves a pointer back to
+ * the file, beside the operations that a read will call.
+ */
+static bool is_seq_file(const struct file *file)
+{
+	struct seq_file seq;
+	void *show;
+
+	if (copy_from_kernel_nofault(&seq, file->private_data, sizeof(seq)) || seq.file != file)
+		return false;
+	if (copy_from_kernel_nofault(&show, &seq.op->show, sizeof(show)))
+		return false;
+	return show;
+}
+
+static ssize_t read_kallsyms(struct kiocb *iocb, char *buffer, size_t size)
+{
+	struct kvec vec = { .iov_base = buffer, .iov_len = size };
+	struct iov_iter iter;
+
+	/* No kernel allows this yet, but it is the way to go on one that does. */
+	if (supports_kernel_read(iocb->ki_filp))
+		return kernel_read(iocb->ki_filp, buffer, size, &iocb->ki_pos);
+	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, size);
+	return seq_read_iter(iocb, &iter);
+}
+
+static unsigned long parse_address(const char *digits)
+{
+	unsigned long address = 0;
+	int i;
+
+	for (i = 0; i < ADDRESS_DIGITS; i++) {
+		int value = digits[i] <= '9' ? digits[i] - '0' : digits[i] - 'a' + 10;
+
+		address = address << 4 | value;
+	}
+	return address;
+}
+
+/* "ffffffff81000000 T _text" */
+static int parse_line(struct kmapx_symtab *symtab, const char *line, const char *end)
+{
+	const char *type = line + ADDRESS_DIGITS + 1;
+	const char *name = type + 2;
+	struct kmapx_entry symbol = {};
+
+	if (name >= end || type[-1] != ' ' || !isgraph(*type) || type[1] != ' ')
+		return -EOPNOTSUPP;
+	symbol.address = parse_address(line);
+	symbol.type = *type;
+	return kmapx_symtab_add(symtab, symbol, name, end - name);
+}
+
+/* Whether the line ends in "\t[module]". The first such line ends the core's part. */
+static bool is_module_line(const char *line, const char *end)
+{
+	return end > line && end[-1] == ']' && memchr(line, '\t', end - line);
+}
+
+static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *buffer)
+{
+	/* The bytes at the buffer's start that are a line with no end yet. */
+	size_t partial = 0;
+	struct kiocb iocb;
+
+	if (!supports_kernel_read(file) && !is_seq_file(file))
+		return -EOPNOTSUPP;
+	init_sync_kiocb(&iocb, file);
+
+	for (;;) {
+		char *line = buffer;
+		char *end, *newline;
+		ssize_t got;
+		int err;
+
+		got = read_kallsyms(&iocb, buffer + partial, KALLSYMS_BUFFER_SIZE - partial);
+		if (got < 0)
+			return got;
+		if (!got)
+			return partial ? -EOPNOTSUPP : 0;
+
+		end = buffer + partial + got;
+		while ((newline = memchr(line, '\n', end - line))) {
+			if (is_module_line(line, newline))
+				return 0;
+			err = parse_line(symtab, line, newline);
+			if (err)
+				return err;
+			line = newline + 1;
+		}
+		partial = end - line;
+		memmove(buffer, line, partial);
+
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+}
+
+int kmapx_kallsyms_read(struct kmapx_symtab *symtab)
+{
+	struct file *file = pseudofs_open("proc", "kallsyms");
+	char *buffer;
+	int err;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	buffer = kmalloc(KALLSYMS_BUFFER_SIZE, KMAPX_GFP);
+	if (!buffer) {
+		fput(file);
+		return -ENOMEM;
+	}
+	err = parse_kallsyms(symtab, file, buffer);
+	kfree(buffer);
+	fput(file);
+	if (err)
+		return err;
+
+	kmapx_symtab_sort(symtab);
+	/* All addresses are 0 if kptr_restrict has been raised since our caller checked it. */
+	if (!symtab->symbols.count || !symtab->symbols.at[symtab->symbols.count - 1].address)
+		return -EPERM;
+	return 0;
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Renders titles, rows and events as text. */
+/* Renders titles, rows and events in the text format of kmapx(5). */
 #include <linux/sched.h>
 #include <linux/sort.h>
 #include <linux/utsname.h>
 
 #include "compat.h"
-#include "identity.h"
-#include "tables.h"
+#include "internal.h"
+
+#define ROWS_PER_RESCHED 1024
 
 static const enum kmapx_state states[] = {
 	[MODULE_STATE_LIVE] = KMAPX_LIVE,
@@ -14,75 +15,79 @@ static const enum kmapx_state states[] = {
 	[MODULE_STATE_GOING] = KMAPX_UNLOADING,
 };
 
-static void put_owner(struct kmapx_pen *pen, const struct kmapx_owner *owner)
+static void add_owner(struct kmapx_textbuf *buf, const struct kmapx_owner *owner)
 {
 	if (owner->load_id)
-		kmapx_pen_module_name(pen, owner->name);
+		kmapx_textbuf_add_module_name(buf, owner->name);
 	else
-		kmapx_pen_word(pen, "vmlinux");
+		kmapx_textbuf_add_word(buf, "vmlinux");
 }
 
-static void render_module(struct kmapx_pen *pen, const void *subject)
+static void render_module(struct kmapx_textbuf *buf, const void *subject)
 {
 	const struct kmapx_owner *owner = subject;
 	const struct kmapx_region *region = kmapx_owner_region(owner, KMAPX_TEXT);
 	const struct kmapx_section *text = kmapx_owner_section(owner, ".text");
 
-	put_owner(pen, owner);
+	add_owner(buf, owner);
+
+	/* base */
 	if (region)
-		kmapx_pen_address(pen, region->start);
+		kmapx_textbuf_add_address(buf, region->start);
 	else
-		kmapx_pen_word(pen, "-");
+		kmapx_textbuf_add_word(buf, "-");
+
+	/* text_start and text_size */
 	if (region && text && kmapx_region_holds(region, text->start)) {
-		kmapx_pen_address(pen, text->start);
-		kmapx_pen_size(pen, region->start + region->size - text->start);
+		kmapx_textbuf_add_address(buf, text->start);
+		kmapx_textbuf_add_size(buf, region->start + region->size - text->start);
 	} else {
-		kmapx_pen_word(pen, "- -");
+		kmapx_textbuf_add_word(buf, "- -");
 	}
-	kmapx_pen_size(pen, owner->core_size);
-	kmapx_pen_word(pen, kmapx_states[states[owner->state]]);
-	kmapx_pen_decimal(pen, owner->load_id);
-	kmapx_pen_bytes(pen, owner->build_id.bytes, owner->build_id.size);
-	kmapx_pen_end_row(pen);
+
+	kmapx_textbuf_add_size(buf, owner->core_size);
+	kmapx_textbuf_add_word(buf, kmapx_states[states[owner->state]]);
+	kmapx_textbuf_add_decimal(buf, owner->load_id);
+	kmapx_textbuf_add_bytes(buf, owner->build_id.bytes, owner->build_id.size);
+	kmapx_textbuf_end_row(buf);
 }
 
-static void render_sections(struct kmapx_pen *pen, const void *subject)
+static void render_sections(struct kmapx_textbuf *buf, const void *subject)
 {
 	const struct kmapx_owner *owner = subject;
 	const struct kmapx_section *section;
 
 	kmapx_vec_for_each(section, &owner->sections) {
-		put_owner(pen, owner);
-		kmapx_pen_name(pen, kmapx_name(&owner->section_names, section->name));
-		kmapx_pen_address(pen, section->start);
-		kmapx_pen_size(pen, section->size);
-		kmapx_pen_word(pen, kmapx_bases[section->basis]);
-		kmapx_pen_end_row(pen);
+		add_owner(buf, owner);
+		kmapx_textbuf_add_name(buf, kmapx_strtab_get(&owner->section_names, section->name));
+		kmapx_textbuf_add_address(buf, section->start);
+		kmapx_textbuf_add_size(buf, section->size);
+		kmapx_textbuf_add_word(buf, kmapx_bases[section->basis]);
+		kmapx_textbuf_end_row(buf);
 	}
 }
 
-static void render_symbols(struct kmapx_pen *pen, const void *subject)
+static void render_symbols(struct kmapx_textbuf *buf, const void *subject)
 {
 	const struct kmapx_owner *owner = subject;
-	const struct kmapx_symbol *symbol;
+	const struct kmapx_entry *symbol;
 
 	kmapx_vec_for_each(symbol, &owner->symtab->symbols) {
 		const char type[] = { symbol->type, '\0' };
 
-		kmapx_pen_address(pen, symbol->address);
-		kmapx_pen_size(pen, symbol->size);
-		kmapx_pen_word(pen, type);
-		kmapx_pen_name(pen, kmapx_symbol_name(owner->symtab, symbol));
-		put_owner(pen, owner);
-		kmapx_pen_word(pen, kmapx_symbol_kinds[symbol->kind]);
-		kmapx_pen_word(pen, kmapx_bases[symbol->basis]);
-		kmapx_pen_end_row(pen);
-		if (pen->rows % 1024 == 0)
+		kmapx_textbuf_add_address(buf, symbol->address);
+		kmapx_textbuf_add_size(buf, symbol->size);
+		kmapx_textbuf_add_word(buf, type);
+		kmapx_textbuf_add_name(buf, kmapx_symbol_name(owner->symtab, symbol));
+		add_owner(buf, owner);
+		kmapx_textbuf_add_word(buf, kmapx_symbol_kinds[symbol->kind]);
+		kmapx_textbuf_add_word(buf, kmapx_bases[symbol->basis]);
+		kmapx_textbuf_end_row(buf);
+		if (buf->rows % ROWS_PER_RESCHED == 0)
 			cond_resched();
 	}
 }
 
-/* Not for regions, which are sorted across owners. */
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner)
 {
 	static const kmapx_render_fn render[] = {
@@ -105,63 +110,68 @@ struct region_rows {
 
 static int compare_regions(const void *left, const void *right)
 {
-	const struct region_row *a = left, *b = right;
+	const struct region_row *a = left;
+	const struct region_row *b = right;
 
-	return (a->region->start > b->region->start) - (a->region->start < b->region->start);
+	return KMAPX_COMPARE(a->region->start, b->region->start);
 }
 
-static void put_region(struct kmapx_pen *pen, const struct kmapx_owner *owner,
-		       const struct kmapx_region *region)
+static void add_region_row(struct kmapx_textbuf *buf, const struct kmapx_owner *owner,
+			   const struct kmapx_region *region)
 {
-	put_owner(pen, owner);
-	kmapx_pen_word(pen, kmapx_region_kinds[region->kind]);
-	kmapx_pen_address(pen, region->start);
-	kmapx_pen_size(pen, region->size);
-	kmapx_pen_end_row(pen);
+	add_owner(buf, owner);
+	kmapx_textbuf_add_word(buf, kmapx_region_kinds[region->kind]);
+	kmapx_textbuf_add_address(buf, region->start);
+	kmapx_textbuf_add_size(buf, region->size);
+	kmapx_textbuf_end_row(buf);
 }
 
-static void render_regions(struct kmapx_pen *pen, const void *subject)
+static void render_regions(struct kmapx_textbuf *buf, const void *subject)
 {
 	const struct region_rows *rows = subject;
 	const struct region_row *row;
 
 	kmapx_vec_for_each(row, &rows->list)
-		put_region(pen, row->owner, row->region);
+		add_region_row(buf, row->owner, row->region);
 }
 
-struct kmapx_text *kmapx_table_all_regions(const struct kmapx_owners *owners)
+struct kmapx_text *kmapx_table_regions(const struct kmapx_owners *owners)
 {
+	const struct kmapx_region *region;
 	struct kmapx_owner *const *owner;
 	struct kmapx_text *text = NULL;
 	struct region_rows rows = {};
-	struct region_row row;
 
 	kmapx_vec_for_each(owner, &owners->list) {
-		row.owner = *owner;
-		kmapx_vec_for_each(row.region, &row.owner->regions)
-			if (kmapx_vec_push(&rows.list, row))
+		kmapx_vec_for_each(region, &(*owner)->regions) {
+			const struct region_row row = { .owner = *owner, .region = region };
+			int err = kmapx_vec_push(&rows.list, row);
+
+			if (err)
 				goto out;
+		}
 	}
-	sort(rows.list.at, rows.list.count, sizeof(row), compare_regions, NULL);
+
+	sort(rows.list.at, rows.list.count, sizeof(*rows.list.at), compare_regions, NULL);
 	text = kmapx_text_render(render_regions, &rows);
 out:
 	kmapx_vec_free(&rows.list);
 	return text;
 }
 
-/* A module's row, the number of its regions, their rows, and its symbols' rows. */
-static void render_event(struct kmapx_pen *pen, const void *subject)
+/* An event is a module's row, the number of its regions, their rows, and its symbols' rows. */
+static void render_event(struct kmapx_textbuf *buf, const void *subject)
 {
 	const struct kmapx_owner *owner = subject;
 	const struct kmapx_region *region;
 
-	render_module(pen, owner);
-	kmapx_pen_decimal(pen, owner->regions.count);
-	kmapx_pen_end_row(pen);
+	render_module(buf, owner);
+	kmapx_textbuf_add_decimal(buf, owner->regions.count);
+	kmapx_textbuf_end_row(buf);
 	kmapx_vec_for_each(region, &owner->regions)
-		put_region(pen, owner, region);
+		add_region_row(buf, owner, region);
 	if (owner->symtab)
-		render_symbols(pen, owner);
+		render_symbols(buf, owner);
 }
 
 struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner)
@@ -178,71 +188,89 @@ struct title {
 	struct kmapx_time until;
 };
 
-static void render_title(struct kmapx_pen *pen, const void *subject)
+static void add_decimal_key(struct kmapx_textbuf *buf, const char *key, u64 value)
 {
-	const struct kmapx_identity *identity = kmapx_identity();
+	kmapx_textbuf_add_key(buf, key);
+	kmapx_textbuf_add_decimal(buf, value);
+}
+
+static void add_name_key(struct kmapx_textbuf *buf, const char *key, const char *value)
+{
+	kmapx_textbuf_add_key(buf, key);
+	kmapx_textbuf_add_name(buf, value);
+}
+
+static void add_bytes_key(struct kmapx_textbuf *buf, const char *key, const void *bytes,
+			  size_t count)
+{
+	kmapx_textbuf_add_key(buf, key);
+	kmapx_textbuf_add_bytes(buf, bytes, count);
+}
+
+static void add_identity_keys(struct kmapx_textbuf *buf)
+{
+	const struct kmapx_build_id *build_id = &kmapx_identity.build_id;
+
+	add_name_key(buf, "arch=", init_utsname()->machine);
+	add_name_key(buf, "release=", init_utsname()->release);
+	add_name_key(buf, "endian=", KMAPX_BIG_ENDIAN ? "big" : "little");
+	add_decimal_key(buf, "bits=", BITS_PER_LONG);
+	kmapx_textbuf_add_key(buf, "page_size=");
+	kmapx_textbuf_add_size(buf, PAGE_SIZE);
+	add_name_key(buf, "boot_id=", kmapx_identity.boot_id);
+	add_bytes_key(buf, "build_id=", build_id->bytes, build_id->size);
+	add_decimal_key(buf, "kallsyms_all=", IS_ENABLED(CONFIG_KALLSYMS_ALL));
+	add_decimal_key(buf, "instance=", kmapx_identity.instance);
+}
+
+static void add_arch_keys(struct kmapx_textbuf *buf)
+{
 	const struct kmapx_orc_layout orc = kmapx_orc_layout();
+
+	if (IS_ENABLED(CONFIG_ARM64))
+		add_decimal_key(buf, "protected_kvm=", kmapx_protected_kvm());
+	if (kmapx_orc_layout_is_known(&orc))
+		add_bytes_key(buf, "orc=", &orc, sizeof(orc));
+}
+
+/* A title is two lines: the table's name and keys, and then its columns. */
+static void render_title(struct kmapx_textbuf *buf, const void *subject)
+{
 	const struct title *title = subject;
 	size_t i;
 
-	kmapx_pen_word(pen, "# kmapx");
-	kmapx_pen_word(pen, title->schema->name);
-	kmapx_pen_decimal(pen, title->version);
-	kmapx_pen_key(pen, "generation=");
-	kmapx_pen_decimal(pen, title->instant.generation);
-	kmapx_pen_key(pen, "rows=");
-	kmapx_pen_decimal(pen, title->rows);
-	kmapx_pen_key(pen, "arch=");
-	kmapx_pen_name(pen, init_utsname()->machine);
-	kmapx_pen_key(pen, "release=");
-	kmapx_pen_name(pen, init_utsname()->release);
-	kmapx_pen_word(pen, KMAPX_BIG_ENDIAN ? "endian=big" : "endian=little");
-	kmapx_pen_key(pen, "bits=");
-	kmapx_pen_decimal(pen, BITS_PER_LONG);
-	kmapx_pen_key(pen, "page_size=");
-	kmapx_pen_size(pen, PAGE_SIZE);
-	kmapx_pen_key(pen, "boot_id=");
-	kmapx_pen_name(pen, identity->boot_id);
-	kmapx_pen_key(pen, "build_id=");
-	kmapx_pen_bytes(pen, identity->build_id.bytes, identity->build_id.size);
-	kmapx_pen_key(pen, "kallsyms_all=");
-	kmapx_pen_decimal(pen, IS_ENABLED(CONFIG_KALLSYMS_ALL));
-	kmapx_pen_key(pen, "instance=");
-	kmapx_pen_decimal(pen, identity->instance);
-	if (title->instant.revision) {
-		kmapx_pen_key(pen, "revision=");
-		kmapx_pen_decimal(pen, title->instant.revision);
-	}
-	if (IS_ENABLED(CONFIG_ARM64)) {
-		kmapx_pen_key(pen, "protected_kvm=");
-		kmapx_pen_decimal(pen, kmapx_protected_kvm());
-	}
-	if (kmapx_orc_layout_is_known(&orc)) {
-		kmapx_pen_key(pen, "orc=");
-		kmapx_pen_bytes(pen, (const u8 *)&orc, sizeof(orc));
-	}
-	kmapx_pen_key(pen, "since_ns=");
-	kmapx_pen_decimal(pen, title->instant.changed.local_ns);
-	kmapx_pen_key(pen, "since_mono_ns=");
-	kmapx_pen_decimal(pen, title->instant.changed.mono_ns);
+	kmapx_textbuf_add_word(buf, "# kmapx");
+	kmapx_textbuf_add_word(buf, title->schema->name);
+	kmapx_textbuf_add_decimal(buf, title->version);
+	add_decimal_key(buf, "generation=", title->instant.generation);
+	add_decimal_key(buf, "rows=", title->rows);
+	add_identity_keys(buf);
+	if (title->instant.revision)
+		add_decimal_key(buf, "revision=", title->instant.revision);
+	add_arch_keys(buf);
+	add_decimal_key(buf, "since_ns=", title->instant.changed.local_ns);
+	add_decimal_key(buf, "since_mono_ns=", title->instant.changed.mono_ns);
 	if (title->until.mono_ns) {
-		kmapx_pen_key(pen, "until_ns=");
-		kmapx_pen_decimal(pen, title->until.local_ns);
-		kmapx_pen_key(pen, "until_mono_ns=");
-		kmapx_pen_decimal(pen, title->until.mono_ns);
+		add_decimal_key(buf, "until_ns=", title->until.local_ns);
+		add_decimal_key(buf, "until_mono_ns=", title->until.mono_ns);
 	}
-	kmapx_pen_end_row(pen);
+	kmapx_textbuf_end_row(buf);
 
-	kmapx_pen_word(pen, "#");
+	kmapx_textbuf_add_word(buf, "#");
 	for (i = 0; i < title->schema->nr_columns; i++)
-		kmapx_pen_word(pen, title->schema->columns[i].name);
-	kmapx_pen_end_row(pen);
+		kmapx_textbuf_add_word(buf, title->schema->columns[i].name);
+	kmapx_textbuf_end_row(buf);
 }
 
 struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
 				     size_t rows)
 {
-	const struct title title = { &kmapx_schemas[table], KMAPX_FORMAT_VERSION, *instant, rows };
+	const struct title title = {
+		.schema = &kmapx_schemas[table],
+		.version = KMAPX_FORMAT_VERSION,
+		.instant = *instant,
+		.rows = rows,
+	};
 
 	return kmapx_text_render(render_title, &title);
 }
@@ -251,7 +279,10 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now)
 {
 	const struct title title = {
-		&kmapx_events_schema, KMAPX_EVENTS_VERSION, { 0, start }, 0, now
+		.schema = &kmapx_events_schema,
+		.version = KMAPX_EVENTS_VERSION,
+		.instant.changed = start,
+		.until = now,
 	};
 
 	return kmapx_text_render(render_title, &title);

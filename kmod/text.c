@@ -1,59 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Makes texts, and bounds the memory of those that only open files keep alive. */
+/*
+ * Rendered texts, and the bound on the memory that open files keep alive.
+ *
+ * A text's creator is the cache or the log, and each of those has its own bound. Once the creator
+ * has retired a text, only open files can hold it, so from then on it is charged to them.
+ */
 #include <linux/atomic.h>
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
-#include "text.h"
-#include "vec.h"
+#include "owner.h"
 
 /* How much open files may hold, beyond the cache and the log, before they are refused more. */
-#define HELD_MAX SZ_64M
+#define READERS_BYTES_MAX SZ_64M
 
-/* Text that only open files keep alive. */
-static atomic_long_t retired_bytes;
+static atomic_long_t readers_bytes;
 
-/*
- * Calls @render twice, to measure and then to write, and fails if the two
- * disagree. The caller gives its reference up by kmapx_text_retire().
- */
+void kmapx_readers_charge(size_t bytes)
+{
+	atomic_long_add(bytes, &readers_bytes);
+}
+
+void kmapx_readers_uncharge(size_t bytes)
+{
+	atomic_long_sub(bytes, &readers_bytes);
+}
+
+bool kmapx_readers_over_limit(void)
+{
+	return atomic_long_read(&readers_bytes) > READERS_BYTES_MAX;
+}
+
+/* Calls @render twice, to measure and then to write, and fails if the two disagree. */
 struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject)
 {
-	struct kmapx_pen pen = {};
+	struct kmapx_textbuf measure = {};
+	struct kmapx_textbuf buf = {};
 	struct kmapx_text *text;
 
-	render(&pen, subject);
-	if (pen.size > INT_MAX - sizeof(*text))
+	render(&measure, subject);
+	if (measure.size > INT_MAX - sizeof(*text))
 		return NULL;
-	text = kmapx_alloc(struct_size(text, bytes, pen.size));
+	text = kmapx_alloc(struct_size(text, bytes, measure.size));
 	if (!text)
 		return NULL;
-	pen = (struct kmapx_pen){ .buffer = text->bytes, .room = pen.size };
-	render(&pen, subject);
-	if (pen.size != pen.room) {
+
+	buf.bytes = text->bytes;
+	buf.room = measure.size;
+	render(&buf, subject);
+	if (buf.size != measure.size) {
 		kvfree(text);
 		return NULL;
 	}
+
 	kref_init(&text->ref);
-	text->size = pen.size;
-	text->rows = pen.rows;
+	text->size = buf.size;
+	text->rows = buf.rows;
 	return text;
 }
 
-/* What the allocators really hand out for it. */
-size_t kmapx_text_cost(const struct kmapx_text *text)
+size_t kmapx_text_footprint(const struct kmapx_text *text)
 {
 	size_t size = sizeof(*text) + text->size;
 
-	return is_vmalloc_addr(text) ? PAGE_ALIGN(size) : roundup_pow_of_two(size);
+	if (is_vmalloc_addr(text))
+		return PAGE_ALIGN(size);
+	return roundup_pow_of_two(size);
 }
 
 static void text_release(struct kref *ref)
 {
 	struct kmapx_text *text = container_of(ref, struct kmapx_text, ref);
 
-	atomic_long_sub(kmapx_text_cost(text), &retired_bytes);
+	kmapx_readers_uncharge(kmapx_text_footprint(text));
 	kvfree(text);
+}
+
+struct kmapx_text *kmapx_text_get(struct kmapx_text *text)
+{
+	kref_get(&text->ref);
+	return text;
 }
 
 void kmapx_text_put(struct kmapx_text *text)
@@ -65,17 +91,6 @@ void kmapx_text_retire(struct kmapx_text *text)
 {
 	if (!text)
 		return;
-	atomic_long_add(kmapx_text_cost(text), &retired_bytes);
+	kmapx_readers_charge(kmapx_text_footprint(text));
 	kmapx_text_put(text);
-}
-
-/* For other memory that open files keep alive; negative to give it back. */
-void kmapx_text_charge(long bytes)
-{
-	atomic_long_add(bytes, &retired_bytes);
-}
-
-bool kmapx_text_too_much_held(void)
-{
-	return atomic_long_read(&retired_bytes) > HELD_MAX;
 }

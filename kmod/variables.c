@@ -1,47 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gives variables their declared sizes, and feeds copies of the core's data to common/objects.c. */
-#include <linux/ctype.h>
+/* Sizes the core's variables: by their declarations, and by the rules in common/objects.c. */
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#define KMAPX_WANTS_SHAPES
+#define KMAPX_WANTS_STRUCT_LAYOUTS
 #include "../common/objects.h"
 #include "compat.h"
-#include "declared.h"
-#include "markers.h"
-#include "variables.h"
+#include "internal.h"
 
-struct sweep {
+/* The context of the kmapx_object_finder. */
+struct core_data {
 	struct kmapx_symtab *symtab;
-	const struct kmapx_part *parts;
-	struct kmapx_holes holes;
+	const struct kmapx_core_image *image;
+	const struct kmapx_holes *holes;
 };
 
 static bool read_data(void *context, unsigned long address, void *to, size_t size)
 {
-	const struct sweep *sweep = context;
+	const struct core_data *core = context;
 
-	return kmapx_data_is_readable(sweep->parts, &sweep->holes, address, size) &&
-	       !copy_from_kernel_nofault(to, (void *)address, size);
+	if (!kmapx_data_is_readable(core->image->parts, core->holes, address, size))
+		return false;
+	return copy_from_kernel_nofault(to, (void *)address, size) == 0;
 }
 
-/* A symbol's size is its gap only until a rule has sized it, and then the rest is padding. */
-static struct kmapx_object object_of(const struct kmapx_symtab *symtab, struct kmapx_symbol *symbol)
+static struct kmapx_object object_of(const struct kmapx_symtab *symtab, struct kmapx_entry *symbol)
 {
-	return (struct kmapx_object){ kmapx_symbol_name(symtab, symbol), symbol->address,
-				      symbol->size, symbol };
+	return (struct kmapx_object){
+		.name = kmapx_symbol_name(symtab, symbol),
+		.address = symbol->address,
+		/* Once a rule has sized the symbol, the rest of its gap is known to be padding. */
+		.gap = symbol->size,
+		.symbol = symbol,
+	};
 }
 
 static bool variable_at(void *context, unsigned long address, const char *prefix,
 			struct kmapx_object *object)
 {
-	const struct kmapx_symtab *symtab = ((struct sweep *)context)->symtab;
-	struct kmapx_symbol *at = symtab->symbols.at;
-	size_t i = kmapx_symtab_first_from(symtab, symtab->symbols.count, address);
+	const struct core_data *core = context;
+	struct kmapx_entry *symbols = core->symtab->symbols.at;
+	size_t count = core->symtab->symbols.count;
+	size_t i = kmapx_symtab_lower_bound(core->symtab, count, address);
 
-	for (; i < symtab->symbols.count && at[i].address == address; i++) {
-		*object = object_of(symtab, &at[i]);
-		if (at[i].kind == KMAPX_OBJECT && kmapx_starts_with(object->name, prefix))
+	for (; i < count && symbols[i].address == address; i++) {
+		*object = object_of(core->symtab, &symbols[i]);
+		if (symbols[i].kind == KMAPX_OBJECT && kmapx_starts_with(object->name, prefix))
 			return true;
 	}
 	return false;
@@ -49,98 +53,129 @@ static bool variable_at(void *context, unsigned long address, const char *prefix
 
 static const char *function_at(void *context, unsigned long address)
 {
-	const struct sweep *sweep = context;
+	const struct core_data *core = context;
 
-	if (!kmapx_part_holds(&sweep->parts[KMAPX_PART_TEXT], address))
+	if (!kmapx_part_holds(&core->image->parts[KMAPX_PART_TEXT], address))
 		return NULL;
-	return kmapx_symtab_function_at(sweep->symtab, sweep->symtab->symbols.count, address);
+	return kmapx_symtab_function_at(core->symtab, core->symtab->symbols.count, address);
 }
 
-static void found(void *context, const struct kmapx_object *object, unsigned long size)
+static void set_size(void *context, const struct kmapx_object *object, unsigned long size)
 {
-	struct kmapx_symbol *symbol = object->symbol;
+	struct kmapx_entry *symbol = object->symbol;
 
-	if (symbol->basis == KMAPX_BASIS_GAP) {
-		symbol->size = size;
-		symbol->basis = KMAPX_BASIS_DATA;
-	}
+	if (symbol->basis != KMAPX_BASIS_GAP)
+		return;
+	symbol->size = size;
+	symbol->basis = KMAPX_BASIS_DATA;
 }
 
-static bool is_variable(const struct kmapx_symbol *symbol)
+/* Whether another absolute symbol has the same name. Those come before the first function. */
+static bool has_absolute_duplicate(const struct kmapx_symtab *symtab,
+				   const struct kmapx_entry *symbol)
 {
-	return symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU;
-}
-
-/* Some kernels give every per-CPU symbol the type A, static or not. Those come first. */
-static bool has_absolute_namesake(const struct kmapx_symtab *symtab,
-				  const struct kmapx_symbol *symbol)
-{
-	const struct kmapx_symbol *other;
+	const char *name = kmapx_symbol_name(symtab, symbol);
+	const struct kmapx_entry *other;
 
 	kmapx_vec_for_each(other, &symtab->symbols) {
 		if (other->kind == KMAPX_FUNC)
 			break;
-		if (other != symbol &&
-		    !strcmp(kmapx_symbol_name(symtab, other), kmapx_symbol_name(symtab, symbol)))
+		if (other != symbol && !strcmp(kmapx_symbol_name(symtab, other), name))
 			return true;
 	}
 	return false;
 }
 
-/*
- * For a global @symbol only: a static of the same name as a declaration is another variable.
- * Headers declare the linker script's labels with any type at all: those start with "_", and share
- * their address.
- */
-static void take_declared_size(const struct kmapx_symtab *symtab, struct kmapx_symbol *symbol)
+/* @symbol must be global: a static of the same name as a declaration is another variable. */
+static void apply_declared_size(const struct core_data *core, struct kmapx_entry *symbol)
 {
-	const char *name = kmapx_symbol_name(symtab, symbol);
+	const char *name = kmapx_symbol_name(core->symtab, symbol);
+	bool is_absolute = symbol->type == 'A';
 	unsigned long size;
 
-	if (name[0] == '_' && kmapx_symbol_has_alias(symtab, symbol))
+	/*
+	 * Headers declare the linker script's labels with any type at all. Such a label starts with
+	 * "_", and shares its address.
+	 */
+	if (name[0] == '_' && kmapx_core_image_has_alias(core->image, symbol))
 		return;
-	size = kmapx_declared_size(name, symbol->type == 'A');
-	if (size && size <= symbol->size &&
-	    !(symbol->type == 'A' && has_absolute_namesake(symtab, symbol))) {
-		symbol->size = size;
-		symbol->basis = KMAPX_BASIS_DECL;
+
+	size = kmapx_declared_size(name, is_absolute);
+	if (!size || size > symbol->size)
+		return;
+	/* Some kernels give every per-CPU symbol the type A, static or not. */
+	if (is_absolute && has_absolute_duplicate(core->symtab, symbol))
+		return;
+	symbol->size = size;
+	symbol->basis = KMAPX_BASIS_DECL;
+}
+
+static void apply_declarations(const struct kmapx_object_finder *finder, struct kmapx_entry *symbol)
+{
+	const struct core_data *core = finder->context;
+	struct kmapx_object entry, exported;
+
+	if (kmapx_entry_is_global(symbol))
+		apply_declared_size(core, symbol);
+
+	/* LTO marks globals as statics. Only an export tells them apart. */
+	if (!IS_ENABLED(CONFIG_LTO))
+		return;
+	entry = object_of(core->symtab, symbol);
+	if (kmapx_objects_is_export(finder, &entry, &exported))
+		apply_declared_size(core, exported.symbol);
+}
+
+static void size_linker_tables(const struct kmapx_object_finder *finder,
+			       const struct kmapx_symtab *symtab)
+{
+	unsigned long start, end;
+
+	start = kmapx_symtab_marker(symtab, "__start___tracepoints_ptrs");
+	if (start) {
+		end = kmapx_symtab_marker(symtab, "__stop___tracepoints_ptrs");
+		kmapx_objects_size_tracepoints(finder, start, end);
+	}
+	cond_resched();
+
+	start = kmapx_symtab_marker(symtab, "__start___param");
+	if (start) {
+		end = kmapx_symtab_marker(symtab, "__stop___param");
+		kmapx_objects_size_parameters(finder, start, end);
 	}
 }
 
-int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_part *parts)
+int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_core_image *image,
+			   const struct kmapx_holes *holes)
 {
-	struct sweep sweep = { symtab, parts, kmapx_markers_holes(symtab) };
-	const struct kmapx_object_finder finder = { &kmapx_shapes, &sweep,	read_data,
-						    variable_at,   function_at, found };
+	struct core_data core = { .symtab = symtab, .image = image, .holes = holes };
+	const struct kmapx_object_finder finder = {
+		.layouts = &kmapx_struct_layouts,
+		.context = &core,
+		.read = read_data,
+		.variable_at = variable_at,
+		.function_at = function_at,
+		.set_size = set_size,
+	};
 	bool has_declarations = kmapx_declared_fits_kernel();
-	struct kmapx_symbol *symbol;
-	struct kmapx_object object, exported;
-	unsigned long start;
+	struct kmapx_entry *symbol;
 
 	kmapx_vec_for_each(symbol, &symtab->symbols) {
-		if (!is_variable(symbol))
+		if (!kmapx_entry_is_variable(symbol))
 			continue;
-		if (has_declarations && isupper(symbol->type))
-			take_declared_size(symtab, symbol);
-		object = object_of(symtab, symbol);
-		/* LTO marks globals as statics. Only an export tells them apart. */
-		if (has_declarations && IS_ENABLED(CONFIG_LTO) &&
-		    kmapx_objects_is_export(&finder, &object, &exported))
-			take_declared_size(symtab, exported.symbol);
-		if (symbol->kind == KMAPX_OBJECT)
+		if (has_declarations)
+			apply_declarations(&finder, symbol);
+		if (symbol->kind == KMAPX_OBJECT) {
+			struct kmapx_object object = object_of(symtab, symbol);
+
 			kmapx_objects_examine(&finder, &object);
+		}
+
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		cond_resched();
 	}
-	start = kmapx_symtab_marker(symtab, "__start___tracepoints_ptrs");
-	if (start)
-		kmapx_objects_of_tracepoints(
-			&finder, start, kmapx_symtab_marker(symtab, "__stop___tracepoints_ptrs"));
-	cond_resched();
-	start = kmapx_symtab_marker(symtab, "__start___param");
-	if (start)
-		kmapx_objects_of_parameters(&finder, start,
-					    kmapx_symtab_marker(symtab, "__stop___param"));
+
+	size_linker_tables(&finder, symtab);
 	return 0;
 }

@@ -1,212 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The core kernel's regions, and its symbols' kinds and bounds, from kallsyms. */
+/* Builds the owner that stands for the core, from kallsyms and the rules in common/core.c. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/ctype.h>
 #include <linux/err.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "kallsyms.h"
-#include "markers.h"
-#include "sizes.h"
-#include "variables.h"
-#include "vmlinux.h"
+#include "compat.h"
+#include "internal.h"
 
-/* Makes markers of the symbols that it uses. */
-static void find_parts(struct kmapx_symtab *symtab, struct kmapx_part *parts)
+static int classify_symbols(struct kmapx_core_image *image)
 {
-	struct kmapx_symbol *symbol;
-	u32 edges, found = 0;
-	int id;
+	struct kmapx_marker *scratch;
+	size_t nr_candidates;
 
-	kmapx_vec_for_each(symbol, &symtab->symbols) {
-		edges = isupper(symbol->type) ?
-				kmapx_edges_named(kmapx_symbol_name(symtab, symbol)) :
-				0;
-		if (!edges)
-			continue;
-		symbol->kind = KMAPX_MARKER;
-		found |= edges;
-		for (id = 0; id < KMAPX_NR_PARTS; id++) {
-			if (edges & BIT(2 * id))
-				parts[id].start = symbol->address;
-			if (edges & BIT(2 * id + 1))
-				parts[id].end = symbol->address;
-		}
-	}
-	for (id = 0; id < KMAPX_NR_PARTS; id++)
-		if ((found >> 2 * id & 3) != 3 || parts[id].end < parts[id].start)
-			parts[id] = (struct kmapx_part){};
-	/* Text gets read, so text_start() takes only what it is sure of before _stext. */
-	parts[KMAPX_PART_HEAD] = (struct kmapx_part){};
+	nr_candidates = kmapx_core_image_set_kinds(image);
+	scratch = kmapx_alloc(nr_candidates * sizeof(*scratch));
+	if (!scratch)
+		return -ENOMEM;
+	kmapx_core_image_pair_markers(image, scratch);
+	kvfree(scratch);
+
+	kmapx_core_image_set_gaps(image);
+	return 0;
 }
 
-static bool is_freed(const struct kmapx_part *parts, unsigned long address)
+static int add_region(struct kmapx_owner *owner, const struct kmapx_part *range,
+		      enum kmapx_region_kind kind)
 {
-	return kmapx_part_holds(&parts[KMAPX_PART_INIT], address) ||
-	       kmapx_part_holds(&parts[KMAPX_PART_INIT_TEXT], address);
-}
-
-/* Entry code may precede _stext, and even _text. So may init memory. */
-static unsigned long text_start(const struct kmapx_symtab *symtab, const struct kmapx_part *parts)
-{
-	const struct kmapx_symbol *symbol = symtab->symbols.at;
-	unsigned long start = parts[KMAPX_PART_TEXT].start;
-
-	while (symbol->address < start)
-		symbol++;
-	while (symbol > symtab->symbols.at && tolower(symbol[-1].type) == 't' &&
-	       !is_freed(parts, symbol[-1].address) &&
-	       !kmapx_ends_init_text(parts, symbol[-1].address))
-		start = (--symbol)->address;
-	return start;
-}
-
-/* Without CONFIG_KALLSYMS_ALL, only the text has symbols. */
-static bool is_region(unsigned int area)
-{
-	return area == KMAPX_TEXT || (IS_ENABLED(CONFIG_KALLSYMS_ALL) && area <= KMAPX_DATA);
-}
-
-/* Returns -1 where there is none. */
-static int region_kind_at(const struct kmapx_part *parts, unsigned long address)
-{
-	unsigned int area = kmapx_area_at(parts, address);
-
-	return is_region(area) ? area : -1;
-}
-
-/* The first edge of a part above @address, or ULONG_MAX. */
-static unsigned long next_edge(const struct kmapx_part *parts, unsigned long address)
-{
-	unsigned long next = ULONG_MAX;
-	int id;
-
-	for (id = 0; id < KMAPX_NR_PARTS; id++) {
-		if (parts[id].start > address)
-			next = min_t(unsigned long, next, parts[id].start);
-		if (parts[id].end > address)
-			next = min_t(unsigned long, next, parts[id].end);
-	}
-	return next;
-}
-
-static int add_regions(struct kmapx_owner *owner, const struct kmapx_part *parts)
-{
-	struct kmapx_region percpu = { parts[KMAPX_PART_PERCPU].start,
-				       parts[KMAPX_PART_PERCPU].end -
-					       parts[KMAPX_PART_PERCPU].start,
-				       KMAPX_PERCPU_AREA };
-	unsigned long start, end;
-	int kind, err = 0;
-
-	for (start = 0; !err && start != ULONG_MAX; start = end) {
-		kind = region_kind_at(parts, start);
-		end = start;
-		do
-			end = next_edge(parts, end);
-		while (end != ULONG_MAX && region_kind_at(parts, end) == kind);
-		if (kind >= 0)
-			err = kmapx_owner_add_region(
-				owner, (struct kmapx_region){ start, end - start, kind });
-	}
-	return err ?: kmapx_owner_add_region(owner, percpu);
-}
-
-/* The linker's symbols only bound these: other sections may lie within. */
-static int add_sections(struct kmapx_owner *owner, const struct kmapx_part *parts)
-{
-	static const char *const names[KMAPX_NR_PARTS] = {
-		[KMAPX_PART_TEXT] = ".text",
-		[KMAPX_PART_RODATA] = ".rodata",
-		[KMAPX_PART_DATA] = ".data",
-		[KMAPX_PART_BSS] = ".bss",
+	const struct kmapx_region region = {
+		.start = range->start,
+		.size = range->end - range->start,
+		.kind = kind,
 	};
-	int id, err = 0;
 
-	for (id = 0; !err && id < KMAPX_NR_PARTS; id++) {
-		const struct kmapx_part *part = &parts[id];
-
-		if (!names[id] || !part->end || !kmapx_owner_region_at(owner, part->start))
-			continue;
-		/* Some architectures count read-only data from _sdata too. */
-		if (id == KMAPX_PART_DATA && part->start < parts[KMAPX_PART_RODATA].end &&
-		    part->end > parts[KMAPX_PART_RODATA].start)
-			continue;
-		err = kmapx_owner_add_section(owner, names[id], part->start,
-					      part->end - part->start, KMAPX_BASIS_GAP);
-	}
-	return err;
+	return kmapx_owner_add_region(owner, region);
 }
 
-static enum kmapx_symbol_kind kind_of(const struct kmapx_part *parts, unsigned long address,
-				      const char *name)
+static int add_regions(struct kmapx_owner *owner, const struct kmapx_core_image *image)
 {
-	unsigned int area = kmapx_area_at(parts, address);
-
-	if (kmapx_name_is_label(name) || (area <= KMAPX_DATA && !is_region(area)))
-		return KMAPX_MARKER;
-	return kmapx_kind_in(area, name);
-}
-
-/* Every part ends at a symbol, so no gap crosses the end of a region. */
-static void set_gaps(struct kmapx_symtab *symtab, const struct kmapx_part *parts)
-{
-	struct kmapx_symbol *symbol = symtab->symbols.at + symtab->symbols.count;
-	unsigned long next = symbol[-1].address, last = next;
-
-	while (symbol-- > symtab->symbols.at) {
-		if (symbol->address != last)
-			next = last;
-		last = symbol->address;
-		if (symbol->kind != KMAPX_MARKER) {
-			symbol->size = next - symbol->address;
-			symbol->basis = KMAPX_BASIS_GAP;
-		} else if (is_freed(parts, last) &&
-			   !kmapx_part_holds(&parts[KMAPX_PART_PERCPU], last) &&
-			   last != parts[KMAPX_PART_PERCPU].end) {
-			symbol->kind = KMAPX_FREED;
-		}
-	}
-}
-
-static int describe(struct kmapx_owner *owner)
-{
-	struct kmapx_symtab *symtab = owner->symtab;
-	struct kmapx_part parts[KMAPX_NR_PARTS] = {};
-	struct kmapx_symbol *symbol;
+	struct kmapx_part range = {};
+	enum kmapx_region_kind kind;
 	int err;
 
-	err = kmapx_kallsyms_read(symtab);
-	if (err)
-		return err;
-	find_parts(symtab, parts);
-	if (!parts[KMAPX_PART_TEXT].end)
-		return -EOPNOTSUPP;
-	parts[KMAPX_PART_TEXT].start = text_start(symtab, parts);
-	cond_resched();
-
-	kmapx_vec_for_each(symbol, &symtab->symbols)
-		if (symbol->kind != KMAPX_MARKER)
-			symbol->kind = kind_of(parts, symbol->address,
-					       kmapx_symbol_name(symtab, symbol));
-	err = kmapx_markers_find(symtab) ?: add_regions(owner, parts) ?: add_sections(owner, parts);
-	if (err)
-		return err;
-	set_gaps(symtab, parts);
-	return kmapx_sizes_refine(symtab) ?: kmapx_variables_refine(symtab, parts);
+	while (kmapx_core_image_next_region(image, &range, &kind)) {
+		err = add_region(owner, &range, kind);
+		if (err)
+			return err;
+	}
+	return add_region(owner, &image->parts[KMAPX_PART_PERCPU], KMAPX_PERCPU_AREA);
 }
 
-struct kmapx_owner *kmapx_vmlinux_describe(void)
+static int add_sections(struct kmapx_owner *owner, const struct kmapx_core_image *image)
+{
+	enum kmapx_part_id id;
+	int err;
+
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		const char *name = kmapx_core_image_section_name(image, id);
+		const struct kmapx_part *part = &image->parts[id];
+
+		if (!name)
+			continue;
+		err = kmapx_owner_add_section(owner, name, part->start, part->end - part->start,
+					      KMAPX_BASIS_GAP);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* A hole's edge counts whatever its kind is: to miss one would be to read the hole. */
+static u64 find_hole_edge(const void *symbols, const char *name)
+{
+	const struct kmapx_symtab *symtab = symbols;
+	const struct kmapx_entry *symbol;
+
+	kmapx_vec_for_each(symbol, &symtab->symbols)
+		if (!strcmp(kmapx_symbol_name(symtab, symbol), name))
+			return symbol->address;
+	return 0;
+}
+
+/* Tightens gaps to sizes. This is the only step that reads the core's memory. */
+static int refine_sizes(struct kmapx_symtab *symtab, const struct kmapx_core_image *image)
+{
+	struct kmapx_holes holes = {};
+	int err;
+
+	if (IS_ENABLED(CONFIG_ARM64))
+		holes = kmapx_holes_arm64(kmapx_protected_kvm(), find_hole_edge, symtab);
+
+	err = kmapx_functions_refine(symtab, &holes);
+	if (err)
+		return err;
+	return kmapx_variables_refine(symtab, image, &holes);
+}
+
+static int describe_core(struct kmapx_owner *owner)
+{
+	struct kmapx_core_image image = { .kallsyms_all = IS_ENABLED(CONFIG_KALLSYMS_ALL) };
+	int err;
+
+	owner->symtab = kmapx_symtab_create();
+	if (!owner->symtab)
+		return -ENOMEM;
+	err = kmapx_kallsyms_read(owner->symtab);
+	if (err)
+		return err;
+
+	image.symbols = owner->symtab->symbols.at;
+	image.nr_symbols = owner->symtab->symbols.count;
+	image.names = owner->symtab->names.bytes.at;
+	if (!kmapx_core_image_find_parts(&image))
+		return -EOPNOTSUPP;
+	cond_resched();
+
+	err = classify_symbols(&image);
+	if (err)
+		return err;
+	err = add_regions(owner, &image);
+	if (err)
+		return err;
+	err = add_sections(owner, &image);
+	if (err)
+		return err;
+	return refine_sizes(owner->symtab, &image);
+}
+
+struct kmapx_owner *kmapx_vmlinux_create(void)
 {
 	struct kmapx_owner *owner = kmapx_owner_create();
 	int err;
 
 	if (!owner)
 		return ERR_PTR(-ENOMEM);
-	owner->symtab = kmapx_symtab_create();
-	err = owner->symtab ? describe(owner) : -ENOMEM;
+
+	err = describe_core(owner);
 	if (err == -EOPNOTSUPP)
 		pr_notice_once(
 			"this kernel lists its symbols in an unknown way: only modules and events will open\n");

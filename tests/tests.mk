@@ -5,7 +5,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
 GUEST_EXAMPLES := $(O)/guest/lookup $(O)/guest/profile
 # The module's files that build in user space.
-PORTABLE := $(call objects,common/extent/*.c common/objects.c common/pen.c)
+PORTABLE := $(call objects,common/extent/*.c common/objects.c)
 
 .PHONY: demo test test-quick test-all test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 

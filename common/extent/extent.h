@@ -13,7 +13,7 @@
 /* The longest gap that the module reads. */
 #define KMAPX_EXTENT_MAX 0x40000
 
-/* How the kernel's compiler was told to lay out code. kmod/codegen.c fills it in. */
+/* How the kernel's compiler was told to lay out code. kmod/functions.c fills it in. */
 struct kmapx_codegen {
 	/* Functions start at a multiple of this power of two. */
 	u8 alignment;

@@ -15,30 +15,34 @@ FILENAME == ARGV[1] {
 	if (/kmapx-split.* error: .*(redefin|redeclar|conflicting type)/) {
 		# The name is in the first quotes, except in clang's message for a typedef.
 		split($0, quoted, "'")
-		clashes[line] = clashes[line] "," (/ vs / ? "?" : quoted[2])
+		clashing = quoted[2]
+		if (/ vs /)
+			clashing = "?"
+		clashes[line] = clashes[line] "," clashing
 	}
 	next
 }
 
-function doubt(names,    count, list, i) {
+# Notes each of the names, which start with commas. A "?" stands for the name that this line defines.
+function mark_ambiguous(names,    count, list, i) {
 	count = split(names, list, ",")
 	for (i = 2; i <= count; i++) {
 		if (list[i] == "?" && match($0, /[a-zA-Z0-9_]+ *;/))
 			list[i] = substr($0, RSTART, RLENGTH - 1)
 		if (list[i] ~ /^[a-zA-Z0-9_ ]+$/)
-			doubted[list[i]] = 1
+			ambiguous[list[i]] = 1
 	}
 }
 
-function mentions_doubted(    name) {
-	for (name in doubted)
+function mentions_ambiguous(    name) {
+	for (name in ambiguous)
 		if (index($0, name) && match(" " $0, "[^a-zA-Z0-9_]" name "[^a-zA-Z0-9_]"))
 			return 1
 	return 0
 }
 
-FNR in clashes && !($0 in seen) { doubt(clashes[FNR]) }
-FNR in blamed || mentions_doubted() { next }
+FNR in clashes && !($0 in seen) { mark_ambiguous(clashes[FNR]) }
+FNR in blamed || mentions_ambiguous() { next }
 
 {
 	kept[++count] = $0
@@ -49,7 +53,8 @@ FNR in blamed || mentions_doubted() { next }
 END {
 	for (i = 1; i <= count; i++) {
 		name = kept[i]
-		if (!(sub(/.*kmapx_declared_/, "", name) && sub(/;.*/, "", name) && name in doubted))
+		is_variable = sub(/.*kmapx_declared_/, "", name) && sub(/;.*/, "", name)
+		if (!is_variable || !(name in ambiguous))
 			print kept[i]
 	}
 }

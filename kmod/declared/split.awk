@@ -2,7 +2,7 @@
 # Input: preprocessed C. Output: its declarations, one to a line, without the bodies of functions.
 # After each extern variable comes a pointer to its type, which makes the compiler describe it.
 
-# The names of the variables that an extern declaration declares, between blanks. A wrong one does
+# Returns the names of an extern declaration's variables, between blanks. A wrong one does
 # no harm: the compiler rejects it, or types.awk finds that it is a function.
 function variables_in(text,    count, declarators, names, i) {
 	# "(*name)(" is a pointer to a function.
@@ -21,8 +21,10 @@ function variables_in(text,    count, declarators, names, i) {
 }
 
 # A pointer shares its variable's line, so that if one is taken out both are.
-function finish(    names, count, i) {
-	count = pending ~ /(^| )extern / ? split(variables_in(pending), names, " ") : 0
+function print_declaration(    names, count, i) {
+	count = 0
+	if (pending ~ /(^| )extern /)
+		count = split(variables_in(pending), names, " ")
 	for (i = 1; i <= count; i++)
 		pending = pending " typeof(" names[i] ") *kmapx_declared_" names[i] ";"
 	if (pending !~ /^ *(__extension__ +)?(_Static_assert|asm|__asm__)[ (]/)
@@ -31,15 +33,18 @@ function finish(    names, count, i) {
 }
 
 # A "{" after a ")" opens a function's body, unless the ")" ends a struct's attribute.
-function take(piece, mark) {
+function add_piece(piece, mark) {
 	if (!in_body)
 		pending = pending piece
-	if (mark == "{" && !depth++)
-		in_body = pending !~ /(struct|union|enum) +__attribute__/ && sub(/\)[ \t]*[{]$/, ");", pending)
+	if (mark == "{") {
+		if (!depth && pending !~ /(struct|union|enum) +__attribute__/)
+			in_body = sub(/\)[ \t]*[{]$/, ");", pending)
+		depth++
+	}
 	if (mark == "}" && depth)
 		depth--
 	if (!depth && (mark == ";" || in_body)) {
-		finish()
+		print_declaration()
 		in_body = 0
 	}
 }
@@ -55,7 +60,7 @@ function take(piece, mark) {
 	while (match(line, depth ? "[{}]" : "[{};]")) {
 		piece = substr(line, 1, RSTART)
 		line = substr(line, RSTART + 1)
-		take(piece, substr(piece, length(piece)))
+		add_piece(piece, substr(piece, length(piece)))
 	}
-	take(line, "")
+	add_piece(line, "")
 }

@@ -30,7 +30,7 @@ $2 == "DW_AT_count" { elements[entry] = number($NF) }
 $2 == "DW_AT_upper_bound" { elements[entry] = number($NF) + 1 }
 /^ +Pointer Size:/ { pointer_size = $NF }
 
-# readelf prints the larger ones in hex.
+# readelf prints the larger numbers in hex.
 function number(text,    value, i) {
 	if (text !~ /^0x/)
 		return text + 0
@@ -43,15 +43,15 @@ function is_alias(t) {
 	return tag[t] ~ /^(typedef|const_type|volatile_type|restrict_type)$/
 }
 
-function bare(t) {
+function strip_aliases(t) {
 	while (is_alias(t))
 		t = type[t]
 	return t
 }
 
-# 0 for a type that is incomplete.
+# Returns 0 for a type that is incomplete.
 function size_of(t,    size, i) {
-	t = bare(t)
+	t = strip_aliases(t)
 	if (tag[t] == "pointer_type")
 		return pointer_size
 	if (tag[t] != "array_type")
@@ -63,19 +63,19 @@ function size_of(t,    size, i) {
 }
 
 # A variable whose type ends in an array with no length can be longer than its type.
-function is_open_ended(t,    i) {
-	t = bare(t)
+function is_flexible(t,    i) {
+	t = strip_aliases(t)
 	if (tag[t] == "array_type")
 		return !size_of(t)
 	if (tag[t] == "structure_type" && children[t])
-		return is_open_ended(type[child[t, children[t]]])
+		return is_flexible(type[child[t, children[t]]])
 	for (i = 1; tag[t] == "union_type" && i <= children[t]; i++)
-		if (is_open_ended(type[child[t, i]]))
+		if (is_flexible(type[child[t, i]]))
 			return 1
 	return 0
 }
 
-# A type that has no name gives "?".
+# Returns the type as the file spells it, with "?" for one that has no name.
 function spell(t,    kind, text, i) {
 	if (t == "")
 		return "void"
@@ -105,7 +105,7 @@ function spell(t,    kind, text, i) {
 END {
 	for (variable in variables) {
 		t = type[type[variables[variable]]]
-		if (t != "" && tag[bare(t)] != "subroutine_type")
-			printf "%s %d %s\n", variable, is_open_ended(t) ? 0 : size_of(t), spell(t)
+		if (t != "" && tag[strip_aliases(t)] != "subroutine_type")
+			printf "%s %d %s\n", variable, is_flexible(t) ? 0 : size_of(t), spell(t)
 	}
 }

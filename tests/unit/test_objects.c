@@ -19,7 +19,7 @@ struct variable {
 static struct variable variables[8];
 static size_t nr_variables;
 
-static const struct kmapx_shapes shapes = {
+static const struct kmapx_struct_layouts layouts = {
 	.tracepoint = { .size = 5 * WORD },
 	.event = { .size = 4 * WORD, .class = WORD, .format = 2 * WORD, .data = 3 * WORD },
 	.class = { .size = 3 * WORD, .fields = WORD, .field_size = 2 * WORD },
@@ -35,7 +35,12 @@ static unsigned long address_of(const struct variable *variable)
 
 static struct kmapx_object object_of(struct variable *variable)
 {
-	return (struct kmapx_object){ variable->name, address_of(variable), GAP, variable };
+	return (struct kmapx_object){
+		.name = variable->name,
+		.address = address_of(variable),
+		.gap = GAP,
+		.symbol = variable,
+	};
 }
 
 static bool read_memory(void *context, unsigned long address, void *to, size_t size)
@@ -78,13 +83,18 @@ static const char *function_at(void *context, unsigned long address)
 	return address == OWN_HANDLER ? "dirty_ratio_handler" : NULL;
 }
 
-static void found(void *context, const struct kmapx_object *object, unsigned long size)
+static void set_size(void *context, const struct kmapx_object *object, unsigned long size)
 {
 	((struct variable *)object->symbol)->size = size;
 }
 
-static const struct kmapx_object_finder finder = { &shapes,	NULL,	     read_memory,
-						   variable_at, function_at, found };
+static const struct kmapx_object_finder finder = {
+	.layouts = &layouts,
+	.read = read_memory,
+	.variable_at = variable_at,
+	.function_at = function_at,
+	.set_size = set_size,
+};
 
 static struct variable *add(const char *name, const char *text)
 {
@@ -143,7 +153,8 @@ static void an_attribute_must_point_to_its_own_name_and_end_in_padding(void **st
 
 static void an_event_leads_to_its_class_its_fields_and_its_shortened_format(void **state)
 {
-	struct variable *event = add("event_fork", ""), *class = add("event_class_fork", "");
+	struct variable *event = add("event_fork", "");
+	struct variable *class = add("event_class_fork", "");
 	struct variable *fields = add("trace_event_fields_fork", "");
 	struct variable *format = add("print_fmt_fork", "pid=%d, STATE");
 
@@ -161,26 +172,28 @@ static void an_event_leads_to_its_class_its_fields_and_its_shortened_format(void
 
 static void only_what_a_table_lists_is_a_tracepoint_or_a_parameter(void **state)
 {
-	struct variable *table = add("table", ""), *listed = add("__tracepoint_fork", "");
-	struct variable *unlisted = add("__tracepoint_exit", ""),
-			*name = add("__tpstrtab_fork", "fork");
+	struct variable *table = add("table", "");
+	struct variable *listed = add("__tracepoint_fork", "");
+	struct variable *unlisted = add("__tracepoint_exit", "");
+	struct variable *name = add("__tpstrtab_fork", "fork");
 	struct variable *parameter = add("__param_debug", "");
 
 	table->words[0] = address_of(listed);
 	table->words[1] = address_of(parameter);
 	listed->words[0] = address_of(name);
-	kmapx_objects_of_tracepoints(&finder, address_of(table), address_of(table) + 3 * WORD);
+	kmapx_objects_size_tracepoints(&finder, address_of(table), address_of(table) + 3 * WORD);
 	assert_int_equal(listed->size, 5 * WORD);
 	assert_int_equal(name->size, sizeof("fork"));
 	assert_int_equal(examine(unlisted) + examine(parameter), 0);
-	kmapx_objects_of_parameters(&finder, address_of(parameter), address_of(parameter) + GAP);
+	kmapx_objects_size_parameters(&finder, address_of(parameter), address_of(parameter) + GAP);
 	assert_int_equal(parameter->size, 4 * WORD);
 }
 
 static void a_sysctl_sizes_its_variable_only_with_a_general_handler(void **state)
 {
-	struct variable *table = add("vm_table", ""), *first = add("ratio", ""),
-			*second = add("limit", "");
+	struct variable *table = add("vm_table", "");
+	struct variable *first = add("ratio", "");
+	struct variable *second = add("limit", "");
 	const int length = sizeof(int);
 
 	for (size_t i = 0; i < 2; i++) {
@@ -198,7 +211,8 @@ static void a_sysctl_sizes_its_variable_only_with_a_general_handler(void **state
 
 static void unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not(void **state)
 {
-	struct variable *table = add("vm_table", ""), *number = add("swappiness", "");
+	struct variable *table = add("vm_table", "");
+	struct variable *number = add("swappiness", "");
 	const int length = sizeof(int);
 
 	table->words[1] = address_of(number);
@@ -216,7 +230,8 @@ static void unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not
 static void an_export_must_lead_to_a_variable_of_exactly_its_name(void **state)
 {
 	struct variable *entry = add("__ksymtab_init_task", "");
-	struct kmapx_object object = object_of(entry), variable;
+	struct kmapx_object object = object_of(entry);
+	struct kmapx_object variable;
 
 	entry->words[0] = address_of(add("init_task_group", ""));
 	assert_false(kmapx_objects_is_export(&finder, &object, &variable));

@@ -33,9 +33,9 @@ stall() {
 }
 
 @test "so is one that was stuck before kmapx came, until it goes" {
-	equal "$(stall adrift 6)" unloading
-	grep -q '^kxt_stall text ' adrift
-	equal "$(stall after-adrift 1)" ""
+	equal "$(stall already-unloading 6)" unloading
+	grep -q '^kxt_stall text ' already-unloading
+	equal "$(stall after-unload 1)" ""
 }
 
 @test "a failed init leaves nothing, and a new load gets a new load_id" {
@@ -46,7 +46,7 @@ stall() {
 
 @test "the generation changes when a row does, and not otherwise" {
 	equal "$(title generation live.again)" "$(title generation live)"
-	equal "$(for file in adrift after-adrift loading live unloading after-failure reloaded; do
+	equal "$(for file in already-unloading after-unload loading live unloading after-failure reloaded; do
 		title generation $file
 	done | sort -u | wc -l)" 7
 }

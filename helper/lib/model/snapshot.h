@@ -23,11 +23,6 @@
 /* No real type has more pointers, arrays and unnamed members within each other than this. */
 #define KMAPX_TYPE_DEPTH_MAX 64
 
-/* One instant on both of the clocks that perf can use. All zeros if unknown. */
-struct kmapx_time {
-	uint64_t local_ns, mono_ns;
-};
-
 /* Whether arm64's hypervisor has taken its own code from the kernel. Only the module can tell. */
 enum kmapx_protected_kvm {
 	KMAPX_PROTECTED_KVM_UNKNOWN,
@@ -169,7 +164,7 @@ struct kmapx_snapshot {
 	void *owner_tree;
 };
 
-/* @words is one of the lists in words.h. */
+/* @words is one of the lists in common/format.h. */
 static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const char *const *words,
 				     unsigned int word)
 {

@@ -11,17 +11,6 @@
 #include "common/core.h"
 #include "util/array.h"
 
-/* A symbol as it is stored. */
-struct kmapx_entry {
-	uint64_t address, size;
-	/* An offset into the symtab's names. */
-	uint32_t name;
-	char type;
-	uint8_t kind, basis;
-	/* One that starts lower reaches past its start, so a search must go on below it. */
-	bool is_enclosed;
-};
-
 struct kmapx_entry_run {
 	struct kmapx_entry *at;
 	size_t count;
@@ -71,11 +60,6 @@ struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uin
 const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
 					    const struct kmapx_entry *after);
 
-static inline bool kmapx_entry_is_global(const struct kmapx_entry *entry)
-{
-	return entry->type >= 'A' && entry->type <= 'Z';
-}
-
 /* A linker's constant or a debugger's name, which System.map and nm list and the kernel doesn't. */
 static inline bool kmapx_entry_is_absolute(const struct kmapx_entry *entry)
 {
@@ -92,11 +76,6 @@ static inline bool kmapx_entry_is_code(const struct kmapx_entry *entry)
 {
 	return entry->kind == KMAPX_FUNC || entry->kind == KMAPX_STUB ||
 	       entry->kind == KMAPX_PREFIX;
-}
-
-static inline bool kmapx_entry_is_variable(const struct kmapx_entry *entry)
-{
-	return entry->kind == KMAPX_OBJECT || entry->kind == KMAPX_PERCPU;
 }
 
 /* Whether it stands for memory at its address. */

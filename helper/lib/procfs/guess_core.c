@@ -13,9 +13,9 @@ struct image {
 
 static bool is_certain_mark(const char *name, bool in_code)
 {
-	struct kmapx_mark mark;
+	struct kmapx_marker mark;
 
-	return kmapx_mark_parse(&mark, name, in_code) && mark.is_certain;
+	return kmapx_marker_parse(&mark, name, in_code) && mark.is_certain;
 }
 
 /* Older linkers make absolute symbols of the marks between sections too. */

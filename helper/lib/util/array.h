@@ -58,9 +58,6 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size);
 		(index) = low_;                              \
 	} while (0)
 
-/* Gives -1, 0 or 1, for qsort(). */
-#define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* The smaller or larger of two values. Unlike MIN() and MAX(), these evaluate each only once. */
 #define kmapx_min(a, b) KMAPX_PICK(a, <, b, __COUNTER__)
 #define kmapx_max(a, b) KMAPX_PICK(a, >, b, __COUNTER__)

@@ -9,10 +9,10 @@ load kxt_stall in_exit=1
 rmmod kxt_stall &
 await grep 'kxt_stall.*Unloading' /proc/modules
 load kmapx
-cat "$TABLES/snapshot" >adrift
+cat "$TABLES/snapshot" >already-unloading
 echo 0 >$stall/in_exit
 wait $!
-cat "$TABLES/modules" >after-adrift
+cat "$TABLES/modules" >after-unload
 
 load kxt_stall in_init=1 in_exit=1 &
 await test -e $stall/in_init
