@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Opens and lists files alike in a folder and in an archive. */
+/* Opens and lists files in the same way in a folder, an archive and the running system. */
 #include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -13,8 +13,9 @@
 #define LONE_FILE_MAX ((size_t)64 << 20)
 /* A title comes within this many bytes of a file's start. */
 #define TITLE_OFFSET_MAX ((size_t)4096)
+#define NOTES_SIZE_MAX 4096
 
-/* Every file that a report is asked for. Either of the first two shows where its top is. */
+/* Every file that is read from a report. The first NR_TOP_FILES show where its top folder is. */
 static const char *const report_files[] = {
 	"proc/kallsyms",
 	"proc/modules",
@@ -27,9 +28,9 @@ static const char *const report_files[] = {
 	"uname",
 	KMAPX_SOS_UNAME,
 };
-#define NR_LANDMARKS 2
+#define NR_TOP_FILES 2
 
-/* What follows the first slash in @path, or NULL. */
+/* Returns what follows the first slash in @path, or NULL. */
 static const char *next_component(const char *path)
 {
 	const char *slash = strchr(path, '/');
@@ -37,7 +38,7 @@ static const char *next_component(const char *path)
 	return slash ? slash + 1 : NULL;
 }
 
-/* The end of @name that is one of the first @count files of a report, or NULL. */
+/* Returns the end of @name that is one of the first @count report_files, or NULL. */
 static const char *find_report_file(const char *name, size_t count)
 {
 	for (const char *at = name; at; at = next_component(at))
@@ -58,22 +59,31 @@ static bool is_wanted(const char *name)
 static bool has_title(const struct kmapx_bytes *bytes)
 {
 	static const char start[] = "# kmapx ";
-	size_t size = bytes->data.count < TITLE_OFFSET_MAX ? bytes->data.count : TITLE_OFFSET_MAX;
+	size_t size = kmapx_min(bytes->data.count, TITLE_OFFSET_MAX);
 
 	return size && memmem(bytes->data.at, size, start, strlen(start));
 }
 
-/* If @member lies at a known place in a report or a full file: that place, as its name's end. */
-static const char *find_landmark(const struct kmapx_named_bytes *member)
+/* If @member shows where a report or a full file starts, returns its name from there. Else NULL. */
+static const char *name_below_top(const struct kmapx_named_bytes *member)
 {
-	const char *slash = strrchr(member->name, '/'), *base = slash ? slash + 1 : member->name;
+	const char *slash = strrchr(member->name, '/');
+	const char *base = slash ? slash + 1 : member->name;
 
 	/* A full file's folder may have any name, and other programs have files of this one. */
 	if (strcmp(base, KMAPX_FULL_CONTENTS) == 0 && has_title(&member->bytes))
 		return base;
-	return find_report_file(member->name, NR_LANDMARKS);
+	return find_report_file(member->name, NR_TOP_FILES);
 }
 
+static int fail_too_large(const struct kmapx_stream *archive, struct kmapx_error *error)
+{
+	return kmapx_fail(error, EFBIG,
+			  "%s: %s takes it over the limit of %zu MiB: unpack it first",
+			  archive->path, archive->member, KEPT_MAX >> 20);
+}
+
+/* Reads the current member into memory, and adds what that takes to @kept. */
 static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive, size_t *kept,
 		       struct kmapx_error *error)
 {
@@ -83,18 +93,24 @@ static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive
 	if (!bytes)
 		return kmapx_fail_memory(error);
 	*kept += sizeof(struct kmapx_named_bytes) + strlen(archive->member);
-	err = *kept > KEPT_MAX ? -EFBIG :
-				 kmapx_stream_read_rest(archive, bytes, KEPT_MAX - *kept, error);
-	*kept += bytes->data.count;
+	if (*kept > KEPT_MAX)
+		return fail_too_large(archive, error);
+
+	err = kmapx_stream_read_rest(archive, bytes, KEPT_MAX - *kept, error);
 	if (err == -EFBIG)
-		kmapx_error_set(error, "%s: %s takes it over the limit of %zu MiB: unpack it first",
-				archive->path, archive->member, KEPT_MAX >> 20);
+		return fail_too_large(archive, error);
+	*kept += bytes->data.count;
 	return err;
+}
+
+static int skip_member(struct kmapx_stream *archive, struct kmapx_error *error)
+{
+	return kmapx_stream_read_rest(archive, NULL, 0, error);
 }
 
 /*
  * The first file may be the only one, and then is the source whatever it is called. But a large
- * one is more likely a stranger, such as a dump, and is dropped.
+ * one is more likely something else, such as a dump, and is dropped.
  */
 static int keep_first_member(struct kmapx_folder *folder, struct kmapx_stream *archive,
 			     struct kmapx_error *error)
@@ -107,72 +123,117 @@ static int keep_first_member(struct kmapx_folder *folder, struct kmapx_stream *a
 	err = kmapx_stream_read_rest(archive, bytes, LONE_FILE_MAX, error);
 	if (err != -EFBIG)
 		return err;
+
 	kmapx_file_set_deinit(&folder->members);
 	folder->members = (struct kmapx_file_set){ 0 };
-	return kmapx_stream_read_rest(archive, NULL, 0, error);
+	return skip_member(archive, error);
+}
+
+/* macOS adds a "._" file beside each real one. */
+static bool is_apple_double(const char *name)
+{
+	return kmapx_starts_with(name, "._") || strstr(name, "/._");
+}
+
+/* How far the reading of an archive has come. */
+struct progress {
+	size_t nr_files;
+	size_t kept_bytes;
+};
+
+static int read_member(struct kmapx_folder *folder, struct kmapx_stream *archive,
+		       struct progress *progress, struct kmapx_error *error)
+{
+	if (is_apple_double(archive->member))
+		return skip_member(archive, error);
+
+	progress->nr_files++;
+	if (folder->has_one_file || is_wanted(archive->member))
+		return keep_member(folder, archive, &progress->kept_bytes, error);
+	if (progress->nr_files == 1)
+		return keep_first_member(folder, archive, error);
+	return skip_member(archive, error);
+}
+
+/* Returns the member that shows the shortest top folder, or NULL. Sets that folder's @length. */
+static const struct kmapx_named_bytes *find_highest(const struct kmapx_folder *folder,
+						    size_t *length)
+{
+	const struct kmapx_named_bytes *highest = NULL;
+	const struct kmapx_named_bytes *member;
+
+	kmapx_array_for_each(member, &folder->members.list) {
+		const char *rest = name_below_top(member);
+
+		if (!rest)
+			continue;
+		if (!highest || (size_t)(rest - member->name) < *length) {
+			highest = member;
+			*length = (size_t)(rest - member->name);
+		}
+	}
+	return highest;
 }
 
 /* A report may hold a container's /proc too, deeper down. One beside it is another report. */
-static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
+static int check_one_report(const struct kmapx_folder *folder,
+			    const struct kmapx_named_bytes *highest, struct kmapx_error *error)
 {
-	const struct kmapx_named_bytes *member, *highest = NULL;
-	size_t length = 0;
+	const struct kmapx_named_bytes *members = folder->members.list.at;
 
-	kmapx_array_for_each(member, &folder->members.list) {
-		const char *rest = find_landmark(member);
+	for (size_t i = 0; i < folder->members.list.count; i++) {
+		const char *name = members[i].name;
+		bool is_repeated = i > 0 && strcmp(name, members[i - 1].name) == 0;
+		bool is_outside = !kmapx_starts_with(name, folder->top);
 
-		if (rest && (!highest || (size_t)(rest - member->name) < length)) {
-			highest = member;
-			length = (size_t)(rest - member->name);
-		}
-	}
-	kmapx_array_for_each(member, &folder->members.list)
-		if (highest && find_landmark(member) &&
-		    (strncmp(member->name, highest->name, length) != 0 ||
-		     (member != folder->members.list.at &&
-		      strcmp(member->name, member[-1].name) == 0)))
+		if ((is_repeated || is_outside) && name_below_top(&members[i]))
 			return kmapx_fail(
 				error, EINVAL,
 				"%s has more than one report, with %s and %s: unpack the one to read",
-				folder->root, highest->name, member->name);
-	folder->top = strndup(highest ? highest->name : "", length);
-	if (highest) {
-		folder->only_file = NULL;
-		folder->top_has_contents = strcmp(highest->name + length, KMAPX_FULL_CONTENTS) == 0;
+				folder->root, highest->name, name);
 	}
-	return folder->top ? 0 : kmapx_fail_memory(error);
+	return 0;
+}
+
+static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
+{
+	size_t length = 0;
+	const struct kmapx_named_bytes *highest = find_highest(folder, &length);
+
+	folder->top = strndup(highest ? highest->name : "", length);
+	if (!folder->top)
+		return kmapx_fail_memory(error);
+	if (!highest)
+		return 0;
+
+	folder->only_file = NULL;
+	folder->top_has_contents = strcmp(highest->name + length, KMAPX_FULL_CONTENTS) == 0;
+	return check_one_report(folder, highest, error);
 }
 
 int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *archive,
 			      struct kmapx_error *error)
 {
-	size_t nr_files = 0, kept = 0;
+	struct progress progress = { 0 };
+	int err;
 
 	while (archive->member) {
-		/* macOS adds a "._" file beside each real one. */
-		bool is_real = !kmapx_starts_with(archive->member, "._") &&
-			       !strstr(archive->member, "/._");
-		int err;
-
-		nr_files += is_real;
-		if (is_real && (folder->has_one_file || is_wanted(archive->member)))
-			err = keep_member(folder, archive, &kept, error);
-		else if (is_real && nr_files == 1)
-			err = keep_first_member(folder, archive, error);
-		else
-			err = kmapx_stream_read_rest(archive, NULL, 0, error);
-		if (!err)
-			err = kmapx_stream_next_member(archive, error);
+		err = read_member(folder, archive, &progress, error);
+		if (err)
+			return err;
+		err = kmapx_stream_next_member(archive, error);
 		if (err)
 			return err;
 	}
 	kmapx_file_set_sort(&folder->members);
-	if (nr_files == 1 && !folder->members.list.count)
-		return kmapx_fail(error, ERESTART,
-				  "%s has one file, of over %zu MiB: unpack it first",
-				  archive->path, LONE_FILE_MAX >> 20);
-	if (nr_files == 1)
+
+	if (progress.nr_files == 1) {
+		if (!folder->members.list.count)
+			return kmapx_fail(error, ERESTART,
+					  "%s has one file, of over %zu MiB: unpack it first",
+					  archive->path, LONE_FILE_MAX >> 20);
 		folder->only_file = folder->members.list.at;
+	}
 	return find_top(folder, error);
 }
 
@@ -182,29 +243,44 @@ void kmapx_folder_deinit(struct kmapx_folder *folder)
 	free(folder->top);
 }
 
-int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
-		      struct kmapx_stream *stream, struct kmapx_error *error)
+/* @path is the archive's own path, a slash, and the member's name. */
+static int open_member(const struct kmapx_folder *folder, const char *path,
+		       struct kmapx_stream *stream, struct kmapx_error *error)
 {
-	char path[2 * PATH_MAX];
-	const char *inside = path + strlen(folder->root) + 1;
-	const struct kmapx_bytes *bytes;
-	int err;
+	const char *name = path + strlen(folder->root) + 1;
+	const struct kmapx_bytes *bytes = kmapx_file_set_find(&folder->members, name);
 
-	snprintf(path, sizeof(path), "%s/%s%s", folder->root, folder->top ? folder->top : "", name);
-	if (!*folder->root)
-		return kmapx_stream_open(stream, path, KMAPX_PLAIN, error);
-	if (folder->top) {
-		bytes = kmapx_file_set_find(&folder->members, inside);
-		if (!bytes)
-			return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, inside);
-		return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
-	}
-	err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
-	if (!err && kmapx_inputs_add(&folder->draft->inputs, stream->fd)) {
+	if (!bytes)
+		return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, name);
+	return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
+}
+
+static int open_saved_file(const struct kmapx_folder *folder, const char *path,
+			   struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	int err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
+
+	if (err)
+		return err;
+	if (kmapx_inputs_add(&folder->draft->inputs, stream->fd)) {
 		kmapx_stream_close(stream);
 		return kmapx_fail_memory(error);
 	}
-	return err;
+	return 0;
+}
+
+int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
+		      struct kmapx_stream *stream, struct kmapx_error *error)
+{
+	bool is_running_system = !*folder->root;
+	char path[2 * PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s%s", folder->root, folder->top ? folder->top : "", name);
+	if (is_running_system)
+		return kmapx_stream_open(stream, path, KMAPX_PLAIN, error);
+	if (folder->top)
+		return open_member(folder, path, stream, error);
+	return open_saved_file(folder, path, stream, error);
 }
 
 int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
@@ -213,32 +289,80 @@ int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
 	struct kmapx_stream stream;
 	int err = kmapx_folder_open(folder, name, &stream, error);
 
-	return err ? err : kmapx_lines_init(lines, &stream, error);
+	if (err)
+		return err;
+	return kmapx_lines_init(lines, &stream, error);
+}
+
+bool kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
+				struct kmapx_build_id *id)
+{
+	uint8_t notes[NOTES_SIZE_MAX];
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	ssize_t size;
+
+	if (kmapx_folder_open(folder, name, &stream, &ignored))
+		return false;
+	size = kmapx_stream_read(&stream, notes, sizeof(notes), &ignored);
+	kmapx_stream_close(&stream);
+	if (size <= 0)
+		return false;
+
+	/* Nothing tells the byte order, so try little-endian and then big-endian. */
+	if (kmapx_build_id_from_notes(id, notes, (size_t)size, false))
+		return false;
+	return kmapx_build_id_from_notes(id, notes, (size_t)size, true);
+}
+
+static int visit_members(const struct kmapx_folder *folder, const char *subfolder,
+			 int (*visit)(const char *name, void *context), void *context)
+{
+	const struct kmapx_file_set *members = &folder->members;
+	char prefix[2 * PATH_MAX];
+
+	snprintf(prefix, sizeof(prefix), "%s%s/", folder->top, subfolder);
+	for (size_t i = kmapx_file_set_first_from(members, prefix); i < members->list.count; i++) {
+		const char *name = members->list.at[i].name;
+		int err;
+
+		if (!kmapx_starts_with(name, prefix))
+			break;
+		err = visit(name + strlen(prefix), context);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int visit_files(const struct kmapx_folder *folder, const char *subfolder,
+		       int (*visit)(const char *name, void *context), void *context)
+{
+	struct dirent **entries = NULL;
+	char path[2 * PATH_MAX];
+	int err = 0;
+	int count;
+
+	snprintf(path, sizeof(path), "%s/%s", folder->root, subfolder);
+	count = scandir(path, &entries, NULL, alphasort);
+	for (int i = 0; i < count; i++) {
+		if (entries[i]->d_type == DT_DIR)
+			continue;
+		err = visit(entries[i]->d_name, context);
+		if (err)
+			break;
+	}
+
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free((void *)entries);
+	return err;
 }
 
 int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,
 			  int (*visit)(const char *name, void *context), void *context)
 {
-	struct dirent **entries = NULL;
-	char path[2 * PATH_MAX];
-	int count, err = 0;
-
-	if (folder->top) {
-		snprintf(path, sizeof(path), "%s%s/", folder->top, subfolder);
-		for (size_t i = kmapx_file_set_first_from(&folder->members, path);
-		     !err && i < folder->members.list.count &&
-		     kmapx_starts_with(folder->members.list.at[i].name, path);
-		     i++)
-			err = visit(folder->members.list.at[i].name + strlen(path), context);
-		return err;
-	}
-	snprintf(path, sizeof(path), "%s/%s", folder->root, subfolder);
-	count = scandir(path, &entries, NULL, alphasort);
-	for (int i = 0; i < count; i++) {
-		if (!err && entries[i]->d_type != DT_DIR)
-			err = visit(entries[i]->d_name, context);
-		free(entries[i]);
-	}
-	free((void *)entries);
-	return err;
+	if (folder->top)
+		return visit_members(folder, subfolder, visit, context);
+	return visit_files(folder, subfolder, visit, context);
 }

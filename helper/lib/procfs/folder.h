@@ -10,20 +10,20 @@
 #define KMAPX_SOS_UNAME "sos_commands/kernel/uname_-a"
 
 struct kmapx_folder {
-	/* It is told of each saved file that is opened. */
+	/* Each saved file that is opened is added to this draft's inputs. */
 	struct kmapx_snapshot *draft;
 	/* The folder's or the archive's path; "" for the running system. */
 	const char *root;
 	/* An earlier pass has found that the archive has one file, so that is kept at any size. */
 	bool has_one_file;
 
-	/* Of an archive: the files that kmapx has a use for, by name. */
+	/* The rest is for an archive. These are its files that kmapx has a use for, by name. */
 	struct kmapx_file_set members;
-	/* What their names have before "proc/", such as "sosreport-host/". NULL if no archive. */
+	/* What the members' names have before "proc/", such as "sosreport-host/"; or NULL. */
 	char *top;
 	/* The top is a full file's own folder. */
 	bool top_has_contents;
-	/* Its file, if it has only one, and that is in no "proc/". */
+	/* The archive's file, if it has only one, and that is in no "proc/". */
 	const struct kmapx_named_bytes *only_file;
 };
 
@@ -36,11 +36,15 @@ int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *
 			      struct kmapx_error *error);
 void kmapx_folder_deinit(struct kmapx_folder *folder);
 
-/* @name is such as "proc/modules". Both return -ENOENT if there is no such file. */
+/* @name is such as "proc/modules". The two openers return -ENOENT if there is no such file. */
 int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
 		      struct kmapx_stream *stream, struct kmapx_error *error);
 int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
 			    struct kmapx_lines *lines, struct kmapx_error *error);
+
+/* Sets @id if the file of ELF notes has one. Returns true if that was in big-endian notes. */
+bool kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
+				struct kmapx_build_id *id);
 
 /* Calls @visit with the name of each file in @subfolder, until it returns an error. */
 int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,

@@ -1,27 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reads a list of symbols into a draft, and refuses one that is cut or mixed. */
+/*
+ * Reads a list of symbols such as /proc/kallsyms or System.map into a draft. It passes over the
+ * prompts that get saved around a list, and refuses one that is cut or mixed.
+ */
 #include <ctype.h>
 
 #include "format/table.h"
-#include "kernel/generated.h"
-#include "procfs/kallsyms.h"
+#include "procfs/system.h"
 
-#define WIDTH_MIN 8
+/* The digits of a 32-bit address, and so the fewest that any address has. */
+#define WIDTH_32 8
 #define TWO_LISTS "the file has more than one list, as of two boots"
 
 struct reader {
 	struct kmapx_snapshot *draft;
 	struct kmapx_lines *lines;
 	struct kmapx_generated *generated;
-	/* The digits of an address. */
+	/* The digits of an address, or 0 before the first. */
 	size_t width;
 	/* Lines that are no rows, since the start or since the last row. */
-	size_t nr_strays, stray_number;
+	size_t nr_strays;
+	size_t first_stray_line;
 	size_t nr_symbols;
 	const struct kmapx_owner *last_owner;
 	/* What kmapx_edges_named() has given so far. */
 	uint32_t edges;
-	bool any_row, any_address, in_modules;
+	bool seen_row;
+	bool seen_nonzero_address;
+	/* The last row named a module. */
+	bool in_modules;
 };
 
 /* A prompt doesn't start with an address, nor with what is left of one. */
@@ -29,18 +36,20 @@ static bool starts_like_row(const char *text)
 {
 	size_t digits = strspn(text, KMAPX_HEX_DIGITS);
 
-	return digits >= WIDTH_MIN || !text[digits] || kmapx_has_hex_prefix(text) ||
+	return digits >= WIDTH_32 || !text[digits] || kmapx_has_hex_prefix(text) ||
 	       kmapx_starts_with(text, "(null)");
 }
 
-/* Whether an address and a type letter come anywhere in it. */
+/* Whether an address and a type letter come anywhere in @text. */
 static bool holds_row(const char *text)
 {
-	while (*(text += strcspn(text, KMAPX_HEX_DIGITS))) {
-		size_t digits = strspn(text, KMAPX_HEX_DIGITS);
+	while (*text) {
+		size_t digits;
 
+		text += strcspn(text, KMAPX_HEX_DIGITS);
+		digits = strspn(text, KMAPX_HEX_DIGITS);
 		text += digits;
-		if (digits >= WIDTH_MIN && text[0] == ' ' && text[1] && text[2] == ' ')
+		if (digits >= WIDTH_32 && text[0] == ' ' && text[1] && text[2] == ' ')
 			return true;
 	}
 	return false;
@@ -52,32 +61,39 @@ static bool is_undefined(const char *text)
 	return strchr("Uvw", text[0]) && text[1] == ' ' && !strchr(text + 2, ' ');
 }
 
-/* Each row of kmapx's own tables has two such numbers or more. */
+/* Each row of kmapx's own tables has at least two numbers that start with 0x. */
 static bool is_table_row(const char *text)
 {
-	const char *first = kmapx_has_hex_prefix(text) ? text : strcasestr(text, " 0x");
+	const char *first = text;
 
+	if (!kmapx_has_hex_prefix(text))
+		first = strcasestr(text, " 0x");
 	return first && strcasestr(first + 1, " 0x");
 }
 
 int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
 {
-	size_t strays = 0;
+	size_t nr_strays = 0;
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
 		const char *text = lines->text;
-		bool is_table = kmapx_title_starts(text) || is_table_row(text);
 
-		if (is_table || starts_like_row(text) || holds_row(text)) {
+		if (kmapx_title_starts(text) || is_table_row(text)) {
 			kmapx_lines_unread(lines);
-			return !is_table;
+			return 0;
+		}
+		if (starts_like_row(text) || holds_row(text)) {
+			kmapx_lines_unread(lines);
+			return 1;
 		}
 		if (strstr(text, " Live 0x"))
 			return kmapx_lines_fail(
 				lines, error,
 				"this lists modules, not symbols: name a folder that has it as proc/modules");
-		if (!is_undefined(text) && ++strays > KMAPX_STRAY_LINES_MAX)
+		if (!is_undefined(text))
+			nr_strays++;
+		if (nr_strays > KMAPX_STRAY_LINES_MAX)
 			return kmapx_lines_fail(
 				lines, error,
 				"expected an address of 8 or 16 digits, a type letter and a name, or one of kmapx's tables: only %d other lines may come first",
@@ -86,19 +102,23 @@ int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
 	return got;
 }
 
-static int add_symbol(struct reader *r, const struct kmapx_kallsyms_line *line)
+/* Returns 0 or -ENOMEM. */
+static int add_symbol(struct reader *reader, const struct kmapx_kallsyms_line *line)
 {
-	struct kmapx_entry symbol = { .address = line->address,
-				      .type = line->type,
-				      .kind = KMAPX_MARKER };
-	const struct kmapx_owner *owner;
+	const struct kmapx_owner *owner = kmapx_core(reader->draft);
+	struct kmapx_entry symbol = {
+		.address = line->address,
+		.type = line->type,
+		.kind = KMAPX_MARKER,
+	};
 
 	if (kmapx_kallsyms_is_generated(line))
-		return kmapx_generated_add_line(r->generated, line);
-	owner = line->module ? kmapx_draft_owner(r->draft, KMAPX_OWNER_MODULE, line->module) :
-			       kmapx_core(r->draft);
+		return kmapx_generated_add_line(reader->generated, line);
+	if (line->module)
+		owner = kmapx_draft_owner(reader->draft, KMAPX_OWNER_MODULE, line->module);
 	if (!owner)
 		return -ENOMEM;
+
 	/*
 	 * nm pads a size like an address, and has it from the linker. kallmodsyms doesn't pad, and
 	 * on some kernels gives only the gap.
@@ -107,76 +127,117 @@ static int add_symbol(struct reader *r, const struct kmapx_kallsyms_line *line)
 		symbol.size = line->size;
 		symbol.basis = line->size_width == line->width ? KMAPX_BASIS_ELF : KMAPX_BASIS_GAP;
 	}
-	r->nr_symbols++;
-	r->last_owner = owner;
+	reader->nr_symbols++;
+	reader->last_owner = owner;
 	return kmapx_symtab_add(owner->symtab, symbol, line->name, strlen(line->name) + 1);
 }
 
-/* One link defines a global name once. */
-static bool repeats_edge(struct reader *r, const struct kmapx_kallsyms_line *line)
+/* One link defines a global name once, so a second _stext or the like is from another list. */
+static int check_edges(struct reader *reader, const struct kmapx_kallsyms_line *line,
+		       struct kmapx_error *error)
 {
-	uint32_t edges = !line->module && isupper((unsigned char)line->type) ?
-				 kmapx_edges_named(line->name) :
-				 0;
-	bool repeats = r->edges & edges;
+	uint32_t edges;
 
-	r->edges |= edges;
-	return repeats;
+	if (line->module || !isupper((unsigned char)line->type))
+		return 0;
+
+	edges = kmapx_edges_named(line->name);
+	if (reader->edges & edges)
+		return kmapx_lines_fail(reader->lines, error, "a second %s: " TWO_LISTS,
+					line->name);
+	reader->edges |= edges;
+	return 0;
 }
 
-static int read_row(struct reader *r, struct kmapx_error *error)
+/* The first address sets the width for all. */
+static int check_width(struct reader *reader, const struct kmapx_kallsyms_line *line,
+		       struct kmapx_error *error)
 {
-	struct kmapx_lines *lines = r->lines;
+	uint64_t highest_address;
+
+	if (!reader->width)
+		reader->width = line->width;
+	if (line->width && line->width != reader->width)
+		return kmapx_lines_fail(reader->lines, error,
+					"an address of %zu digits, where the others have %zu",
+					line->width, reader->width);
+
+	highest_address = reader->width == WIDTH_32 ? UINT32_MAX : UINT64_MAX;
+	if (line->size > highest_address - line->address)
+		return kmapx_lines_fail(reader->lines, error,
+					"the size runs past the end of the address space");
+	return 0;
+}
+
+static int read_row(struct reader *reader, struct kmapx_error *error)
+{
+	struct kmapx_lines *lines = reader->lines;
 	struct kmapx_kallsyms_line line;
 	const char *fault = kmapx_kallsyms_parse(lines->text, &line);
+	int err;
 
-	if (!lines->had_newline && (fault || (r->in_modules && !line.module)))
+	/* A module's row that has lost its "[module]" would pass for one of the core's. */
+	if (!lines->had_newline && (fault || (reader->in_modules && !line.module)))
 		fault = "the line is cut short";
 	if (fault)
 		return kmapx_lines_fail(lines, error, "%s", fault);
-	if (!r->width)
-		r->width = line.width;
-	if (line.width && line.width != r->width)
-		return kmapx_lines_fail(lines, error,
-					"an address of %zu digits, where the others have %zu",
-					line.width, r->width);
-	if (line.size > (r->width == WIDTH_MIN ? UINT32_MAX : UINT64_MAX) - line.address)
-		return kmapx_lines_fail(lines, error,
-					"the size runs past the end of the address space");
-	if (repeats_edge(r, &line))
-		return kmapx_lines_fail(lines, error, "a second %s: " TWO_LISTS, line.name);
-	if (r->nr_symbols + r->generated->pieces.count >= KMAPX_ROWS_MAX)
+
+	err = check_width(reader, &line, error);
+	if (err)
+		return err;
+	err = check_edges(reader, &line, error);
+	if (err)
+		return err;
+	if (reader->nr_symbols + reader->generated->pieces.count >= KMAPX_ROWS_MAX)
 		return kmapx_lines_fail(lines, error, "over the limit of %zu rows", KMAPX_ROWS_MAX);
-	r->in_modules = line.module;
-	r->any_address |= line.address != 0;
-	return *line.name && add_symbol(r, &line) ? kmapx_fail_memory(error) : 0;
+
+	reader->in_modules = line.module != NULL;
+	if (line.address)
+		reader->seen_nonzero_address = true;
+	if (*line.name && add_symbol(reader, &line))
+		return kmapx_fail_memory(error);
+	return 0;
 }
 
-/* Prompts may come before the rows and after them, but not among them. */
-static int read_line(struct reader *r, struct kmapx_error *error)
+static int fail_at_first_stray(struct reader *reader, struct kmapx_error *error)
 {
-	struct kmapx_lines *lines = r->lines;
-	bool is_row = starts_like_row(lines->text);
-
-	if (!is_row && is_undefined(lines->text))
-		return 0;
-	if (!is_row && holds_row(lines->text))
-		return kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW);
-	if (!is_row && !r->nr_strays++)
-		r->stray_number = lines->number;
-	if (r->nr_strays > KMAPX_STRAY_LINES_MAX || (is_row && r->any_row && r->nr_strays)) {
-		lines->number = r->stray_number;
-		return kmapx_lines_fail(lines, error,
-					"expected an address, a type letter and a name");
-	}
-	if (!is_row)
-		return 0;
-	r->any_row = true;
-	r->nr_strays = 0;
-	return read_row(r, error);
+	reader->lines->number = reader->first_stray_line;
+	return kmapx_lines_fail(reader->lines, error,
+				"expected an address, a type letter and a name");
 }
 
-static bool has_earlier_twin(const struct kmapx_owner *owner, const struct kmapx_entry *symbol)
+static int skip_stray_line(struct reader *reader, struct kmapx_error *error)
+{
+	const struct kmapx_lines *lines = reader->lines;
+
+	if (is_undefined(lines->text))
+		return 0;
+	if (holds_row(lines->text))
+		return kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW);
+
+	if (!reader->nr_strays)
+		reader->first_stray_line = lines->number;
+	reader->nr_strays++;
+	if (reader->nr_strays > KMAPX_STRAY_LINES_MAX)
+		return fail_at_first_stray(reader, error);
+	return 0;
+}
+
+static int read_line(struct reader *reader, struct kmapx_error *error)
+{
+	if (!starts_like_row(reader->lines->text))
+		return skip_stray_line(reader, error);
+
+	/* Prompts may come before the rows and after them, but not among them. */
+	if (reader->seen_row && reader->nr_strays)
+		return fail_at_first_stray(reader, error);
+	reader->seen_row = true;
+	reader->nr_strays = 0;
+	return read_row(reader, error);
+}
+
+/* Whether an earlier symbol has the same name and type, at another address. */
+static bool is_duplicate(const struct kmapx_owner *owner, const struct kmapx_entry *symbol)
 {
 	const char *name = kmapx_entry_name(owner, symbol);
 	const struct kmapx_entry *first = kmapx_symtab_find(owner->symtab, name, NULL);
@@ -185,47 +246,58 @@ static bool has_earlier_twin(const struct kmapx_owner *owner, const struct kmapx
 	       strcmp(kmapx_entry_name(owner, first), name) == 0;
 }
 
-/* An excerpt has no edges to repeat. Cutting long names short makes a few twins, not many. */
-static int check_excerpt(const struct reader *r, struct kmapx_error *error)
+/* An excerpt has no edges to repeat, so two lists show by their duplicate globals. */
+static int check_excerpt(const struct reader *reader, struct kmapx_error *error)
 {
-	size_t nr_globals = 0, nr_twins = 0;
-	const struct kmapx_entry *symbol;
-	const char *twin = NULL;
+	const char *first_duplicate = NULL;
+	size_t nr_duplicates = 0;
+	size_t nr_globals = 0;
 
-	for (size_t i = 0; i < r->draft->owners.count; i++) {
-		const struct kmapx_owner *owner = r->draft->owners.at[i];
+	for (size_t i = 0; i < reader->draft->owners.count; i++) {
+		const struct kmapx_owner *owner = reader->draft->owners.at[i];
+		const struct kmapx_entry *symbol;
 
 		kmapx_array_for_each(symbol, &owner->symtab->entries) {
-			nr_globals += kmapx_entry_is_global(symbol);
-			if (kmapx_entry_is_global(symbol) && has_earlier_twin(owner, symbol) &&
-			    !nr_twins++)
-				twin = kmapx_entry_name(owner, symbol);
+			if (!kmapx_entry_is_global(symbol))
+				continue;
+			nr_globals++;
+			if (!is_duplicate(owner, symbol))
+				continue;
+			nr_duplicates++;
+			if (!first_duplicate)
+				first_duplicate = kmapx_entry_name(owner, symbol);
 		}
 	}
-	if (twin && nr_twins > nr_globals / 4)
+
+	/* Cutting long names short makes a few duplicates, not many. */
+	if (first_duplicate && nr_duplicates > nr_globals / 4)
 		return kmapx_fail(error, EINVAL, "%s: %s is at two addresses: " TWO_LISTS,
-				  r->lines->path, twin);
+				  reader->lines->path, first_duplicate);
 	return 0;
 }
 
-static int check_whole(const struct reader *r, struct kmapx_error *error)
+/* Sorts the symbols, and checks the list as a whole. */
+static int finish_list(const struct reader *reader, struct kmapx_error *error)
 {
-	const struct kmapx_lines *lines = r->lines;
-	const struct kmapx_snapshot *draft = r->draft;
+	const struct kmapx_lines *lines = reader->lines;
+	const char *first_name;
 
-	if (!r->nr_symbols)
+	if (!reader->nr_symbols)
 		return kmapx_lines_fail(lines, error, "no symbols found");
-	if (!r->any_address)
+	if (!reader->seen_nonzero_address)
 		return kmapx_fail_because(error, EPERM, KMAPX_CAUSE_ZERO_ADDRESSES,
 					  "%s:%zu: " KMAPX_HIDDEN, lines->path, lines->number);
-	if (r->nr_symbols == 1 && strchr(r->last_owner->symtab->names.at, ' '))
-		return kmapx_lines_fail(lines, error, "a stub with no symbols: %.100s",
-					r->last_owner->symtab->names.at);
-	if (kmapx_draft_sort(r->draft))
+
+	/* Debian's System.map is one row, whose name is a sentence. */
+	first_name = reader->last_owner->symtab->names.at;
+	if (reader->nr_symbols == 1 && strchr(first_name, ' '))
+		return kmapx_lines_fail(lines, error, "a stub with no symbols: %.100s", first_name);
+
+	if (kmapx_draft_sort(reader->draft))
 		return kmapx_fail_memory(error);
-	if (!kmapx_core_entry(draft, "_stext"))
-		return check_excerpt(r, error);
-	if (!kmapx_core_entry(draft, "_etext"))
+	if (!kmapx_core_entry(reader->draft, "_stext"))
+		return check_excerpt(reader, error);
+	if (!kmapx_core_entry(reader->draft, "_etext"))
 		return kmapx_lines_fail(lines, error,
 					"the file is cut short: it has _stext but no _etext");
 	return 0;
@@ -234,14 +306,18 @@ static int check_whole(const struct reader *r, struct kmapx_error *error)
 int kmapx_kallsyms_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 			struct kmapx_generated *generated, struct kmapx_error *error)
 {
-	struct reader r = { .draft = draft, .lines = lines, .generated = generated };
+	struct reader reader = { .draft = draft, .lines = lines, .generated = generated };
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		got = read_line(&r, error);
-		if (got)
-			return got;
+		int err = read_line(&reader, error);
+
+		if (err)
+			return err;
 	}
-	draft->kernel.bits = r.width == WIDTH_MIN ? 32 : 64;
-	return got ? got : check_whole(&r, error);
+	if (got < 0)
+		return got;
+
+	draft->kernel.bits = reader.width == WIDTH_32 ? 32 : 64;
+	return finish_list(&reader, error);
 }

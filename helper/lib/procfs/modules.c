@@ -1,29 +1,36 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* /proc/modules, and each module's folder in /sys/module. */
+/* The modules that /proc/modules lists, and what their folders in /sys/module add. */
+#include <dirent.h>
 #include <limits.h>
 
 #include "procfs/system.h"
 
-static int read_number(const struct kmapx_folder *folder, const char *path,
-		       bool (*parse)(const char *, uint64_t *), uint64_t *value,
-		       struct kmapx_error *error)
-{
-	struct kmapx_lines lines;
-	int got = kmapx_folder_open_lines(folder, path, &lines, error);
+/* The fields of "xfs 2019328 1 - Live 0xffffffffc0400000 (OE)". */
+enum {
+	FIELD_NAME,
+	FIELD_SIZE,
+	FIELD_USE_COUNT,
+	FIELD_USERS,
+	FIELD_STATE,
+	FIELD_BASE,
+	NR_FIELDS
+};
 
-	if (got)
+typedef bool parse_number_fn(const char *text, uint64_t *value);
+
+static int parse_first_line(struct kmapx_lines *lines, parse_number_fn *parse, uint64_t *value,
+			    struct kmapx_error *error)
+{
+	int got = kmapx_lines_next(lines, error);
+
+	if (got < 0)
 		return got;
-	got = kmapx_lines_next(&lines, error);
 	/* A copy of sysfs may have empty files. */
 	if (got == 0)
-		got = -ENOENT;
-	if (got > 0)
-		got = parse(lines.text, value) ?
-			      0 :
-			      kmapx_lines_fail(&lines, error, "'%.80s' is not a number",
-					       lines.text);
-	kmapx_lines_close(&lines);
-	return got;
+		return -ENOENT;
+	if (!parse(lines->text, value))
+		return kmapx_lines_fail(lines, error, "'%.80s' is not a number", lines->text);
+	return 0;
 }
 
 /* A module may go at any time, and only root may read its addresses. */
@@ -33,139 +40,269 @@ static bool is_just_missing(int err)
 	       err == -EISDIR;
 }
 
-/* One module's folder of sections, while it is being read. */
-struct sections {
+/* Reads a file of sysfs. If that is missing, returns 0 and leaves @value as it is. */
+static int read_number(const struct kmapx_folder *folder, const char *path, parse_number_fn *parse,
+		       uint64_t *value, struct kmapx_error *error)
+{
+	struct kmapx_lines lines;
+	int err;
+
+	err = kmapx_folder_open_lines(folder, path, &lines, error);
+	if (err)
+		return is_just_missing(err) ? 0 : err;
+	err = parse_first_line(&lines, parse, value, error);
+	kmapx_lines_close(&lines);
+	return is_just_missing(err) ? 0 : err;
+}
+
+/* The context of add_section(): one module's folder of sections. */
+struct sections_folder {
 	const struct kmapx_folder *folder;
-	struct kmapx_owner *module;
 	const char *path;
+	struct kmapx_owner *module;
 	struct kmapx_error *error;
 };
 
 static int add_section(const char *name, void *context)
 {
-	const struct sections *all = context;
-	struct kmapx_section section = { .owner = all->module, .basis = KMAPX_BASIS_GAP };
-	struct kmapx_snapshot *draft = all->folder->draft;
+	const struct sections_folder *sections = context;
+	struct kmapx_section section = { .owner = sections->module, .basis = KMAPX_BASIS_GAP };
+	struct kmapx_snapshot *draft = sections->folder->draft;
 	char path[2 * PATH_MAX];
 	int err;
 
-	snprintf(path, sizeof(path), "%s/%s", all->path, name);
-	err = read_number(all->folder, path, kmapx_parse_hex, &section.start, all->error);
+	snprintf(path, sizeof(path), "%s/%s", sections->path, name);
+	err = read_number(sections->folder, path, kmapx_parse_hex, &section.start, sections->error);
 	if (err || !section.start)
-		return is_just_missing(err) ? 0 : err;
+		return err;
+
 	section.name = kmapx_draft_string(draft, name);
-	return !section.name || kmapx_array_push(&draft->sections, section) ?
-		       kmapx_fail_memory(all->error) :
-		       0;
+	if (!section.name || kmapx_array_push(&draft->sections, section))
+		return kmapx_fail_memory(sections->error);
+	return 0;
 }
 
 static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *module,
 		      struct kmapx_error *error)
 {
 	char path[PATH_MAX];
+	struct sections_folder sections = {
+		.folder = folder,
+		.path = path,
+		.module = module,
+		.error = error,
+	};
 	int err;
 
+	/* A saved list could name a path outside sys/module. */
 	if (strchr(module->name, '/') || module->name[0] == '.')
 		return 0;
+
 	snprintf(path, sizeof(path), "sys/module/%s/notes/.note.gnu.build-id", module->name);
-	kmapx_system_read_build_id(folder, path, &module->build_id);
-	/* Unlike /proc/modules, it leaves init memory out. */
+	kmapx_folder_read_build_id(folder, path, &module->build_id);
+
+	/* Unlike the size in /proc/modules, coresize leaves init memory out. */
 	snprintf(path, sizeof(path), "sys/module/%s/coresize", module->name);
 	err = read_number(folder, path, kmapx_parse_decimal, &module->core_size, error);
-	if (err && !is_just_missing(err))
+	if (err)
 		return err;
 
 	snprintf(path, sizeof(path), "sys/module/%s/sections", module->name);
-	return kmapx_folder_for_each(folder, path, add_section,
-				     &(struct sections){ folder, module, path, error });
+	return kmapx_folder_for_each(folder, path, add_section, &sections);
 }
 
-static int state_of(const char *word)
+/* One line of /proc/modules. */
+struct row {
+	char *fields[NR_FIELDS];
+	size_t nr_fields;
+	/* A kernel may print a NULL base as "0x          (null)". */
+	bool has_null_base;
+	uint64_t size, base;
+	enum kmapx_state state;
+};
+
+static bool parse_state(const char *word, enum kmapx_state *state)
 {
 	static const char *const words[] = {
-		[KMAPX_LOADING] = "Loading", [KMAPX_LIVE] = "Live", [KMAPX_UNLOADING] = "Unloading"
+		[KMAPX_LOADING] = "Loading",
+		[KMAPX_LIVE] = "Live",
+		[KMAPX_UNLOADING] = "Unloading",
 	};
 
-	for (int i = 0; i < (int)ARRAY_SIZE(words); i++)
-		if (strcasecmp(word, words[i]) == 0)
-			return i;
-	return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strcasecmp(word, words[i]) == 0) {
+			*state = (enum kmapx_state)i;
+			return true;
+		}
+	}
+	return false;
 }
 
-/* "xfs 2019328 1 - Live 0xffffffffc0400000 (OE)". Returns 0 for a line that is no such row. */
-static int read_row(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		    struct kmapx_error *error)
+static bool parse_state_and_base(struct row *row, const struct kmapx_lines *lines,
+				 unsigned int bits)
 {
-	bool has_row = strstr(lines->text, " Live 0x"), is_null = strstr(lines->text, " (null)");
-	char *fields[KMAPX_NR_MODULE_FIELDS];
-	size_t count = kmapx_split(lines->text, fields, KMAPX_NR_MODULE_FIELDS), digits;
-	struct kmapx_owner *module;
-	uint64_t size, base = 0;
+	const char *base;
 
-	if (count <= KMAPX_MODULE_SIZE || !kmapx_parse_decimal(fields[KMAPX_MODULE_SIZE], &size))
-		return has_row ? kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW) : 0;
-	digits = count < KMAPX_NR_MODULE_FIELDS ? 0 : strlen(fields[KMAPX_MODULE_BASE]) - 2;
-	if (count < KMAPX_NR_MODULE_FIELDS || state_of(fields[KMAPX_MODULE_STATE]) < 0 ||
-	    !kmapx_has_hex_prefix(fields[KMAPX_MODULE_BASE]) ||
-	    (!is_null && (!kmapx_parse_hex(fields[KMAPX_MODULE_BASE], &base) ||
-			  (!lines->had_newline && digits != draft->kernel.bits / 4))) ||
-	    base + size < base)
-		return kmapx_lines_fail(
-			lines, error, "%s",
-			lines->had_newline ?
-				"expected a name, size, count, users, state and address" :
-				"the line is cut short");
-	module = kmapx_draft_owner(draft, KMAPX_OWNER_MODULE, fields[KMAPX_MODULE_NAME]);
-	if (module && module->listed)
-		return kmapx_lines_fail(lines, error, "%s is listed twice", module->name);
-	if (!module || kmapx_array_push(&draft->modules, module))
-		return kmapx_fail_memory(error);
-	module->listed = module->has_core_size = true;
-	module->core_size = size;
-	module->state = (uint8_t)state_of(fields[KMAPX_MODULE_STATE]);
-	/* Since 6.4, a module with no code has no address. */
-	module->has_base = base;
-	module->base = base;
-	return 1;
+	if (row->nr_fields < NR_FIELDS || !parse_state(row->fields[FIELD_STATE], &row->state))
+		return false;
+
+	base = row->fields[FIELD_BASE];
+	if (!kmapx_has_hex_prefix(base))
+		return false;
+	if (row->has_null_base)
+		return true;
+	if (!kmapx_parse_hex(base, &row->base))
+		return false;
+	/* A last line with no newline may have been cut within the address. */
+	if (!lines->had_newline && strlen(base) != strlen("0x") + bits / 4)
+		return false;
+	return row->size <= UINT64_MAX - row->base;
 }
 
-static int read_rows(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+static int add_module(struct kmapx_snapshot *draft, const struct row *row,
+		      const struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	struct kmapx_owner *module;
+
+	module = kmapx_draft_owner(draft, KMAPX_OWNER_MODULE, row->fields[FIELD_NAME]);
+	if (!module)
+		return kmapx_fail_memory(error);
+	if (module->listed)
+		return kmapx_lines_fail(lines, error, "%s is listed twice", module->name);
+	if (kmapx_array_push(&draft->modules, module))
+		return kmapx_fail_memory(error);
+
+	module->listed = true;
+	module->state = (uint8_t)row->state;
+	module->has_core_size = true;
+	module->core_size = row->size;
+	/* Since 6.4, a module with no code has no address. */
+	module->has_base = row->base != 0;
+	module->base = row->base;
+
+	if (draft->modules.count > KMAPX_ROWS_MAX)
+		return kmapx_lines_fail(lines, error, "over the limit of %zu rows", KMAPX_ROWS_MAX);
+	return 0;
+}
+
+/* A few prompts, which @nr_strays counts, may come before the first row. */
+static int read_line(struct kmapx_snapshot *draft, struct kmapx_lines *lines, size_t *nr_strays,
 		     struct kmapx_error *error)
 {
-	size_t strays = 0;
-	int got;
+	/* Splitting cuts the text up, so these searches come first. */
+	bool holds_row = strstr(lines->text, " Live 0x");
+	struct row row = { .has_null_base = strstr(lines->text, " (null)") };
+
+	row.nr_fields = kmapx_split(lines->text, row.fields, NR_FIELDS);
+	if (row.nr_fields <= FIELD_SIZE ||
+	    !kmapx_parse_decimal(row.fields[FIELD_SIZE], &row.size)) {
+		if (holds_row)
+			return kmapx_lines_fail(lines, error, KMAPX_TEXT_BEFORE_ROW);
+		(*nr_strays)++;
+		if (draft->modules.count || *nr_strays > KMAPX_STRAY_LINES_MAX)
+			return kmapx_lines_fail(lines, error, "expected a module's name and size");
+		return 0;
+	}
+
+	if (parse_state_and_base(&row, lines, draft->kernel.bits))
+		return add_module(draft, &row, lines, error);
+	if (!lines->had_newline)
+		return kmapx_lines_fail(lines, error, "the line is cut short");
+	return kmapx_lines_fail(lines, error,
+				"expected a name, size, count, users, state and address");
+}
+
+static bool addresses_are_hidden(const struct kmapx_snapshot *draft)
+{
+	if (!draft->modules.count || draft->sections.count)
+		return false;
+	for (size_t i = 0; i < draft->modules.count; i++)
+		if (draft->modules.at[i]->has_base)
+			return false;
+	return true;
+}
+
+static int read_modules(const struct kmapx_folder *folder, struct kmapx_lines *lines,
+			struct kmapx_error *error)
+{
+	struct kmapx_snapshot *draft = folder->draft;
+	size_t nr_strays = 0;
+	int got, err;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		got = read_row(draft, lines, error);
-		if (got < 0)
-			break;
-		if (!got && (draft->modules.count || ++strays > KMAPX_STRAY_LINES_MAX))
-			return kmapx_lines_fail(lines, error, "expected a module's name and size");
-		if (draft->modules.count > KMAPX_ROWS_MAX)
-			return kmapx_lines_fail(lines, error, "over the limit of %zu rows",
-						KMAPX_ROWS_MAX);
+		err = read_line(draft, lines, &nr_strays, error);
+		if (err)
+			return err;
 	}
-	return got;
+	if (got < 0)
+		return got;
+
+	for (size_t i = 0; i < draft->modules.count; i++) {
+		err = read_sysfs(folder, draft->modules.at[i], error);
+		if (err)
+			return err;
+	}
+
+	if (addresses_are_hidden(draft))
+		return kmapx_fail_because(error, EPERM, KMAPX_CAUSE_ZERO_ADDRESSES,
+					  "%s:%zu: " KMAPX_HIDDEN, lines->path, lines->number);
+	return 0;
 }
 
 int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
 {
-	struct kmapx_snapshot *draft = folder->draft;
 	struct kmapx_lines lines;
-	bool any_address = false;
 	int err;
 
 	err = kmapx_folder_open_lines(folder, "proc/modules", &lines, error);
+	if (err == -ENOENT)
+		return 0;
 	if (err)
-		return err == -ENOENT ? 0 : err;
-	err = read_rows(draft, &lines, error);
-	for (size_t i = 0; !err && i < draft->modules.count; i++) {
-		err = read_sysfs(folder, draft->modules.at[i], error);
-		any_address |= draft->modules.at[i]->has_base;
-	}
-	if (!err && draft->modules.count && !any_address && !draft->sections.count)
-		err = kmapx_fail_because(error, EPERM, KMAPX_CAUSE_ZERO_ADDRESSES,
-					 "%s:%zu: " KMAPX_HIDDEN, lines.path, lines.number);
+		return err;
+
+	err = read_modules(folder, &lines, error);
 	kmapx_lines_close(&lines);
 	return err;
+}
+
+/* Each load gets a new inode in /sys/module, even with the name, size and address of the last. */
+static uint64_t hash_sysfs_inodes(uint64_t hash)
+{
+	DIR *dir = opendir("/sys/module");
+	const struct dirent *entry;
+
+	if (!dir)
+		return hash;
+	while ((entry = readdir(dir)))
+		hash = kmapx_hash(hash, &entry->d_ino, sizeof(entry->d_ino));
+	closedir(dir);
+	return hash;
+}
+
+/* A module's use count and users change while it stays where it is, so they are left out. */
+static uint64_t hash_proc_modules(uint64_t hash)
+{
+	struct kmapx_error ignored;
+	struct kmapx_lines lines;
+
+	if (kmapx_lines_open(&lines, "/proc/modules", &ignored))
+		return hash;
+
+	while (kmapx_lines_next(&lines, &ignored) > 0) {
+		char *fields[NR_FIELDS];
+		size_t count = kmapx_split(lines.text, fields, NR_FIELDS);
+
+		for (size_t i = 0; i < count; i++)
+			if (i != FIELD_USE_COUNT && i != FIELD_USERS)
+				hash = kmapx_hash(hash, fields[i], strlen(fields[i]));
+	}
+	kmapx_lines_close(&lines);
+	return hash;
+}
+
+uint64_t kmapx_modules_stamp(void)
+{
+	uint64_t hash = hash_sysfs_inodes(0);
+
+	return hash_proc_modules(hash) | 1;
 }

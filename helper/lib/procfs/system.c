@@ -1,16 +1,159 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Puts the files of /proc and /sys together, and guesses what they don't say. */
-#include "procfs/system.h"
-#include "procfs/guess.h"
+/*
+ * Reads a system from its files: which kernel and boot it is, its modules and its symbols. Then
+ * infers what the files don't say.
+ */
+#include <sys/utsname.h>
+#include <unistd.h>
 
-static int guess(struct kmapx_snapshot *draft, const struct kmapx_generated *generated)
+#include "model/machine.h"
+#include "procfs/system.h"
+
+#define WORDS_MAX 32
+
+/* Which word of a line to take: an index, or the last word that names a machine. */
+#define WORD_FIRST 0
+#define WORD_RELEASE 2 /* in /proc/version and the output of "uname -a" */
+#define WORD_MACHINE (-1)
+
+static const char *pick_word(char *line, int which)
+{
+	char *words[WORDS_MAX];
+	size_t count = kmapx_split(line, words, WORDS_MAX);
+
+	if (which != WORD_MACHINE)
+		return (size_t)which < count ? words[which] : NULL;
+
+	while (count--)
+		if (kmapx_machine_find(words[count]))
+			return words[count];
+	return NULL;
+}
+
+/* Returns a word of the file's first line, which the draft owns, or NULL. */
+static const char *read_word(const struct kmapx_folder *folder, const char *name, int which)
+{
+	struct kmapx_error ignored;
+	struct kmapx_lines lines;
+	const char *word = NULL;
+
+	if (kmapx_folder_open_lines(folder, name, &lines, &ignored))
+		return NULL;
+	if (kmapx_lines_next(&lines, &ignored) > 0)
+		word = pick_word(lines.text, which);
+	if (word)
+		word = kmapx_draft_string(folder->draft, word);
+	kmapx_lines_close(&lines);
+	return word;
+}
+
+/* A sosreport has the output of "uname -a". */
+static const char *read_uname(const struct kmapx_folder *folder, int which)
+{
+	const char *word = read_word(folder, "uname", which);
+
+	if (word)
+		return word;
+	return read_word(folder, KMAPX_SOS_UNAME, which);
+}
+
+/* Distributions end a release with the machine's name. @release may be NULL. */
+static const char *machine_in_release(const char *release)
+{
+	if (!release)
+		return NULL;
+
+	for (const char *at = strpbrk(release, "-."); at; at = strpbrk(at + 1, "-.")) {
+		const char *machine = kmapx_machine_name(at + 1);
+
+		if (machine)
+			return machine;
+	}
+	return NULL;
+}
+
+static void read_release_and_arch(const struct kmapx_folder *folder)
+{
+	struct kmapx_kernel *kernel = &folder->draft->kernel;
+
+	kernel->release = read_word(folder, "proc/sys/kernel/osrelease", WORD_FIRST);
+	if (!kernel->release)
+		kernel->release = read_word(folder, "proc/version", WORD_RELEASE);
+	if (!kernel->release)
+		kernel->release = read_uname(folder, WORD_RELEASE);
+
+	kernel->arch = read_word(folder, "proc/sys/kernel/arch", WORD_MACHINE);
+	if (!kernel->arch)
+		kernel->arch = read_uname(folder, WORD_MACHINE);
+	if (!kernel->arch)
+		kernel->arch = machine_in_release(kernel->release);
+}
+
+/* Reads the ids that the draft lacks. Returns true if it has read big-endian notes for that. */
+static bool read_ids(const struct kmapx_folder *folder)
+{
+	struct kmapx_kernel *kernel = &folder->draft->kernel;
+
+	if (!kernel->boot_id)
+		kernel->boot_id = read_word(folder, "proc/sys/kernel/random/boot_id", WORD_FIRST);
+	if (kernel->build_id.size)
+		return false;
+	return kmapx_folder_read_build_id(folder, "sys/kernel/notes", &kernel->build_id);
+}
+
+void kmapx_system_complete_identity(struct kmapx_snapshot *draft)
+{
+	const struct kmapx_folder running = { .draft = draft, .root = "" };
+
+	read_ids(&running);
+}
+
+int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_folder *folder,
+			       const char *arch, struct kmapx_error *error)
+{
+	struct kmapx_kernel *kernel = &draft->kernel;
+	const struct kmapx_machine *machine;
+	bool notes_are_big_endian = false;
+	struct utsname names;
+
+	if (folder) {
+		notes_are_big_endian = read_ids(folder);
+		read_release_and_arch(folder);
+	}
+	if (draft->caps.is_running && uname(&names) == 0) {
+		kernel->arch = kmapx_draft_string(draft, names.machine);
+		kernel->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+	}
+	if (arch) {
+		const char *known_name = kmapx_machine_name(arch);
+
+		if (!known_name)
+			return kmapx_fail(error, EINVAL,
+					  "unknown machine '%s': name it as 'uname -m' does", arch);
+		kernel->arch = kmapx_draft_string(draft, known_name);
+	}
+
+	machine = kmapx_machine_find(kernel->arch);
+	kernel->bits = machine ? machine->bits : 64;
+	kernel->big_endian = machine && machine->big_endian;
+	/* Other evidence wins over the name, because uname calls MIPS the same in either order. */
+	if (draft->caps.is_running)
+		kernel->big_endian = BYTE_ORDER == BIG_ENDIAN;
+	else if (folder && !arch && kernel->build_id.size)
+		kernel->big_endian = notes_are_big_endian;
+	return 0;
+}
+
+/* Returns 0 or -ENOMEM. */
+static int infer_tables(struct kmapx_snapshot *draft, const struct kmapx_generated *generated)
 {
 	draft->tables = KMAPX_ALL_TABLES;
-	if (kmapx_guess_built_in(draft) || kmapx_guess_core(draft) ||
-	    kmapx_guess_modules(draft, generated) || kmapx_draft_sort(draft))
+	if (kmapx_infer_core(draft) || kmapx_infer_modules(draft, generated) ||
+	    kmapx_draft_sort(draft))
 		return -ENOMEM;
+
 	for (size_t i = 0; i < draft->owners.count; i++) {
-		kmapx_guess_gaps(draft->owners.at[i]);
+		kmapx_infer_gaps(draft->owners.at[i]);
 		kmapx_symtab_demote_labels(draft->owners.at[i]->symtab);
 	}
 	return 0;
@@ -26,63 +169,86 @@ static bool fits_32_bits(uint64_t start, uint64_t size)
 static int check_word_size(const struct kmapx_generated *generated, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *draft = generated->draft;
-	const struct kmapx_piece *piece;
-	const struct kmapx_owner *misfit = NULL;
+	const struct kmapx_owner *too_high = NULL;
 	const struct kmapx_section *section;
 	const struct kmapx_region *region;
+	const struct kmapx_piece *piece;
 
 	if (draft->kernel.bits != 32)
 		return 0;
+
 	for (size_t i = 0; i < draft->modules.count; i++)
 		if (!fits_32_bits(draft->modules.at[i]->base, draft->modules.at[i]->core_size))
-			misfit = draft->modules.at[i];
+			too_high = draft->modules.at[i];
 	kmapx_array_for_each(section, &draft->sections)
 		if (!fits_32_bits(section->start, section->size))
-			misfit = section->owner;
+			too_high = section->owner;
 	kmapx_array_for_each(region, &draft->regions)
 		if (!fits_32_bits(region->start, region->size))
-			misfit = region->owner;
+			too_high = region->owner;
 	kmapx_array_for_each(piece, &generated->pieces)
 		if (!fits_32_bits(piece->entry.address, piece->entry.size))
-			misfit = piece->owner;
-	return misfit ? kmapx_fail(error, EINVAL,
-				   "%s: the kernel has 32 bits, but %s lies past 4 GiB",
-				   draft->origin, misfit->name) :
-			0;
+			too_high = piece->owner;
+
+	if (too_high)
+		return kmapx_fail(error, EINVAL,
+				  "%s: the kernel has 32 bits, but %s lies past 4 GiB",
+				  draft->origin, too_high->name);
+	return 0;
 }
 
 int kmapx_system_read(struct kmapx_generated *generated, const struct kmapx_folder *folder,
 		      struct kmapx_lines *lines, const char *arch, struct kmapx_error *error)
 {
 	struct kmapx_snapshot *draft = generated->draft;
-	int err = kmapx_system_read_identity(draft, folder, arch, error);
+	int err;
 
-	if (!err && folder)
-		err = kmapx_system_read_modules(folder, error);
-	if (!err && lines)
-		err = kmapx_kallsyms_read(draft, lines, generated, error);
+	err = kmapx_system_read_identity(draft, folder, arch, error);
 	if (err)
 		return err;
-	return guess(draft, generated) ? kmapx_fail_memory(error) :
-					 check_word_size(generated, error);
+	if (folder) {
+		err = kmapx_system_read_modules(folder, error);
+		if (err)
+			return err;
+	}
+	if (lines) {
+		err = kmapx_kallsyms_read(draft, lines, generated, error);
+		if (err)
+			return err;
+	}
+
+	if (infer_tables(draft, generated))
+		return kmapx_fail_memory(error);
+	return check_word_size(generated, error);
+}
+
+static int read_without_symbols(struct kmapx_generated *generated,
+				const struct kmapx_folder *folder, const char *arch,
+				struct kmapx_error *error)
+{
+	int err = kmapx_system_read(generated, folder, NULL, arch, error);
+
+	if (err)
+		return err;
+	if (!folder->draft->modules.count)
+		return kmapx_fail(error, ENODATA, "%s has neither proc/kallsyms nor proc/modules",
+				  folder->draft->origin);
+	return 0;
 }
 
 int kmapx_system_read_folder(struct kmapx_generated *generated, const struct kmapx_folder *folder,
 			     const char *arch, struct kmapx_error *error)
 {
-	struct kmapx_snapshot *draft = folder->draft;
 	struct kmapx_lines lines;
-	int err = kmapx_folder_open_lines(folder, "proc/kallsyms", &lines, error);
+	int err;
 
-	if (err == -ENOENT && draft->root) {
-		err = kmapx_system_read(generated, folder, NULL, arch, error);
-		if (!err && !draft->modules.count)
-			return kmapx_fail(error, ENODATA,
-					  "%s has neither proc/kallsyms nor proc/modules",
-					  draft->origin);
-	} else if (!err) {
-		err = kmapx_system_read(generated, folder, &lines, arch, error);
-		kmapx_lines_close(&lines);
-	}
+	err = kmapx_folder_open_lines(folder, "proc/kallsyms", &lines, error);
+	if (err == -ENOENT && folder->draft->root)
+		return read_without_symbols(generated, folder, arch, error);
+	if (err)
+		return err;
+
+	err = kmapx_system_read(generated, folder, &lines, arch, error);
+	kmapx_lines_close(&lines);
 	return err;
 }

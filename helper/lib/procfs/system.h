@@ -1,22 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A snapshot made without the module: from /proc and /sys, or from a copy of them. */
+/*
+ * A snapshot made without the module: from /proc and /sys, from a copy of them, or from a list of
+ * symbols such as System.map.
+ */
 #ifndef KMAPX_PROCFS_SYSTEM_H
 #define KMAPX_PROCFS_SYSTEM_H
 
 #include "kernel/generated.h"
 #include "procfs/folder.h"
-#include "procfs/kallsyms.h"
-
-/* The fields of a line in /proc/modules. */
-enum {
-	KMAPX_MODULE_NAME,
-	KMAPX_MODULE_SIZE,
-	KMAPX_MODULE_USE_COUNT,
-	KMAPX_MODULE_USERS,
-	KMAPX_MODULE_STATE,
-	KMAPX_MODULE_BASE,
-	KMAPX_NR_MODULE_FIELDS
-};
 
 /*
  * Fills in @generated and its draft. With a NULL @folder there is only the list of symbols in
@@ -24,20 +15,43 @@ enum {
  */
 int kmapx_system_read(struct kmapx_generated *generated, const struct kmapx_folder *folder,
 		      struct kmapx_lines *lines, const char *arch, struct kmapx_error *error);
-/* The same, with the folder's own list. */
+
+/* Calls kmapx_system_read() with the folder's own proc/kallsyms, which a saved copy may lack. */
 int kmapx_system_read_folder(struct kmapx_generated *generated, const struct kmapx_folder *folder,
 			     const char *arch, struct kmapx_error *error);
 
-/* In identity.c and modules.c. For the first, @folder may be NULL. */
+/* Fills in which kernel, machine and boot the draft describes. @folder and @arch may be NULL. */
 int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_folder *folder,
 			       const char *arch, struct kmapx_error *error);
-int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error);
-/* From a file of ELF notes, if it has one. Returns whether they are big-endian. */
-bool kmapx_system_read_build_id(const struct kmapx_folder *folder, const char *file,
-				struct kmapx_build_id *id);
+
 /* Adds the boot id and build-id to a live snapshot, where the module could not learn them. */
 void kmapx_system_complete_identity(struct kmapx_snapshot *draft);
-/* In stamp.c: a number that changes whenever a module comes, goes or ends its init. Never 0. */
+
+/* Returns a number, never 0, that changes whenever a module comes, goes or ends its init. */
 uint64_t kmapx_modules_stamp(void);
+
+/* Passes over prompts. Returns 1 if kallsyms lines follow, 0 if others do, or an error. */
+int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error);
+
+/* The rest is private to procfs/: the steps of kmapx_system_read(), in order. */
+
+/* Reads proc/modules, and each module's folder in sys/module. */
+int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error);
+
+/* Adds every symbol, with no kind yet, and sorts them. Generated code goes to @generated. */
+int kmapx_kallsyms_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+			struct kmapx_generated *generated, struct kmapx_error *error);
+
+/* Gives the core its built-in modules' symbols, its kinds and its regions. Returns 0 or -ENOMEM. */
+int kmapx_infer_core(struct kmapx_snapshot *draft);
+
+/* Gives the modules their kinds and regions. Returns 0 or -ENOMEM. */
+int kmapx_infer_modules(struct kmapx_snapshot *draft, const struct kmapx_generated *generated);
+
+/* Sizes an owner's sections and symbols, up to the next symbol, section or region's end. */
+void kmapx_infer_gaps(const struct kmapx_owner *owner);
+
+/* Whether one of the core's symbols is a number that only happens to look like its addresses. */
+bool kmapx_infer_is_constant(const struct kmapx_owner *core, const struct kmapx_entry *symbol);
 
 #endif
