@@ -50,10 +50,13 @@ static const char *find_report_file(const char *name, size_t count)
 
 static bool is_wanted(const char *name)
 {
+	/* A report has many more files than a full file, so its patterns are tried first. */
+	if (find_report_file(name, ARRAY_SIZE(report_files)))
+		return true;
 	for (const char *at = name; at; at = next_component(at))
 		if (kmapx_full_file_knows(at))
 			return true;
-	return find_report_file(name, ARRAY_SIZE(report_files));
+	return false;
 }
 
 static bool has_title(const struct kmapx_bytes *bytes)
