@@ -68,7 +68,14 @@ $(O)/lacking.h: FORCE
 $(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 	$(call say,CC)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(PIC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(PIC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $(compiled)
+
+# Without libbpf, an empty file is compiled in place of each of these, and without_libbpf.c stands
+# in for them. They can't be dropped from the lists above, which are fixed before it is looked for.
+NEEDS_LIBBPF := $(filter-out %/without_libbpf.c,$(wildcard helper/lib/types/*.c)) \
+	helper/lib/sizes/btf.c helper/lib/target/btf_check.c
+lacks_libbpf = $(shell grep -so LACKS_LIBBPF $(O)/lacking.h)
+compiled = $(if $(and $(filter $<,$(NEEDS_LIBBPF)),$(lacks_libbpf)),-x c /dev/null,$<)
 
 $(LIB_OBJECTS): PIC := -fPIC -fno-semantic-interposition
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Matches a dump's sets of registers to the kernel's CPUs, and those to the tasks that they ran. */
 #include "crash/cpus.h"
-#include "types/member.h"
+#include "types/types.h"
 
 #define CPUS_MAX 65536
 

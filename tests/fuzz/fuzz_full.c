@@ -11,7 +11,7 @@
 #include "elf/kernel.h"
 #include "format/table.h"
 #include "fuzz.h"
-#include "types/member.h"
+#include "types/types.h"
 
 static const char *const names[] = { "kernel.btf",
 				     "owners/first.btf",

@@ -5,7 +5,7 @@
 #include "answer.h"
 #include "cli.h"
 #include "style.h"
-#include "types/member.h"
+#include "types/types.h"
 
 /* Such as "init_task.comm[2]", to free(). NULL if there is none, or a bare name was asked for. */
 static char *name_member(const struct answer *answer)

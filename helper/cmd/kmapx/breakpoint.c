@@ -9,7 +9,7 @@
 #include "query.h"
 #include "source.h"
 #include "target/target.h"
-#include "types/member.h"
+#include "types/types.h"
 
 static const char *length_text, *offset_text, *cpu_text, *access_text = "w";
 

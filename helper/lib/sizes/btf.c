@@ -1,82 +1,93 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The sizes of the variables that the kernel's BTF lists. Most kernels' lists only the per-CPU
- * ones. */
+/*
+ * Gives the core's variables the sizes that the kernel's BTF has for them. Most kernels' BTF lists
+ * only the per-CPU variables.
+ */
+#include <bpf/btf.h>
 #include <elf.h>
 
-#include "lacking.h"
 #include "sizes/sizes.h"
 #include "target/target.h"
 
-#ifdef KMAPX_LACKS_LIBBPF
-int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
-			 struct kmapx_error *error)
-{
-	return 0;
-}
-#else
-#include <bpf/btf.h>
+#define PERCPU_SECTION ".data..percpu"
 
 /* A variable whose type ends in an array with no length can be longer than BTF says. */
-static bool is_open_ended(const struct btf *btf, uint32_t id)
+static bool ends_in_flexible_array(const struct btf *btf, uint32_t id)
 {
 	for (int depth = 0; depth < KMAPX_TYPE_DEPTH_MAX; depth++) {
 		const struct btf_type *type = btf__type_by_id(btf, btf__resolve_type(btf, id));
 
-		if (!type || !btf_is_struct(type) || !btf_vlen(type))
-			return type && btf_is_array(type) && !btf_array(type)->nelems;
+		if (!type)
+			return false;
+		if (btf_is_array(type))
+			return btf_array(type)->nelems == 0;
+		if (!btf_is_struct(type) || !btf_vlen(type))
+			return false;
 		id = btf_members(type)[btf_vlen(type) - 1].type;
 	}
+	/* The type is too deep to tell, so its size is not trusted. */
 	return true;
 }
 
-/* An offset is from the start of a section. Only the per-CPU one's is known, so others go by name.
+/*
+ * Adds the variables of the BTF_KIND_DATASEC @section to @sizes. Returns 0 or -ENOMEM.
+ *
+ * BTF has each variable's offset from the start of its section. Only the per-CPU section's start is
+ * known, so the variables of any other are found by name.
  */
 static int read_section(const struct kmapx_region *percpu, const struct btf *btf,
 			const struct btf_type *section, struct kmapx_sizes *sizes)
 {
-	bool is_percpu = strcmp(btf__name_by_offset(btf, section->name_off), ".data..percpu") == 0;
+	bool is_percpu = strcmp(btf__name_by_offset(btf, section->name_off), PERCPU_SECTION) == 0;
 
 	for (unsigned int i = 0; i < btf_vlen(section); i++) {
-		const struct btf_var_secinfo *entry = &btf_var_secinfos(section)[i];
-		const struct btf_type *variable = btf__type_by_id(btf, entry->type);
-		struct kmapx_size symbol = {
-			.name = variable ? btf__name_by_offset(btf, variable->name_off) : NULL,
-			.value = percpu->start + entry->offset,
-			.size = entry->size,
-			.type = STT_OBJECT,
-		};
-		const struct kmapx_entry *named = symbol.name && !is_percpu ?
-							  kmapx_only_variable(percpu->owner,
-									      symbol.name, false) :
-							  NULL;
+		const struct btf_var_secinfo *info = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(btf, info->type);
+		struct kmapx_size size = { .size = info->size, .type = STT_OBJECT };
 
-		if (!is_percpu && (!named || is_open_ended(btf, entry->type)))
+		if (!variable)
 			continue;
-		if (named)
-			symbol.value = named->address;
-		if (symbol.name && kmapx_array_push(&sizes->list, symbol))
+		size.name = btf__name_by_offset(btf, variable->name_off);
+		if (!size.name)
+			continue;
+
+		if (is_percpu) {
+			size.value = percpu->start + info->offset;
+		} else {
+			const struct kmapx_entry *entry;
+
+			entry = kmapx_only_variable(percpu->owner, size.name, false);
+			if (!entry || ends_in_flexible_array(btf, info->type))
+				continue;
+			size.value = entry->address;
+		}
+		if (kmapx_array_push(&sizes->list, size))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
+/* Returns 0 or -ENOMEM. */
 static int read_variables(const struct kmapx_region *percpu, const struct btf *btf,
 			  struct kmapx_sizes *sizes)
 {
-	for (uint32_t id = 1; id < btf__type_cnt(btf); id++)
-		if (btf_is_datasec(btf__type_by_id(btf, id)) &&
-		    read_section(percpu, btf, btf__type_by_id(btf, id), sizes))
+	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_datasec(type) && read_section(percpu, btf, type, sizes))
 			return -ENOMEM;
+	}
 	return 0;
 }
 
-static bool any_needs_size(const struct kmapx_region *area)
+/* Whether any per-CPU variable has only the gap to the next symbol for its size. */
+static bool has_gap_sizes(const struct kmapx_region *percpu)
 {
-	struct kmapx_entry_run run = kmapx_region_entries(area);
+	struct kmapx_entry_run entries = kmapx_region_entries(percpu);
+	const struct kmapx_entry *entry;
 
-	for (size_t i = 0; i < run.count; i++)
-		if (run.at[i].kind == KMAPX_PERCPU && run.at[i].basis == KMAPX_BASIS_GAP &&
-		    run.at[i].size)
+	kmapx_array_for_each(entry, &entries)
+		if (entry->kind == KMAPX_PERCPU && entry->basis == KMAPX_BASIS_GAP && entry->size)
 			return true;
 	return false;
 }
@@ -98,22 +109,26 @@ static struct btf *load_btf(const struct kmapx_snapshot *draft)
 int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
 			 struct kmapx_error *error)
 {
-	const struct kmapx_region *area = kmapx_owner_region(kmapx_core(draft), KMAPX_PERCPU_AREA);
+	const struct kmapx_owner *core = kmapx_core(draft);
+	const struct kmapx_region *percpu = kmapx_owner_region(core, KMAPX_PERCPU_AREA);
 	struct kmapx_sizes sizes = { .basis = KMAPX_BASIS_BTF };
 	struct btf *btf;
-	int err;
+	int err = 0;
 
-	/* A saved file has had these sizes when it was saved. */
-	if (!options->search || !draft->caps.is_running || !area || !any_needs_size(area))
+	/* A saved file got these sizes when it was saved. */
+	if (!options->search || !draft->caps.is_running)
+		return 0;
+	if (!percpu || !has_gap_sizes(percpu))
 		return 0;
 	btf = load_btf(draft);
 	if (!btf)
 		return 0;
-	err = read_variables(area, btf, &sizes) ? kmapx_fail_memory(error) : 0;
-	if (!err)
-		kmapx_sizes_merge(area->owner, &sizes);
+
+	if (read_variables(percpu, btf, &sizes))
+		err = kmapx_fail_memory(error);
+	else
+		kmapx_sizes_merge(core, &sizes);
 	free(sizes.list.at);
 	btf__free(btf);
 	return err;
 }
-#endif

@@ -1,26 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Writes types as attachments of a full file, and reads them back. */
+/*
+ * Writes types as attachments of a full file: the BTF, and for each owner a list of its variables
+ * in rows of "ADDRESS ID NAME". Reads those lists back; the full file's target reads the BTF.
+ */
+#include <bpf/btf.h>
 #include <inttypes.h>
 
 #include "format/attached.h"
 #include "format/escape.h"
-#include "lacking.h"
 #include "types/types.h"
 #include "util/lines.h"
 
-#ifdef KMAPX_LACKS_LIBBPF
-/* No types can have been read. */
-int kmapx_types_attach(const struct kmapx_types *types, struct kmapx_file_set *files)
-{
-	return 0;
-}
-#else
-#include <bpf/btf.h>
-
+/* @owner is NULL for the base. Returns 0 or -ENOMEM. */
 static int attach_btf(struct kmapx_file_set *files, const struct kmapx_owner *owner,
-		      const struct btf *btf)
+		      const char *name, const struct btf *btf)
 {
-	const char *name = owner ? KMAPX_FULL_BTF : KMAPX_FULL_BASE_BTF;
 	uint32_t size = 0;
 	const void *raw = btf__raw_data(btf, &size);
 
@@ -29,101 +23,144 @@ static int attach_btf(struct kmapx_file_set *files, const struct kmapx_owner *ow
 	return kmapx_attachment_put(files, owner, name, raw, size);
 }
 
+static bool has_typed_variable(const struct kmapx_types *types, const struct kmapx_owner *owner)
+{
+	const struct kmapx_entry *entry;
+
+	kmapx_array_for_each(entry, &owner->symtab->entries)
+		if (*kmapx_type_of(types, owner, entry))
+			return true;
+	return false;
+}
+
+/* Returns 0 or -ENOMEM. */
 static int attach_variables(const struct kmapx_types *types, struct kmapx_file_set *files,
 			    const struct kmapx_owner *owner)
 {
+	FILE *to = kmapx_bytes_open(kmapx_attachment_add(files, owner, KMAPX_FULL_VARIABLES));
 	const struct kmapx_entry *entry;
-	FILE *to = NULL;
 
+	if (!to)
+		return -ENOMEM;
 	kmapx_array_for_each(entry, &owner->symtab->entries) {
-		if (!*kmapx_type_of(types, owner, entry))
+		uint32_t id = *kmapx_type_of(types, owner, entry);
+
+		if (!id)
 			continue;
-		if (!to && !(to = kmapx_bytes_open(
-				     kmapx_attachment_add(files, owner, KMAPX_FULL_VARIABLES))))
-			return -ENOMEM;
-		fprintf(to, "0x%" PRIx64 " %" PRIu32 " ", entry->address,
-			*kmapx_type_of(types, owner, entry));
+		fprintf(to, "0x%" PRIx64 " %" PRIu32 " ", entry->address, id);
 		kmapx_name_print(to, kmapx_entry_name(owner, entry), KMAPX_ESCAPE_TERMINAL);
 		fputc('\n', to);
 	}
-	return to ? kmapx_bytes_close(to) : 0;
+	return kmapx_bytes_close(to);
 }
 
 int kmapx_types_attach(const struct kmapx_types *types, struct kmapx_file_set *files)
 {
 	const struct kmapx_snapshot *snap = types->snap;
-	int err;
 
-	if ((types->char_is_signed &&
-	     !kmapx_attachment_add(files, NULL, KMAPX_FULL_CHAR_IS_SIGNED)) ||
-	    (types->lacks_declarations &&
-	     !kmapx_attachment_add(files, NULL, KMAPX_FULL_NO_DECLARATIONS)))
+	/* An empty attachment stands for a flag that is set. */
+	if (types->char_is_signed && !kmapx_attachment_add(files, NULL, KMAPX_FULL_CHAR_IS_SIGNED))
 		return -ENOMEM;
-	err = attach_btf(files, NULL, types->base);
-	for (size_t i = 0; !err && i < snap->owners.count; i++) {
+	if (types->lacks_declarations &&
+	    !kmapx_attachment_add(files, NULL, KMAPX_FULL_NO_DECLARATIONS))
+		return -ENOMEM;
+	if (attach_btf(files, NULL, KMAPX_FULL_BASE_BTF, types->base))
+		return -ENOMEM;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
 		const struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (btf__type_cnt(kmapx_btf_of(types, owner)) > btf__type_cnt(types->base))
-			err = attach_btf(files, owner, kmapx_btf_of(types, owner));
-		if (!err)
-			err = attach_variables(types, files, owner);
+		if (kmapx_types_has_own(types, owner) &&
+		    attach_btf(files, owner, KMAPX_FULL_BTF, kmapx_btf_of(types, owner)))
+			return -ENOMEM;
+		if (has_typed_variable(types, owner) && attach_variables(types, files, owner))
+			return -ENOMEM;
 	}
-	return err;
-}
-
-/* A row is "ADDRESS ID NAME". */
-static int take_variable(const struct kmapx_types *types, const struct kmapx_owner *owner,
-			 struct kmapx_lines *lines, struct kmapx_error *error)
-{
-	const struct kmapx_entry *entry;
-	struct kmapx_entry_run run;
-	uint64_t address, id;
-	char *fields[3];
-
-	if (kmapx_split(lines->text, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields) ||
-	    !kmapx_parse_hex(fields[0], &address) || !kmapx_parse_decimal(fields[1], &id) ||
-	    id >= btf__type_cnt(kmapx_btf_of(types, owner)) || !kmapx_name_unescape(fields[2]))
-		return kmapx_lines_fail(lines, error,
-					"expected an address, a type and a name, for %s",
-					owner->name);
-	run = kmapx_symtab_range(owner->symtab, kmapx_moved_address(owner->snapshot, address), 1);
-	kmapx_array_for_each(entry, &run)
-		if (strcmp(kmapx_entry_name(owner, entry), fields[2]) == 0 &&
-		    !*kmapx_type_of(types, owner, entry))
-			*kmapx_type_of(types, owner, entry) = (uint32_t)id;
 	return 0;
 }
 
-static int take_variables(const struct kmapx_types *types, const struct kmapx_owner *owner,
-			  struct kmapx_error *error)
+struct row {
+	uint64_t address, id;
+	const char *name;
+};
+
+/* Cuts up @text, into which the row's name then points. Returns whether it is well formed. */
+static bool parse_row(char *text, struct row *row)
 {
-	const struct kmapx_bytes *bytes = kmapx_attachment_find(owner->snapshot, owner,
-								KMAPX_FULL_VARIABLES);
-	struct kmapx_stream stream;
-	struct kmapx_lines lines;
+	char *fields[3];
+
+	if (kmapx_split(text, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields))
+		return false;
+	row->name = fields[2];
+	return kmapx_parse_hex(fields[0], &row->address) &&
+	       kmapx_parse_decimal(fields[1], &row->id) && kmapx_name_unescape(fields[2]);
+}
+
+static void apply_row(const struct kmapx_types *types, const struct kmapx_owner *owner,
+		      const struct row *row)
+{
+	uint64_t address = kmapx_moved_address(owner->snapshot, row->address);
+	struct kmapx_entry_run candidates = kmapx_symtab_range(owner->symtab, address, 1);
+	const struct kmapx_entry *entry;
+
+	kmapx_array_for_each(entry, &candidates) {
+		uint32_t *id = kmapx_type_of(types, owner, entry);
+
+		if (!*id && strcmp(kmapx_entry_name(owner, entry), row->name) == 0)
+			*id = (uint32_t)row->id;
+	}
+}
+
+static int read_rows(const struct kmapx_types *types, const struct kmapx_owner *owner,
+		     struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	uint32_t nr_types = btf__type_cnt(kmapx_btf_of(types, owner));
+	struct row row;
 	int got;
 
-	if (!bytes)
-		return 0;
-	got = kmapx_stream_open_memory(&stream, owner->snapshot->origin, bytes, KMAPX_PLAIN, error);
-	if (got || (got = kmapx_lines_init(&lines, &stream, error)))
-		return got;
-	while ((got = kmapx_lines_next(&lines, error)) > 0 &&
-	       !(got = take_variable(types, owner, &lines, error)))
-		;
-	kmapx_lines_close(&lines);
+	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		if (!parse_row(lines->text, &row) || row.id >= nr_types)
+			return kmapx_lines_fail(lines, error,
+						"expected an address, a type and a name, for %s",
+						owner->name);
+		apply_row(types, owner, &row);
+	}
 	return got;
+}
+
+static int read_variables(const struct kmapx_types *types, const struct kmapx_owner *owner,
+			  struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = owner->snapshot;
+	const struct kmapx_bytes *list = kmapx_attachment_find(snap, owner, KMAPX_FULL_VARIABLES);
+	struct kmapx_stream stream;
+	struct kmapx_lines lines;
+	int err;
+
+	if (!list)
+		return 0;
+	err = kmapx_stream_open_memory(&stream, snap->origin, list, KMAPX_PLAIN, error);
+	if (err)
+		return err;
+	err = kmapx_lines_init(&lines, &stream, error);
+	if (err)
+		return err;
+	err = read_rows(types, owner, &lines, error);
+	kmapx_lines_close(&lines);
+	return err;
 }
 
 int kmapx_types_from_attachments(struct kmapx_types *types, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = types->snap;
-	int err = 0;
 
 	types->char_is_signed = kmapx_attachment_find(snap, NULL, KMAPX_FULL_CHAR_IS_SIGNED);
 	types->lacks_declarations = kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_DECLARATIONS);
-	for (size_t i = 0; !err && i < snap->owners.count; i++)
-		err = take_variables(types, snap->owners.at[i], error);
-	return err;
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		int err = read_variables(types, snap->owners.at[i], error);
+
+		if (err)
+			return err;
+	}
+	return 0;
 }
-#endif

@@ -1,333 +1,471 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
+ * Turns DWARF's types into BTF.
+ *
  * A vmlinux describes its common types again in each of thousands of units. So every type gets a
- * key from what it says, and is converted only if its key is new. A struct is added before its
- * members' types are, which is what lets types refer to each other.
+ * key, which is a hash of what it says, and is converted only if its key is new. A struct is added
+ * before its members' types are, which is what lets types refer to each other.
+ *
+ * The functions that add or convert a type return its BTF id, or a negative errno.
  */
+#include <bpf/btf.h>
 #include <dwarf.h>
 #include <search.h>
 
-#include "lacking.h"
 #include "types/dwarf_types.h"
 
-#ifndef KMAPX_LACKS_LIBBPF
-#include <bpf/btf.h>
-
+/* The most parameters of a function, or dimensions of an array. */
 #define PARTS_MAX 32
-/* The most entries that one struct or enum may take to describe. A kernel's need a few thousand. */
-#define ENTRIES_MAX (1 << 18)
+/* The most DIEs that one struct or enum may take to describe. A kernel's need a few thousand. */
+#define DIES_MAX (1 << 18)
 /* In a struct with a bitfield, BTF has 24 bits for the offset of each member. */
 #define BITFIELD_OFFSET_MAX 0xffffff
 
-#define for_each_child(child, die) \
-	for (int more_ = dwarf_child(die, child); more_ == 0; more_ = dwarf_siblingof(child, child))
-
-struct known {
+/* A converted type is cached under its key, and under the address of each DIE that describes it. */
+struct cached_type {
 	uint64_t key;
 	int id;
 };
 
-/* A type other than a struct, union or enum: all that tells it from another but its name. */
-struct derived {
-	uint64_t tag, size, encoding, count;
-	/* What it is made from; then a function's parameters, or an array's lengths. */
-	uint64_t target, parts[PARTS_MAX];
+/*
+ * A type other than a struct, union or enum: all that tells it from another but its name. The
+ * members are all of one size, so that no padding gets into the hash.
+ */
+struct simple_type {
+	uint64_t tag, size, encoding;
+	/* The id of the type that it is made from. */
+	uint64_t target;
+	/* The ids of a function's parameters, or the lengths of an array's dimensions. */
+	uint64_t nr_parts, parts[PARTS_MAX];
 };
 
 static int compare_keys(const void *left, const void *right)
 {
-	return KMAPX_COMPARE(((const struct known *)left)->key, ((const struct known *)right)->key);
+	const struct cached_type *a = left;
+	const struct cached_type *b = right;
+
+	return KMAPX_COMPARE(a->key, b->key);
 }
 
-static int recall(struct kmapx_dwarf_types *c, uint64_t key)
+/* Returns the id that is cached under @key, or 0. */
+static int cache_find(struct kmapx_dwarf_types *c, uint64_t key)
 {
-	struct known **found = (struct known **)tfind(&(struct known){ key, 0 }, &c->known,
-						      compare_keys);
+	const struct cached_type wanted = { .key = key };
+	struct cached_type **found = (struct cached_type **)tfind(&wanted, &c->cache, compare_keys);
 
-	return found ? (*found)->id : 0;
+	if (!found)
+		return 0;
+	return (*found)->id;
 }
 
-/* Returns @id, or -ENOMEM. */
-static int remember(struct kmapx_dwarf_types *c, uint64_t key, int id)
+/* Caches @id, unless it is void or an error. Returns @id, or -ENOMEM. */
+static int cache_add(struct kmapx_dwarf_types *c, uint64_t key, int id)
 {
-	struct known *known, **kept;
+	struct cached_type *entry, **node;
 
 	if (id <= 0)
 		return id;
-	known = malloc(sizeof(*known));
-	if (!known)
+	entry = malloc(sizeof(*entry));
+	if (!entry)
 		return -ENOMEM;
-	*known = (struct known){ key, id };
-	kept = (struct known **)tsearch(known, &c->known, compare_keys);
-	if (!kept || *kept != known)
-		free(known);
-	return kept ? id : -ENOMEM;
+	*entry = (struct cached_type){ .key = key, .id = id };
+	node = (struct cached_type **)tsearch(entry, &c->cache, compare_keys);
+	if (!node) {
+		free(entry);
+		return -ENOMEM;
+	}
+	if (*node != entry)
+		free(entry);
+	return id;
 }
 
-static uint64_t number(Dwarf_Die *die, unsigned int name)
+/* Returns the value of the attribute @name, or 0 if @die has none that is a number. */
+static uint64_t get_number(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word value;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
+	if (dwarf_formudata(dwarf_attr(die, name, &attribute), &value))
+		return 0;
+	return value;
 }
 
-static Dwarf_Die *target_of(Dwarf_Die *die, Dwarf_Die *target)
+bool kmapx_dwarf_get_type(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), target);
+	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type);
 }
 
-static uint64_t length_of(Dwarf_Die *range)
+/* Returns the length of an array's dimension. */
+static uint64_t get_length(Dwarf_Die *subrange)
 {
-	return dwarf_hasattr(range, DW_AT_upper_bound) ? number(range, DW_AT_upper_bound) + 1 :
-							 number(range, DW_AT_count);
+	if (dwarf_hasattr(subrange, DW_AT_upper_bound))
+		return get_number(subrange, DW_AT_upper_bound) + 1;
+	return get_number(subrange, DW_AT_count);
+}
+
+/* Returns the offset of @member in bits, from the start of its struct. */
+static uint64_t get_bit_offset(const struct kmapx_dwarf_types *c, Dwarf_Die *member)
+{
+	uint64_t start = 8 * get_number(member, DW_AT_data_member_location);
+	Dwarf_Attribute attribute;
+	Dwarf_Sword from_top;
+	uint64_t word_bits;
+
+	if (dwarf_formsdata(dwarf_attr(member, DW_AT_bit_offset, &attribute), &from_top))
+		return start + get_number(member, DW_AT_data_bit_offset);
+
+	/* Before DWARF 5, gcc counts from the most significant bit of the word with the field. */
+	if (dwarf_whatform(&attribute) == DW_FORM_data1)
+		from_top = (uint8_t)from_top;
+	if (c->big_endian)
+		return start + from_top;
+	word_bits = 8 * get_number(member, DW_AT_byte_size);
+	return start + word_bits - from_top - get_number(member, DW_AT_bit_size);
 }
 
 static uint64_t hash_name(uint64_t hash, Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);
 
-	return name ? kmapx_hash(hash, name, strlen(name)) : hash;
+	if (!name)
+		return hash;
+	return kmapx_hash(hash, name, strlen(name));
 }
 
 /*
- * Of all that @die and its children say, down to the names of other types. Unnamed structs that are
- * nested can double the work at each level, so it stops when *@budget entries have been read.
+ * Mixes into @hash all that @die and its children say, down to the names of other types. Nested
+ * anonymous structs can double the work at each level, so this stops after *@budget DIEs, and
+ * leaves that negative.
  */
-static uint64_t digest(uint64_t hash, Dwarf_Die *die, unsigned int depth, long *budget)
+static uint64_t hash_die(uint64_t hash, Dwarf_Die *die, unsigned int depth, long *budget)
 {
-	const uint64_t facts[] = { dwarf_tag(die), number(die, DW_AT_data_member_location),
-				   number(die, DW_AT_bit_size), number(die, DW_AT_const_value),
-				   length_of(die) };
-	bool is_part = facts[0] == DW_TAG_member || facts[0] == DW_TAG_formal_parameter;
-	Dwarf_Die other;
+	int tag = dwarf_tag(die);
+	const uint64_t facts[] = {
+		tag,
+		get_number(die, DW_AT_data_member_location),
+		get_number(die, DW_AT_bit_size),
+		get_number(die, DW_AT_const_value),
+		get_length(die),
+	};
+	bool is_member_or_parameter = tag == DW_TAG_member || tag == DW_TAG_formal_parameter;
+	Dwarf_Die type, child;
 
-	hash = hash_name(kmapx_hash(hash, facts, sizeof(facts)), die);
-	if (--*budget < 0 || depth > KMAPX_TYPE_DEPTH_MAX ||
-	    (depth && !is_part && dwarf_diename(die)))
+	hash = kmapx_hash(hash, facts, sizeof(facts));
+	hash = hash_name(hash, die);
+	*budget -= 1;
+	if (*budget < 0 || depth > KMAPX_TYPE_DEPTH_MAX)
 		return hash;
-	if (target_of(die, &other))
-		hash = digest(hash, &other, depth + 1, budget);
-	for_each_child(&other, die)
-		hash = digest(hash, &other, depth + 1, budget);
+	/* Another type's name stands for all of that type. */
+	if (depth && !is_member_or_parameter && dwarf_diename(die))
+		return hash;
+
+	if (kmapx_dwarf_get_type(die, &type))
+		hash = hash_die(hash, &type, depth + 1, budget);
+	for_each_child(&child, die)
+		hash = hash_die(hash, &child, depth + 1, budget);
 	return hash;
-}
-
-/* Before DWARF 5, gcc counts from the most significant bit of the word that holds the field. */
-static uint64_t bit_offset(const struct kmapx_dwarf_types *c, Dwarf_Die *member)
-{
-	uint64_t start = 8 * number(member, DW_AT_data_member_location);
-	Dwarf_Attribute attribute;
-	Dwarf_Sword from_top;
-
-	if (dwarf_formsdata(dwarf_attr(member, DW_AT_bit_offset, &attribute), &from_top))
-		return start + number(member, DW_AT_data_bit_offset);
-	if (dwarf_whatform(&attribute) == DW_FORM_data1)
-		from_top = (uint8_t)from_top;
-	return start + (c->big_endian ? (uint64_t)from_top :
-					8 * number(member, DW_AT_byte_size) - from_top -
-						number(member, DW_AT_bit_size));
 }
 
 static int add_enum(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	uint32_t size = (uint32_t)number(die, DW_AT_byte_size);
-	uint64_t encoding = number(die, DW_AT_encoding);
-	Dwarf_Die child;
-	int id, err = 0;
+	uint32_t size = (uint32_t)get_number(die, DW_AT_byte_size);
+	uint64_t encoding = get_number(die, DW_AT_encoding);
+	Dwarf_Die underlying, enumerator;
+	int id;
 
-	if (!encoding && target_of(die, &child))
-		encoding = number(&child, DW_AT_encoding);
-	id = btf__add_enum64(c->types, dwarf_diename(die), size, encoding == DW_ATE_signed);
-	for_each_child(&child, die)
-		if (id > 0 && !err)
-			err = btf__add_enum64_value(c->types, dwarf_diename(&child),
-						    number(&child, DW_AT_const_value));
-	return err ? err : id;
+	if (!encoding && kmapx_dwarf_get_type(die, &underlying))
+		encoding = get_number(&underlying, DW_AT_encoding);
+	id = btf__add_enum64(c->btf, dwarf_diename(die), size, encoding == DW_ATE_signed);
+	if (id < 0)
+		return id;
+	for_each_child(&enumerator, die) {
+		int err = btf__add_enum64_value(c->btf, dwarf_diename(&enumerator),
+						get_number(&enumerator, DW_AT_const_value));
+
+		if (err)
+			return err;
+	}
+	return id;
 }
 
-static bool offsets_fit_btf(const struct kmapx_dwarf_types *c, Dwarf_Die *die)
+/* Whether BTF has enough bits for the size of the struct @die, and for its members' offsets. */
+static bool fits_btf(const struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	uint64_t highest = 0, limit = UINT32_MAX;
-	Dwarf_Die child;
+	uint64_t limit = UINT32_MAX;
+	uint64_t highest = 0;
+	Dwarf_Die member;
 
-	for_each_child(&child, die) {
-		if (bit_offset(c, &child) > highest)
-			highest = bit_offset(c, &child);
-		if (number(&child, DW_AT_bit_size))
+	for_each_child(&member, die) {
+		highest = kmapx_max(highest, get_bit_offset(c, &member));
+		if (get_number(&member, DW_AT_bit_size))
 			limit = BITFIELD_OFFSET_MAX;
 	}
-	return highest <= limit && number(die, DW_AT_byte_size) <= UINT32_MAX;
+	return highest <= limit && get_number(die, DW_AT_byte_size) <= UINT32_MAX;
 }
 
+/* Adds a struct or union whose members are void, until finish_struct() gives them their types. */
 static int add_struct(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	Dwarf_Die child;
-	int id, err = 0;
+	uint32_t size = (uint32_t)get_number(die, DW_AT_byte_size);
+	struct kmapx_unfinished_struct unfinished;
+	Dwarf_Die member;
+	int id, err;
 
-	if (!offsets_fit_btf(c, die))
+	if (!fits_btf(c, die))
 		return -ENOTSUP;
-	id = (dwarf_tag(die) == DW_TAG_union_type ? btf__add_union : btf__add_struct)(
-		c->types, dwarf_diename(die), (uint32_t)number(die, DW_AT_byte_size));
-	for_each_child(&child, die)
-		if (id > 0 && !err && dwarf_tag(&child) == DW_TAG_member)
-			err = btf__add_field(c->types, dwarf_diename(&child), 0,
-					     (uint32_t)bit_offset(c, &child),
-					     (uint32_t)number(&child, DW_AT_bit_size));
-	if (id > 0 && !err)
-		err = kmapx_array_push(&c->unfinished, ((struct kmapx_unfinished){ *die, id }));
-	return err ? err : id;
+	if (dwarf_tag(die) == DW_TAG_union_type)
+		id = btf__add_union(c->btf, dwarf_diename(die), size);
+	else
+		id = btf__add_struct(c->btf, dwarf_diename(die), size);
+	if (id < 0)
+		return id;
+
+	for_each_child(&member, die) {
+		if (dwarf_tag(&member) != DW_TAG_member)
+			continue;
+		err = btf__add_field(c->btf, dwarf_diename(&member), 0,
+				     (uint32_t)get_bit_offset(c, &member),
+				     (uint32_t)get_number(&member, DW_AT_bit_size));
+		if (err)
+			return err;
+	}
+	unfinished = (struct kmapx_unfinished_struct){ .die = *die, .id = (uint32_t)id };
+	if (kmapx_array_push(&c->unfinished, unfinished))
+		return -ENOMEM;
+	return id;
+}
+
+static int add_declaration(struct kmapx_dwarf_types *c, Dwarf_Die *die)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_enumeration_type:
+		return btf__add_fwd(c->btf, dwarf_diename(die), BTF_FWD_ENUM);
+	case DW_TAG_union_type:
+		return btf__add_fwd(c->btf, dwarf_diename(die), BTF_FWD_UNION);
+	default:
+		return btf__add_fwd(c->btf, dwarf_diename(die), BTF_FWD_STRUCT);
+	}
 }
 
 /*
- * Two files may each have a "struct priv". Their lines tell those apart, also where they seem
- * alike. A file with no lines is one of kmapx's, in which no type is repeated.
+ * Returns what tells the definition @die from others that seem alike: two files may each have a
+ * "struct priv". That is its line. A file with no lines is one of kmapx's, in which no type is
+ * repeated, so there it is the DIE itself.
  */
+static uint64_t origin_of(Dwarf_Die *die)
+{
+	uint64_t line = get_number(die, DW_AT_decl_line);
+
+	if (line)
+		return line;
+	return (uintptr_t)die->addr;
+}
+
+/* Converts a struct, a union or an enum. */
 static int convert_aggregate(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	int tag = dwarf_tag(die), id;
-	bool is_declared = dwarf_hasattr(die, DW_AT_declaration);
-	uint64_t facts[] = { number(die, DW_AT_decl_line), number(die, DW_AT_byte_size) }, key;
-	long budget = ENTRIES_MAX;
+	bool is_declaration = dwarf_hasattr(die, DW_AT_declaration);
+	const uint64_t facts[] = {
+		is_declaration ? 0 : origin_of(die),
+		get_number(die, DW_AT_byte_size),
+	};
+	long budget = DIES_MAX;
+	uint64_t key = hash_die(kmapx_hash(0, facts, sizeof(facts)), die, 0, &budget);
+	int id;
 
-	if (is_declared)
-		facts[0] = 0;
-	else if (!facts[0])
-		facts[0] = (uintptr_t)die->addr;
-	key = digest(kmapx_hash(0, facts, sizeof(facts)), die, 0, &budget);
 	if (budget < 0)
 		return -ELOOP;
-	id = recall(c, key);
+	id = cache_find(c, key);
 	if (id)
 		return id;
-	if (is_declared)
-		id = btf__add_fwd(c->types, dwarf_diename(die),
-				  tag == DW_TAG_enumeration_type ? BTF_FWD_ENUM :
-				  tag == DW_TAG_union_type	 ? BTF_FWD_UNION :
-								   BTF_FWD_STRUCT);
+
+	if (is_declaration)
+		id = add_declaration(c, die);
+	else if (dwarf_tag(die) == DW_TAG_enumeration_type)
+		id = add_enum(c, die);
 	else
-		id = tag == DW_TAG_enumeration_type ? add_enum(c, die) : add_struct(c, die);
-	return remember(c, key, id);
+		id = add_struct(c, die);
+	return cache_add(c, key, id);
 }
 
-static int add_base(struct btf *types, const char *name, const struct derived *type)
+static int add_base_type(struct btf *btf, const char *name, const struct simple_type *type)
 {
-	bool is_signed = type->encoding == DW_ATE_signed || type->encoding == DW_ATE_signed_char;
-
-	if (type->encoding == DW_ATE_float)
-		return btf__add_float(types, name, type->size);
-	return btf__add_int(types, name, type->size,
-			    type->encoding == DW_ATE_boolean ? BTF_INT_BOOL :
-			    is_signed			     ? BTF_INT_SIGNED :
-							       0);
+	switch (type->encoding) {
+	case DW_ATE_float:
+		return btf__add_float(btf, name, type->size);
+	case DW_ATE_boolean:
+		return btf__add_int(btf, name, type->size, BTF_INT_BOOL);
+	case DW_ATE_signed:
+	case DW_ATE_signed_char:
+		return btf__add_int(btf, name, type->size, BTF_INT_SIGNED);
+	default:
+		return btf__add_int(btf, name, type->size, 0);
+	}
 }
 
-static int add_derived(struct btf *types, const char *name, const struct derived *type)
+/* A BTF array has one dimension, so the last dimension becomes the innermost of several arrays. */
+static int add_array(struct btf *btf, const struct simple_type *type)
 {
 	int id = (int)type->target;
 
+	/* Nothing reads an array's index type, so the element's serves as that too. */
+	for (size_t left = type->nr_parts; left > 0 && id > 0; left--)
+		id = btf__add_array(btf, id, id, (uint32_t)type->parts[left - 1]);
+	return id;
+}
+
+static int add_prototype(struct btf *btf, const struct simple_type *type)
+{
+	int id = btf__add_func_proto(btf, (int)type->target);
+
+	if (id < 0)
+		return id;
+	for (size_t i = 0; i < type->nr_parts; i++)
+		if (btf__add_func_param(btf, NULL, (int)type->parts[i]))
+			return -ENOMEM;
+	return id;
+}
+
+static int add_simple_type(struct btf *btf, const char *name, const struct simple_type *type)
+{
+	int target = (int)type->target;
+
 	switch (type->tag) {
 	case DW_TAG_base_type:
-		return add_base(types, name, type);
+		return add_base_type(btf, name, type);
 	case DW_TAG_pointer_type:
-		return btf__add_ptr(types, id);
+		return btf__add_ptr(btf, target);
 	case DW_TAG_typedef:
-		return btf__add_typedef(types, name, id);
+		return btf__add_typedef(btf, name, target);
 	case DW_TAG_const_type:
-		return btf__add_const(types, id);
+		return btf__add_const(btf, target);
 	case DW_TAG_volatile_type:
-		return btf__add_volatile(types, id);
+		return btf__add_volatile(btf, target);
 	case DW_TAG_restrict_type:
-		return btf__add_restrict(types, id);
+		return btf__add_restrict(btf, target);
 	case DW_TAG_array_type:
-		for (size_t i = type->count; id > 0 && i-- > 0;)
-			id = btf__add_array(types, id, id, (uint32_t)type->parts[i]);
-		return id;
+		return add_array(btf, type);
 	case DW_TAG_subroutine_type:
-		id = btf__add_func_proto(types, id);
-		for (size_t i = 0; id > 0 && i < type->count; i++)
-			if (btf__add_func_param(types, NULL, (int)type->parts[i]))
-				return -ENOMEM;
-		return id;
+		return add_prototype(btf, type);
 	default:
 		return -ENOTSUP;
 	}
 }
 
-static int type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth);
+/* Converts the type that @die's DW_AT_type refers to. Returns 0 for void. */
+static int convert_type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth);
 
-static int convert_derived(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth)
+/* Fills in the parts of @type from the children of @die. Returns 0 or a negative errno. */
+static int read_parts(struct kmapx_dwarf_types *c, Dwarf_Die *die, struct simple_type *type,
+		      unsigned int depth)
 {
-	struct derived type = { dwarf_tag(die), 0, number(die, DW_AT_encoding), 0, 0, { 0 } };
-	int id = type_of(c, die, depth);
 	Dwarf_Die child;
-	uint64_t key;
 
-	if (id < 0)
-		return id;
-	type.target = (uint64_t)id;
-	type.size = number(die, DW_AT_byte_size);
 	for_each_child(&child, die) {
-		bool is_range = dwarf_tag(&child) == DW_TAG_subrange_type;
+		uint64_t part;
 
-		if (type.tag != DW_TAG_array_type && type.tag != DW_TAG_subroutine_type)
-			break;
-		id = is_range ? 0 : type_of(c, &child, depth);
-		if (id < 0 || type.count == PARTS_MAX)
-			return id < 0 ? id : -ENOTSUP;
-		type.parts[type.count++] = is_range ? length_of(&child) : (uint64_t)id;
+		if (dwarf_tag(&child) == DW_TAG_subrange_type) {
+			part = get_length(&child);
+		} else {
+			int id = convert_type_of(c, &child, depth);
+
+			if (id < 0)
+				return id;
+			part = (uint64_t)id;
+		}
+		if (type->nr_parts == PARTS_MAX)
+			return -ENOTSUP;
+		type->parts[type->nr_parts++] = part;
 	}
-	key = hash_name(kmapx_hash(0, &type, sizeof(type)), die);
-	id = recall(c, key);
-	return id ? id : remember(c, key, add_derived(c->types, dwarf_diename(die), &type));
+	return 0;
 }
 
-static int type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth)
+static int convert_simple_type(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth)
+{
+	struct simple_type type = {
+		.tag = dwarf_tag(die),
+		.size = get_number(die, DW_AT_byte_size),
+		.encoding = get_number(die, DW_AT_encoding),
+	};
+	int target = convert_type_of(c, die, depth);
+	uint64_t key;
+	int id;
+
+	if (target < 0)
+		return target;
+	type.target = (uint64_t)target;
+	if (type.tag == DW_TAG_array_type || type.tag == DW_TAG_subroutine_type) {
+		int err = read_parts(c, die, &type, depth);
+
+		if (err)
+			return err;
+	}
+
+	key = hash_name(kmapx_hash(0, &type, sizeof(type)), die);
+	id = cache_find(c, key);
+	if (id)
+		return id;
+	id = add_simple_type(c->btf, dwarf_diename(die), &type);
+	return cache_add(c, key, id);
+}
+
+static bool is_aggregate(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+static int convert_type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die, unsigned int depth)
 {
 	Dwarf_Die type;
-	int id, tag;
+	int id;
 
-	if (!target_of(die, &type))
+	if (!kmapx_dwarf_get_type(die, &type))
 		return 0;
-	id = recall(c, (uintptr_t)type.addr);
-	if (id || depth > KMAPX_TYPE_DEPTH_MAX)
-		return id ? id : -ELOOP;
-	tag = dwarf_tag(&type);
-	if (tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-	    tag == DW_TAG_enumeration_type)
+	id = cache_find(c, (uintptr_t)type.addr);
+	if (id)
+		return id;
+	if (depth > KMAPX_TYPE_DEPTH_MAX)
+		return -ELOOP;
+
+	if (is_aggregate(dwarf_tag(&type)))
 		id = convert_aggregate(c, &type);
 	else
-		id = convert_derived(c, &type, depth + 1);
-	return remember(c, (uintptr_t)type.addr, id);
+		id = convert_simple_type(c, &type, depth + 1);
+	return cache_add(c, (uintptr_t)type.addr, id);
 }
 
-/* A member whose type BTF can't hold is left as void. */
-static int finish_struct(struct kmapx_dwarf_types *c, struct kmapx_unfinished *next)
+/* Gives the members their types. One whose type BTF can't hold stays void. Returns 0 or -ENOMEM. */
+static int finish_struct(struct kmapx_dwarf_types *c, struct kmapx_unfinished_struct *unfinished)
 {
-	Dwarf_Die child;
 	size_t index = 0;
+	Dwarf_Die member;
 
-	for_each_child(&child, &next->die) {
+	for_each_child(&member, &unfinished->die) {
 		int id;
 
-		if (dwarf_tag(&child) != DW_TAG_member)
+		if (dwarf_tag(&member) != DW_TAG_member)
 			continue;
-		id = type_of(c, &child, 0);
+		id = convert_type_of(c, &member, 0);
 		if (id == -ENOMEM)
 			return id;
-		btf_members(btf__type_by_id(c->types, next->id))[index++].type = id > 0 ? id : 0;
+		/* Adding a type may move the others, so the struct is looked up each time. */
+		if (id > 0)
+			btf_members(btf__type_by_id(c->btf, unfinished->id))[index].type = id;
+		index++;
 	}
 	return 0;
 }
 
 int kmapx_dwarf_type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 {
-	int id = type_of(c, die, 0);
+	int id = convert_type_of(c, die, 0);
 
 	while (c->unfinished.count) {
-		struct kmapx_unfinished next = c->unfinished.at[--c->unfinished.count];
+		/* A copy, because finishing one struct may push others. */
+		struct kmapx_unfinished_struct next = c->unfinished.at[--c->unfinished.count];
 
 		if (finish_struct(c, &next))
 			return -ENOMEM;
@@ -337,7 +475,6 @@ int kmapx_dwarf_type_of(struct kmapx_dwarf_types *c, Dwarf_Die *die)
 
 void kmapx_dwarf_types_deinit(struct kmapx_dwarf_types *c)
 {
-	tdestroy(c->known, free);
+	tdestroy(c->cache, free);
 	free(c->unfinished.at);
 }
-#endif

@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Types the variables that the kernel's headers declare, and a few statics that they don't. */
-#include "kernel/files.h"
-#include "lacking.h"
-#include "types/spelling.h"
-#include "types/types.h"
-
-#ifndef KMAPX_LACKS_LIBBPF
+/*
+ * Types the variables that the kernel's headers declare, and a few statics that they don't.
+ *
+ * The kmapx module lists the declarations. It spells each type from the outside in, such as
+ * "[4] * const struct:file:232": see docs/formats.md. The named types in a spelling are found in
+ * BTF, and the pointers, arrays and the like are built around them.
+ */
 #include <bpf/btf.h>
 
-#define EXPORT_NAME_MAX 1024
-#define LIST "struct:list_head"
+#include "kernel/files.h"
+#include "types/types.h"
+
+#define PARAMETERS_MAX 16
+#define KSYMTAB_NAME_MAX 1024
 
 /*
- * Where debuggers start from, though no installed header declares it. A name that a kernel lacks,
- * or whose type doesn't fit the symbol, is passed over. tests/vm/variables.bats holds every line to
- * the debug vmlinux.
+ * The variables that debuggers start from, though no installed header declares them. A name that a
+ * kernel lacks, or whose type doesn't fit the symbol, is passed over. tests/vm/types.bats holds
+ * every line to the debug vmlinux.
  */
-static const char *const statics[][2] = {
-	{ "modules", LIST },
+static const struct {
+	const char *name, *spelling;
+} statics[] = {
+	{ "modules", "struct:list_head" },
 	{ "prb", "* struct:printk_ringbuffer" },
 	{ "runqueues", "struct:rq" },
-	{ "slab_caches", LIST },
-	{ "super_blocks", LIST },
-	{ "workqueues", LIST },
+	{ "slab_caches", "struct:list_head" },
+	{ "super_blocks", "struct:list_head" },
+	{ "workqueues", "struct:list_head" },
 	{ "prog_idr", "struct:idr" },
 	{ "map_idr", "struct:idr" },
 	{ "link_idr", "struct:idr" },
@@ -32,109 +37,430 @@ static const char *const statics[][2] = {
 	{ "bus_kset", "* struct:kset" },
 };
 
-/* A type with no length, such as that of "extern char name[]", fits any symbol. */
-static bool fits(const struct kmapx_types *types, const struct kmapx_owner *owner,
-		 const struct kmapx_entry *entry, uint32_t id, bool is_whole)
-{
-	int64_t size = btf__resolve_size(kmapx_btf_of(types, owner), id);
+struct index_entry {
+	uint64_t name_hash;
+	uint32_t id;
+};
 
-	if (size < 0 || (uint64_t)size > entry->size)
-		return false;
-	return !is_whole || !kmapx_basis_is_exact(entry->basis) || (uint64_t)size == entry->size;
+/* The named types of the base BTF, sorted by the hashes of their names. */
+struct name_index {
+	KMAPX_ARRAY(struct index_entry) list;
+};
+
+/* A word "KIND:NAME" or "KIND:NAME:SIZE" of a spelling. parse_named() repeats the lengths. */
+struct named_type {
+	char kind[16];
+	char name[128];
+	/* 0 fits any size. */
+	unsigned long size;
+};
+
+struct parser {
+	/* An owner's BTF, to which new types are added. */
+	struct btf *btf;
+	const struct name_index *index;
+	/* What is left of the spelling. */
+	const char *rest;
+};
+
+static uint64_t hash_name(const char *name)
+{
+	return kmapx_hash(0, name, strlen(name));
 }
 
-/* Returns 0 or -ENOMEM. */
-static int give(const struct kmapx_types *types, const struct kmapx_owner *owner,
-		const struct kmapx_entry *entry, const struct kmapx_type_names *names,
-		const char *spelling, bool is_whole)
+/* Returns the KIND with which a spelling names @type, or NULL if it can't be named. */
+static const char *kind_of(const struct btf_type *type)
 {
-	int id;
+	if (btf_is_struct(type))
+		return "struct";
+	if (btf_is_union(type))
+		return "union";
+	if (btf_is_any_enum(type))
+		return "enum";
+	if (btf_is_int(type) || btf_is_float(type))
+		return "base";
+	if (btf_is_typedef(type))
+		return "typedef";
+	return NULL;
+}
 
-	if (!entry || *kmapx_type_of(types, owner, entry))
-		return 0;
-	id = kmapx_type_parse(kmapx_btf_of(types, owner), names, spelling);
-	if (id > 0 && fits(types, owner, entry, (uint32_t)id, is_whole))
-		*kmapx_type_of(types, owner, entry) = (uint32_t)id;
-	return id == -ENOMEM ? id : 0;
+static int compare_index_entries(const void *left, const void *right)
+{
+	const struct index_entry *a = left;
+	const struct index_entry *b = right;
+
+	if (a->name_hash != b->name_hash)
+		return KMAPX_COMPARE(a->name_hash, b->name_hash);
+	return KMAPX_COMPARE(a->id, b->id);
+}
+
+/* @index must be all zeros. Returns 0 or -ENOMEM. */
+static int name_index_init(struct name_index *index, const struct btf *base)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(base); id++) {
+		const struct btf_type *type = btf__type_by_id(base, id);
+		const char *name = btf__name_by_offset(base, type->name_off);
+		struct index_entry entry = { .id = id };
+
+		if (!kind_of(type) || !name || !*name)
+			continue;
+		entry.name_hash = hash_name(name);
+		if (kmapx_array_push(&index->list, entry))
+			return -ENOMEM;
+	}
+	kmapx_array_sort(&index->list, compare_index_entries);
+	return 0;
+}
+
+static void name_index_deinit(struct name_index *index)
+{
+	free(index->list.at);
+}
+
+/* BTF often has one type twice. Two count as one if their sizes and members' names are the same. */
+static bool look_alike(const struct btf *btf, uint32_t left, uint32_t right)
+{
+	const struct btf_type *a = btf__type_by_id(btf, btf__resolve_type(btf, left));
+	const struct btf_type *b = btf__type_by_id(btf, btf__resolve_type(btf, right));
+
+	if (!a || !b || a->info != b->info)
+		return false;
+	if (btf__resolve_size(btf, left) != btf__resolve_size(btf, right))
+		return false;
+	if (!btf_is_composite(a))
+		return true;
+	for (uint32_t i = 0; i < btf_vlen(a); i++)
+		if (btf_members(a)[i].name_off != btf_members(b)[i].name_off)
+			return false;
+	return true;
+}
+
+static bool matches(const struct btf *btf, uint32_t id, const struct named_type *wanted)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+	const char *name = btf__name_by_offset(btf, type->name_off);
+	const char *kind = kind_of(type);
+
+	if (!kind || !name || strcmp(name, wanted->name) != 0 || strcmp(kind, wanted->kind) != 0)
+		return false;
+	return !wanted->size || btf__resolve_size(btf, id) == (int64_t)wanted->size;
+}
+
+/* The types that match a name. */
+struct match {
+	/* The first of them, or 0. */
+	uint32_t id;
+	/* Another of them differs from the first. */
+	bool is_ambiguous;
+};
+
+static void try_match(const struct btf *btf, uint32_t id, const struct named_type *wanted,
+		      struct match *match)
+{
+	if (!matches(btf, id, wanted))
+		return;
+	if (!match->id)
+		match->id = id;
+	else if (!look_alike(btf, match->id, id))
+		match->is_ambiguous = true;
+}
+
+static struct match match_own_types(const struct parser *p, const struct named_type *wanted)
+{
+	uint32_t first_id = btf__type_cnt(btf__base_btf(p->btf));
+	struct match match = { 0 };
+
+	for (uint32_t id = first_id; id < btf__type_cnt(p->btf); id++)
+		try_match(p->btf, id, wanted, &match);
+	return match;
+}
+
+static struct match match_base_types(const struct parser *p, const struct named_type *wanted)
+{
+	const struct index_entry *entries = p->index->list.at;
+	uint64_t hash = hash_name(wanted->name);
+	struct match match = { 0 };
+	size_t i;
+
+	kmapx_array_bisect(i, &p->index->list, entries[i].name_hash < hash);
+	for (; i < p->index->list.count && entries[i].name_hash == hash; i++)
+		try_match(p->btf, entries[i].id, wanted, &match);
+	return match;
+}
+
+/* Returns the id of @wanted, or -ENOENT if it fits no type, or fits types that differ. */
+static int find_named(const struct parser *p, const struct named_type *wanted)
+{
+	struct match own = match_own_types(p, wanted);
+	struct match base = match_base_types(p, wanted);
+
+	if (own.is_ambiguous)
+		return -ENOENT;
+	/* The owner's own type hides the base's, unless it is only a copy of that. */
+	if (base.id && !base.is_ambiguous && (!own.id || look_alike(p->btf, own.id, base.id)))
+		return (int)base.id;
+	if (own.id)
+		return (int)own.id;
+	return -ENOENT;
 }
 
 /*
- * A static, or a module's own variable, may have a declared name, so only a global of
- * the core's or an exported one counts. The symbol of an exported one is often marked as static:
- * in a module if only GPL modules may use it, and in a core with link-time optimisation.
+ * Takes one type off the spelling. Returns its id, which is 0 for void, or a negative errno.
+ * @is_pointed_to says that a pointer leads to the type, whose size then doesn't matter.
+ */
+static int parse_type(struct parser *p, bool is_pointed_to, unsigned int depth);
+
+static int parse_named(struct parser *p, const char *word, bool is_pointed_to)
+{
+	struct named_type wanted = { 0 };
+	int length = 0;
+	int id;
+
+	if (sscanf(word, "%15[a-z]:%127[^: ]%n", wanted.kind, wanted.name, &length) != 2)
+		return -ENOENT;
+	if (word[length] == ':')
+		wanted.size = strtoul(word + length + 1, NULL, 10);
+	/* "unsigned int" is spelt "unsigned-int". */
+	for (char *at = wanted.name; *at; at++)
+		if (*at == '-')
+			*at = ' ';
+
+	id = find_named(p, &wanted);
+	/* A pointer needs only the name of what it points to. */
+	if (id < 0 && is_pointed_to && strcmp(wanted.kind, "struct") == 0)
+		return btf__add_fwd(p->btf, wanted.name, BTF_FWD_STRUCT);
+	return id;
+}
+
+/* Parses a function's return type, and then its @nr_parameters parameters. */
+static int parse_function(struct parser *p, unsigned long nr_parameters, unsigned int depth)
+{
+	int parameters[PARAMETERS_MAX];
+	int result, id;
+
+	if (nr_parameters > PARAMETERS_MAX)
+		return -ENOENT;
+	result = parse_type(p, false, depth);
+	if (result < 0)
+		return result;
+	for (size_t i = 0; i < nr_parameters; i++) {
+		parameters[i] = parse_type(p, false, depth);
+		if (parameters[i] < 0)
+			return parameters[i];
+	}
+
+	/* libbpf adds a parameter to the latest type, so their own types had to come first. */
+	id = btf__add_func_proto(p->btf, result);
+	if (id < 0)
+		return id;
+	for (size_t i = 0; i < nr_parameters; i++)
+		if (btf__add_func_param(p->btf, NULL, parameters[i]))
+			return -ENOMEM;
+	return id;
+}
+
+/* @word is "*", "[LENGTH]" or a qualifier, and applies to the type that follows it. */
+static int parse_derived(struct parser *p, const char *word, bool is_pointed_to, unsigned int depth)
+{
+	bool is_pointer = *word == '*';
+	bool is_array = *word == '[';
+	int inner = parse_type(p, is_pointer || (is_pointed_to && !is_array), depth);
+
+	if (inner < 0)
+		return inner;
+	if (is_pointer)
+		return btf__add_ptr(p->btf, inner);
+	/* Nothing reads an array's index type, so the element's serves as that too. */
+	if (is_array)
+		return btf__add_array(p->btf, inner, inner, (uint32_t)strtoul(word + 1, NULL, 10));
+	if (kmapx_starts_with(word, "const"))
+		return btf__add_const(p->btf, inner);
+	if (kmapx_starts_with(word, "volatile"))
+		return btf__add_volatile(p->btf, inner);
+	return -ENOENT;
+}
+
+static int parse_type(struct parser *p, bool is_pointed_to, unsigned int depth)
+{
+	const char *word = p->rest + strspn(p->rest, " ");
+	size_t length = strcspn(word, " ");
+
+	p->rest = word + length;
+	if (!length || depth > KMAPX_TYPE_DEPTH_MAX)
+		return -ENOENT;
+	if (memchr(word, ':', length))
+		return parse_named(p, word, is_pointed_to);
+	if (kmapx_starts_with(word, "void"))
+		return 0;
+	if (*word == '(')
+		return parse_function(p, strtoul(word + 1, NULL, 10), depth + 1);
+	/* A type that has no name can't be found. */
+	if (*word == '?')
+		return -ENOENT;
+	return parse_derived(p, word, is_pointed_to, depth + 1);
+}
+
+struct declaration {
+	const char *spelling;
+	/* The type has the variable's whole size, as that of "extern char name[]" has not. */
+	bool is_complete;
+};
+
+/* An incomplete type fits any symbol that is not smaller. */
+static bool fits_symbol(const struct btf *btf, uint32_t id, bool is_complete,
+			const struct kmapx_entry *entry)
+{
+	int64_t size = btf__resolve_size(btf, id);
+
+	if (size < 0)
+		return false;
+	if (is_complete && kmapx_basis_is_exact(entry->basis))
+		return (uint64_t)size == entry->size;
+	return (uint64_t)size <= entry->size;
+}
+
+/* Gives @entry the declared type, if it has none yet and that one fits. Returns 0 or -ENOMEM. */
+static int apply_declaration(const struct kmapx_types *types, const struct name_index *index,
+			     const struct kmapx_owner *owner, const struct kmapx_entry *entry,
+			     const struct declaration *declaration)
+{
+	struct parser parser = {
+		.btf = kmapx_btf_of(types, owner),
+		.index = index,
+		.rest = declaration->spelling,
+	};
+	int id;
+
+	if (*kmapx_type_of(types, owner, entry))
+		return 0;
+	id = parse_type(&parser, false, 0);
+	if (id == -ENOMEM)
+		return id;
+	if (id > 0 && fits_symbol(parser.btf, (uint32_t)id, declaration->is_complete, entry))
+		*kmapx_type_of(types, owner, entry) = (uint32_t)id;
+	return 0;
+}
+
+static bool is_exported(const struct kmapx_owner *owner, const char *name)
+{
+	char ksymtab_name[KSYMTAB_NAME_MAX];
+
+	snprintf(ksymtab_name, sizeof(ksymtab_name), "__ksymtab_%s", name);
+	return kmapx_symtab_find(owner->symtab, ksymtab_name, NULL);
+}
+
+/*
+ * Returns @owner's variable that a header declares as @name, or NULL.
+ *
+ * A static, or a module's own variable, may have a declared name, so only a global of the core's or
+ * an exported one counts. The symbol of an exported one is often marked as static: in a module if
+ * only GPL modules may use it, and in a core with link-time optimisation.
  */
 static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, const char *name)
 {
 	const struct kmapx_entry *entry = NULL;
-	char export[EXPORT_NAME_MAX];
 
 	if (kmapx_owner_is_core(owner))
 		entry = kmapx_only_variable(owner, name, true);
 	if (!entry)
 		entry = kmapx_only_variable(owner, name, false);
-	if (!entry || kmapx_entry_is_global(entry))
+	if (entry && (kmapx_entry_is_global(entry) || is_exported(owner, name)))
 		return entry;
-	snprintf(export, sizeof(export), "__ksymtab_%s", name);
-	return kmapx_symtab_find(owner->symtab, export, NULL) ? entry : NULL;
+	return NULL;
 }
 
-/* A row is "NAME SIZE TYPE". */
-static int give_row(struct kmapx_types *types, const struct kmapx_type_names *names, char *row)
+/* @row is "NAME SIZE TYPE", whose SIZE is 0 for an incomplete type. Returns 0 or -ENOMEM. */
+static int apply_row(struct kmapx_types *types, const struct name_index *index, char *row)
 {
-	char *size = strchr(row, ' '), *spelling;
-	bool is_whole;
-	int err = 0;
+	const char *name = row;
+	char *space = strchr(row, ' ');
+	struct declaration declaration;
+	char *after_size;
 
-	if (row[0] == '#' && strstr(row, " char=signed"))
-		types->char_is_signed = true;
-	if (!size || row[0] == '#')
+	if (!space)
 		return 0;
-	*size++ = '\0';
+	*space = '\0';
+	declaration.is_complete = strtoul(space + 1, &after_size, 10) != 0;
+	declaration.spelling = after_size;
 	types->lacks_declarations = false;
-	is_whole = strtoul(size, &spelling, 10);
-	for (size_t i = 0; !err && i < types->snap->owners.count; i++) {
-		const struct kmapx_owner *owner = types->snap->owners.at[i];
-		const struct kmapx_entry *entry = find_declared(owner, row);
 
-		/* The module has seen a reason to doubt a declaration whose size it left alone. */
-		if (entry && (!is_whole || kmapx_basis_is_exact(entry->basis)))
-			err = give(types, owner, entry, names, spelling, is_whole);
+	for (size_t i = 0; i < types->snap->owners.count; i++) {
+		const struct kmapx_owner *owner = types->snap->owners.at[i];
+		const struct kmapx_entry *entry = find_declared(owner, name);
+
+		if (!entry)
+			continue;
+		/* The module has seen a reason to distrust a declared size that it didn't use. */
+		if (declaration.is_complete && !kmapx_basis_is_exact(entry->basis))
+			continue;
+		if (apply_declaration(types, index, owner, entry, &declaration))
+			return -ENOMEM;
 	}
-	return err;
+	return 0;
+}
+
+static int read_rows(struct kmapx_types *types, const struct name_index *index,
+		     struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int got;
+
+	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		bool is_comment = lines->text[0] == '#';
+
+		if (is_comment && strstr(lines->text, " char=signed"))
+			types->char_is_signed = true;
+		if (!is_comment && apply_row(types, index, lines->text))
+			return kmapx_fail_memory(error);
+	}
+	return got;
 }
 
 /* Without the module, or if its build found none, there are no declarations. That is no error. */
-static int give_declared(struct kmapx_types *types, const struct kmapx_type_names *names,
-			 struct kmapx_error *error)
+static int read_declarations(struct kmapx_types *types, const struct name_index *index,
+			     struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
-	int got = types->snap->no_module_tables ?
-			  -ENODEV :
-			  kmapx_module_file_open(KMAPX_DECLARATIONS_FILE, &lines, error);
+	int err;
 
-	if (got)
-		return got == -ENOMEM ? got : 0;
-	while ((got = kmapx_lines_next(&lines, error)) > 0)
-		if (give_row(types, names, lines.text)) {
-			got = kmapx_fail_memory(error);
-			break;
-		}
+	if (types->snap->no_module_tables)
+		return 0;
+	err = kmapx_module_file_open(KMAPX_DECLARATIONS_FILE, &lines, error);
+	if (err == -ENOMEM)
+		return err;
+	if (err)
+		return 0;
+	err = read_rows(types, index, &lines, error);
 	kmapx_lines_close(&lines);
-	return got;
+	return err;
+}
+
+static int apply_statics(struct kmapx_types *types, const struct name_index *index,
+			 struct kmapx_error *error)
+{
+	const struct kmapx_owner *core = kmapx_core(types->snap);
+
+	for (size_t i = 0; i < ARRAY_SIZE(statics); i++) {
+		const struct kmapx_entry *entry = kmapx_only_variable(core, statics[i].name, false);
+		const struct declaration declaration = {
+			.spelling = statics[i].spelling,
+			.is_complete = true,
+		};
+
+		if (entry && apply_declaration(types, index, core, entry, &declaration))
+			return kmapx_fail_memory(error);
+	}
+	return 0;
 }
 
 int kmapx_types_from_headers(struct kmapx_types *types, struct kmapx_error *error)
 {
-	const struct kmapx_owner *core = kmapx_core(types->snap);
-	struct kmapx_type_names names = { 0 };
-	int err = kmapx_type_names_init(&names, types->base) ? kmapx_fail_memory(error) :
-							       give_declared(types, &names, error);
+	struct name_index index KMAPX_CLEANUP(name_index_deinit) = { 0 };
+	int err;
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(statics); i++)
-		if (give(types, core, kmapx_only_variable(core, statics[i][0], false), &names,
-			 statics[i][1], true))
-			err = kmapx_fail_memory(error);
-	free(names.list.at);
-	return err;
+	if (name_index_init(&index, types->base))
+		return kmapx_fail_memory(error);
+	err = read_declarations(types, &index, error);
+	if (err)
+		return err;
+	return apply_statics(types, &index, error);
 }
-#endif

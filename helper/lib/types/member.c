@@ -1,90 +1,90 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Walks down a variable's type, by names and indexes or by an offset. */
+/* Finds the parts of a variable: from a path such as ".comm[2]" to an offset, and back. */
+#include <bpf/btf.h>
 #include <inttypes.h>
 
-#include "lacking.h"
-#include "types/member.h"
+#include "types/types.h"
 
-#ifdef KMAPX_LACKS_LIBBPF
-int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
-		      const char *path, struct kmapx_member *member, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
-}
-
-char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
-		      uint64_t offset)
-{
-	return NULL;
-}
-#else
-#include <bpf/btf.h>
-
-/* A part of the variable. @type has no typedefs or qualifiers around it. */
+/* A variable, or a member or an element within it. */
 struct part {
-	const struct btf *types;
+	const struct btf *btf;
+	/* Without the typedefs and qualifiers around it. */
 	const struct btf_type *type;
+	/* Empty, unless the part is a member that has a name. */
 	const char *name;
 	struct kmapx_member place;
 };
 
-static struct part part_of(const struct btf *types, uint32_t id, uint64_t offset)
+/* A type that can't be resolved counts as void, and has size 0. */
+static struct part part_of(const struct btf *btf, uint32_t id, uint64_t offset)
 {
-	int64_t size = btf__resolve_size(types, id);
-	int bare = btf__resolve_type(types, id);
+	int64_t size = btf__resolve_size(btf, id);
+	int resolved = btf__resolve_type(btf, id);
 
-	return (struct part){ types,
-			      btf__type_by_id(types, bare > 0 ? bare : 0),
-			      "",
-			      { offset, size > 0 ? size : 0 } };
+	return (struct part){
+		.btf = btf,
+		.type = btf__type_by_id(btf, kmapx_max(resolved, 0)),
+		.name = "",
+		.place = { .offset = offset, .size = kmapx_max(size, 0) },
+	};
 }
 
-static bool whole_of(const struct kmapx_types *types, const struct kmapx_symbol *variable,
-		     struct part *whole)
+/* Returns false if @variable has no type. */
+static bool get_whole(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      struct part *whole)
 {
-	const struct kmapx_owner *owner = variable->owner;
-	uint32_t id = *kmapx_type_of(types, owner, variable->entry);
+	uint32_t id = *kmapx_type_of(types, variable->owner, variable->entry);
 
-	if (id)
-		*whole = part_of(kmapx_btf_of(types, owner), id, 0);
-	return id;
+	if (!id)
+		return false;
+	*whole = part_of(kmapx_btf_of(types, variable->owner), id, 0);
+	return true;
 }
 
 static struct part member_of(const struct part *outer, uint32_t index)
 {
 	const struct btf_member *member = &btf_members(outer->type)[index];
-	uint32_t start = btf_member_bit_offset(outer->type, index);
-	uint32_t bits = btf_member_bitfield_size(outer->type, index);
-	struct part part = part_of(outer->types, member->type, outer->place.offset + start / 8);
+	uint32_t bit_offset = btf_member_bit_offset(outer->type, index);
+	uint32_t bit_size = btf_member_bitfield_size(outer->type, index);
+	struct part part = part_of(outer->btf, member->type, outer->place.offset + bit_offset / 8);
 
-	part.name = btf__name_by_offset(outer->types, member->name_off);
-	if (bits)
-		part.place.size = (start % 8 + bits + 7) / 8;
+	part.name = btf__name_by_offset(outer->btf, member->name_off);
+	if (bit_size)
+		part.place.size = kmapx_align(bit_offset % 8 + bit_size, 8) / 8;
 	return part;
 }
 
 static struct part element_of(const struct part *array, uint64_t index)
 {
-	struct part part = part_of(array->types, btf_array(array->type)->type, array->place.offset);
+	struct part part = part_of(array->btf, btf_array(array->type)->type, array->place.offset);
 
 	part.place.offset += index * part.place.size;
 	return part;
 }
 
+/* @depth counts the anonymous members around @part. Only damaged BTF reaches its limit. */
 static uint32_t count_members(const struct part *part, unsigned int depth)
 {
-	return btf_is_composite(part->type) && depth < KMAPX_TYPE_DEPTH_MAX ? btf_vlen(part->type) :
-									      0;
+	if (!btf_is_composite(part->type) || depth >= KMAPX_TYPE_DEPTH_MAX)
+		return 0;
+	return btf_vlen(part->type);
 }
 
-/* The members of a struct or union that has no name count as those of the one around it. */
+/*
+ * Replaces @part with its member whose name is the @length bytes at @name, or returns false. As in
+ * C, the members of an anonymous struct or union count as those of the one around it.
+ */
 static bool enter_member(struct part *part, const char *name, size_t length, unsigned int depth)
 {
 	for (uint32_t i = 0; i < count_members(part, depth); i++) {
 		struct part member = member_of(part, i);
+		bool is_found;
 
-		if (*member.name ? strncmp(member.name, name, length) == 0 && !member.name[length] :
-				   enter_member(&member, name, length, depth + 1)) {
+		if (*member.name)
+			is_found = strncmp(member.name, name, length) == 0 && !member.name[length];
+		else
+			is_found = enter_member(&member, name, length, depth + 1);
+		if (is_found) {
 			*part = member;
 			return true;
 		}
@@ -92,25 +92,38 @@ static bool enter_member(struct part *part, const char *name, size_t length, uns
 	return false;
 }
 
-/* Takes one ".name" or "[index]" off @rest. Each error is worded to follow the path so far. */
-static int enter(struct part *part, const char **rest, struct kmapx_error *error)
+/* *@rest starts with a dot. */
+static int follow_member(struct part *part, const char **rest, struct kmapx_error *error)
 {
-	const char *text = *rest + 1;
-	size_t length = strcspn(text, **rest == '[' ? "]" : ".[");
-	uint64_t index, count;
+	const char *name = *rest + 1;
+	size_t length = strcspn(name, ".[");
+
+	if (!enter_member(part, name, length, 0))
+		return kmapx_fail(error, ENOENT, "has no member '%.*s'", (int)length, name);
+	*rest = name + length;
+	return 0;
+}
+
+/* Returns what follows the "[NUMBER]" that @text starts with, or NULL if there is none. */
+static const char *parse_subscript(const char *text, uint64_t *index)
+{
+	const char *digits = text + 1;
 	char *end;
 
-	if (btf_is_ptr(part->type))
-		return kmapx_fail(error, EINVAL,
-				  "is a pointer, and what it points to lies elsewhere");
-	if (**rest == '.') {
-		*rest = text + length;
-		return enter_member(part, text, length, 0) ?
-			       0 :
-			       kmapx_fail(error, ENOENT, "has no member '%.*s'", (int)length, text);
-	}
-	index = strtoull(text, &end, kmapx_has_hex_prefix(text) ? 16 : 10);
-	if (**rest != '[' || *text < '0' || *text > '9' || *end != ']' || index > UINT32_MAX)
+	if (*text != '[' || *digits < '0' || *digits > '9')
+		return NULL;
+	*index = strtoull(digits, &end, kmapx_has_hex_prefix(digits) ? 16 : 10);
+	if (*end != ']' || *index > UINT32_MAX)
+		return NULL;
+	return end + 1;
+}
+
+static int follow_subscript(struct part *part, const char **rest, struct kmapx_error *error)
+{
+	uint64_t index, count;
+	const char *after = parse_subscript(*rest, &index);
+
+	if (!after)
 		return kmapx_fail(error, EINVAL, "is followed by '%s', not by .MEMBER or [NUMBER]",
 				  *rest);
 	if (!btf_is_array(part->type))
@@ -119,31 +132,50 @@ static int enter(struct part *part, const char **rest, struct kmapx_error *error
 	if (count && index >= count)
 		return kmapx_fail(error, ERANGE, "has only %" PRIu64 " elements", count);
 	*part = element_of(part, index);
-	*rest = end + 1;
+	*rest = after;
 	return 0;
+}
+
+/*
+ * Takes one ".name" or "[index]" off *@rest, and replaces @part with what that names. Each error is
+ * worded to follow the path so far.
+ */
+static int follow_step(struct part *part, const char **rest, struct kmapx_error *error)
+{
+	if (btf_is_ptr(part->type))
+		return kmapx_fail(error, EINVAL,
+				  "is a pointer, and what it points to lies elsewhere");
+	if (**rest == '.')
+		return follow_member(part, rest, error);
+	return follow_subscript(part, rest, error);
 }
 
 int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
 		      const char *path, struct kmapx_member *member, struct kmapx_error *error)
 {
-	struct kmapx_error why;
+	const char *rest = path;
 	struct part part;
 
-	if (!whole_of(types, variable, &part))
+	if (!get_whole(types, variable, &part))
 		return kmapx_fail(error, ENODATA, "the type of %s is not known: give --vmlinux",
 				  variable->name);
-	for (const char *rest = path; *rest;) {
-		int done = (int)(rest - path), err = enter(&part, &rest, &why);
+	while (*rest) {
+		int followed = (int)(rest - path);
+		struct kmapx_error why;
+		int err = follow_step(&part, &rest, &why);
 
 		if (err)
-			return kmapx_fail(error, -err, "%s%.*s %s", variable->name, done, path,
+			return kmapx_fail(error, -err, "%s%.*s %s", variable->name, followed, path,
 					  why.message);
 	}
 	*member = part.place;
 	return 0;
 }
 
-/* How many members hold @offset, counting those within the ones that have no name. */
+/*
+ * Returns how many named members hold @offset, counting those within anonymous ones. Sets @holder
+ * to the last of them.
+ */
 static unsigned int count_holders(const struct part *part, uint64_t offset, struct part *holder,
 				  unsigned int depth)
 {
@@ -154,43 +186,71 @@ static unsigned int count_holders(const struct part *part, uint64_t offset, stru
 
 		if (offset - member.place.offset >= member.place.size)
 			continue;
-		if (*member.name)
+		if (*member.name) {
 			*holder = member;
-		count += *member.name ? 1 : count_holders(&member, offset, holder, depth + 1);
+			count++;
+		} else {
+			count += count_holders(&member, offset, holder, depth + 1);
+		}
 	}
 	return count;
+}
+
+/* Whether @part of @variable is an array that has an element at @offset. If so, sets @index. */
+static bool find_element(const struct kmapx_symbol *variable, const struct part *part,
+			 uint64_t offset, uint64_t *index)
+{
+	uint64_t element_size;
+
+	if (!btf_is_array(part->type))
+		return false;
+	element_size = element_of(part, 0).place.size;
+	if (!element_size)
+		return false;
+	*index = (offset - part->place.offset) / element_size;
+	if (*index < btf_array(part->type)->nelems)
+		return true;
+	/* If the symbol's size is only a gap, an array with no length may have ended already. */
+	return !part->place.size && variable->is_exact;
+}
+
+static void print_path(FILE *to, const struct kmapx_symbol *variable, struct part part,
+		       uint64_t offset)
+{
+	for (int depth = 0; depth < KMAPX_TYPE_DEPTH_MAX; depth++) {
+		struct part member;
+		uint64_t index;
+
+		if (find_element(variable, &part, offset, &index)) {
+			fprintf(to, "[%" PRIu64 "]", index);
+			part = element_of(&part, index);
+		} else if (count_holders(&part, offset, &member, 0) == 1) {
+			fprintf(to, ".%s", member.name);
+			part = member;
+		} else {
+			return;
+		}
+	}
 }
 
 char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
 		      uint64_t offset)
 {
-	struct part part, inner;
-	struct kmapx_bytes text = { 0 };
+	struct kmapx_bytes buffer = { 0 };
+	struct part whole;
+	FILE *stream;
 	char *path;
-	FILE *stream = whole_of(types, variable, &part) ? kmapx_bytes_open(&text) : NULL;
 
+	if (!get_whole(types, variable, &whole))
+		return NULL;
+	stream = kmapx_bytes_open(&buffer);
 	if (!stream)
 		return NULL;
-	for (int depth = 0; depth < KMAPX_TYPE_DEPTH_MAX; depth++, part = inner) {
-		uint64_t step = btf_is_array(part.type) ? element_of(&part, 0).place.size : 0;
-		uint64_t index = step ? (offset - part.place.offset) / step : 0;
-
-		/* The symbol's size may be only a gap, so an array with no length may have ended.
-		 */
-		if (step && (index < btf_array(part.type)->nelems ||
-			     (!part.place.size && variable->is_exact))) {
-			inner = element_of(&part, index);
-			fprintf(stream, "[%" PRIu64 "]", index);
-		} else if (count_holders(&part, offset, &inner, 0) == 1) {
-			fprintf(stream, ".%s", inner.name);
-		} else {
-			break;
-		}
+	print_path(stream, variable, whole, offset);
+	path = kmapx_bytes_close_text(stream, &buffer);
+	if (path && !*path) {
+		free(path);
+		return NULL;
 	}
-	path = kmapx_bytes_close_text(stream, &text);
-	if (path && *path)
-		return path;
-	free(path);
-	return NULL;
+	return path;
 }
-#endif

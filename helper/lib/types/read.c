@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Asks each source for types, and takes those of the variables that BTF itself lists. */
-#include "lacking.h"
+#include <bpf/btf.h>
+
 #include "target/target.h"
 #include "types/types.h"
-
-#ifdef KMAPX_LACKS_LIBBPF
-int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-		     struct kmapx_types **types, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
-}
-
-int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
-			  struct kmapx_types **types, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
-}
-
-void kmapx_types_destroy(struct kmapx_types *types)
-{
-}
-
-int kmapx_types_forget(struct kmapx_types *types, const struct kmapx_owner *owner)
-{
-	return 0;
-}
-#else
-#include <bpf/btf.h>
 
 static struct kmapx_types *types_create(struct kmapx_snapshot *snap)
 {
@@ -66,6 +43,19 @@ int kmapx_types_forget(struct kmapx_types *types, const struct kmapx_owner *owne
 	own->btf = btf__new_empty_split(types->base);
 	memset(own->ids, 0, owner->symtab->entries.count * sizeof(*own->ids));
 	return own->btf ? 0 : -ENOMEM;
+}
+
+bool kmapx_types_has_own(const struct kmapx_types *types, const struct kmapx_owner *owner)
+{
+	return btf__type_cnt(kmapx_btf_of(types, owner)) > btf__type_cnt(types->base);
+}
+
+uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmapx_owner *owner)
+{
+	/* Id 0 is void. */
+	if (kmapx_owner_is_core(owner))
+		return 1;
+	return btf__type_cnt(types->base);
 }
 
 /* Starts the base, and each owner's BTF, empty wherever the target has given none. */
@@ -114,12 +104,6 @@ static bool is_only_missing(int err)
 	return err == -ENODATA || err == -ENOENT;
 }
 
-static bool core_has_own_types(const struct kmapx_types *types)
-{
-	return btf__type_cnt(kmapx_btf_of(types, kmapx_core(types->snap))) >
-	       btf__type_cnt(types->base);
-}
-
 /* For a target with no BTF, for which @no_btf is the reason and @btf_err the error. */
 static int read_without_btf(struct kmapx_types *types, const struct kmapx_options *options,
 			    int btf_err, const struct kmapx_error *no_btf,
@@ -132,7 +116,7 @@ static int read_without_btf(struct kmapx_types *types, const struct kmapx_option
 	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
-	if (core_has_own_types(types))
+	if (kmapx_types_has_own(types, kmapx_core(types->snap)))
 		return 0;
 	if (err && options->vmlinux)
 		return err;
@@ -144,9 +128,8 @@ static int read_without_btf(struct kmapx_types *types, const struct kmapx_option
 static void take_btf_variables(struct kmapx_types *types, const struct kmapx_owner *owner)
 {
 	const struct btf *btf = kmapx_btf_of(types, owner);
-	uint32_t first = kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(types->base);
 
-	for (uint32_t id = first; id < btf__type_cnt(btf); id++) {
+	for (uint32_t id = kmapx_types_first_id(types, owner); id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 		const struct kmapx_entry *entry;
 		const char *name;
@@ -170,7 +153,7 @@ static int read_declarations(struct kmapx_types *types, struct kmapx_error *erro
 	const struct kmapx_snapshot *snap = types->snap;
 	int err;
 
-	types->lacks_declarations = !core_has_own_types(types);
+	types->lacks_declarations = !kmapx_types_has_own(types, kmapx_core(snap));
 	err = kmapx_types_from_headers(types, error);
 	if (err)
 		return err;
@@ -267,4 +250,3 @@ fail:
 	kmapx_types_destroy(types);
 	return err;
 }
-#endif

@@ -11,13 +11,14 @@
 struct btf;
 
 struct kmapx_owner_types {
+	/* Split BTF on top of the base. */
 	struct btf *btf;
 	/* By the index of a symbol: its type's id in @btf if it is a variable with one, or 0. */
 	uint32_t *ids;
 };
 
 struct kmapx_types {
-	/* A reference. */
+	/* Holds a reference. */
 	struct kmapx_snapshot *snap;
 	/* The kernel's own BTF, which is empty if only a vmlinux had types. */
 	struct btf *base;
@@ -25,15 +26,16 @@ struct kmapx_types {
 	struct kmapx_owner_types *owners;
 	/* No vmlinux, module or BTF has said what types the global variables have. */
 	bool lacks_declarations;
-	/* The declarations say so. Without them only BTF can. */
+	/* The declarations say that plain char is signed. Without them only BTF can say so. */
 	bool char_is_signed;
+	/* The files that the types were read from. */
 	struct kmapx_inputs inputs;
 };
 
-/* Fails if neither @snap's target nor a vmlinux has any types. */
+/* Reads the types from every source. Fails if neither @snap's target nor a vmlinux has any. */
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
 		     struct kmapx_types **types, struct kmapx_error *error);
-/* Reads them from @file alone, whose addresses are the core's. */
+/* Reads the types from the DWARF of @file alone, whose addresses are the core's. */
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
 			  struct kmapx_types **types, struct kmapx_error *error);
 /* NULL is ignored. */
@@ -50,6 +52,7 @@ static inline struct btf *kmapx_btf_of(const struct kmapx_types *types,
 	return types->owners[owner->index].btf;
 }
 
+/* Returns the place of @entry's type id in kmapx_btf_of() @owner. That id is 0 for no type. */
 static inline uint32_t *kmapx_type_of(const struct kmapx_types *types,
 				      const struct kmapx_owner *owner,
 				      const struct kmapx_entry *entry)
@@ -57,10 +60,42 @@ static inline uint32_t *kmapx_type_of(const struct kmapx_types *types,
 	return &types->owners[owner->index].ids[entry - owner->symtab->entries.at];
 }
 
-/* The sources, the most trusted first. Each leaves alone a variable that has a type. */
+/* Bytes within a variable. A bitfield has every byte that it touches. */
+struct kmapx_member {
+	uint64_t offset, size;
+};
+
+/*
+ * Finds the part of @variable at @path, such as ".comm[2]". An empty @path is the whole variable.
+ * An array with no length has size 0. Returns 0 or a negative errno.
+ */
+int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      const char *path, struct kmapx_member *member, struct kmapx_error *error);
+/*
+ * Returns the path of the innermost part that holds the byte at @offset, to free(). The path stops
+ * short where several do, as in a union. Returns NULL if the variable has no type, or no such part.
+ */
+char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol *variable,
+		      uint64_t offset);
+
+/* The rest exists only in a build with libbpf. */
+
+/* Whether @owner's BTF adds any types to the base. */
+bool kmapx_types_has_own(const struct kmapx_types *types, const struct kmapx_owner *owner);
+/* Returns the id of @owner's first type. The base's types count as the core's. */
+uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmapx_owner *owner);
+
+/*
+ * The sources that read.c asks, the most trusted first. Each leaves alone a variable that has a
+ * type, and returns 0 or a negative errno.
+ */
+
+/* A debug vmlinux. Returns -ENODATA if @file has no DWARF. */
 int kmapx_types_from_dwarf(struct kmapx_types *types, const struct kmapx_elf_file *file,
 			   struct kmapx_error *error);
+/* The declarations that the kmapx module's build found in the kernel's headers. */
 int kmapx_types_from_headers(struct kmapx_types *types, struct kmapx_error *error);
+/* What kmapx_types_attach() has put into a full file. */
 int kmapx_types_from_attachments(struct kmapx_types *types, struct kmapx_error *error);
 
 #endif
