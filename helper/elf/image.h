@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An ELF file being put together: sections and symbols in, a file out. It
- * knows ELF's rules, and nothing of kernels.
+ * Writers of ELF and DWARF, which know those formats' rules and nothing of kernels. An image
+ * collects an ELF file's sections and symbols in memory, and is then written out. Only that last
+ * step can fail: the others exit if memory runs out.
  */
 #ifndef KMAPX_ELF_IMAGE_H
 #define KMAPX_ELF_IMAGE_H
@@ -12,69 +13,128 @@
 #include "model/snapshot.h"
 #include "util/bytes.h"
 
-/* For a symbol that lies in no section. */
+/* The section of a symbol that lies in none. SHN_ABS won't do, as a real index can be that high. */
 #define KMAPX_IMAGE_ABSOLUTE UINT32_MAX
 
 struct kmapx_image_section {
-	/* The image owns these two. */
+	/* Set by kmapx_image_add_section(). */
 	char *name;
+	/* The image takes this buffer over. */
 	struct kmapx_bytes contents;
-	/* If set, @size bytes that outlive the image stand for its contents. */
+	/* If set, @size bytes that outlive the image, and are written in place of @contents. */
 	uint8_t *borrowed;
+	/* As in ELF's section header. An @align of 0 means 1. */
 	uint32_t type, link, info;
 	uint64_t flags, address, align, entry_size;
-	/* Also for SHT_NOBITS; any other section has the size of its contents. */
+	/* For @borrowed and for SHT_NOBITS. Any other section gets the size of its contents. */
 	uint64_t size;
 };
 
 struct kmapx_image_symbol {
 	const char *name;
 	uint64_t value, size;
+	/* An index from kmapx_image_add_section(), or KMAPX_IMAGE_ABSOLUTE. */
 	uint32_t section;
+	/* From GELF_ST_INFO(). */
 	uint8_t info;
 };
 
-/* Symbols as libelf takes them: ELF's structures, in the host's byte order. */
+/* A part of the symbol table. */
 struct kmapx_image_symbols {
+	/* As libelf takes them: ELF's structures, in the host's byte order. */
 	struct kmapx_bytes entries;
-	/* For SHT_SYMTAB_SHNDX, as far as the last symbol that needs it. */
+	/* The part's SHT_SYMTAB_SHNDX entries, as far as the last symbol that needs one. */
 	struct kmapx_bytes indexes;
 	size_t count;
 };
 
 struct kmapx_image {
+	/* Gives the file its machine, word size and byte order. */
 	const struct kmapx_kernel *kernel;
+	/* ET_EXEC, which has a segment for each SHF_ALLOC section, or ET_REL. */
 	uint16_t type;
 	const char *symtab_name;
 	uint64_t entry;
-	/* Addresses from @slide_from up are written @slide lower. */
+	/* kmapx_image_place() takes @slide off the addresses from @slide_from up. */
 	uint64_t slide, slide_from;
+	/* The section with index 1 comes first: ELF's null section is not here. */
 	KMAPX_ARRAY(struct kmapx_image_section) sections;
-	/* ELF wants the local ones first. */
+	/* ELF wants the local symbols before the others. */
 	struct kmapx_image_symbols locals, globals;
+	/* The symbols' string table. */
 	struct kmapx_bytes names;
 };
 
+/* @kernel must outlive the image. */
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type);
 void kmapx_image_deinit(struct kmapx_image *image);
+
+/* Copies @name, and takes over @section's contents. Returns the section's index in the file. */
 uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
 				 struct kmapx_image_section section);
+/* Adds an SHT_PROGBITS section that has no address, and takes over @contents. */
+void kmapx_image_add_bytes(struct kmapx_image *image, const char *name,
+			   struct kmapx_bytes contents);
+/* Copies the symbol and its name. */
 void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol);
+/* Adds a section that holds one note. */
 void kmapx_image_add_note(struct kmapx_image *image, const char *section, const char *vendor,
 			  uint32_t type, const void *contents, size_t size);
+/* Adds nothing for an empty @id. */
 void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_build_id *id);
 
+/*
+ * Writes the image to @fd, which must be an empty file that can seek. Returns 0 or a negative
+ * errno. An image can be written only once.
+ */
+int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *error);
+
+/* Returns an empty buffer that has the image's byte order. */
 static inline struct kmapx_bytes kmapx_image_bytes(const struct kmapx_image *image)
 {
 	return (struct kmapx_bytes){ .big_endian = image->kernel->big_endian };
 }
 
+/* Returns the address that the file gives to what lies at @address in memory. */
 static inline uint64_t kmapx_image_place(const struct kmapx_image *image, uint64_t address)
 {
-	return address >= image->slide_from ? address - image->slide : address;
+	if (address < image->slide_from)
+		return address;
+	return address - image->slide;
 }
 
-/* In write.c. @fd must be an empty file that can seek. An image is written once. */
-int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *error);
+/* The rest, in debug_info.c, writes an image's .debug_info and .debug_abbrev. */
+
+#define KMAPX_DWARF_VERSION 4
+
+/* Units of debugging information entries (DIEs), whose abbreviations are made up on the way. */
+struct kmapx_dwarf_writer;
+
+/* Starts the first unit. Labels are the caller's own numbers for DIEs, up to @max_label. */
+struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label);
+/* Ends the last unit, adds the two sections to the image, and frees @dwarf. */
+void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf);
+/* Ends the unit and starts another. Only the first unit can have references. */
+void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf);
+/* Labels the next DIE, so that DIEs before or after it can refer to it. */
+void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label);
+
+/* A DIE's attributes go between these two calls, and its children after them. */
+void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children);
+void kmapx_die_end(struct kmapx_dwarf_writer *dwarf);
+/* Follows the last child of a DIE that was begun with @has_children. */
+void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf);
+
+/* Leaves the attribute out if @text is NULL or empty. */
+void kmapx_die_string(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, const char *text);
+void kmapx_die_flag(struct kmapx_dwarf_writer *dwarf, uint8_t attribute);
+void kmapx_die_unsigned(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint64_t value);
+void kmapx_die_signed(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, int64_t value);
+void kmapx_die_section_offset(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t offset);
+void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t label);
+/* Adds a function's DW_AT_low_pc and DW_AT_high_pc. @address goes through kmapx_image_place(). */
+void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size);
+/* Adds a variable's DW_AT_location. @address goes through kmapx_image_place(). */
+void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address);
 
 #endif

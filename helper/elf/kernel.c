@@ -1,48 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Makes a section of each region of a snapshot, and an ELF symbol of each symbol. */
+/*
+ * Writes a snapshot as an ELF file: each region becomes a section, and each symbol an ELF symbol.
+ * kmapx_kernel_elf_write(), at the end, lists all that goes into the file.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "elf/call_frames.h"
 #include "elf/kernel.h"
-#include "elf/types.h"
 #include "format/table.h"
 #include "model/machine.h"
-#include "unwind/unwind.h"
 
-uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
+struct kernel_file {
+	struct kmapx_image image;
+	const struct kmapx_debuginfo *debug;
+	const struct kmapx_snapshot *snap;
+	/* The one module that the file describes, or NULL for every owner. */
+	const struct kmapx_owner *only;
+	/* By the index of a region: the index of its section. */
+	uint32_t *sections;
+};
+
+static bool includes_owner(const struct kernel_file *file, const struct kmapx_owner *owner)
 {
-	unsigned int bind = kmapx_entry_is_global(symbol) ? STB_GLOBAL : STB_LOCAL;
-	unsigned int type = STT_NOTYPE;
-
-	if (symbol->type == 'W' || symbol->type == 'w' || symbol->type == 'V' ||
-	    symbol->type == 'v')
-		bind = STB_WEAK;
-	if (kmapx_entry_is_code(symbol))
-		type = STT_FUNC;
-	else if (symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU)
-		type = STT_OBJECT;
-	return (uint8_t)GELF_ST_INFO(bind, type);
+	return !file->only || owner == file->only;
 }
 
-/* "$x" and "$d" would change how a disassembler reads the code after them. */
-static bool belongs(const struct kmapx_entry *symbol, const char *name)
+/* Has the image write link-time addresses. A @slide of 0 keeps the run-time ones. */
+static void undo_slide(struct kernel_file *file, uint64_t slide)
 {
-	return symbol->kind != KMAPX_FREED && (symbol->size || !kmapx_name_is_label(name));
+	const struct kmapx_owner *core = kmapx_core(file->snap);
+	const struct kmapx_region *percpu = kmapx_owner_region(core, KMAPX_PERCPU_AREA);
+
+	file->image.slide = slide;
+	file->image.slide_from = slide;
+	/* Per-CPU variables that are linked at 0 are offsets, which KASLR does not move. */
+	if (percpu && !percpu->start && percpu->size >= slide)
+		file->image.slide_from = percpu->size + 1;
 }
 
-/* ".text" for the core, ".text.xfs" for a module. */
+/* Returns a name to free(), such as ".text" for the core and ".text.xfs" for a module. */
 static char *section_name(const struct kmapx_region *region)
 {
-	const char *kind = kmapx_region_kind(region);
-	bool core = region->owner->type == KMAPX_OWNER_CORE;
-	char *name;
-
-	if (asprintf(&name, ".%s%s%s", kind, core ? "" : ".", core ? "" : region->owner->name) < 0)
-		die_out_of_memory();
-	return name;
+	if (kmapx_owner_is_core(region->owner))
+		return xasprintf(".%s", kmapx_region_kind(region));
+	return xasprintf(".%s.%s", kmapx_region_kind(region), region->owner->name);
 }
 
+/* @code is the region's bytes, or NULL. Returns the index of the new section. */
 static uint32_t add_region(struct kmapx_image *image, const struct kmapx_region *region,
 			   uint8_t *code)
 {
@@ -65,94 +70,131 @@ static uint32_t add_region(struct kmapx_image *image, const struct kmapx_region 
 	return index;
 }
 
+static void add_regions(struct kernel_file *file)
+{
+	for (size_t i = 0; i < file->snap->regions.count; i++) {
+		const struct kmapx_region *region = &file->snap->regions.at[i];
+
+		if (kmapx_region_is_placed(region) && includes_owner(file, region->owner))
+			file->sections[i] = add_region(&file->image, region, file->debug->code[i]);
+	}
+}
+
+/* @type is a symbol's letter, as nm and kallsyms show it. */
+static bool is_weak(char type)
+{
+	return type == 'W' || type == 'w' || type == 'V' || type == 'v';
+}
+
+uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
+{
+	unsigned int bind = STB_LOCAL;
+	unsigned int type = STT_NOTYPE;
+
+	if (is_weak(symbol->type))
+		bind = STB_WEAK;
+	else if (kmapx_entry_is_global(symbol))
+		bind = STB_GLOBAL;
+
+	if (kmapx_entry_is_code(symbol))
+		type = STT_FUNC;
+	else if (symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU)
+		type = STT_OBJECT;
+	return (uint8_t)GELF_ST_INFO(bind, type);
+}
+
+static bool is_left_out(const struct kmapx_entry *symbol, const char *name)
+{
+	if (symbol->kind == KMAPX_FREED)
+		return true;
+	/* Labels such as "$x" and "$d" would change how a disassembler reads what follows. */
+	return !symbol->size && kmapx_name_is_label(name);
+}
+
 /*
- * gdb gives every address after a symbol of size 0 that symbol's name, holes
- * included, and NULL the name of a per-CPU variable at offset 0. As absolute
- * symbols they are found by name only.
+ * gdb gives every address after a symbol of size 0 that symbol's name, holes included, and gives
+ * NULL the name of a per-CPU variable at offset 0. As absolute symbols they are found by name only.
  */
 static bool needs_section(const struct kmapx_entry *symbol)
 {
 	return kmapx_entry_is_placed(symbol) && (symbol->size || symbol->kind == KMAPX_FUNC);
 }
 
-static void add_symbols(struct kmapx_image *image, const struct kmapx_owner *owner,
-			const uint32_t *sections)
+static void add_owner_symbols(struct kernel_file *file, const struct kmapx_owner *owner)
 {
+	/* The symbols are sorted by address, so most lie in the region of the one before. */
 	const struct kmapx_region *region = NULL;
-	const struct kmapx_entry *symbol;
+	const struct kmapx_entry *entry;
 
-	kmapx_array_for_each(symbol, &owner->symtab->entries) {
-		struct kmapx_image_symbol entry = {
-			.name = kmapx_entry_name(owner, symbol),
-			.value = kmapx_image_place(image, symbol->address),
-			.size = symbol->size,
+	kmapx_array_for_each(entry, &owner->symtab->entries) {
+		struct kmapx_image_symbol symbol = {
+			.name = kmapx_entry_name(owner, entry),
+			.value = kmapx_image_place(&file->image, entry->address),
+			.size = entry->size,
 			.section = KMAPX_IMAGE_ABSOLUTE,
-			.info = kmapx_entry_elf_info(symbol),
+			.info = kmapx_entry_elf_info(entry),
 		};
 
-		if (needs_section(symbol) &&
-		    !(region && kmapx_region_holds(region, symbol->address)))
-			region = kmapx_owner_region_at(owner, symbol->address);
-		if (needs_section(symbol) && region)
-			entry.section = sections[region - owner->snapshot->regions.at];
-		if (belongs(symbol, entry.name))
-			kmapx_image_add_symbol(image, &entry);
+		if (is_left_out(entry, symbol.name))
+			continue;
+		if (needs_section(entry)) {
+			if (!region || !kmapx_region_holds(region, entry->address))
+				region = kmapx_owner_region_at(owner, entry->address);
+			if (region)
+				symbol.section = file->sections[region - file->snap->regions.at];
+		}
+		kmapx_image_add_symbol(&file->image, &symbol);
 	}
 }
 
-/* Per-CPU variables that are linked at 0 are offsets, which KASLR does not move. */
-static void undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *snap, uint64_t slide)
+static void add_symbols(struct kernel_file *file)
 {
-	const struct kmapx_region *percpu = kmapx_owner_region(kmapx_core(snap), KMAPX_PERCPU_AREA);
+	for (size_t i = 0; i < file->snap->owners.count; i++) {
+		const struct kmapx_owner *owner = file->snap->owners.at[i];
 
-	image->slide = image->slide_from = slide;
-	if (percpu && !percpu->start && percpu->size >= slide)
-		image->slide_from = percpu->size + 1;
+		if (includes_owner(file, owner))
+			add_owner_symbols(file, owner);
+	}
 }
 
 /*
- * Which boot and generation the file describes, as the title of an empty table.
- * It is a version note, whose text is its name: eu-elflint allows no other.
+ * Says which boot and generation the file describes, in the form of an empty table's title. The
+ * note is an NT_VERSION, whose text is its name, because eu-elflint allows no other kind.
  */
-static void add_origin(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+static void add_origin_note(struct kernel_file *file)
 {
-	const struct kmapx_title title = kmapx_title_of(snap, "elf", 0);
-	struct kmapx_bytes line = { 0 };
-	FILE *stream = kmapx_bytes_open(&line);
-	char *text;
+	const struct kmapx_title title = kmapx_title_of(file->snap, "elf", 0);
+	struct kmapx_bytes buffer = { 0 };
+	FILE *stream = xcheck_pointer(kmapx_bytes_open(&buffer));
+	char *line;
 
-	if (stream)
-		kmapx_title_print(stream, &title);
-	text = kmapx_bytes_close_text(stream, &line);
-	if (text) {
-		text[strlen(text) - 1] = '\0';
-		kmapx_image_add_note(image, KMAPX_NOTE_SECTION, text, NT_VERSION, NULL, 0);
-	} else {
-		die_out_of_memory();
-	}
-	free(text);
+	kmapx_title_print(stream, &title);
+	line = xcheck_pointer(kmapx_bytes_close_text(stream, &buffer));
+	/* Drop the newline. */
+	line[strlen(line) - 1] = '\0';
+	kmapx_image_add_note(&file->image, KMAPX_NOTE_SECTION, line, NT_VERSION, NULL, 0);
+	free(line);
 }
 
-static void add_modules_table(struct kmapx_image *image, const struct kmapx_snapshot *snap)
+static void add_modules_table(struct kernel_file *file)
 {
-	struct kmapx_image_section section = { .type = SHT_PROGBITS };
-	FILE *stream = kmapx_bytes_open(&section.contents);
+	struct kmapx_bytes table = { 0 };
+	FILE *stream = xcheck_pointer(kmapx_bytes_open(&table));
 
-	if (stream)
-		kmapx_table_write(stream, snap, KMAPX_MODULES);
-	if (!stream || kmapx_bytes_close(stream))
-		section.contents.failed = true;
-	kmapx_image_add_section(image, KMAPX_MODULES_SECTION, section);
+	kmapx_table_write(stream, file->snap, KMAPX_MODULES);
+	xcheck(kmapx_bytes_close(stream));
+	kmapx_image_add_bytes(&file->image, KMAPX_MODULES_SECTION, table);
 }
 
 /*
  * For a file with no ORC table drgn reads the kernel's own, and gives up the whole stack trace if
- * that is in a newer format than it knows. A table whose one entry says nothing leaves it
- * with .debug_frame.
+ * that is in a newer format than it knows. A table whose one entry says nothing leaves drgn with
+ * .debug_frame.
  */
 static void add_blank_orc(struct kmapx_image *image)
 {
-	struct kmapx_image_section ips = { .type = SHT_PROGBITS, .align = 4 }, entries = ips;
+	struct kmapx_image_section ips = { .type = SHT_PROGBITS, .align = sizeof(int32_t) };
+	struct kmapx_image_section entries = ips;
 
 	kmapx_bytes_zeros(&ips.contents, sizeof(int32_t));
 	kmapx_bytes_zeros(&entries.contents, KMAPX_ORC_ENTRY_SIZE);
@@ -160,39 +202,43 @@ static void add_blank_orc(struct kmapx_image *image)
 	kmapx_image_add_section(image, ".orc_unwind", entries);
 }
 
+static void add_unwind_tables(struct kernel_file *file, bool is_for_drgn)
+{
+	bool has_rows;
+
+	/* Off x86-64, drgn follows frame records or the back chain itself, even past exceptions. */
+	if (is_for_drgn && !kmapx_machine_is(&file->snap->kernel, EM_X86_64))
+		return;
+	has_rows = kmapx_call_frames_add(&file->image, file->snap, file->debug->unwind, file->only);
+	if (is_for_drgn && has_rows)
+		add_blank_orc(&file->image);
+}
+
 int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kmapx_owner *for_drgn,
 			   int fd, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = debug->snap;
-	const struct kmapx_owner *only = for_drgn == kmapx_core(snap) ? NULL : for_drgn;
-	/* Each region's section. */
-	uint32_t *sections = calloc(snap->regions.count + 1, sizeof(*sections));
-	struct kmapx_image image;
+	const struct kmapx_owner *main_owner = for_drgn ? for_drgn : kmapx_core(snap);
+	struct kernel_file file = { .debug = debug, .snap = snap };
 	int err;
 
-	if (!sections)
-		return kmapx_fail_memory(error);
-	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
-	undo_slide(&image, snap, debug->slide);
-	for (size_t i = 0; i < snap->regions.count; i++)
-		if (kmapx_region_is_placed(&snap->regions.at[i]) &&
-		    (!only || snap->regions.at[i].owner == only))
-			sections[i] = add_region(&image, &snap->regions.at[i], debug->code[i]);
-	kmapx_image_add_build_id(&image, kmapx_build_id_of(only ? only : kmapx_core(snap)));
-	add_origin(&image, snap);
-	add_modules_table(&image, snap);
-	/* Elsewhere drgn follows frame records or the back chain by itself, also through
-	 * exceptions. */
-	if ((!for_drgn || kmapx_machine_is(&snap->kernel, EM_X86_64)) &&
-	    kmapx_call_frames_add(&image, snap, debug->unwind, only) && for_drgn)
-		add_blank_orc(&image);
+	if (main_owner != kmapx_core(snap))
+		file.only = main_owner;
+	file.sections = xcalloc(snap->regions.count, sizeof(*file.sections));
+	kmapx_image_init(&file.image, &snap->kernel, ET_EXEC);
+	undo_slide(&file, debug->slide);
+
+	add_regions(&file);
+	kmapx_image_add_build_id(&file.image, kmapx_build_id_of(main_owner));
+	add_origin_note(&file);
+	add_modules_table(&file);
+	add_unwind_tables(&file, for_drgn != NULL);
 	if (debug->types)
-		kmapx_types_add(&image, debug->types, only);
-	for (size_t i = 0; i < snap->owners.count; i++)
-		if (!only || snap->owners.at[i] == only)
-			add_symbols(&image, snap->owners.at[i], sections);
-	err = kmapx_image_write(&image, fd, error);
-	kmapx_image_deinit(&image);
-	free(sections);
+		kmapx_image_add_types(&file.image, debug->types, file.only);
+	add_symbols(&file);
+
+	err = kmapx_image_write(&file.image, fd, error);
+	kmapx_image_deinit(&file.image);
+	free(file.sections);
 	return err;
 }

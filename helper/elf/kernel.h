@@ -1,17 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One ELF file for a whole kernel, at its run-time addresses. */
+/* The ELF files that describe a kernel: one made from a snapshot, and a reduced vmlinux. */
 #ifndef KMAPX_ELF_KERNEL_H
 #define KMAPX_ELF_KERNEL_H
 
 #include "debuginfo.h"
 #include "elf/image.h"
+#include "util/elf_file.h"
 
-uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol);
 /*
- * It has whatever code, unwind rows and types @debug has, and undoes its slide. drgn takes a file
- * for each owner, and @for_drgn is that owner or NULL. A module's file has nothing of the others'.
+ * Writes one file for a whole kernel, with whatever code, unwind rows and types @debug has. Its
+ * addresses are the run-time ones, less @debug's slide.
+ *
+ * drgn takes a file for each owner: @for_drgn is that owner, or NULL for any other reader. A
+ * module's file has nothing of the other owners'.
+ *
+ * @fd must be an empty file that can seek. Returns 0 or a negative errno.
  */
 int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kmapx_owner *for_drgn,
 			   int fd, struct kmapx_error *error);
+
+/*
+ * Writes what kmapx needs of a debug vmlinux, as a file small enough to hand to every machine.
+ * @fd must be an empty file that can seek, and be read. Returns 0 or a negative errno.
+ */
+int kmapx_reduced_write(const struct kmapx_elf_file *vmlinux, int fd, struct kmapx_error *error);
+
+/* Returns ELF's st_info for @symbol: its binding and its type. */
+uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol);
+
+/*
+ * Adds @types as DWARF types, functions and variables, and adds the kernel's BTF itself. If @only
+ * is set, the other owners give their types but no functions or variables, and there is no BTF.
+ */
+void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
+			   const struct kmapx_owner *only);
 
 #endif

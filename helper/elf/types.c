@@ -1,300 +1,400 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Turns BTF into DWARF. All the types go into one unit, because a module's types refer to the
- * core's. A type's label is its id, moved up past the owners before its own.
+ * Turns BTF into DWARF, for debuggers and for "perf probe".
+ *
+ * All the types go into one unit, because a module's types refer to the core's. Each owner numbers
+ * its own types from the end of the base BTF, so the label of a type's DIE is its id, moved up past
+ * the types of the owners before its own.
+ *
+ * Given a file with DWARF, "perf probe" looks for functions there alone, and takes only those that
+ * name their source file. So further units list the functions that BTF lacks, and a line table
+ * names a file.
  */
-#include "elf/types.h"
-#include "elf/probe_points.h"
+#include <dwarf.h>
+
+#include "elf/kernel.h"
 #include "lacking.h"
 
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
-		     const struct kmapx_owner *only)
+void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
+			   const struct kmapx_owner *only)
 {
 }
 #else
 #include <bpf/btf.h>
 
-struct converter {
-	struct kmapx_unit unit;
-	struct kmapx_image *image;
-	const struct kmapx_owner *only;
-	const struct kmapx_types *types;
-	/* The owner in hand, its first own id, and what to add to its own ids. */
-	const struct kmapx_owner *owner;
-	const struct btf *btf;
-	uint32_t first_id, shift;
-	/* For each function: the id that describes it, 0 for none, or AMBIGUOUS. */
-	uint32_t *claims;
-	/* For each of the core's symbols: whether it has been written as a function. */
-	bool *is_described;
+/* The name of every unit, and of the one source file, which doesn't exist. */
+#define UNIT_NAME "vmlinux.btf"
+/* That file's number in the line table. */
+#define SOURCE_FILE 1
+
+/* What the converter knows of one function symbol. */
+struct function {
+	/* How many BTF_KIND_FUNCs have the symbol's name. */
+	uint32_t nr_prototypes;
+	bool has_die;
 };
 
-#define AMBIGUOUS UINT32_MAX
+struct converter {
+	struct kmapx_dwarf_writer *dwarf;
+	const struct kmapx_types *types;
+	const struct kmapx_owner *only;
+	size_t pointer_size;
+	/* The first id after the base BTF's. */
+	uint32_t first_own_id;
+	/* One for each of the snapshot's symbols: see function_of(). */
+	struct function *functions;
 
-static bool wants_symbols(const struct converter *c)
-{
-	return !c->only || c->only == c->owner;
-}
+	/* The owner being converted, and what turns one of its own ids into a label. */
+	const struct kmapx_owner *owner;
+	const struct btf *btf;
+	uint32_t label_shift;
+};
 
-static const char *name_of(const struct converter *c, uint32_t offset)
+static const char *name_at(const struct converter *c, uint32_t name_off)
 {
-	return btf__name_by_offset(c->btf, offset);
+	return btf__name_by_offset(c->btf, name_off);
 }
 
 static uint32_t label_of(const struct converter *c, uint32_t id)
 {
-	return id < c->first_id ? id : id + c->shift;
+	if (id < c->first_own_id)
+		return id;
+	return id + c->label_shift;
 }
 
-/* void has no entry, and tags such as __user mean nothing to a debugger. */
-static void put_type(struct converter *c, uint32_t id)
+static struct function *function_of(const struct converter *c, const struct kmapx_owner *owner,
+				    const struct kmapx_entry *symbol)
 {
-	const struct btf_type *type;
+	size_t index = (size_t)(symbol - owner->symtab->entries.at);
 
-	while ((type = btf__type_by_id(c->btf, id)) && btf_is_type_tag(type))
+	return &c->functions[owner->nr_symbols_before + index];
+}
+
+/* Starts a unit's top DIE, whose children are the rest of the unit. */
+static void begin_compile_unit(struct converter *c, bool has_line_table)
+{
+	kmapx_die_begin(c->dwarf, DW_TAG_compile_unit, true);
+	kmapx_die_string(c->dwarf, DW_AT_producer, "kmapx, from BTF");
+	kmapx_die_string(c->dwarf, DW_AT_name, UNIT_NAME);
+	kmapx_die_unsigned(c->dwarf, DW_AT_language, DW_LANG_C99);
+	if (has_line_table)
+		kmapx_die_section_offset(c->dwarf, DW_AT_stmt_list, 0);
+	kmapx_die_end(c->dwarf);
+}
+
+static void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children)
+{
+	kmapx_die_begin(c->dwarf, tag, has_children);
+	kmapx_die_string(c->dwarf, DW_AT_name, name_at(c, name_off));
+}
+
+/* Adds DW_AT_type, which DWARF leaves out for void. */
+static void refer_to_type(struct converter *c, uint32_t id)
+{
+	const struct btf_type *type = btf__type_by_id(c->btf, id);
+
+	/* Tags such as __user mean nothing to a debugger. */
+	while (type && btf_is_type_tag(type)) {
 		id = type->type;
+		type = btf__type_by_id(c->btf, id);
+	}
 	if (id && type)
-		kmapx_die_reference(&c->unit, DW_AT_type, label_of(c, id));
+		kmapx_die_reference(c->dwarf, DW_AT_type, label_of(c, id));
 }
 
-static void put_number(struct converter *c, uint8_t attribute, uint64_t value)
-{
-	kmapx_die_number(&c->unit, attribute, DW_FORM_udata, value);
-}
-
-static void put_flag(struct converter *c, uint8_t attribute)
-{
-	kmapx_die_number(&c->unit, attribute, DW_FORM_flag_present, 1);
-}
-
-static void begin(struct converter *c, uint8_t tag, uint32_t name, bool has_children)
-{
-	kmapx_die_begin(&c->unit, tag, has_children);
-	kmapx_die_string(&c->unit, DW_AT_name, name_of(c, name));
-}
-
+/* Returns the DW_ATE_* of an integer or a float. */
 static unsigned int encoding_of(const struct converter *c, const struct btf_type *type)
 {
-	bool is_signed = btf_is_int(type) && (btf_int_encoding(type) & BTF_INT_SIGNED);
-	const char *name = name_of(c, type->name_off);
+	const char *name = name_at(c, type->name_off);
+	bool is_char = type->size == 1 && name && strstr(name, "char");
 
 	if (btf_is_float(type))
 		return DW_ATE_float;
 	if (btf_int_encoding(type) & BTF_INT_BOOL)
 		return DW_ATE_boolean;
-	if (type->size != 1 || !name || !strstr(name, "char"))
-		return is_signed ? DW_ATE_signed : DW_ATE_unsigned;
+	if (btf_int_encoding(type) & BTF_INT_SIGNED)
+		return is_char ? DW_ATE_signed_char : DW_ATE_signed;
+	if (!is_char)
+		return DW_ATE_unsigned;
+
 	/* Older releases of pahole mark no kind of char as signed. */
-	if (strcmp(name, "signed char") == 0 ||
-	    (strcmp(name, "char") == 0 && c->types->char_is_signed))
-		is_signed = true;
-	return is_signed ? DW_ATE_signed_char : DW_ATE_unsigned_char;
+	if (strcmp(name, "signed char") == 0)
+		return DW_ATE_signed_char;
+	if (strcmp(name, "char") == 0 && c->types->char_is_signed)
+		return DW_ATE_signed_char;
+	return DW_ATE_unsigned_char;
 }
 
-static void put_base(struct converter *c, const struct btf_type *type)
+static void put_base_type(struct converter *c, const struct btf_type *type)
 {
-	begin(c, DW_TAG_base_type, type->name_off, false);
-	put_number(c, DW_AT_byte_size, type->size);
-	put_number(c, DW_AT_encoding, encoding_of(c, type));
-	kmapx_die_end(&c->unit);
+	begin_named(c, DW_TAG_base_type, type->name_off, false);
+	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
+	kmapx_die_unsigned(c->dwarf, DW_AT_encoding, encoding_of(c, type));
+	kmapx_die_end(c->dwarf);
 }
 
-static void put_derived(struct converter *c, const struct btf_type *type, uint8_t tag)
+/* Writes a pointer, a typedef or a qualifier. */
+static void put_modifier(struct converter *c, const struct btf_type *type, uint8_t tag)
 {
-	begin(c, tag, tag == DW_TAG_typedef ? type->name_off : 0, false);
-	if (tag == DW_TAG_pointer_type)
-		put_number(c, DW_AT_byte_size, c->unit.address_size);
-	put_type(c, type->type);
-	kmapx_die_end(&c->unit);
+	kmapx_die_begin(c->dwarf, tag, false);
+	if (tag == DW_TAG_typedef)
+		kmapx_die_string(c->dwarf, DW_AT_name, name_at(c, type->name_off));
+	else if (tag == DW_TAG_pointer_type)
+		kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, c->pointer_size);
+	refer_to_type(c, type->type);
+	kmapx_die_end(c->dwarf);
 }
 
 static void put_array(struct converter *c, const struct btf_array *array)
 {
-	begin(c, DW_TAG_array_type, 0, true);
-	put_type(c, array->type);
-	kmapx_die_end(&c->unit);
-	begin(c, DW_TAG_subrange_type, 0, false);
+	kmapx_die_begin(c->dwarf, DW_TAG_array_type, true);
+	refer_to_type(c, array->type);
+	kmapx_die_end(c->dwarf);
+
+	kmapx_die_begin(c->dwarf, DW_TAG_subrange_type, false);
 	/* In BTF, an array with no length has 0 elements. */
 	if (array->nelems)
-		put_number(c, DW_AT_count, array->nelems);
-	kmapx_die_end(&c->unit);
-	kmapx_die_end_children(&c->unit);
+		kmapx_die_unsigned(c->dwarf, DW_AT_count, array->nelems);
+	kmapx_die_end(c->dwarf);
+	kmapx_die_end_children(c->dwarf);
 }
 
-static void put_member(struct converter *c, const struct btf_type *type, uint32_t index)
+/* Writes a type whose name alone is known. */
+static void put_declaration(struct converter *c, const struct btf_type *type, uint8_t tag)
 {
-	const struct btf_member *member = &btf_members(type)[index];
-	const struct btf_type *own = btf__type_by_id(c->btf, member->type);
-	uint32_t offset = btf_member_bit_offset(type, index),
-		 bits = btf_member_bitfield_size(type, index);
+	begin_named(c, tag, type->name_off, false);
+	kmapx_die_flag(c->dwarf, DW_AT_declaration);
+	kmapx_die_end(c->dwarf);
+}
 
-	/* The older way to give a bitfield is an integer type of that width. */
-	if (!bits && own && btf_is_int(own) && btf_int_bits(own) != 8 * own->size) {
-		bits = btf_int_bits(own);
-		offset += btf_int_offset(own);
+static void put_member(struct converter *c, const struct btf_type *outer, uint32_t index)
+{
+	const struct btf_member *member = &btf_members(outer)[index];
+	const struct btf_type *type = btf__type_by_id(c->btf, member->type);
+	uint32_t bit_offset = btf_member_bit_offset(outer, index);
+	uint32_t bit_size = btf_member_bitfield_size(outer, index);
+
+	/* BTF's older way to give a bitfield is an integer type of that width. */
+	if (!bit_size && type && btf_is_int(type) && btf_int_bits(type) != 8 * type->size) {
+		bit_size = btf_int_bits(type);
+		bit_offset += btf_int_offset(type);
 	}
-	begin(c, DW_TAG_member, member->name_off, false);
-	put_type(c, member->type);
-	if (bits) {
-		put_number(c, DW_AT_bit_size, bits);
-		put_number(c, DW_AT_data_bit_offset, offset);
+
+	begin_named(c, DW_TAG_member, member->name_off, false);
+	refer_to_type(c, member->type);
+	if (bit_size) {
+		kmapx_die_unsigned(c->dwarf, DW_AT_bit_size, bit_size);
+		kmapx_die_unsigned(c->dwarf, DW_AT_data_bit_offset, bit_offset);
 	} else {
-		put_number(c, DW_AT_data_member_location, offset / 8);
+		kmapx_die_unsigned(c->dwarf, DW_AT_data_member_location, bit_offset / 8);
 	}
-	kmapx_die_end(&c->unit);
+	kmapx_die_end(c->dwarf);
+}
+
+/* Writes a struct or a union. */
+static void put_composite(struct converter *c, const struct btf_type *type, uint8_t tag)
+{
+	uint32_t nr_members = btf_vlen(type);
+
+	begin_named(c, tag, type->name_off, nr_members > 0);
+	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
+	kmapx_die_end(c->dwarf);
+	for (uint32_t i = 0; i < nr_members; i++)
+		put_member(c, type, i);
+	if (nr_members)
+		kmapx_die_end_children(c->dwarf);
 }
 
 static void put_enumerator(struct converter *c, const struct btf_type *type, uint32_t index)
 {
 	bool is_signed = btf_kflag(type);
+	uint32_t name_off;
 	uint64_t value;
 
 	if (btf_is_enum(type)) {
-		const struct btf_enum *entry = &btf_enum(type)[index];
+		const struct btf_enum *enumerator = &btf_enum(type)[index];
 
-		begin(c, DW_TAG_enumerator, entry->name_off, false);
-		value = is_signed ? (uint64_t)entry->val : (uint32_t)entry->val;
+		name_off = enumerator->name_off;
+		value = is_signed ? (uint64_t)enumerator->val : (uint32_t)enumerator->val;
 	} else {
-		begin(c, DW_TAG_enumerator, btf_enum64(type)[index].name_off, false);
-		value = btf_enum64_value(&btf_enum64(type)[index]);
+		const struct btf_enum64 *enumerator = &btf_enum64(type)[index];
+
+		name_off = enumerator->name_off;
+		value = btf_enum64_value(enumerator);
 	}
-	kmapx_die_number(&c->unit, DW_AT_const_value, is_signed ? DW_FORM_sdata : DW_FORM_udata,
-			 value);
-	kmapx_die_end(&c->unit);
+
+	begin_named(c, DW_TAG_enumerator, name_off, false);
+	if (is_signed)
+		kmapx_die_signed(c->dwarf, DW_AT_const_value, (int64_t)value);
+	else
+		kmapx_die_unsigned(c->dwarf, DW_AT_const_value, value);
+	kmapx_die_end(c->dwarf);
 }
 
-static void put_aggregate(struct converter *c, const struct btf_type *type, uint8_t tag)
+static void put_enum(struct converter *c, const struct btf_type *type)
 {
-	bool is_enum = tag == DW_TAG_enumeration_type;
-	uint32_t count = btf_is_fwd(type) ? 0 : btf_vlen(type);
+	unsigned int encoding = btf_kflag(type) ? DW_ATE_signed : DW_ATE_unsigned;
 
-	begin(c, tag, type->name_off, count);
-	if (btf_is_fwd(type) || (is_enum && !count))
-		put_flag(c, DW_AT_declaration);
-	else
-		put_number(c, DW_AT_byte_size, type->size);
-	if (is_enum && count)
-		put_number(c, DW_AT_encoding, btf_kflag(type) ? DW_ATE_signed : DW_ATE_unsigned);
-	kmapx_die_end(&c->unit);
-	for (uint32_t i = 0; i < count; i++)
-		(is_enum ? put_enumerator : put_member)(c, type, i);
-	if (count)
-		kmapx_die_end_children(&c->unit);
+	/* BTF declares an enum by giving it no values. */
+	if (!btf_vlen(type)) {
+		put_declaration(c, type, DW_TAG_enumeration_type);
+		return;
+	}
+	begin_named(c, DW_TAG_enumeration_type, type->name_off, true);
+	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
+	kmapx_die_unsigned(c->dwarf, DW_AT_encoding, encoding);
+	kmapx_die_end(c->dwarf);
+	for (uint32_t i = 0; i < btf_vlen(type); i++)
+		put_enumerator(c, type, i);
+	kmapx_die_end_children(c->dwarf);
+}
+
+static bool has_parameters(const struct btf_type *prototype)
+{
+	return btf_vlen(prototype) > 0;
 }
 
 /*
- * Ends an entry that has children if @prototype has parameters. Where they are
- * kept is not known.
+ * Ends the DIE of a function or of its type with the return type, and writes the parameters as its
+ * children. They get no locations, which BTF doesn't have.
  */
 static void end_with_prototype(struct converter *c, const struct btf_type *prototype)
 {
-	put_flag(c, DW_AT_prototyped);
-	put_type(c, prototype->type);
-	kmapx_die_end(&c->unit);
+	kmapx_die_flag(c->dwarf, DW_AT_prototyped);
+	refer_to_type(c, prototype->type);
+	kmapx_die_end(c->dwarf);
+
 	for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
 		const struct btf_param *parameter = &btf_params(prototype)[i];
+		bool is_ellipsis = !parameter->type;
+		uint8_t tag = is_ellipsis ? DW_TAG_unspecified_parameters : DW_TAG_formal_parameter;
 
-		begin(c, parameter->type ? DW_TAG_formal_parameter : DW_TAG_unspecified_parameters,
-		      parameter->name_off, false);
-		put_type(c, parameter->type);
-		kmapx_die_end(&c->unit);
+		begin_named(c, tag, parameter->name_off, false);
+		refer_to_type(c, parameter->type);
+		kmapx_die_end(c->dwarf);
 	}
-	if (btf_vlen(prototype))
-		kmapx_die_end_children(&c->unit);
+	if (has_parameters(prototype))
+		kmapx_die_end_children(c->dwarf);
 }
 
-/* BTF has only names. One that two symbols have tells nothing about either. */
-static const struct kmapx_entry *symbol_of(const struct converter *c, const struct btf_type *type)
+/* Whether the current owner's functions and variables are written, and not only its types. */
+static bool includes_symbols(const struct converter *c)
 {
-	const char *name = btf_is_func(type) && wants_symbols(c) ? name_of(c, type->name_off) :
-								   NULL;
-	const struct kmapx_entry *found = name ? kmapx_only_entry(c->owner, name) : NULL;
-
-	return found && found->kind == KMAPX_FUNC && found->size ? found : NULL;
+	return !c->only || c->only == c->owner;
 }
 
-static uint32_t *claim_on(const struct converter *c, const struct kmapx_entry *symbol)
+static bool is_sized_function(const struct kmapx_entry *symbol)
 {
-	return &c->claims[c->owner->nr_symbols_before +
-			  (size_t)(symbol - c->owner->symtab->entries.at)];
+	return symbol->kind == KMAPX_FUNC && symbol->size;
 }
 
-static void put_function(struct converter *c, const struct btf_type *type)
-{
-	const struct btf_type *prototype = btf__type_by_id(c->btf, type->type);
-	const struct kmapx_entry *symbol = symbol_of(c, type);
-
-	if (!symbol || *claim_on(c, symbol) == AMBIGUOUS || !prototype ||
-	    !btf_is_func_proto(prototype))
-		return;
-	begin(c, DW_TAG_subprogram, type->name_off, btf_vlen(prototype));
-	put_flag(c, DW_AT_external);
-	kmapx_die_function_place(&c->unit, c->image, symbol);
-	if (kmapx_owner_is_core(c->owner))
-		c->is_described[symbol - c->owner->symtab->entries.at] = true;
-	end_with_prototype(c, prototype);
-}
-
-/* Debuggers take the first of a name, so the global variables are written before the statics. */
-static void put_variables(struct converter *c, bool are_global)
+/*
+ * Returns the symbol that the BTF_KIND_FUNC @func describes, or NULL. BTF has only names, and one
+ * that two symbols have tells nothing about either.
+ */
+static const struct kmapx_entry *find_function(const struct converter *c,
+					       const struct btf_type *func)
 {
 	const struct kmapx_entry *symbol;
+	const char *name;
 
-	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
-		if (!*kmapx_type_of(c->types, c->owner, symbol) ||
-		    kmapx_entry_is_global(symbol) != are_global)
+	if (!includes_symbols(c))
+		return NULL;
+	name = name_at(c, func->name_off);
+	if (!name)
+		return NULL;
+	symbol = kmapx_only_entry(c->owner, name);
+	if (!symbol || !is_sized_function(symbol))
+		return NULL;
+	return symbol;
+}
+
+static void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id)
+{
+	for (uint32_t id = first_id; id < end_id; id++) {
+		const struct btf_type *type = btf__type_by_id(c->btf, id);
+		const struct kmapx_entry *symbol;
+
+		if (!btf_is_func(type))
 			continue;
-		kmapx_die_begin(&c->unit, DW_TAG_variable, false);
-		kmapx_die_string(&c->unit, DW_AT_name, kmapx_entry_name(c->owner, symbol));
-		if (are_global)
-			put_flag(c, DW_AT_external);
-		put_type(c, *kmapx_type_of(c->types, c->owner, symbol));
-		kmapx_die_location(&c->unit, kmapx_image_place(c->image, symbol->address));
-		kmapx_die_end(&c->unit);
+		symbol = find_function(c, type);
+		if (symbol)
+			function_of(c, c->owner, symbol)->nr_prototypes++;
 	}
 }
 
-static void put_entry(struct converter *c, const struct btf_type *type)
+/* Adds what "perf probe" needs to a function's DIE: its place in memory, and its source file. */
+static void locate_function(struct converter *c, const struct kmapx_entry *symbol)
+{
+	kmapx_die_pc_range(c->dwarf, symbol->address, symbol->size);
+	kmapx_die_unsigned(c->dwarf, DW_AT_decl_file, SOURCE_FILE);
+}
+
+static void put_function(struct converter *c, const struct btf_type *func)
+{
+	const struct btf_type *prototype = btf__type_by_id(c->btf, func->type);
+	const struct kmapx_entry *symbol = find_function(c, func);
+	struct function *function;
+
+	if (!symbol || !prototype || !btf_is_func_proto(prototype))
+		return;
+	function = function_of(c, c->owner, symbol);
+	/* Nothing tells which of several is the symbol's. */
+	if (function->nr_prototypes > 1)
+		return;
+
+	begin_named(c, DW_TAG_subprogram, func->name_off, has_parameters(prototype));
+	kmapx_die_flag(c->dwarf, DW_AT_external);
+	locate_function(c, symbol);
+	end_with_prototype(c, prototype);
+	function->has_die = true;
+}
+
+static void put_btf_type(struct converter *c, const struct btf_type *type)
 {
 	switch (btf_kind(type)) {
 	case BTF_KIND_INT:
 	case BTF_KIND_FLOAT:
-		put_base(c, type);
+		put_base_type(c, type);
 		break;
 	case BTF_KIND_PTR:
-		put_derived(c, type, DW_TAG_pointer_type);
+		put_modifier(c, type, DW_TAG_pointer_type);
 		break;
 	case BTF_KIND_TYPEDEF:
-		put_derived(c, type, DW_TAG_typedef);
+		put_modifier(c, type, DW_TAG_typedef);
 		break;
 	case BTF_KIND_VOLATILE:
-		put_derived(c, type, DW_TAG_volatile_type);
+		put_modifier(c, type, DW_TAG_volatile_type);
 		break;
 	case BTF_KIND_CONST:
-		put_derived(c, type, DW_TAG_const_type);
+		put_modifier(c, type, DW_TAG_const_type);
 		break;
 	case BTF_KIND_RESTRICT:
-		put_derived(c, type, DW_TAG_restrict_type);
+		put_modifier(c, type, DW_TAG_restrict_type);
 		break;
 	case BTF_KIND_ARRAY:
 		put_array(c, btf_array(type));
 		break;
 	case BTF_KIND_STRUCT:
+		put_composite(c, type, DW_TAG_structure_type);
+		break;
 	case BTF_KIND_UNION:
+		put_composite(c, type, DW_TAG_union_type);
+		break;
 	case BTF_KIND_FWD:
-		put_aggregate(c, type,
-			      btf_is_union(type) || (btf_is_fwd(type) && btf_kflag(type)) ?
-				      DW_TAG_union_type :
-				      DW_TAG_structure_type);
+		if (btf_kflag(type))
+			put_declaration(c, type, DW_TAG_union_type);
+		else
+			put_declaration(c, type, DW_TAG_structure_type);
 		break;
 	case BTF_KIND_ENUM:
 	case BTF_KIND_ENUM64:
-		put_aggregate(c, type, DW_TAG_enumeration_type);
+		put_enum(c, type);
 		break;
 	case BTF_KIND_FUNC_PROTO:
-		begin(c, DW_TAG_subroutine_type, 0, btf_vlen(type));
+		kmapx_die_begin(c->dwarf, DW_TAG_subroutine_type, has_parameters(type));
 		end_with_prototype(c, type);
 		break;
 	case BTF_KIND_FUNC:
@@ -305,40 +405,168 @@ static void put_entry(struct converter *c, const struct btf_type *type)
 	}
 }
 
-/* The core's include the base. */
-static void put_owner(struct converter *c)
+/* Writes the current owner's global variables, or its static ones, as far as they have types. */
+static void put_variables(struct converter *c, bool are_global)
 {
-	uint32_t first = kmapx_owner_is_core(c->owner) ? 1 : c->first_id,
-		 end = btf__type_cnt(c->btf);
+	const struct kmapx_entry *symbol;
 
-	for (uint32_t id = first; id < end; id++) {
-		const struct kmapx_entry *symbol = symbol_of(c, btf__type_by_id(c->btf, id));
+	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
+		uint32_t id = *kmapx_type_of(c->types, c->owner, symbol);
 
-		if (symbol)
-			*claim_on(c, symbol) = *claim_on(c, symbol) ? AMBIGUOUS : id;
+		if (!id || kmapx_entry_is_global(symbol) != are_global)
+			continue;
+		kmapx_die_begin(c->dwarf, DW_TAG_variable, false);
+		kmapx_die_string(c->dwarf, DW_AT_name, kmapx_entry_name(c->owner, symbol));
+		if (are_global)
+			kmapx_die_flag(c->dwarf, DW_AT_external);
+		refer_to_type(c, id);
+		kmapx_die_location(c->dwarf, symbol->address);
+		kmapx_die_end(c->dwarf);
 	}
-	for (uint32_t id = first; id < end; id++) {
-		kmapx_unit_label(&c->unit, label_of(c, id));
-		put_entry(c, btf__type_by_id(c->btf, id));
+}
+
+static void put_owner(struct converter *c, const struct kmapx_owner *owner)
+{
+	const struct btf *btf = kmapx_btf_of(c->types, owner);
+	uint32_t first_id = kmapx_types_first_id(c->types, owner);
+	uint32_t end_id = btf__type_cnt(btf);
+
+	c->owner = owner;
+	c->btf = btf;
+	count_prototypes(c, first_id, end_id);
+	for (uint32_t id = first_id; id < end_id; id++) {
+		kmapx_dwarf_label(c->dwarf, label_of(c, id));
+		put_btf_type(c, btf__type_by_id(btf, id));
 	}
-	if (wants_symbols(c)) {
+	if (includes_symbols(c)) {
+		/* Debuggers take the first of a name, so the globals go before the statics. */
 		put_variables(c, true);
 		put_variables(c, false);
 	}
+	c->label_shift += end_id - c->first_own_id;
+}
+
+/* A function of the core that has no prototype, and is written only for "perf probe". */
+struct probe_point {
+	const struct kmapx_entry *symbol;
+	const char *name;
+	/* How many others of its name come before it. */
+	size_t rank;
+};
+
+static int compare_probe_points(const void *left, const void *right)
+{
+	const struct probe_point *a = left;
+	const struct probe_point *b = right;
+	int order;
+
+	if (a->rank != b->rank)
+		return KMAPX_COMPARE(a->rank, b->rank);
+	order = strcmp(a->name, b->name);
+	if (order)
+		return order;
+	return KMAPX_COMPARE(a->symbol, b->symbol);
+}
+
+/*
+ * A debugger would take a function with no type to return void, and might prefer it to an alias
+ * that has one. No debugger looks within a declaration, so the functions all go into one.
+ */
+static void put_probe_unit(struct converter *c, const struct probe_point *points, size_t count)
+{
+	kmapx_dwarf_next_unit(c->dwarf);
+	begin_compile_unit(c, true);
+	kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
+	kmapx_die_flag(c->dwarf, DW_AT_declaration);
+	kmapx_die_end(c->dwarf);
+	for (size_t i = 0; i < count; i++) {
+		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, false);
+		kmapx_die_string(c->dwarf, DW_AT_name, points[i].name);
+		locate_function(c, points[i].symbol);
+		kmapx_die_end(c->dwarf);
+	}
+	/* End the declaration, and then the unit. */
+	kmapx_die_end_children(c->dwarf);
+	kmapx_die_end_children(c->dwarf);
+}
+
+/* perf takes one function of a name from each unit, so there is a unit for each rank. */
+static void put_probe_points(struct converter *c, const struct kmapx_owner *core)
+{
+	KMAPX_ARRAY(struct probe_point) points = { 0 };
+	const struct kmapx_entry *symbol;
+	size_t first = 0;
+
+	kmapx_array_for_each(symbol, &core->symtab->entries) {
+		const struct probe_point point = {
+			.symbol = symbol,
+			.name = kmapx_entry_name(core, symbol),
+		};
+
+		if (is_sized_function(symbol) && !function_of(c, core, symbol)->has_die)
+			xarray_push(&points, point);
+	}
+
+	/* While every rank is 0, this sorts by name. */
+	kmapx_array_sort(&points, compare_probe_points);
+	for (size_t i = 1; i < points.count; i++)
+		if (strcmp(points.at[i - 1].name, points.at[i].name) == 0)
+			points.at[i].rank = points.at[i - 1].rank + 1;
+	kmapx_array_sort(&points, compare_probe_points);
+
+	while (first < points.count) {
+		size_t end = first + 1;
+
+		while (end < points.count && points.at[end].rank == points.at[first].rank)
+			end++;
+		put_probe_unit(c, &points.at[first], end - first);
+		first = end;
+	}
+	free(points.at);
+}
+
+/* Adds a line table that names the source file, and has no lines. */
+static void add_line_table(struct kmapx_image *image)
+{
+	/* clang-format off */
+	static const uint8_t settings[] = {
+		/* minimum_instruction_length, maximum_operations_per_instruction */
+		1, 1,
+		/* default_is_stmt, line_base, line_range, opcode_base */
+		1, 0, 1, 13,
+		/* standard_opcode_lengths */
+		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1,
+		/* The end of include_directories. */
+		0,
+	};
+	/* clang-format on */
+	/* The file's directory, time and size, and the end of file_names. */
+	static const uint8_t after_name[] = { 0, 0, 0, 0 };
+	const size_t header_length = sizeof(settings) + sizeof(UNIT_NAME) + sizeof(after_name);
+	const size_t unit_length = sizeof(uint16_t) + sizeof(uint32_t) + header_length;
+	struct kmapx_bytes table = kmapx_image_bytes(image);
+
+	kmapx_bytes_number(&table, unit_length, sizeof(uint32_t));
+	kmapx_bytes_number(&table, KMAPX_DWARF_VERSION, sizeof(uint16_t));
+	kmapx_bytes_number(&table, header_length, sizeof(uint32_t));
+	kmapx_bytes_put(&table, settings, sizeof(settings));
+	kmapx_bytes_put(&table, UNIT_NAME, sizeof(UNIT_NAME));
+	kmapx_bytes_put(&table, after_name, sizeof(after_name));
+	kmapx_image_add_bytes(image, ".debug_line", table);
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
 {
-	struct kmapx_image_section section = { .type = SHT_PROGBITS };
+	struct kmapx_bytes copy = { 0 };
 	uint32_t size = 0;
-	const void *bytes = btf__raw_data(btf, &size);
+	const void *raw = btf__raw_data(btf, &size);
 
-	section.contents.failed = !bytes;
-	kmapx_bytes_put(&section.contents, bytes, size);
-	kmapx_image_add_section(image, ".BTF", section);
+	if (!raw)
+		die_out_of_memory();
+	kmapx_bytes_put(&copy, raw, size);
+	kmapx_image_add_bytes(image, ".BTF", copy);
 }
 
-/* A reduced vmlinux has none. With a line table, kmapx-perf would take it for a whole one. */
 static bool has_functions(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_entry *symbol;
@@ -350,43 +578,44 @@ static bool has_functions(const struct kmapx_snapshot *snap)
 	return false;
 }
 
-static void convert(struct converter *c, const struct kmapx_snapshot *snap)
+static size_t count_labels(const struct converter *c)
 {
-	size_t nr_labels = c->first_id = btf__type_cnt(c->types->base);
+	size_t count = c->first_own_id;
 
-	for (size_t i = 0; i < snap->owners.count; i++)
-		nr_labels += btf__type_cnt(c->types->owners[i].btf) - c->first_id;
-	kmapx_unit_init(&c->unit, c->image, nr_labels);
-	kmapx_die_begin_unit(&c->unit, has_functions(snap));
-	for (size_t i = 0; i < snap->owners.count; i++) {
-		c->owner = snap->owners.at[i];
-		c->btf = c->types->owners[i].btf;
-		put_owner(c);
-		c->shift += btf__type_cnt(c->btf) - c->first_id;
-	}
-	kmapx_die_end_children(&c->unit);
-	if (!c->only)
-		kmapx_probe_points_add(&c->unit, c->image, kmapx_core(snap), c->is_described);
-	kmapx_unit_finish(&c->unit, c->image);
-	if (has_functions(snap))
-		kmapx_probe_points_add_file(c->image);
-	if (c->first_id > 1 && !c->only)
-		add_raw_btf(c->image, c->types->base);
+	for (size_t i = 0; i < c->types->snap->owners.count; i++)
+		count += btf__type_cnt(c->types->owners[i].btf) - c->first_own_id;
+	return count;
 }
 
-void kmapx_types_add(struct kmapx_image *image, const struct kmapx_types *types,
-		     const struct kmapx_owner *only)
+void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
+			   const struct kmapx_owner *only)
 {
 	const struct kmapx_snapshot *snap = types->snap;
-	struct converter c = { .image = image, .only = only, .types = types };
+	/* A reduced vmlinux must have none, or kmapx-perf would take it for a whole one. */
+	bool has_line_table = has_functions(snap);
+	/* Id 0 is void, which even an empty BTF has. */
+	bool has_base_btf = btf__type_cnt(types->base) > 1;
+	struct converter c = {
+		.types = types,
+		.only = only,
+		.pointer_size = image->kernel->bits / 8,
+		.first_own_id = btf__type_cnt(types->base),
+	};
 
-	c.claims = calloc(snap->nr_symbols + 1, sizeof(*c.claims));
-	c.is_described = calloc(snap->nr_symbols + 1, sizeof(*c.is_described));
-	if (c.claims && c.is_described)
-		convert(&c, snap);
-	else
-		die_out_of_memory();
-	free(c.claims);
-	free(c.is_described);
+	c.functions = xcalloc(snap->nr_symbols, sizeof(*c.functions));
+	c.dwarf = kmapx_dwarf_writer_create(image, count_labels(&c));
+	begin_compile_unit(&c, has_line_table);
+	for (size_t i = 0; i < snap->owners.count; i++)
+		put_owner(&c, snap->owners.at[i]);
+	kmapx_die_end_children(c.dwarf);
+	if (!only)
+		put_probe_points(&c, kmapx_core(snap));
+	kmapx_dwarf_writer_finish(c.dwarf);
+	free(c.functions);
+
+	if (has_line_table)
+		add_line_table(image);
+	if (has_base_btf && !only)
+		add_raw_btf(image, types->base);
 }
 #endif

@@ -1,183 +1,288 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* kmapx-elf loads the features that its options ask for, and writes one ELF file. */
+/*
+ * kmapx-elf loads a snapshot with the debug info that its options ask for, says what is missing,
+ * and has elf/kernel.c write one ELF file. With --reduce it runs elf/reduced.c on a vmlinux.
+ */
 #include "cli.h"
 #include "elf/kernel.h"
-#include "elf/reduced.h"
 #include "output.h"
 #include "source.h"
-
-static const char *path, *modules, *reduce;
-static bool code, unwind, types, full, drgn, no_modules, symbols_only;
 
 #define ONLY_TABLES \
 	"with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them"
 #define FEW_VARIABLES \
 	"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux"
+#define HYPERVISOR_HIDDEN \
+	"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected"
+
+/* The command line. See options[]. */
+static struct {
+	const char *output, *modules, *reduce;
+	bool symbols_only, code, unwind, types, full, drgn, no_modules;
+} args;
 
 /* Without any such option, the file gets the unwind tables and types that the source has. */
 static bool has_feature_option(void)
 {
-	return code || unwind || types || full || drgn;
+	return args.code || args.unwind || args.types || args.full || args.drgn;
 }
 
-/* One line for all that the file without options does without. */
-static void report_default_lacks(const struct kmapx_debuginfo *debug)
+/* drgn takes a file for each module. It moves only the core, which needs link-time addresses. */
+static bool is_core_for_drgn(void)
 {
-	const struct kmapx_snapshot *snap = debug->snap;
-	const struct kmapx_error *no_types = debug->no_types;
-	const struct kmapx_error *no_unwind = debug->no_unwind;
-	char unwind_text[sizeof(no_unwind->message) + 32] = "";
-	char types_text[sizeof(unwind_text)] = "";
+	return args.drgn && !args.modules;
+}
 
-	if (!snap->caps.has_target) {
-		cli_warn("no unwind tables%s: " ONLY_TABLES, no_types ? " or types" : "");
+/* Returns the parts of the debug info that the options ask for. */
+static struct kmapx_debug_request choose_parts(void)
+{
+	struct kmapx_debug_request parts = { 0 };
+
+	if (has_feature_option()) {
+		parts.code = args.code || args.full;
+		parts.unwind = args.unwind || args.full || args.drgn;
+		parts.types = args.types || args.full || args.drgn;
+		parts.slide = is_core_for_drgn();
+	} else if (!args.symbols_only) {
+		parts.unwind = true;
+		/* --no-refine promises to look for no BTF. */
+		parts.types = !cli_source.no_refine;
+		parts.ignore_unloaded_modules = true;
+	}
+	return parts;
+}
+
+static bool has_few_variables(const struct kmapx_debuginfo *debug)
+{
+	return debug->types && debug->types->lacks_declarations;
+}
+
+/* For a file that no option has asked anything of: says in one line all that it is missing. */
+static void report_missing_defaults(const struct kmapx_debuginfo *debug)
+{
+	const struct kmapx_error *no_unwind = debug->no_unwind;
+	char *about_types = NULL;
+
+	if (!debug->snap->caps.has_target) {
+		cli_warn("no unwind tables%s: " ONLY_TABLES, debug->no_types ? " or types" : "");
 		return;
 	}
 	if (!no_unwind)
 		no_unwind = debug->no_memory;
-	if (no_unwind)
-		snprintf(unwind_text, sizeof(unwind_text), "no unwind tables: %s",
-			 no_unwind->message);
-	if (no_types)
-		snprintf(types_text, sizeof(types_text), "no types: %s", no_types->message);
-	else if (debug->types && debug->types->lacks_declarations)
-		snprintf(types_text, sizeof(types_text), FEW_VARIABLES);
-	if (*unwind_text || *types_text)
-		cli_warn("%s%s%s", unwind_text, *unwind_text && *types_text ? "; " : "",
-			 types_text);
+	if (debug->no_types)
+		about_types = xasprintf("no types: %s", debug->no_types->message);
+	else if (has_few_variables(debug))
+		about_types = xstrdup(FEW_VARIABLES);
+
+	if (no_unwind && about_types)
+		cli_warn("no unwind tables: %s; %s", no_unwind->message, about_types);
+	else if (no_unwind)
+		cli_warn("no unwind tables: %s", no_unwind->message);
+	else if (about_types)
+		cli_warn("%s", about_types);
+	free(about_types);
 }
 
-static void report_lacks(const struct kmapx_debuginfo *debug)
+/* Says what is lost if the kernel's memory can't be read. */
+static void report_missing_memory(const struct kmapx_debuginfo *debug,
+				  const struct kmapx_debug_request *parts)
+{
+	if (parts->slide)
+		cli_report_missing(debug->no_memory, "link-time addresses", true);
+	else if (parts->code)
+		cli_report_missing(debug->no_memory, "code or unwind tables", args.code);
+	else
+		cli_report_missing(debug->no_memory, "unwind tables", false);
+}
+
+static bool omits_module_code(const struct kmapx_debuginfo *debug)
 {
 	const struct kmapx_snapshot *snap = debug->snap;
-	const char *from_memory = code || full ? "code or unwind tables" : "unwind tables";
 
-	if ((code || unwind || full || drgn) && !snap->caps.has_target)
-		cli_report_missing(&(struct kmapx_error){ .message = ONLY_TABLES },
-				   "code or unwind tables", code || drgn);
-	/* drgn has ways of its own to do without them. */
-	if (unwind || full)
+	return snap->caps.is_running && !snap->caps.has_exact_regions && snap->modules.count;
+}
+
+/* Says which of @parts are missing. Exits if --code or --drgn can't do without one of them. */
+static void report_missing_parts(const struct kmapx_debuginfo *debug,
+				 const struct kmapx_debug_request *parts)
+{
+	const struct kmapx_error only_tables = { .message = ONLY_TABLES };
+
+	if ((parts->code || parts->unwind) && !debug->snap->caps.has_target)
+		cli_report_missing(&only_tables, "code or unwind tables", args.code || args.drgn);
+	/* --drgn alone gets no warning: drgn has ways of its own to unwind. */
+	if (args.unwind || args.full)
 		cli_report_missing(debug->no_unwind, "unwind tables", false);
-	cli_report_missing(debug->no_memory, drgn && !modules ? "link-time addresses" : from_memory,
-			   code || (drgn && !modules));
+	report_missing_memory(debug, parts);
 	cli_report_missing(debug->no_slide, "link-time addresses", true);
-	cli_report_missing(debug->no_code, "code", code);
+
+	cli_report_missing(debug->no_code, "code", args.code);
 	if (debug->hides_hypervisor)
-		cli_warn(
-			"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected");
-	if ((code || full) && !debug->no_memory && snap->caps.is_running &&
-	    !snap->caps.has_exact_regions && snap->modules.count)
+		cli_warn(HYPERVISOR_HIDDEN);
+	if (parts->code && !debug->no_memory && omits_module_code(debug))
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
-	cli_report_missing(debug->no_types, "types", drgn);
-	if (debug->types && debug->types->lacks_declarations)
+
+	cli_report_missing(debug->no_types, "types", args.drgn);
+	if (has_few_variables(debug))
 		cli_warn(FEW_VARIABLES);
 }
 
-static int run_reduce(void)
+/* Returns the owner that --drgn is to describe, or NULL without that option. */
+static const struct kmapx_owner *owner_for_drgn(const struct kmapx_snapshot *snap,
+						char *const *modules)
 {
+	const struct kmapx_owner *module;
+
+	if (!args.drgn)
+		return NULL;
+	if (!modules)
+		return kmapx_core(snap);
+	module = kmapx_module_find(snap, modules[0]);
+	if (!module || !module->build_id.size)
+		cli_die("no build-id is known for %s, and drgn tells modules by theirs",
+			modules[0]);
+	return module;
+}
+
+/* @modules is the list that --module gives, or NULL. */
+static void check_options(char *const *modules)
+{
+	bool has_one_module = modules && modules[0] && !modules[1];
+
+	if (modules && args.no_modules)
+		cli_die_usage("--module excludes --no-modules");
+	if (args.symbols_only && has_feature_option())
+		cli_die_usage(
+			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
+	if (args.drgn && modules && !has_one_module)
+		cli_die_usage("--drgn takes one --module at a time");
+}
+
+static void write_snapshot(void)
+{
+	static char *const empty_list[] = { NULL };
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	struct kmapx_debug_request parts = choose_parts();
+	char **modules = cli_split_list(args.modules);
+	const struct kmapx_owner *for_drgn;
+	struct kmapx_debuginfo debug;
+	struct kmapx_error error;
+	struct output output;
+	int err;
+
+	check_options(modules);
+	if (args.no_modules || is_core_for_drgn())
+		parts.modules = empty_list;
+	else
+		parts.modules = modules;
+
+	source_load_debuginfo(&debug, request, &parts);
+	if (has_feature_option())
+		report_missing_parts(&debug, &parts);
+	else if (!args.symbols_only)
+		report_missing_defaults(&debug);
+	for_drgn = owner_for_drgn(debug.snap, modules);
+
+	output_open(&output);
+	err = kmapx_kernel_elf_write(&debug, for_drgn, output.fd, &error);
+	output_finish(&output, err, &error);
+
+	kmapx_debuginfo_close(&debug);
+	free((void *)modules);
+}
+
+static void reduce_vmlinux(void)
+{
+	bool chooses_source = cli_source.from || cli_source.vmlinux;
+	bool chooses_contents = has_feature_option() || args.symbols_only || args.modules ||
+				args.no_modules;
 	struct kmapx_elf_file vmlinux;
 	struct kmapx_error error;
 	struct output output;
 	int err;
 
-	if (has_feature_option() || symbols_only || modules || no_modules || cli_source.from ||
-	    cli_source.vmlinux)
+	if (chooses_source || chooses_contents)
 		cli_die_usage("--reduce takes no other option but --output");
-	output_refuse_input(reduce);
-	if (kmapx_elf_file_open(&vmlinux, reduce, &error))
+	output_refuse_input(args.reduce);
+	if (kmapx_elf_file_open(&vmlinux, args.reduce, &error))
 		cli_fail(&error);
+
 	output_open(&output);
 	err = kmapx_reduced_write(&vmlinux, output.fd, &error);
 	if (err)
-		kmapx_error_prefix(&error, "cannot reduce %s", reduce);
+		kmapx_error_prefix(&error, "cannot reduce %s", args.reduce);
 	output_finish(&output, err, &error);
+
 	kmapx_elf_file_close(&vmlinux);
-	return EXIT_SUCCESS;
-}
-
-static const struct kmapx_owner *module_for_drgn(const struct kmapx_snapshot *snap,
-						 const char *name)
-{
-	const struct kmapx_owner *module = kmapx_module_find(snap, name);
-
-	if (!module || !module->build_id.size)
-		cli_die("no build-id is known for %s, and drgn tells modules by theirs", name);
-	return module;
-}
-
-static struct kmapx_debug_request choose_parts(void)
-{
-	if (symbols_only)
-		return (struct kmapx_debug_request){ 0 };
-	/* --no-refine promises to look for no BTF. */
-	if (!has_feature_option())
-		return (struct kmapx_debug_request){ .unwind = true,
-						     .types = !cli_source.no_refine,
-						     .ignore_unloaded_modules = true };
-	return (struct kmapx_debug_request){
-		.code = code || full,
-		.unwind = unwind || full || drgn,
-		.types = types || full || drgn,
-		.slide = drgn && !modules,
-	};
-}
-
-static int run_snapshot(void)
-{
-	char **names = cli_split_list(modules), *const none[] = { NULL };
-	/* drgn takes a file for each module, and moves only the core. */
-	bool is_drgn_module = drgn && modules, is_drgn_core = drgn && !modules;
-	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
-	struct kmapx_debug_request parts = choose_parts();
-	struct kmapx_debuginfo debug;
-	struct kmapx_error error;
-	const struct kmapx_owner *for_drgn = NULL;
-	struct kmapx_snapshot *snap;
-	struct output output;
-
-	if (modules && no_modules)
-		cli_die_usage("--module excludes --no-modules");
-	if (symbols_only && has_feature_option())
-		cli_die_usage(
-			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
-	if (is_drgn_module && (!names[0] || names[1]))
-		cli_die_usage("--drgn takes one --module at a time");
-	parts.modules = no_modules || is_drgn_core ? none : names;
-	source_load_debuginfo(&debug, request, &parts);
-	snap = debug.snap;
-	if (has_feature_option())
-		report_lacks(&debug);
-	else if (!symbols_only)
-		report_default_lacks(&debug);
-	if (drgn)
-		for_drgn = modules ? module_for_drgn(snap, names[0]) : kmapx_core(snap);
-	output_open(&output);
-	output_finish(&output, kmapx_kernel_elf_write(&debug, for_drgn, output.fd, &error), &error);
-	kmapx_debuginfo_close(&debug);
-	free((void *)names);
-	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
 {
-	output_choose(path);
+	output_choose(args.output);
 	output_refuse_terminal();
-	return reduce ? run_reduce() : run_snapshot();
+	if (args.reduce)
+		reduce_vmlinux();
+	else
+		write_snapshot();
+	return EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
-	{ "symbols-only", 0, NULL, "leave out the unwind tables and the types", &symbols_only,
-	  NULL },
-	{ "code", 0, NULL, "write the symbols and the live code, from /proc/kcore", &code, NULL },
-	{ "unwind", 0, NULL, "write the symbols and unwind tables", &unwind, NULL },
-	{ "types", 0, NULL, "write the symbols and types", &types, NULL },
-	{ "full", 0, NULL, "write all three, as far as the kernel has them", &full, NULL },
-	{ "drgn", 0, NULL, "write the core, or one --module, as drgn wants it", &drgn, NULL },
-	{ "module", 'm', "LIST", "include only these modules beside the core", NULL, &modules },
-	{ "no-modules", 0, NULL, "include only the core", &no_modules, NULL },
-	{ "reduce", 0, "VMLINUX", "write only what kmapx needs of this debug vmlinux", NULL,
-	  &reduce },
+	{
+		.name = "output",
+		.letter = 'o',
+		.argument = "FILE",
+		.help = "write to FILE, not to standard output",
+		.value = &args.output,
+	},
+	{
+		.name = "symbols-only",
+		.help = "leave out the unwind tables and the types",
+		.flag = &args.symbols_only,
+	},
+	{
+		.name = "code",
+		.help = "write the symbols and the live code, from /proc/kcore",
+		.flag = &args.code,
+	},
+	{
+		.name = "unwind",
+		.help = "write the symbols and unwind tables",
+		.flag = &args.unwind,
+	},
+	{
+		.name = "types",
+		.help = "write the symbols and types",
+		.flag = &args.types,
+	},
+	{
+		.name = "full",
+		.help = "write all three, as far as the kernel has them",
+		.flag = &args.full,
+	},
+	{
+		.name = "drgn",
+		.help = "write the core, or one --module, as drgn wants it",
+		.flag = &args.drgn,
+	},
+	{
+		.name = "module",
+		.letter = 'm',
+		.argument = "LIST",
+		.help = "include only these modules beside the core",
+		.value = &args.modules,
+	},
+	{
+		.name = "no-modules",
+		.help = "include only the core",
+		.flag = &args.no_modules,
+	},
+	{
+		.name = "reduce",
+		.argument = "VMLINUX",
+		.help = "write only what kmapx needs of this debug vmlinux",
+		.value = &args.reduce,
+	},
 	{ 0 },
 };
 

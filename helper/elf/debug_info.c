@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Encodes DWARF's .debug_info and .debug_abbrev. A DIE gets its abbreviation when it ends, and the
+ * references between DIEs are filled in once all are placed.
+ */
+#include <assert.h>
+#include <dwarf.h>
+
+#include "elf/image.h"
+
+/* The sizes of an offset or a length, and of the version, in 32-bit DWARF. */
+#define OFFSET_SIZE 4
+#define VERSION_SIZE 2
+
+#define ATTRIBUTES_MAX 8
+/* Every tag, attribute, form and abbreviation code in use fits in one byte of ULEB128. */
+#define ONE_BYTE_MAX 127
+
+/* Pairs of bytes: a tag and whether it has children, then each attribute and its form. */
+struct abbrev {
+	uint8_t size;
+	uint8_t bytes[2 * (1 + ATTRIBUTES_MAX)];
+};
+
+/* The place in .debug_info that is to hold the offset of the DIE with @label. */
+struct reference {
+	uint32_t offset, label;
+};
+
+struct kmapx_dwarf_writer {
+	struct kmapx_image *image;
+	size_t address_size;
+	struct kmapx_bytes info;
+	/* An abbreviation's code is its index plus 1. */
+	KMAPX_ARRAY(struct abbrev) abbrevs;
+	KMAPX_ARRAY(struct reference) references;
+	/* By label: the offset of its DIE. */
+	uint32_t *labels;
+
+	/* Where the current unit and the current DIE start, and that DIE's abbreviation so far. */
+	size_t unit_start, die_start;
+	struct abbrev abbrev;
+};
+
+static void begin_unit(struct kmapx_dwarf_writer *dwarf)
+{
+	dwarf->unit_start = dwarf->info.data.count;
+	/* Room for the length, which end_unit() fills in. */
+	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
+	kmapx_bytes_number(&dwarf->info, KMAPX_DWARF_VERSION, VERSION_SIZE);
+	/* All units share the abbreviations at offset 0. */
+	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
+	kmapx_bytes_number(&dwarf->info, dwarf->address_size, 1);
+}
+
+static void end_unit(struct kmapx_dwarf_writer *dwarf)
+{
+	size_t length = dwarf->info.data.count - dwarf->unit_start - OFFSET_SIZE;
+
+	kmapx_bytes_patch(&dwarf->info, dwarf->unit_start, length, OFFSET_SIZE);
+}
+
+static struct kmapx_bytes encode_abbrevs(const struct kmapx_dwarf_writer *dwarf)
+{
+	struct kmapx_bytes table = { 0 };
+
+	for (size_t i = 0; i < dwarf->abbrevs.count; i++) {
+		const struct abbrev *abbrev = &dwarf->abbrevs.at[i];
+
+		kmapx_bytes_uleb(&table, i + 1);
+		kmapx_bytes_put(&table, abbrev->bytes, abbrev->size);
+		/* A pair of zeros ends the attributes. */
+		kmapx_bytes_zeros(&table, 2);
+	}
+	/* Code 0 ends the table. */
+	kmapx_bytes_zeros(&table, 1);
+	return table;
+}
+
+struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label)
+{
+	struct kmapx_dwarf_writer *dwarf = xcalloc(1, sizeof(*dwarf));
+
+	dwarf->image = image;
+	dwarf->address_size = image->kernel->bits / 8;
+	dwarf->info = kmapx_image_bytes(image);
+	dwarf->labels = xcalloc(max_label + 1, sizeof(*dwarf->labels));
+	begin_unit(dwarf);
+	return dwarf;
+}
+
+void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf)
+{
+	const struct reference *reference;
+
+	end_unit(dwarf);
+	kmapx_array_for_each(reference, &dwarf->references)
+		kmapx_bytes_patch(&dwarf->info, reference->offset, dwarf->labels[reference->label],
+				  OFFSET_SIZE);
+	kmapx_image_add_bytes(dwarf->image, ".debug_info", dwarf->info);
+	kmapx_image_add_bytes(dwarf->image, ".debug_abbrev", encode_abbrevs(dwarf));
+
+	free(dwarf->abbrevs.at);
+	free(dwarf->references.at);
+	free(dwarf->labels);
+	free(dwarf);
+}
+
+void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf)
+{
+	end_unit(dwarf);
+	begin_unit(dwarf);
+}
+
+void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label)
+{
+	dwarf->labels[label] = (uint32_t)dwarf->info.data.count;
+}
+
+static void add_to_abbrev(struct kmapx_dwarf_writer *dwarf, uint8_t first, uint8_t second)
+{
+	struct abbrev *abbrev = &dwarf->abbrev;
+
+	abbrev->bytes[abbrev->size++] = first;
+	abbrev->bytes[abbrev->size++] = second;
+}
+
+/* Returns the code of the current DIE's abbreviation, and adds that if it is new. */
+static size_t intern_abbrev(struct kmapx_dwarf_writer *dwarf)
+{
+	for (size_t i = 0; i < dwarf->abbrevs.count; i++)
+		if (memcmp(&dwarf->abbrevs.at[i], &dwarf->abbrev, sizeof(dwarf->abbrev)) == 0)
+			return i + 1;
+
+	/* Whatever the input, the callers have fewer combinations of attributes than this. */
+	assert(dwarf->abbrevs.count < ONE_BYTE_MAX);
+	xarray_push(&dwarf->abbrevs, dwarf->abbrev);
+	return dwarf->abbrevs.count;
+}
+
+void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children)
+{
+	dwarf->die_start = dwarf->info.data.count;
+	dwarf->abbrev = (struct abbrev){ 0 };
+	add_to_abbrev(dwarf, tag, has_children);
+	/* Room for the abbreviation's code. */
+	kmapx_bytes_zeros(&dwarf->info, 1);
+}
+
+void kmapx_die_end(struct kmapx_dwarf_writer *dwarf)
+{
+	kmapx_bytes_patch(&dwarf->info, dwarf->die_start, intern_abbrev(dwarf), 1);
+}
+
+void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf)
+{
+	kmapx_bytes_zeros(&dwarf->info, 1);
+}
+
+void kmapx_die_string(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, const char *text)
+{
+	if (!text || !*text)
+		return;
+	add_to_abbrev(dwarf, attribute, DW_FORM_string);
+	kmapx_bytes_string(&dwarf->info, text, 1);
+}
+
+void kmapx_die_flag(struct kmapx_dwarf_writer *dwarf, uint8_t attribute)
+{
+	add_to_abbrev(dwarf, attribute, DW_FORM_flag_present);
+}
+
+void kmapx_die_unsigned(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint64_t value)
+{
+	add_to_abbrev(dwarf, attribute, DW_FORM_udata);
+	kmapx_bytes_uleb(&dwarf->info, value);
+}
+
+void kmapx_die_signed(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, int64_t value)
+{
+	add_to_abbrev(dwarf, attribute, DW_FORM_sdata);
+	kmapx_bytes_sleb(&dwarf->info, value);
+}
+
+void kmapx_die_section_offset(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t offset)
+{
+	add_to_abbrev(dwarf, attribute, DW_FORM_sec_offset);
+	kmapx_bytes_number(&dwarf->info, offset, OFFSET_SIZE);
+}
+
+void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t label)
+{
+	const struct reference reference = {
+		.offset = (uint32_t)dwarf->info.data.count,
+		.label = label,
+	};
+
+	add_to_abbrev(dwarf, attribute, DW_FORM_ref4);
+	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
+	xarray_push(&dwarf->references, reference);
+}
+
+static void put_address(struct kmapx_dwarf_writer *dwarf, uint64_t address)
+{
+	kmapx_bytes_number(&dwarf->info, kmapx_image_place(dwarf->image, address),
+			   dwarf->address_size);
+}
+
+void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size)
+{
+	add_to_abbrev(dwarf, DW_AT_low_pc, DW_FORM_addr);
+	put_address(dwarf, address);
+	/* As a constant, DW_AT_high_pc counts from DW_AT_low_pc. */
+	kmapx_die_unsigned(dwarf, DW_AT_high_pc, size);
+}
+
+void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address)
+{
+	add_to_abbrev(dwarf, DW_AT_location, DW_FORM_exprloc);
+	/* The expression's length, and then its one operation. */
+	kmapx_bytes_uleb(&dwarf->info, 1 + dwarf->address_size);
+	kmapx_bytes_number(&dwarf->info, DW_OP_addr, 1);
+	put_address(dwarf, address);
+}
