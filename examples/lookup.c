@@ -12,13 +12,20 @@
 
 #include <kmapx.h>
 
+#define EXIT_USAGE 2
+
 /* Names and messages may hold any bytes, so a terminal gets only those that it can show. */
 static void print_text(FILE *to, const char *text)
 {
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		fprintf(to, *at < ' ' || *at > '~' ? "\\%03o" : "%c", *at);
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+		if (*at >= ' ' && *at <= '~')
+			fputc(*at, to);
+		else
+			fprintf(to, "\\%03o", *at);
+	}
 }
 
+/* Prints "ADDRESS NAME+OFFSET/SIZE OWNER BASIS". Returns whether a symbol holds @address. */
 static bool look_up(const struct kmapx_snapshot *snapshot, uint64_t address)
 {
 	struct kmapx_symbol symbol;
@@ -37,22 +44,27 @@ static bool look_up(const struct kmapx_snapshot *snapshot, uint64_t address)
 
 int main(int argc, char **argv)
 {
+	/* This program asks only once, so it needn't hear of modules that come and go. */
 	const struct kmapx_options options = { .size = sizeof(options), .flags = KMAPX_NO_WATCH };
 	struct kmapx_snapshot *snapshot;
 	struct kmapx_source *source;
 	struct kmapx_error error;
 	int status = EXIT_SUCCESS;
+	/* NULL stands for the running kernel. */
+	const char *path = NULL;
 
 	if (argc < 3) {
 		fputs("Usage: lookup FILE|--live ADDRESS...\n", stderr);
-		return 2;
+		return EXIT_USAGE;
 	}
-	if (kmapx_open(strcmp(argv[1], "--live") == 0 ? NULL : argv[1], &options, &source,
-		       &error)) {
+	if (strcmp(argv[1], "--live") != 0)
+		path = argv[1];
+	if (kmapx_open(path, &options, &source, &error)) {
 		print_text(stderr, error.message);
 		fputc('\n', stderr);
 		return EXIT_FAILURE;
 	}
+
 	snapshot = kmapx_latest(source);
 	for (int i = 2; i < argc; i++) {
 		char *end;
