@@ -300,7 +300,8 @@ static void pair_with_end(const struct kmapx_marker *start, const struct kmapx_m
 	}
 }
 
-void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_marker *scratch)
+void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_marker *scratch,
+				   size_t room)
 {
 	struct kmapx_entry *symbol;
 	size_t count = 0;
@@ -309,7 +310,7 @@ void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_
 	for_each_symbol(symbol, image) {
 		struct kmapx_marker marker = { .symbol = symbol };
 
-		if (may_be_marker(image, symbol, &marker))
+		if (count < room && may_be_marker(image, symbol, &marker))
 			scratch[count++] = marker;
 	}
 

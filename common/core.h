@@ -150,10 +150,14 @@ bool kmapx_core_image_find_parts(struct kmapx_core_image *image);
 /* Returns the number of names that may be markers. */
 size_t kmapx_core_image_set_kinds(struct kmapx_core_image *image);
 
-/* Makes markers of the names that come in pairs. @scratch has room for that number of them. */
-void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_marker *scratch);
+/*
+ * Makes markers of the names that come in pairs. @scratch has @room for that number of them. In the
+ * kernel this may sleep.
+ */
+void kmapx_core_image_pair_markers(struct kmapx_core_image *image, struct kmapx_marker *scratch,
+				   size_t room);
 
-/* Gives every symbol but the markers its gap as its size. */
+/* Gives every symbol but the markers its gap as its size. Markers in init memory become freed. */
 void kmapx_core_image_set_gaps(struct kmapx_core_image *image);
 
 /*

@@ -91,7 +91,7 @@ ssize_t kmapx_event_reader_read(struct kmapx_event_reader *reader, char __user *
 __poll_t kmapx_event_reader_poll(struct kmapx_event_reader *reader, struct file *file,
 				 poll_table *wait);
 
-/* tables.c. Each function returns a text for the caller to retire, or NULL without memory. */
+/* tables.c. Each function returns a text for the caller to retire, or NULL if it can't make one. */
 
 struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
 				     size_t rows);
@@ -131,7 +131,7 @@ int kmapx_stubs_name(struct kmapx_owner *owner);
 /* Returns the core kernel with its ->symtab, or an ERR_PTR(). */
 struct kmapx_owner *kmapx_vmlinux_create(void);
 
-/* functions.c and variables.c tighten the gaps of the core's symbols. They never read @holes. */
+/* functions.c and variables.c tighten the core's gaps. They read no memory within @holes. */
 
 #ifdef KMAPX_EXTENT_RULE
 int kmapx_functions_refine(struct kmapx_symtab *symtab, const struct kmapx_holes *holes);

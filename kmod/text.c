@@ -2,8 +2,8 @@
 /*
  * Rendered texts, and the bound on the memory that open files keep alive.
  *
- * A text's creator is the cache or the log, and each of those has its own bound. Once the creator
- * has retired a text, only open files can hold it, so from then on it is charged to them.
+ * The cache and the log each bound the texts that they keep. Once its creator has retired a text,
+ * only open files can hold it, so from then on it is charged to them.
  */
 #include <linux/atomic.h>
 #include <linux/log2.h>

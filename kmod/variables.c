@@ -70,7 +70,7 @@ static void set_size(void *context, const struct kmapx_object *object, unsigned 
 	symbol->basis = KMAPX_BASIS_DATA;
 }
 
-/* Whether another absolute symbol has the same name. Those come before the first function. */
+/* Whether a symbol before the first function, where the absolute ones lie, has the same name. */
 static bool has_absolute_duplicate(const struct kmapx_symtab *symtab,
 				   const struct kmapx_entry *symbol)
 {

@@ -18,7 +18,7 @@ static int classify_symbols(struct kmapx_core_image *image)
 	scratch = kmapx_alloc(nr_candidates * sizeof(*scratch));
 	if (!scratch)
 		return -ENOMEM;
-	kmapx_core_image_pair_markers(image, scratch);
+	kmapx_core_image_pair_markers(image, scratch, nr_candidates);
 	kvfree(scratch);
 
 	kmapx_core_image_set_gaps(image);

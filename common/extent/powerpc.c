@@ -14,7 +14,7 @@
 #define INSN_GROUP_NOP 0x60420000
 #define INSN_BLR 0x4e800020
 /* The high half of "addis r2, r12, N", with which a function finds its TOC. */
-#define ADDIS_R2_R12 0x3c4c
+#define SET_UP_TOC 0x3c4c
 
 /* The primary opcode, and the AA and LK bits. */
 #define BRANCH_MASK 0xfc000003
@@ -73,7 +73,7 @@ static u32 distance_forwards(u32 insn)
 
 static bool starts_function(const struct kmapx_code *code, u32 insn, u32 at)
 {
-	return insn >> 16 == ADDIS_R2_R12 && kmapx_code_is_aligned(code, at, FUNCTION_ALIGN);
+	return insn >> 16 == SET_UP_TOC && kmapx_code_is_aligned(code, at, FUNCTION_ALIGN);
 }
 
 /* The NOP after a call, where the linker may restore the TOC, is the function's. */
