@@ -1,41 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the kept file of a boot that is named in journalctl's way. */
+/* Finds a boot's kept file: for --boot, for the running boot's older history, or for a dump. */
 #include <ctype.h>
 
 #include "cli.h"
-#include "crash/kept.h"
-#include "load.h"
+#include "crash/dump.h"
 #include "perf/process.h"
 #include "source.h"
 
-/* "ID", "OFFSET" or "ID±OFFSET". */
-struct choice {
-	struct kmapx_boot_id boot;
+/* The field of a journal cursor that has the boot's id. */
+#define CURSOR_BOOT_FIELD ";b="
+
+/* The value of --boot, as journalctl takes it: "ID", "OFFSET" or "ID±OFFSET". */
+struct boot_spec {
+	struct kmapx_boot_id id;
 	long offset;
 };
 
-static struct choice parse_choice(const char *text)
+static bool parse_offset(const char *text, bool needs_sign, long *offset)
 {
-	struct choice choice;
-	const char *rest = kmapx_boot_id_take(text, &choice.boot);
-	bool has_sign;
+	const char *digits = text;
 	char *end;
 
-	rest = rest ? rest : text;
-	has_sign = *rest == '-' || *rest == '+';
-	choice.offset = strtol(rest, &end, 10);
-	if (*rest &&
-	    (*end || !isdigit((unsigned char)rest[has_sign]) || (rest != text && !has_sign) ||
-	     choice.offset > INT32_MAX || choice.offset < -INT32_MAX))
-		cli_die_usage("--boot takes an offset such as -1, a boot's id, or both, not '%s'",
-			      text);
-	return choice;
+	if (*text == '-' || *text == '+')
+		digits++;
+	else if (needs_sign)
+		return false;
+	if (!isdigit((unsigned char)*digits))
+		return false;
+	*offset = strtol(text, &end, 10);
+	return !*end && *offset <= INT32_MAX && *offset >= -INT32_MAX;
 }
 
-/* Boots in which nothing was kept count too, and only the journal knows of those. */
-static void ask_journal(struct choice *choice)
+static struct boot_spec parse_spec(const char *text)
 {
-	char option[64], line[4096];
+	struct boot_spec spec = { 0 };
+	const char *after_id = kmapx_boot_id_parse(text, &spec.id);
+	const char *offset = after_id ? after_id : text;
+
+	if (*offset && !parse_offset(offset, after_id != NULL, &spec.offset))
+		cli_die_usage("--boot takes an offset such as -1, a boot's id, or both, not '%s'",
+			      text);
+	return spec;
+}
+
+/*
+ * Turns an offset into an id, if the journal can. Boots in which nothing was kept count too, and
+ * only the journal knows of those.
+ */
+static void resolve_with_journal(struct boot_spec *spec)
+{
+	char option[64];
 	const char *const argv[] = { "journalctl",
 				     option,
 				     "--quiet",
@@ -44,101 +58,212 @@ static void ask_journal(struct choice *choice)
 				     "--output-fields=_BOOT_ID",
 				     NULL };
 	struct kmapx_error ignored;
-	struct kmapx_boot_id boot;
+	struct kmapx_boot_id id;
+	char cursor[4096];
 	const char *field;
 
-	snprintf(option, sizeof(option), "--boot=%s%+ld", choice->boot.text, choice->offset);
-	if (kmapx_process_read_line(argv, line, sizeof(line), &ignored))
+	snprintf(option, sizeof(option), "--boot=%s%+ld", spec->id.text, spec->offset);
+	/* The first line of an exported entry is its cursor. */
+	if (kmapx_process_read_line(argv, cursor, sizeof(cursor), &ignored))
 		return;
-	/* The first line is the entry's cursor. */
-	field = strstr(line, ";b=");
-	if (field && kmapx_boot_id_take(field + 3, &boot))
-		*choice = (struct choice){ boot, 0 };
+	field = strstr(cursor, CURSOR_BOOT_FIELD);
+	if (field && kmapx_boot_id_parse(field + strlen(CURSOR_BOOT_FIELD), &id))
+		*spec = (struct boot_spec){ .id = id };
 }
 
 /*
- * Offsets above 0 count from the first, and others back from the last. The files' numbers count,
- * and not the files, since a boot's file may be gone while an older one's is kept.
+ * Without an id, offsets above 0 count from the first boot, and others back from the last. They
+ * count the files' numbers, since a boot's file may be gone while an older one's is kept.
  */
-static const struct kmapx_kept_file *count_to(const struct kmapx_kept *kept,
-					      const struct choice *choice)
+static const struct kmapx_kept_file *find_file(const struct kmapx_kept *kept,
+					       const struct boot_spec *spec)
 {
-	const struct kmapx_kept_file *file, *from = kmapx_kept_find(kept, &choice->boot);
-	uint64_t number;
+	const struct kmapx_kept_file *file;
+	uint64_t base;
 
-	if (!kept->files.count || (!from && choice->boot.text[0]))
+	if (!kept->files.count)
 		return NULL;
-	if (from)
-		number = from->number;
-	else if (choice->offset > 0)
-		number = kept->files.at[0].number - 1;
-	else
-		number = kept->files.at[kept->files.count - 1].number;
+	if (kmapx_boot_id_is_known(&spec->id)) {
+		file = kmapx_kept_find(kept, &spec->id);
+		if (!file)
+			return NULL;
+		base = file->number;
+	} else if (spec->offset > 0) {
+		base = kept->files.at[0].number - 1;
+	} else {
+		base = kept->files.at[kept->files.count - 1].number;
+	}
 	kmapx_array_for_each(file, &kept->files)
-		if (file->number == number + (uint64_t)choice->offset)
+		if (file->number == base + (uint64_t)spec->offset)
 			return file;
 	return NULL;
 }
 
-const char *boot_choose(const char *boot, const char *folder)
+/* What a message calls the boot: its id if that says all, or else the user's @text. */
+static const char *spec_name(const struct boot_spec *spec, const char *text)
 {
-	struct kmapx_boot_id running = folder ? (struct kmapx_boot_id){ 0 } :
-						kmapx_boot_id_running();
-	struct choice choice = parse_choice(boot);
-	const struct kmapx_kept_file *file;
-	struct kmapx_error error;
-	struct kmapx_kept kept;
-	const char *path;
-	int err;
-
-	if (!folder && choice.offset)
-		ask_journal(&choice);
-	err = folder ? kmapx_kept_init_copied(&kept, folder, &error) :
-		       kmapx_kept_init(&kept, KMAPX_KEPT_FOLDER, &error);
-	if (err && (folder || err != -ENOENT))
-		cli_fail(&error);
-	if (running.text[0])
-		cli_need(kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running));
-	file = count_to(&kept, &choice);
-	if (!file)
-		cli_die("%s has no file for boot %s%s", folder ? folder : KMAPX_KEPT_FOLDER,
-			choice.offset || !choice.boot.text[0] ? boot : choice.boot.text,
-			folder ? "" :
-				 ": 'systemctl enable --now kmapx' keeps one for each from now on");
-	path = file == kmapx_kept_find(&kept, &running) ? NULL : cli_need(strdup(file->path));
-	kmapx_kept_deinit(&kept);
-	return path;
+	if (kmapx_boot_id_is_known(&spec->id) && !spec->offset)
+		return spec->id.text;
+	return text;
 }
 
-int boot_continue_history(struct kmapx_snapshot **result, const char *folder,
-			  const struct kmapx_interlude *interlude)
+/* Lists this machine's own folder, which doesn't exist if nothing was ever kept. */
+static void list_own_folder(struct kmapx_kept *kept)
+{
+	struct kmapx_error error;
+	int err = kmapx_kept_init(kept, KMAPX_KEPT_FOLDER, &error);
+
+	if (err && err != -ENOENT)
+		cli_fail(&error);
+}
+
+static const char *choose_in_own_folder(const char *text)
+{
+	const struct kmapx_boot_id running = kmapx_boot_id_running();
+	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
+	struct boot_spec spec = parse_spec(text);
+	const struct kmapx_kept_file *file;
+
+	if (spec.offset)
+		resolve_with_journal(&spec);
+	list_own_folder(&kept);
+	/* The running boot counts even if it has no file. */
+	if (kmapx_boot_id_is_known(&running))
+		kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running);
+	file = find_file(&kept, &spec);
+	if (!file)
+		cli_die("%s has no file for boot %s: 'systemctl enable --now kmapx' keeps one for each from now on",
+			KMAPX_KEPT_FOLDER, spec_name(&spec, text));
+	if (file == kmapx_kept_find(&kept, &running))
+		return NULL;
+	return xstrdup(file->path);
+}
+
+/* @folder may be another machine's, so neither the journal nor the running boot has a say. */
+static const char *choose_in_copied_folder(const char *text, const char *folder)
+{
+	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
+	const struct boot_spec spec = parse_spec(text);
+	const struct kmapx_kept_file *file;
+	struct kmapx_error error;
+
+	if (kmapx_kept_init_copied(&kept, folder, &error))
+		cli_fail(&error);
+	file = find_file(&kept, &spec);
+	if (!file)
+		cli_die("%s has no file for boot %s", folder, spec_name(&spec, text));
+	return xstrdup(file->path);
+}
+
+const char *boot_choose(const char *boot, const char *folder)
+{
+	if (folder)
+		return choose_in_copied_folder(boot, folder);
+	return choose_in_own_folder(boot);
+}
+
+/* Sets *@snap to the kept file of the boot @id_text, or leaves it alone if there is none. */
+static int open_kept_file(const char *folder, const char *id_text, struct kmapx_snapshot **snap,
+			  struct kmapx_error *error)
 {
 	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE };
+	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
 	const struct kmapx_kept_file *file;
-	struct kmapx_snapshot *earlier = NULL;
-	struct kmapx_snapshot *snap = *result;
-	struct kmapx_boot_id boot;
-	struct kmapx_error error;
-	struct kmapx_kept kept;
+	struct kmapx_boot_id id;
 	int err;
 
-	if (!snap->caps.is_running || !snap->history || !snap->kernel.boot_id)
+	err = kmapx_kept_init(&kept, folder, error);
+	if (err == -ENOENT)
 		return 0;
-	kmapx_boot_id_take(snap->kernel.boot_id, &boot);
-	err = kmapx_kept_init(&kept, folder ? folder : KMAPX_KEPT_FOLDER, &error);
-	file = kmapx_kept_find(&kept, &boot);
-	request.path = file ? file->path : NULL;
-	if (file)
-		err = kmapx_snapshot_open(&request, &earlier, &error);
-	else if (err == -ENOENT)
-		err = 0;
-	cli_report_missing(err ? &error : NULL, "older history", false);
-	if (earlier) {
-		if (kmapx_history_join(earlier, snap, interlude, result, &error))
-			cli_fail(&error);
-		kmapx_snapshot_unref(snap);
+	if (err)
+		return err;
+	kmapx_boot_id_parse(id_text, &id);
+	file = kmapx_kept_find(&kept, &id);
+	if (!file)
+		return 0;
+	request.path = file->path;
+	return kmapx_snapshot_open(&request, snap, error);
+}
+
+int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
+			  const struct kmapx_observations *observed)
+{
+	struct kmapx_snapshot *earlier = NULL;
+	struct kmapx_snapshot *later = *snap;
+	struct kmapx_error error;
+	int err;
+
+	if (!later->caps.is_running || !later->history || !later->kernel.boot_id)
+		return 0;
+	if (!folder)
+		folder = KMAPX_KEPT_FOLDER;
+	err = open_kept_file(folder, later->kernel.boot_id, &earlier, &error);
+	if (err) {
+		cli_report_missing(&error, "older history", false);
+		return err;
 	}
+	if (!earlier)
+		return 0;
+	if (kmapx_history_join(earlier, later, observed, snap, &error))
+		cli_fail(&error);
+	kmapx_snapshot_unref(later);
 	kmapx_snapshot_unref(earlier);
-	kmapx_kept_deinit(&kept);
-	return err;
+	return 0;
+}
+
+/* Keeps @snap if it fits the dump, and otherwise drops the caller's reference. */
+static void try_snapshot(struct crashed_boot *boot, struct kmapx_snapshot *snap)
+{
+	if (kmapx_dump_check_snapshot(boot->dump, snap, &boot->has_same_boot_id, &boot->mismatch))
+		kmapx_snapshot_unref(snap);
+	else
+		boot->snap = snap;
+}
+
+/* Tries the newest file first. */
+static void try_kept_files(struct crashed_boot *boot)
+{
+	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
+
+	list_own_folder(&kept);
+	for (size_t i = kept.files.count; i > 0; i--) {
+		const struct kmapx_request request = {
+			.path = kept.files.at[i - 1].path,
+			.options.flags = KMAPX_NO_REFINE,
+			.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+		};
+		struct kmapx_snapshot *snap;
+		struct kmapx_error error;
+
+		if (kmapx_snapshot_open(&request, &snap, &error)) {
+			cli_report(&error);
+			continue;
+		}
+		try_snapshot(boot, snap);
+		if (boot->snap)
+			return;
+	}
+	kmapx_error_set(&boot->mismatch,
+			"no file in " KMAPX_KEPT_FOLDER " fits %s: name one with --from",
+			boot->dump->name);
+}
+
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path)
+{
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	struct kmapx_error error;
+
+	*boot = (struct crashed_boot){ 0 };
+	if (kmapx_dump_open(dump_path, &boot->dump, &error))
+		cli_fail(&error);
+	if (cli_source.from || cli_source.boot)
+		try_snapshot(boot, source_load(request));
+	else
+		try_kept_files(boot);
+}
+
+void crashed_boot_close(struct crashed_boot *boot)
+{
+	kmapx_snapshot_unref(boot->snap);
+	kmapx_target_close(boot->dump);
 }

@@ -1,51 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes to a temporary file, and puts it in place only when it is whole. */
-#include <fcntl.h>
-#include <limits.h>
+/* Writes a command's output to a temporary file, and puts it in place only when it is whole. */
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "output.h"
-#include "util/bytes.h"
 
-/* Addresses defeat KASLR. */
+/* Only the owner may read an output, because its addresses defeat KASLR. */
 #define PRIVATE_MODE 0600
-#define TEMPORARY ".kmapx-"
+#define TEMPORARY_TEMPLATE ".kmapx-XXXXXX"
+#define COPY_BUFFER_SIZE (128 * 1024)
 
 static const char *chosen_path;
 
-/* What to undo if the process ends early. */
-static const char *volatile unfinished_path;
-static volatile sig_atomic_t unfinished_fd = -1;
-static volatile off_t unfinished_length;
-static const char *volatile last_words;
+/* What to undo if the process ends early. A signal handler reads this. */
+static volatile struct {
+	/* A temporary file to remove, or NULL. */
+	const char *path;
+	/* A file behind standard output to cut back to @length, or -1. */
+	sig_atomic_t fd;
+	off_t length;
+	/* A line to print on a fatal signal, or NULL. */
+	const char *message;
+} unfinished = { .fd = -1 };
 
 static void undo(void)
 {
-	if (unfinished_path)
-		unlink(unfinished_path);
-	if (unfinished_fd >= 0 && ftruncate(unfinished_fd, unfinished_length) == 0)
-		unfinished_fd = -1;
+	if (unfinished.path)
+		unlink(unfinished.path);
+	if (unfinished.fd >= 0 && ftruncate(unfinished.fd, unfinished.length) == 0)
+		unfinished.fd = -1;
 }
 
-static void undo_and_die(int number)
+/* SA_RESETHAND has restored the default action, so raising the signal again ends the process. */
+static void handle_fatal_signal(int number)
 {
+	const char *message = unfinished.message;
+
 	undo();
-	if (last_words && write(STDERR_FILENO, last_words, strlen(last_words)) > 0)
-		last_words = NULL;
+	if (message && write(STDERR_FILENO, message, strlen(message)) > 0)
+		unfinished.message = NULL;
 	raise(number);
 }
 
-static void arm_undo(void)
+static void install_undo_handlers(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGXCPU };
-	struct sigaction action = { .sa_handler = undo_and_die, .sa_flags = (int)SA_RESETHAND },
-			 old;
+	const struct sigaction action = {
+		.sa_handler = handle_fatal_signal,
+		.sa_flags = (int)SA_RESETHAND,
+	};
+	struct sigaction old;
 
 	atexit(undo);
 	/* Past a file size limit, get EFBIG and say so. */
@@ -57,48 +64,63 @@ static void arm_undo(void)
 
 void output_say_if_killed(const char *line)
 {
-	last_words = line;
-	arm_undo();
+	unfinished.message = line;
+	install_undo_handlers();
 }
 
-static bool is_stdout(const char *path)
+static bool is_standard_stream(const char *path)
 {
 	return !path || strcmp(path, "-") == 0;
 }
 
-/* "-" is the descriptor @dash. */
-static bool stat_operand(const char *path, int dash, struct stat *status)
+static const char *chosen_name(void)
 {
-	return (path && strcmp(path, "-") != 0 ? stat(path, status) : fstat(dash, status)) == 0;
+	return is_standard_stream(chosen_path) ? "standard output" : chosen_path;
 }
 
-static bool output_is_file(const struct stat *file)
+/* stat() for a path that may stand for the descriptor @standard_fd. Returns whether it worked. */
+static bool stat_operand(const char *path, int standard_fd, struct stat *status)
 {
-	struct stat out;
+	if (is_standard_stream(path))
+		return fstat(standard_fd, status) == 0;
+	return stat(path, status) == 0;
+}
 
-	return stat_operand(chosen_path, STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
-	       out.st_ino == file->st_ino;
+/* Whether an output called @path would go to @file. */
+static bool leads_to(const char *path, const struct stat *file)
+{
+	struct stat status;
+
+	if (!stat_operand(path, STDOUT_FILENO, &status))
+		return false;
+	return status.st_dev == file->st_dev && status.st_ino == file->st_ino;
 }
 
 const char *output_follow_link(const char *path)
 {
 	static char target[PATH_MAX];
-	struct stat link, file, out;
+	struct stat status;
 
-	if (lstat(path, &link) || !S_ISLNK(link.st_mode) || stat(path, &file) ||
-	    !S_ISREG(file.st_mode) || is_stdout(path))
+	if (is_standard_stream(path) || lstat(path, &status) || !S_ISLNK(status.st_mode))
 		return path;
-	if (fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file.st_dev &&
-	    out.st_ino == file.st_ino)
+	if (stat(path, &status) || !S_ISREG(status.st_mode) || leads_to("-", &status))
 		return path;
-	return realpath(path, target) ? target : path;
+	if (!realpath(path, target))
+		return path;
+	return target;
+}
+
+static bool stdout_is_writable(void)
+{
+	/* A closed stream is held by an O_PATH descriptor, a bit that musl has in O_ACCMODE. */
+	return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE & ~O_PATH) != O_RDONLY;
 }
 
 void output_choose(const char *path)
 {
 	if (path && !*path)
 		cli_die_usage("the output's name is empty");
-	if (is_stdout(path) && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE & ~O_PATH) == O_RDONLY)
+	if (is_standard_stream(path) && !stdout_is_writable())
 		cli_die("standard output is not open for writing");
 	chosen_path = path;
 	output_refuse_sources(NULL);
@@ -106,7 +128,7 @@ void output_choose(const char *path)
 
 void output_refuse_terminal(void)
 {
-	if (is_stdout(chosen_path) && isatty(STDOUT_FILENO))
+	if (is_standard_stream(chosen_path) && isatty(STDOUT_FILENO))
 		cli_die_usage(
 			"refusing to write binary data to a terminal: redirect it, or use -o FILE");
 }
@@ -115,7 +137,7 @@ void output_refuse_bad_path(void)
 {
 	struct stat status;
 
-	if (is_stdout(chosen_path) || lstat(chosen_path, &status))
+	if (is_standard_stream(chosen_path) || lstat(chosen_path, &status))
 		return;
 	if (stat(chosen_path, &status))
 		cli_die("cannot create %s: it is a link that leads nowhere", chosen_path);
@@ -125,13 +147,29 @@ void output_refuse_bad_path(void)
 
 void output_refuse_input(const char *input_path)
 {
-	struct stat in;
+	struct stat input;
 
-	/* A terminal or a socket can be both. */
-	if (input_path && stat_operand(input_path, STDIN_FILENO, &in) &&
-	    (S_ISREG(in.st_mode) || S_ISBLK(in.st_mode)) && output_is_file(&in))
+	if (!input_path || !stat_operand(input_path, STDIN_FILENO, &input))
+		return;
+	/* A terminal or a socket can be both input and output. */
+	if (!S_ISREG(input.st_mode) && !S_ISBLK(input.st_mode))
+		return;
+	if (leads_to(chosen_path, &input))
 		cli_die_usage("the output is the input, %s, which is never altered",
-			      is_stdout(input_path) ? "standard input" : input_path);
+			      is_standard_stream(input_path) ? "standard input" : input_path);
+}
+
+void output_refuse_inputs(const struct kmapx_inputs *inputs)
+{
+	const struct kmapx_file_id *input;
+	struct stat output;
+
+	if (!stat_operand(chosen_path, STDOUT_FILENO, &output))
+		return;
+	kmapx_array_for_each(input, &inputs->files)
+		if (input->device == output.st_dev && input->inode == output.st_ino)
+			cli_die_usage("%s is one of the inputs, which are never altered",
+				      chosen_name());
 }
 
 void output_refuse_sources(const struct kmapx_snapshot *snap)
@@ -142,22 +180,9 @@ void output_refuse_sources(const struct kmapx_snapshot *snap)
 		output_refuse_inputs(&snap->inputs);
 }
 
-void output_refuse_inputs(const struct kmapx_inputs *inputs)
-{
-	const struct kmapx_file_id *input;
-	struct stat out;
-
-	if (!stat_operand(chosen_path, STDOUT_FILENO, &out))
-		return;
-	kmapx_array_for_each(input, &inputs->files)
-		if (input->device == out.st_dev && input->inode == out.st_ino)
-			cli_die_usage("%s is one of the inputs, which are never altered",
-				      is_stdout(chosen_path) ? "standard output" : chosen_path);
-}
-
-/* /var/tmp comes first because /tmp is often memory. */
 int output_scratch(void)
 {
+	/* /var/tmp comes before /tmp, which is often memory. */
 	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
 	char path[PATH_MAX];
 
@@ -166,7 +191,7 @@ int output_scratch(void)
 
 		if (!folders[i] || !folders[i][0])
 			continue;
-		snprintf(path, sizeof(path), "%s/" TEMPORARY "XXXXXX", folders[i]);
+		snprintf(path, sizeof(path), "%s/" TEMPORARY_TEMPLATE, folders[i]);
 		fd = mkostemp(path, O_CLOEXEC);
 		if (fd >= 0) {
 			unlink(path);
@@ -176,50 +201,79 @@ int output_scratch(void)
 	cli_die("cannot create a temporary file: %s", strerror(errno));
 }
 
-/* @name is the temporary file's, or NULL for a new one. */
-static void open_temporary(struct output *output, const char *path, const char *name)
+/* Returns the path of a file called @name in the same folder as @path, to free(). */
+static char *path_beside(const char *path, const char *name)
 {
-	const char *slash;
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return xstrdup(name);
+	return xasprintf("%.*s/%s", (int)(slash - path), path, name);
+}
+
+static void __attribute__((noreturn)) die_cannot_create(void)
+{
+	cli_die("cannot create %s: %s", chosen_name(), strerror(errno));
+}
+
+/* Opens the file that is to replace the chosen one. A NULL @temporary_name picks a unique one. */
+static void open_replacement(struct output *output, const char *temporary_name)
+{
+	struct kmapx_new_file *file = &output->file;
+	int err;
 
 	output_refuse_bad_path();
 	/* Write through a symbolic link, not over it. */
-	output->final_path = realpath(path, NULL);
+	output->final_path = realpath(chosen_path, NULL);
 	if (!output->final_path)
-		output->final_path = cli_need(strdup(path));
-	slash = strrchr(output->final_path, '/');
-	if (asprintf(&output->file.temporary, "%.*s%s",
-		     slash ? (int)(slash + 1 - output->final_path) : 0, output->final_path,
-		     name ? name : TEMPORARY "XXXXXX") < 0)
-		cli_die("out of memory");
-	output->file.path = output->final_path;
-	if (name)
-		kmapx_new_file_create_at(&output->file, AT_FDCWD);
-	else
-		kmapx_new_file_create(&output->file);
-	output->fd = output->file.fd;
-	unfinished_path = output->fd < 0 ? NULL : output->file.temporary;
+		output->final_path = xstrdup(chosen_path);
+	file->path = output->final_path;
+	if (temporary_name) {
+		file->temporary = path_beside(file->path, temporary_name);
+		err = kmapx_new_file_create_at(file, AT_FDCWD);
+	} else {
+		file->temporary = path_beside(file->path, TEMPORARY_TEMPLATE);
+		err = kmapx_new_file_create(file);
+	}
+	if (err)
+		die_cannot_create();
+	output->fd = file->fd;
+	unfinished.path = file->temporary;
 }
 
-static void open_output(struct output *output, bool large, const char *temporary_name)
+/* Returns the descriptor of the chosen output if that is a stream, or -1 if it is a file. */
+static int open_stream(void)
 {
-	const char *path = chosen_path;
 	struct stat status;
+	int fd;
 
-	*output = (struct output){ .fd = -1,
-				   .stream_fd = -1,
-				   .name = is_stdout(path) ? "standard output" : path };
-	arm_undo();
+	if (is_standard_stream(chosen_path))
+		return STDOUT_FILENO;
+	if (stat(chosen_path, &status))
+		return -1;
 	/* Replacing the file behind /dev/stdout would lose what the shell appends to. */
-	if (is_stdout(path) || (fstat(STDOUT_FILENO, &status) == 0 && output_is_file(&status)))
-		output->stream_fd = STDOUT_FILENO;
-	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		output->stream_fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (leads_to("-", &status))
+		return STDOUT_FILENO;
+	if (S_ISREG(status.st_mode))
+		return -1;
+	fd = open(chosen_path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		die_cannot_create();
+	return fd;
+}
+
+static void open_output(struct output *output, bool is_large, const char *temporary_name)
+{
+	install_undo_handlers();
+	*output = (struct output){ .name = chosen_name(), .stream_fd = open_stream() };
+	if (output->stream_fd < 0)
+		open_replacement(output, temporary_name);
+	else if (is_large)
+		output->fd = output_scratch();
 	else
-		open_temporary(output, path, temporary_name);
-	if (output->stream_fd >= 0)
-		output->fd = large ? output_scratch() : memfd_create("kmapx", MFD_CLOEXEC);
+		output->fd = memfd_create("kmapx", MFD_CLOEXEC);
 	if (output->fd < 0)
-		cli_die("cannot create %s: %s", output->name, strerror(errno));
+		die_cannot_create();
 }
 
 void output_open(struct output *output)
@@ -238,72 +292,78 @@ void output_open_durable(struct output *output, const char *temporary_name)
 	output->file.is_durable = true;
 }
 
-static int copy_to_stream(const struct output *output, struct kmapx_error *error)
+/* If the stream @fd is redirected to a file, protects that as any other output file. */
+static void protect_redirected_file(int fd)
 {
-	static char buffer[128 * 1024];
 	struct stat status;
-	off_t offset = 0;
-	ssize_t got;
-	int err = 0;
 
-	if (fstat(output->stream_fd, &status) == 0 && S_ISREG(status.st_mode)) {
-		/* The shell has just made it, with the umask's mode. */
-		if (status.st_size == 0)
-			fchmod(output->stream_fd, PRIVATE_MODE);
-		unfinished_length = status.st_size;
-		unfinished_fd = output->stream_fd;
-	}
-	while (!err && (got = pread(output->fd, buffer, sizeof(buffer), offset)) != 0) {
-		if (got < 0)
-			return kmapx_fail_errno(error, "cannot read back");
-		err = kmapx_write_all(output->stream_fd, buffer, (size_t)got, error);
-		offset += got;
-	}
-	return err;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return;
+	/* The shell has just made an empty file, with the umask's mode. */
+	if (status.st_size == 0)
+		fchmod(fd, PRIVATE_MODE);
+	unfinished.length = status.st_size;
+	unfinished.fd = fd;
 }
 
-static int finish_stream(const struct output *output, int err, struct kmapx_error *error)
+static int copy_to_stream(const struct output *output, struct kmapx_error *error)
 {
-	if (err)
-		return err;
-	err = copy_to_stream(output, error);
-	if (err)
-		return err;
+	static char buffer[COPY_BUFFER_SIZE];
+	off_t offset = 0;
+	ssize_t got;
+
+	protect_redirected_file(output->stream_fd);
+	while ((got = pread(output->fd, buffer, sizeof(buffer), offset)) > 0) {
+		int err = kmapx_write_all(output->stream_fd, buffer, (size_t)got, error);
+
+		if (err)
+			return err;
+		offset += got;
+	}
+	if (got < 0)
+		return kmapx_fail_errno(error, "cannot read back");
 	if (close(output->fd))
 		return kmapx_fail_errno(error, "cannot write");
 	return 0;
 }
 
-/* @err is the writer's result: on failure this reports @error, and leaves nothing. */
+/* Returns the writer's result @err if that is a failure, or else its own. */
+static int put_in_place(struct output *output, int err, struct kmapx_error *error)
+{
+	if (output->stream_fd < 0)
+		return kmapx_new_file_finish(&output->file, err, error);
+	if (err)
+		return err;
+	return copy_to_stream(output, error);
+}
+
 void output_finish(struct output *output, int err, struct kmapx_error *error)
 {
-	if (output->stream_fd >= 0)
-		err = finish_stream(output, err, error);
-	else
-		err = kmapx_new_file_finish(&output->file, err, error);
+	err = put_in_place(output, err, error);
 	if (err == -EPIPE)
 		exit(EXIT_FAILURE);
 	if (err) {
 		kmapx_error_prefix(error, "%s", output->name);
 		cli_fail(error);
 	}
-	unfinished_path = NULL;
-	unfinished_fd = -1;
+	unfinished.path = NULL;
+	unfinished.fd = -1;
 	free(output->file.temporary);
 	free(output->final_path);
 }
 
-/* For text. */
 FILE *output_stream(const struct output *output)
 {
-	return cli_need(fdopen(fcntl(output->fd, F_DUPFD_CLOEXEC, 0), "w"));
+	return xcheck_pointer(fdopen(fcntl(output->fd, F_DUPFD_CLOEXEC, 0), "w"));
 }
 
 void output_finish_stream(struct output *output, FILE *stream)
 {
+	bool has_failed = ferror(stream);
 	struct kmapx_error error;
-	bool failed = ferror(stream);
+	int err = 0;
 
-	failed |= fclose(stream) != 0;
-	output_finish(output, failed ? kmapx_fail_errno(&error, "cannot write") : 0, &error);
+	if (fclose(stream) || has_failed)
+		err = kmapx_fail_errno(&error, "cannot write");
+	output_finish(output, err, &error);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns the common options into calls of the library. */
+/* Loads the tables that the common options name, and warns of what they lack. */
 #include "source.h"
 #include "cli.h"
 #include "lacking.h"
@@ -11,15 +11,20 @@
 
 struct kmapx_request source_request(struct kmapx_request request)
 {
+	uint64_t flags = request.options.flags;
+
 #ifndef KMAPX_LACKS_LIBBPF
-	/* It is a setting of the whole process, which the library may not touch. */
+	/* libbpf's logging is a setting of the whole process, which the library may not touch. */
 	libbpf_set_print(NULL);
 #endif
+	if (cli_source.no_refine)
+		flags |= KMAPX_NO_REFINE;
+	if (cli_source.debuginfod)
+		flags |= KMAPX_DEBUGINFOD;
 	request.path = cli_source.from;
 	request.options = (struct kmapx_options){
 		.size = sizeof(request.options),
-		.flags = request.options.flags | (cli_source.no_refine ? KMAPX_NO_REFINE : 0) |
-			 (cli_source.debuginfod ? KMAPX_DEBUGINFOD : 0),
+		.flags = flags,
 		.arch = cli_source.arch,
 		.vmlinux = cli_source.vmlinux,
 	};
@@ -29,27 +34,48 @@ struct kmapx_request source_request(struct kmapx_request request)
 const char *source_notice(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_error *why = kmapx_snapshot_fallback(snap);
+	const char *advice = cli_advice(why);
 	static char text[2 * sizeof(why->message)];
+	size_t length;
 
 	snprintf(
 		text, sizeof(text),
-		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.%s%s",
-		why->message, cli_advice(why) ? " " : "", cli_advice(why) ? cli_advice(why) : "");
+		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.",
+		why->message);
+	length = strlen(text);
+	if (advice)
+		snprintf(text + length, sizeof(text) - length, " %s", advice);
 	return text;
 }
 
+/* Warns only once, however often a snapshot is loaded. */
 static void warn_if_degraded(const struct kmapx_snapshot *snap)
 {
-	static bool has_told;
+	static bool has_warned;
 
-	output_refuse_sources(snap);
-	if (has_told || (!kmapx_snapshot_fallback(snap) && !snap->no_history))
+	if (has_warned)
 		return;
-	has_told = true;
 	if (kmapx_snapshot_fallback(snap))
 		cli_warn("%s", source_notice(snap));
-	else
+	else if (snap->no_history)
 		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
+	else
+		return;
+	has_warned = true;
+}
+
+/* Comes before a load: if the shell's ">" has emptied an input, that is the cause to name. */
+static struct kmapx_request begin_load(struct kmapx_request request)
+{
+	output_refuse_sources(NULL);
+	return source_request(request);
+}
+
+/* Comes after a load, which alone can tell all the files that were read. */
+static void end_load(const struct kmapx_snapshot *snap)
+{
+	output_refuse_sources(snap);
+	warn_if_degraded(snap);
 }
 
 struct kmapx_snapshot *source_load(struct kmapx_request request)
@@ -57,12 +83,10 @@ struct kmapx_snapshot *source_load(struct kmapx_request request)
 	struct kmapx_snapshot *snap;
 	struct kmapx_error error;
 
-	/* The shell's ">" has emptied the file by now, and that is not the cause to name. */
-	output_refuse_sources(NULL);
-	request = source_request(request);
+	request = begin_load(request);
 	if (kmapx_snapshot_open(&request, &snap, &error))
 		cli_fail(&error);
-	warn_if_degraded(snap);
+	end_load(snap);
 	return snap;
 }
 
@@ -71,27 +95,24 @@ void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request r
 {
 	struct kmapx_error error;
 
-	output_refuse_sources(NULL);
-	request = source_request(request);
+	request = begin_load(request);
 	if (kmapx_debuginfo_open(debug, &request, parts, &error))
 		cli_fail(&error);
 	if (debug->types)
 		output_refuse_inputs(&debug->types->inputs);
-	warn_if_degraded(debug->snap);
+	end_load(debug->snap);
 }
 
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)
 {
-	struct kmapx_request request =
-		source_request((struct kmapx_request){ .options.flags = flags });
+	struct kmapx_request request = begin_load((struct kmapx_request){ .options.flags = flags });
 	struct kmapx_source *source;
 	struct kmapx_error error;
 
-	output_refuse_sources(NULL);
 	if (kmapx_open(request.path, &request.options, &source, &error))
 		cli_fail(&error);
 	*snap = kmapx_latest(source);
-	warn_if_degraded(*snap);
+	end_load(*snap);
 	return source;
 }
 
@@ -105,9 +126,10 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 		cli_warn("%s: trying again", error.message);
 	if (got < 0)
 		cli_fail(&error);
-	if (got)
-		warn_if_degraded(*snap);
-	return got;
+	if (!got)
+		return false;
+	end_load(*snap);
+	return true;
 }
 
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
@@ -117,10 +139,11 @@ struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
 	struct kmapx_snapshot *fresh;
 	struct kmapx_error ignored;
 
-	if (!snap->caps.is_running || !snap->caps.has_load_ids ||
-	    kmapx_snapshot_open(&request, &fresh, &ignored))
+	if (!snap->caps.is_running || !snap->caps.has_load_ids)
 		return kmapx_snapshot_ref(snap);
-	boot_continue_history(&fresh, NULL, &(struct kmapx_interlude){ 0 });
+	if (kmapx_snapshot_open(&request, &fresh, &ignored))
+		return kmapx_snapshot_ref(snap);
+	boot_continue_history(&fresh, NULL, &(struct kmapx_observations){ 0 });
 	return fresh;
 }
 

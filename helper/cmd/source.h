@@ -1,45 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads the kernel or the file that the common options name, and says what it lacks. */
+/*
+ * Where a command's tables come from: the kernel or the file that the common options name
+ * (source.c), or the file that "kmapx keep" has written for a boot (boot.c). These functions exit
+ * on failure unless they say otherwise.
+ */
 #ifndef KMAPX_CMD_SOURCE_H
 #define KMAPX_CMD_SOURCE_H
 
-#include "crash/join.h"
+#include "crash/kept.h"
 #include "debuginfo.h"
 
-/* Adds the options to @request. */
+/* Returns @request with the common options added. */
 struct kmapx_request source_request(struct kmapx_request request);
-/* What is lost, for a snapshot that lacks the module's tables. It lasts until the next call. */
+/* Returns what is lost by a snapshot without the module's tables. Lasts until the next call. */
 const char *source_notice(const struct kmapx_snapshot *snap);
 
-/* The rest exit on failure. This one is for what the public interface doesn't offer. */
+/* Loads one snapshot, for a command that needs more than the public interface offers. */
 struct kmapx_snapshot *source_load(struct kmapx_request request);
-
 /* Loads a snapshot with those @parts of its debug info. */
 void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request request,
 			   const struct kmapx_debug_request *parts);
-/* Sets *@snap. A command that asks only once says KMAPX_NO_WATCH in @flags. */
+/* Opens a public source, and sets *@snap. A command that asks only once passes KMAPX_NO_WATCH. */
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
-/* Returns whether it has replaced *@snap. */
+/* Replaces *@snap if it is stale, and returns whether it was. */
 bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
 
 /*
- * A reference to @snap, or for the running kernel to a new snapshot that has all the history there
- * is. That costs more than most questions do, so it is left until one is about the past.
+ * Returns a reference to @snap, or for the running kernel to a new snapshot that has all the
+ * history there is. That costs more than most questions do, so it is left until one is about the
+ * past.
  */
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
-
 /* Returns NULL, and does not exit, if there are no types. */
 struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_error *error);
 
-/* The path of that boot's file, or NULL for the running boot. @folder may be NULL. Exits if none.
+/*
+ * Returns the path of the kept file that the value of --boot names, or NULL for the running boot.
+ * A NULL @folder is this machine's own.
  */
 const char *boot_choose(const char *boot, const char *folder);
 /*
- * Replaces *@snap, if it is the running kernel's and has a history, with one that has the older
- * history in its boot's file too. @folder may be NULL.
- * If that file can't be read, it says so and returns the error.
+ * If *@snap is the running kernel's and has a history, replaces it with one that has the older
+ * history in this boot's kept file too. If that file can't be read, says so and returns the error.
+ * A NULL @folder is this machine's own.
  */
 int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
-			  const struct kmapx_interlude *interlude);
+			  const struct kmapx_observations *observed);
+
+/* A boot that has crashed: its dump, and the saved tables that go with that. */
+struct crashed_boot {
+	struct kmapx_target *dump;
+	/* The file that --from or --boot names, or else a kept one. NULL if none fits. */
+	struct kmapx_snapshot *snap;
+	/* Why @snap is NULL. */
+	struct kmapx_error mismatch;
+	/* The boot ids agree. Otherwise only the kernel and its address could be compared. */
+	bool has_same_boot_id;
+};
+
+/* Exits if the dump or a file that the user has named can't be read, but not on a mismatch. */
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path);
+void crashed_boot_close(struct crashed_boot *boot);
 
 #endif

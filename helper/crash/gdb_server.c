@@ -1,162 +1,224 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The few packets of gdb's remote protocol that reading a stopped machine takes. */
+/* Serves a dump to gdb, with the few remote packets that reading a stopped machine takes. */
 #include <inttypes.h>
 
-#include "crash/cpus.h"
-#include "crash/gdb_server.h"
+#include "crash/dump.h"
 #include "model/machine.h"
 
+/* The most memory in one reply, which has two hex digits for each byte. */
 #define MEMORY_MAX 4096
 #define PACKET_MAX (2 * MEMORY_MAX + 1)
-#define ERROR "E01"
-/* x86-64's as gdb orders them and libkdumpfile names them. gdb takes the rest to be unknown. */
+
+#define REPLY_OK "OK"
+#define REPLY_ERROR "E01"
+#define REPLY_UNSUPPORTED ""
+/* Ends a list or a document, and may carry its last part. */
+#define REPLY_LAST "l"
+#define TARGET_XML "<target><architecture>i386:x86-64</architecture></target>"
+
+/* x86-64's registers as gdb orders them and libkdumpfile names them. gdb shows no others. */
 static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi", "rbp",
 					 "rsp", "r8",  "r9",  "r10",	"r11", "r12", "r13",
 					 "r14", "r15", "rip", "rflags", "cs",  "ss" };
-/* The others have 32 bits. */
+/* The registers up to rip have 64 bits for gdb, and the rest 32. */
 #define NR_WIDE_REGISTERS 17
-#define DESCRIPTION "<target><architecture>i386:x86-64</architecture></target>"
 
-/* A thread's id is one more than the index of its CPU. @crashed_thread is 0 if not known. */
+/* Each CPU is a thread to gdb, whose id is one more than the CPU's index. */
 struct server {
 	const struct kmapx_target *dump;
 	const struct kmapx_snapshot *snap;
 	const struct kmapx_types *types;
-	unsigned int crashed_thread, thread, nr_listed;
+	/* 0 if not known. */
+	unsigned int crashed_thread;
+	/* The thread whose registers gdb asks for. */
+	unsigned int current_thread;
+	/* How far gdb has come in listing the threads. */
+	unsigned int nr_listed;
+	/* Holds a reply that is no constant. */
 	char reply[PACKET_MAX];
 };
 
-static void append_hex(struct server *s, const void *bytes, size_t size)
+static void append_hex(struct server *server, const void *from, size_t size)
 {
-	char *at = s->reply + strlen(s->reply);
+	char *end = server->reply + strlen(server->reply);
+	const uint8_t *bytes = from;
 
 	for (size_t i = 0; i < size; i++)
-		snprintf(at + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+		snprintf(end + 2 * i, sizeof("ff"), "%02x", bytes[i]);
 }
 
-static void reply_registers(struct server *s)
+/* Signal 5 is SIGTRAP. */
+static const char *report_stop(struct server *server)
+{
+	server->current_thread = kmapx_max(server->crashed_thread, 1U);
+	snprintf(server->reply, sizeof(server->reply), "T05thread:%x;", server->current_thread);
+	return server->reply;
+}
+
+/* @request is "gTHREAD" to choose the thread whose registers are read. Others change nothing. */
+static const char *select_thread(struct server *server, const char *request)
+{
+	unsigned long thread;
+
+	if (request[0] != 'g')
+		return REPLY_OK;
+	thread = strtoul(request + 1, NULL, 16);
+	if (thread && thread <= kmapx_dump_nr_cpus(server->dump))
+		server->current_thread = (unsigned int)thread;
+	return REPLY_OK;
+}
+
+static const char *read_registers(struct server *server)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
-		size_t size = i < NR_WIDE_REGISTERS ? 8 : 4;
-		uint8_t bytes[8];
+		size_t size = i < NR_WIDE_REGISTERS ? sizeof(uint64_t) : sizeof(uint32_t);
+		uint8_t bytes[sizeof(uint64_t)];
 		uint64_t value;
 		char name[16];
 
 		snprintf(name, sizeof(name), "reg.%s", registers[i]);
-		if (!kmapx_dump_cpu_value(s->dump, s->thread - 1, name, &value))
-			return;
+		if (!kmapx_dump_cpu_value(server->dump, server->current_thread - 1, name, &value))
+			break;
 		kmapx_store(bytes, value, size, false);
-		append_hex(s, bytes, size);
+		append_hex(server, bytes, size);
 	}
+	if (!server->reply[0])
+		return REPLY_ERROR;
+	return server->reply;
 }
 
-/* "ADDRESS,SIZE". What the dump lacks is an error, and never zeros. */
-static const char *reply_memory(struct server *s, const char *range)
+/* @range is "ADDRESS,SIZE". What the dump lacks is an error, and never zeros. */
+static const char *read_memory(struct server *server, const char *range)
 {
 	uint8_t bytes[MEMORY_MAX];
+	uint64_t address, size;
 	char *comma;
-	uint64_t address = strtoull(range, &comma, 16);
-	uint64_t size = *comma == ',' ? strtoull(comma + 1, NULL, 16) : 0;
 
-	size = kmapx_target_read_some(s->dump, address, bytes,
-				      size < MEMORY_MAX ? size : MEMORY_MAX);
-	append_hex(s, bytes, size);
-	return size ? s->reply : ERROR;
+	address = strtoull(range, &comma, 16);
+	if (*comma != ',')
+		return REPLY_ERROR;
+	size = strtoull(comma + 1, NULL, 16);
+	size = kmapx_target_read_some(server->dump, address, bytes, kmapx_min(size, sizeof(bytes)));
+	if (!size)
+		return REPLY_ERROR;
+	append_hex(server, bytes, size);
+	return server->reply;
 }
 
-static void reply_thread_note(struct server *s, unsigned long thread)
+/* Gives the text that "info threads" shows beside @thread. */
+static const char *describe_thread(struct server *server, unsigned long thread)
 {
-	const char *crashed = thread == s->crashed_thread ? ", crashed" : "";
-	char note[64];
+	const char *crashed = thread == server->crashed_thread ? ", crashed" : "";
+	unsigned int index = (unsigned int)thread - 1;
+	char text[64];
 	uint64_t pid;
 
-	if (kmapx_vmcore_pid(s->dump, s->snap, s->types, (unsigned int)thread - 1, &pid))
-		snprintf(note, sizeof(note), "pid %" PRIu64 "%s", pid, crashed);
+	if (kmapx_dump_cpu_pid(server->dump, server->snap, server->types, index, &pid))
+		snprintf(text, sizeof(text), "pid %" PRIu64 "%s", pid, crashed);
 	else
-		snprintf(note, sizeof(note), "unknown task%s", crashed);
-	append_hex(s, note, strlen(note));
+		snprintf(text, sizeof(text), "unknown task%s", crashed);
+	append_hex(server, text, strlen(text));
+	return server->reply;
 }
 
-static const char *answer_query(struct server *s, const char *query)
+static const char *list_next_thread(struct server *server)
+{
+	if (server->nr_listed == kmapx_dump_nr_cpus(server->dump))
+		return REPLY_LAST;
+	server->nr_listed++;
+	snprintf(server->reply, sizeof(server->reply), "m%x", server->nr_listed);
+	return server->reply;
+}
+
+static const char *answer_query(struct server *server, const char *query)
 {
 	if (kmapx_starts_with(query, "Supported"))
 		return "PacketSize=2000;qXfer:features:read+";
 	if (kmapx_starts_with(query, "Xfer:features:read:target.xml:0,"))
-		return "l" DESCRIPTION;
-	/* So that gdb offers to detach, and not to kill. */
+		return REPLY_LAST TARGET_XML;
+	/* With a process that it has attached to, gdb offers to detach, and not to kill. */
 	if (kmapx_starts_with(query, "Attached"))
 		return "1";
 	if (kmapx_starts_with(query, "ThreadExtraInfo,"))
-		reply_thread_note(s, strtoul(strchr(query, ',') + 1, NULL, 16));
-	if (strcmp(query, "fThreadInfo") == 0)
-		s->nr_listed = 0;
-	else if (strcmp(query, "sThreadInfo") != 0)
-		return s->reply;
-	if (s->nr_listed == kmapx_dump_nr_cpus(s->dump))
-		return "l";
-	snprintf(s->reply, sizeof(s->reply), "m%x", ++s->nr_listed);
-	return s->reply;
+		return describe_thread(server, strtoul(strchr(query, ',') + 1, NULL, 16));
+	if (strcmp(query, "fThreadInfo") == 0) {
+		server->nr_listed = 0;
+		return list_next_thread(server);
+	}
+	if (strcmp(query, "sThreadInfo") == 0)
+		return list_next_thread(server);
+	return REPLY_UNSUPPORTED;
 }
 
-/* An empty reply tells gdb that a packet is not supported. */
-static const char *answer(struct server *s, const char *packet)
+static const char *answer_packet(struct server *server, const char *packet)
 {
-	unsigned long thread;
-
-	s->reply[0] = '\0';
+	server->reply[0] = '\0';
 	switch (packet[0]) {
-	case 'c':
-	case '?':
-		/* It has stopped, and stays so. */
-		s->thread = s->crashed_thread ? s->crashed_thread : 1;
-		snprintf(s->reply, sizeof(s->reply), "T05thread:%x;", s->thread);
-		return s->reply;
+	case '?': /* Why has the machine stopped? */
+	case 'c': /* Continue. A dump stops again at once. */
+		return report_stop(server);
 	case 'H':
-		thread = packet[1] == 'g' ? strtoul(packet + 2, NULL, 16) : 0;
-		if (thread && thread <= kmapx_dump_nr_cpus(s->dump))
-			s->thread = (unsigned int)thread;
-		return "OK";
-	case 'D':
-	case 'T':
-		return "OK";
+		return select_thread(server, packet + 1);
 	case 'g':
-		reply_registers(s);
-		return s->reply[0] ? s->reply : ERROR;
+		return read_registers(server);
 	case 'm':
-		return reply_memory(s, packet + 1);
+		return read_memory(server, packet + 1);
 	case 'q':
-		return answer_query(s, packet + 1);
-	case 'G':
-	case 'M':
+		return answer_query(server, packet + 1);
+	case 'D': /* Detach. */
+	case 'T': /* Is this thread alive? */
+		return REPLY_OK;
+	case 'G': /* Write registers. */
 	case 'P':
+	case 'M': /* Write memory. */
 	case 'X':
-	case 's':
-		return ERROR;
+	case 's': /* Step. */
+		return REPLY_ERROR;
 	default:
-		return "";
+		return REPLY_UNSUPPORTED;
 	}
 }
 
-/* "$TEXT#SUM". A pipe damages nothing, so the sum goes unchecked. Returns false at the end. */
+/* Reads the TEXT of the next "$TEXT#SUM" into @packet. Returns false at the end of the input. */
 static bool read_packet(FILE *from, char *packet)
 {
 	size_t length = 0;
+	char checksum[2];
 	int c;
 
-	while ((c = getc(from)) != EOF && c != '$')
-		;
-	while ((c = getc(from)) != EOF && c != '#')
+	do {
+		c = getc(from);
+		if (c == EOF)
+			return false;
+	} while (c != '$');
+	while ((c = getc(from)) != '#') {
+		if (c == EOF)
+			return false;
 		if (length + 1 < PACKET_MAX)
 			packet[length++] = (char)c;
+	}
 	packet[length] = '\0';
-	return c != EOF && getc(from) != EOF && getc(from) != EOF;
+	/* A pipe damages nothing, so the checksum goes unchecked. */
+	return fread(checksum, sizeof(checksum), 1, from) == 1;
 }
 
-int kmapx_gdb_serve(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-		    const struct kmapx_types *types, FILE *from, FILE *to,
-		    struct kmapx_error *error)
+/* The '+' acknowledges the packet that @reply answers. */
+static int send_reply(FILE *to, const char *reply, struct kmapx_error *error)
 {
-	struct server s = { .dump = dump, .snap = snap, .types = types, .thread = 1 };
+	uint8_t checksum = 0;
+
+	for (const char *at = reply; *at; at++)
+		checksum += (uint8_t)*at;
+	if (fprintf(to, "+$%s#%02x", reply, checksum) < 0 || fflush(to))
+		return kmapx_fail_errno(error, "cannot write to gdb");
+	return 0;
+}
+
+int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			 const struct kmapx_types *types, FILE *from, FILE *to,
+			 struct kmapx_error *error)
+{
+	struct server server = { .dump = dump, .snap = snap, .types = types, .current_thread = 1 };
 	char packet[PACKET_MAX];
 	int err;
 
@@ -167,15 +229,16 @@ int kmapx_gdb_serve(struct kmapx_target *dump, const struct kmapx_snapshot *snap
 		return err;
 	if (!kmapx_dump_nr_cpus(dump))
 		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->name);
-	s.crashed_thread = (unsigned int)(kmapx_vmcore_crashed_cpu(dump, snap) + 1);
-	while (read_packet(from, packet) && packet[0] != 'k') {
-		const char *reply = answer(&s, packet);
-		unsigned int sum = 0;
+	server.crashed_thread = (unsigned int)(kmapx_dump_crashed_cpu(dump, snap) + 1);
 
-		for (const char *at = reply; *at; at++)
-			sum += (unsigned char)*at;
-		if (fprintf(to, "+$%s#%02x", reply, sum & 0xff) < 0 || fflush(to))
-			return kmapx_fail_errno(error, "cannot write to gdb");
+	while (read_packet(from, packet)) {
+		bool is_kill = packet[0] == 'k';
+
+		if (is_kill)
+			break;
+		err = send_reply(to, answer_packet(&server, packet), error);
+		if (err)
+			return err;
 	}
 	return 0;
 }

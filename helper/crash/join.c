@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Joins a saved history to the module's own, and bridges a reload of kmapx between them. */
-#include "crash/join.h"
 #include "alloc/alloc.h"
+#include "crash/kept.h"
 #include "model/builder.h"
 #include "model/copy.h"
 #include "model/loads.h"
@@ -254,12 +254,12 @@ static void add_wall_step(struct kmapx_history *history, struct kmapx_wall_step 
 }
 
 static void continue_wall(struct kmapx_history *history, const struct kmapx_history *later,
-			  const struct kmapx_interlude *interlude)
+			  const struct kmapx_observations *observed)
 {
 	struct kmapx_wall_step now;
 
-	for (size_t i = 0; i < interlude->nr_steps; i++)
-		add_wall_step(history, interlude->steps[i]);
+	for (size_t i = 0; i < observed->nr_steps; i++)
+		add_wall_step(history, observed->steps[i]);
 	if (!later->wall.count)
 		return;
 	now = later->wall.at[later->wall.count - 1];
@@ -342,7 +342,7 @@ static void extend_to_quiet_time(struct kmapx_history *history, struct kmapx_tim
 }
 
 int kmapx_history_join(const struct kmapx_snapshot *earlier, struct kmapx_snapshot *later,
-		       const struct kmapx_interlude *interlude, struct kmapx_snapshot **joined,
+		       const struct kmapx_observations *observed, struct kmapx_snapshot **joined,
 		       struct kmapx_error *error)
 {
 	struct kmapx_history *history;
@@ -353,8 +353,8 @@ int kmapx_history_join(const struct kmapx_snapshot *earlier, struct kmapx_snapsh
 		return 0;
 	}
 	history = copy_history(earlier->history);
-	extend_to_quiet_time(history, later->history->since, interlude->quiet_ns);
-	continue_wall(history, later->history, interlude);
+	extend_to_quiet_time(history, later->history->since, observed->quiet_ns);
+	continue_wall(history, later->history, observed);
 	if (kmapx_load_ids_restarted(later, earlier)) {
 		int err = bridge_gap(history, earlier, later, error);
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Lists the kept files, names a new one, and removes old ones. */
+/* The folder of kept files: lists and names them, and limits their size and rate of writes. */
 #include <ctype.h>
 #include <dirent.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "alloc/alloc.h"
 #include "crash/full_file.h"
 #include "crash/kept.h"
 #include "kernel/host.h"
@@ -14,16 +14,29 @@
 #define SUFFIX ".tar.zst"
 #define NAME_FORMAT "%06" PRIu64 "-%s" SUFFIX
 
-const char *kmapx_boot_id_take(const char *text, struct kmapx_boot_id *id)
+/* The rate limit is a leaky bucket. A day's 691 MB and the largest burst add up to 893 MB. */
+#define BYTES_PER_MS 8
+#define MIB ((int64_t)1 << 20)
+
+/* How far the writes may run ahead of the steady rate. */
+static const int64_t burst_sizes[] = {
+	[KMAPX_CHURNING] = 16 * MIB,
+	[KMAPX_SETTLED] = 128 * MIB,
+	[KMAPX_URGENT] = 192 * MIB,
+};
+
+const char *kmapx_boot_id_parse(const char *text, struct kmapx_boot_id *id)
 {
 	*id = (struct kmapx_boot_id){ 0 };
-	for (size_t i = 0; i + 1 < sizeof(id->text); i++) {
-		text += i && *text == '-';
+	for (size_t i = 0; i < KMAPX_BOOT_ID_DIGITS; i++) {
+		if (i > 0 && *text == '-')
+			text++;
 		if (!isxdigit((unsigned char)*text)) {
 			id->text[0] = '\0';
 			return NULL;
 		}
-		id->text[i] = (char)tolower((unsigned char)*text++);
+		id->text[i] = (char)tolower((unsigned char)*text);
+		text++;
 	}
 	return text;
 }
@@ -34,36 +47,64 @@ struct kmapx_boot_id kmapx_boot_id_running(void)
 	char word[64];
 
 	if (kmapx_read_word("/proc/sys/kernel/random/boot_id", word, sizeof(word)) == 0)
-		kmapx_boot_id_take(word, &id);
+		kmapx_boot_id_parse(word, &id);
 	return id;
 }
 
+/* Takes the number and the boot from any @name of the form NUMBER-BOOT_ID.tar.zst. */
 static bool parse_name(const char *name, struct kmapx_kept_file *file)
 {
-	const char *rest;
+	const char *suffix;
 	char *dash;
 
+	if (!isdigit((unsigned char)*name))
+		return false;
 	file->number = strtoull(name, &dash, 10);
-	rest = isdigit((unsigned char)*name) && *dash == '-' ?
-		       kmapx_boot_id_take(dash + 1, &file->boot) :
-		       NULL;
-	return rest && strcmp(rest, SUFFIX) == 0;
+	if (*dash != '-')
+		return false;
+	suffix = kmapx_boot_id_parse(dash + 1, &file->boot);
+	return suffix && strcmp(suffix, SUFFIX) == 0;
 }
 
-static bool is_keepers_name(const char *name, const struct kmapx_kept_file *file)
+/* Whether the keeper would have given @file exactly this @name. */
+static bool is_canonical_name(const char *name, const struct kmapx_kept_file *file)
 {
 	char expected[80];
 
+	if (!file->number || file->number > KMAPX_KEPT_NUMBER_MAX)
+		return false;
 	snprintf(expected, sizeof(expected), NAME_FORMAT, file->number, file->boot.text);
-	return file->number && file->number <= KMAPX_KEPT_NUMBER_MAX && strcmp(name, expected) == 0;
+	return strcmp(name, expected) == 0;
+}
+
+/* Lists the folder's entry @name, if it is a kept file. */
+static void list_entry(struct kmapx_kept *kept, const char *folder, const char *name,
+		       bool only_canonical)
+{
+	struct kmapx_kept_file file = { 0 };
+	struct stat status;
+
+	if (!parse_name(name, &file))
+		return;
+	if (only_canonical && !is_canonical_name(name, &file))
+		return;
+	file.path = xasprintf("%s/%s", folder, name);
+	if (stat(file.path, &status) || !S_ISREG(status.st_mode)) {
+		free(file.path);
+		return;
+	}
+	file.size = (uint64_t)status.st_size;
+	xarray_push(&kept->files, file);
 }
 
 static int compare_files(const void *left, const void *right)
 {
-	const struct kmapx_kept_file *a = left, *b = right;
+	const struct kmapx_kept_file *a = left;
+	const struct kmapx_kept_file *b = right;
 
-	return a->number != b->number ? KMAPX_COMPARE(a->number, b->number) :
-					strcmp(a->path, b->path);
+	if (a->number != b->number)
+		return KMAPX_COMPARE(a->number, b->number);
+	return strcmp(a->path, b->path);
 }
 
 /* The keeper gives a boot one file, so any later one with the same id is someone's copy. */
@@ -74,67 +115,53 @@ static void drop_copies(struct kmapx_kept *kept)
 	kept->files.count = 0;
 	for (size_t i = 0; i < nr_listed; i++) {
 		const struct kmapx_kept_file file = kept->files.at[i];
-		const struct kmapx_kept_file *original = kmapx_kept_find(kept, &file.boot);
+		struct kmapx_kept_file *original = kmapx_kept_find(kept, &file.boot);
 
-		if (!original) {
+		if (original) {
+			original->has_copy = true;
+			free(file.path);
+		} else {
 			kept->files.at[kept->files.count++] = file;
-			continue;
 		}
-		kept->files.at[original - kept->files.at].has_copy = true;
-		free(file.path);
 	}
 }
 
-static int list_files(struct kmapx_kept *kept, const char *folder, bool takes_any_name,
-		      struct kmapx_error *error)
+static int list_folder(struct kmapx_kept *kept, const char *folder, bool only_canonical,
+		       struct kmapx_error *error)
 {
 	DIR *dir = opendir(folder);
 	const struct dirent *entry;
-	int err = 0;
 
 	*kept = (struct kmapx_kept){ 0 };
 	if (!dir)
 		return kmapx_fail_errno(error, "cannot open %s", folder);
-	while (!err && (entry = readdir(dir))) {
-		struct kmapx_kept_file file = { 0 };
-		struct stat status;
-
-		if (!parse_name(entry->d_name, &file) ||
-		    !(takes_any_name || is_keepers_name(entry->d_name, &file)))
-			continue;
-		if (kmapx_array_reserve(&kept->files, 1) ||
-		    asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0) {
-			err = kmapx_fail_memory(error);
-		} else if (stat(file.path, &status) == 0 && S_ISREG(status.st_mode)) {
-			file.size = (uint64_t)status.st_size;
-			kept->files.at[kept->files.count++] = file;
-		} else {
-			free(file.path);
-		}
-	}
+	while ((entry = readdir(dir)))
+		list_entry(kept, folder, entry->d_name, only_canonical);
 	closedir(dir);
 	kmapx_array_sort(&kept->files, compare_files);
 	drop_copies(kept);
-	return err;
+	return 0;
 }
 
 int kmapx_kept_init(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
 {
-	return list_files(kept, folder, false, error);
+	return list_folder(kept, folder, true, error);
 }
 
 int kmapx_kept_init_copied(struct kmapx_kept *kept, const char *folder, struct kmapx_error *error)
 {
-	int err = list_files(kept, folder, false, error);
+	int err = kmapx_kept_init(kept, folder, error);
 
 	if (err || kept->files.count)
 		return err;
 	kmapx_kept_deinit(kept);
-	err = list_files(kept, folder, true, error);
+	err = list_folder(kept, folder, false, error);
+	if (err)
+		return err;
 	/* Numbers that a person has chosen, such as dates, only put the files in order. */
 	for (size_t i = 0; i < kept->files.count; i++)
 		kept->files.at[i].number = i + 1;
-	return err;
+	return 0;
 }
 
 void kmapx_kept_deinit(struct kmapx_kept *kept)
@@ -144,10 +171,10 @@ void kmapx_kept_deinit(struct kmapx_kept *kept)
 	free(kept->files.at);
 }
 
-const struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
-					      const struct kmapx_boot_id *boot)
+struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
+					const struct kmapx_boot_id *boot)
 {
-	const struct kmapx_kept_file *file;
+	struct kmapx_kept_file *file;
 
 	kmapx_array_for_each(file, &kept->files)
 		if (strcmp(file->boot.text, boot->text) == 0)
@@ -158,45 +185,80 @@ const struct kmapx_kept_file *kmapx_kept_find(const struct kmapx_kept *kept,
 struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *folder,
 				       const struct kmapx_boot_id *boot)
 {
-	const struct kmapx_kept_file *found = kmapx_kept_find(kept, boot);
-	struct kmapx_kept_file file = {
-		.number = kept->files.count ? kept->files.at[kept->files.count - 1].number + 1 : 1,
-		.boot = *boot,
-	};
+	struct kmapx_kept_file *found = kmapx_kept_find(kept, boot);
+	struct kmapx_kept_file file = { .number = 1, .boot = *boot };
 
 	if (found)
-		return &kept->files.at[found - kept->files.at];
-	if (kmapx_array_reserve(&kept->files, 1) ||
-	    asprintf(&file.path, "%s/" NAME_FORMAT, folder, file.number, boot->text) < 0)
-		return NULL;
-	kept->files.at[kept->files.count] = file;
-	return &kept->files.at[kept->files.count++];
+		return found;
+	if (kept->files.count)
+		file.number = kept->files.at[kept->files.count - 1].number + 1;
+	file.path = xasprintf("%s/" NAME_FORMAT, folder, file.number, boot->text);
+	xarray_push(&kept->files, file);
+	return &kept->files.at[kept->files.count - 1];
+}
+
+struct pruning {
+	const struct kmapx_kept_file *spared;
+	/* What the folder has, and what it may have. */
+	uint64_t count, size;
+	uint64_t count_max, size_max;
+	/* The last failure to remove a file, or 0. */
+	int err;
+};
+
+/* Removes the oldest files of the boots that @crashed, or that didn't, until the bounds hold. */
+static void remove_oldest(struct pruning *pruning, const struct kmapx_kept *kept, bool crashed,
+			  struct kmapx_error *error)
+{
+	const struct kmapx_kept_file *file;
+
+	kmapx_array_for_each(file, &kept->files) {
+		if (pruning->count <= pruning->count_max && pruning->size <= pruning->size_max)
+			return;
+		/* Without its original, a user's copy would pass for the keeper's file. */
+		if (file == pruning->spared || file->has_copy)
+			continue;
+		if (kmapx_full_file_is_marked_running(file->path) != crashed)
+			continue;
+		if (unlink(file->path) && errno != ENOENT) {
+			pruning->err = kmapx_fail_errno(error, "cannot remove %s", file->path);
+			continue;
+		}
+		pruning->count--;
+		pruning->size -= file->size;
+	}
 }
 
 int kmapx_kept_prune(const struct kmapx_kept *kept, const struct kmapx_boot_id *spared,
 		     uint64_t count_max, uint64_t size_max, struct kmapx_error *error)
 {
-	const struct kmapx_kept_file *file, *stays = kmapx_kept_find(kept, spared);
-	uint64_t count = kept->files.count, size = 0;
-	int err = 0;
+	struct pruning pruning = {
+		.spared = kmapx_kept_find(kept, spared),
+		.count = kept->files.count,
+		.count_max = count_max,
+		.size_max = size_max,
+	};
+	const struct kmapx_kept_file *file;
 
 	kmapx_array_for_each(file, &kept->files)
-		size += file->size;
-	for (int takes_crashed = 0; takes_crashed <= 1; takes_crashed++) {
-		kmapx_array_for_each(file, &kept->files) {
-			if (count <= count_max && size <= size_max)
-				return err;
-			/* Without its original, a user's copy would pass for the keeper's file. */
-			if (file == stays || file->has_copy ||
-			    kmapx_kept_file_is_running(file->path) != takes_crashed)
-				continue;
-			if (unlink(file->path) && errno != ENOENT) {
-				err = kmapx_fail_errno(error, "cannot remove %s", file->path);
-				continue;
-			}
-			count--;
-			size -= file->size;
-		}
-	}
-	return err;
+		pruning.size += file->size;
+	remove_oldest(&pruning, kept, false, error);
+	remove_oldest(&pruning, kept, true, error);
+	return pruning.err;
+}
+
+void kmapx_ratelimit_charge(struct kmapx_ratelimit *limit, int64_t now_ms, uint64_t size)
+{
+	int64_t cost_ms = (int64_t)(size / BYTES_PER_MS);
+
+	limit->drained_ms = kmapx_max(limit->drained_ms, now_ms) + cost_ms;
+	/* At half the steady rate the file never gets very old, and the bucket still drains. */
+	limit->overdue_ms = now_ms + 2 * cost_ms;
+}
+
+int64_t kmapx_ratelimit_next(const struct kmapx_ratelimit *limit, enum kmapx_urgency urgency)
+{
+	int64_t burst_ms = burst_sizes[urgency] / BYTES_PER_MS;
+
+	return kmapx_min(limit->drained_ms - burst_ms, limit->overdue_ms);
 }

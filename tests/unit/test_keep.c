@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What "kmapx keep" does around a write: continuing the history, pacing, and removing old files. */
+/* What "kmapx keep" does around a write: joining histories, limiting the rate, and pruning. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "crash/full_file.h"
-#include "crash/join.h"
 #include "crash/kept.h"
-#include "crash/pace.h"
 #include "model/copy.h"
 #include "support.h"
 
@@ -22,17 +20,26 @@
 	"unload " #time " " #time " 4\n" ROW(name, n, "unloading", id) "1\n" REGION(name, n) \
 		SYMBOL(name, n)
 
-#define UNWATCHED ((struct kmapx_interlude){ 0 })
+#define NO_OBSERVATIONS ((struct kmapx_observations){ 0 })
 
-struct state {
-	int instance, since, until, nr_modules, nr_events;
+/* What the module would say at one moment. A text that is left out is empty. */
+struct tables {
+	/* Which load of kmapx this is, and when its history began and was read. */
+	int instance, since, until;
+	int nr_modules, nr_events;
+	/* The rows of each table, with a symbol for each module; and more keys for the history. */
 	const char *modules, *symbols, *events, *keys;
 };
 
-static struct kmapx_snapshot *parse(struct state s)
+static const char *or_empty(const char *text)
 {
-	char *text;
+	return text ? text : "";
+}
+
+static struct kmapx_snapshot *parse(struct tables tables)
+{
 	struct kmapx_snapshot *snap;
+	char *text;
 	int size = asprintf(
 		&text,
 		"# kmapx modules 1 " KEYS " instance=%d rows=%d\n"
@@ -41,9 +48,9 @@ static struct kmapx_snapshot *parse(struct state s)
 		"# kmapx history 1 " KEYS
 		" since_ns=%d since_mono_ns=%d until_ns=%d until_mono_ns=%d rows=%d %s\n"
 		"# type time_ns mono_ns count\n%s",
-		s.instance, s.nr_modules, s.modules ? s.modules : "", s.nr_modules,
-		s.symbols ? s.symbols : "", s.since, s.since, s.until, s.until, s.nr_events,
-		s.keys ? s.keys : "", s.events ? s.events : "");
+		tables.instance, tables.nr_modules, or_empty(tables.modules), tables.nr_modules,
+		or_empty(tables.symbols), tables.since, tables.since, tables.until, tables.until,
+		tables.nr_events, or_empty(tables.keys), or_empty(tables.events));
 
 	assert_true(size > 0);
 	snap = test_parse(text, (size_t)size);
@@ -51,28 +58,34 @@ static struct kmapx_snapshot *parse(struct state s)
 	return snap;
 }
 
-static struct kmapx_snapshot *join(struct state before, struct state after,
-				   struct kmapx_interlude interlude)
+static struct kmapx_snapshot *join(struct tables before, struct tables after,
+				   struct kmapx_observations observed)
 {
-	struct kmapx_snapshot *earlier = parse(before), *later = parse(after), *snap;
+	struct kmapx_snapshot *earlier = parse(before);
+	struct kmapx_snapshot *later = parse(after);
+	struct kmapx_snapshot *snap;
 	struct kmapx_error error;
 
-	assert_int_equal(kmapx_history_join(earlier, later, &interlude, &snap, &error), 0);
+	assert_int_equal(kmapx_history_join(earlier, later, &observed, &snap, &error), 0);
 	kmapx_snapshot_unref(earlier);
 	kmapx_snapshot_unref(later);
 	return snap;
 }
 
-/* "TYPE MODULE TIME" for each event. */
+/* @expected has "TYPE MODULE TIME" for each event. */
 static void check_events(const struct kmapx_snapshot *snap, const char *expected)
 {
 	const struct kmapx_event *event;
 	char got[256] = "";
 
-	kmapx_array_for_each(event, &snap->history->events)
-		snprintf(got + strlen(got), sizeof(got) - strlen(got), "%s%s %s %" PRIu64,
-			 *got ? ", " : "", kmapx_event_types[event->type],
-			 event->snap ? kmapx_event_module(event)->name : "-", event->time.mono_ns);
+	kmapx_array_for_each(event, &snap->history->events) {
+		const char *module = event->snap ? kmapx_event_module(event)->name : "-";
+		const char *separator = *got ? ", " : "";
+		size_t length = strlen(got);
+
+		snprintf(got + length, sizeof(got) - length, "%s%s %s %" PRIu64, separator,
+			 kmapx_event_types[event->type], module, event->time.mono_ns);
+	}
 	assert_string_equal(got, expected);
 }
 
@@ -89,18 +102,24 @@ static void check_name(struct kmapx_snapshot *snap, uint64_t ns, uint64_t addres
 
 static void what_the_module_has_since_dropped_is_not_lost(void **state)
 {
-	const struct state before = { 1, 10, 35, .nr_events = 2,
-				      .events = LOAD(20, "a", 1, 1) UNLOAD(30, "a", 1, 1) };
-	struct state after = { 1, 10, 60, .nr_events = 3,
-			       .events = "lost 20 20 1\n" UNLOAD(30, "a", 1, 1)
-				       UNLOAD(50, "b", 2, 2) };
-	struct kmapx_snapshot *snap = join(before, after, UNWATCHED);
+	const struct tables before = { .instance = 1,
+				       .since = 10,
+				       .until = 35,
+				       .nr_events = 2,
+				       .events = LOAD(20, "a", 1, 1) UNLOAD(30, "a", 1, 1) };
+	struct tables after = { .instance = 1,
+				.since = 10,
+				.until = 60,
+				.nr_events = 3,
+				.events = "lost 20 20 1\n" UNLOAD(30, "a", 1, 1)
+					UNLOAD(50, "b", 2, 2) };
+	struct kmapx_snapshot *snap = join(before, after, NO_OBSERVATIONS);
 
 	check_events(snap, "load a 20, unload a 30, unload b 50");
 	kmapx_snapshot_unref(snap);
 	after.nr_events = 2;
 	after.events = "lost 40 40 3\n" UNLOAD(50, "b", 2, 2);
-	snap = join(before, after, UNWATCHED);
+	snap = join(before, after, NO_OBSERVATIONS);
 	check_events(snap, "load a 20, unload a 30, lost - 40, unload b 50");
 	kmapx_snapshot_unref(snap);
 }
@@ -108,20 +127,26 @@ static void what_the_module_has_since_dropped_is_not_lost(void **state)
 /* The new instance has given the id of "old" to "stays", and that of "stays" to "new". */
 static void a_reload_is_bridged_though_load_ids_start_again(void **state)
 {
-	const struct state before = {
-		1, 10, 45, 2, 3,
-		ROW("stays", 1, "live", 2) ROW("goes", 2, "live", 3),
-		SYMBOL("stays", 1) SYMBOL("goes", 2),
-		UNLOAD(20, "old", 1, 1) LOAD(30, "stays", 1, 2) LOAD(40, "goes", 2, 3),
-		NULL,
-	}, after = {
-		2, 70, 80, 2, 0,
-		ROW("stays", 1, "live", 1) ROW("new", 2, "live", 2),
-		SYMBOL("stays", 1) SYMBOL("new", 2),
-		NULL, NULL,
+	const struct tables before = {
+		.instance = 1,
+		.since = 10,
+		.until = 45,
+		.nr_modules = 2,
+		.modules = ROW("stays", 1, "live", 2) ROW("goes", 2, "live", 3),
+		.symbols = SYMBOL("stays", 1) SYMBOL("goes", 2),
+		.nr_events = 3,
+		.events = UNLOAD(20, "old", 1, 1) LOAD(30, "stays", 1, 2) LOAD(40, "goes", 2, 3),
+	};
+	const struct tables after = {
+		.instance = 2,
+		.since = 70,
+		.until = 80,
+		.nr_modules = 2,
+		.modules = ROW("stays", 1, "live", 1) ROW("new", 2, "live", 2),
+		.symbols = SYMBOL("stays", 1) SYMBOL("new", 2),
 	};
 	struct kmapx_snapshot *snap = join(before, after,
-					   (struct kmapx_interlude){ .quiet_ns = 60 });
+					   (struct kmapx_observations){ .quiet_ns = 60 });
 
 	check_events(
 		snap,
@@ -138,9 +163,12 @@ static void a_reload_is_bridged_though_load_ids_start_again(void **state)
 static void a_step_of_the_clock_holds_only_from_then_on(void **state)
 {
 	const uint64_t second = KMAPX_SECOND_NS;
-	struct kmapx_snapshot *snap =
-		join((struct state){ 1, 10, 50, .keys = "wall=0:100000000000" },
-		     (struct state){ 1, 10, 90, .keys = "wall=0:200000000000" }, UNWATCHED);
+	struct kmapx_snapshot *snap = join(
+		(struct tables){
+			.instance = 1, .since = 10, .until = 50, .keys = "wall=0:100000000000" },
+		(struct tables){
+			.instance = 1, .since = 10, .until = 90, .keys = "wall=0:200000000000" },
+		NO_OBSERVATIONS);
 	uint64_t times[] = { 100 * second + 20, 150 * second, 200 * second + 70, 99 * second };
 
 	for (size_t i = 0; i < 3; i++)
@@ -156,12 +184,17 @@ static void a_step_of_the_clock_holds_only_from_then_on(void **state)
 static void steps_that_the_keeper_saw_hold_from_when_it_saw_them(void **state)
 {
 	const uint64_t second = KMAPX_SECOND_NS;
-	const struct kmapx_interlude seen = {
-		.steps = { { 70, 500 * second }, { 80, 100 * second } }, .nr_steps = 2
+	const struct kmapx_observations seen = {
+		.steps = { { .from_ns = 70, .ahead_ns = 500 * second },
+			   { .from_ns = 80, .ahead_ns = 100 * second } },
+		.nr_steps = 2,
 	};
-	struct kmapx_snapshot *snap =
-		join((struct state){ 1, 10, 50, .keys = "wall=0:100000000000" },
-		     (struct state){ 1, 10, 90, .keys = "wall=0:100000000000" }, seen);
+	struct kmapx_snapshot *snap = join(
+		(struct tables){
+			.instance = 1, .since = 10, .until = 50, .keys = "wall=0:100000000000" },
+		(struct tables){
+			.instance = 1, .since = 10, .until = 90, .keys = "wall=0:100000000000" },
+		seen);
 
 	assert_int_equal(snap->history->wall.count, 3);
 	assert_memory_equal(snap->history->wall.at + 1, seen.steps, 2 * sizeof(*seen.steps));
@@ -172,9 +205,13 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 {
 	/* Each of these events has four rows. */
 	const size_t room = KMAPX_HISTORY_ROWS_MAX / 4;
-	struct kmapx_snapshot *earlier = parse((struct state){ 1, 10, 15, .nr_events = 0 });
-	struct kmapx_snapshot *one =
-		parse((struct state){ 1, 10, 30, .nr_events = 1, .events = LOAD(20, "a", 1, 1) });
+	struct kmapx_snapshot *earlier =
+		parse((struct tables){ .instance = 1, .since = 10, .until = 15 });
+	struct kmapx_snapshot *one = parse((struct tables){ .instance = 1,
+							    .since = 10,
+							    .until = 30,
+							    .nr_events = 1,
+							    .events = LOAD(20, "a", 1, 1) });
 	struct kmapx_history *history = kmapx_history_create();
 	struct kmapx_snapshot *later, *snap;
 	struct kmapx_error error;
@@ -183,7 +220,7 @@ static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 	for (size_t i = 0; i < room + 7; i++)
 		assert_int_equal(kmapx_history_add(history, one->history->events.at[0]), 0);
 	assert_int_equal(kmapx_snapshot_with_history(one, history, &later, &error), 0);
-	assert_int_equal(kmapx_history_join(earlier, later, &UNWATCHED, &snap, &error), 0);
+	assert_int_equal(kmapx_history_join(earlier, later, &NO_OBSERVATIONS, &snap, &error), 0);
 	assert_int_equal(snap->history->events.count, room + 1);
 	assert_int_equal(snap->history->events.at[0].nr_lost, 7);
 	kmapx_snapshot_unref(one);
@@ -201,17 +238,17 @@ static void no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old(vo
 	for (uint64_t size = 2 * MB; size <= 16 * MB; size *= 2) {
 		for (enum kmapx_urgency urgency = KMAPX_CHURNING; urgency <= KMAPX_URGENT;
 		     urgency++) {
-			struct kmapx_pace pace = { 0 };
+			struct kmapx_ratelimit limit = { 0 };
 			uint64_t total = 0;
 
 			for (int64_t now_ms = 1; now_ms < DAY_MS; total += size) {
 				int64_t next_ms;
 
-				kmapx_pace_charge(&pace, now_ms, size);
-				next_ms = kmapx_pace_next(&pace, urgency);
+				kmapx_ratelimit_charge(&limit, now_ms, size);
+				next_ms = kmapx_ratelimit_next(&limit, urgency);
 				/* Five minutes for each megabyte. */
 				assert_true(next_ms - now_ms <= (int64_t)(size / MB) * 300000);
-				now_ms = next_ms > now_ms + 1000 ? next_ms : now_ms + 1000;
+				now_ms = kmapx_max(next_ms, now_ms + 1000);
 			}
 			assert_in_range(total, 100 * MB, 999 * MB);
 		}
@@ -221,40 +258,41 @@ static void no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old(vo
 static void churn_leaves_room_for_the_writes_that_matter_more(void **state)
 {
 	for (enum kmapx_urgency urgency = KMAPX_CHURNING; urgency < KMAPX_URGENT; urgency++) {
-		struct kmapx_pace pace = { 0 };
+		struct kmapx_ratelimit limit = { 0 };
 		int64_t now_ms = 1;
 
 		while (now_ms < DAY_MS) {
-			kmapx_pace_charge(&pace, now_ms, 4 * MB);
-			assert_true(kmapx_pace_next(&pace, urgency + 1) <= now_ms);
-			if (kmapx_pace_next(&pace, urgency) > now_ms)
-				now_ms = kmapx_pace_next(&pace, urgency);
+			kmapx_ratelimit_charge(&limit, now_ms, 4 * MB);
+			assert_true(kmapx_ratelimit_next(&limit, urgency + 1) <= now_ms);
+			now_ms = kmapx_max(now_ms, kmapx_ratelimit_next(&limit, urgency));
 		}
 	}
 }
 
 static void write_boot(const char *path, bool has_crashed)
 {
-	struct kmapx_snapshot *snap = parse((struct state){ 1, 10, 15, .nr_events = 0 });
+	struct kmapx_snapshot *snap =
+		parse((struct tables){ .instance = 1, .since = 10, .until = 15 });
 	struct kmapx_unwind no_rows = { 0 };
 	const struct kmapx_debuginfo debug = { .snap = snap, .unwind = &no_rows };
 	int fd = creat(path, 0600);
 	struct kmapx_error error;
 
-	assert_int_equal(kmapx_kept_file_write(snap, &debug, has_crashed, fd, &error), 0);
+	assert_int_equal(kmapx_full_file_write(snap, &debug, has_crashed, fd, &error), 0);
 	assert_int_equal(close(fd), 0);
 	kmapx_snapshot_unref(snap);
 }
 
 /*
- * The boots are e, d, c, b and a, in that order, and count as 100 bytes each. The first is the one
- * to spare. @expected lists those left.
+ * The boots are e, d, c, b and a, in that order, and count as 100 bytes each. Boot e is spared.
+ * @crashed lists the boots that crashed, and @expected those that are left.
  */
 static void check_pruning(const char *crashed, uint64_t count_max, uint64_t size_max,
 			  const char *expected)
 {
-	char folder[] = "/tmp/kmapx-test-XXXXXX", got[8] = "";
-	struct kmapx_boot_id boot = { "00000000000000000000000000000000" };
+	char folder[] = "/tmp/kmapx-test-XXXXXX";
+	char got[8] = "";
+	struct kmapx_boot_id boot = { .text = "00000000000000000000000000000000" };
 	struct kmapx_error error;
 	struct kmapx_kept kept;
 

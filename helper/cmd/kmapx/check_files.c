@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whether an ELF file of ours, or a recording, fits the kernel. */
+/* "kmapx check" on a file: whether a saved one is whole, and whether any other fits the kernel. */
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "check.h"
+#include "crash/dump.h"
 #include "format/table.h"
 #include "input.h"
 #include "output.h"
@@ -10,9 +12,110 @@
 #include "perf/flaws.h"
 #include "source.h"
 #include "util/elf_file.h"
+#include "util/stream.h"
 
-/* The modules table that the file was made from. */
-static struct kmapx_snapshot *read_origin(const char *path)
+void check_saved_file(void)
+{
+	struct kmapx_snapshot *snap =
+		source_load((struct kmapx_request){ .needs = KMAPX_ALL_TABLES });
+
+	check_ok("snapshot", "%s %s: %zu modules, %zu regions, %zu symbols", snap->origin,
+		 snap->is_counted ? "is whole" : "can be read", snap->modules.count,
+		 snap->regions.count, snap->nr_symbols);
+	if (!snap->is_counted)
+		check_note("snapshot",
+			   "it has no count of its rows, so some may be missing unnoticed");
+	kmapx_snapshot_unref(snap);
+}
+
+/* Returns how many of the dump's modules the snapshot lacks. */
+static size_t report_unknown_modules(const struct kmapx_snapshot *snap,
+				     const struct kmapx_dump_modules *modules)
+{
+	const struct kmapx_dump_module *dumped;
+	size_t count = 0;
+
+	kmapx_array_for_each(dumped, &modules->list) {
+		if (dumped->owner)
+			continue;
+		check_problem("modules", "%s was loaded at the crash, and %s lacks it",
+			      dumped->name, snap->origin);
+		count++;
+	}
+	return count;
+}
+
+/* Returns how many of the snapshot's modules the dump lacks. */
+static size_t report_stale_modules(const struct kmapx_snapshot *snap,
+				   const struct kmapx_dump_modules *modules)
+{
+	bool *is_in_dump = xcalloc(snap->owners.count, sizeof(*is_in_dump));
+	const struct kmapx_dump_module *dumped;
+	size_t count = 0;
+
+	kmapx_array_for_each(dumped, &modules->list)
+		if (dumped->owner)
+			is_in_dump[dumped->owner->index] = true;
+	for (size_t i = 0; i < snap->modules.count; i++) {
+		const struct kmapx_owner *module = snap->modules.at[i];
+
+		if (is_in_dump[module->index])
+			continue;
+		check_problem("stale", "%s has %s, which was not there at the crash", snap->origin,
+			      module->name);
+		count++;
+	}
+	free(is_in_dump);
+	return count;
+}
+
+static void compare_dump_modules(const struct kmapx_snapshot *snap,
+				 const struct kmapx_dump_modules *modules)
+{
+	size_t nr_unknown = report_unknown_modules(snap, modules);
+	size_t nr_stale = report_stale_modules(snap, modules);
+
+	if (!nr_unknown && !nr_stale)
+		check_ok("modules", "both have the same %zu, in the same places",
+			 snap->modules.count);
+}
+
+static void check_fitting_dump(const struct crashed_boot *boot)
+{
+	const struct kmapx_snapshot *snap = boot->snap;
+	struct kmapx_dump_modules modules = { 0 };
+	struct kmapx_error error;
+
+	if (boot->has_same_boot_id)
+		check_ok("fits", "%s is of the boot that left %s", snap->origin, boot->dump->name);
+	else
+		check_ok("fits",
+			 "%s has the kernel of %s in its place, though nothing tells the boot",
+			 snap->origin, boot->dump->name);
+
+	if (kmapx_dump_read_modules(boot->dump, snap, &modules, &error))
+		check_note("modules", "not compared: %s", error.message);
+	else if (!snap->caps.lists_modules)
+		check_note("modules", "%s lists none", snap->origin);
+	else
+		compare_dump_modules(snap, &modules);
+	free(modules.list.at);
+}
+
+static void check_dump(const char *path)
+{
+	struct crashed_boot boot;
+
+	crashed_boot_open(&boot, path);
+	if (boot.snap)
+		check_fitting_dump(&boot);
+	else
+		check_problem("misfit", "%s", boot.mismatch.message);
+	crashed_boot_close(&boot);
+}
+
+/* Returns the modules table that kmapx-elf has made the file from. */
+static struct kmapx_snapshot *read_elf_modules(const char *path)
 {
 	struct kmapx_bytes table = { 0 };
 	struct kmapx_elf_file file;
@@ -33,57 +136,71 @@ static struct kmapx_snapshot *read_origin(const char *path)
 	return snap;
 }
 
-static void compare_modules(const char *path, const struct kmapx_snapshot *then,
-			    const struct kmapx_snapshot *now)
+static void compare_elf_modules(const char *path, const struct kmapx_snapshot *then,
+				const struct kmapx_snapshot *now)
 {
-	size_t stale = 0;
+	size_t nr_stale = 0;
 
 	for (size_t i = 0; i < then->modules.count; i++) {
 		if (kmapx_same_load(now, then->modules.at[i]))
 			continue;
-		check_say(FINDING_PROBLEM, "stale", "%s has %s, which has been unloaded since",
-			  path, then->modules.at[i]->name);
-		stale++;
+		check_problem("stale", "%s has %s, which has been unloaded since", path,
+			      then->modules.at[i]->name);
+		nr_stale++;
 	}
-	if (stale)
+	if (nr_stale)
 		return;
-	check_say(FINDING_OK, "fits", "%s is of this boot, and its %zu modules are still loaded",
-		  path, then->modules.count);
+	check_ok("fits", "%s is of this boot, and its %zu modules are still loaded", path,
+		 then->modules.count);
 	if (now->modules.count > then->modules.count)
-		check_say(FINDING_NOTE, "modules", "it lacks %zu that are loaded now",
-			  now->modules.count - then->modules.count);
+		check_note("modules", "it lacks %zu that are loaded now",
+			   now->modules.count - then->modules.count);
 }
 
-void check_elf(const char *path)
+static void check_elf(const char *path)
 {
-	struct kmapx_snapshot *then = read_origin(path);
+	struct kmapx_snapshot *then = read_elf_modules(path);
 	struct kmapx_snapshot *now =
 		source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) });
-	const char *old_boot = then->kernel.boot_id, *boot = now->kernel.boot_id;
+	const char *old_boot = then->kernel.boot_id;
+	const char *boot = now->kernel.boot_id;
 
 	if (!old_boot || !boot)
-		check_say(FINDING_PROBLEM, "unknown", "%s doesn't say which boot it describes",
-			  old_boot ? now->origin : path);
+		check_problem("unknown", "%s doesn't say which boot it describes",
+			      old_boot ? now->origin : path);
 	else if (strcmp(old_boot, boot) != 0)
-		check_say(FINDING_PROBLEM, "stale",
-			  "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
-			  path, old_boot, boot);
+		check_problem("stale",
+			      "%s is of boot %s, and this is boot %s: make it again with kmapx-elf",
+			      path, old_boot, boot);
 	else if (then->modules.count && !now->caps.lists_modules)
-		check_say(FINDING_NOTE, "modules",
-			  "%s is of this boot, but %s lists no modules to hold its own to", path,
-			  now->origin);
+		check_note("modules",
+			   "%s is of this boot, but %s lists no modules to hold its own to", path,
+			   now->origin);
 	else if (then->modules.count && kmapx_load_ids_restarted(now, then))
-		check_say(
-			FINDING_PROBLEM, "unknown",
+		check_problem(
+			"unknown",
 			"kmapx has been reloaded since %s was made, so its modules may have been too: make it again with kmapx-elf",
 			path);
 	else
-		compare_modules(path, then, now);
+		compare_elf_modules(path, then, now);
 	kmapx_snapshot_unref(then);
 	kmapx_snapshot_unref(now);
 }
 
-/* Returns NULL, having said why, if there is none with the modules of the recording's boot. */
+/* Whether @snap has the kernel and the modules of the recording's boot. If not, sets @error. */
+static bool fits_recording(const struct kmapx_snapshot *snap, const struct kmapx_summary *summary,
+			   struct kmapx_error *error)
+{
+	if (kmapx_summary_check_kernel(summary, snap, error))
+		return false;
+	if (summary->modules.count && !snap->caps.lists_modules) {
+		kmapx_error_set(error, "%s lists no modules", snap->origin);
+		return false;
+	}
+	return true;
+}
+
+/* Returns a snapshot that fits the recording, or NULL after a note on why there is none. */
 static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 {
 	const struct kmapx_request request = source_request((struct kmapx_request){
@@ -91,91 +208,113 @@ static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 	struct kmapx_snapshot *snap = NULL;
 	struct kmapx_error error;
 
+	/* The check can do without the running kernel, but not without a file that was named. */
 	if (kmapx_snapshot_open(&request, &snap, &error) && request.path)
 		cli_fail(&error);
 	output_refuse_sources(snap);
-	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0) {
-		if (snap->caps.lists_modules || !summary->modules.count)
-			return snap;
-		kmapx_error_set(&error, "%s lists no modules", snap->origin);
-	}
-	check_say(FINDING_NOTE, "kernel", "stale and oversized maps can't be found: %s",
-		  error.message);
+	if (snap && fits_recording(snap, summary, &error))
+		return snap;
+	check_note("kernel", "stale and oversized maps can't be found: %s", error.message);
 	kmapx_snapshot_unref(snap);
 	return NULL;
 }
 
-static void say_flaw(const struct kmapx_flaw *flaw)
+static void report_flaw(const struct kmapx_flaw *flaw)
 {
-	static const char *const subjects[] = { "overlapping", "oversized", "stale" };
-	static const char *const verbs[] = { "runs into ", "runs past its text",
-					     "was not there all along" };
+	static const struct {
+		const char *subject, *verb;
+	} words[] = {
+		[KMAPX_FLAW_OVERLAPPING] = { .subject = "overlapping", .verb = "runs into " },
+		[KMAPX_FLAW_OVERSIZED] = { .subject = "oversized", .verb = "runs past its text" },
+		[KMAPX_FLAW_STALE] = { .subject = "stale", .verb = "was not there all along" },
+	};
+	const char *other_path = flaw->other ? flaw->other->path : "";
 
-	check_say(FINDING_PROBLEM, subjects[flaw->kind],
-		  "%s %s%s: 0x%" PRIx64 " bytes at 0x%" PRIx64 ", %" PRIu64 " samples",
-		  flaw->mapping->path, verbs[flaw->kind], flaw->other ? flaw->other->path : "",
-		  flaw->size, flaw->start, flaw->nr_samples);
+	check_problem(words[flaw->kind].subject,
+		      "%s %s%s: 0x%" PRIx64 " bytes at 0x%" PRIx64 ", %" PRIu64 " samples",
+		      flaw->mapping->path, words[flaw->kind].verb, other_path, flaw->size,
+		      flaw->start, flaw->nr_samples);
+}
+
+/* Checks that perf's build-id cache has the files that an exact recording names. */
+static void check_cache(const struct kmapx_summary *summary)
+{
+	const struct kmapx_build_id *id;
+	struct kmapx_path cache;
+	size_t nr_missing = 0;
+
+	if (summary->own_cache)
+		cache = kmapx_path_of("%s", summary->own_cache);
+	else
+		cache = kmapx_cache_find();
+	kmapx_array_for_each(id, &summary->kernel_ids) {
+		if (!kmapx_summary_needs_file(summary, id))
+			continue;
+		if (!kmapx_cache_has(cache.text, id, "elf") &&
+		    !kmapx_cache_has(cache.text, id, "names"))
+			nr_missing++;
+	}
+	if (nr_missing)
+		check_note(
+			"cache",
+			"%s lacks %zu of its files: give perf the --buildid-dir that has them, or make them again with 'kmapx-perf inject'",
+			cache.text, nr_missing);
 }
 
 static void check_exact(const char *path, const struct kmapx_summary *summary)
 {
-	const struct kmapx_path cache = summary->own_cache ?
-						kmapx_path_of("%s", summary->own_cache) :
-						kmapx_cache_find();
-	const struct kmapx_build_id *id;
-	size_t nr_missing = 0;
-
 	if (summary->is_unvouched)
-		check_say(
-			FINDING_NOTE, "history",
+		check_note(
+			"history",
 			"%s was rewritten without a whole history of loads and unloads, so it may have wrong names",
 			path);
 	else
-		check_say(FINDING_OK, "samples", "%s has been made exact", path);
-	kmapx_array_for_each(id, &summary->kernel_ids)
-		nr_missing += kmapx_summary_needs_file(summary, id) &&
-			      !kmapx_cache_has(cache.text, id, "elf") &&
-			      !kmapx_cache_has(cache.text, id, "names");
-	if (nr_missing)
-		check_say(
-			FINDING_NOTE, "cache",
-			"%s lacks %zu of its files: give perf the --buildid-dir that has them, or make them again with 'kmapx-perf inject'",
-			cache.text, nr_missing);
+		check_ok("samples", "%s has been made exact", path);
+	check_cache(summary);
 	if (kmapx_symfile_is_derived(&summary->core.build_id))
-		check_say(FINDING_NOTE, "vmlinux",
-			  "it has no source lines for the core. " INPUT_VMLINUX_ADVICE, path);
+		check_note("vmlinux", "it has no source lines for the core. " INPUT_VMLINUX_ADVICE,
+			   path);
 }
 
-/* @snap may be NULL. */
+static void report_sample_total(const struct kmapx_summary *summary, uint64_t nr_bad)
+{
+	enum check_level level = nr_bad ? CHECK_PROBLEM : CHECK_OK;
+	const char *caveat = "";
+	const char *advice = "";
+
+	if (!summary->core.path)
+		caveat = " (not counting the core, of which it has no record)";
+	if (nr_bad && !summary->is_exact)
+		advice = ": 'kmapx-perf inject' mends that";
+	check_report(level, "samples",
+		     "%" PRIu64 " of %" PRIu64
+		     " kernel samples lie in no map, or in a flawed part of one%s%s",
+		     nr_bad, summary->nr_samples, caveat, advice);
+}
+
+/* Counts the samples that perf would give wrong names. @snap may be NULL. */
 static void check_samples(struct input *input, const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_summary *summary = &input->summary;
 	struct kmapx_flaws flaws;
 	struct kmapx_error error;
-	uint64_t nr_bad;
 
 	if (kmapx_flaws_find(&flaws, &input->recording, summary, snap, &error))
 		cli_fail(&error);
 	for (size_t i = 0; i < flaws.list.count; i++)
 		if (flaws.list.at[i].nr_samples)
-			say_flaw(&flaws.list.at[i]);
+			report_flaw(&flaws.list.at[i]);
 	if (flaws.nr_unmapped)
-		check_say(
-			FINDING_PROBLEM, "unmapped",
+		check_problem(
+			"unmapped",
 			"perf was not told of some code, such as a module that came later: %" PRIu64
 			" samples",
 			flaws.nr_unmapped);
-	nr_bad = flaws.nr_samples + flaws.nr_unmapped;
-	check_say(nr_bad ? FINDING_PROBLEM : FINDING_OK, "samples",
-		  "%" PRIu64 " of %" PRIu64
-		  " kernel samples lie in no map, or in a flawed part of one%s%s",
-		  nr_bad, summary->nr_samples,
-		  summary->core.path ? "" : " (not counting the core, of which it has no record)",
-		  nr_bad && !summary->is_exact ? ": 'kmapx-perf inject' mends that" : "");
+	report_sample_total(summary, flaws.nr_samples + flaws.nr_unmapped);
 	free(flaws.list.at);
 }
 
-void check_recording(const char *path)
+static void check_recording(const char *path)
 {
 	struct kmapx_snapshot *snap = NULL;
 	struct input input;
@@ -189,4 +328,36 @@ void check_recording(const char *path)
 		check_samples(&input, snap);
 	kmapx_snapshot_unref(snap);
 	input_deinit(&input);
+}
+
+/* A file that can't be looked into counts as a recording, whose check says what is wrong. */
+static enum kmapx_file_type file_type(const char *path)
+{
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	enum kmapx_file_type type;
+	struct stat file;
+
+	/* Looking into a pipe would take its first bytes away. */
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return KMAPX_FILE_PERF_DATA;
+	if (kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+		return KMAPX_FILE_PERF_DATA;
+	type = stream.type;
+	if (type == KMAPX_FILE_DUMP && stream.is_compressed)
+		cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
+	kmapx_stream_close(&stream);
+	return type;
+}
+
+void check_file(const char *path)
+{
+	enum kmapx_file_type type = file_type(path);
+
+	if (type == KMAPX_FILE_DUMP)
+		check_dump(path);
+	else if (type == KMAPX_FILE_ELF)
+		check_elf(path);
+	else
+		check_recording(path);
 }

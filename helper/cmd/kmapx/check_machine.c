@@ -1,133 +1,310 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What kmapx needs of this machine, and whether its tables agree with the kernel's own. */
+/*
+ * "kmapx check" on this machine: what kmapx needs of it, what it gives, and whether the module's
+ * tables agree with the kernel's own.
+ */
 #include <unistd.h>
 
 #include "check.h"
 #include "kernel/host.h"
+#include "model/machine.h"
 #include "source.h"
+#include "target/target.h"
+
+/* From this value of kernel.kptr_restrict up, not even root sees addresses. */
+#define KPTR_HIDDEN_FROM_ALL 2
 
 static void check_debugfs(void)
 {
 	if (kmapx_host_find_debugfs(NULL, NULL))
-		check_say(FINDING_OK, "debugfs", "mounted");
+		check_ok("debugfs", "mounted");
 	else if (access("/proc/kmapx", F_OK) == 0)
-		check_say(FINDING_OK, "debugfs", "not mounted, but /proc/kmapx serves");
+		check_ok("debugfs", "not mounted, but /proc/kmapx serves");
 	else
-		check_say(
-			FINDING_PROBLEM, "debugfs",
+		check_problem(
+			"debugfs",
 			"not mounted: run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1");
 }
 
-static void check_policy(void)
+static void check_kptr_restrict(void)
 {
-	const struct kmapx_host_word lockdown = kmapx_host_lockdown();
-	const char *mode = lockdown.text;
 	int level = kmapx_host_kptr_restrict();
 
-	if (level >= 2)
-		check_say(FINDING_PROBLEM, "kptr_restrict",
-			  "%d hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
-			  level);
+	if (level >= KPTR_HIDDEN_FROM_ALL)
+		check_problem(
+			"kptr_restrict",
+			"%d hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
+			level);
 	else
-		check_say(FINDING_OK, "kptr_restrict", "%d", level);
-
-	check_say(strcmp(mode, "none") == 0 ? FINDING_OK : FINDING_NOTE, "lockdown", "%s%s", mode,
-		  strcmp(mode, "confidentiality") == 0 ?
-			  ": the tables open, but code can't be read" :
-			  "");
+		check_ok("kptr_restrict", "%d", level);
 }
 
-static void compare_modules(const struct kmapx_snapshot *ours, const struct kmapx_snapshot *theirs)
+static void check_lockdown(void)
 {
-	for (size_t i = 0; i < theirs->modules.count; i++) {
-		const struct kmapx_owner *their = theirs->modules.at[i],
-					 *our = kmapx_module_find(ours, their->name);
+	const struct kmapx_host_word mode = kmapx_host_lockdown();
 
-		if (their->state == KMAPX_LIVE &&
-		    (!our || (our->has_base && our->base != their->base) ||
-		     our->core_size != their->core_size ||
-		     (their->has_text && our->text_start != their->text_start))) {
-			check_say(
-				FINDING_PROBLEM, "sysfs",
-				"the tables differ from /proc/modules or sysfs for %s: if it was just loaded, check again",
-				their->name);
-			return;
-		}
+	if (strcmp(mode.text, "none") == 0)
+		check_ok("lockdown", "%s", mode.text);
+	else if (strcmp(mode.text, "confidentiality") == 0)
+		check_note("lockdown", "%s: the tables open, but code can't be read", mode.text);
+	else
+		check_note("lockdown", "%s", mode.text);
+}
+
+/* How many of the core's symbols of one kind got their sizes in each way. */
+struct size_counts {
+	size_t all, vmlinux, declared, rules, gaps;
+};
+
+static struct size_counts count_sizes(const struct kmapx_snapshot *snap, uint8_t kind)
+{
+	const struct kmapx_entry *symbol;
+	struct size_counts count = { 0 };
+
+	kmapx_array_for_each(symbol, &kmapx_core(snap)->symtab->entries) {
+		if (symbol->kind != kind)
+			continue;
+		count.all++;
+		if (symbol->basis == KMAPX_BASIS_DECL || symbol->basis == KMAPX_BASIS_BTF)
+			count.declared++;
+		else if (kmapx_basis_is_exact(symbol->basis))
+			count.vmlinux++;
+		else if (symbol->basis == KMAPX_BASIS_CODE || symbol->basis == KMAPX_BASIS_DATA)
+			count.rules++;
+		else
+			count.gaps++;
 	}
-	check_say(FINDING_OK, "sysfs", "%zu modules have the same base, .text and size",
-		  theirs->modules.count);
+	return count;
 }
 
-/* kallsyms cuts a long name short. */
-static bool has_symbol(const struct kmapx_snapshot *ours, const struct kmapx_symbol *their)
+static void check_function_sizes(const struct kmapx_snapshot *snap)
 {
-	const struct kmapx_owner *owner = kmapx_owner_find(ours, their->owner->type,
-							   their->owner->name);
-	struct kmapx_entry_run run = { 0 };
+	const struct size_counts count = count_sizes(snap, KMAPX_FUNC);
+	bool are_most_gaps = 2 * count.gaps > count.all;
 
-	if (owner)
-		run = kmapx_symtab_range(owner->symtab, their->address, 1);
+	check_report(
+		are_most_gaps ? CHECK_NOTE : CHECK_OK, "sizes",
+		"the core's functions: %zu from a vmlinux, %zu from their code, %zu from the gap to the next symbol",
+		count.vmlinux, count.rules, count.gaps);
+}
+
+static void check_variable_sizes(const struct kmapx_snapshot *snap)
+{
+	const struct size_counts count = count_sizes(snap, KMAPX_OBJECT);
+	bool has_true_sizes = count.vmlinux || count.declared;
+
+	if (!count.all) {
+		check_note("sizes",
+			   "the kernel lists no variables: that needs CONFIG_KALLSYMS_ALL");
+		return;
+	}
+	check_report(
+		has_true_sizes ? CHECK_OK : CHECK_NOTE, "sizes",
+		"the core's variables: %zu from a vmlinux, %zu from their declarations, %zu from their bytes, %zu from the gap to the next symbol",
+		count.vmlinux, count.declared, count.rules, count.gaps);
+	if (!has_true_sizes && !snap->no_module_tables)
+		check_note(
+			"sizes",
+			"the module has no declarations for this build of the kernel: build it again, with this kernel's headers");
+}
+
+static void check_kcore(struct kmapx_target *kernel)
+{
+	struct kmapx_error error;
+
+	if (kmapx_target_open_memory(kernel, &error))
+		check_note("kcore", "%s, so no code", error.message);
+	else
+		check_ok("kcore", "readable, so 'kmapx-elf --code' gives code");
+}
+
+static void check_types(const struct kmapx_target *kernel)
+{
+	struct kmapx_error error;
+	struct btf *btf;
+
+	if (kmapx_target_btf(kernel, NULL, NULL, &btf, &error))
+		check_note("btf", "none, so no --types: %s", error.message);
+	else
+		check_ok("btf", "present, so 'kmapx-elf --types' gives types");
+	kmapx_btf_destroy(btf);
+}
+
+static const char *unwind_source(const struct kmapx_debuginfo *debug)
+{
+	if (debug->unwinds_by_orc)
+		return "ORC";
+	if (kmapx_machine_is(&debug->snap->kernel, EM_X86_64))
+		return "frame pointers";
+	return "the code";
+}
+
+static void check_backtraces(const struct kmapx_debuginfo *debug)
+{
+	if (debug->no_unwind)
+		check_note("backtraces", "no unwind tables: %s", debug->no_unwind->message);
+	else if (debug->no_memory)
+		check_note("backtraces", "no unwind tables: they are read from /proc/kcore");
+	else
+		check_ok("backtraces", "'kmapx-elf --unwind' makes tables from %s",
+			 unwind_source(debug));
+}
+
+/* Checks what this kernel gives: sizes, types, code and backtraces. Each is tried, not assumed. */
+static void check_features(void)
+{
+	const struct kmapx_request request =
+		source_request((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	const struct kmapx_debug_request parts = { .unwind = true };
+	/* The checks of kcore and BTF need no tables. */
+	struct kmapx_target *kernel = xcheck_pointer(kmapx_live_target_create(KMAPX_KCORE, NULL));
+	struct kmapx_debuginfo debug;
+	struct kmapx_error error;
+
+	check_kcore(kernel);
+	/* If the tables can't be read, check_tables() says why. */
+	if (kmapx_debuginfo_open(&debug, &request, &parts, &error) == 0) {
+		check_function_sizes(debug.snap);
+		check_variable_sizes(debug.snap);
+		check_backtraces(&debug);
+		kmapx_debuginfo_close(&debug);
+	}
+	check_types(kernel);
+	kmapx_target_close(kernel);
+}
+
+/* Whether the module's @tables agree with what /proc/modules and sysfs say of @listed. */
+static bool has_module(const struct kmapx_snapshot *tables, const struct kmapx_owner *listed)
+{
+	const struct kmapx_owner *module = kmapx_module_find(tables, listed->name);
+
+	if (!module || module->core_size != listed->core_size)
+		return false;
+	if (module->has_base && module->base != listed->base)
+		return false;
+	return !listed->has_text || module->text_start == listed->text_start;
+}
+
+static void compare_modules(const struct kmapx_snapshot *tables,
+			    const struct kmapx_snapshot *procfs)
+{
+	for (size_t i = 0; i < procfs->modules.count; i++) {
+		const struct kmapx_owner *listed = procfs->modules.at[i];
+
+		if (listed->state != KMAPX_LIVE || has_module(tables, listed))
+			continue;
+		check_problem(
+			"sysfs",
+			"the tables differ from /proc/modules or sysfs for %s: if it was just loaded, check again",
+			listed->name);
+		return;
+	}
+	check_ok("sysfs", "%zu modules have the same base, .text and size", procfs->modules.count);
+}
+
+/* Whether the module's @tables have the symbol that kallsyms has @listed, at the same address. */
+static bool has_symbol(const struct kmapx_snapshot *tables, const struct kmapx_symbol *listed)
+{
+	const struct kmapx_owner *owner = kmapx_owner_find(tables, listed->owner->type,
+							   listed->owner->name);
+	struct kmapx_entry_run run;
+
+	if (!owner)
+		return false;
+	run = kmapx_symtab_range(owner->symtab, listed->address, 1);
+	/* kallsyms cuts a long name short. */
 	for (size_t i = 0; i < run.count; i++)
-		if (kmapx_starts_with(kmapx_entry_name(owner, &run.at[i]), their->name))
+		if (kmapx_starts_with(kmapx_entry_name(owner, &run.at[i]), listed->name))
 			return true;
 	return false;
 }
 
-static void compare_symbols(const struct kmapx_snapshot *ours, const struct kmapx_snapshot *theirs)
+/* kallsyms also lists what a module no longer has, or never had. */
+static bool belongs_in_tables(const struct kmapx_symbol *listed)
 {
-	struct kmapx_symbol their, missing = { 0 };
+	if (kmapx_owner_is_core(listed->owner))
+		return true;
+	return listed->owner->type != KMAPX_OWNER_GENERATED && kmapx_entry_is_placed(listed->entry);
+}
+
+static void compare_symbols(const struct kmapx_snapshot *tables,
+			    const struct kmapx_snapshot *procfs)
+{
+	struct kmapx_symbol missing = { 0 };
+	struct kmapx_symbol listed;
 	size_t count = 0;
 
-	for (size_t i = 0; kmapx_symbol_at(theirs, i, &their); i++) {
-		/* kallsyms also lists what a module no longer has, or never had. */
-		if (!kmapx_owner_is_core(their.owner) &&
-		    (!kmapx_entry_is_placed(their.entry) ||
-		     their.owner->type == KMAPX_OWNER_GENERATED))
+	for (size_t i = 0; kmapx_symbol_at(procfs, i, &listed); i++) {
+		if (!belongs_in_tables(&listed))
 			continue;
-		if (!has_symbol(ours, &their))
-			missing = their;
+		if (!has_symbol(tables, &listed))
+			missing = listed;
 		count++;
 	}
 	if (missing.name)
-		check_say(FINDING_PROBLEM, "kallsyms",
-			  "the tables lack %s of %s: if it was just loaded, check again",
-			  missing.name, missing.owner->name);
+		check_problem("kallsyms",
+			      "the tables lack %s of %s: if it was just loaded, check again",
+			      missing.name, missing.owner->name);
 	else
-		check_say(FINDING_OK, "kallsyms", "%zu symbols have the same address", count);
+		check_ok("kallsyms", "%zu symbols have the same address", count);
 }
 
-/* The index is left aside, since it is the module that is being checked. */
+static void report_unreadable_tables(const struct kmapx_error *error)
+{
+	const char *advice = cli_advice(error);
+
+	if (advice)
+		check_problem("tables", "%s. %s", error->message, advice);
+	else
+		check_problem("tables", "%s", error->message);
+}
+
+static void compare_with_procfs(const struct kmapx_snapshot *tables,
+				const struct kmapx_request *request)
+{
+	struct kmapx_snapshot *procfs;
+	struct kmapx_error error;
+
+	if (kmapx_snapshot_open_procfs(request, &procfs, &error)) {
+		report_unreadable_tables(&error);
+		return;
+	}
+	check_ok("tables", "%s", tables->origin);
+	compare_modules(tables, procfs);
+	compare_symbols(tables, procfs);
+	kmapx_snapshot_unref(procfs);
+}
+
 static void check_tables(void)
 {
-	struct kmapx_request request = { .options.flags = KMAPX_NO_REFINE | KMAPX_NO_INDEX,
-					 .needs = KMAPX_ALL_TABLES };
-	struct kmapx_snapshot *ours = NULL, *theirs = NULL;
+	/* The index is left aside, since it is the module that is being checked. */
+	const struct kmapx_request request = {
+		.options.flags = KMAPX_NO_REFINE | KMAPX_NO_INDEX,
+		.needs = KMAPX_ALL_TABLES,
+	};
+	struct kmapx_snapshot *tables;
 	struct kmapx_error error;
-	int err = kmapx_snapshot_open(&request, &ours, &error);
 
-	if (!err && kmapx_snapshot_fallback(ours)) {
-		check_say(FINDING_NOTE, "tables", "%s", source_notice(ours));
-	} else if (err || kmapx_snapshot_open_procfs(&request, &theirs, &error)) {
-		check_say(FINDING_PROBLEM, "tables", "%s%s%s", error.message,
-			  cli_advice(&error) ? ". " : "",
-			  cli_advice(&error) ? cli_advice(&error) : "");
-	} else {
-		check_say(FINDING_OK, "tables", "%s", ours->origin);
-		compare_modules(ours, theirs);
-		compare_symbols(ours, theirs);
+	if (kmapx_snapshot_open(&request, &tables, &error)) {
+		report_unreadable_tables(&error);
+		return;
 	}
-	kmapx_snapshot_unref(theirs);
-	kmapx_snapshot_unref(ours);
+	if (kmapx_snapshot_fallback(tables))
+		check_note("tables", "%s", source_notice(tables));
+	else
+		compare_with_procfs(tables, &request);
+	kmapx_snapshot_unref(tables);
 }
 
 void check_machine(void)
 {
-	bool loaded = access("/sys/module/kmapx", F_OK) == 0;
+	bool is_loaded = access("/sys/module/kmapx", F_OK) == 0;
 
-	check_module(loaded);
+	check_module(is_loaded);
 	check_debugfs();
-	check_policy();
-	check_signing(loaded);
+	check_kptr_restrict();
+	check_lockdown();
+	check_signing(is_loaded);
 	check_features();
 	check_tables();
 }

@@ -5,9 +5,18 @@
 
 #include "cli.h"
 
-extern const struct cli_command command_modules, command_regions, command_sections, command_symbols;
-extern const struct cli_command command_lookup, command_decode, command_layout, command_breakpoint;
-extern const struct cli_command command_save, command_keep, command_gdbserver, command_watch,
-	command_check;
+extern const struct cli_command command_breakpoint;
+extern const struct cli_command command_check;
+extern const struct cli_command command_decode;
+extern const struct cli_command command_gdbserver;
+extern const struct cli_command command_keep;
+extern const struct cli_command command_layout;
+extern const struct cli_command command_lookup;
+extern const struct cli_command command_modules;
+extern const struct cli_command command_regions;
+extern const struct cli_command command_save;
+extern const struct cli_command command_sections;
+extern const struct cli_command command_symbols;
+extern const struct cli_command command_watch;
 
 #endif

@@ -3,16 +3,14 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "crash/cpus.h"
-#include "crash/gdb_server.h"
-#include "dump.h"
+#include "crash/dump.h"
 #include "source.h"
 
 static int run(int argc, char **argv)
 {
 	struct kmapx_types *types = NULL;
+	struct crashed_boot boot;
 	struct kmapx_error error;
-	struct dump dump;
 
 	if (argc != 1)
 		cli_die_usage("one dump is needed");
@@ -21,16 +19,17 @@ static int run(int argc, char **argv)
 			      argv[0]);
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
-	dump_open(&dump, argv[0]);
-	if (!dump.snap)
-		cli_fail(&dump.misfit);
+
+	crashed_boot_open(&boot, argv[0]);
+	if (!boot.snap)
+		cli_fail(&boot.mismatch);
 	/* Types only lead to the pids here, so the rest goes on without them. */
-	if (!kmapx_vmcore_has_pids(dump.vmcore))
-		types = source_read_types(dump.snap, &error);
-	if (kmapx_gdb_serve(dump.vmcore, dump.snap, types, stdin, stdout, &error))
+	if (!kmapx_dump_has_pids(boot.dump))
+		types = source_read_types(boot.snap, &error);
+	if (kmapx_dump_serve_gdb(boot.dump, boot.snap, types, stdin, stdout, &error))
 		cli_fail(&error);
 	kmapx_types_destroy(types);
-	dump_close(&dump);
+	crashed_boot_close(&boot);
 	return EXIT_SUCCESS;
 }
 

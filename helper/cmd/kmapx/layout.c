@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Pictures of where modules lie. */
+/* "kmapx layout" draws where a module's sections lie, or how all modules interleave. */
 #include <inttypes.h>
 
 #include "commands.h"
@@ -7,6 +7,13 @@
 #include "style.h"
 
 #define BAR_WIDTH 48
+
+/* What a bar's cell shows. */
+#define MARK_EMPTY '.'
+#define MARK_SECTION '#'
+#define MARK_CODE 'T'
+#define MARK_READ_ONLY 'r'
+#define MARK_DATA 'd'
 
 struct bar {
 	char cells[BAR_WIDTH + 1];
@@ -16,161 +23,160 @@ static struct bar empty_bar(void)
 {
 	struct bar bar = { 0 };
 
-	memset(bar.cells, '.', BAR_WIDTH);
+	memset(bar.cells, MARK_EMPTY, BAR_WIDTH);
 	return bar;
 }
 
-/* However small it is, it gets a cell. Code wins one that is shared. */
+static size_t cell_at(uint64_t offset, uint64_t total)
+{
+	return (size_t)((double)offset / (double)total * BAR_WIDTH);
+}
+
+/* Marks @size bytes of the @total that the bar stands for. Even one byte gets a cell. */
 static void paint(struct bar *bar, uint64_t offset, uint64_t size, uint64_t total, char mark)
 {
-	size_t at = (size_t)((double)offset / (double)total * BAR_WIDTH);
-	size_t end = (size_t)((double)(offset + size) / (double)total * BAR_WIDTH);
+	size_t first = cell_at(offset, total);
+	size_t end = kmapx_max(cell_at(offset + size, total), first + 1);
 
-	for (bool first = true; at < BAR_WIDTH && (first || at < end); at++, first = false)
-		if (bar->cells[at] != 'T')
-			bar->cells[at] = mark;
+	/* Code wins a cell that is shared. */
+	for (size_t i = first; i < end && i < BAR_WIDTH; i++)
+		if (bar->cells[i] != MARK_CODE)
+			bar->cells[i] = mark;
 }
 
-static char mark_of(const struct kmapx_region *region)
+static char region_mark(const struct kmapx_region *region)
 {
 	if (kmapx_region_is_code(region))
-		return 'T';
-	return region->kind == KMAPX_DATA ? 'd' : 'r';
+		return MARK_CODE;
+	if (region->kind == KMAPX_DATA)
+		return MARK_DATA;
+	return MARK_READ_ONLY;
 }
 
-static void print_row(const struct kmapx_snapshot *snap, const struct bar *bar, uint64_t start,
-		      uint64_t size, const char *bound)
+/* Prints all of a row but the name at its end. A '~' follows a size that is only a bound. */
+static void print_bar(const struct kmapx_snapshot *snap, const struct bar *bar, uint64_t start,
+		      uint64_t size, bool is_exact)
 {
 	printf("  |%s| ", bar->cells);
 	style_print_hex(start, snap->kernel.bits / 4);
-	printf(" %#9" PRIx64 "%s ", size, bound);
+	printf(" %#9" PRIx64 "%c ", size, is_exact ? ' ' : '~');
 }
 
-/* A module's regions or sections, in the snapshot's order, as chains of 1 + their index. */
-struct chains {
-	size_t *first, *next;
-};
-
-static struct chains chains_create(const struct kmapx_snapshot *snap, size_t nr_rows)
+static void draw_region(const struct kmapx_snapshot *snap, const struct kmapx_region *region)
 {
-	return (struct chains){ cli_need(calloc(snap->owners.count, sizeof(size_t))),
-				cli_need(calloc(nr_rows + 1, sizeof(size_t))) };
-}
+	const struct kmapx_section *section;
 
-static void chains_prepend(struct chains *chains, const struct kmapx_owner *owner, size_t link)
-{
-	chains->next[link] = chains->first[owner->index];
-	chains->first[owner->index] = link;
-}
-
-static void chains_destroy(struct chains *chains)
-{
-	free(chains->first);
-	free(chains->next);
-}
-
-static void draw_region(const struct kmapx_snapshot *snap, const struct kmapx_region *region,
-			const struct chains *sections)
-{
 	style_print_owner(region->owner);
 	putchar(' ');
 	kmapx_name_print(stdout, kmapx_region_kind(region), KMAPX_ESCAPE_TERMINAL);
 	printf(": 0x%" PRIx64 "%s bytes at 0x%" PRIx64 "\n", region->size,
-	       !snap->caps.has_exact_regions ? "~" : "", region->start);
-	for (size_t link = sections->first[region->owner->index]; link;
-	     link = sections->next[link]) {
-		const struct kmapx_section *section = &snap->sections.at[link - 1];
+	       snap->caps.has_exact_regions ? "" : "~", region->start);
+	kmapx_owner_for_each_section(section, region->owner) {
 		struct bar bar = empty_bar();
 
-		if (section->start - region->start >= region->size)
+		if (!kmapx_region_holds(region, section->start))
 			continue;
-		paint(&bar, section->start - region->start, section->size, region->size, '#');
-		print_row(snap, &bar, section->start, section->size,
-			  kmapx_basis_is_exact(section->basis) ? " " : "~");
+		paint(&bar, section->start - region->start, section->size, region->size,
+		      MARK_SECTION);
+		print_bar(snap, &bar, section->start, section->size,
+			  kmapx_basis_is_exact(section->basis));
 		style_print_name(section->name);
 		putchar('\n');
 	}
 }
 
-static int draw_modules(const struct kmapx_snapshot *snap, char **names)
+/* Returns false, having said so, if there is no module called @name. */
+static bool draw_module(const struct kmapx_snapshot *snap, const char *name)
 {
-	struct chains regions = chains_create(snap, snap->regions.count),
-		      sections = chains_create(snap, snap->sections.count);
-	int status = EXIT_SUCCESS;
+	const struct kmapx_region *region;
+	const struct kmapx_owner *owner;
 
-	for (size_t link = snap->regions.count; link; link--)
-		if (kmapx_region_is_placed(&snap->regions.at[link - 1]))
-			chains_prepend(&regions, snap->regions.at[link - 1].owner, link);
-	for (size_t link = snap->sections.count; link; link--)
-		chains_prepend(&sections, snap->sections.at[link - 1].owner, link);
-	for (; *names; names++) {
-		const struct kmapx_owner *module = strcmp(*names, "vmlinux") == 0 ?
-							   kmapx_core(snap) :
-							   kmapx_module_find(snap, *names);
-
-		if (!module) {
-			cli_warn("%s has no module called '%s'", snap->origin, *names);
-			status = EXIT_FAILURE;
-			continue;
-		}
-		for (size_t link = regions.first[module->index]; link; link = regions.next[link])
-			draw_region(snap, &snap->regions.at[link - 1], &sections);
+	if (strcmp(name, "vmlinux") == 0)
+		owner = kmapx_core(snap);
+	else
+		owner = kmapx_module_find(snap, name);
+	if (!owner) {
+		cli_warn("%s has no module called '%s'", snap->origin, name);
+		return false;
 	}
-	chains_destroy(&regions);
-	chains_destroy(&sections);
-	return status;
+	kmapx_owner_for_each_region(region, owner)
+		if (kmapx_region_is_placed(region))
+			draw_region(snap, region);
+	return true;
 }
 
-static bool is_drawn_among_all(const struct kmapx_region *region)
+/* One module's row in the picture of them all. */
+struct module_row {
+	struct bar bar;
+	/* The module's region with the lowest address, or NULL if it has none. */
+	const struct kmapx_region *lowest;
+	uint64_t size;
+};
+
+static bool is_module_memory(const struct kmapx_region *region)
 {
 	return kmapx_region_is_placed(region) && region->owner->type == KMAPX_OWNER_MODULE;
 }
 
-static int draw_all(const struct kmapx_snapshot *snap)
+/* Returns a row for each owner, by its index, to free(). */
+static struct module_row *paint_all_modules(const struct kmapx_snapshot *snap)
 {
-	struct {
-		struct bar bar;
-		const struct kmapx_region *first;
-		uint64_t size;
-	} *rows = cli_need(calloc(snap->owners.count, sizeof(*rows))), *row;
+	struct module_row *rows = xcalloc(snap->owners.count, sizeof(*rows));
 	const struct kmapx_region *region;
-	uint64_t total = 0, offset = 0;
+	uint64_t offset = 0;
+	uint64_t total = 0;
 
 	kmapx_array_for_each(region, &snap->regions)
-		total += is_drawn_among_all(region) ? region->size : 0;
+		if (is_module_memory(region))
+			total += region->size;
 	kmapx_array_for_each(region, &snap->regions) {
-		if (!is_drawn_among_all(region))
+		struct module_row *row = &rows[region->owner->index];
+
+		if (!is_module_memory(region))
 			continue;
-		row = &rows[region->owner->index];
-		if (!row->first) {
+		if (!row->lowest) {
 			row->bar = empty_bar();
-			row->first = region;
+			row->lowest = region;
 		}
-		paint(&row->bar, offset, region->size, total, mark_of(region));
+		paint(&row->bar, offset, region->size, total, region_mark(region));
 		row->size += region->size;
 		offset += region->size;
 	}
+	return rows;
+}
+
+static void draw_all_modules(const struct kmapx_snapshot *snap)
+{
+	struct module_row *rows = paint_all_modules(snap);
+	const struct kmapx_region *region;
+
 	puts("Module memory in address order, holes left out: T code, r read-only, d data");
 	kmapx_array_for_each(region, &snap->regions) {
-		row = &rows[region->owner->index];
-		if (row->first != region)
+		const struct module_row *row = &rows[region->owner->index];
+
+		if (row->lowest != region)
 			continue;
-		print_row(snap, &row->bar, region->start, row->size,
-			  !snap->caps.has_exact_regions ? "~" : " ");
+		print_bar(snap, &row->bar, region->start, row->size, snap->caps.has_exact_regions);
 		style_print_owner(region->owner);
 		putchar('\n');
 	}
 	free(rows);
-	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
 {
-	unsigned int needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) |
-			     (argc ? KMAPX_TABLE_BIT(KMAPX_SECTIONS) : 0);
-	struct kmapx_snapshot *snap = source_load((struct kmapx_request){ .needs = needs });
-	int status = argc ? draw_modules(snap, argv) : draw_all(snap);
+	struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_REGIONS) };
+	struct kmapx_snapshot *snap;
+	int status = EXIT_SUCCESS;
 
+	if (argc)
+		request.needs |= KMAPX_TABLE_BIT(KMAPX_SECTIONS);
+	snap = source_load(request);
+	if (!argc)
+		draw_all_modules(snap);
+	for (int i = 0; i < argc; i++)
+		if (!draw_module(snap, argv[i]))
+			status = EXIT_FAILURE;
 	kmapx_snapshot_unref(snap);
 	return status;
 }

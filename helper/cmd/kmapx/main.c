@@ -4,6 +4,7 @@
 
 int main(int argc, char **argv)
 {
+	/* In the order of --help. */
 	static const struct cli_command *const commands[] = {
 		&command_lookup,    &command_decode,
 		&command_modules,   &command_regions,

@@ -6,72 +6,87 @@
 #include "output.h"
 #include "source.h"
 
-static const char *path;
-static bool full, code;
+static const char *output_path;
+static bool full, with_code;
 
-static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug,
-		       struct output *output)
+/* Without the code that --code has asked for, the command fails. Any other part is optional. */
+static void report_missing_parts(const struct kmapx_debuginfo *debug)
 {
-	struct kmapx_error error;
-
-	if (!snap->caps.has_target)
-		cli_die("%s has only tables: a full file is saved from the running kernel",
-			snap->origin);
-	cli_report_missing(debug->no_memory,
-			   code ? "code or unwind tables" : "unwind tables or link-time addresses",
-			   code);
+	if (with_code)
+		cli_report_missing(debug->no_memory, "code or unwind tables", true);
+	else
+		cli_report_missing(debug->no_memory, "unwind tables or link-time addresses", false);
 	cli_report_missing(debug->no_code, "code", true);
 	cli_report_missing(debug->no_slide, "link-time addresses", false);
 	cli_report_missing(debug->no_unwind, "unwind tables", false);
 	cli_report_missing(debug->no_types, "types", false);
-	output_open(output);
-	output_finish(output, kmapx_full_file_write(snap, debug, output->fd, &error), &error);
 }
 
-static void write_text(const struct kmapx_snapshot *snap, struct output *output)
+static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug)
 {
+	struct kmapx_error error;
+	struct output output;
+	int err;
+
+	if (!snap->caps.has_target)
+		cli_die("%s has only tables: a full file is saved from the running kernel",
+			snap->origin);
+	report_missing_parts(debug);
+	output_open(&output);
+	err = kmapx_full_file_write(snap, debug, false, output.fd, &error);
+	output_finish(&output, err, &error);
+}
+
+static void write_text(const struct kmapx_snapshot *snap)
+{
+	struct output output;
 	FILE *stream;
 
-	output_open(output);
-	stream = output_stream(output);
+	output_open(&output);
+	stream = output_stream(&output);
 	kmapx_snapshot_write(stream, snap);
-	output_finish_stream(output, stream);
+	output_finish_stream(&output, stream);
 }
 
 static int run(int argc, char **argv)
 {
-	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
-					       .options.flags = KMAPX_WITH_HISTORY };
+	const struct kmapx_request request = {
+		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+		.options.flags = KMAPX_WITH_HISTORY,
+	};
 	struct kmapx_debug_request parts = { 0 };
 	struct kmapx_debuginfo debug;
 	struct kmapx_snapshot *snap;
-	struct output output;
 
-	if (argc > 1 || (argc && path))
+	if (argc > 1 || (argc && output_path))
 		cli_die_usage("only one file can be written");
-	full |= code;
-	output_choose(argc ? argv[0] : path);
-	if (full)
+	if (argc)
+		output_path = argv[0];
+	if (with_code)
+		full = true;
+	output_choose(output_path);
+	if (full) {
 		output_refuse_terminal();
-	if (full)
 		parts = KMAPX_FULL_FILE_PARTS;
-	parts.code = code;
+		parts.code = with_code;
+	}
+
 	source_load_debuginfo(&debug, request, &parts);
 	snap = kmapx_snapshot_ref(debug.snap);
-	boot_continue_history(&snap, NULL, &(struct kmapx_interlude){ 0 });
+	boot_continue_history(&snap, NULL, &(struct kmapx_observations){ 0 });
 	if (full)
-		write_full(snap, &debug, &output);
+		write_full(snap, &debug);
 	else
-		write_text(snap, &output);
+		write_text(snap);
 	kmapx_snapshot_unref(snap);
 	kmapx_debuginfo_close(&debug);
 	return EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
-	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
-	{ "full", 0, NULL, "write an archive that has types and unwind tables too", &full, NULL },
-	{ "code", 0, NULL, "the same, and with the kernel's code", &code, NULL },
+	CLI_VALUE("output", 'o', "FILE", &output_path, "write to FILE, not to standard output"),
+	CLI_FLAG("full", 0, &full, "write an archive that has types and unwind tables too"),
+	CLI_FLAG("code", 0, &with_code, "the same, and with the kernel's code"),
 	{ 0 },
 };
 

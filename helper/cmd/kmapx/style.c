@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Prints names and symbols for a person to read. */
+/* Prints names and symbols for a person to read, and names as JSON strings. */
 #include <unistd.h>
 
 #include "lacking.h"
 
 #ifndef KMAPX_LACKS_LIBIBERTY
 #include KMAPX_DEMANGLE_H
-/* libiberty has one too. */
+/* libiberty defines this too. */
 #undef ARRAY_SIZE
 #endif
 
@@ -15,32 +15,44 @@
 #include "style.h"
 
 bool style_demangle;
-static const char *when = "auto";
+static const char *color_when = "auto";
 
 const struct cli_option style_options[] = {
-	{ "demangle", 'C', NULL, "show Rust names as their source has them", &style_demangle,
-	  NULL },
-	{ "color", 0, "WHEN", "use colour: auto, always or never", NULL, &when },
+	CLI_FLAG("demangle", 'C', &style_demangle, "show Rust names as their source has them"),
+	CLI_VALUE("color", 0, "WHEN", &color_when, "use colour: auto, always or never"),
 	{ 0 },
 };
 
+static bool terminal_wants_color(void)
+{
+	const char *term = getenv("TERM");
+	const char *no_color = getenv("NO_COLOR");
+
+	if (no_color && *no_color)
+		return false;
+	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0;
+}
+
+static bool choose_color(void)
+{
+	if (strcmp(color_when, "auto") == 0)
+		return terminal_wants_color();
+	if (strcmp(color_when, "always") == 0)
+		return true;
+	if (strcmp(color_when, "never") == 0)
+		return false;
+	cli_die_usage("--color takes auto, always or never, not '%s'", color_when);
+}
+
 bool style_has_color(void)
 {
-	static int answer = -1;
-	const char *term, *off;
+	static bool is_chosen, has_color;
 
-	if (answer >= 0)
-		return answer;
-	term = getenv("TERM");
-	off = getenv("NO_COLOR");
-	if (strcmp(when, "auto") == 0)
-		answer = isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0 &&
-			 !(off && *off);
-	else if (strcmp(when, "always") == 0 || strcmp(when, "never") == 0)
-		answer = when[0] == 'a';
-	else
-		cli_die_usage("--color takes auto, always or never, not '%s'", when);
-	return answer;
+	if (!is_chosen) {
+		has_color = choose_color();
+		is_chosen = true;
+	}
+	return has_color;
 }
 
 void style_print(const char *color, const char *text)
@@ -53,25 +65,32 @@ void style_print(const char *color, const char *text)
 
 char *style_demangled(const char *name)
 {
+	if (!style_demangle)
+		return NULL;
 #ifdef KMAPX_LACKS_LIBIBERTY
-	if (style_demangle)
-		cli_warn(KMAPX_LACKS_LIBIBERTY);
-	/* Once is enough. */
+	cli_warn(KMAPX_LACKS_LIBIBERTY);
+	/* One warning is enough. */
 	style_demangle = false;
 	return NULL;
 #else
-	return style_demangle && name[0] == '_' ? rust_demangle(name, 0) : NULL;
+	/* Every mangled name starts with an underscore. */
+	if (name[0] != '_')
+		return NULL;
+	return rust_demangle(name, 0);
 #endif
 }
 
 void style_print_name(const char *name)
 {
-	char *plain = style_demangled(name);
+	char *demangled = style_demangled(name);
 
-	/* Such a name has spaces, and is for people to read. */
-	kmapx_name_print(stdout, plain ? plain : name,
-			 plain ? KMAPX_ESCAPE_UNPRINTABLE : KMAPX_ESCAPE_TERMINAL);
-	free(plain);
+	if (!demangled) {
+		kmapx_name_print(stdout, name, KMAPX_ESCAPE_TERMINAL);
+		return;
+	}
+	/* A demangled name is for people to read, so its spaces stay as they are. */
+	kmapx_name_print(stdout, demangled, KMAPX_ESCAPE_UNPRINTABLE);
+	free(demangled);
 }
 
 void style_print_owner(const struct kmapx_owner *owner)
@@ -81,10 +100,12 @@ void style_print_owner(const struct kmapx_owner *owner)
 
 void style_print_hex(uint64_t value, unsigned int digits)
 {
-	char text[2 + 16], *end = text + sizeof(text), *at = end;
+	char text[sizeof("0xffffffffffffffff")];
+	char *end = text + sizeof(text);
+	char *at = end;
 
 	do {
-		*--at = "0123456789abcdef"[value & 15];
+		*--at = "0123456789abcdef"[value & 0xf];
 		value >>= 4;
 	} while (value || end - at < digits);
 	*--at = 'x';
@@ -121,9 +142,30 @@ void style_print_notes(const struct kmapx_symbol *symbol)
 
 void style_print_end(const struct kmapx_event *event)
 {
-	printf("%s %s %" PRIu64 ".%06" PRIu64,
-	       event->type == KMAPX_EVENT_UNLOAD ? "unloaded" : "init code freed",
-	       kmapx_event_is_in_gap(event) ? "after" : "at",
-	       event->time.local_ns / KMAPX_SECOND_NS,
-	       event->time.local_ns % KMAPX_SECOND_NS / 1000);
+	const char *what = event->type == KMAPX_EVENT_UNLOAD ? "unloaded" : "init code freed";
+	const char *when = kmapx_event_is_in_gap(event) ? "after" : "at";
+	uint64_t seconds = event->time.local_ns / KMAPX_SECOND_NS;
+	uint64_t microseconds = event->time.local_ns % KMAPX_SECOND_NS / 1000;
+
+	printf("%s %s %" PRIu64 ".%06" PRIu64, what, when, seconds, microseconds);
+}
+
+void json_print_name(const char *name, unsigned int escape)
+{
+	char *text;
+
+	if (!name) {
+		fputs("null", stdout);
+		return;
+	}
+	/* Escaping leaves no control character or invalid UTF-8 for JSON to deal with. */
+	text = xcheck_pointer(kmapx_name_escape(name, escape | KMAPX_ESCAPE_UNPRINTABLE));
+	putchar('"');
+	for (const char *at = text; *at; at++) {
+		if (*at == '"' || *at == '\\')
+			putchar('\\');
+		putchar(*at);
+	}
+	putchar('"');
+	free(text);
 }

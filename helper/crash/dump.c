@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads a crashed kernel's state from its dump: which boot it was, its modules, and its CPUs. */
+#include <inttypes.h>
+
+#include "alloc/alloc.h"
+#include "crash/dump.h"
+#include "crash/kept.h"
+
+/* A list of modules that goes on for longer than this has a loop. */
+#define MODULES_MAX 10000
+#define CPUS_MAX 65536
+/* In a build-id note, three words and "GNU" come before the id. */
+#define BUILD_ID_OFFSET 16
+#define UUID_SIZE 16
+
+/* A fact about the kernel that both VMCOREINFO and a snapshot may state. */
+struct fact {
+	/* The key in VMCOREINFO, and the name in messages. */
+	const char *key, *name;
+	/* The snapshot's value, or NULL. */
+	const char *saved;
+	/* The dump's value may go on after the snapshot's. */
+	bool is_padded;
+};
+
+static int fail_mismatch(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			 const char *name, const char *dumped, const char *saved,
+			 struct kmapx_error *error)
+{
+	return kmapx_fail(error, ESTALE, "%s is %s in %s, and %s in %s", name, dumped, dump->name,
+			  saved, snap->origin);
+}
+
+static int fail_no_address(const char *file, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENODATA, "%s doesn't say where its kernel lies", file);
+}
+
+static bool fact_agrees(const struct fact *fact, const char *dumped)
+{
+	if (fact->is_padded)
+		return kmapx_starts_with(dumped, fact->saved);
+	return strcmp(dumped, fact->saved) == 0;
+}
+
+/* Returns 1 if the dump and the snapshot agree, 0 if either doesn't say, or an error. */
+static int compare_fact(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			const struct fact *fact, struct kmapx_error *error)
+{
+	char *dumped;
+	int result;
+
+	if (!fact->saved)
+		return 0;
+	result = kmapx_target_info(dump, fact->key, &dumped, error);
+	if (result || !dumped)
+		return result;
+	if (fact_agrees(fact, dumped))
+		result = 1;
+	else
+		result = fail_mismatch(dump, snap, fact->name, dumped, fact->saved, error);
+	free(dumped);
+	return result;
+}
+
+static int check_build(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+		       struct kmapx_error *error)
+{
+	const struct kmapx_build_id_text id = kmapx_build_id_format(&snap->kernel.build_id);
+	const struct fact facts[] = {
+		{ .key = "OSRELEASE", .name = "the release", .saved = snap->kernel.release },
+		{
+			.key = "BUILD-ID",
+			.name = "the build-id",
+			.saved = snap->kernel.build_id.size ? id.text : NULL,
+			/* The kernel pads a short build-id with zeros. */
+			.is_padded = true,
+		},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+		int result = compare_fact(dump, snap, &facts[i], error);
+
+		if (result < 0)
+			return result;
+	}
+	return 0;
+}
+
+/* KASLR moves the kernel at each boot, so both sides must say where it lies. */
+static int check_address(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			 struct kmapx_error *error)
+{
+	const struct kmapx_entry *stext = kmapx_core_entry(snap, "_stext");
+	char address[32];
+	const struct fact fact = {
+		.key = "SYMBOL(_stext)",
+		.name = "the kernel's address",
+		.saved = address,
+	};
+	int result;
+
+	if (!stext)
+		return fail_no_address(snap->origin, error);
+	snprintf(address, sizeof(address), "%" PRIx64, stext->address);
+	result = compare_fact(dump, snap, &fact, error);
+	if (result < 0)
+		return result;
+	if (result == 0)
+		return fail_no_address(dump->name, error);
+	return 0;
+}
+
+static bool read_boot_id(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			 struct kmapx_boot_id *id)
+{
+	const struct kmapx_entry *variable = kmapx_only_variable(kmapx_core(snap), "sysctl_bootid",
+								 false);
+	uint8_t uuid[UUID_SIZE];
+
+	if (!variable)
+		return false;
+	if (kmapx_target_read_some(dump, variable->address, uuid, sizeof(uuid)) != sizeof(uuid))
+		return false;
+	for (size_t i = 0; i < sizeof(uuid); i++)
+		snprintf(id->text + 2 * i, sizeof("ff"), "%02x", uuid[i]);
+	return true;
+}
+
+int kmapx_dump_check_snapshot(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			      bool *has_same_boot_id, struct kmapx_error *error)
+{
+	struct kmapx_boot_id saved, dumped;
+	int err;
+
+	*has_same_boot_id = false;
+	err = check_build(dump, snap, error);
+	if (err)
+		return err;
+	err = check_address(dump, snap, error);
+	if (err)
+		return err;
+
+	if (!snap->kernel.boot_id || !kmapx_boot_id_parse(snap->kernel.boot_id, &saved))
+		return 0;
+	if (!read_boot_id(dump, snap, &dumped))
+		return 0;
+	if (strcmp(dumped.text, saved.text) != 0)
+		return fail_mismatch(dump, snap, "the boot", dumped.text, saved.text, error);
+	*has_same_boot_id = true;
+	return 0;
+}
+
+/* Compares @module's build-id with the dump's, or failing that its name with @dumped_name. */
+static bool is_same_module(const struct kmapx_target *dump, const struct kmapx_owner *module,
+			   const char *dumped_name)
+{
+	const struct kmapx_section *note = kmapx_owner_section(module, ".note.gnu.build-id");
+	const struct kmapx_build_id *id = &module->build_id;
+	uint8_t dumped[KMAPX_BUILD_ID_MAX];
+	size_t nr_read = 0;
+
+	if (note)
+		nr_read = kmapx_target_read_some(dump, note->start + BUILD_ID_OFFSET, dumped,
+						 id->size);
+	if (nr_read && nr_read == id->size)
+		return memcmp(dumped, id->bytes, id->size) == 0;
+	return strcmp(dumped_name, module->name) == 0;
+}
+
+/* @node is the address of a struct module's list_head. */
+static struct kmapx_dump_module read_module(const struct kmapx_target *dump,
+					    const struct kmapx_snapshot *snap, uint64_t node)
+{
+	const struct kmapx_region *region = kmapx_region_find(snap, node);
+	size_t pointer_size = snap->kernel.bits / 8;
+	struct kmapx_dump_module module = { 0 };
+
+	/* The name follows the list_head's two pointers. */
+	kmapx_target_read_some(dump, node + 2 * pointer_size, module.name, sizeof(module.name) - 1);
+	/* A struct module lies in its module's memory, but another build may have that place. */
+	if (region && region->owner->type == KMAPX_OWNER_MODULE &&
+	    is_same_module(dump, region->owner, module.name))
+		module.owner = region->owner;
+	return module;
+}
+
+int kmapx_dump_read_modules(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			    struct kmapx_dump_modules *modules, struct kmapx_error *error)
+{
+	const struct kmapx_entry *head = kmapx_only_variable(kmapx_core(snap), "modules", false);
+	size_t pointer_size = snap->kernel.bits / 8;
+	uint64_t node;
+	int err;
+
+	err = kmapx_target_open_memory(dump, error);
+	if (err)
+		return err;
+	if (!head)
+		return kmapx_fail(error, ENODATA, "%s lists no variables", snap->origin);
+	node = head->address;
+	while (modules->list.count < MODULES_MAX) {
+		if (kmapx_target_read_number(dump, &snap->kernel, node, pointer_size, &node, error))
+			break;
+		if (node == head->address)
+			return 0;
+		xarray_push(&modules->list, read_module(dump, snap, node));
+	}
+	return kmapx_fail(error, EINVAL,
+			  "the list of modules in %s can't be read to its end: is the dump whole?",
+			  dump->name);
+}
+
+/* Returns false on failure, and for an @address of 0: a symbol that the kernel doesn't list. */
+static bool read_number(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			uint64_t address, size_t size, uint64_t *value)
+{
+	struct kmapx_error ignored;
+
+	if (!address)
+		return false;
+	return kmapx_target_read_number(dump, &snap->kernel, address, size, value, &ignored) == 0;
+}
+
+/* Returns the @index'th CPU of the cpumask @name, or -1 unless that has as many as the dump. */
+static int nth_cpu_in_mask(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			   const char *name, unsigned int index)
+{
+	const struct kmapx_entry *mask = kmapx_core_entry(snap, name);
+	unsigned int bits_per_long = snap->kernel.bits;
+	unsigned int nr_set = 0;
+	uint64_t word = 0;
+	int found = -1;
+
+	if (!mask)
+		return -1;
+	for (unsigned int cpu = 0; cpu / 8 < mask->size && cpu < CPUS_MAX; cpu++) {
+		unsigned int bit = cpu % bits_per_long;
+
+		if (bit == 0 &&
+		    !read_number(dump, snap, mask->address + cpu / 8, bits_per_long / 8, &word))
+			return -1;
+		if (!(word & (1ULL << bit)))
+			continue;
+		if (nr_set == index)
+			found = (int)cpu;
+		nr_set++;
+	}
+	if (nr_set != kmapx_dump_nr_cpus(dump))
+		return -1;
+	return found;
+}
+
+/*
+ * Returns the kernel's number for the CPU at @index, or -1. A dump doesn't number its sets of
+ * registers: kdump saves those of the online CPUs, and a hypervisor those of all that are present.
+ */
+static int cpu_number(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+		      unsigned int index)
+{
+	int cpu = nth_cpu_in_mask(dump, snap, "__cpu_online_mask", index);
+
+	if (cpu >= 0)
+		return cpu;
+	return nth_cpu_in_mask(dump, snap, "__cpu_present_mask", index);
+}
+
+int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_snapshot *snap)
+{
+	uint64_t address = kmapx_core_address(snap, "panic_cpu");
+	int last_index = (int)kmapx_dump_nr_cpus(dump) - 1;
+	uint64_t cpu;
+
+	if (!read_number(dump, snap, address, sizeof(int32_t), &cpu) || cpu >= CPUS_MAX)
+		return -1;
+	/* No CPU's index is above its number. Start there, since each try reads the masks. */
+	for (int index = kmapx_min((int)cpu, last_index); index >= 0; index--)
+		if (cpu_number(dump, snap, (unsigned int)index) == (int)cpu)
+			return index;
+	return -1;
+}
+
+/* Only kdump notes the time of the crash. */
+static bool is_from_kdump(const struct kmapx_target *dump)
+{
+	struct kmapx_error ignored;
+	char *crash_time;
+
+	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) || !crash_time)
+		return false;
+	free(crash_time);
+	return true;
+}
+
+bool kmapx_dump_has_pids(const struct kmapx_target *dump)
+{
+	uint64_t pid;
+
+	if (is_from_kdump(dump))
+		return true;
+	/* QEMU counts its CPUs from 1 in the field for the pid. */
+	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++)
+		if (kmapx_dump_cpu_value(dump, index, "pid", &pid) && pid != index + 1)
+			return true;
+	return false;
+}
+
+/* Sets the address of the core's variable @name, and the place of its member at @path. */
+static bool find_member(const struct kmapx_types *types, const char *name, const char *path,
+			uint64_t *address, struct kmapx_member *member)
+{
+	const struct kmapx_owner *core = kmapx_core(types->snap);
+	const struct kmapx_entry *entry = kmapx_only_variable(core, name, false);
+	struct kmapx_symbol variable;
+	struct kmapx_error ignored;
+
+	if (!entry)
+		return false;
+	variable = kmapx_symbol_of(core, entry);
+	*address = variable.address;
+	return kmapx_member_find(types, &variable, path, member, &ignored) == 0;
+}
+
+/* Reads the kernel's cpu_curr(cpu)->pid. */
+static bool read_current_pid(const struct kmapx_target *dump, const struct kmapx_types *types,
+			     unsigned int cpu, uint64_t *pid)
+{
+	const struct kmapx_snapshot *snap = types->snap;
+	uint64_t cpu_offsets = kmapx_core_address(snap, "__per_cpu_offset");
+	size_t pointer_size = snap->kernel.bits / 8;
+	uint64_t runqueues, init_task, cpu_offset, task;
+	struct kmapx_member rq_curr, task_pid;
+
+	if (!cpu_offsets || !find_member(types, "runqueues", ".curr", &runqueues, &rq_curr))
+		return false;
+	/* init_task serves only for its type, struct task_struct. */
+	if (!find_member(types, "init_task", ".pid", &init_task, &task_pid))
+		return false;
+	if (!read_number(dump, snap, cpu_offsets + cpu * pointer_size, pointer_size, &cpu_offset))
+		return false;
+	if (!read_number(dump, snap, runqueues + cpu_offset + rq_curr.offset, pointer_size, &task))
+		return false;
+	return read_number(dump, snap, task + task_pid.offset, sizeof(int32_t), pid);
+}
+
+bool kmapx_dump_cpu_pid(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			const struct kmapx_types *types, unsigned int index, uint64_t *pid)
+{
+	int cpu;
+
+	if (kmapx_dump_has_pids(dump))
+		return kmapx_dump_cpu_value(dump, index, "pid", pid);
+	cpu = cpu_number(dump, snap, index);
+	if (cpu < 0 || !types)
+		return false;
+	return read_current_pid(dump, types, (unsigned int)cpu, pid);
+}
