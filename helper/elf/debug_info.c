@@ -3,7 +3,6 @@
  * Encodes DWARF's .debug_info and .debug_abbrev. A DIE gets its abbreviation when it ends, and the
  * references between DIEs are filled in once all are placed.
  */
-#include <assert.h>
 #include <dwarf.h>
 
 #include "elf/image.h"
@@ -132,8 +131,12 @@ static size_t intern_abbrev(struct kmapx_dwarf_writer *dwarf)
 		if (memcmp(&dwarf->abbrevs.at[i], &dwarf->abbrev, sizeof(dwarf->abbrev)) == 0)
 			return i + 1;
 
-	/* Whatever the input, the callers have fewer combinations of attributes than this. */
-	assert(dwarf->abbrevs.count < ONE_BYTE_MAX);
+	/*
+	 * Whatever the input, the callers have fewer combinations of attributes than this. Should
+	 * that change, a failed buffer keeps a corrupt file from being written.
+	 */
+	if (dwarf->abbrevs.count >= ONE_BYTE_MAX)
+		dwarf->info.failed = true;
 	xarray_push(&dwarf->abbrevs, dwarf->abbrev);
 	return dwarf->abbrevs.count;
 }
