@@ -13,7 +13,7 @@
 #define TEMPORARY_TEMPLATE ".kmapx-XXXXXX"
 #define COPY_BUFFER_SIZE (128 * 1024)
 
-static const char *chosen_path;
+static const char *chosen_path = "-";
 
 /* What to undo if the process ends early. A signal handler reads this. */
 static volatile struct {
@@ -70,7 +70,7 @@ void output_say_if_killed(const char *line)
 
 static bool is_standard_stream(const char *path)
 {
-	return !path || strcmp(path, "-") == 0;
+	return strcmp(path, "-") == 0;
 }
 
 static const char *chosen_name(void)
@@ -118,7 +118,9 @@ static bool stdout_is_writable(void)
 
 void output_choose(const char *path)
 {
-	if (path && !*path)
+	if (!path)
+		path = "-";
+	if (!*path)
 		cli_die_usage("the output's name is empty");
 	if (is_standard_stream(path) && !stdout_is_writable())
 		cli_die("standard output is not open for writing");

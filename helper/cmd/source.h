@@ -26,9 +26,8 @@ struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap);
 bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
 
 /*
- * Returns a reference to @snap, or for the running kernel to a new snapshot that has all the
- * history there is. That costs more than most questions do, so it is left until one is about the
- * past.
+ * Returns a reference to @snap, or for the running kernel to a new snapshot with its whole history.
+ * That costs more than most questions do, so it is left until one is about the past.
  */
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
 /* Returns NULL, and does not exit, if there are no types. */

@@ -50,8 +50,7 @@ bool kmapx_dump_cpu_pid(const struct kmapx_target *dump, const struct kmapx_snap
 /*
  * Shows @dump to gdb as a remote target, with a thread for each CPU, until gdb leaves. By itself
  * gdb reads only ELF dumps, and follows no page tables, so it finds neither stacks nor modules in
- * them.
- * @types may be NULL.
+ * them. @types may be NULL.
  */
 int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
 			 const struct kmapx_types *types, FILE *from, FILE *to,

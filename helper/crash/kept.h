@@ -56,8 +56,7 @@ struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *fold
 				       const struct kmapx_boot_id *boot);
 /*
  * Removes files until both bounds hold: the oldest first, but those of boots that crashed only
- * after all others. @spared stays, whatever its size. Goes on after a failure, and returns the
- * last.
+ * after all others. @spared stays, whatever its size. A failure doesn't stop the pruning.
  */
 int kmapx_kept_prune(const struct kmapx_kept *kept, const struct kmapx_boot_id *spared,
 		     uint64_t count_max, uint64_t size_max, struct kmapx_error *error);

@@ -49,7 +49,7 @@ void wakeups_open(struct wakeups *wakeups)
 	fds[WAKEUP_STOP_SIGNAL].fd = require_fd(signalfd(-1, &stops, SFD_CLOEXEC), "signals");
 	fds[WAKEUP_UEVENTS].fd = require_fd(kmapx_uevents_open(), "loads and unloads");
 	fds[WAKEUP_CLOCK].fd = require_fd(open_clock(), "steps of the clock");
-	/* Without inotify and the log, a lost file or a failed init is seen at the next uevent. */
+	/* If these fail to open, a lost file or a failed init is seen at the next uevent. */
 	fds[WAKEUP_FOLDER].fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	fds[WAKEUP_KERNEL_LOG].fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fds[WAKEUP_KERNEL_LOG].fd >= 0)

@@ -53,7 +53,7 @@ static void choose_columns(struct selection *selection)
 
 		if (index < 0)
 			cli_die_usage("%s has no column '%s'", schema->name, *name);
-		if (selection->nr_columns == COLUMNS_MAX)
+		if (selection->nr_columns == ARRAY_SIZE(selection->columns))
 			cli_die_usage("too many columns");
 		selection->columns[selection->nr_columns++] = (size_t)index;
 	}
@@ -351,9 +351,11 @@ static void print_raw_columns(const struct selection *selection)
 
 	for (size_t row = 0; row < selection->rows.count; row++) {
 		line_init(&line, selection, row);
-		fputs(line.cells[0], stdout);
-		for (size_t i = 1; i < selection->nr_columns; i++)
-			printf(" %s", line.cells[i]);
+		for (size_t i = 0; i < selection->nr_columns; i++) {
+			if (i > 0)
+				putchar(' ');
+			printf("%s", line.cells[i]);
+		}
 		putchar('\n');
 		line_deinit(&line);
 	}
