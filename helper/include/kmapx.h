@@ -28,30 +28,38 @@ struct kmapx_region;
 
 /* Errors */
 
-/* What went wrong, where a program might advise its user. Take one that is new for _OTHER. */
+/* What went wrong, where a program might advise its user. Treat a new cause as _OTHER. */
 enum kmapx_cause {
 	KMAPX_CAUSE_OTHER,
 	/* The kmapx module is not loaded. */
 	KMAPX_CAUSE_NO_MODULE,
-	/* It is, but debugfs is not mounted. */
+	/* The module is loaded, but debugfs is not mounted. */
 	KMAPX_CAUSE_NO_DEBUGFS,
+	/* The caller may not open the module's files, or look in debugfs. */
 	KMAPX_CAUSE_NOT_ROOT,
+	/* The caller lacks CAP_SYSLOG, which is needed to see addresses. */
 	KMAPX_CAUSE_NO_CAP_SYSLOG,
 	/* kernel.kptr_restrict hides addresses from everyone. */
 	KMAPX_CAUSE_KPTR_RESTRICT,
 	/* The kernel gave zeros for addresses, now or when the file was saved. */
 	KMAPX_CAUSE_ZERO_ADDRESSES,
+	/* The module cannot read this kernel's own symbols. */
 	KMAPX_CAUSE_KERNEL_TOO_NEW,
+	/* The module that is loaded is of another release than the library. */
 	KMAPX_CAUSE_MODULE_TOO_OLD,
 	/* Other processes hold too many of the module's files open. */
 	KMAPX_CAUSE_MODULE_BUSY,
 	/* The file was made from /proc and /sys, not from the module's tables. */
 	KMAPX_CAUSE_SAVED_WITHOUT_MODULE,
+	/* The source lacks a table that is needed. */
 	KMAPX_CAUSE_MISSING_TABLE,
+	/* The module's tables changed between the saving of one and the next. */
 	KMAPX_CAUSE_MIXED_GENERATIONS,
 	/* A bad line has a no-break space in it. */
 	KMAPX_CAUSE_NO_BREAK_SPACE,
+	/* The source doesn't say which machine it is from. */
 	KMAPX_CAUSE_NO_ARCH,
+	/* A vmlinux could not be fetched from debuginfod. */
 	KMAPX_CAUSE_DEBUGINFOD,
 	/* The source doesn't say when modules came and went. */
 	KMAPX_CAUSE_NO_HISTORY,
@@ -98,7 +106,7 @@ int kmapx_open(const char *path, const struct kmapx_options *options, struct kma
 	       struct kmapx_error *error);
 /* Snapshots outlive their source. No other thread may be using @source, which may be NULL. */
 void kmapx_close(struct kmapx_source *source);
-/* A new reference to the last snapshot that was read. It never waits for a refresh. */
+/* Returns a new reference to the last snapshot that was read, and never waits for a refresh. */
 struct kmapx_snapshot *kmapx_latest(struct kmapx_source *source);
 
 /* Staying fresh */
@@ -113,24 +121,27 @@ bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *sn
 int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snapshot,
 		  struct kmapx_error *error);
 /*
- * A descriptor for epoll or poll, which becomes readable when it is time to call kmapx_refresh().
- * Call that once before the first wait, too. Don't read or close the descriptor. Returns -ENOTSUP
- * for a file, and with KMAPX_NO_WATCH.
+ * Returns a descriptor for epoll or poll, which becomes readable when it is time to call
+ * kmapx_refresh(). Call that once before the first wait, too. Don't read or close the descriptor.
+ * Returns -ENOTSUP for a file, and with KMAPX_NO_WATCH.
  */
 int kmapx_fd(const struct kmapx_source *source);
 
 /* Snapshots */
 
-/* Returns @snapshot. */
+/* Takes another reference, and returns @snapshot. */
 struct kmapx_snapshot *kmapx_snapshot_ref(struct kmapx_snapshot *snapshot);
-/* The last reference frees it. NULL is ignored. */
+/* Drops a reference, and frees the snapshot with the last. NULL is ignored. */
 void kmapx_snapshot_unref(struct kmapx_snapshot *snapshot);
 
-/* Each is NULL if the source doesn't say. */
+/* The kernel's "uname -m", "uname -r" and boot_id, or NULL where the source doesn't say. */
 const char *kmapx_snapshot_arch(const struct kmapx_snapshot *snapshot);
 const char *kmapx_snapshot_release(const struct kmapx_snapshot *snapshot);
 const char *kmapx_snapshot_boot_id(const struct kmapx_snapshot *snapshot);
-/* NULL if it has the module's tables. Otherwise why not: its regions are then upper bounds. */
+/*
+ * Returns NULL if @snapshot has the kmapx module's tables. Otherwise it returns the reason, and the
+ * regions are upper bounds.
+ */
 const struct kmapx_error *kmapx_snapshot_fallback(const struct kmapx_snapshot *snapshot);
 
 /* Symbols */
@@ -142,7 +153,7 @@ struct kmapx_symbol {
 	const struct kmapx_owner *owner;
 	/* The words of kmapx(5), such as "func", and where @size comes from, such as "elf". */
 	const char *kind, *basis;
-	/* The library's own. */
+	/* Private to the library. */
 	const struct kmapx_entry *entry;
 	/* kallsyms's letter. */
 	char type;
@@ -156,26 +167,30 @@ struct kmapx_symbol {
  */
 bool kmapx_lookup(const struct kmapx_snapshot *snapshot, uint64_t address,
 		  struct kmapx_symbol *symbol);
-/* The same for @count addresses and as many symbols, and faster. Returns how many have a name. */
+/* Does kmapx_lookup() for @count addresses and symbols, faster. Returns how many have a name. */
 size_t kmapx_lookup_batch(const struct kmapx_snapshot *snapshot, const uint64_t *addresses,
 			  size_t count, struct kmapx_symbol *symbols);
-/* The last symbol at or before @address in its region: a hint, since it need not hold it. */
+/* Finds the last symbol at or before @address in its region: a hint, as it need not hold it. */
 bool kmapx_lookup_before(const struct kmapx_snapshot *snapshot, uint64_t address,
 			 struct kmapx_symbol *symbol);
 
-/* Each of the next two replaces its last argument, which starts as all zeros, until it is false. */
-
-/* The symbols called @name, and those with a suffix after it, such as ".cold" or ".isra.0". */
+/*
+ * Steps @symbol through the symbols called @name, and those with a suffix after it, such as ".cold"
+ * or ".isra.0". Start with @symbol all zeros. Returns false after the last.
+ */
 bool kmapx_find_next(const struct kmapx_snapshot *snapshot, const char *name,
 		     struct kmapx_symbol *symbol);
-/* The other symbols that start where @symbol does, and hold @address too. */
+/*
+ * Steps @alias through the other symbols that start where @symbol does, and hold @address too.
+ * Start with @alias all zeros. Returns false after the last.
+ */
 bool kmapx_alias_next(const struct kmapx_symbol *symbol, uint64_t address,
 		      struct kmapx_symbol *alias);
 
 /* The past. These need a history: a file from "kmapx save", or KMAPX_WITH_HISTORY. */
 
 enum kmapx_clock {
-	/* That of the kernel's log, and by default of perf and ftrace. */
+	/* The clock of the kernel's log, and by default of perf and ftrace. */
 	KMAPX_CLOCK_LOG,
 	KMAPX_CLOCK_MONOTONIC,
 	/* The time of day, since 1970. */
@@ -196,13 +211,13 @@ int kmapx_snapshot_at(struct kmapx_snapshot *snapshot, enum kmapx_clock clock, u
 bool kmapx_lookup_gone(const struct kmapx_snapshot *snapshot, uint64_t address,
 		       struct kmapx_symbol *symbol, uint64_t *log_ns);
 
-/* Walking. Each counts from 0, and gives NULL or false past the end. */
+/* Walking. @index counts from 0, and past the end the result is NULL or false. */
 
-/* By owner, and within one by address. */
+/* Symbols are in order of owner, and within an owner in order of address. */
 bool kmapx_symbol_at(const struct kmapx_snapshot *snapshot, size_t index,
 		     struct kmapx_symbol *symbol);
 const struct kmapx_owner *kmapx_module_at(const struct kmapx_snapshot *snapshot, size_t index);
-/* By address. */
+/* Regions are in order of address. */
 const struct kmapx_region *kmapx_region_at(const struct kmapx_snapshot *snapshot, size_t index);
 
 /* Owners */
@@ -215,16 +230,17 @@ enum kmapx_owner_type {
 };
 
 enum kmapx_owner_type kmapx_owner_type(const struct kmapx_owner *owner);
-/* "vmlinux", a module's name, or one such as "[bpf]". */
+/* Returns "vmlinux", a module's name, or one such as "[bpf]". */
 const char *kmapx_owner_name(const struct kmapx_owner *owner);
 /* Sets *@bytes to the core's or a module's build-id. Returns its length, or 0 if it is unknown. */
 size_t kmapx_owner_build_id(const struct kmapx_owner *owner, const uint8_t **bytes);
 
-/* The columns of kmapx(5)'s modules. Where that has "-", and for other owners, a number is this. */
+/* A number for which the modules table has "-", or that is asked of an owner that is no module. */
 #define KMAPX_UNKNOWN UINT64_MAX
 
-/* "loading", "live" or "unloading"; NULL for another owner. */
+/* Returns "loading", "live" or "unloading"; NULL for another owner. */
 const char *kmapx_module_state(const struct kmapx_owner *module);
+/* The numbers in the modules table of kmapx(5), or KMAPX_UNKNOWN. */
 uint64_t kmapx_module_base(const struct kmapx_owner *module);
 uint64_t kmapx_module_text_start(const struct kmapx_owner *module);
 uint64_t kmapx_module_text_size(const struct kmapx_owner *module);
@@ -234,7 +250,7 @@ uint64_t kmapx_module_load_id(const struct kmapx_owner *module);
 /* Regions */
 
 const struct kmapx_owner *kmapx_region_owner(const struct kmapx_region *region);
-/* A word of kmapx(5), such as "text". A "percpu" one's start is no address. */
+/* Returns a word of kmapx(5), such as "text". The start of a "percpu" region is no address. */
 const char *kmapx_region_kind(const struct kmapx_region *region);
 uint64_t kmapx_region_start(const struct kmapx_region *region);
 uint64_t kmapx_region_size(const struct kmapx_region *region);

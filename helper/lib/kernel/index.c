@@ -12,36 +12,53 @@
 #include "util/file.h"
 
 #define FOLDER "/run/kmapx"
+/* The name under which a file is written. */
 #define UNFINISHED "unfinished"
-/* Who may read it. The last number changes with the layout, or with how sizes are chosen. */
+/*
+ * Only the same build of kmapx may use a file. The last number changes with the layout, or with how
+ * sizes are chosen.
+ */
 #define WRITER KMAPX_VERSION " " KMAPX_LACKING " 3"
 
+#define ALIGNMENT 8
+/* An encoded address has the anchor's number above this many bits of offset. */
+#define OFFSET_BITS 32
 /* No kernel image or module is this large. */
 #define OFFSET_MAX ((uint64_t)1 << 30)
 
 struct header {
-	uint64_t key, size, vmlinux_device, vmlinux_inode;
+	/* See full_key(). */
+	uint64_t key;
+	/* The size of the whole file. */
+	uint64_t size;
+	uint64_t vmlinux_device, vmlinux_inode;
 };
 
+/* What comes before a symtab's arrays: two of its members, and each array's number of elements. */
 struct record {
-	uint64_t key, row_bytes, nr_entries, nr_names, nr_by_name, nr_by_address;
+	uint64_t key, row_bytes;
+	uint64_t nr_entries, nr_names, nr_by_name, nr_by_address;
 };
 
-/* The starts of one owner's regions, in ascending order. */
+/* The starts of one owner's regions, in ascending order. The file has offsets from these. */
 struct anchors {
 	KMAPX_ARRAY(uint64_t) starts;
 };
 
-/* Returns 0 or -ENOMEM. Free ->starts.at either way. */
-static int find_anchors(struct anchors *anchors, const struct kmapx_owner *owner)
+/* Fills in @anchors, which are all zeros. Returns 0 or -ENOMEM. */
+static int anchors_init(struct anchors *anchors, const struct kmapx_owner *owner)
 {
 	const struct kmapx_region *region;
 
-	*anchors = (struct anchors){ 0 };
 	kmapx_owner_for_each_region(region, owner)
 		if (kmapx_array_push(&anchors->starts, region->start))
 			return -ENOMEM;
 	return 0;
+}
+
+static void anchors_deinit(struct anchors *anchors)
+{
+	free(anchors->starts.at);
 }
 
 /*
@@ -49,240 +66,357 @@ static int find_anchors(struct anchors *anchors, const struct kmapx_owner *owner
  * from that anchor in the low half. Returns false for an address that is near no anchor: it may
  * be a constant, and then its offset would give the anchor away.
  */
-static bool encode_address(const struct anchors *anchors, uint64_t *address)
+static bool encode_address(const struct anchors *anchors, uint64_t address, uint64_t *encoded)
 {
 	size_t nr_below, anchor;
 	uint64_t start;
-	bool is_near;
 
 	if (!anchors->starts.count)
 		return false;
-	kmapx_array_bisect(nr_below, &anchors->starts, anchors->starts.at[nr_below] <= *address);
+	kmapx_array_bisect(nr_below, &anchors->starts, anchors->starts.at[nr_below] <= address);
 	anchor = nr_below ? nr_below - 1 : 0;
 	start = anchors->starts.at[anchor];
+	*encoded = (uint64_t)anchor << OFFSET_BITS | (uint32_t)(address - start);
+
 	if (nr_below)
-		is_near = *address - start < OFFSET_MAX;
-	else
-		is_near = start - *address < KMAPX_HOLE_SIZE && *address > KMAPX_HOLE_SIZE;
-	*address = (uint64_t)anchor << 32 | (uint32_t)(*address - start);
-	return is_near;
+		return address - start < OFFSET_MAX;
+	/* The address is below every anchor. A small one is a constant, wherever the first lies. */
+	return start - address < KMAPX_HOLE_SIZE && address > KMAPX_HOLE_SIZE;
+}
+
+static uint64_t decode_address(const struct anchors *anchors, uint64_t encoded)
+{
+	int32_t offset = (int32_t)encoded;
+
+	return anchors->starts.at[encoded >> OFFSET_BITS] + (uint64_t)offset;
 }
 
 /* Copies the pages of the entries in one call, and not by a fault each. Linux 5.14 has that. */
-static void prepare_to_write(const struct kmapx_symtab *symtab)
+static void prefault_entries(const struct kmapx_symtab *symtab)
 {
 #ifdef MADV_POPULATE_WRITE
-	uintptr_t start = (uintptr_t)symtab->entries.at & -(uintptr_t)sysconf(_SC_PAGESIZE);
+	uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+	uintptr_t start = (uintptr_t)symtab->entries.at & ~(page_size - 1);
 	uintptr_t end = (uintptr_t)(symtab->entries.at + symtab->entries.count);
 
 	madvise((void *)start, end - start, MADV_POPULATE_WRITE);
 #endif
 }
 
-static void decode_addresses(const struct anchors *anchors, struct kmapx_symtab *symtab)
+/* Returns 0 or -ENOMEM. */
+static int relocate_symtab(const struct kmapx_owner *owner)
 {
+	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
+	struct kmapx_symtab *symtab = owner->symtab;
 	struct kmapx_entry *entry;
 
-	prepare_to_write(symtab);
+	if (anchors_init(&anchors, owner))
+		return -ENOMEM;
+	if (!anchors.starts.count)
+		return 0;
+	prefault_entries(symtab);
+	/* The symtab's key has vouched that the owner still has as many regions. */
 	kmapx_array_for_each(entry, &symtab->entries)
-		entry->address = anchors->starts.at[entry->address >> 32] +
-				 (uint64_t)(int32_t)entry->address;
+		entry->address = decode_address(&anchors, entry->address);
 	symtab->needs_relocation = false;
+	return 0;
 }
 
 int kmapx_index_relocate(struct kmapx_snapshot *draft)
 {
-	int err = 0;
+	for (size_t i = 0; i < draft->owners.count; i++) {
+		const struct kmapx_owner *owner = draft->owners.at[i];
 
-	for (size_t i = 0; !err && i < draft->owners.count; i++) {
-		struct anchors anchors;
-
-		if (!draft->owners.at[i]->symtab->needs_relocation)
-			continue;
-		err = find_anchors(&anchors, draft->owners.at[i]);
-		/* The symtab's key has vouched that its owner has as many regions as then. */
-		if (!err && anchors.starts.count)
-			decode_addresses(&anchors, draft->owners.at[i]->symtab);
-		free(anchors.starts.at);
+		if (owner->symtab->needs_relocation && relocate_symtab(owner))
+			return -ENOMEM;
 	}
-	return err;
+	return 0;
+}
+
+/* A stub whose target has no name is named after the target's address. */
+static bool is_named_after_address(const struct kmapx_owner *owner, const struct kmapx_entry *entry)
+{
+	return entry->kind == KMAPX_STUB && kmapx_starts_with(kmapx_entry_name(owner, entry), "0x");
 }
 
 bool kmapx_index_can_hold(const struct kmapx_owner *owner)
 {
-	struct anchors anchors;
-	bool can_hold = !find_anchors(&anchors, owner) && owner->type != KMAPX_OWNER_GENERATED;
+	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
+	const struct kmapx_entry *entry;
 
-	for (size_t i = 0; can_hold && i < owner->symtab->entries.count; i++) {
-		const struct kmapx_entry *entry = &owner->symtab->entries.at[i];
-		uint64_t address = entry->address;
+	if (owner->type == KMAPX_OWNER_GENERATED || anchors_init(&anchors, owner))
+		return false;
+	kmapx_array_for_each(entry, &owner->symtab->entries) {
+		uint64_t encoded;
 
-		/* A stub whose target has no name is named after the target's address. */
-		can_hold = encode_address(&anchors, &address) &&
-			   !(entry->kind == KMAPX_STUB &&
-			     kmapx_starts_with(kmapx_entry_name(owner, entry), "0x"));
+		if (!encode_address(&anchors, entry->address, &encoded))
+			return false;
+		if (is_named_after_address(owner, entry))
+			return false;
 	}
-	free(anchors.starts.at);
-	return can_hold;
+	return true;
 }
 
+/* Returns the key that a file must have to be of use to this caller and this build. */
 static uint64_t full_key(const struct kmapx_index *index)
 {
 	return kmapx_hash(index->key, WRITER, sizeof(WRITER));
 }
 
-/* A planted file could give wrong names. Returns -1 unless it is root's alone. */
+/*
+ * Opens a file or folder for root, and fills in @status. Returns -1 unless it is root's alone,
+ * since a planted file could give wrong names.
+ */
 static int open_private(int folder, const char *name, struct stat *status)
 {
-	int fd = geteuid() ? -1 :
-			     openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd;
 
-	if (fd < 0 || (fstat(fd, status) == 0 && !status->st_uid && !(status->st_mode & 077)))
-		return fd;
-	close(fd);
-	return -1;
+	if (geteuid() != 0)
+		return -1;
+	fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (fd < 0)
+		return -1;
+	if (fstat(fd, status) || status->st_uid != 0 || (status->st_mode & (S_IRWXG | S_IRWXO))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
 }
 
-/* Takes @count elements from the file, whose header has vouched that they are there. */
-#define take_array(array, number, next)                                   \
-	((array)->at = (void *)(next), (array)->count = (size_t)(number), \
-	 (next) += kmapx_align((number) * sizeof(*(array)->at), 8))
-
-/* The first symtab keeps the mapping for all. Returns false if there is none to do so. */
-static bool take_symtabs(struct kmapx_symtabs *symtabs, char *file, size_t size)
+/* Returns the @size bytes at *@next, and moves that past them and their padding. */
+static void *take_bytes(char **next, uint64_t size)
 {
-	struct kmapx_symtab *keeper = NULL;
+	char *bytes = *next;
 
-	for (char *next = file + sizeof(struct header);
-	     next + sizeof(struct record) <= file + size;) {
-		const struct record *record = (const void *)next;
+	*next += kmapx_align(size, ALIGNMENT);
+	return bytes;
+}
+
+/* Points @array at the @number elements at *@next. */
+#define take_array(array, number, next)                                          \
+	do {                                                                     \
+		(array)->at = take_bytes(next, (number) * sizeof(*(array)->at)); \
+		(array)->count = (size_t)(number);                               \
+	} while (0)
+
+/* Fills in @symtab from the record at *@next. The header has vouched that its arrays are there. */
+static void take_symtab(struct kmapx_symtab *symtab, char **next)
+{
+	const struct record *record = take_bytes(next, sizeof(*record));
+
+	take_array(&symtab->entries, record->nr_entries, next);
+	take_array(&symtab->names, record->nr_names, next);
+	take_array(&symtab->by_name, record->nr_by_name, next);
+	take_array(&symtab->by_address, record->nr_by_address, next);
+	symtab->key = record->key;
+	symtab->row_bytes = record->row_bytes;
+	symtab->is_finished = true;
+	symtab->needs_relocation = true;
+}
+
+/* Appends the symtabs of a mapped @file. The first owns the mapping; with none it is unmapped. */
+static void take_symtabs(struct kmapx_symtabs *symtabs, char *file, size_t size)
+{
+	char *next = file + sizeof(struct header);
+	struct kmapx_symtab *first = NULL;
+
+	while (next + sizeof(struct record) <= file + size) {
 		struct kmapx_symtab *symtab = kmapx_symtab_create();
 
 		if (!symtab || kmapx_array_push(&symtabs->list, symtab)) {
 			kmapx_symtab_unref(symtab);
 			break;
 		}
-		next += sizeof(*record);
-		take_array(&symtab->entries, record->nr_entries, next);
-		take_array(&symtab->names, record->nr_names, next);
-		take_array(&symtab->by_name, record->nr_by_name, next);
-		take_array(&symtab->by_address, record->nr_by_address, next);
-		symtab->key = record->key;
-		symtab->row_bytes = record->row_bytes;
-		symtab->is_finished = true;
-		symtab->needs_relocation = true;
+		take_symtab(symtab, &next);
 		symtab->mapping = file;
 		symtab->mapping_size = size;
-		symtab->keeper = keeper ? kmapx_symtab_ref(keeper) : NULL;
-		keeper = keeper ? keeper : symtab;
+		if (first)
+			symtab->mapping_owner = kmapx_symtab_ref(first);
+		else
+			first = symtab;
 	}
-	return keeper;
+	if (!first)
+		munmap(file, size);
 }
 
-/*
- * A checksum would mean reading the whole file. But its time of modification is left at 0, and
- * any write since then shows there.
- */
+/* Reads @header, and returns whether the file is the one that is wanted, and is intact. */
+static bool read_header(int fd, const struct stat *status, const struct kmapx_index *index,
+			struct header *header)
+{
+	/*
+	 * A checksum would mean reading the whole file. But its time of modification is left at 0,
+	 * and any write since then shows there.
+	 */
+	if (status->st_mtime != 0)
+		return false;
+	if (read(fd, header, sizeof(*header)) != sizeof(*header))
+		return false;
+	return header->key == full_key(index) && header->size == (uint64_t)status->st_size;
+}
+
 void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs)
 {
-	struct stat status;
-	int folder = open_private(AT_FDCWD, FOLDER, &status);
-	int fd = folder < 0 ? -1 : open_private(folder, index->name, &status);
 	struct header header;
+	struct stat status;
+	int folder, fd;
+	char *file;
 
-	if (fd >= 0 && !status.st_mtime && read(fd, &header, sizeof(header)) == sizeof(header) &&
-	    header.key == full_key(index) && header.size == (uint64_t)status.st_size) {
-		char *file = mmap(NULL, header.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+	folder = open_private(AT_FDCWD, FOLDER, &status);
+	if (folder < 0)
+		return;
+	fd = open_private(folder, index->name, &status);
+	if (fd < 0)
+		goto close_folder;
+	if (!read_header(fd, &status, index, &header))
+		goto close_file;
 
-		if (file != MAP_FAILED && !take_symtabs(symtabs, file, header.size))
-			munmap(file, header.size);
-		index->vmlinux = (struct kmapx_file_id){ header.vmlinux_device,
-							 header.vmlinux_inode };
-	}
-	if (fd >= 0)
-		close(fd);
-	if (folder >= 0)
-		close(folder);
+	/* Relocation writes to the entries, but only in this process's copy. */
+	file = mmap(NULL, header.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+	if (file != MAP_FAILED)
+		take_symtabs(symtabs, file, header.size);
+	index->vmlinux.device = header.vmlinux_device;
+	index->vmlinux.inode = header.vmlinux_inode;
+close_file:
+	close(fd);
+close_folder:
+	close(folder);
 }
 
-static bool put(int fd, const void *bytes, size_t size, struct header *header)
+/* An index file that is being written. The put_*() functions return false on failure. */
+struct writer {
+	int fd;
+	/* How much has been written, with its padding. */
+	uint64_t size;
+};
+
+/* Appends @size bytes, and seeks past their padding. */
+static bool put_bytes(struct writer *writer, const void *bytes, size_t size)
 {
 	struct kmapx_error ignored;
 
-	header->size += kmapx_align(size, 8);
-	return kmapx_write_all(fd, bytes, size, &ignored) == 0 &&
-	       lseek(fd, (off_t)header->size, SEEK_SET) >= 0;
+	if (kmapx_write_all(writer->fd, bytes, size, &ignored))
+		return false;
+	writer->size += kmapx_align(size, ALIGNMENT);
+	return lseek(writer->fd, (off_t)writer->size, SEEK_SET) >= 0;
 }
 
-#define put_array(fd, array, header) \
-	put(fd, (array)->at, (array)->count * sizeof(*(array)->at), header)
+#define put_array(writer, array) \
+	put_bytes(writer, (array)->at, (array)->count * sizeof(*(array)->at))
 
-static bool put_entries(int fd, const struct kmapx_owner *owner, struct header *header)
+/* Copies @owner's entries to @copy, with their addresses encoded. Returns false on failure. */
+static bool encode_entries(const struct kmapx_owner *owner, struct kmapx_entry *copy)
 {
+	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
 	const struct kmapx_symtab *symtab = owner->symtab;
-	struct kmapx_entry_run copy = { calloc(symtab->entries.count + 1, sizeof(*copy.at)),
-					symtab->entries.count };
-	struct anchors anchors;
-	bool ok = !find_anchors(&anchors, owner) && copy.at;
 
-	for (size_t i = 0; ok && i < copy.count; i++) {
-		copy.at[i] = symtab->entries.at[i];
-		ok = encode_address(&anchors, &copy.at[i].address);
+	if (anchors_init(&anchors, owner))
+		return false;
+	for (size_t i = 0; i < symtab->entries.count; i++) {
+		copy[i] = symtab->entries.at[i];
+		if (!encode_address(&anchors, symtab->entries.at[i].address, &copy[i].address))
+			return false;
 	}
-	ok = ok && put_array(fd, &copy, header);
-	free(anchors.starts.at);
-	free(copy.at);
-	return ok;
+	return true;
 }
 
-static bool put_symtab(int fd, const struct kmapx_owner *owner, struct header *header)
+static bool put_entries(struct writer *writer, const struct kmapx_owner *owner)
+{
+	size_t count = owner->symtab->entries.count;
+	/* calloc() may give NULL for no elements. */
+	struct kmapx_entry *copy = calloc(count + 1, sizeof(*copy));
+	bool is_written;
+
+	if (!copy)
+		return false;
+	is_written = encode_entries(owner, copy) && put_bytes(writer, copy, count * sizeof(*copy));
+	free(copy);
+	return is_written;
+}
+
+static bool put_symtab(struct writer *writer, const struct kmapx_owner *owner)
 {
 	const struct kmapx_symtab *symtab = owner->symtab;
-	const struct record record = { symtab->key,	      symtab->row_bytes,
-				       symtab->entries.count, symtab->names.count,
-				       symtab->by_name.count, symtab->by_address.count };
+	const struct record record = {
+		.key = symtab->key,
+		.row_bytes = symtab->row_bytes,
+		.nr_entries = symtab->entries.count,
+		.nr_names = symtab->names.count,
+		.nr_by_name = symtab->by_name.count,
+		.nr_by_address = symtab->by_address.count,
+	};
 
-	return put(fd, &record, sizeof(record), header) && put_entries(fd, owner, header) &&
-	       put_array(fd, &symtab->names, header) && put_array(fd, &symtab->by_name, header) &&
-	       put_array(fd, &symtab->by_address, header);
+	return put_bytes(writer, &record, sizeof(record)) && put_entries(writer, owner) &&
+	       put_array(writer, &symtab->names) && put_array(writer, &symtab->by_name) &&
+	       put_array(writer, &symtab->by_address);
 }
 
 static bool write_file(int fd, const struct kmapx_index *index, const struct kmapx_snapshot *snap)
 {
-	struct header header = { full_key(index), 0, index->vmlinux.device, index->vmlinux.inode };
-	bool ok = put(fd, &header, sizeof(header), &header);
+	const struct timespec zero_times[2] = { 0 };
+	struct writer writer = { .fd = fd };
+	struct header header = {
+		.key = full_key(index),
+		.vmlinux_device = index->vmlinux.device,
+		.vmlinux_inode = index->vmlinux.inode,
+	};
 
-	for (size_t i = 0; ok && i < snap->owners.count; i++)
-		if (kmapx_index_can_hold(snap->owners.at[i]))
-			ok = put_symtab(fd, snap->owners.at[i], &header);
-	return ok && pwrite(fd, &header, sizeof(header), 0) == sizeof(header) &&
-	       ftruncate(fd, (off_t)header.size) == 0 &&
-	       futimens(fd, (struct timespec[2]){ 0 }) == 0;
+	/* The header is written again at the end, when the size is known. */
+	if (!put_bytes(&writer, &header, sizeof(header)))
+		return false;
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_owner *owner = snap->owners.at[i];
+
+		if (kmapx_index_can_hold(owner) && !put_symtab(&writer, owner))
+			return false;
+	}
+	header.size = writer.size;
+	if (pwrite(fd, &header, sizeof(header), 0) != sizeof(header))
+		return false;
+	/* The last array's padding has only been sought past. */
+	if (ftruncate(fd, (off_t)header.size))
+		return false;
+	return futimens(fd, zero_times) == 0;
 }
 
-void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap)
+/* The caller holds the lock on @folder. What a killed writer has left there is replaced too. */
+static void replace_file(int folder, const struct kmapx_index *index,
+			 const struct kmapx_snapshot *snap)
 {
 	char unfinished[] = UNFINISHED;
 	struct kmapx_new_file file = { .path = index->name, .temporary = unfinished };
 	struct kmapx_error ignored;
+	int err = 0;
+
+	if (kmapx_new_file_create_at(&file, folder))
+		return;
+	if (!write_file(file.fd, index, snap))
+		err = -EIO;
+	kmapx_new_file_finish(&file, err, &ignored);
+}
+
+/* A write past a limit on the size of files would kill the program. */
+static bool may_write_any_size(void)
+{
 	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap)
+{
 	struct stat status;
 	int folder;
 
-	/* A write past that limit would kill the program. */
-	if (geteuid() || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY)
+	if (geteuid() != 0 || !may_write_any_size())
 		return;
 	mkdir(FOLDER, 0700);
 	folder = open_private(AT_FDCWD, FOLDER, &status);
 	if (folder < 0)
 		return;
-	/* One writer at a time, who first clears up after any that was killed. */
-	if (flock(folder, LOCK_EX | LOCK_NB) == 0 && kmapx_new_file_create_at(&file, folder) == 0) {
-		bool is_written = write_file(file.fd, index, snap);
-
-		kmapx_new_file_finish(&file, is_written ? 0 : -EIO, &ignored);
-	}
-	/* A child that the program has forked meanwhile would keep the lock. */
+	/* There is one writer at a time, and no other waits for it. */
+	if (flock(folder, LOCK_EX | LOCK_NB) == 0)
+		replace_file(folder, index, snap);
+	/* A child that the program has forked meanwhile would keep the lock after close(). */
 	flock(folder, LOCK_UN);
 	close(folder);
 }

@@ -11,15 +11,17 @@
 
 #include "model/snapshot.h"
 
-/* The second is for KMAPX_NO_REFINE. */
+/* The name of the usual index file. */
 #define KMAPX_INDEX "index"
+/* The name of the index file for callers with KMAPX_NO_REFINE. */
 #define KMAPX_INDEX_UNREFINED "index.unrefined"
 
+/* Which index file is wanted, and what it must have been made from. */
 struct kmapx_index {
 	const char *name;
-	/* A hash of all that its sizes depend on: the boot, and the files that they came from. */
+	/* A hash of all that the sizes depend on: the boot, and the files that they came from. */
 	uint64_t key;
-	/* The vmlinux that they came from; all zeros if there was none. */
+	/* The vmlinux that the sizes came from; all zeros if there was none. */
 	struct kmapx_file_id vmlinux;
 };
 
@@ -32,7 +34,7 @@ void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs);
 int kmapx_index_relocate(struct kmapx_snapshot *draft);
 /* Whether @owner's symbols can be written without giving an address away. */
 bool kmapx_index_can_hold(const struct kmapx_owner *owner);
-/* Replaces it with the symtabs of @snap. A process that has it mapped keeps the old one. */
+/* Replaces the file with @snap's symtabs. A process that has the old one mapped keeps it. */
 void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap);
 
 #endif

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The model: one kernel at one instant. builder.h makes one, and all else only reads it. */
+/*
+ * A snapshot is one kernel at one instant. builder.h makes one, and all else only reads it.
+ *
+ * Its owners are the core, each module, and each sort of generated code. An owner has regions of
+ * memory, sections, and a symtab whose entries are its symbols.
+ */
 #ifndef KMAPX_MODEL_SNAPSHOT_H
 #define KMAPX_MODEL_SNAPSHOT_H
 
@@ -11,6 +16,7 @@
 #include "util/bytes.h"
 #include "util/text.h"
 
+/* A set of tables has this bit for each enum kmapx_table in it. */
 #define KMAPX_TABLE_BIT(table) (1U << (table))
 #define KMAPX_ALL_TABLES (KMAPX_TABLE_BIT(KMAPX_NR_TABLES) - 1)
 
@@ -30,58 +36,77 @@ enum kmapx_protected_kvm {
 	KMAPX_PROTECTED_KVM_ON,
 };
 
+/* Which kernel and boot a snapshot is of. The tables' titles carry these facts. */
 struct kmapx_kernel {
-	/* NULL where unknown. */
+	/* As "uname -m", "uname -r" and /proc/sys/kernel/random/boot_id give them, or NULL. */
 	const char *arch, *release, *boot_id;
 	struct kmapx_build_id build_id;
-	uint64_t generation, page_size;
+	/* Changes whenever the kmapx module's tables do. */
+	uint64_t generation;
+	/* In bytes; 0 if unknown. */
+	uint64_t page_size;
 	/* Which load of the kmapx module gave out the load_ids; 0 if unknown. */
 	uint64_t instance;
-	/* It grows if the module changes the symbols of an owner that has stayed; 0 if unknown. */
+	/* Grows if the kmapx module changes the symbols of an owner that stays; 0 if unknown. */
 	uint64_t revision;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
+	/* The width of an address: 32 or 64. */
 	unsigned int bits;
 	bool big_endian;
-	int kallsyms_all; /* -1 if unknown */
+	/* CONFIG_KALLSYMS_ALL: 1 or 0, or -1 if unknown. */
+	int kallsyms_all;
 	enum kmapx_protected_kvm protected_kvm;
+	/* How this kernel numbers the fields of its ORC entries. */
 	struct kmapx_orc_layout orc;
 };
 
+/* The core, one load of a module, or one sort of generated code. */
 struct kmapx_owner {
 	const struct kmapx_snapshot *snapshot;
 	const char *name;
 	enum kmapx_owner_type type;
-	/* In order of first mention, the core first; and how many symbols those before it have. */
+	/* The owner's place in the snapshot's ->owners. */
 	uint32_t index;
+	/* How many symbols the owners before this one have. */
 	size_t nr_symbols_before;
 	struct kmapx_symtab *symtab;
-	/* Its row of the modules table, if it has one. */
-	bool listed, has_base, has_text, has_core_size, has_load_id;
+
+	/* The owner has a row in the modules table. */
+	bool listed;
+	/* Which of that row's columns have a value, and not "-". */
+	bool has_base, has_text, has_core_size, has_load_id;
+	/* An enum kmapx_state, or a new word: see kmapx_word(). */
 	uint8_t state;
 	uint64_t base, text_start, text_size, core_size, load_id;
+	/* A module's build-id. kmapx_build_id_of() finds the core's too. */
 	struct kmapx_build_id build_id;
-	/* A list of symbols named it, but it is linked into the core, which has its symbols. */
+	/* A list named this module, but it is linked into the core, which has its symbols. */
 	bool is_built_in;
 
-	/* Its lists of regions and of sections, as 1 + an index into the snapshot's, or 0. */
+	/* The heads of the owner's lists: 1 + an index into the snapshot's array, or 0. */
 	uint32_t first_region, first_section;
 };
 
+/* One range of an owner's memory. */
 struct kmapx_region {
 	uint64_t start, size;
 	struct kmapx_owner *owner;
-	/* Its part of the owner's index by address. */
+	/* The region's part of its symtab's ->by_address. A bucket covers 1 << @shift bytes. */
 	const uint32_t *buckets;
-	uint8_t shift, kind;
+	uint8_t shift;
+	/* An enum kmapx_region_kind, or a new word: see kmapx_word(). */
+	uint8_t kind;
 	/* The owner's next region, as 1 + its index, or 0. */
 	uint32_t next;
 };
 
+/* Where one of an owner's ELF sections lies. */
 struct kmapx_section {
 	uint64_t start, size;
 	struct kmapx_owner *owner;
 	const char *name;
+	/* An enum kmapx_basis: where the size comes from. */
 	uint8_t basis;
 	/* The owner's next section, as 1 + its index, or 0. */
 	uint32_t next;
@@ -127,8 +152,10 @@ struct kmapx_snapshot {
 	atomic_uint refs;
 	struct kmapx_kernel kernel;
 	struct kmapx_capabilities caps;
-	/* Where it came from, for messages; and the folder that stood for "/", if it was one. */
-	const char *origin, *root;
+	/* The source's name, for messages. */
+	const char *origin;
+	/* The folder that stood for "/", if the source was a folder. */
+	const char *root;
 	struct kmapx_inputs inputs;
 	/* The tables that the source had, as KMAPX_TABLE_BIT()s. */
 	unsigned int tables;
@@ -137,14 +164,18 @@ struct kmapx_snapshot {
 	/* Why the kmapx module's tables, or a history that was asked for, are missing; or NULL. */
 	struct kmapx_error *no_module_tables, *no_history;
 
-	KMAPX_ARRAY(struct kmapx_owner *) owners, modules;
+	/* Every owner in order of first mention, the core first. */
+	KMAPX_ARRAY(struct kmapx_owner *) owners;
+	/* The owners that the modules table lists, in its order. */
+	KMAPX_ARRAY(struct kmapx_owner *) modules;
 	KMAPX_ARRAY(struct kmapx_section) sections;
-	/* By start. Most lookups fall in the busiest: the region with the most symbols. */
+	/* In order of start. No two that are placed overlap. */
 	KMAPX_ARRAY(struct kmapx_region) regions;
+	/* The region with the most symbols, in which most lookups fall; or NULL. */
 	const struct kmapx_region *busiest;
 	size_t nr_symbols;
 
-	/* The raw events, and the table of loads that was made from them. Both may be NULL. */
+	/* The raw events, and the table of loads that was made from them, or NULL. */
 	struct kmapx_history *history;
 	struct kmapx_loads *loads;
 	/* Which moment of that table the snapshot shows. See model/loads.h. */
@@ -159,30 +190,41 @@ struct kmapx_snapshot {
 	/* Private to model/. A copy borrows strings, history and attachments from @original. */
 	struct kmapx_snapshot *original;
 	struct kmapx_file_set own_attachments;
+	/* The words that this release doesn't know, from KMAPX_FIRST_NEW_WORD on. */
 	KMAPX_ARRAY(const char *) new_words;
+	/* The strings to free with the snapshot. */
 	KMAPX_ARRAY(char *) strings;
+	/* The owners by type and name, for tsearch(). */
 	void *owner_tree;
 };
 
-/* @words is one of the lists in common/format.h. */
+/*
+ * Returns the text of a state or kind. @words is its list in common/format.h. A number beyond that
+ * list is a new word, which a later release has written into the source.
+ */
 static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const char *const *words,
 				     unsigned int word)
 {
-	return word < KMAPX_FIRST_NEW_WORD ? words[word] :
-					     snap->new_words.at[word - KMAPX_FIRST_NEW_WORD];
+	if (word < KMAPX_FIRST_NEW_WORD)
+		return words[word];
+	return snap->new_words.at[word - KMAPX_FIRST_NEW_WORD];
 }
 
-/* Where @snap has what its source had at @address. */
+/* Returns where @snap has what its source had at @address. */
 static inline uint64_t kmapx_moved_address(const struct kmapx_snapshot *snap, uint64_t address)
 {
-	return address < snap->moved_from ? address : address + snap->moved_by;
+	if (address < snap->moved_from)
+		return address;
+	return address + snap->moved_by;
 }
 
+/* Returns the top of the kernel's address space. */
 static inline uint64_t kmapx_highest_address(const struct kmapx_snapshot *snap)
 {
 	return snap->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX;
 }
 
+/* Returns the owner "vmlinux", which every snapshot has. */
 static inline struct kmapx_owner *kmapx_core(const struct kmapx_snapshot *snap)
 {
 	return snap->owners.at[0];
@@ -193,9 +235,12 @@ static inline bool kmapx_owner_is_core(const struct kmapx_owner *owner)
 	return owner->type == KMAPX_OWNER_CORE;
 }
 
+/* Returns the core's or a module's build-id, whose size is 0 if it is unknown. */
 static inline const struct kmapx_build_id *kmapx_build_id_of(const struct kmapx_owner *owner)
 {
-	return kmapx_owner_is_core(owner) ? &owner->snapshot->kernel.build_id : &owner->build_id;
+	if (kmapx_owner_is_core(owner))
+		return &owner->snapshot->kernel.build_id;
+	return &owner->build_id;
 }
 
 static inline const char *kmapx_entry_name(const struct kmapx_owner *owner,
@@ -204,7 +249,7 @@ static inline const char *kmapx_entry_name(const struct kmapx_owner *owner,
 	return owner->symtab->names.at + entry->name;
 }
 
-/* The form in which the public interface gives an entry out. */
+/* Returns @entry in the form in which the public interface gives it out. */
 static inline struct kmapx_symbol kmapx_symbol_of(const struct kmapx_owner *owner,
 						  const struct kmapx_entry *entry)
 {
@@ -226,7 +271,7 @@ static inline bool kmapx_region_holds(const struct kmapx_region *region, uint64_
 	return address - region->start < region->size;
 }
 
-/* Whether it stands for memory at its start. A per-CPU one doesn't. */
+/* Whether @region stands for memory at its start. A per-CPU or empty region does not. */
 static inline bool kmapx_region_is_placed(const struct kmapx_region *region)
 {
 	return region->kind != KMAPX_PERCPU_AREA && region->size;
@@ -240,31 +285,35 @@ static inline bool kmapx_regions_overlap(const struct kmapx_region *a, const str
 
 static inline bool kmapx_region_is_code(const struct kmapx_region *region)
 {
-	return region->kind == KMAPX_TEXT ||
-	       (region->kind >= KMAPX_INIT_TEXT && region->kind <= KMAPX_THUNKS);
+	return region->kind == KMAPX_TEXT || region->kind == KMAPX_INIT_TEXT ||
+	       region->kind == KMAPX_TRAMPOLINES || region->kind == KMAPX_THUNKS;
 }
 
+/* Returns the entries of @region's owner that start within it. */
 static inline struct kmapx_entry_run kmapx_region_entries(const struct kmapx_region *region)
 {
 	return kmapx_symtab_range(region->owner->symtab, region->start, region->size);
 }
 
+/* Returns the region that a link in @owner's list stands for, or NULL at the end. */
 static inline const struct kmapx_region *kmapx_region_link(const struct kmapx_owner *owner,
 							   uint32_t link)
 {
 	return link ? &owner->snapshot->regions.at[link - 1] : NULL;
 }
 
+/* Returns the section that a link in @owner's list stands for, or NULL at the end. */
 static inline const struct kmapx_section *kmapx_section_link(const struct kmapx_owner *owner,
 							     uint32_t link)
 {
 	return link ? &owner->snapshot->sections.at[link - 1] : NULL;
 }
 
-/* An owner's regions by address, and its sections in the table's order. A draft must be sorted. */
+/* Walks @owner's regions in order of address. A draft must be sorted. */
 #define kmapx_owner_for_each_region(region, owner)                                 \
 	for ((region) = kmapx_region_link(owner, (owner)->first_region); (region); \
 	     (region) = kmapx_region_link(owner, (region)->next))
+/* Walks @owner's sections in the table's order. A draft must be sorted. */
 #define kmapx_owner_for_each_section(section, owner)                                   \
 	for ((section) = kmapx_section_link(owner, (owner)->first_section); (section); \
 	     (section) = kmapx_section_link(owner, (section)->next))
@@ -272,37 +321,47 @@ static inline const struct kmapx_section *kmapx_section_link(const struct kmapx_
 /* Notes the file that @fd has open, if it is a regular one. Returns 0 or -ENOMEM. */
 int kmapx_inputs_add(struct kmapx_inputs *inputs, int fd);
 
-/* In by_address.c. The second finds only one of @owner's. */
-const struct kmapx_region *kmapx_region_find(const struct kmapx_snapshot *snap, uint64_t address);
-const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner, uint64_t address);
-
-/* In by_name.c. The second is the one by which perf tells how far KASLR has moved the kernel. */
-const struct kmapx_entry *kmapx_core_entry(const struct kmapx_snapshot *snap, const char *name);
-const struct kmapx_entry *kmapx_core_reference(const struct kmapx_snapshot *snap);
-/* The symbol, or the variable, of exactly that name, unless several symbols have it. */
-const struct kmapx_entry *kmapx_only_entry(const struct kmapx_owner *owner, const char *name);
-const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
-					      bool must_be_global);
-/* 0 if there is no such symbol. */
-uint64_t kmapx_core_address(const struct kmapx_snapshot *snap, const char *name);
-
-/* Where the text starts: at the image's base, or after a header. */
-uint64_t kmapx_core_start(const struct kmapx_snapshot *snap);
-
-/* The rest is in owners.c. */
+/* Orders owners by type and name, for ->owner_tree. */
 int kmapx_owner_compare(const void *left, const void *right);
+/* Returns the owner of exactly that type and name, or NULL. */
 struct kmapx_owner *kmapx_owner_find(const struct kmapx_snapshot *snap, enum kmapx_owner_type type,
 				     const char *name);
-/* Takes '-' for '_', as modprobe does. */
+/* Returns the module called @name, or NULL if none is or it is built in. '-' may stand for '_'. */
 struct kmapx_owner *kmapx_module_find(const struct kmapx_snapshot *snap, const char *name);
+/* Returns @owner's lowest region of that @kind that is not empty, or NULL. */
 const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
 					      enum kmapx_region_kind kind);
+/* Returns @owner's first section called @name, or NULL. */
 const struct kmapx_section *kmapx_owner_section(const struct kmapx_owner *owner, const char *name);
+
 /* Whether the kmapx module was reloaded between the two, so that their load_ids don't compare. */
 bool kmapx_load_ids_restarted(const struct kmapx_snapshot *snap,
 			      const struct kmapx_snapshot *earlier);
-/* The same load as @module, which is another snapshot's, or NULL. Ask the above first. */
+/*
+ * Returns the owner in @snap that is the same load as @module, which is another snapshot's; or
+ * NULL. It compares whichever of base, load_id and build-id both have: without the kmapx module
+ * there are no load_ids. Ask kmapx_load_ids_restarted() first.
+ */
 const struct kmapx_owner *kmapx_same_load(const struct kmapx_snapshot *snap,
 					  const struct kmapx_owner *module);
+
+/* Returns the placed region that holds @address, or NULL. */
+const struct kmapx_region *kmapx_region_find(const struct kmapx_snapshot *snap, uint64_t address);
+/* Returns the placed region that holds @address if it is one of @owner's, or NULL. */
+const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner, uint64_t address);
+
+/* Returns the core's symbol of exactly that @name, a global before any local; or NULL. */
+const struct kmapx_entry *kmapx_core_entry(const struct kmapx_snapshot *snap, const char *name);
+/* Returns the address of the symbol that kmapx_core_entry() finds, or 0. */
+uint64_t kmapx_core_address(const struct kmapx_snapshot *snap, const char *name);
+/* Returns _text, or _stext, or NULL: perf's relocation symbol, by which it finds KASLR's offset. */
+const struct kmapx_entry *kmapx_core_reference(const struct kmapx_snapshot *snap);
+/* Returns where the core's text starts, at the image's base or after a header; or 0. */
+uint64_t kmapx_core_start(const struct kmapx_snapshot *snap);
+/* Returns @owner's symbol of exactly that @name, or NULL if it has none or several. */
+const struct kmapx_entry *kmapx_only_entry(const struct kmapx_owner *owner, const char *name);
+/* Like kmapx_only_entry(), but NULL unless that is a variable. @must_be_global ignores locals. */
+const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, const char *name,
+					      bool must_be_global);
 
 #endif

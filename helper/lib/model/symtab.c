@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A symtab's lifetime, and filling and sorting it. */
+/*
+ * A symtab: its lifetime, filling and sorting it, and searching it by range and by name.
+ *
+ * ->by_name is a chained hash table. It has for each entry the link to the next in its chain, and
+ * then the heads of the chains, a power of two of them. A link is 1 + an entry's index, or 0.
+ */
 #include <sys/mman.h>
 
 #include "model/symtab.h"
+#include "util/bytes.h"
 
 struct kmapx_symtab *kmapx_symtab_create(void)
 {
@@ -23,8 +29,8 @@ void kmapx_symtab_unref(struct kmapx_symtab *symtab)
 {
 	if (!symtab || atomic_fetch_sub(&symtab->refs, 1) > 1)
 		return;
-	if (symtab->keeper) {
-		kmapx_symtab_unref(symtab->keeper);
+	if (symtab->mapping_owner) {
+		kmapx_symtab_unref(symtab->mapping_owner);
 	} else if (symtab->mapping) {
 		munmap(symtab->mapping, symtab->mapping_size);
 	} else {
@@ -38,8 +44,8 @@ void kmapx_symtab_unref(struct kmapx_symtab *symtab)
 
 void kmapx_symtabs_deinit(struct kmapx_symtabs *symtabs)
 {
-	while (symtabs->list.count)
-		kmapx_symtab_unref(symtabs->list.at[--symtabs->list.count]);
+	for (size_t i = 0; i < symtabs->list.count; i++)
+		kmapx_symtab_unref(symtabs->list.at[i]);
 	free((void *)symtabs->list.at);
 	*symtabs = (struct kmapx_symtabs){ 0 };
 }
@@ -52,65 +58,153 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_entry entry, cons
 	entry.name = (uint32_t)symtab->names.count;
 	memcpy(symtab->names.at + entry.name, name, size);
 	symtab->names.count += size;
+	/* An empty hash table marks the symtab as unsorted. */
 	symtab->by_name.count = 0;
 	return kmapx_array_push(&symtab->entries, entry);
+}
+
+/* Hashes @name up to any suffix, so that "f" and "f.cold" are in one chain. */
+static uint32_t hash_stem(const char *name)
+{
+	size_t length = 0;
+
+	/* A leading dot starts no suffix. */
+	if (name[0])
+		length = (size_t)(strchrnul(name + 1, '.') - name);
+	return (uint32_t)(kmapx_hash(0, name, length) >> 32);
+}
+
+static uint32_t *chain_head(const struct kmapx_symtab *symtab, const char *name)
+{
+	uint32_t *heads = symtab->by_name.at + symtab->entries.count;
+	size_t nr_heads = symtab->by_name.count - symtab->entries.count;
+
+	return &heads[hash_stem(name) & (nr_heads - 1)];
+}
+
+/* Returns 0 or -ENOMEM. */
+static int hash_names(struct kmapx_symtab *symtab)
+{
+	size_t count = symtab->entries.count;
+	size_t nr_heads = 1;
+
+	while (nr_heads * 2 <= count)
+		nr_heads *= 2;
+	if (kmapx_array_reserve(&symtab->by_name, count + nr_heads))
+		return -ENOMEM;
+	symtab->by_name.count = count + nr_heads;
+	memset(symtab->by_name.at + count, 0, nr_heads * sizeof(uint32_t));
+
+	/* Going backwards leaves each chain in order of address. */
+	for (size_t i = count; i-- > 0;) {
+		uint32_t *head = chain_head(symtab, symtab->names.at + symtab->entries.at[i].name);
+
+		symtab->by_name.at[i] = *head;
+		*head = (uint32_t)i + 1;
+	}
+	return 0;
+}
+
+const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
+					    const struct kmapx_entry *after)
+{
+	const uint32_t *next = symtab->by_name.at;
+	size_t length = strlen(name);
+	uint32_t link;
+
+	if (!symtab->by_name.count)
+		return NULL;
+	if (after)
+		link = next[after - symtab->entries.at];
+	else
+		link = *chain_head(symtab, name);
+
+	for (; link; link = next[link - 1]) {
+		const struct kmapx_entry *entry = &symtab->entries.at[link - 1];
+		const char *found = symtab->names.at + entry->name;
+
+		if (strncmp(found, name, length) == 0 && (!found[length] || found[length] == '.'))
+			return entry;
+	}
+	return NULL;
 }
 
 /* Aliases keep the order that they were added in: kallsyms puts the preferred name first. */
 static int compare_entries(const void *left, const void *right)
 {
-	const struct kmapx_entry *a = left, *b = right;
+	const struct kmapx_entry *a = left;
+	const struct kmapx_entry *b = right;
 
-	return a->address != b->address ? KMAPX_COMPARE(a->address, b->address) :
-					  KMAPX_COMPARE(a->name, b->name);
+	if (a->address != b->address)
+		return KMAPX_COMPARE(a->address, b->address);
+	return KMAPX_COMPARE(a->name, b->name);
+}
+
+static bool is_in_address_order(const struct kmapx_symtab *symtab)
+{
+	for (size_t i = 1; i < symtab->entries.count; i++)
+		if (symtab->entries.at[i - 1].address > symtab->entries.at[i].address)
+			return false;
+	return true;
 }
 
 int kmapx_symtab_sort(struct kmapx_symtab *symtab)
 {
-	size_t i = 1;
+	bool is_sorted = symtab->by_name.count || !symtab->entries.count;
 
-	if (symtab->by_name.count || !symtab->entries.count)
+	if (is_sorted)
 		return 0;
-	while (i < symtab->entries.count &&
-	       symtab->entries.at[i - 1].address <= symtab->entries.at[i].address)
-		i++;
-	if (i < symtab->entries.count)
+	if (!is_in_address_order(symtab))
 		kmapx_array_sort(&symtab->entries, compare_entries);
-	return kmapx_symtab_index_names(symtab);
+	return hash_names(symtab);
+}
+
+/* Returns the index of the first entry that starts at or after @address, or the count. */
+static size_t first_from(const struct kmapx_symtab *symtab, uint64_t address)
+{
+	size_t i;
+
+	kmapx_array_bisect(i, &symtab->entries, symtab->entries.at[i].address < address);
+	return i;
 }
 
 struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uint64_t start,
 					  uint64_t size)
 {
-	size_t first, end = symtab->entries.count;
+	bool ends_at_top = start + size < start;
+	size_t first = first_from(symtab, start);
+	size_t end = symtab->entries.count;
 
-	kmapx_array_bisect(first, &symtab->entries, symtab->entries.at[first].address < start);
-	if (start + size >= start)
-		kmapx_array_bisect(end, &symtab->entries,
-				   symtab->entries.at[end].address < start + size);
-	return (struct kmapx_entry_run){ end > first ? symtab->entries.at + first : NULL,
-					 end - first };
+	if (!ends_at_top)
+		end = first_from(symtab, start + size);
+	if (end == first)
+		return (struct kmapx_entry_run){ 0 };
+	return (struct kmapx_entry_run){ .at = symtab->entries.at + first, .count = end - first };
 }
 
 void kmapx_symtab_demote_labels(struct kmapx_symtab *symtab)
 {
-	struct kmapx_entry *first = symtab->entries.at,
-			   *end = symtab->entries.count ? first + symtab->entries.count : first;
-	uint64_t covered = 0;
+	struct kmapx_entry *entries = symtab->entries.at;
+	size_t count = symtab->entries.count;
+	/* The highest end of a symbol with an ELF size, among the first @nr_seen. */
+	uint64_t covered_end = 0;
+	size_t nr_seen = 0;
 
-	for (struct kmapx_entry *symbol = first; symbol < end; symbol++) {
-		if (symbol == first || symbol[-1].address != symbol->address)
-			for (const struct kmapx_entry *alias = symbol;
-			     alias < end && alias->address == symbol->address; alias++)
-				if (kmapx_entry_is_placed(alias) &&
-				    alias->basis == KMAPX_BASIS_ELF &&
-				    alias->address + alias->size > covered)
-					covered = alias->address + alias->size;
-		if (kmapx_entry_is_placed(symbol) && !kmapx_basis_is_exact(symbol->basis) &&
-		    symbol->address < covered) {
-			symbol->kind = KMAPX_MARKER;
-			symbol->basis = KMAPX_BASIS_NONE;
-			symbol->size = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct kmapx_entry *entry = &entries[i];
+
+		/* An alias that is listed after @entry covers it too. */
+		for (; nr_seen < count && entries[nr_seen].address == entry->address; nr_seen++) {
+			const struct kmapx_entry *alias = &entries[nr_seen];
+
+			if (kmapx_entry_is_placed(alias) && alias->basis == KMAPX_BASIS_ELF)
+				covered_end = kmapx_max(covered_end, alias->address + alias->size);
+		}
+		if (kmapx_entry_is_placed(entry) && !kmapx_basis_is_exact(entry->basis) &&
+		    entry->address < covered_end) {
+			entry->kind = KMAPX_MARKER;
+			entry->basis = KMAPX_BASIS_NONE;
+			entry->size = 0;
 		}
 	}
 }

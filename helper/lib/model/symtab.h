@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * One owner's symbols. Once it is finished a symtab never changes, and snapshots share it. Its
- * arrays hold no pointers, so they can be mapped from a file.
+ * A symtab holds one owner's symbols. Once it is finished it never changes, and snapshots share
+ * it. Its arrays hold no pointers, so they can be mapped from a file.
  */
 #ifndef KMAPX_MODEL_SYMTAB_H
 #define KMAPX_MODEL_SYMTAB_H
@@ -11,6 +11,7 @@
 #include "common/core.h"
 #include "util/array.h"
 
+/* Consecutive entries of one symtab. An entry is a symbol as it is stored: see common/core.h. */
 struct kmapx_entry_run {
 	struct kmapx_entry *at;
 	size_t count;
@@ -18,45 +19,58 @@ struct kmapx_entry_run {
 
 struct kmapx_symtab {
 	atomic_uint refs;
-	/* By address, once it is sorted. */
+	/* In order of address, once the symtab is sorted. */
 	KMAPX_ARRAY(struct kmapx_entry) entries;
+	/* The entries' names, each with its NUL. */
 	KMAPX_ARRAY(char) names;
-	/* by_name.c and by_address.c say what these hold. The first is empty until it is sorted. */
-	KMAPX_ARRAY(uint32_t) by_name, by_address;
+	/* The hash table of names, as symtab.c describes it. Empty until the symtab is sorted. */
+	KMAPX_ARRAY(uint32_t) by_name;
+	/* The buckets of the owner's regions, as lookup.c describes them. */
+	KMAPX_ARRAY(uint32_t) by_address;
+	/* The symtab may be shared, and must not be written to. */
 	bool is_finished;
-	/* It has just been mapped from the index, whose entries have offsets for addresses. */
+	/* The symtab is fresh from the index file, whose entries have offsets for addresses. */
 	bool needs_relocation;
-	/* Which load of which owner it is for, and how long its rows are in the module's table. */
-	uint64_t key, row_bytes;
-	/* Set if the arrays lie in a mapped file, which @keeper keeps there, or else this one. */
+	/* A hash that tells which load of which owner the symbols are from. */
+	uint64_t key;
+	/* How many bytes the symbols' rows take in the kmapx module's table. */
+	uint64_t row_bytes;
+	/* The mapped file in which the arrays lie, or NULL if they are on the heap. */
 	void *mapping;
 	size_t mapping_size;
-	struct kmapx_symtab *keeper;
+	/* A reference to the symtab that will unmap the file, or NULL if this one will. */
+	struct kmapx_symtab *mapping_owner;
 };
 
-/* Each of them is counted. */
+/* A list that holds a reference to each of its symtabs. */
 struct kmapx_symtabs {
 	KMAPX_ARRAY(struct kmapx_symtab *) list;
 };
 
+/* Returns an empty symtab with one reference, or NULL without memory. */
 struct kmapx_symtab *kmapx_symtab_create(void);
+/* Takes another reference, and returns @symtab. */
 struct kmapx_symtab *kmapx_symtab_ref(struct kmapx_symtab *symtab);
+/* Drops a reference, and frees the symtab with the last. NULL is ignored. */
 void kmapx_symtab_unref(struct kmapx_symtab *symtab);
+/* Drops the list's references, and leaves it empty. */
 void kmapx_symtabs_deinit(struct kmapx_symtabs *symtabs);
 
-/* Both return 0 or -ENOMEM. @size counts the name's NUL. */
+/* Appends @entry with a copy of @name, whose @size counts the NUL. Returns 0 or -ENOMEM. */
 int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_entry entry, const char *name,
 		     size_t size);
+/* Sorts the entries and hashes their names, as searching needs. Returns 0 or -ENOMEM. */
 int kmapx_symtab_sort(struct kmapx_symtab *symtab);
-/* Makes a marker of each symbol that has no exact size, and lies within one from the linker. */
+/* Makes a marker of each symbol that has no exact size, and lies within one with an ELF size. */
 void kmapx_symtab_demote_labels(struct kmapx_symtab *symtab);
-/* In by_name.c: the last step of sorting. */
-int kmapx_symtab_index_names(struct kmapx_symtab *symtab);
 
-/* Those that start within a range. */
+/* Returns the entries that start within @size bytes from @start. */
 struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uint64_t start,
 					  uint64_t size);
-/* The next one called @name, with or without a suffix. @after is NULL at first. */
+/*
+ * Returns the next entry that is called @name, with or without a suffix such as ".cold"; or NULL.
+ * @after is the previous result, or NULL for the first.
+ */
 const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
 					    const struct kmapx_entry *after);
 
@@ -66,7 +80,7 @@ static inline bool kmapx_entry_is_absolute(const struct kmapx_entry *entry)
 	return entry->type == 'a' || entry->type == 'A' || entry->type == 'N';
 }
 
-/* The letter can mislead, so this is for where no region tells. */
+/* Whether kallsyms's letter says code. It can mislead, so ask only where no region tells. */
 static inline bool kmapx_entry_has_code_letter(const struct kmapx_entry *entry)
 {
 	return strchr("tTwW", entry->type);
@@ -78,17 +92,19 @@ static inline bool kmapx_entry_is_code(const struct kmapx_entry *entry)
 	       entry->kind == KMAPX_PREFIX;
 }
 
-/* Whether it stands for memory at its address. */
+/* Whether @entry stands for memory at its address. A marker, per-CPU or freed symbol does not. */
 static inline bool kmapx_entry_is_placed(const struct kmapx_entry *entry)
 {
 	return kmapx_entry_is_code(entry) || entry->kind == KMAPX_OBJECT;
 }
 
+/* Whether @address lies in the memory that @entry stands for. */
 static inline bool kmapx_entry_holds(const struct kmapx_entry *entry, uint64_t address)
 {
 	return address - entry->address < entry->size && kmapx_entry_is_placed(entry);
 }
 
+/* Whether a size with this @basis is a fact, and not a guess. */
 static inline bool kmapx_basis_is_exact(unsigned int basis)
 {
 	return basis >= KMAPX_BASIS_DECL;
