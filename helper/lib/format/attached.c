@@ -23,18 +23,23 @@ bool kmapx_full_file_knows(const char *name)
 	return false;
 }
 
-/* Such as "slide" or "owners/xfs.unwind". One that is too long is cut, and so is not found. */
+/*
+ * Makes an attachment's path, such as "slide" or "owners/xfs.unwind". A path that is too long is
+ * cut, and so is not found.
+ */
 static void format_path(char path[PATH_MAX], const struct kmapx_owner *owner, const char *name)
 {
-	FILE *to = fmemopen(memset(path, 0, PATH_MAX), PATH_MAX - 1, "w");
+	FILE *to;
 
+	memset(path, 0, PATH_MAX);
+	to = fmemopen(path, PATH_MAX - 1, "w");
 	if (!to)
 		return;
 	if (owner) {
+		unsigned int escape = KMAPX_ESCAPE_TERMINAL | KMAPX_ESCAPE_SLASH;
+
 		fputs("owners/", to);
-		kmapx_name_print(to, owner->name,
-				 KMAPX_ESCAPE_TERMINAL | KMAPX_ESCAPE_SLASH |
-					 kmapx_owner_escape(owner));
+		kmapx_name_print(to, owner->name, escape | kmapx_owner_escape(owner));
 		fputc('.', to);
 	}
 	fputs(name, to);
@@ -67,7 +72,9 @@ int kmapx_attachment_put(struct kmapx_file_set *files, const struct kmapx_owner 
 	if (!bytes)
 		return -ENOMEM;
 	kmapx_bytes_put(bytes, from, size);
-	return bytes->failed ? -ENOMEM : 0;
+	if (bytes->failed)
+		return -ENOMEM;
+	return 0;
 }
 
 int kmapx_attachment_explain(const struct kmapx_snapshot *snap, const char *reason,

@@ -2,50 +2,84 @@
 /* Writes the awkward bytes of a name as \ooo, and reads them back. */
 #include "format/escape.h"
 
-/* The length of the UTF-8 character at @at; 0 if it is malformed or a C1 control. */
-static size_t printable_utf8(const unsigned char *at)
-{
-	static const uint32_t least[] = { 0, 0, 0xa0, 0x800, 0x10000 };
-	size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
-	uint32_t code = *at & (0xffU >> (length + 1));
+#define ASCII_DEL 0x7f
+#define UNICODE_MAX 0x10ffff
+#define SURROGATE_FIRST 0xd800
+#define SURROGATE_LAST 0xdfff
+#define OCTAL_DIGITS 3
 
-	if (*at < 0xc0 || *at > 0xf4)
+/* Returns how many bytes a UTF-8 character that starts with @lead has, or 0 if none starts so. */
+static size_t utf8_length(unsigned char lead)
+{
+	if (lead < 0xc0 || lead > 0xf4)
 		return 0;
+	if (lead < 0xe0)
+		return 2;
+	if (lead < 0xf0)
+		return 3;
+	return 4;
+}
+
+/* Returns the length of the UTF-8 character at @at, or 0 if it is malformed or a C1 control. */
+static size_t printable_utf8_length(const unsigned char *at)
+{
+	/* A code below these is an overlong form or, from 0x80 to 0x9f, a C1 control. */
+	static const uint32_t lowest_code[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	size_t length = utf8_length(at[0]);
+	uint32_t code;
+
+	if (!length)
+		return 0;
+	code = at[0] & (0xffU >> (length + 1));
 	for (size_t i = 1; i < length; i++) {
-		if ((at[i] & 0xc0) != 0x80)
+		bool is_continuation = (at[i] & 0xc0) == 0x80;
+
+		if (!is_continuation)
 			return 0;
 		code = code << 6 | (at[i] & 0x3f);
 	}
-	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+	if (code < lowest_code[length] || code > UNICODE_MAX)
+		return 0;
+	if (code >= SURROGATE_FIRST && code <= SURROGATE_LAST)
 		return 0;
 	return length;
 }
 
-/* How many bytes from @at on can be written as they are. */
+/* Returns the length of the character at @at, or 0 if it must be escaped or is the NUL. */
+static inline size_t plain_char_length(const unsigned char *at, unsigned int escape)
+{
+	unsigned char c = at[0];
+
+	/* Nearly every byte of a name is '_' or a small letter. */
+	if (c > '\\' && c < ASCII_DEL)
+		return 1;
+	if (c < ' ' || c == ASCII_DEL)
+		return 0;
+	if (c > ASCII_DEL && (escape & KMAPX_ESCAPE_UNPRINTABLE))
+		return printable_utf8_length(at);
+	if (c == '/' && (escape & KMAPX_ESCAPE_SLASH))
+		return 0;
+	if (!kmapx_byte_is_plain(c) && (escape & KMAPX_ESCAPE_FIELD))
+		return 0;
+	return 1;
+}
+
+/* Returns how many bytes from @at on can be written as they are. */
 static size_t plain_run(const unsigned char *at, unsigned int escape)
 {
-	size_t run = 0, length;
+	size_t run = 0;
+	size_t length;
 
-	for (;; run += length) {
-		unsigned char c = at[run];
-
-		length = 1;
-		/* Nearly every byte of a name: '_' and the small letters. */
-		if (c > '\\' && c < 0x7f)
-			continue;
-		if (c >= 0x80 && (escape & KMAPX_ESCAPE_UNPRINTABLE))
-			length = printable_utf8(at + run);
-		if (!length || c < ' ' || c == 0x7f ||
-		    (c == '/' && (escape & KMAPX_ESCAPE_SLASH)) ||
-		    (!kmapx_byte_is_plain(c) && (escape & KMAPX_ESCAPE_FIELD)))
-			return run;
-	}
+	while ((length = plain_char_length(at + run, escape)))
+		run += length;
+	return run;
 }
 
 static bool first_byte_misleads(const char *name, unsigned int escape)
 {
-	return ((escape & KMAPX_ESCAPE_FIELD) && kmapx_name_misleads(name)) ||
-	       ((escape & KMAPX_ESCAPE_MODULE) && kmapx_module_name_misleads(name));
+	if ((escape & KMAPX_ESCAPE_FIELD) && kmapx_name_misleads(name))
+		return true;
+	return (escape & KMAPX_ESCAPE_MODULE) && kmapx_module_name_misleads(name);
 }
 
 void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
@@ -64,14 +98,19 @@ void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
 	}
 }
 
-/* Returns a string to free(), or NULL without memory. */
+static bool needs_escapes(const char *name, unsigned int escape)
+{
+	size_t run = plain_run((const unsigned char *)name, escape);
+
+	return name[run] || first_byte_misleads(name, escape);
+}
+
 char *kmapx_name_escape(const char *name, unsigned int escape)
 {
 	struct kmapx_bytes text = { 0 };
 	FILE *stream;
 
-	if (!first_byte_misleads(name, escape) &&
-	    !name[plain_run((const unsigned char *)name, escape)])
+	if (!needs_escapes(name, escape))
 		return strdup(name);
 	stream = kmapx_bytes_open(&text);
 	if (!stream)
@@ -80,27 +119,40 @@ char *kmapx_name_escape(const char *name, unsigned int escape)
 	return kmapx_bytes_close_text(stream, &text);
 }
 
-/* In place. Fails on a backslash that isn't \001 to \377. */
+/* Returns the byte that three octal @digits stand for, or 0 if they are anything else. */
+static char parse_octal_byte(const char *digits)
+{
+	unsigned int code = 0;
+
+	for (int i = 0; i < OCTAL_DIGITS; i++) {
+		if (digits[i] < '0' || digits[i] > '7')
+			return 0;
+		code = code * 8 + (unsigned int)(digits[i] - '0');
+	}
+	if (code > UINT8_MAX)
+		return 0;
+	return (char)code;
+}
+
 bool kmapx_name_unescape(char *name)
 {
 	char *to = strchr(name, '\\');
+	const char *from = to;
 
 	if (!to)
 		return true;
-	for (const char *from = to; *from; to++) {
-		unsigned int code = 0;
+	while (*from) {
+		char byte = *from++;
 
-		*to = *from++;
-		if (*to != '\\')
-			continue;
-		for (int i = 0; i < 3; i++, from++) {
-			if (*from < '0' || *from > '7')
+		/* After a failure, messages quote the name with this backslash in it. */
+		*to = byte;
+		if (byte == '\\') {
+			byte = parse_octal_byte(from);
+			if (!byte)
 				return false;
-			code = code * 8 + (unsigned int)(*from - '0');
+			from += OCTAL_DIGITS;
 		}
-		if (!code || code > 0xff)
-			return false;
-		*to = (char)code;
+		*to++ = byte;
 	}
 	*to = '\0';
 	return true;

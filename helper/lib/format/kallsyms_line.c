@@ -6,71 +6,113 @@
 #include "util/lines.h"
 
 #define MALFORMED "expected an address, a type letter and a name"
+/* Old kernels print address 0 like this. */
+#define NULL_ADDRESS "(null)"
 
 /* syslog writes a tab as "#011", and the CR of a CRLF as "#015". */
 static void restore_blanks(char *text)
 {
 	char *to = strchr(text, '#');
+	const char *from = to;
 
 	if (!to)
 		return;
-	for (const char *from = to; *from; to++) {
-		bool is_blank = kmapx_starts_with(from, "#011") || kmapx_starts_with(from, "#015");
-
-		*to = (char)(is_blank ? '\t' : *from);
-		from += is_blank ? 4 : 1;
+	while (*from) {
+		if (kmapx_starts_with(from, "#011") || kmapx_starts_with(from, "#015")) {
+			*to++ = '\t';
+			from += strlen("#011");
+		} else {
+			*to++ = *from++;
+		}
 	}
 	*to = '\0';
 }
 
-/* Old kernels print address 0 as "(null)". Returns what follows it, or NULL. */
+/* Returns the field after the address, or NULL if @text doesn't start with an address. */
 static char *take_address(char *text, struct kmapx_kallsyms_line *line)
 {
-	size_t length = strlen("(null)");
-
-	if (!kmapx_starts_with(text, "(null)")) {
-		text += kmapx_has_hex_prefix(text) ? 2 : 0;
-		length = line->width = kmapx_scan_hex(text, &line->address);
+	if (kmapx_starts_with(text, NULL_ADDRESS)) {
+		text += strlen(NULL_ADDRESS);
+	} else {
+		if (kmapx_has_hex_prefix(text))
+			text += strlen("0x");
+		line->width = kmapx_scan_hex(text, &line->address);
+		if (!line->width)
+			return NULL;
+		text += line->width;
 	}
-	return length && kmapx_is_blank(text[length]) ? kmapx_skip_blanks(text + length) : NULL;
+	if (!kmapx_is_blank(*text))
+		return NULL;
+	return kmapx_skip_blanks(text);
 }
 
-/* A size such as "b" is told from a type letter by the letter and the name that follow it. */
+static bool is_one_letter_field(const char *text)
+{
+	return text[0] && kmapx_is_blank(text[1]);
+}
+
+/*
+ * Returns the field after the size, or @text if there is no size. A size such as "b" is told from
+ * a type letter by the letter and the name that follow it.
+ */
 static char *take_size(char *text, struct kmapx_kallsyms_line *line)
 {
 	uint64_t size;
-	size_t length = kmapx_scan_hex(text, &size);
-	char *type = kmapx_skip_blanks(text + length);
+	size_t width = kmapx_scan_hex(text, &size);
+	const char *name;
+	char *type;
 
-	if (!length || type == text + length || !type[0] || !kmapx_is_blank(type[1]) ||
-	    strchr("[{", *kmapx_skip_blanks(type + 1)))
+	if (!width || !kmapx_is_blank(text[width]))
+		return text;
+	type = kmapx_skip_blanks(text + width);
+	if (!is_one_letter_field(type))
+		return text;
+	name = kmapx_skip_blanks(type + 1);
+	if (!*name || *name == '[' || *name == '{')
 		return text;
 	line->size = size;
-	line->size_width = length;
+	line->size_width = width;
 	return type;
 }
 
-/* Cuts "[module]" off the name. kallmodsyms may give several, and then "{file.o}". */
+/*
+ * Cuts "[module]" off the name. kallmodsyms may give several, and then "{file.o}". Returns NULL,
+ * or what is wrong.
+ */
 static const char *take_tags(char *name, struct kmapx_kallsyms_line *line)
 {
 	char *end = kmapx_trim_end(name, name + strlen(name));
 
 	while (end > name && (end[-1] == ']' || end[-1] == '}')) {
-		char *tag = memrchr(name, end[-1] == ']' ? '[' : '{', (size_t)(end - name));
+		bool is_module = end[-1] == ']';
+		char *tag = memrchr(name, is_module ? '[' : '{', (size_t)(end - name));
 
-		if (!tag || end - tag < 3)
+		if (!tag || (size_t)(end - tag) <= strlen("[]"))
 			return MALFORMED;
 		if (tag > name && !kmapx_is_blank(tag[-1]))
 			return "the tab between the name and its module is lost, or spelt out";
 		end[-1] = '\0';
-		if (*tag == '[')
+		if (is_module)
 			line->module = tag + 1;
 		end = kmapx_trim_end(name, tag);
 	}
 	return NULL;
 }
 
-/* "ADDRESS [SIZE] TYPE NAME [TAGS]". A name may have spaces in it. */
+/* Returns NULL, or what is wrong with a @name whose tags are cut off. */
+static const char *check_name(const char *name)
+{
+	/* Each of the faults below has one of these bytes, and nearly no name does. */
+	if (!strpbrk(name, "\t[#^"))
+		return NULL;
+	if (strchr(name, '\t') || strstr(name, " ["))
+		return MALFORMED ", and then only a module";
+	/* syslog spells a control character as "#033", and "cat -v" as "^[". */
+	if (fnmatch("*#0[0-3][0-7]*", name, 0) == 0 || fnmatch("*^[[IM]*", name, 0) == 0)
+		return "the name has a control character spelt out, such as a colour code's";
+	return NULL;
+}
+
 const char *kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line)
 {
 	const char *fault;
@@ -83,24 +125,24 @@ const char *kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line)
 		return MALFORMED;
 	if (line->width)
 		text = take_size(text, line);
-	if (!text[0] || !kmapx_is_blank(text[1]))
+	if (!is_one_letter_field(text))
 		return MALFORMED;
+
+	line->type = text[0];
 	/* Some kernels print any byte at all for a module's symbol. */
-	line->type = (char)(text[0] > ' ' && text[0] < 0x7f ? text[0] : '?');
-	line->name = name = kmapx_skip_blanks(text + 1);
+	if (line->type <= ' ' || line->type > '~')
+		line->type = '?';
+	name = kmapx_skip_blanks(text + 1);
+	line->name = name;
 	fault = take_tags(name, line);
-	if (fault || !strpbrk(name, "\t[#^"))
+	if (fault)
 		return fault;
-	if (strchr(name, '\t') || strstr(name, " ["))
-		return MALFORMED ", and then only a module";
-	if (fnmatch("*#0[0-3][0-7]*", name, 0) == 0 || fnmatch("*^[[IM]*", name, 0) == 0)
-		return "the name has a control character spelt out, such as a colour code's";
-	return NULL;
+	return check_name(name);
 }
 
-/* It is listed as if it were a module's. */
 bool kmapx_kallsyms_is_generated(const struct kmapx_kallsyms_line *line)
 {
-	return line->module &&
-	       (strcmp(line->module, "bpf") == 0 || kmapx_starts_with(line->module, "__builtin__"));
+	if (!line->module)
+		return false;
+	return strcmp(line->module, "bpf") == 0 || kmapx_starts_with(line->module, "__builtin__");
 }

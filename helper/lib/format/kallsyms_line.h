@@ -5,20 +5,26 @@
 
 #include "util/text.h"
 
-/* Its strings point into the line. */
+/* The fields of a line. The strings point into that line. */
 struct kmapx_kallsyms_line {
 	uint64_t address, size;
-	/* How many digits each had: 0 for "(null)", and if there was no size. */
-	size_t width, size_width;
+	/* How many digits the address had, or 0 for "(null)". */
+	size_t width;
+	/* How many digits the size had, or 0 if there was none. */
+	size_t size_width;
 	char type;
-	/* It may be empty. */
+	/* The symbol's name, which may be empty. */
 	const char *name;
-	/* Without its brackets; NULL for the core. */
+	/* The module's name without its brackets, or NULL for the core. */
 	const char *module;
 };
 
-/* Parses @text in place. Returns NULL, or what is wrong with it. */
+/*
+ * Parses "ADDRESS [SIZE] TYPE NAME [TAGS]" in place. A name may have spaces in it. Returns NULL, or
+ * a message that says what is wrong with @text.
+ */
 const char *kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line);
+/* Whether @line is of generated code, which kallsyms lists as if it were a module's. */
 bool kmapx_kallsyms_is_generated(const struct kmapx_kallsyms_line *line);
 
 #endif

@@ -1,13 +1,250 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A file of tables: titles, column names, and as many rows as each title says. */
+/* Reads a file of tables, and the events of a history, line by line. rows.c parses each row. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/table.h"
 #include "format/rows.h"
 
-static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *schema,
-			struct kmapx_error *error)
+/* The fields of an event's first line. */
+enum event_field {
+	EVENT_TYPE,
+	EVENT_LOCAL_NS,
+	EVENT_MONO_NS,
+	/* How many lines follow, or for a loss how many events were lost. */
+	EVENT_COUNT,
+	NR_EVENT_FIELDS,
+};
+
+/* Moves to the next line of an event, which must be there. */
+static int next_event_line(struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int got = kmapx_lines_next(lines, error);
+
+	if (got < 0)
+		return got;
+	if (!got || lines->text[0] == '#')
+		return kmapx_lines_fail(lines, error, "an event is cut short");
+	return 0;
+}
+
+static int read_event_rows(struct kmapx_snapshot *body, struct kmapx_lines *lines,
+			   enum kmapx_table table, uint64_t nr_rows, struct kmapx_error *error)
+{
+	struct kmapx_row_parser parser = { .draft = body };
+
+	for (uint64_t i = 0; i < nr_rows; i++) {
+		int err = next_event_line(lines, error);
+
+		if (err)
+			return err;
+		err = kmapx_row_parse(&parser, table, lines, error);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Reads a module's row, the number of its regions, their rows, and symbols up to @nr_lines. */
+static int read_event_body(struct kmapx_snapshot *body, struct kmapx_lines *lines,
+			   uint64_t nr_lines, struct kmapx_error *error)
+{
+	uint64_t nr_regions, nr_symbols;
+	int err;
+
+	err = read_event_rows(body, lines, KMAPX_MODULES, 1, error);
+	if (err)
+		return err;
+	err = next_event_line(lines, error);
+	if (err)
+		return err;
+	if (!kmapx_parse_decimal(lines->text, &nr_regions) || nr_lines < KMAPX_EVENT_FIXED_LINES ||
+	    nr_regions > nr_lines - KMAPX_EVENT_FIXED_LINES)
+		return kmapx_lines_fail(lines, error, "expected the number of regions");
+	nr_symbols = nr_lines - KMAPX_EVENT_FIXED_LINES - nr_regions;
+
+	err = read_event_rows(body, lines, KMAPX_REGIONS, nr_regions, error);
+	if (err)
+		return err;
+	err = read_event_rows(body, lines, KMAPX_SYMBOLS, nr_symbols, error);
+	if (err)
+		return err;
+	/* The other owner is the core, which every draft has. */
+	if (body->owners.count != 2)
+		return kmapx_lines_fail(lines, error, "an event has rows of several modules");
+	return kmapx_draft_finish(body, error);
+}
+
+/* Parses the current line into @event's type and time, and @count. */
+static int parse_event_line(struct kmapx_lines *lines, struct kmapx_event *event, uint64_t *count,
+			    struct kmapx_error *error)
+{
+	char *fields[NR_EVENT_FIELDS];
+
+	if (kmapx_split(lines->text, fields, NR_EVENT_FIELDS) < NR_EVENT_FIELDS ||
+	    !kmapx_parse_decimal(fields[EVENT_LOCAL_NS], &event->time.local_ns) ||
+	    !kmapx_parse_decimal(fields[EVENT_MONO_NS], &event->time.mono_ns) ||
+	    !kmapx_parse_decimal(fields[EVENT_COUNT], count))
+		return kmapx_lines_fail(lines, error,
+					"expected an event's type, two times and a count");
+	for (int type = 0; kmapx_event_types[type]; type++) {
+		if (strcmp(fields[EVENT_TYPE], kmapx_event_types[type]) == 0) {
+			event->type = (enum kmapx_event_type)type;
+			return 0;
+		}
+	}
+	return kmapx_lines_fail(lines, error, "unknown event '%.80s'", fields[EVENT_TYPE]);
+}
+
+/* Reads the event that starts at the current line. */
+static int read_event(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+		      struct kmapx_error *error)
+{
+	struct kmapx_event event = { 0 };
+	uint64_t count;
+	int err;
+
+	err = parse_event_line(lines, &event, &count, error);
+	if (err)
+		return err;
+	if (event.type == KMAPX_EVENT_LOST) {
+		event.nr_lost = count;
+	} else {
+		event.snap = kmapx_event_draft(draft);
+		if (!event.snap)
+			return kmapx_fail_memory(error);
+		err = read_event_body(event.snap, lines, count, error);
+		if (err)
+			goto unref;
+	}
+	if (kmapx_history_add(draft->history, event))
+		err = kmapx_fail_memory(error);
+unref:
+	kmapx_snapshot_unref(event.snap);
+	return err;
+}
+
+/* Moves to the next line, unless that is a title. Returns 1 if so, 0 if not, or an error. */
+static int next_line_of_table(struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int got = kmapx_lines_next(lines, error);
+
+	if (got > 0 && kmapx_title_starts(lines->text)) {
+		kmapx_lines_unread(lines);
+		return 0;
+	}
+	return got;
+}
+
+int kmapx_history_read_events(struct kmapx_snapshot *draft, struct kmapx_lines *lines, size_t most,
+			      struct kmapx_error *error)
+{
+	for (size_t i = 0; i < most; i++) {
+		int got = next_line_of_table(lines, error);
+		int err;
+
+		if (got <= 0)
+			return got;
+		err = read_event(draft, lines, error);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int adopt_history_title(struct kmapx_snapshot *draft, const struct kmapx_title *title,
+			       struct kmapx_error *error)
+{
+	bool is_saved = strcmp(title->table, KMAPX_HISTORY_TABLE) == 0;
+	uint64_t version = is_saved ? KMAPX_FORMAT_VERSION : KMAPX_EVENTS_VERSION;
+	struct kmapx_kernel kernel = title->kernel;
+
+	if (title->version != version)
+		return kmapx_fail(error, EINVAL,
+				  "the %s table has format version %" PRIu64
+				  ", which this kmapx can't read",
+				  title->table, title->version);
+	if (draft->history)
+		return kmapx_fail(error, EINVAL, "a second history");
+	/* A history has no generation, and its "since" is not that of the tables. */
+	kernel.generation = draft->kernel.generation;
+	kernel.since = (struct kmapx_time){ 0 };
+	return kmapx_title_adopt(draft, &kernel, error);
+}
+
+/* Parses "FROM:AHEAD". Returns the comma or the NUL that follows, or NULL if @text is malformed. */
+static const char *parse_wall_step(const char *text, struct kmapx_wall_step *step)
+{
+	char *end;
+
+	step->from_ns = strtoull(text, &end, 10);
+	if (*end != ':')
+		return NULL;
+	step->ahead_ns = strtoull(end + 1, &end, 10);
+	if (*end && *end != ',')
+		return NULL;
+	return end;
+}
+
+/* @text is the value of the title's "wall", or NULL. */
+static int parse_wall(struct kmapx_history *history, const char *text, struct kmapx_lines *lines,
+		      struct kmapx_error *error)
+{
+	while (text) {
+		struct kmapx_wall_step step;
+		const char *end = parse_wall_step(text, &step);
+
+		if (!end)
+			return kmapx_lines_fail(
+				lines, error, "the title has a bad value for wall: '%.80s'", text);
+		if (kmapx_array_push(&history->wall, step))
+			return kmapx_fail_memory(error);
+		if (!*end)
+			break;
+		text = end + 1;
+	}
+	return 0;
+}
+
+int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *title,
+		       struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	int err, got;
+
+	err = adopt_history_title(draft, title, error);
+	if (err) {
+		kmapx_lines_blame(lines, error);
+		return err;
+	}
+	draft->history = kmapx_history_create();
+	if (!draft->history)
+		return kmapx_fail_memory(error);
+	draft->history->since = title->kernel.since;
+	draft->history->until = title->until;
+	err = parse_wall(draft->history, title->wall, lines, error);
+	if (err)
+		return err;
+
+	got = kmapx_lines_next(lines, error);
+	if (got < 0)
+		return got;
+	if (!got || lines->text[0] != '#')
+		return kmapx_lines_fail(lines, error, "the history has no column names");
+
+	/* The module's own log grows while it is read, so its title can't count the events. */
+	if (title->version == KMAPX_EVENTS_VERSION)
+		return kmapx_history_read_events(draft, lines, SIZE_MAX, error);
+	err = kmapx_history_read_events(draft, lines, (size_t)title->rows, error);
+	if (err)
+		return err;
+	if (draft->history->events.count < title->rows)
+		return kmapx_lines_fail(lines, error, "the history is cut short: %zu of %zu events",
+					draft->history->events.count, (size_t)title->rows);
+	return 0;
+}
+
+/* A later release may add columns after the last. */
+static int read_column_names(struct kmapx_lines *lines, const struct kmapx_schema *schema,
+			     struct kmapx_error *error)
 {
 	char *names[KMAPX_COLUMNS_MAX];
 	int got = kmapx_lines_next(lines, error);
@@ -26,28 +263,29 @@ static int read_columns(struct kmapx_lines *lines, const struct kmapx_schema *sc
 	return 0;
 }
 
-/* The module keeps an owner's rows together, so after the first the rest can be passed over. */
-static int skip_known_rows(struct kmapx_row_parser *parser, struct kmapx_lines *lines,
-			   uint64_t *row, uint64_t rows, struct kmapx_error *error)
+/*
+ * The current line is the first row of an owner whose symtab is @known. The kmapx module keeps an
+ * owner's rows together, so the rest can be passed over. @nr_rows_left counts the current one.
+ */
+static int skip_known_rows(const struct kmapx_symtab *known, struct kmapx_lines *lines,
+			   uint64_t nr_rows_left, struct kmapx_error *error)
 {
-	const struct kmapx_symtab *known = parser->known;
-	size_t first_size = (size_t)(lines->text_end - lines->text) + 1;
+	size_t first_row_bytes = (size_t)(lines->text_end - lines->text) + 1;
 
-	parser->known = NULL;
-	if (known->row_bytes < first_size || known->entries.count > rows - *row)
+	if (known->row_bytes < first_row_bytes || known->entries.count > nr_rows_left)
 		return kmapx_lines_fail(lines, error, "an owner's rows have changed");
-	*row += known->entries.count - 1;
-	return kmapx_lines_skip(lines, known->row_bytes - first_size, error);
+	return kmapx_lines_skip(lines, known->row_bytes - first_row_bytes, error);
 }
 
 static int read_rows(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		     enum kmapx_table table, uint64_t rows, struct kmapx_error *error)
+		     enum kmapx_table table, uint64_t nr_rows, struct kmapx_error *error)
 {
 	struct kmapx_row_parser parser = { .draft = draft };
-	int err = read_columns(lines, &kmapx_schemas[table], error);
+	uint64_t nr_read = 0;
 
-	for (uint64_t row = 0; !err && row < rows; row++) {
+	while (nr_read < nr_rows) {
 		int got = kmapx_lines_next(lines, error);
+		int err;
 
 		if (got < 0)
 			return got;
@@ -55,94 +293,152 @@ static int read_rows(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 			return kmapx_lines_fail(lines, error,
 						"the %s table is cut short: %" PRIu64 " of %" PRIu64
 						" rows",
-						kmapx_schemas[table].name, row, rows);
+						kmapx_schemas[table].name, nr_read, nr_rows);
 		err = kmapx_row_parse(&parser, table, lines, error);
-		if (!err && parser.known)
-			err = skip_known_rows(&parser, lines, &row, rows, error);
+		if (err)
+			return err;
+		if (!parser.known) {
+			nr_read++;
+			continue;
+		}
+
+		err = skip_known_rows(parser.known, lines, nr_rows - nr_read, error);
+		if (err)
+			return err;
+		nr_read += parser.known->entries.count;
+		parser.known = NULL;
 	}
-	return err;
+	return 0;
 }
 
 static int skip_table(struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	int got;
 
-	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		if (kmapx_title_starts(lines->text)) {
-			kmapx_lines_unread(lines);
-			return 0;
-		}
-	}
+	do
+		got = next_line_of_table(lines, error);
+	while (got > 0);
 	return got;
 }
 
-static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		      struct kmapx_symtabs *known, struct kmapx_error *error)
+/* Returns KMAPX_NR_TABLES for an unknown name. */
+static enum kmapx_table find_table(const char *name)
 {
-	enum kmapx_table table = KMAPX_MODULES;
-	struct kmapx_title title;
-	int err = kmapx_title_parse(lines->text, &title, error);
+	for (int table = 0; table < KMAPX_NR_TABLES; table++)
+		if (strcmp(name, kmapx_schemas[table].name) == 0)
+			return (enum kmapx_table)table;
+	return KMAPX_NR_TABLES;
+}
 
-	if (!err && kmapx_history_is_named(title.table))
-		return kmapx_history_read(draft, &title, lines, error);
-	while (title.table && table < KMAPX_NR_TABLES &&
-	       strcmp(title.table, kmapx_schemas[table].name) != 0)
-		table++;
-	if (table == KMAPX_NR_TABLES)
-		return skip_table(lines, error);
-	if (!err && title.version != KMAPX_FORMAT_VERSION)
-		err = kmapx_fail(error, EINVAL,
-				 "the %s table has format version %" PRIu64
-				 ", and this kmapx reads version %d",
-				 title.table, title.version, KMAPX_FORMAT_VERSION);
-	if (!err)
-		err = kmapx_title_adopt(draft, &title.kernel, !draft->tables, error);
-	if (!err && (draft->tables & KMAPX_TABLE_BIT(table)))
-		err = kmapx_fail(error, EINVAL, "a second %s table", title.table);
-	if (err) {
-		kmapx_lines_blame(lines, error);
+static bool is_history(const char *name)
+{
+	return strcmp(name, KMAPX_HISTORY_TABLE) == 0 ||
+	       strcmp(name, kmapx_events_schema.name) == 0;
+}
+
+static int adopt_table_title(struct kmapx_snapshot *draft, const struct kmapx_title *title,
+			     enum kmapx_table table, struct kmapx_error *error)
+{
+	int err;
+
+	if (title->version != KMAPX_FORMAT_VERSION)
+		return kmapx_fail(error, EINVAL,
+				  "the %s table has format version %" PRIu64
+				  ", and this kmapx reads version %d",
+				  title->table, title->version, KMAPX_FORMAT_VERSION);
+	err = kmapx_title_adopt(draft, &title->kernel, error);
+	if (err)
 		return err;
-	}
-	if (!draft->tables && !title.bounds_only)
+	if (draft->tables & KMAPX_TABLE_BIT(table))
+		return kmapx_fail(error, EINVAL, "a second %s table", title->table);
+
+	if (!draft->tables && !title->bounds_only)
 		kmapx_draft_set_from_module(draft);
 	/* Without the module, an empty table may only mean that a list had no word on modules. */
 	if (table == KMAPX_MODULES && draft->caps.has_exact_regions)
 		draft->caps.lists_modules = true;
 	draft->tables |= KMAPX_TABLE_BIT(table);
 	draft->is_counted = true;
-	if (known && table == KMAPX_SYMBOLS)
-		kmapx_draft_reuse(draft, known);
-	return read_rows(draft, lines, table, title.rows, error);
+	return 0;
 }
 
-/* Every row has a hex field; a prompt has none. */
+/* Reads the table or the history whose title is the current line. */
+static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+		      struct kmapx_symtabs *known, struct kmapx_error *error)
+{
+	struct kmapx_title title;
+	enum kmapx_table table;
+	int err;
+
+	err = kmapx_title_parse(lines->text, &title, error);
+	if (!title.table)
+		goto bad_title;
+	if (!err && is_history(title.table))
+		return kmapx_history_read(draft, &title, lines, error);
+	/* A later release may add tables, whose titles needn't make sense to this one. */
+	table = find_table(title.table);
+	if (table == KMAPX_NR_TABLES)
+		return skip_table(lines, error);
+	if (err)
+		goto bad_title;
+	err = adopt_table_title(draft, &title, table, error);
+	if (err)
+		goto bad_title;
+
+	if (known && table == KMAPX_SYMBOLS)
+		kmapx_draft_reuse(draft, known);
+	err = read_column_names(lines, &kmapx_schemas[table], error);
+	if (err)
+		return err;
+	return read_rows(draft, lines, table, title.rows, error);
+
+bad_title:
+	kmapx_lines_blame(lines, error);
+	return err;
+}
+
+/* Every row has a hex field, and a shell's prompt has none. */
 static bool looks_like_row(const char *line)
 {
 	return kmapx_has_hex_prefix(line) || strcasestr(line, " 0x") || strcasestr(line, "\t0x");
 }
 
+/* Judges a line outside any table. It is the last of @nr_strays such lines in a row. */
+static int check_stray_line(const struct kmapx_snapshot *draft, struct kmapx_lines *lines,
+			    size_t nr_strays, struct kmapx_error *error)
+{
+	bool is_row = looks_like_row(lines->text);
+
+	if (is_row && draft->tables)
+		return kmapx_lines_fail(lines, error, "more rows than the table's title says");
+	if (is_row || nr_strays > KMAPX_STRAY_LINES_MAX)
+		return kmapx_lines_fail(lines, error, "expected a title that starts '# kmapx'");
+	return 0;
+}
+
 int kmapx_tables_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 		      struct kmapx_symtabs *known, struct kmapx_error *error)
 {
-	size_t strays = 0;
+	size_t nr_strays = 0;
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		int err;
+
 		if (kmapx_title_starts(lines->text)) {
-			strays = 0;
-			got = read_table(draft, lines, known, error);
-			if (got)
-				return got;
-		} else if (looks_like_row(lines->text) && draft->tables) {
-			return kmapx_lines_fail(lines, error,
-						"more rows than the table's title says");
-		} else if (looks_like_row(lines->text) || ++strays > KMAPX_STRAY_LINES_MAX) {
-			return kmapx_lines_fail(lines, error,
-						"expected a title that starts '# kmapx'");
+			nr_strays = 0;
+			err = read_table(draft, lines, known, error);
+		} else {
+			nr_strays++;
+			err = check_stray_line(draft, lines, nr_strays, error);
 		}
+		if (err)
+			return err;
 	}
-	if (!got && !draft->tables)
+	if (got < 0)
+		return got;
+	if (!draft->tables)
 		return kmapx_fail(error, EINVAL, "%s:%zu: no kmapx table found, and no symbols",
-				  lines->path, lines->number ? lines->number : 1);
-	return got;
+				  lines->path, kmapx_max(lines->number, (size_t)1));
+	return 0;
 }

@@ -1,72 +1,100 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Turns each kind of row into a module, a region, a section or a symbol. */
+/*
+ * Turns each kind of row into a module, a region, a section or a symbol.
+ *
+ * A row is taken field by field to its end, even after a bad field, since a row that has too few
+ * fields gets a message about that instead. So the take_*() functions note an error in the cursor,
+ * and return a value that does no harm.
+ */
 #include <string.h>
 
 #include "format/rows.h"
-#include "format/table.h"
 
-/* Takes fields one after another, and keeps the first error. */
+#define HEX_PREFIX_LENGTH 2
+
 struct cursor {
 	struct kmapx_row_parser *parser;
 	struct kmapx_snapshot *draft;
 	const struct kmapx_schema *schema;
-	/* The field last taken and its length, and the rest of the line. */
-	char *field, *rest, *end;
-	size_t length, nr_taken, nr_missing;
-	/* False for a last line that has no newline, and so may be cut. */
-	bool whole;
+	/* The field that was last taken, and its length. */
+	char *field;
+	size_t length;
+	/* The rest of the line, and its end. */
+	char *rest, *end;
+	/* How many fields have been asked for, and how many of those the line lacked. */
+	size_t nr_taken, nr_missing;
+	/* The line is the file's last and has no newline. */
+	bool may_be_cut;
+	/* The line has a backslash. One search for it costs less than one in each field. */
 	bool has_escapes;
+	/* The first error. */
 	int err;
 	struct kmapx_error *error;
 };
 
+/* Notes a @problem with the field that was last taken. */
 static void reject(struct cursor *c, const char *problem)
 {
-	if (!c->err)
-		c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
-				    c->schema->columns[c->nr_taken - 1].name, c->field, problem);
+	if (c->err)
+		return;
+	c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
+			    c->schema->columns[c->nr_taken - 1].name, c->field, problem);
 }
 
-static void check_memory(struct cursor *c, bool enough)
+static void note_no_memory(struct cursor *c)
 {
-	if (!enough && !c->err)
-		c->err = kmapx_fail_memory(c->error);
+	if (c->err)
+		return;
+	c->err = kmapx_fail_memory(c->error);
 }
 
-static inline char *take_until(struct cursor *c, char *end)
+/* Takes the next field, and returns it as a string. */
+static inline char *take_field(struct cursor *c)
 {
+	char *end = kmapx_field_end(c->rest);
+
 	c->field = c->rest;
 	c->length = (size_t)(end - c->field);
 	c->nr_taken++;
-	c->nr_missing += !c->length;
-	c->rest = *end ? kmapx_skip_blanks(end + 1) : end;
+	if (!c->length)
+		c->nr_missing++;
+	c->rest = kmapx_skip_blanks(end);
 	*end = '\0';
 	return c->field;
 }
 
-static inline char *take_field(struct cursor *c)
+/* Whether the next field is @text, before any unescaping. */
+static bool next_field_is(const struct cursor *c, const char *text)
 {
-	return take_until(c, kmapx_field_end(c->rest));
+	return kmapx_starts_with(c->rest, text) &&
+	       kmapx_field_end(c->rest) == c->rest + strlen(text);
 }
 
+/* Takes the next field if it is "-", and returns whether it was. */
 static bool take_dash(struct cursor *c)
 {
-	return c->rest[0] == '-' && kmapx_field_end(c->rest) == c->rest + 1 && take_field(c);
+	if (!next_field_is(c, "-"))
+		return false;
+	take_field(c);
+	return true;
 }
 
 static inline uint64_t take_hex(struct cursor *c)
 {
+	size_t nr_digits = 0;
 	uint64_t value = 0;
-	size_t digits = kmapx_has_hex_prefix(c->rest) ? kmapx_scan_hex(c->rest + 2, &value) : 0;
 
-	take_until(c, kmapx_field_end(c->rest + digits));
-	if (!digits || c->length != digits + 2)
+	if (kmapx_has_hex_prefix(c->rest))
+		nr_digits = kmapx_scan_hex(c->rest + HEX_PREFIX_LENGTH, &value);
+	take_field(c);
+	if (!nr_digits || c->length != HEX_PREFIX_LENGTH + nr_digits)
 		reject(c, "is not a hex number with 0x");
 	else if (value > kmapx_highest_address(c->draft))
 		reject(c, "is too big for a 32-bit kernel");
 	return value;
 }
 
+/* Takes the size of something that begins at @start. */
 static inline uint64_t take_size(struct cursor *c, uint64_t start)
 {
 	uint64_t size = take_hex(c);
@@ -76,6 +104,7 @@ static inline uint64_t take_size(struct cursor *c, uint64_t start)
 	return size;
 }
 
+/* Takes a field, and unescapes it. */
 static inline char *take_text(struct cursor *c)
 {
 	char *text = take_field(c);
@@ -85,51 +114,58 @@ static inline char *take_text(struct cursor *c)
 	return text;
 }
 
+/* Takes one of @words, or a new word, and returns its number. */
 static uint8_t take_word(struct cursor *c, const char *const *words)
 {
 	int word = kmapx_draft_word(c->draft, words, take_text(c));
 
 	if (word == -E2BIG)
 		reject(c, "is one unknown word too many");
-	check_memory(c, word >= 0);
+	else if (word < 0)
+		note_no_memory(c);
 	return (uint8_t)word;
 }
 
+/* A basis that this release doesn't know is trusted no more than a gap. */
 static uint8_t take_basis(struct cursor *c)
 {
 	uint8_t basis = take_word(c, kmapx_bases);
 
 	if (basis < KMAPX_FIRST_NEW_WORD)
 		return basis;
-	if (!c->whole)
+	if (c->may_be_cut)
 		reject(c, "is cut short");
 	return KMAPX_BASIS_GAP;
 }
 
-/* Never NULL: after an error it is vmlinux. */
+/* Returns the owner that the next field names, or without memory the core. */
 static struct kmapx_owner *take_owner(struct cursor *c)
 {
 	enum kmapx_owner_type type = KMAPX_OWNER_MODULE;
 	struct kmapx_owner *owner;
 
+	/* A module with a name like these has its first byte escaped. */
 	if (c->rest[0] == '[')
 		type = KMAPX_OWNER_GENERATED;
-	else if (kmapx_starts_with(c->rest, "vmlinux") && kmapx_field_end(c->rest) == c->rest + 7)
+	else if (next_field_is(c, "vmlinux"))
 		type = KMAPX_OWNER_CORE;
 	owner = kmapx_draft_owner(c->draft, type, take_text(c));
-	check_memory(c, owner);
-	return owner ? owner : kmapx_core(c->draft);
+	if (!owner) {
+		note_no_memory(c);
+		return kmapx_core(c->draft);
+	}
+	return owner;
 }
 
 static void take_build_id(struct cursor *c, struct kmapx_build_id *id)
 {
 	if (!kmapx_build_id_parse(take_field(c), id))
 		reject(c, "is not up to 20 bytes in hex");
-	else if (!c->whole && id->size && id->size != KMAPX_BUILD_ID_MAX)
+	else if (c->may_be_cut && id->size && id->size != KMAPX_BUILD_ID_MAX)
 		reject(c, "is cut short");
 }
 
-static int parse_module(struct cursor *c)
+static void parse_module(struct cursor *c)
 {
 	struct kmapx_owner *module = take_owner(c);
 
@@ -138,6 +174,7 @@ static int parse_module(struct cursor *c)
 	if (module->listed)
 		reject(c, "is listed twice");
 	module->listed = true;
+
 	module->has_base = !take_dash(c);
 	if (module->has_base)
 		module->base = take_hex(c);
@@ -156,10 +193,12 @@ static int parse_module(struct cursor *c)
 	if (module->has_load_id && !kmapx_parse_decimal(take_field(c), &module->load_id))
 		reject(c, "is not a decimal number");
 	take_build_id(c, &module->build_id);
-	return kmapx_array_push(&c->draft->modules, module);
+
+	if (kmapx_array_push(&c->draft->modules, module))
+		note_no_memory(c);
 }
 
-static int parse_region(struct cursor *c)
+static void parse_region(struct cursor *c)
 {
 	struct kmapx_region region = { 0 };
 
@@ -167,34 +206,54 @@ static int parse_region(struct cursor *c)
 	region.kind = take_word(c, kmapx_region_kinds);
 	region.start = take_hex(c);
 	region.size = take_size(c, region.start);
-	return kmapx_array_push(&c->draft->regions, region);
+	if (kmapx_array_push(&c->draft->regions, region))
+		note_no_memory(c);
 }
 
-static int parse_section(struct cursor *c)
+static void parse_section(struct cursor *c)
 {
-	struct kmapx_section section;
+	struct kmapx_section section = { 0 };
 
 	section.owner = take_owner(c);
 	section.name = kmapx_draft_string(c->draft, take_text(c));
-	check_memory(c, section.name);
+	if (!section.name)
+		note_no_memory(c);
 	section.start = take_hex(c);
 	section.size = take_size(c, section.start);
 	section.basis = take_basis(c);
-	return kmapx_array_push(&c->draft->sections, section);
+	if (kmapx_array_push(&c->draft->sections, section))
+		note_no_memory(c);
 }
 
-/* The owner, the kind and the basis. */
+/* Returns the cached tail whose text is the rest of the line, of @length bytes; or NULL. */
+static const struct kmapx_row_tail *find_cached_tail(const struct cursor *c, size_t length)
+{
+	/* A row that lacks its tail, or may lack part of it, must go through the checks. */
+	if (!length || c->may_be_cut)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(c->parser->tails); i++) {
+		const struct kmapx_row_tail *tail = &c->parser->tails[i];
+
+		if (tail->length == length && memcmp(tail->text, c->rest, length) == 0)
+			return tail;
+	}
+	return NULL;
+}
+
+/* Takes a symbol's owner, kind and basis. */
 static const struct kmapx_row_tail *take_tail(struct cursor *c)
 {
 	struct kmapx_row_parser *parser = c->parser;
 	size_t length = (size_t)(c->end - c->rest);
+	const struct kmapx_row_tail *cached = find_cached_tail(c, length);
 	struct kmapx_row_tail *tail;
 
-	for (tail = parser->tails; tail < parser->tails + ARRAY_SIZE(parser->tails); tail++)
-		if (tail->length == length && length && c->whole &&
-		    memcmp(tail->text, c->rest, length) == 0)
-			return tail;
-	tail = &parser->tails[parser->nr_tails_seen++ % ARRAY_SIZE(parser->tails)];
+	if (cached)
+		return cached;
+
+	/* The oldest tail is replaced. The text is copied before taking fields cuts it up. */
+	tail = &parser->tails[parser->nr_tails_parsed % ARRAY_SIZE(parser->tails)];
+	parser->nr_tails_parsed++;
 	tail->length = length <= sizeof(tail->text) ? length : 0;
 	memcpy(tail->text, c->rest, tail->length);
 	tail->owner = take_owner(c);
@@ -203,51 +262,66 @@ static const struct kmapx_row_tail *take_tail(struct cursor *c)
 	return tail;
 }
 
-static int parse_symbol(struct cursor *c)
+static char take_letter(struct cursor *c)
 {
-	size_t row_bytes = (size_t)(c->end - c->rest) + 1, name_size;
+	const char *text = take_text(c);
+
+	if (!text[0] || text[1])
+		reject(c, "is not one letter");
+	return text[0];
+}
+
+static void parse_symbol(struct cursor *c)
+{
+	size_t row_bytes = (size_t)(c->end - c->rest) + 1;
 	const struct kmapx_row_tail *tail;
 	struct kmapx_entry entry = { 0 };
 	struct kmapx_symtab *symtab;
-	const char *type, *name;
+	size_t name_length;
+	const char *name;
 
 	entry.address = take_hex(c);
 	entry.size = take_size(c, entry.address);
-	type = take_text(c);
-	if (!type[0] || type[1])
-		reject(c, "is not one letter");
-	entry.type = type[0];
+	entry.type = take_letter(c);
 	name = take_text(c);
-	name_size = (c->has_escapes ? strlen(name) : c->length) + 1;
+	name_length = c->length;
+	if (c->has_escapes)
+		name_length = strlen(name);
 	tail = take_tail(c);
 	entry.kind = tail->kind;
 	entry.basis = tail->basis;
+
 	symtab = tail->owner->symtab;
 	if (symtab->is_finished) {
 		c->parser->known = symtab;
-		return 0;
+		return;
 	}
 	symtab->row_bytes += row_bytes;
-	return kmapx_symtab_add(symtab, entry, name, name_size);
+	if (kmapx_symtab_add(symtab, entry, name, name_length + 1))
+		note_no_memory(c);
 }
 
 int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
 		    struct kmapx_lines *lines, struct kmapx_error *error)
 {
-	static int (*const parse[])(struct cursor *) = { parse_module, parse_region, parse_section,
-							 parse_symbol };
+	static void (*const parse[KMAPX_NR_TABLES])(struct cursor *) = {
+		[KMAPX_MODULES] = parse_module,
+		[KMAPX_REGIONS] = parse_region,
+		[KMAPX_SECTIONS] = parse_section,
+		[KMAPX_SYMBOLS] = parse_symbol,
+	};
 	struct cursor c = {
 		.parser = parser,
 		.draft = parser->draft,
 		.schema = &kmapx_schemas[table],
 		.rest = lines->text,
 		.end = lines->text_end,
-		.whole = lines->had_newline,
-		.has_escapes = strchr(lines->text, '\\'),
+		.may_be_cut = !lines->had_newline,
+		.has_escapes = strchr(lines->text, '\\') != NULL,
 		.error = error,
 	};
 
-	check_memory(&c, parse[table](&c) == 0);
+	parse[table](&c);
 	if (c.nr_missing)
 		c.err = kmapx_fail(error, EINVAL,
 				   "the row is cut short: %zu fields, where %s has %zu",

@@ -1,27 +1,91 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Parses and prints a table's title, and holds each title to those before it. */
+/* A table's title: its keys, parsing and printing them, and holding them to earlier titles. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "format/table.h"
 #include "model/builder.h"
 #include "model/machine.h"
-#include "util/lines.h"
 
 #define FIELDS_MAX 64
+/* "kmapx", the table's name and the version come before the keys. */
+#define FIRST_KEY_FIELD 3
+#define NO_ROW_COUNT UINT64_MAX
 
-bool kmapx_title_starts(const char *line)
-{
-	if (*line++ != '#')
-		return false;
-	line += strspn(line, " \t");
-	return strncmp(line, "kmapx", 5) == 0 && (line[5] == ' ' || line[5] == '\t');
-}
+/* How a key's value is spelt, and which type its member of struct kmapx_title has. */
+enum value_type {
+	/* A uint64_t in decimal. */
+	VALUE_COUNT,
+	/* A uint64_t in decimal, which is unknown if 0. */
+	VALUE_DECIMAL,
+	/* A uint64_t in hex, which is unknown if 0. */
+	VALUE_HEX,
+	/* The ->local_ns of a struct kmapx_time, which is unknown if ->mono_ns is 0. */
+	VALUE_LOCAL_TIME,
+	/* A const char *, escaped. */
+	VALUE_STRING,
+	/* A struct kmapx_build_id in hex. */
+	VALUE_BUILD_ID,
+	/* A bool: "little" or "big". */
+	VALUE_ENDIAN,
+	/* An unsigned int: "32" or "64". */
+	VALUE_BITS,
+	/* A bool: "0" or "1". Only "1" is written. */
+	VALUE_FLAG,
+	/* An int: 0, 1, or -1 if unknown. */
+	VALUE_CONFIG_OPTION,
+	/* An enum kmapx_protected_kvm: "0" or "1". */
+	VALUE_PROTECTED_KVM,
+	/* The bytes of a struct kmapx_orc_layout in hex. */
+	VALUE_ORC_LAYOUT,
+};
 
-static bool parse_string(char *text, const char **string)
+struct key {
+	const char *name;
+	enum value_type type;
+	/* Where in struct kmapx_title the value is. */
+	size_t offset, size;
+	/* Without a value the key is left out. Any other is then written with "-". */
+	bool is_optional;
+	/* The key tells which boot it is, so a value stays when a later title has none. */
+	bool identifies_boot;
+};
+
+#define MEMBER(member)                                  \
+	.offset = offsetof(struct kmapx_title, member), \
+	.size = sizeof(((struct kmapx_title *)NULL)->member)
+
+/* In the order in which they are written. */
+static const struct key keys[] = {
+	{ "generation", VALUE_COUNT, MEMBER(kernel.generation) },
+	{ "rows", VALUE_COUNT, MEMBER(rows) },
+	{ "arch", VALUE_STRING, MEMBER(kernel.arch), .identifies_boot = true },
+	{ "release", VALUE_STRING, MEMBER(kernel.release), .identifies_boot = true },
+	{ "endian", VALUE_ENDIAN, MEMBER(kernel.big_endian) },
+	{ "bits", VALUE_BITS, MEMBER(kernel.bits) },
+	{ "page_size", VALUE_HEX, MEMBER(kernel.page_size) },
+	{ "boot_id", VALUE_STRING, MEMBER(kernel.boot_id), .identifies_boot = true },
+	{ "build_id", VALUE_BUILD_ID, MEMBER(kernel.build_id), .identifies_boot = true },
+	{ "kallsyms_all", VALUE_CONFIG_OPTION, MEMBER(kernel.kallsyms_all) },
+	{ "instance", VALUE_DECIMAL, MEMBER(kernel.instance), .is_optional = true,
+	  .identifies_boot = true },
+	{ "revision", VALUE_DECIMAL, MEMBER(kernel.revision), .is_optional = true },
+	{ "protected_kvm", VALUE_PROTECTED_KVM, MEMBER(kernel.protected_kvm), .is_optional = true },
+	{ "orc", VALUE_ORC_LAYOUT, MEMBER(kernel.orc), .is_optional = true },
+	{ "bounds_only", VALUE_FLAG, MEMBER(bounds_only), .is_optional = true },
+	{ "since_ns", VALUE_LOCAL_TIME, MEMBER(kernel.since), .is_optional = true },
+	{ "since_mono_ns", VALUE_DECIMAL, MEMBER(kernel.since.mono_ns), .is_optional = true },
+	{ "until_ns", VALUE_LOCAL_TIME, MEMBER(until), .is_optional = true },
+	{ "until_mono_ns", VALUE_DECIMAL, MEMBER(until.mono_ns), .is_optional = true },
+	{ "wall", VALUE_STRING, MEMBER(wall), .is_optional = true },
+};
+
+static const struct key *find_key(const char *name)
 {
-	*string = text;
-	return kmapx_name_unescape(text);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (strcmp(name, keys[i].name) == 0)
+			return &keys[i];
+	return NULL;
 }
 
 static bool parse_choice(const char *text, const char *no, const char *yes, bool *choice)
@@ -30,112 +94,192 @@ static bool parse_choice(const char *text, const char *no, const char *yes, bool
 	return *choice || strcmp(text, no) == 0;
 }
 
-/* An unknown key is fine. */
-static bool parse_key(struct kmapx_title *title, const char *key, char *value, bool *has_endian)
+/* A layout of another size is from a later release, and counts as unknown. */
+static void parse_orc_layout(const char *text, struct kmapx_orc_layout *layout)
 {
-	struct kmapx_kernel *kernel = &title->kernel;
 	struct kmapx_build_id hex;
-	bool choice, valid;
 
-	if (strcmp(value, "-") == 0)
+	if (kmapx_build_id_parse(text, &hex) && hex.size == sizeof(*layout))
+		memcpy(layout, hex.bytes, sizeof(*layout));
+}
+
+/* Returns whether @text is valid. */
+static bool parse_value(enum value_type type, char *text, void *value)
+{
+	bool is_set;
+
+	switch (type) {
+	case VALUE_COUNT:
+	case VALUE_DECIMAL:
+		return kmapx_parse_decimal(text, value);
+	case VALUE_HEX:
+		return kmapx_parse_hex(text, value);
+	case VALUE_LOCAL_TIME:
+		return kmapx_parse_decimal(text, &((struct kmapx_time *)value)->local_ns);
+	case VALUE_STRING:
+		*(const char **)value = text;
+		return kmapx_name_unescape(text);
+	case VALUE_BUILD_ID:
+		return kmapx_build_id_parse(text, value);
+	case VALUE_ENDIAN:
+		return parse_choice(text, "little", "big", value);
+	case VALUE_BITS:
+		if (!parse_choice(text, "32", "64", &is_set))
+			return false;
+		*(unsigned int *)value = is_set ? 64 : 32;
 		return true;
-	if (strcmp(key, "generation") == 0)
-		return kmapx_parse_decimal(value, &kernel->generation);
-	if (strcmp(key, "instance") == 0)
-		return kmapx_parse_decimal(value, &kernel->instance);
-	if (strcmp(key, "revision") == 0)
-		return kmapx_parse_decimal(value, &kernel->revision);
-	if (strcmp(key, "rows") == 0)
-		return kmapx_parse_decimal(value, &title->rows);
-	if (strcmp(key, "since_ns") == 0)
-		return kmapx_parse_decimal(value, &kernel->since.local_ns);
-	if (strcmp(key, "since_mono_ns") == 0)
-		return kmapx_parse_decimal(value, &kernel->since.mono_ns);
-	if (strcmp(key, "until_ns") == 0)
-		return kmapx_parse_decimal(value, &title->until.local_ns);
-	if (strcmp(key, "until_mono_ns") == 0)
-		return kmapx_parse_decimal(value, &title->until.mono_ns);
-	if (strcmp(key, "wall") == 0)
-		return parse_string(value, &title->wall);
-	if (strcmp(key, "arch") == 0)
-		return parse_string(value, &kernel->arch);
-	if (strcmp(key, "release") == 0)
-		return parse_string(value, &kernel->release);
-	if (strcmp(key, "boot_id") == 0)
-		return parse_string(value, &kernel->boot_id);
-	if (strcmp(key, "build_id") == 0)
-		return kmapx_build_id_parse(value, &kernel->build_id);
-	if (strcmp(key, "page_size") == 0)
-		return kmapx_parse_hex(value, &kernel->page_size);
-	if (strcmp(key, "endian") == 0) {
-		*has_endian = true;
-		return parse_choice(value, "little", "big", &kernel->big_endian);
+	case VALUE_FLAG:
+		return parse_choice(text, "0", "1", value);
+	case VALUE_CONFIG_OPTION:
+		/* Only a message depends on such a value, so any spelling will do. */
+		*(int *)value = text[0] == '1' || text[0] == 'y' || text[0] == 't';
+		return true;
+	case VALUE_PROTECTED_KVM:
+		if (!parse_choice(text, "0", "1", &is_set))
+			return false;
+		*(enum kmapx_protected_kvm *)value = KMAPX_PROTECTED_KVM_OFF;
+		if (is_set)
+			*(enum kmapx_protected_kvm *)value = KMAPX_PROTECTED_KVM_ON;
+		return true;
+	case VALUE_ORC_LAYOUT:
+		parse_orc_layout(text, value);
+		return true;
 	}
-	if (strcmp(key, "bounds_only") == 0)
-		return parse_choice(value, "0", "1", &title->bounds_only);
-	if (strcmp(key, "bits") == 0) {
-		valid = parse_choice(value, "32", "64", &choice);
-		kernel->bits = choice ? 64 : 32;
-		return valid;
+	return false;
+}
+
+static bool has_value(enum value_type type, const void *value)
+{
+	switch (type) {
+	case VALUE_COUNT:
+	case VALUE_ENDIAN:
+	case VALUE_BITS:
+		return true;
+	case VALUE_DECIMAL:
+	case VALUE_HEX:
+		return *(const uint64_t *)value != 0;
+	case VALUE_LOCAL_TIME:
+		return ((const struct kmapx_time *)value)->mono_ns != 0;
+	case VALUE_STRING:
+		return *(const char *const *)value != NULL;
+	case VALUE_BUILD_ID:
+		return ((const struct kmapx_build_id *)value)->size != 0;
+	case VALUE_FLAG:
+		return *(const bool *)value;
+	case VALUE_CONFIG_OPTION:
+		return *(const int *)value >= 0;
+	case VALUE_PROTECTED_KVM:
+		return *(const enum kmapx_protected_kvm *)value != KMAPX_PROTECTED_KVM_UNKNOWN;
+	case VALUE_ORC_LAYOUT:
+		return kmapx_orc_layout_is_known(value);
 	}
-	if (strcmp(key, "protected_kvm") == 0) {
-		valid = parse_choice(value, "0", "1", &choice);
-		kernel->protected_kvm = choice ? KMAPX_PROTECTED_KVM_ON : KMAPX_PROTECTED_KVM_OFF;
-		return valid;
+	return false;
+}
+
+static void print_value(FILE *to, enum value_type type, const void *value)
+{
+	switch (type) {
+	case VALUE_COUNT:
+	case VALUE_DECIMAL:
+		fprintf(to, "%" PRIu64, *(const uint64_t *)value);
+		break;
+	case VALUE_HEX:
+		fprintf(to, "0x%" PRIx64, *(const uint64_t *)value);
+		break;
+	case VALUE_LOCAL_TIME:
+		fprintf(to, "%" PRIu64, ((const struct kmapx_time *)value)->local_ns);
+		break;
+	case VALUE_STRING:
+		kmapx_name_print(to, *(const char *const *)value, KMAPX_ESCAPE_TERMINAL);
+		break;
+	case VALUE_BUILD_ID:
+		fputs(kmapx_build_id_format(value).text, to);
+		break;
+	case VALUE_ENDIAN:
+		fputs(*(const bool *)value ? "big" : "little", to);
+		break;
+	case VALUE_BITS:
+		fprintf(to, "%u", *(const unsigned int *)value);
+		break;
+	case VALUE_FLAG:
+		fputc('1', to);
+		break;
+	case VALUE_CONFIG_OPTION:
+		fprintf(to, "%d", *(const int *)value != 0);
+		break;
+	case VALUE_PROTECTED_KVM:
+		fprintf(to, "%d",
+			*(const enum kmapx_protected_kvm *)value == KMAPX_PROTECTED_KVM_ON);
+		break;
+	case VALUE_ORC_LAYOUT:
+		for (size_t i = 0; i < sizeof(struct kmapx_orc_layout); i++)
+			fprintf(to, "%02x", ((const uint8_t *)value)[i]);
+		break;
 	}
-	/* A longer one is from a later release, and counts as unknown. */
-	if (strcmp(key, "orc") == 0 && kmapx_build_id_parse(value, &hex) &&
-	    hex.size == sizeof(kernel->orc))
-		memcpy(&kernel->orc, hex.bytes, sizeof(kernel->orc));
-	/* Only a message depends on it, so any spelling will do. */
-	if (strcmp(key, "kallsyms_all") == 0)
-		kernel->kallsyms_all = value[0] == '1' || value[0] == 'y' || value[0] == 't';
-	return true;
+}
+
+/* A title that doesn't give the word size or the byte order has those of its machine. */
+static void fill_in_from_machine(struct kmapx_kernel *kernel, bool has_endian)
+{
+	const struct kmapx_machine *machine = kmapx_machine_find(kernel->arch);
+
+	if (machine && !has_endian)
+		kernel->big_endian = machine->big_endian;
+	if (!kernel->bits)
+		kernel->bits = machine ? machine->bits : 64;
 }
 
 static int parse_keys(struct kmapx_title *title, char **fields, size_t count,
 		      struct kmapx_error *error)
 {
-	const struct kmapx_machine *machine;
 	bool has_endian = false;
 
 	for (size_t i = 0; i < count; i++) {
-		char *value = strchr(fields[i], '=');
+		char *text = strchr(fields[i], '=');
+		const struct key *key;
 
-		if (!value)
+		if (!text)
 			continue;
-		*value++ = '\0';
-		if (!parse_key(title, fields[i], value, &has_endian))
+		*text++ = '\0';
+		key = find_key(fields[i]);
+		/* A later release may add keys. */
+		if (!key || strcmp(text, "-") == 0)
+			continue;
+		if (!parse_value(key->type, text, (char *)title + key->offset))
 			return kmapx_fail(error, EINVAL, "the title has a bad value for %s: '%s'",
-					  fields[i], value);
+					  key->name, text);
+		if (key->type == VALUE_ENDIAN)
+			has_endian = true;
 	}
-	if (title->rows == UINT64_MAX)
+	if (title->rows == NO_ROW_COUNT)
 		return kmapx_fail(error, EINVAL, "the title has no row count");
 	if (title->rows > KMAPX_ROWS_MAX)
 		return kmapx_fail(error, EINVAL, "%" PRIu64 " rows is over the limit of %zu",
 				  title->rows, KMAPX_ROWS_MAX);
-
-	machine = kmapx_machine_find(title->kernel.arch);
-	if (machine && !has_endian)
-		title->kernel.big_endian = machine->big_endian;
-	if (!title->kernel.bits)
-		title->kernel.bits = machine ? machine->bits : 64;
+	fill_in_from_machine(&title->kernel, has_endian);
 	return 0;
 }
 
-/* For a line that kmapx_title_starts(). Keys are read only in a version that is known. */
+bool kmapx_title_starts(const char *line)
+{
+	if (line[0] != '#')
+		return false;
+	line += 1 + strspn(line + 1, " \t");
+	return kmapx_starts_with(line, "kmapx ") || kmapx_starts_with(line, "kmapx\t");
+}
+
 int kmapx_title_parse(char *line, struct kmapx_title *title, struct kmapx_error *error)
 {
 	char *fields[FIELDS_MAX];
 	size_t count = kmapx_split(line + 1, fields, ARRAY_SIZE(fields));
 
-	*title = (struct kmapx_title){ .rows = UINT64_MAX, .kernel.kallsyms_all = -1 };
-	if (count < 3 || !kmapx_parse_decimal(fields[2], &title->version))
+	*title = (struct kmapx_title){ .rows = NO_ROW_COUNT, .kernel.kallsyms_all = -1 };
+	if (count < FIRST_KEY_FIELD || !kmapx_parse_decimal(fields[2], &title->version))
 		return kmapx_fail(error, EINVAL, "the title has no format version");
 	title->table = fields[1];
 	if (title->version > KMAPX_FORMAT_VERSION)
 		return 0;
-	return parse_keys(title, fields + 3, count - 3, error);
+	return parse_keys(title, fields + FIRST_KEY_FIELD, count - FIRST_KEY_FIELD, error);
 }
 
 int kmapx_title_read(struct kmapx_lines *lines, struct kmapx_title *title,
@@ -150,81 +294,84 @@ int kmapx_title_read(struct kmapx_lines *lines, struct kmapx_title *title,
 	return kmapx_title_parse(lines->text, title, error);
 }
 
-static int adopt_string(struct kmapx_snapshot *draft, const char *key, const char **have,
-			const char *got, struct kmapx_error *error)
+/* Returns where in struct kmapx_kernel the value of a key that identifies the boot is. */
+static size_t kernel_offset(const struct key *key)
 {
-	if (got && *have && strcmp(got, *have) != 0)
+	return key->offset - offsetof(struct kmapx_title, kernel);
+}
+
+/* The first table's title gives every fact, but a history before it may have named the boot. */
+static void take_all_but_identity(struct kmapx_kernel *known, const struct kmapx_kernel *kernel)
+{
+	struct kmapx_kernel merged = *kernel;
+
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
+		if (key->identifies_boot)
+			memcpy((char *)&merged + kernel_offset(key),
+			       (const char *)known + kernel_offset(key), key->size);
+	*known = merged;
+}
+
+/* Copies a string of @kernel into the draft if it has none, and otherwise compares the two. */
+static int adopt_string(struct kmapx_snapshot *draft, const struct kmapx_kernel *kernel,
+			const struct key *key, struct kmapx_error *error)
+{
+	const char **known = (const char **)((char *)&draft->kernel + kernel_offset(key));
+	const char *text = *(const char *const *)((const char *)kernel + kernel_offset(key));
+
+	if (!text)
+		return 0;
+	if (!*known)
+		*known = kmapx_draft_string(draft, text);
+	if (!*known)
+		return kmapx_fail_memory(error);
+	if (strcmp(text, *known) != 0)
 		return kmapx_fail(error, EINVAL,
-				  "the tables are from different boots: %s %s here, %s before", key,
-				  got, *have);
-	if (got && !*have) {
-		*have = kmapx_draft_string(draft, got);
-		if (!*have)
-			return kmapx_fail_memory(error);
-	}
+				  "the tables are from different boots: %s %s here, %s before",
+				  key->name, text, *known);
 	return 0;
 }
 
-/*
- * Takes a title's facts into @draft, where they must agree with what is there.
- * Before the @first table, only a history can have said which boot it is.
- */
-int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *kernel, bool first,
+static bool is_same_build(const struct kmapx_kernel *known, const struct kmapx_kernel *kernel)
+{
+	if (kernel->build_id.size && !kmapx_build_id_equal(&known->build_id, &kernel->build_id))
+		return false;
+	return known->bits == kernel->bits && known->big_endian == kernel->big_endian;
+}
+
+int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *kernel,
 		      struct kmapx_error *error)
 {
-	struct kmapx_kernel *have = &draft->kernel;
-	int err;
+	struct kmapx_kernel *known = &draft->kernel;
 
-	if (first) {
-		const struct kmapx_kernel known = *have;
+	if (!draft->tables)
+		take_all_but_identity(known, kernel);
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+		int err;
 
-		*have = *kernel;
-		have->arch = known.arch;
-		have->release = known.release;
-		have->boot_id = known.boot_id;
-		have->build_id = known.build_id;
-		have->instance = known.instance;
+		if (!key->identifies_boot || key->type != VALUE_STRING)
+			continue;
+		err = adopt_string(draft, kernel, key, error);
+		if (err)
+			return err;
 	}
-	err = adopt_string(draft, "arch", &have->arch, kernel->arch, error);
-	if (!err)
-		err = adopt_string(draft, "release", &have->release, kernel->release, error);
-	if (!err)
-		err = adopt_string(draft, "boot_id", &have->boot_id, kernel->boot_id, error);
-	if (err)
-		return err;
-	if (!have->build_id.size)
-		have->build_id = kernel->build_id;
-	if ((kernel->build_id.size && !kmapx_build_id_equal(&have->build_id, &kernel->build_id)) ||
-	    have->bits != kernel->bits || have->big_endian != kernel->big_endian)
+
+	if (!known->build_id.size)
+		known->build_id = kernel->build_id;
+	if (!is_same_build(known, kernel))
 		return kmapx_fail(error, EINVAL, "the tables are from different kernels");
-	if (!have->instance)
-		have->instance = kernel->instance;
-	if (kernel->instance && have->instance != kernel->instance)
+	if (!known->instance)
+		known->instance = kernel->instance;
+	if (kernel->instance && known->instance != kernel->instance)
 		return kmapx_fail(error, EINVAL,
 				  "the tables are from different loads of kmapx: instance %" PRIu64
 				  " here, %" PRIu64 " before",
-				  kernel->instance, have->instance);
-	if (have->generation != kernel->generation)
+				  kernel->instance, known->instance);
+	if (known->generation != kernel->generation)
 		return kmapx_fail_because(error, EINVAL, KMAPX_CAUSE_MIXED_GENERATIONS,
 					  "mixed generations: %" PRIu64 " here, %" PRIu64 " before",
-					  kernel->generation, have->generation);
+					  kernel->generation, known->generation);
 	return 0;
-}
-
-static void print_string(FILE *to, const char *key, const char *value)
-{
-	fprintf(to, " %s=", key);
-	if (value)
-		kmapx_name_print(to, value, KMAPX_ESCAPE_TERMINAL);
-	else
-		fputc('-', to);
-}
-
-static void print_time(FILE *to, const char *key, struct kmapx_time time)
-{
-	if (time.mono_ns)
-		fprintf(to, " %s_ns=%" PRIu64 " %s_mono_ns=%" PRIu64, key, time.local_ns, key,
-			time.mono_ns);
 }
 
 struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char *table, size_t rows)
@@ -240,39 +387,16 @@ struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char 
 
 void kmapx_title_print(FILE *to, const struct kmapx_title *title)
 {
-	const struct kmapx_kernel *kernel = &title->kernel;
+	fprintf(to, "# kmapx %s %" PRIu64, title->table, title->version);
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+		const void *value = (const char *)title + key->offset;
 
-	fprintf(to, "# kmapx %s %" PRIu64 " generation=%" PRIu64 " rows=%" PRIu64, title->table,
-		title->version, kernel->generation, title->rows);
-	print_string(to, "arch", kernel->arch);
-	print_string(to, "release", kernel->release);
-	fprintf(to, " endian=%s bits=%u", kernel->big_endian ? "big" : "little", kernel->bits);
-	if (kernel->page_size)
-		fprintf(to, " page_size=0x%" PRIx64, kernel->page_size);
-	else
-		print_string(to, "page_size", NULL);
-	print_string(to, "boot_id", kernel->boot_id);
-	fprintf(to, " build_id=%s", kmapx_build_id_format(&kernel->build_id).text);
-	print_string(to, "kallsyms_all",
-		     kernel->kallsyms_all < 0 ? NULL :
-		     kernel->kallsyms_all     ? "1" :
-						"0");
-	if (kernel->instance)
-		fprintf(to, " instance=%" PRIu64, kernel->instance);
-	if (kernel->revision)
-		fprintf(to, " revision=%" PRIu64, kernel->revision);
-	if (kernel->protected_kvm != KMAPX_PROTECTED_KVM_UNKNOWN)
-		fprintf(to, " protected_kvm=%d", kernel->protected_kvm == KMAPX_PROTECTED_KVM_ON);
-	if (kmapx_orc_layout_is_known(&kernel->orc)) {
-		fputs(" orc=", to);
-		for (size_t i = 0; i < sizeof(kernel->orc); i++)
-			fprintf(to, "%02x", ((const uint8_t *)&kernel->orc)[i]);
+		if (has_value(key->type, value)) {
+			fprintf(to, " %s=", key->name);
+			print_value(to, key->type, value);
+		} else if (!key->is_optional) {
+			fprintf(to, " %s=-", key->name);
+		}
 	}
-	if (title->bounds_only)
-		fputs(" bounds_only=1", to);
-	print_time(to, "since", kernel->since);
-	print_time(to, "until", title->until);
-	if (title->wall)
-		print_string(to, "wall", title->wall);
 	fputc('\n', to);
 }
