@@ -13,77 +13,118 @@
 	(KMAPX_NO_REFINE | KMAPX_DEBUGINFOD | KMAPX_NO_INDEX | KMAPX_NO_WATCH | KMAPX_WITH_HISTORY)
 
 struct kmapx_source {
-	/* Its vmlinux is a copy. */
+	/* The caller's options. ->vmlinux is a copy, and ->arch is not kept. */
 	struct kmapx_options options;
-	/* The process that opened it. */
+	/* The process that opened the source. */
 	pid_t opener;
-	/* Held through a whole refresh. It guards the next three, and is taken before @latest_lock.
+
+	/*
+	 * Guards @watch, @scan_ns and @needs_scan. It is held through a whole refresh, and is taken
+	 * before @latest_lock.
 	 */
 	pthread_mutex_t refresh_lock;
 	struct kmapx_watch watch;
-	/* When all generated code was last looked for, and whether changes may have been missed. */
+	/* When all generated code was last looked for. */
 	int64_t scan_ns;
+	/* Changes to generated code may have been missed. */
 	bool needs_scan;
-	/* Both locks are held to change it, so either will do to read it. */
+
+	/* @latest changes only under both locks, so either will do to read it. */
 	pthread_mutex_t latest_lock;
 	struct kmapx_snapshot *latest;
 };
 
 /* A newer program's options may be longer, which is fine as long as it leaves the rest zero. */
+static bool has_unknown_options(const struct kmapx_options *options)
+{
+	for (size_t i = sizeof(*options); i < options->size; i++)
+		if (((const char *)options)[i])
+			return true;
+	return options->flags & ~(uint64_t)KNOWN_FLAGS;
+}
+
 static int copy_options(struct kmapx_options *to, const struct kmapx_options *from,
 			struct kmapx_error *error)
 {
-	bool has_unknown = false;
-
-	if (!from)
-		return 0;
 	if (from->size < sizeof(*from))
 		return kmapx_fail(error, EINVAL, "the options' size is not set");
-	for (size_t i = sizeof(*from); i < from->size; i++)
-		has_unknown |= ((const char *)from)[i] != 0;
-	if (has_unknown || (from->flags & ~(uint64_t)KNOWN_FLAGS))
+	if (has_unknown_options(from))
 		return kmapx_fail(error, EINVAL, "an option is unknown to libkmapx " KMAPX_VERSION);
 	to->flags = from->flags;
-	to->vmlinux = from->vmlinux ? strdup(from->vmlinux) : NULL;
-	return from->vmlinux && !to->vmlinux ? kmapx_fail_memory(error) : 0;
+	if (!from->vmlinux)
+		return 0;
+	to->vmlinux = strdup(from->vmlinux);
+	if (!to->vmlinux)
+		return kmapx_fail_memory(error);
+	return 0;
 }
 
 /* A module whose init fails goes without a uevent, so one that is not live needs another look. */
+static bool are_all_modules_live(const struct kmapx_snapshot *snap)
+{
+	for (size_t i = 0; i < snap->modules.count; i++)
+		if (snap->modules.at[i]->state != KMAPX_LIVE)
+			return false;
+	return true;
+}
+
 static void set_timer(const struct kmapx_source *source, bool has_failed)
 {
-	bool look_again = has_failed;
+	kmapx_watch_set_timer(&source->watch, has_failed || !are_all_modules_live(source->latest));
+}
 
-	for (size_t i = 0; i < source->latest->modules.count; i++)
-		look_again |= source->latest->modules.at[i]->state != KMAPX_LIVE;
-	kmapx_watch_set_timer(&source->watch, look_again);
+/* Returns a source that has no snapshot yet, or NULL without memory. */
+static struct kmapx_source *source_create(void)
+{
+	struct kmapx_source *source = malloc(sizeof(*source));
+
+	if (!source)
+		return NULL;
+	*source = (struct kmapx_source){
+		.opener = getpid(),
+		.watch = KMAPX_WATCH_CLOSED,
+		.scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC),
+	};
+	pthread_mutex_init(&source->refresh_lock, NULL);
+	pthread_mutex_init(&source->latest_lock, NULL);
+	return source;
+}
+
+static int read_first_snapshot(struct kmapx_source *source, const char *path,
+			       const struct kmapx_options *options, struct kmapx_error *error)
+{
+	struct kmapx_request request = { .path = path, .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	int err;
+
+	if (options) {
+		err = copy_options(&source->options, options, error);
+		if (err)
+			return err;
+		request.options = source->options;
+		request.options.arch = options->arch;
+	}
+	/* The watch starts before the first read, so that no change can fall between the two. */
+	if (!path && !(source->options.flags & KMAPX_NO_WATCH)) {
+		err = kmapx_watch_open(&source->watch, error);
+		if (err)
+			return err;
+	}
+	return kmapx_snapshot_open(&request, &source->latest, error);
 }
 
 int kmapx_open(const char *path, const struct kmapx_options *options, struct kmapx_source **result,
 	       struct kmapx_error *error)
 {
-	struct kmapx_request request = { .path = path, .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
-	struct kmapx_source *source = malloc(sizeof(*source));
+	struct kmapx_source *source = source_create();
 	struct kmapx_error unwanted;
 	int err;
 
 	*result = NULL;
-	error = error ? error : &unwanted;
+	if (!error)
+		error = &unwanted;
 	if (!source)
 		return kmapx_fail_memory(error);
-	*source = (struct kmapx_source){ .watch = KMAPX_WATCH_CLOSED,
-					 .opener = getpid(),
-					 .scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC) };
-	pthread_mutex_init(&source->refresh_lock, NULL);
-	pthread_mutex_init(&source->latest_lock, NULL);
-	err = copy_options(&source->options, options, error);
-	/* Before the first read, so that no change can fall between the two. */
-	if (!err && !path && !(source->options.flags & KMAPX_NO_WATCH))
-		err = kmapx_watch_open(&source->watch, error);
-	if (!err) {
-		request.options = source->options;
-		request.options.arch = options ? options->arch : NULL;
-		err = kmapx_snapshot_open(&request, &source->latest, error);
-	}
+	err = read_first_snapshot(source, path, options, error);
 	if (err) {
 		kmapx_close(source);
 		return err;
@@ -117,7 +158,9 @@ struct kmapx_snapshot *kmapx_latest(struct kmapx_source *source)
 
 int kmapx_fd(const struct kmapx_source *source)
 {
-	return source->watch.epoll_fd < 0 ? -ENOTSUP : source->watch.epoll_fd;
+	if (source->watch.epoll_fd < 0)
+		return -ENOTSUP;
+	return source->watch.epoll_fd;
 }
 
 /* The kernel is asked each time: a uevent comes too late for a module's init code. */
@@ -178,8 +221,7 @@ bool kmapx_is_stale(struct kmapx_source *source, const struct kmapx_snapshot *sn
 	return is_stale;
 }
 
-/* A history gives times of day only for as long as no one sets the clock or suspends the machine.
- */
+/* A history gives times of day only until someone sets the clock or suspends the machine. */
 static bool has_same_wall_clock(const struct kmapx_history *history, const struct kmapx_clocks *now)
 {
 	if (!history->wall.count)
@@ -267,14 +309,15 @@ int kmapx_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap,
 	struct kmapx_error unwanted;
 	int err = 0;
 
-	error = error ? error : &unwanted;
+	if (!error)
+		error = &unwanted;
 	if (is_inherited(source))
 		return kmapx_fail(error, ECHILD,
 				  "the source was opened before fork(): the child needs its own");
 	pthread_mutex_lock(&source->refresh_lock);
 	if (source->latest->caps.is_running) {
 		err = renew(source, error);
-		set_timer(source, err);
+		set_timer(source, err != 0);
 	}
 	if (!err && old != source->latest)
 		*snap = kmapx_snapshot_ref(source->latest);

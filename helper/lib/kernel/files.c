@@ -11,28 +11,35 @@
 #include "model/builder.h"
 #include "model/machine.h"
 
-struct search {
+/* From this level on, kernel.kptr_restrict hides addresses even from root. */
+#define KPTR_RESTRICT_ALWAYS 2
+
+struct file_search {
 	const char *name;
+	/* The last path that was tried. */
 	char path[PATH_MAX];
 	/* A folder that may hold the file can't be searched. */
-	bool denied;
+	bool was_denied;
 };
 
+/* Returns whether the file is in "kmapx" under @folder. */
 static bool try_folder(const char *folder, void *context)
 {
-	struct search *search = context;
+	struct file_search *search = context;
+	int length;
 
-	if (snprintf(search->path, sizeof(search->path), "%s/kmapx/%s", folder, search->name) >=
-	    (int)sizeof(search->path))
+	length = snprintf(search->path, sizeof(search->path), "%s/kmapx/%s", folder, search->name);
+	if (length >= (int)sizeof(search->path))
 		return false;
 	if (faccessat(AT_FDCWD, search->path, F_OK, AT_EACCESS) == 0)
 		return true;
-	search->denied |= errno == EACCES;
+	if (errno == EACCES)
+		search->was_denied = true;
 	return false;
 }
 
-/* Says which of the things that the file needs is missing. */
-static int find_file(struct search *search, struct kmapx_error *error)
+/* Sets ->path, or else says which of the things that the file needs is missing. */
+static int find_file(struct file_search *search, struct kmapx_error *error)
 {
 	if (try_folder("/sys/kernel/debug", search) ||
 	    kmapx_host_find_debugfs(try_folder, search) || try_folder("/proc", search))
@@ -40,43 +47,58 @@ static int find_file(struct search *search, struct kmapx_error *error)
 	if (access("/sys/module/kmapx", F_OK))
 		return kmapx_fail_because(error, ENODEV, KMAPX_CAUSE_NO_MODULE,
 					  "the kmapx module is not loaded");
-	if (search->denied)
+	if (search->was_denied)
 		return kmapx_fail_because(error, EACCES, KMAPX_CAUSE_NOT_ROOT,
 					  "no permission to look in debugfs");
 	return kmapx_fail_because(error, ENOENT, KMAPX_CAUSE_NO_DEBUGFS,
 				  "the kmapx module is loaded, but debugfs is not mounted");
 }
 
-static int open_unchecked(const char *name, struct kmapx_lines *lines, struct kmapx_error *error)
+/* Says what the module means by refusing to open @path with @err, and returns @err. */
+static int explain_refusal(int err, const char *path, struct kmapx_error *error)
 {
-	struct search search = { .name = name };
-	const char *path = search.path;
-	int err = find_file(&search, error);
-	struct kmapx_stream stream;
-
-	if (err)
-		return err;
-	err = kmapx_stream_open(&stream, path, strstr(name, ".gz") ? KMAPX_COMPRESSED : KMAPX_PLAIN,
-				error);
-	if (!err)
-		err = kmapx_lines_init(lines, &stream, error);
-	if (err == -EPERM && kmapx_host_kptr_restrict() >= 2)
-		return kmapx_fail_because(
-			error, EPERM, KMAPX_CAUSE_KPTR_RESTRICT,
-			"cannot open %s: kernel.kptr_restrict is %d, which hides addresses from everyone",
-			path, kmapx_host_kptr_restrict());
-	if (err == -EPERM)
+	switch (err) {
+	case -EPERM:
+		if (kmapx_host_kptr_restrict() >= KPTR_RESTRICT_ALWAYS)
+			return kmapx_fail_because(
+				error, EPERM, KMAPX_CAUSE_KPTR_RESTRICT,
+				"cannot open %s: kernel.kptr_restrict is %d, which hides addresses from everyone",
+				path, kmapx_host_kptr_restrict());
 		return kmapx_fail_because(error, EPERM, KMAPX_CAUSE_NO_CAP_SYSLOG,
 					  "no permission to open %s: it needs CAP_SYSLOG", path);
-	if (err == -EACCES)
+	case -EACCES:
 		return kmapx_fail_because(error, EACCES, KMAPX_CAUSE_NOT_ROOT,
 					  "no permission to open %s", path);
-	if (err == -EOPNOTSUPP)
+	case -EOPNOTSUPP:
 		return kmapx_fail_because(error, EOPNOTSUPP, KMAPX_CAUSE_KERNEL_TOO_NEW,
 					  "the kmapx module cannot read this kernel's own symbols");
-	if (err == -ENOBUFS)
+	case -ENOBUFS:
 		error->cause = KMAPX_CAUSE_MODULE_BUSY;
-	return err;
+		return err;
+	default:
+		return err;
+	}
+}
+
+/* Opens a file without asking first whether the module may be used. */
+static int open_unchecked(const char *name, struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	struct file_search search = { .name = name };
+	bool is_compressed = strstr(name, ".gz");
+	struct kmapx_stream stream;
+	int err;
+
+	err = find_file(&search, error);
+	if (err)
+		return err;
+	err = kmapx_stream_open(&stream, search.path,
+				is_compressed ? KMAPX_COMPRESSED : KMAPX_PLAIN, error);
+	if (err)
+		return explain_refusal(err, search.path, error);
+	err = kmapx_lines_init(lines, &stream, error);
+	if (err)
+		return explain_refusal(err, search.path, error);
+	return 0;
 }
 
 /*

@@ -14,7 +14,7 @@
 
 /* Succeeds if the module is loaded, open to the caller, and of use. */
 int kmapx_module_check(struct kmapx_error *error);
-/* On failure there is nothing to close. */
+/* Opens the module's file called @name. On failure there is nothing to close. */
 int kmapx_module_file_open(const char *name, struct kmapx_lines *lines, struct kmapx_error *error);
 
 /* Reads the table "modules" into an empty draft. */
@@ -34,9 +34,10 @@ struct kmapx_clocks {
 	uint64_t wall_ns;
 };
 
+/* Asks the module for the present time. */
 int kmapx_module_read_clocks(struct kmapx_clocks *now, struct kmapx_error *error);
 
-/* For an error of these functions: the module is not there, is just going, or is too old. */
+/* Whether @err, from a function here, means that the module is not there, going, or too old. */
 static inline bool kmapx_module_is_unusable(int err)
 {
 	return err == -ENODEV || err == -ENOENT || err == -ENXIO || err == -EIO ||

@@ -10,7 +10,6 @@
 #include "kernel/host.h"
 #include "util/error.h"
 
-/* The first line of a small file such as a sysctl. */
 int kmapx_read_word(const char *path, char *word, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -38,29 +37,33 @@ int kmapx_host_kptr_restrict(void)
 /* The file lists every mode, with the current one in brackets. */
 struct kmapx_host_word kmapx_host_lockdown(void)
 {
-	struct kmapx_host_word modes = { "" }, mode = { "none" };
-	const char *bracket;
+	struct kmapx_host_word modes = { .text = "" };
+	struct kmapx_host_word mode = { .text = "none" };
+	const char *name;
 
 	kmapx_read_word("/sys/kernel/security/lockdown", modes.text, sizeof(modes.text));
-	bracket = strchr(modes.text, '[');
-	if (bracket)
-		snprintf(mode.text, sizeof(mode.text), "%.*s", (int)strcspn(bracket + 1, "]"),
-			 bracket + 1);
+	name = strchr(modes.text, '[');
+	if (name) {
+		name++;
+		snprintf(mode.text, sizeof(mode.text), "%.*s", (int)strcspn(name, "]"), name);
+	}
 	return mode;
 }
 
 bool kmapx_host_find_debugfs(bool (*accept)(const char *folder, void *context), void *context)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	/* A line has a device, a folder and options. */
 	char line[3 * PATH_MAX];
 	struct mntent mount;
 	bool found = false;
 
 	if (!mounts)
 		return false;
-	while (!found && getmntent_r(mounts, &mount, line, sizeof(line)))
-		found = strcmp(mount.mnt_type, "debugfs") == 0 &&
-			(!accept || accept(mount.mnt_dir, context));
+	while (!found && getmntent_r(mounts, &mount, line, sizeof(line))) {
+		if (strcmp(mount.mnt_type, "debugfs") == 0)
+			found = !accept || accept(mount.mnt_dir, context);
+	}
 	endmntent(mounts);
 	return found;
 }
