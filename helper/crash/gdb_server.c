@@ -222,7 +222,7 @@ int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot 
 	char packet[PACKET_MAX];
 	int err;
 
-	if (!kmapx_machine_is(&snap->kernel, EM_X86_64))
+	if (kmapx_machine_of(&snap->kernel)->isa != KMAPX_ISA_X86_64)
 		return kmapx_fail(error, ENOTSUP, "only a dump of x86-64 can be shown to gdb");
 	err = kmapx_target_open_memory(dump, error);
 	if (err)

@@ -322,9 +322,9 @@ static const struct abi s390_abi = {
 
 static const struct abi *abi_for(const struct kmapx_kernel *kernel)
 {
-	if (kmapx_machine_is(kernel, EM_AARCH64))
+	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_ARM64)
 		return &arm64_abi;
-	if (kmapx_machine_is(kernel, EM_S390))
+	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_S390)
 		return &s390_abi;
 	return &x86_abi;
 }

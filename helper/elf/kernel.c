@@ -207,7 +207,7 @@ static void add_unwind_tables(struct kernel_file *file, bool is_for_drgn)
 	bool has_rows;
 
 	/* Off x86-64, drgn follows frame records or the back chain itself, even past exceptions. */
-	if (is_for_drgn && !kmapx_machine_is(&file->snap->kernel, EM_X86_64))
+	if (is_for_drgn && !kmapx_machine_of(&file->snap->kernel)->has_orc)
 		return;
 	has_rows = kmapx_call_frames_add(&file->image, file->snap, file->debug->unwind, file->only);
 	if (is_for_drgn && has_rows)

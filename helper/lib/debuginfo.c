@@ -322,7 +322,7 @@ static int check_unwinder(const struct kmapx_target *target, struct kmapx_error 
 {
 	const struct kmapx_kernel *kernel = &target->snap->kernel;
 
-	if (target->has_saved_results || kmapx_machine_is(kernel, EM_X86_64) ||
+	if (target->has_saved_results || kmapx_machine_of(kernel)->has_orc ||
 	    kmapx_decoder_for(kernel))
 		return 0;
 	return kmapx_fail(error, ENOTSUP, "they can be made only for x86-64, arm64 and s390x");

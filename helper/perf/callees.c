@@ -147,11 +147,11 @@ void kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
 {
 	struct finder f = { .callees = callees, .span = span, .index = index, .snap = snap };
 
-	if (kmapx_machine_is(&snap->kernel, EM_X86_64))
+	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_X86_64)
 		scan_x86(&f, code, span->region.size);
-	else if (kmapx_machine_is(&snap->kernel, EM_AARCH64))
+	else if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_ARM64)
 		scan_arm64(&f, code, span->region.size);
-	else if (kmapx_machine_is(&snap->kernel, EM_S390))
+	else if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_S390)
 		scan_s390(&f, code, span->region.size);
 	sort_unique(callees);
 }

@@ -155,7 +155,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", error.message);
 		return 1;
 	}
-	abi = kmapx_machine_is(&debug.snap->kernel, EM_S390) ? &s390_abi : &arm64_abi;
+	abi = kmapx_machine_of(&debug.snap->kernel)->isa == KMAPX_ISA_S390 ? &s390_abi : &arm64_abi;
 	cfi = dwarf_getcfi(dwarf_begin_elf(vmlinux.elf, DWARF_C_READ, NULL));
 	kmapx_array_for_each(region, &debug.snap->regions)
 		if (kmapx_debuginfo_code(&debug, region) && kmapx_owner_is_core(region->owner))

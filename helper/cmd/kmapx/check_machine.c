@@ -134,7 +134,7 @@ static const char *unwind_source(const struct kmapx_debuginfo *debug)
 {
 	if (debug->unwinds_by_orc)
 		return "ORC";
-	if (kmapx_machine_is(&debug->snap->kernel, EM_X86_64))
+	if (kmapx_machine_of(&debug->snap->kernel)->has_orc)
 		return "frame pointers";
 	return "the code";
 }

@@ -111,7 +111,7 @@ static bool has_all_we_need(const struct kmapx_title *title)
 
 	if (title->version != KMAPX_FORMAT_VERSION || !kernel->instance || !kernel->revision)
 		return false;
-	return !kmapx_machine_is(kernel, EM_AARCH64) ||
+	return !kmapx_machine_of(kernel)->has_protected_kvm ||
 	       kernel->protected_kvm != KMAPX_PROTECTED_KVM_UNKNOWN;
 }
 

@@ -5,73 +5,175 @@
 #include "model/machine.h"
 
 #define PPC64_ABI_V2 2
-/* Debian 11's <elf.h> lacks the first, and musl's the second. */
+/* Debian 11's <elf.h> lacks this. */
 #ifndef EM_LOONGARCH
 #define EM_LOONGARCH 258
 #endif
+/* musl's <elf.h> lacks this. */
 #ifndef EF_RISCV_RVC
 #define EF_RISCV_RVC 1
 #endif
 
-#define ALIGNED KMAPX_WATCH_ALIGNED
-#define READS KMAPX_WATCH_READS_ALONE
-
 static const struct kmapx_machine machines[] = {
-	{ "x86_64", EM_X86_64, 0, 64, false, 8, ALIGNED },
-	{ "i[3-6]86", EM_386, 0, 32, false, 4, ALIGNED },
-	{ "s390x", EM_S390, 0, 64, true, 0, 0 },
-	{ "aarch64", EM_AARCH64, 0, 64, false, 8, READS | KMAPX_WATCH_SYSTEM_WIDE },
-	{ "aarch64_be", EM_AARCH64, 0, 64, true, 8, READS | KMAPX_WATCH_SYSTEM_WIDE },
-	{ "armv*l", EM_ARM, EF_ARM_EABI_VER5, 32, false, 0, KMAPX_WATCH_USER_ONLY },
-	{ "armv*b", EM_ARM, EF_ARM_EABI_VER5, 32, true, 0, KMAPX_WATCH_USER_ONLY },
-	{ "ppc64le", EM_PPC64, PPC64_ABI_V2, 64, false, 8, READS },
-	{ "ppc64", EM_PPC64, PPC64_ABI_V2, 64, true, 8, READS },
-	{ "ppc", EM_PPC, 0, 32, true, 8, READS },
-	{ "riscv64", EM_RISCV, EF_RISCV_RVC, 64, false, 0, 0 },
-	{ "riscv32", EM_RISCV, EF_RISCV_RVC, 32, false, 0, 0 },
-	{ "loongarch64", EM_LOONGARCH, 0, 64, false, 8, ALIGNED | READS },
-	{ "mips64", EM_MIPS, 0, 64, true, 0, 0 },
-	{ "mips", EM_MIPS, 0, 32, true, 0, 0 },
-	/* uname has no names for these two, so they are Debian's. */
-	{ "mips64el", EM_MIPS, 0, 64, false, 0, 0 },
-	{ "mipsel", EM_MIPS, 0, 32, false, 0, 0 },
-	{ "sparc64", EM_SPARCV9, 0, 64, true, 0, 0 },
+	{
+		.pattern = "x86_64",
+		.elf_machine = EM_X86_64,
+		.bits = 64,
+		.isa = KMAPX_ISA_X86_64,
+		.has_orc = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_ALIGNED,
+	},
+	{
+		.pattern = "i[3-6]86",
+		.elf_machine = EM_386,
+		.bits = 32,
+		.watch_length_max = 4,
+		.watch_rules = KMAPX_WATCH_ALIGNED,
+	},
+	{
+		.pattern = "s390x",
+		.elf_machine = EM_S390,
+		.bits = 64,
+		.big_endian = true,
+		.isa = KMAPX_ISA_S390,
+	},
+	{
+		.pattern = "aarch64",
+		.elf_machine = EM_AARCH64,
+		.bits = 64,
+		.isa = KMAPX_ISA_ARM64,
+		.has_protected_kvm = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE,
+	},
+	{
+		.pattern = "aarch64_be",
+		.elf_machine = EM_AARCH64,
+		.bits = 64,
+		.big_endian = true,
+		.isa = KMAPX_ISA_ARM64,
+		.has_protected_kvm = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE,
+	},
+	{
+		.pattern = "armv*l",
+		.elf_machine = EM_ARM,
+		.bits = 32,
+		.elf_flags = EF_ARM_EABI_VER5,
+		.watch_rules = KMAPX_WATCH_USER_ONLY,
+	},
+	{
+		.pattern = "armv*b",
+		.elf_machine = EM_ARM,
+		.bits = 32,
+		.big_endian = true,
+		.elf_flags = EF_ARM_EABI_VER5,
+		.watch_rules = KMAPX_WATCH_USER_ONLY,
+	},
+	{
+		.pattern = "ppc64le",
+		.elf_machine = EM_PPC64,
+		.bits = 64,
+		.elf_flags = PPC64_ABI_V2,
+		.keeps_init_sections = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_READS_ALONE,
+	},
+	{
+		.pattern = "ppc64",
+		.elf_machine = EM_PPC64,
+		.bits = 64,
+		.big_endian = true,
+		.elf_flags = PPC64_ABI_V2,
+		.keeps_init_sections = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_READS_ALONE,
+	},
+	{
+		.pattern = "ppc",
+		.elf_machine = EM_PPC,
+		.bits = 32,
+		.big_endian = true,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_READS_ALONE,
+	},
+	{ .pattern = "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC },
+	{ .pattern = "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC },
+	{
+		.pattern = "loongarch64",
+		.elf_machine = EM_LOONGARCH,
+		.bits = 64,
+		.watch_length_max = 8,
+		.watch_rules = KMAPX_WATCH_ALIGNED | KMAPX_WATCH_READS_ALONE,
+	},
+	{ .pattern = "mips64", .elf_machine = EM_MIPS, .bits = 64, .big_endian = true },
+	{ .pattern = "mips", .elf_machine = EM_MIPS, .bits = 32, .big_endian = true },
+	/* uname has no names for little-endian MIPS, so these are Debian's. */
+	{ .pattern = "mips64el", .elf_machine = EM_MIPS, .bits = 64 },
+	{ .pattern = "mipsel", .elf_machine = EM_MIPS, .bits = 32 },
+	{ .pattern = "sparc64", .elf_machine = EM_SPARCV9, .bits = 64, .big_endian = true },
 };
 
-/* Returns NULL for an unknown or missing name. */
+/* Debian's names, and one from a GNU triplet, where they differ from uname's. */
+static const struct {
+	const char *alias, *name;
+} aliases[] = {
+	{ .alias = "amd64", .name = "x86_64" },
+	{ .alias = "arm64", .name = "aarch64" },
+	{ .alias = "ppc64el", .name = "ppc64le" },
+	{ .alias = "powerpc64le", .name = "ppc64le" },
+};
+
 const struct kmapx_machine *kmapx_machine_find(const char *arch)
 {
-	for (size_t i = 0; arch && i < ARRAY_SIZE(machines); i++)
-		if (arch == machines[i].pattern || fnmatch(machines[i].pattern, arch, 0) == 0)
+	if (!arch)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
+		const char *pattern = machines[i].pattern;
+
+		/* kmapx_machine_name_for() gives out the pattern, which may not match itself. */
+		if (arch == pattern || fnmatch(pattern, arch, 0) == 0)
 			return &machines[i];
+	}
 	return NULL;
 }
 
-const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel)
+const struct kmapx_machine *kmapx_machine_of(const struct kmapx_kernel *kernel)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
-		if (machines[i].elf_machine == elf_machine && machines[i].bits == kernel->bits &&
-		    machines[i].big_endian == kernel->big_endian)
-			return machines[i].pattern;
-	return NULL;
+	static const struct kmapx_machine unknown;
+	const struct kmapx_machine *machine = kmapx_machine_find(kernel->arch);
+
+	return machine ? machine : &unknown;
 }
 
 int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error)
 {
-	return kernel->arch ? 0 :
-			      kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_NO_ARCH,
-						 "the source doesn't say which machine it is from");
+	if (kernel->arch)
+		return 0;
+	return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_NO_ARCH,
+				  "the source doesn't say which machine it is from");
+}
+
+const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
+		const struct kmapx_machine *machine = &machines[i];
+
+		if (machine->elf_machine == elf_machine && machine->bits == kernel->bits &&
+		    machine->big_endian == kernel->big_endian)
+			return machine->pattern;
+	}
+	return NULL;
 }
 
 const char *kmapx_machine_name(const char *name)
 {
-	static const char *const debian[][2] = { { "amd64", "x86_64" },
-						 { "arm64", "aarch64" },
-						 { "ppc64el", "ppc64le" },
-						 { "powerpc64le", "ppc64le" } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(debian); i++)
-		if (strcmp(name, debian[i][0]) == 0)
-			return debian[i][1];
-	return kmapx_machine_find(name) ? name : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (strcmp(name, aliases[i].alias) == 0)
+			return aliases[i].name;
+	if (!kmapx_machine_find(name))
+		return NULL;
+	return name;
 }

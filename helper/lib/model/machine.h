@@ -7,39 +7,65 @@
 
 #include "model/snapshot.h"
 
+/* The instruction sets for which kmapx has code of its own, such as a decoder. */
+enum kmapx_isa {
+	KMAPX_ISA_OTHER,
+	KMAPX_ISA_X86_64,
+	KMAPX_ISA_ARM64,
+	KMAPX_ISA_S390,
+};
+
+/* What perf's hardware breakpoints can do on a machine. */
 enum kmapx_watch_rule {
 	/* The address must be a multiple of the length, and not only stay within a word. */
 	KMAPX_WATCH_ALIGNED = 1 << 0,
+	/* Reads can be watched without writes. */
 	KMAPX_WATCH_READS_ALONE = 1 << 1,
-	/* The kernel refuses to watch its own memory for a single task; or at all. */
+	/* The kernel refuses to watch its own memory for a single task. */
 	KMAPX_WATCH_SYSTEM_WIDE = 1 << 2,
+	/* The kernel refuses to watch its own memory at all. */
 	KMAPX_WATCH_USER_ONLY = 1 << 3,
 };
 
 struct kmapx_machine {
 	/* A glob for the names that uname -m gives. */
 	const char *pattern;
+	/* The ELF header's e_machine and e_flags. */
 	uint16_t elf_machine;
 	uint32_t elf_flags;
 	unsigned int bits;
 	bool big_endian;
-	/* How many bytes a hardware breakpoint can watch in the kernel, and kmapx_watch_rules. */
-	uint8_t watch_length_max, watch_rules;
+	enum kmapx_isa isa;
+
+	/*
+	 * The kernel unwinds by ORC, or if it was built without, by frame pointers. On any other
+	 * machine, unwind rows come only from following the code, which needs a decoder.
+	 */
+	bool has_orc;
+	/* KVM can be protected, and then reading the hypervisor's memory stops the machine. */
+	bool has_protected_kvm;
+	/* A module's init sections lie in its core, and are never freed. */
+	bool keeps_init_sections;
+
+	/* How many bytes a hardware breakpoint can watch in the kernel; 0 if there are none. */
+	uint8_t watch_length_max;
+	/* A set of enum kmapx_watch_rule bits. */
+	uint8_t watch_rules;
 };
 
+/* Returns the machine that uname calls @arch, or NULL if that is unknown or NULL. */
 const struct kmapx_machine *kmapx_machine_find(const char *arch);
-/* A name that the above finds, for a machine with @kernel's word size and byte order; or NULL. */
-const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel);
+/* Returns @kernel's machine, or if that is unknown one whose members are all zeros. */
+const struct kmapx_machine *kmapx_machine_of(const struct kmapx_kernel *kernel);
 /* Fails if the source does not name its machine. */
 int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error);
-/* What uname calls the machine that it, or Debian, calls @name; NULL if that is unknown. */
+
+/*
+ * Returns a name that kmapx_machine_find() takes for @elf_machine with @kernel's word size and byte
+ * order, or NULL.
+ */
+const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel);
+/* Returns uname's name for the machine that uname or Debian calls @name, or NULL if unknown. */
 const char *kmapx_machine_name(const char *name);
-
-static inline bool kmapx_machine_is(const struct kmapx_kernel *kernel, uint16_t elf_machine)
-{
-	const struct kmapx_machine *machine = kmapx_machine_find(kernel->arch);
-
-	return machine && machine->elf_machine == elf_machine;
-}
 
 #endif

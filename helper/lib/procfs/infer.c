@@ -59,10 +59,9 @@ static const struct kmapx_section *find_section(const struct kmapx_owner *module
 	return NULL;
 }
 
-/* ppc64 keeps init sections in a module's core. */
 static bool frees_init_sections(const struct kmapx_snapshot *draft)
 {
-	return !kmapx_machine_is(&draft->kernel, EM_PPC64);
+	return !kmapx_machine_of(&draft->kernel)->keeps_init_sections;
 }
 
 /* Whether @address is between the core's first and last byte. Only the core has regions yet. */

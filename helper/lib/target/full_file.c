@@ -17,7 +17,7 @@ static int full_file_open_memory(struct kmapx_target *target, struct kmapx_error
 {
 	const struct kmapx_kernel *kernel = &target->snap->kernel;
 
-	target->hides_hypervisor = kmapx_machine_is(kernel, EM_AARCH64) &&
+	target->hides_hypervisor = kmapx_machine_of(kernel)->has_protected_kvm &&
 				   kernel->protected_kvm != KMAPX_PROTECTED_KVM_OFF;
 	if (!kmapx_attachment_find(target->snap, NULL, KMAPX_FULL_NO_MEMORY))
 		return 0;

@@ -82,9 +82,9 @@ static const struct kmapx_unwind_row undefined_row = { .type = KMAPX_ORC_UNDEFIN
 
 const struct kmapx_decoder *kmapx_decoder_for(const struct kmapx_kernel *kernel)
 {
-	if (kmapx_machine_is(kernel, EM_AARCH64) && !kernel->big_endian)
+	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_ARM64 && !kernel->big_endian)
 		return &kmapx_decoder_arm64;
-	if (kmapx_machine_is(kernel, EM_S390) && kernel->bits == 64)
+	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_S390 && kernel->bits == 64)
 		return &kmapx_decoder_s390;
 	return NULL;
 }
