@@ -14,14 +14,16 @@ struct gap_side {
 	KMAPX_ARRAY(const struct kmapx_load *) by_id, by_name;
 };
 
+/* The latest time that @history knows of. Its events may be out of order. */
 static struct kmapx_time end_of(const struct kmapx_history *history)
 {
-	struct kmapx_time last;
+	struct kmapx_time end = history->until;
+	const struct kmapx_event *event;
 
-	if (!history->events.count)
-		return history->until;
-	last = history->events.at[history->events.count - 1].time;
-	return last.mono_ns > history->until.mono_ns ? last : history->until;
+	kmapx_array_for_each(event, &history->events)
+		if (event->time.mono_ns > end.mono_ns)
+			end = event->time;
+	return end;
 }
 
 /* How many of the events at the start of @later does @history have already? */

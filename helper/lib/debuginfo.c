@@ -4,7 +4,6 @@
 
 #include "debuginfo.h"
 #include "format/attached.h"
-#include "model/copy.h"
 #include "model/machine.h"
 #include "target/target.h"
 
@@ -427,22 +426,6 @@ static int check_unloads(struct kmapx_debuginfo *debug, const struct kmapx_debug
 	return err;
 }
 
-static int open_snapshot(const struct kmapx_request *request, char *const *modules,
-			 struct kmapx_snapshot **snap, struct kmapx_error *error)
-{
-	struct kmapx_snapshot *whole;
-	int err;
-
-	if (!modules)
-		return kmapx_snapshot_open(request, snap, error);
-	err = kmapx_snapshot_open(request, &whole, error);
-	if (err)
-		return err;
-	err = kmapx_snapshot_select(whole, modules, snap, error);
-	kmapx_snapshot_unref(whole);
-	return err;
-}
-
 static int read_and_check(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
 			  const struct kmapx_debug_request *parts, struct kmapx_error *error)
 {
@@ -463,7 +446,7 @@ int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_reque
 
 	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++) {
 		*debug = (struct kmapx_debuginfo){ 0 };
-		err = open_snapshot(request, parts->modules, &debug->snap, error);
+		err = kmapx_snapshot_open(request, &debug->snap, error);
 		if (err)
 			return err;
 		err = read_and_check(debug, &request->options, parts, error);

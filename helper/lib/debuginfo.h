@@ -13,8 +13,6 @@
 struct kmapx_debug_request {
 	/* The parts to read, as far as the target has them. */
 	bool types, slide, code, unwind;
-	/* If set, a list ended by NULL: the only owners to keep beside the core. */
-	char *const *modules;
 	/* If a module goes while it is read, do without its parts, and don't start again. */
 	bool ignore_unloaded_modules;
 };

@@ -188,6 +188,20 @@ static int check_one_instant(const struct kmapx_snapshot *snap, struct kmapx_err
 	return 0;
 }
 
+/* The whole snapshot has been finished first, for the index's sake. */
+static int select_modules(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	struct kmapx_snapshot *selected;
+	int err;
+
+	if (!loader->request->modules)
+		return 0;
+	err = kmapx_snapshot_select(loader->draft, loader->request->modules, &selected, error);
+	if (err)
+		return err;
+	return replace_draft(loader, selected, error);
+}
+
 typedef int reader_fn(struct kmapx_loader *loader, struct kmapx_error *error);
 
 static int try_open(const struct kmapx_request *request, reader_fn *read_tables,
@@ -208,6 +222,9 @@ static int try_open(const struct kmapx_request *request, reader_fn *read_tables,
 	if (may_scan_for_generated_code(&loader) && kmapx_generated_scan(&loader.generated))
 		return kmapx_fail_memory(error);
 	err = finish(&loader, error);
+	if (err)
+		return err;
+	err = select_modules(&loader, error);
 	if (err)
 		return err;
 	err = check_one_instant(loader.draft, error);

@@ -13,6 +13,8 @@ struct kmapx_request {
 	struct kmapx_options options;
 	/* The tables that the caller can't do without, as KMAPX_TABLE_BIT()s. */
 	unsigned int needs;
+	/* If set, a list ended by NULL: the only owners to keep beside the core. */
+	char *const *modules;
 };
 
 /* Reads a saved file or the running kernel. */

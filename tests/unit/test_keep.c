@@ -160,6 +160,37 @@ static void a_reload_is_bridged_though_load_ids_start_again(void **state)
 	kmapx_snapshot_unref(snap);
 }
 
+static void a_gap_starts_after_the_latest_event_and_not_the_last(void **state)
+{
+	const struct tables before = {
+		.instance = 1,
+		.since = 10,
+		.until = 15,
+		.nr_modules = 2,
+		.modules = ROW("late", 1, "live", 2) ROW("early", 2, "live", 1),
+		.symbols = SYMBOL("late", 1) SYMBOL("early", 2),
+		.nr_events = 2,
+		.events = LOAD(30, "late", 1, 2) LOAD(20, "early", 2, 1),
+	};
+	const struct tables after = {
+		.instance = 2,
+		.since = 70,
+		.until = 80,
+		.nr_modules = 1,
+		.modules = ROW("new", 1, "live", 1),
+		.symbols = SYMBOL("new", 1),
+	};
+	struct kmapx_snapshot *snap = join(before, after, NO_OBSERVATIONS);
+
+	check_events(
+		snap,
+		"load late 30, load early 20, unload early 30, unload late 30, lost - 70, load new 70");
+	check_name(snap, 25, 0x1000, "-");
+	check_name(snap, 25, 0x2000, "early_f");
+	check_name(snap, 75, 0x1000, "new_f");
+	kmapx_snapshot_unref(snap);
+}
+
 static void a_step_of_the_clock_holds_only_from_then_on(void **state)
 {
 	const uint64_t second = KMAPX_SECOND_NS;
@@ -336,6 +367,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_the_module_has_since_dropped_is_not_lost),
 		cmocka_unit_test(a_reload_is_bridged_though_load_ids_start_again),
+		cmocka_unit_test(a_gap_starts_after_the_latest_event_and_not_the_last),
 		cmocka_unit_test(a_step_of_the_clock_holds_only_from_then_on),
 		cmocka_unit_test(steps_that_the_keeper_saw_hold_from_when_it_saw_them),
 		cmocka_unit_test(the_oldest_events_go_when_there_are_too_many_rows),

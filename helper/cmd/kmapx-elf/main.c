@@ -161,8 +161,8 @@ static void check_options(char *const *modules)
 static void write_snapshot(void)
 {
 	static char *const empty_list[] = { NULL };
-	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
-	struct kmapx_debug_request parts = choose_parts();
+	struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	const struct kmapx_debug_request parts = choose_parts();
 	char **modules = cli_split_list(args.modules);
 	const struct kmapx_owner *for_drgn;
 	struct kmapx_debuginfo debug;
@@ -172,9 +172,9 @@ static void write_snapshot(void)
 
 	check_options(modules);
 	if (args.no_modules || is_core_for_drgn())
-		parts.modules = empty_list;
+		request.modules = empty_list;
 	else
-		parts.modules = modules;
+		request.modules = modules;
 
 	source_load_debuginfo(&debug, request, &parts);
 	if (has_feature_option())

@@ -28,21 +28,31 @@ static int compare_steps(const void *left, const void *right)
 	return KMAPX_COMPARE(a->event, b->event);
 }
 
+/* The unloads that lead up to a gap's end have only a bound for a time, and stay where they are. */
+static void sort_run(struct kmapx_step *steps, size_t count, bool ends_with_gap)
+{
+	while (ends_with_gap && count && kmapx_event_is_in_gap(steps[count - 1].event))
+		count--;
+	if (count)
+		qsort(steps, count, sizeof(*steps), compare_steps);
+}
+
 /*
  * The kmapx module takes an event's time before it describes the event, so two CPUs can log theirs
  * out of order. A loss keeps its place, since its time is only a bound.
  */
-static void sort_between_losses(struct kmapx_step *steps, size_t count)
+static void sort_by_time(struct kmapx_step *steps, size_t count)
 {
 	size_t first = 0;
 
-	for (size_t end = 0; end <= count; end++) {
-		if (end < count && steps[end].event->type != KMAPX_EVENT_LOST)
+	for (size_t i = 0; i < count; i++) {
+		if (steps[i].event->type != KMAPX_EVENT_LOST)
 			continue;
-		if (end > first)
-			qsort(&steps[first], end - first, sizeof(*steps), compare_steps);
-		first = end + 1;
+		sort_run(&steps[first], i - first, kmapx_event_is_gap(steps[i].event));
+		first = i + 1;
 	}
+	if (first < count)
+		sort_run(&steps[first], count - first, false);
 }
 
 /*
@@ -79,7 +89,7 @@ static int list_steps(struct kmapx_loads *loads)
 		if (kmapx_array_push(&loads->steps, step))
 			return -ENOMEM;
 	}
-	sort_between_losses(loads->steps.at, loads->steps.count);
+	sort_by_time(loads->steps.at, loads->steps.count);
 	make_times_ascend(loads->steps.at, loads->steps.count);
 	return 0;
 }
@@ -282,6 +292,14 @@ static int index_by_address(struct kmapx_loads *loads)
 	for (size_t i = 0; i < loads->regions.count; i++)
 		ranges[i] = addresses_of(loads->regions.at[i].region);
 	err = kmapx_range_index_init(&loads->by_address, ranges, loads->regions.count);
+	if (err)
+		goto out;
+
+	for (size_t i = 0; i < loads->regions.count; i++)
+		if (!loads->regions.at[i].freed)
+			ranges[i] = KMAPX_EMPTY_RANGE;
+	err = kmapx_range_index_init(&loads->freed_by_address, ranges, loads->regions.count);
+out:
 	free(ranges);
 	return err;
 }
@@ -296,12 +314,13 @@ static size_t count_gone(const struct kmapx_loads *loads, const struct kmapx_ran
 	return count;
 }
 
-/* Of the regions that overlap @addresses, the last one that had gone by @moment; or NULL. */
+/* Of the regions in @index that overlap @addresses, the last that had gone by @moment; or NULL. */
 static const struct kmapx_load_region *find_last_gone(const struct kmapx_loads *loads,
+						      const struct kmapx_range_index *index,
 						      size_t moment, struct kmapx_range addresses)
 {
-	struct kmapx_range_search search =
-		kmapx_range_search_start(&loads->by_address, addresses.first, addresses.last);
+	struct kmapx_range_search search = kmapx_range_search_start(index, addresses.first,
+								    addresses.last);
 	const struct kmapx_load_region *last = NULL;
 
 	while (kmapx_range_search_next(&search)) {
@@ -346,7 +365,7 @@ static void bound_by_memory(struct kmapx_loads *loads, const struct first_moment
 
 		if (entry->load->loaded)
 			continue;
-		before = find_last_gone(loads, firsts->list.at[number],
+		before = find_last_gone(loads, &loads->by_address, firsts->list.at[number],
 					addresses_of(entry->region));
 		if (before)
 			start_after(loads, &loads->list.at[number], before->to, before->freed);
@@ -434,6 +453,7 @@ void kmapx_loads_destroy(struct kmapx_loads *loads)
 	pthread_mutex_destroy(&loads->until_lock);
 	kmapx_range_index_deinit(&loads->by_moment);
 	kmapx_range_index_deinit(&loads->by_address);
+	kmapx_range_index_deinit(&loads->freed_by_address);
 	free(loads->steps.at);
 	free(loads->list.at);
 	free(loads->regions.at);
@@ -520,24 +540,10 @@ const struct kmapx_load_region *kmapx_loads_find(const struct kmapx_loads *loads
 	return next && next->load->maybe_from <= moment ? next : NULL;
 }
 
-/* A region whose end was lost tells nothing of when it went, so the search goes on before it. */
 const struct kmapx_load_region *kmapx_loads_find_freed(const struct kmapx_loads *loads,
 						       size_t moment, uint64_t address)
 {
-	struct kmapx_range_search search = kmapx_range_search_start(&loads->by_address, address,
-								    address);
-	const struct kmapx_load_region *last = NULL;
+	const struct kmapx_range point = { .first = address, .last = address };
 
-	while (kmapx_range_search_next(&search)) {
-		for (size_t i = count_gone(loads, &search, moment); i-- > 0;) {
-			const struct kmapx_load_region *found = &loads->regions.at[search.at[i]];
-
-			if (!found->freed)
-				continue;
-			if (!last || found > last)
-				last = found;
-			break;
-		}
-	}
-	return last;
+	return find_last_gone(loads, &loads->freed_by_address, moment, point);
 }

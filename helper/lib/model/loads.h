@@ -61,8 +61,10 @@ struct kmapx_loads {
 	KMAPX_ARRAY(struct kmapx_load_region) regions;
 	/* The moments in which events were lost, ascending. Gaps don't count: they are bridged. */
 	KMAPX_ARRAY(size_t) losses;
-	/* The numbers in the first are those of @list, and in the second those of @regions. */
-	struct kmapx_range_index by_moment, by_address;
+	/* An index of @list. */
+	struct kmapx_range_index by_moment;
+	/* An index of all @regions, and one of only those that an event on record has freed. */
+	struct kmapx_range_index by_address, freed_by_address;
 
 	/*
 	 * The last moment is known to last until this time. It says how far the table can be

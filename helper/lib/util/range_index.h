@@ -14,6 +14,8 @@ struct kmapx_range {
 	uint64_t first, last;
 };
 
+#define KMAPX_EMPTY_RANGE ((struct kmapx_range){ .first = 1, .last = 0 })
+
 /* All zeros is an empty index. Its members are private to range_index.c. */
 struct kmapx_range_index {
 	/* Ascending. Leaf N runs from edge N up to the next. */
