@@ -9,17 +9,23 @@
 #include "output.h"
 #include "util/stream.h"
 
-/* A recording is read twice, so one that is compressed or from a pipe goes to disk first. */
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A recording is read several times, so a compressed or piped one goes to disk first. */
 int input_open(const char *path)
 {
 	struct kmapx_stream stream;
 	struct kmapx_error error;
-	struct stat status;
-	bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 	int fd;
 
-	/* The reader knows why perf makes folders, and says so. */
-	if (kmapx_stream_open(&stream, path, is_folder ? KMAPX_PLAIN : KMAPX_COMPRESSED, &error))
+	/* A folder is opened unread, so that kmapx_recording_init() can say why it won't do. */
+	if (kmapx_stream_open(&stream, path, is_folder(path) ? KMAPX_PLAIN : KMAPX_COMPRESSED,
+			      &error))
 		cli_fail(&error);
 	if (stream.is_compressed || lseek(stream.fd, 0, SEEK_CUR) < 0) {
 		fd = output_scratch();
@@ -36,8 +42,9 @@ void input_init(struct input *input, const char *path, int fd)
 {
 	struct kmapx_error error;
 
-	if (kmapx_recording_init(&input->recording,
-				 strcmp(path, "-") == 0 ? "standard input" : path, fd, &error))
+	if (strcmp(path, "-") == 0)
+		path = "standard input";
+	if (kmapx_recording_init(&input->recording, path, fd, &error))
 		cli_fail(&error);
 	input->recording.progress = progress_show;
 	progress_begin("Reading");

@@ -5,7 +5,7 @@
 
 #include "perf/summary.h"
 
-/* For an exact recording whose core has a derived id. The format takes the recording's path. */
+/* Advice for an exact recording whose core has a derived id. The %s is the recording's path. */
 #define INPUT_VMLINUX_ADVICE \
 	"perf's own --vmlinux won't work; to use one, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE', after a reboot or elsewhere with '--from' a file from 'kmapx save'"
 
@@ -14,9 +14,9 @@ struct input {
 	struct kmapx_summary summary;
 };
 
-/* These exit on failure. "-" is standard input. */
+/* Returns a descriptor that can seek, or exits. "-" is standard input. */
 int input_open(const char *path);
-/* Takes @fd over, and reads it through once. */
+/* Takes @fd over, and reads the recording once for its summary. Exits on failure. */
 void input_init(struct input *input, const char *path, int fd);
 void input_deinit(struct input *input);
 

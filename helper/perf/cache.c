@@ -9,22 +9,62 @@
 #include "sizes/sizes.h"
 #include "util/stream.h"
 
-struct kmapx_path kmapx_cache_find(void)
+/* The way from ".build-id/xx/" back to the top of the cache. */
+#define UP_TO_CACHE "../.."
+
+/* The folders that our files go in. Every derived id starts with the byte 0x6b, a 'k'. */
+static const char *const folders[] = { "kmapx", ".build-id", ".build-id/6b" };
+
+const char *kmapx_perf_program(void)
+{
+	const char *program = getenv("PERF");
+
+	if (!program || !*program)
+		return "perf";
+	return program;
+}
+
+static bool exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+static bool perf_may_be_configured(const char *home)
+{
+	return getenv("PERF_CONFIG") || exists("/etc/perfconfig") ||
+	       exists(kmapx_path_of("%s/.perfconfig", home).text);
+}
+
+/* Returns false unless perf prints "buildid.dir=FOLDER". */
+static bool ask_perf(struct kmapx_path *cache)
 {
 	const char *const argv[] = { kmapx_perf_program(), "config", "buildid.dir", NULL };
-	const char *home = getenv("HOME"), *value;
 	struct kmapx_error ignored;
-	struct kmapx_path line;
+	char line[PATH_MAX];
+	const char *equals;
+
+	if (kmapx_process_read_line(argv, line, sizeof(line), &ignored))
+		return false;
+	equals = strchr(line, '=');
+	if (!equals || !equals[1])
+		return false;
+	*cache = kmapx_path_of("%s", equals + 1);
+	return true;
+}
+
+struct kmapx_path kmapx_cache_find(void)
+{
+	const char *home = getenv("HOME");
+	struct kmapx_path cache = { "" };
 
 	if (!home)
 		home = ".";
-	/* Starting perf is slow, so ask it only if it may be configured. */
-	if ((getenv("PERF_CONFIG") || !access("/etc/perfconfig", F_OK) ||
-	     !access(kmapx_path_of("%s/.perfconfig", home).text, F_OK)) &&
-	    kmapx_process_read_line(argv, line.text, sizeof(line.text), &ignored) == 0 &&
-	    (value = strchr(line.text, '=')) && value[1])
-		return kmapx_path_of("%s", value + 1);
-	return *home ? kmapx_path_of("%s/.debug", home) : (struct kmapx_path){ "" };
+	/* Starting perf is slow, so it is asked only if the answer may not be the default. */
+	if (perf_may_be_configured(home) && ask_perf(&cache))
+		return cache;
+	if (*home)
+		cache = kmapx_path_of("%s/.debug", home);
+	return cache;
 }
 
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,
@@ -37,12 +77,12 @@ struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_i
 
 struct kmapx_path kmapx_cache_link_target(const struct kmapx_build_id *id)
 {
-	return kmapx_path_of("../../kmapx/%s", kmapx_build_id_format(id).text);
+	return kmapx_path_of(UP_TO_CACHE KMAPX_PERF_FOLDER "/%s", kmapx_build_id_format(id).text);
 }
 
 bool kmapx_cache_has(const char *cache, const struct kmapx_build_id *id, const char *name)
 {
-	return access(kmapx_cache_path(cache, id, name).text, F_OK) == 0;
+	return exists(kmapx_cache_path(cache, id, name).text);
 }
 
 bool kmapx_cache_has_code(const char *cache, const struct kmapx_build_id *id)
@@ -56,7 +96,11 @@ bool kmapx_cache_has_code(const char *cache, const struct kmapx_build_id *id)
 /* Makes every folder before the last slash. */
 static int make_parents(struct kmapx_path path, struct kmapx_error *error)
 {
-	for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
+	char *slash = path.text;
+
+	if (!path.text[0])
+		return 0;
+	while ((slash = strchr(slash + 1, '/'))) {
 		*slash = '\0';
 		if (mkdir(path.text, 0755) && errno != EEXIST)
 			return kmapx_fail_errno(error, "cannot create %s", path.text);
@@ -72,123 +116,146 @@ static int make_link(const char *target, const char *path, struct kmapx_error *e
 	return 0;
 }
 
-/* Every derived id starts with that byte. */
-static const char *const folders[] = { "kmapx", ".build-id", ".build-id/6b" };
+int kmapx_cache_link_to_debug(const char *path, struct kmapx_error *error)
+{
+	return make_link("debug", path, error);
+}
 
 int kmapx_cache_prepare(const char *cache, struct kmapx_error *error)
 {
-	int err = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		const struct kmapx_path folder = kmapx_path_of("%s/%s/", cache, folders[i]);
+		int err = make_parents(folder, error);
 
-	for (size_t i = 0; !err && i < ARRAY_SIZE(folders); i++) {
-		struct kmapx_path folder = kmapx_path_of("%s/%s/", cache, folders[i]);
-
-		err = make_parents(folder, error);
-		if (!err && access(folder.text, W_OK))
-			err = kmapx_fail_errno(error, "cannot write to %s", folder.text);
+		if (err)
+			return err;
+		if (access(folder.text, W_OK))
+			return kmapx_fail_errno(error, "cannot write to %s", folder.text);
 	}
-	return err;
+	return 0;
 }
 
 void kmapx_cache_remove_if_empty(const char *cache)
 {
-	for (size_t i = ARRAY_SIZE(folders); i--;)
+	for (size_t i = ARRAY_SIZE(folders); i-- > 0;)
 		rmdir(kmapx_path_of("%s/%s", cache, folders[i]).text);
 	rmdir(cache);
 }
 
-/* Gives @id a folder, unless it has one. perf annotate insists on a link to it. */
+/*
+ * Gives @id a folder, unless it has one. "perf annotate" insists on a link to that folder, whose
+ * @target starts with UP_TO_CACHE.
+ */
 static int add_folder(const char *cache, const struct kmapx_build_id *id, const char *target,
 		      struct kmapx_error *error)
 {
-	struct kmapx_path link = kmapx_cache_path(cache, id, NULL);
+	const struct kmapx_path link = kmapx_cache_path(cache, id, NULL);
 	int err;
 
-	if (access(link.text, F_OK) == 0)
+	if (exists(link.text))
 		return 0;
-	/* It may lead to a folder that has been deleted. */
+	/* There may be a link to a folder that has been deleted. */
 	unlink(link.text);
-	err = make_parents(kmapx_path_of("%s/%s/", cache, target + strlen("../../")), error);
-	if (!err)
-		err = make_parents(link, error);
-	return err ? err : make_link(target, link.text, error);
+	err = make_parents(kmapx_path_of("%s%s/", cache, target + strlen(UP_TO_CACHE)), error);
+	if (err)
+		return err;
+	err = make_parents(link, error);
+	if (err)
+		return err;
+	return make_link(target, link.text, error);
 }
 
 /* perf may be reading the cache, so a file is written under another name, and appears whole. */
-struct new_file {
+struct cache_file {
 	struct kmapx_path path, temporary;
 	struct kmapx_new_file file;
 };
 
-static int begin_file(struct new_file *new, struct kmapx_path path, struct kmapx_error *error)
+static int begin_file(struct cache_file *out, struct kmapx_path path, struct kmapx_error *error)
 {
-	new->path = path;
-	new->temporary = kmapx_path_of("%s.XXXXXX", path.text);
-	new->file = (struct kmapx_new_file){ .path = new->path.text,
-					     .temporary = new->temporary.text };
-	if (kmapx_new_file_create(&new->file))
+	out->path = path;
+	out->temporary = kmapx_path_of("%s.XXXXXX", path.text);
+	out->file = (struct kmapx_new_file){
+		.path = out->path.text,
+		.temporary = out->temporary.text,
+	};
+	if (kmapx_new_file_create(&out->file))
 		return kmapx_fail_errno(error, "cannot create %s", path.text);
 	return 0;
 }
 
 /* @err is the writer's result. */
-static int end_file(struct new_file *new, int err, struct kmapx_error *error)
+static int end_file(struct cache_file *out, int err, struct kmapx_error *error)
 {
-	err = kmapx_new_file_finish(&new->file, err, error);
+	err = kmapx_new_file_finish(&out->file, err, error);
 	if (err)
-		kmapx_error_prefix(error, "%s", new->path.text);
+		kmapx_error_prefix(error, "%s", out->path.text);
 	return err;
 }
 
 static int put_file(const char *cache, const char *name, const struct kmapx_symfile *file,
 		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
 {
-	struct new_file new;
-	int err = begin_file(&new, kmapx_cache_path(cache, &file->id, name), error);
+	struct cache_file out;
+	int err = begin_file(&out, kmapx_cache_path(cache, &file->id, name), error);
 
-	return err ? err :
-		     end_file(&new, kmapx_symfile_write(file, kernel, new.file.fd, error), error);
-}
-
-int kmapx_cache_link(const char *path, struct kmapx_error *error)
-{
-	return make_link("debug", path, error);
+	if (err)
+		return err;
+	err = kmapx_symfile_write(file, kernel, out.file.fd, error);
+	return end_file(&out, err, error);
 }
 
 int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file,
 		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
 {
-	struct kmapx_symfile plain = *file;
 	int err = add_folder(cache, &file->id, kmapx_cache_link_target(&file->id).text, error);
 
-	plain.dwarf = NULL;
-	if (!err)
-		err = put_file(cache, file->code ? "elf" : "debug", file, kernel, error);
-	if (err || file->code)
+	if (err)
 		return err;
-	if (file->dwarf)
-		err = put_file(cache, "names", &plain, kernel, error);
-	return err ? err : kmapx_cache_link(kmapx_cache_path(cache, &file->id, "elf").text, error);
+	if (file->code)
+		return put_file(cache, "elf", file, kernel, error);
+
+	err = put_file(cache, "debug", file, kernel, error);
+	if (err)
+		return err;
+	if (file->dwarf) {
+		struct kmapx_symfile without_dwarf = *file;
+
+		without_dwarf.dwarf = NULL;
+		err = put_file(cache, "names", &without_dwarf, kernel, error);
+		if (err)
+			return err;
+	}
+	/* This leaves an "elf" that has code as it is. */
+	return kmapx_cache_link_to_debug(kmapx_cache_path(cache, &file->id, "elf").text, error);
 }
 
-/* As perf does: a hard link where that can be had. A compressed file is unpacked. */
+static int put_stream(struct kmapx_stream *stream, struct kmapx_path to, struct kmapx_error *error)
+{
+	struct cache_file out;
+	int err = begin_file(&out, to, error);
+
+	if (err)
+		return err;
+	err = kmapx_stream_copy(stream, out.file.fd, error);
+	return end_file(&out, err, error);
+}
+
+/* As perf does, this makes a hard link where it can. A compressed file is unpacked. */
 static int copy_vmlinux(const char *from, struct kmapx_path to, struct kmapx_error *error)
 {
 	struct kmapx_stream stream;
-	struct new_file new;
 	int err = kmapx_stream_open(&stream, from, KMAPX_COMPRESSED, error);
 
 	if (err)
 		return err;
-	if (stream.is_compressed || link(from, to.text)) {
-		err = begin_file(&new, to, error);
-		if (!err)
-			err = end_file(&new, kmapx_stream_copy(&stream, new.file.fd, error), error);
-	}
+	if (stream.is_compressed || link(from, to.text) != 0)
+		err = put_stream(&stream, to, error);
 	kmapx_stream_close(&stream);
 	return err;
 }
 
-static bool has_vmlinux_with_lines(const char *path, const struct kmapx_snapshot *snap)
+static bool is_vmlinux_with_lines(const char *path, const struct kmapx_snapshot *snap)
 {
 	struct kmapx_elf_file file;
 	struct kmapx_error ignored;
@@ -201,23 +268,26 @@ static bool has_vmlinux_with_lines(const char *path, const struct kmapx_snapshot
 	return has_lines;
 }
 
-int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copies,
+int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copy,
 			    const struct kmapx_symfile *file, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = file->region->owner->snapshot;
-	struct kmapx_path elf = kmapx_cache_path(cache, &file->id, "elf"), real;
+	const struct kmapx_path elf = kmapx_cache_path(cache, &file->id, "elf");
+	struct kmapx_path real, target;
 	int err;
 
 	if (!realpath(vmlinux, real.text))
 		return kmapx_fail_errno(error, "cannot find %s", vmlinux);
-	/* This is the folder that perf would give it. */
-	err = add_folder(
-		cache, &file->id,
-		kmapx_path_of("../..%s/%s", real.text, kmapx_build_id_format(&file->id).text).text,
-		error);
-	if (!err)
-		err = put_file(cache, "names", file, &snap->kernel, error);
-	return err || !copies || has_vmlinux_with_lines(elf.text, snap) ?
-		       err :
-		       copy_vmlinux(real.text, elf, error);
+	/* This is the folder that perf would give the file. */
+	target = kmapx_path_of(UP_TO_CACHE "%s/%s", real.text,
+			       kmapx_build_id_format(&file->id).text);
+	err = add_folder(cache, &file->id, target.text, error);
+	if (err)
+		return err;
+	err = put_file(cache, "names", file, &snap->kernel, error);
+	if (err)
+		return err;
+	if (!copy || is_vmlinux_with_lines(elf.text, snap))
+		return 0;
+	return copy_vmlinux(real.text, elf, error);
 }

@@ -1,43 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * kmapx's files in perf's build-id cache. Each derived id has a folder with "debug", which has the
- * symbols, and "elf", which has the code or else links to "debug". Where those have DWARF too,
- * "names" is "debug" without it. The kernel's real id has the real vmlinux as "elf", and "names".
+ * kmapx's files in perf's build-id cache (cache.c), and a tarball of those that one recording needs
+ * (pack.c).
+ *
+ * CACHE/.build-id/xx/rest is a link to a folder for that id. A derived id's folder has:
+ *
+ *	debug	the symbols, and any DWARF
+ *	elf	the same with the code; or without any, a link to "debug"
+ *	names	only if "debug" has DWARF: the same without it
+ *
+ * The folder of the kernel's real id has the real vmlinux as "elf", and our symbols as "names".
  */
 #ifndef KMAPX_PERF_CACHE_H
 #define KMAPX_PERF_CACHE_H
 
+#include "perf/summary.h"
 #include "perf/symfile.h"
 #include "util/file.h"
 
-static inline const char *kmapx_perf_program(void)
-{
-	const char *program = getenv("PERF");
+/* Returns $PERF, or else "perf". */
+const char *kmapx_perf_program(void);
 
-	return program && *program ? program : "perf";
-}
-
-/* The folder that perf will look in. It is empty if $HOME is, or is too long. */
+/* Returns the folder that perf will look in. The path is empty if $HOME is, or is too long. */
 struct kmapx_path kmapx_cache_find(void);
-/* Whether files can be added to it. It makes the folders that they go in. */
+/* Makes the folders that our files go in. Fails if files can't be added to them. */
 int kmapx_cache_prepare(const char *cache, struct kmapx_error *error);
+/* Removes those folders, and @cache, as far as they are empty. */
 void kmapx_cache_remove_if_empty(const char *cache);
-/* "CACHE/.build-id/xx/rest", and "/NAME" unless that is NULL. */
+
+/* Returns "CACHE/.build-id/xx/rest", with "/NAME" unless @name is NULL. */
 struct kmapx_path kmapx_cache_path(const char *cache, const struct kmapx_build_id *id,
 				   const char *name);
-/* What that path is a link to. */
+/* Returns what "CACHE/.build-id/xx/rest" links to, for a derived @id. */
 struct kmapx_path kmapx_cache_link_target(const struct kmapx_build_id *id);
 bool kmapx_cache_has(const char *cache, const struct kmapx_build_id *id, const char *name);
+/* Whether @id's "elf" is a file of its own. */
 bool kmapx_cache_has_code(const char *cache, const struct kmapx_build_id *id);
 
-/* Each of these replaces what is there. The first writes "elf" if @file has code, and else the
- * rest. */
+/* Writes "elf" if @file has code, and otherwise the other two. Replaces what is there. */
 int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file,
 		    const struct kmapx_kernel *kernel, struct kmapx_error *error);
-/* Puts the real file under @file's id, which is its own. Without @copies, only "names" goes in. */
-int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copies,
+/* Writes @file, which has the kernel's real id, as "names"; and with @copy, @vmlinux as "elf". */
+int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copy,
 			    const struct kmapx_symfile *file, struct kmapx_error *error);
-/* Makes @path, in an id's folder, another name for its "debug". */
-int kmapx_cache_link(const char *path, struct kmapx_error *error);
+/* Makes @path, which is in an id's folder, a link to that folder's "debug". */
+int kmapx_cache_link_to_debug(const char *path, struct kmapx_error *error);
+
+struct kmapx_pack {
+	/* The one folder that the tarball unpacks to. */
+	const char *folder;
+	const char *cache;
+	/* An exact recording, and its summary. */
+	int fd;
+	const struct kmapx_summary *summary;
+	/* Add the kernel's code and source lines; add the programs and libraries in the cache. */
+	bool with_code, with_user;
+};
+
+/* Writes a tar.gz of the recording, and of the part of the cache that it needs. */
+int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error);
 
 #endif

@@ -24,9 +24,9 @@ struct finder {
 static bool look_up_in_span(const struct kmapx_span *span, uint64_t address,
 			    struct kmapx_symbol *symbol)
 {
-	uint64_t shift = span->region.start - span->named.start;
+	uint64_t shift = span->region.start - span->symbols.start;
 
-	if (!kmapx_lookup(span->named.owner->snapshot, address - shift, symbol))
+	if (!kmapx_lookup(span->symbols.owner->snapshot, address - shift, symbol))
 		return false;
 	symbol->address += shift;
 	return true;

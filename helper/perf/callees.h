@@ -3,8 +3,7 @@
 #ifndef KMAPX_PERF_CALLEES_H
 #define KMAPX_PERF_CALLEES_H
 
-#include "perf/span_index.h"
-#include "perf/symfile.h"
+#include "perf/exact.h"
 
 /*
  * Fills @callees, in order of address, from @code, which was copied from @span. An address gets

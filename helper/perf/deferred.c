@@ -1,166 +1,202 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the deferred call chains that come after the code of their samples has been freed. */
+/*
+ * Finds the deferred call chains that come too late.
+ *
+ * With "--call-graph fp,defer", the user part of a call chain comes in a record of its own when the
+ * task leaves the kernel, and perf names the whole sample only then. Code that has been freed in
+ * between would have no name, or another's. So such a sample gets a copy of that record at once.
+ */
 #include <search.h>
 
-#include "perf/data/sample.h"
-#include "perf/deferred.h"
+#include "perf/exact.h"
 
-/* A deferred record has a cookie and a count before its addresses. */
-#define CHAIN_START (PERF_RECORD_BODY + 16)
+/* A deferred sample's chain ends with two words: PERF_CHAIN_DEFERRED, and a cookie. */
+#define CHAIN_TAIL_SIZE (2 * PERF_WORD)
+#define TRAILER_SIZE_MAX 64
 /* With any trailer, a copy of this many addresses still fits in a record. */
-#define CHAIN_MAX ((UINT16_MAX - CHAIN_START - 64) / 8)
+#define ADDRESSES_MAX ((UINT16_MAX - PERF_DEFERRED_ADDRESSES - TRAILER_SIZE_MAX) / PERF_WORD)
 
-/* The samples of one stay in the kernel share a cookie. */
+/* The samples between a task's entering and leaving the kernel share one chain, and its cookie. */
 struct chain {
 	uint64_t cookie;
-	/* When the first code in any of them is freed. */
+	/* When the first code in any of those samples is freed. */
 	uint64_t deadline;
+	/* The chain's own record has been read into @addresses. */
 	bool is_found;
 	struct kmapx_bytes addresses;
 };
 
-static int compare_chains(const void *left, const void *right)
+/* A sample whose user part is deferred. */
+struct deferred_sample {
+	uint32_t pid, tid;
+	uint64_t cookie;
+	/* When the first code in the sample is freed. */
+	uint64_t deadline;
+};
+
+static int compare_cookies(const void *left, const void *right)
 {
 	const struct chain *a = left, *b = right;
 
 	return KMAPX_COMPARE(a->cookie, b->cookie);
 }
 
-static void free_chain(void *chain)
+static struct chain *add_chain(struct kmapx_late_chains *late, uint64_t cookie)
 {
-	kmapx_bytes_deinit(&((struct chain *)chain)->addresses);
+	struct chain *chain = xcalloc(1, sizeof(*chain));
+
+	chain->cookie = cookie;
+	chain->deadline = KMAPX_FOREVER;
+	xcheck_pointer(tsearch(chain, &late->tree, compare_cookies));
+	return chain;
+}
+
+static void destroy_chain(void *node)
+{
+	struct chain *chain = node;
+
+	kmapx_bytes_deinit(&chain->addresses);
 	free(chain);
 }
 
-static struct chain *find_chain(const struct kmapx_deferred *deferred, uint64_t cookie)
+static struct chain *find_chain(const struct kmapx_late_chains *late, uint64_t cookie)
 {
-	struct chain **found = (struct chain **)tfind(&(struct chain){ .cookie = cookie },
-						      &deferred->tree, compare_chains);
+	const struct chain key = { .cookie = cookie };
+	struct chain **found = (struct chain **)tfind(&key, &late->tree, compare_cookies);
 
 	return found ? *found : NULL;
 }
 
-/* Returns false unless its user part is deferred, and some of its code is freed later. */
-static bool read_sample(struct kmapx_deferred *deferred, const struct kmapx_record *record,
-			struct kmapx_sample *sample, struct chain *chain)
+/* Returns when the code that lay at @address at @time is freed, or KMAPX_FOREVER. */
+static uint64_t time_freed(struct kmapx_late_chains *late, uint64_t address, uint64_t time)
 {
-	const struct kmapx_recording *recording = deferred->recording;
-	const uint8_t *end;
+	const struct kmapx_span *span = kmapx_span_index_find(&late->index, address, time);
+
+	return span ? span->to : KMAPX_FOREVER;
+}
+
+/* Returns false unless @record is a deferred sample, and some of its code is freed later. */
+static bool parse_sample_at_risk(struct kmapx_late_chains *late, const struct kmapx_record *record,
+				 struct deferred_sample *deferred)
+{
+	const struct kmapx_recording *recording = late->recording;
+	struct kmapx_sample sample;
+	const uint8_t *tail;
 
 	if (record->type != PERF_RECORD_SAMPLE || !record->attr->defers_chains)
 		return false;
-	*sample = kmapx_sample_parse(recording, record);
-	if (sample->chain.size < 16)
+	sample = kmapx_record_parse_sample(recording, record);
+	if (sample.chain.size < CHAIN_TAIL_SIZE)
 		return false;
-	end = sample->chain.at + sample->chain.size - 16;
-	if (kmapx_recording_load(recording, end, 8) != PERF_CHAIN_DEFERRED)
+	tail = sample.chain.at + sample.chain.size - CHAIN_TAIL_SIZE;
+	if (kmapx_recording_word(recording, tail) != PERF_CHAIN_DEFERRED)
 		return false;
-	*chain = (struct chain){ .cookie = kmapx_recording_load(recording, end + 8, 8),
-				 .deadline = KMAPX_FOREVER };
-	/* The kernel's frames; and in the marker's place, the address of the sample itself. */
-	for (const uint8_t *at = sample->chain.at; at <= end; at += 8) {
-		const struct kmapx_span *span = kmapx_span_index_find(
-			&deferred->index,
-			at < end ? kmapx_recording_load(recording, at, 8) : record->ip,
-			record->time);
 
-		if (span && span->to < chain->deadline)
-			chain->deadline = span->to;
+	*deferred = (struct deferred_sample){
+		.pid = sample.pid,
+		.tid = sample.tid,
+		.cookie = kmapx_recording_word(recording, tail + PERF_WORD),
+		.deadline = time_freed(late, record->ip, record->time),
+	};
+	for (const uint8_t *frame = sample.chain.at; frame < tail; frame += PERF_WORD) {
+		const uint64_t address = kmapx_recording_word(recording, frame);
+
+		deferred->deadline = kmapx_min(deferred->deadline,
+					       time_freed(late, address, record->time));
 	}
-	return chain->deadline != KMAPX_FOREVER;
+	return deferred->deadline != KMAPX_FOREVER;
 }
 
-/* Keeps a chain that is late, and forgets one that is in time. */
-static int take_chain(void *context, const struct kmapx_record *record, struct kmapx_error *error)
+/* Of the chains that samples wait for, keeps one that is late and forgets one that is in time. */
+static int note_chain(void *context, const struct kmapx_record *record, struct kmapx_error *error)
 {
-	struct kmapx_deferred *deferred = context;
-	const uint8_t *body = record->bytes + PERF_RECORD_BODY;
+	struct kmapx_late_chains *late = context;
 	struct chain *chain;
-	uint64_t count;
+	uint64_t cookie, count;
 
-	if (record->type != PERF_TYPE_DEFERRED_CHAIN || record->size < CHAIN_START)
+	if (record->type != PERF_TYPE_DEFERRED_CHAIN || record->size < PERF_DEFERRED_ADDRESSES)
 		return 0;
-	chain = find_chain(deferred, kmapx_recording_load(deferred->recording, body, 8));
-	count = kmapx_recording_load(deferred->recording, body + 8, 8);
-	if (!chain || chain->is_found || count > (record->size - CHAIN_START) / 8)
+	cookie = kmapx_recording_word(late->recording, record->bytes + PERF_DEFERRED_COOKIE);
+	count = kmapx_recording_word(late->recording, record->bytes + PERF_DEFERRED_COUNT);
+	if (count > (record->size - PERF_DEFERRED_ADDRESSES) / PERF_WORD)
 		return 0;
+	chain = find_chain(late, cookie);
+	if (!chain || chain->is_found)
+		return 0;
+
 	if (record->time < chain->deadline) {
-		tdelete(chain, &deferred->tree, compare_chains);
-		free_chain(chain);
+		tdelete(chain, &late->tree, compare_cookies);
+		destroy_chain(chain);
 		return 0;
 	}
 	chain->is_found = true;
-	kmapx_bytes_put(&chain->addresses, record->bytes + CHAIN_START,
-			8 * (count < CHAIN_MAX ? count : CHAIN_MAX));
-	return chain->addresses.failed ? kmapx_fail_memory(error) : 0;
+	kmapx_bytes_put(&chain->addresses, record->bytes + PERF_DEFERRED_ADDRESSES,
+			kmapx_min(count, (uint64_t)ADDRESSES_MAX) * PERF_WORD);
+	xcheck(chain->addresses.failed);
+	return 0;
 }
 
-static int take_sample_or_chain(void *context, const struct kmapx_record *record,
+static int note_sample_or_chain(void *context, const struct kmapx_record *record,
 				struct kmapx_error *error)
 {
-	struct kmapx_deferred *deferred = context;
-	struct chain wanted, *chain;
-	struct kmapx_sample sample;
+	struct kmapx_late_chains *late = context;
+	struct deferred_sample sample;
+	struct chain *chain;
 
-	if (!read_sample(deferred, record, &sample, &wanted))
-		return take_chain(context, record, error);
-	chain = find_chain(deferred, wanted.cookie);
-	if (chain) {
-		if (wanted.deadline < chain->deadline)
-			chain->deadline = wanted.deadline;
-		return 0;
-	}
-	chain = malloc(sizeof(*chain));
-	if (chain)
-		*chain = wanted;
-	if (chain && tsearch(chain, &deferred->tree, compare_chains))
-		return 0;
-	free(chain);
-	return kmapx_fail_memory(error);
+	if (!parse_sample_at_risk(late, record, &sample))
+		return note_chain(context, record, error);
+	chain = find_chain(late, sample.cookie);
+	if (!chain)
+		chain = add_chain(late, sample.cookie);
+	chain->deadline = kmapx_min(chain->deadline, sample.deadline);
+	return 0;
 }
 
-int kmapx_deferred_init(struct kmapx_deferred *deferred, struct kmapx_recording *recording,
-			const struct kmapx_timeline *timeline, struct kmapx_error *error)
+static bool defers_chains(const struct kmapx_recording *recording)
 {
 	const struct kmapx_attr *attr;
-	bool defers = false;
+
+	kmapx_array_for_each(attr, &recording->attrs)
+		if (attr->defers_chains)
+			return true;
+	return false;
+}
+
+int kmapx_late_chains_init(struct kmapx_late_chains *late, struct kmapx_recording *recording,
+			   const struct kmapx_timeline *timeline, struct kmapx_error *error)
+{
 	int err;
 
-	*deferred = (struct kmapx_deferred){ .recording = recording };
-	kmapx_array_for_each(attr, &recording->attrs)
-		defers |= attr->defers_chains;
-	if (!defers)
+	*late = (struct kmapx_late_chains){ .recording = recording };
+	if (!defers_chains(recording))
 		return 0;
-	if (kmapx_span_index_init(&deferred->index, timeline))
-		return kmapx_fail_memory(error);
-	err = kmapx_recording_walk(recording, take_sample_or_chain, deferred, error);
+	kmapx_span_index_init(&late->index, timeline);
+	err = kmapx_recording_walk(recording, note_sample_or_chain, late, error);
+	if (err || !late->tree)
+		return err;
 	/* If the task has changed CPUs, its chain may lie before its samples in the file. */
-	return err || !deferred->tree ?
-		       err :
-		       kmapx_recording_walk(recording, take_chain, deferred, error);
+	return kmapx_recording_walk(recording, note_chain, late, error);
 }
 
-void kmapx_deferred_deinit(struct kmapx_deferred *deferred)
+void kmapx_late_chains_deinit(struct kmapx_late_chains *late)
 {
-	tdestroy(deferred->tree, free_chain);
-	free(deferred->index.slots.at);
+	tdestroy(late->tree, destroy_chain);
+	kmapx_span_index_deinit(&late->index);
 }
 
-/* For a task that never left the kernel, the copy has no addresses. */
-void kmapx_deferred_put(struct kmapx_deferred *deferred, const struct kmapx_record *record,
-			struct kmapx_trailer trailer, struct kmapx_bytes *to)
+void kmapx_late_chains_put(struct kmapx_late_chains *late, const struct kmapx_record *record,
+			   struct kmapx_trailer trailer, struct kmapx_bytes *to)
 {
+	struct deferred_sample sample;
 	const struct chain *chain;
-	struct kmapx_sample sample;
-	struct chain wanted;
 
-	if (!deferred->tree || !read_sample(deferred, record, &sample, &wanted))
+	if (!late->tree || !parse_sample_at_risk(late, record, &sample))
 		return;
-	chain = find_chain(deferred, wanted.cookie);
+	chain = find_chain(late, sample.cookie);
 	if (!chain)
 		return;
+	/* For a task that never left the kernel, the copy has no addresses. */
 	trailer.pid = sample.pid;
 	trailer.tid = sample.tid;
-	kmapx_record_deferred_chain(to, chain->cookie, chain->addresses.data.at,
-				    chain->addresses.data.count / 8, &trailer);
+	kmapx_record_put_deferred_chain(to, chain->cookie, &chain->addresses, &trailer);
 }

@@ -5,130 +5,185 @@
 #include <unistd.h>
 
 #include "perf/cache.h"
-#include "perf/pack.h"
-#include "util/file.h"
 
-#define README \
-	"To read this profile, run stock perf in this folder:\n\n\tperf --buildid-dir \"$PWD/debug\" report\n"
+/* The tarball's build-id cache. */
+#define PACKED_CACHE "debug"
+#define README                                                     \
+	"To read this profile, run stock perf in this folder:\n\n" \
+	"\tperf --buildid-dir \"$PWD/" PACKED_CACHE "\" report\n"
+#define COPY_SIZE (64 * 1024)
 
 struct packer {
 	const struct kmapx_pack *pack;
 	struct kmapx_tar tar;
 };
 
-static int add_contents(struct packer *p, const char *path, int fd, struct kmapx_error *error)
+/* Adds the file that @fd has open, as the member @path. */
+static int add_file(struct packer *packer, const char *path, int fd, struct kmapx_error *error)
 {
-	char buffer[64 * 1024];
+	char buffer[COPY_SIZE];
 	struct stat status;
-	ssize_t got = 0;
-	int err = fstat(fd, &status) ?
-			  kmapx_fail_errno(error, "cannot read %s", path) :
-			  kmapx_tar_add(&p->tar, path, NULL, (uint64_t)status.st_size, error);
+	off_t done = 0;
+	int err;
 
-	for (off_t at = 0; !err && at < status.st_size; at += got) {
-		got = pread(fd, buffer, sizeof(buffer), at);
+	if (fstat(fd, &status))
+		return kmapx_fail_errno(error, "cannot read %s", path);
+	err = kmapx_tar_add(&packer->tar, path, NULL, (uint64_t)status.st_size, error);
+	if (err)
+		return err;
+	while (done < status.st_size) {
+		const ssize_t got = pread(fd, buffer, sizeof(buffer), done);
+
 		if (got <= 0)
 			return kmapx_fail_errno(error, "cannot read %s", path);
-		err = kmapx_tar_write(&p->tar, buffer, (size_t)got, error);
+		err = kmapx_tar_write(&packer->tar, buffer, (size_t)got, error);
+		if (err)
+			return err;
+		done += got;
 	}
-	return err;
+	return 0;
 }
 
 static struct kmapx_path member_path(const struct kmapx_build_id *id, const char *name)
 {
-	struct kmapx_path path;
-
-	snprintf(path.text, sizeof(path.text), "debug/kmapx/%s/%s", kmapx_build_id_format(id).text,
-		 name);
-	return path;
+	return kmapx_path_of(PACKED_CACHE KMAPX_PERF_FOLDER "/%s/%s",
+			     kmapx_build_id_format(id).text, name);
 }
 
-static int add_cached(struct packer *p, const struct kmapx_build_id *id, const char *name,
-		      const char *as, struct kmapx_error *error)
+/* Adds @id's cached file @name, as @packed_name. Returns -ENOENT if the cache lacks it. */
+static int add_cached(struct packer *packer, const struct kmapx_build_id *id, const char *name,
+		      const char *packed_name, struct kmapx_error *error)
 {
-	struct kmapx_path path = kmapx_cache_path(p->pack->cache, id, name);
-	int fd = open(path.text, O_RDONLY | O_CLOEXEC), err;
+	const struct kmapx_path path = kmapx_cache_path(packer->pack->cache, id, name);
+	const int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+	int err;
 
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", path.text);
-	err = add_contents(p, member_path(id, as).text, fd, error);
+	err = add_file(packer, member_path(id, packed_name).text, fd, error);
 	close(fd);
 	return err;
 }
 
-static int add_link(struct packer *p, const struct kmapx_build_id *id, struct kmapx_error *error)
+/* Adds the link by which perf finds @id's folder. */
+static int add_id_link(struct packer *packer, const struct kmapx_build_id *id,
+		       struct kmapx_error *error)
 {
-	return kmapx_tar_add(&p->tar, kmapx_cache_path("debug", id, NULL).text,
+	return kmapx_tar_add(&packer->tar, kmapx_cache_path(PACKED_CACHE, id, NULL).text,
 			     kmapx_cache_link_target(id).text, 0, error);
 }
 
-static int add_kernel_file(struct packer *p, const struct kmapx_build_id *id,
-			   struct kmapx_error *error)
+/* Returns the name of the cached file that becomes @id's "debug". */
+static const char *choose_symbols(const struct kmapx_pack *pack, const struct kmapx_build_id *id)
 {
 	/* Source lines go with the code. The real vmlinux has both in "elf". */
-	bool with_lines = p->pack->with_code && kmapx_symfile_is_derived(id);
-	int err = add_cached(p, id,
-			     !with_lines && kmapx_cache_has(p->pack->cache, id, "names") ? "names" :
-											   "debug",
-			     "debug", error);
+	const bool with_lines = pack->with_code && kmapx_id_is_derived(id);
+
+	if (!with_lines && kmapx_cache_has(pack->cache, id, "names"))
+		return "names";
+	return "debug";
+}
+
+static int add_kernel_files(struct packer *packer, const struct kmapx_build_id *id,
+			    struct kmapx_error *error)
+{
+	const struct kmapx_pack *pack = packer->pack;
+	int err = add_cached(packer, id, choose_symbols(pack, id), "debug", error);
 
 	/* Nothing can make the file for a gone module's data again. */
-	if (err == -ENOENT && kmapx_symfile_is_for_data(id))
+	if (err == -ENOENT && kmapx_id_is_for_data(id))
 		return 0;
 	if (err == -ENOENT)
 		kmapx_error_prefix(
 			error,
 			"the build-id cache lacks the recording's files, which 'kmapx-perf inject' makes again");
-	if (!err && p->pack->with_code && kmapx_cache_has_code(p->pack->cache, id))
-		err = add_cached(p, id, "elf", "elf", error);
-	else if (!err)
-		err = kmapx_tar_add(&p->tar, member_path(id, "elf").text, "debug", 0, error);
-	return err ? err : add_link(p, id, error);
+	if (err)
+		return err;
+
+	if (pack->with_code && kmapx_cache_has_code(pack->cache, id))
+		err = add_cached(packer, id, "elf", "elf", error);
+	else
+		err = kmapx_tar_add(&packer->tar, member_path(id, "elf").text, "debug", 0, error);
+	if (err)
+		return err;
+	return add_id_link(packer, id, error);
 }
 
-/* perf caches only the files that have samples. */
-static int add_user_file(struct packer *p, const struct kmapx_build_id *id,
-			 struct kmapx_error *error)
+/* perf caches only the files that have samples, so a missing one is no error. */
+static int add_user_files(struct packer *packer, const struct kmapx_build_id *id,
+			  struct kmapx_error *error)
 {
 	static const char *const names[] = { "elf", "debug", "vdso" };
-	bool found = false;
+	bool has_any = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		int err = add_cached(p, id, names[i], names[i], error);
+		int err = add_cached(packer, id, names[i], names[i], error);
 
-		if (err && err != -ENOENT)
+		if (err == -ENOENT)
+			continue;
+		if (err)
 			return err;
-		found |= !err;
+		has_any = true;
 	}
-	return found ? add_link(p, id, error) : 0;
+	if (!has_any)
+		return 0;
+	return add_id_link(packer, id, error);
 }
 
-static int add_members(struct packer *p, struct kmapx_error *error)
+static int add_cache(struct packer *packer, struct kmapx_error *error)
 {
-	const struct kmapx_summary *summary = p->pack->summary;
-	int err = kmapx_tar_add(&p->tar, "README", NULL, sizeof(README) - 1, error);
+	const struct kmapx_summary *summary = packer->pack->summary;
+	const struct kmapx_build_id *id;
+	int err;
 
-	if (!err)
-		err = kmapx_tar_write(&p->tar, README, sizeof(README) - 1, error);
-	if (!err)
-		err = add_contents(p, "perf.data", p->pack->fd, error);
-	for (size_t i = 0; !err && i < summary->kernel_ids.count; i++)
-		if (kmapx_summary_needs_file(summary, &summary->kernel_ids.at[i]))
-			err = add_kernel_file(p, &summary->kernel_ids.at[i], error);
-	for (size_t i = 0; !err && p->pack->with_user && i < summary->user_ids.count; i++)
-		err = add_user_file(p, &summary->user_ids.at[i], error);
-	return err;
+	kmapx_array_for_each(id, &summary->kernel_ids) {
+		if (!kmapx_summary_needs_file(summary, id))
+			continue;
+		err = add_kernel_files(packer, id, error);
+		if (err)
+			return err;
+	}
+	if (!packer->pack->with_user)
+		return 0;
+	kmapx_array_for_each(id, &summary->user_ids) {
+		err = add_user_files(packer, id, error);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int write_members(struct packer *packer, int fd, struct kmapx_error *error)
+{
+	int err = kmapx_tar_start(&packer->tar, fd, error);
+
+	if (err)
+		return err;
+	err = kmapx_tar_add(&packer->tar, "README", NULL, strlen(README), error);
+	if (err)
+		return err;
+	err = kmapx_tar_write(&packer->tar, README, strlen(README), error);
+	if (err)
+		return err;
+	err = add_file(packer, "perf.data", packer->pack->fd, error);
+	if (err)
+		return err;
+	return add_cache(packer, error);
 }
 
 int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error)
 {
-	struct packer p = { pack, { .folder = pack->folder, .compressor = "gzip" } };
+	struct packer packer = {
+		.pack = pack,
+		.tar.folder = pack->folder,
+		.tar.compressor = "gzip",
+	};
 	struct stat status;
 	int err;
 
 	/* The recording's time serves for every member. */
 	if (fstat(pack->fd, &status) == 0)
-		p.tar.time = status.st_mtime;
-	err = kmapx_tar_start(&p.tar, fd, error);
-	return kmapx_tar_finish(&p.tar, err ? err : add_members(&p, error), error);
+		packer.tar.time = status.st_mtime;
+	err = write_members(&packer, fd, error);
+	return kmapx_tar_finish(&packer.tar, err, error);
 }

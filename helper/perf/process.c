@@ -10,73 +10,103 @@
 #include "perf/process.h"
 #include "util/bytes.h"
 
-/* Returns only if it fails. */
-static void become(const char *const *argv, int out, pid_t parent)
+enum {
+	READ_END,
+	WRITE_END
+};
+
+/* Runs in the child. Returns only on failure, with errno set. */
+static void exec_program(const char *const *argv, int out, pid_t parent)
 {
 	sigset_t none;
 
-	/* A signal that kills us at once does the same to it, as if it had been run by itself. */
+	/* A signal that kills the parent at once kills the program too, as if it ran by itself. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		return;
-	/* It must get the signals that we hold back. */
+	/* The program must get the signals that the parent blocks. */
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (out < 0 || dup2(out, STDOUT_FILENO) >= 0)
-		execvp(argv[0], (char *const *)argv);
+	if (out >= 0 && dup2(out, STDOUT_FILENO) < 0)
+		return;
+	execvp(argv[0], (char *const *)argv);
+}
+
+/* Runs in the child, which must end without running the parent's exit handlers. */
+static void report_errno_and_die(int fd)
+{
+	const int code = errno;
+	struct kmapx_error ignored;
+
+	kmapx_write_all(fd, &code, sizeof(code), &ignored);
+	raise(SIGKILL);
 }
 
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error)
 {
-	pid_t parent = getpid();
-	/* The child sends its errno through this, unless exec has closed it. */
-	int ends[2], code = 0;
+	const pid_t parent = getpid();
+	/* The child sends its errno through this pipe, unless exec has closed it. */
+	int report[2];
+	int code = 0;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (pipe2(report, O_CLOEXEC))
 		return kmapx_fail_errno(error, "cannot make a pipe");
 	*pid = fork();
 	if (*pid == 0) {
-		become(argv, out, parent);
-		code = errno;
-		kmapx_write_all(ends[1], &code, sizeof(code), error);
-		raise(SIGKILL);
+		exec_program(argv, out, parent);
+		report_errno_and_die(report[WRITE_END]);
 	}
-	code = *pid < 0 ? errno : 0;
-	close(ends[1]);
-	if (!code && read(ends[0], &code, sizeof(code)) > 0)
+	if (*pid < 0)
+		code = errno;
+
+	close(report[WRITE_END]);
+	if (*pid > 0 && read(report[READ_END], &code, sizeof(code)) > 0)
 		waitpid(*pid, NULL, 0);
-	close(ends[0]);
+	close(report[READ_END]);
+	if (!code)
+		return 0;
 	errno = code;
-	return code ? kmapx_fail_errno(error, "cannot run %s", argv[0]) : 0;
+	return kmapx_fail_errno(error, "cannot run %s", argv[0]);
 }
 
-/* Fails unless it exits with 0. */
-static int process_wait(pid_t pid, const char *name, struct kmapx_error *error)
+static int wait_for_success(pid_t pid, const char *name, struct kmapx_error *error)
 {
 	int status;
 
 	while (waitpid(pid, &status, 0) < 0)
 		if (errno != EINTR)
 			return kmapx_fail_errno(error, "cannot wait for %s", name);
-	return status ? kmapx_fail(error, ECHILD, "%s failed", name) : 0;
+	if (status)
+		return kmapx_fail(error, ECHILD, "%s failed", name);
+	return 0;
 }
 
-/* The first line that it prints, without the newline. */
+/* Reads until the end or until @line is full, and keeps the first line. */
+static void read_first_line(int fd, char *line, size_t size)
+{
+	size_t used = 0;
+	ssize_t got;
+
+	while ((got = read(fd, line + used, size - 1 - used)) > 0)
+		used += (size_t)got;
+	line[used] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+}
+
 int kmapx_process_read_line(const char *const *argv, char *line, size_t size,
 			    struct kmapx_error *error)
 {
-	size_t used = 0;
-	int ends[2], err;
-	ssize_t got;
+	int output[2];
 	pid_t pid;
+	int err;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (pipe2(output, O_CLOEXEC))
 		return kmapx_fail_errno(error, "cannot make a pipe");
-	err = kmapx_process_start(argv, ends[1], &pid, error);
-	close(ends[1]);
-	while (!err && (got = read(ends[0], line + used, size - 1 - used)) > 0)
-		used += (size_t)got;
-	close(ends[0]);
-	line[used] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-	return err ? err : process_wait(pid, argv[0], error);
+	err = kmapx_process_start(argv, output[WRITE_END], &pid, error);
+	close(output[WRITE_END]);
+	/* If the program did not start, the pipe has no writer and the line comes out empty. */
+	read_first_line(output[READ_END], line, size);
+	close(output[READ_END]);
+	if (err)
+		return err;
+	return wait_for_success(pid, argv[0], error);
 }

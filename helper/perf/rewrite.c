@@ -1,75 +1,102 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Writes a recording again, with the timeline's mappings in place of perf's. */
+/* Copies a recording, with the timeline's records in place of perf's own for the kernel. */
+#include <limits.h>
 #include <unistd.h>
 
-#include "perf/deferred.h"
-#include "perf/rewrite.h"
+#include "perf/exact.h"
 
+/* The output is written once more than this has gathered. */
 #define FLUSH_SIZE ((size_t)256 * 1024)
 
 /* A span's beginning or end. */
 struct change {
 	uint64_t time;
-	bool maps;
+	bool is_begin;
 	const struct kmapx_span *span;
 };
 
 struct writer {
-	const struct kmapx_rewrite *job;
 	struct kmapx_recording *in;
+	/* NULL for a plain copy. */
+	const struct kmapx_timeline *timeline;
+	bool trim_attrs;
+
 	int fd;
+	/* @out holds the bytes that follow the first @flushed. */
 	uint64_t flushed;
-	struct kmapx_bytes out, header;
+	struct kmapx_bytes out;
+	/* The header is filled in along the way, and written last. */
+	struct kmapx_bytes header;
+
+	/* By time. Those before @next_change have been written. */
 	KMAPX_ARRAY(struct change) changes;
-	size_t next_change, next_generated;
-	bool needs_unvouched_mark;
-	struct kmapx_deferred deferred;
+	size_t next_change;
+	/* The records that hold from the start have been written. */
+	bool has_started;
+	struct kmapx_late_chains late_chains;
 };
 
-static uint64_t position(const struct writer *w)
+static void writer_deinit(struct writer *writer)
 {
-	return w->flushed + w->out.data.count;
+	kmapx_bytes_deinit(&writer->out);
+	kmapx_bytes_deinit(&writer->header);
+	kmapx_late_chains_deinit(&writer->late_chains);
+	free(writer->changes.at);
 }
 
-static int flush(struct writer *w, size_t above, struct kmapx_error *error)
+/* The file offset of the next byte. */
+static uint64_t position(const struct writer *writer)
 {
-	size_t size = w->out.data.count;
+	return writer->flushed + writer->out.data.count;
+}
 
-	if (w->out.failed)
-		return kmapx_fail_memory(error);
-	if (size <= above)
+static int flush(struct writer *writer, struct kmapx_error *error)
+{
+	const size_t size = writer->out.data.count;
+
+	xcheck(writer->out.failed);
+	writer->flushed += size;
+	writer->out.data.count = 0;
+	return kmapx_write_all(writer->fd, writer->out.data.at, size, error);
+}
+
+static int flush_if_full(struct writer *writer, struct kmapx_error *error)
+{
+	if (writer->out.data.count <= FLUSH_SIZE)
 		return 0;
-	w->flushed += size;
-	w->out.data.count = 0;
-	return kmapx_write_all(w->fd, w->out.data.at, size, error);
+	return flush(writer, error);
 }
 
-/* Overwrites what has been flushed. */
-static int patch(struct writer *w, uint64_t offset, const struct kmapx_bytes *bytes,
-		 struct kmapx_error *error)
+/* Fills in a place that was left blank. Nothing may be appended afterwards. */
+static int overwrite(struct writer *writer, uint64_t offset, const struct kmapx_bytes *bytes,
+		     struct kmapx_error *error)
 {
-	if (bytes->failed)
-		return kmapx_fail_memory(error);
-	if (lseek(w->fd, (off_t)offset, SEEK_SET) < 0)
+	int err = flush(writer, error);
+
+	if (err)
+		return err;
+	xcheck(bytes->failed);
+	if (lseek(writer->fd, (off_t)offset, SEEK_SET) < 0)
 		return kmapx_fail_errno(error, "cannot seek");
-	return kmapx_write_all(w->fd, bytes->data.at, bytes->data.count, error);
+	return kmapx_write_all(writer->fd, bytes->data.at, bytes->data.count, error);
 }
 
-static int copy(struct writer *w, struct kmapx_file_part part, struct kmapx_error *error)
+static int copy_part(struct writer *writer, struct kmapx_file_part part, struct kmapx_error *error)
 {
-	int err = 0;
+	for (uint64_t done = 0; done < part.size; done += FLUSH_SIZE) {
+		const struct kmapx_file_part piece = {
+			.offset = part.offset + done,
+			.size = kmapx_min(part.size - done, (uint64_t)FLUSH_SIZE),
+		};
+		int err = kmapx_recording_read(writer->in, piece, &writer->out, error);
 
-	while (!err && part.size) {
-		struct kmapx_file_part piece = { part.offset,
-						 part.size < FLUSH_SIZE ? part.size : FLUSH_SIZE };
-
-		err = kmapx_recording_read(w->in, piece, &w->out, error);
-		if (!err)
-			err = flush(w, FLUSH_SIZE, error);
-		part.offset += piece.size;
-		part.size -= piece.size;
+		if (err)
+			return err;
+		err = flush_if_full(writer, error);
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
 /* At one time, what goes makes room for what comes. */
@@ -79,264 +106,360 @@ static int compare_changes(const void *left, const void *right)
 
 	if (a->time != b->time)
 		return KMAPX_COMPARE(a->time, b->time);
-	return a->maps != b->maps ? KMAPX_COMPARE(a->maps, b->maps) :
-				    KMAPX_COMPARE(a->span, b->span);
+	if (a->is_begin != b->is_begin)
+		return KMAPX_COMPARE(a->is_begin, b->is_begin);
+	return KMAPX_COMPARE(a->span, b->span);
 }
 
-static bool is_written(const struct writer *w, const struct kmapx_span *span)
+static bool gets_records(const struct kmapx_timeline *timeline, const struct kmapx_span *span)
 {
-	return !w->job->timeline->keeps_modules || kmapx_owner_is_core(span->region.owner);
+	return !timeline->keeps_modules || kmapx_owner_is_core(span->region.owner);
 }
 
-static int list_changes(struct writer *w)
+static void list_changes(struct writer *writer)
 {
 	const struct kmapx_span *span;
 
-	kmapx_array_for_each(span, &w->job->timeline->spans) {
-		struct change begin = { span->from, true, span }, end = { span->to, false, span };
+	kmapx_array_for_each(span, &writer->timeline->spans) {
+		const struct change begin = { .time = span->from, .is_begin = true, .span = span };
+		const struct change end = { .time = span->to, .span = span };
 
-		if (!is_written(w, span))
+		if (!gets_records(writer->timeline, span))
 			continue;
-		if (kmapx_array_push(&w->changes, begin) ||
-		    (span->to != KMAPX_FOREVER && kmapx_array_push(&w->changes, end)))
-			return -ENOMEM;
+		xarray_push(&writer->changes, begin);
+		if (span->to != KMAPX_FOREVER)
+			xarray_push(&writer->changes, end);
 	}
-	kmapx_array_sort(&w->changes, compare_changes);
-	return 0;
+	kmapx_array_sort(&writer->changes, compare_changes);
 }
 
 /* Our records belong to the first event. */
-static struct kmapx_trailer trailer_at(const struct writer *w, uint64_t time)
+static struct kmapx_trailer trailer_at(const struct writer *writer, uint64_t time)
 {
-	const struct kmapx_attr *attr = w->in->attrs.at;
+	const struct kmapx_attr *attr = &writer->in->attrs.at[0];
+	struct kmapx_trailer trailer = { .time = time };
 
-	return (struct kmapx_trailer){ attr && attr->sample_id_all ? attr->sample_type : 0,
-				       .time = time };
+	if (attr->sample_id_all)
+		trailer.sample_type = attr->sample_type;
+	return trailer;
 }
 
-/* perf has no record that unmaps, but drops the whole map around a symbol that goes. */
-static void put_change(struct writer *w, const struct change *change)
+static void put_change(struct writer *writer, const struct change *change)
 {
 	const struct kmapx_mapping *mapping = &change->span->mapping;
-	const struct kmapx_ksymbol symbol = { mapping->start, mapping->size, .name = mapping->path,
-					      .goes = true };
-	const struct kmapx_trailer trailer = trailer_at(w, change->time);
+	const struct kmapx_trailer trailer = trailer_at(writer, change->time);
+	/* perf has no record that unmaps, but drops the whole map around an unregistered symbol. */
+	const struct kmapx_ksymbol unmap = {
+		.start = mapping->start,
+		.size = mapping->size,
+		.name = mapping->path,
+		.is_unregister = true,
+	};
 
-	if (change->maps)
-		kmapx_record_mmap(&w->out, mapping, !w->job->timeline->has_plain_mmaps, &trailer);
+	if (change->is_begin)
+		kmapx_record_put_mmap(&writer->out, mapping, !writer->timeline->has_plain_mmaps,
+				      &trailer);
 	else
-		kmapx_record_put_ksymbol(&w->out, &symbol, &trailer);
+		kmapx_record_put_ksymbol(&writer->out, &unmap, &trailer);
+}
+
+/* perf applies a record with a time of 0 at once. */
+static void put_initial_ksymbols(struct writer *writer)
+{
+	const struct kmapx_trailer trailer = trailer_at(writer, 0);
+	/* perf passes over this record: it has no length, and no map is at that address. */
+	const struct kmapx_ksymbol inexact = {
+		.start = UINT64_MAX,
+		.name = KMAPX_INEXACT_SYMBOL,
+		.is_unregister = true,
+	};
+	const struct kmapx_ksymbol *generated;
+
+	kmapx_array_for_each(generated, &writer->timeline->generated)
+		kmapx_record_put_ksymbol(&writer->out, generated, &trailer);
+	if (writer->timeline->may_be_inexact)
+		kmapx_record_put_ksymbol(&writer->out, &inexact, &trailer);
 }
 
 /*
- * perf sorts records a round at a time. A change goes just before the first
- * record that isn't older: any earlier and a round could apply it too soon.
+ * Writes the changes up to @time. perf sorts records a round at a time, so a change goes just
+ * before the first record that isn't older: any earlier and a round could apply it too soon.
  */
-static void put_changes(struct writer *w, uint64_t time)
+static void put_changes(struct writer *writer, uint64_t time)
 {
-	const struct kmapx_timeline *timeline = w->job->timeline;
-	const struct kmapx_trailer at_start = trailer_at(w, 0);
-	/* perf passes over it: it has no length, and no map is at that address. */
-	const struct kmapx_ksymbol unvouched = { UINT64_MAX, 0, .name = KMAPX_UNVOUCHED_MARK,
-						 .goes = true };
+	while (writer->next_change < writer->changes.count) {
+		const struct change *change = &writer->changes.at[writer->next_change];
 
-	while (w->next_change < w->changes.count && w->changes.at[w->next_change].time <= time)
-		put_change(w, &w->changes.at[w->next_change++]);
-	while (w->next_generated < timeline->generated.count)
-		kmapx_record_put_ksymbol(&w->out, &timeline->generated.at[w->next_generated++],
-					 &at_start);
-	if (w->needs_unvouched_mark)
-		kmapx_record_put_ksymbol(&w->out, &unvouched, &at_start);
-	w->needs_unvouched_mark = false;
+		if (change->time > time)
+			break;
+		put_change(writer, change);
+		writer->next_change++;
+	}
+	if (!writer->has_started) {
+		put_initial_ksymbols(writer);
+		writer->has_started = true;
+	}
 }
 
-/* perf's own view of the kernel, or an earlier rewrite's. */
-static bool is_replaced(const struct writer *w, const struct kmapx_record *record)
+static bool is_replaced_mapping(const struct kmapx_timeline *timeline,
+				const struct kmapx_mapping *mapping)
+{
+	if (!timeline->keeps_modules)
+		return true;
+	/* The core's other regions have records like a module's. */
+	return mapping->is_core || kmapx_starts_with(mapping->path, KMAPX_PERF_FOLDER "/vmlinux.");
+}
+
+static bool is_replaced_ksymbol(const struct kmapx_timeline *timeline,
+				const struct kmapx_ksymbol *ksymbol)
+{
+	if (!timeline->keeps_modules)
+		return kmapx_path_is_ours(ksymbol->name);
+	return timeline->may_be_inexact && strcmp(ksymbol->name, KMAPX_INEXACT_SYMBOL) == 0;
+}
+
+/* What is dropped is perf's own view of the kernel, or an earlier rewrite's. */
+static bool is_dropped(const struct writer *writer, const struct kmapx_record *record)
 {
 	struct kmapx_ksymbol ksymbol;
 	struct kmapx_mapping mapping;
 
-	if (!w->job->timeline)
+	if (record->type == PERF_RECORD_SAMPLE)
 		return false;
-	if (kmapx_record_kernel_mapping(w->in, record, &mapping))
-		return !w->job->timeline->keeps_modules || mapping.is_core ||
-		       kmapx_starts_with(mapping.path, KMAPX_PERF_FOLDER "/vmlinux.");
-	if (!kmapx_record_ksymbol(w->in, record, &ksymbol))
+	/* The copy is not compressed. */
+	if (kmapx_record_is_feature(writer->in, record, PERF_FEATURE_COMPRESSED))
+		return true;
+	if (!writer->timeline)
 		return false;
-	if (w->job->timeline->keeps_modules)
-		return w->job->timeline->is_unvouched &&
-		       strcmp(ksymbol.name, KMAPX_UNVOUCHED_MARK) == 0;
-	return kmapx_path_is_ours(ksymbol.name);
+	if (kmapx_record_parse_mapping(writer->in, record, &mapping))
+		return kmapx_record_maps_kernel(record, &mapping) &&
+		       is_replaced_mapping(writer->timeline, &mapping);
+	if (kmapx_record_parse_ksymbol(writer->in, record, &ksymbol))
+		return is_replaced_ksymbol(writer->timeline, &ksymbol);
+	return false;
 }
 
-static int put_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
+static int copy_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
 {
-	struct writer *w = context;
+	struct writer *writer = context;
 
-	if (record->type < PERF_USER_FIRST && w->job->timeline)
-		put_changes(w, record->time);
-	if (record->type == PERF_RECORD_SAMPLE ||
-	    (!is_replaced(w, record) &&
-	     !kmapx_record_is_feature(w->in, record, PERF_FEATURE_COMPRESSED)))
-		kmapx_bytes_put(&w->out, record->bytes, record->size);
-	kmapx_deferred_put(&w->deferred, record, trailer_at(w, record->time), &w->out);
-	return flush(w, FLUSH_SIZE, error);
+	if (writer->timeline && record->type < PERF_USER_FIRST)
+		put_changes(writer, record->time);
+	if (!is_dropped(writer, record))
+		kmapx_bytes_put(&writer->out, record->bytes, record->size);
+	if (record->type == PERF_RECORD_SAMPLE && record->attr->defers_chains)
+		kmapx_late_chains_put(&writer->late_chains, record,
+				      trailer_at(writer, record->time), &writer->out);
+	return flush_if_full(writer, error);
 }
 
-static int put_data(struct writer *w, struct kmapx_error *error)
+static int put_records(struct writer *writer, struct kmapx_error *error)
 {
-	int err = kmapx_recording_walk(w->in, put_record, w, error);
+	int err = kmapx_recording_walk(writer->in, copy_record, writer, error);
 
-	/* Without a record of the kernel's there is nothing to name. */
-	if (!err && w->next_change)
-		put_changes(w, w->job->timeline->end);
-	return err;
+	if (err)
+		return err;
+	/* A recording with no record of the kernel's has nothing to name, and gets no changes. */
+	if (writer->has_started)
+		put_changes(writer, writer->timeline->end);
+	return 0;
 }
 
-static size_t trimmed_size(const struct kmapx_bytes *table, size_t entry)
+/* Makes the header's section at @slot cover everything from @start on. */
+static void end_section(struct writer *writer, size_t slot, uint64_t start)
 {
-	size_t size = entry - PERF_SECTION_SIZE, used = PERF_ATTR_SIZE_VER5;
-
-	for (size_t i = 0; i < table->data.count; i++)
-		if (table->data.at[i] && i % entry < size && i % entry >= used)
-			used = kmapx_align(i % entry + 1, 8);
-	return used < size ? used : size;
+	kmapx_bytes_patch(&writer->header, slot, start, PERF_WORD);
+	kmapx_bytes_patch(&writer->header, slot + PERF_WORD, position(writer) - start, PERF_WORD);
 }
 
-static void set_section(struct writer *w, size_t slot, uint64_t start)
+/* Cuts the zeros that all attrs in @table end with, down to a size that every perf accepts. */
+static size_t trim_attrs(const struct kmapx_recording *in, struct kmapx_bytes *table)
 {
-	kmapx_bytes_patch(&w->header, slot, start, 8);
-	kmapx_bytes_patch(&w->header, slot + 8, position(w) - start, 8);
+	const size_t entry_size = in->attr_entry_size;
+	const size_t full_size = entry_size - PERF_SECTION_SIZE;
+	size_t size = PERF_ATTR_SIZE_VER5;
+
+	for (size_t entry = 0; entry < table->data.count; entry += entry_size)
+		for (size_t i = size; i < full_size; i++)
+			if (table->data.at[entry + i])
+				size = kmapx_align(i + 1, PERF_WORD);
+	size = kmapx_min(size, full_size);
+
+	for (size_t entry = 0; entry < table->data.count; entry += entry_size)
+		kmapx_store(table->data.at + entry + PERF_ATTR_SIZE, size, sizeof(uint32_t),
+			    in->big_endian);
+	return size;
 }
 
-/* Their ids go first, wherever the input had them. */
-static int put_attrs(struct writer *w, struct kmapx_error *error)
+/* Writes the events' ids, wherever the input had them, and then the table of attrs. */
+static int put_attrs(struct writer *writer, struct kmapx_error *error)
 {
-	size_t entry = w->in->attr_entry_size, size = entry - PERF_SECTION_SIZE;
-	uint64_t ids = position(w), start;
-	struct kmapx_bytes table = { 0 };
-	int err = kmapx_recording_read(w->in, w->in->attr_table, &table, error);
+	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes table = { 0 };
+	const struct kmapx_recording *in = writer->in;
+	size_t attr_size = in->attr_entry_size - PERF_SECTION_SIZE;
+	uint64_t ids_offset = position(writer);
+	uint64_t table_offset;
+	int err = kmapx_recording_read(in, in->attr_table, &table, error);
 
-	for (size_t i = 0; !err && i < w->in->attrs.count; i++)
-		err = copy(w, w->in->attrs.at[i].ids, error);
-	if (!err && w->job->trim_attrs)
-		size = trimmed_size(&table, entry);
-	start = position(w);
-	for (size_t i = 0; !err && i < w->in->attrs.count; i++) {
-		if (w->job->trim_attrs)
-			kmapx_store(table.data.at + i * entry + PERF_ATTR_SIZE, size, 4,
-				    w->in->big_endian);
-		kmapx_bytes_put(&w->out, table.data.at + i * entry, size);
-		kmapx_bytes_number(&w->out, ids, 8);
-		kmapx_bytes_number(&w->out, w->in->attrs.at[i].ids.size, 8);
-		ids += w->in->attrs.at[i].ids.size;
+	if (err)
+		return err;
+	for (size_t i = 0; i < in->attrs.count; i++) {
+		err = copy_part(writer, in->attrs.at[i].ids, error);
+		if (err)
+			return err;
 	}
-	kmapx_bytes_patch(&w->header, PERF_HEADER_ATTR_SIZE, size + PERF_SECTION_SIZE, 8);
-	set_section(w, PERF_HEADER_ATTRS, start);
-	kmapx_bytes_deinit(&table);
-	return err;
+
+	if (writer->trim_attrs)
+		attr_size = trim_attrs(in, &table);
+	table_offset = position(writer);
+	for (size_t i = 0; i < in->attrs.count; i++) {
+		const uint64_t ids_size = in->attrs.at[i].ids.size;
+
+		kmapx_bytes_put(&writer->out, table.data.at + i * in->attr_entry_size, attr_size);
+		kmapx_bytes_number(&writer->out, ids_offset, PERF_WORD);
+		kmapx_bytes_number(&writer->out, ids_size, PERF_WORD);
+		ids_offset += ids_size;
+	}
+	kmapx_bytes_patch(&writer->header, PERF_HEADER_ATTR_SIZE, attr_size + PERF_SECTION_SIZE,
+			  PERF_WORD);
+	end_section(writer, PERF_HEADER_ATTRS, table_offset);
+	return 0;
 }
 
-static int put_build_ids(struct writer *w, struct kmapx_error *error)
+/* Writes an entry for each of the timeline's files, and then those of the input that stay. */
+static int put_build_ids(struct writer *writer, struct kmapx_error *error)
 {
 	const struct kmapx_span *span;
 
-	kmapx_array_for_each(span, &w->job->timeline->spans)
-		if (span->is_first_use && is_written(w, span))
-			kmapx_record_build_id(&w->out, &span->mapping);
-	return kmapx_recording_walk_build_ids(w->in, put_record, w, error);
+	kmapx_array_for_each(span, &writer->timeline->spans)
+		if (span->is_first_use && gets_records(writer->timeline, span))
+			kmapx_record_put_build_id(&writer->out, &span->mapping);
+	return kmapx_recording_walk_build_ids(writer->in, copy_record, writer, error);
 }
 
-static bool keeps_feature(const struct writer *w, size_t feature)
+static bool has_feature(const struct writer *writer, size_t feature)
 {
-	if (feature == PERF_FEATURE_BUILD_ID && w->job->timeline &&
-	    w->job->timeline->has_plain_mmaps)
+	const bool has_plain_mmaps = writer->timeline && writer->timeline->has_plain_mmaps;
+
+	/* Plain MMAP records have their ids nowhere else. */
+	if (feature == PERF_FEATURE_BUILD_ID && has_plain_mmaps)
 		return true;
-	return w->in->has_feature[feature] && feature != PERF_FEATURE_COMPRESSED;
+	return writer->in->has_feature[feature] && feature != PERF_FEATURE_COMPRESSED;
 }
 
-/* Writes the features, and their table, which lies before them. */
-static int put_features(struct writer *w, struct kmapx_error *error)
+/* The header's bitmap of features is an array of longs, of the same size as the input's. */
+static void set_feature_bits(struct writer *writer)
 {
-	struct kmapx_bytes table = { .big_endian = w->in->big_endian };
-	uint64_t table_offset = position(w), bits = 0;
-	size_t word = w->in->feature_word;
-	int err = 0;
+	const size_t word_size = writer->in->feature_word;
+	const size_t word_bits = word_size * CHAR_BIT;
+
+	for (size_t first = 0; first < PERF_NR_FEATURES; first += word_bits) {
+		uint64_t word = 0;
+
+		for (size_t bit = 0; bit < word_bits; bit++)
+			if (has_feature(writer, first + bit))
+				word |= 1ULL << bit;
+		kmapx_bytes_patch(&writer->header, PERF_HEADER_FEATURES + first / CHAR_BIT, word,
+				  word_size);
+	}
+}
+
+static int put_feature(struct writer *writer, size_t feature, struct kmapx_error *error)
+{
+	if (feature == PERF_FEATURE_BUILD_ID && writer->timeline)
+		return put_build_ids(writer, error);
+	return copy_part(writer, writer->in->features[feature], error);
+}
+
+/* Writes a table with a section for each feature, and then the features. */
+static int put_features(struct writer *writer, struct kmapx_error *error)
+{
+	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes table = { 0 };
+	const uint64_t table_offset = position(writer);
+
+	table.big_endian = writer->in->big_endian;
+	set_feature_bits(writer);
+	for (size_t i = 0; i < PERF_NR_FEATURES; i++)
+		if (has_feature(writer, i))
+			kmapx_bytes_zeros(&writer->out, PERF_SECTION_SIZE);
 
 	for (size_t i = 0; i < PERF_NR_FEATURES; i++) {
-		if (keeps_feature(w, i)) {
-			kmapx_bytes_zeros(&w->out, PERF_SECTION_SIZE);
-			bits |= 1ULL << i % (8 * word);
-		}
-		if ((i + 1) % (8 * word) == 0) {
-			kmapx_bytes_patch(&w->header, PERF_HEADER_FEATURES + (i + 1) / 8 - word,
-					  bits, word);
-			bits = 0;
-		}
-	}
-	for (size_t i = 0; !err && i < PERF_NR_FEATURES; i++) {
-		uint64_t start = position(w);
+		const uint64_t start = position(writer);
+		int err;
 
-		if (!keeps_feature(w, i))
+		if (!has_feature(writer, i))
 			continue;
-		err = i == PERF_FEATURE_BUILD_ID && w->job->timeline ?
-			      put_build_ids(w, error) :
-			      copy(w, w->in->features[i], error);
-		kmapx_bytes_number(&table, start, 8);
-		kmapx_bytes_number(&table, position(w) - start, 8);
+		err = put_feature(writer, i, error);
+		if (err)
+			return err;
+		kmapx_bytes_number(&table, start, PERF_WORD);
+		kmapx_bytes_number(&table, position(writer) - start, PERF_WORD);
 	}
-	if (!err)
-		err = flush(w, 0, error);
-	if (!err)
-		err = patch(w, table_offset, &table, error);
-	kmapx_bytes_deinit(&table);
-	return err;
+	return overwrite(writer, table_offset, &table, error);
 }
 
-static int write_file(struct writer *w, struct kmapx_error *error)
+/* Starts a header of @size bytes, and leaves room for it in the output. */
+static void begin_header(struct writer *writer, size_t size)
 {
-	uint64_t data;
-	int err;
-
-	kmapx_bytes_zeros(&w->header, PERF_HEADER_END - w->header.data.count);
-	kmapx_bytes_zeros(&w->out, PERF_HEADER_END);
-	err = put_attrs(w, error);
-	data = position(w);
-	if (!err)
-		err = put_data(w, error);
-	set_section(w, PERF_HEADER_DATA, data);
-	return err ? err : put_features(w, error);
+	kmapx_bytes_number(&writer->header, PERF_MAGIC, PERF_WORD);
+	kmapx_bytes_number(&writer->header, size, PERF_WORD);
+	kmapx_bytes_zeros(&writer->header, size - writer->header.data.count);
+	kmapx_bytes_zeros(&writer->out, size);
 }
 
-static int write_pipe(struct writer *w, struct kmapx_error *error)
+static int write_file_format(struct writer *writer, struct kmapx_error *error)
+{
+	uint64_t data_offset;
+	int err;
+
+	begin_header(writer, PERF_HEADER_END);
+	err = put_attrs(writer, error);
+	if (err)
+		return err;
+
+	data_offset = position(writer);
+	err = put_records(writer, error);
+	if (err)
+		return err;
+	end_section(writer, PERF_HEADER_DATA, data_offset);
+
+	err = put_features(writer, error);
+	if (err)
+		return err;
+	return overwrite(writer, 0, &writer->header, error);
+}
+
+static int write_pipe_format(struct writer *writer, struct kmapx_error *error)
 {
 	int err;
 
-	kmapx_bytes_zeros(&w->out, PERF_PIPE_HEADER_END);
-	err = put_data(w, error);
-	return err ? err : flush(w, 0, error);
+	begin_header(writer, PERF_PIPE_HEADER_END);
+	err = put_records(writer, error);
+	if (err)
+		return err;
+	return overwrite(writer, 0, &writer->header, error);
 }
 
 int kmapx_rewrite(const struct kmapx_rewrite *job, int fd, struct kmapx_error *error)
 {
-	struct writer w = { .job = job, .in = job->recording, .fd = fd };
-	int err = 0;
+	KMAPX_CLEANUP(writer_deinit) struct writer writer = {
+		.in = job->recording,
+		.timeline = job->timeline,
+		.trim_attrs = job->trim_attrs,
+		.fd = fd,
+		.out.big_endian = job->recording->big_endian,
+		.header.big_endian = job->recording->big_endian,
+	};
 
-	w.needs_unvouched_mark = job->timeline && job->timeline->is_unvouched;
-	w.out.big_endian = w.header.big_endian = w.in->big_endian;
-	kmapx_bytes_number(&w.header, PERF_MAGIC, 8);
-	kmapx_bytes_number(&w.header, w.in->is_pipe ? PERF_PIPE_HEADER_END : PERF_HEADER_END, 8);
-	if (job->timeline)
-		err = list_changes(&w) ?
-			      kmapx_fail_memory(error) :
-			      kmapx_deferred_init(&w.deferred, w.in, job->timeline, error);
-	if (!err)
-		err = w.in->is_pipe ? write_pipe(&w, error) : write_file(&w, error);
-	if (!err)
-		err = patch(&w, 0, &w.header, error);
-	kmapx_bytes_deinit(&w.out);
-	kmapx_bytes_deinit(&w.header);
-	kmapx_deferred_deinit(&w.deferred);
-	free(w.changes.at);
-	return err;
+	if (job->timeline) {
+		int err = kmapx_late_chains_init(&writer.late_chains, job->recording, job->timeline,
+						 error);
+
+		if (err)
+			return err;
+		list_changes(&writer);
+	}
+	if (job->recording->is_pipe)
+		return write_pipe_format(&writer, error);
+	return write_file_format(&writer, error);
 }

@@ -1,12 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gathers a recording's times, mappings and ids, and holds them to a snapshot. */
-#include <inttypes.h>
+/* Reads a recording once, and gathers its times, its kernel records and its build-ids. */
 #include <limits.h>
 #include <search.h>
 #include <time.h>
 
 #include "perf/summary.h"
 #include "perf/symfile.h"
+
+static struct kmapx_range range_of(uint64_t start, uint64_t size)
+{
+	const struct kmapx_range empty = { .first = 1, .last = 0 };
+
+	if (!size)
+		return empty;
+	return (struct kmapx_range){
+		.first = start,
+		.last = start + kmapx_min(size - 1, UINT64_MAX - start),
+	};
+}
+
+void kmapx_ranges_add(struct kmapx_ranges *ranges, uint64_t start, uint64_t size)
+{
+	xarray_push(&ranges->list, range_of(start, size));
+}
+
+struct kmapx_range_index kmapx_ranges_index(struct kmapx_ranges *ranges)
+{
+	struct kmapx_range_index index;
+
+	xcheck(kmapx_range_index_init(&index, ranges->list.at, ranges->list.count));
+	free(ranges->list.at);
+	*ranges = (struct kmapx_ranges){ 0 };
+	return index;
+}
+
+struct kmapx_range_search kmapx_ranges_search(const struct kmapx_range_index *index, uint64_t start,
+					      uint64_t size)
+{
+	const struct kmapx_range range = range_of(start, size);
+
+	if (!size)
+		return (struct kmapx_range_search){ .index = index };
+	return kmapx_range_search_start(index, range.first, range.last);
+}
+
+bool kmapx_ranges_overlap(const struct kmapx_range_index *index, uint64_t start, uint64_t size)
+{
+	struct kmapx_range_search search = kmapx_ranges_search(index, start, size);
+
+	return kmapx_range_search_next(&search);
+}
+
+bool kmapx_path_is_ours(const char *path)
+{
+	return path[0] == '/' && strstr(path, KMAPX_PERF_FOLDER "/");
+}
 
 static int compare_ids(const void *left, const void *right)
 {
@@ -20,116 +68,165 @@ bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmap
 
 bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id)
 {
-	return kmapx_symfile_is_derived(id) || kmapx_build_id_equal(id, &summary->core.build_id);
+	return kmapx_id_is_derived(id) || kmapx_build_id_equal(id, &summary->core.build_id);
 }
 
-static int note_id(struct kmapx_summary *summary, const struct kmapx_build_id *id, bool is_kernel)
+bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary)
+{
+	return summary->has_times &&
+	       (summary->clock == PERF_DEFAULT_CLOCK || summary->clock == CLOCK_MONOTONIC);
+}
+
+uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time)
+{
+	if (summary->clock == CLOCK_MONOTONIC)
+		return time.mono_ns;
+	return time.local_ns;
+}
+
+static void note_sample(struct kmapx_summary *summary, uint64_t time)
+{
+	summary->nr_samples++;
+	if (!time)
+		return;
+	if (!summary->first_time || time < summary->first_time)
+		summary->first_time = time;
+	summary->last_time = kmapx_max(summary->last_time, time);
+}
+
+static void note_id(struct kmapx_summary *summary, const struct kmapx_build_id *id, bool is_kernel)
 {
 	struct kmapx_build_id *copy;
 
 	if (!id->size || kmapx_summary_has_id(summary, id))
-		return 0;
-	copy = malloc(sizeof(*copy));
-	if (copy)
-		*copy = *id;
-	if (!copy || !tsearch(copy, &summary->id_tree, compare_ids)) {
-		free(copy);
-		return -ENOMEM;
-	}
-	return is_kernel ? kmapx_array_push(&summary->kernel_ids, *id) :
-			   kmapx_array_push(&summary->user_ids, *id);
+		return;
+	copy = xcalloc(1, sizeof(*copy));
+	*copy = *id;
+	xcheck_pointer(tsearch(copy, &summary->id_tree, compare_ids));
+	if (is_kernel)
+		xarray_push(&summary->kernel_ids, *id);
+	else
+		xarray_push(&summary->user_ids, *id);
 }
 
-bool kmapx_path_is_ours(const char *path)
+/* The core's id may come with its MMAP2 record, or apart from it as a build-id record. */
+static void note_core(struct kmapx_summary *summary, const struct kmapx_record *record,
+		      const struct kmapx_mapping *mapping)
 {
-	return path[0] == '/' && strstr(path, KMAPX_PERF_FOLDER "/");
+	struct kmapx_mapping *core = &summary->core;
+
+	if (mapping->build_id.size)
+		core->build_id = mapping->build_id;
+	if (record->type == PERF_USER_BUILD_ID)
+		return;
+
+	free(core->path);
+	core->path = xstrdup(mapping->path);
+	core->start = mapping->start;
+	core->size = mapping->size;
+	core->pgoff = mapping->pgoff;
+	core->is_core = true;
+	summary->has_plain_mmap = record->type == PERF_RECORD_MMAP;
 }
 
-/* A path in a cache of its own is "CACHE/kmapx/ID/NAME". */
-static int note_our_mapping(struct kmapx_summary *summary, const struct kmapx_mapping *mapping)
+/* A file in a cache of kmapx's own has the path "CACHE/kmapx/ID/NAME". */
+static void note_own_cache(struct kmapx_summary *summary, const struct kmapx_mapping *mapping)
 {
 	const char *id = strstr(mapping->path, kmapx_build_id_format(&mapping->build_id).text);
-	const size_t between = strlen(KMAPX_PERF_FOLDER "/");
+	const size_t folder_length = strlen(KMAPX_PERF_FOLDER "/");
+	size_t id_offset;
 
-	summary->is_exact = true;
-	if (summary->own_cache || !id || (size_t)(id - mapping->path) <= between)
-		return 0;
-	summary->own_cache = strndup(mapping->path, (size_t)(id - mapping->path) - between);
-	return summary->own_cache ? 0 : -ENOMEM;
-}
-
-static int note_range(struct kmapx_summary *summary, uint64_t start, uint64_t size)
-{
-	struct kmapx_mapped_range range = { start, start + size - 1 };
-
-	if (!size)
-		return 0;
-	if (range.last < start)
-		range.last = UINT64_MAX;
-	return kmapx_array_push(&summary->mapped, range);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct kmapx_mapped_range *a = left, *b = right;
-
-	return KMAPX_COMPARE(a->first, b->first);
-}
-
-static void merge_ranges(struct kmapx_summary *summary)
-{
-	struct kmapx_mapped_range *range, *kept = summary->mapped.at;
-
-	if (!summary->mapped.count)
+	if (summary->own_cache || !id)
 		return;
-	kmapx_array_sort(&summary->mapped, compare_ranges);
-	kmapx_array_for_each(range, &summary->mapped) {
-		if (range->first > kept->last)
-			*++kept = *range;
-		else if (range->last > kept->last)
-			kept->last = range->last;
-	}
-	summary->mapped.count = (size_t)(kept - summary->mapped.at) + 1;
+	id_offset = (size_t)(id - mapping->path);
+	if (id_offset > folder_length)
+		summary->own_cache =
+			xcheck_pointer(strndup(mapping->path, id_offset - folder_length));
 }
 
-bool kmapx_summary_maps(const struct kmapx_summary *summary, uint64_t address)
+static void note_module(struct kmapx_summary *summary, const struct kmapx_record *record,
+			struct kmapx_mapping mapping)
 {
-	size_t end;
-
-	if (address - summary->core.start < summary->core.size)
-		return true;
-	kmapx_array_bisect(end, &summary->mapped, summary->mapped.at[end].first <= address);
-	return end && address <= summary->mapped.at[end - 1].last;
+	if (kmapx_id_is_derived(&mapping.build_id)) {
+		summary->is_exact = true;
+		note_own_cache(summary, &mapping);
+	}
+	mapping.path = xstrdup(mapping.path);
+	if (record->type == PERF_USER_BUILD_ID) {
+		xarray_push(&summary->id_entries, mapping);
+		return;
+	}
+	xarray_push(&summary->modules, mapping);
+	kmapx_ranges_add(&summary->mapped, mapping.start, mapping.size);
 }
 
-static int note_kernel_mapping(struct kmapx_summary *summary, const struct kmapx_record *record,
-			       struct kmapx_mapping mapping)
+static void note_mapping(struct kmapx_summary *summary, const struct kmapx_record *record,
+			 const struct kmapx_mapping *mapping)
 {
-	if (mapping.is_core && !mapping.build_id.size)
-		mapping.build_id = summary->core.build_id;
-	if (mapping.is_core)
-		summary->core.build_id = mapping.build_id;
-	if (mapping.is_core && record->type == PERF_USER_BUILD_ID)
-		return 0;
-	if (mapping.is_core)
-		summary->has_plain_mmap = record->type == PERF_RECORD_MMAP;
-	if (!mapping.is_core && kmapx_symfile_is_derived(&mapping.build_id) &&
-	    note_our_mapping(summary, &mapping))
-		return -ENOMEM;
-	if (!mapping.is_core && note_range(summary, mapping.start, mapping.size))
-		return -ENOMEM;
-	mapping.path = strdup(mapping.path);
-	if (!mapping.path)
-		return -ENOMEM;
-	if (mapping.is_core) {
-		free(summary->core.path);
-		summary->core = mapping;
-	} else if (record->type == PERF_USER_BUILD_ID ?
-			   kmapx_array_push(&summary->files, mapping) :
-			   kmapx_array_push(&summary->modules, mapping)) {
-		free(mapping.path);
-		return -ENOMEM;
+	note_id(summary, &mapping->build_id, kmapx_record_is_kernel(record));
+	if (!kmapx_record_maps_kernel(record, mapping))
+		return;
+	if (mapping->is_core)
+		note_core(summary, record, mapping);
+	else
+		note_module(summary, record, *mapping);
+}
+
+static void note_ksymbol(struct kmapx_summary *summary, struct kmapx_ksymbol ksymbol)
+{
+	if (kmapx_path_is_ours(ksymbol.name)) {
+		summary->is_exact = true;
+		if (strcmp(ksymbol.name, KMAPX_INEXACT_SYMBOL) == 0)
+			summary->may_be_inexact = true;
+		return;
 	}
+	/* The name lasts only as long as the record. */
+	ksymbol.name = NULL;
+	xarray_push(&summary->ksymbols, ksymbol);
+	kmapx_ranges_add(&summary->mapped, ksymbol.start, ksymbol.size);
+}
+
+/* The feature is a 32-bit length, and a string that is padded to that length. */
+static void note_release(struct kmapx_summary *summary, const uint8_t *feature, size_t size)
+{
+	const size_t text = sizeof(uint32_t);
+
+	if (summary->release || size <= text || !feature[text])
+		return;
+	summary->release = xcheck_pointer(strndup((const char *)feature + text, size - text));
+}
+
+static int note_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
+{
+	struct kmapx_summary *summary = context;
+	const struct kmapx_recording *recording = summary->recording;
+	struct kmapx_mapping mapping;
+	struct kmapx_ksymbol ksymbol;
+
+	if (kmapx_record_is_kernel_sample(record))
+		note_sample(summary, record->time);
+	else if (kmapx_record_parse_mapping(recording, record, &mapping))
+		note_mapping(summary, record, &mapping);
+	else if (kmapx_record_parse_ksymbol(recording, record, &ksymbol))
+		note_ksymbol(summary, ksymbol);
+	else if (kmapx_record_is_feature(recording, record, PERF_FEATURE_OSRELEASE))
+		note_release(summary, record->bytes + PERF_FEATURE_DATA,
+			     record->size - PERF_FEATURE_DATA);
+	return 0;
+}
+
+/* For a file. The pipe format has the release as a record. */
+static int read_release(struct kmapx_summary *summary, struct kmapx_error *error)
+{
+	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes bytes = { 0 };
+	struct kmapx_file_part part = summary->recording->features[PERF_FEATURE_OSRELEASE];
+	int err;
+
+	part.size = kmapx_min(part.size, (uint64_t)NAME_MAX);
+	err = kmapx_recording_read(summary->recording, part, &bytes, error);
+	if (err)
+		return err;
+	note_release(summary, bytes.data.at, bytes.data.count);
 	return 0;
 }
 
@@ -140,225 +237,97 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
-/* A plain MMAP record has no id, but the table may have one for its path. */
-static void join_ids(struct kmapx_summary *summary)
+/* A plain MMAP record has no id, but the table of build-ids may have one for its path. */
+static void fill_in_module_ids(struct kmapx_summary *summary)
 {
 	struct kmapx_mapping *module;
 
-	if (!summary->files.count)
+	if (!summary->id_entries.count)
 		return;
-	kmapx_array_sort(&summary->files, compare_paths);
+	kmapx_array_sort(&summary->id_entries, compare_paths);
 	kmapx_array_for_each(module, &summary->modules) {
-		const struct kmapx_mapping *file = bsearch(module, summary->files.at,
-							   summary->files.count, sizeof(*file),
-							   compare_paths);
+		const struct kmapx_mapping *entry = bsearch(module, summary->id_entries.at,
+							    summary->id_entries.count,
+							    sizeof(*entry), compare_paths);
 
-		if (file && !module->build_id.size)
-			module->build_id = file->build_id;
+		if (entry && !module->build_id.size)
+			module->build_id = entry->build_id;
 	}
 }
 
-/* What is left is perf's own view of the modules. */
-static void drop_our_mappings(struct kmapx_summary *summary)
+/* Leaves perf's own view of the modules. kmapx's records are known by their derived ids. */
+static void drop_our_modules(struct kmapx_summary *summary)
 {
 	struct kmapx_mapping *module;
-	size_t kept = 0;
+	size_t nr_kept = 0;
 
 	kmapx_array_for_each(module, &summary->modules) {
-		if (kmapx_symfile_is_derived(&module->build_id))
+		if (kmapx_id_is_derived(&module->build_id))
 			free(module->path);
 		else
-			summary->modules.at[kept++] = *module;
+			summary->modules.at[nr_kept++] = *module;
 	}
-	summary->modules.count = kept;
+	summary->modules.count = nr_kept;
 }
 
-/* The feature is a length of four bytes, and a string that is padded to it. */
-static int note_release(struct kmapx_summary *summary, const uint8_t *feature, size_t size)
+static void note_attrs(struct kmapx_summary *summary)
 {
-	if (size <= 4 || !feature[4] || summary->release)
-		return 0;
-	summary->release = strndup((const char *)feature + 4, size - 4);
-	return summary->release ? 0 : -ENOMEM;
-}
+	const struct kmapx_attr *attr;
 
-/* A pipe has its features as records. */
-static int read_release(struct kmapx_summary *summary, struct kmapx_error *error)
-{
-	struct kmapx_file_part part = summary->recording->features[PERF_FEATURE_OSRELEASE];
-	struct kmapx_bytes bytes = { 0 };
-	int err;
+	summary->clock = summary->recording->attrs.at[0].clock;
+	summary->has_times = true;
+	kmapx_array_for_each(attr, &summary->recording->attrs) {
+		const bool is_timed = attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TIME);
 
-	part.size = part.size < NAME_MAX ? part.size : NAME_MAX;
-	err = kmapx_recording_read(summary->recording, part, &bytes, error);
-	if (!err && note_release(summary, bytes.data.at, bytes.data.count))
-		err = kmapx_fail_memory(error);
-	kmapx_bytes_deinit(&bytes);
-	return err;
-}
-
-static int visit(void *context, const struct kmapx_record *record, struct kmapx_error *error)
-{
-	struct kmapx_summary *summary = context;
-	struct kmapx_mapping mapping;
-	struct kmapx_ksymbol ksymbol;
-
-	if (record->type == PERF_RECORD_SAMPLE && kmapx_record_is_kernel(record)) {
-		summary->nr_samples++;
-		if (record->time && (!summary->first_time || record->time < summary->first_time))
-			summary->first_time = record->time;
-		if (record->time > summary->last_time)
-			summary->last_time = record->time;
-	} else if (kmapx_record_is_feature(summary->recording, record, PERF_FEATURE_OSRELEASE)) {
-		if (note_release(summary, record->bytes + PERF_FEATURE_DATA,
-				 record->size - PERF_FEATURE_DATA))
-			return kmapx_fail_memory(error);
-	} else if (kmapx_record_ksymbol(summary->recording, record, &ksymbol)) {
-		if (kmapx_path_is_ours(ksymbol.name)) {
-			summary->is_exact = true;
-			summary->is_unvouched |= strcmp(ksymbol.name, KMAPX_UNVOUCHED_MARK) == 0;
-			return 0;
-		}
-		ksymbol.name = NULL;
-		if (kmapx_array_push(&summary->ksymbols, ksymbol) ||
-		    note_range(summary, ksymbol.start, ksymbol.size))
-			return kmapx_fail_memory(error);
-	} else if (kmapx_record_mapping(summary->recording, record, &mapping)) {
-		if (note_id(summary, &mapping.build_id, kmapx_record_is_kernel(record)) ||
-		    (kmapx_record_kernel_mapping(summary->recording, record, &mapping) &&
-		     note_kernel_mapping(summary, record, mapping)))
-			return kmapx_fail_memory(error);
+		if (!is_timed || attr->clock != summary->clock)
+			summary->has_times = false;
+		if (attr->sample_type & PERF_SAMPLE_RAW)
+			summary->has_tracepoints = true;
+		if (attr->sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR))
+			summary->has_data_addresses = true;
 	}
-	return 0;
 }
 
 int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *recording,
 		       struct kmapx_error *error)
 {
-	const struct kmapx_attr *attr;
 	int err;
 
-	*summary = (struct kmapx_summary){ .recording = recording, .has_times = true };
+	*summary = (struct kmapx_summary){ .recording = recording };
 	err = read_release(summary, error);
-	if (!err)
-		err = kmapx_recording_walk_build_ids(recording, visit, summary, error);
-	if (!err)
-		err = kmapx_recording_walk(recording, visit, summary, error);
 	if (err)
 		return err;
-	join_ids(summary);
-	drop_our_mappings(summary);
-	merge_ranges(summary);
-	summary->clock = recording->attrs.at[0].clock;
-	kmapx_array_for_each(attr, &recording->attrs) {
-		summary->has_times &= attr->sample_id_all &&
-				      (attr->sample_type & PERF_SAMPLE_TIME) &&
-				      attr->clock == summary->clock;
-		summary->has_fields |= (attr->sample_type & PERF_SAMPLE_RAW) != 0;
-		summary->has_data |= (attr->sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)) !=
-				     0;
-	}
-	summary->is_exact |= kmapx_symfile_is_derived(&summary->core.build_id);
+	err = kmapx_recording_walk_build_ids(recording, note_record, summary, error);
+	if (err)
+		return err;
+	err = kmapx_recording_walk(recording, note_record, summary, error);
+	if (err)
+		return err;
+
+	fill_in_module_ids(summary);
+	drop_our_modules(summary);
+	note_attrs(summary);
+	if (kmapx_id_is_derived(&summary->core.build_id))
+		summary->is_exact = true;
 	return 0;
 }
 
 void kmapx_summary_deinit(struct kmapx_summary *summary)
 {
-	for (size_t i = 0; i < summary->modules.count; i++)
-		free(summary->modules.at[i].path);
-	for (size_t i = 0; i < summary->files.count; i++)
-		free(summary->files.at[i].path);
-	free(summary->files.at);
-	free(summary->modules.at);
+	struct kmapx_mapping *mapping;
+
+	kmapx_array_for_each(mapping, &summary->modules)
+		free(mapping->path);
+	kmapx_array_for_each(mapping, &summary->id_entries)
+		free(mapping->path);
 	free(summary->release);
-	free(summary->own_cache);
-	free(summary->ksymbols.at);
-	free(summary->mapped.at);
 	free(summary->core.path);
+	free(summary->modules.at);
+	free(summary->ksymbols.at);
+	free(summary->mapped.list.at);
 	free(summary->kernel_ids.at);
 	free(summary->user_ids.at);
+	free(summary->own_cache);
+	free(summary->id_entries.at);
 	tdestroy(summary->id_tree, free);
-}
-
-/* Fails if the recording is of another kernel or boot than @snap. */
-int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
-			       const struct kmapx_snapshot *snap, struct kmapx_error *error)
-{
-	const struct kmapx_mapping *core = &summary->core;
-	const struct kmapx_entry *reference = NULL;
-	const char *path = summary->recording->path;
-
-	if (!kmapx_symfile_is_derived(&core->build_id) &&
-	    kmapx_build_ids_differ(&core->build_id, &snap->kernel.build_id))
-		return kmapx_fail(error, EINVAL,
-				  "%s and %s are from different kernels: build-ids %s and %s", path,
-				  snap->origin, kmapx_build_id_format(&core->build_id).text,
-				  kmapx_build_id_format(&snap->kernel.build_id).text);
-	if (summary->release && snap->kernel.release &&
-	    strcmp(summary->release, snap->kernel.release) != 0)
-		return kmapx_fail(error, EINVAL,
-				  "%s and %s are from different kernels: releases %s and %s", path,
-				  snap->origin, summary->release, snap->kernel.release);
-	if (snap->kernel.arch && summary->recording->big_endian != snap->kernel.big_endian)
-		return kmapx_fail(error, EINVAL,
-				  "%s and %s are from machines of different byte order", path,
-				  snap->origin);
-	if (core->path && core->pgoff)
-		reference = kmapx_core_entry(snap, core->path + strlen(PERF_KERNEL_NAME));
-	if (reference && reference->address != core->pgoff)
-		return kmapx_fail(error, EINVAL,
-				  "%s and %s are from different boots: %s is at 0x%" PRIx64
-				  " and at 0x%" PRIx64,
-				  path, snap->origin, core->path + strlen(PERF_KERNEL_NAME),
-				  core->pgoff, reference->address);
-	return 0;
-}
-
-/* perf calls a module "[name]" or "/folder/name.ko.xz". */
-static const char *file_name(const struct kmapx_mapping *mapping)
-{
-	return mapping->path[0] == '/' ? strrchr(mapping->path, '/') + 1 : mapping->path + 1;
-}
-
-/* By name, and by build-id if both have one. */
-bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
-{
-	const char *at = kmapx_skip_module_name(file_name(mapping), module->name);
-
-	return at && (*at == ']' || kmapx_starts_with(at, ".ko")) &&
-	       !kmapx_build_ids_differ(&mapping->build_id, &module->build_id);
-}
-
-bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary)
-{
-	return summary->has_times && (summary->clock == -1 || summary->clock == CLOCK_MONOTONIC);
-}
-
-uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time)
-{
-	return summary->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
-}
-
-/* perf's record starts at the module's base or at its .text. */
-const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,
-					       const struct kmapx_snapshot *snap)
-{
-	const struct kmapx_region *region = kmapx_region_find(snap, mapping->start);
-	const char *file = file_name(mapping), *suffix = strstr(file, ".ko");
-	const struct kmapx_owner *module;
-	char name[NAME_MAX + 1];
-
-	snprintf(name, sizeof(name), "%.*s",
-		 (int)(suffix ? (size_t)(suffix - file) : strcspn(file, "]")), file);
-	module = kmapx_module_find(snap, name);
-	if (!module || !kmapx_mapping_names(mapping, module))
-		return NULL;
-	if ((region && region->owner == module) || mapping->start == module->base)
-		return module;
-	/* kallsyms alone gives neither address, only symbols that follow them. */
-	return !snap->caps.has_exact_regions && !module->has_base &&
-			       kmapx_symtab_range(module->symtab, mapping->start, mapping->size)
-				       .count ?
-		       module :
-		       NULL;
 }

@@ -1,74 +1,140 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a first pass learns of a recording. */
+/*
+ * What one pass over a recording learns of its times and of its kernel records (summary.c), and
+ * what can be checked with that: whether it fits a snapshot (check.c), and which of perf's maps
+ * are wrong (bad_maps.c).
+ */
 #ifndef KMAPX_PERF_SUMMARY_H
 #define KMAPX_PERF_SUMMARY_H
 
-#include "model/snapshot.h"
-#include "perf/data/walk.h"
+#include "alloc/alloc.h"
+#include "model/loads.h"
+#include "perf/data.h"
 
-/* The name of a KSYMBOL record that does nothing, and marks a recording as below. */
-#define KMAPX_UNVOUCHED_MARK KMAPX_PERF_FOLDER "/unvouched"
+/* Every path that kmapx puts into a recording has this folder in it. The folder need not exist. */
+#define KMAPX_PERF_FOLDER "/kmapx"
+/* The name of a KSYMBOL record that does nothing but say that a recording may be inexact. */
+#define KMAPX_INEXACT_SYMBOL KMAPX_PERF_FOLDER "/unvouched"
 
-/* The addresses from @first to @last. */
-struct kmapx_mapped_range {
-	uint64_t first, last;
+/* A time after every sample. */
+#define KMAPX_FOREVER UINT64_MAX
+
+/* Address ranges that are being gathered for a struct kmapx_range_index. */
+struct kmapx_ranges {
+	KMAPX_ARRAY(struct kmapx_range) list;
 };
 
+/* A range that would pass the top of memory ends there. */
+void kmapx_ranges_add(struct kmapx_ranges *ranges, uint64_t start, uint64_t size);
+/* Indexes the ranges, numbered in the order in which they were added, and frees the list. */
+struct kmapx_range_index kmapx_ranges_index(struct kmapx_ranges *ranges);
+/* Starts a search for the ranges that overlap @size bytes at @start. */
+struct kmapx_range_search kmapx_ranges_search(const struct kmapx_range_index *index, uint64_t start,
+					      uint64_t size);
+bool kmapx_ranges_overlap(const struct kmapx_range_index *index, uint64_t start, uint64_t size);
+
 struct kmapx_summary {
-	/* The kernel-mode samples. Both times are 0 if they have none. */
-	uint64_t nr_samples, first_time, last_time;
-	bool has_times;
-	/* Some event's samples have a tracepoint's fields; and those, or else addresses of data. */
-	bool has_fields, has_data;
-	/* The core's record is an MMAP, which has no build-id, and not an MMAP2. */
-	bool has_plain_mmap;
-	/* A clockid, or -1 for perf's own clock. */
-	int clock;
-
-	/* The kernel's release, if the recording says. */
-	char *release;
-	/* The core's record, with a NULL path if there is none, and the modules'. */
-	struct kmapx_mapping core;
-	KMAPX_ARRAY(struct kmapx_mapping) modules;
-	/* Every id of a file that the recording names, once. */
-	KMAPX_ARRAY(struct kmapx_build_id) kernel_ids, user_ids;
-	/* The generated code that it tells of, without the names. */
-	KMAPX_ARRAY(struct kmapx_ksymbol) ksymbols;
-	/* Its kernel records are kmapx's. */
-	bool is_exact;
-	/* They were made without a whole history, so a load or an unload may be missing. */
-	bool is_unvouched;
-	/* What any kernel record but the core's maps at any time, sorted and with no overlaps. */
-	KMAPX_ARRAY(struct kmapx_mapped_range) mapped;
-	/* The folder that it says its files are in, if that is not just perf's build-id cache. */
-	char *own_cache;
-
 	const struct kmapx_recording *recording;
 
-	/* Private to summary.c. */
-	KMAPX_ARRAY(struct kmapx_mapping) files;
+	/* The kernel-mode samples. Both times are 0 if they have none. */
+	uint64_t nr_samples, first_time, last_time;
+	/* Every record has a time, and all are on @clock: a clockid, or PERF_DEFAULT_CLOCK. */
+	bool has_times;
+	int clock;
+	/* Some event's samples have a tracepoint's fields. */
+	bool has_tracepoints;
+	/* Some event's samples may point at data: they have such fields, or an address. */
+	bool has_data_addresses;
+
+	/* The kernel's release, or NULL if the recording doesn't say. */
+	char *release;
+	/* The core's record. Its path is NULL if there is none. */
+	struct kmapx_mapping core;
+	/* The core's record is an MMAP, which has no build-id, and not an MMAP2. */
+	bool has_plain_mmap;
+	/* The records for modules that perf itself wrote. */
+	KMAPX_ARRAY(struct kmapx_mapping) modules;
+	/* The kernel's own records of generated code, without the names. */
+	KMAPX_ARRAY(struct kmapx_ksymbol) ksymbols;
+	/* The range of every kernel record but the core's, whether perf's or kmapx's. */
+	struct kmapx_ranges mapped;
+	/* The build-id of each file that the recording names, once. */
+	KMAPX_ARRAY(struct kmapx_build_id) kernel_ids, user_ids;
+
+	/* The recording's kernel records are kmapx's. */
+	bool is_exact;
+	/* kmapx lacked a whole history, so a load or an unload may be missing from them. */
+	bool may_be_inexact;
+	/* The folder that their paths lead to, or NULL if their files are in perf's own cache. */
+	char *own_cache;
+
+	/* Private to summary.c: the modules' entries in the table of build-ids, and all ids. */
+	KMAPX_ARRAY(struct kmapx_mapping) id_entries;
 	void *id_tree;
 };
 
-/* Needs _deinit() even after a failure. */
+/* Reads the recording once. Needs _deinit() even after a failure. */
 int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *recording,
 		       struct kmapx_error *error);
 void kmapx_summary_deinit(struct kmapx_summary *summary);
-int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
-			       const struct kmapx_snapshot *snap, struct kmapx_error *error);
-/* Whether any of the recording's kernel records ever maps @address. */
-bool kmapx_summary_maps(const struct kmapx_summary *summary, uint64_t address);
-bool kmapx_mapping_names(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
-/* The module of @snap that the record is for, by name and by place, or NULL. */
-const struct kmapx_owner *kmapx_mapping_module(const struct kmapx_mapping *mapping,
-					       const struct kmapx_snapshot *snap);
+
+bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
+/* For an exact recording: whether perf needs a file in the cache for @id, one of its kernel ids. */
+bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
 /* Whether the recording's times can be compared with a history's. */
 bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary);
+/* Returns @time as the recording's clock tells it. */
 uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time);
-/* Whether a mapping's or a KSYMBOL record's name is one that kmapx gave. */
+/* Whether a mapping's path or a KSYMBOL record's name is one that kmapx gave. */
 bool kmapx_path_is_ours(const char *path);
-/* For an exact recording: whether perf needs a file in the cache for that one of its kernel ids. */
-bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
-bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmapx_build_id *id);
+
+/* Whether a recording fits a snapshot: check.c */
+
+/* Whether @mapping is of @module, by name, and by build-id if both have one. */
+bool kmapx_mapping_is_of(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
+/* Returns the module of @snap that @mapping is of and that lies at its address, or NULL. */
+const struct kmapx_owner *kmapx_mapping_find_module(const struct kmapx_mapping *mapping,
+						    const struct kmapx_snapshot *snap);
+/* Fails if the recording is of another kernel or boot than @snap. */
+int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
+			       const struct kmapx_snapshot *snap, struct kmapx_error *error);
+/* Fails if modules may have come or gone during the recording without @snap knowing. */
+int kmapx_summary_check_history(const struct kmapx_summary *summary,
+				const struct kmapx_snapshot *snap, struct kmapx_error *error);
+
+/* What is wrong with the module records that stock perf wrote: bad_maps.c */
+
+enum kmapx_bad_map_kind {
+	/* Another module's map covers the same addresses. */
+	KMAPX_MAP_OVERLAPPING,
+	/* The map runs past the module's text. */
+	KMAPX_MAP_OVERSIZED,
+	/* The module was unloaded, or was never there. */
+	KMAPX_MAP_STALE,
+};
+
+/* A part of one map in which perf may give wrong names, from the time @since on. */
+struct kmapx_bad_map {
+	enum kmapx_bad_map_kind kind;
+	/* @other is the map that it overlaps, or NULL. */
+	const struct kmapx_mapping *mapping, *other;
+	uint64_t start, size, since;
+	uint64_t nr_samples;
+};
+
+struct kmapx_bad_maps {
+	KMAPX_ARRAY(struct kmapx_bad_map) list;
+	/* The kernel samples in any of those parts, and the ones in no map at all. */
+	uint64_t nr_samples, nr_unmapped;
+};
+
+/*
+ * Reads the recording again. @snap lists the same boot's modules; if it is NULL, only overlaps are
+ * found. Needs _deinit() even after a failure.
+ */
+int kmapx_bad_maps_init(struct kmapx_bad_maps *bad, struct kmapx_recording *recording,
+			const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+			struct kmapx_error *error);
+void kmapx_bad_maps_deinit(struct kmapx_bad_maps *bad);
 
 #endif

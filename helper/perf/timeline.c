@@ -1,31 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Makes a span of each region in the table of loads, with its times on the recording's clock. */
-#include "perf/timeline.h"
-#include "perf/mappings.h"
-#include "perf/symfile.h"
+/*
+ * Works out what perf must be told about the time of a recording: a span for each region of the
+ * core and of each load, the generated code that was there from the start, and the file that each
+ * span's record names.
+ */
+#include <search.h>
 
-struct builder {
-	struct kmapx_timeline *timeline;
-	const struct kmapx_timeline_input *input;
-	const struct kmapx_summary *summary;
-};
+#include "kernel/generated.h"
+#include "perf/exact.h"
+#include "perf/mmap.h"
 
-/* The same region in @snap's load of the same build, or NULL. */
-static const struct kmapx_region *twin_in(const struct kmapx_snapshot *snap,
-					  const struct kmapx_region *region)
+/* Returns the same region in @snap's load of the same build, or NULL. */
+static const struct kmapx_region *find_same_build(const struct kmapx_snapshot *snap,
+						  const struct kmapx_region *region)
 {
-	const struct kmapx_owner *module = snap ? kmapx_module_find(snap, region->owner->name) :
-						  NULL;
-	const struct kmapx_region *twin = module ? kmapx_owner_region(module, region->kind) : NULL;
+	const struct kmapx_owner *module = kmapx_module_find(snap, region->owner->name);
+	const struct kmapx_region *same;
 
-	return twin && twin->size == region->size &&
-			       kmapx_build_id_equal(&module->build_id, &region->owner->build_id) ?
-		       twin :
-		       NULL;
+	if (!module || !kmapx_build_id_equal(&module->build_id, &region->owner->build_id))
+		return NULL;
+	same = kmapx_owner_region(module, region->kind);
+	if (!same || same->size != region->size)
+		return NULL;
+	return same;
 }
 
-/* perf warns of a file that has no symbol. */
-static bool has_variable(const struct kmapx_region *region)
+/* The history has no symbols of data, so a module that has gone borrows those of another load. */
+static const struct kmapx_region *find_data_symbols(const struct kmapx_timeline_input *input,
+						    const struct kmapx_region *region)
+{
+	const struct kmapx_region *same;
+
+	if (region->owner->snapshot == input->snap)
+		return region;
+	same = find_same_build(input->snap, region);
+	if (!same && input->before)
+		same = find_same_build(input->before, region);
+	return same;
+}
+
+static bool has_symbols_for_file(const struct kmapx_region *region)
 {
 	const struct kmapx_entry_run symbols = kmapx_region_entries(region);
 	const struct kmapx_entry *symbol;
@@ -36,164 +50,501 @@ static bool has_variable(const struct kmapx_region *region)
 	return false;
 }
 
-/* NULL if it is not worth a file. The history has no symbols of data. */
-static const struct kmapx_region *find_symbols(const struct builder *b,
+/* Returns the region that has @region's symbols, or NULL if @region is not worth a file. */
+static const struct kmapx_region *find_symbols(const struct kmapx_timeline_input *input,
 					       const struct kmapx_region *region)
 {
-	const struct kmapx_region *named = region;
+	const struct kmapx_region *symbols;
 
 	if (kmapx_region_is_code(region))
 		return region;
-	if (!b->summary->has_data || region->kind > KMAPX_DATA)
+	if (!input->summary->has_data_addresses || region->kind > KMAPX_DATA)
 		return NULL;
-	if (region->owner->snapshot != b->input->snap) {
-		named = twin_in(b->input->snap, region);
-		named = named ? named : twin_in(b->input->before, region);
-	}
-	return named && has_variable(named) ? named : NULL;
+	symbols = find_data_symbols(input, region);
+	/* perf warns of a file that has no symbol. */
+	if (!symbols || !has_symbols_for_file(symbols))
+		return NULL;
+	return symbols;
 }
 
-static int add_span(struct builder *b, const struct kmapx_region *region, uint64_t from,
-		    uint64_t to)
+/* Adds a span for @region, unless no sample can need it. */
+static void add_span(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
+		     const struct kmapx_region *region, uint64_t from, uint64_t to)
 {
-	const struct kmapx_region *named = find_symbols(b, region);
+	const struct kmapx_summary *summary = input->summary;
 	struct kmapx_span span = { .region = *region, .to = to };
+	const struct kmapx_region *symbols;
 
-	if (from > b->summary->first_time)
+	if (!region->size || to <= summary->first_time || from > summary->last_time)
+		return;
+	symbols = find_symbols(input, region);
+	if (!symbols)
+		return;
+	span.symbols = *symbols;
+	if (from > summary->first_time)
 		span.from = from;
-	if (!named || !region->size || to <= b->summary->first_time ||
-	    span.from > b->summary->last_time)
-		return 0;
-	span.named = *named;
-	return kmapx_array_push(&b->timeline->spans, span);
+	xarray_push(&timeline->spans, span);
 }
 
-static uint64_t time_of(const struct builder *b, size_t moment)
+static uint64_t time_of_moment(const struct kmapx_timeline_input *input, size_t moment)
 {
-	return kmapx_summary_time(b->summary, kmapx_loads_time(b->input->snap->loads, moment));
+	return kmapx_summary_time(input->summary, kmapx_loads_time(input->snap->loads, moment));
 }
 
-/* A region has symbols only if the snapshot still has it, or an event freed it. */
-static int add_loads(struct builder *b, const struct kmapx_loads *loads)
+static void add_loads(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
 {
+	const struct kmapx_loads *loads = input->snap->loads;
 	const struct kmapx_load_region *entry;
 
+	/* A region has symbols only if an event freed it, or the snapshot still has it. */
 	kmapx_array_for_each(entry, &loads->regions) {
-		uint64_t to = entry->freed ? time_of(b, entry->to) : KMAPX_FOREVER;
+		const uint64_t from = time_of_moment(input, entry->load->maybe_from);
 
-		if (!entry->freed && entry->region->owner->snapshot != loads->snap)
+		if (entry->freed)
+			add_span(timeline, input, entry->region, from,
+				 time_of_moment(input, entry->to));
+		else if (entry->region->owner->snapshot == loads->snap)
+			add_span(timeline, input, entry->region, from, KMAPX_FOREVER);
+	}
+}
+
+/*
+ * Without a history, a module that perf did not list may lie where another was sampled. So only
+ * those that it listed get spans, unless it listed none.
+ */
+static void add_listed_modules(struct kmapx_timeline *timeline,
+			       const struct kmapx_timeline_input *input)
+{
+	const struct kmapx_snapshot *snap = input->snap;
+	const bool lists_none = !input->summary->modules.count;
+	bool *is_listed = xcalloc(snap->owners.count, sizeof(*is_listed));
+	const struct kmapx_mapping *mapping;
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(mapping, &input->summary->modules) {
+		const struct kmapx_owner *module = kmapx_mapping_find_module(mapping, snap);
+
+		if (module)
+			is_listed[module->index] = true;
+	}
+	kmapx_array_for_each(region, &snap->regions) {
+		const struct kmapx_owner *owner = region->owner;
+
+		if (owner->type == KMAPX_OWNER_MODULE && (lists_none || is_listed[owner->index]))
+			add_span(timeline, input, region, 0, KMAPX_FOREVER);
+	}
+	free(is_listed);
+}
+
+/* All of the core that its mapping covers, as one region. */
+static struct kmapx_region core_text(const struct kmapx_snapshot *snap,
+				     const struct kmapx_mapping *mapping)
+{
+	return (struct kmapx_region){
+		.start = mapping->start,
+		.size = mapping->size,
+		.owner = kmapx_core(snap),
+		.kind = KMAPX_TEXT,
+	};
+}
+
+/*
+ * perf looks for the core's file only in its build-id cache. With the files elsewhere, the text
+ * goes into a record like a module's, and the core's record keeps only the last byte.
+ */
+static void split_core(struct kmapx_timeline *timeline)
+{
+	struct kmapx_span *core = &timeline->spans.at[0];
+	struct kmapx_span text = { .region = core->region, .to = KMAPX_FOREVER };
+
+	text.region.size--;
+	text.symbols = text.region;
+	core->region.start += text.region.size;
+	core->region.size = 1;
+	core->mapping.start = core->region.start;
+	core->mapping.size = core->region.size;
+	xarray_push(&timeline->spans, text);
+}
+
+static int add_core(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
+		    struct kmapx_error *error)
+{
+	struct kmapx_span core = { .to = KMAPX_FOREVER, .is_first_use = true };
+	const struct kmapx_region *region;
+	int err = kmapx_mapping_of_core(input->snap, &core.mapping, error);
+
+	if (err)
+		return err;
+	core.region = core_text(input->snap, &core.mapping);
+	core.symbols = core.region;
+	xarray_push(&timeline->spans, core);
+	/* The real vmlinux has the core's data too. */
+	if (input->has_vmlinux)
+		return 0;
+
+	if (input->own_cache)
+		split_core(timeline);
+	kmapx_owner_for_each_region(region, kmapx_core(input->snap))
+		if (!kmapx_region_is_code(region) && !kmapx_regions_overlap(region, &core.region))
+			add_span(timeline, input, region, 0, KMAPX_FOREVER);
+	return 0;
+}
+
+/*
+ * Trampolines, kprobe pages and BPF programs. The kernel reports only those that come or go while
+ * perf listens, and no history has the rest. So a piece of such code that a snapshot has counts as
+ * there from the start only if nothing else is known to have been in its place.
+ *
+ * Each index is numbered as the array that it is made from.
+ */
+struct generated_finder {
+	const struct kmapx_timeline_input *input;
+	/* The timeline's spans, and the recording's KSYMBOL records. */
+	struct kmapx_range_index spans, ksymbols;
+	/* The regions of the two snapshots. Only those of generated code are ever found. */
+	struct kmapx_range_index before, after;
+};
+
+/* Returns NULL unless @region is generated code, of which each region has one symbol. */
+static const char *generated_name(const struct kmapx_region *region)
+{
+	struct kmapx_entry_run symbols;
+
+	if (region->owner->type != KMAPX_OWNER_GENERATED)
+		return NULL;
+	symbols = kmapx_region_entries(region);
+	if (symbols.count != 1)
+		return NULL;
+	return kmapx_entry_name(region->owner, symbols.at);
+}
+
+static struct kmapx_range_index index_generated(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_ranges ranges = { 0 };
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(region, &snap->regions)
+		kmapx_ranges_add(&ranges, region->start, generated_name(region) ? region->size : 0);
+	return kmapx_ranges_index(&ranges);
+}
+
+static void generated_finder_init(struct generated_finder *finder,
+				  const struct kmapx_timeline *timeline,
+				  const struct kmapx_timeline_input *input)
+{
+	struct kmapx_ranges ranges = { 0 };
+	const struct kmapx_ksymbol *ksymbol;
+	const struct kmapx_span *span;
+
+	*finder = (struct generated_finder){ .input = input };
+	kmapx_array_for_each(span, &timeline->spans)
+		kmapx_ranges_add(&ranges, span->region.start, span->region.size);
+	finder->spans = kmapx_ranges_index(&ranges);
+
+	kmapx_array_for_each(ksymbol, &input->summary->ksymbols)
+		kmapx_ranges_add(&ranges, ksymbol->start, ksymbol->size);
+	finder->ksymbols = kmapx_ranges_index(&ranges);
+
+	if (input->before) {
+		finder->before = index_generated(input->before);
+		finder->after = index_generated(input->snap);
+	}
+}
+
+static void generated_finder_deinit(struct generated_finder *finder)
+{
+	kmapx_range_index_deinit(&finder->spans);
+	kmapx_range_index_deinit(&finder->ksymbols);
+	kmapx_range_index_deinit(&finder->before);
+	kmapx_range_index_deinit(&finder->after);
+}
+
+/* Records of the same time count in the file's order. */
+static bool is_earlier(const struct kmapx_ksymbol *a, const struct kmapx_ksymbol *b)
+{
+	if (a->time != b->time)
+		return a->time < b->time;
+	return a < b;
+}
+
+/* Returns the recording's earliest KSYMBOL record about @piece's memory, or NULL. */
+static const struct kmapx_ksymbol *first_ksymbol(const struct generated_finder *finder,
+						 const struct kmapx_ksymbol *piece)
+{
+	struct kmapx_range_search search = kmapx_ranges_search(&finder->ksymbols, piece->start,
+							       piece->size);
+	const struct kmapx_ksymbol *all = finder->input->summary->ksymbols.at;
+	const struct kmapx_ksymbol *first = NULL;
+
+	while (kmapx_range_search_next(&search))
+		for (size_t i = 0; i < search.count; i++)
+			if (!first || is_earlier(&all[search.at[i]], first))
+				first = &all[search.at[i]];
+	return first;
+}
+
+/* Whether the later snapshot has other generated code in @piece's memory. */
+static bool is_replaced_after(const struct generated_finder *finder,
+			      const struct kmapx_ksymbol *piece)
+{
+	struct kmapx_range_search search = kmapx_ranges_search(&finder->after, piece->start,
+							       piece->size);
+	const struct kmapx_region *all = finder->input->snap->regions.at;
+
+	while (kmapx_range_search_next(&search)) {
+		for (size_t i = 0; i < search.count; i++) {
+			const struct kmapx_region *later = &all[search.at[i]];
+			const char *name = generated_name(later);
+
+			if (later->start != piece->start || !name || strcmp(name, piece->name) != 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Whether @piece, which is @owner's, was there at the start and perf was not told of it. */
+static bool was_there_at_start(const struct generated_finder *finder,
+			       const struct kmapx_owner *owner, const struct kmapx_ksymbol *piece)
+{
+	const struct kmapx_snapshot *before = finder->input->before;
+	const struct kmapx_ksymbol *first = first_ksymbol(finder, piece);
+
+	if (owner->snapshot == before) {
+		if (first)
+			return first->is_unregister;
+		return !is_replaced_after(finder, piece);
+	}
+	/* BPF programs come and go all the time, so a later snapshot alone says little of them. */
+	if (!before && strcmp(owner->name, KMAPX_BPF_OWNER) == 0)
+		return false;
+	return !first && !kmapx_ranges_overlap(&finder->before, piece->start, piece->size);
+}
+
+static void add_generated_of(struct kmapx_timeline *timeline, const struct generated_finder *finder,
+			     const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(region, &snap->regions) {
+		const struct kmapx_ksymbol piece = {
+			.start = region->start,
+			.size = region->size,
+			.name = generated_name(region),
+		};
+
+		if (!piece.name || kmapx_ranges_overlap(&finder->spans, piece.start, piece.size))
 			continue;
-		if (add_span(b, entry->region, time_of(b, entry->load->maybe_from), to))
-			return -ENOMEM;
+		if (was_there_at_start(finder, region->owner, &piece))
+			xarray_push(&timeline->generated, piece);
+	}
+}
+
+static void add_generated(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
+{
+	struct generated_finder finder;
+
+	generated_finder_init(&finder, timeline, input);
+	if (input->before)
+		add_generated_of(timeline, &finder, input->before);
+	add_generated_of(timeline, &finder, input->snap);
+	generated_finder_deinit(&finder);
+}
+
+/*
+ * With the real vmlinux and no module, no record would show that the recording is exact. This one
+ * does, and unmaps nothing.
+ */
+static void add_signature(struct kmapx_timeline *timeline)
+{
+	const struct kmapx_ksymbol signature = {
+		.start = UINT64_MAX,
+		.name = KMAPX_PERF_FOLDER "/vmlinux",
+		.is_unregister = true,
+	};
+
+	xarray_push(&timeline->generated, signature);
+}
+
+/* Puts the core's record first, and keeps together the spans that may share a file. */
+static int compare_spans(const void *left, const void *right)
+{
+	const struct kmapx_span *a = left, *b = right;
+	const int name_order = strcmp(a->region.owner->name, b->region.owner->name);
+
+	if (a->mapping.is_core != b->mapping.is_core)
+		return KMAPX_COMPARE(b->mapping.is_core, a->mapping.is_core);
+	if (a->region.owner->type != b->region.owner->type)
+		return KMAPX_COMPARE(a->region.owner->type, b->region.owner->type);
+	if (name_order)
+		return name_order;
+	if (a->region.kind != b->region.kind)
+		return KMAPX_COMPARE(a->region.kind, b->region.kind);
+	if (a->from != b->from)
+		return KMAPX_COMPARE(a->from, b->from);
+	return KMAPX_COMPARE(a->region.start, b->region.start);
+}
+
+static bool have_same_name_and_kind(const struct kmapx_span *a, const struct kmapx_span *b)
+{
+	return a->region.kind == b->region.kind &&
+	       strcmp(a->region.owner->name, b->region.owner->name) == 0;
+}
+
+/* The different files among the spans of one name and kind of region. */
+struct builds {
+	/* The first span that uses each, by id. */
+	void *tree;
+	unsigned int count;
+};
+
+static void keep_span(void *span)
+{
+}
+
+/* Leaves an empty set. */
+static void builds_deinit(struct builds *builds)
+{
+	tdestroy(builds->tree, keep_span);
+	*builds = (struct builds){ 0 };
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct kmapx_span *a = left, *b = right;
+
+	return memcmp(&a->mapping.build_id, &b->mapping.build_id, sizeof(a->mapping.build_id));
+}
+
+/* Numbers the build of the span at @index, which shares the file of an earlier one if it can. */
+static void number_build(struct builds *builds, struct kmapx_span *span, size_t index)
+{
+	void *node = xcheck_pointer(tsearch(span, &builds->tree, compare_ids));
+	const struct kmapx_span *first = *(const struct kmapx_span **)node;
+
+	span->is_first_use = first == span;
+	if (span->is_first_use) {
+		span->first_use = index;
+		span->build = ++builds->count;
+	} else {
+		span->first_use = first->first_use;
+		span->build = first->build;
+	}
+}
+
+/*
+ * perf knows a module by its file's name alone, so each file needs its own: "xfs.ko",
+ * "xfs.init.ko", and "xfs.2.ko" for another build. Returns the path, to free().
+ */
+static char *make_path(const struct kmapx_span *span, const char *own_cache)
+{
+	char kind[64] = "";
+	char build[16] = "";
+	char *folder, *suffix, *path;
+
+	if (span->region.kind == KMAPX_INIT_TEXT)
+		snprintf(kind, sizeof(kind), ".init");
+	else if (span->region.kind != KMAPX_TEXT)
+		snprintf(kind, sizeof(kind), ".%s", kmapx_region_kind(&span->region));
+	if (span->build > 1)
+		snprintf(build, sizeof(build), ".%u", span->build);
+	suffix = xasprintf("%s%s.ko", kind, build);
+
+	if (own_cache)
+		folder = xasprintf("%s" KMAPX_PERF_FOLDER "/%s", own_cache,
+				   kmapx_build_id_format(&span->mapping.build_id).text);
+	else
+		folder = xstrdup(KMAPX_PERF_FOLDER);
+	path = kmapx_mapping_path(folder, span->region.owner->name, suffix);
+	free(folder);
+	free(suffix);
+	return path;
+}
+
+/* Gives each span but the core's a mapping, with its file's id and path. */
+static int assign_files(struct kmapx_timeline *timeline, const char *own_cache,
+			struct kmapx_error *error)
+{
+	KMAPX_CLEANUP(builds_deinit) struct builds builds = { 0 };
+
+	kmapx_array_sort(&timeline->spans, compare_spans);
+	for (size_t i = 1; i < timeline->spans.count; i++) {
+		struct kmapx_span *span = &timeline->spans.at[i];
+		struct kmapx_mapping *mapping = &span->mapping;
+		int err = kmapx_id_derive(&mapping->build_id, &span->symbols, false, error);
+
+		if (err)
+			return err;
+		if (!have_same_name_and_kind(span, span - 1))
+			builds_deinit(&builds);
+		number_build(&builds, span, i);
+
+		mapping->start = span->region.start;
+		mapping->size = span->region.size;
+		mapping->path = make_path(span, own_cache);
+		if (strlen(mapping->path) > PERF_PATH_MAX)
+			return kmapx_fail(error, ENAMETOOLONG,
+					  "a module's name is too long for perf: %.80s...",
+					  mapping->path);
 	}
 	return 0;
 }
 
-/* Without a history, a module that perf did not see may lie where another was sampled. */
-static int add_seen_modules(struct builder *b, const struct kmapx_snapshot *snap)
+int kmapx_derive_core_id(const struct kmapx_snapshot *snap, struct kmapx_build_id *id,
+			 struct kmapx_error *error)
 {
-	bool *seen = calloc(snap->owners.count, sizeof(*seen));
-	const struct kmapx_mapping *mapping;
-	const struct kmapx_region *region;
-	int err = 0;
-
-	if (!seen)
-		return -ENOMEM;
-	kmapx_array_for_each(mapping, &b->summary->modules) {
-		const struct kmapx_owner *module = kmapx_mapping_module(mapping, snap);
-
-		if (module)
-			seen[module->index] = true;
-	}
-	kmapx_array_for_each(region, &snap->regions)
-		if (!err && region->owner->type == KMAPX_OWNER_MODULE &&
-		    (!b->summary->modules.count || seen[region->owner->index]))
-			err = add_span(b, region, 0, KMAPX_FOREVER);
-	free(seen);
-	return err;
-}
-
-static int add_modules(struct builder *b)
-{
-	const struct kmapx_snapshot *snap = b->input->snap;
-
-	if (snap->loads && kmapx_summary_is_on_our_clocks(b->summary))
-		return add_loads(b, snap->loads);
-	return add_seen_modules(b, snap);
-}
-
-/*
- * perf looks for the core's file only in its build-id cache. Without that, the text goes into a
- * module's record, and the core's keeps only the last byte.
- */
-static int add_core(struct builder *b, struct kmapx_error *error)
-{
-	const struct kmapx_timeline_input *input = b->input;
-	struct kmapx_span core = { .to = KMAPX_FOREVER, .is_first_use = true }, *added;
-	const struct kmapx_region *region;
-	int err = kmapx_array_reserve(&b->timeline->spans, 1) ?
-			  kmapx_fail_memory(error) :
-			  kmapx_mapping_of_core(input->snap, &core.mapping, error);
+	struct kmapx_mapping mapping;
+	struct kmapx_region text;
+	int err = kmapx_mapping_of_core(snap, &mapping, error);
 
 	if (err)
 		return err;
-	core.region = core.named = kmapx_core_region(input->snap, &core.mapping);
-	added = &b->timeline->spans.at[b->timeline->spans.count++];
-	*added = core;
-	if (input->has_vmlinux)
-		return 0;
-	if (input->own_cache) {
-		struct kmapx_span text = { .region = core.region, .to = KMAPX_FOREVER };
-
-		text.region.size--;
-		text.named = text.region;
-		added->region.start = added->mapping.start += text.region.size;
-		added->region.size = added->mapping.size = 1;
-		err = kmapx_array_push(&b->timeline->spans, text);
-	}
-	kmapx_array_for_each(region, &input->snap->regions)
-		if (!err && region->owner == core.region.owner && !kmapx_region_is_code(region) &&
-		    !kmapx_regions_overlap(region, &core.region))
-			err = add_span(b, region, 0, KMAPX_FOREVER);
-	return err ? kmapx_fail_memory(error) : 0;
+	text = core_text(snap, &mapping);
+	free(mapping.path);
+	return kmapx_id_derive(id, &text, true, error);
 }
 
-/* With the real vmlinux and no module, only this record, which unmaps nothing, shows that it is
- * exact. */
-static int add_signature(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
+/* Where perf writes MMAPs, its tools for tracepoints, such as sched and lock, may ignore MMAP2s. */
+static bool needs_plain_mmaps(const struct kmapx_summary *summary)
 {
-	const struct kmapx_ksymbol signature = { .start = UINT64_MAX,
-						 .name = KMAPX_PERF_FOLDER "/vmlinux",
-						 .goes = true };
-
-	return input->has_vmlinux && timeline->spans.count == 1 ?
-		       kmapx_array_push(&timeline->generated, signature) :
-		       0;
+	return summary->has_plain_mmap && summary->has_tracepoints && !summary->recording->is_pipe;
 }
 
 int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
 			struct kmapx_error *error)
 {
-	struct builder b = { .timeline = timeline, .input = input, .summary = input->summary };
 	int err;
 
-	/* Where perf writes MMAPs, its tools for tracepoints, such as sched and lock, may ignore
-	 * MMAP2s. */
-	*timeline = (struct kmapx_timeline){ .has_plain_mmaps = b.summary->has_plain_mmap &&
-								b.summary->has_fields &&
-								!b.summary->recording->is_pipe };
-	err = add_core(&b, error);
-	if (!err && (add_modules(&b) || kmapx_timeline_add_generated(timeline, input) ||
-		     add_signature(timeline, input)))
-		err = kmapx_fail_memory(error);
-	return err ? err : kmapx_timeline_name(timeline, input, error);
+	*timeline = (struct kmapx_timeline){
+		.snap = input->snap,
+		.has_plain_mmaps = needs_plain_mmaps(input->summary),
+	};
+	err = add_core(timeline, input, error);
+	if (err)
+		return err;
+	if (input->snap->loads && kmapx_summary_is_on_our_clocks(input->summary))
+		add_loads(timeline, input);
+	else
+		add_listed_modules(timeline, input);
+	add_generated(timeline, input);
+	if (input->has_vmlinux && timeline->spans.count == 1)
+		add_signature(timeline);
+
+	err = kmapx_derive_core_id(input->snap, &timeline->derived_core_id, error);
+	if (err)
+		return err;
+	if (!input->has_vmlinux)
+		timeline->spans.at[0].mapping.build_id = timeline->derived_core_id;
+	return assign_files(timeline, input->own_cache, error);
 }
 
 void kmapx_timeline_deinit(struct kmapx_timeline *timeline)
 {
-	for (size_t i = 0; i < timeline->spans.count; i++) {
-		free(timeline->spans.at[i].mapping.path);
-		free(timeline->spans.at[i].callers.offsets.at);
+	struct kmapx_span *span;
+
+	kmapx_array_for_each(span, &timeline->spans) {
+		free(span->mapping.path);
+		free(span->callers.offsets.at);
 	}
 	free(timeline->spans.at);
 	free(timeline->generated.at);

@@ -33,6 +33,27 @@ setup_file() {
 	equal "$(kmapx layout --from host | awk 'NR > 1 { print $NF }')" "$(seq -f m%g 0 9999)"
 }
 
+@test "check finds each bad map among 10,000 modules, with its own samples" {
+	mkdir -p host/proc
+	awk 'BEGIN { for (i = 0; i < 10000; i++) printf "m%d 16384 0 - Live 0xffffffffc%04x000\n", i, 4 * i }' >host/proc/modules
+	awk 'BEGIN { for (i = 0; i < 10000; i++) printf "ffffffffc%04x010 t f%d\t[m%d]\n", 4 * i, i, i }' | cat "$MAP" - >host/proc/kallsyms
+	# Each even map runs a page into the next module, where it has 1 to 7 samples. Each odd module
+	# also has a sample past that page. The last map is of a module that was never there.
+	awk 'BEGIN {
+		for (i = 9999; i >= 0; i--) printf "mmap 0xffffffffc%04x000 %d 0 /m%d.ko\n", 4 * i, i % 2 ? 16384 : 20480, i
+		print "mmap 0xffffffffd0000000 4096 0 /gone.ko"
+		for (i = 1; i < 10000; i += 2) printf "sample 1000 0xffffffffc%04xfff %d\nsample 2000 0xffffffffc%04x000\n", 4 * i, 1 + i % 7, 4 * i + 1
+		print "sample 3000 0xffffffffd0000000 3"
+	}' | "$TOP/build/fakeperf" little >in.data
+	run -1 kmapx check --from host in.data
+	awk 'BEGIN {
+		for (i = 9998; i >= 0; i -= 2) printf "overlapping /m%d.ko %d\noversized /m%d.ko %d\n", i, 1 + (i + 1) % 7, i, 1 + (i + 1) % 7
+		print "stale /gone.ko 3"
+	}' >expected
+	same expected <(awk '{ print $2, $3, $(NF - 1) }' <<<"$output" | sed '$d')
+	contains "$(tail -n 1 <<<"$output")" "$(awk '$1 != "oversized" { bad += $3 } END { print bad, "of", bad + 5000 }' expected) kernel samples"
+}
+
 @test "a full file's large, unknown member is not read into memory, first or last, listed or not" {
 	tar -xf "$FIXTURES/v1/s390x-6.12.tar.zst"
 	# Larger than all the memory that kmapx gets below.

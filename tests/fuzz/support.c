@@ -10,7 +10,7 @@
 #include "log/oops_frame.h"
 #include "model/builder.h"
 #include "model/loads.h"
-#include "perf/mmap_file.h"
+#include "perf/mmap.h"
 
 static int emptied(int *fd)
 {
@@ -116,7 +116,7 @@ void fuzz_source(const char *path)
 	look_back(snap);
 	kmapx_kernel_elf_write(snap, NULL, fuzz_output(), &error);
 	if (kmapx_mappings_init(&mappings, snap, &error) == 0)
-		kmapx_mmap_file_write(&snap->kernel, &mappings, true, fuzz_output(), &error);
+		kmapx_mappings_write(&mappings, &snap->kernel, true, fuzz_output(), &error);
 	kmapx_mappings_deinit(&mappings);
 	save_and_load(snap);
 	kmapx_snapshot_unref(snap);

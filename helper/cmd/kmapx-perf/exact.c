@@ -1,74 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Follows loads during a recording, and then rewrites it with exact mappings. */
+/*
+ * Makes a recording exact, by the steps that perf/exact.h describes. This file adds what belongs to
+ * a command: it chooses the cache, loads the snapshots, follows the log, and warns or refuses.
+ */
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "cli.h"
-#include "exact.h"
+#include "commands.h"
 #include "model/copy.h"
 #include "output.h"
-#include "perf/supply.h"
+#include "perf/cache.h"
 #include "source.h"
 #include "util/dlopen.h"
 
+/* What a path needs after the cache's own: "/kmapx/", an id, and the longest name of a module. */
+#define PATH_WITHIN_CACHE_MAX 128
+
+static const char *buildid_dir;
 static bool force, no_code;
 
 const struct cli_option exact_options[] = {
-	{ "buildid-dir", 0, "DIR", "use DIR as perf's build-id cache", NULL, &cache_option },
-	{ "force", 0, NULL, "go on even if loads or unloads may have been missed", &force, NULL },
-	{ "no-code", 0, NULL, "copy no code from /proc/kcore for perf annotate", &no_code, NULL },
+	CLI_VALUE("buildid-dir", 0, "DIR", &buildid_dir, "use DIR as perf's build-id cache"),
+	CLI_FLAG("force", 0, &force, "go on even if loads or unloads may have been missed"),
+	CLI_FLAG("no-code", 0, &no_code, "copy no code from /proc/kcore for perf annotate"),
 	{ 0 },
 };
+
+const char *exact_perf_cache(void)
+{
+	static struct kmapx_path found;
+
+	if (buildid_dir)
+		return buildid_dir;
+	if (!found.text[0])
+		found = kmapx_cache_find();
+	if (!found.text[0])
+		cli_die("HOME names no folder for perf's build-id cache: give one with --buildid-dir");
+	return found.text;
+}
+
+const char *exact_cache_of(const struct kmapx_summary *summary)
+{
+	if (!buildid_dir && summary->own_cache && access(summary->own_cache, F_OK) == 0)
+		return summary->own_cache;
+	return exact_perf_cache();
+}
+
+/* The folder beside the output, as it was named when it was made. */
+static struct kmapx_path made_cache;
+
+/* A command that fails early leaves no folder beside the output that it did not write. */
+static void remove_made_cache_if_empty(void)
+{
+	kmapx_cache_remove_if_empty(made_cache.text);
+}
+
+static bool is_stream_or_device(const char *output)
+{
+	struct stat status;
+
+	if (!output || strcmp(output, "-") == 0)
+		return true;
+	return stat(output, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* Returns NULL if perf's cache can be written to, or else the whole path of "OUTPUT.debug". */
+static const char *choose_own_cache(const char *output)
+{
+	static struct kmapx_path whole;
+	struct kmapx_error why, ignored;
+
+	if (kmapx_cache_prepare(exact_perf_cache(), &why) == 0)
+		return NULL;
+	if (buildid_dir)
+		cli_fail(&why);
+
+	if (is_stream_or_device(output))
+		output = "perf.data";
+	made_cache = kmapx_path_of("%s.debug", output);
+	atexit(remove_made_cache_if_empty);
+	if (kmapx_cache_prepare(made_cache.text, &ignored) ||
+	    !realpath(made_cache.text, whole.text))
+		cli_die("%s, nor %s: give a folder for perf's build-id cache with --buildid-dir",
+			why.message, made_cache.text);
+	if (strlen(whole.text) > PERF_PATH_MAX - PATH_WITHIN_CACHE_MAX)
+		cli_die("%s, and %s is too long a path for perf: give a folder with --buildid-dir",
+			why.message, whole.text);
+	cli_warn(
+		"%s, so the symbols go into %s. For annotate, lock and kmem, give perf that as its --buildid-dir",
+		why.message, whole.text);
+	return whole.text;
+}
 
 void exact_init(struct exact *exact, const char *output)
 {
 	struct kmapx_error error;
 	int err;
 
-	/* Before a recording is made in vain. */
+	/* Ids can't be derived without libmd, which is better known before a recording is made. */
 	if (kmapx_dlopen(KMAPX_LIBMD, &error))
 		cli_fail(&error);
-	*exact = (struct exact){ .own_cache = cache_choose_own(output) };
+	*exact = (struct exact){ .own_cache = choose_own_cache(output) };
 	if (cli_source.from)
 		return;
+
 	err = kmapx_follower_open(&exact->follower, &error);
 	if (err && !kmapx_module_is_unusable(err))
 		cli_fail(&error);
 	if (exact->follower.log)
-		exact->nr_seen = exact->follower.log->history->events.count;
+		exact->nr_events_seen = exact->follower.log->history->events.count;
 }
 
 void exact_deinit(struct exact *exact)
 {
 	if (exact->follower.log)
 		kmapx_follower_close(&exact->follower);
-	kmapx_target_close(exact->kernel);
+	kmapx_target_close(exact->target);
 	kmapx_captures_deinit(&exact->captures);
 	kmapx_timeline_deinit(&exact->timeline);
 	kmapx_snapshot_unref(exact->snap);
 	kmapx_snapshot_unref(exact->before);
 }
 
+static void capture_new_events(struct exact *exact, const struct kmapx_history *log)
+{
+	while (exact->nr_events_seen < log->events.count) {
+		const struct kmapx_event *event = &log->events.at[exact->nr_events_seen++];
+
+		if (event->type == KMAPX_EVENT_LOAD || event->type == KMAPX_EVENT_LIVE)
+			kmapx_captures_take(&exact->captures, event->snap);
+	}
+}
+
+/* Only a later reading of the log confirms a copy, so this goes on until one brings nothing new. */
 int exact_follow(struct exact *exact, struct kmapx_error *error)
 {
-	const struct kmapx_history *history = exact->follower.log->history;
-	size_t unconfirmed = exact->nr_seen;
+	const struct kmapx_history *log = exact->follower.log->history;
+	/* The first event that may have freed code which is not confirmed yet. */
+	size_t first_event = exact->nr_events_seen;
 
-	do {
+	for (;;) {
 		int err = kmapx_follower_read(&exact->follower, error);
 
 		if (err)
 			return err;
-		kmapx_captures_confirm(&exact->captures, history, unconfirmed);
-		for (unconfirmed = exact->nr_seen; exact->nr_seen < history->events.count;
-		     exact->nr_seen++)
-			if (history->events.at[exact->nr_seen].type <= KMAPX_EVENT_LIVE)
-				kmapx_captures_take(&exact->captures,
-						    history->events.at[exact->nr_seen].snap);
-	} while (unconfirmed < exact->nr_seen);
-	return 0;
+		kmapx_captures_confirm(&exact->captures, log, first_event);
+		if (exact->nr_events_seen >= log->events.count)
+			return 0;
+		first_event = exact->nr_events_seen;
+		capture_new_events(exact, log);
+	}
 }
 
-static void capture(struct exact *exact, const struct kmapx_snapshot *snap)
+/* Without the log no copy could be confirmed, so none is taken. */
+static void capture_modules(struct exact *exact, const struct kmapx_snapshot *snap)
 {
 	struct kmapx_error error;
 
@@ -79,30 +164,33 @@ static void capture(struct exact *exact, const struct kmapx_snapshot *snap)
 		cli_fail(&error);
 }
 
-static struct kmapx_snapshot *load(void)
+static struct kmapx_snapshot *load_snapshot(void)
 {
-	return source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
-							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	const struct kmapx_request request = {
+		.needs = KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+	};
+
+	return source_load(request);
 }
 
 /* @snap tells which memory is safe to read, and must outlive the target. */
-static void open_kernel(struct exact *exact, const struct kmapx_snapshot *snap)
+static void open_target(struct exact *exact, const struct kmapx_snapshot *snap)
 {
 	struct kmapx_error error;
 
 	if (no_code || !snap->caps.is_running)
 		return;
-	if (kmapx_target_open_with_memory(snap, &exact->kernel, &error))
+	if (kmapx_target_open_with_memory(snap, &exact->target, &error))
 		cli_warn("perf annotate will have no kernel code: %s", error.message);
-	exact->captures.target = exact->kernel;
+	exact->captures.target = exact->target;
 }
 
-/* It reads the kernel just as the rewrite will, so a fault such as a bad --vmlinux shows now. */
-void exact_look_before(struct exact *exact)
+/* The rewrite reads the kernel in the same way, so a fault like a bad --vmlinux shows early. */
+void exact_read_kernel_before(struct exact *exact)
 {
-	exact->before = load();
-	open_kernel(exact, exact->before);
-	capture(exact, exact->before);
+	exact->before = load_snapshot();
+	open_target(exact, exact->before);
+	capture_modules(exact, exact->before);
 }
 
 bool exact_needs_times(const struct exact *exact)
@@ -110,40 +198,32 @@ bool exact_needs_times(const struct exact *exact)
 	return exact->follower.log && exact->before->caps.has_load_ids && !force;
 }
 
-/* Returns NULL if it can't be read. */
-static uint8_t *read_core(const struct exact *exact)
+/* Replaces the snapshot with a copy that has the follower's history. The copy keeps it alive. */
+static void attach_history(struct exact *exact, bool was_followed)
 {
-	const struct kmapx_region *core = &exact->timeline.spans.at[0].named;
-	uint8_t *code = cli_need(malloc(core->size));
+	struct kmapx_history *history = kmapx_follower_take_history(&exact->follower);
+	struct kmapx_snapshot *without = exact->snap;
 	struct kmapx_error error;
 
-	if (kmapx_target_read_code(exact->kernel, core, code, &error) == 0)
-		return code;
-	cli_warn("perf annotate will have no code for the core: %s", error.message);
-	free(code);
-	return NULL;
-}
-
-static void fill_cache(const struct exact *exact, const struct kmapx_debug_search *search)
-{
-	struct kmapx_supply supply = { .cache = exact->own_cache ? exact->own_cache :
-								   cache_of_perf(),
-				       .is_own_cache = exact->own_cache,
-				       .timeline = &exact->timeline,
-				       .search = search,
-				       .captures = &exact->captures };
-	uint8_t *core_code = exact->kernel && kmapx_supply_lacks_core_code(&supply) ?
-				     read_core(exact) :
-				     NULL;
-	struct kmapx_error error;
-
-	supply.core_code = core_code;
-	if (kmapx_supply_fill(&supply, &error))
+	/* The log has been read on since its title said where it ends. */
+	if (was_followed)
+		history->until = (struct kmapx_time){ 0 };
+	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
 		cli_fail(&error);
-	free(core_code);
+	kmapx_snapshot_unref(without);
 }
 
-static void doubt(struct exact *exact, struct kmapx_error *error)
+static void read_kernel_after(struct exact *exact, bool was_followed)
+{
+	exact->snap = load_snapshot();
+	if (!exact->before)
+		open_target(exact, exact->snap);
+	capture_modules(exact, exact->snap);
+	if (exact->follower.log && exact->snap->caps.has_load_ids)
+		attach_history(exact, was_followed);
+}
+
+static void die_unless_forced(struct exact *exact, const struct kmapx_error *error)
 {
 	if (force) {
 		exact->why_inexact = "--force has overruled a check";
@@ -155,133 +235,169 @@ static void doubt(struct exact *exact, struct kmapx_error *error)
 	exit(EXIT_FAILURE);
 }
 
-static void check(struct exact *exact, const struct kmapx_summary *summary)
+static void check_snapshot(struct exact *exact, const struct kmapx_summary *summary)
 {
 	const struct kmapx_snapshot *snap = exact->snap;
-	const struct kmapx_history *history = snap->history;
+	const uint64_t last_change = kmapx_summary_time(summary, snap->kernel.since);
 	struct kmapx_error error;
 
 	if (kmapx_summary_check_kernel(summary, snap, &error))
 		cli_fail(&error);
 	if (!snap->caps.has_load_ids)
 		exact->why_inexact = "without the kmapx module, loads and unloads go unseen";
-	else if (!history && kmapx_summary_time(summary, snap->kernel.since) > summary->first_time)
+	else if (!snap->loads && last_change > summary->first_time)
 		exact->why_inexact = "modules have changed since it began, and there is no history";
-	if (kmapx_history_check(snap, summary, &error)) {
-		doubt(exact, &error);
-	} else if (!history && summary->nr_samples) {
+
+	if (kmapx_summary_check_history(summary, snap, &error))
+		die_unless_forced(exact, &error);
+	else if (!snap->loads && summary->nr_samples)
 		cli_warn(
 			"%s has no history: assuming that no module was replaced during the recording",
 			snap->origin);
-	}
 }
 
 /*
- * The id that the core would have got without a vmlinux to take sizes from. That means reading
- * --from again, which a pipe doesn't allow.
+ * Derives the id that the core would have got without a vmlinux to take sizes from. That means
+ * reading --from again, which a pipe doesn't allow. Returns whether it could.
  */
-static bool find_plain_core_id(struct kmapx_build_id *id)
+static bool derive_unrefined_core_id(struct kmapx_build_id *id)
 {
 	struct kmapx_request request =
 		source_request((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
 	struct kmapx_snapshot *snap = NULL;
 	struct kmapx_error ignored;
 	struct stat status;
-	bool is_found;
+	int err;
 
 	if (request.path && (stat(request.path, &status) || S_ISFIFO(status.st_mode)))
 		return false;
 	request.options.flags = KMAPX_NO_REFINE;
 	request.options.vmlinux = NULL;
-	is_found = kmapx_snapshot_open(&request, &snap, &ignored) == 0 &&
-		   kmapx_timeline_core_id(snap, id, &ignored) == 0;
+	if (kmapx_snapshot_open(&request, &snap, &ignored))
+		return false;
+	err = kmapx_derive_core_id(snap, id, &ignored);
 	kmapx_snapshot_unref(snap);
-	return is_found;
+	return err == 0;
 }
 
-static void check_repeat(struct exact *exact, const struct kmapx_summary *summary)
+/* A second rewrite may be there to bring in a vmlinux, which changes the core's sizes and id. */
+static int check_same_symbols(const struct exact *exact, const struct kmapx_summary *summary,
+			      struct kmapx_error *error)
 {
+	struct kmapx_build_id unrefined;
+	int err = kmapx_timeline_check_same_symbols(&exact->timeline, summary, NULL, error);
+
+	if (!err || !derive_unrefined_core_id(&unrefined))
+		return err;
+	return kmapx_timeline_check_same_symbols(&exact->timeline, summary, &unrefined, error);
+}
+
+static void make_timeline(struct exact *exact, const struct kmapx_summary *summary)
+{
+	const struct kmapx_timeline_input input = {
+		.summary = summary,
+		.snap = exact->snap,
+		.before = exact->before,
+		.has_vmlinux = exact->has_vmlinux,
+		.own_cache = exact->own_cache,
+	};
 	struct kmapx_timeline *timeline = &exact->timeline;
 	struct kmapx_error error;
-	struct kmapx_build_id id;
 
-	if (kmapx_history_check_repeat(timeline, summary, NULL, &error) &&
-	    (!find_plain_core_id(&id) ||
-	     kmapx_history_check_repeat(timeline, summary, &id, &error)))
-		doubt(exact, &error);
+	if (kmapx_timeline_init(timeline, &input, &error))
+		cli_fail(&error);
+	/* A second rewrite must not lose the names of data that only the first one could have. */
+	if (check_same_symbols(exact, summary, &error))
+		die_unless_forced(exact, &error);
 	else if (!exact->own_cache && !summary->own_cache)
 		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline, summary);
+	timeline->may_be_inexact = exact->why_inexact != NULL;
 }
 
-static void make_timeline(struct exact *exact, struct input *input)
+/* Returns the core's text, to free(), or NULL if that can't be read. */
+static uint8_t *read_core_code(const struct exact *exact)
 {
-	const struct kmapx_timeline_input from = { .summary = &input->summary,
-						   .snap = exact->snap,
-						   .before = exact->before,
-						   .has_vmlinux = exact->has_vmlinux,
-						   .own_cache = exact->own_cache };
+	const struct kmapx_region *text = &exact->timeline.spans.at[0].symbols;
+	uint8_t *code = xcalloc(1, text->size);
 	struct kmapx_error error;
 
-	if (kmapx_timeline_init(&exact->timeline, &from, &error))
-		cli_fail(&error);
-	check_repeat(exact, &input->summary);
-	exact->timeline.is_unvouched = exact->why_inexact;
-	if (kmapx_timeline_mark(&exact->timeline, &input->recording, &error))
-		cli_fail(&error);
+	if (kmapx_target_read_code(exact->target, text, code, &error) == 0)
+		return code;
+	cli_warn("perf annotate will have no code for the core: %s", error.message);
+	free(code);
+	return NULL;
 }
 
-/* Replaces the snapshot with a copy that has the follower's history. The copy keeps it alive. */
-static void adopt_history(struct exact *exact, bool followed)
+static void fill_cache(const struct exact *exact, const struct kmapx_debug_search *search)
 {
-	struct kmapx_history *history = kmapx_follower_take_history(&exact->follower);
-	struct kmapx_snapshot *without = exact->snap;
-	struct kmapx_error error;
-
-	/* The log has been read on since its title said where it ends. */
-	if (followed)
-		history->until = (struct kmapx_time){ 0 };
-	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
-		cli_fail(&error);
-	kmapx_snapshot_unref(without);
-}
-
-void exact_prepare(struct exact *exact, struct input *input, bool followed)
-{
-	struct kmapx_debug_search search = {
-		.options = { cli_source.vmlinux, !cli_source.no_refine, cli_source.debuginfod },
-		.cache = cache_of_perf(),
-		.only_where_perf_looks = exact->own_cache,
+	struct kmapx_cache_fill fill = {
+		.cache = exact_perf_cache(),
+		.timeline = &exact->timeline,
+		.search = search,
+		.captures = &exact->captures,
 	};
+	struct kmapx_error error;
+	uint8_t *core_code = NULL;
 
-	exact->snap = load();
-	if (!exact->before)
-		open_kernel(exact, exact->snap);
-	capture(exact, exact->snap);
-	if (exact->follower.log && exact->snap->caps.has_load_ids)
-		adopt_history(exact, followed);
-	search.snap = exact->snap;
-	check(exact, &input->summary);
-	kmapx_debug_search_init(&search);
-	exact->has_vmlinux = search.vmlinux.text[0];
+	if (exact->own_cache) {
+		fill.cache = exact->own_cache;
+		fill.is_own_cache = true;
+	}
+	if (exact->target && kmapx_cache_fill_wants_core_code(&fill))
+		core_code = read_core_code(exact);
+	fill.core_code = core_code;
+	if (kmapx_cache_fill_run(&fill, &error))
+		cli_fail(&error);
+	free(core_code);
+}
+
+/* Starts @search, which looks for the real vmlinux at once and for modules' files later. */
+static void find_vmlinux(struct exact *exact, struct kmapx_debug_search *search)
+{
+	*search = (struct kmapx_debug_search){
+		.snap = exact->snap,
+		.options.vmlinux = cli_source.vmlinux,
+		.options.search = !cli_source.no_refine,
+		.options.debuginfod = cli_source.debuginfod,
+		.cache = exact_perf_cache(),
+		.only_where_perf_looks = exact->own_cache != NULL,
+	};
+	kmapx_debug_search_init(search);
+	exact->has_vmlinux = search->vmlinux.text[0] != '\0';
 	if (cli_source.vmlinux && exact->own_cache && !exact->has_vmlinux)
 		cli_warn(
 			"the core will have no source lines: for those, give a --buildid-dir that can be written to");
-	make_timeline(exact, input);
+}
+
+void exact_prepare(struct exact *exact, struct input *input, bool was_followed)
+{
+	struct kmapx_debug_search search;
+	struct kmapx_error error;
+
+	read_kernel_after(exact, was_followed);
+	check_snapshot(exact, &input->summary);
+	find_vmlinux(exact, &search);
+	make_timeline(exact, &input->summary);
+	if (kmapx_timeline_scan(&exact->timeline, &input->recording, &error))
+		cli_fail(&error);
 	fill_cache(exact, &search);
 	kmapx_debug_search_deinit(&search);
-	/* This comes last, because the timeline then no longer tells what was really there. */
-	if (kmapx_timeline_add_ending(&exact->timeline, &input->summary))
-		cli_die("out of memory");
+	/* This comes last, because afterwards the timeline doesn't tell what was really there. */
+	kmapx_timeline_add_final_mappings(&exact->timeline, &input->summary);
 }
 
 void exact_write(const struct exact *exact, struct input *input)
 {
-	const struct kmapx_rewrite job = { .recording = &input->recording,
-					   .timeline = &exact->timeline };
+	const struct kmapx_rewrite job = {
+		.recording = &input->recording,
+		.timeline = &exact->timeline,
+	};
 	struct kmapx_error error;
 	struct output output;
+	int err;
 
 	output_open_large(&output);
 	progress_begin("Writing");
-	output_finish(&output, kmapx_rewrite(&job, output.fd, &error), &error);
+	err = kmapx_rewrite(&job, output.fd, &error);
+	output_finish(&output, err, &error);
 }

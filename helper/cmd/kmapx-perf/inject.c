@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx-perf inject" makes an exact copy of a recording. */
 #include "commands.h"
-#include "exact.h"
 #include "output.h"
 
-static const char *input_path = "perf.data", *output_path;
+static const char *input_path = "perf.data";
+static const char *output_path;
 
 static int run(int argc, char **argv)
 {
@@ -14,6 +14,8 @@ static int run(int argc, char **argv)
 	output_choose(output_path);
 	output_refuse_terminal();
 	output_refuse_input(input_path);
+
+	/* The log is opened first, because perf may still be recording into a pipe. */
 	exact_init(&exact, output_path);
 	input_init(&input, input_path, input_open(input_path));
 	exact_prepare(&exact, &input, input.recording.is_pipe);
@@ -24,9 +26,9 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ "input", 'i', "FILE", "the recording ('-' is stdin); perf.data by default", NULL,
-	  &input_path },
-	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &output_path },
+	CLI_VALUE("input", 'i', "FILE", &input_path,
+		  "the recording ('-' is stdin); perf.data by default"),
+	CLI_VALUE("output", 'o', "FILE", &output_path, "write to FILE, not to standard output"),
 	{ 0 },
 };
 

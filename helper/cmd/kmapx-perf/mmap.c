@@ -1,60 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* "kmapx-perf mmap" writes a record for the text of the core and of each module. */
-#include <stdlib.h>
-
+/* "kmapx-perf mmap" writes the core's and the modules' MMAP records, which perf/mmap.c makes. */
+#include "perf/mmap.h"
 #include "commands.h"
 #include "output.h"
-#include "perf/mmap_file.h"
 #include "source.h"
 #include "util/dlopen.h"
 
-static const char *path;
-static bool mmap2, text;
+static const char *output_path;
+static bool mmap2, as_text;
+
+static void write_mappings(const struct kmapx_mappings *mappings, const struct kmapx_kernel *kernel)
+{
+	struct kmapx_error error;
+	struct output output;
+	int err;
+
+	output_open(&output);
+	err = kmapx_mappings_write(mappings, kernel, mmap2, output.fd, &error);
+	output_finish(&output, err, &error);
+}
+
+static void print_mappings(const struct kmapx_mappings *mappings)
+{
+	struct output output;
+	FILE *stream;
+
+	output_open(&output);
+	stream = output_stream(&output);
+	kmapx_mappings_print(mappings, mmap2, stream);
+	output_finish_stream(&output, stream);
+}
 
 static int run(int argc, char **argv)
 {
-	const struct kmapx_mapping *mapping;
+	const struct kmapx_request request = {
+		.needs = KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+	};
 	struct kmapx_mappings mappings;
-	struct kmapx_error error;
-	struct output output;
 	struct kmapx_snapshot *snap;
+	struct kmapx_error error;
 
-	output_choose(path);
-	if (!text)
+	output_choose(output_path);
+	if (!as_text)
 		output_refuse_terminal();
-	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) |
-							    KMAPX_TABLE_BIT(KMAPX_SYMBOLS) });
+	snap = source_load(request);
+	/* Without libkmod the records are still written, but their .ko files may not be found. */
 	if (snap->caps.may_use_host_files && kmapx_dlopen(KMAPX_LIBKMOD, &error))
 		cli_warn("%s", error.message);
+
 	if (kmapx_mappings_init(&mappings, snap, &error))
 		cli_fail(&error);
 	output_refuse_inputs(&mappings.inputs);
-	if (mappings.nr_unsure)
+	if (mappings.nr_without_text)
 		cli_warn(
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
-			snap->origin, mappings.nr_unsure);
-	output_open(&output);
-	if (text) {
-		FILE *stream = output_stream(&output);
+			snap->origin, mappings.nr_without_text);
 
-		kmapx_array_for_each(mapping, &mappings.list)
-			kmapx_record_print(stream, mapping, mmap2);
-		output_finish_stream(&output, stream);
-	} else {
-		output_finish(
-			&output,
-			kmapx_mmap_file_write(&snap->kernel, &mappings, mmap2, output.fd, &error),
-			&error);
-	}
+	if (as_text)
+		print_mappings(&mappings);
+	else
+		write_mappings(&mappings, &snap->kernel);
 	kmapx_mappings_deinit(&mappings);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;
 }
 
 static const struct cli_option options[] = {
-	{ "mmap2", 0, NULL, "write MMAP2 records, with build-ids", &mmap2, NULL },
-	{ "text", 0, NULL, "print a line a record, as 'perf report -D' does", &text, NULL },
-	{ "output", 'o', "FILE", "write to FILE, not to standard output", NULL, &path },
+	CLI_FLAG("mmap2", 0, &mmap2, "write MMAP2 records, with build-ids"),
+	CLI_FLAG("text", 0, &as_text, "print a line a record, as 'perf report -D' does"),
+	CLI_VALUE("output", 'o', "FILE", &output_path, "write to FILE, not to standard output"),
 	{ 0 },
 };
 

@@ -9,7 +9,6 @@
 #include "input.h"
 #include "output.h"
 #include "perf/cache.h"
-#include "perf/flaws.h"
 #include "source.h"
 #include "util/elf_file.h"
 #include "util/stream.h"
@@ -219,21 +218,21 @@ static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 	return NULL;
 }
 
-static void report_flaw(const struct kmapx_flaw *flaw)
+static void report_bad_map(const struct kmapx_bad_map *bad)
 {
 	static const struct {
 		const char *subject, *verb;
 	} words[] = {
-		[KMAPX_FLAW_OVERLAPPING] = { .subject = "overlapping", .verb = "runs into " },
-		[KMAPX_FLAW_OVERSIZED] = { .subject = "oversized", .verb = "runs past its text" },
-		[KMAPX_FLAW_STALE] = { .subject = "stale", .verb = "was not there all along" },
+		[KMAPX_MAP_OVERLAPPING] = { .subject = "overlapping", .verb = "runs into " },
+		[KMAPX_MAP_OVERSIZED] = { .subject = "oversized", .verb = "runs past its text" },
+		[KMAPX_MAP_STALE] = { .subject = "stale", .verb = "was not there all along" },
 	};
-	const char *other_path = flaw->other ? flaw->other->path : "";
+	const char *other_path = bad->other ? bad->other->path : "";
 
-	check_problem(words[flaw->kind].subject,
+	check_problem(words[bad->kind].subject,
 		      "%s %s%s: 0x%" PRIx64 " bytes at 0x%" PRIx64 ", %" PRIu64 " samples",
-		      flaw->mapping->path, words[flaw->kind].verb, other_path, flaw->size,
-		      flaw->start, flaw->nr_samples);
+		      bad->mapping->path, words[bad->kind].verb, other_path, bad->size, bad->start,
+		      bad->nr_samples);
 }
 
 /* Checks that perf's build-id cache has the files that an exact recording names. */
@@ -263,7 +262,7 @@ static void check_cache(const struct kmapx_summary *summary)
 
 static void check_exact(const char *path, const struct kmapx_summary *summary)
 {
-	if (summary->is_unvouched)
+	if (summary->may_be_inexact)
 		check_note(
 			"history",
 			"%s was rewritten without a whole history of loads and unloads, so it may have wrong names",
@@ -271,7 +270,7 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 	else
 		check_ok("samples", "%s has been made exact", path);
 	check_cache(summary);
-	if (kmapx_symfile_is_derived(&summary->core.build_id))
+	if (kmapx_id_is_derived(&summary->core.build_id))
 		check_note("vmlinux", "it has no source lines for the core. " INPUT_VMLINUX_ADVICE,
 			   path);
 }
@@ -296,22 +295,22 @@ static void report_sample_total(const struct kmapx_summary *summary, uint64_t nr
 static void check_samples(struct input *input, const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_summary *summary = &input->summary;
-	struct kmapx_flaws flaws;
+	struct kmapx_bad_maps bad_maps;
 	struct kmapx_error error;
 
-	if (kmapx_flaws_find(&flaws, &input->recording, summary, snap, &error))
+	if (kmapx_bad_maps_init(&bad_maps, &input->recording, summary, snap, &error))
 		cli_fail(&error);
-	for (size_t i = 0; i < flaws.list.count; i++)
-		if (flaws.list.at[i].nr_samples)
-			report_flaw(&flaws.list.at[i]);
-	if (flaws.nr_unmapped)
+	for (size_t i = 0; i < bad_maps.list.count; i++)
+		if (bad_maps.list.at[i].nr_samples)
+			report_bad_map(&bad_maps.list.at[i]);
+	if (bad_maps.nr_unmapped)
 		check_problem(
 			"unmapped",
 			"perf was not told of some code, such as a module that came later: %" PRIu64
 			" samples",
-			flaws.nr_unmapped);
-	report_sample_total(summary, flaws.nr_samples + flaws.nr_unmapped);
-	free(flaws.list.at);
+			bad_maps.nr_unmapped);
+	report_sample_total(summary, bad_maps.nr_samples + bad_maps.nr_unmapped);
+	kmapx_bad_maps_deinit(&bad_maps);
 }
 
 static void check_recording(const char *path)
@@ -324,7 +323,7 @@ static void check_recording(const char *path)
 		check_exact(path, &input.summary);
 	else
 		snap = load_matching(&input.summary);
-	if (!input.summary.is_exact || input.summary.is_unvouched)
+	if (!input.summary.is_exact || input.summary.may_be_inexact)
 		check_samples(&input, snap);
 	kmapx_snapshot_unref(snap);
 	input_deinit(&input);

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Checks that a snapshot can name a recording's samples: that it is of the same kernel and boot,
+ * and knows of every load and unload during the recording.
+ */
+#include <inttypes.h>
+#include <limits.h>
+
+#include "perf/exact.h"
+
+/* perf calls a module "[name]" or "/folder/name.ko.xz". Returns where the name starts. */
+static const char *module_file_name(const struct kmapx_mapping *mapping)
+{
+	if (mapping->path[0] == '/')
+		return strrchr(mapping->path, '/') + 1;
+	return mapping->path + 1;
+}
+
+bool kmapx_mapping_is_of(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
+{
+	const char *rest = kmapx_skip_module_name(module_file_name(mapping), module->name);
+
+	if (!rest || (*rest != ']' && !kmapx_starts_with(rest, ".ko")))
+		return false;
+	return !kmapx_build_ids_differ(&mapping->build_id, &module->build_id);
+}
+
+static const struct kmapx_owner *find_module_by_name(const struct kmapx_mapping *mapping,
+						     const struct kmapx_snapshot *snap)
+{
+	const char *file = module_file_name(mapping);
+	const char *end = strstr(file, ".ko");
+	char name[NAME_MAX + 1];
+
+	if (!end)
+		end = strchrnul(file, ']');
+	snprintf(name, sizeof(name), "%.*s", (int)(end - file), file);
+	return kmapx_module_find(snap, name);
+}
+
+/* perf's record starts at the module's base or at its .text. */
+static bool is_at_module(const struct kmapx_mapping *mapping, const struct kmapx_owner *module)
+{
+	const struct kmapx_snapshot *snap = module->snapshot;
+	const struct kmapx_region *region = kmapx_region_find(snap, mapping->start);
+
+	if (mapping->start == module->base || (region && region->owner == module))
+		return true;
+	if (snap->caps.has_exact_regions || module->has_base)
+		return false;
+	/* kallsyms alone gives neither address, only symbols that follow them. */
+	return kmapx_symtab_range(module->symtab, mapping->start, mapping->size).count > 0;
+}
+
+const struct kmapx_owner *kmapx_mapping_find_module(const struct kmapx_mapping *mapping,
+						    const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_owner *module = find_module_by_name(mapping, snap);
+
+	if (!module || !kmapx_mapping_is_of(mapping, module) || !is_at_module(mapping, module))
+		return NULL;
+	return module;
+}
+
+/* The core's record has one symbol's name and address, which KASLR moves with each boot. */
+static int check_boot(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+		      struct kmapx_error *error)
+{
+	const struct kmapx_mapping *core = &summary->core;
+	const struct kmapx_entry *reference;
+	const char *name;
+
+	if (!core->path || !core->pgoff)
+		return 0;
+	name = core->path + strlen(PERF_KERNEL_NAME);
+	reference = kmapx_core_entry(snap, name);
+	if (!reference || reference->address == core->pgoff)
+		return 0;
+	return kmapx_fail(
+		error, EINVAL,
+		"%s and %s are from different boots: %s is at 0x%" PRIx64 " and at 0x%" PRIx64,
+		summary->recording->path, snap->origin, name, core->pgoff, reference->address);
+}
+
+int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
+			       const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	const struct kmapx_build_id *id = &summary->core.build_id;
+	const struct kmapx_kernel *kernel = &snap->kernel;
+	const char *path = summary->recording->path;
+
+	if (!kmapx_id_is_derived(id) && kmapx_build_ids_differ(id, &kernel->build_id))
+		return kmapx_fail(error, EINVAL,
+				  "%s and %s are from different kernels: build-ids %s and %s", path,
+				  snap->origin, kmapx_build_id_format(id).text,
+				  kmapx_build_id_format(&kernel->build_id).text);
+	if (summary->release && kernel->release && strcmp(summary->release, kernel->release) != 0)
+		return kmapx_fail(error, EINVAL,
+				  "%s and %s are from different kernels: releases %s and %s", path,
+				  snap->origin, summary->release, kernel->release);
+	if (kernel->arch && summary->recording->big_endian != kernel->big_endian)
+		return kmapx_fail(error, EINVAL,
+				  "%s and %s are from machines of different byte order", path,
+				  snap->origin);
+	return check_boot(summary, snap, error);
+}
+
+static double seconds(uint64_t ns)
+{
+	return (double)ns / (double)KMAPX_SECOND_NS;
+}
+
+static int check_clock(const struct kmapx_summary *summary, struct kmapx_error *error)
+{
+	if (!summary->has_times)
+		return kmapx_fail(error, ESTALE, "its samples have no times: record with -T");
+	if (!kmapx_summary_is_on_our_clocks(summary))
+		return kmapx_fail(
+			error, ESTALE,
+			"it is on clock %d: record on perf's default clock, or with -k mono",
+			summary->clock);
+	return 0;
+}
+
+static int check_period(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
+			struct kmapx_error *error)
+{
+	const uint64_t since = kmapx_summary_time(summary, loads->snap->history->since);
+	/* 0 for a history that was followed until the recording had ended. */
+	const uint64_t until = kmapx_summary_time(summary, loads->snap->history->until);
+
+	if (since > summary->first_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history starts too late: kmapx was loaded at %.3f s, and the first sample is at %.3f s",
+			seconds(since), seconds(summary->first_time));
+	if (until && until < summary->last_time)
+		return kmapx_fail(
+			error, ESTALE,
+			"the history ends too early: at %.3f s, and the last sample is at %.3f s",
+			seconds(until), seconds(summary->last_time));
+	return 0;
+}
+
+/*
+ * A loss counts even after the last sample, because a lost unload had symbols that samples need. A
+ * step's time may have been moved earlier, so the loss's own time is the one that bounds it.
+ */
+static int check_losses(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
+			struct kmapx_error *error)
+{
+	const struct kmapx_step *step;
+
+	kmapx_array_for_each(step, &loads->steps) {
+		const struct kmapx_event *event = step->event;
+
+		if (event->type != KMAPX_EVENT_LOST ||
+		    kmapx_summary_time(summary, event->time) <= summary->first_time)
+			continue;
+		if (kmapx_event_is_gap(event))
+			return kmapx_fail(error, ESTALE,
+					  "kmapx has been reloaded since the first sample");
+		return kmapx_fail(error, ESTALE,
+				  "the history has lost %" PRIu64
+				  " events, some of them since the first sample",
+				  event->nr_lost);
+	}
+	return 0;
+}
+
+static int check_loads(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
+		       struct kmapx_error *error)
+{
+	int err = check_clock(summary, error);
+
+	if (err)
+		return err;
+	err = check_period(summary, loads, error);
+	if (err)
+		return err;
+	return check_losses(summary, loads, error);
+}
+
+/* Without a history, a snapshot knows only when the modules last changed. */
+static int check_last_change(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+			     struct kmapx_error *error)
+{
+	const uint64_t changed = kmapx_summary_time(summary, snap->kernel.since);
+
+	if (kmapx_summary_is_on_our_clocks(summary) && changed > summary->first_time &&
+	    changed < summary->last_time)
+		return kmapx_fail(error, ESTALE,
+				  "a module came or went during it, and %s has no history",
+				  snap->origin);
+	return 0;
+}
+
+/* Whether the module that perf lists is, or ever was, at that address. */
+static bool is_known(const struct kmapx_mapping *mapping, const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_load_region *entry;
+	size_t moment = 0;
+
+	if (kmapx_mapping_find_module(mapping, snap))
+		return true;
+	if (!snap->loads)
+		return false;
+	while ((entry = kmapx_loads_find_next(snap->loads, moment, mapping->start))) {
+		if (kmapx_mapping_find_module(mapping, entry->region->owner->snapshot))
+			return true;
+		moment = entry->to;
+	}
+	return false;
+}
+
+static int check_modules(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+			 struct kmapx_error *error)
+{
+	const char *objection = snap->caps.lists_modules ? "does not" : "lists no modules";
+	const struct kmapx_mapping *mapping;
+
+	/* A start of 0 says that the addresses were hidden from perf. */
+	kmapx_array_for_each(mapping, &summary->modules)
+		if (mapping->start && !is_known(mapping, snap))
+			return kmapx_fail(error, ESTALE, "it has %s at 0x%" PRIx64 ", and %s %s",
+					  mapping->path, mapping->start, snap->origin, objection);
+	return 0;
+}
+
+static int check_history(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+			 struct kmapx_error *error)
+{
+	int err;
+
+	if (snap->loads)
+		err = check_loads(summary, snap->loads, error);
+	else
+		err = check_last_change(summary, snap, error);
+	if (err)
+		return err;
+	return check_modules(summary, snap, error);
+}
+
+int kmapx_summary_check_history(const struct kmapx_summary *summary,
+				const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	int err;
+
+	if (!summary->nr_samples)
+		return 0;
+	err = check_history(summary, snap, error);
+	if (err)
+		kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
+	return err;
+}
+
+/* How many files of code or of data the timeline has, the recording names, and both do. */
+struct file_counts {
+	size_t in_timeline, in_recording, in_both;
+};
+
+/* Counts the derived ids that @is_counted picks, but for the core's. */
+static struct file_counts count_files(const struct kmapx_timeline *timeline,
+				      const struct kmapx_summary *summary,
+				      bool (*is_counted)(const struct kmapx_build_id *id))
+{
+	struct file_counts counts = { 0 };
+	const struct kmapx_build_id *id;
+	const struct kmapx_span *span;
+
+	kmapx_array_for_each(span, &timeline->spans) {
+		id = &span->mapping.build_id;
+		if (span->mapping.is_core || !span->is_first_use || !is_counted(id))
+			continue;
+		counts.in_timeline++;
+		if (kmapx_summary_has_id(summary, id))
+			counts.in_both++;
+	}
+	kmapx_array_for_each(id, &summary->kernel_ids)
+		if (is_counted(id) && !kmapx_build_id_equal(id, &summary->core.build_id))
+			counts.in_recording++;
+	return counts;
+}
+
+bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline,
+			       const struct kmapx_summary *summary)
+{
+	const struct file_counts counts = count_files(timeline, summary, kmapx_id_is_for_data);
+
+	return counts.in_both < counts.in_recording;
+}
+
+static bool has_same_modules(const struct kmapx_timeline *timeline,
+			     const struct kmapx_summary *summary)
+{
+	const struct file_counts counts = count_files(timeline, summary, kmapx_id_is_for_code);
+
+	return counts.in_both == counts.in_timeline && counts.in_both == counts.in_recording;
+}
+
+static bool has_same_core(const struct kmapx_timeline *timeline, const struct kmapx_build_id *id,
+			  const struct kmapx_build_id *other_core_id)
+{
+	/* A real id has been through kmapx_summary_check_kernel(). */
+	if (!kmapx_id_is_derived(id) || kmapx_build_id_equal(id, &timeline->derived_core_id))
+		return true;
+	return other_core_id && kmapx_build_id_equal(id, other_core_id);
+}
+
+/*
+ * An exact recording has lost perf's list of modules, and may lack the kernel's real id. So the
+ * derived ids, which are hashes of the symbols, are what is left to check it by.
+ */
+int kmapx_timeline_check_same_symbols(const struct kmapx_timeline *timeline,
+				      const struct kmapx_summary *summary,
+				      const struct kmapx_build_id *other_core_id,
+				      struct kmapx_error *error)
+{
+	if (!summary->is_exact)
+		return 0;
+	if (has_same_core(timeline, &summary->core.build_id, other_core_id) &&
+	    has_same_modules(timeline, summary))
+		return 0;
+	return kmapx_fail(
+		error, ESTALE,
+		"%s is exact already, and was made so with other symbols than those of %s",
+		summary->recording->path, timeline->snap->origin);
+}
