@@ -43,12 +43,12 @@ enum value_type {
 struct key {
 	const char *name;
 	enum value_type type;
-	/* Where in struct kmapx_title the value is. */
-	size_t offset, size;
 	/* Without a value the key is left out. Any other is then written with "-". */
 	bool is_optional;
 	/* The key tells which boot it is, so a value stays when a later title has none. */
 	bool identifies_boot;
+	/* Where in struct kmapx_title the value is. */
+	size_t offset, size;
 };
 
 #define MEMBER(member)                                  \

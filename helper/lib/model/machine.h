@@ -30,12 +30,12 @@ enum kmapx_watch_rule {
 struct kmapx_machine {
 	/* A glob for the names that uname -m gives. */
 	const char *pattern;
-	/* The ELF header's e_machine and e_flags. */
-	uint16_t elf_machine;
-	uint32_t elf_flags;
-	unsigned int bits;
-	bool big_endian;
 	enum kmapx_isa isa;
+	unsigned int bits;
+	/* The ELF header's e_flags and e_machine. */
+	uint32_t elf_flags;
+	uint16_t elf_machine;
+	bool big_endian;
 
 	/*
 	 * The kernel unwinds by ORC, or if it was built without, by frame pointers. On any other
