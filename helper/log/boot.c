@@ -1,413 +1,464 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Weighs each line's frames, addresses and ids against the snapshot. */
+/*
+ * Gathers the evidence on one boot of a text. Each line's frames, addresses and ids are compared
+ * with the snapshot, to tell whether the build is the same and how far things had moved.
+ */
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "log/boot.h"
+#include "log/log.h"
 
-/* Garbled frames are rarer than this. Most other builds change more functions' sizes. */
-#define FITS_PER_MISFIT 20
-/* A single misfit counts only where there is next to nothing else. */
-#define FITS_PER_LONE_MISFIT 2
-/* How far a 32-bit kernel can move, either way. */
-#define MOVE_MAX_32 ((uint64_t)512 << 20)
+/* Fewer frames than one in this many are garbled. Most other builds change more sizes. */
+#define MATCHES_PER_MISMATCH 20
+/* A single mismatch counts only where there is next to nothing else. */
+#define MATCHES_PER_LONE_MISMATCH 2
 
-struct learner {
+/* The line that is being learnt, and what it is compared with. */
+struct context {
 	struct kmapx_boot *boot;
+	const struct kmapx_view *now;
 	const struct kmapx_snapshot *snap;
 	size_t line;
-	bool failed;
 };
 
-static void __attribute__((format(printf, 3, 4))) find(struct learner *l,
-						       struct kmapx_finding *finding,
-						       const char *format, ...)
+/* Fills in @finding, unless an earlier line has. */
+__attribute__((format(printf, 3, 4))) static void record(const struct context *ctx,
+							 struct kmapx_finding *finding,
+							 const char *format, ...)
 {
 	va_list args;
 
 	if (finding->text)
 		return;
-	finding->line = l->line;
+	finding->line = ctx->line;
 	va_start(args, format);
-	if (vasprintf(&finding->text, format, args) < 0) {
-		finding->text = NULL;
-		l->failed = true;
-	}
+	if (vasprintf(&finding->text, format, args) < 0)
+		die_out_of_memory();
 	va_end(args);
 }
 
-static struct kmapx_build_evidence *module_evidence(const struct kmapx_boot *boot,
-						    const struct kmapx_owner *module)
+static uint64_t owner_key(const struct kmapx_owner *owner)
+{
+	return kmapx_hash(0, owner->name, strlen(owner->name));
+}
+
+/* Returns NULL if there is none. @module may be a past load, and so another build. */
+static struct kmapx_build_evidence *find_module_evidence(const struct kmapx_boot *boot,
+							 const struct kmapx_owner *module)
+{
+	uint64_t key = owner_key(module);
+	size_t i = KMAPX_HASH_START;
+
+	while (kmapx_hash_index_next(&boot->modules_by_name, key, &i)) {
+		struct kmapx_build_evidence *evidence = &boot->modules.at[i];
+
+		if (kmapx_owner_compare(evidence->owner, module) == 0 &&
+		    !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id))
+			return evidence;
+	}
+	return NULL;
+}
+
+static struct kmapx_build_evidence *add_module_evidence(struct kmapx_boot *boot,
+							struct kmapx_build_evidence evidence)
+{
+	xarray_push(&boot->modules, evidence);
+	kmapx_hash_index_add(&boot->modules_by_name, owner_key(evidence.owner));
+	return &boot->modules.at[boot->modules.count - 1];
+}
+
+/* The evidence on @owner, which is added if there is none yet. */
+static struct kmapx_build_evidence *evidence_for(struct kmapx_boot *boot,
+						 const struct kmapx_owner *owner)
 {
 	struct kmapx_build_evidence *evidence;
 
-	kmapx_array_for_each(evidence, &boot->modules)
-		if (evidence->owner == module ||
-		    (evidence->owner->type == module->type &&
-		     strcmp(evidence->owner->name, module->name) == 0 &&
-		     !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id)))
-			return evidence;
-	return NULL;
-}
-
-static struct kmapx_build_evidence *evidence_for(struct learner *l, const struct kmapx_owner *owner)
-{
-	const struct kmapx_build_evidence fresh = { .owner = owner };
-
 	if (kmapx_owner_is_core(owner))
-		return &l->boot->core;
-	if (!module_evidence(l->boot, owner))
-		l->failed |= kmapx_array_push(&l->boot->modules, fresh) != 0;
-	return l->failed ? &l->boot->core : module_evidence(l->boot, owner);
+		return &boot->core;
+	evidence = find_module_evidence(boot, owner);
+	if (evidence)
+		return evidence;
+	return add_module_evidence(boot, (struct kmapx_build_evidence){ .owner = owner });
 }
 
-struct kmapx_placement *kmapx_boot_placement(const struct kmapx_boot *boot,
-					     const struct kmapx_region *region)
+static bool sizes_show_other_build(const struct kmapx_build_evidence *evidence)
 {
-	struct kmapx_placement *placement;
-
-	kmapx_array_for_each(placement, &boot->placements)
-		if (placement->region == region)
-			return placement;
-	return NULL;
+	if (!evidence->nr_mismatches || evidence->has_same_id)
+		return false;
+	if (evidence->nr_mismatches == 1)
+		return evidence->nr_matches <= MATCHES_PER_LONE_MISMATCH;
+	return evidence->nr_matches <= MATCHES_PER_MISMATCH * evidence->nr_mismatches;
 }
 
 const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *boot,
 						     const struct kmapx_owner *owner)
 {
-	const struct kmapx_build_evidence *of = kmapx_owner_is_core(owner) ?
-							&boot->core :
-							module_evidence(boot, owner);
+	const struct kmapx_build_evidence *evidence = &boot->core;
+	bool is_core = kmapx_owner_is_core(owner);
 
-	if (!of)
+	if (!is_core)
+		evidence = find_module_evidence(boot, owner);
+	if (!evidence)
 		return NULL;
-	if (of->contradiction.text)
-		return &of->contradiction;
-	if (of->nr_misfits && !of->has_same_id &&
-	    of->nr_fits <=
-		    (of->nr_misfits > 1 ? FITS_PER_MISFIT * of->nr_misfits : FITS_PER_LONE_MISFIT))
-		return &of->misfit;
-	return kmapx_owner_is_core(owner) && boot->stranger.text &&
-			       boot->offset_source == KMAPX_OFFSET_NONE ?
-		       &boot->stranger :
-		       NULL;
+	if (evidence->contradiction.text)
+		return &evidence->contradiction;
+	if (sizes_show_other_build(evidence))
+		return &evidence->size_mismatch;
+	if (is_core && boot->name_conflict.text && boot->offset_source == KMAPX_OFFSET_NONE)
+		return &boot->name_conflict;
+	return NULL;
 }
 
-bool kmapx_mention_next(const struct kmapx_mention *mention, const struct kmapx_oops_frame *frame,
-			const struct kmapx_snapshot *snap, struct kmapx_symbol *symbol)
+static void learn_offset(const struct context *ctx, uint64_t offset,
+			 enum kmapx_offset_source source)
 {
-	/* Prose and source code have sums too, such as "jiffies+100". */
-	while (kmapx_oops_frame_next(frame, snap, symbol))
-		if ((!kmapx_owner_is_core(symbol->owner) || !mention->is_in_module) &&
-		    (!frame->is_decimal ||
-		     (symbol->entry->kind != KMAPX_OBJECT &&
-		      (kmapx_oops_frame_is_within(frame, symbol) || !symbol->size))))
-			return true;
-	return false;
-}
+	struct kmapx_boot *boot = ctx->boot;
+	bool is_from_last_panic = boot->offset_source == KMAPX_OFFSET_LIKELY &&
+				  boot->offset_line < boot->first_line;
+	const char *other = "an earlier one";
 
-bool kmapx_mention_next_named(const struct kmapx_mention *mention,
-			      const struct kmapx_snapshot *snap, struct kmapx_symbol *symbol)
-{
-	char name[KMAPX_FRAME_NAME_MAX];
-
-	if (!mention->name)
-		return false;
-	snprintf(name, sizeof(name), "%.*s", (int)kmapx_name_length(mention->name), mention->name);
-	while (kmapx_find_next(snap, name, symbol))
-		if (symbol->entry->kind == KMAPX_FUNC)
-			return true;
-	return false;
-}
-
-/* x86-64 and RISC-V stay in the top 4 GiB, and no kernel leaves its half of memory. */
-bool kmapx_entry_could_be_at(const struct kmapx_snapshot *snap, const struct kmapx_entry *symbol,
-			     uint64_t address)
-{
-	if (snap->kernel.bits == 32)
-		return address - symbol->address + MOVE_MAX_32 <= 2 * MOVE_MAX_32;
-	return symbol->address >> 32 == UINT32_MAX ? address >> 32 == UINT32_MAX :
-						     address >> 63 == symbol->address >> 63;
-}
-
-static void learn_offset(struct learner *l, uint64_t offset, enum kmapx_offset_source source)
-{
-	struct kmapx_boot *boot = l->boot;
-	bool is_inherited = boot->offset_source == KMAPX_OFFSET_LIKELY &&
-			    boot->offset_line < boot->first_line;
-
-	if (source > boot->offset_source || is_inherited) {
+	if (source > boot->offset_source || is_from_last_panic) {
 		boot->offset = offset;
 		boot->offset_source = source;
-		boot->offset_line = l->line;
-	} else if (source == KMAPX_OFFSET_STATED && offset != boot->offset) {
-		bool is_given = boot->offset_source == KMAPX_OFFSET_GIVEN;
-
-		find(l, &boot->core.contradiction,
-		     "this line puts the kernel at offset %s, and %s at %s",
-		     kmapx_kaslr_format(offset).text, is_given ? "you put it" : "an earlier one",
-		     kmapx_kaslr_format(boot->offset).text);
-	}
-}
-
-/* Some kernels print a hash there, which is not a whole number of pages away. */
-static void learn_text_address(struct learner *l, uint64_t address)
-{
-	const struct kmapx_entry *text = kmapx_core_entry(l->snap, "_text");
-
-	if (text && kmapx_entry_could_be_at(l->snap, text, address) &&
-	    !((address - text->address) & KMAPX_PAGE_BITS_MASK))
-		learn_offset(l, address - text->address, KMAPX_OFFSET_STATED);
-	else
-		learn_offset(l, 0, KMAPX_OFFSET_UNKNOWN);
-}
-
-static void learn_placement(struct learner *l, const struct kmapx_symbol *symbol, uint64_t offset)
-{
-	const struct kmapx_placement fresh = {
-		kmapx_owner_region_at(symbol->owner, symbol->address), offset, false
-	};
-	struct kmapx_placement *known = kmapx_boot_placement(l->boot, fresh.region);
-
-	/* Init code has an allocation of its own, which says nothing of the rest. */
-	if (!fresh.region || !kmapx_entry_is_placed(symbol->entry))
+		boot->offset_line = ctx->line;
 		return;
-	l->boot->modules_have_moved |= offset != 0;
-	if (known)
-		known->is_ambiguous |= known->offset != offset;
-	else
-		l->failed |= kmapx_array_push(&l->boot->placements, fresh) != 0;
+	}
+	if (source != KMAPX_OFFSET_STATED || offset == boot->offset)
+		return;
+	if (boot->offset_source == KMAPX_OFFSET_GIVEN)
+		other = "you put it";
+	record(ctx, &boot->core.contradiction,
+	       "this line puts the kernel at offset %s, and %s at %s",
+	       kmapx_kaslr_format(offset).text, other, kmapx_kaslr_format(boot->offset).text);
 }
 
-/* The snapshot has code at an address that the text gives another name. */
-static bool learn_stranger(struct learner *l, uint64_t address, const char *name)
+static void learn_kaslr(const struct context *ctx, struct kmapx_kaslr kaslr)
+{
+	uint64_t offset;
+
+	if (ctx->boot->offset_source == KMAPX_OFFSET_GIVEN)
+		return;
+	if (kmapx_kaslr_offset(ctx->snap, kaslr, &offset))
+		learn_offset(ctx, offset, KMAPX_OFFSET_STATED);
+	else
+		learn_offset(ctx, 0, KMAPX_OFFSET_UNKNOWN);
+}
+
+/* Some kernels print a hash for _text's address, which is not a whole number of pages away. */
+static void learn_text_address(const struct context *ctx, uint64_t address)
+{
+	const struct kmapx_entry *text = kmapx_core_entry(ctx->snap, "_text");
+
+	if (text && kmapx_kaslr_can_move(ctx->snap, text->address, address) &&
+	    kmapx_is_whole_pages(address - text->address))
+		learn_offset(ctx, address - text->address, KMAPX_OFFSET_STATED);
+	else
+		learn_offset(ctx, 0, KMAPX_OFFSET_UNKNOWN);
+}
+
+/* Learns that @symbol started at @start in the text's boot. */
+static void learn_start(const struct context *ctx, const struct kmapx_symbol *symbol,
+			uint64_t start)
+{
+	struct kmapx_placement placement = { .offset = start - symbol->address };
+
+	if (kmapx_owner_is_core(symbol->owner)) {
+		ctx->boot->core.nr_matches++;
+		learn_offset(ctx, placement.offset, KMAPX_OFFSET_STATED);
+		return;
+	}
+	placement.region = kmapx_owner_region_at(symbol->owner, symbol->address);
+	/* Init code has an allocation of its own, which says nothing of the rest. */
+	if (!placement.region || !kmapx_entry_is_placed(symbol->entry))
+		return;
+	if (placement.offset)
+		ctx->boot->modules_have_moved = true;
+	kmapx_placements_add(&ctx->boot->placements, placement);
+}
+
+/* @name is not at @address in the snapshot. Returns whether other code is. */
+static bool learn_name_conflict(const struct context *ctx, uint64_t address, const char *name)
 {
 	struct kmapx_symbol there;
 
-	if (!kmapx_lookup(l->snap, address - l->boot->offset, &there) ||
+	if (!kmapx_lookup(ctx->snap, address - ctx->boot->offset, &there) ||
 	    !kmapx_entry_is_code(there.entry))
 		return false;
-	if (!kmapx_owner_is_core(there.owner))
-		l->boot->modules_have_moved = true;
+	if (kmapx_owner_is_core(there.owner))
+		record(ctx, &ctx->boot->name_conflict,
+		       "0x%" PRIx64 " belongs to %.*s in the text, and to %s in the table", address,
+		       (int)kmapx_name_length(name), name, there.name);
 	else
-		find(l, &l->boot->stranger,
-		     "0x%" PRIx64 " belongs to %.*s in the text, and to %s in the table", address,
-		     (int)kmapx_name_length(name), name, there.name);
+		ctx->boot->modules_have_moved = true;
 	return true;
 }
 
-/* A frame, and its address in the text's boot. */
-static void learn_pair(struct learner *l, const struct kmapx_mention *mention,
-		       const struct kmapx_oops_frame *frame)
+/* No move by whole pages brings @frame to the address beside it. @candidate may be NULL. */
+static void learn_misplaced_frame(const struct context *ctx, const struct kmapx_mention *mention,
+				  const struct kmapx_oops_frame *frame,
+				  const struct kmapx_symbol *candidate)
 {
-	struct kmapx_symbol symbol = { 0 }, possible = { 0 }, aligned = { 0 };
-	uint64_t start = mention->address - frame->offset;
-	size_t nr_aligned = 0;
+	bool is_printed_as_code = mention->is_bracketed && kmapx_is_upper_half(mention->address);
+	bool is_in_code;
 
-	while (kmapx_mention_next(mention, frame, l->snap, &symbol)) {
-		if (!kmapx_entry_could_be_at(l->snap, symbol.entry, mention->address))
+	if (mention->is_from_debugger)
+		return;
+	is_in_code = learn_name_conflict(ctx, mention->address, frame->name);
+	/* Any other number may be where the frame was stored, or a hash. */
+	if (!is_in_code && !is_printed_as_code)
+		return;
+	if (!candidate || (!frame->gap && !kmapx_owner_is_core(candidate->owner)))
+		return;
+	record(ctx, &evidence_for(ctx->boot, candidate->owner)->contradiction,
+	       "%s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
+	       " in the table, which no move by whole pages explains",
+	       frame->name, mention->address - frame->offset, candidate->address);
+}
+
+/* Learns from a frame that has its address beside it, if only one candidate can have lain there. */
+static void learn_frame_address(const struct context *ctx, struct kmapx_candidates *candidates)
+{
+	const struct kmapx_mention *mention = candidates->mention;
+	uint64_t start = mention->address - candidates->frame.offset;
+	struct kmapx_symbol aligned = { 0 };
+	struct kmapx_symbol last = { 0 };
+	struct kmapx_symbol symbol;
+
+	while (kmapx_candidates_next(candidates, &symbol)) {
+		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
 			return;
-		possible = symbol;
-		if (((start - symbol.address) & KMAPX_PAGE_BITS_MASK) == 0 &&
-		    (!nr_aligned || aligned.address != symbol.address)) {
+		last = symbol;
+		if (!kmapx_is_whole_pages(start - symbol.address))
+			continue;
+		if (!aligned.entry)
 			aligned = symbol;
-			nr_aligned++;
-		}
+		else if (aligned.address != symbol.address)
+			return;
 	}
-	if (nr_aligned == 1 && !kmapx_owner_is_core(aligned.owner)) {
-		learn_placement(l, &aligned, start - aligned.address);
-	} else if (nr_aligned == 1) {
-		l->boot->core.nr_fits++;
-		learn_offset(l, start - aligned.address, KMAPX_OFFSET_STATED);
-	} else if (!nr_aligned && !mention->is_from_debugger) {
-		/* Otherwise the number may be where the frame was stored, or a hash. */
-		bool is_code = learn_stranger(l, mention->address, frame->name) ||
-			       (mention->is_bracketed && mention->address >> 63);
+	if (aligned.entry)
+		learn_start(ctx, &aligned, start);
+	else
+		learn_misplaced_frame(ctx, mention, &candidates->frame, last.entry ? &last : NULL);
+}
 
-		if (possible.name && is_code && (frame->gap || kmapx_owner_is_core(possible.owner)))
-			find(l, &evidence_for(l, possible.owner)->contradiction,
-			     "%s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
-			     " in the table, which no move by whole pages explains",
-			     frame->name, start, possible.address);
+/* Whether a function has @mention's name, and some boot could have that at its address. */
+static bool could_be_named_function(const struct context *ctx, const struct kmapx_mention *mention)
+{
+	struct kmapx_candidates candidates;
+	struct kmapx_symbol symbol;
+	bool is_function = false;
+
+	kmapx_candidates_init(&candidates, mention, ctx->now);
+	while (kmapx_candidates_next(&candidates, &symbol)) {
+		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
+			return false;
+		is_function = true;
+		/* Modules share one area, so the first speaks for the rest. */
+		if (!kmapx_owner_is_core(symbol.owner))
+			break;
 	}
+	return is_function;
 }
 
 /* A name with no offset fixes the address to within one function, which is less than one step. */
-static void learn_name(struct learner *l, const struct kmapx_mention *mention)
+static void learn_name(const struct context *ctx, const struct kmapx_mention *mention)
 {
-	struct kmapx_symbol symbol = { 0 };
-	bool is_known = false;
+	struct kmapx_candidates candidates;
+	struct kmapx_symbol symbol;
+	bool may_be_english;
 
-	while (kmapx_mention_next_named(mention, l->snap, &symbol)) {
+	kmapx_candidates_init(&candidates, mention, ctx->now);
+	kmapx_candidates_assume_unmoved(&candidates);
+	while (kmapx_candidates_next(&candidates, &symbol)) {
+		bool is_core = kmapx_owner_is_core(symbol.owner);
 		uint64_t distance = mention->address - symbol.address;
-		uint64_t inside = symbol.address >> 63 ? distance % KMAPX_KASLR_STEP : distance;
+		uint64_t inside = distance;
 
-		if (!kmapx_entry_could_be_at(l->snap, symbol.entry, mention->address))
+		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
 			return;
-		is_known = true;
-		if ((kmapx_owner_is_core(symbol.owner) ? inside : distance) > symbol.size)
+		if (is_core && kmapx_is_upper_half(symbol.address))
+			inside %= KMAPX_KASLR_STEP;
+		if (inside > symbol.size)
 			continue;
-		if (kmapx_owner_is_core(symbol.owner))
-			learn_offset(l, distance - inside, KMAPX_OFFSET_LIKELY);
+		if (is_core)
+			learn_offset(ctx, distance - inside, KMAPX_OFFSET_LIKELY);
 		return;
 	}
-	/* A plain word may be English, such as "panic". */
-	if (is_known && !mention->is_from_debugger &&
-	    memchr(mention->name, '_', kmapx_name_length(mention->name)))
-		learn_stranger(l, mention->address, mention->name);
+
+	/* A plain word such as "panic" need not mean the function. */
+	may_be_english = !memchr(mention->name, '_', kmapx_name_length(mention->name));
+	if (!may_be_english && !mention->is_from_debugger && could_be_named_function(ctx, mention))
+		learn_name_conflict(ctx, mention->address, mention->name);
 }
 
-static void learn_build_id(struct learner *l, const struct kmapx_owner *owner,
-			   const struct kmapx_build_id *text, const struct kmapx_build_id *snap)
+static void learn_build_id(const struct context *ctx, const struct kmapx_owner *owner,
+			   const struct kmapx_build_id *in_text)
 {
 	static const uint8_t zeros[KMAPX_BUILD_ID_MAX];
-
-	/* The kernel pads a short id with zeros, and prints zeros if it has none. */
-	if (!text->size || !snap->size || memcmp(text->bytes, zeros, sizeof(zeros)) == 0)
-		return;
-	if (memcmp(text->bytes, snap->bytes, snap->size) == 0)
-		evidence_for(l, owner)->has_same_id = true;
-	else
-		find(l, &evidence_for(l, owner)->contradiction,
-		     "the build-id is %s in the text, and %s in the table",
-		     kmapx_build_id_format(text).text, kmapx_build_id_format(snap).text);
-}
-
-static void learn_size(struct learner *l, const struct kmapx_oops_frame *frame)
-{
-	struct kmapx_symbol symbol = { 0 };
-	bool fits = kmapx_oops_frame_next(frame, l->snap, &symbol);
+	const struct kmapx_build_id *in_table = kmapx_build_id_of(owner);
 	struct kmapx_build_evidence *evidence;
 
-	if (!fits && !kmapx_oops_frame_misfit(frame, l->snap, &symbol))
+	/* The kernel pads a short id with zeros, and prints zeros if it has none. */
+	if (!in_text->size || !in_table->size || memcmp(in_text->bytes, zeros, sizeof(zeros)) == 0)
 		return;
-	evidence = evidence_for(l, symbol.owner);
-	if (fits) {
-		evidence->nr_fits++;
+	evidence = evidence_for(ctx->boot, owner);
+	if (memcmp(in_text->bytes, in_table->bytes, in_table->size) == 0)
+		evidence->has_same_id = true;
+	else
+		record(ctx, &evidence->contradiction,
+		       "the build-id is %s in the text, and %s in the table",
+		       kmapx_build_id_format(in_text).text, kmapx_build_id_format(in_table).text);
+}
+
+static void learn_size(const struct context *ctx, const struct kmapx_oops_frame *frame)
+{
+	struct kmapx_search search = kmapx_oops_frame_search(frame, ctx->now);
+	struct kmapx_build_evidence *evidence;
+	struct kmapx_symbol symbol;
+
+	if (kmapx_oops_frame_next(frame, &search, &symbol)) {
+		evidence_for(ctx->boot, symbol.owner)->nr_matches++;
 		/* A module's build goes with its kernel's. */
-		l->boot->core.nr_fits += !kmapx_owner_is_core(symbol.owner);
+		if (!kmapx_owner_is_core(symbol.owner))
+			ctx->boot->core.nr_matches++;
 		return;
 	}
-	evidence->nr_misfits++;
-	find(l, &evidence->misfit,
-	     "%s has 0x%" PRIx64 " bytes in the text, and 0x%" PRIx64 " in the table", frame->name,
-	     frame->gap, symbol.size);
+	if (!kmapx_oops_frame_find_resized(frame, ctx->now, &symbol))
+		return;
+	evidence = evidence_for(ctx->boot, symbol.owner);
+	evidence->nr_mismatches++;
+	record(ctx, &evidence->size_mismatch,
+	       "%s has 0x%" PRIx64 " bytes in the text, and 0x%" PRIx64 " in the table",
+	       frame->name, frame->gap, symbol.size);
 }
 
-static void learn_frame(struct learner *l, const struct kmapx_mention *mention)
+static void learn_frame(const struct context *ctx, const struct kmapx_mention *mention)
 {
-	const struct kmapx_owner *module;
-	struct kmapx_oops_frame frame;
+	struct kmapx_candidates candidates;
+	const struct kmapx_oops_frame *frame = &candidates.frame;
 
-	kmapx_mention_frame(mention, &frame);
-	module = frame.build_id.size ? kmapx_module_find(l->snap, frame.module) : NULL;
-	if (module)
-		learn_build_id(l, module, &frame.build_id, &module->build_id);
-	if (frame.gap && !mention->is_in_module)
-		learn_size(l, &frame);
+	kmapx_candidates_init(&candidates, mention, ctx->now);
+	if (frame->build_id.size) {
+		const struct kmapx_owner *module = kmapx_module_find(ctx->snap, frame->module);
+
+		if (module)
+			learn_build_id(ctx, module, &frame->build_id);
+	}
+	if (frame->gap && !mention->is_in_module)
+		learn_size(ctx, frame);
 	if (mention->address)
-		learn_pair(l, mention, &frame);
-	l->boot->has_begun |= frame.gap || mention->address;
+		learn_frame_address(ctx, &candidates);
+	if (frame->gap || mention->address)
+		ctx->boot->has_begun = true;
 }
 
-/* Steps through the modules' symbols in @then that are just where, and what, @mention says. */
-static bool next_in_place(const struct kmapx_mention *mention, const struct kmapx_snapshot *then,
-			  struct kmapx_symbol *symbol)
+/* Whether @symbol, one of the @candidates, lies where their mention says, if that says. */
+static bool is_in_place(const struct kmapx_candidates *candidates,
+			const struct kmapx_symbol *symbol)
 {
-	struct kmapx_oops_frame frame = { 0 };
+	uint64_t address = candidates->mention->address;
 
-	if (mention->frame)
-		kmapx_mention_frame(mention, &frame);
-	while (mention->frame ? kmapx_mention_next(mention, &frame, then, symbol) :
-				kmapx_mention_next_named(mention, then, symbol))
-		if (!kmapx_owner_is_core(symbol->owner) &&
-		    (mention->frame ? !mention->address ||
-					      mention->address == symbol->address + frame.offset :
-				      mention->address - symbol->address <= symbol->size))
+	if (!candidates->mention->frame)
+		return address - symbol->address <= symbol->size;
+	return !address || address == symbol->address + candidates->frame.offset;
+}
+
+/* Whether a module in @view has a symbol that is just what and where @mention says. */
+static bool fits_a_module(const struct kmapx_mention *mention, const struct kmapx_view *view)
+{
+	struct kmapx_candidates candidates;
+	struct kmapx_symbol symbol;
+
+	kmapx_candidates_init(&candidates, mention, view);
+	kmapx_candidates_assume_unmoved(&candidates);
+	while (kmapx_candidates_next(&candidates, &symbol))
+		if (!kmapx_owner_is_core(symbol.owner) && is_in_place(&candidates, &symbol))
 			return true;
 	return false;
 }
 
-/* What fits a module that has gone since says nothing of those in the snapshot. */
-static bool is_of_the_past(const struct kmapx_mention *mention, const struct kmapx_snapshot *snap,
-			   const struct kmapx_moments *moments)
+static bool fits_only_gone_module(const struct context *ctx, const struct kmapx_mention *mention,
+				  const struct kmapx_moments *moments)
 {
 	for (size_t i = 0; i < moments->nr_views; i++)
-		if (next_in_place(mention, moments->views[i], &(struct kmapx_symbol){ 0 }))
-			return !next_in_place(mention, snap, &(struct kmapx_symbol){ 0 });
+		if (fits_a_module(mention, &moments->views[i]))
+			return !fits_a_module(mention, ctx->now);
 	return false;
 }
 
-int kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_snapshot *snap,
-		     const struct kmapx_moments *moments, const struct kmapx_log_line *line)
+static void learn_mention(const struct context *ctx, const struct kmapx_mention *mention,
+			  const struct kmapx_moments *moments)
 {
-	struct learner l = { boot, snap, line->number, false };
-	const struct kmapx_kernel *kernel = &l.snap->kernel;
+	if (!mention->frame && !mention->name)
+		return;
+	/* What fits a module that has gone since says nothing of those in the snapshot. */
+	if (fits_only_gone_module(ctx, mention, moments))
+		return;
+	if (mention->frame)
+		learn_frame(ctx, mention);
+	else
+		learn_name(ctx, mention);
+}
+
+void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_view *now,
+		      const struct kmapx_moments *moments, const struct kmapx_log_line *line)
+{
+	const struct context ctx = {
+		.boot = boot,
+		.now = now,
+		.snap = now->snap,
+		.line = line->number,
+	};
+	const char *release = ctx.snap->kernel.release;
 	const struct kmapx_mention *mention;
-	uint64_t offset;
 
-	boot->has_begun |= line->release[0] || line->has_kaslr;
-	if (line->release[0] && kernel->release && strcmp(line->release, kernel->release) != 0)
-		find(&l, &boot->core.contradiction,
-		     "the release is %s in the text, and %s in the table", line->release,
-		     kernel->release);
-	learn_build_id(&l, kmapx_core(l.snap), &line->build_id, &kernel->build_id);
-	if (line->has_kaslr && boot->offset_source != KMAPX_OFFSET_GIVEN) {
-		bool is_known = kmapx_kaslr_offset(l.snap, line->kaslr, &offset);
-
-		learn_offset(&l, offset, is_known ? KMAPX_OFFSET_STATED : KMAPX_OFFSET_UNKNOWN);
-	}
+	if (line->release[0] || line->has_kaslr)
+		boot->has_begun = true;
+	if (line->release[0] && release && strcmp(line->release, release) != 0)
+		record(&ctx, &boot->core.contradiction,
+		       "the release is %s in the text, and %s in the table", line->release,
+		       release);
+	learn_build_id(&ctx, kmapx_core(ctx.snap), &line->build_id);
+	if (line->has_kaslr)
+		learn_kaslr(&ctx, line->kaslr);
 	if (line->text_address)
-		learn_text_address(&l, line->text_address);
+		learn_text_address(&ctx, line->text_address);
 	kmapx_array_for_each(mention, &line->mentions)
-		if (!is_of_the_past(mention, snap, moments))
-			(mention->frame ? learn_frame : learn_name)(&l, mention);
-	return l.failed ? -ENOMEM : 0;
+		learn_mention(&ctx, mention, moments);
 }
 
 static void evidence_deinit(struct kmapx_build_evidence *evidence)
 {
 	free(evidence->contradiction.text);
-	free(evidence->misfit.text);
-}
-
-/* The owner in @snap that has the same name and is the same build, or NULL. */
-static const struct kmapx_owner *same_build(const struct kmapx_snapshot *snap,
-					    const struct kmapx_owner *old)
-{
-	const struct kmapx_owner *owner = kmapx_owner_find(snap, old->type, old->name);
-
-	return owner && !kmapx_build_ids_differ(&owner->build_id, &old->build_id) ? owner : NULL;
+	free(evidence->size_mismatch.text);
 }
 
 void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap)
 {
-	for (size_t i = boot->modules.count; i-- > 0;) {
-		struct kmapx_build_evidence *evidence = &boot->modules.at[i];
+	size_t nr_before = boot->modules.count;
 
-		evidence->owner = same_build(snap, evidence->owner);
-		if (!evidence->owner) {
-			evidence_deinit(evidence);
-			*evidence = boot->modules.at[--boot->modules.count];
-		}
-	}
-	for (size_t i = boot->placements.count; i-- > 0;) {
-		const struct kmapx_region *old = boot->placements.at[i].region,
-					  *region = kmapx_region_find(snap, old->start);
+	/* The evidence that stays is added again, and so moves down within the same array. */
+	boot->modules.count = 0;
+	kmapx_hash_index_deinit(&boot->modules_by_name);
+	for (size_t i = 0; i < nr_before; i++) {
+		struct kmapx_build_evidence evidence = boot->modules.at[i];
 
-		boot->placements.at[i].region = region;
-		if (!region || region->start != old->start ||
-		    region->owner != same_build(snap, old->owner))
-			boot->placements.at[i] = boot->placements.at[--boot->placements.count];
+		evidence.owner = kmapx_same_build(snap, evidence.owner);
+		if (evidence.owner)
+			add_module_evidence(boot, evidence);
+		else
+			evidence_deinit(&evidence);
 	}
+	kmapx_placements_renew(&boot->placements, snap);
 }
 
 void kmapx_boot_deinit(struct kmapx_boot *boot)
 {
 	for (size_t i = 0; i < boot->modules.count; i++)
 		evidence_deinit(&boot->modules.at[i]);
-	evidence_deinit(&boot->core);
-	free(boot->stranger.text);
 	free(boot->modules.at);
-	free(boot->placements.at);
+	kmapx_hash_index_deinit(&boot->modules_by_name);
+	evidence_deinit(&boot->core);
+	free(boot->name_conflict.text);
+	kmapx_placements_deinit(&boot->placements);
 }

@@ -1,77 +1,312 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a whole text shows: where each of its boots starts, and which of its stacks are user
- * space's. Lines are learnt before they get notes, and as far before as the reader can.
+ * Names the kernel addresses in a log or a trace, as docs/logs.md describes it. The text may be of
+ * another boot or build than the snapshot, or of several. Each line goes through these steps:
+ *
+ * 1. Read. kmapx_log_line_read(), in line.h, finds its timestamp, its mentions of addresses and
+ *    frames, and what it says of its kernel.
+ * 2. Date. kmapx_moments_choose() finds the states of the kernel that the timestamp may mean. Each
+ *    is a view, which view.h can search.
+ * 3. Learn. kmapx_log_learn() finds which of the text's boots the line is in, and adds it to that
+ *    boot's evidence: whether the build is the snapshot's, and where KASLR put things.
+ * 4. Judge. kmapx_log_judge() says from that evidence how far the snapshot holds for the line.
+ * 5. Note. kmapx_notes_choose() picks the symbols for each mention.
+ *
+ * Evidence often comes late: a panic prints its offset last. So the caller takes as many lines as
+ * it can through steps 1 to 3, and then takes them again through steps 1, 2, 4 and 5.
  */
 #ifndef KMAPX_LOG_LOG_H
 #define KMAPX_LOG_LOG_H
 
-#include "log/boot.h"
+#include "log/hash_index.h"
+#include "log/line.h"
 
-/* Lines that each hold only a frame as bpftrace prints it, or only an address. */
+/* What the kernel was like when a line was written: stamp.c. */
+
+/* If modules changed more often than this within a timestamp's precision, none is named by it. */
+#define KMAPX_VIEWS_MAX 64
+
+struct kmapx_moments {
+	/* A snapshot with a history, or NULL. */
+	struct kmapx_snapshot *snap;
+	/* For the last line chosen: each state that the kernel may have been in, if known. */
+	struct kmapx_view views[KMAPX_VIEWS_MAX];
+	size_t nr_views;
+	/* The history doesn't reach that far back, so its modules are only assumed to be there. */
+	bool are_assumed;
+	/* The line has a date, but that doesn't tell for sure when in the boot it was. */
+	bool is_date_unsure;
+
+	/* Private to stamp.c: the view that @views are copies of. */
+	struct kmapx_view past;
+};
+
+/* Takes a reference to @snap, if that has a history. */
+void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *snap);
+/* Leaves @moments all zeros, which is as good as having no history. */
+void kmapx_moments_deinit(struct kmapx_moments *moments);
+void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp);
+
+/*
+ * Where the kernel lay in another boot: kaslr.c. An offset is an address in that boot, less the
+ * snapshot's address for the same thing. It wraps if it is negative.
+ */
+
+/* 64-bit kernels move by multiples of this, but for arm64 under EFI. */
+#define KMAPX_KASLR_STEP ((uint64_t)2 << 20)
+/* KASLR moves the core and each module by whole pages, so these bits of an address never change. */
+#define KMAPX_PAGE_BITS_MASK ((uint64_t)0xfff)
+
+static inline bool kmapx_is_whole_pages(uint64_t offset)
+{
+	return !(offset & KMAPX_PAGE_BITS_MASK);
+}
+
+struct kmapx_offset_text {
+	char text[24];
+};
+
+/* Such as "0x1e00000" or "-0x200000". */
+struct kmapx_offset_text kmapx_kaslr_format(uint64_t offset);
+/* Returns whether @text is a hex number, with or without a sign. */
+bool kmapx_kaslr_parse(const char *text, uint64_t *offset);
+
+/* Whether the core is not where such kernels are linked, so that no other boot has it there. */
+bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap);
+/* The core's offset in the @other boot. Returns false if @snap's own slide can't be told. */
+bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
+			uint64_t *offset);
+/* Whether any boot could have at @to what @snap has at @from. @to may be hashed, or a user's. */
+bool kmapx_kaslr_can_move(const struct kmapx_snapshot *snap, uint64_t from, uint64_t to);
+
+/* Where one of a module's regions lay. Since Linux 6.4 each is placed by itself. */
+struct kmapx_placement {
+	const struct kmapx_region *region;
+	uint64_t offset;
+	/* The module was loaded more than once, at different addresses. */
+	bool is_ambiguous;
+};
+
+/* All zeros is empty. Its members are private to kaslr.c. */
+struct kmapx_placements {
+	KMAPX_ARRAY(struct kmapx_placement) list;
+	struct kmapx_hash_index by_region, by_block;
+	/* The sizes of the blocks in @by_block, each of which is one bit. */
+	uint64_t block_sizes;
+};
+
+/* Adds @placement. If its region has another offset already, that becomes ambiguous. */
+void kmapx_placements_add(struct kmapx_placements *placements, struct kmapx_placement placement);
+/* Returns NULL if @region has not been placed. */
+struct kmapx_placement *kmapx_placements_find(const struct kmapx_placements *placements,
+					      const struct kmapx_region *region);
+/* Calls @visit for each region that lay at @address in the other boot, until it returns false. */
+void kmapx_placements_visit(const struct kmapx_placements *placements, uint64_t address,
+			    bool (*visit)(const struct kmapx_placement *placement, void *data),
+			    void *data);
+/* Moves to the later snapshot @snap, and drops the regions that it no longer has. */
+void kmapx_placements_renew(struct kmapx_placements *placements, const struct kmapx_snapshot *snap);
+void kmapx_placements_deinit(struct kmapx_placements *placements);
+
+/* The owner in @snap that has @old's name and is the same build, or NULL. */
+static inline const struct kmapx_owner *kmapx_same_build(const struct kmapx_snapshot *snap,
+							 const struct kmapx_owner *old)
+{
+	const struct kmapx_owner *owner = kmapx_owner_find(snap, old->type, old->name);
+
+	if (!owner || kmapx_build_ids_differ(&owner->build_id, &old->build_id))
+		return NULL;
+	return owner;
+}
+
+/* What a text shows of one boot: boot.c. */
+
+/* The first line that showed something, and a message about it. @text is NULL if none has. */
+struct kmapx_finding {
+	size_t line;
+	char *text;
+};
+
+/* Whether the text's core, or one of its modules, is the same build as the snapshot's. */
+struct kmapx_build_evidence {
+	const struct kmapx_owner *owner;
+	/* A contradiction settles that it isn't, and the same build-id outweighs any sizes. */
+	struct kmapx_finding contradiction;
+	bool has_same_id;
+	/* A line may be cut or garbled, so frames' sizes are weighed. */
+	size_t nr_matches, nr_mismatches;
+	struct kmapx_finding size_mismatch;
+};
+
+/* A later source overrules an earlier one. */
+enum kmapx_offset_source {
+	KMAPX_OFFSET_NONE,
+	/* The core has moved, and the snapshot doesn't show how far. */
+	KMAPX_OFFSET_UNKNOWN,
+	/* From the panic before, or from a name that has no offset after it. */
+	KMAPX_OFFSET_LIKELY,
+	/* From "Kernel Offset:", or from an address beside its frame. */
+	KMAPX_OFFSET_STATED,
+	/* From --offset. */
+	KMAPX_OFFSET_GIVEN,
+};
+
+struct kmapx_boot {
+	size_t first_line;
+	/* The boot has had a frame or a release, unlike what a boot loader prints. */
+	bool has_begun;
+
+	struct kmapx_build_evidence core;
+	KMAPX_ARRAY(struct kmapx_build_evidence) modules;
+	struct kmapx_hash_index modules_by_name;
+
+	/* The core's offset, and the line that showed it. */
+	uint64_t offset;
+	enum kmapx_offset_source offset_source;
+	size_t offset_line;
+	/* An address in the snapshot's code, beside another name. An offset may yet explain it. */
+	struct kmapx_finding name_conflict;
+
+	struct kmapx_placements placements;
+	bool modules_have_moved;
+};
+
+/* Adds @line to the evidence. @now shows the snapshot, and @moments has been chosen for @line. */
+void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_view *now,
+		      const struct kmapx_moments *moments, const struct kmapx_log_line *line);
+/* Why the text can't be of the snapshot's @owner, or NULL. */
+const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *boot,
+						     const struct kmapx_owner *owner);
+/* Moves to the later snapshot @snap. What was learnt of a module that has gone is lost. */
+void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap);
+void kmapx_boot_deinit(struct kmapx_boot *boot);
+
+/* What a whole text shows: where its boots start, and which stacks are user space's: log.c. */
+
+/* A run of lines that each hold only a frame as bpftrace prints it, or only an address. */
 struct kmapx_stack {
 	size_t first_line, last_line;
-	/* How many of them the snapshot's kernel could have, and couldn't. */
+	/* How many of the lines the snapshot's kernel could have, and couldn't. */
 	size_t nr_known, nr_unknown;
 	bool ends_unknown;
 };
 
+/* The lines of one boot, or those that follow a panic. */
 struct kmapx_log_part {
 	struct kmapx_boot boot;
 	/* Where the kernel announced itself, or 0. A few of its lines may come before. */
 	size_t banner_line;
-	/* It follows a panic's last line, and so far may be more of the same boot. */
+	/* The part follows a panic's last line, and so far may be more of the same boot. */
 	bool is_after_panic;
 	/* The core had its init code in the lines before this one. */
 	size_t booting_end;
+	/* The part has had "Linux version", and "Freeing unused kernel". */
 	bool has_start, has_freed_init;
 };
 
-/* Private to log.c. */
+/* Its members are private to log.c. */
 struct kmapx_log {
-	const struct kmapx_snapshot *snap;
-	const uint64_t *offset;
+	const struct kmapx_view *now;
+	const uint64_t *given_offset;
 	bool is_boot_chosen;
 	KMAPX_ARRAY(struct kmapx_log_part) parts;
 	size_t nr_boots;
-	/* The last that was named, and whether that was in the heading of a report. */
+	/* The last release that was named, and whether that was in the heading of a report. */
 	char release[KMAPX_RELEASE_SIZE];
 	bool has_report;
 	KMAPX_ARRAY(struct kmapx_stack) user_stacks;
+	/* The stack that the last line was in. All zeros if it was in none. */
 	struct kmapx_stack stack;
+};
+
+enum kmapx_trust {
+	/* The text is of another kernel. */
+	KMAPX_CONTRADICTED,
+	/* The core has moved by an amount that is not known, or may have. */
+	KMAPX_UNPLACED,
+	/* Nothing shows whether the text is of the snapshot's boot. */
+	KMAPX_ASSUMED,
+	/* The core's offset is known. */
+	KMAPX_PLACED,
 };
 
 /* How far the snapshot can be believed for one line. */
 struct kmapx_verdict {
-	enum {
-		/* @finding says why. */
-		KMAPX_CONTRADICTED,
-		/* The core has moved by an amount that is not known, or may have. */
-		KMAPX_UNPLACED,
-		/* Nothing says that the text is not of the snapshot's boot, and nothing that it is.
-		 */
-		KMAPX_ASSUMED,
-		KMAPX_PLACED,
-	} trust;
+	enum kmapx_trust trust;
+	/* The reason for KMAPX_CONTRADICTED. */
 	const struct kmapx_finding *finding;
 	const struct kmapx_boot *boot;
 	/* The line is user space's, or comes before the boot that the offset is for. */
 	bool is_foreign;
-	/* It was written before the core's init code was freed. */
+	/* The line was written before the core's init code was freed. */
 	bool is_booting;
 	/* The snapshot is the running kernel's, or the user has chosen it as the text's boot. */
 	bool is_likely_own;
 };
 
-/* @offset is the core's, if the user has given it. Both return 0 or -ENOMEM. */
-int kmapx_log_init(struct kmapx_log *log, const struct kmapx_snapshot *snap, const uint64_t *offset,
-		   bool is_boot_chosen);
-int kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
-		    const struct kmapx_moments *moments);
-/* For a line that has been learnt, or a later one. It holds until more is learnt. */
-struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line);
-/* Goes on with a later snapshot of the same source. The one before must still be there. */
-void kmapx_log_renew(struct kmapx_log *log, const struct kmapx_snapshot *snap);
+/* @now shows the snapshot. @given_offset is the user's offset for the core, or NULL. */
+void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
+		    const uint64_t *given_offset, bool is_boot_chosen);
 void kmapx_log_deinit(struct kmapx_log *log);
+/* @moments has been chosen for @line. */
+void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
+		     const struct kmapx_moments *moments);
+/* For a line that has been learnt, or a later one. The verdict holds until more is learnt. */
+struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line);
+/* Call this when the view shows a later snapshot, and while the one before is still there. */
+void kmapx_log_renew(struct kmapx_log *log);
+
+/* What can be said of a line's mentions, given all that the text has shown: notes.c. */
+
+/* A mention that can mean several symbols has a note for each, one after another. */
+struct kmapx_note {
+	const struct kmapx_mention *mention;
+	struct kmapx_symbol symbol;
+	/* In the text's boot. */
+	uint64_t address;
+	/* From the symbol's start. A frame's may be past its end, in padding. */
+	uint64_t offset;
+	/* If set, this event left the address empty, and @symbol, which may have no name, went. */
+	const struct kmapx_event *freed;
+};
+
+/* What a line's notes rest on, and why some are left out. */
+struct kmapx_caveats {
+	/* A note holds only if the text is of the snapshot's boot, which nothing shows. */
+	bool assumes_boot;
+	/* A note in a module was left out, though the text may be of the snapshot's boot. */
+	bool omits_unplaced_module;
+	/* A note is for an address that several modules have had, and the line's date is unsure. */
+	bool may_be_other_load;
+	/* A note was left out, because the text has another build of this module. */
+	const struct kmapx_owner *other_build;
+	/* A bare address is named after this module, which is only assumed to have been loaded. */
+	const struct kmapx_owner *assumed_module;
+	/* A frame is in this module, which the history doesn't have at the line's time. */
+	const struct kmapx_owner *absent_module;
+};
+
+/* All zeros is ready for the first line. */
+struct kmapx_notes {
+	KMAPX_ARRAY(struct kmapx_note) list;
+	struct kmapx_caveats caveats;
+
+	/* Private to notes.c: the addresses that the line's frames stand for. */
+	KMAPX_ARRAY(uint64_t) framed;
+};
+
+/* The states of the kernel in which a line's mentions are looked up. */
+struct kmapx_views {
+	const struct kmapx_view *now;
+	/* Chosen for the line. */
+	const struct kmapx_moments *moments;
+	/* From kmapx_snapshot_booting(). Needed only for a verdict that the kernel was booting. */
+	const struct kmapx_snapshot *booting;
+};
+
+/* Replaces @notes with those for @line. */
+void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_views *views,
+			const struct kmapx_verdict *verdict, const struct kmapx_log_line *line);
+void kmapx_notes_deinit(struct kmapx_notes *notes);
 
 #endif

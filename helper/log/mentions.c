@@ -1,17 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds a line's addresses and frames, and passes over instructions and user space's. */
+/*
+ * Finds a line's addresses and frames, and the symbols that each may stand for. It passes over
+ * instructions, and over user space's addresses and frames.
+ */
 #include <ctype.h>
 
+#include "alloc/alloc.h"
 #include "log/line.h"
 
-/* Shorter numbers are sizes and counts; small ones are flags, even for a kernel at 0. */
+/* Shorter numbers are sizes and counts. */
 #define DIGITS_MIN 8
+/* Smaller numbers are flags, even for a kernel at 0. */
 #define ADDRESS_MIN 0x1000
+/* The hex digits of a 64-bit address. */
 #define FULL_DIGITS 16
 /* How far from a word to look for a file's name. */
 #define FILE_NAME_MAX 255
 /* What traces put between an address and its name. */
 #define JOINERS " []<>(){}?:*"
+/* What a dump of instructions is made of. */
 #define DUMP_BYTES KMAPX_HEX_DIGITS "X<>()* "
 
 struct scan {
@@ -20,9 +27,10 @@ struct scan {
 	unsigned int bits;
 	/* Where a dump of instructions starts and ends, or NULL. */
 	const char *code, *code_end;
+	/* The line ends as perf's do for user space: "(/usr/bin/ls)". */
 	bool ends_in_user_file;
 	/* "address: value value", where crash puts a name in place of some values. */
-	bool is_memory;
+	bool is_memory_dump;
 };
 
 enum file_kind {
@@ -41,285 +49,474 @@ static enum file_kind classify_file(const char *text, size_t length)
 		return NO_FILE;
 	if (strstr(name, ".ko"))
 		return MODULE_FILE;
-	/* An inlined frame's offset is not from the function of that name, so it is no use. */
 	if (name[0] == '/' || kmapx_starts_with(name, "./") || strstr(name, ".so") ||
-	    kmapx_starts_with(name, "[vdso") || strcmp(name, "inlined") == 0)
+	    kmapx_starts_with(name, "[vdso"))
 		return USER_FILE;
-	return name[0] == '[' && name[1] != '<' ? MODULE_FILE : NO_FILE;
+	/* An inlined frame's offset is not from the function of that name, so it is no use. */
+	if (strcmp(name, "inlined") == 0)
+		return USER_FILE;
+	if (name[0] == '[' && name[1] != '<')
+		return MODULE_FILE;
+	return NO_FILE;
 }
 
 /* perf has "f+0x12 (/usr/lib/libc.so.6)", and SystemTap the same in square brackets. */
 static enum file_kind file_after(const char *text)
 {
+	const char *open = text + strspn(text, " ");
 	const char *close;
-	size_t room;
+	size_t length;
 
-	text += strspn(text, " ");
-	if (*text != '(' && !kmapx_starts_with(text, "[/"))
+	if (*open != '(' && !kmapx_starts_with(open, "[/"))
 		return NO_FILE;
-	room = strnlen(text, FILE_NAME_MAX);
-	close = memchr(text, *text == '(' ? ')' : ']', room);
-	return classify_file(text + 1, (close ? (size_t)(close - text) : room) - 1);
+	length = strnlen(open, FILE_NAME_MAX);
+	close = memchr(open, *open == '(' ? ')' : ']', length);
+	if (close)
+		length = (size_t)(close - open);
+	return classify_file(open + 1, length - 1);
 }
 
 /* glibc has "/lib/libc.so.6(f+0x12)", DTrace "libc.so.6`f+0x12", and C++ "space::f+0x12". */
 static bool follows_user_file(const struct scan *scan, const char *word)
 {
-	const char *end = word - 1, *start;
+	const char *start, *end;
 
-	if (word - scan->text < 2 || !strchr("(`!:", *end))
+	if (word - scan->text < 2 || !strchr("(`!:", word[-1]))
 		return false;
-	if (*end == ':')
-		return end[-1] == ':';
-	end -= end[-1] == ' ';
-	for (start = end; start > scan->text && start[-1] != ' ' && end - start < FILE_NAME_MAX;)
+	if (word[-1] == ':')
+		return word[-2] == ':';
+
+	end = word - 1;
+	if (end[-1] == ' ')
+		end--;
+	start = end;
+	while (start > scan->text && start[-1] != ' ' && end - start < FILE_NAME_MAX)
 		start--;
 	return classify_file(start, (size_t)(end - start)) == USER_FILE;
 }
 
-/* bpftrace and others print an address as a decimal number. A count must not be taken for one. */
+/* bpftrace and others print an address as a decimal number. Returns 0 for a mere count. */
 static uint64_t read_decimal(const char *word, size_t length, unsigned int bits)
 {
-	uint64_t value;
 	char digits[24];
+	uint64_t value;
 
-	if (*word == '0' ||
-	    snprintf(digits, sizeof(digits), "%.*s", (int)length, word) >= (int)sizeof(digits) ||
-	    !kmapx_parse_decimal(digits, &value))
+	if (*word == '0' || length >= sizeof(digits))
 		return 0;
-	return (bits == 32 ? value >> 31 == 1 : value >> 32) ? value : 0;
+	memcpy(digits, word, length);
+	digits[length] = '\0';
+	if (!kmapx_parse_decimal(digits, &value))
+		return 0;
+	if (bits == 32)
+		return value > INT32_MAX && value <= UINT32_MAX ? value : 0;
+	return value > UINT32_MAX ? value : 0;
 }
 
 /* Returns the length of the address that @word starts with, or 0. */
 static size_t read_address(const char *word, unsigned int bits, struct kmapx_mention *mention)
 {
-	size_t prefix = kmapx_has_hex_prefix(word) ? 2 : 0,
-	       digits = strspn(word + prefix, KMAPX_HEX_DIGITS);
+	const char *digits = word;
+	size_t nr_digits;
+	uint64_t decimal;
 
-	mention->address = mention->decimal = 0;
-	if (digits < DIGITS_MIN || !kmapx_word_ends_at(word + prefix + digits))
+	mention->address = 0;
+	mention->decimal = 0;
+	if (kmapx_has_hex_prefix(word))
+		digits += 2;
+	nr_digits = strspn(digits, KMAPX_HEX_DIGITS);
+	if (nr_digits < DIGITS_MIN || !kmapx_word_ends_at(digits + nr_digits))
 		return 0;
-	if (digits <= bits / 4)
-		kmapx_scan_hex(word + prefix, &mention->address);
-	*(mention->address ? &mention->decimal : &mention->address) = read_decimal(word, digits,
-										   bits);
-	if (mention->address < ADDRESS_MIN)
+
+	if (nr_digits <= bits / 4)
+		kmapx_scan_hex(digits, &mention->address);
+	decimal = read_decimal(word, nr_digits, bits);
+	if (mention->address)
+		mention->decimal = decimal;
+	else
+		mention->address = decimal;
+	if (mention->address < ADDRESS_MIN) {
 		mention->address = 0;
-	return mention->address ? prefix + digits : 0;
+		return 0;
+	}
+	return (size_t)(digits - word) + nr_digits;
 }
 
-static bool is_address(const char *word, unsigned int bits)
+/* The length of the address that @word starts with, or 0. */
+static size_t address_length(const char *word, unsigned int bits)
 {
 	struct kmapx_mention ignored;
 
 	return read_address(word, bits, &ignored);
 }
 
-/* The word that names the address which ends at @text, if any does. */
-static const char *word_beside(const char *text)
+/* Whether @word stands between an address and its name. */
+static bool is_filler(const char *word, size_t length)
 {
-	size_t length;
-
-	text += strspn(text, JOINERS);
-	length = kmapx_name_length(text);
-	/* A type letter, gdb's "in", or the ":module:" of old x86-64 kernels. */
-	if (((length == 1 || kmapx_starts_with(text, "in ")) && text[length] == ' ') ||
-	    (text[-1] == ':' && text[length] == ':' && kmapx_is_name_byte(text[length + 1])))
-		text += length + strspn(text + length, JOINERS);
-	return kmapx_is_name_byte(*text) ? text : NULL;
+	/* A type letter, as nm prints it, or gdb's "in". */
+	if ((length == 1 || kmapx_starts_with(word, "in ")) && word[length] == ' ')
+		return true;
+	/* The ":module:" of old x86-64 kernels. */
+	return word[-1] == ':' && word[length] == ':' && kmapx_is_name_byte(word[length + 1]);
 }
 
-/* crash has "name at address". */
-static const char *name_before(const struct scan *scan, const char *word)
+/* The word that may name the address which ends at @end, or NULL. */
+static const char *word_after(const struct scan *scan, const char *end)
 {
-	if (word - scan->text < 5 || !kmapx_starts_with(word - 4, " at "))
+	const char *word = end + strspn(end, JOINERS);
+	size_t length = kmapx_name_length(word);
+
+	if (is_filler(word, length))
+		word += length + strspn(word + length, JOINERS);
+	if (!kmapx_is_name_byte(*word))
 		return NULL;
-	for (word -= 4; word > scan->text && kmapx_is_name_byte(word[-1]);)
-		word--;
+	/* In a dump of memory, a name is another value unless it is in brackets. */
+	if (scan->is_memory_dump && !strchr("(<", word[-1]))
+		return NULL;
 	return word;
 }
 
-/* In a dump, or in a listing such as "c0008100: e92d4800 push". */
+/* The name in crash's "name at address", or NULL. */
+static const char *name_before(const struct scan *scan, const char *address)
+{
+	const char *const joiner = " at ";
+	const char *name;
+
+	if ((size_t)(address - scan->text) <= strlen(joiner))
+		return NULL;
+	name = address - strlen(joiner);
+	if (!kmapx_starts_with(name, joiner))
+		return NULL;
+	while (name > scan->text && kmapx_is_name_byte(name[-1]))
+		name--;
+	return name;
+}
+
+/* The name in " :module:" before @frame, or NULL. */
+static const char *module_before(const struct scan *scan, const char *frame)
+{
+	const char *name, *end;
+
+	if (frame == scan->text || frame[-1] != ':')
+		return NULL;
+	end = frame - 1;
+	name = end;
+	while (name > scan->text && kmapx_is_name_byte(name[-1]))
+		name--;
+	if (name == end || name - scan->text < 2 || !kmapx_starts_with(name - 2, " :"))
+		return NULL;
+	return name;
+}
+
+/* Whether an address and a colon come before @word. */
+static bool follows_location(const struct scan *scan, const char *word)
+{
+	while (word > scan->text && word[-1] == ' ')
+		word--;
+	if (word - scan->text <= DIGITS_MIN || word[-1] != ':')
+		return false;
+	return strspn(word - 1 - DIGITS_MIN, KMAPX_HEX_DIGITS) == DIGITS_MIN;
+}
+
+/* Whether @word is in a dump of code, or is the opcode in "c0008100: e92d4800 push". */
 static bool is_instruction(const struct scan *scan, const char *word, size_t length)
 {
-	const char *before = word, *after = word + length + strspn(word + length, " ");
+	const char *mnemonic = word + length + strspn(word + length, " ");
 
 	if (length >= FULL_DIGITS || kmapx_has_hex_prefix(word))
 		return false;
 	if (scan->code && word >= scan->code && word < scan->code_end)
 		return true;
-	while (before > scan->text && before[-1] == ' ')
-		before--;
-	return before - scan->text > DIGITS_MIN && before[-1] == ':' &&
-	       strspn(before - 1 - DIGITS_MIN, KMAPX_HEX_DIGITS) == DIGITS_MIN &&
-	       isalpha((unsigned char)*after) && !is_address(after, scan->bits);
+	return follows_location(scan, word) && isalpha((unsigned char)*mnemonic) &&
+	       !address_length(mnemonic, scan->bits);
 }
 
 /* The program counter is bracketed too, and so is ARM's "Function entered at". */
-static bool is_return_address(const struct scan *scan, const char *bracket)
+static bool is_return_address(const struct scan *scan, const char *address)
 {
-	const char *end = bracket;
+	const char *label_end, *label;
 
-	/* x86 has a segment after its label: "RIP: 0010:". */
-	while (end > scan->text && strchr(" :0123456789", end[-1]))
-		end--;
-	return end - scan->text < 2 ||
-	       (strncasecmp(end - 2, "ip", 2) != 0 && strncasecmp(end - 2, "pc", 2) != 0 &&
-		strncmp(end - 2, "at", 2) != 0);
+	if (address - scan->text < 2)
+		return false;
+	/* x86 has a segment between the label and the "[<": "RIP: 0010:". */
+	label_end = address - 2;
+	while (label_end > scan->text && strchr(" :0123456789", label_end[-1]))
+		label_end--;
+	if (label_end - scan->text < 2)
+		return true;
+	label = label_end - 2;
+	return strncasecmp(label, "ip", 2) != 0 && strncasecmp(label, "pc", 2) != 0 &&
+	       strncmp(label, "at", 2) != 0;
 }
 
-/* The name in ":module:" before @word, or NULL. */
-static const char *module_before(const struct scan *scan, const char *word)
+static void add_mention(const struct scan *scan, struct kmapx_mention *mention, const char *end)
 {
-	const char *name = word - 1;
-
-	if (word == scan->text || *name != ':')
-		return NULL;
-	while (name > scan->text && kmapx_is_name_byte(name[-1]))
-		name--;
-	return name < word - 1 && name - scan->text >= 2 && kmapx_starts_with(name - 2, " :") ?
-		       name :
-		       NULL;
+	mention->end = (size_t)(end - scan->text);
+	xarray_push(&scan->line->mentions, *mention);
 }
 
-void kmapx_mention_frame(const struct kmapx_mention *mention, struct kmapx_oops_frame *frame)
+/* Takes the " <address>" that ftrace's sym-addr option puts after a frame. Returns the new end. */
+static const char *take_address_after(const struct scan *scan, const char *frame_end,
+				      struct kmapx_mention *mention)
 {
-	kmapx_oops_frame_parse(mention->frame, frame);
-	if (mention->module)
-		snprintf(frame->module, sizeof(frame->module), "%.*s",
-			 (int)kmapx_name_length(mention->module), mention->module);
+	const char *end;
+	size_t length;
+
+	if (!kmapx_starts_with(frame_end, " <"))
+		return frame_end;
+	length = read_address(frame_end + 2, scan->bits, mention);
+	if (!length)
+		return frame_end;
+	end = frame_end + 2 + length;
+	if (*end == '>')
+		end++;
+	return end;
 }
 
-/* Each of these returns the end of what it has taken, and sets @keep if that is the kernel's. */
+/* Takes a frame at @word, and adds @mention if it is the kernel's. Returns its end, or NULL. */
 static const char *take_frame(const struct scan *scan, const char *word,
-			      struct kmapx_mention *mention, bool *keep)
+			      struct kmapx_mention *mention)
 {
 	struct kmapx_oops_frame frame;
 	const char *end = word + kmapx_oops_frame_parse(word, &frame);
 	enum file_kind file;
-	size_t length;
+	bool is_user;
 
 	if (end == word)
 		return NULL;
-	/* ftrace's sym-addr option gives "f+0x1/0x20 <address>". */
-	if (!mention->address && kmapx_starts_with(end, " <") &&
-	    (length = read_address(end + 2, scan->bits, mention)))
-		end += 2 + length + (end[2 + length] == '>');
+	if (!mention->address)
+		end = take_address_after(scan, end, mention);
 	file = file_after(end);
 	mention->frame = word;
 	mention->module = module_before(scan, word);
 	mention->is_in_module = file == MODULE_FILE;
 	mention->is_from_debugger = frame.is_decimal && word > scan->text && word[-1] == '<';
-	/* The kernel gives a size, and a file after that is the source's. */
-	*keep = frame.gap ? !kmapx_starts_with(end, " [/") :
-			    file != USER_FILE && !follows_user_file(scan, word);
+
+	/* The kernel gives a size, and a file in parentheses after that is the source's. */
+	if (frame.gap)
+		is_user = kmapx_starts_with(end, " [/");
+	else
+		is_user = file == USER_FILE || follows_user_file(scan, word);
+	if (!is_user)
+		add_mention(scan, mention, end);
 	return end;
 }
 
+/* Like take_frame(), for an address at @word and any frame that follows it. */
 static const char *take_address(const struct scan *scan, const char *word,
-				struct kmapx_mention *mention, bool *keep)
+				struct kmapx_mention *mention)
 {
 	size_t length = read_address(word, scan->bits, mention);
-	const char *end = word + length, *next, *frame_end;
+	const char *end = word + length;
+	const char *next;
+	bool is_user;
 
 	if (!length)
 		return NULL;
 	mention->digits_end = mention->start + length;
 	mention->is_bracketed = kmapx_starts_with(end, ">]");
-	/* In a dump of memory, a name is another value unless it is in brackets. */
-	next = word_beside(end);
-	if (next && scan->is_memory && !strchr("(<", next[-1]))
-		next = NULL;
-	frame_end = next ? take_frame(scan, next, mention, keep) : NULL;
-	if (frame_end)
-		return frame_end;
-	mention->is_return = mention->is_bracketed && word - scan->text >= 2 &&
-			     is_return_address(scan, word - 2);
-	mention->name = next && !isdigit((unsigned char)*next) && !is_address(next, scan->bits) ?
-				next :
-				name_before(scan, word);
+	next = word_after(scan, end);
+	if (next) {
+		const char *frame_end = take_frame(scan, next, mention);
+
+		if (frame_end)
+			return frame_end;
+	}
+
+	if (next && !isdigit((unsigned char)*next) && !address_length(next, scan->bits))
+		mention->name = next;
+	else
+		mention->name = name_before(scan, word);
 	mention->is_from_debugger = kmapx_starts_with(end, " in ");
-	*keep = !is_instruction(scan, word, length) &&
-		(!scan->ends_in_user_file || mention->address >> 63);
-	return end + (mention->is_bracketed ? 2 : 0);
+	if (mention->is_bracketed) {
+		mention->is_return = is_return_address(scan, word);
+		end += strlen(">]");
+	}
+	is_user = scan->ends_in_user_file && !kmapx_is_upper_half(mention->address);
+	if (!is_user && !is_instruction(scan, word, length))
+		add_mention(scan, mention, end);
+	return end;
 }
 
-/* A dump goes on in lines that have only its words, after any prefix, or list one instruction. */
-static bool continues_dump(const char *text, size_t size)
+/* Takes the word at @word, with all that belongs to it. Returns the end of that. */
+static const char *take_word(const struct scan *scan, const char *word)
+{
+	struct kmapx_mention mention = { .start = (size_t)(word - scan->text) };
+	const char *end = take_address(scan, word, &mention);
+
+	if (!end)
+		end = take_frame(scan, word, &mention);
+	if (!end)
+		end = word + kmapx_name_length(word);
+	return end;
+}
+
+/* s390 lists one instruction on each line of its dump, after a full address and a colon. */
+static bool lists_instruction(const char *text)
 {
 	const char *colon = strrchr(text, ':');
-	size_t nr_words = 0, length = 0;
 
-	if (colon && colon - text >= FULL_DIGITS &&
-	    strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS)
-		return true;
-	for (; size && nr_words < 2 && strchr(DUMP_BYTES, text[size - 1]); size--) {
-		length = isalnum((unsigned char)text[size - 1]) ? length + 1 : 0;
-		nr_words += length == DIGITS_MIN;
-	}
-	return nr_words == 2 || (nr_words && (!size || text[size - 1] == ']'));
+	return colon && colon - text >= FULL_DIGITS &&
+	       strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS;
 }
 
-static bool starts_with_location(const char *text, unsigned int bits)
+/* Whether @text ends in two words of a dump, or has only one after any "[timestamp]". */
+static bool ends_in_dump_words(const char *text, size_t size)
 {
-	struct kmapx_mention ignored;
-	size_t length = read_address(text += strspn(text, " "), bits, &ignored);
+	size_t word_length = 0;
+	bool has_word = false;
 
-	return length && text[length] == ':';
+	for (; size && strchr(DUMP_BYTES, text[size - 1]); size--) {
+		if (isalnum((unsigned char)text[size - 1]))
+			word_length++;
+		else
+			word_length = 0;
+		if (word_length != DIGITS_MIN)
+			continue;
+		if (has_word)
+			return true;
+		has_word = true;
+	}
+	return has_word && (!size || text[size - 1] == ']');
 }
 
+static bool continues_dump(const char *text, size_t size)
+{
+	/* s390 starts each part of the kernel's own state so. */
+	if (strstr(text, "Krnl "))
+		return false;
+	return lists_instruction(text) || ends_in_dump_words(text, size);
+}
+
+/* Finds out whether the line starts, continues or ends a dump, and which part of it is code. */
 static void find_dump(struct scan *scan)
 {
 	struct kmapx_log_line *line = scan->line;
-	const char *text = scan->text, *label = strstr(text, "Code:");
+	const char *text = scan->text;
+	const char *label = strstr(text, "Code:");
 
 	if (!label)
 		label = strcasestr(text, "instruction dump:");
-	if (label) {
-		scan->code = strchr(label, ':') + 1;
-		scan->code_end = scan->code + strspn(scan->code, DUMP_BYTES);
-	}
+
 	/* On s390, user space has the same addresses as the kernel. */
 	if (strstr(text, "User PSW") || strstr(text, "User GPRS") || strstr(text, "User Code"))
 		line->dump = KMAPX_DUMP_USER;
-	else if (scan->code)
+	else if (label)
 		line->dump = KMAPX_DUMP_CODE;
-	else if (strstr(text, "Krnl ") || !continues_dump(text, line->text.count))
+	else if (line->dump != KMAPX_DUMP_NONE && !continues_dump(text, line->text.count))
 		line->dump = KMAPX_DUMP_NONE;
-	if (!scan->code && line->dump == KMAPX_DUMP_CODE) {
+
+	if (label) {
+		scan->code = strchr(label, ':') + 1;
+		scan->code_end = scan->code + strspn(scan->code, DUMP_BYTES);
+	} else if (line->dump == KMAPX_DUMP_CODE) {
 		scan->code = text;
 		scan->code_end = text + line->text.count;
 	}
 }
 
-int kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits)
+static bool starts_with_location(const char *text, unsigned int bits)
+{
+	const char *word = text + strspn(text, " ");
+	size_t length = address_length(word, bits);
+
+	return length && word[length] == ':';
+}
+
+static bool ends_in_user_file(const char *text, size_t size)
+{
+	const char *open = strrchr(text, '(');
+
+	return open && text[size - 1] == ')' && file_after(open) == USER_FILE;
+}
+
+void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits)
 {
 	struct scan scan = { .line = line, .text = line->text.at, .bits = bits };
-	const char *word = scan.text, *end = strrchr(word, '(');
+	const char *at = scan.text;
 
 	line->mentions.count = 0;
 	find_dump(&scan);
 	/* "Kernel Offset" lines say where the kernel is not, and perf's guests have their own. */
-	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || strstr(word, "([guest."))
-		return 0;
-	scan.is_memory = starts_with_location(word, bits);
-	scan.ends_in_user_file = end && word[line->text.count - 1] == ')' &&
-				 file_after(end) == USER_FILE;
-	for (; *word; word = end) {
-		struct kmapx_mention mention = { .start = (size_t)(word - scan.text) };
-		bool keep = false;
-
-		end = word + 1;
-		if (!kmapx_is_name_byte(*word))
-			continue;
-		end = take_address(&scan, word, &mention, &keep);
-		if (!end)
-			end = take_frame(&scan, word, &mention, &keep);
-		if (!end)
-			end = word + kmapx_name_length(word);
-		mention.end = (size_t)(end - scan.text);
-		if (keep && kmapx_array_push(&line->mentions, mention))
-			return -ENOMEM;
+	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || strstr(scan.text, "([guest."))
+		return;
+	scan.is_memory_dump = starts_with_location(scan.text, bits);
+	scan.ends_in_user_file = ends_in_user_file(scan.text, line->text.count);
+	while (*at) {
+		if (kmapx_is_name_byte(*at))
+			at = take_word(&scan, at);
+		else
+			at++;
 	}
-	return 0;
+}
+
+/* Copies the word at @word into the @size bytes at @to, cut short if need be. */
+static void copy_word(char *to, size_t size, const char *word)
+{
+	size_t length = kmapx_min(kmapx_name_length(word), size - 1);
+
+	memcpy(to, word, length);
+	to[length] = '\0';
+}
+
+void kmapx_candidates_init(struct kmapx_candidates *candidates, const struct kmapx_mention *mention,
+			   const struct kmapx_view *view)
+{
+	struct kmapx_oops_frame *frame = &candidates->frame;
+
+	candidates->mention = mention;
+	if (mention->frame) {
+		kmapx_oops_frame_parse(mention->frame, frame);
+		if (mention->module)
+			copy_word(frame->module, sizeof(frame->module), mention->module);
+		candidates->search = kmapx_oops_frame_search(frame, view);
+		return;
+	}
+	frame->offset = 0;
+	if (mention->name)
+		copy_word(frame->name, sizeof(frame->name), mention->name);
+	candidates->search = (struct kmapx_search){ .view = view, .name = frame->name };
+}
+
+void kmapx_candidates_assume_unmoved(struct kmapx_candidates *candidates)
+{
+	uint64_t address = candidates->mention->address;
+
+	if (address)
+		candidates->search.address = address - candidates->frame.offset;
+}
+
+static bool frame_can_mean(const struct kmapx_candidates *candidates,
+			   const struct kmapx_symbol *symbol)
+{
+	if (candidates->mention->is_in_module && kmapx_owner_is_core(symbol->owner))
+		return false;
+	if (!candidates->frame.is_decimal)
+		return true;
+	/* Prose and source code have sums too, such as "jiffies+100". */
+	if (symbol->entry->kind == KMAPX_OBJECT)
+		return false;
+	return !symbol->size || kmapx_oops_frame_is_within(&candidates->frame, symbol);
+}
+
+bool kmapx_candidates_next(struct kmapx_candidates *candidates, struct kmapx_symbol *symbol)
+{
+	if (candidates->mention->frame) {
+		while (kmapx_oops_frame_next(&candidates->frame, &candidates->search, symbol))
+			if (frame_can_mean(candidates, symbol))
+				return true;
+	} else if (candidates->mention->name) {
+		while (kmapx_search_next(&candidates->search, symbol))
+			if (symbol->entry->kind == KMAPX_FUNC)
+				return true;
+	}
+	return false;
+}
+
+bool kmapx_mention_is_known(const struct kmapx_mention *mention, const struct kmapx_view *view)
+{
+	struct kmapx_candidates candidates;
+	struct kmapx_symbol symbol;
+
+	kmapx_candidates_init(&candidates, mention, view);
+	return kmapx_candidates_next(&candidates, &symbol);
 }

@@ -7,7 +7,7 @@
 #include "elf/kernel.h"
 #include "format/table.h"
 #include "fuzz.h"
-#include "log/oops_frame.h"
+#include "log/view.h"
 #include "model/builder.h"
 #include "model/loads.h"
 #include "perf/mmap.h"
@@ -44,16 +44,22 @@ static void look_up_everything(const struct kmapx_snapshot *snap)
 {
 	struct kmapx_symbol symbol, found;
 	struct kmapx_oops_frame frame;
+	struct kmapx_view view;
 
+	kmapx_view_init(&view, KMAPX_VIEW_SNAPSHOT, snap);
 	for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++) {
 		if ((kmapx_lookup(snap, symbol.address, &found) &&
 		     !kmapx_entry_holds(found.entry, symbol.address)) ||
 		    !kmapx_find_next(snap, symbol.name, &(struct kmapx_symbol){ 0 }))
 			abort();
 		kmapx_lookup_before(snap, symbol.address + symbol.size, &found);
-		if (kmapx_oops_frame_parse(symbol.name, &frame))
-			kmapx_oops_frame_next(&frame, snap, &(struct kmapx_symbol){ 0 });
+		if (kmapx_oops_frame_parse(symbol.name, &frame)) {
+			struct kmapx_search search = kmapx_oops_frame_search(&frame, &view);
+
+			kmapx_oops_frame_next(&frame, &search, &found);
+		}
 	}
+	kmapx_view_deinit(&view);
 }
 
 /* Just before and at each event. */

@@ -5,25 +5,27 @@
 
 #include <stddef.h>
 
-/* A line comes with its end, and then a NUL. One of over 1 MiB comes in parts, cut between words.
- */
+/* Gets @size bytes of the input, with a NUL after them. */
+typedef void filter_fn(char *part, size_t size);
+
 struct filter {
-	void (*handle)(char *line, size_t size);
+	/* Gets each line with its end. A line of over 1 MiB comes in parts, cut between words. */
+	filter_fn *handle;
 	/* Gets the parts of a word that is itself that long. */
-	void (*handle_giant)(char *part, size_t size);
+	filter_fn *handle_long_word;
+
 	/*
-	 * If set, it sees each line before @handle does: all of a file's first, and of a pipe's
+	 * Optional. Sees each line before @handle does: all of a file's first, and of a pipe's
 	 * those that have come. A file may then be compressed.
 	 */
-	void (*preview)(char *line, size_t size);
-	/* If set, it is called when more has come, before anything else. Not for a previewed file.
-	 */
+	filter_fn *preview;
+	/* Optional. Called first whenever more input has come, but not for a previewed file. */
 	void (*refresh)(void);
-	/* If set, it is called before each wait for more. The output is flushed after it. */
-	void (*catch_up)(void);
+	/* Optional. Called before each wait for more input. Standard output is flushed after it. */
+	void (*flush)(void);
 };
 
-/* "-" is standard input. */
+/* Passes all of @path through @filter. "-" is standard input. Exits if it can't be read. */
 void filter_lines(const char *path, const struct filter *filter);
 
 #endif

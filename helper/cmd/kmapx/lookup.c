@@ -1,102 +1,365 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* "kmapx lookup" tells names from addresses, and answers each in turn. */
-#include "answer.h"
+/* "kmapx lookup" tells names from addresses, and answers each in turn, as text or as JSON. */
+#include <inttypes.h>
+
 #include "commands.h"
 #include "filter.h"
-#include "log/oops_frame.h"
-#include "log/stamp.h"
+#include "log/log.h"
 #include "model/copy.h"
-#include "model/loads.h"
 #include "output.h"
 #include "query.h"
 #include "source.h"
 #include "style.h"
+#include "types/types.h"
 
 #define BLANKS " \t\r\n"
-#define BATCH 32
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* Addresses are looked up this many at a time, which hides the wait for memory. */
+#define BATCH_SIZE 32
+
+struct answer {
+	const char *query;
+	uint64_t address;
+	/* Without a name, the answer is "unknown". */
+	struct kmapx_symbol symbol;
+	/* The query was a name, whose aliases only JSON lists. */
+	bool is_by_name;
+	/* If a module has left the address: the event that freed it, and what was there. */
+	const struct kmapx_event *freed;
+	struct kmapx_symbol gone;
+};
 
 static bool json, json_lines, members;
 static const char *offset_text, *time_text;
-static struct kmapx_source *source;
-static struct kmapx_snapshot *snap;
-/* The same with its history, once an address has needed that. */
-static struct kmapx_snapshot *past;
-/* NULL without --members. */
-static struct kmapx_types *types;
+
+/* The kernel that the answers are about. */
+static struct {
+	/* NULL with --at or --offset, which leave nothing to refresh. */
+	struct kmapx_source *source;
+	struct kmapx_snapshot *snap;
+	struct kmapx_view view;
+	/* The snapshot with its history, once an address has needed that. */
+	struct kmapx_snapshot *with_history;
+	/* NULL without --members. */
+	struct kmapx_types *types;
+} kernel;
+
+/* The addresses that wait for their answers. */
+static struct {
+	uint64_t addresses[BATCH_SIZE];
+	size_t count;
+} batch;
+
+/* Each name reuses this memory. */
 static struct matches matches;
-static uint64_t waiting[BATCH];
-static size_t nr_waiting, nr_answers;
+static bool has_answered;
 static int status = EXIT_SUCCESS;
 
-/* @remaining is how many more answers its query has. */
-static void give(const struct answer *answer, size_t remaining)
+/* Such as "init_task.comm[2]", to free(). NULL if there is none, or a bare name was asked for. */
+static char *name_member(const struct answer *answer)
+{
+	const struct kmapx_symbol *symbol = &answer->symbol;
+	uint64_t offset = answer->address - symbol->address;
+	char *path, *name;
+
+	if (answer->is_by_name && !offset)
+		return NULL;
+	path = kmapx_member_at(kernel.types, symbol, offset);
+	if (!path)
+		return NULL;
+	name = xasprintf("%s%s", symbol->name, path);
+	free(path);
+	return name;
+}
+
+static void print_gone(const struct answer *answer)
+{
+	fputs(" (was ", stdout);
+	if (answer->gone.name) {
+		style_print_symbol(&answer->gone, answer->address);
+		putchar(' ');
+	}
+	fputs("in ", stdout);
+	style_print_owner(answer->gone.owner);
+	fputs(", ", stdout);
+	style_print_end(answer->freed);
+	putchar(')');
+}
+
+/* For an address that lies in an owner's memory, but in none of its symbols. */
+static void print_surroundings(const struct answer *answer)
+{
+	struct kmapx_symbol before;
+
+	fputs(kmapx_snapshot_fallback(kernel.snap) ? " (perhaps in " : " (in ", stdout);
+	style_print_owner(answer->symbol.owner);
+	if (kmapx_lookup_before(kernel.snap, answer->address, &before)) {
+		printf(", 0x%" PRIx64 " after the start of ", answer->address - before.address);
+		style_print_name(before.name);
+	}
+	putchar(')');
+}
+
+static void print_unknown(const struct answer *answer)
+{
+	style_print(STYLE_BAD, " unknown");
+	if (answer->freed)
+		print_gone(answer);
+	if (answer->symbol.owner)
+		print_surroundings(answer);
+}
+
+static void print_aliases(const struct answer *answer)
+{
+	const char *separator = " aliases=";
+	struct kmapx_symbol alias = { 0 };
+
+	while (kmapx_alias_next(&answer->symbol, answer->address, &alias)) {
+		fputs_unlocked(separator, stdout);
+		style_print_name(alias.name);
+		separator = ",";
+	}
+}
+
+static void print_member(const struct answer *answer)
+{
+	char *member = name_member(answer);
+
+	if (!member)
+		return;
+	fputs(" member=", stdout);
+	style_print_name(member);
+	free(member);
+}
+
+static void print_symbol(const struct answer *answer)
+{
+	putchar_unlocked(' ');
+	style_print_symbol(&answer->symbol, answer->address);
+	putchar_unlocked(' ');
+	style_print_owner(answer->symbol.owner);
+	style_print_notes(&answer->symbol);
+	if (!answer->is_by_name)
+		print_aliases(answer);
+	if (kernel.types)
+		print_member(answer);
+}
+
+static void print_text(const struct answer *answer)
+{
+	style_print_hex(answer->address, kernel.snap->kernel.bits / 4);
+	if (answer->symbol.name)
+		print_symbol(answer);
+	else
+		print_unknown(answer);
+	putchar_unlocked('\n');
+}
+
+/* Prints @prefix, and then a symbol's @name, which may be NULL. */
+static void print_json_name(const char *prefix, const char *name)
+{
+	char *demangled = name ? style_demangled(name) : NULL;
+
+	fputs(prefix, stdout);
+	json_print_name(demangled ? demangled : name, 0);
+	free(demangled);
+}
+
+static void print_json_owner(const struct kmapx_owner *owner)
+{
+	fputs("\"owner\":", stdout);
+	if (owner)
+		json_print_name(owner->name, kmapx_owner_escape(owner));
+	else
+		json_print_name(NULL, 0);
+}
+
+static void print_json_extent(const struct kmapx_symbol *symbol, uint64_t address)
+{
+	printf(",\"offset\":%" PRIu64 ",\"size\":%" PRIu64, address - symbol->address,
+	       symbol->size);
+}
+
+static void print_json_gone(const struct answer *answer)
+{
+	const struct kmapx_event *event = answer->freed;
+
+	fputs(",\"gone\":{", stdout);
+	print_json_owner(answer->gone.owner);
+	print_json_name(",\"name\":", answer->gone.name);
+	if (answer->gone.name)
+		print_json_extent(&answer->gone, answer->address);
+	printf(",\"event\":\"%s\"", kmapx_event_types[event->type]);
+	printf(",\"time_ns\":%" PRIu64 ",\"mono_ns\":%" PRIu64, event->time.local_ns,
+	       event->time.mono_ns);
+	printf(",\"is_time_exact\":%s}", kmapx_event_is_in_gap(event) ? "false" : "true");
+}
+
+static void print_json_unknown(const struct answer *answer)
+{
+	struct kmapx_symbol before = { 0 };
+
+	if (answer->symbol.owner)
+		kmapx_lookup_before(kernel.snap, answer->address, &before);
+	print_json_name(",\"nearest\":", before.name);
+	if (answer->freed)
+		print_json_gone(answer);
+}
+
+static void print_json_symbol(const struct answer *answer)
+{
+	const struct kmapx_symbol *symbol = &answer->symbol;
+	struct kmapx_symbol alias = { 0 };
+	const char *separator = "";
+
+	print_json_extent(symbol, answer->address);
+	printf(",\"basis\":\"%s\",\"kind\":", symbol->basis);
+	json_print_name(symbol->kind, 0);
+
+	fputs(",\"aliases\":[", stdout);
+	while (kmapx_alias_next(symbol, answer->address, &alias)) {
+		print_json_name(separator, alias.name);
+		separator = ",";
+	}
+	putchar(']');
+
+	if (kernel.types) {
+		char *member = name_member(answer);
+
+		print_json_name(",\"member\":", member);
+		free(member);
+	}
+}
+
+static void open_json_object(const char *query)
+{
+	fputs("{\"query\":", stdout);
+	json_print_name(query, 0);
+}
+
+/* Leaves the object open. */
+static void print_json(const struct answer *answer)
+{
+	open_json_object(answer->query);
+	printf(",\"address\":\"0x%0*" PRIx64 "\",", (int)kernel.snap->kernel.bits / 4,
+	       answer->address);
+	print_json_owner(answer->symbol.owner);
+	print_json_name(",\"name\":", answer->symbol.name);
+	if (answer->symbol.name)
+		print_json_symbol(answer);
+	else
+		print_json_unknown(answer);
+}
+
+/* @remaining is how many more answers the query has. */
+static void print_answer(const struct answer *answer, size_t remaining)
 {
 	if (json_lines) {
-		answer_print_json(snap, answer);
+		print_json(answer);
 		printf(",\"remaining\":%zu}\n", remaining);
 	} else if (json) {
-		fputs(nr_answers++ ? ",\n" : "\n", stdout);
-		answer_print_json(snap, answer);
+		fputs(has_answered ? ",\n" : "\n", stdout);
+		print_json(answer);
 		putchar('}');
 	} else {
-		answer_print_text(snap, answer);
+		print_text(answer);
 	}
+	has_answered = true;
 	if (!answer->symbol.name)
 		status = EXIT_FAILURE;
 }
 
-/* @query is the last one's: in JSON, which shows it, addresses don't wait. */
-static void answer_addresses(const char *query)
+static const struct kmapx_snapshot *load_history(void)
 {
-	struct kmapx_symbol found[BATCH];
+	if (!kernel.source)
+		return kernel.snap;
+	if (!kernel.with_history)
+		kernel.with_history = source_with_history(kernel.snap);
+	return kernel.with_history;
+}
 
-	kmapx_lookup_batch(snap, waiting, nr_waiting, found);
-	for (size_t i = 0; i < nr_waiting; i++) {
+/* Only JSON shows the @query, and for JSON a batch has just one address. */
+static void answer_batch(const char *query)
+{
+	struct kmapx_symbol found[BATCH_SIZE];
+
+	kmapx_lookup_batch(kernel.snap, batch.addresses, batch.count, found);
+	for (size_t i = 0; i < batch.count; i++) {
 		struct answer answer = {
-			.query = query, .types = types, .address = waiting[i], .symbol = found[i]
+			.query = query,
+			.address = batch.addresses[i],
+			.symbol = found[i],
 		};
 
-		if (!found[i].owner && !past)
-			past = source ? source_with_history(snap) : kmapx_snapshot_ref(snap);
-		if (!found[i].owner)
-			answer.freed = kmapx_find_gone(past, waiting[i], &answer.gone);
-		give(&answer, 0);
+		if (!answer.symbol.owner)
+			answer.freed = kmapx_find_gone(load_history(), answer.address,
+						       &answer.gone);
+		print_answer(&answer, 0);
 	}
-	nr_waiting = 0;
+	batch.count = 0;
 }
 
-static void catch_up(void)
+/* Answers come in the order of the questions, so this goes before any other output. */
+static void flush_batch(void)
 {
-	answer_addresses(NULL);
+	answer_batch(NULL);
 }
 
-static bool look_up_name(const char *query)
+/* Answers with the place @offset bytes into each of the matches. Returns whether there are any. */
+static bool answer_matches(const char *query, uint64_t offset)
 {
-	struct kmapx_symbol symbol = { 0 };
-	struct kmapx_oops_frame frame;
-	uint64_t offset = 0;
-	size_t length;
-
-	query_find(snap, query, &matches);
-	length = matches.list.count ? 0 : kmapx_oops_frame_parse(query, &frame);
-	while (length && !query[length] && kmapx_oops_frame_next(&frame, snap, &symbol)) {
-		offset = frame.offset;
-		if (kmapx_array_push(&matches.list, symbol))
-			cli_die("out of memory");
-	}
+	if (!matches.list.count)
+		return false;
+	flush_batch();
 	for (size_t i = 0; i < matches.list.count; i++) {
-		struct answer answer = { .query = query,
-					 .types = types,
-					 .address = matches.list.at[i].address + offset,
-					 .symbol = matches.list.at[i],
-					 .is_by_name = true };
+		const struct kmapx_symbol *match = &matches.list.at[i];
+		struct answer answer = {
+			.query = query,
+			.address = match->address + offset,
+			.is_by_name = true,
+		};
 
-		if (length && !kmapx_oops_frame_is_within(&frame, &answer.symbol))
-			answer.symbol = (struct kmapx_symbol){ 0 };
-		catch_up();
-		give(&answer, matches.list.count - i - 1);
+		/* A return address may be just past the function's end. */
+		if (offset <= match->size)
+			answer.symbol = *match;
+		print_answer(&answer, matches.list.count - i - 1);
 	}
-	return matches.list.count;
+	return true;
+}
+
+/* Each try_*() returns whether @query was of its kind, and has been dealt with. */
+static bool try_name(const char *query)
+{
+	query_find_in(&kernel.view, query, &matches);
+	return answer_matches(query, 0);
+}
+
+static bool try_frame(const char *query)
+{
+	struct kmapx_oops_frame frame;
+	size_t length = kmapx_oops_frame_parse(query, &frame);
+	struct kmapx_search search;
+	struct kmapx_symbol symbol;
+
+	if (!length || query[length])
+		return false;
+	matches.list.count = 0;
+	search = kmapx_oops_frame_search(&frame, &kernel.view);
+	while (kmapx_oops_frame_next(&frame, &search, &symbol))
+		xarray_push(&matches.list, symbol);
+	return answer_matches(query, frame.offset);
+}
+
+static bool try_address(const char *query)
+{
+	uint64_t address;
+
+	if (!kmapx_parse_hex(query, &address) && !kmapx_parse_decimal(query, &address))
+		return false;
+	batch.addresses[batch.count++] = address;
+	if (batch.count == BATCH_SIZE || json || json_lines)
+		answer_batch(query);
+	return true;
 }
 
 static void refuse(const char *query)
@@ -104,101 +367,122 @@ static void refuse(const char *query)
 	bool is_number = kmapx_has_hex_prefix(query);
 
 	status = EXIT_FAILURE;
-	catch_up();
+	flush_batch();
 	if (json_lines) {
-		fputs("{\"query\":", stdout);
-		json_print_name(query, 0);
+		open_json_object(query);
 		printf(",\"error\":\"%s\",\"remaining\":0}\n",
 		       is_number ? "not an address" : "no symbol matches");
-	} else {
-		fflush(stdout);
-		cli_warn(is_number ? "'%s' is not an address" : "no symbol matches '%s'", query);
+		return;
 	}
+	fflush(stdout);
+	if (is_number)
+		cli_warn("'%s' is not an address", query);
+	else
+		cli_warn("no symbol matches '%s'", query);
 }
 
 static void look_up(const char *query)
 {
-	uint64_t *address;
-
-	if (!kmapx_has_hex_prefix(query) && look_up_name(query))
+	/* Without "0x", a word such as "add" is a symbol's name before it is a number. */
+	if (!kmapx_has_hex_prefix(query) && (try_name(query) || try_frame(query)))
 		return;
-	address = &waiting[nr_waiting];
-	if (!kmapx_parse_hex(query, address) && !kmapx_parse_decimal(query, address))
+	if (!try_address(query))
 		refuse(query);
-	else if (++nr_waiting == BATCH || json || json_lines)
-		answer_addresses(query);
 }
 
-/* A line has any number of queries. A frame's " [module]" belongs to it. */
-static void look_up_line(char *line, size_t size)
+/* A query ends at a blank, but a frame's " [module]" belongs to it. */
+static size_t query_length(const char *query)
 {
 	struct kmapx_oops_frame frame;
+	size_t length = 0;
 
-	if (kmapx_starts_with(line, "\xef\xbb\xbf"))
-		line += 3;
-	while (*(line += strspn(line, BLANKS))) {
-		size_t length = kmapx_has_hex_prefix(line) ? 0 :
-							     kmapx_oops_frame_parse(line, &frame);
-		char *end = line + length + strcspn(line + length, BLANKS);
-		bool is_last = !*end;
+	if (!kmapx_has_hex_prefix(query))
+		length = kmapx_oops_frame_parse(query, &frame);
+	return length + strcspn(query + length, BLANKS);
+}
 
+/* A line has any number of queries. */
+static void look_up_line(char *line, size_t size)
+{
+	if (kmapx_starts_with(line, BYTE_ORDER_MARK))
+		line += strlen(BYTE_ORDER_MARK);
+	line += strspn(line, BLANKS);
+	while (*line) {
+		char *query = line;
+		char *end = query + query_length(query);
+
+		line = end + strspn(end, BLANKS);
 		*end = '\0';
-		look_up(line);
-		line = end + !is_last;
+		look_up(query);
 	}
 }
 
-static void refuse_giant(char *part, size_t size)
+static void refuse_long_word(char *part, size_t size)
 {
 	cli_die("standard input has a word of over a megabyte: '%.40s...'", part);
 }
 
-static void add_types(void)
+/* Makes the view and reads the types, which both go with one snapshot. */
+static void prepare_snapshot(void)
 {
 	struct kmapx_error error;
 
+	kmapx_view_init(&kernel.view, KMAPX_VIEW_SNAPSHOT, kernel.snap);
 	if (!members)
 		return;
-	types = source_read_types(snap, &error);
-	if (!types) {
+	kernel.types = source_read_types(kernel.snap, &error);
+	if (!kernel.types) {
 		kmapx_error_prefix(&error, "no types for --members");
 		cli_fail(&error);
 	}
 }
 
+static void unprepare_snapshot(void)
+{
+	kmapx_types_destroy(kernel.types);
+	kmapx_view_deinit(&kernel.view);
+}
+
 static void refresh(void)
 {
-	if (!source || !source_refresh(source, &snap))
+	struct kmapx_snapshot *with_history = kernel.with_history;
+
+	if (!kernel.source || !source_refresh(kernel.source, &kernel.snap))
 		return;
-	kmapx_types_destroy(types);
-	add_types();
-	if (past && past->kernel.generation != snap->kernel.generation) {
-		kmapx_snapshot_unref(past);
-		past = NULL;
+	unprepare_snapshot();
+	prepare_snapshot();
+	if (with_history && with_history->kernel.generation != kernel.snap->kernel.generation) {
+		kmapx_snapshot_unref(with_history);
+		kernel.with_history = NULL;
 	}
 }
 
-/* What is answered for is no longer the running kernel, so there is nothing to refresh. */
+/* Answers from @other, which is not the running kernel as it is now, and so is never refreshed. */
 static void leave_source(struct kmapx_snapshot *other)
 {
-	kmapx_snapshot_unref(snap);
-	snap = other;
-	kmapx_close(source);
-	source = NULL;
+	kmapx_snapshot_unref(kernel.snap);
+	kernel.snap = other;
+	kmapx_close(kernel.source);
+	kernel.source = NULL;
 }
 
 static void move_to_time(const struct kmapx_stamp *stamp)
 {
-	struct kmapx_snapshot *now = source_with_history(snap), *then;
-	bool is_date = kmapx_stamp_is_date(stamp);
+	struct kmapx_snapshot *now = source_with_history(kernel.snap);
+	enum kmapx_clock clock = KMAPX_CLOCK_LOG;
+	struct kmapx_snapshot *then;
 	struct kmapx_error error;
-	int got = kmapx_snapshot_at(now, is_date ? KMAPX_CLOCK_REALTIME : KMAPX_CLOCK_LOG,
-				    is_date ? kmapx_stamp_wall(stamp, now->history) : stamp->ns,
-				    &then, &error);
+	uint64_t ns = stamp->ns;
+	int result;
 
-	if (got < 0)
+	if (kmapx_stamp_is_date(stamp)) {
+		clock = KMAPX_CLOCK_REALTIME;
+		ns = kmapx_stamp_wall(stamp, now->history);
+	}
+	result = kmapx_snapshot_at(now, clock, ns, &then, &error);
+	if (result < 0)
 		cli_fail(&error);
-	if (got)
+	if (result > 0)
 		cli_warn(
 			"modules may have come or gone unseen around that time: the history runs from %.6f to %.6f, less any events that it has lost",
 			(double)now->history->since.local_ns / KMAPX_SECOND_NS,
@@ -212,66 +496,90 @@ static void move_to_other_boot(uint64_t offset)
 	struct kmapx_snapshot *moved;
 	struct kmapx_error error;
 
-	if (kmapx_module_at(snap, 0))
+	if (kernel.snap->modules.count)
 		cli_warn("modules move by themselves, so with --offset only the core is named");
-	if (kmapx_snapshot_move(snap, offset, &moved, &error))
+	if (kmapx_snapshot_move(kernel.snap, offset, &moved, &error))
 		cli_fail(&error);
 	leave_source(moved);
 }
 
+static void check_usage(bool reads_stdin)
+{
+	if (reads_stdin && cli_source.from && strcmp(cli_source.from, "-") == 0)
+		cli_die_usage("standard input can't hold both the snapshot and the questions");
+	if (json && json_lines)
+		cli_die_usage("--json and --json-lines exclude each other");
+	output_refuse_input(reads_stdin ? "-" : NULL);
+	/* This refuses a bad --color before anything is printed. */
+	style_has_color();
+}
+
+static void answer_all(int argc, char **argv)
+{
+	static const struct filter filter = {
+		.handle = look_up_line,
+		.handle_long_word = refuse_long_word,
+		.refresh = refresh,
+		.flush = flush_batch,
+	};
+
+	if (json)
+		fputs("{\"answers\":[", stdout);
+	if (!argc)
+		filter_lines("-", &filter);
+	for (int i = 0; i < argc; i++)
+		look_up(argv[i]);
+	flush_batch();
+	if (json)
+		puts("\n]}");
+}
+
 static int run(int argc, char **argv)
 {
-	static const struct filter filter = { .handle = look_up_line,
-					      .handle_giant = refuse_giant,
-					      .refresh = refresh,
-					      .catch_up = catch_up };
 	uint64_t offset = query_offset(offset_text);
+	bool follows_changes = !argc && !offset && !time_text;
 	struct kmapx_stamp stamp = { 0 };
 
 	if (time_text && !kmapx_stamp_parse(time_text, &stamp))
 		cli_die_usage(
 			"--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'",
 			time_text);
-	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
-		cli_die_usage("standard input can't hold both the snapshot and the questions");
-	if (json && json_lines)
-		cli_die_usage("--json and --json-lines exclude each other");
-	output_refuse_input(argc ? NULL : "-");
-	style_has_color();
+	check_usage(!argc);
 	if (json_lines)
 		setvbuf(stdout, NULL, _IOLBF, 0);
-	source = source_open(argc || offset || time_text ? KMAPX_NO_WATCH : 0, &snap);
+
+	kernel.source = source_open(follows_changes ? 0 : KMAPX_NO_WATCH, &kernel.snap);
 	if (time_text)
 		move_to_time(&stamp);
 	if (offset)
 		move_to_other_boot(offset);
-	add_types();
-	if (json)
-		fputs("{\"answers\":[", stdout);
-	for (int i = 0; i < argc; i++)
-		look_up(argv[i]);
-	if (!argc)
-		filter_lines("-", &filter);
-	catch_up();
-	if (json)
-		puts("\n]}");
+	prepare_snapshot();
+	answer_all(argc, argv);
+
 	free(matches.list.at);
-	kmapx_close(source);
-	kmapx_types_destroy(types);
-	kmapx_snapshot_unref(past);
-	kmapx_snapshot_unref(snap);
+	unprepare_snapshot();
+	kmapx_close(kernel.source);
+	kmapx_snapshot_unref(kernel.with_history);
+	kmapx_snapshot_unref(kernel.snap);
 	return status;
 }
 
 static const struct cli_option options[] = {
-	{ "json", 'J', NULL, "print JSON", &json, NULL },
-	{ "json-lines", 0, NULL, "print a JSON object a line, each at once", &json_lines, NULL },
-	{ "members", 0, NULL, "name the member of a variable that is at each address", &members,
-	  NULL },
-	{ "at", 0, "TIME", "answer as of that timestamp of the log, or that date", NULL,
-	  &time_text },
-	{ "offset", 0, "HEX", "answer for a boot whose kernel lay this much higher", NULL,
-	  &offset_text },
+	{ .name = "json", .letter = 'J', .help = "print JSON", .flag = &json },
+	{ .name = "json-lines",
+	  .help = "print a JSON object a line, each at once",
+	  .flag = &json_lines },
+	{ .name = "members",
+	  .help = "name the member of a variable that is at each address",
+	  .flag = &members },
+	{ .name = "at",
+	  .argument = "TIME",
+	  .help = "answer as of that timestamp of the log, or that date",
+	  .value = &time_text },
+	{ .name = "offset",
+	  .argument = "HEX",
+	  .help = "answer for a boot whose kernel lay this much higher",
+	  .value = &offset_text },
 	{ 0 },
 };
 

@@ -2,9 +2,20 @@
 /* Finds the symbols that fit a name or a glob. */
 #include <fnmatch.h>
 
-#include "log/kaslr.h"
+#include "log/log.h"
 #include "query.h"
 #include "style.h"
+
+#define GLOB_BYTES "*?["
+
+/* A query, split at its colon. */
+struct query {
+	const struct kmapx_view *view;
+	/* NULL for any owner. */
+	const char *owner;
+	const char *name;
+	struct matches *matches;
+};
 
 bool query_fits(const char *pattern, const char *text)
 {
@@ -18,81 +29,116 @@ bool query_fits_owner(const char *pattern, const char *name)
 	return (rest && !*rest) || query_fits(pattern, name);
 }
 
-static void add(struct matches *matches, const char *owner, const struct kmapx_symbol *symbol)
+static void add_if_owner_fits(const struct query *query, const struct kmapx_symbol *symbol)
 {
-	if ((!owner || query_fits_owner(owner, kmapx_owner_name(symbol->owner))) &&
-	    kmapx_array_push(&matches->list, *symbol))
-		cli_die("out of memory");
+	if (!query->owner || query_fits_owner(query->owner, symbol->owner->name))
+		xarray_push(&query->matches->list, *symbol);
 }
 
-/* fnmatch() is slow, and few names have the pattern's longest plain part in them. */
-static char *longest_plain_part(const char *pattern)
+/* The longest run of plain bytes before any "[" in @glob, to free(). */
+static char *longest_plain_part(const char *glob)
 {
-	const char *longest = pattern;
-	size_t most = 0;
+	const char *longest = glob;
+	size_t longest_length = 0;
 
-	for (size_t length; *pattern && *pattern != '['; pattern += length ? length : 1) {
-		length = strcspn(pattern, "*?[");
-		if (length > most) {
-			longest = pattern;
-			most = length;
+	while (*glob && *glob != '[') {
+		size_t length = strcspn(glob, GLOB_BYTES);
+
+		if (length > longest_length) {
+			longest = glob;
+			longest_length = length;
 		}
+		glob += length;
+		glob += strspn(glob, "*?");
 	}
-	return cli_need(strndup(longest, most));
+	return xcheck_pointer(strndup(longest, longest_length));
 }
 
 static bool fits_demangled(const char *glob, const char *name)
 {
-	char *plain = style_demangled(name);
-	bool fits = plain && query_fits(glob, plain);
+	char *demangled = style_demangled(name);
+	bool fits = demangled && query_fits(glob, demangled);
 
-	free(plain);
+	free(demangled);
 	return fits;
 }
 
-static void find_glob(const struct kmapx_snapshot *snap, const char *owner, const char *glob,
-		      struct matches *matches)
+static void find_glob(const struct query *query)
 {
-	char *part = longest_plain_part(glob);
+	char *plain_part = longest_plain_part(query->name);
 	struct kmapx_symbol symbol;
 
-	for (size_t i = 0; kmapx_symbol_at(snap, i, &symbol); i++)
-		if ((strstr(symbol.name, part) && query_fits(glob, symbol.name)) ||
-		    (style_demangle && fits_demangled(glob, symbol.name)))
-			add(matches, owner, &symbol);
-	free(part);
+	for (size_t i = 0; kmapx_symbol_at(query->view->snap, i, &symbol); i++) {
+		/* fnmatch() is slow, and few names have the plain part in them. */
+		bool fits = strstr(symbol.name, plain_part) && query_fits(query->name, symbol.name);
+
+		if (fits || (style_demangle && fits_demangled(query->name, symbol.name)))
+			add_if_owner_fits(query, &symbol);
+	}
+	free(plain_part);
 }
 
-static void find_name(const struct kmapx_snapshot *snap, const char *owner, const char *name,
-		      struct matches *matches)
+/* Adds the symbols that have the name and a suffix if @wants_suffix, or else the name alone. */
+static void find_name(const struct query *query, bool wants_suffix)
 {
-	struct kmapx_symbol symbol = { 0 };
+	struct kmapx_search search = { .view = query->view, .name = query->name };
+	size_t length = strlen(query->name);
+	struct kmapx_symbol symbol;
 
-	for (int exact = 1; exact >= 0; exact--)
-		while (kmapx_find_next(snap, name, &symbol))
-			if ((strcmp(symbol.name, name) == 0) == exact)
-				add(matches, owner, &symbol);
-	if (!matches->list.count && (strpbrk(name, "*?[") || (style_demangle && strchr(name, ':'))))
-		find_glob(snap, owner, name, matches);
+	if (query->owner && !strpbrk(query->owner, GLOB_BYTES))
+		search.owner = query->owner;
+	while (kmapx_search_next(&search, &symbol)) {
+		bool has_suffix = symbol.name[length];
+
+		if (has_suffix == wants_suffix)
+			add_if_owner_fits(query, &symbol);
+	}
+}
+
+static void find_name_or_glob(const struct query *query)
+{
+	bool is_rust_path = style_demangle && strchr(query->name, ':');
+
+	find_name(query, false);
+	find_name(query, true);
+	if (!query->matches->list.count && (is_rust_path || strpbrk(query->name, GLOB_BYTES)))
+		find_glob(query);
+}
+
+void query_find_in(const struct kmapx_view *view, const char *query, struct matches *matches)
+{
+	char *text = xstrdup(query);
+	const struct query whole = { .view = view, .name = text, .matches = matches };
+	char *colon;
+
+	/* A name may be given as the tables escape it. */
+	if (!kmapx_name_unescape(text))
+		memcpy(text, query, strlen(query) + 1);
+	matches->list.count = 0;
+
+	/* "::" is part of a Rust path. */
+	colon = strchr(text, ':');
+	if (colon && colon[1] != ':') {
+		struct query in_owner = whole;
+
+		in_owner.owner = text;
+		in_owner.name = colon + 1;
+		*colon = '\0';
+		find_name_or_glob(&in_owner);
+		*colon = ':';
+	}
+	if (!matches->list.count)
+		find_name_or_glob(&whole);
+	free(text);
 }
 
 void query_find(const struct kmapx_snapshot *snap, const char *query, struct matches *matches)
 {
-	char *copy = cli_need(strdup(query)), *colon;
+	struct kmapx_view view;
 
-	/* A name may be given as the tables escape it. */
-	if (!kmapx_name_unescape(copy))
-		memcpy(copy, query, strlen(query) + 1);
-	matches->list.count = 0;
-	colon = strchr(copy, ':');
-	if (colon && colon[1] != ':') {
-		*colon = '\0';
-		find_name(snap, copy, colon + 1, matches);
-		*colon = ':';
-	}
-	if (!matches->list.count)
-		find_name(snap, NULL, copy, matches);
-	free(copy);
+	kmapx_view_init(&view, KMAPX_VIEW_SNAPSHOT, snap);
+	query_find_in(&view, query, matches);
+	kmapx_view_deinit(&view);
 }
 
 uint64_t query_offset(const char *text)

@@ -99,11 +99,11 @@ const struct kmapx_load_region *kmapx_loads_find_next(const struct kmapx_loads *
 const struct kmapx_load_region *kmapx_loads_find_freed(const struct kmapx_loads *loads,
 						       size_t moment, uint64_t address);
 
-/* In past.c. The event that last freed @address before @snap's moment, and what lay there. */
+/* In past.c. The event that last freed @address before @moment, or NULL; and what lay there. */
+const struct kmapx_event *kmapx_find_freed(const struct kmapx_loads *loads, size_t moment,
+					   uint64_t address, struct kmapx_symbol *symbol);
+/* Like kmapx_find_freed(), at @snap's moment. Returns NULL if @snap has something at @address. */
 const struct kmapx_event *kmapx_find_gone(const struct kmapx_snapshot *snap, uint64_t address,
 					  struct kmapx_symbol *symbol);
-/* With @assumes, a module whose load is not on record is there as early as it may have been. */
-int kmapx_past_snapshot(const struct kmapx_loads *loads, size_t moment, bool assumes,
-			struct kmapx_snapshot **then, struct kmapx_error *error);
 
 #endif

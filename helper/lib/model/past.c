@@ -42,8 +42,8 @@ static int add_load(struct kmapx_snapshot *draft, const struct kmapx_load *load,
 	return 0;
 }
 
-static int add_loads(struct kmapx_snapshot *draft, const struct kmapx_loads *loads, size_t moment,
-		     bool assumes)
+/* Adds the loads that were certainly there at @moment. Returns 0 or -ENOMEM. */
+static int add_loads(struct kmapx_snapshot *draft, const struct kmapx_loads *loads, size_t moment)
 {
 	struct load_numbers numbers = { 0 };
 	const uint32_t *number;
@@ -55,7 +55,7 @@ static int add_loads(struct kmapx_snapshot *draft, const struct kmapx_loads *loa
 	kmapx_array_for_each(number, &numbers.list) {
 		const struct kmapx_load *load = &loads->list.at[*number];
 
-		if (moment < load->from && !assumes)
+		if (moment < load->from)
 			continue;
 		err = add_load(draft, load, moment);
 		if (err)
@@ -79,29 +79,19 @@ static struct kmapx_snapshot *start_past(const struct kmapx_loads *loads, size_t
 	return draft;
 }
 
-int kmapx_past_snapshot(const struct kmapx_loads *loads, size_t moment, bool assumes,
-			struct kmapx_snapshot **then, struct kmapx_error *error)
-{
-	struct kmapx_snapshot *draft = start_past(loads, moment);
-
-	if (!draft)
-		return kmapx_fail_memory(error);
-	return kmapx_draft_hand_over(draft, add_loads(draft, loads, moment, assumes), then, error);
-}
-
-/* Before the history began, no module is known to have been there. */
-static int snapshot_at(struct kmapx_loads *loads, enum kmapx_clock clock, uint64_t ns,
-		       struct kmapx_snapshot **then, struct kmapx_error *error)
+static int past_snapshot(const struct kmapx_loads *loads, enum kmapx_clock clock, uint64_t ns,
+			 struct kmapx_snapshot **then, struct kmapx_error *error)
 {
 	size_t moment = kmapx_loads_moment(loads, clock, ns);
-	struct kmapx_snapshot *draft;
+	struct kmapx_snapshot *draft = start_past(loads, moment);
+	int err = 0;
 
-	if (ns >= kmapx_time_on(loads->snap->history->since, clock))
-		return kmapx_past_snapshot(loads, moment, false, then, error);
-	draft = start_past(loads, moment);
 	if (!draft)
 		return kmapx_fail_memory(error);
-	return kmapx_draft_hand_over(draft, 0, then, error);
+	/* Before the history began, no module is known to have been there. */
+	if (ns >= kmapx_time_on(loads->snap->history->since, clock))
+		err = add_loads(draft, loads, moment);
+	return kmapx_draft_hand_over(draft, err, then, error);
 }
 
 int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint64_t ns,
@@ -129,25 +119,30 @@ int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint6
 		return kmapx_fail(error, ERANGE, "%s doesn't know that time of day within its boot",
 				  snap->origin);
 
-	err = snapshot_at(snap->loads, clock, ns, then, error);
+	err = past_snapshot(snap->loads, clock, ns, then, error);
 	if (err)
 		return err;
 	return kmapx_loads_cover(snap->loads, clock, ns) ? 0 : 1;
 }
 
-const struct kmapx_event *kmapx_find_gone(const struct kmapx_snapshot *snap, uint64_t address,
-					  struct kmapx_symbol *symbol)
+const struct kmapx_event *kmapx_find_freed(const struct kmapx_loads *loads, size_t moment,
+					   uint64_t address, struct kmapx_symbol *symbol)
 {
-	const struct kmapx_load_region *gone;
+	const struct kmapx_load_region *gone = kmapx_loads_find_freed(loads, moment, address);
 
-	*symbol = (struct kmapx_symbol){ 0 };
-	if (!snap->loads || kmapx_region_find(snap, address))
-		return NULL;
-	gone = kmapx_loads_find_freed(snap->loads, snap->moment, address);
 	if (!gone)
 		return NULL;
 	kmapx_lookup(gone->region->owner->snapshot, address, symbol);
 	return gone->freed;
+}
+
+const struct kmapx_event *kmapx_find_gone(const struct kmapx_snapshot *snap, uint64_t address,
+					  struct kmapx_symbol *symbol)
+{
+	*symbol = (struct kmapx_symbol){ 0 };
+	if (!snap->loads || kmapx_region_find(snap, address))
+		return NULL;
+	return kmapx_find_freed(snap->loads, snap->moment, address, symbol);
 }
 
 bool kmapx_lookup_gone(const struct kmapx_snapshot *snap, uint64_t address,

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Searches a view of the kernel. The past is read straight from the table of loads.
+ *
+ * Each symtab has its own index by name, so a search by name only has to choose which owners to
+ * ask. An owner's number is its place among the snapshot's owners, or for the past among the
+ * loads. The name index holds lists of such numbers. The core is in none, and is always asked.
+ */
+#include "log/view.h"
+#include "alloc/alloc.h"
+
+#define NO_OWNER SIZE_MAX
+/* With fewer lists the index is quicker to make, and a search asks more owners in vain. */
+#define SYMBOLS_PER_LIST 4
+/* Asking one owner costs about as much as indexing this many symbols. */
+#define SYMBOLS_PER_PROBE 4
+
+struct owner_list {
+	/* Ascending. */
+	KMAPX_ARRAY(uint32_t) numbers;
+	/* For the past, once needed: gives the positions in @numbers of one moment's loads. */
+	struct kmapx_range_index *by_moment;
+};
+
+/* A hash table that keeps no keys: a list has the owners of all the keys that fall in it. */
+struct owner_table {
+	struct owner_list *lists;
+	size_t count;
+};
+
+struct kmapx_name_index {
+	/* These are made by the first search. */
+	struct owner_list all, generated;
+	struct owner_table by_owner_name;
+	size_t nr_symbols;
+
+	/* Made only once asking every owner has cost as much, so that one question stays cheap. */
+	struct owner_table by_symbol_name;
+	size_t nr_probes;
+};
+
+static void list_deinit(struct owner_list *list)
+{
+	if (list->by_moment)
+		kmapx_range_index_deinit(list->by_moment);
+	free(list->by_moment);
+	free(list->numbers.at);
+}
+
+static void list_add(struct owner_list *list, uint32_t number)
+{
+	size_t count = list->numbers.count;
+
+	if (!count || list->numbers.at[count - 1] != number)
+		xarray_push(&list->numbers, number);
+}
+
+static void table_init(struct owner_table *table, size_t min_count)
+{
+	table->count = 1;
+	while (table->count < min_count)
+		table->count *= 2;
+	table->lists = xcalloc(table->count, sizeof(*table->lists));
+}
+
+static void table_deinit(struct owner_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		list_deinit(&table->lists[i]);
+	free(table->lists);
+}
+
+static struct owner_list *table_list(const struct owner_table *table, uint32_t hash)
+{
+	return &table->lists[hash & (table->count - 1)];
+}
+
+void kmapx_view_init(struct kmapx_view *view, enum kmapx_view_kind kind,
+		     const struct kmapx_snapshot *snap)
+{
+	*view = (struct kmapx_view){
+		.kind = kind,
+		.snap = snap,
+		.names = xcalloc(1, sizeof(*view->names)),
+	};
+}
+
+void kmapx_view_deinit(struct kmapx_view *view)
+{
+	struct kmapx_name_index *names = view->names;
+
+	if (!names)
+		return;
+	list_deinit(&names->all);
+	list_deinit(&names->generated);
+	table_deinit(&names->by_owner_name);
+	table_deinit(&names->by_symbol_name);
+	free(names);
+	*view = (struct kmapx_view){ 0 };
+}
+
+static const struct kmapx_region *find_region(const struct kmapx_view *view, uint64_t address)
+{
+	const struct kmapx_region *region = kmapx_region_find(view->snap, address);
+	const struct kmapx_load_region *then;
+
+	if (view->kind == KMAPX_VIEW_SNAPSHOT || (region && kmapx_owner_is_core(region->owner)))
+		return region;
+	if (view->kind == KMAPX_VIEW_CORE)
+		return NULL;
+	then = kmapx_loads_find(view->snap->loads, view->moment, address);
+	return then ? then->region : NULL;
+}
+
+bool kmapx_view_lookup(const struct kmapx_view *view, uint64_t address, struct kmapx_symbol *symbol)
+{
+	const struct kmapx_region *region;
+
+	if (view->kind == KMAPX_VIEW_SNAPSHOT)
+		return kmapx_lookup(view->snap, address, symbol);
+	region = find_region(view, address);
+	return region && kmapx_lookup(region->owner->snapshot, address, symbol);
+}
+
+const struct kmapx_event *kmapx_view_find_gone(const struct kmapx_view *view, uint64_t address,
+					       struct kmapx_symbol *symbol)
+{
+	if (view->kind == KMAPX_VIEW_SNAPSHOT)
+		return kmapx_find_gone(view->snap, address, symbol);
+	if (view->kind == KMAPX_VIEW_CORE || find_region(view, address))
+		return NULL;
+	return kmapx_find_freed(view->snap->loads, view->moment, address, symbol);
+}
+
+static size_t count_owners(const struct kmapx_view *view)
+{
+	if (view->kind == KMAPX_VIEW_PAST)
+		return view->snap->loads->list.count;
+	return view->snap->owners.count;
+}
+
+static const struct kmapx_load *load_at(const struct kmapx_view *view, size_t number)
+{
+	return &view->snap->loads->list.at[number];
+}
+
+static const struct kmapx_owner *owner_at(const struct kmapx_view *view, size_t number)
+{
+	if (view->kind == KMAPX_VIEW_PAST)
+		return load_at(view, number)->module;
+	return view->snap->owners.at[number];
+}
+
+static uint32_t hash_owner_name(const char *name)
+{
+	char plain[KMAPX_FRAME_MODULE_MAX];
+	size_t length = strnlen(name, sizeof(plain));
+
+	memcpy(plain, name, length);
+	for (size_t i = 0; i < length; i++)
+		if (plain[i] == '-')
+			plain[i] = '_';
+	return (uint32_t)(kmapx_hash(0, plain, length) >> 32);
+}
+
+/* A search finds "f.cold" for "f" too, so a suffix is left out. */
+static uint32_t hash_symbol_name(const char *name)
+{
+	return (uint32_t)(kmapx_hash(0, name, strcspn(name, ".")) >> 32);
+}
+
+static void index_owners(const struct kmapx_view *view)
+{
+	struct kmapx_name_index *names = view->names;
+	size_t count = count_owners(view);
+
+	table_init(&names->by_owner_name, count);
+	for (uint32_t number = 0; number < count; number++) {
+		const struct kmapx_owner *owner = owner_at(view, number);
+
+		if (kmapx_owner_is_core(owner))
+			continue;
+		list_add(&names->all, number);
+		list_add(table_list(&names->by_owner_name, hash_owner_name(owner->name)), number);
+		if (owner->type != KMAPX_OWNER_MODULE)
+			list_add(&names->generated, number);
+		names->nr_symbols += owner->symtab->entries.count;
+	}
+}
+
+static void index_symtab(struct owner_table *table, const struct kmapx_owner *owner,
+			 uint32_t number)
+{
+	const struct kmapx_entry *entry;
+
+	kmapx_array_for_each(entry, &owner->symtab->entries)
+		list_add(table_list(table, hash_symbol_name(kmapx_entry_name(owner, entry))),
+			 number);
+}
+
+static void index_symbols(const struct kmapx_view *view)
+{
+	struct owner_table *table = &view->names->by_symbol_name;
+	const uint32_t *number;
+
+	table_init(table, view->names->nr_symbols / SYMBOLS_PER_LIST);
+	kmapx_array_for_each(number, &view->names->all.numbers) {
+		index_symtab(table, owner_at(view, *number), *number);
+		if (view->kind == KMAPX_VIEW_PAST && load_at(view, *number)->init)
+			index_symtab(table, load_at(view, *number)->init, *number);
+	}
+}
+
+static void index_moments(const struct kmapx_view *view, struct owner_list *list)
+{
+	struct kmapx_range *ranges = xcalloc(list->numbers.count, sizeof(*ranges));
+
+	for (size_t i = 0; i < list->numbers.count; i++) {
+		const struct kmapx_load *load = load_at(view, list->numbers.at[i]);
+
+		ranges[i] = (struct kmapx_range){ .first = load->maybe_from, .last = load->to - 1 };
+	}
+	list->by_moment = xcalloc(1, sizeof(*list->by_moment));
+	xcheck(kmapx_range_index_init(list->by_moment, ranges, list->numbers.count));
+	free(ranges);
+}
+
+/* The first position in @list, from @first on, whose load is in @view; or the list's length. */
+static size_t skip_absent_loads(const struct kmapx_view *view, struct owner_list *list,
+				size_t first)
+{
+	size_t lowest = list->numbers.count;
+	struct kmapx_range_search runs;
+
+	if (!list->by_moment)
+		index_moments(view, list);
+	runs = kmapx_range_search_start(list->by_moment, view->moment, view->moment);
+	while (kmapx_range_search_next(&runs)) {
+		size_t i;
+
+		kmapx_array_bisect(i, &runs, runs.at[i] < first);
+		if (i < runs.count)
+			lowest = kmapx_min(lowest, (size_t)runs.at[i]);
+	}
+	return lowest;
+}
+
+/* The next owner in @list for @search to ask, or NO_OWNER. */
+static size_t next_in_list(const struct kmapx_search *search, struct owner_list *list)
+{
+	size_t i;
+
+	kmapx_array_bisect(i, &list->numbers, list->numbers.at[i] < search->next_number);
+	if (i < list->numbers.count && search->view->kind == KMAPX_VIEW_PAST)
+		i = skip_absent_loads(search->view, list, i);
+	return i < list->numbers.count ? list->numbers.at[i] : NO_OWNER;
+}
+
+/* The number of the owner that holds @address. NO_OWNER for the core, or for none. */
+static size_t find_holder(const struct kmapx_view *view, uint64_t address)
+{
+	const struct kmapx_loads *loads = view->snap->loads;
+	const struct kmapx_load_region *then;
+	const struct kmapx_region *region;
+
+	if (view->kind == KMAPX_VIEW_PAST) {
+		then = kmapx_loads_find(loads, view->moment, address);
+		return then ? (size_t)(then->load - loads->list.at) : NO_OWNER;
+	}
+	region = kmapx_region_find(view->snap, address);
+	return region && !kmapx_owner_is_core(region->owner) ? region->owner->index : NO_OWNER;
+}
+
+/* Returns false if the address says nothing of which owners to ask. */
+static bool next_by_address(const struct kmapx_search *search, size_t *number)
+{
+	const struct kmapx_view *view = search->view;
+	size_t before = find_holder(view, search->address - 1);
+	size_t at = find_holder(view, search->address);
+
+	/* Regions that were inferred from the symbols leave out a symbol that has no size. */
+	if (before == NO_OWNER && at == NO_OWNER && !view->snap->caps.has_exact_regions)
+		return false;
+	*number = kmapx_min(before, at);
+	if (*number < search->next_number)
+		*number = kmapx_max(before, at);
+	if (*number < search->next_number)
+		*number = NO_OWNER;
+	return true;
+}
+
+/* The owners that may have a symbol called @name. */
+static struct owner_list *list_for_symbol(const struct kmapx_view *view, const char *name)
+{
+	struct kmapx_name_index *names = view->names;
+
+	if (!names->by_symbol_name.count) {
+		names->nr_probes++;
+		if (names->nr_probes * SYMBOLS_PER_PROBE < names->nr_symbols)
+			return &names->all;
+		index_symbols(view);
+	}
+	return table_list(&names->by_symbol_name, hash_symbol_name(name));
+}
+
+/* The next owner for @search to ask, or NO_OWNER. */
+static size_t choose_owner(const struct kmapx_search *search)
+{
+	struct kmapx_name_index *names = search->view->names;
+	size_t number;
+
+	if (search->view->kind == KMAPX_VIEW_CORE)
+		return NO_OWNER;
+	if (!names->by_owner_name.count)
+		index_owners(search->view);
+	if (search->owner)
+		return next_in_list(
+			search, table_list(&names->by_owner_name, hash_owner_name(search->owner)));
+	if (search->skips_modules)
+		return next_in_list(search, &names->generated);
+	if (search->address && next_by_address(search, &number))
+		return number;
+	return next_in_list(search, list_for_symbol(search->view, search->name));
+}
+
+static bool cursor_wants_entry(const struct kmapx_search_cursor *cursor)
+{
+	const struct kmapx_region *region;
+	bool is_init;
+
+	if (cursor->wants == KMAPX_WANT_ALL)
+		return true;
+	region = kmapx_owner_region_at(cursor->owner, cursor->entry->address);
+	is_init = region && region->kind == KMAPX_INIT_TEXT;
+	return is_init == (cursor->wants == KMAPX_WANT_INIT);
+}
+
+static void cursor_advance(struct kmapx_search_cursor *cursor, const char *name)
+{
+	do
+		cursor->entry = kmapx_symtab_find(cursor->owner->symtab, name, cursor->entry);
+	while (cursor->entry && !cursor_wants_entry(cursor));
+}
+
+/* Moves on to the owner @number. Both cursors have come to their ends. */
+static void enter_owner(struct kmapx_search *search, size_t number)
+{
+	const struct kmapx_view *view = search->view;
+
+	search->next_number = number + 1;
+	search->main.owner = owner_at(view, number);
+	if (view->kind == KMAPX_VIEW_PAST) {
+		const struct kmapx_load *load = load_at(view, number);
+
+		search->main.wants = KMAPX_WANT_NOT_INIT;
+		search->init.wants = KMAPX_WANT_INIT;
+		search->init.owner = load->init;
+		if (load->init && view->moment < load->init_to)
+			cursor_advance(&search->init, search->name);
+	}
+	cursor_advance(&search->main, search->name);
+}
+
+/* One owner's symbols are given in order of address. */
+static struct kmapx_search_cursor *lower_cursor(struct kmapx_search *search)
+{
+	const struct kmapx_entry *init = search->init.entry;
+
+	if (init && (!search->main.entry || init->address < search->main.entry->address))
+		return &search->init;
+	return &search->main;
+}
+
+bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
+{
+	struct kmapx_search_cursor *cursor;
+
+	if (!search->has_begun) {
+		search->has_begun = true;
+		search->main.owner = kmapx_core(search->view->snap);
+		cursor_advance(&search->main, search->name);
+	}
+	while (!search->main.entry && !search->init.entry) {
+		size_t number = choose_owner(search);
+
+		if (number == NO_OWNER)
+			return false;
+		enter_owner(search, number);
+	}
+	cursor = lower_cursor(search);
+	*symbol = kmapx_symbol_of(cursor->owner, cursor->entry);
+	cursor_advance(cursor, search->name);
+	return true;
+}
