@@ -54,6 +54,55 @@ setup_file() {
 	contains "$(tail -n 1 <<<"$output")" "$(awk '$1 != "oversized" { bad += $3 } END { print bad, "of", bad + 5000 }' expected) kernel samples"
 }
 
+# each TEMPLATE: a line for each of many_modules.awk's 3,000 pairs. In it, N is the pair's number, PAGE
+# the page of stayN, and TENS the seconds of the pair's events, less their last digit.
+each() {
+	awk -v template="$1" 'BEGIN {
+		for (i = 0; i < 3000; i++) {
+			line = template
+			gsub(/PAGE/, sprintf("ffffffffc%04x", i + 1), line)
+			gsub(/TENS/, i + 1, line)
+			gsub(/N/, i, line)
+			print line
+		}
+	}'
+}
+
+@test "among 6,000 modules with a name in common, decode finds the one that each line means" {
+	awk -v count=3000 -f "$TOP/tests/cli/many_modules.awk"
+	# decodes TABLE LINE NOTE: both are templates.
+	decodes() {
+		each "$2" >log
+		kmapx decode --from "$1" log 2>errors | identical - <(each "$2 ($3)")
+	}
+	shared=ffffffffc0000044 cleanup=cleanup_module+0x4/0x20
+	decodes past.kmapx "[TENS3.000000] $shared" "$cleanup [goneN]"
+	decodes past.kmapx "[TENS5.000000] $shared" "unknown, was $cleanup [goneN], unloaded at TENS4.000000"
+	decodes past.kmapx "[TENS3.000000] $cleanup [goneN]" "0x$shared $cleanup [goneN]"
+	decodes past.kmapx "[TENS3.000000] $shared cleanup_module+0x4" "0x$shared $cleanup [goneN]"
+	decodes past.kmapx "[TENS3.000000] goneN_work+8" "0xffffffffc0000008 goneN_work+0x8/0x40 [goneN]"
+	decodes now.kmapx "$cleanup [stayN]" "0xPAGE044 $cleanup [stayN]"
+	decodes now.kmapx "cleanup_module at PAGE044" "$cleanup [stayN]"
+	decodes now.kmapx "stayN_work+0x8" "0xPAGE008 stayN_work+0x8/0x40 [stayN]"
+
+	# In another boot each module lay 256 MiB higher, as its own frame shows.
+	{ each "[<PAGE044>] $cleanup [stayN]" && each "RAX: PAGE008"; } | sed s/ffffffffc/ffffffffd/ >log
+	kmapx decode --from now.kmapx log 2>errors | tail -3000 |
+		identical - <(each "RAX: PAGE008 (stayN_work+0x8/0x40 [stayN])" | sed s/ffffffffc/ffffffffd/)
+}
+
+@test "among 6,000 modules with a name in common, lookup finds the one that each query means" {
+	awk -v count=3000 -f "$TOP/tests/cli/many_modules.awk"
+	each stayN_work | kmapx lookup --from past.kmapx | identical - <(each "0xPAGE000 stayN_work+0x0/0x40 stayN")
+	for query in stayN:cleanup_module "cleanup_module+0x0/0x20 [stayN]"; do
+		each "$query" | kmapx lookup --from past.kmapx | identical - <(each "0xPAGE040 cleanup_module+0x0/0x20 stayN")
+	done
+	kmapx lookup --from past.kmapx --at 10013 cleanup_module >output
+	equal "$(awk '{ print $3 }' output)" "$(seq -f stay%g 0 1000 && echo gone1000)"
+	run -1 kmapx lookup --from past.kmapx --at 10015 0xffffffffc0000008
+	equal "$output" "0xffffffffc0000008 unknown (was gone1000_work+0x8/0x40 in gone1000, unloaded at 10014.000000)"
+}
+
 @test "a full file's large, unknown member is not read into memory, first or last, listed or not" {
 	tar -xf "$FIXTURES/v1/s390x-6.12.tar.zst"
 	# Larger than all the memory that kmapx gets below.
