@@ -2,6 +2,7 @@
 /* Decodes the input as a log, against the tables that FUZZ_SNAPSHOT and FUZZ_MAP name. */
 #include "fuzz.h"
 #include "log/log.h"
+#include "model/copy.h"
 
 static bool note_fits_mention(const struct kmapx_note *note)
 {
