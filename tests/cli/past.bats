@@ -169,4 +169,6 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	grep -q '^# kmapx history .* wall=0:1798761549500000000$' again
 	sed -i 's/wall=0:/wall=0;/' saved
 	refused "saved:56: the title has a bad value for wall" kmapx modules --from saved
+	sed -i '56s/since_ns=/&x/' saved
+	refused "saved:56: the title has a bad value for since_ns" kmapx modules --from saved
 }

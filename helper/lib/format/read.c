@@ -373,14 +373,14 @@ static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 	err = kmapx_title_parse(lines->text, &title, error);
 	if (!title.table)
 		goto bad_title;
-	if (!err && is_history(title.table))
-		return kmapx_history_read(draft, &title, lines, error);
 	/* A later release may add tables, whose titles needn't make sense to this one. */
 	table = find_table(title.table);
-	if (table == KMAPX_NR_TABLES)
+	if (table == KMAPX_NR_TABLES && !is_history(title.table))
 		return skip_table(lines, error);
 	if (err)
 		goto bad_title;
+	if (is_history(title.table))
+		return kmapx_history_read(draft, &title, lines, error);
 	err = adopt_table_title(draft, &title, table, error);
 	if (err)
 		goto bad_title;
