@@ -49,6 +49,9 @@ END {
 	printf "| `kmapx-elf --symbols-only` on ten times the symbols | %.1f times the time, %.1f times the memory |\n",
 		at["large"] / at["usual"], at["large.kib"] / at["usual.kib"]
 	printf "| `kmapx layout` on a list of 10,000 modules, and of 40,000 | %s, %s |\n", ms(at["layout.10000"]), ms(at["layout.40000"])
+	printf "| Ten times the modules, events and questions: `lookup`, `decode`, `check` | %.1f, %.1f, %.1f times the time |\n",
+		at["many.lookup.10000"] / at["many.lookup.1000"], at["many.decode.10000"] / at["many.decode.1000"],
+		at["many.check.10000"] / at["many.check.1000"]
 	printf "| Two million symbols: `save`, `symbols`, `symbols -J` | %.0f, %.0f, %.0f MiB |\n",
 		at["save.kib"] / 1024, at["aligned.kib"] / 1024, at["json.kib"] / 1024
 	printf "| CPU time to build the module, and the declarations' part | %.0f s, %.0f s |\n",
