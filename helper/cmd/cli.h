@@ -88,7 +88,6 @@ void cli_report(const struct kmapx_error *error);
 void cli_fail(const struct kmapx_error *error) __attribute__((noreturn));
 /* Prints "no @what" and the @reason, and exits if @is_essential. Ignores a NULL @reason. */
 void cli_report_missing(const struct kmapx_error *reason, const char *what, bool is_essential);
-#define cli_need xcheck_pointer
 
 /* Starts a line that shows how far the long work @what has come, if on a terminal. */
 void progress_begin(const char *what);
