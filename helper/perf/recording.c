@@ -462,10 +462,11 @@ static int visit_record(struct walk *walk, struct kmapx_record *record, struct k
 	return walk->visit(walk->context, record, error);
 }
 
-static struct kmapx_record parse_record_header(const struct kmapx_recording *recording,
-					       const uint8_t *bytes)
+/* This runs for every record of every pass. Returning the struct is measurably slower. */
+static inline void parse_record_header(const struct kmapx_recording *recording,
+				       const uint8_t *bytes, struct kmapx_record *record)
 {
-	return (struct kmapx_record){
+	*record = (struct kmapx_record){
 		.type = (uint32_t)kmapx_recording_load(recording, bytes, sizeof(uint32_t)),
 		.misc = (uint16_t)kmapx_recording_load(recording, bytes + PERF_RECORD_MISC,
 						       sizeof(uint16_t)),
@@ -482,7 +483,7 @@ static inline int next_record(const struct walk *walk, const struct kmapx_bytes 
 
 	if (available < PERF_RECORD_BODY)
 		return 0;
-	*record = parse_record_header(walk->recording, buffer->data.at + offset);
+	parse_record_header(walk->recording, buffer->data.at + offset, record);
 	if (record->size < PERF_RECORD_BODY || !record->type)
 		return refuse_record(walk, "corrupt: not a record", error);
 	if (available < record->size)
@@ -670,7 +671,7 @@ int kmapx_recording_walk_build_ids(const struct kmapx_recording *recording, kmap
 		struct kmapx_record record = { 0 };
 
 		if (available >= PERF_BUILD_ID_NAME)
-			record = parse_record_header(recording, table.data.at + offset);
+			parse_record_header(recording, table.data.at + offset, &record);
 		if (record.size < PERF_BUILD_ID_NAME || record.size > available)
 			return refuse(recording, error, "its table of build-ids is corrupt");
 		/* perf gives the table's entries no type. */

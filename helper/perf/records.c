@@ -140,8 +140,8 @@ static struct kmapx_sample_part take(struct cursor *cursor, uint64_t count, size
 	return part;
 }
 
-/* Returns 0 at the record's end. */
-static uint64_t take_number(struct cursor *cursor, size_t size)
+/* Returns 0 at the record's end. Inlined, @size is a constant, and the load one instruction. */
+static inline uint64_t take_number(struct cursor *cursor, size_t size)
 {
 	const struct kmapx_sample_part part = take(cursor, 1, size);
 
