@@ -42,7 +42,7 @@ kmapx was being reloaded, that is the last time when it was seen.
 # RETURN VALUE
 
 *kmapx_snapshot_at*() returns 0; or 1 if the history doesn't cover that time, so that
-modules may have come or gone unseen. That is so before kmapx was loaded, around lost
+modules may have come or gone unseen. That is so before kmapx was loaded, before lost
 events, and after the history was read or last confirmed by *kmapx_refresh*(3). It
 returns *-ENODATA*
 without a history, *-ERANGE* for a time of day that the history can't place, and

@@ -199,8 +199,11 @@ enum kmapx_clock {
 
 /*
  * Stores a new snapshot in *@then: the core and the modules that were there at @ns on @clock, with
- * the init code that had not yet been freed. Time 0 is the boot. Returns 0, a negative errno, or 1
- * if the history doesn't cover that time, so that modules may have come or gone unseen.
+ * the init code that had not yet been freed. Time 0 is the boot. Returns 0, or a negative errno.
+ *
+ * Returns 1, and stores a snapshot all the same, if modules may have come or gone unseen: before
+ * the history begins, after it was last read or refreshed, while kmapx was being reloaded, and at
+ * any time before events were lost.
  */
 int kmapx_snapshot_at(struct kmapx_snapshot *snapshot, enum kmapx_clock clock, uint64_t ns,
 		      struct kmapx_snapshot **then, struct kmapx_error *error);

@@ -388,7 +388,7 @@ static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options 
 	return err;
 }
 
-/* What was read from memory and BTF may be another module's. The module's tables still hold. */
+/* What was read from memory and BTF may be another module's. The snapshot's rows still hold. */
 static int drop_module(struct kmapx_debuginfo *debug, const struct kmapx_owner *module)
 {
 	const struct kmapx_region *region;

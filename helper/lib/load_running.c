@@ -123,8 +123,8 @@ int kmapx_loader_read_procfs(struct kmapx_loader *loader, struct kmapx_error *er
 		return err;
 	}
 	/*
-	 * A module came or went meanwhile. With no stamp the draft is stale from the start. And
-	 * files that go while they are read, or that disagree, can fail in any way.
+	 * A module came or went meanwhile, and files that go while they are read can fail in any
+	 * way. If none did, check_one_instant() decides, and with no stamp the result is stale.
 	 */
 	return err ? -EAGAIN : 0;
 }
@@ -145,8 +145,8 @@ static int read_tables(struct kmapx_loader *loader, const struct kmapx_snapshot 
 		return 0;
 	}
 
-	/* What is wrong with a module that is there matters more than what is wrong with /proc. */
-	if (module_err != -ENODEV)
+	/* What is wrong with a module that is there matters more than a lasting fault of /proc. */
+	if (module_err != -ENODEV && procfs_err != -EAGAIN)
 		return module_err;
 	kmapx_error_prefix(&procfs_error, "%s", error->message);
 	*error = procfs_error;

@@ -177,7 +177,10 @@ static bool has_generated_code(const struct kmapx_source *source)
 	return source->latest->caps.lists_idle_code || !(source->options.flags & KMAPX_NO_REFINE);
 }
 
-/* Whether generated code may have changed without a word from perf's rings. */
+/*
+ * Whether generated code may have changed without a word from perf's rings. Finding that nothing is
+ * traced is as good as a scan, so that restarts the period.
+ */
 static bool must_scan(struct kmapx_source *source)
 {
 	int64_t now = kmapx_clock_ns(CLOCK_MONOTONIC);
@@ -284,7 +287,7 @@ static int renew(struct kmapx_source *source, struct kmapx_error *error)
 
 	if (is_fresh(source, &news))
 		return 0;
-	/* Without perf's rings, generated code is scanned for again on every reload. */
+	/* Without perf's rings, generated code is scanned for again for every new snapshot. */
 	if (!source->watch.code.rings.count)
 		news.knows_generated_code = false;
 	err = kmapx_snapshot_refresh(earlier, &source->options, &news, &snap, error);

@@ -134,6 +134,7 @@ static int check_period(const struct kmapx_summary *summary, const struct kmapx_
 			error, ESTALE,
 			"the history starts too late: kmapx was loaded at %.3f s, and the first sample is at %.3f s",
 			seconds(since), seconds(summary->first_time));
+	/* A saved history need not say where it ends. */
 	if (until && until < summary->last_time)
 		return kmapx_fail(
 			error, ESTALE,

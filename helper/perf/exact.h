@@ -16,7 +16,8 @@
  *    has holes in that period.
  *
  * 2. Timeline (timeline.c). Takes from the table of loads each region that existed in that period.
- *    A region with its lifetime is a "span". Each span gets the path and the id of its file.
+ *    A region with its lifetime is a "span". One whose load is not on record starts as early as it
+ *    may have. Each span gets the path and the id of its file.
  *
  * 3. Scan (sampled.c; the second pass). Finds the spans that samples point into. This must come
  *    before the files are written: only sampled code is worth a search for debug files, and some
@@ -71,8 +72,11 @@ struct kmapx_timeline {
 	const struct kmapx_snapshot *snap;
 	/* The first is that of the core's record. */
 	KMAPX_ARRAY(struct kmapx_span) spans;
-	/* Generated code that was there from the start, and that the recording doesn't tell of. */
-	KMAPX_ARRAY(struct kmapx_ksymbol) generated;
+	/*
+	 * The KSYMBOL records to start with: generated code that was there already and that the
+	 * recording doesn't tell of, and in one case a mark that the recording is exact.
+	 */
+	KMAPX_ARRAY(struct kmapx_ksymbol) initial_ksymbols;
 	/* The core's derived id, even if its record has the real one. */
 	struct kmapx_build_id derived_core_id;
 	/* Changes up to this time are written even if no record follows them. */

@@ -175,7 +175,7 @@ static void put_initial_ksymbols(struct writer *writer)
 	};
 	const struct kmapx_ksymbol *generated;
 
-	kmapx_array_for_each(generated, &writer->timeline->generated)
+	kmapx_array_for_each(generated, &writer->timeline->initial_ksymbols)
 		kmapx_record_put_ksymbol(&writer->out, generated, &trailer);
 	if (writer->timeline->may_be_inexact)
 		kmapx_record_put_ksymbol(&writer->out, &inexact, &trailer);

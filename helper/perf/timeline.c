@@ -336,7 +336,7 @@ static void add_generated_of(struct kmapx_timeline *timeline, const struct gener
 		if (!piece.name || kmapx_ranges_overlap(&finder->spans, piece.start, piece.size))
 			continue;
 		if (was_there_at_start(finder, region->owner, &piece))
-			xarray_push(&timeline->generated, piece);
+			xarray_push(&timeline->initial_ksymbols, piece);
 	}
 }
 
@@ -363,7 +363,7 @@ static void add_signature(struct kmapx_timeline *timeline)
 		.is_unregister = true,
 	};
 
-	xarray_push(&timeline->generated, signature);
+	xarray_push(&timeline->initial_ksymbols, signature);
 }
 
 /* Puts the core's record first, and keeps together the spans that may share a file. */
@@ -547,5 +547,5 @@ void kmapx_timeline_deinit(struct kmapx_timeline *timeline)
 		free(span->callers.offsets.at);
 	}
 	free(timeline->spans.at);
-	free(timeline->generated.at);
+	free(timeline->initial_ksymbols.at);
 }

@@ -104,6 +104,7 @@ void exact_init(struct exact *exact, const char *output)
 	if (cli_source.from)
 		return;
 
+	/* A module that only refuses this user could have made the recording exact, so say so. */
 	err = kmapx_follower_open(&exact->follower, &error);
 	if (err && !kmapx_module_is_unusable(err))
 		cli_fail(&error);
@@ -205,9 +206,10 @@ static void attach_history(struct exact *exact, bool was_followed)
 	struct kmapx_snapshot *without = exact->snap;
 	struct kmapx_error error;
 
-	/* The log has been read on since its title said where it ends. */
+	/* The log has been read on since its title said where it ends, and past the recording. */
 	if (was_followed)
-		history->until = (struct kmapx_time){ 0 };
+		history->until = (struct kmapx_time){ .local_ns = UINT64_MAX,
+						      .mono_ns = UINT64_MAX };
 	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
 		cli_fail(&error);
 	kmapx_snapshot_unref(without);

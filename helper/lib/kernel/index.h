@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The module's symbols, parsed and indexed once and kept in /run/kmapx for the next process to
+ * The symbols table, parsed and indexed once and kept in /run/kmapx for the next process to
  * map. Only root uses it. It is a cache: whatever goes wrong, the tables are read instead.
  *
  * A root that the kernel shows no addresses to can read the file, so it holds none. A symbol's

@@ -10,7 +10,7 @@
 
 /* Each of these stores a new snapshot in its last but one argument, or fails. */
 
-/* The core, and the modules that @names lists up to a NULL. The history stays behind. */
+/* The core, and the modules that @names lists up to a NULL. */
 int kmapx_snapshot_select(struct kmapx_snapshot *snap, char *const *names,
 			  struct kmapx_snapshot **selected, struct kmapx_error *error);
 /* All of @snap, with @history in place of its own. Takes @history over, even on failure. */

@@ -55,5 +55,8 @@ bool kmapx_history_read_wall(const struct kmapx_history *history, uint64_t *ns)
 
 bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns)
 {
-	return later_ahead_ns - ahead_ns + WALL_STEP_MIN_NS >= 2 * WALL_STEP_MIN_NS;
+	uint64_t change_ns = kmapx_max(ahead_ns, later_ahead_ns) -
+			     kmapx_min(ahead_ns, later_ahead_ns);
+
+	return change_ns >= WALL_STEP_MIN_NS;
 }

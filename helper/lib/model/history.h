@@ -73,7 +73,8 @@ static inline bool kmapx_event_frees(const struct kmapx_event *event, unsigned i
 /*
  * Whether @event ends a gap: a time in which kmapx itself was not loaded. The modules that went
  * meanwhile have unloads just before it, with the last time when they were seen. The modules that
- * came have loads just after it.
+ * came have loads just after it. The kmapx module logs no such events: kmapx_history_join() infers
+ * them.
  */
 static inline bool kmapx_event_is_gap(const struct kmapx_event *event)
 {

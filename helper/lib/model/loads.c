@@ -337,8 +337,10 @@ static const struct kmapx_load_region *find_last_gone(const struct kmapx_loads *
 }
 
 /*
- * @load is not on record, and needs the memory or the name of a predecessor that lasted until
- * @end. So @load came after that, and among lost events if there are any to choose from.
+ * @load is not on record, and needs the memory or the name of a predecessor that lasted until @end.
+ * If that end is not on record either, it lies in the loss at @end, and @load counts only from
+ * after that loss. If a loss follows a known end, @load came within it at the earliest. Otherwise
+ * all that is known is that it came after @end.
  */
 static void start_after(const struct kmapx_loads *loads, struct kmapx_load *load, size_t end,
 			bool is_end_on_record)
@@ -346,7 +348,6 @@ static void start_after(const struct kmapx_loads *loads, struct kmapx_load *load
 	size_t loss = next_loss(loads, end);
 	size_t earliest = end;
 
-	/* An end that is not on record lies in a loss too, and within that nothing has an order. */
 	if (!is_end_on_record)
 		earliest = end + 1;
 	else if (loss < load->from)

@@ -22,7 +22,10 @@
 
 /* One load of a module. */
 struct kmapx_load {
-	/* The fullest description of the module; and one that has its init code, or NULL. */
+	/*
+	 * The latest description of the module, which has symbols only if it is an unload's or the
+	 * tables'. And the latest that has its init code, or NULL.
+	 */
 	const struct kmapx_owner *module, *init;
 	/* Each event is NULL if it has not happened, or is not on record. */
 	const struct kmapx_event *loaded, *init_freed, *unloaded;

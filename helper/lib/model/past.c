@@ -103,7 +103,7 @@ int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint6
 	*then = NULL;
 	if (!error)
 		error = &unwanted;
-	/* A snapshot of an earlier moment, or of the boot, leads back to the whole history. */
+	/* A copy of the core alone, such as that of the boot, uses its original's table. */
 	if (snap->original && snap->original->loads && !snap->loads)
 		snap = snap->original;
 
@@ -115,9 +115,13 @@ int kmapx_snapshot_at(struct kmapx_snapshot *snap, enum kmapx_clock clock, uint6
 	if (!snap->loads)
 		return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_NO_HISTORY,
 					  "%s has no history of loads and unloads", snap->origin);
-	if (clock == KMAPX_CLOCK_REALTIME && !kmapx_history_read_wall(snap->history, &ns))
-		return kmapx_fail(error, ERANGE, "%s doesn't know that time of day within its boot",
-				  snap->origin);
+	if (clock == KMAPX_CLOCK_REALTIME) {
+		if (!kmapx_history_read_wall(snap->history, &ns))
+			return kmapx_fail(error, ERANGE,
+					  "%s doesn't know that time of day within its boot",
+					  snap->origin);
+		clock = KMAPX_CLOCK_MONOTONIC;
+	}
 
 	err = past_snapshot(snap->loads, clock, ns, then, error);
 	if (err)
