@@ -18,14 +18,11 @@ struct boot_spec {
 
 static bool parse_offset(const char *text, bool needs_sign, long *offset)
 {
-	const char *digits = text;
+	bool has_sign = *text == '-' || *text == '+';
+	const char *digits = has_sign ? text + 1 : text;
 	char *end;
 
-	if (*text == '-' || *text == '+')
-		digits++;
-	else if (needs_sign)
-		return false;
-	if (!isdigit((unsigned char)*digits))
+	if ((needs_sign && !has_sign) || !isdigit((unsigned char)*digits))
 		return false;
 	*offset = strtol(text, &end, 10);
 	return !*end && *offset <= INT32_MAX && *offset >= -INT32_MAX;
@@ -99,14 +96,6 @@ static const struct kmapx_kept_file *find_file(const struct kmapx_kept *kept,
 	return NULL;
 }
 
-/* What a message calls the boot: its id if that says all, or else the user's @text. */
-static const char *spec_name(const struct boot_spec *spec, const char *text)
-{
-	if (kmapx_boot_id_is_known(&spec->id) && !spec->offset)
-		return spec->id.text;
-	return text;
-}
-
 /* Lists this machine's own folder, which doesn't exist if nothing was ever kept. */
 static void list_own_folder(struct kmapx_kept *kept)
 {
@@ -117,49 +106,38 @@ static void list_own_folder(struct kmapx_kept *kept)
 		cli_fail(&error);
 }
 
-static const char *choose_in_own_folder(const char *text)
-{
-	const struct kmapx_boot_id running = kmapx_boot_id_running();
-	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
-	struct boot_spec spec = parse_spec(text);
-	const struct kmapx_kept_file *file;
-
-	if (spec.offset)
-		resolve_with_journal(&spec);
-	list_own_folder(&kept);
-	/* The running boot counts even if it has no file. */
-	if (kmapx_boot_id_is_known(&running))
-		kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running);
-	file = find_file(&kept, &spec);
-	if (!file)
-		cli_die("%s has no file for boot %s: 'systemctl enable --now kmapx' keeps one for each from now on",
-			KMAPX_KEPT_FOLDER, spec_name(&spec, text));
-	if (file == kmapx_kept_find(&kept, &running))
-		return NULL;
-	return xstrdup(file->path);
-}
-
-/* @folder may be another machine's, so neither the journal nor the running boot has a say. */
-static const char *choose_in_copied_folder(const char *text, const char *folder)
+const char *boot_choose(const char *boot, const char *folder)
 {
 	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
-	const struct boot_spec spec = parse_spec(text);
+	struct boot_spec spec = parse_spec(boot);
+	struct kmapx_boot_id running = { 0 };
 	const struct kmapx_kept_file *file;
 	struct kmapx_error error;
 
-	if (kmapx_kept_init_copied(&kept, folder, &error))
-		cli_fail(&error);
+	if (folder) {
+		/* @folder may be another machine's: the journal and this boot have no say. */
+		if (kmapx_kept_init_copied(&kept, folder, &error))
+			cli_fail(&error);
+	} else {
+		if (spec.offset)
+			resolve_with_journal(&spec);
+		list_own_folder(&kept);
+		/* The running boot counts even if it has no file. */
+		running = kmapx_boot_id_running();
+		if (kmapx_boot_id_is_known(&running))
+			kmapx_kept_add(&kept, KMAPX_KEPT_FOLDER, &running);
+	}
 	file = find_file(&kept, &spec);
-	if (!file)
-		cli_die("%s has no file for boot %s", folder, spec_name(&spec, text));
-	return xstrdup(file->path);
-}
+	if (file)
+		return file == kmapx_kept_find(&kept, &running) ? NULL : xstrdup(file->path);
 
-const char *boot_choose(const char *boot, const char *folder)
-{
+	/* The message gives the boot's id if that says all, and otherwise the user's words. */
+	if (kmapx_boot_id_is_known(&spec.id) && !spec.offset)
+		boot = spec.id.text;
 	if (folder)
-		return choose_in_copied_folder(boot, folder);
-	return choose_in_own_folder(boot);
+		cli_die("%s has no file for boot %s", folder, boot);
+	cli_die("%s has no file for boot %s: 'systemctl enable --now kmapx' keeps one for each from now on",
+		KMAPX_KEPT_FOLDER, boot);
 }
 
 /* Sets *@snap to the kept file of the boot @id_text, or leaves it alone if there is none. */
@@ -173,10 +151,8 @@ static int open_kept_file(const char *folder, const char *id_text, struct kmapx_
 	int err;
 
 	err = kmapx_kept_init(&kept, folder, error);
-	if (err == -ENOENT)
-		return 0;
 	if (err)
-		return err;
+		return err == -ENOENT ? 0 : err;
 	kmapx_boot_id_parse(id_text, &id);
 	file = kmapx_kept_find(&kept, &id);
 	if (!file)

@@ -17,8 +17,8 @@
 
 struct cli_source cli_source;
 
-/* The subcommand that runs, or NULL. */
-static const char *command_name;
+/* A space and the name of the subcommand that runs, or nothing. */
+static char subcommand[32];
 static bool want_help, want_version;
 
 static const struct cli_option common_options[] = {
@@ -45,32 +45,17 @@ struct option_list {
 	size_t count;
 };
 
-static void add_options(struct option_list *list, const struct cli_option *table)
-{
-	if (!table)
-		return;
-	for (size_t i = 0; table[i].name && list->count < OPTIONS_MAX; i++)
-		list->at[list->count++] = &table[i];
-}
-
-/* @command may be NULL. */
 static struct option_list options_of(const struct cli_command *command)
 {
+	const struct cli_option *tables[] = { command->options, command->shared_options,
+					      common_options };
 	struct option_list list = { 0 };
 
-	if (command) {
-		add_options(&list, command->options);
-		add_options(&list, command->shared_options);
-	}
-	add_options(&list, common_options);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct cli_option *row = tables[i]; row && row->name; row++)
+			if (list.count < OPTIONS_MAX)
+				list.at[list.count++] = row;
 	return list;
-}
-
-static void print_invocation(FILE *to)
-{
-	fputs(cli_program, to);
-	if (command_name)
-		fprintf(to, " %s", command_name);
 }
 
 void cli_die_usage(const char *format, ...)
@@ -80,9 +65,7 @@ void cli_die_usage(const char *format, ...)
 	va_start(args, format);
 	cli_vwarn(format, args);
 	va_end(args);
-	fputs("Try '", stderr);
-	print_invocation(stderr);
-	fputs(" --help' for more information.\n", stderr);
+	fprintf(stderr, "Try '%s%s --help' for more information.\n", cli_program, subcommand);
 	exit(CLI_EXIT_USAGE);
 }
 
@@ -101,9 +84,7 @@ static void print_option_help(const struct cli_option *option)
 
 static void print_help(const struct cli_command *command, const struct option_list *list)
 {
-	fputs("Usage:\n ", stdout);
-	print_invocation(stdout);
-	fputs(" [options]", stdout);
+	printf("Usage:\n %s%s [options]", cli_program, subcommand);
 	if (command->operands)
 		printf(" %s", command->operands);
 	printf("\n\n%s\n\nOptions:\n", command->purpose);
@@ -128,38 +109,7 @@ static void print_version(void)
 /* What getopt_long() returns for the option at @index. */
 static int getopt_value(const struct option_list *list, size_t index)
 {
-	if (list->at[index]->letter)
-		return list->at[index]->letter;
-	return LONG_ONLY + (int)index;
-}
-
-/* An option list in the two forms that getopt_long() takes. */
-struct getopt_tables {
-	char shorts[1 + 2 * OPTIONS_MAX + 1];
-	struct option longs[OPTIONS_MAX + 1];
-};
-
-static struct getopt_tables getopt_tables_of(const struct option_list *list)
-{
-	/* The colon keeps getopt quiet, and has it return ':' for a missing argument. */
-	struct getopt_tables tables = { .shorts = ":" };
-	char *next_short = tables.shorts + 1;
-
-	for (size_t i = 0; i < list->count; i++) {
-		const struct cli_option *option = list->at[i];
-
-		tables.longs[i] = (struct option){
-			.name = option->name,
-			.has_arg = option->argument ? required_argument : no_argument,
-			.val = getopt_value(list, i),
-		};
-		if (!option->letter)
-			continue;
-		*next_short++ = option->letter;
-		if (option->argument)
-			*next_short++ = ':';
-	}
-	return tables;
+	return list->at[index]->letter ? list->at[index]->letter : LONG_ONLY + (int)index;
 }
 
 /* Returns the option for which getopt_long() has just returned @value, or exits. */
@@ -190,10 +140,24 @@ static void set_value(const struct cli_option *option, const char *value)
 
 static void parse_options(const struct option_list *list, int argc, char **argv)
 {
-	const struct getopt_tables tables = getopt_tables_of(list);
+	/* The colon keeps getopt quiet, and has it return ':' for a missing argument. */
+	char shorts[1 + 2 * OPTIONS_MAX + 1] = ":";
+	struct option longs[OPTIONS_MAX + 1] = { 0 };
+	char *next_short = shorts + 1;
 	int value;
 
-	while ((value = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1) {
+	for (size_t i = 0; i < list->count; i++) {
+		const struct cli_option *option = list->at[i];
+
+		longs[i].name = option->name;
+		longs[i].has_arg = option->argument ? required_argument : no_argument;
+		longs[i].val = getopt_value(list, i);
+		if (option->letter)
+			*next_short++ = option->letter;
+		if (option->letter && option->argument)
+			*next_short++ = ':';
+	}
+	while ((value = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		const struct cli_option *option = parsed_option(list, value, argv);
 
 		if (option->argument)
@@ -205,7 +169,7 @@ static void parse_options(const struct option_list *list, int argc, char **argv)
 
 int cli_option_length(const struct cli_command *command, const char *word)
 {
-	const struct option_list list = options_of(command);
+	const struct option_list list = options_of(command ? command : &(struct cli_command){ 0 });
 	const char *name;
 
 	if (!kmapx_starts_with(word, "--"))
@@ -292,35 +256,23 @@ int cli_main(const char *program, const struct cli_command *command, int argc, c
 	setlocale(LC_CTYPE, "");
 	cli_program = program;
 	hold_closed_streams();
-	command_name = command->name;
+	if (command->name)
+		snprintf(subcommand, sizeof(subcommand), " %s", command->name);
 	return flush_stdout(run_command(command, argc, argv));
-}
-
-/* Returns the index of the subcommand's name, which the common options may precede. */
-static int find_command_word(int argc, char **argv)
-{
-	int index = 1;
-
-	while (index + 1 < argc) {
-		int length = cli_option_length(NULL, argv[index]);
-
-		if (!length)
-			break;
-		index += length;
-	}
-	if (index >= argc)
-		cli_die_usage("a command is needed");
-	return index;
 }
 
 int cli_dispatch(const char *program, const char *purpose,
 		 const struct cli_command *const *commands, int argc, char **argv)
 {
 	const char *word;
-	int index;
+	int index = 1;
 
 	cli_program = program;
-	index = find_command_word(argc, argv);
+	/* The common options may come before the subcommand's name. */
+	while (index + 1 < argc && cli_option_length(NULL, argv[index]))
+		index += cli_option_length(NULL, argv[index]);
+	if (index >= argc)
+		cli_die_usage("a command is needed");
 	word = argv[index];
 	for (size_t i = 0; commands[i]; i++) {
 		if (strcmp(word, commands[i]->name) != 0)

@@ -95,9 +95,7 @@ const char *cli_advice(const struct kmapx_error *error)
 			"The kmapx module keeps one while it is loaded, and 'kmapx save' writes it out.",
 	};
 
-	if (error->cause >= ARRAY_SIZE(advice))
-		return NULL;
-	return advice[error->cause];
+	return error->cause < ARRAY_SIZE(advice) ? advice[error->cause] : NULL;
 }
 
 void cli_report(const struct kmapx_error *error)

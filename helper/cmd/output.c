@@ -8,10 +8,7 @@
 #include "cli.h"
 #include "output.h"
 
-/* Only the owner may read an output, because its addresses defeat KASLR. */
-#define PRIVATE_MODE 0600
 #define TEMPORARY_TEMPLATE ".kmapx-XXXXXX"
-#define COPY_BUFFER_SIZE (128 * 1024)
 
 static const char *chosen_path = "-";
 
@@ -105,24 +102,19 @@ const char *output_follow_link(const char *path)
 		return path;
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || leads_to("-", &status))
 		return path;
-	if (!realpath(path, target))
-		return path;
-	return target;
-}
-
-static bool stdout_is_writable(void)
-{
-	/* A closed stream is held by an O_PATH descriptor, a bit that musl has in O_ACCMODE. */
-	return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE & ~O_PATH) != O_RDONLY;
+	return realpath(path, target) ? target : path;
 }
 
 void output_choose(const char *path)
 {
+	/* A closed stream is held by an O_PATH descriptor, a bit that musl has in O_ACCMODE. */
+	int stdout_mode = fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE & ~O_PATH;
+
 	if (!path)
 		path = "-";
 	if (!*path)
 		cli_die_usage("the output's name is empty");
-	if (is_standard_stream(path) && !stdout_is_writable())
+	if (is_standard_stream(path) && stdout_mode == O_RDONLY)
 		cli_die("standard output is not open for writing");
 	chosen_path = path;
 	output_refuse_sources(NULL);
@@ -301,16 +293,16 @@ static void protect_redirected_file(int fd)
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return;
-	/* The shell has just made an empty file, with the umask's mode. */
+	/* The shell has just made an empty file, with the umask's mode. Addresses defeat KASLR. */
 	if (status.st_size == 0)
-		fchmod(fd, PRIVATE_MODE);
+		fchmod(fd, 0600);
 	unfinished.length = status.st_size;
 	unfinished.fd = fd;
 }
 
 static int copy_to_stream(const struct output *output, struct kmapx_error *error)
 {
-	static char buffer[COPY_BUFFER_SIZE];
+	static char buffer[128 * 1024];
 	off_t offset = 0;
 	ssize_t got;
 
@@ -329,19 +321,12 @@ static int copy_to_stream(const struct output *output, struct kmapx_error *error
 	return 0;
 }
 
-/* Returns the writer's result @err if that is a failure, or else its own. */
-static int put_in_place(struct output *output, int err, struct kmapx_error *error)
-{
-	if (output->stream_fd < 0)
-		return kmapx_new_file_finish(&output->file, err, error);
-	if (err)
-		return err;
-	return copy_to_stream(output, error);
-}
-
 void output_finish(struct output *output, int err, struct kmapx_error *error)
 {
-	err = put_in_place(output, err, error);
+	if (output->stream_fd < 0)
+		err = kmapx_new_file_finish(&output->file, err, error);
+	else if (!err)
+		err = copy_to_stream(output, error);
 	if (err == -EPIPE)
 		exit(EXIT_FAILURE);
 	if (err) {

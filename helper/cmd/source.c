@@ -36,32 +36,12 @@ const char *source_notice(const struct kmapx_snapshot *snap)
 	const struct kmapx_error *why = kmapx_snapshot_fallback(snap);
 	const char *advice = cli_advice(why);
 	static char text[2 * sizeof(why->message)];
-	size_t length;
 
 	snprintf(
 		text, sizeof(text),
-		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.",
-		why->message);
-	length = strlen(text);
-	if (advice)
-		snprintf(text + length, sizeof(text) - length, " %s", advice);
+		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.%s%s",
+		why->message, advice ? " " : "", advice ? advice : "");
 	return text;
-}
-
-/* Warns only once, however often a snapshot is loaded. */
-static void warn_if_degraded(const struct kmapx_snapshot *snap)
-{
-	static bool has_warned;
-
-	if (has_warned)
-		return;
-	if (kmapx_snapshot_fallback(snap))
-		cli_warn("%s", source_notice(snap));
-	else if (snap->no_history)
-		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
-	else
-		return;
-	has_warned = true;
 }
 
 /* Comes before a load: if the shell's ">" has emptied an input, that is the cause to name. */
@@ -71,11 +51,21 @@ static struct kmapx_request begin_load(struct kmapx_request request)
 	return source_request(request);
 }
 
-/* Comes after a load, which alone can tell all the files that were read. */
+/* Comes after a load, which alone can tell all the files that were read. Warns only once. */
 static void end_load(const struct kmapx_snapshot *snap)
 {
+	static bool has_warned;
+
 	output_refuse_sources(snap);
-	warn_if_degraded(snap);
+	if (has_warned)
+		return;
+	if (kmapx_snapshot_fallback(snap))
+		cli_warn("%s", source_notice(snap));
+	else if (snap->no_history)
+		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
+	else
+		return;
+	has_warned = true;
 }
 
 struct kmapx_snapshot *source_load(struct kmapx_request request)
@@ -126,10 +116,9 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 		cli_warn("%s: trying again", error.message);
 	if (got < 0)
 		cli_fail(&error);
-	if (!got)
-		return false;
-	end_load(*snap);
-	return true;
+	if (got)
+		end_load(*snap);
+	return got > 0;
 }
 
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
@@ -152,7 +141,5 @@ struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_
 	const struct kmapx_request request = source_request((struct kmapx_request){ 0 });
 	struct kmapx_types *types;
 
-	if (kmapx_types_read(snap, &request.options, &types, error))
-		return NULL;
-	return types;
+	return kmapx_types_read(snap, &request.options, &types, error) ? NULL : types;
 }

@@ -33,15 +33,12 @@ static const struct kmapx_machine *find_machine(const struct kmapx_kernel *kerne
 static uint64_t parse_number(const char *option, const char *text)
 {
 	uint64_t value = 0;
-	bool is_valid;
 
 	if (!text)
 		return 0;
-	if (kmapx_has_hex_prefix(text))
-		is_valid = kmapx_parse_hex(text, &value);
-	else
-		is_valid = kmapx_parse_decimal(text, &value);
-	if (!is_valid)
+	if (kmapx_has_hex_prefix(text) && kmapx_parse_hex(text, &value))
+		return value;
+	if (!kmapx_parse_decimal(text, &value))
 		cli_die_usage("%s needs a number, not '%s'", option, text);
 	return value;
 }
@@ -59,8 +56,8 @@ static const char *skip_module(const char *query)
 	return colon ? colon + 1 : query;
 }
 
-/* Returns the one symbol that @query means, or exits. */
-static struct kmapx_symbol find_symbol(const struct kmapx_snapshot *snap, const char *query)
+/* Returns the one variable that @query means, or exits. */
+static struct kmapx_symbol find_variable(const struct kmapx_snapshot *snap, const char *query)
 {
 	struct matches matches = { 0 };
 	const struct kmapx_symbol *other;
@@ -85,21 +82,15 @@ static struct kmapx_symbol find_symbol(const struct kmapx_snapshot *snap, const 
 				query);
 	}
 	free(matches.list.at);
-	return best;
-}
 
-static struct kmapx_symbol find_variable(const struct kmapx_snapshot *snap, const char *query)
-{
-	const struct kmapx_symbol symbol = find_symbol(snap, query);
-
-	if (!kmapx_entry_is_variable(symbol.entry))
-		cli_die("%s is not a variable: its kind is %s", symbol.name, symbol.kind);
-	if (symbol.entry->kind == KMAPX_PERCPU && !cpu_text)
+	if (!kmapx_entry_is_variable(best.entry))
+		cli_die("%s is not a variable: its kind is %s", best.name, best.kind);
+	if (best.entry->kind == KMAPX_PERCPU && !cpu_text)
 		cli_die("%s is a per-CPU variable: it has another address on each CPU, so give --cpu",
-			symbol.name);
-	if (symbol.entry->kind != KMAPX_PERCPU && cpu_text)
-		cli_die("%s is not a per-CPU variable, so --cpu means nothing for it", symbol.name);
-	return symbol;
+			best.name);
+	if (best.entry->kind != KMAPX_PERCPU && cpu_text)
+		cli_die("%s is not a per-CPU variable, so --cpu means nothing for it", best.name);
+	return best;
 }
 
 /* Brackets are an index if they follow no dot, begin with a digit and hold no range. */

@@ -5,8 +5,6 @@
 #include "output.h"
 #include "style.h"
 
-#define FINDING_TEXT_MAX 2048
-
 static const struct {
 	const char *word, *color;
 } levels[] = {
@@ -26,21 +24,11 @@ static bool has_problem;
 /* With --json the findings wait here, so that a failure leaves no half of a document. */
 static KMAPX_ARRAY(struct finding) findings;
 
-static void print_finding(const struct finding *finding)
-{
-	const char *word = levels[finding->level].word;
-	int padding = (int)(strlen(levels[CHECK_PROBLEM].word) - strlen(word));
-
-	style_print(levels[finding->level].color, word);
-	printf("%*s %-13s ", padding, "", finding->subject);
-	kmapx_name_print(stdout, finding->text, KMAPX_ESCAPE_UNPRINTABLE);
-	putchar('\n');
-}
-
 void check_report(enum check_level level, const char *subject, const char *format, ...)
 {
-	char text[FINDING_TEXT_MAX];
-	struct finding finding = { .level = level, .subject = subject, .text = text };
+	char text[2048];
+	struct finding finding = { .level = level, .subject = subject };
+	int padding = (int)(strlen(levels[CHECK_PROBLEM].word) - strlen(levels[level].word));
 	va_list args;
 
 	va_start(args, format);
@@ -51,9 +39,12 @@ void check_report(enum check_level level, const char *subject, const char *forma
 	if (json) {
 		finding.text = xstrdup(text);
 		xarray_push(&findings, finding);
-	} else {
-		print_finding(&finding);
+		return;
 	}
+	style_print(levels[level].color, levels[level].word);
+	printf("%*s %-13s ", padding, "", subject);
+	kmapx_name_print(stdout, text, KMAPX_ESCAPE_UNPRINTABLE);
+	putchar('\n');
 }
 
 /* Prints the findings that have waited, and frees them. */
@@ -80,14 +71,12 @@ static int run(int argc, char **argv)
 	output_refuse_sources(NULL);
 	for (int i = 0; i < argc; i++)
 		output_refuse_input(argv[i]);
-	if (argc) {
-		for (int i = 0; i < argc; i++)
-			check_file(argv[i]);
-	} else if (cli_source.from) {
+	for (int i = 0; i < argc; i++)
+		check_file(argv[i]);
+	if (!argc && cli_source.from)
 		check_saved_file();
-	} else {
+	else if (!argc)
 		check_machine();
-	}
 	if (json)
 		flush_json();
 	return has_problem ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -22,11 +22,6 @@ void check_report(enum check_level level, const char *subject, const char *forma
 
 /* Checks what kmapx needs of this machine, and what the machine gives. */
 void check_machine(void);
-/* Checks that this release's module is loaded, and says what to do if not. */
-void check_module(bool is_loaded);
-/* Checks whether modules must be signed, and says how to enrol dkms's key if that is in the way. */
-void check_signing(bool is_loaded);
-
 /* Checks that the file of --from is whole. */
 void check_saved_file(void);
 /* Checks that a dump, a file of kmapx-elf or a recording fits the kernel. */

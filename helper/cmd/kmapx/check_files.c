@@ -27,56 +27,33 @@ void check_saved_file(void)
 	kmapx_snapshot_unref(snap);
 }
 
-/* Returns how many of the dump's modules the snapshot lacks. */
-static size_t report_unknown_modules(const struct kmapx_snapshot *snap,
-				     const struct kmapx_dump_modules *modules)
-{
-	const struct kmapx_dump_module *dumped;
-	size_t count = 0;
-
-	kmapx_array_for_each(dumped, &modules->list) {
-		if (dumped->owner)
-			continue;
-		check_problem("modules", "%s was loaded at the crash, and %s lacks it",
-			      dumped->name, snap->origin);
-		count++;
-	}
-	return count;
-}
-
-/* Returns how many of the snapshot's modules the dump lacks. */
-static size_t report_stale_modules(const struct kmapx_snapshot *snap,
-				   const struct kmapx_dump_modules *modules)
-{
-	bool *is_in_dump = xcalloc(snap->owners.count, sizeof(*is_in_dump));
-	const struct kmapx_dump_module *dumped;
-	size_t count = 0;
-
-	kmapx_array_for_each(dumped, &modules->list)
-		if (dumped->owner)
-			is_in_dump[dumped->owner->index] = true;
-	for (size_t i = 0; i < snap->modules.count; i++) {
-		const struct kmapx_owner *module = snap->modules.at[i];
-
-		if (is_in_dump[module->index])
-			continue;
-		check_problem("stale", "%s has %s, which was not there at the crash", snap->origin,
-			      module->name);
-		count++;
-	}
-	free(is_in_dump);
-	return count;
-}
-
 static void compare_dump_modules(const struct kmapx_snapshot *snap,
 				 const struct kmapx_dump_modules *modules)
 {
-	size_t nr_unknown = report_unknown_modules(snap, modules);
-	size_t nr_stale = report_stale_modules(snap, modules);
+	bool *is_in_dump = xcalloc(snap->owners.count, sizeof(*is_in_dump));
+	const struct kmapx_dump_module *dumped;
+	bool are_same = true;
 
-	if (!nr_unknown && !nr_stale)
+	kmapx_array_for_each(dumped, &modules->list) {
+		if (dumped->owner) {
+			is_in_dump[dumped->owner->index] = true;
+			continue;
+		}
+		check_problem("modules", "%s was loaded at the crash, and %s lacks it",
+			      dumped->name, snap->origin);
+		are_same = false;
+	}
+	for (size_t i = 0; i < snap->modules.count; i++) {
+		if (is_in_dump[snap->modules.at[i]->index])
+			continue;
+		check_problem("stale", "%s has %s, which was not there at the crash", snap->origin,
+			      snap->modules.at[i]->name);
+		are_same = false;
+	}
+	if (are_same)
 		check_ok("modules", "both have the same %zu, in the same places",
 			 snap->modules.count);
+	free(is_in_dump);
 }
 
 static void check_fitting_dump(const struct crashed_boot *boot)
@@ -186,19 +163,6 @@ static void check_elf(const char *path)
 	kmapx_snapshot_unref(now);
 }
 
-/* Whether @snap has the kernel and the modules of the recording's boot. If not, sets @error. */
-static bool fits_recording(const struct kmapx_snapshot *snap, const struct kmapx_summary *summary,
-			   struct kmapx_error *error)
-{
-	if (kmapx_summary_check_kernel(summary, snap, error))
-		return false;
-	if (summary->modules.count && !snap->caps.lists_modules) {
-		kmapx_error_set(error, "%s lists no modules", snap->origin);
-		return false;
-	}
-	return true;
-}
-
 /* Returns a snapshot that fits the recording, or NULL after a note on why there is none. */
 static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 {
@@ -211,8 +175,11 @@ static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 	if (kmapx_snapshot_open(&request, &snap, &error) && request.path)
 		cli_fail(&error);
 	output_refuse_sources(snap);
-	if (snap && fits_recording(snap, summary, &error))
-		return snap;
+	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0) {
+		if (!summary->modules.count || snap->caps.lists_modules)
+			return snap;
+		kmapx_error_set(&error, "%s lists no modules", snap->origin);
+	}
 	check_note("kernel", "stale and oversized maps can't be found: %s", error.message);
 	kmapx_snapshot_unref(snap);
 	return NULL;
@@ -246,13 +213,11 @@ static void check_cache(const struct kmapx_summary *summary)
 		cache = kmapx_path_of("%s", summary->own_cache);
 	else
 		cache = kmapx_cache_find();
-	kmapx_array_for_each(id, &summary->kernel_ids) {
-		if (!kmapx_summary_needs_file(summary, id))
-			continue;
-		if (!kmapx_cache_has(cache.text, id, "elf") &&
+	kmapx_array_for_each(id, &summary->kernel_ids)
+		if (kmapx_summary_needs_file(summary, id) &&
+		    !kmapx_cache_has(cache.text, id, "elf") &&
 		    !kmapx_cache_has(cache.text, id, "names"))
 			nr_missing++;
-	}
 	if (nr_missing)
 		check_note(
 			"cache",
@@ -275,28 +240,14 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 			   path);
 }
 
-static void report_sample_total(const struct kmapx_summary *summary, uint64_t nr_bad)
-{
-	enum check_level level = nr_bad ? CHECK_PROBLEM : CHECK_OK;
-	const char *caveat = "";
-	const char *advice = "";
-
-	if (!summary->core.path)
-		caveat = " (not counting the core, of which it has no record)";
-	if (nr_bad && !summary->is_exact)
-		advice = ": 'kmapx-perf inject' mends that";
-	check_report(level, "samples",
-		     "%" PRIu64 " of %" PRIu64
-		     " kernel samples lie in no map, or in a flawed part of one%s%s",
-		     nr_bad, summary->nr_samples, caveat, advice);
-}
-
 /* Counts the samples that perf would give wrong names. @snap may be NULL. */
 static void check_samples(struct input *input, const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_summary *summary = &input->summary;
+	const char *no_core = " (not counting the core, of which it has no record)";
 	struct kmapx_bad_maps bad_maps;
 	struct kmapx_error error;
+	uint64_t nr_bad;
 
 	if (kmapx_bad_maps_init(&bad_maps, &input->recording, summary, snap, &error))
 		cli_fail(&error);
@@ -309,7 +260,12 @@ static void check_samples(struct input *input, const struct kmapx_snapshot *snap
 			"perf was not told of some code, such as a module that came later: %" PRIu64
 			" samples",
 			bad_maps.nr_unmapped);
-	report_sample_total(summary, bad_maps.nr_samples + bad_maps.nr_unmapped);
+	nr_bad = bad_maps.nr_samples + bad_maps.nr_unmapped;
+	check_report(nr_bad ? CHECK_PROBLEM : CHECK_OK, "samples",
+		     "%" PRIu64 " of %" PRIu64
+		     " kernel samples lie in no map, or in a flawed part of one%s%s",
+		     nr_bad, summary->nr_samples, summary->core.path ? "" : no_core,
+		     nr_bad && !summary->is_exact ? ": 'kmapx-perf inject' mends that" : "");
 	kmapx_bad_maps_deinit(&bad_maps);
 }
 
@@ -338,9 +294,8 @@ static enum kmapx_file_type file_type(const char *path)
 	struct stat file;
 
 	/* Looking into a pipe would take its first bytes away. */
-	if (stat(path, &file) || !S_ISREG(file.st_mode))
-		return KMAPX_FILE_PERF_DATA;
-	if (kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
 		return KMAPX_FILE_PERF_DATA;
 	type = stream.type;
 	if (type == KMAPX_FILE_DUMP && stream.is_compressed)

@@ -3,16 +3,177 @@
  * "kmapx check" on this machine: what kmapx needs of it, what it gives, and whether the module's
  * tables agree with the kernel's own.
  */
+#include <glob.h>
+#include <limits.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "check.h"
 #include "kernel/host.h"
 #include "model/machine.h"
+#include "sizes/debug_files.h"
 #include "source.h"
 #include "target/target.h"
+#include "util/lines.h"
 
-/* From this value of kernel.kptr_restrict up, not even root sees addresses. */
-#define KPTR_HIDDEN_FROM_ALL 2
+/* The value of a shell variable in a configuration file. Empty if it is not set. */
+struct setting {
+	char text[PATH_MAX];
+};
+
+static void check_module_version(void)
+{
+	char version[32] = "";
+
+	kmapx_read_word("/sys/module/kmapx/version", version, sizeof(version));
+	if (strcmp(version, KMAPX_VERSION) == 0)
+		check_ok("module", "version %s is loaded", version);
+	else
+		check_note(
+			"module",
+			"version %s is loaded, and this is %s: run 'rmmod kmapx && modprobe kmapx'",
+			version, KMAPX_VERSION);
+}
+
+static void explain_not_loaded(void)
+{
+	/* A placeholder's modinfo has the reason why the real module didn't compile. */
+	char *reason = kmapx_ko_read_info("kmapx", "unsupported");
+
+	if (reason && *reason)
+		check_problem(
+			"module",
+			"not loaded: it didn't compile for this kernel, so dkms installed a placeholder: %s",
+			reason);
+	else
+		check_problem("module",
+			      "not loaded: run 'modprobe kmapx', after 'dkms install kmapx'");
+	free(reason);
+}
+
+/* Takes the shell word, quoted or not, that starts @value. */
+static void parse_value(const char *value, struct setting *setting)
+{
+	char quote = *value;
+	size_t length;
+
+	if (quote == '"' || quote == '\'') {
+		value++;
+		length = (size_t)(strchrnul(value, quote) - value);
+	} else {
+		length = strcspn(value, " \t;");
+	}
+	snprintf(setting->text, sizeof(setting->text), "%.*s", (int)length, value);
+}
+
+/* Takes the last NAME=VALUE for @name from a file of shell assignments, if it has one. */
+static void read_setting(const char *path, const char *name, struct setting *setting)
+{
+	size_t name_length = strlen(name);
+	struct kmapx_error ignored;
+	struct kmapx_lines lines;
+
+	if (kmapx_lines_open(&lines, path, &ignored))
+		return;
+	while (kmapx_lines_next(&lines, &ignored) > 0)
+		if (kmapx_starts_with(lines.text, name) && lines.text[name_length] == '=')
+			parse_value(lines.text + name_length + 1, setting);
+	kmapx_lines_close(&lines);
+}
+
+/* dkms lets its settings name the kernel's release. */
+static struct setting expand_release(const struct setting *setting)
+{
+	static const char *const forms[] = { "${kernelver}", "$kernelver" };
+	struct setting expanded = *setting;
+	struct utsname system;
+
+	if (uname(&system))
+		return expanded;
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		const char *at = strstr(setting->text, forms[i]);
+
+		if (!at)
+			continue;
+		snprintf(expanded.text, sizeof(expanded.text), "%.*s%s%s",
+			 (int)(at - setting->text), setting->text, system.release,
+			 at + strlen(forms[i]));
+	}
+	return expanded;
+}
+
+static struct setting dkms_setting(const char *name)
+{
+	struct setting setting = { 0 };
+	glob_t drop_ins;
+
+	read_setting("/etc/dkms/framework.conf", name, &setting);
+	if (glob("/etc/dkms/framework.conf.d/*.conf", 0, NULL, &drop_ins) == 0) {
+		for (size_t i = 0; i < drop_ins.gl_pathc; i++)
+			read_setting(drop_ins.gl_pathv[i], name, &setting);
+		globfree(&drop_ins);
+	}
+	return expand_release(&setting);
+}
+
+static bool is_ubuntu_or_derived(void)
+{
+	struct setting id = { 0 };
+	struct setting like = { 0 };
+
+	read_setting("/etc/os-release", "ID", &id);
+	read_setting("/etc/os-release", "ID_LIKE", &like);
+	return strcmp(id.text, "ubuntu") == 0 || kmapx_starts_with(like.text, "ubuntu");
+}
+
+/* Chooses the certificate as dkms does. On Ubuntu, dkms uses the system's key unless given one. */
+static struct setting dkms_certificate(void)
+{
+	const struct setting certificate = dkms_setting("mok_certificate");
+	const struct setting key = dkms_setting("mok_signing_key");
+
+	if (!*key.text && is_ubuntu_or_derived())
+		return (struct setting){ .text = "/var/lib/shim-signed/mok/MOK.der" };
+	if (!*certificate.text)
+		return (struct setting){ .text = "/var/lib/dkms/mok.pub" };
+	return certificate;
+}
+
+static void advise_on_signing(void)
+{
+	const struct setting certificate = dkms_certificate();
+	const struct setting tool = dkms_setting("sign_tool");
+	bool may_exist = access(certificate.text, F_OK) == 0 || errno == EACCES;
+
+	if (may_exist)
+		check_note("signing",
+			   "enforced: enrol dkms's key with 'mokutil --import %s', and reboot",
+			   certificate.text);
+	else if (*tool.text)
+		check_note(
+			"signing",
+			"enforced: enrol the key that %s signs with, by 'mokutil --import', and reboot",
+			tool.text);
+	else
+		check_note(
+			"signing",
+			"enforced, and there is no %s for 'mokutil --import': dkms 3 makes it when it first builds; dkms 2 needs a key of your own, and sign_tool in /etc/dkms/framework.conf",
+			certificate.text);
+}
+
+static void check_signing(bool is_loaded)
+{
+	char enforced[8] = "N";
+
+	kmapx_read_word("/sys/module/module/parameters/sig_enforce", enforced, sizeof(enforced));
+	/* Any level of lockdown refuses unsigned modules too. */
+	if (enforced[0] != 'Y' && strcmp(kmapx_host_lockdown().text, "none") == 0)
+		check_ok("signing", "not enforced");
+	else if (is_loaded)
+		check_ok("signing", "enforced, and the module is loaded");
+	else
+		advise_on_signing();
+}
 
 static void check_debugfs(void)
 {
@@ -30,7 +191,7 @@ static void check_kptr_restrict(void)
 {
 	int level = kmapx_host_kptr_restrict();
 
-	if (level >= KPTR_HIDDEN_FROM_ALL)
+	if (level >= 2)
 		check_problem(
 			"kptr_restrict",
 			"%d hides addresses from everyone: run 'sysctl kernel.kptr_restrict=1'",
@@ -130,24 +291,18 @@ static void check_types(const struct kmapx_target *kernel)
 	kmapx_btf_destroy(btf);
 }
 
-static const char *unwind_source(const struct kmapx_debuginfo *debug)
-{
-	if (debug->unwinds_by_orc)
-		return "ORC";
-	if (kmapx_machine_of(&debug->snap->kernel)->has_orc)
-		return "frame pointers";
-	return "the code";
-}
-
 static void check_backtraces(const struct kmapx_debuginfo *debug)
 {
+	const struct kmapx_machine *machine = kmapx_machine_of(&debug->snap->kernel);
+	const char *without_orc = machine->has_orc ? "frame pointers" : "the code";
+
 	if (debug->no_unwind)
 		check_note("backtraces", "no unwind tables: %s", debug->no_unwind->message);
 	else if (debug->no_memory)
 		check_note("backtraces", "no unwind tables: they are read from /proc/kcore");
 	else
 		check_ok("backtraces", "'kmapx-elf --unwind' makes tables from %s",
-			 unwind_source(debug));
+			 debug->unwinds_by_orc ? "ORC" : without_orc);
 }
 
 /* Checks what this kernel gives: sizes, types, code and backtraces. Each is tried, not assumed. */
@@ -259,22 +414,6 @@ static void report_unreadable_tables(const struct kmapx_error *error)
 		check_problem("tables", "%s", error->message);
 }
 
-static void compare_with_procfs(const struct kmapx_snapshot *tables,
-				const struct kmapx_request *request)
-{
-	struct kmapx_snapshot *procfs;
-	struct kmapx_error error;
-
-	if (kmapx_snapshot_open_procfs(request, &procfs, &error)) {
-		report_unreadable_tables(&error);
-		return;
-	}
-	check_ok("tables", "%s", tables->origin);
-	compare_modules(tables, procfs);
-	compare_symbols(tables, procfs);
-	kmapx_snapshot_unref(procfs);
-}
-
 static void check_tables(void)
 {
 	/* The index is left aside, since it is the module that is being checked. */
@@ -282,17 +421,23 @@ static void check_tables(void)
 		.options.flags = KMAPX_NO_REFINE | KMAPX_NO_INDEX,
 		.needs = KMAPX_ALL_TABLES,
 	};
-	struct kmapx_snapshot *tables;
+	struct kmapx_snapshot *tables, *procfs;
 	struct kmapx_error error;
 
 	if (kmapx_snapshot_open(&request, &tables, &error)) {
 		report_unreadable_tables(&error);
 		return;
 	}
-	if (kmapx_snapshot_fallback(tables))
+	if (kmapx_snapshot_fallback(tables)) {
 		check_note("tables", "%s", source_notice(tables));
-	else
-		compare_with_procfs(tables, &request);
+	} else if (kmapx_snapshot_open_procfs(&request, &procfs, &error)) {
+		report_unreadable_tables(&error);
+	} else {
+		check_ok("tables", "%s", tables->origin);
+		compare_modules(tables, procfs);
+		compare_symbols(tables, procfs);
+		kmapx_snapshot_unref(procfs);
+	}
 	kmapx_snapshot_unref(tables);
 }
 
@@ -300,7 +445,10 @@ void check_machine(void)
 {
 	bool is_loaded = access("/sys/module/kmapx", F_OK) == 0;
 
-	check_module(is_loaded);
+	if (is_loaded)
+		check_module_version();
+	else
+		explain_not_loaded();
 	check_debugfs();
 	check_kptr_restrict();
 	check_lockdown();

@@ -7,13 +7,7 @@
 #include "style.h"
 
 #define BAR_WIDTH 48
-
-/* What a bar's cell shows. */
-#define MARK_EMPTY '.'
-#define MARK_SECTION '#'
 #define MARK_CODE 'T'
-#define MARK_READ_ONLY 'r'
-#define MARK_DATA 'd'
 
 struct bar {
 	char cells[BAR_WIDTH + 1];
@@ -23,7 +17,7 @@ static struct bar empty_bar(void)
 {
 	struct bar bar = { 0 };
 
-	memset(bar.cells, MARK_EMPTY, BAR_WIDTH);
+	memset(bar.cells, '.', BAR_WIDTH);
 	return bar;
 }
 
@@ -48,9 +42,7 @@ static char region_mark(const struct kmapx_region *region)
 {
 	if (kmapx_region_is_code(region))
 		return MARK_CODE;
-	if (region->kind == KMAPX_DATA)
-		return MARK_DATA;
-	return MARK_READ_ONLY;
+	return region->kind == KMAPX_DATA ? 'd' : 'r';
 }
 
 /* Prints all of a row but the name at its end. A '~' follows a size that is only a bound. */
@@ -76,8 +68,7 @@ static void draw_region(const struct kmapx_snapshot *snap, const struct kmapx_re
 
 		if (!kmapx_region_holds(region, section->start))
 			continue;
-		paint(&bar, section->start - region->start, section->size, region->size,
-		      MARK_SECTION);
+		paint(&bar, section->start - region->start, section->size, region->size, '#');
 		print_bar(snap, &bar, section->start, section->size,
 			  kmapx_basis_is_exact(section->basis));
 		style_print_name(section->name);
@@ -118,8 +109,7 @@ static bool is_module_memory(const struct kmapx_region *region)
 	return kmapx_region_is_placed(region) && region->owner->type == KMAPX_OWNER_MODULE;
 }
 
-/* Returns a row for each owner, by its index, to free(). */
-static struct module_row *paint_all_modules(const struct kmapx_snapshot *snap)
+static void draw_all_modules(const struct kmapx_snapshot *snap)
 {
 	struct module_row *rows = xcalloc(snap->owners.count, sizeof(*rows));
 	const struct kmapx_region *region;
@@ -134,21 +124,12 @@ static struct module_row *paint_all_modules(const struct kmapx_snapshot *snap)
 
 		if (!is_module_memory(region))
 			continue;
-		if (!row->lowest) {
-			row->bar = empty_bar();
-			row->lowest = region;
-		}
+		if (!row->lowest)
+			*row = (struct module_row){ .bar = empty_bar(), .lowest = region };
 		paint(&row->bar, offset, region->size, total, region_mark(region));
 		row->size += region->size;
 		offset += region->size;
 	}
-	return rows;
-}
-
-static void draw_all_modules(const struct kmapx_snapshot *snap)
-{
-	struct module_row *rows = paint_all_modules(snap);
-	const struct kmapx_region *region;
 
 	puts("Module memory in address order, holes left out: T code, r read-only, d data");
 	kmapx_array_for_each(region, &snap->regions) {

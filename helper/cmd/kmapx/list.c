@@ -27,6 +27,10 @@ struct selection {
 	KMAPX_ARRAY(size_t) rows;
 	size_t columns[COLUMNS_MAX];
 	size_t nr_columns;
+	/* The column that operands are matched with, or -1 for the name of the row's owner. */
+	int name_column;
+	/* The chosen cells of the row that was rendered last, or the headings. */
+	char *cells[COLUMNS_MAX];
 };
 
 /* Returns -1 if there is no such column. */
@@ -60,72 +64,47 @@ static void choose_columns(struct selection *selection)
 	free((void *)names);
 }
 
-/* A condition on one column of a row. */
-struct filter {
-	/* Ended by NULL. A NULL list passes every row. */
-	char **patterns;
-	/* The column's index, or -1 for the name of the row's owner. */
-	int column;
-	bool (*fits)(const char *pattern, const char *text);
-};
-
-static bool filter_passes(const struct filter *filter, const struct kmapx_row *row)
+/* NULL ends @patterns. */
+static bool fits_any(char **patterns, bool (*fits)(const char *, const char *), const char *text)
 {
-	const char *text = row->owner->name;
-
-	if (!filter->patterns)
-		return true;
-	if (filter->column >= 0)
-		text = row->cells[filter->column].text;
-	for (char **pattern = filter->patterns; *pattern; pattern++)
-		if (filter->fits(*pattern, text))
+	for (char **pattern = patterns; *pattern; pattern++)
+		if (fits(*pattern, text))
 			return true;
 	return false;
 }
 
-static struct filter column_filter(const struct selection *selection, const char *column,
-				   char **patterns)
+static bool is_called(const struct selection *selection, const struct kmapx_row *row, char **names)
 {
-	return (struct filter){
-		.patterns = patterns,
-		.column = find_column(selection->schema, column),
-		.fits = query_fits,
-	};
-}
-
-static struct filter owner_filter(char **patterns)
-{
-	return (struct filter){ .patterns = patterns, .column = -1, .fits = query_fits_owner };
-}
-
-/* A module or a region goes by its owner's name. */
-static struct filter name_filter(const struct selection *selection, char **patterns)
-{
-	if (selection->table == KMAPX_MODULES || selection->table == KMAPX_REGIONS)
-		return owner_filter(patterns);
-	return column_filter(selection, "name", patterns);
+	if (selection->name_column < 0)
+		return fits_any(names, query_fits_owner, row->owner->name);
+	return fits_any(names, query_fits, row->cells[selection->name_column].text);
 }
 
 /* @names is ended by NULL, or is NULL for any name. */
 static void choose_rows(struct selection *selection, char **names)
 {
-	const struct filter by_owner = owner_filter(cli_split_list(owner_list));
-	const struct filter by_kind = column_filter(selection, "kind", cli_split_list(kind_list));
-	const struct filter by_basis = column_filter(selection, "basis",
-						     cli_split_list(basis_list));
-	const struct filter by_name = name_filter(selection, names);
+	char **owners = cli_split_list(owner_list);
+	char **kinds = cli_split_list(kind_list);
+	char **bases = cli_split_list(basis_list);
+	int kind_column = find_column(selection->schema, "kind");
+	int basis_column = find_column(selection->schema, "basis");
 	size_t nr_rows = kmapx_table_size(selection->snap, selection->table);
 	struct kmapx_row row;
 
 	for (size_t i = 0; i < nr_rows; i++) {
 		kmapx_table_row(selection->snap, selection->table, i, &row);
-		if (filter_passes(&by_owner, &row) && filter_passes(&by_kind, &row) &&
-		    filter_passes(&by_basis, &row) && filter_passes(&by_name, &row))
+		if (owners && !fits_any(owners, query_fits_owner, row.owner->name))
+			continue;
+		if (kinds && !fits_any(kinds, query_fits, row.cells[kind_column].text))
+			continue;
+		if (bases && !fits_any(bases, query_fits, row.cells[basis_column].text))
+			continue;
+		if (!names || is_called(selection, &row, names))
 			xarray_push(&selection->rows, i);
 	}
-	free((void *)by_owner.patterns);
-	free((void *)by_kind.patterns);
-	free((void *)by_basis.patterns);
+	free((void *)owners);
+	free((void *)kinds);
+	free((void *)bases);
 }
 
 /* @index counts the chosen rows. */
@@ -163,10 +142,8 @@ static char *render_name(const struct kmapx_cell *cell)
 static char *render_cell(const struct kmapx_snapshot *snap, enum kmapx_cell_type type,
 			 const struct kmapx_cell *cell)
 {
-	if (!cell->present && json)
-		return NULL;
 	if (!cell->present)
-		return xstrdup("-");
+		return json ? NULL : xstrdup("-");
 	if (cell->text)
 		return render_name(cell);
 	if (json && type == KMAPX_CELL_SIZE)
@@ -174,54 +151,26 @@ static char *render_cell(const struct kmapx_snapshot *snap, enum kmapx_cell_type
 	return xstrdup(kmapx_number_format(snap, type, cell->number).text);
 }
 
-/* The chosen cells of one row, or the headings, as strings. */
-struct line {
-	char *cells[COLUMNS_MAX];
-};
-
-static void line_init_headings(struct line *line, const struct selection *selection)
+static void render_headings(struct selection *selection)
 {
-	*line = (struct line){ 0 };
 	for (size_t i = 0; i < selection->nr_columns; i++) {
-		line->cells[i] = xstrdup(column_at(selection, i)->name);
-		for (char *at = line->cells[i]; *at; at++)
+		free(selection->cells[i]);
+		selection->cells[i] = xstrdup(column_at(selection, i)->name);
+		for (char *at = selection->cells[i]; *at; at++)
 			*at = (char)toupper((unsigned char)*at);
 	}
 }
 
-static void line_init(struct line *line, const struct selection *selection, size_t index)
+static void render_row(struct selection *selection, size_t index)
 {
 	struct kmapx_row row;
 
-	*line = (struct line){ 0 };
 	read_row(selection, index, &row);
-	for (size_t i = 0; i < selection->nr_columns; i++)
-		line->cells[i] = render_cell(selection->snap, column_at(selection, i)->type,
-					     &row.cells[selection->columns[i]]);
-}
-
-static void line_deinit(struct line *line)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(line->cells); i++)
-		free(line->cells[i]);
-}
-
-/*
- * Returns the width on a terminal of the character at @text, and sets its *@length in bytes.
- * Returns -1 if the user's locale has no such character.
- */
-static int character_width(const char *text, int *length)
-{
-	wchar_t character;
-
-	if (isascii(*text)) {
-		*length = 1;
-		return 1;
+	for (size_t i = 0; i < selection->nr_columns; i++) {
+		free(selection->cells[i]);
+		selection->cells[i] = render_cell(selection->snap, column_at(selection, i)->type,
+						  &row.cells[selection->columns[i]]);
 	}
-	*length = mbtowc(&character, text, MB_CUR_MAX);
-	if (*length <= 0)
-		return -1;
-	return wcwidth(character);
 }
 
 /* Returns the width of @text on a terminal, and prints it unless @to is NULL. */
@@ -230,9 +179,15 @@ static size_t measure_or_print(const char *text, FILE *to)
 	size_t total = 0;
 
 	while (*text) {
-		int length;
-		int width = character_width(text, &length);
+		wchar_t character;
+		int length = 1;
+		int width = 1;
 
+		if (!isascii(*text)) {
+			length = mbtowc(&character, text, MB_CUR_MAX);
+			width = length > 0 ? wcwidth(character) : -1;
+		}
+		/* A character that the user's locale lacks is shown as its bytes. */
 		if (width < 0) {
 			if (to)
 				fprintf(to, "\\x%02x", (unsigned char)*text);
@@ -248,27 +203,20 @@ static size_t measure_or_print(const char *text, FILE *to)
 	return total;
 }
 
-static size_t text_width(const char *text)
-{
-	return measure_or_print(text, NULL);
-}
-
-static void widen_columns(const struct selection *selection, const struct line *line,
-			  size_t *widths)
+static void widen_columns(const struct selection *selection, size_t *widths)
 {
 	for (size_t i = 0; i < selection->nr_columns; i++)
-		widths[i] = kmapx_max(widths[i], text_width(line->cells[i]));
+		widths[i] = kmapx_max(widths[i], measure_or_print(selection->cells[i], NULL));
 }
 
 /* Numbers are aligned to the right, and all else to the left. */
-static void print_aligned_line(const struct selection *selection, const struct line *line,
-			       const size_t *widths)
+static void print_aligned_line(const struct selection *selection, const size_t *widths)
 {
 	for (size_t i = 0; i < selection->nr_columns; i++) {
 		const struct kmapx_column *column = column_at(selection, i);
-		const char *text = line->cells[i];
+		const char *text = selection->cells[i];
 		bool is_guess = strcmp(column->name, "basis") == 0 && strcmp(text, "gap") == 0;
-		int padding = (int)(widths[i] - text_width(text));
+		int padding = (int)(widths[i] - measure_or_print(text, NULL));
 
 		if (is_number(column)) {
 			printf("%*s", padding, "");
@@ -285,50 +233,41 @@ static void print_aligned_line(const struct selection *selection, const struct l
 }
 
 /* The rows are rendered twice, first for their widths, so that none has to be kept. */
-static void print_aligned(const struct selection *selection)
+static void print_aligned(struct selection *selection)
 {
 	size_t widths[COLUMNS_MAX] = { 0 };
-	struct line headings, line;
 
 	if (!selection->rows.count)
 		return;
-	line_init_headings(&headings, selection);
-	widen_columns(selection, &headings, widths);
 	for (size_t i = 0; i < selection->rows.count; i++) {
-		line_init(&line, selection, i);
-		widen_columns(selection, &line, widths);
-		line_deinit(&line);
+		render_row(selection, i);
+		widen_columns(selection, widths);
 	}
-
+	render_headings(selection);
+	widen_columns(selection, widths);
 	if (!no_headings)
-		print_aligned_line(selection, &headings, widths);
-	line_deinit(&headings);
+		print_aligned_line(selection, widths);
 	for (size_t i = 0; i < selection->rows.count; i++) {
-		line_init(&line, selection, i);
-		print_aligned_line(selection, &line, widths);
-		line_deinit(&line);
+		render_row(selection, i);
+		print_aligned_line(selection, widths);
 	}
 }
 
-static void print_json_members(const struct selection *selection, const struct line *line)
+static void print_json_members(const struct selection *selection)
 {
 	for (size_t i = 0; i < selection->nr_columns; i++) {
 		const struct kmapx_column *column = column_at(selection, i);
 
-		if (i > 0)
-			putchar(',');
-		printf("\n         \"%s\": ", column->name);
-		if (line->cells[i] && is_number(column))
-			fputs(line->cells[i], stdout);
+		printf("%s\n         \"%s\": ", i > 0 ? "," : "", column->name);
+		if (selection->cells[i] && is_number(column))
+			fputs(selection->cells[i], stdout);
 		else
-			json_print_name(line->cells[i], 0);
+			json_print_name(selection->cells[i], 0);
 	}
 }
 
-static void print_json(const struct selection *selection)
+static void print_json(struct selection *selection)
 {
-	struct line line;
-
 	if (!selection->rows.count) {
 		printf("{\"%s\": []}\n", selection->schema->name);
 		return;
@@ -337,27 +276,20 @@ static void print_json(const struct selection *selection)
 	for (size_t i = 0; i < selection->rows.count; i++) {
 		if (i > 0)
 			fputs("\n      },{", stdout);
-		line_init(&line, selection, i);
-		print_json_members(selection, &line);
-		line_deinit(&line);
+		render_row(selection, i);
+		print_json_members(selection);
 	}
 	fputs("\n      }\n   ]\n}\n", stdout);
 }
 
 /* --raw with --output prints fields split by one space, with no headings. */
-static void print_raw_columns(const struct selection *selection)
+static void print_raw_columns(struct selection *selection)
 {
-	struct line line;
-
 	for (size_t row = 0; row < selection->rows.count; row++) {
-		line_init(&line, selection, row);
-		for (size_t i = 0; i < selection->nr_columns; i++) {
-			if (i > 0)
-				putchar(' ');
-			printf("%s", line.cells[i]);
-		}
+		render_row(selection, row);
+		for (size_t i = 0; i < selection->nr_columns; i++)
+			printf("%s%s", i > 0 ? " " : "", selection->cells[i]);
 		putchar('\n');
-		line_deinit(&line);
 	}
 }
 
@@ -379,9 +311,7 @@ static void print_kallsyms_owner(const struct kmapx_owner *owner)
 {
 	bool is_module = owner->type == KMAPX_OWNER_MODULE;
 
-	putchar('\t');
-	if (is_module)
-		putchar('[');
+	fputs(is_module ? "\t[" : "\t", stdout);
 	kmapx_name_print(stdout, owner->name, KMAPX_ESCAPE_UNPRINTABLE);
 	if (is_module)
 		putchar(']');
@@ -405,7 +335,7 @@ static void print_kallsyms(const struct selection *selection)
 	}
 }
 
-static void print_selection(const struct selection *selection)
+static void print_selection(struct selection *selection)
 {
 	if (kallsyms)
 		print_kallsyms(selection);
@@ -433,9 +363,7 @@ static bool check_owners_found(const struct kmapx_snapshot *snap)
 	char **patterns = cli_split_list(owner_list);
 	bool is_all_found = true;
 
-	if (!patterns)
-		return true;
-	for (char **pattern = patterns; *pattern; pattern++) {
+	for (char **pattern = patterns; pattern && *pattern; pattern++) {
 		if (has_owner(snap, *pattern))
 			continue;
 		cli_warn("%s has no module called '%s'", snap->origin, *pattern);
@@ -448,12 +376,11 @@ static bool check_owners_found(const struct kmapx_snapshot *snap)
 static bool has_row_called(const struct selection *selection, char *pattern)
 {
 	char *patterns[] = { pattern, NULL };
-	const struct filter by_name = name_filter(selection, patterns);
 	struct kmapx_row row;
 
 	for (size_t i = 0; i < selection->rows.count; i++) {
 		read_row(selection, i, &row);
-		if (filter_passes(&by_name, &row))
+		if (is_called(selection, &row, patterns))
 			return true;
 	}
 	return false;
@@ -500,11 +427,13 @@ static void check_usage(const struct selection *selection)
 static int list(enum kmapx_table table, int argc, char **argv)
 {
 	struct selection selection = { .table = table, .schema = &kmapx_schemas[table] };
+	bool goes_by_owner = table == KMAPX_MODULES || table == KMAPX_REGIONS;
 	struct kmapx_snapshot *snap;
 	bool is_all_found;
 
 	check_usage(&selection);
 	choose_columns(&selection);
+	selection.name_column = goes_by_owner ? -1 : find_column(selection.schema, "name");
 	snap = source_load((struct kmapx_request){ .needs = KMAPX_TABLE_BIT(table) });
 	selection.snap = snap;
 	choose_rows(&selection, argc ? argv : NULL);
@@ -512,6 +441,8 @@ static int list(enum kmapx_table table, int argc, char **argv)
 	/* Warnings come after the rows, also if both go to one file. */
 	fflush(stdout);
 	is_all_found = check_all_found(&selection, argc, argv);
+	for (size_t i = 0; i < selection.nr_columns; i++)
+		free(selection.cells[i]);
 	free(selection.rows.at);
 	kmapx_snapshot_unref(snap);
 	return is_all_found ? EXIT_SUCCESS : EXIT_FAILURE;

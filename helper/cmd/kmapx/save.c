@@ -9,19 +9,6 @@
 static const char *output_path;
 static bool full, with_code;
 
-/* Without the code that --code has asked for, the command fails. Any other part is optional. */
-static void report_missing_parts(const struct kmapx_debuginfo *debug)
-{
-	if (with_code)
-		cli_report_missing(debug->no_memory, "code or unwind tables", true);
-	else
-		cli_report_missing(debug->no_memory, "unwind tables or link-time addresses", false);
-	cli_report_missing(debug->no_code, "code", true);
-	cli_report_missing(debug->no_slide, "link-time addresses", false);
-	cli_report_missing(debug->no_unwind, "unwind tables", false);
-	cli_report_missing(debug->no_types, "types", false);
-}
-
 static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug)
 {
 	struct kmapx_error error;
@@ -31,7 +18,15 @@ static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_deb
 	if (!snap->caps.has_target)
 		cli_die("%s has only tables: a full file is saved from the running kernel",
 			snap->origin);
-	report_missing_parts(debug);
+	/* Without the code that --code has asked for, the command fails. The rest is optional. */
+	if (with_code)
+		cli_report_missing(debug->no_memory, "code or unwind tables", true);
+	else
+		cli_report_missing(debug->no_memory, "unwind tables or link-time addresses", false);
+	cli_report_missing(debug->no_code, "code", true);
+	cli_report_missing(debug->no_slide, "link-time addresses", false);
+	cli_report_missing(debug->no_unwind, "unwind tables", false);
+	cli_report_missing(debug->no_types, "types", false);
 	output_open(&output);
 	err = kmapx_full_file_write(snap, debug, false, output.fd, &error);
 	output_finish(&output, err, &error);

@@ -33,25 +33,19 @@ static bool terminal_wants_color(void)
 	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0;
 }
 
-static bool choose_color(void)
-{
-	if (strcmp(color_when, "auto") == 0)
-		return terminal_wants_color();
-	if (strcmp(color_when, "always") == 0)
-		return true;
-	if (strcmp(color_when, "never") == 0)
-		return false;
-	cli_die_usage("--color takes auto, always or never, not '%s'", color_when);
-}
-
 bool style_has_color(void)
 {
 	static bool is_chosen, has_color;
 
-	if (!is_chosen) {
-		has_color = choose_color();
-		is_chosen = true;
-	}
+	if (is_chosen)
+		return has_color;
+	if (strcmp(color_when, "auto") == 0)
+		has_color = terminal_wants_color();
+	else if (strcmp(color_when, "always") == 0)
+		has_color = true;
+	else if (strcmp(color_when, "never") != 0)
+		cli_die_usage("--color takes auto, always or never, not '%s'", color_when);
+	is_chosen = true;
 	return has_color;
 }
 
@@ -74,9 +68,7 @@ char *style_demangled(const char *name)
 	return NULL;
 #else
 	/* Every mangled name starts with an underscore. */
-	if (name[0] != '_')
-		return NULL;
-	return rust_demangle(name, 0);
+	return name[0] == '_' ? rust_demangle(name, 0) : NULL;
 #endif
 }
 

@@ -74,19 +74,13 @@ static void print_module_text(const struct kmapx_event *event)
 	putchar('\n');
 }
 
-static void print_loss(const struct kmapx_event *event)
-{
-	if (json)
-		printf(",\"count\":%" PRIu64 "}\n", event->nr_lost);
-	else
-		printf("%" PRIu64 " events\n", event->nr_lost);
-}
-
 static void print_event(const struct kmapx_snapshot *log, const struct kmapx_event *event)
 {
 	print_start(kmapx_event_types[event->type], event->time);
-	if (!event->snap)
-		print_loss(event);
+	if (!event->snap && json)
+		printf(",\"count\":%" PRIu64 "}\n", event->nr_lost);
+	else if (!event->snap)
+		printf("%" PRIu64 " events\n", event->nr_lost);
 	else if (json)
 		print_module_json(event, log->kernel.instance);
 	else
@@ -131,15 +125,15 @@ static bool print_news(const struct kmapx_snapshot *log, const struct kmapx_code
 		bool has_change = next_change < changes->list.count;
 		bool change_is_first = has_change;
 
-		if (!has_event && !has_change)
-			break;
 		if (has_event && has_change)
 			change_is_first = changes->list.at[next_change].mono_ns <
 					  history->events.at[next_event].time.mono_ns;
 		if (change_is_first)
 			print_code_change(log, &changes->list.at[next_change++]);
-		else
+		else if (has_event)
 			print_event(log, &history->events.at[next_event++]);
+		else
+			break;
 	}
 	if (changes->any_lost)
 		cli_warn(
@@ -169,9 +163,7 @@ static bool wait_for_news(const struct kmapx_follower *follower, struct kmapx_wa
 	};
 	int timeout_ms = kmapx_watch_has_news(watch) ? 0 : -1;
 
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) <= 0)
-		return true;
-	return !fds[0].revents;
+	return poll(fds, ARRAY_SIZE(fds), timeout_ms) <= 0 || !fds[0].revents;
 }
 
 static void watch_running_kernel(void)
