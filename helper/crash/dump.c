@@ -13,16 +13,6 @@
 #define BUILD_ID_OFFSET 16
 #define UUID_SIZE 16
 
-/* A fact about the kernel that both VMCOREINFO and a snapshot may state. */
-struct fact {
-	/* The key in VMCOREINFO, and the name in messages. */
-	const char *key, *name;
-	/* The snapshot's value, or NULL. */
-	const char *saved;
-	/* The dump's value may go on after the snapshot's. */
-	bool is_padded;
-};
-
 static int fail_mismatch(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
 			 const char *name, const char *dumped, const char *saved,
 			 struct kmapx_error *error)
@@ -31,84 +21,58 @@ static int fail_mismatch(const struct kmapx_target *dump, const struct kmapx_sna
 			  saved, snap->origin);
 }
 
-static int fail_no_address(const char *file, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENODATA, "%s doesn't say where its kernel lies", file);
-}
-
-static bool fact_agrees(const struct fact *fact, const char *dumped)
-{
-	if (fact->is_padded)
-		return kmapx_starts_with(dumped, fact->saved);
-	return strcmp(dumped, fact->saved) == 0;
-}
-
-/* Returns 1 if the dump and the snapshot agree, 0 if either doesn't say, or an error. */
+/*
+ * Compares VMCOREINFO's @key with the snapshot's value @saved, which may be NULL. Messages call it
+ * @name. Returns 1 if the two agree, 0 if either doesn't say, or an error.
+ */
 static int compare_fact(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			const struct fact *fact, struct kmapx_error *error)
+			const char *key, const char *name, const char *saved,
+			struct kmapx_error *error)
 {
+	/* The kernel pads a short build-id with zeros. */
+	bool is_padded = strcmp(key, "BUILD-ID") == 0;
 	char *dumped;
 	int result;
 
-	if (!fact->saved)
+	if (!saved)
 		return 0;
-	result = kmapx_target_info(dump, fact->key, &dumped, error);
+	result = kmapx_target_info(dump, key, &dumped, error);
 	if (result || !dumped)
 		return result;
-	if (fact_agrees(fact, dumped))
+	if (strcmp(dumped, saved) == 0 || (is_padded && kmapx_starts_with(dumped, saved)))
 		result = 1;
 	else
-		result = fail_mismatch(dump, snap, fact->name, dumped, fact->saved, error);
+		result = fail_mismatch(dump, snap, name, dumped, saved, error);
 	free(dumped);
 	return result;
 }
 
-static int check_build(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-		       struct kmapx_error *error)
+static int check_kernel(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			struct kmapx_error *error)
 {
 	const struct kmapx_build_id_text id = kmapx_build_id_format(&snap->kernel.build_id);
-	const struct fact facts[] = {
-		{ .key = "OSRELEASE", .name = "the release", .saved = snap->kernel.release },
-		{
-			.key = "BUILD-ID",
-			.name = "the build-id",
-			.saved = snap->kernel.build_id.size ? id.text : NULL,
-			/* The kernel pads a short build-id with zeros. */
-			.is_padded = true,
-		},
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
-		int result = compare_fact(dump, snap, &facts[i], error);
-
-		if (result < 0)
-			return result;
-	}
-	return 0;
-}
-
-/* KASLR moves the kernel at each boot, so both sides must say where it lies. */
-static int check_address(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			 struct kmapx_error *error)
-{
 	const struct kmapx_entry *stext = kmapx_core_entry(snap, "_stext");
 	char address[32];
-	const struct fact fact = {
-		.key = "SYMBOL(_stext)",
-		.name = "the kernel's address",
-		.saved = address,
-	};
 	int result;
 
-	if (!stext)
-		return fail_no_address(snap->origin, error);
-	snprintf(address, sizeof(address), "%" PRIx64, stext->address);
-	result = compare_fact(dump, snap, &fact, error);
+	result = compare_fact(dump, snap, "OSRELEASE", "the release", snap->kernel.release, error);
 	if (result < 0)
 		return result;
+	result = compare_fact(dump, snap, "BUILD-ID", "the build-id",
+			      snap->kernel.build_id.size ? id.text : NULL, error);
+	if (result < 0)
+		return result;
+
+	/* KASLR moves the kernel at each boot, so both sides must say where it lies. */
+	if (!stext)
+		return kmapx_fail(error, ENODATA, "%s doesn't say where its kernel lies",
+				  snap->origin);
+	snprintf(address, sizeof(address), "%" PRIx64, stext->address);
+	result = compare_fact(dump, snap, "SYMBOL(_stext)", "the kernel's address", address, error);
 	if (result == 0)
-		return fail_no_address(dump->name, error);
-	return 0;
+		return kmapx_fail(error, ENODATA, "%s doesn't say where its kernel lies",
+				  dump->name);
+	return result < 0 ? result : 0;
 }
 
 static bool read_boot_id(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
@@ -134,10 +98,7 @@ int kmapx_dump_check_snapshot(const struct kmapx_target *dump, const struct kmap
 	int err;
 
 	*has_same_boot_id = false;
-	err = check_build(dump, snap, error);
-	if (err)
-		return err;
-	err = check_address(dump, snap, error);
+	err = check_kernel(dump, snap, error);
 	if (err)
 		return err;
 
@@ -246,9 +207,7 @@ static int nth_cpu_in_mask(const struct kmapx_target *dump, const struct kmapx_s
 			found = (int)cpu;
 		nr_set++;
 	}
-	if (nr_set != kmapx_dump_nr_cpus(dump))
-		return -1;
-	return found;
+	return nr_set == kmapx_dump_nr_cpus(dump) ? found : -1;
 }
 
 /*
@@ -280,24 +239,17 @@ int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_s
 	return -1;
 }
 
-/* Only kdump notes the time of the crash. */
-static bool is_from_kdump(const struct kmapx_target *dump)
+bool kmapx_dump_has_pids(const struct kmapx_target *dump)
 {
 	struct kmapx_error ignored;
 	char *crash_time;
-
-	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) || !crash_time)
-		return false;
-	free(crash_time);
-	return true;
-}
-
-bool kmapx_dump_has_pids(const struct kmapx_target *dump)
-{
 	uint64_t pid;
 
-	if (is_from_kdump(dump))
+	/* Only kdump notes the time of the crash. */
+	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) == 0 && crash_time) {
+		free(crash_time);
 		return true;
+	}
 	/* QEMU counts its CPUs from 1 in the field for the pid. */
 	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++)
 		if (kmapx_dump_cpu_value(dump, index, "pid", &pid) && pid != index + 1)
@@ -351,7 +303,5 @@ bool kmapx_dump_cpu_pid(const struct kmapx_target *dump, const struct kmapx_snap
 	if (kmapx_dump_has_pids(dump))
 		return kmapx_dump_cpu_value(dump, index, "pid", pid);
 	cpu = cpu_number(dump, snap, index);
-	if (cpu < 0 || !types)
-		return false;
-	return read_current_pid(dump, types, (unsigned int)cpu, pid);
+	return cpu >= 0 && types && read_current_pid(dump, types, (unsigned int)cpu, pid);
 }

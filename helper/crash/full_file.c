@@ -14,18 +14,6 @@
 /* Far above the size of a real table of contents. */
 #define CONTENTS_SIZE_MAX ((size_t)4 << 20)
 
-static const char *compression_options(const struct kmapx_file_set *files)
-{
-	const struct kmapx_named_bytes *file;
-	size_t size = 0;
-
-	kmapx_array_for_each(file, &files->list)
-		size += file->bytes.data.count;
-	if (size <= LEVEL_6_SIZE_MAX)
-		return "compression-level=6";
-	return "compression-level=9";
-}
-
 static void list_contents(struct kmapx_bytes *contents, const struct kmapx_snapshot *snap,
 			  const struct kmapx_file_set *files)
 {
@@ -84,11 +72,14 @@ int kmapx_full_file_pack(const struct kmapx_snapshot *snap, const struct kmapx_f
 		.folder = KMAPX_FULL_FOLDER,
 		.time = time(NULL),
 		.compressor = "zstd",
-		.options = compression_options(files),
 	};
-	int err = write_archive(&tar, snap, files, fd, error);
+	const struct kmapx_named_bytes *file;
+	size_t size = 0;
 
-	return kmapx_tar_finish(&tar, err, error);
+	kmapx_array_for_each(file, &files->list)
+		size += file->bytes.data.count;
+	tar.options = size <= LEVEL_6_SIZE_MAX ? "compression-level=6" : "compression-level=9";
+	return kmapx_tar_finish(&tar, write_archive(&tar, snap, files, fd, error), error);
 }
 
 int kmapx_full_file_write(const struct kmapx_snapshot *snap, const struct kmapx_debuginfo *debug,

@@ -82,9 +82,7 @@ static const char *read_registers(struct server *server)
 		kmapx_store(bytes, value, size, false);
 		append_hex(server, bytes, size);
 	}
-	if (!server->reply[0])
-		return REPLY_ERROR;
-	return server->reply;
+	return server->reply[0] ? server->reply : REPLY_ERROR;
 }
 
 /* @range is "ADDRESS,SIZE". What the dump lacks is an error, and never zeros. */
@@ -231,11 +229,8 @@ int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot 
 		return kmapx_fail(error, ENODATA, "%s has no CPU's registers", dump->name);
 	server.crashed_thread = (unsigned int)(kmapx_dump_crashed_cpu(dump, snap) + 1);
 
-	while (read_packet(from, packet)) {
-		bool is_kill = packet[0] == 'k';
-
-		if (is_kill)
-			break;
+	/* A 'k' packet, for "kill", gets no reply. */
+	while (read_packet(from, packet) && packet[0] != 'k') {
 		err = send_reply(to, answer_packet(&server, packet), error);
 		if (err)
 			return err;

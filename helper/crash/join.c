@@ -52,18 +52,14 @@ static int add_gap_event(struct kmapx_history *history, enum kmapx_event_type ty
 	struct kmapx_snapshot *draft = xcheck_pointer(kmapx_event_draft(load->module->snapshot));
 	const struct kmapx_owner *init = load->init_to == KMAPX_NO_END ? load->init : NULL;
 	struct kmapx_event event = { .type = type, .time = time };
+	bool is_unload = type == KMAPX_EVENT_UNLOAD;
 	struct kmapx_owner *module;
 	int err;
 
-	if (type == KMAPX_EVENT_UNLOAD) {
-		module = kmapx_draft_add_module(draft, load->module, init, KMAPX_CODE_SYMBOLS);
-		xcheck_pointer(module);
-		module->state = KMAPX_LIVE;
-	} else {
-		module = kmapx_draft_add_module(draft, load->module, init, KMAPX_NO_SYMBOLS);
-		xcheck_pointer(module);
-		module->state = KMAPX_LOADING;
-	}
+	module = kmapx_draft_add_module(draft, load->module, init,
+					is_unload ? KMAPX_CODE_SYMBOLS : KMAPX_NO_SYMBOLS);
+	xcheck_pointer(module);
+	module->state = is_unload ? KMAPX_LIVE : KMAPX_LOADING;
 	err = kmapx_draft_hand_over(draft, 0, &event.snap, error);
 	if (err)
 		return err;

@@ -197,54 +197,38 @@ struct kmapx_kept_file *kmapx_kept_add(struct kmapx_kept *kept, const char *fold
 	return &kept->files.at[kept->files.count - 1];
 }
 
-struct pruning {
-	const struct kmapx_kept_file *spared;
-	/* What the folder has, and what it may have. */
-	uint64_t count, size;
-	uint64_t count_max, size_max;
-	/* The last failure to remove a file, or 0. */
-	int err;
-};
-
-/* Removes the oldest files of the boots that @crashed, or that didn't, until the bounds hold. */
-static void remove_oldest(struct pruning *pruning, const struct kmapx_kept *kept, bool crashed,
-			  struct kmapx_error *error)
-{
-	const struct kmapx_kept_file *file;
-
-	kmapx_array_for_each(file, &kept->files) {
-		if (pruning->count <= pruning->count_max && pruning->size <= pruning->size_max)
-			return;
-		/* Without its original, a user's copy would pass for the keeper's file. */
-		if (file == pruning->spared || file->has_copy)
-			continue;
-		if (kmapx_full_file_is_marked_running(file->path) != crashed)
-			continue;
-		if (unlink(file->path) && errno != ENOENT) {
-			pruning->err = kmapx_fail_errno(error, "cannot remove %s", file->path);
-			continue;
-		}
-		pruning->count--;
-		pruning->size -= file->size;
-	}
-}
-
 int kmapx_kept_prune(const struct kmapx_kept *kept, const struct kmapx_boot_id *spared,
 		     uint64_t count_max, uint64_t size_max, struct kmapx_error *error)
 {
-	struct pruning pruning = {
-		.spared = kmapx_kept_find(kept, spared),
-		.count = kept->files.count,
-		.count_max = count_max,
-		.size_max = size_max,
-	};
+	const struct kmapx_kept_file *spared_file = kmapx_kept_find(kept, spared);
 	const struct kmapx_kept_file *file;
+	uint64_t count = kept->files.count;
+	uint64_t size = 0;
+	int err = 0;
 
 	kmapx_array_for_each(file, &kept->files)
-		pruning.size += file->size;
-	remove_oldest(&pruning, kept, false, error);
-	remove_oldest(&pruning, kept, true, error);
-	return pruning.err;
+		size += file->size;
+	/* The first pass takes the boots that were shut down, and the second those that crashed. */
+	for (int pass = 1; pass <= 2; pass++) {
+		bool takes_crashed = pass == 2;
+
+		kmapx_array_for_each(file, &kept->files) {
+			if (count <= count_max && size <= size_max)
+				return err;
+			/* Without its original, a user's copy would pass for the keeper's file. */
+			if (file == spared_file || file->has_copy)
+				continue;
+			if (kmapx_full_file_is_marked_running(file->path) != takes_crashed)
+				continue;
+			if (unlink(file->path) && errno != ENOENT) {
+				err = kmapx_fail_errno(error, "cannot remove %s", file->path);
+				continue;
+			}
+			count--;
+			size -= file->size;
+		}
+	}
+	return err;
 }
 
 void kmapx_ratelimit_charge(struct kmapx_ratelimit *limit, int64_t now_ms, uint64_t size)
