@@ -13,16 +13,8 @@
 /* A single mismatch counts only where there is next to nothing else. */
 #define MATCHES_PER_LONE_MISMATCH 2
 
-/* The line that is being learnt, and what it is compared with. */
-struct context {
-	struct kmapx_boot *boot;
-	const struct kmapx_view *now;
-	const struct kmapx_snapshot *snap;
-	size_t line;
-};
-
 /* Fills in @finding, unless an earlier line has. */
-__attribute__((format(printf, 3, 4))) static void record(const struct context *ctx,
+__attribute__((format(printf, 3, 4))) static void record(const struct kmapx_boot *boot,
 							 struct kmapx_finding *finding,
 							 const char *format, ...)
 {
@@ -30,7 +22,7 @@ __attribute__((format(printf, 3, 4))) static void record(const struct context *c
 
 	if (finding->text)
 		return;
-	finding->line = ctx->line;
+	finding->line = boot->last_line;
 	va_start(args, format);
 	if (vasprintf(&finding->text, format, args) < 0)
 		die_out_of_memory();
@@ -42,18 +34,19 @@ static uint64_t owner_key(const struct kmapx_owner *owner)
 	return kmapx_hash(0, owner->name, strlen(owner->name));
 }
 
-/* Returns NULL if there is none. @module may be a past load, and so another build. */
-static struct kmapx_build_evidence *find_module_evidence(const struct kmapx_boot *boot,
-							 const struct kmapx_owner *module)
+/* Returns NULL if there is none. @owner may be a past load, and so another build. */
+static struct kmapx_build_evidence *find_evidence(const struct kmapx_boot *boot,
+						  const struct kmapx_owner *owner)
 {
-	uint64_t key = owner_key(module);
 	size_t i = KMAPX_HASH_START;
 
-	while (kmapx_hash_index_next(&boot->modules_by_name, key, &i)) {
+	if (kmapx_owner_is_core(owner))
+		return (struct kmapx_build_evidence *)&boot->core;
+	while (kmapx_hash_index_next(&boot->modules_by_name, owner_key(owner), &i)) {
 		struct kmapx_build_evidence *evidence = &boot->modules.at[i];
 
-		if (kmapx_owner_compare(evidence->owner, module) == 0 &&
-		    !kmapx_build_ids_differ(&evidence->owner->build_id, &module->build_id))
+		if (kmapx_owner_compare(evidence->owner, owner) == 0 &&
+		    !kmapx_build_ids_differ(&evidence->owner->build_id, &owner->build_id))
 			return evidence;
 	}
 	return NULL;
@@ -71,11 +64,8 @@ static struct kmapx_build_evidence *add_module_evidence(struct kmapx_boot *boot,
 static struct kmapx_build_evidence *evidence_for(struct kmapx_boot *boot,
 						 const struct kmapx_owner *owner)
 {
-	struct kmapx_build_evidence *evidence;
+	struct kmapx_build_evidence *evidence = find_evidence(boot, owner);
 
-	if (kmapx_owner_is_core(owner))
-		return &boot->core;
-	evidence = find_module_evidence(boot, owner);
 	if (evidence)
 		return evidence;
 	return add_module_evidence(boot, (struct kmapx_build_evidence){ .owner = owner });
@@ -93,78 +83,60 @@ static bool sizes_show_other_build(const struct kmapx_build_evidence *evidence)
 const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *boot,
 						     const struct kmapx_owner *owner)
 {
-	const struct kmapx_build_evidence *evidence = &boot->core;
-	bool is_core = kmapx_owner_is_core(owner);
+	const struct kmapx_build_evidence *evidence = find_evidence(boot, owner);
 
-	if (!is_core)
-		evidence = find_module_evidence(boot, owner);
 	if (!evidence)
 		return NULL;
 	if (evidence->contradiction.text)
 		return &evidence->contradiction;
 	if (sizes_show_other_build(evidence))
 		return &evidence->size_mismatch;
-	if (is_core && boot->name_conflict.text && boot->offset_source == KMAPX_OFFSET_NONE)
+	if (evidence == &boot->core && boot->name_conflict.text &&
+	    boot->offset_source == KMAPX_OFFSET_NONE)
 		return &boot->name_conflict;
 	return NULL;
 }
 
-static void learn_offset(const struct context *ctx, uint64_t offset,
-			 enum kmapx_offset_source source)
+static void learn_offset(struct kmapx_boot *boot, uint64_t offset, enum kmapx_offset_source source)
 {
-	struct kmapx_boot *boot = ctx->boot;
 	bool is_from_last_panic = boot->offset_source == KMAPX_OFFSET_LIKELY &&
 				  boot->offset_line < boot->first_line;
-	const char *other = "an earlier one";
+	bool is_given = boot->offset_source == KMAPX_OFFSET_GIVEN;
 
 	if (source > boot->offset_source || is_from_last_panic) {
 		boot->offset = offset;
 		boot->offset_source = source;
-		boot->offset_line = ctx->line;
+		boot->offset_line = boot->last_line;
 		return;
 	}
 	if (source != KMAPX_OFFSET_STATED || offset == boot->offset)
 		return;
-	if (boot->offset_source == KMAPX_OFFSET_GIVEN)
-		other = "you put it";
-	record(ctx, &boot->core.contradiction,
+	record(boot, &boot->core.contradiction,
 	       "this line puts the kernel at offset %s, and %s at %s",
-	       kmapx_kaslr_format(offset).text, other, kmapx_kaslr_format(boot->offset).text);
-}
-
-static void learn_kaslr(const struct context *ctx, struct kmapx_kaslr kaslr)
-{
-	uint64_t offset;
-
-	if (ctx->boot->offset_source == KMAPX_OFFSET_GIVEN)
-		return;
-	if (kmapx_kaslr_offset(ctx->snap, kaslr, &offset))
-		learn_offset(ctx, offset, KMAPX_OFFSET_STATED);
-	else
-		learn_offset(ctx, 0, KMAPX_OFFSET_UNKNOWN);
+	       kmapx_kaslr_format(offset).text, is_given ? "you put it" : "an earlier one",
+	       kmapx_kaslr_format(boot->offset).text);
 }
 
 /* Some kernels print a hash for _text's address, which is not a whole number of pages away. */
-static void learn_text_address(const struct context *ctx, uint64_t address)
+static void learn_text_address(struct kmapx_boot *boot, uint64_t address)
 {
-	const struct kmapx_entry *text = kmapx_core_entry(ctx->snap, "_text");
+	const struct kmapx_entry *text = kmapx_core_entry(boot->now->snap, "_text");
 
-	if (text && kmapx_kaslr_can_move(ctx->snap, text->address, address) &&
+	if (text && kmapx_kaslr_can_move(boot->now->snap, text->address, address) &&
 	    kmapx_is_whole_pages(address - text->address))
-		learn_offset(ctx, address - text->address, KMAPX_OFFSET_STATED);
+		learn_offset(boot, address - text->address, KMAPX_OFFSET_STATED);
 	else
-		learn_offset(ctx, 0, KMAPX_OFFSET_UNKNOWN);
+		learn_offset(boot, 0, KMAPX_OFFSET_UNKNOWN);
 }
 
 /* Learns that @symbol started at @start in the text's boot. */
-static void learn_start(const struct context *ctx, const struct kmapx_symbol *symbol,
-			uint64_t start)
+static void learn_start(struct kmapx_boot *boot, const struct kmapx_symbol *symbol, uint64_t start)
 {
 	struct kmapx_placement placement = { .offset = start - symbol->address };
 
 	if (kmapx_owner_is_core(symbol->owner)) {
-		ctx->boot->core.nr_matches++;
-		learn_offset(ctx, placement.offset, KMAPX_OFFSET_STATED);
+		boot->core.nr_matches++;
+		learn_offset(boot, placement.offset, KMAPX_OFFSET_STATED);
 		return;
 	}
 	placement.region = kmapx_owner_region_at(symbol->owner, symbol->address);
@@ -172,29 +144,29 @@ static void learn_start(const struct context *ctx, const struct kmapx_symbol *sy
 	if (!placement.region || !kmapx_entry_is_placed(symbol->entry))
 		return;
 	if (placement.offset)
-		ctx->boot->modules_have_moved = true;
-	kmapx_placements_add(&ctx->boot->placements, placement);
+		boot->modules_have_moved = true;
+	kmapx_placements_add(&boot->placements, placement);
 }
 
 /* @name is not at @address in the snapshot. Returns whether other code is. */
-static bool learn_name_conflict(const struct context *ctx, uint64_t address, const char *name)
+static bool learn_name_conflict(struct kmapx_boot *boot, uint64_t address, const char *name)
 {
 	struct kmapx_symbol there;
 
-	if (!kmapx_lookup(ctx->snap, address - ctx->boot->offset, &there) ||
+	if (!kmapx_lookup(boot->now->snap, address - boot->offset, &there) ||
 	    !kmapx_entry_is_code(there.entry))
 		return false;
 	if (kmapx_owner_is_core(there.owner))
-		record(ctx, &ctx->boot->name_conflict,
+		record(boot, &boot->name_conflict,
 		       "0x%" PRIx64 " belongs to %.*s in the text, and to %s in the table", address,
 		       (int)kmapx_name_length(name), name, there.name);
 	else
-		ctx->boot->modules_have_moved = true;
+		boot->modules_have_moved = true;
 	return true;
 }
 
 /* No move by whole pages brings @frame to the address beside it. @candidate may be NULL. */
-static void learn_misplaced_frame(const struct context *ctx, const struct kmapx_mention *mention,
+static void learn_misplaced_frame(struct kmapx_boot *boot, const struct kmapx_mention *mention,
 				  const struct kmapx_oops_frame *frame,
 				  const struct kmapx_symbol *candidate)
 {
@@ -203,20 +175,20 @@ static void learn_misplaced_frame(const struct context *ctx, const struct kmapx_
 
 	if (mention->is_from_debugger)
 		return;
-	is_in_code = learn_name_conflict(ctx, mention->address, frame->name);
+	is_in_code = learn_name_conflict(boot, mention->address, frame->name);
 	/* Any other number may be where the frame was stored, or a hash. */
 	if (!is_in_code && !is_printed_as_code)
 		return;
 	if (!candidate || (!frame->gap && !kmapx_owner_is_core(candidate->owner)))
 		return;
-	record(ctx, &evidence_for(ctx->boot, candidate->owner)->contradiction,
+	record(boot, &evidence_for(boot, candidate->owner)->contradiction,
 	       "%s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
 	       " in the table, which no move by whole pages explains",
 	       frame->name, mention->address - frame->offset, candidate->address);
 }
 
 /* Learns from a frame that has its address beside it, if only one candidate can have lain there. */
-static void learn_frame_address(const struct context *ctx, struct kmapx_candidates *candidates)
+static void learn_frame_address(struct kmapx_boot *boot, struct kmapx_candidates *candidates)
 {
 	const struct kmapx_mention *mention = candidates->mention;
 	uint64_t start = mention->address - candidates->frame.offset;
@@ -225,7 +197,7 @@ static void learn_frame_address(const struct context *ctx, struct kmapx_candidat
 	struct kmapx_symbol symbol;
 
 	while (kmapx_candidates_next(candidates, &symbol)) {
-		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
+		if (!kmapx_kaslr_can_move(boot->now->snap, symbol.address, mention->address))
 			return;
 		last = symbol;
 		if (!kmapx_is_whole_pages(start - symbol.address))
@@ -236,21 +208,21 @@ static void learn_frame_address(const struct context *ctx, struct kmapx_candidat
 			return;
 	}
 	if (aligned.entry)
-		learn_start(ctx, &aligned, start);
+		learn_start(boot, &aligned, start);
 	else
-		learn_misplaced_frame(ctx, mention, &candidates->frame, last.entry ? &last : NULL);
+		learn_misplaced_frame(boot, mention, &candidates->frame, last.entry ? &last : NULL);
 }
 
 /* Whether a function has @mention's name, and some boot could have that at its address. */
-static bool could_be_named_function(const struct context *ctx, const struct kmapx_mention *mention)
+static bool could_be_named_function(struct kmapx_boot *boot, const struct kmapx_mention *mention)
 {
 	struct kmapx_candidates candidates;
 	struct kmapx_symbol symbol;
 	bool is_function = false;
 
-	kmapx_candidates_init(&candidates, mention, ctx->now);
+	kmapx_candidates_init(&candidates, mention, boot->now);
 	while (kmapx_candidates_next(&candidates, &symbol)) {
-		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
+		if (!kmapx_kaslr_can_move(boot->now->snap, symbol.address, mention->address))
 			return false;
 		is_function = true;
 		/* Modules share one area, so the first speaks for the rest. */
@@ -261,37 +233,37 @@ static bool could_be_named_function(const struct context *ctx, const struct kmap
 }
 
 /* A name with no offset fixes the address to within one function, which is less than one step. */
-static void learn_name(const struct context *ctx, const struct kmapx_mention *mention)
+static void learn_name(struct kmapx_boot *boot, const struct kmapx_mention *mention)
 {
 	struct kmapx_candidates candidates;
 	struct kmapx_symbol symbol;
 	bool may_be_english;
 
-	kmapx_candidates_init(&candidates, mention, ctx->now);
+	kmapx_candidates_init(&candidates, mention, boot->now);
 	kmapx_candidates_assume_unmoved(&candidates);
 	while (kmapx_candidates_next(&candidates, &symbol)) {
 		bool is_core = kmapx_owner_is_core(symbol.owner);
 		uint64_t distance = mention->address - symbol.address;
 		uint64_t inside = distance;
 
-		if (!kmapx_kaslr_can_move(ctx->snap, symbol.address, mention->address))
+		if (!kmapx_kaslr_can_move(boot->now->snap, symbol.address, mention->address))
 			return;
 		if (is_core && kmapx_is_upper_half(symbol.address))
 			inside %= KMAPX_KASLR_STEP;
 		if (inside > symbol.size)
 			continue;
 		if (is_core)
-			learn_offset(ctx, distance - inside, KMAPX_OFFSET_LIKELY);
+			learn_offset(boot, distance - inside, KMAPX_OFFSET_LIKELY);
 		return;
 	}
 
 	/* A plain word such as "panic" need not mean the function. */
 	may_be_english = !memchr(mention->name, '_', kmapx_name_length(mention->name));
-	if (!may_be_english && !mention->is_from_debugger && could_be_named_function(ctx, mention))
-		learn_name_conflict(ctx, mention->address, mention->name);
+	if (!may_be_english && !mention->is_from_debugger && could_be_named_function(boot, mention))
+		learn_name_conflict(boot, mention->address, mention->name);
 }
 
-static void learn_build_id(const struct context *ctx, const struct kmapx_owner *owner,
+static void learn_build_id(struct kmapx_boot *boot, const struct kmapx_owner *owner,
 			   const struct kmapx_build_id *in_text)
 {
 	static const uint8_t zeros[KMAPX_BUILD_ID_MAX];
@@ -301,66 +273,56 @@ static void learn_build_id(const struct context *ctx, const struct kmapx_owner *
 	/* The kernel pads a short id with zeros, and prints zeros if it has none. */
 	if (!in_text->size || !in_table->size || memcmp(in_text->bytes, zeros, sizeof(zeros)) == 0)
 		return;
-	evidence = evidence_for(ctx->boot, owner);
+	evidence = evidence_for(boot, owner);
 	if (memcmp(in_text->bytes, in_table->bytes, in_table->size) == 0)
 		evidence->has_same_id = true;
 	else
-		record(ctx, &evidence->contradiction,
+		record(boot, &evidence->contradiction,
 		       "the build-id is %s in the text, and %s in the table",
 		       kmapx_build_id_format(in_text).text, kmapx_build_id_format(in_table).text);
 }
 
-static void learn_size(const struct context *ctx, const struct kmapx_oops_frame *frame)
+static void learn_size(struct kmapx_boot *boot, const struct kmapx_oops_frame *frame)
 {
-	struct kmapx_search search = kmapx_oops_frame_search(frame, ctx->now);
+	struct kmapx_search search = kmapx_oops_frame_search(frame, boot->now);
 	struct kmapx_build_evidence *evidence;
 	struct kmapx_symbol symbol;
 
 	if (kmapx_oops_frame_next(frame, &search, &symbol)) {
-		evidence_for(ctx->boot, symbol.owner)->nr_matches++;
+		evidence_for(boot, symbol.owner)->nr_matches++;
 		/* A module's build goes with its kernel's. */
 		if (!kmapx_owner_is_core(symbol.owner))
-			ctx->boot->core.nr_matches++;
+			boot->core.nr_matches++;
 		return;
 	}
-	if (!kmapx_oops_frame_find_resized(frame, ctx->now, &symbol))
+	if (!kmapx_oops_frame_find_resized(frame, boot->now, &symbol))
 		return;
-	evidence = evidence_for(ctx->boot, symbol.owner);
+	evidence = evidence_for(boot, symbol.owner);
 	evidence->nr_mismatches++;
-	record(ctx, &evidence->size_mismatch,
+	record(boot, &evidence->size_mismatch,
 	       "%s has 0x%" PRIx64 " bytes in the text, and 0x%" PRIx64 " in the table",
 	       frame->name, frame->gap, symbol.size);
 }
 
-static void learn_frame(const struct context *ctx, const struct kmapx_mention *mention)
+static void learn_frame(struct kmapx_boot *boot, const struct kmapx_mention *mention)
 {
 	struct kmapx_candidates candidates;
 	const struct kmapx_oops_frame *frame = &candidates.frame;
 
-	kmapx_candidates_init(&candidates, mention, ctx->now);
+	kmapx_candidates_init(&candidates, mention, boot->now);
 	if (frame->build_id.size) {
-		const struct kmapx_owner *module = kmapx_module_find(ctx->snap, frame->module);
+		const struct kmapx_owner *module = kmapx_module_find(boot->now->snap,
+								     frame->module);
 
 		if (module)
-			learn_build_id(ctx, module, &frame->build_id);
+			learn_build_id(boot, module, &frame->build_id);
 	}
 	if (frame->gap && !mention->is_in_module)
-		learn_size(ctx, frame);
+		learn_size(boot, frame);
 	if (mention->address)
-		learn_frame_address(ctx, &candidates);
+		learn_frame_address(boot, &candidates);
 	if (frame->gap || mention->address)
-		ctx->boot->has_begun = true;
-}
-
-/* Whether @symbol, one of the @candidates, lies where their mention says, if that says. */
-static bool is_in_place(const struct kmapx_candidates *candidates,
-			const struct kmapx_symbol *symbol)
-{
-	uint64_t address = candidates->mention->address;
-
-	if (!candidates->mention->frame)
-		return address - symbol->address <= symbol->size;
-	return !address || address == symbol->address + candidates->frame.offset;
+		boot->has_begun = true;
 }
 
 /* Whether a module in @view has a symbol that is just what and where @mention says. */
@@ -371,60 +333,60 @@ static bool fits_a_module(const struct kmapx_mention *mention, const struct kmap
 
 	kmapx_candidates_init(&candidates, mention, view);
 	kmapx_candidates_assume_unmoved(&candidates);
-	while (kmapx_candidates_next(&candidates, &symbol))
-		if (!kmapx_owner_is_core(symbol.owner) && is_in_place(&candidates, &symbol))
+	while (kmapx_candidates_next(&candidates, &symbol)) {
+		uint64_t inside = mention->address - symbol.address;
+		bool is_in_place = inside <= symbol.size;
+
+		if (mention->frame)
+			is_in_place = !mention->address || inside == candidates.frame.offset;
+		if (is_in_place && !kmapx_owner_is_core(symbol.owner))
 			return true;
+	}
 	return false;
 }
 
-static bool fits_only_gone_module(const struct context *ctx, const struct kmapx_mention *mention,
-				  const struct kmapx_moments *moments)
-{
-	for (size_t i = 0; i < moments->nr_views; i++)
-		if (fits_a_module(mention, &moments->views[i]))
-			return !fits_a_module(mention, ctx->now);
-	return false;
-}
-
-static void learn_mention(const struct context *ctx, const struct kmapx_mention *mention,
+static void learn_mention(struct kmapx_boot *boot, const struct kmapx_mention *mention,
 			  const struct kmapx_moments *moments)
 {
+	bool fits_past = false;
+
 	if (!mention->frame && !mention->name)
 		return;
 	/* What fits a module that has gone since says nothing of those in the snapshot. */
-	if (fits_only_gone_module(ctx, mention, moments))
+	for (size_t i = 0; i < moments->nr_views && !fits_past; i++)
+		fits_past = fits_a_module(mention, &moments->views[i]);
+	if (fits_past && !fits_a_module(mention, boot->now))
 		return;
 	if (mention->frame)
-		learn_frame(ctx, mention);
+		learn_frame(boot, mention);
 	else
-		learn_name(ctx, mention);
+		learn_name(boot, mention);
 }
 
-void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_view *now,
-		      const struct kmapx_moments *moments, const struct kmapx_log_line *line)
+void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
+		      const struct kmapx_moments *moments)
 {
-	const struct context ctx = {
-		.boot = boot,
-		.now = now,
-		.snap = now->snap,
-		.line = line->number,
-	};
-	const char *release = ctx.snap->kernel.release;
+	const char *release = boot->now->snap->kernel.release;
 	const struct kmapx_mention *mention;
 
+	boot->last_line = line->number;
 	if (line->release[0] || line->has_kaslr)
 		boot->has_begun = true;
 	if (line->release[0] && release && strcmp(line->release, release) != 0)
-		record(&ctx, &boot->core.contradiction,
+		record(boot, &boot->core.contradiction,
 		       "the release is %s in the text, and %s in the table", line->release,
 		       release);
-	learn_build_id(&ctx, kmapx_core(ctx.snap), &line->build_id);
-	if (line->has_kaslr)
-		learn_kaslr(&ctx, line->kaslr);
+	learn_build_id(boot, kmapx_core(boot->now->snap), &line->build_id);
+	if (line->has_kaslr && boot->offset_source != KMAPX_OFFSET_GIVEN) {
+		uint64_t offset;
+		bool is_known = kmapx_kaslr_offset(boot->now->snap, line->kaslr, &offset);
+
+		learn_offset(boot, offset, is_known ? KMAPX_OFFSET_STATED : KMAPX_OFFSET_UNKNOWN);
+	}
 	if (line->text_address)
-		learn_text_address(&ctx, line->text_address);
+		learn_text_address(boot, line->text_address);
 	kmapx_array_for_each(mention, &line->mentions)
-		learn_mention(&ctx, mention, moments);
+		learn_mention(boot, mention, moments);
 }
 
 static void evidence_deinit(struct kmapx_build_evidence *evidence)
@@ -433,7 +395,7 @@ static void evidence_deinit(struct kmapx_build_evidence *evidence)
 	free(evidence->size_mismatch.text);
 }
 
-void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap)
+void kmapx_boot_renew(struct kmapx_boot *boot)
 {
 	size_t nr_before = boot->modules.count;
 
@@ -443,13 +405,13 @@ void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap
 	for (size_t i = 0; i < nr_before; i++) {
 		struct kmapx_build_evidence evidence = boot->modules.at[i];
 
-		evidence.owner = kmapx_same_build(snap, evidence.owner);
+		evidence.owner = kmapx_same_build(boot->now->snap, evidence.owner);
 		if (evidence.owner)
 			add_module_evidence(boot, evidence);
 		else
 			evidence_deinit(&evidence);
 	}
-	kmapx_placements_renew(&boot->placements, snap);
+	kmapx_placements_renew(&boot->placements, boot->now->snap);
 }
 
 void kmapx_boot_deinit(struct kmapx_boot *boot)

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A chained hash table of positions in an array, which doubles as the array grows. */
-#include "log/hash_index.h"
+#include "log/log.h"
 #include "util/bytes.h"
-
-#define HEADS_MIN ((size_t)8)
 
 static size_t *head_for(const struct kmapx_hash_index *index, uint64_t key)
 {
@@ -24,7 +22,7 @@ static void add_to_chain(struct kmapx_hash_index *index, size_t position)
 static void grow(struct kmapx_hash_index *index)
 {
 	free(index->heads);
-	index->nr_heads = kmapx_max(2 * index->nr_heads, HEADS_MIN);
+	index->nr_heads = index->nr_heads ? 2 * index->nr_heads : 8;
 	index->heads = xcalloc(index->nr_heads, sizeof(*index->heads));
 	for (size_t i = 0; i < index->nr_heads; i++)
 		index->heads[i] = KMAPX_HASH_START;
@@ -44,16 +42,14 @@ void kmapx_hash_index_add(struct kmapx_hash_index *index, uint64_t key)
 
 bool kmapx_hash_index_next(const struct kmapx_hash_index *index, uint64_t key, size_t *position)
 {
+	const struct kmapx_hash_link *links = index->links.at;
 	size_t next;
 
 	if (!index->links.count)
 		return false;
-	if (*position == KMAPX_HASH_START)
-		next = *head_for(index, key);
-	else
-		next = index->links.at[*position].next;
-	while (next != KMAPX_HASH_START && index->links.at[next].key != key)
-		next = index->links.at[next].next;
+	next = *position == KMAPX_HASH_START ? *head_for(index, key) : links[*position].next;
+	while (next != KMAPX_HASH_START && links[next].key != key)
+		next = links[next].next;
 	*position = next;
 	return next != KMAPX_HASH_START;
 }

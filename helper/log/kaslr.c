@@ -50,43 +50,34 @@ bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap)
 	return start >= ARM64_AREA && start % ARM64_LINK_ALIGN >= KMAPX_KASLR_STEP;
 }
 
-/*
- * Finds how far @snap's own core had moved. @distance runs from the link address to the text, so
- * it is that slide plus any header. Returns false if the two can't be told apart.
- */
-static bool find_own_slide(const struct kmapx_snapshot *snap, uint64_t distance,
-			   uint64_t other_slide, uint64_t *slide)
-{
-	if (distance < KMAPX_KASLR_STEP) {
-		*slide = 0;
-	} else if (snap->caps.has_load_ids && kmapx_core_entry(snap, "_text")) {
-		/* Unlike older arm64, kernels that can load kmapx have _text in the first pages. */
-		*slide = distance - distance % ARM64_STEP;
-	} else if (distance - other_slide < KMAPX_KASLR_STEP) {
-		/* The other boot is the snapshot's own. */
-		*slide = other_slide;
-	} else if (other_slide % KMAPX_KASLR_STEP == 0) {
-		/* If one boot of a machine has moved by whole steps, its others do. */
-		*slide = distance - distance % KMAPX_KASLR_STEP;
-	} else {
-		return false;
-	}
-	return true;
-}
-
 bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
 			uint64_t *offset)
 {
 	uint64_t start = kmapx_core_start(snap);
+	/* From the link address to the text: the snapshot's own slide, plus any header. */
+	uint64_t distance = start - other.base;
 	uint64_t own_slide;
 
 	*offset = 0;
 	/* "disabled" doesn't give the link address. */
 	if (!other.base)
 		return !kmapx_kaslr_has_moved(snap);
-	if (start < other.base ||
-	    !find_own_slide(snap, start - other.base, other.slide, &own_slide))
+	if (start < other.base)
 		return false;
+	if (distance < KMAPX_KASLR_STEP) {
+		own_slide = 0;
+	} else if (snap->caps.has_load_ids && kmapx_core_entry(snap, "_text")) {
+		/* Unlike older arm64, kernels that can load kmapx have _text in the first pages. */
+		own_slide = distance - distance % ARM64_STEP;
+	} else if (distance - other.slide < KMAPX_KASLR_STEP) {
+		/* The other boot is the snapshot's own. */
+		own_slide = other.slide;
+	} else if (other.slide % KMAPX_KASLR_STEP == 0) {
+		/* If one boot of a machine has moved by whole steps, its others do. */
+		own_slide = distance - distance % KMAPX_KASLR_STEP;
+	} else {
+		return false;
+	}
 	*offset = other.slide - own_slide;
 	return true;
 }
@@ -135,14 +126,13 @@ void kmapx_placements_add(struct kmapx_placements *placements, struct kmapx_plac
 {
 	const struct kmapx_region *region = placement.region;
 	struct kmapx_placement *known = kmapx_placements_find(placements, region);
-	uint64_t block_size;
+	uint64_t block_size = block_size_for(region);
 
 	if (known) {
 		if (known->offset != placement.offset)
 			known->is_ambiguous = true;
 		return;
 	}
-	block_size = block_size_for(region);
 	xarray_push(&placements->list, placement);
 	kmapx_hash_index_add(&placements->by_region, (uintptr_t)region);
 	kmapx_hash_index_add(&placements->by_block,
@@ -152,25 +142,22 @@ void kmapx_placements_add(struct kmapx_placements *placements, struct kmapx_plac
 
 /* Returns false once @visit has. */
 static bool visit_block(const struct kmapx_placements *placements, uint64_t key, uint64_t address,
-			bool (*visit)(const struct kmapx_placement *placement, void *data),
-			void *data)
+			kmapx_placement_fn *visit, void *data)
 {
 	size_t i = KMAPX_HASH_START;
 
 	while (kmapx_hash_index_next(&placements->by_block, key, &i)) {
 		const struct kmapx_placement *placement = &placements->list.at[i];
 
-		if (!kmapx_region_holds(placement->region, address - placement->offset))
-			continue;
-		if (!visit(placement, data))
+		if (kmapx_region_holds(placement->region, address - placement->offset) &&
+		    !visit(placement, data))
 			return false;
 	}
 	return true;
 }
 
 void kmapx_placements_visit(const struct kmapx_placements *placements, uint64_t address,
-			    bool (*visit)(const struct kmapx_placement *placement, void *data),
-			    void *data)
+			    kmapx_placement_fn *visit, void *data)
 {
 	uint64_t sizes_left = placements->block_sizes;
 

@@ -7,19 +7,6 @@
 
 /* Lines from different CPUs can be this far out of order. */
 #define DISORDER_SECONDS 2
-/* The hex digits of a 32-bit address. */
-#define WORD_DIGITS 8
-
-static void make_plain(struct kmapx_log_line *line, const char *text, size_t size)
-{
-	line->text.count = 0;
-	line->origins.count = 0;
-	xarray_reserve(&line->text, size + 1);
-	xarray_reserve(&line->origins, size);
-	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
-					    line->origins.at);
-	line->origins.count = line->text.count;
-}
 
 /* What follows @label and any spaces in @text, or NULL. */
 static const char *text_after(const char *text, const char *label)
@@ -75,7 +62,6 @@ static void read_taint_line(struct kmapx_log_line *line, const char *rest)
 static bool parse_kaslr(const char *rest, struct kmapx_kaslr *kaslr)
 {
 	const char *base = text_after(rest, " from ");
-	size_t base_digits;
 
 	*kaslr = (struct kmapx_kaslr){ 0 };
 	if (kmapx_starts_with(rest, "disabled"))
@@ -84,19 +70,8 @@ static bool parse_kaslr(const char *rest, struct kmapx_kaslr *kaslr)
 		return false;
 	if (!kmapx_scan_hex(rest + 2, &kaslr->slide))
 		return false;
-	/* A base of any other length has been cut short. */
-	base_digits = kmapx_scan_hex(base + 2, &kaslr->base);
-	return base_digits % WORD_DIGITS == 0 && kaslr->base;
-}
-
-static void read_kaslr(struct kmapx_log_line *line, const char *rest)
-{
-	line->has_kaslr = parse_kaslr(rest, &line->kaslr);
-}
-
-static void read_text_address(struct kmapx_log_line *line, const char *rest)
-{
-	kmapx_scan_hex(rest, &line->text_address);
+	/* A base that doesn't have 8 or 16 digits has been cut short. */
+	return kmapx_scan_hex(base + 2, &kaslr->base) % 8 == 0 && kaslr->base;
 }
 
 /* Process 1 is called "swapper" until the kernel has freed its init code and runs user space's. */
@@ -107,9 +82,7 @@ static enum kmapx_stage read_stage(const char *text)
 	if (task) {
 		if (!kmapx_starts_with(task, " Comm: swapper"))
 			return KMAPX_STAGE_OTHER_TASK;
-		if (strstr(text, "PID: 1 "))
-			return KMAPX_STAGE_BOOTING;
-		return KMAPX_STAGE_IDLE_TASK;
+		return strstr(text, "PID: 1 ") ? KMAPX_STAGE_BOOTING : KMAPX_STAGE_IDLE_TASK;
 	}
 	if (strstr(text, "PANIC: early exception"))
 		return KMAPX_STAGE_BOOTING;
@@ -118,25 +91,15 @@ static enum kmapx_stage read_stage(const char *text)
 	return KMAPX_STAGE_UNKNOWN;
 }
 
-/* What a line can say of its kernel. Only the first of these whose label it has is read. */
-static const struct statement {
-	const char *label;
-	void (*read)(struct kmapx_log_line *line, const char *rest);
-	/* The reader gets the text from the label on, and not from the word after it. */
-	bool includes_label;
-} statements[] = {
-	{ .label = "Linux version ", .read = read_banner },
-	/* perf's header. */
-	{ .label = "# os release :", .read = read_release },
-	/* "Not tainted" and "Tainted:". */
-	{ .label = "ainted", .read = read_taint_line, .includes_label = true },
-	{ .label = "Kernel Offset:", .read = read_kaslr },
-	{ .label = " .text @ 0x", .read = read_text_address },
-};
-
+/* Reads what a line says of its kernel. Only the first of these labels that it has counts. */
 static void read_statement(struct kmapx_log_line *line)
 {
 	const char *text = line->text.at;
+	const char *banner = text_after(text, "Linux version ");
+	const char *perf_header = text_after(text, "# os release :");
+	const char *taint = strstr(text, "ainted"); /* "Not tainted" and "Tainted:" */
+	const char *kaslr = text_after(text, "Kernel Offset:");
+	const char *text_address = text_after(text, " .text @ 0x");
 
 	line->has_kaslr = false;
 	line->release[0] = '\0';
@@ -146,17 +109,16 @@ static void read_statement(struct kmapx_log_line *line)
 	line->starts_boot = kmapx_starts_with(text, "-- Boot ") ||
 			    kmapx_starts_with(text, "-- Reboot ");
 
-	for (size_t i = 0; i < ARRAY_SIZE(statements); i++) {
-		const struct statement *statement = &statements[i];
-		const char *rest = strstr(text, statement->label);
-
-		if (!rest)
-			continue;
-		if (!statement->includes_label)
-			rest = text_after(rest, statement->label);
-		statement->read(line, rest);
-		return;
-	}
+	if (banner)
+		read_banner(line, banner);
+	else if (perf_header)
+		read_release(line, perf_header);
+	else if (taint)
+		read_taint_line(line, taint);
+	else if (kaslr)
+		line->has_kaslr = parse_kaslr(kaslr, &line->kaslr);
+	else if (text_address)
+		kmapx_scan_hex(text_address, &line->text_address);
 }
 
 static void read_clock(struct kmapx_log_line *line)
@@ -178,7 +140,14 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 	if (!line->is_unfinished)
 		line->number++;
 	line->is_unfinished = size && text[size - 1] != '\n' && text[size - 1] != '\r';
-	make_plain(line, text, size);
+
+	line->text.count = 0;
+	xarray_reserve(&line->text, size + 1);
+	/* @origins is as long as @text, and its own count stays 0. */
+	xarray_reserve(&line->origins, size);
+	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
+					    line->origins.at);
+
 	read_clock(line);
 	line->stage = read_stage(line->text.at);
 	read_statement(line);

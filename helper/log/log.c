@@ -13,18 +13,13 @@ static struct kmapx_log_part *last_part(const struct kmapx_log *log)
 /* Leaves @boot with the user's offset, or with none. */
 static void reset_offset(const struct kmapx_log *log, struct kmapx_boot *boot)
 {
-	if (log->given_offset) {
-		boot->offset = *log->given_offset;
-		boot->offset_source = KMAPX_OFFSET_GIVEN;
-	} else {
-		boot->offset = 0;
-		boot->offset_source = KMAPX_OFFSET_NONE;
-	}
+	boot->offset = log->given_offset ? *log->given_offset : 0;
+	boot->offset_source = log->given_offset ? KMAPX_OFFSET_GIVEN : KMAPX_OFFSET_NONE;
 }
 
 static void start_boot(struct kmapx_log *log, size_t line)
 {
-	struct kmapx_log_part part = { .boot.first_line = line };
+	struct kmapx_log_part part = { .boot.now = log->now, .boot.first_line = line };
 
 	reset_offset(log, &part.boot);
 	xarray_push(&log->parts, part);
@@ -54,7 +49,7 @@ void kmapx_log_deinit(struct kmapx_log *log)
 void kmapx_log_renew(struct kmapx_log *log)
 {
 	for (size_t i = 0; i < log->parts.count; i++)
-		kmapx_boot_renew(&log->parts.at[i].boot, log->now->snap);
+		kmapx_boot_renew(&log->parts.at[i].boot);
 }
 
 /*
@@ -66,6 +61,7 @@ static void end_panic(struct kmapx_log *log, size_t line)
 	const struct kmapx_boot *before = &last_part(log)->boot;
 	struct kmapx_log_part part = {
 		.is_after_panic = true,
+		.boot.now = log->now,
 		.boot.first_line = line + 1,
 		.boot.offset = before->offset,
 		.boot.offset_source = before->offset_source,
@@ -129,16 +125,8 @@ static bool is_stack_entry(const struct kmapx_log_line *line)
 	if (line->mentions.count != 1 || mention->end != line->text.count ||
 	    mention->start != strspn(line->text.at, " "))
 		return false;
-	if (!mention->frame)
-		return true;
-	return kmapx_oops_frame_parse(mention->frame, &frame) && frame.is_decimal;
-}
-
-static bool could_be_kernels(const struct kmapx_log *log, const struct kmapx_mention *mention)
-{
-	if (mention->frame)
-		return kmapx_mention_is_known(mention, log->now);
-	return mention->address >> (log->now->snap->kernel.bits - 1);
+	return !mention->frame ||
+	       (kmapx_oops_frame_parse(mention->frame, &frame) && frame.is_decimal);
 }
 
 static void learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line)
@@ -159,7 +147,10 @@ static void learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line
 		stack->first_line = line->number;
 	}
 	stack->last_line = line->number;
-	stack->ends_unknown = !could_be_kernels(log, mention);
+	if (mention->frame)
+		stack->ends_unknown = !kmapx_mention_is_known(mention, log->now);
+	else
+		stack->ends_unknown = !(mention->address >> (log->now->snap->kernel.bits - 1));
 	if (stack->ends_unknown)
 		stack->nr_unknown++;
 	else
@@ -196,7 +187,7 @@ void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 		     const struct kmapx_moments *moments)
 {
 	learn_boundary(log, line);
-	kmapx_boot_learn(&last_part(log)->boot, log->now, moments, line);
+	kmapx_boot_learn(&last_part(log)->boot, line, moments);
 	learn_stack(log, line);
 	learn_stage(last_part(log), line);
 	if (line->release[0]) {
@@ -205,15 +196,6 @@ void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 	}
 	if (line->has_kaslr)
 		end_panic(log, line->number);
-}
-
-static const struct kmapx_log_part *part_of(const struct kmapx_log *log, size_t line)
-{
-	size_t nr_begun;
-
-	/* The first part starts at line 0, so at least one has begun. */
-	kmapx_array_bisect(nr_begun, &log->parts, log->parts.at[nr_begun].boot.first_line <= line);
-	return &log->parts.at[nr_begun - 1];
 }
 
 static bool is_in_user_stack(const struct kmapx_log *log, size_t line)
@@ -241,21 +223,32 @@ static enum kmapx_trust trust_in(const struct kmapx_log *log, const struct kmapx
 
 struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
 {
-	const struct kmapx_log_part *part = part_of(log, line);
 	const struct kmapx_snapshot *snap = log->now->snap;
-	bool predates_offset = line < part->banner_line && part->boot.offset && !log->given_offset;
-	struct kmapx_verdict verdict = {
-		.trust = trust_in(log, part),
-		.finding = kmapx_boot_contradiction(&part->boot, kmapx_core(snap)),
-		.boot = &part->boot,
-		.is_foreign = predates_offset || is_in_user_stack(log, line),
-		.is_booting = line < part->booting_end,
-		.is_likely_own = snap->caps.is_running || log->is_boot_chosen,
-	};
+	const struct kmapx_log_part *part;
+	struct kmapx_verdict verdict;
+	bool predates_offset, is_likely_own;
+	size_t nr_begun;
 
+	/* The first part starts at line 0, so at least one has begun. */
+	kmapx_array_bisect(nr_begun, &log->parts, log->parts.at[nr_begun].boot.first_line <= line);
+	part = &log->parts.at[nr_begun - 1];
+	verdict.boot = &part->boot;
+	verdict.finding = kmapx_boot_contradiction(&part->boot, kmapx_core(snap));
 	if (!verdict.finding && part->is_after_panic)
 		verdict.finding = kmapx_boot_contradiction(&part[-1].boot, kmapx_core(snap));
-	if (verdict.finding)
-		verdict.trust = KMAPX_CONTRADICTED;
+	verdict.trust = verdict.finding ? KMAPX_CONTRADICTED : trust_in(log, part);
+
+	predates_offset = line < part->banner_line && part->boot.offset && !log->given_offset;
+	verdict.is_foreign = predates_offset || is_in_user_stack(log, line);
+	verdict.is_booting = line < part->booting_end;
+
+	/* Modules move by themselves, so any sign of another boot leaves them to their evidence. */
+	verdict.may_be_same_boot = verdict.trust >= KMAPX_ASSUMED && !part->boot.offset &&
+				   !part->boot.modules_have_moved;
+	is_likely_own = verdict.trust == KMAPX_ASSUMED || snap->caps.is_running ||
+			log->is_boot_chosen || part->boot.offset_source == KMAPX_OFFSET_GIVEN;
+	/* Without KASLR every boot has the core in one place, which says nothing of its modules. */
+	verdict.is_same_boot = verdict.may_be_same_boot &&
+			       (is_likely_own || kmapx_kaslr_has_moved(snap));
 	return verdict;
 }

@@ -18,8 +18,35 @@
 #ifndef KMAPX_LOG_LOG_H
 #define KMAPX_LOG_LOG_H
 
-#include "log/hash_index.h"
+#include "alloc/alloc.h"
 #include "log/line.h"
+
+/* Finds the elements of a growing array by a 64-bit key, which several may share: hash_index.c. */
+
+/* The position from which a search starts. */
+#define KMAPX_HASH_START SIZE_MAX
+
+struct kmapx_hash_link {
+	uint64_t key;
+	/* The position of the next element in the same chain, or KMAPX_HASH_START. */
+	size_t next;
+};
+
+/* All zeros is an empty index. Its members are private to hash_index.c. */
+struct kmapx_hash_index {
+	/* One for each element. */
+	KMAPX_ARRAY(struct kmapx_hash_link) links;
+	/* The first position in each chain. There are a power of two of them. */
+	size_t *heads;
+	size_t nr_heads;
+};
+
+/* Gives @key to the array's next element: the first call is for position 0. */
+void kmapx_hash_index_add(struct kmapx_hash_index *index, uint64_t key);
+/* Moves *@position to another element that has @key. Returns false after the last. */
+bool kmapx_hash_index_next(const struct kmapx_hash_index *index, uint64_t key, size_t *position);
+/* Leaves @index empty. */
+void kmapx_hash_index_deinit(struct kmapx_hash_index *index);
 
 /* What the kernel was like when a line was written: stamp.c. */
 
@@ -73,7 +100,7 @@ bool kmapx_kaslr_parse(const char *text, uint64_t *offset);
 
 /* Whether the core is not where such kernels are linked, so that no other boot has it there. */
 bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap);
-/* The core's offset in the @other boot. Returns false if @snap's own slide can't be told. */
+/* The core's offset in the @other boot. Returns false, and 0, if @snap's slide can't be told. */
 bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
 			uint64_t *offset);
 /* Whether any boot could have at @to what @snap has at @from. @to may be hashed, or a user's. */
@@ -100,10 +127,11 @@ void kmapx_placements_add(struct kmapx_placements *placements, struct kmapx_plac
 /* Returns NULL if @region has not been placed. */
 struct kmapx_placement *kmapx_placements_find(const struct kmapx_placements *placements,
 					      const struct kmapx_region *region);
-/* Calls @visit for each region that lay at @address in the other boot, until it returns false. */
+/* Takes each placement that a search finds. Returns whether the search should go on. */
+typedef bool kmapx_placement_fn(const struct kmapx_placement *placement, void *data);
+/* Calls @visit for each region that lay at @address in the other boot. */
 void kmapx_placements_visit(const struct kmapx_placements *placements, uint64_t address,
-			    bool (*visit)(const struct kmapx_placement *placement, void *data),
-			    void *data);
+			    kmapx_placement_fn *visit, void *data);
 /* Moves to the later snapshot @snap, and drops the regions that it no longer has. */
 void kmapx_placements_renew(struct kmapx_placements *placements, const struct kmapx_snapshot *snap);
 void kmapx_placements_deinit(struct kmapx_placements *placements);
@@ -152,7 +180,10 @@ enum kmapx_offset_source {
 };
 
 struct kmapx_boot {
-	size_t first_line;
+	/* Shows the snapshot that the text is compared with. */
+	const struct kmapx_view *now;
+	/* @last_line is the one that is being learnt. */
+	size_t first_line, last_line;
 	/* The boot has had a frame or a release, unlike what a boot loader prints. */
 	bool has_begun;
 
@@ -171,14 +202,14 @@ struct kmapx_boot {
 	bool modules_have_moved;
 };
 
-/* Adds @line to the evidence. @now shows the snapshot, and @moments has been chosen for @line. */
-void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_view *now,
-		      const struct kmapx_moments *moments, const struct kmapx_log_line *line);
+/* Adds @line to the evidence. @moments has been chosen for @line. */
+void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
+		      const struct kmapx_moments *moments);
 /* Why the text can't be of the snapshot's @owner, or NULL. */
 const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *boot,
 						     const struct kmapx_owner *owner);
-/* Moves to the later snapshot @snap. What was learnt of a module that has gone is lost. */
-void kmapx_boot_renew(struct kmapx_boot *boot, const struct kmapx_snapshot *snap);
+/* Moves to the view's later snapshot. What was learnt of a module that has gone is lost. */
+void kmapx_boot_renew(struct kmapx_boot *boot);
 void kmapx_boot_deinit(struct kmapx_boot *boot);
 
 /* What a whole text shows: where its boots start, and which stacks are user space's: log.c. */
@@ -240,8 +271,10 @@ struct kmapx_verdict {
 	bool is_foreign;
 	/* The line was written before the core's init code was freed. */
 	bool is_booting;
-	/* The snapshot is the running kernel's, or the user has chosen it as the text's boot. */
-	bool is_likely_own;
+	/* Nothing shows that the modules lay elsewhere than in the snapshot's boot. */
+	bool may_be_same_boot;
+	/* There is also a reason to believe that they didn't. */
+	bool is_same_boot;
 };
 
 /* @now shows the snapshot. @given_offset is the user's offset for the core, or NULL. */
@@ -286,27 +319,23 @@ struct kmapx_caveats {
 	const struct kmapx_owner *absent_module;
 };
 
-/* All zeros is ready for the first line. */
+/* The caller sets the first three members, zeroes the rest, and at the end frees @list.at. */
 struct kmapx_notes {
-	KMAPX_ARRAY(struct kmapx_note) list;
-	struct kmapx_caveats caveats;
-
-	/* Private to notes.c: the addresses that the line's frames stand for. */
-	KMAPX_ARRAY(uint64_t) framed;
-};
-
-/* The states of the kernel in which a line's mentions are looked up. */
-struct kmapx_views {
 	const struct kmapx_view *now;
 	/* Chosen for the line. */
 	const struct kmapx_moments *moments;
 	/* From kmapx_snapshot_booting(). Needed only for a verdict that the kernel was booting. */
 	const struct kmapx_snapshot *booting;
+
+	struct kmapx_verdict verdict;
+	KMAPX_ARRAY(struct kmapx_note) list;
+	struct kmapx_caveats caveats;
+	/* Private to notes.c: the addresses that the line's frames stand for. */
+	struct kmapx_hash_index framed;
 };
 
 /* Replaces @notes with those for @line. */
-void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_views *views,
-			const struct kmapx_verdict *verdict, const struct kmapx_log_line *line);
-void kmapx_notes_deinit(struct kmapx_notes *notes);
+void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_verdict *verdict,
+			const struct kmapx_log_line *line);
 
 #endif

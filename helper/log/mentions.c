@@ -55,9 +55,7 @@ static enum file_kind classify_file(const char *text, size_t length)
 	/* An inlined frame's offset is not from the function of that name, so it is no use. */
 	if (strcmp(name, "inlined") == 0)
 		return USER_FILE;
-	if (name[0] == '[' && name[1] != '<')
-		return MODULE_FILE;
-	return NO_FILE;
+	return name[0] == '[' && name[1] != '<' ? MODULE_FILE : NO_FILE;
 }
 
 /* perf has "f+0x12 (/usr/lib/libc.so.6)", and SystemTap the same in square brackets. */
@@ -86,9 +84,7 @@ static bool follows_user_file(const struct scan *scan, const char *word)
 	if (word[-1] == ':')
 		return word[-2] == ':';
 
-	end = word - 1;
-	if (end[-1] == ' ')
-		end--;
+	end = word[-2] == ' ' ? word - 2 : word - 1;
 	start = end;
 	while (start > scan->text && start[-1] != ' ' && end - start < FILE_NAME_MAX)
 		start--;
@@ -115,15 +111,12 @@ static uint64_t read_decimal(const char *word, size_t length, unsigned int bits)
 /* Returns the length of the address that @word starts with, or 0. */
 static size_t read_address(const char *word, unsigned int bits, struct kmapx_mention *mention)
 {
-	const char *digits = word;
-	size_t nr_digits;
+	const char *digits = kmapx_has_hex_prefix(word) ? word + 2 : word;
+	size_t nr_digits = strspn(digits, KMAPX_HEX_DIGITS);
 	uint64_t decimal;
 
 	mention->address = 0;
 	mention->decimal = 0;
-	if (kmapx_has_hex_prefix(word))
-		digits += 2;
-	nr_digits = strspn(digits, KMAPX_HEX_DIGITS);
 	if (nr_digits < DIGITS_MIN || !kmapx_word_ends_at(digits + nr_digits))
 		return 0;
 
@@ -175,34 +168,34 @@ static const char *word_after(const struct scan *scan, const char *end)
 	return word;
 }
 
+/* The start of the word that ends at @end. */
+static const char *word_before(const struct scan *scan, const char *end)
+{
+	while (end > scan->text && kmapx_is_name_byte(end[-1]))
+		end--;
+	return end;
+}
+
 /* The name in crash's "name at address", or NULL. */
 static const char *name_before(const struct scan *scan, const char *address)
 {
-	const char *const joiner = " at ";
-	const char *name;
+	const size_t length = strlen(" at ");
 
-	if ((size_t)(address - scan->text) <= strlen(joiner))
+	if ((size_t)(address - scan->text) <= length ||
+	    !kmapx_starts_with(address - length, " at "))
 		return NULL;
-	name = address - strlen(joiner);
-	if (!kmapx_starts_with(name, joiner))
-		return NULL;
-	while (name > scan->text && kmapx_is_name_byte(name[-1]))
-		name--;
-	return name;
+	return word_before(scan, address - length);
 }
 
 /* The name in " :module:" before @frame, or NULL. */
 static const char *module_before(const struct scan *scan, const char *frame)
 {
-	const char *name, *end;
+	const char *name;
 
 	if (frame == scan->text || frame[-1] != ':')
 		return NULL;
-	end = frame - 1;
-	name = end;
-	while (name > scan->text && kmapx_is_name_byte(name[-1]))
-		name--;
-	if (name == end || name - scan->text < 2 || !kmapx_starts_with(name - 2, " :"))
+	name = word_before(scan, frame - 1);
+	if (name == frame - 1 || name - scan->text < 2 || !kmapx_starts_with(name - 2, " :"))
 		return NULL;
 	return name;
 }
@@ -267,9 +260,7 @@ static const char *take_address_after(const struct scan *scan, const char *frame
 	if (!length)
 		return frame_end;
 	end = frame_end + 2 + length;
-	if (*end == '>')
-		end++;
-	return end;
+	return *end == '>' ? end + 1 : end;
 }
 
 /* Takes a frame at @word, and adds @mention if it is the kernel's. Returns its end, or NULL. */
@@ -307,7 +298,7 @@ static const char *take_address(const struct scan *scan, const char *word,
 {
 	size_t length = read_address(word, scan->bits, mention);
 	const char *end = word + length;
-	const char *next;
+	const char *next, *frame_end;
 	bool is_user;
 
 	if (!length)
@@ -315,12 +306,9 @@ static const char *take_address(const struct scan *scan, const char *word,
 	mention->digits_end = mention->start + length;
 	mention->is_bracketed = kmapx_starts_with(end, ">]");
 	next = word_after(scan, end);
-	if (next) {
-		const char *frame_end = take_frame(scan, next, mention);
-
-		if (frame_end)
-			return frame_end;
-	}
+	frame_end = next ? take_frame(scan, next, mention) : NULL;
+	if (frame_end)
+		return frame_end;
 
 	if (next && !isdigit((unsigned char)*next) && !address_length(next, scan->bits))
 		mention->name = next;
@@ -345,18 +333,7 @@ static const char *take_word(const struct scan *scan, const char *word)
 
 	if (!end)
 		end = take_frame(scan, word, &mention);
-	if (!end)
-		end = word + kmapx_name_length(word);
-	return end;
-}
-
-/* s390 lists one instruction on each line of its dump, after a full address and a colon. */
-static bool lists_instruction(const char *text)
-{
-	const char *colon = strrchr(text, ':');
-
-	return colon && colon - text >= FULL_DIGITS &&
-	       strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS;
+	return end ? end : word + kmapx_name_length(word);
 }
 
 /* Whether @text ends in two words of a dump, or has only one after any "[timestamp]". */
@@ -381,10 +358,15 @@ static bool ends_in_dump_words(const char *text, size_t size)
 
 static bool continues_dump(const char *text, size_t size)
 {
+	const char *colon = strrchr(text, ':');
+	/* s390 lists one instruction on each line of its dump, after a full address and a colon. */
+	bool lists_instruction = colon && colon - text >= FULL_DIGITS &&
+				 strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS;
+
 	/* s390 starts each part of the kernel's own state so. */
 	if (strstr(text, "Krnl "))
 		return false;
-	return lists_instruction(text) || ends_in_dump_words(text, size);
+	return lists_instruction || ends_in_dump_words(text, size);
 }
 
 /* Finds out whether the line starts, continues or ends a dump, and which part of it is code. */
@@ -414,33 +396,21 @@ static void find_dump(struct scan *scan)
 	}
 }
 
-static bool starts_with_location(const char *text, unsigned int bits)
-{
-	const char *word = text + strspn(text, " ");
-	size_t length = address_length(word, bits);
-
-	return length && word[length] == ':';
-}
-
-static bool ends_in_user_file(const char *text, size_t size)
-{
-	const char *open = strrchr(text, '(');
-
-	return open && text[size - 1] == ')' && file_after(open) == USER_FILE;
-}
-
 void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits)
 {
 	struct scan scan = { .line = line, .text = line->text.at, .bits = bits };
-	const char *at = scan.text;
+	const char *at = scan.text + strspn(scan.text, " ");
+	const char *open = strrchr(at, '(');
+	size_t location_length = address_length(at, bits);
 
 	line->mentions.count = 0;
 	find_dump(&scan);
 	/* "Kernel Offset" lines say where the kernel is not, and perf's guests have their own. */
 	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || strstr(scan.text, "([guest."))
 		return;
-	scan.is_memory_dump = starts_with_location(scan.text, bits);
-	scan.ends_in_user_file = ends_in_user_file(scan.text, line->text.count);
+	scan.is_memory_dump = location_length && at[location_length] == ':';
+	scan.ends_in_user_file = open && scan.text[line->text.count - 1] == ')' &&
+				 file_after(open) == USER_FILE;
 	while (*at) {
 		if (kmapx_is_name_byte(*at))
 			at = take_word(&scan, at);
@@ -495,7 +465,8 @@ static bool frame_can_mean(const struct kmapx_candidates *candidates,
 	/* Prose and source code have sums too, such as "jiffies+100". */
 	if (symbol->entry->kind == KMAPX_OBJECT)
 		return false;
-	return !symbol->size || kmapx_oops_frame_is_within(&candidates->frame, symbol);
+	/* A return address may be just past the function's end. */
+	return !symbol->size || candidates->frame.offset <= symbol->size;
 }
 
 bool kmapx_candidates_next(struct kmapx_candidates *candidates, struct kmapx_symbol *symbol)

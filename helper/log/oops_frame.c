@@ -24,22 +24,11 @@ static const char *take_number(const char *text, char sign, uint64_t *value)
 	return end;
 }
 
-/* The kernel pads a build-id to its full length, so text of any other length is not one. */
-static void read_build_id(const char *text, size_t length, struct kmapx_build_id *id)
-{
-	struct kmapx_build_id_text digits = { 0 };
-
-	if (length != sizeof(digits.text) - 1)
-		return;
-	memcpy(digits.text, text, length);
-	if (!kmapx_build_id_parse(digits.text, id))
-		id->size = 0;
-}
-
 /* Takes " [module]" or " [module BUILD-ID]". Returns its end, or @text if it isn't there. */
 static const char *take_module(const char *text, struct kmapx_oops_frame *frame)
 {
 	const char *open = text + strspn(text, " \t");
+	struct kmapx_build_id_text id;
 	const char *name_end, *close;
 	size_t length;
 
@@ -56,8 +45,12 @@ static const char *take_module(const char *text, struct kmapx_oops_frame *frame)
 	/* SystemTap and others name the core like a module. */
 	if (strcmp(frame->module, "kernel") == 0)
 		frame->module[0] = '\0';
-	if (close > name_end)
-		read_build_id(name_end + 1, (size_t)(close - name_end) - 1, &frame->build_id);
+	/* The kernel pads a build-id to its full length, so text of any other length is not one. */
+	if (close == name_end + sizeof(id.text)) {
+		snprintf(id.text, sizeof(id.text), "%.*s", 2 * KMAPX_BUILD_ID_MAX, name_end + 1);
+		if (!kmapx_build_id_parse(id.text, &frame->build_id))
+			frame->build_id.size = 0;
+	}
 	return close + 1;
 }
 
@@ -84,13 +77,6 @@ size_t kmapx_oops_frame_parse(const char *text, struct kmapx_oops_frame *frame)
 	return (size_t)(end - text);
 }
 
-/* Whether the kernel could measure a size up to @entry. It skips labels, and knows no stubs. */
-static bool ends_kernels_gap(const struct kmapx_owner *owner, const struct kmapx_entry *entry)
-{
-	return entry->kind != KMAPX_STUB && !kmapx_name_is_label(kmapx_entry_name(owner, entry)) &&
-	       !kmapx_entry_is_absolute(entry);
-}
-
 /* Whether the kernel could print @gap as @symbol's size. If not, the text is of another build. */
 static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap)
 {
@@ -114,7 +100,9 @@ static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap)
 			break;
 		if (distance == gap)
 			return true;
-		if (distance && ends_kernels_gap(owner, next))
+		/* The kernel measures a size past labels, and knows no stubs. */
+		if (distance && next->kind != KMAPX_STUB && !kmapx_entry_is_absolute(next) &&
+		    !kmapx_name_is_label(kmapx_entry_name(owner, next)))
 			return false;
 	}
 	return gap >= symbol->size || !symbol->is_exact;

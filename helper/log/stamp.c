@@ -7,13 +7,9 @@
 #define DIGITS "0123456789"
 /* Other programs in a syslog have clocks of their own, with fewer digits. */
 #define PRINTK_DIGITS 6
-#define NS_DIGITS 9
 /* With more, the nanoseconds might not fit in 64 bits. */
 #define SECONDS_DIGITS_MAX 10
-#define MICROSECOND_NS 1000
 #define HALF_YEAR_SECONDS ((int64_t)183 * 24 * 3600)
-/* /dev/kmsg gives the priority, the sequence number and then the time. */
-#define KMSG_NUMBERS 3
 /* A date is when the journal got the line, or dmesg's estimate. The line may be this much older. */
 #define DATE_DELAY_NS KMAPX_SECOND_NS
 
@@ -45,9 +41,7 @@ static const char *take_seconds(const char *text, uint64_t *ns, size_t *decimals
 	if (!nr_digits || nr_digits > SECONDS_DIGITS_MAX)
 		return NULL;
 	*ns = strtoull(text, NULL, 10) * KMAPX_SECOND_NS;
-	*decimals = 0;
-	if (*end == '.')
-		*decimals = take_fraction(&end, ns);
+	*decimals = *end == '.' ? take_fraction(&end, ns) : 0;
 	return end;
 }
 
@@ -82,20 +76,20 @@ static bool read_trace(const char *line, uint64_t *ns)
 		start--;
 	if (take_seconds(start, ns, &decimals) != colon)
 		return false;
-	return decimals == PRINTK_DIGITS || decimals == NS_DIGITS;
+	return decimals == PRINTK_DIGITS || decimals == 9; /* or nanoseconds */
 }
 
-/* /dev/kmsg's "6,1024,12345678,-;", in microseconds. */
+/* /dev/kmsg's "6,1024,12345678,-;": priority, sequence number, microseconds and flag. */
 static bool read_kmsg(const char *line, uint64_t *ns)
 {
 	bool is_flag;
 
-	for (int i = 0; i < KMSG_NUMBERS; i++) {
+	for (int i = 0; i < 3; i++) {
 		size_t digits = strspn(line, DIGITS);
 
 		if (!digits || digits > SECONDS_DIGITS_MAX + PRINTK_DIGITS || line[digits] != ',')
 			return false;
-		*ns = strtoull(line, NULL, 10) * MICROSECOND_NS;
+		*ns = strtoull(line, NULL, 10) * 1000;
 		line += digits + 1;
 	}
 	is_flag = *line == '-' || *line == 'c' || *line == '+';
@@ -107,15 +101,11 @@ static const struct date_form {
 	const char *format;
 	enum kmapx_stamp_kind kind;
 } date_forms[] = {
-	/* ISO 8601. */
-	{ .format = "%Y-%m-%dT%T", .kind = KMAPX_STAMP_DATE },
-	{ .format = "%Y-%m-%d %T", .kind = KMAPX_STAMP_DATE },
-	/* dmesg -T. */
-	{ .format = "[%a %b %e %T %Y]", .kind = KMAPX_STAMP_DATE },
-	/* journalctl -o short-full. */
-	{ .format = "%a %Y-%m-%d %T", .kind = KMAPX_STAMP_DATE },
-	/* syslog, which journalctl follows. */
-	{ .format = "%b %e %T", .kind = KMAPX_STAMP_YEARLESS },
+	{ "%Y-%m-%dT%T", KMAPX_STAMP_DATE }, /* ISO 8601 */
+	{ "%Y-%m-%d %T", KMAPX_STAMP_DATE },
+	{ "[%a %b %e %T %Y]", KMAPX_STAMP_DATE }, /* dmesg -T */
+	{ "%a %Y-%m-%d %T", KMAPX_STAMP_DATE }, /* journalctl -o short-full */
+	{ "%b %e %T", KMAPX_STAMP_YEARLESS }, /* syslog, which journalctl follows */
 };
 
 /* Takes a time zone. Returns its end, or NULL. */
@@ -251,36 +241,17 @@ void kmapx_moments_deinit(struct kmapx_moments *moments)
 	*moments = (struct kmapx_moments){ 0 };
 }
 
-/* The earliest and latest times that a timestamp may mean. */
-struct time_span {
-	enum kmapx_clock clock;
-	uint64_t first_ns, last_ns;
-};
-
-/* Returns false if there is no timestamp, or its date lies outside the boot. */
-static bool find_span(const struct kmapx_history *history, const struct kmapx_stamp *stamp,
-		      struct time_span *span)
+/* Finds the earliest and latest monotonic times that a date may mean, if it lies in the boot. */
+static bool place_date(const struct kmapx_history *history, const struct kmapx_stamp *stamp,
+		       uint64_t *first_ns, uint64_t *last_ns)
 {
-	uint64_t wall_ns;
+	uint64_t wall_ns = kmapx_stamp_wall(stamp, history);
 
-	if (!kmapx_stamp_is_date(stamp)) {
-		span->clock = KMAPX_CLOCK_LOG;
-		span->first_ns = stamp->ns;
-		span->last_ns = stamp->ns;
-		return stamp->kind != KMAPX_STAMP_NONE;
-	}
-	if (!history->wall.count)
-		return false;
-
-	wall_ns = kmapx_stamp_wall(stamp, history);
-	span->clock = KMAPX_CLOCK_MONOTONIC;
-	span->first_ns = wall_ns - kmapx_min(wall_ns, DATE_DELAY_NS);
-	span->last_ns = wall_ns;
-	if (!stamp->has_fraction)
-		span->last_ns += KMAPX_SECOND_NS;
-	if (!kmapx_history_read_wall(history, &span->first_ns))
-		span->first_ns = 0;
-	return kmapx_history_read_wall(history, &span->last_ns);
+	*first_ns = wall_ns - kmapx_min(wall_ns, DATE_DELAY_NS);
+	*last_ns = stamp->has_fraction ? wall_ns : wall_ns + KMAPX_SECOND_NS;
+	if (!kmapx_history_read_wall(history, first_ns))
+		*first_ns = 0;
+	return kmapx_history_read_wall(history, last_ns);
 }
 
 static bool is_before_a_loss(const struct kmapx_loads *loads, size_t moment)
@@ -291,23 +262,29 @@ static bool is_before_a_loss(const struct kmapx_loads *loads, size_t moment)
 void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp)
 {
 	const struct kmapx_snapshot *snap = moments->snap;
-	struct time_span span;
+	enum kmapx_clock clock = KMAPX_CLOCK_LOG;
+	uint64_t first_ns = stamp->ns;
+	uint64_t last_ns = stamp->ns;
 	size_t first, last;
 	bool has_clock_jumped;
 
 	moments->nr_views = 0;
 	moments->is_date_unsure = snap && kmapx_stamp_is_date(stamp);
-	if (!snap || !find_span(snap->history, stamp, &span))
+	if (!snap || stamp->kind == KMAPX_STAMP_NONE)
 		return;
 	if (kmapx_stamp_is_date(stamp)) {
+		if (!snap->history->wall.count ||
+		    !place_date(snap->history, stamp, &first_ns, &last_ns))
+			return;
+		clock = KMAPX_CLOCK_MONOTONIC;
 		/* Only the first step can start with the boot. */
 		has_clock_jumped = last_wall_step(snap->history)->from_ns;
 		moments->is_date_unsure = stamp->is_estimate && has_clock_jumped;
 	}
 
-	first = kmapx_loads_moment(snap->loads, span.clock, span.first_ns);
-	last = kmapx_loads_moment(snap->loads, span.clock, span.last_ns);
-	moments->are_assumed = span.first_ns < kmapx_time_on(snap->history->since, span.clock) ||
+	first = kmapx_loads_moment(snap->loads, clock, first_ns);
+	last = kmapx_loads_moment(snap->loads, clock, last_ns);
+	moments->are_assumed = first_ns < kmapx_time_on(snap->history->since, clock) ||
 			       is_before_a_loss(snap->loads, first);
 
 	/* A damaged history's times may be in any order. */

@@ -70,9 +70,10 @@ static void table_deinit(struct owner_table *table)
 	free(table->lists);
 }
 
-static struct owner_list *table_list(const struct owner_table *table, uint32_t hash)
+static struct owner_list *table_list(const struct owner_table *table, const char *key,
+				     size_t length)
 {
-	return &table->lists[hash & (table->count - 1)];
+	return &table->lists[(kmapx_hash(0, key, length) >> 32) & (table->count - 1)];
 }
 
 void kmapx_view_init(struct kmapx_view *view, enum kmapx_view_kind kind,
@@ -132,13 +133,6 @@ const struct kmapx_event *kmapx_view_find_gone(const struct kmapx_view *view, ui
 	return kmapx_find_freed(view->snap->loads, view->moment, address, symbol);
 }
 
-static size_t count_owners(const struct kmapx_view *view)
-{
-	if (view->kind == KMAPX_VIEW_PAST)
-		return view->snap->loads->list.count;
-	return view->snap->owners.count;
-}
-
 static const struct kmapx_load *load_at(const struct kmapx_view *view, size_t number)
 {
 	return &view->snap->loads->list.at[number];
@@ -151,28 +145,27 @@ static const struct kmapx_owner *owner_at(const struct kmapx_view *view, size_t 
 	return view->snap->owners.at[number];
 }
 
-static uint32_t hash_owner_name(const char *name)
+static struct owner_list *owners_called(const struct kmapx_name_index *names, const char *name)
 {
 	char plain[KMAPX_FRAME_MODULE_MAX];
 	size_t length = strnlen(name, sizeof(plain));
 
-	memcpy(plain, name, length);
 	for (size_t i = 0; i < length; i++)
-		if (plain[i] == '-')
-			plain[i] = '_';
-	return (uint32_t)(kmapx_hash(0, plain, length) >> 32);
+		plain[i] = (char)(name[i] == '-' ? '_' : name[i]);
+	return table_list(&names->by_owner_name, plain, length);
 }
 
 /* A search finds "f.cold" for "f" too, so a suffix is left out. */
-static uint32_t hash_symbol_name(const char *name)
+static struct owner_list *owners_having(const struct kmapx_name_index *names, const char *symbol)
 {
-	return (uint32_t)(kmapx_hash(0, name, strcspn(name, ".")) >> 32);
+	return table_list(&names->by_symbol_name, symbol, strcspn(symbol, "."));
 }
 
 static void index_owners(const struct kmapx_view *view)
 {
 	struct kmapx_name_index *names = view->names;
-	size_t count = count_owners(view);
+	const struct kmapx_snapshot *snap = view->snap;
+	size_t count = view->kind == KMAPX_VIEW_PAST ? snap->loads->list.count : snap->owners.count;
 
 	table_init(&names->by_owner_name, count);
 	for (uint32_t number = 0; number < count; number++) {
@@ -181,33 +174,32 @@ static void index_owners(const struct kmapx_view *view)
 		if (kmapx_owner_is_core(owner))
 			continue;
 		list_add(&names->all, number);
-		list_add(table_list(&names->by_owner_name, hash_owner_name(owner->name)), number);
+		list_add(owners_called(names, owner->name), number);
 		if (owner->type != KMAPX_OWNER_MODULE)
 			list_add(&names->generated, number);
 		names->nr_symbols += owner->symtab->entries.count;
 	}
 }
 
-static void index_symtab(struct owner_table *table, const struct kmapx_owner *owner,
+static void index_symtab(struct kmapx_name_index *names, const struct kmapx_owner *owner,
 			 uint32_t number)
 {
 	const struct kmapx_entry *entry;
 
 	kmapx_array_for_each(entry, &owner->symtab->entries)
-		list_add(table_list(table, hash_symbol_name(kmapx_entry_name(owner, entry))),
-			 number);
+		list_add(owners_having(names, kmapx_entry_name(owner, entry)), number);
 }
 
 static void index_symbols(const struct kmapx_view *view)
 {
-	struct owner_table *table = &view->names->by_symbol_name;
+	struct kmapx_name_index *names = view->names;
 	const uint32_t *number;
 
-	table_init(table, view->names->nr_symbols / SYMBOLS_PER_LIST);
-	kmapx_array_for_each(number, &view->names->all.numbers) {
-		index_symtab(table, owner_at(view, *number), *number);
+	table_init(&names->by_symbol_name, names->nr_symbols / SYMBOLS_PER_LIST);
+	kmapx_array_for_each(number, &names->all.numbers) {
+		index_symtab(names, owner_at(view, *number), *number);
 		if (view->kind == KMAPX_VIEW_PAST && load_at(view, *number)->init)
-			index_symtab(table, load_at(view, *number)->init, *number);
+			index_symtab(names, load_at(view, *number)->init, *number);
 	}
 }
 
@@ -289,20 +281,6 @@ static bool next_by_address(const struct kmapx_search *search, size_t *number)
 	return true;
 }
 
-/* The owners that may have a symbol called @name. */
-static struct owner_list *list_for_symbol(const struct kmapx_view *view, const char *name)
-{
-	struct kmapx_name_index *names = view->names;
-
-	if (!names->by_symbol_name.count) {
-		names->nr_probes++;
-		if (names->nr_probes * SYMBOLS_PER_PROBE < names->nr_symbols)
-			return &names->all;
-		index_symbols(view);
-	}
-	return table_list(&names->by_symbol_name, hash_symbol_name(name));
-}
-
 /* The next owner for @search to ask, or NO_OWNER. */
 static size_t choose_owner(const struct kmapx_search *search)
 {
@@ -314,13 +292,18 @@ static size_t choose_owner(const struct kmapx_search *search)
 	if (!names->by_owner_name.count)
 		index_owners(search->view);
 	if (search->owner)
-		return next_in_list(
-			search, table_list(&names->by_owner_name, hash_owner_name(search->owner)));
+		return next_in_list(search, owners_called(names, search->owner));
 	if (search->skips_modules)
 		return next_in_list(search, &names->generated);
 	if (search->address && next_by_address(search, &number))
 		return number;
-	return next_in_list(search, list_for_symbol(search->view, search->name));
+	if (!names->by_symbol_name.count) {
+		names->nr_probes++;
+		if (names->nr_probes * SYMBOLS_PER_PROBE < names->nr_symbols)
+			return next_in_list(search, &names->all);
+		index_symbols(search->view);
+	}
+	return next_in_list(search, owners_having(names, search->name));
 }
 
 static bool cursor_wants_entry(const struct kmapx_search_cursor *cursor)
@@ -342,11 +325,14 @@ static void cursor_advance(struct kmapx_search_cursor *cursor, const char *name)
 	while (cursor->entry && !cursor_wants_entry(cursor));
 }
 
-/* Moves on to the owner @number. Both cursors have come to their ends. */
-static void enter_owner(struct kmapx_search *search, size_t number)
+/* Moves on to the next owner, once both cursors have ended. Returns false after the last. */
+static bool enter_next_owner(struct kmapx_search *search)
 {
 	const struct kmapx_view *view = search->view;
+	size_t number = choose_owner(search);
 
+	if (number == NO_OWNER)
+		return false;
 	search->next_number = number + 1;
 	search->main.owner = owner_at(view, number);
 	if (view->kind == KMAPX_VIEW_PAST) {
@@ -359,35 +345,25 @@ static void enter_owner(struct kmapx_search *search, size_t number)
 			cursor_advance(&search->init, search->name);
 	}
 	cursor_advance(&search->main, search->name);
-}
-
-/* One owner's symbols are given in order of address. */
-static struct kmapx_search_cursor *lower_cursor(struct kmapx_search *search)
-{
-	const struct kmapx_entry *init = search->init.entry;
-
-	if (init && (!search->main.entry || init->address < search->main.entry->address))
-		return &search->init;
-	return &search->main;
+	return true;
 }
 
 bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
 {
-	struct kmapx_search_cursor *cursor;
+	struct kmapx_search_cursor *cursor = &search->main;
+	const struct kmapx_entry *init;
 
-	if (!search->has_begun) {
-		search->has_begun = true;
+	if (!search->main.owner) {
 		search->main.owner = kmapx_core(search->view->snap);
 		cursor_advance(&search->main, search->name);
 	}
-	while (!search->main.entry && !search->init.entry) {
-		size_t number = choose_owner(search);
-
-		if (number == NO_OWNER)
+	while (!search->main.entry && !search->init.entry)
+		if (!enter_next_owner(search))
 			return false;
-		enter_owner(search, number);
-	}
-	cursor = lower_cursor(search);
+	/* One owner's symbols are given in order of address. */
+	init = search->init.entry;
+	if (init && (!cursor->entry || init->address < cursor->entry->address))
+		cursor = &search->init;
 	*symbol = kmapx_symbol_of(cursor->owner, cursor->entry);
 	cursor_advance(cursor, search->name);
 	return true;

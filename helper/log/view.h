@@ -59,7 +59,6 @@ struct kmapx_search {
 	uint64_t address;
 
 	/* The rest is private to view.c. */
-	bool has_begun;
 	/* The number of the first owner that has not been tried. */
 	size_t next_number;
 	/* Within the current owner. A past load's init code has a symtab of its own. */
@@ -108,13 +107,6 @@ bool kmapx_oops_frame_next(const struct kmapx_oops_frame *frame, struct kmapx_se
 /* For a frame that no symbol fits. Returns whether a function differs from it only in size. */
 bool kmapx_oops_frame_find_resized(const struct kmapx_oops_frame *frame,
 				   const struct kmapx_view *view, struct kmapx_symbol *resized);
-
-/* A return address may be just past the function's end. */
-static inline bool kmapx_oops_frame_is_within(const struct kmapx_oops_frame *frame,
-					      const struct kmapx_symbol *symbol)
-{
-	return frame->offset <= symbol->size;
-}
 
 static inline bool kmapx_is_name_byte(char c)
 {

@@ -47,10 +47,9 @@ static size_t read_line(struct kmapx_log_line *line, const uint8_t *data, size_t
 static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size)
 {
 	struct kmapx_log_line line = { 0 };
-	struct kmapx_notes notes = { 0 };
+	struct kmapx_notes notes;
 	struct kmapx_snapshot *booting;
 	struct kmapx_moments moments;
-	struct kmapx_views views;
 	struct kmapx_error error;
 	struct kmapx_view now;
 	struct kmapx_log log;
@@ -61,7 +60,7 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 	kmapx_view_init(&now, KMAPX_VIEW_SNAPSHOT, snap);
 	kmapx_moments_init(&moments, snap);
 	kmapx_log_init(&log, &now, NULL, false);
-	views = (struct kmapx_views){ .now = &now, .moments = &moments, .booting = booting };
+	notes = (struct kmapx_notes){ .now = &now, .moments = &moments, .booting = booting };
 
 	while (done < size) {
 		struct kmapx_verdict verdict;
@@ -70,11 +69,11 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 		kmapx_moments_choose(&moments, &line.stamp);
 		kmapx_log_learn(&log, &line, &moments);
 		verdict = kmapx_log_judge(&log, line.number);
-		kmapx_notes_choose(&notes, &views, &verdict, &line);
+		kmapx_notes_choose(&notes, &verdict, &line);
 		check_notes(&notes, &line);
 	}
 
-	kmapx_notes_deinit(&notes);
+	free(notes.list.at);
 	kmapx_log_line_deinit(&line);
 	kmapx_log_deinit(&log);
 	kmapx_moments_deinit(&moments);

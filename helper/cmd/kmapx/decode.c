@@ -28,14 +28,6 @@ static struct {
 	struct kmapx_snapshot *booting;
 } kernel;
 
-/* The messages that have been given for one file. */
-struct warned {
-	bool contradiction, unplaced_core;
-	bool other_build, unplaced_module, assumed_module, unsure_date, absent_module;
-	/* The last offset that was announced. */
-	uint64_t offset;
-};
-
 /* The file in hand. */
 static struct text {
 	/* For messages. */
@@ -44,7 +36,13 @@ static struct text {
 	/* Each line is read twice: into @ahead to learn from, and into @line to print. */
 	struct kmapx_log_line ahead, line;
 	struct kmapx_notes notes;
-	struct warned warned;
+	/* The messages that have been given. */
+	struct warned {
+		bool contradiction, unplaced_core;
+		bool other_build, unplaced_module, assumed_module, unsure_date, absent_module;
+		/* The last offset that was announced. */
+		uint64_t offset;
+	} warned;
 	/* The last line whose notes assumed the snapshot's boot, or 0. */
 	size_t assumed_line;
 } text;
@@ -81,37 +79,24 @@ static void warn_of_unplaced_core(const struct kmapx_boot *boot)
 		 line, reason, kernel.snap->origin, advice_on_earlier_notes(boot));
 }
 
-static void warn_of_offset(const struct kmapx_boot *boot)
-{
-	if (!boot->offset || boot->offset == text.warned.offset ||
-	    boot->offset_source == KMAPX_OFFSET_GIVEN)
-		return;
-	text.warned.offset = boot->offset;
-	cli_warn("%s:%zu: applying the kernel's offset of %s from its place in %s%s", text.name,
-		 boot->offset_line, kmapx_kaslr_format(boot->offset).text, kernel.snap->origin,
-		 advice_on_earlier_notes(boot));
-}
-
 static void warn_of_verdict(const struct kmapx_verdict *verdict)
 {
+	const struct kmapx_boot *boot = verdict->boot;
 	bool has_addresses = text.line.mentions.count || text.line.has_kaslr;
+	bool has_new_offset = boot->offset && boot->offset != text.warned.offset &&
+			      boot->offset_source != KMAPX_OFFSET_GIVEN;
 
-	switch (verdict->trust) {
-	case KMAPX_CONTRADICTED:
-		if (once(&text.warned.contradiction))
-			cli_warn("%s:%zu: no notes, because the text contradicts %s: %s%s",
-				 text.name, verdict->finding->line, kernel.snap->origin,
-				 verdict->finding->text, advice_on_earlier_notes(verdict->boot));
-		break;
-	case KMAPX_UNPLACED:
-		if (has_addresses && once(&text.warned.unplaced_core))
-			warn_of_unplaced_core(verdict->boot);
-		break;
-	case KMAPX_PLACED:
-		warn_of_offset(verdict->boot);
-		break;
-	case KMAPX_ASSUMED:
-		break;
+	if (verdict->trust == KMAPX_CONTRADICTED && once(&text.warned.contradiction))
+		cli_warn("%s:%zu: no notes, because the text contradicts %s: %s%s", text.name,
+			 verdict->finding->line, kernel.snap->origin, verdict->finding->text,
+			 advice_on_earlier_notes(boot));
+	if (verdict->trust == KMAPX_UNPLACED && has_addresses && once(&text.warned.unplaced_core))
+		warn_of_unplaced_core(boot);
+	if (verdict->trust == KMAPX_PLACED && has_new_offset) {
+		text.warned.offset = boot->offset;
+		cli_warn("%s:%zu: applying the kernel's offset of %s from its place in %s%s",
+			 text.name, boot->offset_line, kmapx_kaslr_format(boot->offset).text,
+			 kernel.snap->origin, advice_on_earlier_notes(boot));
 	}
 }
 
@@ -232,40 +217,28 @@ static void copy(char *part, size_t size)
 	fwrite_unlocked(part, 1, size, stdout);
 }
 
-/* Copies @line from @done to the end of @mention. Returns how far that has got. */
-static size_t copy_through(const struct kmapx_mention *mention, char *line, size_t done)
-{
-	size_t end = (size_t)text.line.origins.at[mention->end - 1] + 1;
-
-	copy(line + done, end - done);
-	return end;
-}
-
-/* Like copy_through(), but leaves out @mention's digits. Colour codes among them stay. */
-static size_t copy_without_digits(const struct kmapx_mention *mention, char *line, size_t done)
-{
-	for (size_t i = mention->start; i < mention->digits_end; i++) {
-		size_t digit = text.line.origins.at[i];
-
-		copy(line + done, digit - done);
-		done = digit + 1;
-	}
-	return done;
-}
-
 static void print_with_notes(char *line, size_t size)
 {
+	const uint32_t *origins = text.line.origins.at;
 	size_t done = 0;
 	size_t next = 0;
 
 	while (next < text.notes.list.count) {
 		const struct kmapx_note *note = &text.notes.list.at[next];
+		const struct kmapx_mention *mention = note->mention;
 
-		if (replace && !note->mention->frame && !note->freed) {
-			done = copy_without_digits(note->mention, line, done);
+		if (replace && !mention->frame && !note->freed) {
+			/* The digits are left out, but colour codes among them stay. */
+			for (size_t i = mention->start; i < mention->digits_end; i++) {
+				copy(line + done, origins[i] - done);
+				done = (size_t)origins[i] + 1;
+			}
 			next = print_alternatives(next);
 		} else {
-			done = copy_through(note->mention, line, done);
+			size_t end = (size_t)origins[mention->end - 1] + 1;
+
+			copy(line + done, end - done);
+			done = end;
 			fputs(" (", stdout);
 			next = print_alternatives(next);
 			putchar(')');
@@ -274,32 +247,18 @@ static void print_with_notes(char *line, size_t size)
 	copy(line + done, size - done);
 }
 
-static void load_history(void)
-{
-	struct kmapx_snapshot *with_history;
-
-	if (kernel.has_moments)
-		return;
-	with_history = source_with_history(kernel.snap);
-	kmapx_moments_init(&kernel.moments, with_history);
-	kmapx_snapshot_unref(with_history);
-	kernel.has_moments = true;
-}
-
-static void load_init_code(void)
-{
-	struct kmapx_error error;
-
-	if (!kernel.booting && kmapx_snapshot_booting(kernel.snap, &kernel.booting, &error))
-		cli_fail(&error);
-}
-
 static void read_line(struct kmapx_log_line *line, const char *bytes, size_t size)
 {
 	kmapx_log_line_read(line, bytes, size, kernel.snap->kernel.bits);
 	if (!line->mentions.count)
 		return;
-	load_history();
+	if (!kernel.has_moments) {
+		struct kmapx_snapshot *with_history = source_with_history(kernel.snap);
+
+		kmapx_moments_init(&kernel.moments, with_history);
+		kmapx_snapshot_unref(with_history);
+		kernel.has_moments = true;
+	}
 	kmapx_moments_choose(&kernel.moments, &line->stamp);
 }
 
@@ -311,8 +270,8 @@ static void learn_line(char *line, size_t size)
 
 static void decode_line(char *line, size_t size)
 {
-	struct kmapx_views views = { .now = &kernel.now, .moments = &kernel.moments };
 	struct kmapx_verdict verdict;
+	struct kmapx_error error;
 
 	if (!text.line.number && memchr(line, '\0', size))
 		cli_warn(
@@ -320,10 +279,11 @@ static void decode_line(char *line, size_t size)
 			text.name);
 	read_line(&text.line, line, size);
 	verdict = kmapx_log_judge(&text.log, text.line.number);
-	if (verdict.is_booting && text.line.mentions.count)
-		load_init_code();
-	views.booting = kernel.booting;
-	kmapx_notes_choose(&text.notes, &views, &verdict, &text.line);
+	if (verdict.is_booting && text.line.mentions.count && !kernel.booting &&
+	    kmapx_snapshot_booting(kernel.snap, &kernel.booting, &error))
+		cli_fail(&error);
+	text.notes.booting = kernel.booting;
+	kmapx_notes_choose(&text.notes, &verdict, &text.line);
 
 	warn_of_verdict(&verdict);
 	warn_of_caveats(&text.notes.caveats, verdict.boot);
@@ -357,9 +317,10 @@ static void decode_file(const char *path, const uint64_t *given_offset)
 	};
 
 	text = (struct text){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
+	text.notes = (struct kmapx_notes){ .now = &kernel.now, .moments = &kernel.moments };
 	kmapx_log_init(&text.log, &kernel.now, given_offset, cli_source.boot);
 	filter_lines(path, &filter);
-	kmapx_notes_deinit(&text.notes);
+	free(text.notes.list.at);
 	kmapx_log_line_deinit(&text.line);
 	kmapx_log_line_deinit(&text.ahead);
 	kmapx_log_deinit(&text.log);
@@ -400,11 +361,9 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ .name = "offset",
-	  .argument = "HEX",
-	  .help = "the text's kernel lay this much higher than the table's",
-	  .value = &offset_text },
-	{ .name = "replace", .help = "put names in place of bare addresses", .flag = &replace },
+	CLI_VALUE("offset", 0, "HEX", &offset_text,
+		  "the text's kernel lay this much higher than the table's"),
+	CLI_FLAG("replace", 0, &replace, "put names in place of bare addresses"),
 	{ 0 },
 };
 

@@ -8,22 +8,8 @@
 #include "util/stream.h"
 
 #define BUFFER_SIZE ((size_t)1 << 20)
-
-struct reader {
-	const struct filter *filter;
-	/* BUFFER_SIZE bytes, and room for a NUL. The first @size have not been passed on yet. */
-	char *buffer;
-	size_t size;
-	/* The last bytes that were passed on belong to a word that is longer than the buffer. */
-	bool is_in_long_word;
-	bool is_at_end;
-};
-
 /* A NUL counts too. */
-static bool is_between_words(char c)
-{
-	return strchr(" \t\r\n,;\"", c);
-}
+#define BETWEEN_WORDS " \t\r\n,;\""
 
 static bool fills_buffer(const char *start, const char *end)
 {
@@ -63,90 +49,76 @@ static char *find_last_cut(char *line, char *end)
 {
 	char *cut = end - 1;
 
-	while (cut > line && (!is_between_words(cut[-1]) || *cut == '['))
+	while (cut > line && (!strchr(BETWEEN_WORDS, cut[-1]) || *cut == '['))
 		cut--;
 	return cut;
 }
 
 /* Gives @handler all that is complete from @line on. Returns the start of the rest. */
-static char *pass_lines(const struct reader *reader, filter_fn *handler, char *line)
+static char *pass_lines(filter_fn *handler, char *line, char *end, bool is_at_end)
 {
-	char *end = reader->buffer + reader->size;
 	char *next;
 
 	while ((next = find_next_line(line, end)))
 		line = pass(handler, line, next);
-	if (reader->is_at_end)
+	if (is_at_end)
 		return pass(handler, line, end);
 	if (fills_buffer(line, end))
 		return pass(handler, line, find_last_cut(line, end));
 	return line;
 }
 
-/* Passes on more of a long word that began earlier. Returns the start of what follows it. */
-static char *continue_long_word(struct reader *reader)
+/*
+ * Passes on all that it can, and returns the start of the rest. *@is_in_long_word tells whether
+ * the last bytes that were passed on belong to a word that is longer than the buffer.
+ */
+static char *pass_buffer(const struct filter *filter, char *rest, char *end, bool is_at_end,
+			 bool *is_in_long_word)
 {
-	char *end = reader->buffer + reader->size;
-	char *at = reader->buffer;
-
-	if (!reader->is_in_long_word)
-		return at;
-	while (at < end && !is_between_words(*at))
-		at++;
-	reader->is_in_long_word = at == end;
-	return pass(reader->filter->handle_long_word, reader->buffer, at);
-}
-
-/* Passes on all that it can, and moves the rest to the buffer's start. */
-static void pass_buffer(struct reader *reader)
-{
-	const struct filter *filter = reader->filter;
-	char *end = reader->buffer + reader->size;
-	char *rest;
-
 	*end = '\0';
-	rest = continue_long_word(reader);
-	if (filter->preview)
-		pass_lines(reader, filter->preview, rest);
-	rest = pass_lines(reader, filter->handle, rest);
-	if (fills_buffer(rest, end)) {
-		rest = pass(filter->handle_long_word, rest, end);
-		reader->is_in_long_word = true;
+	if (*is_in_long_word) {
+		rest = pass(filter->handle_long_word, rest, rest + strcspn(rest, BETWEEN_WORDS));
+		*is_in_long_word = rest == end;
 	}
-	reader->size = (size_t)(end - rest);
-	memmove(reader->buffer, rest, reader->size);
+	if (filter->preview)
+		pass_lines(filter->preview, rest, end, is_at_end);
+	rest = pass_lines(filter->handle, rest, end, is_at_end);
+	if (!fills_buffer(rest, end))
+		return rest;
+	*is_in_long_word = true;
+	return pass(filter->handle_long_word, rest, end);
 }
 
 static void read_through(const char *path, enum kmapx_packing packing, const struct filter *filter)
 {
 	static char buffer[BUFFER_SIZE + 1];
-	struct reader reader = { .filter = filter, .buffer = buffer };
+	bool is_in_long_word = false;
+	bool is_at_end = false;
+	size_t size = 0;
 	struct kmapx_stream stream;
 	struct kmapx_error error;
 
 	if (kmapx_stream_open(&stream, path, packing, &error))
 		cli_fail(&error);
 	/* An endless input must not be read on once the output has failed. */
-	while (!reader.is_at_end && fflush(stdout) == 0) {
-		ssize_t nr_read = kmapx_stream_read(&stream, buffer + reader.size,
-						    BUFFER_SIZE - reader.size, &error);
+	while (!is_at_end && fflush(stdout) == 0) {
+		ssize_t nr_read = kmapx_stream_read(&stream, buffer + size, BUFFER_SIZE - size,
+						    &error);
+		char *rest;
 
 		if (nr_read < 0)
 			cli_fail(&error);
-		reader.size += (size_t)nr_read;
-		reader.is_at_end = !nr_read;
-		if (filter->refresh && reader.size)
+		size += (size_t)nr_read;
+		is_at_end = !nr_read;
+		if (filter->refresh && size)
 			filter->refresh();
-		pass_buffer(&reader);
+		rest = pass_buffer(filter, buffer, buffer + size, is_at_end, &is_in_long_word);
+		size -= (size_t)(rest - buffer);
+		memmove(buffer, rest, size);
 		if (filter->flush)
 			filter->flush();
 	}
 	kmapx_stream_close(&stream);
-}
-
-static bool is_stdin(const char *path)
-{
-	return strcmp(path, "-") == 0;
 }
 
 static bool can_read_twice(const char *path)
@@ -154,7 +126,7 @@ static bool can_read_twice(const char *path)
 	struct stat file;
 	int err;
 
-	if (is_stdin(path))
+	if (strcmp(path, "-") == 0)
 		err = fstat(STDIN_FILENO, &file);
 	else
 		err = stat(path, &file);
@@ -162,26 +134,21 @@ static bool can_read_twice(const char *path)
 	return !err && S_ISREG(file.st_mode) && file.st_size;
 }
 
-static void read_twice(const char *path, const struct filter *filter)
+void filter_lines(const char *path, const struct filter *filter)
 {
 	const struct filter first = { .handle = filter->preview };
 	struct filter second = *filter;
-	off_t start = 0;
+	bool is_stdin = strcmp(path, "-") == 0;
+	off_t start = is_stdin ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
 
+	if (!filter->preview || !can_read_twice(path)) {
+		read_through(path, KMAPX_PLAIN, filter);
+		return;
+	}
+	read_through(path, KMAPX_COMPRESSED, &first);
+	if (is_stdin)
+		lseek(STDIN_FILENO, start, SEEK_SET);
 	second.preview = NULL;
 	second.refresh = NULL;
-	if (is_stdin(path))
-		start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-	read_through(path, KMAPX_COMPRESSED, &first);
-	if (is_stdin(path))
-		lseek(STDIN_FILENO, start, SEEK_SET);
 	read_through(path, KMAPX_COMPRESSED, &second);
-}
-
-void filter_lines(const char *path, const struct filter *filter)
-{
-	if (filter->preview && can_read_twice(path))
-		read_twice(path, filter);
-	else
-		read_through(path, KMAPX_PLAIN, filter);
 }

@@ -62,7 +62,7 @@ static char *name_member(const struct answer *answer)
 	uint64_t offset = answer->address - symbol->address;
 	char *path, *name;
 
-	if (answer->is_by_name && !offset)
+	if (!kernel.types || (answer->is_by_name && !offset))
 		return NULL;
 	path = kmapx_member_at(kernel.types, symbol, offset);
 	if (!path)
@@ -100,58 +100,41 @@ static void print_surroundings(const struct answer *answer)
 	putchar(')');
 }
 
-static void print_unknown(const struct answer *answer)
-{
-	style_print(STYLE_BAD, " unknown");
-	if (answer->freed)
-		print_gone(answer);
-	if (answer->symbol.owner)
-		print_surroundings(answer);
-}
-
-static void print_aliases(const struct answer *answer)
+static void print_symbol(const struct answer *answer)
 {
 	const char *separator = " aliases=";
 	struct kmapx_symbol alias = { 0 };
-
-	while (kmapx_alias_next(&answer->symbol, answer->address, &alias)) {
-		fputs_unlocked(separator, stdout);
-		style_print_name(alias.name);
-		separator = ",";
-	}
-}
-
-static void print_member(const struct answer *answer)
-{
 	char *member = name_member(answer);
 
-	if (!member)
-		return;
-	fputs(" member=", stdout);
-	style_print_name(member);
-	free(member);
-}
-
-static void print_symbol(const struct answer *answer)
-{
 	putchar_unlocked(' ');
 	style_print_symbol(&answer->symbol, answer->address);
 	putchar_unlocked(' ');
 	style_print_owner(answer->symbol.owner);
 	style_print_notes(&answer->symbol);
-	if (!answer->is_by_name)
-		print_aliases(answer);
-	if (kernel.types)
-		print_member(answer);
+	while (!answer->is_by_name && kmapx_alias_next(&answer->symbol, answer->address, &alias)) {
+		fputs_unlocked(separator, stdout);
+		style_print_name(alias.name);
+		separator = ",";
+	}
+	if (member) {
+		fputs(" member=", stdout);
+		style_print_name(member);
+		free(member);
+	}
 }
 
 static void print_text(const struct answer *answer)
 {
 	style_print_hex(answer->address, kernel.snap->kernel.bits / 4);
-	if (answer->symbol.name)
+	if (answer->symbol.name) {
 		print_symbol(answer);
-	else
-		print_unknown(answer);
+	} else {
+		style_print(STYLE_BAD, " unknown");
+		if (answer->freed)
+			print_gone(answer);
+		if (answer->symbol.owner)
+			print_surroundings(answer);
+	}
 	putchar_unlocked('\n');
 }
 
@@ -195,17 +178,6 @@ static void print_json_gone(const struct answer *answer)
 	printf(",\"is_time_exact\":%s}", kmapx_event_is_in_gap(event) ? "false" : "true");
 }
 
-static void print_json_unknown(const struct answer *answer)
-{
-	struct kmapx_symbol before = { 0 };
-
-	if (answer->symbol.owner)
-		kmapx_lookup_before(kernel.snap, answer->address, &before);
-	print_json_name(",\"nearest\":", before.name);
-	if (answer->freed)
-		print_json_gone(answer);
-}
-
 static void print_json_symbol(const struct answer *answer)
 {
 	const struct kmapx_symbol *symbol = &answer->symbol;
@@ -231,24 +203,26 @@ static void print_json_symbol(const struct answer *answer)
 	}
 }
 
-static void open_json_object(const char *query)
-{
-	fputs("{\"query\":", stdout);
-	json_print_name(query, 0);
-}
-
 /* Leaves the object open. */
 static void print_json(const struct answer *answer)
 {
-	open_json_object(answer->query);
+	struct kmapx_symbol before = { 0 };
+
+	fputs("{\"query\":", stdout);
+	json_print_name(answer->query, 0);
 	printf(",\"address\":\"0x%0*" PRIx64 "\",", (int)kernel.snap->kernel.bits / 4,
 	       answer->address);
 	print_json_owner(answer->symbol.owner);
 	print_json_name(",\"name\":", answer->symbol.name);
-	if (answer->symbol.name)
+	if (answer->symbol.name) {
 		print_json_symbol(answer);
-	else
-		print_json_unknown(answer);
+		return;
+	}
+	if (answer->symbol.owner)
+		kmapx_lookup_before(kernel.snap, answer->address, &before);
+	print_json_name(",\"nearest\":", before.name);
+	if (answer->freed)
+		print_json_gone(answer);
 }
 
 /* @remaining is how many more answers the query has. */
@@ -271,11 +245,9 @@ static void print_answer(const struct answer *answer, size_t remaining)
 
 static const struct kmapx_snapshot *load_history(void)
 {
-	if (!kernel.source)
-		return kernel.snap;
-	if (!kernel.with_history)
+	if (kernel.source && !kernel.with_history)
 		kernel.with_history = source_with_history(kernel.snap);
-	return kernel.with_history;
+	return kernel.source ? kernel.with_history : kernel.snap;
 }
 
 /* Only JSON shows the @query, and for JSON a batch has just one address. */
@@ -305,9 +277,31 @@ static void flush_batch(void)
 	answer_batch(NULL);
 }
 
-/* Answers with the place @offset bytes into each of the matches. Returns whether there are any. */
-static bool answer_matches(const char *query, uint64_t offset)
+/* Fills in the matches for a name or a frame. Returns the offset into them that @query means. */
+static uint64_t find_matches(const char *query)
 {
+	struct kmapx_oops_frame frame;
+	struct kmapx_search search;
+	struct kmapx_symbol symbol;
+	size_t length;
+
+	query_find_in(&kernel.view, query, &matches);
+	if (matches.list.count)
+		return 0;
+	length = kmapx_oops_frame_parse(query, &frame);
+	if (!length || query[length])
+		return 0;
+	search = kmapx_oops_frame_search(&frame, &kernel.view);
+	while (kmapx_oops_frame_next(&frame, &search, &symbol))
+		xarray_push(&matches.list, symbol);
+	return frame.offset;
+}
+
+/* Returns whether @query is a name or a frame that some symbol fits. */
+static bool answer_by_name(const char *query)
+{
+	uint64_t offset = find_matches(query);
+
 	if (!matches.list.count)
 		return false;
 	flush_batch();
@@ -327,41 +321,6 @@ static bool answer_matches(const char *query, uint64_t offset)
 	return true;
 }
 
-/* Each try_*() returns whether @query was of its kind, and has been dealt with. */
-static bool try_name(const char *query)
-{
-	query_find_in(&kernel.view, query, &matches);
-	return answer_matches(query, 0);
-}
-
-static bool try_frame(const char *query)
-{
-	struct kmapx_oops_frame frame;
-	size_t length = kmapx_oops_frame_parse(query, &frame);
-	struct kmapx_search search;
-	struct kmapx_symbol symbol;
-
-	if (!length || query[length])
-		return false;
-	matches.list.count = 0;
-	search = kmapx_oops_frame_search(&frame, &kernel.view);
-	while (kmapx_oops_frame_next(&frame, &search, &symbol))
-		xarray_push(&matches.list, symbol);
-	return answer_matches(query, frame.offset);
-}
-
-static bool try_address(const char *query)
-{
-	uint64_t address;
-
-	if (!kmapx_parse_hex(query, &address) && !kmapx_parse_decimal(query, &address))
-		return false;
-	batch.addresses[batch.count++] = address;
-	if (batch.count == BATCH_SIZE || json || json_lines)
-		answer_batch(query);
-	return true;
-}
-
 static void refuse(const char *query)
 {
 	bool is_number = kmapx_has_hex_prefix(query);
@@ -369,7 +328,8 @@ static void refuse(const char *query)
 	status = EXIT_FAILURE;
 	flush_batch();
 	if (json_lines) {
-		open_json_object(query);
+		fputs("{\"query\":", stdout);
+		json_print_name(query, 0);
 		printf(",\"error\":\"%s\",\"remaining\":0}\n",
 		       is_number ? "not an address" : "no symbol matches");
 		return;
@@ -383,11 +343,18 @@ static void refuse(const char *query)
 
 static void look_up(const char *query)
 {
+	uint64_t address;
+
 	/* Without "0x", a word such as "add" is a symbol's name before it is a number. */
-	if (!kmapx_has_hex_prefix(query) && (try_name(query) || try_frame(query)))
+	if (!kmapx_has_hex_prefix(query) && answer_by_name(query))
 		return;
-	if (!try_address(query))
+	if (!kmapx_parse_hex(query, &address) && !kmapx_parse_decimal(query, &address)) {
 		refuse(query);
+		return;
+	}
+	batch.addresses[batch.count++] = address;
+	if (batch.count == BATCH_SIZE || json || json_lines)
+		answer_batch(query);
 }
 
 /* A query ends at a blank, but a frame's " [module]" belongs to it. */
@@ -437,19 +404,14 @@ static void prepare_snapshot(void)
 	}
 }
 
-static void unprepare_snapshot(void)
-{
-	kmapx_types_destroy(kernel.types);
-	kmapx_view_deinit(&kernel.view);
-}
-
 static void refresh(void)
 {
 	struct kmapx_snapshot *with_history = kernel.with_history;
 
 	if (!kernel.source || !source_refresh(kernel.source, &kernel.snap))
 		return;
-	unprepare_snapshot();
+	kmapx_types_destroy(kernel.types);
+	kmapx_view_deinit(&kernel.view);
 	prepare_snapshot();
 	if (with_history && with_history->kernel.generation != kernel.snap->kernel.generation) {
 		kmapx_snapshot_unref(with_history);
@@ -503,17 +465,6 @@ static void move_to_other_boot(uint64_t offset)
 	leave_source(moved);
 }
 
-static void check_usage(bool reads_stdin)
-{
-	if (reads_stdin && cli_source.from && strcmp(cli_source.from, "-") == 0)
-		cli_die_usage("standard input can't hold both the snapshot and the questions");
-	if (json && json_lines)
-		cli_die_usage("--json and --json-lines exclude each other");
-	output_refuse_input(reads_stdin ? "-" : NULL);
-	/* This refuses a bad --color before anything is printed. */
-	style_has_color();
-}
-
 static void answer_all(int argc, char **argv)
 {
 	static const struct filter filter = {
@@ -544,7 +495,13 @@ static int run(int argc, char **argv)
 		cli_die_usage(
 			"--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'",
 			time_text);
-	check_usage(!argc);
+	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
+		cli_die_usage("standard input can't hold both the snapshot and the questions");
+	if (json && json_lines)
+		cli_die_usage("--json and --json-lines exclude each other");
+	output_refuse_input(argc ? NULL : "-");
+	/* This refuses a bad --color before anything is printed. */
+	style_has_color();
 	if (json_lines)
 		setvbuf(stdout, NULL, _IOLBF, 0);
 
@@ -557,7 +514,8 @@ static int run(int argc, char **argv)
 	answer_all(argc, argv);
 
 	free(matches.list.at);
-	unprepare_snapshot();
+	kmapx_types_destroy(kernel.types);
+	kmapx_view_deinit(&kernel.view);
 	kmapx_close(kernel.source);
 	kmapx_snapshot_unref(kernel.with_history);
 	kmapx_snapshot_unref(kernel.snap);
@@ -565,21 +523,13 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{ .name = "json", .letter = 'J', .help = "print JSON", .flag = &json },
-	{ .name = "json-lines",
-	  .help = "print a JSON object a line, each at once",
-	  .flag = &json_lines },
-	{ .name = "members",
-	  .help = "name the member of a variable that is at each address",
-	  .flag = &members },
-	{ .name = "at",
-	  .argument = "TIME",
-	  .help = "answer as of that timestamp of the log, or that date",
-	  .value = &time_text },
-	{ .name = "offset",
-	  .argument = "HEX",
-	  .help = "answer for a boot whose kernel lay this much higher",
-	  .value = &offset_text },
+	CLI_FLAG("json", 'J', &json, "print JSON"),
+	CLI_FLAG("json-lines", 0, &json_lines, "print a JSON object a line, each at once"),
+	CLI_FLAG("members", 0, &members, "name the member of a variable that is at each address"),
+	CLI_VALUE("at", 0, "TIME", &time_text,
+		  "answer as of that timestamp of the log, or that date"),
+	CLI_VALUE("offset", 0, "HEX", &offset_text,
+		  "answer for a boot whose kernel lay this much higher"),
 	{ 0 },
 };
 

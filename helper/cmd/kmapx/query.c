@@ -48,8 +48,7 @@ static char *longest_plain_part(const char *glob)
 			longest = glob;
 			longest_length = length;
 		}
-		glob += length;
-		glob += strspn(glob, "*?");
+		glob += length + strspn(glob + length, "*?");
 	}
 	return xcheck_pointer(strndup(longest, longest_length));
 }
