@@ -4,20 +4,17 @@
 
 #include "util/bytes.h"
 
-#define ARRAY_ROOM_MIN ((size_t)8)
-
 /* A byte of LEB128 holds seven bits of the number, and a bit that says that more follow. */
 #define LEB_BITS 7
 #define LEB_MASK 0x7f
 #define LEB_MORE 0x80
-#define SLEB_BYTE_MIN (-0x40)
-#define SLEB_BYTE_MAX 0x3f
+#define SLEB_SIGN 0x40
 
 int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size)
 {
 	void *elements;
 
-	wanted = kmapx_max(wanted, kmapx_max(*room * 2, ARRAY_ROOM_MIN));
+	wanted = kmapx_max(wanted, kmapx_max(*room * 2, (size_t)8));
 	/* The pointer at @at has another type, so only memcpy() may touch it. */
 	memcpy((void *)&elements, at, sizeof(elements));
 	elements = reallocarray(elements, wanted, size);
@@ -86,7 +83,7 @@ void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value)
 
 void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value)
 {
-	for (; value < SLEB_BYTE_MIN || value > SLEB_BYTE_MAX; value >>= LEB_BITS)
+	for (; value < -SLEB_SIGN || value >= SLEB_SIGN; value >>= LEB_BITS)
 		kmapx_bytes_number(bytes, (uint64_t)value | LEB_MORE, 1);
 	kmapx_bytes_number(bytes, (uint64_t)value & LEB_MASK, 1);
 }
@@ -111,9 +108,7 @@ static ssize_t append(void *cookie, const char *from, size_t size)
 	struct kmapx_bytes *bytes = cookie;
 
 	kmapx_bytes_put(bytes, from, size);
-	if (bytes->failed)
-		return 0;
-	return (ssize_t)size;
+	return bytes->failed ? 0 : (ssize_t)size;
 }
 
 FILE *kmapx_bytes_open(struct kmapx_bytes *bytes)

@@ -44,7 +44,6 @@ struct kmapx_dl kmapx_dl;
 
 /* Names the libraries for packaging tools and initramfs builders: systemd.io/ELF_DLOPEN_METADATA */
 #define NOTE_OWNER "FDO"
-#define NOTE_TYPE 0x407c0c0a
 
 static const struct {
 	Elf32_Nhdr header;
@@ -53,28 +52,23 @@ static const struct {
 } note __attribute__((used, section(".note.dlopen"), aligned(4))) = {
 	.header = { .n_namesz = sizeof(NOTE_OWNER),
 		    .n_descsz = sizeof(KMAPX_DLOPEN_JSON),
-		    .n_type = NOTE_TYPE },
+		    .n_type = 0x407c0c0a /* NT_FDO_DLOPEN_METADATA */ },
 	.owner = NOTE_OWNER,
 	.json = KMAPX_DLOPEN_JSON,
 };
 
-static int fail_to_load(const struct library *library, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ELIBACC, "cannot load %s: %s", library->soname, dlerror());
-}
-
-static int load(const struct library *library, struct kmapx_error *error)
+static bool load(const struct library *library)
 {
 	void *handle = dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
 
 	if (!handle)
-		return fail_to_load(library, error);
+		return false;
 	for (const struct function *function = library->functions; function->name; function++) {
 		*function->pointer = dlsym(handle, function->name);
 		if (!*function->pointer)
-			return fail_to_load(library, error);
+			return false;
 	}
-	return 0;
+	return true;
 }
 
 int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error)
@@ -85,10 +79,11 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error)
 		return kmapx_fail(error, ENOTSUP, "%s", libraries[library].lacking);
 
 	pthread_mutex_lock(&lock);
-	if (!is_loaded[library]) {
-		err = load(&libraries[library], error);
-		is_loaded[library] = err == 0;
-	}
+	if (is_loaded[library] || load(&libraries[library]))
+		is_loaded[library] = true;
+	else
+		err = kmapx_fail(error, ELIBACC, "cannot load %s: %s", libraries[library].soname,
+				 dlerror());
 	pthread_mutex_unlock(&lock);
 	return err;
 }

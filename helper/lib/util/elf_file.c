@@ -11,22 +11,20 @@
 static int open_descriptors(struct kmapx_elf_file *file, const char *path,
 			    struct kmapx_error *error)
 {
-	struct kmapx_stream stream;
+	KMAPX_CLEANUP(kmapx_stream_close) struct kmapx_stream stream = { 0 };
 	int err = kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, error);
 
 	if (err)
 		return err;
 	file->fd = fcntl(stream.fd, F_DUPFD_CLOEXEC, 0);
-	if (stream.is_compressed) {
-		file->unpacked_fd = memfd_create("kmapx", MFD_CLOEXEC);
-		err = kmapx_stream_copy(&stream, file->unpacked_fd, error);
-	}
-	kmapx_stream_close(&stream);
-	return err;
+	if (!stream.is_compressed)
+		return 0;
+	file->unpacked_fd = memfd_create("kmapx", MFD_CLOEXEC);
+	return kmapx_stream_copy(&stream, file->unpacked_fd, error);
 }
 
 /* Sets the file's build-id, if the notes at @offset have one. */
-static bool find_build_id(struct kmapx_elf_file *file, uint64_t offset, uint64_t size)
+static bool read_notes(struct kmapx_elf_file *file, uint64_t offset, uint64_t size)
 {
 	const Elf_Data *notes = elf_getdata_rawchunk(file->elf, (int64_t)offset, size, ELF_T_BYTE);
 	const char *ident = elf_getident(file->elf, NULL);
@@ -37,26 +35,22 @@ static bool find_build_id(struct kmapx_elf_file *file, uint64_t offset, uint64_t
 					 ident[EI_DATA] == ELFDATA2MSB);
 }
 
-static void find_build_id_in_sections(struct kmapx_elf_file *file)
+/* Goes by the segments only in a file that has no sections. */
+static void find_build_id(struct kmapx_elf_file *file)
 {
 	Elf_Scn *scn = NULL;
-	GElf_Shdr header;
+	GElf_Shdr section;
+	GElf_Phdr segment;
 
-	while ((scn = elf_nextscn(file->elf, scn))) {
-		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_NOTE)
-			continue;
-		if (find_build_id(file, header.sh_offset, header.sh_size))
+	while ((scn = elf_nextscn(file->elf, scn)))
+		if (gelf_getshdr(scn, &section) && section.sh_type == SHT_NOTE &&
+		    read_notes(file, section.sh_offset, section.sh_size))
 			return;
-	}
-}
-
-static void find_build_id_in_segments(struct kmapx_elf_file *file)
-{
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++)
-		if (header.p_type == PT_NOTE &&
-		    find_build_id(file, header.p_offset, header.p_filesz))
+	if (elf_nextscn(file->elf, NULL))
+		return;
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE &&
+		    read_notes(file, segment.p_offset, segment.p_filesz))
 			return;
 }
 
@@ -77,11 +71,7 @@ int kmapx_elf_file_open(struct kmapx_elf_file *file, const char *path, struct km
 		err = kmapx_fail(error, ENOEXEC, "%s is not an ELF file", path);
 		goto close_file;
 	}
-
-	if (elf_nextscn(file->elf, NULL))
-		find_build_id_in_sections(file);
-	else
-		find_build_id_in_segments(file);
+	find_build_id(file);
 	return 0;
 
 close_file:

@@ -28,9 +28,7 @@ static inline int kmapx_negative_errno(void)
 {
 	int code = -errno;
 
-	if (code >= 0)
-		return -EIO;
-	return code;
+	return code < 0 ? code : -EIO;
 }
 
 /* Has @function called with the variable's address when that goes out of scope. */

@@ -20,7 +20,7 @@ int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
 		.buffer = malloc(BUFFER_SIZE + PADDING),
 	};
 	if (!lines->buffer) {
-		kmapx_stream_close(stream);
+		kmapx_stream_close(&lines->stream);
 		return kmapx_fail_memory(error);
 	}
 	lines->next = lines->buffer;
@@ -49,15 +49,12 @@ void kmapx_lines_close(struct kmapx_lines *lines)
 static int refill(struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	size_t kept = (size_t)(lines->end - lines->next);
-	size_t wanted = BUFFER_SIZE - kept;
+	/* After a skip, one line may be all that is wanted before the next skip. */
+	size_t wanted = lines->has_skipped ? SHORT_READ : BUFFER_SIZE - kept;
 	char *fresh = lines->buffer + kept;
 	ssize_t got;
 
-	/* After a skip, one line may be all that is wanted before the next skip. */
-	if (lines->has_skipped)
-		wanted = SHORT_READ;
 	lines->has_skipped = false;
-
 	memmove(lines->buffer, lines->next, kept);
 	got = kmapx_stream_read(&lines->stream, fresh, wanted, error);
 	if (got < 0)
@@ -155,9 +152,7 @@ static int take_line(struct kmapx_lines *lines, struct kmapx_error *error)
 		return kmapx_lines_fail(lines, error, "the line is longer than %zu bytes",
 					KMAPX_LINE_MAX);
 	err = clean_line(lines, start, end, error);
-	if (err)
-		return err;
-	return 1;
+	return err ? err : 1;
 }
 
 int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error)
@@ -172,11 +167,6 @@ int kmapx_lines_next(struct kmapx_lines *lines, struct kmapx_error *error)
 		got = take_line(lines, error);
 	while (got > 0 && !lines->text[0]);
 	return got;
-}
-
-void kmapx_lines_resume(struct kmapx_lines *lines)
-{
-	lines->at_end = false;
 }
 
 int kmapx_lines_skip(struct kmapx_lines *lines, uint64_t size, struct kmapx_error *error)

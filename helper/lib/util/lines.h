@@ -48,6 +48,7 @@ int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
 		     struct kmapx_error *error);
 /* Opens a file of the running system, which is plain. On failure there is nothing to close. */
 int kmapx_lines_open(struct kmapx_lines *lines, const char *path, struct kmapx_error *error);
+/* Does nothing to @lines that are all zeros, even after a failure to open them. */
 void kmapx_lines_close(struct kmapx_lines *lines);
 
 /* Moves to the next line that isn't blank. Returns 1, 0 at the end, or a negative errno. */
@@ -60,7 +61,11 @@ static inline void kmapx_lines_unread(struct kmapx_lines *lines)
 }
 
 /* Goes on after the end, in a file that has grown since. */
-void kmapx_lines_resume(struct kmapx_lines *lines);
+static inline void kmapx_lines_resume(struct kmapx_lines *lines)
+{
+	lines->at_end = false;
+}
+
 /* Passes over @size bytes of a plain file. The line numbers after that are too low. */
 int kmapx_lines_skip(struct kmapx_lines *lines, uint64_t size, struct kmapx_error *error);
 

@@ -20,10 +20,10 @@
 
 #define BLOCK_SIZE ((size_t)64 * 1024)
 
-/* The output of a stage, of which ->at[start] to ->at[end - 1] have not been passed on. */
-struct block {
-	size_t start, end;
-	char at[BLOCK_SIZE];
+enum {
+	GZIP_BLOCK,
+	FILTER_BLOCK,
+	NR_BLOCKS
 };
 
 /* A stream may be copied, so the context of libarchive's callbacks lies apart from it. */
@@ -34,21 +34,22 @@ struct kmapx_unpacker {
 	struct archive *filter, *archive;
 	/* The last stage is at the end of the file, or of the current member. */
 	bool at_end;
-	struct block gzip_output, filter_output;
+	/* How much of the last stage's first block is yet to be passed on, and where that is. */
+	size_t nr_pending;
+	const char *pending;
+	/* The stages' output. It is not zeroed, which would slow the reading of small files. */
+	char blocks[][BLOCK_SIZE];
 };
 
-/* Moves up to @size bytes out of @block, and returns how many. */
-static size_t block_take(struct block *block, void *to, size_t size)
+/* Takes note of a stage's first @block. @got is the result of reading it. */
+static int take_first_block(struct kmapx_stream *stream, const char *block, ssize_t got)
 {
-	size = kmapx_min(size, block->end - block->start);
-	memcpy(to, block->at + block->start, size);
-	block->start += size;
-	return size;
-}
-
-static bool block_is_empty(const struct block *block)
-{
-	return block->start == block->end;
+	if (got < 0)
+		return (int)got;
+	stream->unpacker->pending = block;
+	stream->unpacker->nr_pending = (size_t)got;
+	stream->type = kmapx_file_type_of(block, (size_t)got);
+	return 0;
 }
 
 /* @code is an errno, but the libraries give EILSEQ, EINVAL or none at all for bad data. */
@@ -59,10 +60,8 @@ static int fail_unpacking(struct kmapx_stream *stream, int code, const char *cau
 	errno = code;
 	if (code > 0 && code != EILSEQ && code != EINVAL)
 		return kmapx_fail_errno(error, "cannot read %s", stream->path);
-	if (!cause)
-		cause = "it ends early";
 	return kmapx_fail(error, EINVAL, "%s: the compressed data is cut short or corrupt: %s",
-			  stream->path, cause);
+			  stream->path, cause ? cause : "it ends early");
 }
 
 /* Returns zlib's reason for a failure and sets errno, or NULL if nothing has failed. */
@@ -79,18 +78,7 @@ static const char *gzip_failure(gzFile gzip)
 	else if (code != Z_ERRNO)
 		errno = EILSEQ;
 	after_path = strstr(cause, ": ");
-	if (after_path)
-		return after_path + strlen(": ");
-	return cause;
-}
-
-static int gzip_check(struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	const char *cause = gzip_failure(stream->unpacker->gzip);
-
-	if (cause)
-		return fail_unpacking(stream, errno, cause, error);
-	return 0;
+	return after_path ? after_path + strlen(": ") : cause;
 }
 
 /* Reads at most a block, so that damage later in the file hides little that is sound. */
@@ -98,10 +86,10 @@ static ssize_t gzip_read(struct kmapx_stream *stream, void *to, size_t size,
 			 struct kmapx_error *error)
 {
 	int got = gzread(stream->unpacker->gzip, to, (unsigned int)kmapx_min(size, BLOCK_SIZE));
-	int err = gzip_check(stream, error);
+	const char *cause = gzip_failure(stream->unpacker->gzip);
 
-	if (err)
-		return err;
+	if (cause)
+		return fail_unpacking(stream, errno, cause, error);
 	return got;
 }
 
@@ -111,26 +99,18 @@ static int gzip_open(struct kmapx_stream *stream, int fd, struct kmapx_error *er
 	struct kmapx_unpacker *unpacker = stream->unpacker;
 	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	ssize_t got;
-	int err;
 
 	unpacker->gzip = gzdopen(copy, "r");
 	if (!unpacker->gzip) {
-		err = kmapx_fail_errno(error, "cannot read %s", stream->path);
+		int err = kmapx_fail_errno(error, "cannot read %s", stream->path);
+
 		if (copy >= 0)
 			close(copy);
 		return err;
 	}
 	stream->is_compressed = !gzdirect(unpacker->gzip);
-	err = gzip_check(stream, error);
-	if (err)
-		return err;
-
-	got = gzip_read(stream, unpacker->gzip_output.at, BLOCK_SIZE, error);
-	if (got < 0)
-		return (int)got;
-	unpacker->gzip_output.end = (size_t)got;
-	stream->type = kmapx_file_type_of(unpacker->gzip_output.at, (size_t)got);
-	return 0;
+	got = gzip_read(stream, unpacker->blocks[GZIP_BLOCK], BLOCK_SIZE, error);
+	return take_first_block(stream, unpacker->blocks[GZIP_BLOCK], got);
 }
 
 static int gzip_open_memory(struct kmapx_stream *stream, struct kmapx_error *error)
@@ -146,11 +126,10 @@ static int gzip_open_memory(struct kmapx_stream *stream, struct kmapx_error *err
 	if (fd < 0)
 		return kmapx_fail_errno(error, "cannot read %s", stream->path);
 	err = kmapx_write_all(fd, stream->unread, stream->nr_unread, error);
-	if (err)
-		goto close_fd;
-	lseek(fd, 0, SEEK_SET);
-	err = gzip_open(stream, fd, error);
-close_fd:
+	if (err == 0) {
+		lseek(fd, 0, SEEK_SET);
+		err = gzip_open(stream, fd, error);
+	}
 	close(fd);
 	return err;
 }
@@ -173,10 +152,6 @@ static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
 static int archive_open(struct kmapx_stream *stream, off_t start, struct kmapx_error *error)
 {
 	return load_libarchive(stream, error);
-}
-
-static void readers_close(struct kmapx_unpacker *unpacker)
-{
 }
 
 static ssize_t reader_read(struct kmapx_stream *stream, struct archive *reader, void *to,
@@ -210,12 +185,6 @@ static int reader_create(struct kmapx_stream *stream, struct archive **reader,
 	archive_read_support_format_empty(*reader);
 	archive_read_support_format_raw(*reader);
 	return 0;
-}
-
-static void readers_close(struct kmapx_unpacker *unpacker)
-{
-	archive_read_free(unpacker->archive);
-	archive_read_free(unpacker->filter);
 }
 
 static ssize_t reader_read(struct kmapx_stream *stream, struct archive *reader, void *to,
@@ -253,28 +222,26 @@ static int find_member(struct kmapx_stream *stream, struct archive *reader,
 	}
 }
 
-/* Hands all that is left of @block to libarchive, and returns its size. */
-static la_ssize_t block_hand_over(struct block *block)
+static la_ssize_t hand_over_pending(struct kmapx_unpacker *unpacker)
 {
-	la_ssize_t size = (la_ssize_t)block->end;
+	size_t size = unpacker->nr_pending;
 
-	block->start = 0;
-	block->end = 0;
-	return size;
+	unpacker->nr_pending = 0;
+	return (la_ssize_t)size;
 }
 
 /* libarchive's read callback for a stage that follows zlib. */
 static la_ssize_t feed_from_gzip(struct archive *reader, void *context, const void **bytes)
 {
 	struct kmapx_unpacker *unpacker = context;
-	struct block *block = &unpacker->gzip_output;
+	char *block = unpacker->blocks[GZIP_BLOCK];
 	const char *cause;
 	int got;
 
-	*bytes = block->at;
-	if (!block_is_empty(block))
-		return block_hand_over(block);
-	got = gzread(unpacker->gzip, block->at, BLOCK_SIZE);
+	*bytes = block;
+	if (unpacker->nr_pending)
+		return hand_over_pending(unpacker);
+	got = gzread(unpacker->gzip, block, BLOCK_SIZE);
 	cause = gzip_failure(unpacker->gzip);
 	if (!cause)
 		return got;
@@ -286,13 +253,13 @@ static la_ssize_t feed_from_gzip(struct archive *reader, void *context, const vo
 static la_ssize_t feed_from_filter(struct archive *reader, void *context, const void **bytes)
 {
 	struct kmapx_unpacker *unpacker = context;
-	struct block *block = &unpacker->filter_output;
+	char *block = unpacker->blocks[FILTER_BLOCK];
 	la_ssize_t got;
 
-	*bytes = block->at;
-	if (!block_is_empty(block))
-		return block_hand_over(block);
-	got = archive_read_data(unpacker->filter, block->at, BLOCK_SIZE);
+	*bytes = block;
+	if (unpacker->nr_pending)
+		return hand_over_pending(unpacker);
+	got = archive_read_data(unpacker->filter, block, BLOCK_SIZE);
 	if (got >= 0)
 		return got;
 	archive_copy_error(reader, unpacker->filter);
@@ -305,14 +272,6 @@ static int connect_to_source(struct kmapx_stream *stream, struct archive *reader
 	if (stream->unpacker->gzip)
 		return archive_read_open(reader, stream->unpacker, NULL, feed_from_gzip, NULL);
 	return archive_read_open_memory(reader, stream->unread, stream->nr_unread);
-}
-
-static bool filter_undoes_gzip(struct archive *filter)
-{
-	for (int i = 0; i < archive_filter_count(filter); i++)
-		if (archive_filter_code(filter, i) == ARCHIVE_FILTER_GZIP)
-			return true;
-	return false;
 }
 
 /* Opens the stage, and reads the first block. */
@@ -331,23 +290,20 @@ static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
 	archive_read_support_filter_bzip2(filter);
 	if (connect_to_source(stream, filter))
 		return fail_reader(stream, filter, error);
-	if (filter_undoes_gzip(filter))
-		return kmapx_fail(
-			error, EINVAL,
-			"%s was compressed again after gzip, which hides gzip's checksum: unpack it once",
-			stream->path);
+	for (int i = 0; i < archive_filter_count(filter); i++)
+		if (archive_filter_code(filter, i) == ARCHIVE_FILTER_GZIP)
+			return kmapx_fail(
+				error, EINVAL,
+				"%s was compressed again after gzip, which hides gzip's checksum: unpack it once",
+				stream->path);
 	if (archive_filter_code(filter, 0) != ARCHIVE_FILTER_NONE)
 		stream->is_compressed = true;
 	err = find_member(stream, filter, error);
 	if (err)
 		return err;
 
-	got = reader_read(stream, filter, unpacker->filter_output.at, BLOCK_SIZE, error);
-	if (got < 0)
-		return (int)got;
-	unpacker->filter_output.end = (size_t)got;
-	stream->type = kmapx_file_type_of(unpacker->filter_output.at, (size_t)got);
-	return 0;
+	got = reader_read(stream, filter, unpacker->blocks[FILTER_BLOCK], BLOCK_SIZE, error);
+	return take_first_block(stream, unpacker->blocks[FILTER_BLOCK], got);
 }
 
 /* Seeks back to @start, if the file is regular and not compressed. */
@@ -391,10 +347,8 @@ static int archive_open(struct kmapx_stream *stream, off_t start, struct kmapx_e
 	if (connect_archive(stream, start))
 		return fail_reader(stream, archive, error);
 	err = find_member(stream, archive, error);
-	if (err)
-		return err;
 	stream->is_archive = stream->member && archive_format(archive) != ARCHIVE_FORMAT_RAW;
-	return 0;
+	return err;
 }
 
 /*
@@ -404,7 +358,7 @@ static int archive_open(struct kmapx_stream *stream, off_t start, struct kmapx_e
 static int read_trailer(struct kmapx_stream *stream, struct kmapx_error *error)
 {
 	struct kmapx_unpacker *unpacker = stream->unpacker;
-	char *scratch = unpacker->filter_output.at;
+	char *scratch = unpacker->blocks[FILTER_BLOCK];
 	ssize_t got = 0;
 
 	if (unpacker->filter) {
@@ -443,12 +397,14 @@ static bool may_be_archive(enum kmapx_file_type type)
 
 static int unpacker_open(struct kmapx_stream *stream, struct kmapx_error *error)
 {
+	struct kmapx_unpacker *unpacker = malloc(sizeof(*unpacker) + NR_BLOCKS * BLOCK_SIZE);
 	off_t start = 0;
 	int err;
 
-	stream->unpacker = calloc(1, sizeof(*stream->unpacker));
-	if (!stream->unpacker)
+	if (!unpacker)
 		return kmapx_fail_memory(error);
+	*unpacker = (struct kmapx_unpacker){ 0 };
+	stream->unpacker = unpacker;
 	if (stream->fd < 0) {
 		err = gzip_open_memory(stream, error);
 	} else {
@@ -468,19 +424,12 @@ static int unpacker_open(struct kmapx_stream *stream, struct kmapx_error *error)
 	return 0;
 }
 
-static void unpacker_close(struct kmapx_unpacker *unpacker)
-{
-	readers_close(unpacker);
-	if (unpacker->gzip)
-		gzclose(unpacker->gzip);
-	free(unpacker);
-}
-
 /* Closes @stream on failure. */
 static int finish_opening(struct kmapx_stream *stream, const char *path, struct kmapx_error *error)
 {
 	int err = 0;
 
+	stream->is_open = true;
 	stream->path = strdup(path);
 	if (!stream->path)
 		err = kmapx_fail_memory(error);
@@ -521,8 +470,20 @@ int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
 
 void kmapx_stream_close(struct kmapx_stream *stream)
 {
-	if (stream->unpacker)
-		unpacker_close(stream->unpacker);
+	struct kmapx_unpacker *unpacker = stream->unpacker;
+
+	if (!stream->is_open)
+		return;
+	stream->is_open = false;
+	if (unpacker) {
+#ifndef KMAPX_LACKS_LIBARCHIVE
+		archive_read_free(unpacker->archive);
+		archive_read_free(unpacker->filter);
+#endif
+		if (unpacker->gzip)
+			gzclose(unpacker->gzip);
+		free(unpacker);
+	}
 	if (stream->fd >= 0)
 		close(stream->fd);
 	free(stream->path);
@@ -556,16 +517,17 @@ ssize_t kmapx_stream_read(struct kmapx_stream *stream, void *to, size_t size,
 		return read_plain(stream, to, size, error);
 	if (unpacker->archive)
 		return reader_read(stream, unpacker->archive, to, size, error);
-	if (unpacker->filter) {
-		if (block_is_empty(&unpacker->filter_output))
-			return reader_read(stream, unpacker->filter, to, size, error);
-		return (ssize_t)block_take(&unpacker->filter_output, to, size);
+	if (unpacker->nr_pending) {
+		size = kmapx_min(size, unpacker->nr_pending);
+		memcpy(to, unpacker->pending, size);
+		unpacker->pending += size;
+		unpacker->nr_pending -= size;
+		return (ssize_t)size;
 	}
-	if (unpacker->gzip) {
-		if (block_is_empty(&unpacker->gzip_output))
-			return gzip_read(stream, to, size, error);
-		return (ssize_t)block_take(&unpacker->gzip_output, to, size);
-	}
+	if (unpacker->filter)
+		return reader_read(stream, unpacker->filter, to, size, error);
+	if (unpacker->gzip)
+		return gzip_read(stream, to, size, error);
 	return read_plain(stream, to, size, error);
 }
 

@@ -33,6 +33,7 @@ struct kmapx_stream {
 	const char *member;
 
 	/* Private to stream.c. */
+	bool is_open;
 	struct kmapx_unpacker *unpacker;
 	const uint8_t *unread;
 	size_t nr_unread;
@@ -45,6 +46,7 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 int kmapx_stream_open_memory(struct kmapx_stream *stream, const char *path,
 			     const struct kmapx_bytes *bytes, enum kmapx_packing packing,
 			     struct kmapx_error *error);
+/* Does nothing to a stream that is all zeros or has failed to open, as KMAPX_CLEANUP needs. */
 void kmapx_stream_close(struct kmapx_stream *stream);
 
 /* Returns how many bytes it has read, 0 at the end, or a negative errno. */

@@ -67,12 +67,9 @@ int kmapx_tar_add(struct kmapx_tar *tar, const char *path, const char *target, u
 		return kmapx_fail_memory(error);
 	}
 	archive_entry_set_pathname(entry, name);
-	if (target) {
-		archive_entry_set_mode(entry, AE_IFLNK | 0777);
+	archive_entry_set_mode(entry, target ? AE_IFLNK | 0777 : AE_IFREG | 0600);
+	if (target)
 		archive_entry_set_symlink(entry, target);
-	} else {
-		archive_entry_set_mode(entry, AE_IFREG | 0600);
-	}
 	archive_entry_set_size(entry, (int64_t)size);
 	archive_entry_set_mtime(entry, tar->time, 0);
 	if (archive_write_header(tar->archive, entry) < ARCHIVE_WARN)

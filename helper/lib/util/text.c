@@ -4,7 +4,6 @@
 #include "util/build_id.h"
 
 #define HEX_DIGITS_MAX (2 * sizeof(uint64_t))
-#define ESCAPE '\033'
 
 const char *kmapx_skip_module_name(const char *text, const char *name)
 {
@@ -130,16 +129,14 @@ static size_t terminal_code_length(const char *text, enum kmapx_text_kind kind)
 {
 	size_t escape, rest;
 
-	if (*text == ESCAPE)
+	if (*text == '\033')
 		escape = 1;
 	else if (*text == '#' && kind == KMAPX_TEXT_LOG && kmapx_starts_with(text, "#033["))
 		escape = strlen("#033");
 	else
 		return 0;
 	rest = sequence_length(text + escape);
-	if (!rest)
-		return 0;
-	return escape + rest;
+	return rest ? escape + rest : 0;
 }
 
 /* Colouring also chooses a character set, and erases to the end of the line. */
@@ -151,22 +148,14 @@ static bool is_colour_code(const char *code, size_t length)
 /* The length of the blank other than ' ' at the start of a log's @text, or 0. */
 static size_t log_blank_length(const char *text)
 {
-	switch (*text) {
-	case '\0':
-	case '\t':
-	case '\n':
-	case '\r':
+	if (*text == '\0' || *text == '\t' || *text == '\n' || *text == '\r')
 		return 1;
-	case '#':
-		if (kmapx_starts_with(text, "#011") || kmapx_starts_with(text, "#012") ||
-		    kmapx_starts_with(text, "#015"))
-			return strlen("#011");
-		return 0;
-	default:
-		if (text[0] == KMAPX_UTF8_NBSP[0] && text[1] == KMAPX_UTF8_NBSP[1])
-			return strlen(KMAPX_UTF8_NBSP);
-		return 0;
-	}
+	if (*text == '#' && (kmapx_starts_with(text, "#011") || kmapx_starts_with(text, "#012") ||
+			     kmapx_starts_with(text, "#015")))
+		return strlen("#011");
+	if (text[0] == KMAPX_UTF8_NBSP[0] && text[1] == KMAPX_UTF8_NBSP[1])
+		return strlen(KMAPX_UTF8_NBSP);
+	return 0;
 }
 
 size_t kmapx_text_clean(char *to, const char *from, size_t size, enum kmapx_text_kind kind,
