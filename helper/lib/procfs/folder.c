@@ -13,7 +13,6 @@
 #define LONE_FILE_MAX ((size_t)64 << 20)
 /* A title comes within this many bytes of a file's start. */
 #define TITLE_OFFSET_MAX ((size_t)4096)
-#define NOTES_SIZE_MAX 4096
 
 /* Every file that is read from a report. The first NR_TOP_FILES show where its top folder is. */
 static const char *const report_files[] = {
@@ -79,36 +78,24 @@ static const char *name_below_top(const struct kmapx_named_bytes *member)
 	return find_report_file(member->name, NR_TOP_FILES);
 }
 
-static int fail_too_large(const struct kmapx_stream *archive, struct kmapx_error *error)
-{
-	return kmapx_fail(error, EFBIG,
-			  "%s: %s takes it over the limit of %zu MiB: unpack it first",
-			  archive->path, archive->member, KEPT_MAX >> 20);
-}
-
 /* Reads the current member into memory, and adds what that takes to @kept. */
 static int keep_member(struct kmapx_folder *folder, struct kmapx_stream *archive, size_t *kept,
 		       struct kmapx_error *error)
 {
 	struct kmapx_bytes *bytes = kmapx_file_set_add(&folder->members, archive->member);
-	int err;
+	int err = -EFBIG;
 
 	if (!bytes)
 		return kmapx_fail_memory(error);
 	*kept += sizeof(struct kmapx_named_bytes) + strlen(archive->member);
-	if (*kept > KEPT_MAX)
-		return fail_too_large(archive, error);
-
-	err = kmapx_stream_read_rest(archive, bytes, KEPT_MAX - *kept, error);
-	if (err == -EFBIG)
-		return fail_too_large(archive, error);
+	if (*kept <= KEPT_MAX)
+		err = kmapx_stream_read_rest(archive, bytes, KEPT_MAX - *kept, error);
 	*kept += bytes->data.count;
-	return err;
-}
-
-static int skip_member(struct kmapx_stream *archive, struct kmapx_error *error)
-{
-	return kmapx_stream_read_rest(archive, NULL, 0, error);
+	if (err != -EFBIG)
+		return err;
+	return kmapx_fail(error, EFBIG,
+			  "%s: %s takes it over the limit of %zu MiB: unpack it first",
+			  archive->path, archive->member, KEPT_MAX >> 20);
 }
 
 /*
@@ -129,53 +116,7 @@ static int keep_first_member(struct kmapx_folder *folder, struct kmapx_stream *a
 
 	kmapx_file_set_deinit(&folder->members);
 	folder->members = (struct kmapx_file_set){ 0 };
-	return skip_member(archive, error);
-}
-
-/* macOS adds a "._" file beside each real one. */
-static bool is_apple_double(const char *name)
-{
-	return kmapx_starts_with(name, "._") || strstr(name, "/._");
-}
-
-/* How far the reading of an archive has come. */
-struct progress {
-	size_t nr_files;
-	size_t kept_bytes;
-};
-
-static int read_member(struct kmapx_folder *folder, struct kmapx_stream *archive,
-		       struct progress *progress, struct kmapx_error *error)
-{
-	if (is_apple_double(archive->member))
-		return skip_member(archive, error);
-
-	progress->nr_files++;
-	if (folder->has_one_file || is_wanted(archive->member))
-		return keep_member(folder, archive, &progress->kept_bytes, error);
-	if (progress->nr_files == 1)
-		return keep_first_member(folder, archive, error);
-	return skip_member(archive, error);
-}
-
-/* Returns the member that shows the shortest top folder, or NULL. Sets that folder's @length. */
-static const struct kmapx_named_bytes *find_highest(const struct kmapx_folder *folder,
-						    size_t *length)
-{
-	const struct kmapx_named_bytes *highest = NULL;
-	const struct kmapx_named_bytes *member;
-
-	kmapx_array_for_each(member, &folder->members.list) {
-		const char *rest = name_below_top(member);
-
-		if (!rest)
-			continue;
-		if (!highest || (size_t)(rest - member->name) < *length) {
-			highest = member;
-			*length = (size_t)(rest - member->name);
-		}
-	}
-	return highest;
+	return kmapx_stream_read_rest(archive, NULL, 0, error);
 }
 
 /* A report may hold a container's /proc too, deeper down. One beside it is another report. */
@@ -198,11 +139,21 @@ static int check_one_report(const struct kmapx_folder *folder,
 	return 0;
 }
 
+/* Of the folders that the members show, the top is the one with the shortest name. */
 static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 {
+	const struct kmapx_named_bytes *highest = NULL;
+	const struct kmapx_named_bytes *member;
 	size_t length = 0;
-	const struct kmapx_named_bytes *highest = find_highest(folder, &length);
 
+	kmapx_array_for_each(member, &folder->members.list) {
+		const char *rest = name_below_top(member);
+
+		if (rest && (!highest || (size_t)(rest - member->name) < length)) {
+			highest = member;
+			length = (size_t)(rest - member->name);
+		}
+	}
 	folder->top = strndup(highest ? highest->name : "", length);
 	if (!folder->top)
 		return kmapx_fail_memory(error);
@@ -217,11 +168,23 @@ static int find_top(struct kmapx_folder *folder, struct kmapx_error *error)
 int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *archive,
 			      struct kmapx_error *error)
 {
-	struct progress progress = { 0 };
-	int err;
+	size_t nr_files = 0;
+	size_t kept = 0;
 
 	while (archive->member) {
-		err = read_member(folder, archive, &progress, error);
+		const char *name = archive->member;
+		/* macOS adds a "._" file beside each real one. */
+		bool is_real = !kmapx_starts_with(name, "._") && !strstr(name, "/._");
+		int err;
+
+		if (is_real)
+			nr_files++;
+		if (is_real && (folder->has_one_file || is_wanted(name)))
+			err = keep_member(folder, archive, &kept, error);
+		else if (is_real && nr_files == 1)
+			err = keep_first_member(folder, archive, error);
+		else
+			err = kmapx_stream_read_rest(archive, NULL, 0, error);
 		if (err)
 			return err;
 		err = kmapx_stream_next_member(archive, error);
@@ -230,7 +193,7 @@ int kmapx_folder_read_archive(struct kmapx_folder *folder, struct kmapx_stream *
 	}
 	kmapx_file_set_sort(&folder->members);
 
-	if (progress.nr_files == 1) {
+	if (nr_files == 1) {
 		if (!folder->members.list.count)
 			return kmapx_fail(error, ERESTART,
 					  "%s has one file, of over %zu MiB: unpack it first",
@@ -246,44 +209,30 @@ void kmapx_folder_deinit(struct kmapx_folder *folder)
 	free(folder->top);
 }
 
-/* @path is the archive's own path, a slash, and the member's name. */
-static int open_member(const struct kmapx_folder *folder, const char *path,
-		       struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	const char *name = path + strlen(folder->root) + 1;
-	const struct kmapx_bytes *bytes = kmapx_file_set_find(&folder->members, name);
-
-	if (!bytes)
-		return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, name);
-	return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
-}
-
-static int open_saved_file(const struct kmapx_folder *folder, const char *path,
-			   struct kmapx_stream *stream, struct kmapx_error *error)
-{
-	int err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
-
-	if (err)
-		return err;
-	if (kmapx_inputs_add(&folder->draft->inputs, stream->fd)) {
-		kmapx_stream_close(stream);
-		return kmapx_fail_memory(error);
-	}
-	return 0;
-}
-
 int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
 		      struct kmapx_stream *stream, struct kmapx_error *error)
 {
 	bool is_running_system = !*folder->root;
 	char path[2 * PATH_MAX];
+	int err;
 
 	snprintf(path, sizeof(path), "%s/%s%s", folder->root, folder->top ? folder->top : "", name);
 	if (is_running_system)
 		return kmapx_stream_open(stream, path, KMAPX_PLAIN, error);
-	if (folder->top)
-		return open_member(folder, path, stream, error);
-	return open_saved_file(folder, path, stream, error);
+	if (folder->top) {
+		const char *member = path + strlen(folder->root) + 1;
+		const struct kmapx_bytes *bytes = kmapx_file_set_find(&folder->members, member);
+
+		if (!bytes)
+			return kmapx_fail(error, ENOENT, "%s has no %s", folder->root, member);
+		return kmapx_stream_open_memory(stream, path, bytes, KMAPX_COMPRESSED, error);
+	}
+
+	err = kmapx_stream_open(stream, path, KMAPX_COMPRESSED, error);
+	if (err || kmapx_inputs_add(&folder->draft->inputs, stream->fd) == 0)
+		return err;
+	kmapx_stream_close(stream);
+	return kmapx_fail_memory(error);
 }
 
 int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
@@ -300,7 +249,7 @@ int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
 bool kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
 				struct kmapx_build_id *id)
 {
-	uint8_t notes[NOTES_SIZE_MAX];
+	uint8_t notes[4096];
 	struct kmapx_stream stream;
 	struct kmapx_error ignored;
 	ssize_t size;
@@ -338,14 +287,16 @@ static int visit_members(const struct kmapx_folder *folder, const char *subfolde
 	return 0;
 }
 
-static int visit_files(const struct kmapx_folder *folder, const char *subfolder,
-		       int (*visit)(const char *name, void *context), void *context)
+int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,
+			  int (*visit)(const char *name, void *context), void *context)
 {
 	struct dirent **entries = NULL;
 	char path[2 * PATH_MAX];
 	int err = 0;
 	int count;
 
+	if (folder->top)
+		return visit_members(folder, subfolder, visit, context);
 	snprintf(path, sizeof(path), "%s/%s", folder->root, subfolder);
 	count = scandir(path, &entries, NULL, alphasort);
 	for (int i = 0; i < count; i++) {
@@ -360,12 +311,4 @@ static int visit_files(const struct kmapx_folder *folder, const char *subfolder,
 		free(entries[i]);
 	free((void *)entries);
 	return err;
-}
-
-int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,
-			  int (*visit)(const char *name, void *context), void *context)
-{
-	if (folder->top)
-		return visit_members(folder, subfolder, visit, context);
-	return visit_files(folder, subfolder, visit, context);
 }

@@ -24,9 +24,18 @@ struct point {
 	uint8_t kind;
 };
 
-struct points {
-	KMAPX_ARRAY(struct point) list;
-};
+typedef KMAPX_ARRAY(struct point) point_list;
+
+/* Returns 0 or -ENOMEM. */
+static int add_point(point_list *points, struct kmapx_owner *owner, uint8_t kind, uint64_t address,
+		     uint64_t size)
+{
+	const struct point point = {
+		.address = address, .size = size, .owner = owner, .kind = kind
+	};
+
+	return kmapx_array_push(points, point);
+}
 
 struct section_run {
 	struct kmapx_section *at;
@@ -46,17 +55,6 @@ static struct section_run sections_of(const struct kmapx_owner *owner)
 	if (first == end)
 		return (struct section_run){ 0 };
 	return (struct section_run){ .at = draft->sections.at + first, .count = end - first };
-}
-
-static const struct kmapx_section *find_section(const struct kmapx_owner *module, const char *name)
-{
-	struct section_run sections = sections_of(module);
-	const struct kmapx_section *section;
-
-	kmapx_array_for_each(section, &sections)
-		if (strcmp(section->name, name) == 0)
-			return section;
-	return NULL;
 }
 
 static bool frees_init_sections(const struct kmapx_snapshot *draft)
@@ -110,7 +108,7 @@ static void mark_freed_code(const struct kmapx_owner *module, uint64_t text_end)
 	struct kmapx_entry *symbol;
 
 	if (frees_init_sections(module->snapshot)) {
-		const struct kmapx_section *init = find_section(module, ".init.text");
+		const struct kmapx_section *init = kmapx_owner_section(module, ".init.text");
 
 		if (init && init->start > module->base)
 			text_end = kmapx_min(text_end, init->start);
@@ -126,7 +124,7 @@ static void mark_freed_code(const struct kmapx_owner *module, uint64_t text_end)
 
 static void set_text(struct kmapx_owner *module, uint64_t text_end)
 {
-	const struct kmapx_section *text = find_section(module, ".text");
+	const struct kmapx_section *text = kmapx_owner_section(module, ".text");
 
 	if (!text || text->start < module->base || text->start >= text_end)
 		return;
@@ -135,30 +133,8 @@ static void set_text(struct kmapx_owner *module, uint64_t text_end)
 	module->text_size = text_end - text->start;
 }
 
-static int add_module_points(struct points *points, struct kmapx_owner *module)
-{
-	const struct point base = { .address = module->base, .owner = module, .kind = KMAPX_TEXT };
-	const struct kmapx_entry *symbol;
-
-	if (module->has_base && kmapx_array_push(&points->list, base))
-		return -ENOMEM;
-
-	kmapx_array_for_each(symbol, &module->symtab->entries) {
-		const struct point point = {
-			.address = symbol->address,
-			.size = symbol->size,
-			.owner = module,
-			.kind = kmapx_entry_is_code(symbol) ? KMAPX_TEXT : KMAPX_DATA,
-		};
-
-		if (kmapx_entry_is_placed(symbol) && kmapx_array_push(&points->list, point))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 /* If the module has a base, its text ends at @text_end or before. */
-static int infer_module(struct points *points, struct kmapx_snapshot *draft,
+static int infer_module(point_list *points, struct kmapx_snapshot *draft,
 			struct kmapx_owner *module, uint64_t text_end)
 {
 	struct kmapx_entry *symbol;
@@ -168,9 +144,16 @@ static int infer_module(struct points *points, struct kmapx_snapshot *draft,
 	if (module->has_base) {
 		mark_freed_code(module, text_end);
 		set_text(module, text_end);
+		if (add_point(points, module, KMAPX_TEXT, module->base, 0))
+			return -ENOMEM;
 	}
-	if (add_module_points(points, module))
-		return -ENOMEM;
+	kmapx_array_for_each(symbol, &module->symtab->entries) {
+		uint8_t kind = kmapx_entry_is_code(symbol) ? KMAPX_TEXT : KMAPX_DATA;
+
+		if (kmapx_entry_is_placed(symbol) &&
+		    add_point(points, module, kind, symbol->address, symbol->size))
+			return -ENOMEM;
+	}
 
 	if (module->listed)
 		return 0;
@@ -190,7 +173,7 @@ static int compare_bases(const void *left, const void *right)
 	return KMAPX_COMPARE(a->index, b->index);
 }
 
-static int infer_each_module(struct points *points, struct kmapx_snapshot *draft)
+static int infer_each_module(point_list *points, struct kmapx_snapshot *draft)
 {
 	size_t count = draft->owners.count;
 	struct kmapx_owner **by_base = (struct kmapx_owner **)calloc(count, sizeof(*by_base));
@@ -231,55 +214,52 @@ static bool is_freed_section(const struct kmapx_snapshot *draft, const char *nam
 	return strcmp(name, ".symtab") == 0 || strcmp(name, ".strtab") == 0;
 }
 
-/* sysfs goes on listing the sections that are freed after init. */
-static void drop_freed_sections(struct kmapx_snapshot *draft)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < draft->sections.count; i++)
-		if (!is_freed_section(draft, draft->sections.at[i].name))
-			draft->sections.at[kept++] = draft->sections.at[i];
-	draft->sections.count = kept;
-}
-
 static bool is_data_section(const char *name)
 {
 	return kmapx_starts_with(name, ".rodata") || kmapx_starts_with(name, ".data") ||
 	       kmapx_starts_with(name, ".bss") || kmapx_starts_with(name, ".note");
 }
 
-static int add_section_points(struct points *points, const struct kmapx_snapshot *draft)
+static int compare_sections(const void *left, const void *right)
+{
+	const struct kmapx_section *a = left;
+	const struct kmapx_section *b = right;
+
+	if (a->owner != b->owner)
+		return KMAPX_COMPARE(a->owner->index, b->owner->index);
+	if (a->start != b->start)
+		return KMAPX_COMPARE(a->start, b->start);
+	return strcmp(a->name, b->name);
+}
+
+/* Also sorts the sections, and drops those that sysfs goes on listing though they are freed. */
+static int add_section_points(point_list *points, struct kmapx_snapshot *draft)
 {
 	const struct kmapx_section *section;
+	size_t kept = 0;
 
 	kmapx_array_for_each(section, &draft->sections) {
-		const struct point point = {
-			.address = section->start,
-			.owner = section->owner,
-			.kind = is_data_section(section->name) ? KMAPX_DATA : TEXT_OR_DATA,
-		};
+		uint8_t kind = is_data_section(section->name) ? KMAPX_DATA : TEXT_OR_DATA;
 
-		if (kmapx_array_push(&points->list, point))
+		if (is_freed_section(draft, section->name))
+			continue;
+		if (add_point(points, section->owner, kind, section->start, 0))
 			return -ENOMEM;
+		draft->sections.at[kept++] = *section;
 	}
+	draft->sections.count = kept;
+	kmapx_array_sort(&draft->sections, compare_sections);
 	return 0;
 }
 
 /* Generated code gets its regions elsewhere. Here it only ends the modules' regions. */
-static int add_generated_points(struct points *points, const struct kmapx_generated *generated)
+static int add_generated_points(point_list *points, const struct kmapx_generated *generated)
 {
 	const struct kmapx_piece *piece;
 
-	kmapx_array_for_each(piece, &generated->pieces) {
-		const struct point point = {
-			.address = piece->entry.address,
-			.owner = piece->owner,
-			.kind = KMAPX_TEXT,
-		};
-
-		if (kmapx_array_push(&points->list, point))
+	kmapx_array_for_each(piece, &generated->pieces)
+		if (add_point(points, piece->owner, KMAPX_TEXT, piece->entry.address, 0))
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -347,16 +327,16 @@ static int compare_points(const void *left, const void *right)
 	return KMAPX_COMPARE(a->kind, b->kind);
 }
 
-static int add_regions(struct kmapx_snapshot *draft, struct points *points)
+static int add_regions(struct kmapx_snapshot *draft, point_list *points)
 {
 	size_t nr_core_regions = draft->regions.count;
 	const struct point *point, *end;
 
-	if (!points->list.count)
+	if (!points->count)
 		return 0;
-	kmapx_array_sort(&points->list, compare_points);
-	point = points->list.at;
-	end = point + points->list.count;
+	kmapx_array_sort(points, compare_points);
+	point = points->at;
+	end = point + points->count;
 
 	while (point < end) {
 		struct kmapx_region region;
@@ -374,39 +354,16 @@ static int add_regions(struct kmapx_snapshot *draft, struct points *points)
 	return 0;
 }
 
-static int compare_sections(const void *left, const void *right)
-{
-	const struct kmapx_section *a = left;
-	const struct kmapx_section *b = right;
-
-	if (a->owner != b->owner)
-		return KMAPX_COMPARE(a->owner->index, b->owner->index);
-	if (a->start != b->start)
-		return KMAPX_COMPARE(a->start, b->start);
-	return strcmp(a->name, b->name);
-}
-
 int kmapx_infer_modules(struct kmapx_snapshot *draft, const struct kmapx_generated *generated)
 {
-	struct points points = { 0 };
-	int err;
+	point_list points = { 0 };
+	int err = 0;
 
-	/* This step needs the address of .init.text, so it comes before that is dropped. */
-	err = infer_each_module(&points, draft);
-	if (err)
-		goto out;
-	drop_freed_sections(draft);
-	kmapx_array_sort(&draft->sections, compare_sections);
-
-	err = add_section_points(&points, draft);
-	if (err)
-		goto out;
-	err = add_generated_points(&points, generated);
-	if (err)
-		goto out;
-	err = add_regions(draft, &points);
-out:
-	free(points.list.at);
+	/* The first step needs the address of .init.text, which the second drops. */
+	if (infer_each_module(&points, draft) || add_section_points(&points, draft) ||
+	    add_generated_points(&points, generated) || add_regions(draft, &points))
+		err = -ENOMEM;
+	free(points.at);
 	return err;
 }
 
@@ -414,20 +371,7 @@ static uint64_t room_in_region(const struct kmapx_owner *owner, uint64_t address
 {
 	const struct kmapx_region *region = kmapx_owner_region_at(owner, address);
 
-	if (!region)
-		return 0;
-	return region->start + region->size - address;
-}
-
-static void size_sections(struct section_run sections)
-{
-	for (size_t i = 0; i < sections.count; i++) {
-		struct kmapx_section *section = &sections.at[i];
-
-		section->size = room_in_region(section->owner, section->start);
-		if (i + 1 < sections.count)
-			section->size = kmapx_min(section->size, section[1].start - section->start);
-	}
+	return region ? region->start + region->size - address : 0;
 }
 
 /* Returns the largest size that @symbol can have, or 0 if nothing bounds it. */
@@ -442,18 +386,12 @@ static uint64_t room_for_symbol(const struct kmapx_owner *owner, const struct km
 	return 0;
 }
 
-static bool has_usable_elf_size(const struct kmapx_entry *symbol, uint64_t room)
-{
-	if (symbol->basis != KMAPX_BASIS_ELF || symbol->kind == KMAPX_MARKER)
-		return false;
-	return !kmapx_entry_is_placed(symbol) || !room || symbol->size <= room;
-}
-
 static void size_symbol(const struct kmapx_owner *owner, struct kmapx_entry *symbol, uint64_t gap)
 {
 	uint64_t room = room_for_symbol(owner, symbol, gap);
+	bool overflows = kmapx_entry_is_placed(symbol) && room && symbol->size > room;
 
-	if (has_usable_elf_size(symbol, room))
+	if (symbol->basis == KMAPX_BASIS_ELF && symbol->kind != KMAPX_MARKER && !overflows)
 		return;
 
 	/* Any other size that the list gave is one more bound. */
@@ -477,7 +415,14 @@ void kmapx_infer_gaps(const struct kmapx_owner *owner)
 	struct section_run sections = sections_of(owner);
 	size_t i = owner->symtab->entries.count;
 
-	size_sections(sections);
+	for (size_t n = 0; n < sections.count; n++) {
+		struct kmapx_section *section = &sections.at[n];
+
+		section->size = room_in_region(owner, section->start);
+		if (n + 1 < sections.count)
+			section->size = kmapx_min(section->size, section[1].start - section->start);
+	}
+
 	while (i--) {
 		struct kmapx_entry *symbol = &owner->symtab->entries.at[i];
 		uint64_t gap = UINT64_MAX;

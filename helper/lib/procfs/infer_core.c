@@ -80,21 +80,6 @@ static bool is_built_in(const struct kmapx_owner *core, const struct kmapx_owner
 	return has_address;
 }
 
-static int move_symbols(struct kmapx_owner *core, struct kmapx_owner *module)
-{
-	const struct kmapx_entry *symbol;
-
-	kmapx_array_for_each(symbol, &module->symtab->entries) {
-		const char *name = kmapx_entry_name(module, symbol);
-
-		if (kmapx_symtab_add(core->symtab, *symbol, name, strlen(name) + 1))
-			return -ENOMEM;
-	}
-	module->symtab->entries.count = 0;
-	module->symtab->by_name.count = 0;
-	return 0;
-}
-
 static int merge_built_in_modules(struct kmapx_snapshot *draft)
 {
 	struct kmapx_owner *core = kmapx_core(draft);
@@ -105,9 +90,18 @@ static int merge_built_in_modules(struct kmapx_snapshot *draft)
 
 	for (size_t i = 1; i < draft->owners.count; i++) {
 		struct kmapx_owner *module = draft->owners.at[i];
+		const struct kmapx_entry *symbol;
 
-		if (module->is_built_in && move_symbols(core, module))
-			return -ENOMEM;
+		if (!module->is_built_in)
+			continue;
+		kmapx_array_for_each(symbol, &module->symtab->entries) {
+			const char *name = kmapx_entry_name(module, symbol);
+
+			if (kmapx_symtab_add(core->symtab, *symbol, name, strlen(name) + 1))
+				return -ENOMEM;
+		}
+		module->symtab->entries.count = 0;
+		module->symtab->by_name.count = 0;
 	}
 	return kmapx_draft_sort(draft);
 }

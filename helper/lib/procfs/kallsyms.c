@@ -91,9 +91,7 @@ int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
 			return kmapx_lines_fail(
 				lines, error,
 				"this lists modules, not symbols: name a folder that has it as proc/modules");
-		if (!is_undefined(text))
-			nr_strays++;
-		if (nr_strays > KMAPX_STRAY_LINES_MAX)
+		if (!is_undefined(text) && ++nr_strays > KMAPX_STRAY_LINES_MAX)
 			return kmapx_lines_fail(
 				lines, error,
 				"expected an address of 8 or 16 digits, a type letter and a name, or one of kmapx's tables: only %d other lines may come first",
@@ -106,11 +104,9 @@ int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
 static int add_symbol(struct reader *reader, const struct kmapx_kallsyms_line *line)
 {
 	const struct kmapx_owner *owner = kmapx_core(reader->draft);
-	struct kmapx_entry symbol = {
-		.address = line->address,
-		.type = line->type,
-		.kind = KMAPX_MARKER,
-	};
+	struct kmapx_entry symbol = { .address = line->address,
+				      .type = line->type,
+				      .kind = KMAPX_MARKER };
 
 	if (kmapx_kallsyms_is_generated(line))
 		return kmapx_generated_add_line(reader->generated, line);
@@ -132,60 +128,63 @@ static int add_symbol(struct reader *reader, const struct kmapx_kallsyms_line *l
 	return kmapx_symtab_add(owner->symtab, symbol, line->name, strlen(line->name) + 1);
 }
 
-/* One link defines a global name once, so a second _stext or the like is from another list. */
-static int check_edges(struct reader *reader, const struct kmapx_kallsyms_line *line,
-		       struct kmapx_error *error)
+/* Checks that @line belongs to the same list as the rows before it. */
+static int check_row(struct reader *reader, const struct kmapx_kallsyms_line *line,
+		     struct kmapx_error *error)
 {
-	uint32_t edges;
+	const struct kmapx_lines *lines = reader->lines;
+	uint64_t highest_address;
+	uint32_t edges = 0;
 
-	if (line->module || !isupper((unsigned char)line->type))
-		return 0;
+	/* The first address sets the width for all. */
+	if (!reader->width)
+		reader->width = line->width;
+	if (line->width && line->width != reader->width)
+		return kmapx_lines_fail(lines, error,
+					"an address of %zu digits, where the others have %zu",
+					line->width, reader->width);
+	highest_address = reader->width == WIDTH_32 ? UINT32_MAX : UINT64_MAX;
+	if (line->size > highest_address - line->address)
+		return kmapx_lines_fail(lines, error,
+					"the size runs past the end of the address space");
 
-	edges = kmapx_edges_named(line->name);
+	/* One link defines a global name once, so a second _stext, say, is from another list. */
+	if (!line->module && isupper((unsigned char)line->type))
+		edges = kmapx_edges_named(line->name);
 	if (reader->edges & edges)
-		return kmapx_lines_fail(reader->lines, error, "a second %s: " TWO_LISTS,
-					line->name);
+		return kmapx_lines_fail(lines, error, "a second %s: " TWO_LISTS, line->name);
 	reader->edges |= edges;
 	return 0;
 }
 
-/* The first address sets the width for all. */
-static int check_width(struct reader *reader, const struct kmapx_kallsyms_line *line,
-		       struct kmapx_error *error)
+static int fail_at_first_stray(struct reader *reader, struct kmapx_error *error)
 {
-	uint64_t highest_address;
-
-	if (!reader->width)
-		reader->width = line->width;
-	if (line->width && line->width != reader->width)
-		return kmapx_lines_fail(reader->lines, error,
-					"an address of %zu digits, where the others have %zu",
-					line->width, reader->width);
-
-	highest_address = reader->width == WIDTH_32 ? UINT32_MAX : UINT64_MAX;
-	if (line->size > highest_address - line->address)
-		return kmapx_lines_fail(reader->lines, error,
-					"the size runs past the end of the address space");
-	return 0;
+	reader->lines->number = reader->first_stray_line;
+	return kmapx_lines_fail(reader->lines, error,
+				"expected an address, a type letter and a name");
 }
 
 static int read_row(struct reader *reader, struct kmapx_error *error)
 {
 	struct kmapx_lines *lines = reader->lines;
 	struct kmapx_kallsyms_line line;
-	const char *fault = kmapx_kallsyms_parse(lines->text, &line);
+	const char *fault;
 	int err;
 
+	/* Prompts may come before the rows and after them, but not among them. */
+	if (reader->seen_row && reader->nr_strays)
+		return fail_at_first_stray(reader, error);
+	reader->seen_row = true;
+	reader->nr_strays = 0;
+
+	fault = kmapx_kallsyms_parse(lines->text, &line);
 	/* A module's row that has lost its "[module]" would pass for one of the core's. */
 	if (!lines->had_newline && (fault || (reader->in_modules && !line.module)))
 		fault = "the line is cut short";
 	if (fault)
 		return kmapx_lines_fail(lines, error, "%s", fault);
 
-	err = check_width(reader, &line, error);
-	if (err)
-		return err;
-	err = check_edges(reader, &line, error);
+	err = check_row(reader, &line, error);
 	if (err)
 		return err;
 	if (reader->nr_symbols + reader->generated->pieces.count >= KMAPX_ROWS_MAX)
@@ -199,13 +198,6 @@ static int read_row(struct reader *reader, struct kmapx_error *error)
 	return 0;
 }
 
-static int fail_at_first_stray(struct reader *reader, struct kmapx_error *error)
-{
-	reader->lines->number = reader->first_stray_line;
-	return kmapx_lines_fail(reader->lines, error,
-				"expected an address, a type letter and a name");
-}
-
 static int skip_stray_line(struct reader *reader, struct kmapx_error *error)
 {
 	const struct kmapx_lines *lines = reader->lines;
@@ -217,23 +209,9 @@ static int skip_stray_line(struct reader *reader, struct kmapx_error *error)
 
 	if (!reader->nr_strays)
 		reader->first_stray_line = lines->number;
-	reader->nr_strays++;
-	if (reader->nr_strays > KMAPX_STRAY_LINES_MAX)
+	if (++reader->nr_strays > KMAPX_STRAY_LINES_MAX)
 		return fail_at_first_stray(reader, error);
 	return 0;
-}
-
-static int read_line(struct reader *reader, struct kmapx_error *error)
-{
-	if (!starts_like_row(reader->lines->text))
-		return skip_stray_line(reader, error);
-
-	/* Prompts may come before the rows and after them, but not among them. */
-	if (reader->seen_row && reader->nr_strays)
-		return fail_at_first_stray(reader, error);
-	reader->seen_row = true;
-	reader->nr_strays = 0;
-	return read_row(reader, error);
 }
 
 /* Whether an earlier symbol has the same name and type, at another address. */
@@ -310,8 +288,12 @@ int kmapx_kallsyms_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		int err = read_line(&reader, error);
+		int err;
 
+		if (starts_like_row(lines->text))
+			err = read_row(&reader, error);
+		else
+			err = skip_stray_line(&reader, error);
 		if (err)
 			return err;
 	}

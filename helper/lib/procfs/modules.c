@@ -16,23 +16,6 @@ enum {
 	NR_FIELDS
 };
 
-typedef bool parse_number_fn(const char *text, uint64_t *value);
-
-static int parse_first_line(struct kmapx_lines *lines, parse_number_fn *parse, uint64_t *value,
-			    struct kmapx_error *error)
-{
-	int got = kmapx_lines_next(lines, error);
-
-	if (got < 0)
-		return got;
-	/* A copy of sysfs may have empty files. */
-	if (got == 0)
-		return -ENOENT;
-	if (!parse(lines->text, value))
-		return kmapx_lines_fail(lines, error, "'%.80s' is not a number", lines->text);
-	return 0;
-}
-
 /* A module may go at any time, and only root may read its addresses. */
 static bool is_just_missing(int err)
 {
@@ -41,18 +24,21 @@ static bool is_just_missing(int err)
 }
 
 /* Reads a file of sysfs. If that is missing, returns 0 and leaves @value as it is. */
-static int read_number(const struct kmapx_folder *folder, const char *path, parse_number_fn *parse,
-		       uint64_t *value, struct kmapx_error *error)
+static int read_number(const struct kmapx_folder *folder, const char *path,
+		       bool (*parse)(const char *text, uint64_t *value), uint64_t *value,
+		       struct kmapx_error *error)
 {
-	struct kmapx_lines lines;
-	int err;
+	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
+	int got = kmapx_folder_open_lines(folder, path, &lines, error);
 
-	err = kmapx_folder_open_lines(folder, path, &lines, error);
-	if (err)
-		return is_just_missing(err) ? 0 : err;
-	err = parse_first_line(&lines, parse, value, error);
-	kmapx_lines_close(&lines);
-	return is_just_missing(err) ? 0 : err;
+	if (got == 0)
+		got = kmapx_lines_next(&lines, error);
+	/* A copy of sysfs may have empty files, which count as missing. */
+	if (got <= 0)
+		return is_just_missing(got) ? 0 : got;
+	if (!parse(lines.text, value))
+		return kmapx_lines_fail(&lines, error, "'%.80s' is not a number", lines.text);
+	return 0;
 }
 
 /* The context of add_section(): one module's folder of sections. */
@@ -87,10 +73,7 @@ static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *mod
 {
 	char path[PATH_MAX];
 	struct sections_folder sections = {
-		.folder = folder,
-		.path = path,
-		.module = module,
-		.error = error,
+		.folder = folder, .path = path, .module = module, .error = error
 	};
 	int err;
 
@@ -118,20 +101,14 @@ struct row {
 	/* A kernel may print a NULL base as "0x          (null)". */
 	bool has_null_base;
 	uint64_t size, base;
-	enum kmapx_state state;
+	uint8_t state;
 };
 
-static bool parse_state(const char *word, enum kmapx_state *state)
+static bool parse_state(const char *word, uint8_t *state)
 {
-	static const char *const words[] = {
-		[KMAPX_LOADING] = "Loading",
-		[KMAPX_LIVE] = "Live",
-		[KMAPX_UNLOADING] = "Unloading",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strcasecmp(word, words[i]) == 0) {
-			*state = (enum kmapx_state)i;
+	for (uint8_t i = 0; kmapx_states[i]; i++) {
+		if (strcasecmp(word, kmapx_states[i]) == 0) {
+			*state = i;
 			return true;
 		}
 	}
@@ -173,7 +150,7 @@ static int add_module(struct kmapx_snapshot *draft, const struct row *row,
 		return kmapx_fail_memory(error);
 
 	module->listed = true;
-	module->state = (uint8_t)row->state;
+	module->state = row->state;
 	module->has_core_size = true;
 	module->core_size = row->size;
 	/* Since 6.4, a module with no code has no address. */
@@ -222,15 +199,18 @@ static bool addresses_are_hidden(const struct kmapx_snapshot *draft)
 	return true;
 }
 
-static int read_modules(const struct kmapx_folder *folder, struct kmapx_lines *lines,
-			struct kmapx_error *error)
+int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
 {
+	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
 	struct kmapx_snapshot *draft = folder->draft;
 	size_t nr_strays = 0;
 	int got, err;
 
-	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		err = read_line(draft, lines, &nr_strays, error);
+	err = kmapx_folder_open_lines(folder, "proc/modules", &lines, error);
+	if (err)
+		return err == -ENOENT ? 0 : err;
+	while ((got = kmapx_lines_next(&lines, error)) > 0) {
+		err = read_line(draft, &lines, &nr_strays, error);
 		if (err)
 			return err;
 	}
@@ -245,64 +225,36 @@ static int read_modules(const struct kmapx_folder *folder, struct kmapx_lines *l
 
 	if (addresses_are_hidden(draft))
 		return kmapx_fail_because(error, EPERM, KMAPX_CAUSE_ZERO_ADDRESSES,
-					  "%s:%zu: " KMAPX_HIDDEN, lines->path, lines->number);
+					  "%s:%zu: " KMAPX_HIDDEN, lines.path, lines.number);
 	return 0;
 }
 
-int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
-{
-	struct kmapx_lines lines;
-	int err;
-
-	err = kmapx_folder_open_lines(folder, "proc/modules", &lines, error);
-	if (err == -ENOENT)
-		return 0;
-	if (err)
-		return err;
-
-	err = read_modules(folder, &lines, error);
-	kmapx_lines_close(&lines);
-	return err;
-}
-
-/* Each load gets a new inode in /sys/module, even with the name, size and address of the last. */
-static uint64_t hash_sysfs_inodes(uint64_t hash)
+uint64_t kmapx_modules_stamp(void)
 {
 	DIR *dir = opendir("/sys/module");
 	const struct dirent *entry;
-
-	if (!dir)
-		return hash;
-	while ((entry = readdir(dir)))
-		hash = kmapx_hash(hash, &entry->d_ino, sizeof(entry->d_ino));
-	closedir(dir);
-	return hash;
-}
-
-/* A module's use count and users change while it stays where it is, so they are left out. */
-static uint64_t hash_proc_modules(uint64_t hash)
-{
 	struct kmapx_error ignored;
 	struct kmapx_lines lines;
+	uint64_t hash = 0;
+
+	/* Each load gets a new inode, even with the name, size and address of the last. */
+	if (dir) {
+		while ((entry = readdir(dir)))
+			hash = kmapx_hash(hash, &entry->d_ino, sizeof(entry->d_ino));
+		closedir(dir);
+	}
 
 	if (kmapx_lines_open(&lines, "/proc/modules", &ignored))
-		return hash;
-
+		return hash | 1;
 	while (kmapx_lines_next(&lines, &ignored) > 0) {
 		char *fields[NR_FIELDS];
 		size_t count = kmapx_split(lines.text, fields, NR_FIELDS);
 
+		/* A module's use count and users change while it stays where it is. */
 		for (size_t i = 0; i < count; i++)
 			if (i != FIELD_USE_COUNT && i != FIELD_USERS)
 				hash = kmapx_hash(hash, fields[i], strlen(fields[i]));
 	}
 	kmapx_lines_close(&lines);
-	return hash;
-}
-
-uint64_t kmapx_modules_stamp(void)
-{
-	uint64_t hash = hash_sysfs_inodes(0);
-
-	return hash_proc_modules(hash) | 1;
+	return hash | 1;
 }

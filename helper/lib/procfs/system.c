@@ -16,35 +16,22 @@
 #define WORD_RELEASE 2 /* in /proc/version and the output of "uname -a" */
 #define WORD_MACHINE (-1)
 
-static const char *pick_word(char *line, int which)
-{
-	char *words[WORDS_MAX];
-	size_t count = kmapx_split(line, words, WORDS_MAX);
-
-	if (which != WORD_MACHINE)
-		return (size_t)which < count ? words[which] : NULL;
-
-	while (count--)
-		if (kmapx_machine_find(words[count]))
-			return words[count];
-	return NULL;
-}
-
 /* Returns a word of the file's first line, which the draft owns, or NULL. */
 static const char *read_word(const struct kmapx_folder *folder, const char *name, int which)
 {
+	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
 	struct kmapx_error ignored;
-	struct kmapx_lines lines;
-	const char *word = NULL;
+	char *words[WORDS_MAX];
+	int count;
 
-	if (kmapx_folder_open_lines(folder, name, &lines, &ignored))
+	if (kmapx_folder_open_lines(folder, name, &lines, &ignored) ||
+	    kmapx_lines_next(&lines, &ignored) <= 0)
 		return NULL;
-	if (kmapx_lines_next(&lines, &ignored) > 0)
-		word = pick_word(lines.text, which);
-	if (word)
-		word = kmapx_draft_string(folder->draft, word);
-	kmapx_lines_close(&lines);
-	return word;
+	count = (int)kmapx_split(lines.text, words, WORDS_MAX);
+	for (int i = count - 1; i >= 0; i--)
+		if (i == which || (which == WORD_MACHINE && kmapx_machine_find(words[i])))
+			return kmapx_draft_string(folder->draft, words[i]);
+	return NULL;
 }
 
 /* A sosreport has the output of "uname -a". */
@@ -52,9 +39,7 @@ static const char *read_uname(const struct kmapx_folder *folder, int which)
 {
 	const char *word = read_word(folder, "uname", which);
 
-	if (word)
-		return word;
-	return read_word(folder, KMAPX_SOS_UNAME, which);
+	return word ? word : read_word(folder, KMAPX_SOS_UNAME, which);
 }
 
 /* Distributions end a release with the machine's name. @release may be NULL. */
@@ -144,21 +129,6 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 	return 0;
 }
 
-/* Returns 0 or -ENOMEM. */
-static int infer_tables(struct kmapx_snapshot *draft, const struct kmapx_generated *generated)
-{
-	draft->tables = KMAPX_ALL_TABLES;
-	if (kmapx_infer_core(draft) || kmapx_infer_modules(draft, generated) ||
-	    kmapx_draft_sort(draft))
-		return -ENOMEM;
-
-	for (size_t i = 0; i < draft->owners.count; i++) {
-		kmapx_infer_gaps(draft->owners.at[i]);
-		kmapx_symtab_demote_labels(draft->owners.at[i]->symtab);
-	}
-	return 0;
-}
-
 static bool fits_32_bits(uint64_t start, uint64_t size)
 {
 	return start <= UINT32_MAX && size <= UINT32_MAX &&
@@ -217,38 +187,31 @@ int kmapx_system_read(struct kmapx_generated *generated, const struct kmapx_fold
 			return err;
 	}
 
-	if (infer_tables(draft, generated))
+	draft->tables = KMAPX_ALL_TABLES;
+	if (kmapx_infer_core(draft) || kmapx_infer_modules(draft, generated) ||
+	    kmapx_draft_sort(draft))
 		return kmapx_fail_memory(error);
+	for (size_t i = 0; i < draft->owners.count; i++) {
+		kmapx_infer_gaps(draft->owners.at[i]);
+		kmapx_symtab_demote_labels(draft->owners.at[i]->symtab);
+	}
 	return check_word_size(generated, error);
-}
-
-static int read_without_symbols(struct kmapx_generated *generated,
-				const struct kmapx_folder *folder, const char *arch,
-				struct kmapx_error *error)
-{
-	int err = kmapx_system_read(generated, folder, NULL, arch, error);
-
-	if (err)
-		return err;
-	if (!folder->draft->modules.count)
-		return kmapx_fail(error, ENODATA, "%s has neither proc/kallsyms nor proc/modules",
-				  folder->draft->origin);
-	return 0;
 }
 
 int kmapx_system_read_folder(struct kmapx_generated *generated, const struct kmapx_folder *folder,
 			     const char *arch, struct kmapx_error *error)
 {
-	struct kmapx_lines lines;
-	int err;
+	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
+	int err = kmapx_folder_open_lines(folder, "proc/kallsyms", &lines, error);
 
-	err = kmapx_folder_open_lines(folder, "proc/kallsyms", &lines, error);
-	if (err == -ENOENT && folder->draft->root)
-		return read_without_symbols(generated, folder, arch, error);
-	if (err)
+	if (err == 0)
+		return kmapx_system_read(generated, folder, &lines, arch, error);
+	if (err != -ENOENT || !folder->draft->root)
 		return err;
 
-	err = kmapx_system_read(generated, folder, &lines, arch, error);
-	kmapx_lines_close(&lines);
-	return err;
+	err = kmapx_system_read(generated, folder, NULL, arch, error);
+	if (err || folder->draft->modules.count)
+		return err;
+	return kmapx_fail(error, ENODATA, "%s has neither proc/kallsyms nor proc/modules",
+			  folder->draft->origin);
 }

@@ -9,8 +9,6 @@
 #include "sizes/sizes.h"
 #include "target/target.h"
 
-#define PERCPU_SECTION ".data..percpu"
-
 /* A variable whose type ends in an array with no length can be longer than BTF says. */
 static bool ends_in_flexible_array(const struct btf *btf, uint32_t id)
 {
@@ -38,7 +36,7 @@ static bool ends_in_flexible_array(const struct btf *btf, uint32_t id)
 static int read_section(const struct kmapx_region *percpu, const struct btf *btf,
 			const struct btf_type *section, struct kmapx_sizes *sizes)
 {
-	bool is_percpu = strcmp(btf__name_by_offset(btf, section->name_off), PERCPU_SECTION) == 0;
+	bool is_percpu = strcmp(btf__name_by_offset(btf, section->name_off), ".data..percpu") == 0;
 
 	for (unsigned int i = 0; i < btf_vlen(section); i++) {
 		const struct btf_var_secinfo *info = &btf_var_secinfos(section)[i];
@@ -62,19 +60,6 @@ static int read_section(const struct kmapx_region *percpu, const struct btf *btf
 			size.value = entry->address;
 		}
 		if (kmapx_array_push(&sizes->list, size))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/* Returns 0 or -ENOMEM. */
-static int read_variables(const struct kmapx_region *percpu, const struct btf *btf,
-			  struct kmapx_sizes *sizes)
-{
-	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-
-		if (btf_is_datasec(type) && read_section(percpu, btf, type, sizes))
 			return -ENOMEM;
 	}
 	return 0;
@@ -124,10 +109,16 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 	if (!btf)
 		return 0;
 
-	if (read_variables(percpu, btf, &sizes))
-		err = kmapx_fail_memory(error);
-	else
-		kmapx_sizes_merge(core, &sizes);
+	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_datasec(type) && read_section(percpu, btf, type, &sizes)) {
+			err = kmapx_fail_memory(error);
+			goto out;
+		}
+	}
+	kmapx_sizes_merge(core, &sizes);
+out:
 	free(sizes.list.at);
 	btf__free(btf);
 	return err;

@@ -75,10 +75,6 @@ static bool try_file(struct module_search *search, const char *path)
 }
 
 #ifdef KMAPX_LACKS_LIBKMOD
-static void depmod_index_close(struct depmod_index *index)
-{
-}
-
 static bool try_index(struct module_search *search, struct depmod_index *index, const char *root)
 {
 	return false;
@@ -104,25 +100,18 @@ static struct kmod_ctx *create_kmod(const char *folder)
 	return kmod;
 }
 
-/* @root is "" for this machine's modules. */
-static void depmod_index_open(struct depmod_index *index, const char *root, const char *release)
+/* @root is "" for this machine's modules. Returns NULL on any failure. */
+static struct kmod_ctx *open_index(const char *root, const char *release)
 {
 	const struct kmapx_path folder = kmapx_path_of("%s/lib/modules/%s", root, release);
 	struct kmapx_path resolved;
 
-	index->has_been_opened = true;
 	/* Without this file libkmod could find nothing, so it isn't worth loading. */
 	if (access(kmapx_path_of("%s/modules.dep.bin", folder.text).text, F_OK))
-		return;
+		return NULL;
 	if (!*root)
-		index->kmod = create_kmod(folder.text);
-	else if (realpath(folder.text, resolved.text))
-		index->kmod = create_kmod(resolved.text);
-}
-
-static void depmod_index_close(struct depmod_index *index)
-{
-	kmod_unref(index->kmod);
+		return create_kmod(folder.text);
+	return realpath(folder.text, resolved.text) ? create_kmod(resolved.text) : NULL;
 }
 
 static bool try_index(struct module_search *search, struct depmod_index *index, const char *root)
@@ -132,7 +121,8 @@ static bool try_index(struct module_search *search, struct depmod_index *index, 
 	bool is_found;
 
 	if (!index->has_been_opened && search->finder->release)
-		depmod_index_open(index, root, search->finder->release);
+		index->kmod = open_index(root, search->finder->release);
+	index->has_been_opened = true;
 	if (!index->kmod ||
 	    kmod_module_new_from_name(index->kmod, search->module->name, &entry) < 0)
 		return false;
@@ -140,17 +130,6 @@ static bool try_index(struct module_search *search, struct depmod_index *index, 
 	is_found = path && try_file(search, path);
 	kmod_module_unref(entry);
 	return is_found;
-}
-
-static char *find_info(const struct kmod_list *list, const char *key)
-{
-	for (const struct kmod_list *info = list; info; info = kmod_list_next(list, info)) {
-		const char *value = kmod_module_info_get_value(info);
-
-		if (value && strcmp(kmod_module_info_get_key(info), key) == 0)
-			return strdup(value);
-	}
-	return NULL;
 }
 
 char *kmapx_ko_read_info(const char *name, const char *key)
@@ -164,11 +143,15 @@ char *kmapx_ko_read_info(const char *name, const char *key)
 		return NULL;
 	if (kmod_module_new_from_name(kmod, name, &entry) < 0)
 		goto put_kmod;
-	if (kmod_module_get_info(entry, &list) < 0)
-		goto put_entry;
-	value = find_info(list, key);
+	/* On failure, the list stays empty. */
+	kmod_module_get_info(entry, &list);
+	for (struct kmod_list *info = list; info && !value; info = kmod_list_next(list, info)) {
+		const char *text = kmod_module_info_get_value(info);
+
+		if (text && strcmp(kmod_module_info_get_key(info), key) == 0)
+			value = strdup(text);
+	}
 	kmod_module_info_free_list(list);
-put_entry:
 	kmod_module_unref(entry);
 put_kmod:
 	kmod_unref(kmod);
@@ -202,36 +185,13 @@ static int compare_files(const void *left, const void *right)
 	const struct ko_file *b = right;
 	int by_name = compare_module_names(a->name, b->name);
 
-	if (by_name)
-		return by_name;
-	return KMAPX_COMPARE(a->order, b->order);
+	return by_name ? by_name : KMAPX_COMPARE(a->order, b->order);
 }
 
-/* Returns the entry's DT_* type. Some file systems don't give it in the folder itself. */
-static unsigned char entry_type(const char *folder, const struct dirent *entry)
-{
-	struct stat status;
-
-	if (entry->d_type != DT_UNKNOWN)
-		return entry->d_type;
-	if (lstat(kmapx_path_of("%s/%s", folder, entry->d_name).text, &status))
-		return DT_UNKNOWN;
-	return IFTODT(status.st_mode);
-}
-
-/* A file that there is no memory for is left out, as is one that can't be read. */
-static void list_file(struct listing *listing, const char *folder, const char *name)
-{
-	struct ko_file file = { .order = listing->files.count };
-
-	if (asprintf(&file.path, "%s/%s", folder, name) < 0)
-		return;
-	file.name = strrchr(file.path, '/') + 1;
-	if (kmapx_array_push(&listing->files, file))
-		free(file.path);
-}
-
-/* @folder itself may be a link, but no link below it is followed. */
+/*
+ * @folder itself may be a link, but no link below it is followed. A file that there is no memory
+ * for is left out, as is one that can't be read.
+ */
 static void list_folder(struct listing *listing, const char *folder)
 {
 	DIR *dir = opendir(folder);
@@ -240,18 +200,22 @@ static void list_folder(struct listing *listing, const char *folder)
 	if (!dir)
 		return;
 	while ((entry = readdir(dir))) {
-		unsigned char type = entry_type(folder, entry);
-		const char *name = entry->d_name;
-		char *below;
+		struct ko_file file = { .order = listing->files.count };
+		unsigned char type = entry->d_type;
+		struct stat status;
+		bool is_ko;
 
-		if (type == DT_REG && strstr(name, KO_SUFFIX))
-			list_file(listing, folder, name);
-		if (type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+		if (asprintf(&file.path, "%s/%s", folder, entry->d_name) < 0)
 			continue;
-		if (asprintf(&below, "%s/%s", folder, name) < 0)
-			break;
-		list_folder(listing, below);
-		free(below);
+		file.name = strrchr(file.path, '/') + 1;
+		/* Some file systems don't give the type in the folder itself. */
+		if (type == DT_UNKNOWN && lstat(file.path, &status) == 0)
+			type = IFTODT(status.st_mode);
+		if (type == DT_DIR && strcmp(file.name, ".") != 0 && strcmp(file.name, "..") != 0)
+			list_folder(listing, file.path);
+		is_ko = type == DT_REG && strstr(file.name, KO_SUFFIX);
+		if (!is_ko || kmapx_array_push(&listing->files, file))
+			free(file.path);
 	}
 	closedir(dir);
 }
@@ -275,16 +239,6 @@ static const struct listing *get_listing(struct kmapx_ko_finder *finder, const c
 	list_folder(listing, folder);
 	kmapx_array_sort(&listing->files, compare_files);
 	return listing;
-}
-
-static void listing_deinit(struct listing *listing)
-{
-	struct ko_file *file;
-
-	kmapx_array_for_each(file, &listing->files)
-		free(file->path);
-	free(listing->files.at);
-	free(listing->folder);
 }
 
 /* Tries each file with the module's name, at any depth below @folder. */
@@ -320,14 +274,21 @@ struct kmapx_ko_finder *kmapx_ko_finder_create(const struct kmapx_snapshot *snap
 void kmapx_ko_finder_destroy(struct kmapx_ko_finder *finder)
 {
 	struct listing *listing;
+	struct ko_file *file;
 
 	if (!finder)
 		return;
-	kmapx_array_for_each(listing, &finder->listings)
-		listing_deinit(listing);
+	kmapx_array_for_each(listing, &finder->listings) {
+		kmapx_array_for_each(file, &listing->files)
+			free(file->path);
+		free(listing->files.at);
+		free(listing->folder);
+	}
 	free(finder->listings.at);
-	depmod_index_close(&finder->saved_index);
-	depmod_index_close(&finder->installed_index);
+#ifndef KMAPX_LACKS_LIBKMOD
+	kmod_unref(finder->saved_index.kmod);
+	kmod_unref(finder->installed_index.kmod);
+#endif
 	free(finder);
 }
 
@@ -422,7 +383,7 @@ bool kmapx_debug_search_module(const struct kmapx_debug_search *debug,
 		.is_wanted = is_wanted,
 		.file = file,
 	};
-	const char *vmlinux = debug->options.vmlinux;
+	const char *vmlinux = debug->options.vmlinux ? debug->options.vmlinux : debug->vmlinux.text;
 
 	if (!debug->options.search || !search.finder || !module->build_id.size)
 		return false;
@@ -430,9 +391,6 @@ bool kmapx_debug_search_module(const struct kmapx_debug_search *debug,
 	    try_release_folder(&search, KMAPX_DEBUG_ROOT) ||
 	    try_release_folder(&search, KMAPX_DEBUG_ROOT "/usr"))
 		return true;
-
-	if (!vmlinux)
-		vmlinux = debug->vmlinux.text;
 	if (*vmlinux && try_beside_vmlinux(&search, vmlinux))
 		return true;
 

@@ -20,7 +20,7 @@ struct place {
 	const char *before, *after;
 };
 
-/* These come after the two places that go by build-id. */
+/* These come after the places that go by build-id: see usual_place(). */
 static const struct place usual_places[] = {
 	{ KMAPX_DEBUG_ROOT "/boot/vmlinux-", "" },
 	{ KMAPX_DEBUG_ROOT "/lib/modules/", "/vmlinux" },
@@ -43,11 +43,7 @@ static const struct place perf_places[] = {
 	{ KMAPX_DEBUG_ROOT "/boot/vmlinux-", ".debug" },
 };
 
-enum {
-	PLACE_OF_REDUCED,
-	PLACE_BY_BUILD_ID,
-	FIRST_PLACE_BY_RELEASE
-};
+#define NR_PLACES_BY_BUILD_ID 2
 
 struct kmapx_path kmapx_build_id_path(const char *folder, const struct kmapx_build_id *id,
 				      const char *suffix)
@@ -68,19 +64,19 @@ static size_t count_usual_places(const struct kmapx_kernel *kernel)
 	if (!kernel->build_id.size)
 		return 0;
 	if (!kmapx_release_for_paths(kernel))
-		return FIRST_PLACE_BY_RELEASE;
-	return FIRST_PLACE_BY_RELEASE + ARRAY_SIZE(usual_places);
+		return NR_PLACES_BY_BUILD_ID;
+	return NR_PLACES_BY_BUILD_ID + ARRAY_SIZE(usual_places);
 }
 
 static struct kmapx_path usual_place(const struct kmapx_kernel *kernel, size_t index)
 {
 	/* A file of "kmapx-elf --reduce" lies apart, where other tools don't find it. */
-	if (index == PLACE_OF_REDUCED)
+	if (index == 0)
 		return kmapx_path_of(KMAPX_DEBUG_ROOT "/kmapx/%s.debug",
 				     kmapx_build_id_format(&kernel->build_id).text);
-	if (index == PLACE_BY_BUILD_ID)
+	if (index == 1)
 		return kmapx_build_id_path(KMAPX_DEBUG_ROOT, &kernel->build_id, ".debug");
-	return place_path(&usual_places[index - FIRST_PLACE_BY_RELEASE], kernel->release);
+	return place_path(&usual_places[index - NR_PLACES_BY_BUILD_ID], kernel->release);
 }
 
 uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
@@ -132,18 +128,19 @@ int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
 }
 
 /*
- * Returns 0 and sets *@path, to free(), or returns a negative errno.
+ * Returns 0 and sets @path, or returns a negative errno.
  *
  * libdebuginfod needs curl and dozens of libraries more, so it is loaded when it is wanted, and it
  * can't be unloaded safely. kmapx_dlopen() would make its header a requirement of the build.
  */
-static int ask_debuginfod(const uint8_t *id, size_t size, char **path)
+static int ask_debuginfod(const uint8_t *id, size_t size, struct kmapx_path *path)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	int (*find)(void *client, const unsigned char *id, int size, char **path);
 	void *(*begin)(void);
 	void (*end)(void *client);
 	void *client;
+	char *found;
 	int fd;
 
 	if (!library)
@@ -157,11 +154,13 @@ static int ask_debuginfod(const uint8_t *id, size_t size, char **path)
 	client = begin();
 	if (!client)
 		return -ELIBACC;
-	fd = find(client, id, (int)size, path);
+	fd = find(client, id, (int)size, &found);
 	end(client);
 	if (fd < 0)
 		return fd;
 	close(fd);
+	*path = kmapx_path_of("%s", found);
+	free(found);
 	return 0;
 }
 
@@ -203,19 +202,14 @@ static void move_reduced(struct kmapx_path *path)
 static int fetch(const struct kmapx_build_id *id, struct kmapx_path *path,
 		 struct kmapx_error *error)
 {
-	char *fetched = NULL;
-	int err = -ENODATA;
+	int err = id->size ? ask_debuginfod(id->bytes, id->size, path) : -ENODATA;
 
-	if (id->size)
-		err = ask_debuginfod(id->bytes, id->size, &fetched);
 	if (err) {
 		errno = -err;
 		return kmapx_fail_because(error, ENOENT, KMAPX_CAUSE_DEBUGINFOD,
 					  "debuginfod gave no vmlinux for build-id %s: %m",
 					  kmapx_build_id_format(id).text);
 	}
-	*path = kmapx_path_of("%s", fetched);
-	free(fetched);
 	if (is_reduced(path->text))
 		move_reduced(path);
 	return 0;
@@ -225,17 +219,12 @@ static int fetch(const struct kmapx_build_id *id, struct kmapx_path *path,
 static bool find_fetched_reduced(const struct kmapx_build_id *id, struct kmapx_path *path)
 {
 	uint8_t longer[KMAPX_BUILD_ID_MAX + sizeof(REDUCED_ID_SUFFIX)];
-	char *fetched = NULL;
 
 	if (!id->size)
 		return false;
 	memcpy(longer, id->bytes, id->size);
 	memcpy(longer + id->size, REDUCED_ID_SUFFIX, sizeof(REDUCED_ID_SUFFIX));
-	if (ask_debuginfod(longer, id->size + strlen(REDUCED_ID_SUFFIX), &fetched))
-		return false;
-	*path = kmapx_path_of("%s", fetched);
-	free(fetched);
-	return true;
+	return ask_debuginfod(longer, id->size + strlen(REDUCED_ID_SUFFIX), path) == 0;
 }
 
 /* What is to be done with a vmlinux of @snap's kernel. */
@@ -262,19 +251,6 @@ static int use_path(const struct vmlinux_job *job, const char *path, struct kmap
 	return err;
 }
 
-static int use_fetched(const struct vmlinux_job *job, struct kmapx_error *error)
-{
-	struct kmapx_path path;
-
-	if (!find_fetched_reduced(&job->snap->kernel.build_id, &path)) {
-		int err = fetch(&job->snap->kernel.build_id, &path, error);
-
-		if (err)
-			return err;
-	}
-	return use_path(job, path.text, error);
-}
-
 int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
 		      struct kmapx_inputs *inputs, kmapx_vmlinux_user *use, void *context,
 		      struct kmapx_error *error)
@@ -282,19 +258,24 @@ int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size
 	const struct vmlinux_job job = {
 		.snap = snap, .inputs = inputs, .use = use, .context = context
 	};
-	size_t nr_places = options->search ? count_usual_places(&snap->kernel) : 0;
+	struct kmapx_path fetched;
+	int err;
 
 	if (options->vmlinux)
 		return use_path(&job, options->vmlinux, error);
-	for (size_t i = 0; i < nr_places; i++) {
-		int err = use_path(&job, usual_place(&snap->kernel, i).text, error);
-
+	for (size_t i = 0; options->search && i < count_usual_places(&snap->kernel); i++) {
+		err = use_path(&job, usual_place(&snap->kernel, i).text, error);
 		if (err == 0 || err == -ENOMEM)
 			return err;
 	}
-	if (options->debuginfod)
-		return use_fetched(&job, error);
-	return 0;
+	if (!options->debuginfod)
+		return 0;
+	if (!find_fetched_reduced(&snap->kernel.build_id, &fetched)) {
+		err = fetch(&snap->kernel.build_id, &fetched, error);
+		if (err)
+			return err;
+	}
+	return use_path(&job, fetched.text, error);
 }
 
 /* Makes @path the search's result, if it will do. */
@@ -337,12 +318,18 @@ static bool try_usual_places(struct kmapx_debug_search *search)
 	return try_path(search, "vmlinux");
 }
 
-static void try_everywhere(struct kmapx_debug_search *search)
+void kmapx_debug_search_init(struct kmapx_debug_search *search)
 {
 	const struct kmapx_size_options *options = &search->options;
 	struct kmapx_error ignored;
 	struct kmapx_path fetched;
 
+	search->modules = kmapx_ko_finder_create(search->snap);
+	if (search->only_where_perf_looks) {
+		if (options->search)
+			try_where_perf_looks(search);
+		return;
+	}
 	if (options->vmlinux && try_path(search, options->vmlinux))
 		return;
 	if (options->search && (try_where_perf_looks(search) || try_usual_places(search)))
@@ -350,15 +337,6 @@ static void try_everywhere(struct kmapx_debug_search *search)
 	/* A reduced copy has no lines, so an earlier fetch of one is of no use here. */
 	if (options->debuginfod && fetch(&search->snap->kernel.build_id, &fetched, &ignored) == 0)
 		try_path(search, fetched.text);
-}
-
-void kmapx_debug_search_init(struct kmapx_debug_search *search)
-{
-	search->modules = kmapx_ko_finder_create(search->snap);
-	if (!search->only_where_perf_looks)
-		try_everywhere(search);
-	else if (search->options.search)
-		try_where_perf_looks(search);
 }
 
 void kmapx_debug_search_deinit(struct kmapx_debug_search *search)

@@ -156,44 +156,32 @@ static int apply_vmlinux(void *context, const struct kmapx_elf_file *file,
 	return err;
 }
 
-/* Where a section of a .ko was loaded. */
-struct placement {
-	bool is_known;
-	uint64_t address;
-};
-
-/* sysfs doesn't list the per-CPU section, but the first per-CPU variable lies at its start. */
-static struct placement place_percpu(const struct kmapx_owner *module)
-{
-	const struct kmapx_entry *entry;
-
-	kmapx_array_for_each(entry, &module->symtab->entries)
-		if (entry->kind == KMAPX_PERCPU)
-			return (struct placement){ .is_known = true, .address = entry->address };
-	return (struct placement){ .is_known = false };
-}
-
-static struct placement place_section(const struct kmapx_owner *module, Elf *elf, Elf_Scn *scn)
+/* Returns a pointer to the address where a section of a .ko was loaded, or NULL. */
+static const uint64_t *section_address(const struct kmapx_owner *module, Elf *elf, Elf_Scn *scn)
 {
 	GElf_Shdr header;
 	const char *name = kmapx_elf_section_name(elf, scn, &header);
 	const struct kmapx_section *section;
+	const struct kmapx_entry *entry;
 
 	if (!name || !header.sh_size)
-		return (struct placement){ .is_known = false };
+		return NULL;
 	section = kmapx_owner_section(module, name);
 	if (section)
-		return (struct placement){ .is_known = true, .address = section->start };
+		return &section->start;
+	/* sysfs doesn't list the per-CPU section, but its first variable lies at its start. */
 	if (strcmp(name, ".data..percpu") == 0)
-		return place_percpu(module);
-	return (struct placement){ .is_known = false };
+		kmapx_array_for_each(entry, &module->symtab->entries)
+			if (entry->kind == KMAPX_PERCPU)
+				return &entry->address;
+	return NULL;
 }
 
 /* Turns the offsets in @sizes into addresses, and drops the symbols of unknown sections. */
 static int relocate(struct kmapx_sizes *sizes, const struct kmapx_owner *module, Elf *elf,
 		    struct kmapx_error *error)
 {
-	struct placement *placements;
+	const uint64_t **addresses;
 	struct kmapx_size *symbol;
 	size_t nr_sections = 0;
 	size_t nr_kept = 0;
@@ -201,24 +189,20 @@ static int relocate(struct kmapx_sizes *sizes, const struct kmapx_owner *module,
 	elf_getshdrnum(elf, &nr_sections);
 	/* Higher numbers in a symbol, such as SHN_ABS, are not indexes. */
 	nr_sections = kmapx_min(nr_sections, (size_t)SHN_LORESERVE);
-	if (!nr_sections) {
-		sizes->list.count = 0;
-		return 0;
-	}
-	placements = calloc(nr_sections, sizeof(*placements));
-	if (!placements)
+	addresses = (const uint64_t **)calloc(nr_sections + 1, sizeof(*addresses));
+	if (!addresses)
 		return kmapx_fail_memory(error);
 	for (size_t i = 1; i < nr_sections; i++)
-		placements[i] = place_section(module, elf, elf_getscn(elf, i));
+		addresses[i] = section_address(module, elf, elf_getscn(elf, i));
 
 	kmapx_array_for_each(symbol, &sizes->list) {
-		if (symbol->section >= nr_sections || !placements[symbol->section].is_known)
+		if (symbol->section >= nr_sections || !addresses[symbol->section])
 			continue;
-		symbol->value += placements[symbol->section].address;
+		symbol->value += *addresses[symbol->section];
 		sizes->list.at[nr_kept++] = *symbol;
 	}
 	sizes->list.count = nr_kept;
-	free(placements);
+	free((void *)addresses);
 	return 0;
 }
 
@@ -228,13 +212,10 @@ static int apply_ko(const struct kmapx_owner *module, Elf *elf, struct kmapx_err
 	int err = kmapx_sizes_read_elf(&sizes, elf, error);
 
 	/* A stripped file only has no sizes to give. */
-	if (err && err != -ENODATA)
-		goto free_sizes;
-	err = relocate(&sizes, module, elf, error);
-	if (err)
-		goto free_sizes;
-	kmapx_sizes_merge(module, &sizes);
-free_sizes:
+	if (err == 0 || err == -ENODATA)
+		err = relocate(&sizes, module, elf, error);
+	if (err == 0)
+		kmapx_sizes_merge(module, &sizes);
 	free(sizes.list.at);
 	return err;
 }
