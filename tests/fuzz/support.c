@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "alloc/alloc.h"
 #include "elf/call_frames.h"
 #include "elf/kernel.h"
 #include "format/table.h"
@@ -110,6 +111,19 @@ static void save_and_load(const struct kmapx_snapshot *snap)
 	free(text);
 }
 
+static void write_elf(struct kmapx_snapshot *snap)
+{
+	struct kmapx_debuginfo nothing = {
+		.snap = kmapx_snapshot_ref(snap),
+		.code = (uint8_t **)xcalloc(snap->regions.count, sizeof(*nothing.code)),
+		.unwind = xcalloc(snap->owners.count, sizeof(*nothing.unwind)),
+	};
+	struct kmapx_error error;
+
+	kmapx_kernel_elf_write(&nothing, NULL, fuzz_output(), &error);
+	kmapx_debuginfo_close(&nothing);
+}
+
 void fuzz_source(const char *path)
 {
 	struct kmapx_snapshot *snap = fuzz_load(path);
@@ -120,7 +134,7 @@ void fuzz_source(const char *path)
 		return;
 	look_up_everything(snap);
 	look_back(snap);
-	kmapx_kernel_elf_write(snap, NULL, fuzz_output(), &error);
+	write_elf(snap);
 	if (kmapx_mappings_init(&mappings, snap, &error) == 0)
 		kmapx_mappings_write(&mappings, &snap->kernel, true, fuzz_output(), &error);
 	kmapx_mappings_deinit(&mappings);
