@@ -38,12 +38,13 @@ static void add_overlap(struct finder *finder, const struct kmapx_mapping *mappi
 			const struct kmapx_mapping *other)
 {
 	const uint64_t offset = other->start - mapping->start;
+	const uint64_t size = kmapx_min(mapping->size - offset, other->size);
 	const struct kmapx_bad_map overlap = {
 		.kind = KMAPX_MAP_OVERLAPPING,
 		.mapping = mapping,
 		.other = other,
 		.start = other->start,
-		.size = kmapx_min(mapping->size - offset, other->size),
+		.size = size,
 	};
 
 	/* Two maps with the same start find each other, and the earlier record reports the pair. */

@@ -200,7 +200,8 @@ size_t kmapx_split(char *text, char **fields, size_t most)
 		if (!*text)
 			break;
 		fields[count++] = text;
-		text = kmapx_field_end(text);
+		while (*text && !kmapx_is_blank(*text))
+			text++;
 		if (*text)
 			*text++ = '\0';
 	}

@@ -99,7 +99,7 @@ static inline char *kmapx_field_end(char *text)
 	}
 }
 
-/* Splits part of the current line in place at runs of blanks. Returns how many fields, to @most. */
+/* Splits any text in place at runs of blanks. Returns how many fields, to @most. */
 size_t kmapx_split(char *text, char **fields, size_t most);
 
 #endif
