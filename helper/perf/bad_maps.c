@@ -23,36 +23,6 @@ static void finder_deinit(struct finder *finder)
 	kmapx_range_index_deinit(&finder->mapped);
 }
 
-static void index_module_starts(struct finder *finder)
-{
-	struct kmapx_ranges ranges = { 0 };
-	const struct kmapx_mapping *mapping;
-
-	kmapx_array_for_each(mapping, &finder->summary->modules)
-		kmapx_ranges_add(&ranges, mapping->start, 1);
-	finder->module_starts = kmapx_ranges_index(&ranges);
-}
-
-/* @other starts within @mapping. */
-static void add_overlap(struct finder *finder, const struct kmapx_mapping *mapping,
-			const struct kmapx_mapping *other)
-{
-	const uint64_t offset = other->start - mapping->start;
-	const uint64_t size = kmapx_min(mapping->size - offset, other->size);
-	const struct kmapx_bad_map overlap = {
-		.kind = KMAPX_MAP_OVERLAPPING,
-		.mapping = mapping,
-		.other = other,
-		.start = other->start,
-		.size = size,
-	};
-
-	/* Two maps with the same start find each other, and the earlier record reports the pair. */
-	if (!offset && other <= mapping)
-		return;
-	xarray_push(&finder->bad->list, overlap);
-}
-
 static int compare_others(const void *left, const void *right)
 {
 	const struct kmapx_bad_map *a = left, *b = right;
@@ -67,11 +37,25 @@ static void add_overlaps(struct finder *finder, const struct kmapx_mapping *mapp
 							       mapping->start, mapping->size);
 	struct kmapx_bad_maps *bad = finder->bad;
 	const size_t first = bad->list.count;
+	size_t i;
 
 	/* A range of one address lies in one leaf of the index, so none is found twice. */
-	while (kmapx_range_search_next(&search))
-		for (size_t i = 0; i < search.count; i++)
-			add_overlap(finder, mapping, &finder->summary->modules.at[search.at[i]]);
+	while (kmapx_ranges_next(&search, &i)) {
+		const struct kmapx_mapping *other = &finder->summary->modules.at[i];
+		const uint64_t offset = other->start - mapping->start;
+		const uint64_t size = kmapx_min(mapping->size - offset, other->size);
+		const struct kmapx_bad_map overlap = {
+			.kind = KMAPX_MAP_OVERLAPPING,
+			.mapping = mapping,
+			.other = other,
+			.start = other->start,
+			.size = size,
+		};
+
+		/* Two maps with one start find each other. The earlier record reports the pair. */
+		if (offset || other > mapping)
+			xarray_push(&bad->list, overlap);
+	}
 	if (bad->list.count > first)
 		qsort(&bad->list.at[first], bad->list.count - first, sizeof(*bad->list.at),
 		      compare_others);
@@ -99,71 +83,49 @@ static const struct kmapx_load_region *find_unloaded(const struct finder *finder
 	return NULL;
 }
 
-/* The text region that a map is meant for, and the time when that was freed. */
-struct text {
-	/* NULL, with a time of 0, if the module was not there. */
-	const struct kmapx_region *region;
-	uint64_t freed;
-};
-
-static struct text find_text(const struct finder *finder, const struct kmapx_mapping *mapping)
+/* Returns the text that @mapping is meant for, and sets when that was *@freed; or returns NULL. */
+static const struct kmapx_region *find_text(const struct finder *finder,
+					    const struct kmapx_mapping *mapping, uint64_t *freed)
 {
 	const struct kmapx_load_region *unloaded = find_unloaded(finder, mapping);
-	const struct kmapx_region *region;
+	const struct kmapx_region *region = kmapx_region_find(finder->snap, mapping->start);
 
-	if (unloaded)
-		return (struct text){
-			.region = unloaded->region,
-			.freed = kmapx_summary_time(finder->summary, unloaded->freed->time),
-		};
-	region = kmapx_region_find(finder->snap, mapping->start);
-	if (region && kmapx_mapping_is_of(mapping, region->owner))
-		return (struct text){ .region = region, .freed = KMAPX_FOREVER };
-	return (struct text){ 0 };
-}
-
-static void add_if_stale(struct finder *finder, const struct kmapx_mapping *mapping, uint64_t freed)
-{
-	const struct kmapx_bad_map stale = {
-		.kind = KMAPX_MAP_STALE,
-		.mapping = mapping,
-		.start = mapping->start,
-		.size = mapping->size,
-		.since = freed,
-	};
-
-	if (freed <= finder->summary->last_time)
-		xarray_push(&finder->bad->list, stale);
-}
-
-static void add_if_oversized(struct finder *finder, const struct kmapx_mapping *mapping,
-			     const struct kmapx_region *text)
-{
-	const uint64_t text_end = text->start + text->size;
-	const uint64_t right_size = text_end - mapping->start;
-	const struct kmapx_bad_map excess = {
-		.kind = KMAPX_MAP_OVERSIZED,
-		.mapping = mapping,
-		.start = text_end,
-		.size = mapping->size - right_size,
-	};
-
-	if (mapping->size > right_size)
-		xarray_push(&finder->bad->list, excess);
+	if (unloaded) {
+		*freed = kmapx_summary_time(finder->summary, unloaded->freed->time);
+		return unloaded->region;
+	}
+	if (!region || !kmapx_mapping_is_of(mapping, region->owner))
+		return NULL;
+	*freed = KMAPX_FOREVER;
+	return region;
 }
 
 static void compare_with_snapshot(struct finder *finder, const struct kmapx_mapping *mapping)
 {
 	const struct kmapx_owner *module = kmapx_mapping_find_module(mapping, finder->snap);
-	struct text text;
+	struct kmapx_bad_map excess = { .kind = KMAPX_MAP_OVERSIZED, .mapping = mapping };
+	/* The map of a module that was not there is stale from time 0. */
+	struct kmapx_bad_map stale = {
+		.kind = KMAPX_MAP_STALE,
+		.mapping = mapping,
+		.start = mapping->start,
+		.size = mapping->size,
+	};
+	const struct kmapx_region *text;
 
 	/* Without its base, where a module's text begins and ends is not known. */
 	if (module && !module->has_base)
 		return;
-	text = find_text(finder, mapping);
-	add_if_stale(finder, mapping, text.freed);
-	if (text.region)
-		add_if_oversized(finder, mapping, text.region);
+	text = find_text(finder, mapping, &stale.since);
+	if (stale.since <= finder->summary->last_time)
+		xarray_push(&finder->bad->list, stale);
+	if (!text)
+		return;
+
+	excess.start = text->start + text->size;
+	excess.size = mapping->start + mapping->size - excess.start;
+	if (mapping->size > excess.start - mapping->start)
+		xarray_push(&finder->bad->list, excess);
 }
 
 static void find_bad_parts(struct finder *finder)
@@ -171,6 +133,10 @@ static void find_bad_parts(struct finder *finder)
 	struct kmapx_ranges ranges = { 0 };
 	const struct kmapx_mapping *mapping;
 	const struct kmapx_bad_map *part;
+
+	kmapx_array_for_each(mapping, &finder->summary->modules)
+		kmapx_ranges_add(&ranges, mapping->start, 1);
+	finder->module_starts = kmapx_ranges_index(&ranges);
 
 	kmapx_array_for_each(mapping, &finder->summary->modules) {
 		/* A start of 0 says that the addresses were hidden from perf. */
@@ -191,16 +157,15 @@ static bool count_in_bad_parts(struct finder *finder, const struct kmapx_record 
 	struct kmapx_range_search search = kmapx_range_search_start(&finder->bad_parts, sample->ip,
 								    sample->ip);
 	bool is_in_any = false;
+	size_t i;
 
-	while (kmapx_range_search_next(&search)) {
-		for (size_t i = 0; i < search.count; i++) {
-			struct kmapx_bad_map *part = &finder->bad->list.at[search.at[i]];
+	while (kmapx_ranges_next(&search, &i)) {
+		struct kmapx_bad_map *part = &finder->bad->list.at[i];
 
-			if (sample->time < part->since)
-				continue;
-			part->nr_samples++;
-			is_in_any = true;
-		}
+		if (sample->time < part->since)
+			continue;
+		part->nr_samples++;
+		is_in_any = true;
 	}
 	return is_in_any;
 }
@@ -241,7 +206,6 @@ int kmapx_bad_maps_init(struct kmapx_bad_maps *bad, struct kmapx_recording *reco
 	};
 
 	*bad = (struct kmapx_bad_maps){ 0 };
-	index_module_starts(&finder);
 	find_bad_parts(&finder);
 	xcheck(kmapx_range_index_init(&finder.mapped, summary->mapped.list.at,
 				      summary->mapped.list.count));

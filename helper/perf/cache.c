@@ -19,9 +19,7 @@ const char *kmapx_perf_program(void)
 {
 	const char *program = getenv("PERF");
 
-	if (!program || !*program)
-		return "perf";
-	return program;
+	return program && *program ? program : "perf";
 }
 
 static bool exists(const char *path)
@@ -125,10 +123,9 @@ int kmapx_cache_prepare(const char *cache, struct kmapx_error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		const struct kmapx_path folder = kmapx_path_of("%s/%s/", cache, folders[i]);
-		int err = make_parents(folder, error);
 
-		if (err)
-			return err;
+		if (make_parents(folder, error))
+			return -EIO;
 		if (access(folder.text, W_OK))
 			return kmapx_fail_errno(error, "cannot write to %s", folder.text);
 	}
@@ -150,95 +147,61 @@ static int add_folder(const char *cache, const struct kmapx_build_id *id, const 
 		      struct kmapx_error *error)
 {
 	const struct kmapx_path link = kmapx_cache_path(cache, id, NULL);
-	int err;
 
 	if (exists(link.text))
 		return 0;
 	/* There may be a link to a folder that has been deleted. */
 	unlink(link.text);
-	err = make_parents(kmapx_path_of("%s%s/", cache, target + strlen(UP_TO_CACHE)), error);
-	if (err)
-		return err;
-	err = make_parents(link, error);
-	if (err)
-		return err;
+	if (make_parents(kmapx_path_of("%s%s/", cache, target + strlen(UP_TO_CACHE)), error) ||
+	    make_parents(link, error))
+		return -EIO;
 	return make_link(target, link.text, error);
 }
 
-/* perf may be reading the cache, so a file is written under another name, and appears whole. */
-struct cache_file {
-	struct kmapx_path path, temporary;
-	struct kmapx_new_file file;
-};
-
-static int begin_file(struct cache_file *out, struct kmapx_path path, struct kmapx_error *error)
+/*
+ * Writes @file to @path; or if @file is NULL, a copy of @stream. perf may be reading the cache, so
+ * this writes under another name, and the file appears whole.
+ */
+static int write_whole(const char *path, const struct kmapx_symfile *file,
+		       struct kmapx_stream *stream, struct kmapx_error *error)
 {
-	out->path = path;
-	out->temporary = kmapx_path_of("%s.XXXXXX", path.text);
-	out->file = (struct kmapx_new_file){
-		.path = out->path.text,
-		.temporary = out->temporary.text,
-	};
-	if (kmapx_new_file_create(&out->file))
-		return kmapx_fail_errno(error, "cannot create %s", path.text);
-	return 0;
-}
+	struct kmapx_path temporary = kmapx_path_of("%s.XXXXXX", path);
+	struct kmapx_new_file out = { .path = path, .temporary = temporary.text };
+	int err;
 
-/* @err is the writer's result. */
-static int end_file(struct cache_file *out, int err, struct kmapx_error *error)
-{
-	err = kmapx_new_file_finish(&out->file, err, error);
+	if (kmapx_new_file_create(&out))
+		return kmapx_fail_errno(error, "cannot create %s", path);
+	if (file)
+		err = kmapx_symfile_write(file, out.fd, error);
+	else
+		err = kmapx_stream_copy(stream, out.fd, error);
+	err = kmapx_new_file_finish(&out, err, error);
 	if (err)
-		kmapx_error_prefix(error, "%s", out->path.text);
+		kmapx_error_prefix(error, "%s", path);
 	return err;
 }
 
 static int put_file(const char *cache, const char *name, const struct kmapx_symfile *file,
-		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
+		    struct kmapx_error *error)
 {
-	struct cache_file out;
-	int err = begin_file(&out, kmapx_cache_path(cache, &file->id, name), error);
-
-	if (err)
-		return err;
-	err = kmapx_symfile_write(file, kernel, out.file.fd, error);
-	return end_file(&out, err, error);
+	return write_whole(kmapx_cache_path(cache, &file->id, name).text, file, NULL, error);
 }
 
-int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file,
-		    const struct kmapx_kernel *kernel, struct kmapx_error *error)
+int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file, struct kmapx_error *error)
 {
-	int err = add_folder(cache, &file->id, kmapx_cache_link_target(&file->id).text, error);
+	struct kmapx_symfile without_dwarf = *file;
 
-	if (err)
-		return err;
+	if (add_folder(cache, &file->id, kmapx_cache_link_target(&file->id).text, error))
+		return -EIO;
 	if (file->code)
-		return put_file(cache, "elf", file, kernel, error);
+		return put_file(cache, "elf", file, error);
 
-	err = put_file(cache, "debug", file, kernel, error);
-	if (err)
-		return err;
-	if (file->dwarf) {
-		struct kmapx_symfile without_dwarf = *file;
-
-		without_dwarf.dwarf = NULL;
-		err = put_file(cache, "names", &without_dwarf, kernel, error);
-		if (err)
-			return err;
-	}
+	without_dwarf.dwarf = NULL;
+	if (put_file(cache, "debug", file, error) ||
+	    (file->dwarf && put_file(cache, "names", &without_dwarf, error)))
+		return -EIO;
 	/* This leaves an "elf" that has code as it is. */
 	return kmapx_cache_link_to_debug(kmapx_cache_path(cache, &file->id, "elf").text, error);
-}
-
-static int put_stream(struct kmapx_stream *stream, struct kmapx_path to, struct kmapx_error *error)
-{
-	struct cache_file out;
-	int err = begin_file(&out, to, error);
-
-	if (err)
-		return err;
-	err = kmapx_stream_copy(stream, out.file.fd, error);
-	return end_file(&out, err, error);
 }
 
 /* As perf does, this makes a hard link where it can. A compressed file is unpacked. */
@@ -250,7 +213,7 @@ static int copy_vmlinux(const char *from, struct kmapx_path to, struct kmapx_err
 	if (err)
 		return err;
 	if (stream.is_compressed || link(from, to.text) != 0)
-		err = put_stream(&stream, to, error);
+		err = write_whole(to.text, NULL, &stream, error);
 	kmapx_stream_close(&stream);
 	return err;
 }
@@ -274,19 +237,15 @@ int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copy,
 	const struct kmapx_snapshot *snap = file->region->owner->snapshot;
 	const struct kmapx_path elf = kmapx_cache_path(cache, &file->id, "elf");
 	struct kmapx_path real, target;
-	int err;
 
 	if (!realpath(vmlinux, real.text))
 		return kmapx_fail_errno(error, "cannot find %s", vmlinux);
 	/* This is the folder that perf would give the file. */
 	target = kmapx_path_of(UP_TO_CACHE "%s/%s", real.text,
 			       kmapx_build_id_format(&file->id).text);
-	err = add_folder(cache, &file->id, target.text, error);
-	if (err)
-		return err;
-	err = put_file(cache, "names", file, &snap->kernel, error);
-	if (err)
-		return err;
+	if (add_folder(cache, &file->id, target.text, error) ||
+	    put_file(cache, "names", file, error))
+		return -EIO;
 	if (!copy || is_vmlinux_with_lines(elf.text, snap))
 		return 0;
 	return copy_vmlinux(real.text, elf, error);

@@ -38,8 +38,7 @@ bool kmapx_cache_has(const char *cache, const struct kmapx_build_id *id, const c
 bool kmapx_cache_has_code(const char *cache, const struct kmapx_build_id *id);
 
 /* Writes "elf" if @file has code, and otherwise the other two. Replaces what is there. */
-int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file,
-		    const struct kmapx_kernel *kernel, struct kmapx_error *error);
+int kmapx_cache_put(const char *cache, const struct kmapx_symfile *file, struct kmapx_error *error);
 /* Writes @file, which has the kernel's real id, as "names"; and with @copy, @vmlinux as "elf". */
 int kmapx_cache_put_vmlinux(const char *cache, const char *vmlinux, bool copy,
 			    const struct kmapx_symfile *file, struct kmapx_error *error);

@@ -7,7 +7,6 @@
  * for every recording that uses them. They never lose any.
  */
 #include "perf/cache.h"
-#include "perf/callees.h"
 #include "perf/exact.h"
 
 /* One id's files while they are made. */
@@ -21,14 +20,13 @@ struct entry {
 
 	/* What @file may borrow from: the cached "elf", and a .ko's code and DWARF. */
 	struct kmapx_elf_file cached;
-	bool is_cached_open;
 	uint8_t *ko_code;
 	Dwfl *dwfl;
 };
 
 static void entry_deinit(struct entry *entry)
 {
-	if (entry->is_cached_open)
+	if (entry->cached.elf)
 		kmapx_elf_file_close(&entry->cached);
 	dwfl_end(entry->dwfl);
 	free(entry->ko_code);
@@ -71,7 +69,7 @@ static const struct kmapx_span *core_text(const struct kmapx_cache_fill *fill)
 {
 	const struct kmapx_span *spans = fill->timeline->spans.at;
 
-	if (fill->is_own_cache && kmapx_id_is_derived(&spans[0].mapping.build_id))
+	if (fill->timeline->input.own_cache && kmapx_id_is_derived(&spans[0].mapping.build_id))
 		return &spans[1];
 	return &spans[0];
 }
@@ -160,11 +158,12 @@ static void take_cached_callees(struct entry *entry)
 /* Carries the code over from an "elf" that is about to be replaced. */
 static void take_cached_code(struct entry *entry)
 {
+	struct kmapx_elf_file cached;
 	const Elf_Data *text;
 
-	if (!open_cached(&entry->cached, entry->fill->cache, &entry->file.id, "elf"))
+	if (!open_cached(&cached, entry->fill->cache, &entry->file.id, "elf"))
 		return;
-	entry->is_cached_open = true;
+	entry->cached = cached;
 	text = elf_getdata(kmapx_elf_file_section(&entry->cached, ".text"), NULL);
 	if (!text || text->d_size != entry->file.region->size)
 		return;
@@ -200,19 +199,13 @@ static void take_ko_lines(struct entry *entry)
 static int write_files(const struct entry *entry, bool writes_elf, bool writes_debug,
 		       struct kmapx_error *error)
 {
-	const struct kmapx_kernel *kernel = &entry->fill->search->snap->kernel;
 	struct kmapx_symfile without_code = entry->file;
 
-	if (writes_elf && entry->file.code) {
-		int err = kmapx_cache_put(entry->fill->cache, &entry->file, kernel, error);
-
-		if (err)
-			return err;
-	}
-	if (!writes_debug)
-		return 0;
+	if (writes_elf && entry->file.code &&
+	    kmapx_cache_put(entry->fill->cache, &entry->file, error))
+		return -EIO;
 	without_code.code = NULL;
-	return kmapx_cache_put(entry->fill->cache, &without_code, kernel, error);
+	return writes_debug ? kmapx_cache_put(entry->fill->cache, &without_code, error) : 0;
 }
 
 /* A debug file may be tens of megabytes, so only a module's own code with samples gets one. */
@@ -237,33 +230,6 @@ static void take_better_code(struct entry *entry, struct kmapx_span_index *index
 		take_ko_code(entry);
 }
 
-/* The cached files have lines, which a file that replaces one of them must have too. */
-static int update_with_lines(struct entry *entry, bool had_code, bool had_debug,
-			     struct kmapx_error *error)
-{
-	bool has_lines;
-
-	if (entry->file.code || entry->gains_callers)
-		take_ko_lines(entry);
-	has_lines = entry->file.dwarf;
-	return write_files(entry, has_lines || !had_code,
-			   !had_debug || (has_lines && entry->gains_callers), error);
-}
-
-/* The cached files have no lines, or are not there. */
-static int update_without_lines(struct entry *entry, bool had_code, bool had_debug,
-				struct kmapx_error *error)
-{
-	bool gains_lines;
-
-	if (is_worth_a_search(entry->span))
-		take_ko_lines(entry);
-	gains_lines = entry->file.dwarf;
-	if (gains_lines && had_code && !entry->file.code)
-		take_cached_code(entry);
-	return write_files(entry, true, !had_debug || gains_lines || entry->gains_callers, error);
-}
-
 /* For any span but that of the core's record. */
 static int fill_module(struct entry *entry, struct kmapx_span_index *index,
 		       struct kmapx_error *error)
@@ -272,15 +238,27 @@ static int fill_module(struct entry *entry, struct kmapx_span_index *index,
 	const struct kmapx_build_id *id = &entry->file.id;
 	const bool had_code = kmapx_cache_has_code(cache, id);
 	const bool had_debug = kmapx_cache_has(cache, id, "debug");
-	int err;
+	bool writes_elf = true;
+	bool writes_debug;
 
 	take_better_code(entry, index, had_code);
-	if (kmapx_cache_has(cache, id, "names"))
-		err = update_with_lines(entry, had_code, had_debug, error);
-	else
-		err = update_without_lines(entry, had_code, had_debug, error);
-	if (err || !entry->fill->is_own_cache)
-		return err;
+	if (kmapx_cache_has(cache, id, "names")) {
+		/* The cached files have lines, so a file that replaces one must have them too. */
+		if (entry->file.code || entry->gains_callers)
+			take_ko_lines(entry);
+		writes_elf = entry->file.dwarf || !had_code;
+		writes_debug = entry->file.dwarf && entry->gains_callers;
+	} else {
+		if (is_worth_a_search(entry->span))
+			take_ko_lines(entry);
+		if (entry->file.dwarf && had_code && !entry->file.code)
+			take_cached_code(entry);
+		writes_debug = entry->file.dwarf || entry->gains_callers;
+	}
+	if (write_files(entry, writes_elf, writes_debug || !had_debug, error))
+		return -EIO;
+	if (!entry->fill->timeline->input.own_cache)
+		return 0;
 	return kmapx_cache_link_to_debug(entry->span->mapping.path, error);
 }
 
@@ -291,7 +269,8 @@ static int fill_core(struct entry *entry, struct kmapx_error *error)
 
 	if (!kmapx_id_is_derived(&entry->file.id))
 		return kmapx_cache_put_vmlinux(fill->cache, fill->search->vmlinux.text,
-					       !fill->is_own_cache, &entry->file, error);
+					       !fill->timeline->input.own_cache, &entry->file,
+					       error);
 
 	if (entry->span == core_text(fill))
 		entry->file.code = fill->core_code;
@@ -303,23 +282,6 @@ static int fill_core(struct entry *entry, struct kmapx_error *error)
 	return write_files(entry, true, !is_debug_current, error);
 }
 
-static int fill_span(const struct kmapx_cache_fill *fill, const struct kmapx_span *span,
-		     struct kmapx_span_index *index, struct kmapx_error *error)
-{
-	KMAPX_CLEANUP(entry_deinit) struct entry entry = {
-		.fill = fill,
-		.span = span,
-		.file.region = &span->symbols,
-		.file.is_core = span->mapping.is_core,
-		.file.id = span->mapping.build_id,
-	};
-
-	take_callers(&entry);
-	if (span->mapping.is_core)
-		return fill_core(&entry, error);
-	return fill_module(&entry, index, error);
-}
-
 int kmapx_cache_fill_run(const struct kmapx_cache_fill *fill, struct kmapx_error *error)
 {
 	KMAPX_CLEANUP(kmapx_span_index_deinit) struct kmapx_span_index index;
@@ -327,11 +289,23 @@ int kmapx_cache_fill_run(const struct kmapx_cache_fill *fill, struct kmapx_error
 
 	kmapx_span_index_init(&index, fill->timeline);
 	kmapx_array_for_each(span, &fill->timeline->spans) {
+		KMAPX_CLEANUP(entry_deinit) struct entry entry = {
+			.fill = fill,
+			.span = span,
+			.file.kernel = &fill->search->snap->kernel,
+			.file.region = &span->symbols,
+			.file.is_core = span->mapping.is_core,
+			.file.id = span->mapping.build_id,
+		};
 		int err;
 
 		if (!span->is_first_use)
 			continue;
-		err = fill_span(fill, span, &index, error);
+		take_callers(&entry);
+		if (span->mapping.is_core)
+			err = fill_core(&entry, error);
+		else
+			err = fill_module(&entry, &index, error);
 		if (err)
 			return err;
 	}

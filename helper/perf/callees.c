@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds what a module's code refers to, by trying each place in the code as an instruction with a
- * relative address. Most places that aren't one lead to no symbol, and the rest only add a true
- * name that nothing uses.
+ * Finds what a module's code refers to, so that "perf annotate" can name it. Each place in the code
+ * is tried as an instruction with a relative address. Most places that aren't one lead to no
+ * symbol, and the rest only add a true name that nothing uses.
  */
-#include "perf/callees.h"
-#include "alloc/alloc.h"
 #include "common/extent/branches.h"
 #include "common/extent/x86_insn.h"
 #include "model/machine.h"
+#include "perf/exact.h"
 
 #define X86_DISP32_SIZE 4
 
@@ -122,8 +121,7 @@ static void scan_s390(struct finder *f, const uint8_t *code, uint64_t size)
 
 static int compare_callees(const void *left, const void *right)
 {
-	const struct kmapx_callee *a = left;
-	const struct kmapx_callee *b = right;
+	const struct kmapx_callee *a = left, *b = right;
 
 	return KMAPX_COMPARE(a->offset, b->offset);
 }

@@ -80,9 +80,8 @@ static void add_copy(struct kmapx_captures *captures, const struct kmapx_region 
 	if (region->size > TOTAL_SIZE_MAX - captures->total_size)
 		return;
 	capture.bytes = malloc(region->size);
-	if (!capture.bytes)
-		return;
-	if (kmapx_target_read_code(captures->target, region, capture.bytes, &ignored)) {
+	if (!capture.bytes ||
+	    kmapx_target_read_code(captures->target, region, capture.bytes, &ignored)) {
 		free(capture.bytes);
 		return;
 	}
@@ -145,9 +144,7 @@ const struct kmapx_capture *kmapx_captures_find(const struct kmapx_captures *cap
 {
 	const struct kmapx_capture *capture = find_copy(captures, region);
 
-	if (!capture || !capture->is_confirmed)
-		return NULL;
-	return capture;
+	return capture && capture->is_confirmed ? capture : NULL;
 }
 
 void kmapx_captures_deinit(struct kmapx_captures *captures)

@@ -110,18 +110,6 @@ static double seconds(uint64_t ns)
 	return (double)ns / (double)KMAPX_SECOND_NS;
 }
 
-static int check_clock(const struct kmapx_summary *summary, struct kmapx_error *error)
-{
-	if (!summary->has_times)
-		return kmapx_fail(error, ESTALE, "its samples have no times: record with -T");
-	if (!kmapx_summary_is_on_our_clocks(summary))
-		return kmapx_fail(
-			error, ESTALE,
-			"it is on clock %d: record on perf's default clock, or with -k mono",
-			summary->clock);
-	return 0;
-}
-
 static int check_period(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
 			struct kmapx_error *error)
 {
@@ -129,6 +117,13 @@ static int check_period(const struct kmapx_summary *summary, const struct kmapx_
 	/* 0 for a history that was followed until the recording had ended. */
 	const uint64_t until = kmapx_summary_time(summary, loads->snap->history->until);
 
+	if (!summary->has_times)
+		return kmapx_fail(error, ESTALE, "its samples have no times: record with -T");
+	if (!kmapx_summary_is_on_our_clocks(summary))
+		return kmapx_fail(
+			error, ESTALE,
+			"it is on clock %d: record on perf's default clock, or with -k mono",
+			summary->clock);
 	if (since > summary->first_time)
 		return kmapx_fail(
 			error, ESTALE,
@@ -167,19 +162,6 @@ static int check_losses(const struct kmapx_summary *summary, const struct kmapx_
 				  event->nr_lost);
 	}
 	return 0;
-}
-
-static int check_loads(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
-		       struct kmapx_error *error)
-{
-	int err = check_clock(summary, error);
-
-	if (err)
-		return err;
-	err = check_period(summary, loads, error);
-	if (err)
-		return err;
-	return check_losses(summary, loads, error);
 }
 
 /* Without a history, a snapshot knows only when the modules last changed. */
@@ -228,31 +210,22 @@ static int check_modules(const struct kmapx_summary *summary, const struct kmapx
 	return 0;
 }
 
-static int check_history(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
-			 struct kmapx_error *error)
-{
-	int err;
-
-	if (snap->loads)
-		err = check_loads(summary, snap->loads, error);
-	else
-		err = check_last_change(summary, snap, error);
-	if (err)
-		return err;
-	return check_modules(summary, snap, error);
-}
-
 int kmapx_summary_check_history(const struct kmapx_summary *summary,
 				const struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
-	int err;
+	bool has_holes;
 
 	if (!summary->nr_samples)
 		return 0;
-	err = check_history(summary, snap, error);
-	if (err)
-		kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
-	return err;
+	if (snap->loads)
+		has_holes = check_period(summary, snap->loads, error) ||
+			    check_losses(summary, snap->loads, error);
+	else
+		has_holes = check_last_change(summary, snap, error);
+	if (!has_holes && !check_modules(summary, snap, error))
+		return 0;
+	kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
+	return -ESTALE;
 }
 
 /* How many files of code or of data the timeline has, the recording names, and both do. */
@@ -262,9 +235,9 @@ struct file_counts {
 
 /* Counts the derived ids that @is_counted picks, but for the core's. */
 static struct file_counts count_files(const struct kmapx_timeline *timeline,
-				      const struct kmapx_summary *summary,
 				      bool (*is_counted)(const struct kmapx_build_id *id))
 {
+	const struct kmapx_summary *summary = timeline->input.summary;
 	struct file_counts counts = { 0 };
 	const struct kmapx_build_id *id;
 	const struct kmapx_span *span;
@@ -283,47 +256,25 @@ static struct file_counts count_files(const struct kmapx_timeline *timeline,
 	return counts;
 }
 
-bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline,
-			       const struct kmapx_summary *summary)
+bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline)
 {
-	const struct file_counts counts = count_files(timeline, summary, kmapx_id_is_for_data);
+	const struct file_counts counts = count_files(timeline, kmapx_id_is_for_data);
 
 	return counts.in_both < counts.in_recording;
-}
-
-static bool has_same_modules(const struct kmapx_timeline *timeline,
-			     const struct kmapx_summary *summary)
-{
-	const struct file_counts counts = count_files(timeline, summary, kmapx_id_is_for_code);
-
-	return counts.in_both == counts.in_timeline && counts.in_both == counts.in_recording;
-}
-
-static bool has_same_core(const struct kmapx_timeline *timeline, const struct kmapx_build_id *id,
-			  const struct kmapx_build_id *other_core_id)
-{
-	/* A real id has been through kmapx_summary_check_kernel(). */
-	if (!kmapx_id_is_derived(id) || kmapx_build_id_equal(id, &timeline->derived_core_id))
-		return true;
-	return other_core_id && kmapx_build_id_equal(id, other_core_id);
 }
 
 /*
  * An exact recording has lost perf's list of modules, and may lack the kernel's real id. So the
  * derived ids, which are hashes of the symbols, are what is left to check it by.
  */
-int kmapx_timeline_check_same_symbols(const struct kmapx_timeline *timeline,
-				      const struct kmapx_summary *summary,
-				      const struct kmapx_build_id *other_core_id,
-				      struct kmapx_error *error)
+bool kmapx_timeline_has_same_symbols(const struct kmapx_timeline *timeline,
+				     const struct kmapx_build_id *core_id)
 {
-	if (!summary->is_exact)
-		return 0;
-	if (has_same_core(timeline, &summary->core.build_id, other_core_id) &&
-	    has_same_modules(timeline, summary))
-		return 0;
-	return kmapx_fail(
-		error, ESTALE,
-		"%s is exact already, and was made so with other symbols than those of %s",
-		summary->recording->path, timeline->snap->origin);
+	const struct kmapx_build_id *id = &timeline->input.summary->core.build_id;
+	const struct file_counts counts = count_files(timeline, kmapx_id_is_for_code);
+
+	/* A real id has been through kmapx_summary_check_kernel(). */
+	if (kmapx_id_is_derived(id) && !kmapx_build_id_equal(id, core_id))
+		return false;
+	return counts.in_both == counts.in_timeline && counts.in_both == counts.in_recording;
 }

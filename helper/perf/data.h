@@ -6,6 +6,9 @@
  * A file has a header, a table of attrs (one for each event), the records, and then "features" such
  * as the table of build-ids. In the pipe format, attrs and features come as records too. Either
  * format may be in either byte order.
+ *
+ * In this folder, a failure's message is in its struct kmapx_error. Its errno tells no more,
+ * unless the function's comment names one.
  */
 #ifndef KMAPX_PERF_DATA_H
 #define KMAPX_PERF_DATA_H
@@ -111,9 +114,7 @@ enum {
 /* An attr's flags are C bit fields, which a big-endian ABI fills from the top. */
 static inline uint64_t perf_attr_flag(unsigned int bit, bool big_endian)
 {
-	if (big_endian)
-		return 1ULL << (63 - bit);
-	return 1ULL << bit;
+	return 1ULL << (big_endian ? 63 - bit : bit);
 }
 
 /* How many bytes a record has for those of @fields that are in @chosen. Each takes a word. */

@@ -41,16 +41,6 @@ static int compare_cookies(const void *left, const void *right)
 	return KMAPX_COMPARE(a->cookie, b->cookie);
 }
 
-static struct chain *add_chain(struct kmapx_late_chains *late, uint64_t cookie)
-{
-	struct chain *chain = xcalloc(1, sizeof(*chain));
-
-	chain->cookie = cookie;
-	chain->deadline = KMAPX_FOREVER;
-	xcheck_pointer(tsearch(chain, &late->tree, compare_cookies));
-	return chain;
-}
-
 static void destroy_chain(void *node)
 {
 	struct chain *chain = node;
@@ -67,12 +57,14 @@ static struct chain *find_chain(const struct kmapx_late_chains *late, uint64_t c
 	return found ? *found : NULL;
 }
 
-/* Returns when the code that lay at @address at @time is freed, or KMAPX_FOREVER. */
-static uint64_t time_freed(struct kmapx_late_chains *late, uint64_t address, uint64_t time)
+/* Brings @sample's deadline forward to when the code that lay at @address at @time is freed. */
+static void note_frame(struct kmapx_late_chains *late, struct deferred_sample *sample,
+		       uint64_t address, uint64_t time)
 {
 	const struct kmapx_span *span = kmapx_span_index_find(&late->index, address, time);
 
-	return span ? span->to : KMAPX_FOREVER;
+	if (span)
+		sample->deadline = kmapx_min(sample->deadline, span->to);
 }
 
 /* Returns false unless @record is a deferred sample, and some of its code is freed later. */
@@ -96,14 +88,11 @@ static bool parse_sample_at_risk(struct kmapx_late_chains *late, const struct km
 		.pid = sample.pid,
 		.tid = sample.tid,
 		.cookie = kmapx_recording_word(recording, tail + PERF_WORD),
-		.deadline = time_freed(late, record->ip, record->time),
+		.deadline = KMAPX_FOREVER,
 	};
-	for (const uint8_t *frame = sample.chain.at; frame < tail; frame += PERF_WORD) {
-		const uint64_t address = kmapx_recording_word(recording, frame);
-
-		deferred->deadline = kmapx_min(deferred->deadline,
-					       time_freed(late, address, record->time));
-	}
+	note_frame(late, deferred, record->ip, record->time);
+	for (const uint8_t *frame = sample.chain.at; frame < tail; frame += PERF_WORD)
+		note_frame(late, deferred, kmapx_recording_word(recording, frame), record->time);
 	return deferred->deadline != KMAPX_FOREVER;
 }
 
@@ -146,8 +135,11 @@ static int note_sample_or_chain(void *context, const struct kmapx_record *record
 	if (!parse_sample_at_risk(late, record, &sample))
 		return note_chain(context, record, error);
 	chain = find_chain(late, sample.cookie);
-	if (!chain)
-		chain = add_chain(late, sample.cookie);
+	if (!chain) {
+		chain = xcalloc(1, sizeof(*chain));
+		*chain = (struct chain){ .cookie = sample.cookie, .deadline = KMAPX_FOREVER };
+		xcheck_pointer(tsearch(chain, &late->tree, compare_cookies));
+	}
 	chain->deadline = kmapx_min(chain->deadline, sample.deadline);
 	return 0;
 }

@@ -67,9 +67,18 @@ struct kmapx_span {
 	struct kmapx_callers callers;
 };
 
+struct kmapx_timeline_input {
+	const struct kmapx_summary *summary;
+	/* The kernel after the recording; and just before it, or NULL. */
+	const struct kmapx_snapshot *snap, *before;
+	/* perf will have the real vmlinux, and needs no file of ours for the core. */
+	bool has_vmlinux;
+	/* If set, the files go into this folder, where perf finds them only by their paths. */
+	const char *own_cache;
+};
+
 struct kmapx_timeline {
-	/* The kernel after the recording. */
-	const struct kmapx_snapshot *snap;
+	struct kmapx_timeline_input input;
 	/* The first is that of the core's record. */
 	KMAPX_ARRAY(struct kmapx_span) spans;
 	/*
@@ -90,16 +99,6 @@ struct kmapx_timeline {
 	bool may_be_inexact;
 };
 
-struct kmapx_timeline_input {
-	const struct kmapx_summary *summary;
-	/* The kernel after the recording; and just before it, or NULL. */
-	const struct kmapx_snapshot *snap, *before;
-	/* perf will have the real vmlinux, and needs no file of ours for the core. */
-	bool has_vmlinux;
-	/* If set, the files go into this folder, where perf finds them only by their paths. */
-	const char *own_cache;
-};
-
 /* The timeline points into the snapshots. Needs _deinit() even after a failure. */
 int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
 			struct kmapx_error *error);
@@ -110,17 +109,11 @@ int kmapx_derive_core_id(const struct kmapx_snapshot *snap, struct kmapx_build_i
 
 /* A recording that is exact already: check.c */
 
-/*
- * Fails if the recording was made exact with other symbols than the timeline's. @other_core_id is
- * one more id that its core may have, or NULL.
- */
-int kmapx_timeline_check_same_symbols(const struct kmapx_timeline *timeline,
-				      const struct kmapx_summary *summary,
-				      const struct kmapx_build_id *other_core_id,
-				      struct kmapx_error *error);
+/* Whether the recording was made exact with the timeline's modules, and a core with @core_id. */
+bool kmapx_timeline_has_same_symbols(const struct kmapx_timeline *timeline,
+				     const struct kmapx_build_id *core_id);
 /* Whether the recording names files of data that the timeline lacks, as a gone module's. */
-bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline,
-			       const struct kmapx_summary *summary);
+bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline);
 
 /* Which spans the samples point into: sampled.c */
 
@@ -181,12 +174,18 @@ void kmapx_captures_confirm(struct kmapx_captures *captures, const struct kmapx_
 const struct kmapx_capture *kmapx_captures_find(const struct kmapx_captures *captures,
 						const struct kmapx_region *region);
 
-/* The cache fill: cache_fill.c */
+/* The cache fill: cache_fill.c and callees.c */
+
+/*
+ * Lists what @code, which was copied from @span, refers to outside its region, in order of address.
+ * An address gets its name from the spans in @index, or else from @snap.
+ */
+void kmapx_callees_find(struct kmapx_callees *callees, const uint8_t *code,
+			const struct kmapx_span *span, struct kmapx_span_index *index,
+			const struct kmapx_snapshot *snap);
 
 struct kmapx_cache_fill {
 	const char *cache;
-	/* perf doesn't look in @cache, and finds the files by the paths in the timeline. */
-	bool is_own_cache;
 	/* The timeline must have been scanned. */
 	const struct kmapx_timeline *timeline;
 	const struct kmapx_debug_search *search;

@@ -53,7 +53,7 @@ static void place_section(struct layout *layout, const struct kmapx_region *regi
 		layout->offsets[symbol->section] = offset - symbol->value;
 }
 
-/* Returns false, with nothing to free, if @file can't be read. */
+/* Returns false if @file can't be read. Otherwise the caller frees the offsets. */
 static bool layout_init(struct layout *layout, const struct kmapx_elf_file *file,
 			const struct kmapx_region *region)
 {
@@ -79,25 +79,6 @@ static bool layout_init(struct layout *layout, const struct kmapx_elf_file *file
 	return true;
 }
 
-static void layout_deinit(struct layout *layout)
-{
-	free(layout->offsets);
-}
-
-static void copy_sections(const struct layout *layout, uint8_t *code, uint64_t size)
-{
-	for (size_t i = 0; i < layout->nr_sections; i++) {
-		const uint64_t offset = layout->offsets[i];
-		const Elf_Data *data;
-
-		if (offset >= size)
-			continue;
-		data = elf_getdata(elf_getscn(layout->file->elf, i), NULL);
-		if (data && data->d_buf && data->d_size <= size - offset)
-			memcpy(code + offset, data->d_buf, data->d_size);
-	}
-}
-
 uint8_t *kmapx_ko_code(const struct kmapx_elf_file *file, const struct kmapx_region *region)
 {
 	struct layout layout;
@@ -107,9 +88,17 @@ uint8_t *kmapx_ko_code(const struct kmapx_elf_file *file, const struct kmapx_reg
 		return NULL;
 	/* A saved file may give a region any size, and the names are of use without the code. */
 	code = calloc(1, region->size);
-	if (code)
-		copy_sections(&layout, code, region->size);
-	layout_deinit(&layout);
+	for (size_t i = 0; i < layout.nr_sections; i++) {
+		const uint64_t offset = layout.offsets[i];
+		const Elf_Data *data;
+
+		if (!code || offset >= region->size)
+			continue;
+		data = elf_getdata(elf_getscn(file->elf, i), NULL);
+		if (data && data->d_buf && data->d_size <= region->size - offset)
+			memcpy(code + offset, data->d_buf, data->d_size);
+	}
+	free(layout.offsets);
 	return code;
 }
 
@@ -182,9 +171,7 @@ static Elf *relocate_dwarf(Dwfl *dwfl, struct layout *layout, const struct kmapx
 	*context = layout;
 	dwarf = dwfl_module_getdwarf(module, &bias);
 	*context = NULL;
-	if (!dwarf)
-		return NULL;
-	return dwarf_getelf(dwarf);
+	return dwarf ? dwarf_getelf(dwarf) : NULL;
 }
 
 Elf *kmapx_ko_dwarf(const struct kmapx_elf_file *file, const struct kmapx_region *region,
@@ -206,6 +193,6 @@ Elf *kmapx_ko_dwarf(const struct kmapx_elf_file *file, const struct kmapx_region
 	*dwfl = dwfl_begin(&callbacks);
 	if (*dwfl)
 		elf = relocate_dwarf(*dwfl, &layout, region);
-	layout_deinit(&layout);
+	free(layout.offsets);
 	return elf;
 }

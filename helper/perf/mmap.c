@@ -22,7 +22,6 @@
 /* The file's one event. Its attr has a size that every perf accepts. */
 #define ATTR_SIZE PERF_ATTR_SIZE_VER5
 #define SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define SAMPLE_PERIOD 1
 
 /*
  * perf takes one range for the core, which may have several text regions. Returns the last that
@@ -56,7 +55,6 @@ int kmapx_mapping_of_core(const struct kmapx_snapshot *snap, struct kmapx_mappin
 	const struct kmapx_region *first = kmapx_owner_region(core, KMAPX_TEXT);
 	const struct kmapx_entry *reference = kmapx_core_reference(snap);
 	const struct kmapx_region *last;
-	const char *reference_name = "";
 
 	if (!first)
 		return kmapx_fail(error, ENODATA, "%s: vmlinux has no text", snap->origin);
@@ -65,13 +63,11 @@ int kmapx_mapping_of_core(const struct kmapx_snapshot *snap, struct kmapx_mappin
 		.start = first->start,
 		.size = last->start + last->size - first->start,
 		.build_id = snap->kernel.build_id,
+		.pgoff = reference ? reference->address : 0,
 		.is_core = true,
 	};
-	if (reference) {
-		mapping->pgoff = reference->address;
-		reference_name = kmapx_entry_name(core, reference);
-	}
-	mapping->path = xasprintf(PERF_KERNEL_NAME "%s", reference_name);
+	mapping->path = xasprintf(PERF_KERNEL_NAME "%s",
+				  reference ? kmapx_entry_name(core, reference) : "");
 	return 0;
 }
 
@@ -164,21 +160,6 @@ static int add_module(struct kmapx_mappings *mappings, struct kmapx_ko_finder *f
 	return add_mapping(mappings, mapping, error);
 }
 
-static int add_modules(struct kmapx_mappings *mappings, const struct kmapx_snapshot *snap,
-		       struct kmapx_error *error)
-{
-	struct kmapx_ko_finder *finder = xcheck_pointer(kmapx_ko_finder_create(snap));
-	int err = 0;
-
-	for (size_t i = 0; i < snap->modules.count; i++) {
-		err = add_module(mappings, finder, snap->modules.at[i], error);
-		if (err)
-			break;
-	}
-	kmapx_ko_finder_destroy(finder);
-	return err;
-}
-
 static int compare_starts(const void *left, const void *right)
 {
 	const struct kmapx_mapping *a = left, *b = right;
@@ -214,22 +195,27 @@ static int refuse_overlaps(const struct kmapx_mappings *mappings, const struct k
 int kmapx_mappings_init(struct kmapx_mappings *mappings, const struct kmapx_snapshot *snap,
 			struct kmapx_error *error)
 {
+	struct kmapx_ko_finder *finder;
 	int err;
 
 	*mappings = (struct kmapx_mappings){ 0 };
 	err = add_core(mappings, snap, error);
 	if (err)
 		return err;
-	err = add_modules(mappings, snap, error);
+	finder = xcheck_pointer(kmapx_ko_finder_create(snap));
+	for (size_t i = 0; i < snap->modules.count; i++) {
+		err = add_module(mappings, finder, snap->modules.at[i], error);
+		if (err)
+			break;
+	}
+	kmapx_ko_finder_destroy(finder);
 	if (err)
 		return err;
 
 	kmapx_array_sort(&mappings->list, compare_starts);
 	err = refuse_overlaps(mappings, snap, error);
-	if (err)
-		return err;
 	kmapx_array_sort(&mappings->list, compare_core_first);
-	return 0;
+	return err;
 }
 
 void kmapx_mappings_deinit(struct kmapx_mappings *mappings)
@@ -249,15 +235,6 @@ static void end_section(struct kmapx_bytes *file, size_t slot, size_t start)
 	kmapx_bytes_patch(file, slot + PERF_WORD, file->data.count - start, PERF_WORD);
 }
 
-/* The sections and the features' bits are filled in as they are written. */
-static void put_header(struct kmapx_bytes *file)
-{
-	kmapx_bytes_number(file, PERF_MAGIC, PERF_WORD);
-	kmapx_bytes_number(file, PERF_HEADER_END, PERF_WORD);
-	kmapx_bytes_number(file, ATTR_SIZE + PERF_SECTION_SIZE, PERF_WORD);
-	kmapx_bytes_zeros(file, PERF_HEADER_END - PERF_HEADER_ATTRS);
-}
-
 /* perf reads no file without an event, so this one has a cpu-clock with no ids. */
 static void put_attr(struct kmapx_bytes *file, bool mmap2)
 {
@@ -270,32 +247,13 @@ static void put_attr(struct kmapx_bytes *file, bool mmap2)
 	kmapx_bytes_number(file, PERF_TYPE_SOFTWARE, sizeof(uint32_t));
 	kmapx_bytes_number(file, ATTR_SIZE, sizeof(uint32_t));
 	kmapx_bytes_number(file, PERF_COUNT_SW_CPU_CLOCK, PERF_WORD);
-	kmapx_bytes_number(file, SAMPLE_PERIOD, PERF_WORD);
+	kmapx_bytes_number(file, 1, PERF_WORD); /* sample_period */
 	kmapx_bytes_number(file, SAMPLE_TYPE, PERF_WORD);
 	kmapx_bytes_zeros(file, PERF_WORD); /* read_format */
 	kmapx_bytes_number(file, flags, PERF_WORD);
 	kmapx_bytes_zeros(file, start + ATTR_SIZE - file->data.count);
 	kmapx_bytes_zeros(file, PERF_SECTION_SIZE); /* the ids */
 	end_section(file, PERF_HEADER_ATTRS, start);
-}
-
-static void put_records(struct kmapx_bytes *file, const struct kmapx_mappings *mappings, bool mmap2)
-{
-	const struct kmapx_trailer trailer = { .sample_type = SAMPLE_TYPE };
-	const size_t start = file->data.count;
-	const struct kmapx_mapping *mapping;
-
-	kmapx_array_for_each(mapping, &mappings->list)
-		kmapx_record_put_mmap(file, mapping, mmap2, &trailer);
-	end_section(file, PERF_HEADER_DATA, start);
-}
-
-static void put_build_ids(struct kmapx_bytes *file, const struct kmapx_mappings *mappings)
-{
-	const struct kmapx_mapping *mapping;
-
-	kmapx_array_for_each(mapping, &mappings->list)
-		kmapx_record_put_build_id(file, mapping);
 }
 
 static void put_string(struct kmapx_bytes *file, const char *text)
@@ -321,16 +279,19 @@ static void put_features(struct kmapx_bytes *file, const struct kmapx_mappings *
 		{ .number = PERF_FEATURE_ARCH, .text = kernel->arch },
 	};
 	const size_t table = file->data.count;
+	const struct kmapx_mapping *mapping;
 	uint64_t bits = 0;
 
 	kmapx_bytes_zeros(file, ARRAY_SIZE(features) * PERF_SECTION_SIZE);
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
 		const size_t start = file->data.count;
 
-		if (features[i].number == PERF_FEATURE_BUILD_ID)
-			put_build_ids(file, mappings);
-		else
+		if (features[i].number == PERF_FEATURE_BUILD_ID) {
+			kmapx_array_for_each(mapping, &mappings->list)
+				kmapx_record_put_build_id(file, mapping);
+		} else {
 			put_string(file, features[i].text);
+		}
 		end_section(file, table + i * PERF_SECTION_SIZE, start);
 		bits |= 1ULL << features[i].number;
 	}
@@ -341,37 +302,45 @@ int kmapx_mappings_write(const struct kmapx_mappings *mappings, const struct kma
 			 bool mmap2, int fd, struct kmapx_error *error)
 {
 	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes file = { 0 };
-	int err = kmapx_machine_check_named(kernel, error);
+	const struct kmapx_trailer trailer = { .sample_type = SAMPLE_TYPE };
+	const struct kmapx_mapping *mapping;
+	size_t data_offset;
 
-	if (err)
-		return err;
+	if (kmapx_machine_check_named(kernel, error))
+		return -EINVAL;
+	/* The header's sections and the features' bits are filled in as they are written. */
 	file.big_endian = kernel->big_endian;
-	put_header(&file);
+	kmapx_bytes_number(&file, PERF_MAGIC, PERF_WORD);
+	kmapx_bytes_number(&file, PERF_HEADER_END, PERF_WORD);
+	kmapx_bytes_number(&file, ATTR_SIZE + PERF_SECTION_SIZE, PERF_WORD);
+	kmapx_bytes_zeros(&file, PERF_HEADER_END - PERF_HEADER_ATTRS);
 	put_attr(&file, mmap2);
-	put_records(&file, mappings, mmap2);
+
+	data_offset = file.data.count;
+	kmapx_array_for_each(mapping, &mappings->list)
+		kmapx_record_put_mmap(&file, mapping, mmap2, &trailer);
+	end_section(&file, PERF_HEADER_DATA, data_offset);
+
 	put_features(&file, mappings, kernel);
 	xcheck(file.failed);
 	return kmapx_write_all(fd, file.data.at, file.data.count, error);
-}
-
-static void print_mapping(const struct kmapx_mapping *mapping, bool mmap2, FILE *to)
-{
-	fprintf(to, "PERF_RECORD_%s -1/0: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64,
-		mmap2 ? "MMAP2" : "MMAP", mapping->start, mapping->size, mapping->pgoff);
-	if (!mmap2)
-		fputs("]: x ", to);
-	else if (mapping->build_id.size)
-		fprintf(to, " <%s>]: r-xp ", kmapx_build_id_format(&mapping->build_id).text);
-	else
-		fputs(" 00:00 0 0]: r-xp ", to);
-	kmapx_name_print(to, mapping->path, KMAPX_ESCAPE_UNPRINTABLE);
-	fputc('\n', to);
 }
 
 void kmapx_mappings_print(const struct kmapx_mappings *mappings, bool mmap2, FILE *to)
 {
 	const struct kmapx_mapping *mapping;
 
-	kmapx_array_for_each(mapping, &mappings->list)
-		print_mapping(mapping, mmap2, to);
+	kmapx_array_for_each(mapping, &mappings->list) {
+		fprintf(to, "PERF_RECORD_%s -1/0: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64,
+			mmap2 ? "MMAP2" : "MMAP", mapping->start, mapping->size, mapping->pgoff);
+		if (!mmap2)
+			fputs("]: x ", to);
+		else if (mapping->build_id.size)
+			fprintf(to, " <%s>]: r-xp ",
+				kmapx_build_id_format(&mapping->build_id).text);
+		else
+			fputs(" 00:00 0 0]: r-xp ", to);
+		kmapx_name_print(to, mapping->path, KMAPX_ESCAPE_UNPRINTABLE);
+		fputc('\n', to);
+	}
 }

@@ -11,7 +11,6 @@
 #define README                                                     \
 	"To read this profile, run stock perf in this folder:\n\n" \
 	"\tperf --buildid-dir \"$PWD/" PACKED_CACHE "\" report\n"
-#define COPY_SIZE (64 * 1024)
 
 struct packer {
 	const struct kmapx_pack *pack;
@@ -21,24 +20,21 @@ struct packer {
 /* Adds the file that @fd has open, as the member @path. */
 static int add_file(struct packer *packer, const char *path, int fd, struct kmapx_error *error)
 {
-	char buffer[COPY_SIZE];
+	char buffer[64 * 1024];
 	struct stat status;
 	off_t done = 0;
-	int err;
 
 	if (fstat(fd, &status))
 		return kmapx_fail_errno(error, "cannot read %s", path);
-	err = kmapx_tar_add(&packer->tar, path, NULL, (uint64_t)status.st_size, error);
-	if (err)
-		return err;
+	if (kmapx_tar_add(&packer->tar, path, NULL, (uint64_t)status.st_size, error))
+		return -EIO;
 	while (done < status.st_size) {
 		const ssize_t got = pread(fd, buffer, sizeof(buffer), done);
 
 		if (got <= 0)
 			return kmapx_fail_errno(error, "cannot read %s", path);
-		err = kmapx_tar_write(&packer->tar, buffer, (size_t)got, error);
-		if (err)
-			return err;
+		if (kmapx_tar_write(&packer->tar, buffer, (size_t)got, error))
+			return -EIO;
 		done += got;
 	}
 	return 0;
@@ -73,22 +69,14 @@ static int add_id_link(struct packer *packer, const struct kmapx_build_id *id,
 			     kmapx_cache_link_target(id).text, 0, error);
 }
 
-/* Returns the name of the cached file that becomes @id's "debug". */
-static const char *choose_symbols(const struct kmapx_pack *pack, const struct kmapx_build_id *id)
-{
-	/* Source lines go with the code. The real vmlinux has both in "elf". */
-	const bool with_lines = pack->with_code && kmapx_id_is_derived(id);
-
-	if (!with_lines && kmapx_cache_has(pack->cache, id, "names"))
-		return "names";
-	return "debug";
-}
-
 static int add_kernel_files(struct packer *packer, const struct kmapx_build_id *id,
 			    struct kmapx_error *error)
 {
 	const struct kmapx_pack *pack = packer->pack;
-	int err = add_cached(packer, id, choose_symbols(pack, id), "debug", error);
+	/* Source lines go with the code. The real vmlinux has both in "elf". */
+	const bool with_lines = pack->with_code && kmapx_id_is_derived(id);
+	const bool only_names = !with_lines && kmapx_cache_has(pack->cache, id, "names");
+	int err = add_cached(packer, id, only_names ? "names" : "debug", "debug", error);
 
 	/* Nothing can make the file for a gone module's data again. */
 	if (err == -ENOENT && kmapx_id_is_for_data(id))
@@ -125,50 +113,27 @@ static int add_user_files(struct packer *packer, const struct kmapx_build_id *id
 			return err;
 		has_any = true;
 	}
-	if (!has_any)
-		return 0;
-	return add_id_link(packer, id, error);
-}
-
-static int add_cache(struct packer *packer, struct kmapx_error *error)
-{
-	const struct kmapx_summary *summary = packer->pack->summary;
-	const struct kmapx_build_id *id;
-	int err;
-
-	kmapx_array_for_each(id, &summary->kernel_ids) {
-		if (!kmapx_summary_needs_file(summary, id))
-			continue;
-		err = add_kernel_files(packer, id, error);
-		if (err)
-			return err;
-	}
-	if (!packer->pack->with_user)
-		return 0;
-	kmapx_array_for_each(id, &summary->user_ids) {
-		err = add_user_files(packer, id, error);
-		if (err)
-			return err;
-	}
-	return 0;
+	return has_any ? add_id_link(packer, id, error) : 0;
 }
 
 static int write_members(struct packer *packer, int fd, struct kmapx_error *error)
 {
-	int err = kmapx_tar_start(&packer->tar, fd, error);
+	const struct kmapx_pack *pack = packer->pack;
+	const struct kmapx_build_id *id;
 
-	if (err)
-		return err;
-	err = kmapx_tar_add(&packer->tar, "README", NULL, strlen(README), error);
-	if (err)
-		return err;
-	err = kmapx_tar_write(&packer->tar, README, strlen(README), error);
-	if (err)
-		return err;
-	err = add_file(packer, "perf.data", packer->pack->fd, error);
-	if (err)
-		return err;
-	return add_cache(packer, error);
+	if (kmapx_tar_start(&packer->tar, fd, error) ||
+	    kmapx_tar_add(&packer->tar, "README", NULL, strlen(README), error) ||
+	    kmapx_tar_write(&packer->tar, README, strlen(README), error) ||
+	    add_file(packer, "perf.data", pack->fd, error))
+		return -EIO;
+	kmapx_array_for_each(id, &pack->summary->kernel_ids)
+		if (kmapx_summary_needs_file(pack->summary, id) &&
+		    add_kernel_files(packer, id, error))
+			return -EIO;
+	kmapx_array_for_each(id, &pack->summary->user_ids)
+		if (pack->with_user && add_user_files(packer, id, error))
+			return -EIO;
+	return 0;
 }
 
 int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *error)
@@ -179,11 +144,9 @@ int kmapx_pack_write(const struct kmapx_pack *pack, int fd, struct kmapx_error *
 		.tar.compressor = "gzip",
 	};
 	struct stat status;
-	int err;
 
 	/* The recording's time serves for every member. */
 	if (fstat(pack->fd, &status) == 0)
 		packer.tar.time = status.st_mtime;
-	err = write_members(&packer, fd, error);
-	return kmapx_tar_finish(&packer.tar, err, error);
+	return kmapx_tar_finish(&packer.tar, write_members(&packer, fd, error), error);
 }

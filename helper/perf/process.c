@@ -31,16 +31,6 @@ static void exec_program(const char *const *argv, int out, pid_t parent)
 	execvp(argv[0], (char *const *)argv);
 }
 
-/* Runs in the child, which must end without running the parent's exit handlers. */
-static void report_errno_and_die(int fd)
-{
-	const int code = errno;
-	struct kmapx_error ignored;
-
-	kmapx_write_all(fd, &code, sizeof(code), &ignored);
-	raise(SIGKILL);
-}
-
 int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kmapx_error *error)
 {
 	const pid_t parent = getpid();
@@ -53,7 +43,10 @@ int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kma
 	*pid = fork();
 	if (*pid == 0) {
 		exec_program(argv, out, parent);
-		report_errno_and_die(report[WRITE_END]);
+		code = errno;
+		kmapx_write_all(report[WRITE_END], &code, sizeof(code), error);
+		/* The child must end without running the parent's exit handlers. */
+		raise(SIGKILL);
 	}
 	if (*pid < 0)
 		code = errno;
@@ -68,45 +61,31 @@ int kmapx_process_start(const char *const *argv, int out, pid_t *pid, struct kma
 	return kmapx_fail_errno(error, "cannot run %s", argv[0]);
 }
 
-static int wait_for_success(pid_t pid, const char *name, struct kmapx_error *error)
-{
-	int status;
-
-	while (waitpid(pid, &status, 0) < 0)
-		if (errno != EINTR)
-			return kmapx_fail_errno(error, "cannot wait for %s", name);
-	if (status)
-		return kmapx_fail(error, ECHILD, "%s failed", name);
-	return 0;
-}
-
-/* Reads until the end or until @line is full, and keeps the first line. */
-static void read_first_line(int fd, char *line, size_t size)
-{
-	size_t used = 0;
-	ssize_t got;
-
-	while ((got = read(fd, line + used, size - 1 - used)) > 0)
-		used += (size_t)got;
-	line[used] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-}
-
 int kmapx_process_read_line(const char *const *argv, char *line, size_t size,
 			    struct kmapx_error *error)
 {
-	int output[2];
+	int output[2], status, err;
+	size_t used = 0;
+	ssize_t got;
 	pid_t pid;
-	int err;
 
 	if (pipe2(output, O_CLOEXEC))
 		return kmapx_fail_errno(error, "cannot make a pipe");
 	err = kmapx_process_start(argv, output[WRITE_END], &pid, error);
 	close(output[WRITE_END]);
 	/* If the program did not start, the pipe has no writer and the line comes out empty. */
-	read_first_line(output[READ_END], line, size);
+	while ((got = read(output[READ_END], line + used, size - 1 - used)) > 0)
+		used += (size_t)got;
+	line[used] = '\0';
+	line[strcspn(line, "\n")] = '\0';
 	close(output[READ_END]);
 	if (err)
 		return err;
-	return wait_for_success(pid, argv[0], error);
+
+	while (waitpid(pid, &status, 0) < 0)
+		if (errno != EINTR)
+			return kmapx_fail_errno(error, "cannot wait for %s", argv[0]);
+	if (status)
+		return kmapx_fail(error, ECHILD, "%s failed", argv[0]);
+	return 0;
 }

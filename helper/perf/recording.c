@@ -23,18 +23,8 @@
 	(kmapx_error_set(error, __VA_ARGS__), kmapx_error_prefix(error, "%s", (recording)->path), \
 	 -EINVAL)
 
-static int refuse_aux(const struct kmapx_recording *recording, struct kmapx_error *error)
-{
-	return refuse(
-		recording, error,
-		"it has an AUX trace (Intel PT, CoreSight, SPE...), which kmapx can't handle");
-}
-
-static int refuse_folder(const struct kmapx_recording *recording, struct kmapx_error *error)
-{
-	return refuse(recording, error,
-		      "a recording in a folder (--threads or --kcore), which kmapx can't handle");
-}
+#define HAS_AUX "it has an AUX trace (Intel PT, CoreSight, SPE...), which kmapx can't handle"
+#define IS_FOLDER "a recording in a folder (--threads or --kcore), which kmapx can't handle"
 
 static int check_part(const struct kmapx_recording *recording, struct kmapx_file_part part,
 		      const char *name, struct kmapx_error *error)
@@ -51,10 +41,9 @@ int kmapx_recording_read(const struct kmapx_recording *recording, struct kmapx_f
 			 struct kmapx_bytes *to, struct kmapx_error *error)
 {
 	uint8_t *at;
-	int err = check_part(recording, part, "a section", error);
 
-	if (err)
-		return err;
+	if (check_part(recording, part, "a section", error))
+		return -EINVAL;
 	at = xcheck_pointer(kmapx_bytes_extend(to, part.size));
 	while (part.size) {
 		ssize_t got = pread(recording->fd, at, part.size, (off_t)part.offset);
@@ -151,41 +140,36 @@ static int read_attr(struct kmapx_recording *recording, struct kmapx_file_part e
 	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes ids = { 0 };
 	const size_t attr_size = entry.size - PERF_SECTION_SIZE;
 	struct kmapx_attr attr;
-	int err = kmapx_recording_read(recording, entry, &bytes, error);
 
-	if (err)
-		return err;
+	if (kmapx_recording_read(recording, entry, &bytes, error))
+		return -EINVAL;
 	attr = parse_attr(recording, bytes.data.at, attr_size);
 	attr.ids = parse_section(recording, bytes.data.at + attr_size);
 	if (attr.ids.size > IDS_MAX * PERF_WORD)
 		return refuse(recording, error, "corrupt: an event has too many ids");
-	err = kmapx_recording_read(recording, attr.ids, &ids, error);
-	if (err)
-		return err;
+	if (kmapx_recording_read(recording, attr.ids, &ids, error))
+		return -EINVAL;
 	return add_attr(recording, attr, ids.data.at, ids.data.count / PERF_WORD, error);
 }
 
 static int read_attrs(struct kmapx_recording *recording, struct kmapx_error *error)
 {
 	const struct kmapx_file_part table = recording->attr_table;
-	struct kmapx_file_part entry = { .size = recording->attr_entry_size };
+	struct kmapx_file_part entry = { .offset = table.offset,
+					 .size = recording->attr_entry_size };
 	const bool is_plausible = entry.size >= PERF_ATTR_SIZE_VER0 + PERF_SECTION_SIZE &&
 				  entry.size <= ATTR_ENTRY_MAX;
-	int err = check_part(recording, table, "the table of events", error);
 
-	if (err)
-		return err;
+	if (check_part(recording, table, "the table of events", error))
+		return -EINVAL;
 	if (!is_plausible || !table.size || table.size % entry.size)
 		return refuse(recording, error,
 			      "corrupt: its table of events has %" PRIu64
 			      " bytes, in entries of %" PRIu64,
 			      table.size, entry.size);
-	for (uint64_t done = 0; done < table.size; done += entry.size) {
-		entry.offset = table.offset + done;
-		err = read_attr(recording, entry, error);
-		if (err)
-			return err;
-	}
+	for (; entry.offset < table.offset + table.size; entry.offset += entry.size)
+		if (read_attr(recording, entry, error))
+			return -EINVAL;
 	return 0;
 }
 
@@ -199,15 +183,6 @@ static bool test_bit(const struct kmapx_recording *recording, const uint8_t *bit
 	return kmapx_recording_load(recording, at, word) & (1ULL << (bit % word_bits));
 }
 
-/* perf always sets the hostname's bit, so where that lands tells the size of a long. */
-static size_t guess_feature_word(const struct kmapx_recording *recording, const uint8_t *bitmap)
-{
-	if (!test_bit(recording, bitmap, sizeof(uint64_t), PERF_FEATURE_HOSTNAME) &&
-	    test_bit(recording, bitmap, sizeof(uint32_t), PERF_FEATURE_HOSTNAME))
-		return sizeof(uint32_t);
-	return sizeof(uint64_t);
-}
-
 /* The data is followed by a section for each feature whose bit is set. */
 static int read_features(struct kmapx_recording *recording, const uint8_t *bitmap,
 			 struct kmapx_error *error)
@@ -218,23 +193,24 @@ static int read_features(struct kmapx_recording *recording, const uint8_t *bitma
 		.size = PERF_SECTION_SIZE,
 	};
 
-	recording->feature_word = guess_feature_word(recording, bitmap);
-	for (size_t i = 0; i < PERF_NR_FEATURES; i++) {
-		int err;
+	/* perf always sets the hostname's bit, so where that lands tells the size of a long. */
+	recording->feature_word = sizeof(uint64_t);
+	if (!test_bit(recording, bitmap, sizeof(uint64_t), PERF_FEATURE_HOSTNAME) &&
+	    test_bit(recording, bitmap, sizeof(uint32_t), PERF_FEATURE_HOSTNAME))
+		recording->feature_word = sizeof(uint32_t);
 
+	for (size_t i = 0; i < PERF_NR_FEATURES; i++) {
 		if (!test_bit(recording, bitmap, recording->feature_word, i))
 			continue;
 		bytes.data.count = 0;
-		err = kmapx_recording_read(recording, slot, &bytes, error);
-		if (err)
-			return err;
+		if (kmapx_recording_read(recording, slot, &bytes, error))
+			return -EINVAL;
 		slot.offset += slot.size;
 
 		recording->has_feature[i] = true;
 		recording->features[i] = parse_section(recording, bytes.data.at);
-		err = check_part(recording, recording->features[i], "a header feature", error);
-		if (err)
-			return err;
+		if (check_part(recording, recording->features[i], "a header feature", error))
+			return -EINVAL;
 	}
 	return 0;
 }
@@ -242,28 +218,21 @@ static int read_features(struct kmapx_recording *recording, const uint8_t *bitma
 static int read_file_header(struct kmapx_recording *recording, const uint8_t *header,
 			    struct kmapx_error *error)
 {
-	int err;
-
 	recording->attr_entry_size = kmapx_recording_word(recording,
 							  header + PERF_HEADER_ATTR_SIZE);
 	recording->attr_table = parse_section(recording, header + PERF_HEADER_ATTRS);
 	recording->data = parse_section(recording, header + PERF_HEADER_DATA);
 	if (!recording->data.size)
 		return refuse(recording, error, "its data size is 0: perf did not finish it");
-	err = check_part(recording, recording->data, "the data", error);
-	if (err)
-		return err;
-	err = read_attrs(recording, error);
-	if (err)
-		return err;
-	err = read_features(recording, header + PERF_HEADER_FEATURES, error);
-	if (err)
-		return err;
+	if (check_part(recording, recording->data, "the data", error) ||
+	    read_attrs(recording, error) ||
+	    read_features(recording, header + PERF_HEADER_FEATURES, error))
+		return -EINVAL;
 
 	if (recording->has_feature[PERF_FEATURE_AUXTRACE])
-		return refuse_aux(recording, error);
+		return refuse(recording, error, HAS_AUX);
 	if (recording->has_feature[PERF_FEATURE_DIR_FORMAT])
-		return refuse_folder(recording, error);
+		return refuse(recording, error, IS_FOLDER);
 	return 0;
 }
 
@@ -291,19 +260,17 @@ int kmapx_recording_init(struct kmapx_recording *recording, const char *path, in
 	uint8_t header[PERF_HEADER_END] = { 0 };
 	uint64_t header_size;
 	struct stat status;
-	int err;
 
 	*recording = (struct kmapx_recording){ .path = path, .fd = fd };
 	if (fstat(fd, &status))
 		return kmapx_fail_errno(error, "cannot read %s", path);
 	if (S_ISDIR(status.st_mode))
-		return refuse_folder(recording, error);
+		return refuse(recording, error, IS_FOLDER);
 	if (pread(fd, header, sizeof(header), 0) < 0)
 		return kmapx_fail_errno(error, "cannot read %s", path);
 	recording->size = (uint64_t)status.st_size;
-	err = check_magic(recording, header, error);
-	if (err)
-		return err;
+	if (check_magic(recording, header, error))
+		return -EINVAL;
 
 	recording->big_endian = kmapx_load(header, PERF_WORD, true) == PERF_MAGIC;
 	header_size = kmapx_recording_word(recording, header + PERF_HEADER_SIZE);
@@ -369,47 +336,20 @@ static const struct kmapx_attr *attr_of_record(struct kmapx_recording *recording
 	return find_attr(recording, kmapx_recording_word(recording, record->bytes + offset));
 }
 
-/* Returns false if the sample is too short. */
-static bool read_sample_start(const struct kmapx_recording *recording, struct kmapx_record *record)
-{
-	const uint64_t up_to_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-				    PERF_SAMPLE_TIME;
-	const uint64_t type = record->attr->sample_type;
-	const size_t ip_offset = PERF_RECORD_BODY + perf_fields_size(type, PERF_SAMPLE_IDENTIFIER);
-	const size_t time_end = PERF_RECORD_BODY + perf_fields_size(type, up_to_time);
-
-	if (record->size < time_end)
-		return false;
-	if (type & PERF_SAMPLE_IP)
-		record->ip = kmapx_recording_word(recording, record->bytes + ip_offset);
-	if (type & PERF_SAMPLE_TIME)
-		record->time = kmapx_recording_word(recording,
-						    record->bytes + time_end - PERF_WORD);
-	return true;
-}
-
-/* Returns false if the record is too short. */
-static bool read_trailer(const struct kmapx_recording *recording, struct kmapx_record *record)
-{
-	const uint64_t from_time_on = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-				      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-	const uint64_t type = record->attr->sample_type;
-	const size_t size = perf_fields_size(type, from_time_on);
-
-	if (record->size < PERF_RECORD_BODY + size)
-		return false;
-	if (type & PERF_SAMPLE_TIME)
-		record->time = kmapx_recording_word(recording, record->bytes + record->size - size);
-	return true;
-}
-
 /* Fills in the event, the time and the ip of a record that the kernel wrote. */
 static int read_event_fields(struct walk *walk, struct kmapx_record *record,
 			     struct kmapx_error *error)
 {
+	const uint64_t up_to_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				    PERF_SAMPLE_TIME;
+	const uint64_t from_time_on = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+				      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 	struct kmapx_recording *recording = walk->recording;
 	const bool is_sample = record->type == PERF_RECORD_SAMPLE;
-	bool fits;
+	const uint8_t *body = record->bytes + PERF_RECORD_BODY;
+	const uint8_t *time;
+	uint64_t type;
+	size_t size;
 
 	if (!recording->attrs.count)
 		return refuse_record(walk, "corrupt: a record comes before any event is described",
@@ -417,13 +357,19 @@ static int read_event_fields(struct walk *walk, struct kmapx_record *record,
 	if (!is_sample && !recording->attrs.at[0].sample_id_all)
 		return 0;
 
+	/* A sample starts with its fields. Any other record ends with them, in its trailer. */
 	record->attr = attr_of_record(recording, record);
-	if (is_sample)
-		fits = read_sample_start(recording, record);
-	else
-		fits = read_trailer(recording, record);
-	if (!fits)
+	type = record->attr->sample_type;
+	size = perf_fields_size(type, is_sample ? up_to_time : from_time_on);
+	if (record->size < PERF_RECORD_BODY + size)
 		return refuse_record(walk, "corrupt: a record is too short for its event", error);
+	time = is_sample ? body + size - PERF_WORD : record->bytes + record->size - size;
+
+	if (is_sample && (type & PERF_SAMPLE_IP))
+		record->ip = kmapx_recording_word(
+			recording, body + perf_fields_size(type, PERF_SAMPLE_IDENTIFIER));
+	if (type & PERF_SAMPLE_TIME)
+		record->time = kmapx_recording_word(recording, time);
 	if (record->time == UINT64_MAX)
 		record->time = 0;
 	return 0;
@@ -454,7 +400,7 @@ static int visit_record(struct walk *walk, struct kmapx_record *record, struct k
 	if (record->type < PERF_USER_FIRST)
 		err = read_event_fields(walk, record, error);
 	else if (record->type == PERF_USER_AUXTRACE_INFO || record->type == PERF_USER_AUXTRACE)
-		err = refuse_aux(walk->recording, error);
+		err = refuse(walk->recording, error, HAS_AUX);
 	else if (record->type == PERF_USER_ATTR && walk->recording->is_pipe)
 		err = add_pipe_attr(walk, record, error);
 	if (err)
@@ -504,11 +450,7 @@ static inline int next_record(const struct walk *walk, const struct kmapx_bytes 
 	return 1;
 }
 
-static void drop_front(struct kmapx_bytes *buffer, size_t size)
-{
-	buffer->data.count -= size;
-	memmove(buffer->data.at, buffer->data.at + size, buffer->data.count);
-}
+static int visit_buffer(struct walk *walk, struct kmapx_bytes *buffer, struct kmapx_error *error);
 
 #ifdef KMAPX_LACKS_LIBZSTD
 static int visit_compressed(struct walk *walk, const struct kmapx_record *record,
@@ -517,33 +459,12 @@ static int visit_compressed(struct walk *walk, const struct kmapx_record *record
 	return refuse_record(walk, KMAPX_LACKS_LIBZSTD, error);
 }
 #else
-/* Visits the whole records among the decompressed bytes, and keeps the rest. */
-static int visit_decompressed(struct walk *walk, struct kmapx_error *error)
-{
-	struct kmapx_record record;
-	size_t offset = 0;
-	int found;
-
-	while ((found = next_record(walk, &walk->decompressed, offset, &record, error)) > 0) {
-		int err = visit_record(walk, &record, error);
-
-		if (err)
-			return err;
-		offset += record.size;
-	}
-	drop_front(&walk->decompressed, offset);
-	return found;
-}
-
 /* Returns false if the data doesn't fit. COMPRESSED2 is padded, and so starts with a size. */
 static bool find_compressed_data(const struct kmapx_recording *recording,
 				 const struct kmapx_record *record, ZSTD_inBuffer *in)
 {
 	uint64_t size;
 
-	*in = (ZSTD_inBuffer){ .src = record->bytes,
-			       .size = record->size,
-			       .pos = PERF_RECORD_BODY };
 	if (record->type == PERF_USER_COMPRESSED)
 		return true;
 
@@ -561,16 +482,14 @@ static int visit_compressed(struct walk *walk, const struct kmapx_record *record
 			    struct kmapx_error *error)
 {
 	ZSTD_outBuffer out = { .size = CHUNK_SIZE };
-	ZSTD_inBuffer in;
-	int err;
+	ZSTD_inBuffer in = { .src = record->bytes, .size = record->size, .pos = PERF_RECORD_BODY };
 
 	if (!find_compressed_data(walk->recording, record, &in))
 		return refuse_record(walk, "corrupt: compressed data doesn't fit its record",
 				     error);
 	if (!walk->zstd) {
-		err = kmapx_dlopen(KMAPX_LIBZSTD, error);
-		if (err)
-			return err;
+		if (kmapx_dlopen(KMAPX_LIBZSTD, error))
+			return -ENOTSUP;
 		walk->zstd = xcheck_pointer(ZSTD_createDStream());
 	}
 
@@ -581,42 +500,36 @@ static int visit_compressed(struct walk *walk, const struct kmapx_record *record
 		if (ZSTD_isError(ZSTD_decompressStream(walk->zstd, &out, &in)))
 			return refuse_record(walk, "corrupt: bad compressed data", error);
 		walk->decompressed.data.count -= out.size - out.pos;
-		err = visit_decompressed(walk, error);
-		if (err)
-			return err;
+		if (visit_buffer(walk, &walk->decompressed, error))
+			return -EINVAL;
 	} while (in.pos < in.size || out.pos == out.size);
 	return 0;
 }
 #endif
 
-/* Reads @chunk, visits the whole records that are there by then, and keeps the rest. */
-static int visit_chunk(struct walk *walk, struct kmapx_file_part chunk, struct kmapx_error *error)
+/* Visits the whole records in @buffer, which is one of the walk's two, and keeps the rest. */
+static int visit_buffer(struct walk *walk, struct kmapx_bytes *buffer, struct kmapx_error *error)
 {
+	const bool is_from_file = buffer == &walk->unread;
 	struct kmapx_record record;
 	size_t offset = 0;
-	int found;
-	int err = kmapx_recording_read(walk->recording, chunk, &walk->unread, error);
+	int found, err;
 
-	if (err)
-		return err;
-	while ((found = next_record(walk, &walk->unread, offset, &record, error)) > 0) {
-		if (record.type == PERF_USER_COMPRESSED || record.type == PERF_USER_COMPRESSED2)
+	while ((found = next_record(walk, buffer, offset, &record, error)) > 0) {
+		if (is_from_file &&
+		    (record.type == PERF_USER_COMPRESSED || record.type == PERF_USER_COMPRESSED2))
 			err = visit_compressed(walk, &record, error);
 		else
 			err = visit_record(walk, &record, error);
 		if (err)
 			return err;
 		offset += record.size;
-		walk->offset += record.size;
+		if (is_from_file)
+			walk->offset += record.size;
 	}
-	drop_front(&walk->unread, offset);
+	buffer->data.count -= offset;
+	memmove(buffer->data.at, buffer->data.at + offset, buffer->data.count);
 	return found;
-}
-
-static void report_progress(const struct kmapx_recording *recording, uint64_t done)
-{
-	if (recording->progress)
-		recording->progress(done, recording->data.size);
 }
 
 int kmapx_recording_walk(struct kmapx_recording *recording, kmapx_record_fn *visit, void *context,
@@ -639,14 +552,14 @@ int kmapx_recording_walk(struct kmapx_recording *recording, kmapx_record_fn *vis
 			.offset = data.offset + done,
 			.size = kmapx_min(data.size - done, (uint64_t)CHUNK_SIZE),
 		};
-		int err = visit_chunk(&walk, chunk, error);
+		const bool failed = kmapx_recording_read(recording, chunk, &walk.unread, error) ||
+				    visit_buffer(&walk, &walk.unread, error);
 
-		if (err) {
-			/* This takes the progress line away before the error is printed. */
-			report_progress(recording, data.size);
-			return err;
-		}
-		report_progress(recording, done + chunk.size);
+		/* After a failure, this takes the progress line away before the error is shown. */
+		if (recording->progress)
+			recording->progress(failed ? data.size : done + chunk.size, data.size);
+		if (failed)
+			return -EINVAL;
 	}
 
 	if (walk.unread.data.count || walk.decompressed.data.count)
@@ -676,9 +589,8 @@ int kmapx_recording_walk_build_ids(const struct kmapx_recording *recording, kmap
 			return refuse(recording, error, "its table of build-ids is corrupt");
 		/* perf gives the table's entries no type. */
 		record.type = PERF_USER_BUILD_ID;
-		err = visit(context, &record, error);
-		if (err)
-			return err;
+		if (visit(context, &record, error))
+			return -EINVAL;
 		offset += record.size;
 	}
 	return 0;

@@ -8,8 +8,6 @@
 #define KERNEL_PID UINT32_MAX
 /* A struct perf_branch_entry is two addresses and a word of flags. */
 #define BRANCH_SIZE (3 * PERF_WORD)
-/* The reserved bytes after a build-id's size. */
-#define BUILD_ID_PADDING 3
 
 /* Returns the string at @offset, or NULL if it doesn't end within the record. */
 static const char *string_at(const struct kmapx_record *record, size_t offset)
@@ -40,20 +38,6 @@ static void copy_build_id(struct kmapx_build_id *id, const uint8_t *bytes, uint8
 	memcpy(id->bytes, bytes, id->size);
 }
 
-static void parse_build_id_entry(const struct kmapx_record *record, struct kmapx_mapping *mapping)
-{
-	const char *path = mapping->path;
-	uint8_t size = KMAPX_BUILD_ID_MAX;
-
-	if (record->misc & PERF_MISC_BUILD_ID_SIZE)
-		size = record->bytes[PERF_BUILD_ID_SIZE];
-	copy_build_id(&mapping->build_id, record->bytes + PERF_BUILD_ID_BYTES, size);
-
-	/* Where perf found a vmlinux, the core's entry has that file's name. */
-	if (kmapx_record_is_kernel(record) && path[0] == '/' && !strstr(strrchr(path, '/'), ".ko"))
-		mapping->is_core = true;
-}
-
 bool kmapx_record_parse_mapping(const struct kmapx_recording *recording,
 				const struct kmapx_record *record, struct kmapx_mapping *mapping)
 {
@@ -67,7 +51,14 @@ bool kmapx_record_parse_mapping(const struct kmapx_recording *recording,
 		.is_core = kmapx_starts_with(path, PERF_KERNEL_NAME),
 	};
 	if (record->type == PERF_USER_BUILD_ID) {
-		parse_build_id_entry(record, mapping);
+		const bool has_size = record->misc & PERF_MISC_BUILD_ID_SIZE;
+
+		copy_build_id(&mapping->build_id, bytes + PERF_BUILD_ID_BYTES,
+			      has_size ? bytes[PERF_BUILD_ID_SIZE] : KMAPX_BUILD_ID_MAX);
+		/* Where perf found a vmlinux, the core's entry has that file's name. */
+		if (kmapx_record_is_kernel(record) && path[0] == '/' &&
+		    !strstr(strrchr(path, '/'), ".ko"))
+			mapping->is_core = true;
 		return true;
 	}
 
@@ -92,13 +83,9 @@ bool kmapx_record_parse_ksymbol(const struct kmapx_recording *recording,
 				const struct kmapx_record *record, struct kmapx_ksymbol *ksymbol)
 {
 	const uint8_t *bytes = record->bytes;
-	const char *name;
 	uint64_t flags;
 
-	if (record->type != PERF_RECORD_KSYMBOL)
-		return false;
-	name = string_at(record, PERF_KSYMBOL_NAME);
-	if (!name)
+	if (record->type != PERF_RECORD_KSYMBOL || !string_at(record, PERF_KSYMBOL_NAME))
 		return false;
 
 	flags = kmapx_recording_load(recording, bytes + PERF_KSYMBOL_FLAGS, sizeof(uint16_t));
@@ -107,7 +94,7 @@ bool kmapx_record_parse_ksymbol(const struct kmapx_recording *recording,
 		.size = kmapx_recording_load(recording, bytes + PERF_KSYMBOL_SIZE,
 					     sizeof(uint32_t)),
 		.time = record->time,
-		.name = name,
+		.name = (const char *)bytes + PERF_KSYMBOL_NAME,
 		.is_unregister = flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER,
 	};
 	return true;
@@ -145,9 +132,7 @@ static inline uint64_t take_number(struct cursor *cursor, size_t size)
 {
 	const struct kmapx_sample_part part = take(cursor, 1, size);
 
-	if (!part.size)
-		return 0;
-	return kmapx_recording_load(cursor->recording, part.at, size);
+	return part.size ? kmapx_recording_load(cursor->recording, part.at, size) : 0;
 }
 
 static void skip_fields(struct cursor *cursor, uint64_t chosen, uint64_t fields)
@@ -158,10 +143,8 @@ static void skip_fields(struct cursor *cursor, uint64_t chosen, uint64_t fields)
 /* Skips a struct read_format. */
 static void skip_counters(struct cursor *cursor, uint64_t format)
 {
-	uint64_t count = 1;
+	const uint64_t count = format & PERF_FORMAT_GROUP ? take_number(cursor, PERF_WORD) : 1;
 
-	if (format & PERF_FORMAT_GROUP)
-		count = take_number(cursor, PERF_WORD);
 	skip_fields(cursor, format,
 		    PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	take(cursor, count, PERF_WORD + perf_fields_size(format, PERF_FORMAT_ID | PERF_READ_LOST));
@@ -239,7 +222,7 @@ static void put_build_id_bytes(struct kmapx_bytes *to, const struct kmapx_build_
 static void put_build_id_size(struct kmapx_bytes *to, const struct kmapx_build_id *id)
 {
 	kmapx_bytes_number(to, id->size, sizeof(uint8_t));
-	kmapx_bytes_zeros(to, BUILD_ID_PADDING);
+	kmapx_bytes_zeros(to, 3); /* reserved */
 }
 
 void kmapx_record_put_mmap(struct kmapx_bytes *to, const struct kmapx_mapping *mapping, bool mmap2,

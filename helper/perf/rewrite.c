@@ -62,19 +62,15 @@ static int flush(struct writer *writer, struct kmapx_error *error)
 
 static int flush_if_full(struct writer *writer, struct kmapx_error *error)
 {
-	if (writer->out.data.count <= FLUSH_SIZE)
-		return 0;
-	return flush(writer, error);
+	return writer->out.data.count > FLUSH_SIZE ? flush(writer, error) : 0;
 }
 
 /* Fills in a place that was left blank. Nothing may be appended afterwards. */
 static int overwrite(struct writer *writer, uint64_t offset, const struct kmapx_bytes *bytes,
 		     struct kmapx_error *error)
 {
-	int err = flush(writer, error);
-
-	if (err)
-		return err;
+	if (flush(writer, error))
+		return -EIO;
 	xcheck(bytes->failed);
 	if (lseek(writer->fd, (off_t)offset, SEEK_SET) < 0)
 		return kmapx_fail_errno(error, "cannot seek");
@@ -88,13 +84,10 @@ static int copy_part(struct writer *writer, struct kmapx_file_part part, struct 
 			.offset = part.offset + done,
 			.size = kmapx_min(part.size - done, (uint64_t)FLUSH_SIZE),
 		};
-		int err = kmapx_recording_read(writer->in, piece, &writer->out, error);
 
-		if (err)
-			return err;
-		err = flush_if_full(writer, error);
-		if (err)
-			return err;
+		if (kmapx_recording_read(writer->in, piece, &writer->out, error) ||
+		    flush_if_full(writer, error))
+			return -EIO;
 	}
 	return 0;
 }
@@ -137,11 +130,9 @@ static void list_changes(struct writer *writer)
 static struct kmapx_trailer trailer_at(const struct writer *writer, uint64_t time)
 {
 	const struct kmapx_attr *attr = &writer->in->attrs.at[0];
-	struct kmapx_trailer trailer = { .time = time };
+	const uint64_t sample_type = attr->sample_id_all ? attr->sample_type : 0;
 
-	if (attr->sample_id_all)
-		trailer.sample_type = attr->sample_type;
-	return trailer;
+	return (struct kmapx_trailer){ .sample_type = sample_type, .time = time };
 }
 
 static void put_change(struct writer *writer, const struct change *change)
@@ -187,40 +178,19 @@ static void put_initial_ksymbols(struct writer *writer)
  */
 static void put_changes(struct writer *writer, uint64_t time)
 {
-	while (writer->next_change < writer->changes.count) {
-		const struct change *change = &writer->changes.at[writer->next_change];
-
-		if (change->time > time)
-			break;
-		put_change(writer, change);
-		writer->next_change++;
-	}
+	while (writer->next_change < writer->changes.count &&
+	       writer->changes.at[writer->next_change].time <= time)
+		put_change(writer, &writer->changes.at[writer->next_change++]);
 	if (!writer->has_started) {
 		put_initial_ksymbols(writer);
 		writer->has_started = true;
 	}
 }
 
-static bool is_replaced_mapping(const struct kmapx_timeline *timeline,
-				const struct kmapx_mapping *mapping)
-{
-	if (!timeline->keeps_modules)
-		return true;
-	/* The core's other regions have records like a module's. */
-	return mapping->is_core || kmapx_starts_with(mapping->path, KMAPX_PERF_FOLDER "/vmlinux.");
-}
-
-static bool is_replaced_ksymbol(const struct kmapx_timeline *timeline,
-				const struct kmapx_ksymbol *ksymbol)
-{
-	if (!timeline->keeps_modules)
-		return kmapx_path_is_ours(ksymbol->name);
-	return timeline->may_be_inexact && strcmp(ksymbol->name, KMAPX_INEXACT_SYMBOL) == 0;
-}
-
 /* What is dropped is perf's own view of the kernel, or an earlier rewrite's. */
 static bool is_dropped(const struct writer *writer, const struct kmapx_record *record)
 {
+	const struct kmapx_timeline *timeline = writer->timeline;
 	struct kmapx_ksymbol ksymbol;
 	struct kmapx_mapping mapping;
 
@@ -229,14 +199,23 @@ static bool is_dropped(const struct writer *writer, const struct kmapx_record *r
 	/* The copy is not compressed. */
 	if (kmapx_record_is_feature(writer->in, record, PERF_FEATURE_COMPRESSED))
 		return true;
-	if (!writer->timeline)
+	if (!timeline)
 		return false;
-	if (kmapx_record_parse_mapping(writer->in, record, &mapping))
+
+	if (kmapx_record_parse_mapping(writer->in, record, &mapping)) {
+		/* The core's other regions have records like a module's. */
+		const bool is_of_core = mapping.is_core ||
+					kmapx_starts_with(mapping.path,
+							  KMAPX_PERF_FOLDER "/vmlinux.");
+
 		return kmapx_record_maps_kernel(record, &mapping) &&
-		       is_replaced_mapping(writer->timeline, &mapping);
-	if (kmapx_record_parse_ksymbol(writer->in, record, &ksymbol))
-		return is_replaced_ksymbol(writer->timeline, &ksymbol);
-	return false;
+		       (is_of_core || !timeline->keeps_modules);
+	}
+	if (!kmapx_record_parse_ksymbol(writer->in, record, &ksymbol))
+		return false;
+	if (!timeline->keeps_modules)
+		return kmapx_path_is_ours(ksymbol.name);
+	return timeline->may_be_inexact && strcmp(ksymbol.name, KMAPX_INEXACT_SYMBOL) == 0;
 }
 
 static int copy_record(void *context, const struct kmapx_record *record, struct kmapx_error *error)
@@ -251,18 +230,6 @@ static int copy_record(void *context, const struct kmapx_record *record, struct 
 		kmapx_late_chains_put(&writer->late_chains, record,
 				      trailer_at(writer, record->time), &writer->out);
 	return flush_if_full(writer, error);
-}
-
-static int put_records(struct writer *writer, struct kmapx_error *error)
-{
-	int err = kmapx_recording_walk(writer->in, copy_record, writer, error);
-
-	if (err)
-		return err;
-	/* A recording with no record of the kernel's has nothing to name, and gets no changes. */
-	if (writer->has_started)
-		put_changes(writer, writer->timeline->end);
-	return 0;
 }
 
 /* Makes the header's section at @slot cover everything from @start on. */
@@ -299,15 +266,12 @@ static int put_attrs(struct writer *writer, struct kmapx_error *error)
 	size_t attr_size = in->attr_entry_size - PERF_SECTION_SIZE;
 	uint64_t ids_offset = position(writer);
 	uint64_t table_offset;
-	int err = kmapx_recording_read(in, in->attr_table, &table, error);
 
-	if (err)
-		return err;
-	for (size_t i = 0; i < in->attrs.count; i++) {
-		err = copy_part(writer, in->attrs.at[i].ids, error);
-		if (err)
-			return err;
-	}
+	if (kmapx_recording_read(in, in->attr_table, &table, error))
+		return -EIO;
+	for (size_t i = 0; i < in->attrs.count; i++)
+		if (copy_part(writer, in->attrs.at[i].ids, error))
+			return -EIO;
 
 	if (writer->trim_attrs)
 		attr_size = trim_attrs(in, &table);
@@ -364,13 +328,6 @@ static void set_feature_bits(struct writer *writer)
 	}
 }
 
-static int put_feature(struct writer *writer, size_t feature, struct kmapx_error *error)
-{
-	if (feature == PERF_FEATURE_BUILD_ID && writer->timeline)
-		return put_build_ids(writer, error);
-	return copy_part(writer, writer->in->features[feature], error);
-}
-
 /* Writes a table with a section for each feature, and then the features. */
 static int put_features(struct writer *writer, struct kmapx_error *error)
 {
@@ -389,7 +346,10 @@ static int put_features(struct writer *writer, struct kmapx_error *error)
 
 		if (!has_feature(writer, i))
 			continue;
-		err = put_feature(writer, i, error);
+		if (i == PERF_FEATURE_BUILD_ID && writer->timeline)
+			err = put_build_ids(writer, error);
+		else
+			err = copy_part(writer, writer->in->features[i], error);
 		if (err)
 			return err;
 		kmapx_bytes_number(&table, start, PERF_WORD);
@@ -398,45 +358,32 @@ static int put_features(struct writer *writer, struct kmapx_error *error)
 	return overwrite(writer, table_offset, &table, error);
 }
 
-/* Starts a header of @size bytes, and leaves room for it in the output. */
-static void begin_header(struct writer *writer, size_t size)
+/* The pipe format has only the first two words of the header, and the records. */
+static int write_recording(struct writer *writer, struct kmapx_error *error)
 {
-	kmapx_bytes_number(&writer->header, PERF_MAGIC, PERF_WORD);
-	kmapx_bytes_number(&writer->header, size, PERF_WORD);
-	kmapx_bytes_zeros(&writer->header, size - writer->header.data.count);
-	kmapx_bytes_zeros(&writer->out, size);
-}
-
-static int write_file_format(struct writer *writer, struct kmapx_error *error)
-{
+	const bool is_pipe = writer->in->is_pipe;
+	const size_t header_size = is_pipe ? PERF_PIPE_HEADER_END : PERF_HEADER_END;
 	uint64_t data_offset;
-	int err;
 
-	begin_header(writer, PERF_HEADER_END);
-	err = put_attrs(writer, error);
-	if (err)
-		return err;
+	kmapx_bytes_number(&writer->header, PERF_MAGIC, PERF_WORD);
+	kmapx_bytes_number(&writer->header, header_size, PERF_WORD);
+	kmapx_bytes_zeros(&writer->header, header_size - writer->header.data.count);
+	kmapx_bytes_zeros(&writer->out, header_size);
+	if (!is_pipe && put_attrs(writer, error))
+		return -EIO;
 
 	data_offset = position(writer);
-	err = put_records(writer, error);
-	if (err)
-		return err;
-	end_section(writer, PERF_HEADER_DATA, data_offset);
+	if (kmapx_recording_walk(writer->in, copy_record, writer, error))
+		return -EIO;
+	/* A recording with no record of the kernel's has nothing to name, and gets no changes. */
+	if (writer->has_started)
+		put_changes(writer, writer->timeline->end);
 
-	err = put_features(writer, error);
-	if (err)
-		return err;
-	return overwrite(writer, 0, &writer->header, error);
-}
-
-static int write_pipe_format(struct writer *writer, struct kmapx_error *error)
-{
-	int err;
-
-	begin_header(writer, PERF_PIPE_HEADER_END);
-	err = put_records(writer, error);
-	if (err)
-		return err;
+	if (!is_pipe) {
+		end_section(writer, PERF_HEADER_DATA, data_offset);
+		if (put_features(writer, error))
+			return -EIO;
+	}
 	return overwrite(writer, 0, &writer->header, error);
 }
 
@@ -452,14 +399,10 @@ int kmapx_rewrite(const struct kmapx_rewrite *job, int fd, struct kmapx_error *e
 	};
 
 	if (job->timeline) {
-		int err = kmapx_late_chains_init(&writer.late_chains, job->recording, job->timeline,
-						 error);
-
-		if (err)
-			return err;
+		if (kmapx_late_chains_init(&writer.late_chains, job->recording, job->timeline,
+					   error))
+			return -EINVAL;
 		list_changes(&writer);
 	}
-	if (job->recording->is_pipe)
-		return write_pipe_format(&writer, error);
-	return write_file_format(&writer, error);
+	return write_recording(&writer, error);
 }

@@ -91,14 +91,7 @@ struct scan {
 	struct kmapx_timeline *timeline;
 	const struct kmapx_recording *recording;
 	struct kmapx_span_index index;
-	/* The size of the kernel's pointers. */
-	size_t pointer_size;
 };
-
-static struct kmapx_span *first_use_of(const struct scan *scan, const struct kmapx_span *span)
-{
-	return &scan->timeline->spans.at[span->first_use];
-}
 
 /* Notes that the file of the span at @address is sampled. Returns that span, or NULL. */
 static const struct kmapx_span *note_address(struct scan *scan, uint64_t address, uint64_t time)
@@ -106,7 +99,7 @@ static const struct kmapx_span *note_address(struct scan *scan, uint64_t address
 	const struct kmapx_span *span = kmapx_span_index_find(&scan->index, address, time);
 
 	if (span)
-		first_use_of(scan, span)->is_sampled = true;
+		scan->timeline->spans.at[span->first_use].is_sampled = true;
 	return span;
 }
 
@@ -117,7 +110,8 @@ static void note_return_address(struct scan *scan, uint64_t address, uint64_t ti
 	/* An address in no span may be in the core's freed init code. */
 	if (!span)
 		span = &scan->timeline->spans.at[0];
-	kmapx_callers_note(&first_use_of(scan, span)->callers, &span->symbols, address);
+	kmapx_callers_note(&scan->timeline->spans.at[span->first_use].callers, &span->symbols,
+			   address);
 }
 
 /* A chain's addresses are mixed with markers, which say whose the next ones are. */
@@ -143,18 +137,10 @@ static void scan_chain(struct scan *scan, struct kmapx_sample_part chain, uint64
 	}
 }
 
-/* A word that is no address is very unlikely to fall in a span, so each word is tried. */
-static void scan_branches(struct scan *scan, struct kmapx_sample_part branches, uint64_t time)
-{
-	for (size_t offset = 0; offset < branches.size; offset += PERF_WORD)
-		note_address(scan, kmapx_recording_word(scan->recording, branches.at + offset),
-			     time);
-}
-
-/* As with branches, each word is tried, and so the tracepoint's format is not needed. */
+/* Each word is tried, and so the tracepoint's format is not needed. */
 static void scan_tracepoint(struct scan *scan, struct kmapx_sample_part fields, uint64_t time)
 {
-	const size_t size = scan->pointer_size;
+	const size_t size = scan->timeline->input.snap->kernel.bits == 32 ? 4 : 8; /* a pointer */
 
 	for (size_t offset = 0; offset + size <= fields.size; offset += size) {
 		const uint64_t word = kmapx_recording_load(scan->recording, fields.at + offset,
@@ -175,7 +161,10 @@ static int scan_record(void *context, const struct kmapx_record *record, struct 
 		return 0;
 	sample = kmapx_record_parse_sample(scan->recording, record);
 	note_address(scan, record->ip, record->time);
-	scan_branches(scan, sample.branches, record->time);
+	/* A word that is no address is very unlikely to fall in a span, so each word is tried. */
+	for (size_t at = 0; at < sample.branches.size; at += PERF_WORD)
+		note_address(scan, kmapx_recording_word(scan->recording, sample.branches.at + at),
+			     record->time);
 	scan_tracepoint(scan, sample.raw, record->time);
 	scan_chain(scan, sample.chain, record->time);
 	return 0;
@@ -184,15 +173,9 @@ static int scan_record(void *context, const struct kmapx_record *record, struct 
 int kmapx_timeline_scan(struct kmapx_timeline *timeline, struct kmapx_recording *recording,
 			struct kmapx_error *error)
 {
-	struct scan scan = {
-		.timeline = timeline,
-		.recording = recording,
-		.pointer_size = sizeof(uint64_t),
-	};
+	struct scan scan = { .timeline = timeline, .recording = recording };
 	int err;
 
-	if (timeline->snap->kernel.bits == 32)
-		scan.pointer_size = sizeof(uint32_t);
 	kmapx_span_index_init(&scan.index, timeline);
 	err = kmapx_recording_walk(recording, scan_record, &scan, error);
 	kmapx_span_index_deinit(&scan.index);
@@ -236,27 +219,15 @@ static void index_traced(struct kmapx_span_index *index, const struct kmapx_time
 	index_by_address(index);
 }
 
-/* Indexes the spans that are still there at the last sample, by address only. */
-static void index_remaining(struct kmapx_span_index *index, const struct kmapx_timeline *timeline)
-{
-	struct kmapx_span *span;
-
-	*index = (struct kmapx_span_index){ 0 };
-	kmapx_array_for_each(span, &timeline->spans)
-		if (span->to >= timeline->end)
-			xarray_push(&index->spans, span);
-	index_by_address(index);
-}
-
 static bool shares_memory(const struct kmapx_span_index *traced, const struct kmapx_span *span)
 {
 	struct kmapx_range_search search =
 		kmapx_ranges_search(&traced->by_address, span->region.start, span->region.size);
+	size_t i;
 
-	while (kmapx_range_search_next(&search))
-		for (size_t i = 0; i < search.count; i++)
-			if (traced->spans.at[search.at[i]] != span)
-				return true;
+	while (kmapx_ranges_next(&search, &i))
+		if (traced->spans.at[i] != span)
+			return true;
 	return false;
 }
 
@@ -270,48 +241,52 @@ static struct kmapx_span *clear_memory(const struct kmapx_span_index *remaining,
 	struct kmapx_range_search search =
 		kmapx_ranges_search(&remaining->by_address, gone->region.start, gone->region.size);
 	struct kmapx_span *same = NULL;
+	size_t i;
 
-	while (kmapx_range_search_next(&search)) {
-		for (size_t i = 0; i < search.count; i++) {
-			struct kmapx_span *span = remaining->spans.at[search.at[i]];
-
-			if (compare_placements(span, gone) == 0)
-				same = span;
-			else
-				span->to = end;
-		}
+	while (kmapx_ranges_next(&search, &i)) {
+		if (compare_placements(remaining->spans.at[i], gone) == 0)
+			same = remaining->spans.at[i];
+		else
+			remaining->spans.at[i]->to = end;
 	}
 	return same;
 }
 
-/* Returns a span that maps @gone again from @from on. */
-static struct kmapx_span map_again(const struct kmapx_span *gone, uint64_t from)
+/* Appends a span that maps the one at @index again, from the timeline's end on. */
+static void map_again(struct kmapx_timeline *timeline, size_t index)
 {
-	struct kmapx_span span = *gone;
+	struct kmapx_span span = timeline->spans.at[index];
 
-	span.from = from;
+	span.from = timeline->end;
 	span.to = KMAPX_FOREVER;
 	span.is_first_use = false;
 	span.callers = (struct kmapx_callers){ 0 };
-	span.mapping.path = xstrdup(gone->mapping.path);
-	return span;
+	span.mapping.path = xstrdup(span.mapping.path);
+	xarray_push(&timeline->spans, span);
 }
 
 void kmapx_timeline_add_final_mappings(struct kmapx_timeline *timeline,
 				       const struct kmapx_summary *summary)
 {
 	/* These wait apart, because the indexes point into the timeline's array. */
-	KMAPX_ARRAY(struct kmapx_span) added = { 0 };
-	struct kmapx_span_index traced, remaining;
+	KMAPX_ARRAY(size_t) gone = { 0 };
+	/* The spans that are still there at the last sample. */
+	struct kmapx_span_index remaining = { 0 };
+	struct kmapx_span_index traced;
 	struct kmapx_span *span;
 
 	timeline->end = summary->last_time + 1;
-	kmapx_array_for_each(span, &timeline->spans)
-		if (span->is_traced && span->to >= timeline->end)
+	xarray_reserve(&remaining.spans, timeline->spans.count);
+	kmapx_array_for_each(span, &timeline->spans) {
+		if (span->to < timeline->end)
+			continue;
+		xarray_push(&remaining.spans, span);
+		if (span->is_traced)
 			span->to = KMAPX_FOREVER;
-
+	}
+	index_by_address(&remaining);
 	index_traced(&traced, timeline);
-	index_remaining(&remaining, timeline);
+
 	for (size_t i = 0; i < traced.spans.count; i++) {
 		struct kmapx_span *reloaded;
 
@@ -324,12 +299,12 @@ void kmapx_timeline_add_final_mappings(struct kmapx_timeline *timeline,
 		if (reloaded)
 			reloaded->to = KMAPX_FOREVER;
 		else
-			xarray_push(&added, map_again(span, timeline->end));
+			xarray_push(&gone, (size_t)(span - timeline->spans.at));
 	}
 	kmapx_span_index_deinit(&remaining);
 	kmapx_span_index_deinit(&traced);
 
-	kmapx_array_for_each(span, &added)
-		xarray_push(&timeline->spans, *span);
-	free(added.at);
+	for (size_t i = 0; i < gone.count; i++)
+		map_again(timeline, gone.at[i]);
+	free(gone.at);
 }

@@ -9,10 +9,8 @@
 
 static struct kmapx_range range_of(uint64_t start, uint64_t size)
 {
-	const struct kmapx_range empty = { .first = 1, .last = 0 };
-
 	if (!size)
-		return empty;
+		return KMAPX_EMPTY_RANGE;
 	return (struct kmapx_range){
 		.first = start,
 		.last = start + kmapx_min(size - 1, UINT64_MAX - start),
@@ -79,9 +77,7 @@ bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary)
 
 uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time)
 {
-	if (summary->clock == CLOCK_MONOTONIC)
-		return time.mono_ns;
-	return time.local_ns;
+	return summary->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
 }
 
 static void note_sample(struct kmapx_summary *summary, uint64_t time)
@@ -111,21 +107,17 @@ static void note_id(struct kmapx_summary *summary, const struct kmapx_build_id *
 
 /* The core's id may come with its MMAP2 record, or apart from it as a build-id record. */
 static void note_core(struct kmapx_summary *summary, const struct kmapx_record *record,
-		      const struct kmapx_mapping *mapping)
+		      struct kmapx_mapping mapping)
 {
-	struct kmapx_mapping *core = &summary->core;
-
-	if (mapping->build_id.size)
-		core->build_id = mapping->build_id;
-	if (record->type == PERF_USER_BUILD_ID)
+	if (!mapping.build_id.size)
+		mapping.build_id = summary->core.build_id;
+	if (record->type == PERF_USER_BUILD_ID) {
+		summary->core.build_id = mapping.build_id;
 		return;
-
-	free(core->path);
-	core->path = xstrdup(mapping->path);
-	core->start = mapping->start;
-	core->size = mapping->size;
-	core->pgoff = mapping->pgoff;
-	core->is_core = true;
+	}
+	free(summary->core.path);
+	summary->core = mapping;
+	summary->core.path = xstrdup(mapping.path);
 	summary->has_plain_mmap = record->type == PERF_RECORD_MMAP;
 }
 
@@ -161,15 +153,15 @@ static void note_module(struct kmapx_summary *summary, const struct kmapx_record
 }
 
 static void note_mapping(struct kmapx_summary *summary, const struct kmapx_record *record,
-			 const struct kmapx_mapping *mapping)
+			 struct kmapx_mapping mapping)
 {
-	note_id(summary, &mapping->build_id, kmapx_record_is_kernel(record));
-	if (!kmapx_record_maps_kernel(record, mapping))
+	note_id(summary, &mapping.build_id, kmapx_record_is_kernel(record));
+	if (!kmapx_record_maps_kernel(record, &mapping))
 		return;
-	if (mapping->is_core)
+	if (mapping.is_core)
 		note_core(summary, record, mapping);
 	else
-		note_module(summary, record, *mapping);
+		note_module(summary, record, mapping);
 }
 
 static void note_ksymbol(struct kmapx_summary *summary, struct kmapx_ksymbol ksymbol)
@@ -206,27 +198,12 @@ static int note_record(void *context, const struct kmapx_record *record, struct 
 	if (kmapx_record_is_kernel_sample(record))
 		note_sample(summary, record->time);
 	else if (kmapx_record_parse_mapping(recording, record, &mapping))
-		note_mapping(summary, record, &mapping);
+		note_mapping(summary, record, mapping);
 	else if (kmapx_record_parse_ksymbol(recording, record, &ksymbol))
 		note_ksymbol(summary, ksymbol);
 	else if (kmapx_record_is_feature(recording, record, PERF_FEATURE_OSRELEASE))
 		note_release(summary, record->bytes + PERF_FEATURE_DATA,
 			     record->size - PERF_FEATURE_DATA);
-	return 0;
-}
-
-/* For a file. The pipe format has the release as a record. */
-static int read_release(struct kmapx_summary *summary, struct kmapx_error *error)
-{
-	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes bytes = { 0 };
-	struct kmapx_file_part part = summary->recording->features[PERF_FEATURE_OSRELEASE];
-	int err;
-
-	part.size = kmapx_min(part.size, (uint64_t)NAME_MAX);
-	err = kmapx_recording_read(summary->recording, part, &bytes, error);
-	if (err)
-		return err;
-	note_release(summary, bytes.data.at, bytes.data.count);
 	return 0;
 }
 
@@ -291,18 +268,18 @@ static void note_attrs(struct kmapx_summary *summary)
 int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *recording,
 		       struct kmapx_error *error)
 {
-	int err;
+	KMAPX_CLEANUP(kmapx_bytes_deinit) struct kmapx_bytes release = { 0 };
+	/* This is empty in the pipe format, which has the release as a record. */
+	struct kmapx_file_part part = recording->features[PERF_FEATURE_OSRELEASE];
 
 	*summary = (struct kmapx_summary){ .recording = recording };
-	err = read_release(summary, error);
-	if (err)
-		return err;
-	err = kmapx_recording_walk_build_ids(recording, note_record, summary, error);
-	if (err)
-		return err;
-	err = kmapx_recording_walk(recording, note_record, summary, error);
-	if (err)
-		return err;
+	part.size = kmapx_min(part.size, (uint64_t)NAME_MAX);
+	if (kmapx_recording_read(recording, part, &release, error))
+		return -EINVAL;
+	note_release(summary, release.data.at, release.data.count);
+	if (kmapx_recording_walk_build_ids(recording, note_record, summary, error) ||
+	    kmapx_recording_walk(recording, note_record, summary, error))
+		return -EINVAL;
 
 	fill_in_module_ids(summary);
 	drop_our_modules(summary);

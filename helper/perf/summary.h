@@ -33,6 +33,16 @@ struct kmapx_range_search kmapx_ranges_search(const struct kmapx_range_index *in
 					      uint64_t size);
 bool kmapx_ranges_overlap(const struct kmapx_range_index *index, uint64_t start, uint64_t size);
 
+/* Takes the @number of the next range that @search finds. Returns false after the last. */
+static inline bool kmapx_ranges_next(struct kmapx_range_search *search, size_t *number)
+{
+	if (!search->count && !kmapx_range_search_next(search))
+		return false;
+	*number = *search->at++;
+	search->count--;
+	return true;
+}
+
 struct kmapx_summary {
 	const struct kmapx_recording *recording;
 

@@ -16,9 +16,6 @@
 /* Lists a file's callers, as 64-bit little-endian offsets. */
 #define CALLERS_SECTION ".kmapx.callers"
 
-/* What objdump calls an address that is outside the region, and in no callee. */
-#define UNKNOWN_NAME "[unknown]"
-
 /* A module's symbols have offsets for values, so that one file serves wherever it is loaded. */
 static uint64_t base_of(const struct kmapx_region *region, bool is_core)
 {
@@ -46,29 +43,15 @@ static void hash_entry(SHA1_CTX *hash, const char *name, uint64_t value, uint64_
 	SHA1Update(hash, (const uint8_t *)name, strlen(name) + 1);
 }
 
-/* Saved recordings have ids that were made with the first kinds numbered in reverse. */
-static unsigned int hashed_kind(const struct kmapx_region *region)
-{
-	if (region->kind <= KMAPX_DATA)
-		return KMAPX_DATA - region->kind;
-	return region->kind;
-}
-
-static const char *id_prefix(const struct kmapx_region *region, bool is_core)
-{
-	bool is_code = kmapx_region_is_code(region);
-
-	if (kmapx_owner_is_core(region->owner))
-		is_code = is_core;
-	return is_code ? CODE_PREFIX : DATA_PREFIX;
-}
-
 int kmapx_id_derive(struct kmapx_build_id *id, const struct kmapx_region *region, bool is_core,
 		    struct kmapx_error *error)
 {
 	const struct kmapx_entry_run symbols = kmapx_region_entries(region);
 	const struct kmapx_owner *owner = region->owner;
 	const uint64_t base = base_of(region, is_core);
+	const bool is_code = kmapx_owner_is_core(owner) ? is_core : kmapx_region_is_code(region);
+	/* Saved recordings have ids that were made with the first kinds numbered in reverse. */
+	const int kind = region->kind <= KMAPX_DATA ? KMAPX_DATA - region->kind : region->kind;
 	const struct kmapx_entry *symbol;
 	SHA1_CTX hash;
 	int err = kmapx_dlopen(KMAPX_LIBMD, error);
@@ -77,8 +60,7 @@ int kmapx_id_derive(struct kmapx_build_id *id, const struct kmapx_region *region
 		return err;
 	SHA1Init(&hash);
 	hash_entry(&hash, owner->name, region->start - base, region->size);
-	hash_entry(&hash, kmapx_build_id_format(kmapx_build_id_of(owner)).text, hashed_kind(region),
-		   0);
+	hash_entry(&hash, kmapx_build_id_format(kmapx_build_id_of(owner)).text, kind, 0);
 	kmapx_array_for_each(symbol, &symbols)
 		if (kmapx_symfile_wants(symbol))
 			hash_entry(&hash, kmapx_entry_name(owner, symbol), symbol->address - base,
@@ -86,24 +68,19 @@ int kmapx_id_derive(struct kmapx_build_id *id, const struct kmapx_region *region
 
 	*id = (struct kmapx_build_id){ .size = SHA1_DIGEST_LENGTH };
 	SHA1Final(id->bytes, &hash);
-	memcpy(id->bytes, id_prefix(region, is_core), PREFIX_SIZE);
+	memcpy(id->bytes, is_code ? CODE_PREFIX : DATA_PREFIX, PREFIX_SIZE);
 	return 0;
 }
 #endif
 
-static bool has_prefix(const struct kmapx_build_id *id, const char *prefix)
-{
-	return id->size == KMAPX_BUILD_ID_MAX && memcmp(id->bytes, prefix, PREFIX_SIZE) == 0;
-}
-
 bool kmapx_id_is_for_code(const struct kmapx_build_id *id)
 {
-	return has_prefix(id, CODE_PREFIX);
+	return id->size == KMAPX_BUILD_ID_MAX && memcmp(id->bytes, CODE_PREFIX, PREFIX_SIZE) == 0;
 }
 
 bool kmapx_id_is_for_data(const struct kmapx_build_id *id)
 {
-	return has_prefix(id, DATA_PREFIX);
+	return id->size == KMAPX_BUILD_ID_MAX && memcmp(id->bytes, DATA_PREFIX, PREFIX_SIZE) == 0;
 }
 
 bool kmapx_id_is_derived(const struct kmapx_build_id *id)
@@ -220,7 +197,7 @@ static void add_symbol(struct kmapx_image *image, const char *name, uint64_t val
  */
 static void add_unknown(struct kmapx_image *image, uint64_t address, uint32_t section)
 {
-	add_symbol(image, UNKNOWN_NAME, address, 0, section, GELF_ST_INFO(STB_LOCAL, STT_NOTYPE));
+	add_symbol(image, "[unknown]", address, 0, section, GELF_ST_INFO(STB_LOCAL, STT_NOTYPE));
 }
 
 /* @symbol is one of @symbols. */
@@ -302,16 +279,6 @@ static void add_region(struct kmapx_image *image, const struct kmapx_symfile *fi
 	if (!symbols.count && region->kind >= KMAPX_TRAMPOLINES)
 		add_symbol(image, kmapx_region_kind(region), 0, region->size, section,
 			   GELF_ST_INFO(STB_LOCAL, STT_FUNC));
-}
-
-static void add_core_data(struct kmapx_image *image, const struct kmapx_symfile *file)
-{
-	const struct kmapx_region *text = file->region;
-	const struct kmapx_region *region;
-
-	kmapx_owner_for_each_region(region, text->owner)
-		if (kmapx_region_is_placed(region) && region->start >= text->start + text->size)
-			add_region(image, file, region);
 }
 
 /* perf maps their section, so that spans no more than the callers do. */
@@ -424,10 +391,14 @@ static void add_rest_of_core(struct kmapx_image *image, const struct kmapx_symfi
 {
 	const struct kmapx_region *text = file->region;
 	const struct kmapx_entry *reference = kmapx_core_reference(text->owner->snapshot);
+	const struct kmapx_region *region;
 
 	/* A recording that names the real vmlinux has no other file for the core's data. */
 	if (!kmapx_id_is_derived(&file->id))
-		add_core_data(image, file);
+		kmapx_owner_for_each_region(region, text->owner)
+			if (kmapx_region_is_placed(region) &&
+			    region->start >= text->start + text->size)
+				add_region(image, file, region);
 	if (file->code) {
 		add_unknown(image, 0, KMAPX_IMAGE_ABSOLUTE);
 		add_unknown(image, text->start + text->size, KMAPX_IMAGE_ABSOLUTE);
@@ -507,12 +478,11 @@ static void add_dwarf(struct kmapx_image *image, Elf *from)
 	}
 }
 
-int kmapx_symfile_write(const struct kmapx_symfile *file, const struct kmapx_kernel *kernel, int fd,
-			struct kmapx_error *error)
+int kmapx_symfile_write(const struct kmapx_symfile *file, int fd, struct kmapx_error *error)
 {
 	KMAPX_CLEANUP(kmapx_image_deinit) struct kmapx_image image;
 
-	kmapx_image_init(&image, kernel, file->is_core ? ET_EXEC : ET_REL);
+	kmapx_image_init(&image, file->kernel, file->is_core ? ET_EXEC : ET_REL);
 	add_region(&image, file, file->region);
 	if (file->is_core)
 		add_rest_of_core(&image, file);

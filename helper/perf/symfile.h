@@ -59,6 +59,8 @@ struct kmapx_callees {
 };
 
 struct kmapx_symfile {
+	/* Gives the file its machine, word size and byte order. */
+	const struct kmapx_kernel *kernel;
 	const struct kmapx_region *region;
 	/* For the core's record. perf takes any other file for a module's, whoever owns it. */
 	bool is_core;
@@ -76,8 +78,7 @@ struct kmapx_symfile {
 
 /* Whether the file for @symbol's region would have it. */
 bool kmapx_symfile_wants(const struct kmapx_entry *symbol);
-int kmapx_symfile_write(const struct kmapx_symfile *file, const struct kmapx_kernel *kernel, int fd,
-			struct kmapx_error *error);
+int kmapx_symfile_write(const struct kmapx_symfile *file, int fd, struct kmapx_error *error);
 
 /* Returns @region's bytes as the .ko @file has them, unrelocated, to free(); or NULL. */
 uint8_t *kmapx_ko_code(const struct kmapx_elf_file *file, const struct kmapx_region *region);

@@ -9,6 +9,7 @@
 #include "kernel/generated.h"
 #include "perf/exact.h"
 #include "perf/mmap.h"
+#include "util/file.h"
 
 /* Returns the same region in @snap's load of the same build, or NULL. */
 static const struct kmapx_region *find_same_build(const struct kmapx_snapshot *snap,
@@ -20,9 +21,7 @@ static const struct kmapx_region *find_same_build(const struct kmapx_snapshot *s
 	if (!module || !kmapx_build_id_equal(&module->build_id, &region->owner->build_id))
 		return NULL;
 	same = kmapx_owner_region(module, region->kind);
-	if (!same || same->size != region->size)
-		return NULL;
-	return same;
+	return same && same->size == region->size ? same : NULL;
 }
 
 /* The history has no symbols of data, so a module that has gone borrows those of another load. */
@@ -62,22 +61,20 @@ static const struct kmapx_region *find_symbols(const struct kmapx_timeline_input
 		return NULL;
 	symbols = find_data_symbols(input, region);
 	/* perf warns of a file that has no symbol. */
-	if (!symbols || !has_symbols_for_file(symbols))
-		return NULL;
-	return symbols;
+	return symbols && has_symbols_for_file(symbols) ? symbols : NULL;
 }
 
 /* Adds a span for @region, unless no sample can need it. */
-static void add_span(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
-		     const struct kmapx_region *region, uint64_t from, uint64_t to)
+static void add_span(struct kmapx_timeline *timeline, const struct kmapx_region *region,
+		     uint64_t from, uint64_t to)
 {
-	const struct kmapx_summary *summary = input->summary;
+	const struct kmapx_summary *summary = timeline->input.summary;
 	struct kmapx_span span = { .region = *region, .to = to };
 	const struct kmapx_region *symbols;
 
 	if (!region->size || to <= summary->first_time || from > summary->last_time)
 		return;
-	symbols = find_symbols(input, region);
+	symbols = find_symbols(&timeline->input, region);
 	if (!symbols)
 		return;
 	span.symbols = *symbols;
@@ -86,25 +83,21 @@ static void add_span(struct kmapx_timeline *timeline, const struct kmapx_timelin
 	xarray_push(&timeline->spans, span);
 }
 
-static uint64_t time_of_moment(const struct kmapx_timeline_input *input, size_t moment)
+static void add_loads(struct kmapx_timeline *timeline)
 {
-	return kmapx_summary_time(input->summary, kmapx_loads_time(input->snap->loads, moment));
-}
-
-static void add_loads(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
-{
-	const struct kmapx_loads *loads = input->snap->loads;
+	const struct kmapx_summary *summary = timeline->input.summary;
+	const struct kmapx_loads *loads = timeline->input.snap->loads;
 	const struct kmapx_load_region *entry;
 
 	/* A region has symbols only if an event freed it, or the snapshot still has it. */
 	kmapx_array_for_each(entry, &loads->regions) {
-		const uint64_t from = time_of_moment(input, entry->load->maybe_from);
+		const struct kmapx_time from = kmapx_loads_time(loads, entry->load->maybe_from);
+		uint64_t to = KMAPX_FOREVER;
 
 		if (entry->freed)
-			add_span(timeline, input, entry->region, from,
-				 time_of_moment(input, entry->to));
-		else if (entry->region->owner->snapshot == loads->snap)
-			add_span(timeline, input, entry->region, from, KMAPX_FOREVER);
+			to = kmapx_summary_time(summary, kmapx_loads_time(loads, entry->to));
+		if (entry->freed || entry->region->owner->snapshot == loads->snap)
+			add_span(timeline, entry->region, kmapx_summary_time(summary, from), to);
 	}
 }
 
@@ -112,16 +105,15 @@ static void add_loads(struct kmapx_timeline *timeline, const struct kmapx_timeli
  * Without a history, a module that perf did not list may lie where another was sampled. So only
  * those that it listed get spans, unless it listed none.
  */
-static void add_listed_modules(struct kmapx_timeline *timeline,
-			       const struct kmapx_timeline_input *input)
+static void add_listed_modules(struct kmapx_timeline *timeline)
 {
-	const struct kmapx_snapshot *snap = input->snap;
-	const bool lists_none = !input->summary->modules.count;
+	const struct kmapx_snapshot *snap = timeline->input.snap;
+	const bool lists_none = !timeline->input.summary->modules.count;
 	bool *is_listed = xcalloc(snap->owners.count, sizeof(*is_listed));
 	const struct kmapx_mapping *mapping;
 	const struct kmapx_region *region;
 
-	kmapx_array_for_each(mapping, &input->summary->modules) {
+	kmapx_array_for_each(mapping, &timeline->input.summary->modules) {
 		const struct kmapx_owner *module = kmapx_mapping_find_module(mapping, snap);
 
 		if (module)
@@ -131,7 +123,7 @@ static void add_listed_modules(struct kmapx_timeline *timeline,
 		const struct kmapx_owner *owner = region->owner;
 
 		if (owner->type == KMAPX_OWNER_MODULE && (lists_none || is_listed[owner->index]))
-			add_span(timeline, input, region, 0, KMAPX_FOREVER);
+			add_span(timeline, region, 0, KMAPX_FOREVER);
 	}
 	free(is_listed);
 }
@@ -166,15 +158,14 @@ static void split_core(struct kmapx_timeline *timeline)
 	xarray_push(&timeline->spans, text);
 }
 
-static int add_core(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
-		    struct kmapx_error *error)
+static int add_core(struct kmapx_timeline *timeline, struct kmapx_error *error)
 {
+	const struct kmapx_timeline_input *input = &timeline->input;
 	struct kmapx_span core = { .to = KMAPX_FOREVER, .is_first_use = true };
 	const struct kmapx_region *region;
-	int err = kmapx_mapping_of_core(input->snap, &core.mapping, error);
 
-	if (err)
-		return err;
+	if (kmapx_mapping_of_core(input->snap, &core.mapping, error))
+		return -ENODATA;
 	core.region = core_text(input->snap, &core.mapping);
 	core.symbols = core.region;
 	xarray_push(&timeline->spans, core);
@@ -186,7 +177,7 @@ static int add_core(struct kmapx_timeline *timeline, const struct kmapx_timeline
 		split_core(timeline);
 	kmapx_owner_for_each_region(region, kmapx_core(input->snap))
 		if (!kmapx_region_is_code(region) && !kmapx_regions_overlap(region, &core.region))
-			add_span(timeline, input, region, 0, KMAPX_FOREVER);
+			add_span(timeline, region, 0, KMAPX_FOREVER);
 	return 0;
 }
 
@@ -213,9 +204,7 @@ static const char *generated_name(const struct kmapx_region *region)
 	if (region->owner->type != KMAPX_OWNER_GENERATED)
 		return NULL;
 	symbols = kmapx_region_entries(region);
-	if (symbols.count != 1)
-		return NULL;
-	return kmapx_entry_name(region->owner, symbols.at);
+	return symbols.count == 1 ? kmapx_entry_name(region->owner, symbols.at) : NULL;
 }
 
 static struct kmapx_range_index index_generated(const struct kmapx_snapshot *snap)
@@ -228,45 +217,6 @@ static struct kmapx_range_index index_generated(const struct kmapx_snapshot *sna
 	return kmapx_ranges_index(&ranges);
 }
 
-static void generated_finder_init(struct generated_finder *finder,
-				  const struct kmapx_timeline *timeline,
-				  const struct kmapx_timeline_input *input)
-{
-	struct kmapx_ranges ranges = { 0 };
-	const struct kmapx_ksymbol *ksymbol;
-	const struct kmapx_span *span;
-
-	*finder = (struct generated_finder){ .input = input };
-	kmapx_array_for_each(span, &timeline->spans)
-		kmapx_ranges_add(&ranges, span->region.start, span->region.size);
-	finder->spans = kmapx_ranges_index(&ranges);
-
-	kmapx_array_for_each(ksymbol, &input->summary->ksymbols)
-		kmapx_ranges_add(&ranges, ksymbol->start, ksymbol->size);
-	finder->ksymbols = kmapx_ranges_index(&ranges);
-
-	if (input->before) {
-		finder->before = index_generated(input->before);
-		finder->after = index_generated(input->snap);
-	}
-}
-
-static void generated_finder_deinit(struct generated_finder *finder)
-{
-	kmapx_range_index_deinit(&finder->spans);
-	kmapx_range_index_deinit(&finder->ksymbols);
-	kmapx_range_index_deinit(&finder->before);
-	kmapx_range_index_deinit(&finder->after);
-}
-
-/* Records of the same time count in the file's order. */
-static bool is_earlier(const struct kmapx_ksymbol *a, const struct kmapx_ksymbol *b)
-{
-	if (a->time != b->time)
-		return a->time < b->time;
-	return a < b;
-}
-
 /* Returns the recording's earliest KSYMBOL record about @piece's memory, or NULL. */
 static const struct kmapx_ksymbol *first_ksymbol(const struct generated_finder *finder,
 						 const struct kmapx_ksymbol *piece)
@@ -275,11 +225,13 @@ static const struct kmapx_ksymbol *first_ksymbol(const struct generated_finder *
 							       piece->size);
 	const struct kmapx_ksymbol *all = finder->input->summary->ksymbols.at;
 	const struct kmapx_ksymbol *first = NULL;
+	size_t i;
 
-	while (kmapx_range_search_next(&search))
-		for (size_t i = 0; i < search.count; i++)
-			if (!first || is_earlier(&all[search.at[i]], first))
-				first = &all[search.at[i]];
+	/* Records of the same time count in the file's order. */
+	while (kmapx_ranges_next(&search, &i))
+		if (!first || all[i].time < first->time ||
+		    (all[i].time == first->time && &all[i] < first))
+			first = &all[i];
 	return first;
 }
 
@@ -289,16 +241,14 @@ static bool is_replaced_after(const struct generated_finder *finder,
 {
 	struct kmapx_range_search search = kmapx_ranges_search(&finder->after, piece->start,
 							       piece->size);
-	const struct kmapx_region *all = finder->input->snap->regions.at;
+	size_t i;
 
-	while (kmapx_range_search_next(&search)) {
-		for (size_t i = 0; i < search.count; i++) {
-			const struct kmapx_region *later = &all[search.at[i]];
-			const char *name = generated_name(later);
+	while (kmapx_ranges_next(&search, &i)) {
+		const struct kmapx_region *later = &finder->input->snap->regions.at[i];
+		const char *name = generated_name(later);
 
-			if (later->start != piece->start || !name || strcmp(name, piece->name) != 0)
-				return true;
-		}
+		if (later->start != piece->start || !name || strcmp(name, piece->name) != 0)
+			return true;
 	}
 	return false;
 }
@@ -310,11 +260,8 @@ static bool was_there_at_start(const struct generated_finder *finder,
 	const struct kmapx_snapshot *before = finder->input->before;
 	const struct kmapx_ksymbol *first = first_ksymbol(finder, piece);
 
-	if (owner->snapshot == before) {
-		if (first)
-			return first->is_unregister;
-		return !is_replaced_after(finder, piece);
-	}
+	if (owner->snapshot == before)
+		return first ? first->is_unregister : !is_replaced_after(finder, piece);
 	/* BPF programs come and go all the time, so a later snapshot alone says little of them. */
 	if (!before && strcmp(owner->name, KMAPX_BPF_OWNER) == 0)
 		return false;
@@ -340,15 +287,32 @@ static void add_generated_of(struct kmapx_timeline *timeline, const struct gener
 	}
 }
 
-static void add_generated(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input)
+static void add_generated(struct kmapx_timeline *timeline)
 {
-	struct generated_finder finder;
+	const struct kmapx_timeline_input *input = &timeline->input;
+	struct generated_finder finder = { .input = input };
+	struct kmapx_ranges ranges = { 0 };
+	const struct kmapx_ksymbol *ksymbol;
+	const struct kmapx_span *span;
 
-	generated_finder_init(&finder, timeline, input);
-	if (input->before)
+	kmapx_array_for_each(span, &timeline->spans)
+		kmapx_ranges_add(&ranges, span->region.start, span->region.size);
+	finder.spans = kmapx_ranges_index(&ranges);
+	kmapx_array_for_each(ksymbol, &input->summary->ksymbols)
+		kmapx_ranges_add(&ranges, ksymbol->start, ksymbol->size);
+	finder.ksymbols = kmapx_ranges_index(&ranges);
+
+	if (input->before) {
+		finder.before = index_generated(input->before);
+		finder.after = index_generated(input->snap);
 		add_generated_of(timeline, &finder, input->before);
+	}
 	add_generated_of(timeline, &finder, input->snap);
-	generated_finder_deinit(&finder);
+
+	kmapx_range_index_deinit(&finder.spans);
+	kmapx_range_index_deinit(&finder.ksymbols);
+	kmapx_range_index_deinit(&finder.before);
+	kmapx_range_index_deinit(&finder.after);
 }
 
 /*
@@ -383,12 +347,6 @@ static int compare_spans(const void *left, const void *right)
 	if (a->from != b->from)
 		return KMAPX_COMPARE(a->from, b->from);
 	return KMAPX_COMPARE(a->region.start, b->region.start);
-}
-
-static bool have_same_name_and_kind(const struct kmapx_span *a, const struct kmapx_span *b)
-{
-	return a->region.kind == b->region.kind &&
-	       strcmp(a->region.owner->name, b->region.owner->name) == 0;
 }
 
 /* The different files among the spans of one name and kind of region. */
@@ -438,50 +396,46 @@ static void number_build(struct builds *builds, struct kmapx_span *span, size_t 
  */
 static char *make_path(const struct kmapx_span *span, const char *own_cache)
 {
+	const struct kmapx_region *region = &span->region;
+	struct kmapx_path folder = { KMAPX_PERF_FOLDER };
 	char kind[64] = "";
 	char build[16] = "";
-	char *folder, *suffix, *path;
 
-	if (span->region.kind == KMAPX_INIT_TEXT)
+	if (region->kind == KMAPX_INIT_TEXT)
 		snprintf(kind, sizeof(kind), ".init");
-	else if (span->region.kind != KMAPX_TEXT)
-		snprintf(kind, sizeof(kind), ".%s", kmapx_region_kind(&span->region));
+	else if (region->kind != KMAPX_TEXT)
+		snprintf(kind, sizeof(kind), ".%s", kmapx_region_kind(region));
 	if (span->build > 1)
 		snprintf(build, sizeof(build), ".%u", span->build);
-	suffix = xasprintf("%s%s.ko", kind, build);
-
 	if (own_cache)
-		folder = xasprintf("%s" KMAPX_PERF_FOLDER "/%s", own_cache,
-				   kmapx_build_id_format(&span->mapping.build_id).text);
-	else
-		folder = xstrdup(KMAPX_PERF_FOLDER);
-	path = kmapx_mapping_path(folder, span->region.owner->name, suffix);
-	free(folder);
-	free(suffix);
-	return path;
+		folder = kmapx_path_of("%s" KMAPX_PERF_FOLDER "/%s", own_cache,
+				       kmapx_build_id_format(&span->mapping.build_id).text);
+	return kmapx_mapping_path(folder.text, region->owner->name,
+				  kmapx_path_of("%s%s.ko", kind, build).text);
 }
 
 /* Gives each span but the core's a mapping, with its file's id and path. */
-static int assign_files(struct kmapx_timeline *timeline, const char *own_cache,
-			struct kmapx_error *error)
+static int assign_files(struct kmapx_timeline *timeline, struct kmapx_error *error)
 {
 	KMAPX_CLEANUP(builds_deinit) struct builds builds = { 0 };
 
 	kmapx_array_sort(&timeline->spans, compare_spans);
 	for (size_t i = 1; i < timeline->spans.count; i++) {
 		struct kmapx_span *span = &timeline->spans.at[i];
+		const struct kmapx_region *previous = &timeline->spans.at[i - 1].region;
 		struct kmapx_mapping *mapping = &span->mapping;
 		int err = kmapx_id_derive(&mapping->build_id, &span->symbols, false, error);
 
 		if (err)
 			return err;
-		if (!have_same_name_and_kind(span, span - 1))
+		if (span->region.kind != previous->kind ||
+		    strcmp(span->region.owner->name, previous->owner->name) != 0)
 			builds_deinit(&builds);
 		number_build(&builds, span, i);
 
 		mapping->start = span->region.start;
 		mapping->size = span->region.size;
-		mapping->path = make_path(span, own_cache);
+		mapping->path = make_path(span, timeline->input.own_cache);
 		if (strlen(mapping->path) > PERF_PATH_MAX)
 			return kmapx_fail(error, ENAMETOOLONG,
 					  "a module's name is too long for perf: %.80s...",
@@ -495,47 +449,38 @@ int kmapx_derive_core_id(const struct kmapx_snapshot *snap, struct kmapx_build_i
 {
 	struct kmapx_mapping mapping;
 	struct kmapx_region text;
-	int err = kmapx_mapping_of_core(snap, &mapping, error);
 
-	if (err)
-		return err;
+	if (kmapx_mapping_of_core(snap, &mapping, error))
+		return -ENODATA;
 	text = core_text(snap, &mapping);
 	free(mapping.path);
 	return kmapx_id_derive(id, &text, true, error);
 }
 
-/* Where perf writes MMAPs, its tools for tracepoints, such as sched and lock, may ignore MMAP2s. */
-static bool needs_plain_mmaps(const struct kmapx_summary *summary)
-{
-	return summary->has_plain_mmap && summary->has_tracepoints && !summary->recording->is_pipe;
-}
-
 int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_timeline_input *input,
 			struct kmapx_error *error)
 {
-	int err;
+	const struct kmapx_summary *summary = input->summary;
 
-	*timeline = (struct kmapx_timeline){
-		.snap = input->snap,
-		.has_plain_mmaps = needs_plain_mmaps(input->summary),
-	};
-	err = add_core(timeline, input, error);
-	if (err)
-		return err;
-	if (input->snap->loads && kmapx_summary_is_on_our_clocks(input->summary))
-		add_loads(timeline, input);
+	*timeline = (struct kmapx_timeline){ .input = *input };
+	/* Where perf writes MMAPs, its tools for tracepoints (sched, lock) may ignore MMAP2s. */
+	timeline->has_plain_mmaps = summary->has_plain_mmap && summary->has_tracepoints &&
+				    !summary->recording->is_pipe;
+	if (add_core(timeline, error))
+		return -ENODATA;
+	if (input->snap->loads && kmapx_summary_is_on_our_clocks(summary))
+		add_loads(timeline);
 	else
-		add_listed_modules(timeline, input);
-	add_generated(timeline, input);
+		add_listed_modules(timeline);
+	add_generated(timeline);
 	if (input->has_vmlinux && timeline->spans.count == 1)
 		add_signature(timeline);
 
-	err = kmapx_derive_core_id(input->snap, &timeline->derived_core_id, error);
-	if (err)
-		return err;
+	if (kmapx_derive_core_id(input->snap, &timeline->derived_core_id, error))
+		return -EINVAL;
 	if (!input->has_vmlinux)
 		timeline->spans.at[0].mapping.build_id = timeline->derived_core_id;
-	return assign_files(timeline, input->own_cache, error);
+	return assign_files(timeline, error);
 }
 
 void kmapx_timeline_deinit(struct kmapx_timeline *timeline)

@@ -25,8 +25,6 @@ struct exact {
 	struct kmapx_timeline timeline;
 	/* The folder that stands in for perf's build-id cache if that is read-only, or NULL. */
 	const char *own_cache;
-	/* The core's record names the real vmlinux. */
-	bool has_vmlinux;
 	/* Why a sample may have a wrong name, or NULL if the history accounts for all. */
 	const char *why_inexact;
 };
@@ -44,9 +42,9 @@ const char *exact_cache_of(const struct kmapx_summary *summary);
  */
 void exact_init(struct exact *exact, const char *output);
 void exact_deinit(struct exact *exact);
-/* Before a recording: reads the kernel, and copies the code of its modules, which may go. */
-void exact_read_kernel_before(struct exact *exact);
-/* After that: whether a recording would be refused if its times were not on the log's clocks. */
+/* Returns a snapshot of the kernel, and copies the code of its modules, which may go. */
+struct kmapx_snapshot *exact_read_kernel(struct exact *exact);
+/* By @before: whether a recording would be refused if its times were not on the log's clocks. */
 bool exact_needs_times(const struct exact *exact);
 /* Reads new events, and copies the code of the modules that they bring. Doesn't exit. */
 int exact_follow(struct exact *exact, struct kmapx_error *error);

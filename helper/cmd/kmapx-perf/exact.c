@@ -123,16 +123,6 @@ void exact_deinit(struct exact *exact)
 	kmapx_snapshot_unref(exact->before);
 }
 
-static void capture_new_events(struct exact *exact, const struct kmapx_history *log)
-{
-	while (exact->nr_events_seen < log->events.count) {
-		const struct kmapx_event *event = &log->events.at[exact->nr_events_seen++];
-
-		if (event->type == KMAPX_EVENT_LOAD || event->type == KMAPX_EVENT_LIVE)
-			kmapx_captures_take(&exact->captures, event->snap);
-	}
-}
-
 /* Only a later reading of the log confirms a copy, so this goes on until one brings nothing new. */
 int exact_follow(struct exact *exact, struct kmapx_error *error)
 {
@@ -149,49 +139,36 @@ int exact_follow(struct exact *exact, struct kmapx_error *error)
 		if (exact->nr_events_seen >= log->events.count)
 			return 0;
 		first_event = exact->nr_events_seen;
-		capture_new_events(exact, log);
+		while (exact->nr_events_seen < log->events.count) {
+			const struct kmapx_event *event = &log->events.at[exact->nr_events_seen++];
+
+			if (event->type == KMAPX_EVENT_LOAD || event->type == KMAPX_EVENT_LIVE)
+				kmapx_captures_take(&exact->captures, event->snap);
+		}
 	}
 }
 
-/* Without the log no copy could be confirmed, so none is taken. */
-static void capture_modules(struct exact *exact, const struct kmapx_snapshot *snap)
-{
-	struct kmapx_error error;
-
-	if (!exact->follower.log)
-		return;
-	kmapx_captures_take(&exact->captures, snap);
-	if (exact_follow(exact, &error))
-		cli_fail(&error);
-}
-
-static struct kmapx_snapshot *load_snapshot(void)
+struct kmapx_snapshot *exact_read_kernel(struct exact *exact)
 {
 	const struct kmapx_request request = {
 		.needs = KMAPX_TABLE_BIT(KMAPX_MODULES) | KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
 	};
-
-	return source_load(request);
-}
-
-/* @snap tells which memory is safe to read, and must outlive the target. */
-static void open_target(struct exact *exact, const struct kmapx_snapshot *snap)
-{
+	struct kmapx_snapshot *snap = source_load(request);
 	struct kmapx_error error;
 
-	if (no_code || !snap->caps.is_running)
-		return;
-	if (kmapx_target_open_with_memory(snap, &exact->target, &error))
-		cli_warn("perf annotate will have no kernel code: %s", error.message);
-	exact->captures.target = exact->target;
-}
-
-/* The rewrite reads the kernel in the same way, so a fault like a bad --vmlinux shows early. */
-void exact_read_kernel_before(struct exact *exact)
-{
-	exact->before = load_snapshot();
-	open_target(exact, exact->before);
-	capture_modules(exact, exact->before);
+	/* The first snapshot tells which memory is safe to read, and must outlive the target. */
+	if (!exact->before && !no_code && snap->caps.is_running) {
+		if (kmapx_target_open_with_memory(snap, &exact->target, &error))
+			cli_warn("perf annotate will have no kernel code: %s", error.message);
+		exact->captures.target = exact->target;
+	}
+	/* Without the log no copy could be confirmed, so none is taken. */
+	if (!exact->follower.log)
+		return snap;
+	kmapx_captures_take(&exact->captures, snap);
+	if (exact_follow(exact, &error))
+		cli_fail(&error);
+	return snap;
 }
 
 bool exact_needs_times(const struct exact *exact)
@@ -213,16 +190,6 @@ static void attach_history(struct exact *exact, bool was_followed)
 	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
 		cli_fail(&error);
 	kmapx_snapshot_unref(without);
-}
-
-static void read_kernel_after(struct exact *exact, bool was_followed)
-{
-	exact->snap = load_snapshot();
-	if (!exact->before)
-		open_target(exact, exact->snap);
-	capture_modules(exact, exact->snap);
-	if (exact->follower.log && exact->snap->caps.has_load_ids)
-		attach_history(exact, was_followed);
 }
 
 static void die_unless_forced(struct exact *exact, const struct kmapx_error *error)
@@ -283,103 +250,91 @@ static bool derive_unrefined_core_id(struct kmapx_build_id *id)
 }
 
 /* A second rewrite may be there to bring in a vmlinux, which changes the core's sizes and id. */
-static int check_same_symbols(const struct exact *exact, const struct kmapx_summary *summary,
-			      struct kmapx_error *error)
+static bool has_same_symbols(const struct kmapx_timeline *timeline)
 {
 	struct kmapx_build_id unrefined;
-	int err = kmapx_timeline_check_same_symbols(&exact->timeline, summary, NULL, error);
 
-	if (!err || !derive_unrefined_core_id(&unrefined))
-		return err;
-	return kmapx_timeline_check_same_symbols(&exact->timeline, summary, &unrefined, error);
+	if (kmapx_timeline_has_same_symbols(timeline, &timeline->derived_core_id))
+		return true;
+	return derive_unrefined_core_id(&unrefined) &&
+	       kmapx_timeline_has_same_symbols(timeline, &unrefined);
 }
 
-static void make_timeline(struct exact *exact, const struct kmapx_summary *summary)
+static void make_timeline(struct exact *exact, const struct kmapx_summary *summary,
+			  bool has_vmlinux)
 {
 	const struct kmapx_timeline_input input = {
 		.summary = summary,
 		.snap = exact->snap,
 		.before = exact->before,
-		.has_vmlinux = exact->has_vmlinux,
+		.has_vmlinux = has_vmlinux,
 		.own_cache = exact->own_cache,
 	};
 	struct kmapx_timeline *timeline = &exact->timeline;
 	struct kmapx_error error;
 
+	if (cli_source.vmlinux && exact->own_cache && !has_vmlinux)
+		cli_warn(
+			"the core will have no source lines: for those, give a --buildid-dir that can be written to");
 	if (kmapx_timeline_init(timeline, &input, &error))
 		cli_fail(&error);
-	/* A second rewrite must not lose the names of data that only the first one could have. */
-	if (check_same_symbols(exact, summary, &error))
+	if (summary->is_exact && !has_same_symbols(timeline)) {
+		kmapx_error_set(
+			&error,
+			"%s is exact already, and was made so with other symbols than those of %s",
+			summary->recording->path, exact->snap->origin);
 		die_unless_forced(exact, &error);
-	else if (!exact->own_cache && !summary->own_cache)
-		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline, summary);
+	} else if (!exact->own_cache && !summary->own_cache) {
+		/* A second rewrite must not lose names of data that only the first could have. */
+		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline);
+	}
 	timeline->may_be_inexact = exact->why_inexact != NULL;
-}
-
-/* Returns the core's text, to free(), or NULL if that can't be read. */
-static uint8_t *read_core_code(const struct exact *exact)
-{
-	const struct kmapx_region *text = &exact->timeline.spans.at[0].symbols;
-	uint8_t *code = xcalloc(1, text->size);
-	struct kmapx_error error;
-
-	if (kmapx_target_read_code(exact->target, text, code, &error) == 0)
-		return code;
-	cli_warn("perf annotate will have no code for the core: %s", error.message);
-	free(code);
-	return NULL;
 }
 
 static void fill_cache(const struct exact *exact, const struct kmapx_debug_search *search)
 {
+	const struct kmapx_region *text = &exact->timeline.spans.at[0].symbols;
 	struct kmapx_cache_fill fill = {
-		.cache = exact_perf_cache(),
+		.cache = exact->own_cache ? exact->own_cache : exact_perf_cache(),
 		.timeline = &exact->timeline,
 		.search = search,
 		.captures = &exact->captures,
 	};
 	struct kmapx_error error;
-	uint8_t *core_code = NULL;
+	uint8_t *code = NULL;
 
-	if (exact->own_cache) {
-		fill.cache = exact->own_cache;
-		fill.is_own_cache = true;
+	if (exact->target && kmapx_cache_fill_wants_core_code(&fill)) {
+		code = xcalloc(1, text->size);
+		if (kmapx_target_read_code(exact->target, text, code, &error))
+			cli_warn("perf annotate will have no code for the core: %s", error.message);
+		else
+			fill.core_code = code;
 	}
-	if (exact->target && kmapx_cache_fill_wants_core_code(&fill))
-		core_code = read_core_code(exact);
-	fill.core_code = core_code;
 	if (kmapx_cache_fill_run(&fill, &error))
 		cli_fail(&error);
-	free(core_code);
+	free(code);
 }
 
-/* Starts @search, which looks for the real vmlinux at once and for modules' files later. */
-static void find_vmlinux(struct exact *exact, struct kmapx_debug_search *search)
+void exact_prepare(struct exact *exact, struct input *input, bool was_followed)
 {
-	*search = (struct kmapx_debug_search){
-		.snap = exact->snap,
+	struct kmapx_debug_search search = {
 		.options.vmlinux = cli_source.vmlinux,
 		.options.search = !cli_source.no_refine,
 		.options.debuginfod = cli_source.debuginfod,
 		.cache = exact_perf_cache(),
 		.only_where_perf_looks = exact->own_cache != NULL,
 	};
-	kmapx_debug_search_init(search);
-	exact->has_vmlinux = search->vmlinux.text[0] != '\0';
-	if (cli_source.vmlinux && exact->own_cache && !exact->has_vmlinux)
-		cli_warn(
-			"the core will have no source lines: for those, give a --buildid-dir that can be written to");
-}
-
-void exact_prepare(struct exact *exact, struct input *input, bool was_followed)
-{
-	struct kmapx_debug_search search;
 	struct kmapx_error error;
 
-	read_kernel_after(exact, was_followed);
+	exact->snap = exact_read_kernel(exact);
+	if (exact->follower.log && exact->snap->caps.has_load_ids)
+		attach_history(exact, was_followed);
 	check_snapshot(exact, &input->summary);
-	find_vmlinux(exact, &search);
-	make_timeline(exact, &input->summary);
+
+	/* The search looks for the real vmlinux at once, and for modules' files later. */
+	search.snap = exact->snap;
+	kmapx_debug_search_init(&search);
+	make_timeline(exact, &input->summary, search.vmlinux.text[0] != '\0');
 	if (kmapx_timeline_scan(&exact->timeline, &input->recording, &error))
 		cli_fail(&error);
 	fill_cache(exact, &search);
@@ -396,10 +351,8 @@ void exact_write(const struct exact *exact, struct input *input)
 	};
 	struct kmapx_error error;
 	struct output output;
-	int err;
 
 	output_open_large(&output);
 	progress_begin("Writing");
-	err = kmapx_rewrite(&job, output.fd, &error);
-	output_finish(&output, err, &error);
+	output_finish(&output, kmapx_rewrite(&job, output.fd, &error), &error);
 }

@@ -9,28 +9,6 @@
 static const char *output_path;
 static bool mmap2, as_text;
 
-static void write_mappings(const struct kmapx_mappings *mappings, const struct kmapx_kernel *kernel)
-{
-	struct kmapx_error error;
-	struct output output;
-	int err;
-
-	output_open(&output);
-	err = kmapx_mappings_write(mappings, kernel, mmap2, output.fd, &error);
-	output_finish(&output, err, &error);
-}
-
-static void print_mappings(const struct kmapx_mappings *mappings)
-{
-	struct output output;
-	FILE *stream;
-
-	output_open(&output);
-	stream = output_stream(&output);
-	kmapx_mappings_print(mappings, mmap2, stream);
-	output_finish_stream(&output, stream);
-}
-
 static int run(int argc, char **argv)
 {
 	const struct kmapx_request request = {
@@ -39,6 +17,7 @@ static int run(int argc, char **argv)
 	struct kmapx_mappings mappings;
 	struct kmapx_snapshot *snap;
 	struct kmapx_error error;
+	struct output output;
 
 	output_choose(output_path);
 	if (!as_text)
@@ -56,10 +35,17 @@ static int run(int argc, char **argv)
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
 			snap->origin, mappings.nr_without_text);
 
-	if (as_text)
-		print_mappings(&mappings);
-	else
-		write_mappings(&mappings, &snap->kernel);
+	output_open(&output);
+	if (as_text) {
+		FILE *stream = output_stream(&output);
+
+		kmapx_mappings_print(&mappings, mmap2, stream);
+		output_finish_stream(&output, stream);
+	} else {
+		int err = kmapx_mappings_write(&mappings, &snap->kernel, mmap2, output.fd, &error);
+
+		output_finish(&output, err, &error);
+	}
 	kmapx_mappings_deinit(&mappings);
 	kmapx_snapshot_unref(snap);
 	return EXIT_SUCCESS;

@@ -70,13 +70,11 @@ static void write_tarball(const struct input *copy)
 	};
 	struct kmapx_error error;
 	struct output output;
-	int err;
 
 	if (with_code)
 		warn_of_missing_code(&pack);
 	output_open_large(&output);
-	err = kmapx_pack_write(&pack, output.fd, &error);
-	output_finish(&output, err, &error);
+	output_finish(&output, kmapx_pack_write(&pack, output.fd, &error), &error);
 	free(folder);
 }
 

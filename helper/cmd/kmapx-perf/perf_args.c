@@ -9,11 +9,9 @@
 #define LETTERS_WITH_ATTACHED_VALUE "ISz"
 
 /* perf takes any start of a long option that is no other's. @shortest is the first such start. */
-struct long_option {
+static const struct {
 	const char *shortest, *name;
-};
-
-static const struct long_option multi_file_options[] = {
+} multi_file_options[] = {
 	{ .shortest = "--th", .name = "--threads" },
 	{ .shortest = "--kc", .name = "--kcore" },
 	{ .shortest = "--switch-o", .name = "--switch-output" },
@@ -28,23 +26,6 @@ static const struct long_option multi_file_options[] = {
 static bool is_long(const char *word, const char *shortest, const char *name)
 {
 	return kmapx_starts_with(word, shortest) && strncmp(word, name, strcspn(word, "=")) == 0;
-}
-
-static bool is_long_output(const char *word)
-{
-	return is_long(word, "--ou", "--output");
-}
-
-static void refuse_multi_file_option(const char *word)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(multi_file_options); i++) {
-		const struct long_option *option = &multi_file_options[i];
-
-		if (is_long(word, option->shortest, option->name))
-			cli_die_usage(
-				"perf's %s doesn't leave one file to rewrite, and can't be used",
-				option->name);
-	}
 }
 
 /* @events may be NULL. */
@@ -86,22 +67,13 @@ static void note_long(struct perf_args *perf, const char *word, const char *valu
 		perf->is_dry_run = true;
 }
 
-static void pass_to_perf(struct perf_args *perf, const char *word)
-{
-	xarray_push(&perf->words, word);
-}
-
 /* The value of -o is @attached, or else the @next word. Returns how many words it has used. */
 static int take_output(struct perf_args *perf, const char *attached, const char *next)
 {
-	if (attached) {
-		perf->output = attached;
-		return 1;
-	}
-	if (!next)
+	if (!attached && !next)
 		cli_die_usage("option '-o' needs an argument");
-	perf->output = next;
-	return 2;
+	perf->output = attached ? attached : next;
+	return attached ? 1 : 2;
 }
 
 /* Takes the long option that @words start with. Returns how many words it has used. */
@@ -111,16 +83,20 @@ static int take_long(struct perf_args *perf, char **words)
 	const char *attached = equals ? equals + 1 : NULL;
 	const char *next = words[1];
 
-	refuse_multi_file_option(words[0]);
-	if (is_long_output(words[0]))
+	for (size_t i = 0; i < ARRAY_SIZE(multi_file_options); i++)
+		if (is_long(words[0], multi_file_options[i].shortest, multi_file_options[i].name))
+			cli_die_usage(
+				"perf's %s doesn't leave one file to rewrite, and can't be used",
+				multi_file_options[i].name);
+	if (is_long(words[0], "--ou", "--output"))
 		return take_output(perf, attached, next);
 	note_long(perf, words[0], attached ? attached : next);
-	pass_to_perf(perf, words[0]);
+	xarray_push(&perf->words, words[0]);
 	if (attached || !next || next[0] == '-')
 		return 1;
 
 	/* Only perf knows whether the next word is a value, so the search goes on after it. */
-	pass_to_perf(perf, next);
+	xarray_push(&perf->words, next);
 	perf->ambiguous_word = next;
 	return 2;
 }
@@ -144,22 +120,15 @@ static int take_letters(struct perf_args *perf, char **words)
 		/* perf gets only the flags before it. */
 		letters[nr_flags] = '\0';
 		if (nr_flags)
-			pass_to_perf(perf, words[0]);
+			xarray_push(&perf->words, words[0]);
 		return take_output(perf, attached, next);
 	}
 	note_letter(perf, last, attached ? attached : next);
-	pass_to_perf(perf, words[0]);
+	xarray_push(&perf->words, words[0]);
 	if (!last || attached || !next || !strchr(LETTERS_WITH_VALUE, last))
 		return 1;
-	pass_to_perf(perf, next);
+	xarray_push(&perf->words, next);
 	return 2;
-}
-
-static int take_perf_option(struct perf_args *perf, char **words)
-{
-	if (words[0][1] == '-')
-		return take_long(perf, words);
-	return take_letters(perf, words);
 }
 
 static bool is_option(const char *word)
@@ -172,7 +141,7 @@ static int own_option_length(const struct cli_command *command, const char *word
 {
 	if (strcmp(word, "-h") == 0 || strcmp(word, "-V") == 0)
 		return 1;
-	if (is_long_output(word))
+	if (is_long(word, "--ou", "--output"))
 		return 0;
 	return cli_option_length(command, word);
 }
@@ -192,8 +161,10 @@ int perf_args_take(struct perf_args *perf, const struct cli_command *command, in
 		const char *ambiguous_word = perf->ambiguous_word;
 		const char *output = perf->output;
 
-		if (!own_length)
-			next += take_perf_option(perf, argv + next);
+		if (!own_length && argv[next][1] == '-')
+			next += take_long(perf, argv + next);
+		else if (!own_length)
+			next += take_letters(perf, argv + next);
 		for (int i = 0; i < own_length && next < argc; i++)
 			argv[nr_kept++] = argv[next++];
 		if (own_length || perf->output != output)
@@ -204,8 +175,8 @@ int perf_args_take(struct perf_args *perf, const struct cli_command *command, in
 			"is '%s' the command to run? Put '--' before the command, or '=' before a value",
 			contested);
 
-	while (next < argc)
-		pass_to_perf(perf, argv[next++]);
+	for (; next < argc; next++)
+		xarray_push(&perf->words, argv[next]);
 	argv[nr_kept] = NULL;
 	return nr_kept;
 }

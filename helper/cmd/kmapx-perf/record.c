@@ -14,9 +14,6 @@
 #include "perf/cache.h"
 #include "perf/process.h"
 
-/* A shell's exit status for a command that a signal has killed is this plus the signal. */
-#define EXIT_SIGNAL_BASE 128
-
 static struct perf_args perf;
 
 /*
@@ -122,9 +119,7 @@ static const char *raw_prepare(const char *output, int *stdout_fd)
 	}
 	close(fd);
 	*stdout_fd = -1;
-	if (raw.output)
-		return raw.output;
-	return raw.aside;
+	return raw.output ? raw.output : raw.aside;
 }
 
 /* perf renames a file that has data, and makes a new one. So the same inode is the old data. */
@@ -157,14 +152,6 @@ static bool raw_collect(void)
 	free(message);
 	output_say_if_killed(raw.notice);
 	return true;
-}
-
-static void raw_discard(void)
-{
-	output_say_if_killed(NULL);
-	free(raw.notice);
-	raw.notice = NULL;
-	unlink(raw.aside);
 }
 
 /* @stdout_fd is -1, or gets the pipe format. */
@@ -215,14 +202,6 @@ static int block_signals(sigset_t *old_mask)
 	if (fd < 0)
 		cli_die("cannot watch for signals: %s", strerror(errno));
 	return fd;
-}
-
-/* SIGUSR1 and SIGUSR2 stay blocked: they are for perf, and mean nothing to the rewrite. */
-static void unblock_signals(sigset_t old_mask)
-{
-	sigaddset(&old_mask, SIGUSR1);
-	sigaddset(&old_mask, SIGUSR2);
-	sigprocmask(SIG_SETMASK, &old_mask, NULL);
 }
 
 /* A terminal's keys go to the whole group, but its hangup to the leader of the session alone. */
@@ -302,7 +281,10 @@ static bool run_perf(struct exact *exact, int *status)
 
 	/* No signal may end this process until it can say where the recording is. */
 	has_recording = raw_collect();
-	unblock_signals(old_mask);
+	/* SIGUSR1 and SIGUSR2 stay blocked: they are for perf, and mean nothing to the rewrite. */
+	sigaddset(&old_mask, SIGUSR1);
+	sigaddset(&old_mask, SIGUSR2);
+	sigprocmask(SIG_SETMASK, &old_mask, NULL);
 	if (err)
 		cli_fail(&error);
 	return has_recording;
@@ -316,19 +298,19 @@ static void rewrite_recording(struct exact *exact)
 	exact_prepare(exact, &input, true);
 	exact_write(exact, &input);
 	input_deinit(&input);
-	raw_discard();
+
+	output_say_if_killed(NULL);
+	free(raw.notice);
+	raw.notice = NULL;
+	unlink(raw.aside);
 }
 
 static void report_result(const struct exact *exact)
 {
-	const char *name = perf.output;
-	const char *path = perf.output;
+	const char *name = is_stdout(perf.output) ? "the recording" : perf.output;
+	const char *path = is_stdout(perf.output) ? "RECORDING" : perf.output;
 
-	if (is_stdout(perf.output)) {
-		name = "the recording";
-		path = "RECORDING";
-	}
-	if (!exact->has_vmlinux)
+	if (!exact->timeline.input.has_vmlinux)
 		cli_warn("no vmlinux with source lines was found. " INPUT_VMLINUX_ADVICE, path);
 	if (exact->why_inexact)
 		cli_warn("%s may have wrong or missing names: %s", name, exact->why_inexact);
@@ -351,7 +333,7 @@ static int end_as_perf_did(int status)
 	sigfillset(&all);
 	sigprocmask(SIG_UNBLOCK, &all, NULL);
 	raise(WTERMSIG(status));
-	return EXIT_SIGNAL_BASE + WTERMSIG(status);
+	return 128 + WTERMSIG(status); /* as a shell reports it */
 }
 
 /* As perf does, this writes to standard output if that is a pipe. */
@@ -359,9 +341,7 @@ static const char *default_output(void)
 {
 	struct stat status;
 
-	if (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode))
-		return "-";
-	return "perf.data";
+	return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
 }
 
 static int run(int argc, char **argv)
@@ -379,7 +359,8 @@ static int run(int argc, char **argv)
 	output_refuse_bad_path();
 
 	exact_init(&exact, perf.output);
-	exact_read_kernel_before(&exact);
+	/* The rewrite reads the kernel in the same way, so a bad --vmlinux, say, shows early. */
+	exact.before = exact_read_kernel(&exact);
 	if (exact_needs_times(&exact))
 		perf_args_need_times(&perf);
 
