@@ -5,8 +5,7 @@
  */
 #include <dwarf.h>
 
-#include "alloc/alloc.h"
-#include "elf/call_frames.h"
+#include "elf/kernel.h"
 #include "model/machine.h"
 
 /* A debugger runs an FDE from its start, so each is kept short. */
@@ -19,49 +18,15 @@
 #define WORD_SIZE 8
 /* A CIE or an FDE starts with its length and a CIE's offset, each of this size. */
 #define OFFSET_SIZE 4
-#define CIE_VERSION 1
-/* DW_CFA_advance_loc has six bits for its distance. */
-#define ADVANCE_LOC_MAX 0x3f
 
 /* DWARF's register numbers. */
-enum x86_register {
-	X86_AX,
-	X86_DX,
-	X86_CX,
-	X86_BX,
-	X86_SI,
-	X86_DI,
-	X86_BP,
-	X86_SP,
-	X86_R8,
-	X86_R9,
-	X86_R10,
-	X86_R11,
-	X86_R12,
-	X86_R13,
-	X86_R14,
-	X86_R15,
-	X86_IP,
-};
-
-enum arm64_register {
-	ARM64_FP = 29,
-	ARM64_LR,
-	ARM64_SP,
-	ARM64_PC,
-};
-
-enum s390_register {
-	S390_FP = 11,
-	S390_LR = 14,
-	S390_SP,
-	S390_PC = 65,
-};
-
+/* clang-format off */
+enum { X86_AX, X86_DX, X86_CX, X86_BX, X86_SI, X86_DI, X86_BP, X86_SP,
+       X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15, X86_IP };
+enum { ARM64_FP = 29, ARM64_LR, ARM64_SP, ARM64_PC };
+enum { S390_FP = 11, S390_LR = 14, S390_SP, S390_PC = 65 };
+/* clang-format on */
 #define NO_REGISTER (-1)
-
-/* An iret frame has ip, cs, flags, sp and ss. */
-#define X86_IRET_SP (3 * WORD_SIZE)
 
 /* A callee saves registers in this much of its caller's frame. */
 #define S390_SAVE_AREA_SIZE 160
@@ -86,6 +51,26 @@ enum frame_kind {
 	FRAME_OUTERMOST = NR_FRAME_KINDS,
 };
 
+struct abi {
+	/* DWARF's numbers. An interrupted frame's @pc is not in its @return_address. */
+	unsigned int sp, bp, return_address, pc;
+	/* How far the CFA lies above the caller's stack pointer. */
+	int cfa_bias;
+};
+
+/* clang-format off */
+static const struct abi x86 = {
+	.sp = X86_SP, .bp = X86_BP, .return_address = X86_IP, .pc = X86_IP,
+};
+static const struct abi arm64 = {
+	.sp = ARM64_SP, .bp = ARM64_FP, .return_address = ARM64_LR, .pc = ARM64_PC,
+};
+static const struct abi s390 = {
+	.sp = S390_SP, .bp = S390_FP, .return_address = S390_LR, .pc = S390_PC,
+	.cfa_bias = S390_SAVE_AREA_SIZE,
+};
+/* clang-format on */
+
 struct writer {
 	struct kmapx_bytes out;
 	const struct kmapx_image *image;
@@ -93,22 +78,8 @@ struct writer {
 	/* Every owner's rows, by address. */
 	struct kmapx_unwind all;
 	size_t cie_offsets[NR_FRAME_KINDS];
-};
-
-/* What differs between the machines. */
-struct abi {
-	/* DWARF's numbers. An interrupted frame's @pc is not in its @return_address. */
-	unsigned int sp, bp, return_address, pc;
-	/* How far the CFA lies above the caller's stack pointer. */
-	int cfa_bias;
-	/* The machine has the kinds of frame up to this one. */
-	enum frame_kind last_kind;
-	/* A debugger can follow frame pointers through kernel code that has no rows. */
-	bool has_fallback;
-	/* Writes a CIE's initial instructions. */
-	void (*put_initial)(struct writer *w, enum frame_kind kind);
-	/* Writes the rule for a return address saved at @offset from the CFA. NULL on x86. */
-	void (*put_return_slot)(struct writer *w, int offset);
+	/* Where the lengths of the current CIE or FDE, and of the current expression, belong. */
+	size_t entry, expression;
 };
 
 static void put_byte(struct writer *w, unsigned int byte)
@@ -128,16 +99,15 @@ static void put_saved_at(struct writer *w, unsigned int reg, int offset)
 	kmapx_bytes_sleb(&w->out, offset);
 }
 
-/* An expression starts with its length. Returns where that is, for end_expression(). */
-static size_t begin_expression(struct writer *w)
+static void begin_expression(struct writer *w)
 {
+	w->expression = w->out.data.count;
 	put_byte(w, 0);
-	return w->out.data.count - 1;
 }
 
-static void end_expression(struct writer *w, size_t start)
+static void end_expression(struct writer *w)
 {
-	kmapx_bytes_patch(&w->out, start, w->out.data.count - start - 1, 1);
+	kmapx_bytes_patch(&w->out, w->expression, w->out.data.count - w->expression - 1, 1);
 }
 
 /* Within an expression: pushes the value of @reg, plus @offset. */
@@ -180,7 +150,7 @@ static void x86_put_initial(struct writer *w, enum frame_kind kind)
 
 	if (kind == FRAME_REGS || kind == FRAME_IRET) {
 		put_saved_at(w, X86_IP, iret_frame);
-		put_saved_at(w, X86_SP, iret_frame + X86_IRET_SP);
+		put_saved_at(w, X86_SP, iret_frame + 3 * WORD_SIZE); /* after ip, cs and flags */
 	} else {
 		put_saved_at(w, X86_IP, -WORD_SIZE);
 	}
@@ -220,8 +190,6 @@ static void arm64_put_strip_pac(struct writer *w)
 
 static void arm64_put_initial(struct writer *w, enum frame_kind kind)
 {
-	size_t start;
-
 	put_call_rules(w);
 	if (kind == FRAME_REGS) {
 		/* struct pt_regs has the registers in DWARF's order. */
@@ -231,22 +199,10 @@ static void arm64_put_initial(struct writer *w, enum frame_kind kind)
 	}
 
 	put_rule(w, DW_CFA_val_expression, ARM64_LR);
-	start = begin_expression(w);
+	begin_expression(w);
 	put_breg(w, ARM64_LR, 0);
 	arm64_put_strip_pac(w);
-	end_expression(w, start);
-}
-
-static void arm64_put_return_slot(struct writer *w, int offset)
-{
-	size_t start;
-
-	put_rule(w, DW_CFA_val_expression, ARM64_LR);
-	start = begin_expression(w);
-	put_operation(w, DW_OP_plus, offset);
-	put_byte(w, DW_OP_deref);
-	arm64_put_strip_pac(w);
-	end_expression(w, start);
+	end_expression(w);
 }
 
 /*
@@ -255,10 +211,8 @@ static void arm64_put_return_slot(struct writer *w, int offset)
  */
 static void s390_put_interrupted_pc(struct writer *w)
 {
-	size_t start;
-
 	put_rule(w, DW_CFA_expression, S390_PC);
-	start = begin_expression(w);
+	begin_expression(w);
 	/* Spread the PSW's bit for user space over a whole word. */
 	put_byte(w, DW_OP_dup);
 	put_operation(w, DW_OP_plus, S390_PSW_MASK);
@@ -269,7 +223,7 @@ static void s390_put_interrupted_pc(struct writer *w)
 	put_byte(w, DW_OP_swap);
 	put_operation(w, DW_OP_plus, S390_PSW_ADDRESS);
 	put_byte(w, DW_OP_or);
-	end_expression(w, start);
+	end_expression(w);
 }
 
 static void s390_put_initial(struct writer *w, enum frame_kind kind)
@@ -284,51 +238,6 @@ static void s390_put_initial(struct writer *w, enum frame_kind kind)
 	s390_put_interrupted_pc(w);
 }
 
-static void s390_put_return_slot(struct writer *w, int offset)
-{
-	put_saved_at(w, S390_LR, offset);
-}
-
-static const struct abi x86_abi = {
-	.sp = X86_SP,
-	.bp = X86_BP,
-	.return_address = X86_IP,
-	.pc = X86_IP,
-	.last_kind = FRAME_IRET,
-	.has_fallback = true,
-	.put_initial = x86_put_initial,
-};
-
-static const struct abi arm64_abi = {
-	.sp = ARM64_SP,
-	.bp = ARM64_FP,
-	.return_address = ARM64_LR,
-	.pc = ARM64_PC,
-	.last_kind = FRAME_REGS,
-	.put_initial = arm64_put_initial,
-	.put_return_slot = arm64_put_return_slot,
-};
-
-static const struct abi s390_abi = {
-	.sp = S390_SP,
-	.bp = S390_FP,
-	.return_address = S390_LR,
-	.pc = S390_PC,
-	.cfa_bias = S390_SAVE_AREA_SIZE,
-	.last_kind = FRAME_REGS,
-	.put_initial = s390_put_initial,
-	.put_return_slot = s390_put_return_slot,
-};
-
-static const struct abi *abi_for(const struct kmapx_kernel *kernel)
-{
-	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_ARM64)
-		return &arm64_abi;
-	if (kmapx_machine_of(kernel)->isa == KMAPX_ISA_S390)
-		return &s390_abi;
-	return &x86_abi;
-}
-
 /* Returns DWARF's number for the register that @row's frame is based on, or NO_REGISTER. */
 static int base_register(const struct abi *abi, const struct kmapx_unwind_row *row)
 {
@@ -336,7 +245,7 @@ static int base_register(const struct abi *abi, const struct kmapx_unwind_row *r
 		return (int)abi->sp;
 	if (row->sp_register == KMAPX_ORC_BP)
 		return (int)abi->bp;
-	if (abi != &x86_abi)
+	if (abi != &x86)
 		return NO_REGISTER;
 
 	switch (row->sp_register) {
@@ -379,74 +288,68 @@ static enum frame_kind kind_of(const struct writer *w, const struct kmapx_unwind
 		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
 	if (row->type == KMAPX_ORC_REGS && !is_syscall_entry(w, row))
 		return FRAME_REGS;
-	if (row->type == KMAPX_ORC_REGS_PARTIAL && w->abi->last_kind >= FRAME_IRET)
+	if (row->type == KMAPX_ORC_REGS_PARTIAL && w->abi == &x86)
 		return FRAME_IRET;
 	return FRAME_OUTERMOST;
 }
 
-/* Starts a CIE or an FDE. Returns its offset, for end_entry(). */
-static size_t begin_entry(struct writer *w, uint64_t cie_offset)
+/* Starts a CIE or an FDE. */
+static void begin_entry(struct writer *w, uint64_t cie_offset)
 {
-	size_t start = w->out.data.count;
-
+	w->entry = w->out.data.count;
 	kmapx_bytes_zeros(&w->out, OFFSET_SIZE);
 	kmapx_bytes_number(&w->out, cie_offset, OFFSET_SIZE);
-	return start;
 }
 
 /* Pads the entry with DW_CFA_nop, which is 0, and fills in its length. */
-static void end_entry(struct writer *w, size_t start)
+static void end_entry(struct writer *w)
 {
 	size_t end = kmapx_align(w->out.data.count, WORD_SIZE);
 
 	kmapx_bytes_zeros(&w->out, end - w->out.data.count);
-	kmapx_bytes_patch(&w->out, start, end - start - OFFSET_SIZE, OFFSET_SIZE);
+	kmapx_bytes_patch(&w->out, w->entry, end - w->entry - OFFSET_SIZE, OFFSET_SIZE);
 }
 
-/* Such a frame's augmentation is "zS". The "z" gives its CIE and FDEs a length of extra data. */
-static bool is_signal_frame(enum frame_kind kind)
-{
-	return kind != FRAME_CALL;
-}
-
+/* All but FRAME_CALL are signal frames, "S". The "z" gives the CIE and its FDEs extra data. */
 static void put_cie(struct writer *w, enum frame_kind kind)
 {
-	size_t start = begin_entry(w, DW_CIE_ID_32);
-
-	w->cie_offsets[kind] = start;
-	put_byte(w, CIE_VERSION);
-	kmapx_bytes_string(&w->out, is_signal_frame(kind) ? "zS" : "", 1);
+	begin_entry(w, DW_CIE_ID_32);
+	w->cie_offsets[kind] = w->entry;
+	put_byte(w, 1); /* version */
+	kmapx_bytes_string(&w->out, kind == FRAME_CALL ? "" : "zS", 1);
 	put_byte(w, 1); /* code_alignment_factor */
 	put_byte(w, 1); /* data_alignment_factor */
 	put_byte(w, kind == FRAME_REGS ? w->abi->pc : w->abi->return_address);
-	if (is_signal_frame(kind))
-		put_byte(w, 0);
-	w->abi->put_initial(w, kind);
-	end_entry(w, start);
+	if (kind != FRAME_CALL)
+		put_byte(w, 0); /* the length of the extra data */
+
+	if (w->abi == &arm64)
+		arm64_put_initial(w, kind);
+	else if (w->abi == &s390)
+		s390_put_initial(w, kind);
+	else
+		x86_put_initial(w, kind);
+	end_entry(w);
 }
 
-static size_t begin_fde(struct writer *w, enum frame_kind kind, uint64_t start, uint64_t end)
+static void begin_fde(struct writer *w, enum frame_kind kind, uint64_t start, uint64_t end)
 {
-	size_t entry = begin_entry(w, w->cie_offsets[kind]);
-
+	begin_entry(w, w->cie_offsets[kind]);
 	kmapx_bytes_number(&w->out, start, WORD_SIZE);
 	kmapx_bytes_number(&w->out, end - start, WORD_SIZE);
-	if (is_signal_frame(kind))
-		put_byte(w, 0);
-	return entry;
+	if (kind != FRAME_CALL)
+		put_byte(w, 0); /* the length of the extra data */
 }
 
 /* The CFA is the word at @reg + @offset, plus @addend. */
 static void put_indirect_cfa(struct writer *w, unsigned int reg, int offset, int addend)
 {
-	size_t start;
-
 	put_byte(w, DW_CFA_def_cfa_expression);
-	start = begin_expression(w);
+	begin_expression(w);
 	put_breg(w, reg, offset);
 	put_byte(w, DW_OP_deref);
 	put_operation(w, DW_OP_plus, addend);
-	end_expression(w, start);
+	end_expression(w);
 }
 
 static void put_cfa(struct writer *w, const struct kmapx_unwind_row *row)
@@ -466,15 +369,14 @@ static void put_cfa(struct writer *w, const struct kmapx_unwind_row *row)
 static void put_bp(struct writer *w, const struct kmapx_unwind_row *row)
 {
 	const struct abi *abi = w->abi;
-	size_t start;
 
 	if (row->bp_register == KMAPX_ORC_PREV_SP) {
 		put_saved_at(w, abi->bp, row->bp_offset - abi->cfa_bias);
 	} else if (row->bp_register == KMAPX_ORC_BP) {
 		put_rule(w, DW_CFA_expression, abi->bp);
-		start = begin_expression(w);
+		begin_expression(w);
 		put_breg(w, abi->bp, row->bp_offset);
-		end_expression(w, start);
+		end_expression(w);
 	} else {
 		put_byte(w, DW_CFA_restore | abi->bp);
 	}
@@ -482,17 +384,24 @@ static void put_bp(struct writer *w, const struct kmapx_unwind_row *row)
 
 static void put_return_address(struct writer *w, const struct kmapx_unwind_row *row)
 {
-	const struct abi *abi = w->abi;
-
-	if (row->return_offset && abi->put_return_slot)
-		abi->put_return_slot(w, row->return_offset - abi->cfa_bias);
-	else
-		put_byte(w, DW_CFA_restore | abi->return_address);
+	if (!row->return_offset || w->abi == &x86) {
+		put_byte(w, DW_CFA_restore | w->abi->return_address);
+	} else if (w->abi == &s390) {
+		put_saved_at(w, S390_LR, row->return_offset - S390_SAVE_AREA_SIZE);
+	} else {
+		put_rule(w, DW_CFA_val_expression, ARM64_LR);
+		begin_expression(w);
+		put_operation(w, DW_OP_plus, row->return_offset);
+		put_byte(w, DW_OP_deref);
+		arm64_put_strip_pac(w);
+		end_expression(w);
+	}
 }
 
 static void put_advance(struct writer *w, uint64_t distance)
 {
-	if (distance <= ADVANCE_LOC_MAX) {
+	/* DW_CFA_advance_loc has six bits for its distance. */
+	if (distance < 1 << 6) {
 		put_byte(w, DW_CFA_advance_loc | (unsigned int)distance);
 	} else if (distance <= UINT16_MAX) {
 		put_byte(w, DW_CFA_advance_loc2);
@@ -513,13 +422,12 @@ static uint64_t address_of(const struct writer *w, const struct kmapx_unwind_row
 static void put_fde(struct writer *w, enum frame_kind kind, const struct kmapx_unwind_row *first,
 		    const struct kmapx_unwind_row *end)
 {
-	size_t entry = begin_fde(w, kind, address_of(w, first), address_of(w, end));
 	/* What the instructions so far have said. @last is the last row that had a caller. */
 	const struct kmapx_unwind_row *last = NULL;
 	uint64_t location = first->address;
-	int return_offset = 0;
 	bool is_outermost = false;
 
+	begin_fde(w, kind, address_of(w, first), address_of(w, end));
 	for (const struct kmapx_unwind_row *row = first; row < end; row++) {
 		if (row[1].address == row->address)
 			continue;
@@ -534,29 +442,26 @@ static void put_fde(struct writer *w, enum frame_kind kind, const struct kmapx_u
 			continue;
 		}
 
-		if (is_outermost || row->return_offset != return_offset)
+		if (is_outermost || row->return_offset != (last ? last->return_offset : 0))
 			put_return_address(w, row);
 		put_cfa(w, row);
 		if (!last || last->bp_register != row->bp_register ||
 		    last->bp_offset != row->bp_offset)
 			put_bp(w, row);
 		last = row;
-		return_offset = row->return_offset;
 		is_outermost = false;
 	}
-	end_entry(w, entry);
+	end_entry(w);
 }
 
 /* Writes an FDE that ends a backtrace, where a debugger would otherwise guess. */
 static void put_outermost_fde(struct writer *w, uint64_t start, uint64_t end)
 {
-	size_t entry;
-
 	if (start >= end)
 		return;
-	entry = begin_fde(w, FRAME_CALL, start, end);
+	begin_fde(w, FRAME_CALL, start, end);
 	put_rule(w, DW_CFA_undefined, w->abi->return_address);
-	end_entry(w, entry);
+	end_entry(w);
 }
 
 /* Returns the kind of FDE that @row goes into, or FRAME_OUTERMOST for none. A row must follow. */
@@ -567,9 +472,7 @@ static enum frame_kind fde_kind(const struct writer *w, const struct kmapx_unwin
 
 	if (length > UINT32_MAX || (row->type == KMAPX_ORC_UNDEFINED && length > PADDING_MAX))
 		return FRAME_OUTERMOST;
-	if (kind == FRAME_OUTERMOST)
-		return FRAME_CALL;
-	return kind;
+	return kind == FRAME_OUTERMOST ? FRAME_CALL : kind;
 }
 
 /* Backtraces end in user space, and without a fallback, wherever else there are no rows. */
@@ -577,13 +480,10 @@ static void put_fdes(struct writer *w)
 {
 	const struct kmapx_unwind_row *row = w->all.rows.at;
 	const struct kmapx_unwind_row *last = row + w->all.rows.count - 1;
-	bool has_fallback = w->abi->has_fallback;
+	/* On x86, a debugger can follow frame pointers through kernel code that has no rows. */
+	bool has_fallback = w->abi == &x86;
 
-	if (has_fallback)
-		put_outermost_fde(w, USER_START, X86_USER_END);
-	else
-		put_outermost_fde(w, USER_START, address_of(w, row));
-
+	put_outermost_fde(w, USER_START, has_fallback ? X86_USER_END : address_of(w, row));
 	while (row < last) {
 		const struct kmapx_unwind_row *end = row + 1;
 		enum frame_kind kind = fde_kind(w, row);
@@ -614,38 +514,31 @@ static int compare_rows(const void *left, const void *right)
 	return KMAPX_COMPARE(a->sp_offset, b->sp_offset);
 }
 
-static void collect_rows(struct kmapx_unwind *all, const struct kmapx_snapshot *snap,
-			 const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
-{
-	for (size_t i = 0; i < snap->owners.count; i++) {
-		const struct kmapx_unwind_row *row;
-
-		if (only && snap->owners.at[i] != only)
-			continue;
-		kmapx_array_for_each(row, &unwind[i].rows)
-			xarray_push(&all->rows, *row);
-	}
-	kmapx_array_sort(&all->rows, compare_rows);
-}
-
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
 {
 	struct kmapx_image_section section = { .type = SHT_PROGBITS, .align = WORD_SIZE };
-	struct writer w = {
-		.out = kmapx_image_bytes(image),
-		.image = image,
-		.abi = abi_for(&snap->kernel),
-	};
+	struct writer w = { .out = kmapx_image_bytes(image), .image = image, .abi = &x86 };
+	const struct kmapx_unwind_row *row;
 
-	collect_rows(&w.all, snap, unwind, only);
+	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_ARM64)
+		w.abi = &arm64;
+	else if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_S390)
+		w.abi = &s390;
+
+	for (size_t i = 0; i < snap->owners.count; i++)
+		if (!only || snap->owners.at[i] == only)
+			kmapx_array_for_each(row, &unwind[i].rows)
+				xarray_push(&w.all.rows, *row);
 	if (!w.all.rows.count)
 		return false;
+	kmapx_array_sort(&w.all.rows, compare_rows);
 
 	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
 	image->entry = address_of(&w, &w.all.rows.at[0]);
-	for (enum frame_kind kind = FRAME_CALL; kind <= w.abi->last_kind; kind++)
-		put_cie(&w, kind);
+	for (enum frame_kind kind = FRAME_CALL; kind < NR_FRAME_KINDS; kind++)
+		if (kind != FRAME_IRET || w.abi == &x86)
+			put_cie(&w, kind);
 	put_fdes(&w);
 	free(w.all.rows.at);
 

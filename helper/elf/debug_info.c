@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Encodes DWARF's .debug_info and .debug_abbrev. A DIE gets its abbreviation when it ends, and the
- * references between DIEs are filled in once all are placed.
+ * Encodes DWARF's .debug_info and .debug_abbrev. A DIE gets its abbreviation when the next begins,
+ * and the references between DIEs are filled in once all are placed.
  */
 #include <dwarf.h>
 
 #include "elf/image.h"
 
-/* The sizes of an offset or a length, and of the version, in 32-bit DWARF. */
+/* The size of an offset or a length in 32-bit DWARF. */
 #define OFFSET_SIZE 4
-#define VERSION_SIZE 2
-
 #define ATTRIBUTES_MAX 8
 /* Every tag, attribute, form and abbreviation code in use fits in one byte of ULEB128. */
 #define ONE_BYTE_MAX 127
@@ -46,7 +44,7 @@ static void begin_unit(struct kmapx_dwarf_writer *dwarf)
 	dwarf->unit_start = dwarf->info.data.count;
 	/* Room for the length, which end_unit() fills in. */
 	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
-	kmapx_bytes_number(&dwarf->info, KMAPX_DWARF_VERSION, VERSION_SIZE);
+	kmapx_bytes_number(&dwarf->info, KMAPX_DWARF_VERSION, sizeof(uint16_t));
 	/* All units share the abbreviations at offset 0. */
 	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
 	kmapx_bytes_number(&dwarf->info, dwarf->address_size, 1);
@@ -59,21 +57,23 @@ static void end_unit(struct kmapx_dwarf_writer *dwarf)
 	kmapx_bytes_patch(&dwarf->info, dwarf->unit_start, length, OFFSET_SIZE);
 }
 
-static struct kmapx_bytes encode_abbrevs(const struct kmapx_dwarf_writer *dwarf)
+/* Fills in the code of the current DIE's abbreviation, and adds that if it is new. */
+static void end_die(struct kmapx_dwarf_writer *dwarf)
 {
-	struct kmapx_bytes table = { 0 };
+	size_t i;
 
-	for (size_t i = 0; i < dwarf->abbrevs.count; i++) {
-		const struct abbrev *abbrev = &dwarf->abbrevs.at[i];
-
-		kmapx_bytes_uleb(&table, i + 1);
-		kmapx_bytes_put(&table, abbrev->bytes, abbrev->size);
-		/* A pair of zeros ends the attributes. */
-		kmapx_bytes_zeros(&table, 2);
-	}
-	/* Code 0 ends the table. */
-	kmapx_bytes_zeros(&table, 1);
-	return table;
+	for (i = 0; i < dwarf->abbrevs.count; i++)
+		if (memcmp(&dwarf->abbrevs.at[i], &dwarf->abbrev, sizeof(dwarf->abbrev)) == 0)
+			break;
+	if (i == dwarf->abbrevs.count)
+		xarray_push(&dwarf->abbrevs, dwarf->abbrev);
+	/*
+	 * Whatever the input, the callers have fewer combinations of attributes than this. Should
+	 * that change, a failed buffer keeps a corrupt file from being written.
+	 */
+	if (i >= ONE_BYTE_MAX)
+		dwarf->info.failed = true;
+	kmapx_bytes_patch(&dwarf->info, dwarf->die_start, i + 1, 1);
 }
 
 struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label)
@@ -91,13 +91,22 @@ struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, 
 void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf)
 {
 	const struct reference *reference;
+	struct kmapx_bytes table = { 0 };
 
+	end_die(dwarf);
 	end_unit(dwarf);
 	kmapx_array_for_each(reference, &dwarf->references)
 		kmapx_bytes_patch(&dwarf->info, reference->offset, dwarf->labels[reference->label],
 				  OFFSET_SIZE);
 	kmapx_image_add_bytes(dwarf->image, ".debug_info", dwarf->info);
-	kmapx_image_add_bytes(dwarf->image, ".debug_abbrev", encode_abbrevs(dwarf));
+
+	for (size_t i = 0; i < dwarf->abbrevs.count; i++) {
+		kmapx_bytes_uleb(&table, i + 1);
+		kmapx_bytes_put(&table, dwarf->abbrevs.at[i].bytes, dwarf->abbrevs.at[i].size);
+		kmapx_bytes_zeros(&table, 2); /* the end of the attributes */
+	}
+	kmapx_bytes_zeros(&table, 1); /* the end of the table */
+	kmapx_image_add_bytes(dwarf->image, ".debug_abbrev", table);
 
 	free(dwarf->abbrevs.at);
 	free(dwarf->references.at);
@@ -118,41 +127,19 @@ void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label)
 
 static void add_to_abbrev(struct kmapx_dwarf_writer *dwarf, uint8_t first, uint8_t second)
 {
-	struct abbrev *abbrev = &dwarf->abbrev;
-
-	abbrev->bytes[abbrev->size++] = first;
-	abbrev->bytes[abbrev->size++] = second;
-}
-
-/* Returns the code of the current DIE's abbreviation, and adds that if it is new. */
-static size_t intern_abbrev(struct kmapx_dwarf_writer *dwarf)
-{
-	for (size_t i = 0; i < dwarf->abbrevs.count; i++)
-		if (memcmp(&dwarf->abbrevs.at[i], &dwarf->abbrev, sizeof(dwarf->abbrev)) == 0)
-			return i + 1;
-
-	/*
-	 * Whatever the input, the callers have fewer combinations of attributes than this. Should
-	 * that change, a failed buffer keeps a corrupt file from being written.
-	 */
-	if (dwarf->abbrevs.count >= ONE_BYTE_MAX)
-		dwarf->info.failed = true;
-	xarray_push(&dwarf->abbrevs, dwarf->abbrev);
-	return dwarf->abbrevs.count;
+	dwarf->abbrev.bytes[dwarf->abbrev.size++] = first;
+	dwarf->abbrev.bytes[dwarf->abbrev.size++] = second;
 }
 
 void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children)
 {
+	if (dwarf->die_start)
+		end_die(dwarf);
 	dwarf->die_start = dwarf->info.data.count;
 	dwarf->abbrev = (struct abbrev){ 0 };
 	add_to_abbrev(dwarf, tag, has_children);
 	/* Room for the abbreviation's code. */
 	kmapx_bytes_zeros(&dwarf->info, 1);
-}
-
-void kmapx_die_end(struct kmapx_dwarf_writer *dwarf)
-{
-	kmapx_bytes_patch(&dwarf->info, dwarf->die_start, intern_abbrev(dwarf), 1);
 }
 
 void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf)
@@ -193,10 +180,7 @@ void kmapx_die_section_offset(struct kmapx_dwarf_writer *dwarf, uint8_t attribut
 
 void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t label)
 {
-	const struct reference reference = {
-		.offset = (uint32_t)dwarf->info.data.count,
-		.label = label,
-	};
+	const struct reference reference = { .offset = dwarf->info.data.count, .label = label };
 
 	add_to_abbrev(dwarf, attribute, DW_FORM_ref4);
 	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);

@@ -3,9 +3,6 @@
  * Collects an ELF file's sections and symbols in memory, and writes them through libelf.
  * write_file() has the steps: the symbol and string tables, a layout pass, and a write pass.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "elf/image.h"
 #include "model/machine.h"
 
@@ -84,11 +81,9 @@ void kmapx_image_add_build_id(struct kmapx_image *image, const struct kmapx_buil
 }
 
 /* Gives the symbols so far that have no SHT_SYMTAB_SHNDX entry a zero there. */
-static void pad_indexes(struct kmapx_image_symbols *symbols)
+static void pad_indexes(struct kmapx_image_symbols *part)
 {
-	struct kmapx_bytes *indexes = &symbols->indexes;
-
-	kmapx_bytes_zeros(indexes, symbols->count * WORD_SIZE - indexes->data.count);
+	kmapx_bytes_zeros(&part->indexes, part->count * WORD_SIZE - part->indexes.data.count);
 }
 
 /* Returns st_shndx for the next of @symbols. An index too high for it goes in SHT_SYMTAB_SHNDX. */
@@ -118,7 +113,8 @@ static void put_symbol32(struct kmapx_bytes *entries, const Elf64_Sym *wide)
 
 void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
 {
-	struct kmapx_image_symbols *symbols = &image->globals;
+	bool is_local = GELF_ST_BIND(symbol->info) == STB_LOCAL;
+	struct kmapx_image_symbols *symbols = is_local ? &image->locals : &image->globals;
 	Elf64_Sym entry = {
 		.st_name = (uint32_t)image->names.data.count,
 		.st_info = symbol->info,
@@ -130,8 +126,6 @@ void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_
 	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
 		return;
 
-	if (GELF_ST_BIND(symbol->info) == STB_LOCAL)
-		symbols = &image->locals;
 	entry.st_shndx = encode_section_index(symbols, symbol->section);
 	if (image->kernel->bits == 32)
 		put_symbol32(&symbols->entries, &entry);
@@ -193,7 +187,7 @@ static void add_extended_indexes(struct writer *w)
 	kmapx_image_add_section(w->image, ".symtab_shndx", section);
 }
 
-/* The symbol table's section gets only a size here. write_symbols() hands libelf its two parts. */
+/* The symbol table's section gets only a size here. write_contents() hands libelf its two parts. */
 static void add_symbol_tables(struct writer *w)
 {
 	struct kmapx_image *image = w->image;
@@ -206,14 +200,13 @@ static void add_symbol_tables(struct writer *w)
 		.entry_size = size_of(w, ELF_T_SYM),
 	};
 	const struct kmapx_image_section strtab = { .type = SHT_STRTAB, .contents = image->names };
-	uint32_t strtab_index;
 
 	xcheck(locals->failed || globals->failed);
 	w->symtab = kmapx_image_add_section(image, image->symtab_name, symtab);
-	strtab_index = kmapx_image_add_section(image, ".strtab", strtab);
+	kmapx_image_add_section(image, ".strtab", strtab);
 	image->names = (struct kmapx_bytes){ 0 };
 
-	section_at(w, w->symtab)->link = strtab_index;
+	section_at(w, w->symtab)->link = w->symtab + 1;
 	section_at(w, w->symtab)->size = locals->data.count + globals->data.count;
 	if (w->symtab > SHN_LORESERVE)
 		add_extended_indexes(w);
@@ -274,12 +267,9 @@ static void lay_out(struct writer *w)
 	 * Segments with no bytes therefore go last, at falling offsets, a byte apart.
 	 */
 	offset = w->headers_offset + nr_sections;
-	for (size_t i = 0; i < nr_sections; i++) {
-		GElf_Shdr *header = &w->headers[i];
-
-		if (header->sh_type == SHT_NOBITS && has_segment(w, header))
-			header->sh_offset = offset--;
-	}
+	for (size_t i = 0; i < nr_sections; i++)
+		if (w->headers[i].sh_type == SHT_NOBITS && has_segment(w, &w->headers[i]))
+			w->headers[i].sh_offset = offset--;
 }
 
 /* Lends libelf @size bytes, which it writes at @offset within the section. */
@@ -297,42 +287,21 @@ static bool add_data(Elf_Scn *scn, size_t offset, void *contents, uint64_t size,
 	return true;
 }
 
-static bool write_symbols(Elf_Scn *scn, const struct kmapx_image *image)
+static bool write_contents(const struct writer *w, Elf_Scn *scn, uint32_t index)
 {
-	const struct kmapx_bytes *locals = &image->locals.entries;
-	const struct kmapx_bytes *globals = &image->globals.entries;
+	const struct kmapx_image_section *section = section_at(w, index);
+	const struct kmapx_bytes *locals = &w->image->locals.entries;
+	const struct kmapx_bytes *globals = &w->image->globals.entries;
+	uint8_t *bytes = section->borrowed ? section->borrowed : section->contents.data.at;
+
+	if (index != w->symtab)
+		return add_data(scn, 0, bytes, w->headers[index - 1].sh_size, ELF_T_BYTE);
 
 	/* The null symbol is a local one, so only the globals can be empty. */
 	if (!add_data(scn, 0, locals->data.at, locals->data.count, ELF_T_SYM))
 		return false;
-	if (!globals->data.count)
-		return true;
-	return add_data(scn, locals->data.count, globals->data.at, globals->data.count, ELF_T_SYM);
-}
-
-static bool write_contents(const struct writer *w, Elf_Scn *scn, uint32_t index)
-{
-	const struct kmapx_image_section *section = section_at(w, index);
-	uint64_t size = w->headers[index - 1].sh_size;
-
-	if (index == w->symtab)
-		return write_symbols(scn, w->image);
-	if (section->borrowed)
-		return add_data(scn, 0, section->borrowed, size, ELF_T_BYTE);
-	return add_data(scn, 0, section->contents.data.at, size, ELF_T_BYTE);
-}
-
-static bool write_sections(const struct writer *w)
-{
-	for (uint32_t index = 1; index <= w->image->sections.count; index++) {
-		Elf_Scn *scn = elf_newscn(w->elf);
-
-		if (!write_contents(w, scn, index))
-			return false;
-		if (!gelf_update_shdr(scn, &w->headers[index - 1]))
-			return false;
-	}
-	return true;
+	return !globals->data.count ||
+	       add_data(scn, locals->data.count, globals->data.at, globals->data.count, ELF_T_SYM);
 }
 
 static GElf_Phdr segment_for(const GElf_Shdr *header)
@@ -343,6 +312,7 @@ static GElf_Phdr segment_for(const GElf_Shdr *header)
 		.p_offset = header->sh_offset,
 		.p_vaddr = header->sh_addr,
 		.p_paddr = header->sh_addr,
+		.p_filesz = header->sh_type == SHT_NOBITS ? 0 : header->sh_size,
 		.p_memsz = header->sh_size,
 		.p_align = 1,
 	};
@@ -351,8 +321,6 @@ static GElf_Phdr segment_for(const GElf_Shdr *header)
 		segment.p_flags |= PF_W;
 	if (header->sh_flags & SHF_EXECINSTR)
 		segment.p_flags |= PF_X;
-	if (header->sh_type != SHT_NOBITS)
-		segment.p_filesz = header->sh_size;
 	return segment;
 }
 
@@ -365,12 +333,9 @@ static bool write_segments(const struct writer *w)
 	if (!gelf_newphdr(w->elf, w->nr_segments))
 		return false;
 	for (size_t i = 0; i < w->image->sections.count; i++) {
-		GElf_Phdr segment;
+		GElf_Phdr segment = segment_for(&w->headers[i]);
 
-		if (!has_segment(w, &w->headers[i]))
-			continue;
-		segment = segment_for(&w->headers[i]);
-		if (!gelf_update_phdr(w->elf, index++, &segment))
+		if (has_segment(w, &w->headers[i]) && !gelf_update_phdr(w->elf, index++, &segment))
 			return false;
 	}
 	return true;
@@ -405,10 +370,8 @@ static bool write_file_header(const struct writer *w)
 
 static bool write_file(struct writer *w)
 {
-	int elf_class = w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64;
-
 	/* size_of() needs the class, so this comes first. */
-	if (!gelf_newehdr(w->elf, elf_class))
+	if (!gelf_newehdr(w->elf, w->image->kernel->bits == 32 ? ELFCLASS32 : ELFCLASS64))
 		return false;
 
 	add_symbol_tables(w);
@@ -417,17 +380,14 @@ static bool write_file(struct writer *w)
 	/* Keeps libelf from choosing offsets of its own. */
 	elf_flagelf(w->elf, ELF_C_SET, ELF_F_LAYOUT);
 
-	if (!write_sections(w) || !write_segments(w) || !write_file_header(w))
-		return false;
-	return elf_update(w->elf, ELF_C_WRITE) >= 0;
-}
+	for (uint32_t index = 1; index <= w->image->sections.count; index++) {
+		Elf_Scn *scn = elf_newscn(w->elf);
 
-/* libelf's own message doesn't say why a system call failed, so errno is preferred. */
-static int fail_libelf(struct kmapx_error *error)
-{
-	if (errno)
-		return kmapx_fail_errno(error, "cannot write the ELF file");
-	return kmapx_fail(error, EIO, "cannot write the ELF file: %s", elf_errmsg(-1));
+		if (!write_contents(w, scn, index) ||
+		    !gelf_update_shdr(scn, &w->headers[index - 1]))
+			return false;
+	}
+	return write_segments(w) && write_file_header(w) && elf_update(w->elf, ELF_C_WRITE) >= 0;
 }
 
 int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *error)
@@ -444,10 +404,14 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 	elf_version(EV_CURRENT);
 	errno = 0;
 	w.elf = elf_begin(fd, ELF_C_WRITE, NULL);
-	if (!w.elf)
-		return fail_libelf(error);
-	if (!write_file(&w))
-		err = fail_libelf(error);
+	if (!w.elf || !write_file(&w)) {
+		/* libelf's own message doesn't say why a system call failed. */
+		if (errno)
+			err = kmapx_fail_errno(error, "cannot write the ELF file");
+		else
+			err = kmapx_fail(error, EIO, "cannot write the ELF file: %s",
+					 elf_errmsg(-1));
+	}
 	elf_end(w.elf);
 	free(w.headers);
 	return err;

@@ -119,9 +119,8 @@ void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf);
 /* Labels the next DIE, so that DIEs before or after it can refer to it. */
 void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label);
 
-/* A DIE's attributes go between these two calls, and its children after them. */
+/* A DIE's attributes follow this call, and then its children. */
 void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children);
-void kmapx_die_end(struct kmapx_dwarf_writer *dwarf);
 /* Follows the last child of a DIE that was begun with @has_children. */
 void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf);
 

@@ -3,17 +3,12 @@
  * Writes a snapshot as an ELF file: each region becomes a section, and each symbol an ELF symbol.
  * kmapx_kernel_elf_write(), at the end, lists all that goes into the file.
  */
-#include <stdlib.h>
-#include <string.h>
-
-#include "elf/call_frames.h"
 #include "elf/kernel.h"
 #include "format/table.h"
 #include "model/machine.h"
 
 struct kernel_file {
 	struct kmapx_image image;
-	const struct kmapx_debuginfo *debug;
 	const struct kmapx_snapshot *snap;
 	/* The one module that the file describes, or NULL for every owner. */
 	const struct kmapx_owner *only;
@@ -70,28 +65,14 @@ static uint32_t add_region(struct kmapx_image *image, const struct kmapx_region 
 	return index;
 }
 
-static void add_regions(struct kernel_file *file)
-{
-	for (size_t i = 0; i < file->snap->regions.count; i++) {
-		const struct kmapx_region *region = &file->snap->regions.at[i];
-
-		if (kmapx_region_is_placed(region) && includes_owner(file, region->owner))
-			file->sections[i] = add_region(&file->image, region, file->debug->code[i]);
-	}
-}
-
-/* @type is a symbol's letter, as nm and kallsyms show it. */
-static bool is_weak(char type)
-{
-	return type == 'W' || type == 'w' || type == 'V' || type == 'v';
-}
-
 uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
 {
 	unsigned int bind = STB_LOCAL;
 	unsigned int type = STT_NOTYPE;
+	char letter = symbol->type;
 
-	if (is_weak(symbol->type))
+	/* These are the letters that nm and kallsyms give weak symbols. */
+	if (letter == 'W' || letter == 'w' || letter == 'V' || letter == 'v')
 		bind = STB_WEAK;
 	else if (kmapx_entry_is_global(symbol))
 		bind = STB_GLOBAL;
@@ -101,14 +82,6 @@ uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol)
 	else if (symbol->kind == KMAPX_OBJECT || symbol->kind == KMAPX_PERCPU)
 		type = STT_OBJECT;
 	return (uint8_t)GELF_ST_INFO(bind, type);
-}
-
-static bool is_left_out(const struct kmapx_entry *symbol, const char *name)
-{
-	if (symbol->kind == KMAPX_FREED)
-		return true;
-	/* Labels such as "$x" and "$d" would change how a disassembler reads what follows. */
-	return !symbol->size && kmapx_name_is_label(name);
 }
 
 /*
@@ -135,7 +108,9 @@ static void add_owner_symbols(struct kernel_file *file, const struct kmapx_owner
 			.info = kmapx_entry_elf_info(entry),
 		};
 
-		if (is_left_out(entry, symbol.name))
+		/* Labels such as "$x" would change how a disassembler reads what follows. */
+		if (entry->kind == KMAPX_FREED ||
+		    (!entry->size && kmapx_name_is_label(symbol.name)))
 			continue;
 		if (needs_section(entry)) {
 			if (!region || !kmapx_region_holds(region, entry->address))
@@ -144,16 +119,6 @@ static void add_owner_symbols(struct kernel_file *file, const struct kmapx_owner
 				symbol.section = file->sections[region - file->snap->regions.at];
 		}
 		kmapx_image_add_symbol(&file->image, &symbol);
-	}
-}
-
-static void add_symbols(struct kernel_file *file)
-{
-	for (size_t i = 0; i < file->snap->owners.count; i++) {
-		const struct kmapx_owner *owner = file->snap->owners.at[i];
-
-		if (includes_owner(file, owner))
-			add_owner_symbols(file, owner);
 	}
 }
 
@@ -202,24 +167,14 @@ static void add_blank_orc(struct kmapx_image *image)
 	kmapx_image_add_section(image, ".orc_unwind", entries);
 }
 
-static void add_unwind_tables(struct kernel_file *file, bool is_for_drgn)
-{
-	bool has_rows;
-
-	/* Off x86-64, drgn follows frame records or the back chain itself, even past exceptions. */
-	if (is_for_drgn && !kmapx_machine_of(&file->snap->kernel)->has_orc)
-		return;
-	has_rows = kmapx_call_frames_add(&file->image, file->snap, file->debug->unwind, file->only);
-	if (is_for_drgn && has_rows)
-		add_blank_orc(&file->image);
-}
-
 int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kmapx_owner *for_drgn,
 			   int fd, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = debug->snap;
 	const struct kmapx_owner *main_owner = for_drgn ? for_drgn : kmapx_core(snap);
-	struct kernel_file file = { .debug = debug, .snap = snap };
+	/* Off x86-64, drgn follows frame records or the back chain itself, even past exceptions. */
+	bool wants_frames = !for_drgn || kmapx_machine_of(&snap->kernel)->has_orc;
+	struct kernel_file file = { .snap = snap };
 	int err;
 
 	if (main_owner != kmapx_core(snap))
@@ -228,14 +183,26 @@ int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kma
 	kmapx_image_init(&file.image, &snap->kernel, ET_EXEC);
 	undo_slide(&file, debug->slide);
 
-	add_regions(&file);
+	for (size_t i = 0; i < snap->regions.count; i++) {
+		const struct kmapx_region *region = &snap->regions.at[i];
+
+		if (kmapx_region_is_placed(region) && includes_owner(&file, region->owner))
+			file.sections[i] = add_region(&file.image, region, debug->code[i]);
+	}
 	kmapx_image_add_build_id(&file.image, kmapx_build_id_of(main_owner));
 	add_origin_note(&file);
 	add_modules_table(&file);
-	add_unwind_tables(&file, for_drgn != NULL);
+	if (wants_frames) {
+		bool has_rows = kmapx_call_frames_add(&file.image, snap, debug->unwind, file.only);
+
+		if (has_rows && for_drgn)
+			add_blank_orc(&file.image);
+	}
 	if (debug->types)
 		kmapx_image_add_types(&file.image, debug->types, file.only);
-	add_symbols(&file);
+	for (size_t i = 0; i < snap->owners.count; i++)
+		if (includes_owner(&file, snap->owners.at[i]))
+			add_owner_symbols(&file, snap->owners.at[i]);
 
 	err = kmapx_image_write(&file.image, fd, error);
 	kmapx_image_deinit(&file.image);

@@ -35,4 +35,12 @@ uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol);
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
 			   const struct kmapx_owner *only);
 
+/*
+ * Adds .debug_frame for the owner @only, or for all owners if that is NULL, and sets @image's entry
+ * point. @unwind has the rows of each of @snap's owners. Returns false, having done nothing, if
+ * there are no rows.
+ */
+bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only);
+
 #endif

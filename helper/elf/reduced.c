@@ -44,46 +44,32 @@ static int compare_by_value(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-static void add_to_image(struct kmapx_image *image, const struct kmapx_size *symbol)
+/* Keeps the anchor, the variables, and whatever else has a size. */
+static void copy_symbol(struct kmapx_image *image, struct kmapx_snapshot *draft,
+			const struct kmapx_size *symbol)
 {
-	unsigned int bind = symbol->is_global ? STB_GLOBAL : STB_LOCAL;
+	bool is_anchor = strcmp(symbol->name, ANCHOR) == 0;
+	bool is_for_draft = is_anchor || symbol->type == STT_OBJECT;
 	const struct kmapx_image_symbol copy = {
 		.name = symbol->name,
 		.value = symbol->value,
 		.size = symbol->size,
 		.section = KMAPX_IMAGE_ABSOLUTE,
-		.info = GELF_ST_INFO(bind, symbol->type),
+		.info = GELF_ST_INFO(symbol->is_global ? STB_GLOBAL : STB_LOCAL, symbol->type),
 	};
-
-	kmapx_image_add_symbol(image, &copy);
-}
-
-static void add_to_draft(struct kmapx_snapshot *draft, const struct kmapx_size *symbol,
-			 uint8_t kind)
-{
 	const struct kmapx_entry entry = {
 		.address = symbol->value,
 		.size = symbol->size,
 		.type = symbol->is_global ? 'D' : 'd',
-		.kind = kind,
+		.kind = is_anchor ? KMAPX_MARKER : KMAPX_OBJECT,
 		.basis = KMAPX_BASIS_ELF,
 	};
 
-	xcheck(kmapx_symtab_add(kmapx_core(draft)->symtab, entry, symbol->name,
-				strlen(symbol->name) + 1));
-}
-
-/* Keeps the anchor, the variables, and whatever else has a size. */
-static void copy_symbol(struct kmapx_image *image, struct kmapx_snapshot *draft,
-			const struct kmapx_size *symbol)
-{
-	if (strcmp(symbol->name, ANCHOR) == 0)
-		add_to_draft(draft, symbol, KMAPX_MARKER);
-	else if (symbol->type == STT_OBJECT)
-		add_to_draft(draft, symbol, KMAPX_OBJECT);
-	else if (!symbol->size)
-		return;
-	add_to_image(image, symbol);
+	if (is_for_draft)
+		xcheck(kmapx_symtab_add(kmapx_core(draft)->symtab, entry, symbol->name,
+					strlen(symbol->name) + 1));
+	if (is_for_draft || symbol->size)
+		kmapx_image_add_symbol(image, &copy);
 }
 
 static int copy_symbols(struct kmapx_image *image, struct kmapx_snapshot *draft,
@@ -170,24 +156,18 @@ static bool compress_sections(Elf *elf)
 	return elf_flagelf(elf, ELF_C_SET, ELF_F_DIRTY) && elf_update(elf, ELF_C_WRITE) >= 0;
 }
 
-static int compress_file(int fd, struct kmapx_error *error)
-{
-	Elf *elf = elf_begin(fd, ELF_C_RDWR, NULL);
-	int err = 0;
-
-	if (!elf || !compress_sections(elf))
-		err = kmapx_fail(error, EIO, "cannot compress the result: %s", elf_errmsg(-1));
-	elf_end(elf);
-	return err;
-}
-
 int kmapx_reduced_write(const struct kmapx_elf_file *vmlinux, int fd, struct kmapx_error *error)
 {
 	struct kmapx_snapshot *draft = xcheck_pointer(kmapx_draft_create());
 	int err = write_uncompressed(draft, vmlinux, fd, error);
+	Elf *elf;
 
 	kmapx_snapshot_unref(draft);
 	if (err)
 		return err;
-	return compress_file(fd, error);
+	elf = elf_begin(fd, ELF_C_RDWR, NULL);
+	if (!elf || !compress_sections(elf))
+		err = kmapx_fail(error, EIO, "cannot compress the result: %s", elf_errmsg(-1));
+	elf_end(elf);
+	return err;
 }

@@ -40,7 +40,6 @@ struct converter {
 	struct kmapx_dwarf_writer *dwarf;
 	const struct kmapx_types *types;
 	const struct kmapx_owner *only;
-	size_t pointer_size;
 	/* The first id after the base BTF's. */
 	uint32_t first_own_id;
 	/* One for each of the snapshot's symbols: see function_of(). */
@@ -59,17 +58,13 @@ static const char *name_at(const struct converter *c, uint32_t name_off)
 
 static uint32_t label_of(const struct converter *c, uint32_t id)
 {
-	if (id < c->first_own_id)
-		return id;
-	return id + c->label_shift;
+	return id < c->first_own_id ? id : id + c->label_shift;
 }
 
 static struct function *function_of(const struct converter *c, const struct kmapx_owner *owner,
 				    const struct kmapx_entry *symbol)
 {
-	size_t index = (size_t)(symbol - owner->symtab->entries.at);
-
-	return &c->functions[owner->nr_symbols_before + index];
+	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
 }
 
 /* Starts a unit's top DIE, whose children are the rest of the unit. */
@@ -81,7 +76,6 @@ static void begin_compile_unit(struct converter *c, bool has_line_table)
 	kmapx_die_unsigned(c->dwarf, DW_AT_language, DW_LANG_C99);
 	if (has_line_table)
 		kmapx_die_section_offset(c->dwarf, DW_AT_stmt_list, 0);
-	kmapx_die_end(c->dwarf);
 }
 
 static void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children)
@@ -132,7 +126,6 @@ static void put_base_type(struct converter *c, const struct btf_type *type)
 	begin_named(c, DW_TAG_base_type, type->name_off, false);
 	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
 	kmapx_die_unsigned(c->dwarf, DW_AT_encoding, encoding_of(c, type));
-	kmapx_die_end(c->dwarf);
 }
 
 /* Writes a pointer, a typedef or a qualifier. */
@@ -142,22 +135,19 @@ static void put_modifier(struct converter *c, const struct btf_type *type, uint8
 	if (tag == DW_TAG_typedef)
 		kmapx_die_string(c->dwarf, DW_AT_name, name_at(c, type->name_off));
 	else if (tag == DW_TAG_pointer_type)
-		kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, c->pointer_size);
+		kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, c->types->snap->kernel.bits / 8);
 	refer_to_type(c, type->type);
-	kmapx_die_end(c->dwarf);
 }
 
 static void put_array(struct converter *c, const struct btf_array *array)
 {
 	kmapx_die_begin(c->dwarf, DW_TAG_array_type, true);
 	refer_to_type(c, array->type);
-	kmapx_die_end(c->dwarf);
 
 	kmapx_die_begin(c->dwarf, DW_TAG_subrange_type, false);
 	/* In BTF, an array with no length has 0 elements. */
 	if (array->nelems)
 		kmapx_die_unsigned(c->dwarf, DW_AT_count, array->nelems);
-	kmapx_die_end(c->dwarf);
 	kmapx_die_end_children(c->dwarf);
 }
 
@@ -166,7 +156,6 @@ static void put_declaration(struct converter *c, const struct btf_type *type, ui
 {
 	begin_named(c, tag, type->name_off, false);
 	kmapx_die_flag(c->dwarf, DW_AT_declaration);
-	kmapx_die_end(c->dwarf);
 }
 
 static void put_member(struct converter *c, const struct btf_type *outer, uint32_t index)
@@ -190,7 +179,6 @@ static void put_member(struct converter *c, const struct btf_type *outer, uint32
 	} else {
 		kmapx_die_unsigned(c->dwarf, DW_AT_data_member_location, bit_offset / 8);
 	}
-	kmapx_die_end(c->dwarf);
 }
 
 /* Writes a struct or a union. */
@@ -200,7 +188,6 @@ static void put_composite(struct converter *c, const struct btf_type *type, uint
 
 	begin_named(c, tag, type->name_off, nr_members > 0);
 	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
-	kmapx_die_end(c->dwarf);
 	for (uint32_t i = 0; i < nr_members; i++)
 		put_member(c, type, i);
 	if (nr_members)
@@ -214,15 +201,13 @@ static void put_enumerator(struct converter *c, const struct btf_type *type, uin
 	uint64_t value;
 
 	if (btf_is_enum(type)) {
-		const struct btf_enum *enumerator = &btf_enum(type)[index];
+		int32_t narrow = btf_enum(type)[index].val;
 
-		name_off = enumerator->name_off;
-		value = is_signed ? (uint64_t)enumerator->val : (uint32_t)enumerator->val;
+		name_off = btf_enum(type)[index].name_off;
+		value = is_signed ? (uint64_t)narrow : (uint32_t)narrow;
 	} else {
-		const struct btf_enum64 *enumerator = &btf_enum64(type)[index];
-
-		name_off = enumerator->name_off;
-		value = btf_enum64_value(enumerator);
+		name_off = btf_enum64(type)[index].name_off;
+		value = btf_enum64_value(&btf_enum64(type)[index]);
 	}
 
 	begin_named(c, DW_TAG_enumerator, name_off, false);
@@ -230,7 +215,6 @@ static void put_enumerator(struct converter *c, const struct btf_type *type, uin
 		kmapx_die_signed(c->dwarf, DW_AT_const_value, (int64_t)value);
 	else
 		kmapx_die_unsigned(c->dwarf, DW_AT_const_value, value);
-	kmapx_die_end(c->dwarf);
 }
 
 static void put_enum(struct converter *c, const struct btf_type *type)
@@ -245,26 +229,19 @@ static void put_enum(struct converter *c, const struct btf_type *type)
 	begin_named(c, DW_TAG_enumeration_type, type->name_off, true);
 	kmapx_die_unsigned(c->dwarf, DW_AT_byte_size, type->size);
 	kmapx_die_unsigned(c->dwarf, DW_AT_encoding, encoding);
-	kmapx_die_end(c->dwarf);
 	for (uint32_t i = 0; i < btf_vlen(type); i++)
 		put_enumerator(c, type, i);
 	kmapx_die_end_children(c->dwarf);
 }
 
-static bool has_parameters(const struct btf_type *prototype)
-{
-	return btf_vlen(prototype) > 0;
-}
-
 /*
- * Ends the DIE of a function or of its type with the return type, and writes the parameters as its
+ * Adds the return type to the DIE of a function or of its type, and writes the parameters as its
  * children. They get no locations, which BTF doesn't have.
  */
-static void end_with_prototype(struct converter *c, const struct btf_type *prototype)
+static void put_prototype(struct converter *c, const struct btf_type *prototype)
 {
 	kmapx_die_flag(c->dwarf, DW_AT_prototyped);
 	refer_to_type(c, prototype->type);
-	kmapx_die_end(c->dwarf);
 
 	for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
 		const struct btf_param *parameter = &btf_params(prototype)[i];
@@ -273,9 +250,8 @@ static void end_with_prototype(struct converter *c, const struct btf_type *proto
 
 		begin_named(c, tag, parameter->name_off, false);
 		refer_to_type(c, parameter->type);
-		kmapx_die_end(c->dwarf);
 	}
-	if (has_parameters(prototype))
+	if (btf_vlen(prototype))
 		kmapx_die_end_children(c->dwarf);
 }
 
@@ -291,38 +267,18 @@ static bool is_sized_function(const struct kmapx_entry *symbol)
 }
 
 /*
- * Returns the symbol that the BTF_KIND_FUNC @func describes, or NULL. BTF has only names, and one
- * that two symbols have tells nothing about either.
+ * If @func is a BTF_KIND_FUNC, returns the symbol that it describes, or NULL. BTF has only names,
+ * and one that two symbols have tells nothing about either.
  */
 static const struct kmapx_entry *find_function(const struct converter *c,
 					       const struct btf_type *func)
 {
 	const struct kmapx_entry *symbol;
-	const char *name;
 
-	if (!includes_symbols(c))
+	if (!btf_is_func(func) || !includes_symbols(c) || !name_at(c, func->name_off))
 		return NULL;
-	name = name_at(c, func->name_off);
-	if (!name)
-		return NULL;
-	symbol = kmapx_only_entry(c->owner, name);
-	if (!symbol || !is_sized_function(symbol))
-		return NULL;
-	return symbol;
-}
-
-static void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id)
-{
-	for (uint32_t id = first_id; id < end_id; id++) {
-		const struct btf_type *type = btf__type_by_id(c->btf, id);
-		const struct kmapx_entry *symbol;
-
-		if (!btf_is_func(type))
-			continue;
-		symbol = find_function(c, type);
-		if (symbol)
-			function_of(c, c->owner, symbol)->nr_prototypes++;
-	}
+	symbol = kmapx_only_entry(c->owner, name_at(c, func->name_off));
+	return symbol && is_sized_function(symbol) ? symbol : NULL;
 }
 
 /* Adds what "perf probe" needs to a function's DIE: its place in memory, and its source file. */
@@ -345,10 +301,10 @@ static void put_function(struct converter *c, const struct btf_type *func)
 	if (function->nr_prototypes > 1)
 		return;
 
-	begin_named(c, DW_TAG_subprogram, func->name_off, has_parameters(prototype));
+	begin_named(c, DW_TAG_subprogram, func->name_off, btf_vlen(prototype) > 0);
 	kmapx_die_flag(c->dwarf, DW_AT_external);
 	locate_function(c, symbol);
-	end_with_prototype(c, prototype);
+	put_prototype(c, prototype);
 	function->has_die = true;
 }
 
@@ -384,18 +340,16 @@ static void put_btf_type(struct converter *c, const struct btf_type *type)
 		put_composite(c, type, DW_TAG_union_type);
 		break;
 	case BTF_KIND_FWD:
-		if (btf_kflag(type))
-			put_declaration(c, type, DW_TAG_union_type);
-		else
-			put_declaration(c, type, DW_TAG_structure_type);
+		put_declaration(c, type,
+				btf_kflag(type) ? DW_TAG_union_type : DW_TAG_structure_type);
 		break;
 	case BTF_KIND_ENUM:
 	case BTF_KIND_ENUM64:
 		put_enum(c, type);
 		break;
 	case BTF_KIND_FUNC_PROTO:
-		kmapx_die_begin(c->dwarf, DW_TAG_subroutine_type, has_parameters(type));
-		end_with_prototype(c, type);
+		kmapx_die_begin(c->dwarf, DW_TAG_subroutine_type, btf_vlen(type) > 0);
+		put_prototype(c, type);
 		break;
 	case BTF_KIND_FUNC:
 		put_function(c, type);
@@ -421,7 +375,6 @@ static void put_variables(struct converter *c, bool are_global)
 			kmapx_die_flag(c->dwarf, DW_AT_external);
 		refer_to_type(c, id);
 		kmapx_die_location(c->dwarf, symbol->address);
-		kmapx_die_end(c->dwarf);
 	}
 }
 
@@ -433,7 +386,12 @@ static void put_owner(struct converter *c, const struct kmapx_owner *owner)
 
 	c->owner = owner;
 	c->btf = btf;
-	count_prototypes(c, first_id, end_id);
+	for (uint32_t id = first_id; id < end_id; id++) {
+		const struct kmapx_entry *symbol = find_function(c, btf__type_by_id(btf, id));
+
+		if (symbol)
+			function_of(c, owner, symbol)->nr_prototypes++;
+	}
 	for (uint32_t id = first_id; id < end_id; id++) {
 		kmapx_dwarf_label(c->dwarf, label_of(c, id));
 		put_btf_type(c, btf__type_by_id(btf, id));
@@ -469,39 +427,19 @@ static int compare_probe_points(const void *left, const void *right)
 }
 
 /*
+ * perf takes one function of a name from each unit, so there is a unit for each rank.
+ *
  * A debugger would take a function with no type to return void, and might prefer it to an alias
- * that has one. No debugger looks within a declaration, so the functions all go into one.
+ * that has one. No debugger looks within a declaration, so a unit's functions all go into one.
  */
-static void put_probe_unit(struct converter *c, const struct probe_point *points, size_t count)
-{
-	kmapx_dwarf_next_unit(c->dwarf);
-	begin_compile_unit(c, true);
-	kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
-	kmapx_die_flag(c->dwarf, DW_AT_declaration);
-	kmapx_die_end(c->dwarf);
-	for (size_t i = 0; i < count; i++) {
-		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, false);
-		kmapx_die_string(c->dwarf, DW_AT_name, points[i].name);
-		locate_function(c, points[i].symbol);
-		kmapx_die_end(c->dwarf);
-	}
-	/* End the declaration, and then the unit. */
-	kmapx_die_end_children(c->dwarf);
-	kmapx_die_end_children(c->dwarf);
-}
-
-/* perf takes one function of a name from each unit, so there is a unit for each rank. */
 static void put_probe_points(struct converter *c, const struct kmapx_owner *core)
 {
 	KMAPX_ARRAY(struct probe_point) points = { 0 };
 	const struct kmapx_entry *symbol;
-	size_t first = 0;
 
 	kmapx_array_for_each(symbol, &core->symtab->entries) {
-		const struct probe_point point = {
-			.symbol = symbol,
-			.name = kmapx_entry_name(core, symbol),
-		};
+		const char *name = kmapx_entry_name(core, symbol);
+		const struct probe_point point = { .symbol = symbol, .name = name };
 
 		if (is_sized_function(symbol) && !function_of(c, core, symbol)->has_die)
 			xarray_push(&points, point);
@@ -514,13 +452,18 @@ static void put_probe_points(struct converter *c, const struct kmapx_owner *core
 			points.at[i].rank = points.at[i - 1].rank + 1;
 	kmapx_array_sort(&points, compare_probe_points);
 
-	while (first < points.count) {
-		size_t end = first + 1;
-
-		while (end < points.count && points.at[end].rank == points.at[first].rank)
-			end++;
-		put_probe_unit(c, &points.at[first], end - first);
-		first = end;
+	for (size_t i = 0, rank = 0; i < points.count; rank++) {
+		kmapx_dwarf_next_unit(c->dwarf);
+		begin_compile_unit(c, true);
+		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
+		kmapx_die_flag(c->dwarf, DW_AT_declaration);
+		for (; i < points.count && points.at[i].rank == rank; i++) {
+			kmapx_die_begin(c->dwarf, DW_TAG_subprogram, false);
+			kmapx_die_string(c->dwarf, DW_AT_name, points.at[i].name);
+			locate_function(c, points.at[i].symbol);
+		}
+		kmapx_die_end_children(c->dwarf); /* of the declaration */
+		kmapx_die_end_children(c->dwarf); /* of the unit */
 	}
 	free(points.at);
 }
@@ -530,14 +473,10 @@ static void add_line_table(struct kmapx_image *image)
 {
 	/* clang-format off */
 	static const uint8_t settings[] = {
-		/* minimum_instruction_length, maximum_operations_per_instruction */
-		1, 1,
-		/* default_is_stmt, line_base, line_range, opcode_base */
-		1, 0, 1, 13,
-		/* standard_opcode_lengths */
-		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1,
-		/* The end of include_directories. */
-		0,
+		1, 1, /* minimum_instruction_length, maximum_operations_per_instruction */
+		1, 0, 1, 13, /* default_is_stmt, line_base, line_range, opcode_base */
+		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, /* standard_opcode_lengths */
+		0, /* the end of include_directories */
 	};
 	/* clang-format on */
 	/* The file's directory, time and size, and the end of file_names. */
@@ -561,8 +500,7 @@ static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
 	uint32_t size = 0;
 	const void *raw = btf__raw_data(btf, &size);
 
-	if (!raw)
-		die_out_of_memory();
+	xcheck(!raw);
 	kmapx_bytes_put(&copy, raw, size);
 	kmapx_image_add_bytes(image, ".BTF", copy);
 }
@@ -578,15 +516,6 @@ static bool has_functions(const struct kmapx_snapshot *snap)
 	return false;
 }
 
-static size_t count_labels(const struct converter *c)
-{
-	size_t count = c->first_own_id;
-
-	for (size_t i = 0; i < c->types->snap->owners.count; i++)
-		count += btf__type_cnt(c->types->owners[i].btf) - c->first_own_id;
-	return count;
-}
-
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
 			   const struct kmapx_owner *only)
 {
@@ -595,15 +524,15 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 	bool has_line_table = has_functions(snap);
 	/* Id 0 is void, which even an empty BTF has. */
 	bool has_base_btf = btf__type_cnt(types->base) > 1;
-	struct converter c = {
-		.types = types,
-		.only = only,
-		.pointer_size = image->kernel->bits / 8,
-		.first_own_id = btf__type_cnt(types->base),
-	};
+	struct converter c = { .types = types, .only = only };
+	size_t nr_labels = btf__type_cnt(types->base);
 
+	c.first_own_id = btf__type_cnt(types->base);
+	for (size_t i = 0; i < snap->owners.count; i++)
+		nr_labels += btf__type_cnt(types->owners[i].btf) - c.first_own_id;
 	c.functions = xcalloc(snap->nr_symbols, sizeof(*c.functions));
-	c.dwarf = kmapx_dwarf_writer_create(image, count_labels(&c));
+	c.dwarf = kmapx_dwarf_writer_create(image, nr_labels);
+
 	begin_compile_unit(&c, has_line_table);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		put_owner(&c, snap->owners.at[i]);

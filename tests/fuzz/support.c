@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "alloc/alloc.h"
-#include "elf/call_frames.h"
 #include "elf/kernel.h"
 #include "format/table.h"
 #include "fuzz.h"

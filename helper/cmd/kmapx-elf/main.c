@@ -83,43 +83,32 @@ static void report_missing_defaults(const struct kmapx_debuginfo *debug)
 	free(about_types);
 }
 
-/* Says what is lost if the kernel's memory can't be read. */
-static void report_missing_memory(const struct kmapx_debuginfo *debug,
-				  const struct kmapx_debug_request *parts)
+/* Says which of @parts are missing. Exits if --code or --drgn can't do without one of them. */
+static void report_missing_parts(const struct kmapx_debuginfo *debug,
+				 const struct kmapx_debug_request *parts)
 {
+	const struct kmapx_error only_tables = { .message = ONLY_TABLES };
+	const struct kmapx_snapshot *snap = debug->snap;
+	bool omits_module_code = snap->caps.is_running && !snap->caps.has_exact_regions &&
+				 snap->modules.count;
+
+	if ((parts->code || parts->unwind) && !snap->caps.has_target)
+		cli_report_missing(&only_tables, "code or unwind tables", args.code || args.drgn);
+	/* --drgn alone gets no warning: drgn has ways of its own to unwind. */
+	if (args.unwind || args.full)
+		cli_report_missing(debug->no_unwind, "unwind tables", false);
 	if (parts->slide)
 		cli_report_missing(debug->no_memory, "link-time addresses", true);
 	else if (parts->code)
 		cli_report_missing(debug->no_memory, "code or unwind tables", args.code);
 	else
 		cli_report_missing(debug->no_memory, "unwind tables", false);
-}
-
-static bool omits_module_code(const struct kmapx_debuginfo *debug)
-{
-	const struct kmapx_snapshot *snap = debug->snap;
-
-	return snap->caps.is_running && !snap->caps.has_exact_regions && snap->modules.count;
-}
-
-/* Says which of @parts are missing. Exits if --code or --drgn can't do without one of them. */
-static void report_missing_parts(const struct kmapx_debuginfo *debug,
-				 const struct kmapx_debug_request *parts)
-{
-	const struct kmapx_error only_tables = { .message = ONLY_TABLES };
-
-	if ((parts->code || parts->unwind) && !debug->snap->caps.has_target)
-		cli_report_missing(&only_tables, "code or unwind tables", args.code || args.drgn);
-	/* --drgn alone gets no warning: drgn has ways of its own to unwind. */
-	if (args.unwind || args.full)
-		cli_report_missing(debug->no_unwind, "unwind tables", false);
-	report_missing_memory(debug, parts);
 	cli_report_missing(debug->no_slide, "link-time addresses", true);
 
 	cli_report_missing(debug->no_code, "code", args.code);
 	if (debug->hides_hypervisor)
 		cli_warn(HYPERVISOR_HIDDEN);
-	if (parts->code && !debug->no_memory && omits_module_code(debug))
+	if (parts->code && !debug->no_memory && omits_module_code)
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 
 	cli_report_missing(debug->no_types, "types", args.drgn);
@@ -144,20 +133,6 @@ static const struct kmapx_owner *owner_for_drgn(const struct kmapx_snapshot *sna
 	return module;
 }
 
-/* @modules is the list that --module gives, or NULL. */
-static void check_options(char *const *modules)
-{
-	bool has_one_module = modules && modules[0] && !modules[1];
-
-	if (modules && args.no_modules)
-		cli_die_usage("--module excludes --no-modules");
-	if (args.symbols_only && has_feature_option())
-		cli_die_usage(
-			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
-	if (args.drgn && modules && !has_one_module)
-		cli_die_usage("--drgn takes one --module at a time");
-}
-
 static void write_snapshot(void)
 {
 	static char *const empty_list[] = { NULL };
@@ -170,12 +145,15 @@ static void write_snapshot(void)
 	struct output output;
 	int err;
 
-	check_options(modules);
-	if (args.no_modules || is_core_for_drgn())
-		request.modules = empty_list;
-	else
-		request.modules = modules;
+	if (modules && args.no_modules)
+		cli_die_usage("--module excludes --no-modules");
+	if (args.symbols_only && has_feature_option())
+		cli_die_usage(
+			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
+	if (args.drgn && modules && (!modules[0] || modules[1]))
+		cli_die_usage("--drgn takes one --module at a time");
 
+	request.modules = args.no_modules || is_core_for_drgn() ? empty_list : modules;
 	source_load_debuginfo(&debug, request, &parts);
 	if (has_feature_option())
 		report_missing_parts(&debug, &parts);
@@ -228,61 +206,19 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	{
-		.name = "output",
-		.letter = 'o',
-		.argument = "FILE",
-		.help = "write to FILE, not to standard output",
-		.value = &args.output,
-	},
-	{
-		.name = "symbols-only",
-		.help = "leave out the unwind tables and the types",
-		.flag = &args.symbols_only,
-	},
-	{
-		.name = "code",
-		.help = "write the symbols and the live code, from /proc/kcore",
-		.flag = &args.code,
-	},
-	{
-		.name = "unwind",
-		.help = "write the symbols and unwind tables",
-		.flag = &args.unwind,
-	},
-	{
-		.name = "types",
-		.help = "write the symbols and types",
-		.flag = &args.types,
-	},
-	{
-		.name = "full",
-		.help = "write all three, as far as the kernel has them",
-		.flag = &args.full,
-	},
-	{
-		.name = "drgn",
-		.help = "write the core, or one --module, as drgn wants it",
-		.flag = &args.drgn,
-	},
-	{
-		.name = "module",
-		.letter = 'm',
-		.argument = "LIST",
-		.help = "include only these modules beside the core",
-		.value = &args.modules,
-	},
-	{
-		.name = "no-modules",
-		.help = "include only the core",
-		.flag = &args.no_modules,
-	},
-	{
-		.name = "reduce",
-		.argument = "VMLINUX",
-		.help = "write only what kmapx needs of this debug vmlinux",
-		.value = &args.reduce,
-	},
+	CLI_VALUE("output", 'o', "FILE", &args.output, "write to FILE, not to standard output"),
+	CLI_FLAG("symbols-only", 0, &args.symbols_only,
+		 "leave out the unwind tables and the types"),
+	CLI_FLAG("code", 0, &args.code, "write the symbols and the live code, from /proc/kcore"),
+	CLI_FLAG("unwind", 0, &args.unwind, "write the symbols and unwind tables"),
+	CLI_FLAG("types", 0, &args.types, "write the symbols and types"),
+	CLI_FLAG("full", 0, &args.full, "write all three, as far as the kernel has them"),
+	CLI_FLAG("drgn", 0, &args.drgn, "write the core, or one --module, as drgn wants it"),
+	CLI_VALUE("module", 'm', "LIST", &args.modules,
+		  "include only these modules beside the core"),
+	CLI_FLAG("no-modules", 0, &args.no_modules, "include only the core"),
+	CLI_VALUE("reduce", 0, "VMLINUX", &args.reduce,
+		  "write only what kmapx needs of this debug vmlinux"),
 	{ 0 },
 };
 

@@ -203,51 +203,41 @@ static void transfer_register(uint32_t insn, const struct transfer *transfer, un
 		frame->is_intact[role] = true;
 }
 
-static void apply_transfer(uint32_t insn, const struct transfer *transfer,
-			   struct kmapx_frame *frame)
+static void apply_transfer(uint32_t insn, struct transfer transfer, struct kmapx_frame *frame)
 {
 	enum kmapx_role base = role_of(insn, FIELD_RN, true);
-	int64_t offset = transfer->is_post_index ? 0 : transfer->offset;
+	int64_t offset = transfer.is_post_index ? 0 : transfer.offset;
 	/* A load may overwrite the base, so all the places are worked out first. */
 	int32_t first = kmapx_frame_place(frame, base, offset);
 	int32_t second = kmapx_frame_place(frame, base, offset + REGISTER_SIZE);
-	int32_t new_base = kmapx_frame_place(frame, base, transfer->offset);
+	int32_t new_base = kmapx_frame_place(frame, base, transfer.offset);
 
-	if (transfer->is_general)
-		transfer_register(insn, transfer, FIELD_RD, first, frame);
-	if (transfer->is_general && transfer->is_pair)
-		transfer_register(insn, transfer, FIELD_RT2, second, frame);
-	if (transfer->writes_back)
+	if (transfer.is_general)
+		transfer_register(insn, &transfer, FIELD_RD, first, frame);
+	if (transfer.is_general && transfer.is_pair)
+		transfer_register(insn, &transfer, FIELD_RT2, second, frame);
+	if (transfer.writes_back)
 		kmapx_frame_set(frame, base, new_base);
-}
-
-/* Literals, atomics and the rest: any but a plain store may write to its register. */
-static void step_other_ldst(uint32_t insn, struct kmapx_frame *frame)
-{
-	if (is_simd_ldst_post_indexed(insn) || is_memory_tags_indexed(insn) ||
-	    is_ldraa_pre_indexed(insn))
-		kmapx_frame_clobber(frame, role_of(insn, FIELD_RN, true));
-	if (!(insn & LDST_VECTOR) && !is_store_register_offset(insn))
-		kmapx_frame_clobber(frame, role_of(insn, FIELD_RD, false));
 }
 
 static enum kmapx_flow step_load_or_store(uint32_t insn, struct kmapx_frame *frame)
 {
-	struct transfer transfer;
-
 	/* No function has a second prologue. */
 	if (is_stp_frame_record(insn) && !frame->is_intact[KMAPX_RETURN_ADDRESS])
 		return KMAPX_FLOW_IMPOSSIBLE;
 
 	if (is_ldst_pair(insn)) {
-		transfer = decode_pair(insn);
+		apply_transfer(insn, decode_pair(insn), frame);
 	} else if (is_ldst_unsigned_immediate(insn) || is_ldst_imm9(insn)) {
-		transfer = decode_single(insn);
+		apply_transfer(insn, decode_single(insn), frame);
 	} else {
-		step_other_ldst(insn, frame);
-		return KMAPX_FLOW_NEXT;
+		/* Literals, atomics and the rest: all but a plain store may write to Rt. */
+		if (is_simd_ldst_post_indexed(insn) || is_memory_tags_indexed(insn) ||
+		    is_ldraa_pre_indexed(insn))
+			kmapx_frame_clobber(frame, role_of(insn, FIELD_RN, true));
+		if (!(insn & LDST_VECTOR) && !is_store_register_offset(insn))
+			kmapx_frame_clobber(frame, role_of(insn, FIELD_RD, false));
 	}
-	apply_transfer(insn, &transfer, frame);
 	return KMAPX_FLOW_NEXT;
 }
 
@@ -311,10 +301,7 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 				    struct kmapx_frame *frame)
 {
 	struct kmapx_step step = { .flow = KMAPX_FLOW_NEXT, .length = A64_INSN_SIZE };
-	uint32_t insn = 0;
-
-	if (size - offset >= A64_INSN_SIZE)
-		insn = insn_at(code, offset);
+	uint32_t insn = size - offset >= A64_INSN_SIZE ? insn_at(code, offset) : 0;
 
 	if (is_ftrace_call(code, offset)) {
 		step.is_trace_site = true;

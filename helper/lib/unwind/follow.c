@@ -79,6 +79,8 @@ static const struct kmapx_frame entry_frame = {
 };
 
 static const struct kmapx_unwind_row undefined_row = { .type = KMAPX_ORC_UNDEFINED };
+static const struct kmapx_unwind_row regs_row = { .type = KMAPX_ORC_REGS,
+						  .sp_register = KMAPX_ORC_SP };
 
 const struct kmapx_decoder *kmapx_decoder_for(const struct kmapx_kernel *kernel)
 {
@@ -303,32 +305,13 @@ static bool apply_update(struct follower *f, const struct update *update)
 	return queue_successors(f, update->offset, state->frame);
 }
 
-/* Works off the trial's list. Returns whether the trial stands. */
-static bool run_trial(struct follower *f)
-{
-	while (f->pending.count) {
-		const struct update update = f->pending.at[--f->pending.count];
-
-		if (f->out_of_memory || !has_steps_left(f) || !apply_update(f, &update))
-			return false;
-	}
-	return f->trial.is_confirmed || f->trial.kind == TRIAL_ENTRY ||
-	       f->trial.kind == TRIAL_AFTER_CALL_UNCONFIRMED;
-}
-
-static void undo_trial(struct follower *f)
-{
-	while (f->undo.count) {
-		const struct update *undo = &f->undo.at[--f->undo.count];
-
-		*state_at(f, undo->offset) = undo->state;
-	}
-}
-
 /* Returns whether @frame stands at @offset. If so, the undo list tells which states it changed. */
 static bool try_frame(struct follower *f, size_t offset, const struct kmapx_frame *frame,
 		      enum trial_kind kind)
 {
+	bool needs_confirming = kind == TRIAL_AFTER_CALL || kind == TRIAL_GUESS;
+	bool is_refuted = false;
+
 	f->trial = (struct trial){
 		.number = f->trial.number + 1,
 		.kind = kind,
@@ -338,9 +321,19 @@ static bool try_frame(struct follower *f, size_t offset, const struct kmapx_fram
 	f->undo.count = 0;
 
 	queue_frame(f, offset, frame);
-	if (run_trial(f))
+	while (f->pending.count && !is_refuted) {
+		const struct update update = f->pending.at[--f->pending.count];
+
+		is_refuted = f->out_of_memory || !has_steps_left(f) || !apply_update(f, &update);
+	}
+	if (!is_refuted && (f->trial.is_confirmed || !needs_confirming))
 		return true;
-	undo_trial(f);
+
+	while (f->undo.count) {
+		const struct update *undo = &f->undo.at[--f->undo.count];
+
+		*state_at(f, undo->offset) = undo->state;
+	}
 	return false;
 }
 
@@ -374,9 +367,8 @@ static bool try_after_call(struct follower *f, size_t offset, const struct kmapx
 /* Whether an instruction with @flow, which leaves @frame, lies between prologue and epilogue. */
 static bool is_in_body(enum kmapx_flow flow, const struct kmapx_frame *frame)
 {
-	if (flow != KMAPX_FLOW_CALL && flow != KMAPX_FLOW_INDIRECT_JUMP)
-		return false;
-	return frame->points_to[KMAPX_STACK_POINTER] != 0 && !frame->on_other_stack;
+	return (flow == KMAPX_FLOW_CALL || flow == KMAPX_FLOW_INDIRECT_JUMP) &&
+	       frame->points_to[KMAPX_STACK_POINTER] != 0 && !frame->on_other_stack;
 }
 
 /* Goes on after each call and trap. Returns the last call's frame: that of the function's body. */
@@ -416,10 +408,9 @@ static void guess_unreached_code(struct follower *f, const struct kmapx_frame *b
 		/* The rest of a run whose start fits no frame is no easier to place. */
 		bool starts_run = !falls_through(step.flow);
 
-		if (starts_run && !state_at(f, offset)->is_known) {
-			if (!try_frame(f, offset, body, TRIAL_GUESS))
-				try_frame(f, offset, &entry_frame, TRIAL_GUESS);
-		}
+		if (starts_run && !state_at(f, offset)->is_known &&
+		    !try_frame(f, offset, body, TRIAL_GUESS))
+			try_frame(f, offset, &entry_frame, TRIAL_GUESS);
 		step = decode(f, offset);
 	}
 }
@@ -442,28 +433,16 @@ static void add_function_rows(struct follower *f, uint64_t start)
 
 	while (offset < f->size) {
 		const struct state *state = state_at(f, offset);
+		bool has_row = state->is_known && !state->is_unreliable;
 		struct kmapx_step step = decode(f, offset);
 
-		if (state->is_known && !state->is_unreliable)
-			add_row(f, start + offset, row_of(&state->frame));
-		else
-			add_row(f, start + offset, undefined_row);
+		add_row(f, start + offset, has_row ? row_of(&state->frame) : undefined_row);
 		offset += step.length;
 		/* A debugger looks up a caller's row by the call's last byte. */
 		if (step.is_trace_site)
 			add_row(f, start + offset - 1, undefined_row);
 	}
 	add_row(f, start + f->size, undefined_row);
-}
-
-/* gdb looks up an exception's frame both by its return address and by the byte before. */
-static void add_exception_rows(struct follower *f, uint64_t return_address)
-{
-	const struct kmapx_unwind_row regs = { .type = KMAPX_ORC_REGS,
-					       .sp_register = KMAPX_ORC_SP };
-
-	add_row(f, return_address - 1, regs);
-	add_row(f, return_address + 1, undefined_row);
 }
 
 /* Code that neither saves a return address nor ever uses it was not reached by a call. */
@@ -479,33 +458,27 @@ static bool was_called(const struct follower *f)
 	return false;
 }
 
-/* Forgets the previous function. Returns 0 or -ENOMEM. */
-static int reset_states(struct follower *f)
-{
-	size_t count = f->size / f->decoder->unit;
-
-	f->nr_steps = 0;
-	f->states.count = 0;
-	if (kmapx_array_reserve(&f->states, count))
-		return -ENOMEM;
-	memset(f->states.at, 0, count * sizeof(*f->states.at));
-	f->states.count = count;
-	return 0;
-}
-
 static void follow_function(struct follower *f, uint64_t start)
 {
 	size_t handler_return = f->decoder->find_handler_return(f->code, f->size);
+	size_t nr_states = f->size / f->decoder->unit;
 	struct kmapx_frame body;
 
 	if (handler_return) {
-		add_exception_rows(f, start + handler_return);
+		/* gdb looks up this frame both by its return address and by the byte before. */
+		add_row(f, start + handler_return - 1, regs_row);
+		add_row(f, start + handler_return + 1, undefined_row);
 		return;
 	}
-	if (reset_states(f)) {
+
+	f->nr_steps = 0;
+	f->states.count = 0;
+	if (kmapx_array_reserve(&f->states, nr_states)) {
 		f->out_of_memory = true;
 		return;
 	}
+	memset(f->states.at, 0, nr_states * sizeof(*f->states.at));
+	f->states.count = nr_states;
 	if (!try_frame(f, 0, &entry_frame, TRIAL_ENTRY) || !was_called(f))
 		return;
 
@@ -542,7 +515,5 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 	free(f.states.at);
 	free(f.pending.at);
 	free(f.undo.at);
-	if (f.out_of_memory)
-		return -ENOMEM;
-	return 0;
+	return f.out_of_memory ? -ENOMEM : 0;
 }

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Decodes x86-64's ORC entries into unwind rows, in any of the layouts that kernels have used. */
 #include "unwind/unwind.h"
-#include "util/bytes.h"
 
 /* A register's number has four bits. */
 #define NR_REGISTER_NUMBERS 16
 /* The bits of the type: before Linux 6.4, when a call was type 0; and since. */
 #define OLD_TYPE_MASK 3
 #define TYPE_MASK 7
-#define RETURN_ADDRESS_SIZE 8
 
 /* The fields of the kernel's struct orc_entry. */
 struct orc_entry {
@@ -58,7 +56,7 @@ static bool layout_fits(const struct kmapx_orc_table *table, const struct kmapx_
 	for (size_t i = 0; i < table->count; i++) {
 		struct orc_entry entry = entry_at(table, i);
 
-		if (entry.sp_offset != RETURN_ADDRESS_SIZE)
+		if (entry.sp_offset != 8)
 			continue;
 		nr_starts++;
 		if (entry.sp_reg == layout->registers[KMAPX_ORC_SP] && !entry.bp_reg &&
@@ -82,21 +80,15 @@ int kmapx_orc_detect(const struct kmapx_orc_table *table, struct kmapx_orc_layou
 
 static uint8_t type_of(const struct orc_entry *entry, const struct kmapx_orc_layout *layout)
 {
-	uint8_t type;
+	uint8_t type = KMAPX_ORC_UNDEFINED;
 
-	if (layout->call_type) {
+	if (layout->call_type)
 		type = entry->type_and_flags & TYPE_MASK;
-	} else if (entry->sp_reg) {
+	else if (entry->sp_reg)
 		type = KMAPX_ORC_CALL + (entry->type_and_flags & OLD_TYPE_MASK);
-	} else if (entry->type_and_flags & ~OLD_TYPE_MASK) {
-		/* The old layouts mark the end of the stack by a flag above the type. */
+	else if (entry->type_and_flags & ~OLD_TYPE_MASK) /* the old layouts' "end" flag */
 		type = KMAPX_ORC_END_OF_STACK;
-	} else {
-		type = KMAPX_ORC_UNDEFINED;
-	}
-	if (type > KMAPX_ORC_REGS_PARTIAL)
-		return KMAPX_ORC_UNDEFINED;
-	return type;
+	return type > KMAPX_ORC_REGS_PARTIAL ? KMAPX_ORC_UNDEFINED : type;
 }
 
 int kmapx_orc_add(struct kmapx_unwind *unwind, const struct kmapx_orc_table *table,

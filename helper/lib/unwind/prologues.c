@@ -139,18 +139,13 @@ static bool is_push(const struct x86_insn *insn)
 	       insn->opcode == X86_OP_PUSH_IMM32 || insn->opcode == X86_OP_PUSHF;
 }
 
-static bool is_pop(const struct x86_insn *insn)
-{
-	return x86_is_pop_register(insn->opcode) || insn->opcode == X86_OP_POP_RM ||
-	       insn->opcode == X86_OP_POPF;
-}
-
 /* Returns by how many bytes the instruction at @bytes makes the stack grow. */
 static int stack_growth(const struct x86_insn *insn, const uint8_t *bytes)
 {
 	if (is_push(insn))
 		return WORD_SIZE;
-	if (is_pop(insn))
+	if (x86_is_pop_register(insn->opcode) || insn->opcode == X86_OP_POP_RM ||
+	    insn->opcode == X86_OP_POPF)
 		return -WORD_SIZE;
 	if (is_group1_on_sp(insn, GROUP1_SUB))
 		return (int16_t)x86_immediate(insn, bytes);
@@ -268,9 +263,7 @@ static struct frame sp_frame_after(struct frame frame, const struct step *step)
 {
 	switch (step->effect) {
 	case SETS_BP:
-		if (frame.bp_depth)
-			return bp_frame;
-		break;
+		return frame.bp_depth ? bp_frame : frame;
 	case PUSHES_BP:
 		frame.depth = (int16_t)(frame.depth + WORD_SIZE);
 		frame.bp_depth = frame.depth;
@@ -294,17 +287,6 @@ static struct frame sp_frame_after(struct frame frame, const struct step *step)
 	return frame;
 }
 
-static struct frame bp_frame_after(struct frame frame, const struct step *step)
-{
-	if (step->effect == POPS_BP)
-		return entry_frame;
-	if (step->effect == SWITCHES_STACK)
-		frame.base = BASE_BP_OTHER_STACK;
-	else if (step->effect == SWITCHES_BACK)
-		frame.base = BASE_BP;
-	return frame;
-}
-
 /* Returns the frame that @step, which has @frame, passes on to the next instruction. */
 static struct frame frame_after(const struct reader *r, struct frame frame, const struct step *step)
 {
@@ -314,15 +296,18 @@ static struct frame frame_after(const struct reader *r, struct frame frame, cons
 		return regs_frame;
 	if (frame.base == BASE_SP)
 		return sp_frame_after(frame, step);
-	if (frame.base == BASE_BP || frame.base == BASE_BP_OTHER_STACK)
-		return bp_frame_after(frame, step);
+	if (frame.base == BASE_BP || frame.base == BASE_BP_OTHER_STACK) {
+		if (step->effect == SWITCHES_STACK)
+			frame.base = BASE_BP_OTHER_STACK;
+		else if (step->effect == SWITCHES_BACK)
+			frame.base = BASE_BP;
+		return step->effect == POPS_BP ? entry_frame : frame;
+	}
 
 	if (frame.base == BASE_NONE && step->flow == X86_CALL &&
 	    helper_encodes_regs(r, step->target))
 		return regs_frame;
-	if (step->effect == POPS_BP)
-		return no_caller_frame;
-	return frame;
+	return step->effect == POPS_BP ? no_caller_frame : frame;
 }
 
 /*
@@ -351,11 +336,6 @@ static struct frame guess_frame(const struct reader *r, uint64_t address)
 		address = step.end;
 	}
 	return r->usual;
-}
-
-static bool same_frame(const struct frame *a, const struct frame *b)
-{
-	return a->base == b->base && a->depth == b->depth && a->bp_depth == b->bp_depth;
 }
 
 static int add_row(struct reader *r, uint64_t address, struct frame frame)
@@ -396,12 +376,8 @@ static int add_step(struct reader *r, uint64_t address, const struct step *step,
 		*target = frame;
 
 	/* Most instructions leave the frame alone, and need no row. */
-	if (!same_frame(&frame, &r->last_added)) {
-		int err = add_row(r, address, frame);
-
-		if (err)
-			return err;
-	}
+	if (memcmp(&frame, &r->last_added, sizeof(frame)) != 0 && add_row(r, address, frame))
+		return -ENOMEM;
 	/*
 	 * objtool makes sure that a function sets up its frame before any call but ftrace's. So
 	 * code that calls without one was not itself called. A debugger looks up a caller's row by
@@ -425,7 +401,6 @@ static int add_function(struct reader *r, struct frame frame)
 
 	for (uint64_t address = r->start; address < r->end; address = step.end) {
 		const struct frame *from_jump = frame_at(r, address);
-		int err;
 
 		step = step_at(r, address, r->end);
 		if (from_jump->base != BASE_UNSEEN) {
@@ -438,9 +413,8 @@ static int add_function(struct reader *r, struct frame frame)
 			frame = guess_frame(r, address);
 		}
 
-		err = add_step(r, address, &step, frame);
-		if (err)
-			return err;
+		if (add_step(r, address, &step, frame))
+			return -ENOMEM;
 		frame = frame_after(r, frame, &step);
 		if (frame.base == BASE_BP)
 			r->usual = frame;
@@ -465,9 +439,7 @@ static struct frame first_frame(const struct reader *r, const char *name)
 	if (is_entry_text && !starts_with_prologue(r))
 		return no_caller_frame;
 	/* A function jumps to its cold part, with or without a frame. */
-	if (strstr(name, ".cold"))
-		return unseen_frame;
-	return entry_frame;
+	return strstr(name, ".cold") ? unseen_frame : entry_frame;
 }
 
 static void reader_deinit(struct reader *r)
@@ -495,7 +467,6 @@ int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *
 
 	kmapx_array_for_each(symbol, &symbols) {
 		uint64_t room = region->start + region->size - symbol->address;
-		int err;
 
 		if (symbol->kind != KMAPX_FUNC || !symbol->size)
 			continue;
@@ -504,9 +475,8 @@ int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *
 
 		r.start = symbol->address;
 		r.end = symbol->address + symbol->size;
-		err = add_function(&r, first_frame(&r, kmapx_entry_name(owner, symbol)));
-		if (err)
-			return err;
+		if (add_function(&r, first_frame(&r, kmapx_entry_name(owner, symbol))))
+			return -ENOMEM;
 		nr_functions++;
 		if (r.usual.base == BASE_BP)
 			nr_with_frame++;

@@ -11,6 +11,8 @@
 #define REG_SP 15
 #define NR_REGISTERS 16
 #define REGISTER_SIZE 8
+/* RXY, RSY and RIE have the rest of their opcode in their last byte. */
+#define LAST_OPCODE_BYTE 5
 
 /* Where a frame points to its caller's: in the ABI's layout, and with -mpacked-stack. */
 #define BACK_CHAIN 0
@@ -106,16 +108,11 @@ static const uint8_t rie_branches[] = {
 
 static enum kmapx_role role_of(unsigned int reg)
 {
-	switch (reg) {
-	case REG_FP:
+	if (reg == REG_FP)
 		return KMAPX_FRAME_POINTER;
-	case S390_LINK_REGISTER:
+	if (reg == S390_LINK_REGISTER)
 		return KMAPX_RETURN_ADDRESS;
-	case REG_SP:
-		return KMAPX_STACK_POINTER;
-	default:
-		return KMAPX_OTHER_REGISTER;
-	}
+	return reg == REG_SP ? KMAPX_STACK_POINTER : KMAPX_OTHER_REGISTER;
 }
 
 /* Bits 12 to 15: R2 in the format RR, the index X2 in RX and RXY, and R3 in RSY and RIE. */
@@ -140,12 +137,6 @@ static unsigned int displacement(const uint8_t *insn)
 static int64_t long_displacement(const uint8_t *insn)
 {
 	return kmapx_sign_extend((uint64_t)insn[4] << 12 | displacement(insn), 20);
-}
-
-/* RXY, RSY and RIE have the rest of their opcode in their last byte. */
-static uint8_t last_opcode_byte(const uint8_t *insn)
-{
-	return insn[5];
 }
 
 static void clobber(struct kmapx_frame *frame, unsigned int reg)
@@ -180,7 +171,7 @@ static void switch_stack(struct kmapx_frame *frame, int32_t old_sp)
 
 static void step_rxy(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	uint8_t opcode = last_opcode_byte(insn);
+	uint8_t opcode = insn[LAST_OPCODE_BYTE];
 	enum kmapx_role role = role_of(s390_r1(insn));
 	enum kmapx_role base = KMAPX_OTHER_REGISTER;
 	int64_t offset = long_displacement(insn);
@@ -229,7 +220,7 @@ static void step_multiple(const uint8_t *insn, struct kmapx_frame *frame)
 		int64_t offset = long_displacement(insn) + (int64_t)i * REGISTER_SIZE;
 		int32_t place = kmapx_frame_place(&before, base, offset);
 
-		if (last_opcode_byte(insn) == RSY_LMG)
+		if (insn[LAST_OPCODE_BYTE] == RSY_LMG)
 			kmapx_frame_load(frame, role, place);
 		else
 			kmapx_frame_store(frame, role, place);
@@ -239,13 +230,13 @@ static void step_multiple(const uint8_t *insn, struct kmapx_frame *frame)
 /* "stmg %rN, %r15, D(%r15)" */
 static bool is_prologue(const uint8_t *insn)
 {
-	return last_opcode_byte(insn) == RSY_STMG && s390_r1(insn) > REG_FIRST_ARGUMENT &&
+	return insn[LAST_OPCODE_BYTE] == RSY_STMG && s390_r1(insn) > REG_FIRST_ARGUMENT &&
 	       second_register(insn) == REG_SP && base_register(insn) == REG_SP;
 }
 
 static enum kmapx_flow step_rsy(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	uint8_t opcode = last_opcode_byte(insn);
+	uint8_t opcode = insn[LAST_OPCODE_BYTE];
 
 	/* No function has a second prologue. */
 	if (is_prologue(insn) && !frame->is_intact[KMAPX_STACK_POINTER])
@@ -309,24 +300,12 @@ static enum kmapx_flow step_ri_or_ril(const uint8_t *insn, struct kmapx_frame *f
 		add(frame, r1, r1, s390_immediate16(insn));
 	else if (extension >= S390_EXT_BRAS && extension <= RI_MGHI)
 		clobber(frame, r1);
-	if (extension == RI_BRCT || extension == RI_BRCTG)
-		return KMAPX_FLOW_BRANCH;
-	return KMAPX_FLOW_NEXT;
-}
-
-static void step_ril_arithmetic(const uint8_t *insn, struct kmapx_frame *frame)
-{
-	unsigned int r1 = s390_r1(insn);
-
-	if (s390_extension(insn) == RIL_AGFI)
-		add(frame, r1, r1, s390_immediate32(insn));
-	else if (s390_extension(insn) < RIL_CGFI)
-		clobber(frame, r1);
+	return extension == RI_BRCT || extension == RI_BRCTG ? KMAPX_FLOW_BRANCH : KMAPX_FLOW_NEXT;
 }
 
 static enum kmapx_flow step_rie(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	uint8_t opcode = last_opcode_byte(insn);
+	uint8_t opcode = insn[LAST_OPCODE_BYTE];
 	bool only_compares = opcode >= RIE_CGRB || (opcode >= RIE_CGIT && opcode <= RIE_CLFIT);
 
 	if (is_one_of(opcode, rie_branches))
@@ -387,7 +366,10 @@ static enum kmapx_flow step_insn(const uint8_t *insn, struct kmapx_frame *frame)
 		step_rre(insn, frame);
 		return KMAPX_FLOW_NEXT;
 	case OP_RIL_ARITHMETIC:
-		step_ril_arithmetic(insn, frame);
+		if (s390_extension(insn) == RIL_AGFI)
+			add(frame, s390_r1(insn), s390_r1(insn), s390_immediate32(insn));
+		else if (s390_extension(insn) < RIL_CGFI)
+			clobber(frame, s390_r1(insn));
 		return KMAPX_FLOW_NEXT;
 	case S390_OP_RIL_LOAD_STORE:
 		if ((s390_extension(insn) & RIL_STORE) != RIL_STORE)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Unwind rows as a full file holds them: little-endian records of a fixed size. */
-#include "unwind/rows.h"
+#include "unwind/unwind.h"
 
 /* Where each field lies in a record. */
 enum {
