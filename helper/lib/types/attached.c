@@ -18,9 +18,7 @@ static int attach_btf(struct kmapx_file_set *files, const struct kmapx_owner *ow
 	uint32_t size = 0;
 	const void *raw = btf__raw_data(btf, &size);
 
-	if (!raw)
-		return -ENOMEM;
-	return kmapx_attachment_put(files, owner, name, raw, size);
+	return raw ? kmapx_attachment_put(files, owner, name, raw, size) : -ENOMEM;
 }
 
 static bool has_typed_variable(const struct kmapx_types *types, const struct kmapx_owner *owner)
@@ -79,53 +77,28 @@ int kmapx_types_attach(const struct kmapx_types *types, struct kmapx_file_set *f
 	return 0;
 }
 
-struct row {
-	uint64_t address, id;
-	const char *name;
-};
-
-/* Cuts up @text, into which the row's name then points. Returns whether it is well formed. */
-static bool parse_row(char *text, struct row *row)
+/* Cuts up @row. Returns false if it is malformed. */
+static bool apply_row(const struct kmapx_types *types, const struct kmapx_owner *owner, char *row)
 {
+	struct kmapx_entry_run candidates;
+	const struct kmapx_entry *entry;
+	uint64_t address, id;
 	char *fields[3];
 
-	if (kmapx_split(text, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields))
+	if (kmapx_split(row, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields) ||
+	    !kmapx_parse_hex(fields[0], &address) || !kmapx_parse_decimal(fields[1], &id) ||
+	    !kmapx_name_unescape(fields[2]) || id >= btf__type_cnt(kmapx_btf_of(types, owner)))
 		return false;
-	row->name = fields[2];
-	return kmapx_parse_hex(fields[0], &row->address) &&
-	       kmapx_parse_decimal(fields[1], &row->id) && kmapx_name_unescape(fields[2]);
-}
 
-static void apply_row(const struct kmapx_types *types, const struct kmapx_owner *owner,
-		      const struct row *row)
-{
-	uint64_t address = kmapx_moved_address(owner->snapshot, row->address);
-	struct kmapx_entry_run candidates = kmapx_symtab_range(owner->symtab, address, 1);
-	const struct kmapx_entry *entry;
-
+	address = kmapx_moved_address(owner->snapshot, address);
+	candidates = kmapx_symtab_range(owner->symtab, address, 1);
 	kmapx_array_for_each(entry, &candidates) {
-		uint32_t *id = kmapx_type_of(types, owner, entry);
+		uint32_t *entry_type = kmapx_type_of(types, owner, entry);
 
-		if (!*id && strcmp(kmapx_entry_name(owner, entry), row->name) == 0)
-			*id = (uint32_t)row->id;
+		if (!*entry_type && strcmp(kmapx_entry_name(owner, entry), fields[2]) == 0)
+			*entry_type = (uint32_t)id;
 	}
-}
-
-static int read_rows(const struct kmapx_types *types, const struct kmapx_owner *owner,
-		     struct kmapx_lines *lines, struct kmapx_error *error)
-{
-	uint32_t nr_types = btf__type_cnt(kmapx_btf_of(types, owner));
-	struct row row;
-	int got;
-
-	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		if (!parse_row(lines->text, &row) || row.id >= nr_types)
-			return kmapx_lines_fail(lines, error,
-						"expected an address, a type and a name, for %s",
-						owner->name);
-		apply_row(types, owner, &row);
-	}
-	return got;
+	return true;
 }
 
 static int read_variables(const struct kmapx_types *types, const struct kmapx_owner *owner,
@@ -145,7 +118,14 @@ static int read_variables(const struct kmapx_types *types, const struct kmapx_ow
 	err = kmapx_lines_init(&lines, &stream, error);
 	if (err)
 		return err;
-	err = read_rows(types, owner, &lines, error);
+	while ((err = kmapx_lines_next(&lines, error)) > 0) {
+		if (!apply_row(types, owner, lines.text)) {
+			err = kmapx_lines_fail(&lines, error,
+					       "expected an address, a type and a name, for %s",
+					       owner->name);
+			break;
+		}
+	}
 	kmapx_lines_close(&lines);
 	return err;
 }

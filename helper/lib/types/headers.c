@@ -42,11 +42,6 @@ struct index_entry {
 	uint32_t id;
 };
 
-/* The named types of the base BTF, sorted by the hashes of their names. */
-struct name_index {
-	KMAPX_ARRAY(struct index_entry) list;
-};
-
 /* A word "KIND:NAME" or "KIND:NAME:SIZE" of a spelling. parse_named() repeats the lengths. */
 struct named_type {
 	char kind[16];
@@ -56,10 +51,12 @@ struct named_type {
 };
 
 struct parser {
-	/* An owner's BTF, to which new types are added. */
+	struct kmapx_types *types;
+	/* The named types of the base BTF, sorted by the hashes of their names. */
+	KMAPX_ARRAY(struct index_entry) index;
+	/* The current owner's BTF, to which new types are added. */
 	struct btf *btf;
-	const struct name_index *index;
-	/* What is left of the spelling. */
+	/* What is left of the current spelling. */
 	const char *rest;
 };
 
@@ -94,8 +91,8 @@ static int compare_index_entries(const void *left, const void *right)
 	return KMAPX_COMPARE(a->id, b->id);
 }
 
-/* @index must be all zeros. Returns 0 or -ENOMEM. */
-static int name_index_init(struct name_index *index, const struct btf *base)
+/* Returns 0 or -ENOMEM. */
+static int index_names(struct parser *p, const struct btf *base)
 {
 	for (uint32_t id = 1; id < btf__type_cnt(base); id++) {
 		const struct btf_type *type = btf__type_by_id(base, id);
@@ -105,16 +102,11 @@ static int name_index_init(struct name_index *index, const struct btf *base)
 		if (!kind_of(type) || !name || !*name)
 			continue;
 		entry.name_hash = hash_name(name);
-		if (kmapx_array_push(&index->list, entry))
+		if (kmapx_array_push(&p->index, entry))
 			return -ENOMEM;
 	}
-	kmapx_array_sort(&index->list, compare_index_entries);
+	kmapx_array_sort(&p->index, compare_index_entries);
 	return 0;
-}
-
-static void name_index_deinit(struct name_index *index)
-{
-	free(index->list.at);
 }
 
 /* BTF often has one type twice. Two count as one if their sizes and members' names are the same. */
@@ -135,17 +127,6 @@ static bool look_alike(const struct btf *btf, uint32_t left, uint32_t right)
 	return true;
 }
 
-static bool matches(const struct btf *btf, uint32_t id, const struct named_type *wanted)
-{
-	const struct btf_type *type = btf__type_by_id(btf, id);
-	const char *name = btf__name_by_offset(btf, type->name_off);
-	const char *kind = kind_of(type);
-
-	if (!kind || !name || strcmp(name, wanted->name) != 0 || strcmp(kind, wanted->kind) != 0)
-		return false;
-	return !wanted->size || btf__resolve_size(btf, id) == (int64_t)wanted->size;
-}
-
 /* The types that match a name. */
 struct match {
 	/* The first of them, or 0. */
@@ -157,7 +138,13 @@ struct match {
 static void try_match(const struct btf *btf, uint32_t id, const struct named_type *wanted,
 		      struct match *match)
 {
-	if (!matches(btf, id, wanted))
+	const struct btf_type *type = btf__type_by_id(btf, id);
+	const char *name = btf__name_by_offset(btf, type->name_off);
+	const char *kind = kind_of(type);
+
+	if (!kind || !name || strcmp(name, wanted->name) != 0 || strcmp(kind, wanted->kind) != 0)
+		return;
+	if (wanted->size && btf__resolve_size(btf, id) != (int64_t)wanted->size)
 		return;
 	if (!match->id)
 		match->id = id;
@@ -165,43 +152,26 @@ static void try_match(const struct btf *btf, uint32_t id, const struct named_typ
 		match->is_ambiguous = true;
 }
 
-static struct match match_own_types(const struct parser *p, const struct named_type *wanted)
-{
-	uint32_t first_id = btf__type_cnt(btf__base_btf(p->btf));
-	struct match match = { 0 };
-
-	for (uint32_t id = first_id; id < btf__type_cnt(p->btf); id++)
-		try_match(p->btf, id, wanted, &match);
-	return match;
-}
-
-static struct match match_base_types(const struct parser *p, const struct named_type *wanted)
-{
-	const struct index_entry *entries = p->index->list.at;
-	uint64_t hash = hash_name(wanted->name);
-	struct match match = { 0 };
-	size_t i;
-
-	kmapx_array_bisect(i, &p->index->list, entries[i].name_hash < hash);
-	for (; i < p->index->list.count && entries[i].name_hash == hash; i++)
-		try_match(p->btf, entries[i].id, wanted, &match);
-	return match;
-}
-
 /* Returns the id of @wanted, or -ENOENT if it fits no type, or fits types that differ. */
 static int find_named(const struct parser *p, const struct named_type *wanted)
 {
-	struct match own = match_own_types(p, wanted);
-	struct match base = match_base_types(p, wanted);
+	uint64_t hash = hash_name(wanted->name);
+	struct match own = { 0 };
+	struct match base = { 0 };
+	size_t i;
+
+	for (uint32_t id = btf__type_cnt(p->types->base); id < btf__type_cnt(p->btf); id++)
+		try_match(p->btf, id, wanted, &own);
+	kmapx_array_bisect(i, &p->index, p->index.at[i].name_hash < hash);
+	for (; i < p->index.count && p->index.at[i].name_hash == hash; i++)
+		try_match(p->btf, p->index.at[i].id, wanted, &base);
 
 	if (own.is_ambiguous)
 		return -ENOENT;
 	/* The owner's own type hides the base's, unless it is only a copy of that. */
 	if (base.id && !base.is_ambiguous && (!own.id || look_alike(p->btf, own.id, base.id)))
 		return (int)base.id;
-	if (own.id)
-		return (int)own.id;
-	return -ENOENT;
+	return own.id ? (int)own.id : -ENOENT;
 }
 
 /*
@@ -300,44 +270,31 @@ static int parse_type(struct parser *p, bool is_pointed_to, unsigned int depth)
 	return parse_derived(p, word, is_pointed_to, depth + 1);
 }
 
-struct declaration {
-	const char *spelling;
-	/* The type has the variable's whole size, as that of "extern char name[]" has not. */
-	bool is_complete;
-};
-
-/* An incomplete type fits any symbol that is not smaller. */
-static bool fits_symbol(const struct btf *btf, uint32_t id, bool is_complete,
-			const struct kmapx_entry *entry)
+/*
+ * Gives @entry the type with @spelling, if it has none yet and that one fits. A type that is not
+ * complete, as in "extern char name[]", fits any symbol that is not smaller. Returns 0 or -ENOMEM.
+ */
+static int apply_type(struct parser *p, const struct kmapx_owner *owner,
+		      const struct kmapx_entry *entry, const char *spelling, bool is_complete)
 {
-	int64_t size = btf__resolve_size(btf, id);
-
-	if (size < 0)
-		return false;
-	if (is_complete && kmapx_basis_is_exact(entry->basis))
-		return (uint64_t)size == entry->size;
-	return (uint64_t)size <= entry->size;
-}
-
-/* Gives @entry the declared type, if it has none yet and that one fits. Returns 0 or -ENOMEM. */
-static int apply_declaration(const struct kmapx_types *types, const struct name_index *index,
-			     const struct kmapx_owner *owner, const struct kmapx_entry *entry,
-			     const struct declaration *declaration)
-{
-	struct parser parser = {
-		.btf = kmapx_btf_of(types, owner),
-		.index = index,
-		.rest = declaration->spelling,
-	};
+	uint32_t *entry_type = kmapx_type_of(p->types, owner, entry);
+	bool must_fill = is_complete && kmapx_basis_is_exact(entry->basis);
+	int64_t size;
 	int id;
 
-	if (*kmapx_type_of(types, owner, entry))
+	if (*entry_type)
 		return 0;
-	id = parse_type(&parser, false, 0);
-	if (id == -ENOMEM)
-		return id;
-	if (id > 0 && fits_symbol(parser.btf, (uint32_t)id, declaration->is_complete, entry))
-		*kmapx_type_of(types, owner, entry) = (uint32_t)id;
+	p->btf = kmapx_btf_of(p->types, owner);
+	p->rest = spelling;
+	id = parse_type(p, false, 0);
+	if (id <= 0)
+		return id == -ENOMEM ? id : 0;
+
+	size = btf__resolve_size(p->btf, id);
+	if (size < 0 || (uint64_t)size > entry->size)
+		return 0;
+	if (!must_fill || (uint64_t)size == entry->size)
+		*entry_type = (uint32_t)id;
 	return 0;
 }
 
@@ -370,97 +327,78 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 }
 
 /* @row is "NAME SIZE TYPE", whose SIZE is 0 for an incomplete type. Returns 0 or -ENOMEM. */
-static int apply_row(struct kmapx_types *types, const struct name_index *index, char *row)
+static int apply_row(struct parser *p, char *row)
 {
-	const char *name = row;
-	char *space = strchr(row, ' ');
-	struct declaration declaration;
-	char *after_size;
+	const char *name = strsep(&row, " ");
+	bool is_complete;
+	char *spelling;
 
-	if (!space)
+	if (!row)
 		return 0;
-	*space = '\0';
-	declaration.is_complete = strtoul(space + 1, &after_size, 10) != 0;
-	declaration.spelling = after_size;
-	types->lacks_declarations = false;
+	is_complete = strtoul(row, &spelling, 10) != 0;
+	p->types->lacks_declarations = false;
 
-	for (size_t i = 0; i < types->snap->owners.count; i++) {
-		const struct kmapx_owner *owner = types->snap->owners.at[i];
+	for (size_t i = 0; i < p->types->snap->owners.count; i++) {
+		const struct kmapx_owner *owner = p->types->snap->owners.at[i];
 		const struct kmapx_entry *entry = find_declared(owner, name);
 
-		if (!entry)
-			continue;
 		/* The module has seen a reason to distrust a declared size that it didn't use. */
-		if (declaration.is_complete && !kmapx_basis_is_exact(entry->basis))
+		if (!entry || (is_complete && !kmapx_basis_is_exact(entry->basis)))
 			continue;
-		if (apply_declaration(types, index, owner, entry, &declaration))
+		if (apply_type(p, owner, entry, spelling, is_complete))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int read_rows(struct kmapx_types *types, const struct name_index *index,
-		     struct kmapx_lines *lines, struct kmapx_error *error)
-{
-	int got;
-
-	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		bool is_comment = lines->text[0] == '#';
-
-		if (is_comment && strstr(lines->text, " char=signed"))
-			types->char_is_signed = true;
-		if (!is_comment && apply_row(types, index, lines->text))
-			return kmapx_fail_memory(error);
-	}
-	return got;
-}
-
 /* Without the module, or if its build found none, there are no declarations. That is no error. */
-static int read_declarations(struct kmapx_types *types, const struct name_index *index,
-			     struct kmapx_error *error)
+static int read_declarations(struct parser *p, struct kmapx_error *error)
 {
 	struct kmapx_lines lines;
 	int err;
 
-	if (types->snap->no_module_tables)
+	if (p->types->snap->no_module_tables)
 		return 0;
 	err = kmapx_module_file_open(KMAPX_DECLARATIONS_FILE, &lines, error);
-	if (err == -ENOMEM)
-		return err;
 	if (err)
-		return 0;
-	err = read_rows(types, index, &lines, error);
+		return err == -ENOMEM ? err : 0;
+
+	while ((err = kmapx_lines_next(&lines, error)) > 0) {
+		bool is_comment = lines.text[0] == '#';
+
+		if (is_comment && strstr(lines.text, " char=signed"))
+			p->types->char_is_signed = true;
+		if (!is_comment && apply_row(p, lines.text)) {
+			err = kmapx_fail_memory(error);
+			break;
+		}
+	}
 	kmapx_lines_close(&lines);
 	return err;
 }
 
-static int apply_statics(struct kmapx_types *types, const struct name_index *index,
-			 struct kmapx_error *error)
+static void parser_deinit(struct parser *p)
 {
-	const struct kmapx_owner *core = kmapx_core(types->snap);
-
-	for (size_t i = 0; i < ARRAY_SIZE(statics); i++) {
-		const struct kmapx_entry *entry = kmapx_only_variable(core, statics[i].name, false);
-		const struct declaration declaration = {
-			.spelling = statics[i].spelling,
-			.is_complete = true,
-		};
-
-		if (entry && apply_declaration(types, index, core, entry, &declaration))
-			return kmapx_fail_memory(error);
-	}
-	return 0;
+	free(p->index.at);
 }
 
 int kmapx_types_from_headers(struct kmapx_types *types, struct kmapx_error *error)
 {
-	struct name_index index KMAPX_CLEANUP(name_index_deinit) = { 0 };
+	struct parser p KMAPX_CLEANUP(parser_deinit) = { .types = types };
+	const struct kmapx_owner *core = kmapx_core(types->snap);
 	int err;
 
-	if (name_index_init(&index, types->base))
+	if (index_names(&p, types->base))
 		return kmapx_fail_memory(error);
-	err = read_declarations(types, &index, error);
+	err = read_declarations(&p, error);
 	if (err)
 		return err;
-	return apply_statics(types, &index, error);
+
+	for (size_t i = 0; i < ARRAY_SIZE(statics); i++) {
+		const struct kmapx_entry *entry = kmapx_only_variable(core, statics[i].name, false);
+
+		if (entry && apply_type(&p, core, entry, statics[i].spelling, true))
+			return kmapx_fail_memory(error);
+	}
+	return 0;
 }

@@ -92,18 +92,6 @@ static bool enter_member(struct part *part, const char *name, size_t length, uns
 	return false;
 }
 
-/* *@rest starts with a dot. */
-static int follow_member(struct part *part, const char **rest, struct kmapx_error *error)
-{
-	const char *name = *rest + 1;
-	size_t length = strcspn(name, ".[");
-
-	if (!enter_member(part, name, length, 0))
-		return kmapx_fail(error, ENOENT, "has no member '%.*s'", (int)length, name);
-	*rest = name + length;
-	return 0;
-}
-
 /* Returns what follows the "[NUMBER]" that @text starts with, or NULL if there is none. */
 static const char *parse_subscript(const char *text, uint64_t *index)
 {
@@ -113,16 +101,32 @@ static const char *parse_subscript(const char *text, uint64_t *index)
 	if (*text != '[' || *digits < '0' || *digits > '9')
 		return NULL;
 	*index = strtoull(digits, &end, kmapx_has_hex_prefix(digits) ? 16 : 10);
-	if (*end != ']' || *index > UINT32_MAX)
-		return NULL;
-	return end + 1;
+	return *end == ']' && *index <= UINT32_MAX ? end + 1 : NULL;
 }
 
-static int follow_subscript(struct part *part, const char **rest, struct kmapx_error *error)
+/*
+ * Takes one ".name" or "[index]" off *@rest, and replaces @part with what that names. Each error is
+ * worded to follow the path so far.
+ */
+static int follow_step(struct part *part, const char **rest, struct kmapx_error *error)
 {
+	const char *after;
 	uint64_t index, count;
-	const char *after = parse_subscript(*rest, &index);
 
+	if (btf_is_ptr(part->type))
+		return kmapx_fail(error, EINVAL,
+				  "is a pointer, and what it points to lies elsewhere");
+	if (**rest == '.') {
+		const char *name = *rest + 1;
+		size_t length = strcspn(name, ".[");
+
+		if (!enter_member(part, name, length, 0))
+			return kmapx_fail(error, ENOENT, "has no member '%.*s'", (int)length, name);
+		*rest = name + length;
+		return 0;
+	}
+
+	after = parse_subscript(*rest, &index);
 	if (!after)
 		return kmapx_fail(error, EINVAL, "is followed by '%s', not by .MEMBER or [NUMBER]",
 				  *rest);
@@ -134,20 +138,6 @@ static int follow_subscript(struct part *part, const char **rest, struct kmapx_e
 	*part = element_of(part, index);
 	*rest = after;
 	return 0;
-}
-
-/*
- * Takes one ".name" or "[index]" off *@rest, and replaces @part with what that names. Each error is
- * worded to follow the path so far.
- */
-static int follow_step(struct part *part, const char **rest, struct kmapx_error *error)
-{
-	if (btf_is_ptr(part->type))
-		return kmapx_fail(error, EINVAL,
-				  "is a pointer, and what it points to lies elsewhere");
-	if (**rest == '.')
-		return follow_member(part, rest, error);
-	return follow_subscript(part, rest, error);
 }
 
 int kmapx_member_find(const struct kmapx_types *types, const struct kmapx_symbol *variable,

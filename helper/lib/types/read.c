@@ -53,20 +53,18 @@ bool kmapx_types_has_own(const struct kmapx_types *types, const struct kmapx_own
 uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmapx_owner *owner)
 {
 	/* Id 0 is void. */
-	if (kmapx_owner_is_core(owner))
-		return 1;
-	return btf__type_cnt(types->base);
+	return kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(types->base);
 }
 
-/* Starts the base, and each owner's BTF, empty wherever the target has given none. */
-static int fill_with_empty(struct kmapx_types *types, struct kmapx_error *error)
+/* Starts the base, and each owner's BTF, empty where the target gave none. Returns 0 or -ENOMEM. */
+static int fill_with_empty(struct kmapx_types *types)
 {
 	const struct kmapx_snapshot *snap = types->snap;
 
 	if (!types->base) {
 		types->base = btf__new_empty();
 		if (!types->base)
-			return kmapx_fail_memory(error);
+			return -ENOMEM;
 		btf__set_pointer_size(types->base, snap->kernel.bits / 8);
 	}
 	for (size_t i = 0; i < snap->owners.count; i++) {
@@ -76,7 +74,7 @@ static int fill_with_empty(struct kmapx_types *types, struct kmapx_error *error)
 			own->btf = btf__new_empty_split(types->base);
 		own->ids = calloc(snap->owners.at[i]->symtab->entries.count + 1, sizeof(*own->ids));
 		if (!own->btf || !own->ids)
-			return kmapx_fail_memory(error);
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -86,6 +84,7 @@ static int use_dwarf(void *types, const struct kmapx_elf_file *file, struct kmap
 	return kmapx_types_from_dwarf(types, file, error);
 }
 
+/* Call this once the target has given what BTF it has. */
 static int read_vmlinux(struct kmapx_types *types, const struct kmapx_options *options,
 			struct kmapx_error *error)
 {
@@ -95,6 +94,8 @@ static int read_vmlinux(struct kmapx_types *types, const struct kmapx_options *o
 		.debuginfod = options->flags & KMAPX_DEBUGINFOD,
 	};
 
+	if (fill_with_empty(types))
+		return kmapx_fail_memory(error);
 	return kmapx_vmlinux_use(types->snap, &where, &types->inputs, use_dwarf, types, error);
 }
 
@@ -109,11 +110,8 @@ static int read_without_btf(struct kmapx_types *types, const struct kmapx_option
 			    int btf_err, const struct kmapx_error *no_btf,
 			    struct kmapx_error *error)
 {
-	int err = fill_with_empty(types, error);
+	int err = read_vmlinux(types, options, error);
 
-	if (err)
-		return err;
-	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
 	if (kmapx_types_has_own(types, kmapx_core(types->snap)))
@@ -176,9 +174,6 @@ static int read_with_btf(struct kmapx_types *types, const struct kmapx_target *t
 		if (err)
 			return err;
 	}
-	err = fill_with_empty(types, error);
-	if (err)
-		return err;
 	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
@@ -212,41 +207,32 @@ static int read_all(struct kmapx_types *types, const struct kmapx_options *optio
 	return err;
 }
 
+/* Hands @types to the caller, or destroys them if reading has failed with @err. */
+static int finish(struct kmapx_types *types, int err, struct kmapx_types **result)
+{
+	if (err)
+		kmapx_types_destroy(types);
+	else
+		*result = types;
+	return err;
+}
+
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
 		     struct kmapx_types **result, struct kmapx_error *error)
 {
 	struct kmapx_types *types = types_create(snap);
-	int err;
 
 	if (!types)
 		return kmapx_fail_memory(error);
-	err = read_all(types, options, error);
-	if (err) {
-		kmapx_types_destroy(types);
-		return err;
-	}
-	*result = types;
-	return 0;
+	return finish(types, read_all(types, options, error), result);
 }
 
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
 			  struct kmapx_types **result, struct kmapx_error *error)
 {
 	struct kmapx_types *types = types_create(snap);
-	int err;
 
-	if (!types)
-		return kmapx_fail_memory(error);
-	err = fill_with_empty(types, error);
-	if (err)
-		goto fail;
-	err = kmapx_types_from_dwarf(types, file, error);
-	if (err)
-		goto fail;
-	*result = types;
-	return 0;
-
-fail:
-	kmapx_types_destroy(types);
-	return err;
+	if (!types || fill_with_empty(types))
+		return finish(types, kmapx_fail_memory(error), result);
+	return finish(types, kmapx_types_from_dwarf(types, file, error), result);
 }
