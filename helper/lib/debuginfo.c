@@ -7,10 +7,6 @@
 #include "model/machine.h"
 #include "target/target.h"
 
-/* Reads one part into @debug. */
-typedef int part_reader(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-			struct kmapx_error *error);
-
 /* A kernel that can't move gives no offset. */
 static int read_slide(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
 		      struct kmapx_error *error)
@@ -134,12 +130,13 @@ static int add_orc(struct kmapx_unwind *unwind, const struct kmapx_target *targe
 {
 	size_t ips_size = place.count * KMAPX_ORC_IP_SIZE;
 	uint8_t *copy = calloc(place.count, KMAPX_ORC_IP_SIZE + KMAPX_ORC_ENTRY_SIZE);
-	struct kmapx_orc_table table = { .ips_address = place.ips, .count = place.count };
+	struct kmapx_orc_table table = { .ips = copy,
+					 .ips_address = place.ips,
+					 .count = place.count };
 	int err;
 
 	if (!copy)
 		return kmapx_fail_memory(error);
-	table.ips = copy;
 	table.entries = copy + ips_size;
 	err = kmapx_target_read(target, place.ips, copy, ips_size, error);
 	if (err)
@@ -201,16 +198,26 @@ static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *ta
 	return 0;
 }
 
-static int add_rows_for_code(struct kmapx_unwind *unwind, const struct kmapx_region *text,
-			     const uint8_t *code, struct kmapx_error *error)
+static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+		       const struct kmapx_region *text, struct kmapx_error *error)
 {
-	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
+	const struct kmapx_decoder *decoder = kmapx_decoder_for(&debug->snap->kernel);
+	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
+	const uint8_t *code = kmapx_debuginfo_code(debug, text);
+	uint8_t *copy = NULL;
 	int err;
 
+	if (!code) {
+		err = read_region(target, text, &copy, error);
+		if (err)
+			return err;
+		code = copy;
+	}
 	if (decoder)
 		err = kmapx_follow_functions(unwind, decoder, text, code);
 	else
 		err = kmapx_prologues_add(unwind, text, code);
+	free(copy);
 	if (err == -ENOMEM)
 		return kmapx_fail_memory(error);
 	if (err)
@@ -218,23 +225,6 @@ static int add_rows_for_code(struct kmapx_unwind *unwind, const struct kmapx_reg
 			error, ENODATA,
 			"the kernel has no frame pointers, and shows no ORC table: that needs CONFIG_KALLSYMS_ALL");
 	return 0;
-}
-
-static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-		       const struct kmapx_region *text, struct kmapx_error *error)
-{
-	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
-	uint8_t *copy;
-	int err;
-
-	if (kmapx_debuginfo_code(debug, text))
-		return add_rows_for_code(unwind, text, kmapx_debuginfo_code(debug, text), error);
-	err = read_region(target, text, &copy, error);
-	if (err)
-		return err;
-	err = add_rows_for_code(unwind, text, copy, error);
-	free(copy);
-	return err;
 }
 
 static int derive_all_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
@@ -306,15 +296,10 @@ static int record_missing(struct kmapx_error **reason, int err, struct kmapx_err
 	return kmapx_error_save(reason, why) ? kmapx_fail_memory(why) : 0;
 }
 
-/* A part that is damaged is an error, where one that is only missing is not. */
-static int read_part(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-		     part_reader *reader, struct kmapx_error **reason, struct kmapx_error *error)
+/* Like record_missing(), but a part that is damaged is an error too. */
+static int judge_part(struct kmapx_error **reason, int err, struct kmapx_error *why)
 {
-	int err = reader(debug, target, error);
-
-	if (err == -EBADMSG)
-		return err;
-	return record_missing(reason, err, error);
+	return err == -EBADMSG ? err : record_missing(reason, err, why);
 }
 
 static int check_unwinder(const struct kmapx_target *target, struct kmapx_error *error)
@@ -346,46 +331,18 @@ static int read_from_memory(struct kmapx_debuginfo *debug, struct kmapx_target *
 		return record_missing(&debug->no_memory, err, error);
 
 	if (parts->slide) {
-		err = read_part(debug, target, read_slide, &debug->no_slide, error);
+		err = judge_part(&debug->no_slide, read_slide(debug, target, error), error);
 		if (err)
 			return err;
 	}
 	if (parts->code) {
-		err = read_part(debug, target, read_code, &debug->no_code, error);
+		err = judge_part(&debug->no_code, read_code(debug, target, error), error);
 		if (err)
 			return err;
 	}
 	if (reads_unwind)
-		return read_part(debug, target, read_unwind, &debug->no_unwind, error);
+		return judge_part(&debug->no_unwind, read_unwind(debug, target, error), error);
 	return 0;
-}
-
-static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
-		      const struct kmapx_debug_request *parts, struct kmapx_error *error)
-{
-	const struct kmapx_snapshot *snap = debug->snap;
-	struct kmapx_target *target;
-	int err;
-
-	debug->code = (uint8_t **)calloc(snap->regions.count + 1, sizeof(*debug->code));
-	debug->unwind = calloc(snap->owners.count, sizeof(*debug->unwind));
-	if (!debug->code || !debug->unwind)
-		return kmapx_fail_memory(error);
-	if (parts->types) {
-		err = kmapx_types_read(debug->snap, options, &debug->types, error);
-		err = record_missing(&debug->no_types, err, error);
-		if (err)
-			return err;
-	}
-	if (!snap->caps.has_target)
-		return 0;
-
-	err = kmapx_target_open(snap, &target, error);
-	if (err)
-		return err;
-	err = read_from_memory(debug, target, parts, error);
-	kmapx_target_close(target);
-	return err;
 }
 
 /* What was read from memory and BTF may be another module's. The snapshot's rows still hold. */
@@ -413,30 +370,46 @@ static int check_unloads(struct kmapx_debuginfo *debug, const struct kmapx_debug
 	for (size_t i = 0; i < snap->modules.count; i++) {
 		if (kmapx_same_load(now, snap->modules.at[i]))
 			continue;
-		if (!may_drop) {
+		if (!may_drop)
 			err = kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
-			break;
-		}
-		if (drop_module(debug, snap->modules.at[i])) {
+		else if (drop_module(debug, snap->modules.at[i]))
 			err = kmapx_fail_memory(error);
+		if (err)
 			break;
-		}
 	}
 	kmapx_snapshot_unref(now);
 	return err;
 }
 
-static int read_and_check(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
-			  const struct kmapx_debug_request *parts, struct kmapx_error *error)
+static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options *options,
+		      const struct kmapx_debug_request *parts, struct kmapx_error *error)
 {
 	bool reads_any = parts->types || parts->slide || parts->code || parts->unwind;
-	int err = read_parts(debug, options, parts, error);
+	const struct kmapx_snapshot *snap = debug->snap;
+	struct kmapx_target *target;
+	int err;
 
+	debug->code = (uint8_t **)calloc(snap->regions.count + 1, sizeof(*debug->code));
+	debug->unwind = calloc(snap->owners.count, sizeof(*debug->unwind));
+	if (!debug->code || !debug->unwind)
+		return kmapx_fail_memory(error);
+	if (parts->types) {
+		err = kmapx_types_read(debug->snap, options, &debug->types, error);
+		err = record_missing(&debug->no_types, err, error);
+		if (err)
+			return err;
+	}
+	if (!snap->caps.has_target)
+		return 0;
+
+	err = kmapx_target_open(snap, &target, error);
 	if (err)
 		return err;
-	if (reads_any && debug->snap->caps.is_running)
-		return check_unloads(debug, parts, error);
-	return 0;
+	err = read_from_memory(debug, target, parts, error);
+	kmapx_target_close(target);
+	if (err || !reads_any || !snap->caps.is_running)
+		return err;
+	return check_unloads(debug, parts, error);
 }
 
 int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_request *request,
@@ -449,7 +422,7 @@ int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_reque
 		err = kmapx_snapshot_open(request, &debug->snap, error);
 		if (err)
 			return err;
-		err = read_and_check(debug, &request->options, parts, error);
+		err = read_parts(debug, &request->options, parts, error);
 		if (err)
 			kmapx_debuginfo_close(debug);
 	}

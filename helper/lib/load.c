@@ -104,15 +104,13 @@ static int update_generated_code(struct kmapx_loader *loader, const struct kmapx
 static int note_vmlinux(struct kmapx_loader *loader)
 {
 	struct kmapx_inputs *inputs = &loader->draft->inputs;
+	struct kmapx_file_id *vmlinux = &loader->index.vmlinux;
 	bool is_core_reused = kmapx_core(loader->draft)->symtab->is_finished;
 
-	if (is_core_reused && loader->index.vmlinux.inode)
-		return kmapx_array_push(&inputs->files, loader->index.vmlinux);
-	if (is_core_reused)
-		return 0;
-	loader->index.vmlinux = (struct kmapx_file_id){ 0 };
-	if (inputs->files.count)
-		loader->index.vmlinux = inputs->files.at[0];
+	if (!is_core_reused)
+		*vmlinux = inputs->files.count ? inputs->files.at[0] : (struct kmapx_file_id){ 0 };
+	else if (vmlinux->inode)
+		return kmapx_array_push(&inputs->files, *vmlinux);
 	return 0;
 }
 
@@ -158,7 +156,7 @@ struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap)
 	int err;
 
 	if (snap->caps.has_load_ids)
-		err = kmapx_loader_read_running(&loader, NULL, &ignored);
+		err = kmapx_loader_read_running(&loader, &ignored);
 	else
 		err = kmapx_loader_read_procfs(&loader, &ignored);
 	if (err || kmapx_load_ids_restarted(loader.draft, snap))
@@ -173,19 +171,16 @@ struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap)
 static int check_one_instant(const struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	struct kmapx_snapshot *now;
-	size_t nr_stayed = 0;
+	bool have_all_stayed;
 
 	if (!snap->caps.is_running || snap->caps.has_generation || !snap->nr_symbols)
 		return 0;
 	now = kmapx_current_modules(snap);
-	if (!now)
-		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
-	while (nr_stayed < snap->modules.count && kmapx_same_load(now, snap->modules.at[nr_stayed]))
-		nr_stayed++;
+	have_all_stayed = now != NULL;
+	for (size_t i = 0; have_all_stayed && i < snap->modules.count; i++)
+		have_all_stayed = kmapx_same_load(now, snap->modules.at[i]) != NULL;
 	kmapx_snapshot_unref(now);
-	if (nr_stayed < snap->modules.count)
-		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
-	return 0;
+	return have_all_stayed ? 0 : kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
 }
 
 /* The whole snapshot has been finished first, for the index's sake. */
@@ -238,13 +233,14 @@ static int try_refresh(const struct kmapx_request *request, struct kmapx_snapsho
 		       const struct kmapx_news *news, struct kmapx_snapshot **snap,
 		       struct kmapx_error *error)
 {
-	struct kmapx_loader loader KMAPX_CLEANUP(loader_deinit) = { .request = request };
+	struct kmapx_loader loader
+		KMAPX_CLEANUP(loader_deinit) = { .request = request, .earlier = earlier };
 	int err;
 
 	if (news->has_same_modules)
 		err = replace_draft(&loader, kmapx_draft_copy(earlier, KMAPX_COPY_MODULES), error);
 	else
-		err = kmapx_loader_read_running(&loader, earlier, error);
+		err = kmapx_loader_read_running(&loader, error);
 	if (err)
 		return err;
 	err = accept_tables(&loader, error);
@@ -277,17 +273,12 @@ static int open_running(const struct kmapx_request *request, reader_fn *read_tab
 	return err;
 }
 
-static int read_running_afresh(struct kmapx_loader *loader, struct kmapx_error *error)
-{
-	return kmapx_loader_read_running(loader, NULL, error);
-}
-
 int kmapx_snapshot_open(const struct kmapx_request *request, struct kmapx_snapshot **snap,
 			struct kmapx_error *error)
 {
 	if (request->path)
 		return try_open(request, kmapx_loader_read_saved, snap, error);
-	return open_running(request, read_running_afresh, snap, error);
+	return open_running(request, kmapx_loader_read_running, snap, error);
 }
 
 int kmapx_snapshot_open_procfs(const struct kmapx_request *request, struct kmapx_snapshot **snap,

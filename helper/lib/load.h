@@ -25,8 +25,7 @@ int kmapx_snapshot_open(const struct kmapx_request *request, struct kmapx_snapsh
 struct kmapx_news {
 	/* No module has come, gone or ended its init. */
 	bool has_same_modules;
-	/* The snapshot's generated code need not be looked for again: @code tells of every change.
-	 */
+	/* Generated code need not be looked for again: @code tells of every change. */
 	bool knows_generated_code;
 	/* Generated code that has come or gone. NULL if some of that news was lost. */
 	const struct kmapx_code_changes *code;

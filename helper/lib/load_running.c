@@ -20,7 +20,6 @@ static int restart_running(struct kmapx_loader *loader, struct kmapx_error *erro
 	return 0;
 }
 
-/* Returns 0 or -ENOMEM. */
 static int take_earlier_symtabs(const struct kmapx_snapshot *earlier, struct kmapx_symtabs *known)
 {
 	/* Words that this release doesn't know are numbered anew in each snapshot. */
@@ -70,9 +69,9 @@ static int read_all_tables(struct kmapx_loader *loader, struct kmapx_symtabs *kn
 }
 
 /* "modules" costs the kernel no work on symbols, and tells which symbols are known already. */
-static int read_module_files(struct kmapx_loader *loader, const struct kmapx_snapshot *earlier,
-			     struct kmapx_error *error)
+static int read_module_files(struct kmapx_loader *loader, struct kmapx_error *error)
 {
+	const struct kmapx_snapshot *earlier = loader->earlier;
 	struct kmapx_symtabs known KMAPX_CLEANUP(kmapx_symtabs_deinit) = { 0 };
 	int err = restart_running(loader, error);
 
@@ -129,21 +128,24 @@ int kmapx_loader_read_procfs(struct kmapx_loader *loader, struct kmapx_error *er
 	return err ? -EAGAIN : 0;
 }
 
-static int read_tables(struct kmapx_loader *loader, const struct kmapx_snapshot *earlier,
+/* Keeps a copy of @why something is missing from the draft. */
+static int save_reason(struct kmapx_error **reason, const struct kmapx_error *why,
 		       struct kmapx_error *error)
 {
-	int module_err = read_module_files(loader, earlier, error);
+	return kmapx_error_save(reason, why) ? kmapx_fail_memory(error) : 0;
+}
+
+static int read_tables(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	int module_err = read_module_files(loader, error);
 	struct kmapx_error procfs_error;
 	int procfs_err;
 
 	if (!kmapx_module_is_unusable(module_err) && module_err != -EACCES)
 		return module_err;
 	procfs_err = kmapx_loader_read_procfs(loader, &procfs_error);
-	if (!procfs_err) {
-		if (kmapx_error_save(&loader->draft->no_module_tables, error))
-			return kmapx_fail_memory(error);
-		return 0;
-	}
+	if (!procfs_err)
+		return save_reason(&loader->draft->no_module_tables, error, error);
 
 	/* What is wrong with a module that is there matters more than a lasting fault of /proc. */
 	if (module_err != -ENODEV && procfs_err != -EAGAIN)
@@ -153,34 +155,25 @@ static int read_tables(struct kmapx_loader *loader, const struct kmapx_snapshot 
 	return procfs_err;
 }
 
-static int read_tables_without_history(struct kmapx_loader *loader,
-				       const struct kmapx_snapshot *earlier,
-				       const struct kmapx_error *why, struct kmapx_error *error)
-{
-	int err = read_tables(loader, earlier, error);
-
-	if (err)
-		return err;
-	if (kmapx_error_save(&loader->draft->no_history, why))
-		return kmapx_fail_memory(error);
-	return 0;
-}
-
-/* The event log is read both before and after the tables, so that no load can fall in between. */
-static int read_tables_and_history(struct kmapx_loader *loader,
-				   const struct kmapx_snapshot *earlier, struct kmapx_error *error)
+int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *error)
 {
 	struct kmapx_follower follower;
 	struct kmapx_error why;
 	int err;
 
+	if (!(loader->request->options.flags & KMAPX_WITH_HISTORY))
+		return read_tables(loader, error);
+
+	/* The event log is read both before and after the tables, so that no load falls between. */
 	err = kmapx_follower_open(&follower, &why);
 	if (err == -ENOMEM)
 		return kmapx_fail_memory(error);
-	if (err)
-		return read_tables_without_history(loader, earlier, &why, error);
+	if (err) {
+		err = read_tables(loader, error);
+		return err ? err : save_reason(&loader->draft->no_history, &why, error);
+	}
 
-	err = read_tables(loader, earlier, error);
+	err = read_tables(loader, error);
 	if (err)
 		goto close;
 	err = kmapx_follower_read(&follower, error);
@@ -191,12 +184,4 @@ static int read_tables_and_history(struct kmapx_loader *loader,
 close:
 	kmapx_follower_close(&follower);
 	return err;
-}
-
-int kmapx_loader_read_running(struct kmapx_loader *loader, const struct kmapx_snapshot *earlier,
-			      struct kmapx_error *error)
-{
-	if (loader->request->options.flags & KMAPX_WITH_HISTORY)
-		return read_tables_and_history(loader, earlier, error);
-	return read_tables(loader, earlier, error);
 }

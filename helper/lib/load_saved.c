@@ -110,23 +110,6 @@ static int open_contents(struct full_file *full, struct kmapx_error *error)
 	return 0;
 }
 
-static int read_contents_title(struct kmapx_lines *contents, uint64_t *nr_rows,
-			       struct kmapx_error *error)
-{
-	struct kmapx_title title;
-	int err = kmapx_title_read(contents, &title, error);
-
-	if (err)
-		return err;
-	if (strcmp(title.table, KMAPX_FULL_CONTENTS) != 0 || title.version != KMAPX_FORMAT_VERSION)
-		return kmapx_lines_fail(contents, error,
-					"it is a %s table of format version %" PRIu64
-					", and this kmapx reads contents of version %d",
-					title.table, title.version, KMAPX_FORMAT_VERSION);
-	*nr_rows = title.rows;
-	return 0;
-}
-
 static int read_contents_row(struct kmapx_lines *contents, struct member *member,
 			     struct kmapx_error *error)
 {
@@ -176,19 +159,22 @@ close:
 	return err;
 }
 
-/* Leaves the tables' text in @tables, and attaches every other member that is known to the draft.
- */
+/* Leaves the tables' text in @tables, and attaches every other known member to the draft. */
 static int read_members(struct kmapx_snapshot *draft, struct full_file *full,
 			struct kmapx_bytes *tables, struct kmapx_error *error)
 {
 	size_t room = KMAPX_FULL_SIZE_MAX;
-	uint64_t nr_rows;
-	int err;
+	struct kmapx_title title;
+	int err = kmapx_title_read(&full->contents, &title, error);
 
-	err = read_contents_title(&full->contents, &nr_rows, error);
 	if (err)
 		return err;
-	for (uint64_t row = 0; row < nr_rows; row++) {
+	if (strcmp(title.table, KMAPX_FULL_CONTENTS) != 0 || title.version != KMAPX_FORMAT_VERSION)
+		return kmapx_lines_fail(&full->contents, error,
+					"it is a %s table of format version %" PRIu64
+					", and this kmapx reads contents of version %d",
+					title.table, title.version, KMAPX_FORMAT_VERSION);
+	for (uint64_t row = 0; row < title.rows; row++) {
 		struct kmapx_bytes *bytes = tables;
 		struct member member;
 
@@ -285,33 +271,28 @@ static int read_only_file(struct kmapx_loader *loader, const struct kmapx_folder
 	return read_stream(loader, &file, NESTED, error);
 }
 
-/* An archive stands for the folder, or the one file, that was put into it. */
-static int read_archive(struct kmapx_loader *loader, struct kmapx_stream *archive,
-			enum archive_pass pass, struct kmapx_error *error)
-{
-	struct kmapx_folder folder KMAPX_CLEANUP(kmapx_folder_deinit) = {
-		.draft = loader->draft,
-		.root = archive->path,
-		.has_one_file = pass == SECOND_PASS,
-	};
-	int err = kmapx_folder_read_archive(&folder, archive, error);
-
-	if (err)
-		return err;
-	if (folder.only_file)
-		return read_only_file(loader, &folder, pass, error);
-	return read_folder(loader, &folder, error);
-}
-
-/* Closes @stream. */
+/* Closes @stream. An archive stands for the folder, or the one file, that was put into it. */
 static int read_stream(struct kmapx_loader *loader, struct kmapx_stream *stream,
 		       enum archive_pass pass, struct kmapx_error *error)
 {
+	struct kmapx_folder folder = {
+		.draft = loader->draft,
+		.root = stream->path,
+		.has_one_file = pass == SECOND_PASS,
+	};
 	int err;
 
 	if (!stream->is_archive)
 		return kmapx_loader_read_text(loader, stream, error);
-	err = read_archive(loader, stream, pass, error);
+	err = kmapx_folder_read_archive(&folder, stream, error);
+	if (err)
+		goto close;
+	if (folder.only_file)
+		err = read_only_file(loader, &folder, pass, error);
+	else
+		err = read_folder(loader, &folder, error);
+close:
+	kmapx_folder_deinit(&folder);
 	kmapx_stream_close(stream);
 	return err;
 }
@@ -353,10 +334,8 @@ int kmapx_loader_read_saved(struct kmapx_loader *loader, struct kmapx_error *err
 	if (err)
 		return err;
 	err = read_path(loader, loader->request->path, error);
-	if (err)
+	if (err || loader->draft->caps.has_exact_regions)
 		return err;
-	if (loader->draft->caps.has_exact_regions)
-		return 0;
 	if (kmapx_error_save(&loader->draft->no_module_tables, &no_tables))
 		return kmapx_fail_memory(error);
 	return 0;

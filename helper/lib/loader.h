@@ -10,6 +10,8 @@
 
 struct kmapx_loader {
 	const struct kmapx_request *request;
+	/* For a refresh, the snapshot whose symbols need not be read again. Otherwise NULL. */
+	const struct kmapx_snapshot *earlier;
 	struct kmapx_snapshot *draft;
 	/* Generated code waits here until the regions around it are known. */
 	struct kmapx_generated generated;
@@ -22,17 +24,13 @@ int kmapx_loader_restart(struct kmapx_loader *loader, struct kmapx_error *error)
 
 /* Each reader starts a draft, and gives it its identity and its tables. */
 
-/* In load_saved.c. The second closes @stream. */
+/* In load_saved.c. kmapx_loader_read_text() closes @stream. */
 int kmapx_loader_read_saved(struct kmapx_loader *loader, struct kmapx_error *error);
 int kmapx_loader_read_text(struct kmapx_loader *loader, struct kmapx_stream *stream,
 			   struct kmapx_error *error);
 
-/*
- * In load_running.c. Reads the kmapx module's files, or failing that /proc and /sys. Symbols that
- * @earlier has already are not read again; it may be NULL.
- */
-int kmapx_loader_read_running(struct kmapx_loader *loader, const struct kmapx_snapshot *earlier,
-			      struct kmapx_error *error);
+/* In load_running.c. Reads the kmapx module's files, or failing that /proc and /sys. */
+int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *error);
 int kmapx_loader_read_procfs(struct kmapx_loader *loader, struct kmapx_error *error);
 
 static inline bool kmapx_wants_only_modules(const struct kmapx_request *request)

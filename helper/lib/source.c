@@ -54,40 +54,18 @@ static int copy_options(struct kmapx_options *to, const struct kmapx_options *fr
 	if (!from->vmlinux)
 		return 0;
 	to->vmlinux = strdup(from->vmlinux);
-	if (!to->vmlinux)
-		return kmapx_fail_memory(error);
-	return 0;
-}
-
-/* A module whose init fails goes without a uevent, so one that is not live needs another look. */
-static bool are_all_modules_live(const struct kmapx_snapshot *snap)
-{
-	for (size_t i = 0; i < snap->modules.count; i++)
-		if (snap->modules.at[i]->state != KMAPX_LIVE)
-			return false;
-	return true;
+	return to->vmlinux ? 0 : kmapx_fail_memory(error);
 }
 
 static void set_timer(const struct kmapx_source *source, bool has_failed)
 {
-	kmapx_watch_set_timer(&source->watch, has_failed || !are_all_modules_live(source->latest));
-}
+	bool look_again = has_failed;
 
-/* Returns a source that has no snapshot yet, or NULL without memory. */
-static struct kmapx_source *source_create(void)
-{
-	struct kmapx_source *source = malloc(sizeof(*source));
-
-	if (!source)
-		return NULL;
-	*source = (struct kmapx_source){
-		.opener = getpid(),
-		.watch = KMAPX_WATCH_CLOSED,
-		.scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC),
-	};
-	pthread_mutex_init(&source->refresh_lock, NULL);
-	pthread_mutex_init(&source->latest_lock, NULL);
-	return source;
+	/* A module whose init fails goes without a uevent, so one that isn't live needs a look. */
+	for (size_t i = 0; i < source->latest->modules.count; i++)
+		if (source->latest->modules.at[i]->state != KMAPX_LIVE)
+			look_again = true;
+	kmapx_watch_set_timer(&source->watch, look_again);
 }
 
 static int read_first_snapshot(struct kmapx_source *source, const char *path,
@@ -115,7 +93,7 @@ static int read_first_snapshot(struct kmapx_source *source, const char *path,
 int kmapx_open(const char *path, const struct kmapx_options *options, struct kmapx_source **result,
 	       struct kmapx_error *error)
 {
-	struct kmapx_source *source = source_create();
+	struct kmapx_source *source = malloc(sizeof(*source));
 	struct kmapx_error unwanted;
 	int err;
 
@@ -124,6 +102,13 @@ int kmapx_open(const char *path, const struct kmapx_options *options, struct kma
 		error = &unwanted;
 	if (!source)
 		return kmapx_fail_memory(error);
+	*source = (struct kmapx_source){
+		.opener = getpid(),
+		.watch = KMAPX_WATCH_CLOSED,
+		.scan_ns = kmapx_clock_ns(CLOCK_MONOTONIC),
+	};
+	pthread_mutex_init(&source->refresh_lock, NULL);
+	pthread_mutex_init(&source->latest_lock, NULL);
 	err = read_first_snapshot(source, path, options, error);
 	if (err) {
 		kmapx_close(source);
@@ -158,9 +143,7 @@ struct kmapx_snapshot *kmapx_latest(struct kmapx_source *source)
 
 int kmapx_fd(const struct kmapx_source *source)
 {
-	if (source->watch.epoll_fd < 0)
-		return -ENOTSUP;
-	return source->watch.epoll_fd;
+	return source->watch.epoll_fd >= 0 ? source->watch.epoll_fd : -ENOTSUP;
 }
 
 /* The kernel is asked each time: a uevent comes too late for a module's init code. */
@@ -269,23 +252,17 @@ static struct kmapx_news gather_news(struct kmapx_source *source)
 	return news;
 }
 
-static bool is_fresh(const struct kmapx_source *source, const struct kmapx_news *news)
-{
-	bool has_code_changed = source->watch.code.list.count && has_generated_code(source);
-
-	return news->has_same_modules && news->knows_generated_code && !has_code_changed;
-}
-
 /* Replaces the latest snapshot, unless that is fresh. */
 static int renew(struct kmapx_source *source, struct kmapx_error *error)
 {
 	int64_t start_ns = kmapx_clock_ns(CLOCK_MONOTONIC);
 	struct kmapx_snapshot *earlier = source->latest;
 	struct kmapx_news news = gather_news(source);
+	bool has_code_changed = source->watch.code.list.count && has_generated_code(source);
 	struct kmapx_snapshot *snap;
 	int err;
 
-	if (is_fresh(source, &news))
+	if (news.has_same_modules && news.knows_generated_code && !has_code_changed)
 		return 0;
 	/* Without perf's rings, generated code is scanned for again for every new snapshot. */
 	if (!source->watch.code.rings.count)

@@ -72,9 +72,7 @@ int kmapx_attachment_put(struct kmapx_file_set *files, const struct kmapx_owner 
 	if (!bytes)
 		return -ENOMEM;
 	kmapx_bytes_put(bytes, from, size);
-	if (bytes->failed)
-		return -ENOMEM;
-	return 0;
+	return bytes->failed ? -ENOMEM : 0;
 }
 
 int kmapx_attachment_explain(const struct kmapx_snapshot *snap, const char *reason,

@@ -3,10 +3,6 @@
 #include "format/escape.h"
 
 #define ASCII_DEL 0x7f
-#define UNICODE_MAX 0x10ffff
-#define SURROGATE_FIRST 0xd800
-#define SURROGATE_LAST 0xdfff
-#define OCTAL_DIGITS 3
 
 /* Returns how many bytes a UTF-8 character that starts with @lead has, or 0 if none starts so. */
 static size_t utf8_length(unsigned char lead)
@@ -15,9 +11,7 @@ static size_t utf8_length(unsigned char lead)
 		return 0;
 	if (lead < 0xe0)
 		return 2;
-	if (lead < 0xf0)
-		return 3;
-	return 4;
+	return lead < 0xf0 ? 3 : 4;
 }
 
 /* Returns the length of the UTF-8 character at @at, or 0 if it is malformed or a C1 control. */
@@ -38,9 +32,8 @@ static size_t printable_utf8_length(const unsigned char *at)
 			return 0;
 		code = code << 6 | (at[i] & 0x3f);
 	}
-	if (code < lowest_code[length] || code > UNICODE_MAX)
-		return 0;
-	if (code >= SURROGATE_FIRST && code <= SURROGATE_LAST)
+	/* Unicode ends at 0x10ffff, and has no characters among UTF-16's surrogates. */
+	if (code < lowest_code[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return 0;
 	return length;
 }
@@ -98,19 +91,13 @@ void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
 	}
 }
 
-static bool needs_escapes(const char *name, unsigned int escape)
-{
-	size_t run = plain_run((const unsigned char *)name, escape);
-
-	return name[run] || first_byte_misleads(name, escape);
-}
-
 char *kmapx_name_escape(const char *name, unsigned int escape)
 {
+	size_t run = plain_run((const unsigned char *)name, escape);
 	struct kmapx_bytes text = { 0 };
 	FILE *stream;
 
-	if (!needs_escapes(name, escape))
+	if (!name[run] && !first_byte_misleads(name, escape))
 		return strdup(name);
 	stream = kmapx_bytes_open(&text);
 	if (!stream)
@@ -124,14 +111,12 @@ static char parse_octal_byte(const char *digits)
 {
 	unsigned int code = 0;
 
-	for (int i = 0; i < OCTAL_DIGITS; i++) {
+	for (int i = 0; i < 3; i++) {
 		if (digits[i] < '0' || digits[i] > '7')
 			return 0;
 		code = code * 8 + (unsigned int)(digits[i] - '0');
 	}
-	if (code > UINT8_MAX)
-		return 0;
-	return (char)code;
+	return (char)(code <= UINT8_MAX ? code : 0);
 }
 
 bool kmapx_name_unescape(char *name)
@@ -150,7 +135,7 @@ bool kmapx_name_unescape(char *name)
 			byte = parse_octal_byte(from);
 			if (!byte)
 				return false;
-			from += OCTAL_DIGITS;
+			from += strlen("ooo");
 		}
 		*to++ = byte;
 	}

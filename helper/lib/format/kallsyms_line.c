@@ -41,9 +41,7 @@ static char *take_address(char *text, struct kmapx_kallsyms_line *line)
 			return NULL;
 		text += line->width;
 	}
-	if (!kmapx_is_blank(*text))
-		return NULL;
-	return kmapx_skip_blanks(text);
+	return kmapx_is_blank(*text) ? kmapx_skip_blanks(text) : NULL;
 }
 
 static bool is_one_letter_field(const char *text)
@@ -135,9 +133,7 @@ const char *kmapx_kallsyms_parse(char *text, struct kmapx_kallsyms_line *line)
 	name = kmapx_skip_blanks(text + 1);
 	line->name = name;
 	fault = take_tags(name, line);
-	if (fault)
-		return fault;
-	return check_name(name);
+	return fault ? fault : check_name(name);
 }
 
 bool kmapx_kallsyms_is_generated(const struct kmapx_kallsyms_line *line)

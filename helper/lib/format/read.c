@@ -1,71 +1,34 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reads a file of tables, and the events of a history, line by line. rows.c parses each row. */
 #include <inttypes.h>
-#include <string.h>
 
-#include "format/rows.h"
-
-/* The fields of an event's first line. */
-enum event_field {
-	EVENT_TYPE,
-	EVENT_LOCAL_NS,
-	EVENT_MONO_NS,
-	/* How many lines follow, or for a loss how many events were lost. */
-	EVENT_COUNT,
-	NR_EVENT_FIELDS,
-};
-
-/* Moves to the next line of an event, which must be there. */
-static int next_event_line(struct kmapx_lines *lines, struct kmapx_error *error)
-{
-	int got = kmapx_lines_next(lines, error);
-
-	if (got < 0)
-		return got;
-	if (!got || lines->text[0] == '#')
-		return kmapx_lines_fail(lines, error, "an event is cut short");
-	return 0;
-}
-
-static int read_event_rows(struct kmapx_snapshot *body, struct kmapx_lines *lines,
-			   enum kmapx_table table, uint64_t nr_rows, struct kmapx_error *error)
-{
-	struct kmapx_row_parser parser = { .draft = body };
-
-	for (uint64_t i = 0; i < nr_rows; i++) {
-		int err = next_event_line(lines, error);
-
-		if (err)
-			return err;
-		err = kmapx_row_parse(&parser, table, lines, error);
-		if (err)
-			return err;
-	}
-	return 0;
-}
+#include "format/table.h"
+#include "model/builder.h"
 
 /* Reads a module's row, the number of its regions, their rows, and symbols up to @nr_lines. */
 static int read_event_body(struct kmapx_snapshot *body, struct kmapx_lines *lines,
 			   uint64_t nr_lines, struct kmapx_error *error)
 {
 	uint64_t nr_regions, nr_symbols;
-	int err;
+	int err, got;
 
-	err = read_event_rows(body, lines, KMAPX_MODULES, 1, error);
+	err = kmapx_rows_read(body, lines, KMAPX_MODULES, 1, true, error);
 	if (err)
 		return err;
-	err = next_event_line(lines, error);
-	if (err)
-		return err;
+	got = kmapx_lines_next(lines, error);
+	if (got < 0)
+		return got;
+	if (!got || lines->text[0] == '#')
+		return kmapx_lines_fail(lines, error, "an event is cut short");
 	if (!kmapx_parse_decimal(lines->text, &nr_regions) || nr_lines < KMAPX_EVENT_FIXED_LINES ||
 	    nr_regions > nr_lines - KMAPX_EVENT_FIXED_LINES)
 		return kmapx_lines_fail(lines, error, "expected the number of regions");
 	nr_symbols = nr_lines - KMAPX_EVENT_FIXED_LINES - nr_regions;
 
-	err = read_event_rows(body, lines, KMAPX_REGIONS, nr_regions, error);
+	err = kmapx_rows_read(body, lines, KMAPX_REGIONS, nr_regions, true, error);
 	if (err)
 		return err;
-	err = read_event_rows(body, lines, KMAPX_SYMBOLS, nr_symbols, error);
+	err = kmapx_rows_read(body, lines, KMAPX_SYMBOLS, nr_symbols, true, error);
 	if (err)
 		return err;
 	/* The other owner is the core, which every draft has. */
@@ -74,25 +37,22 @@ static int read_event_body(struct kmapx_snapshot *body, struct kmapx_lines *line
 	return kmapx_draft_finish(body, error);
 }
 
-/* Parses the current line into @event's type and time, and @count. */
+/* Parses "TYPE LOCAL_NS MONO_NS COUNT". @count is of the lines that follow, or of lost events. */
 static int parse_event_line(struct kmapx_lines *lines, struct kmapx_event *event, uint64_t *count,
 			    struct kmapx_error *error)
 {
-	char *fields[NR_EVENT_FIELDS];
+	char *fields[4];
 
-	if (kmapx_split(lines->text, fields, NR_EVENT_FIELDS) < NR_EVENT_FIELDS ||
-	    !kmapx_parse_decimal(fields[EVENT_LOCAL_NS], &event->time.local_ns) ||
-	    !kmapx_parse_decimal(fields[EVENT_MONO_NS], &event->time.mono_ns) ||
-	    !kmapx_parse_decimal(fields[EVENT_COUNT], count))
+	if (kmapx_split(lines->text, fields, ARRAY_SIZE(fields)) < ARRAY_SIZE(fields) ||
+	    !kmapx_parse_decimal(fields[1], &event->time.local_ns) ||
+	    !kmapx_parse_decimal(fields[2], &event->time.mono_ns) ||
+	    !kmapx_parse_decimal(fields[3], count))
 		return kmapx_lines_fail(lines, error,
 					"expected an event's type, two times and a count");
-	for (int type = 0; kmapx_event_types[type]; type++) {
-		if (strcmp(fields[EVENT_TYPE], kmapx_event_types[type]) == 0) {
-			event->type = (enum kmapx_event_type)type;
+	for (event->type = 0; kmapx_event_types[event->type]; event->type++)
+		if (strcmp(fields[0], kmapx_event_types[event->type]) == 0)
 			return 0;
-		}
-	}
-	return kmapx_lines_fail(lines, error, "unknown event '%.80s'", fields[EVENT_TYPE]);
+	return kmapx_lines_fail(lines, error, "unknown event '%.80s'", fields[0]);
 }
 
 /* Reads the event that starts at the current line. */
@@ -155,10 +115,9 @@ static int adopt_history_title(struct kmapx_snapshot *draft, const struct kmapx_
 			       struct kmapx_error *error)
 {
 	bool is_saved = strcmp(title->table, KMAPX_HISTORY_TABLE) == 0;
-	uint64_t version = is_saved ? KMAPX_FORMAT_VERSION : KMAPX_EVENTS_VERSION;
 	struct kmapx_kernel kernel = title->kernel;
 
-	if (title->version != version)
+	if (title->version != (is_saved ? KMAPX_FORMAT_VERSION : KMAPX_EVENTS_VERSION))
 		return kmapx_fail(error, EINVAL,
 				  "the %s table has format version %" PRIu64
 				  ", which this kmapx can't read",
@@ -171,36 +130,23 @@ static int adopt_history_title(struct kmapx_snapshot *draft, const struct kmapx_
 	return kmapx_title_adopt(draft, &kernel, error);
 }
 
-/* Parses "FROM:AHEAD". Returns the comma or the NUL that follows, or NULL if @text is malformed. */
-static const char *parse_wall_step(const char *text, struct kmapx_wall_step *step)
-{
-	char *end;
-
-	step->from_ns = strtoull(text, &end, 10);
-	if (*end != ':')
-		return NULL;
-	step->ahead_ns = strtoull(end + 1, &end, 10);
-	if (*end && *end != ',')
-		return NULL;
-	return end;
-}
-
-/* @text is the value of the title's "wall", or NULL. */
+/* @text is the value of the title's "wall": steps as "FROM:AHEAD", with commas between; or NULL. */
 static int parse_wall(struct kmapx_history *history, const char *text, struct kmapx_lines *lines,
 		      struct kmapx_error *error)
 {
 	while (text) {
-		struct kmapx_wall_step step;
-		const char *end = parse_wall_step(text, &step);
+		char *end;
+		struct kmapx_wall_step step = { .from_ns = strtoull(text, &end, 10) };
+		bool has_colon = *end == ':';
 
-		if (!end)
+		if (has_colon)
+			step.ahead_ns = strtoull(end + 1, &end, 10);
+		if (!has_colon || (*end && *end != ','))
 			return kmapx_lines_fail(
 				lines, error, "the title has a bad value for wall: '%.80s'", text);
 		if (kmapx_array_push(&history->wall, step))
 			return kmapx_fail_memory(error);
-		if (!*end)
-			break;
-		text = end + 1;
+		text = *end ? end + 1 : NULL;
 	}
 	return 0;
 }
@@ -260,54 +206,6 @@ static int read_column_names(struct kmapx_lines *lines, const struct kmapx_schem
 		if (i >= count || strcmp(names[i], schema->columns[i].name) != 0)
 			return kmapx_lines_fail(lines, error, "column %zu of %s should be '%s'",
 						i + 1, schema->name, schema->columns[i].name);
-	return 0;
-}
-
-/*
- * The current line is the first row of an owner whose symtab is @known. The kmapx module keeps an
- * owner's rows together, so the rest can be passed over. @nr_rows_left counts the current one.
- */
-static int skip_known_rows(const struct kmapx_symtab *known, struct kmapx_lines *lines,
-			   uint64_t nr_rows_left, struct kmapx_error *error)
-{
-	size_t first_row_bytes = (size_t)(lines->text_end - lines->text) + 1;
-
-	if (known->row_bytes < first_row_bytes || known->entries.count > nr_rows_left)
-		return kmapx_lines_fail(lines, error, "an owner's rows have changed");
-	return kmapx_lines_skip(lines, known->row_bytes - first_row_bytes, error);
-}
-
-static int read_rows(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
-		     enum kmapx_table table, uint64_t nr_rows, struct kmapx_error *error)
-{
-	struct kmapx_row_parser parser = { .draft = draft };
-	uint64_t nr_read = 0;
-
-	while (nr_read < nr_rows) {
-		int got = kmapx_lines_next(lines, error);
-		int err;
-
-		if (got < 0)
-			return got;
-		if (!got || lines->text[0] == '#')
-			return kmapx_lines_fail(lines, error,
-						"the %s table is cut short: %" PRIu64 " of %" PRIu64
-						" rows",
-						kmapx_schemas[table].name, nr_read, nr_rows);
-		err = kmapx_row_parse(&parser, table, lines, error);
-		if (err)
-			return err;
-		if (!parser.known) {
-			nr_read++;
-			continue;
-		}
-
-		err = skip_known_rows(parser.known, lines, nr_rows - nr_read, error);
-		if (err)
-			return err;
-		nr_read += parser.known->entries.count;
-		parser.known = NULL;
-	}
 	return 0;
 }
 
@@ -390,24 +288,21 @@ static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 	err = read_column_names(lines, &kmapx_schemas[table], error);
 	if (err)
 		return err;
-	return read_rows(draft, lines, table, title.rows, error);
+	return kmapx_rows_read(draft, lines, table, title.rows, false, error);
 
 bad_title:
 	kmapx_lines_blame(lines, error);
 	return err;
 }
 
-/* Every row has a hex field, and a shell's prompt has none. */
-static bool looks_like_row(const char *line)
-{
-	return kmapx_has_hex_prefix(line) || strcasestr(line, " 0x") || strcasestr(line, "\t0x");
-}
-
 /* Judges a line outside any table. It is the last of @nr_strays such lines in a row. */
 static int check_stray_line(const struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 			    size_t nr_strays, struct kmapx_error *error)
 {
-	bool is_row = looks_like_row(lines->text);
+	const char *line = lines->text;
+	/* Every row has a hex field, and a shell's prompt has none. */
+	bool is_row = kmapx_has_hex_prefix(line) || strcasestr(line, " 0x") ||
+		      strcasestr(line, "\t0x");
 
 	if (is_row && draft->tables)
 		return kmapx_lines_fail(lines, error, "more rows than the table's title says");

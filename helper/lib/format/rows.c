@@ -6,14 +6,23 @@
  * fields gets a message about that instead. So the take_*() functions note an error in the cursor,
  * and return a value that does no harm.
  */
-#include <string.h>
+#include <inttypes.h>
 
-#include "format/rows.h"
+#include "format/table.h"
+#include "model/builder.h"
 
 #define HEX_PREFIX_LENGTH 2
 
+/* The text of a symbol row's last three fields, and what it was parsed into. */
+struct tail {
+	char text[96];
+	/* 0 if the text was too long to keep. */
+	size_t length;
+	struct kmapx_owner *owner;
+	uint8_t kind, basis;
+};
+
 struct cursor {
-	struct kmapx_row_parser *parser;
 	struct kmapx_snapshot *draft;
 	const struct kmapx_schema *schema;
 	/* The field that was last taken, and its length. */
@@ -27,6 +36,14 @@ struct cursor {
 	bool may_be_cut;
 	/* The line has a backslash. One search for it costs less than one in each field. */
 	bool has_escapes;
+	/*
+	 * The last few tails that differed. Nearly every row ends as one of them did, and looking
+	 * up its owner and words again would make parsing take two thirds longer.
+	 */
+	struct tail tails[4];
+	size_t nr_tails_parsed;
+	/* Set by a row that is not added, because its owner has this finished symtab already. */
+	const struct kmapx_symtab *known;
 	/* The first error. */
 	int err;
 	struct kmapx_error *error;
@@ -35,17 +52,15 @@ struct cursor {
 /* Notes a @problem with the field that was last taken. */
 static void reject(struct cursor *c, const char *problem)
 {
-	if (c->err)
-		return;
-	c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
-			    c->schema->columns[c->nr_taken - 1].name, c->field, problem);
+	if (!c->err)
+		c->err = kmapx_fail(c->error, EINVAL, "%s '%.80s' %s",
+				    c->schema->columns[c->nr_taken - 1].name, c->field, problem);
 }
 
 static void note_no_memory(struct cursor *c)
 {
-	if (c->err)
-		return;
-	c->err = kmapx_fail_memory(c->error);
+	if (!c->err)
+		c->err = kmapx_fail_memory(c->error);
 }
 
 /* Takes the next field, and returns it as a string. */
@@ -200,9 +215,8 @@ static void parse_module(struct cursor *c)
 
 static void parse_region(struct cursor *c)
 {
-	struct kmapx_region region = { 0 };
+	struct kmapx_region region = { .owner = take_owner(c) };
 
-	region.owner = take_owner(c);
 	region.kind = take_word(c, kmapx_region_kinds);
 	region.start = take_hex(c);
 	region.size = take_size(c, region.start);
@@ -212,9 +226,8 @@ static void parse_region(struct cursor *c)
 
 static void parse_section(struct cursor *c)
 {
-	struct kmapx_section section = { 0 };
+	struct kmapx_section section = { .owner = take_owner(c) };
 
-	section.owner = take_owner(c);
 	section.name = kmapx_draft_string(c->draft, take_text(c));
 	if (!section.name)
 		note_no_memory(c);
@@ -225,35 +238,20 @@ static void parse_section(struct cursor *c)
 		note_no_memory(c);
 }
 
-/* Returns the cached tail whose text is the rest of the line, of @length bytes; or NULL. */
-static const struct kmapx_row_tail *find_cached_tail(const struct cursor *c, size_t length)
-{
-	/* A row that lacks its tail, or may lack part of it, must go through the checks. */
-	if (!length || c->may_be_cut)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(c->parser->tails); i++) {
-		const struct kmapx_row_tail *tail = &c->parser->tails[i];
-
-		if (tail->length == length && memcmp(tail->text, c->rest, length) == 0)
-			return tail;
-	}
-	return NULL;
-}
-
 /* Takes a symbol's owner, kind and basis. */
-static const struct kmapx_row_tail *take_tail(struct cursor *c)
+static const struct tail *take_tail(struct cursor *c)
 {
-	struct kmapx_row_parser *parser = c->parser;
 	size_t length = (size_t)(c->end - c->rest);
-	const struct kmapx_row_tail *cached = find_cached_tail(c, length);
-	struct kmapx_row_tail *tail;
+	struct tail *tail;
 
-	if (cached)
-		return cached;
+	/* A row that lacks its tail, or may lack part of it, must go through the checks. */
+	if (length && !c->may_be_cut)
+		for (tail = c->tails; tail < c->tails + ARRAY_SIZE(c->tails); tail++)
+			if (tail->length == length && memcmp(tail->text, c->rest, length) == 0)
+				return tail;
 
 	/* The oldest tail is replaced. The text is copied before taking fields cuts it up. */
-	tail = &parser->tails[parser->nr_tails_parsed % ARRAY_SIZE(parser->tails)];
-	parser->nr_tails_parsed++;
+	tail = &c->tails[c->nr_tails_parsed++ % ARRAY_SIZE(c->tails)];
 	tail->length = length <= sizeof(tail->text) ? length : 0;
 	memcpy(tail->text, c->rest, tail->length);
 	tail->owner = take_owner(c);
@@ -274,7 +272,7 @@ static char take_letter(struct cursor *c)
 static void parse_symbol(struct cursor *c)
 {
 	size_t row_bytes = (size_t)(c->end - c->rest) + 1;
-	const struct kmapx_row_tail *tail;
+	const struct tail *tail;
 	struct kmapx_entry entry = { 0 };
 	struct kmapx_symtab *symtab;
 	size_t name_length;
@@ -284,16 +282,14 @@ static void parse_symbol(struct cursor *c)
 	entry.size = take_size(c, entry.address);
 	entry.type = take_letter(c);
 	name = take_text(c);
-	name_length = c->length;
-	if (c->has_escapes)
-		name_length = strlen(name);
+	name_length = c->has_escapes ? strlen(name) : c->length;
 	tail = take_tail(c);
 	entry.kind = tail->kind;
 	entry.basis = tail->basis;
 
 	symtab = tail->owner->symtab;
 	if (symtab->is_finished) {
-		c->parser->known = symtab;
+		c->known = symtab;
 		return;
 	}
 	symtab->row_bytes += row_bytes;
@@ -301,8 +297,8 @@ static void parse_symbol(struct cursor *c)
 		note_no_memory(c);
 }
 
-int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
-		    struct kmapx_lines *lines, struct kmapx_error *error)
+/* Takes the current line apart, and adds it to the draft. */
+static int parse_row(struct cursor *c, enum kmapx_table table, struct kmapx_lines *lines)
 {
 	static void (*const parse[KMAPX_NR_TABLES])(struct cursor *) = {
 		[KMAPX_MODULES] = parse_module,
@@ -310,23 +306,66 @@ int kmapx_row_parse(struct kmapx_row_parser *parser, enum kmapx_table table,
 		[KMAPX_SECTIONS] = parse_section,
 		[KMAPX_SYMBOLS] = parse_symbol,
 	};
-	struct cursor c = {
-		.parser = parser,
-		.draft = parser->draft,
-		.schema = &kmapx_schemas[table],
-		.rest = lines->text,
-		.end = lines->text_end,
-		.may_be_cut = !lines->had_newline,
-		.has_escapes = strchr(lines->text, '\\') != NULL,
-		.error = error,
-	};
 
-	parse[table](&c);
-	if (c.nr_missing)
-		c.err = kmapx_fail(error, EINVAL,
-				   "the row is cut short: %zu fields, where %s has %zu",
-				   c.nr_taken - c.nr_missing, c.schema->name, c.schema->nr_columns);
-	if (c.err)
-		kmapx_lines_blame(lines, error);
-	return c.err;
+	c->rest = lines->text;
+	c->end = lines->text_end;
+	c->nr_taken = 0;
+	c->may_be_cut = !lines->had_newline;
+	c->has_escapes = strchr(lines->text, '\\') != NULL;
+	c->known = NULL;
+	parse[table](c);
+	if (c->nr_missing)
+		c->err = kmapx_fail(
+			c->error, EINVAL, "the row is cut short: %zu fields, where %s has %zu",
+			c->nr_taken - c->nr_missing, c->schema->name, c->schema->nr_columns);
+	if (c->err)
+		kmapx_lines_blame(lines, c->error);
+	return c->err;
+}
+
+/*
+ * The current line is the first row of an owner whose symtab is @known. The kmapx module keeps an
+ * owner's rows together, so the rest can be passed over. @nr_rows_left counts the current one.
+ */
+static int skip_known_rows(const struct kmapx_symtab *known, struct kmapx_lines *lines,
+			   uint64_t nr_rows_left, struct kmapx_error *error)
+{
+	size_t first_row_bytes = (size_t)(lines->text_end - lines->text) + 1;
+
+	if (known->row_bytes < first_row_bytes || known->entries.count > nr_rows_left)
+		return kmapx_lines_fail(lines, error, "an owner's rows have changed");
+	return kmapx_lines_skip(lines, known->row_bytes - first_row_bytes, error);
+}
+
+int kmapx_rows_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines, enum kmapx_table table,
+		    uint64_t nr_rows, bool is_event, struct kmapx_error *error)
+{
+	struct cursor c = { .draft = draft, .schema = &kmapx_schemas[table], .error = error };
+	uint64_t nr_read = 0;
+
+	while (nr_read < nr_rows) {
+		int got = kmapx_lines_next(lines, error);
+		int err;
+
+		if (got < 0)
+			return got;
+		if (!got || lines->text[0] == '#')
+			break;
+		err = parse_row(&c, table, lines);
+		if (err)
+			return err;
+		if (c.known) {
+			err = skip_known_rows(c.known, lines, nr_rows - nr_read, error);
+			if (err)
+				return err;
+		}
+		nr_read += c.known ? c.known->entries.count : 1;
+	}
+	if (nr_read == nr_rows)
+		return 0;
+	if (is_event)
+		return kmapx_lines_fail(lines, error, "an event is cut short");
+	return kmapx_lines_fail(lines, error,
+				"the %s table is cut short: %" PRIu64 " of %" PRIu64 " rows",
+				c.schema->name, nr_read, nr_rows);
 }

@@ -36,7 +36,6 @@ struct kmapx_title {
 	const char *wall;
 };
 
-/* Whether @line starts as a title does. */
 bool kmapx_title_starts(const char *line);
 /*
  * Parses, in place, a line for which kmapx_title_starts() holds. The keys of a later format version
@@ -60,6 +59,9 @@ void kmapx_title_print(FILE *to, const struct kmapx_title *title);
  */
 int kmapx_tables_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 		      struct kmapx_symtabs *known, struct kmapx_error *error);
+/* Reads the next @nr_rows lines into @draft as rows of @table, or of an event's part of it. */
+int kmapx_rows_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines, enum kmapx_table table,
+		    uint64_t nr_rows, bool is_event, struct kmapx_error *error);
 /* Reads what follows the @title of a history, or of "events", into a new draft->history. */
 int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *title,
 		       struct kmapx_lines *lines, struct kmapx_error *error);

@@ -14,61 +14,44 @@
 
 /* How a key's value is spelt, and which type its member of struct kmapx_title has. */
 enum value_type {
-	/* A uint64_t in decimal. */
-	VALUE_COUNT,
-	/* A uint64_t in decimal, which is unknown if 0. */
-	VALUE_DECIMAL,
-	/* A uint64_t in hex, which is unknown if 0. */
-	VALUE_HEX,
-	/* The ->local_ns of a struct kmapx_time, which is unknown if ->mono_ns is 0. */
-	VALUE_LOCAL_TIME,
-	/* A const char *, escaped. */
-	VALUE_STRING,
-	/* A struct kmapx_build_id in hex. */
-	VALUE_BUILD_ID,
-	/* A bool: "little" or "big". */
-	VALUE_ENDIAN,
-	/* An unsigned int: "32" or "64". */
-	VALUE_BITS,
-	/* A bool: "0" or "1". Only "1" is written. */
-	VALUE_FLAG,
-	/* An int: 0, 1, or -1 if unknown. */
-	VALUE_CONFIG_OPTION,
-	/* An enum kmapx_protected_kvm: "0" or "1". */
-	VALUE_PROTECTED_KVM,
-	/* The bytes of a struct kmapx_orc_layout in hex. */
-	VALUE_ORC_LAYOUT,
+	VALUE_COUNT, /* a uint64_t in decimal */
+	VALUE_DECIMAL, /* a uint64_t in decimal, which is unknown if 0 */
+	VALUE_HEX, /* a uint64_t in hex, which is unknown if 0 */
+	VALUE_LOCAL_TIME, /* a struct kmapx_time's ->local_ns, which is unknown if ->mono_ns is 0 */
+	VALUE_STRING, /* a const char *, escaped */
+	VALUE_BUILD_ID, /* a struct kmapx_build_id in hex */
+	VALUE_ENDIAN, /* a bool: "little" or "big" */
+	VALUE_BITS, /* an unsigned int: "32" or "64" */
+	VALUE_FLAG, /* a bool: "0" or "1", of which only "1" is written */
+	VALUE_CONFIG_OPTION, /* an int: 0, 1, or -1 if unknown */
+	VALUE_PROTECTED_KVM, /* an enum kmapx_protected_kvm: "0" or "1" */
+	VALUE_ORC_LAYOUT, /* the bytes of a struct kmapx_orc_layout in hex */
 };
 
 struct key {
 	const char *name;
 	enum value_type type;
+	/* Where in struct kmapx_title the value is. */
+	unsigned int offset;
 	/* Without a value the key is left out. Any other is then written with "-". */
 	bool is_optional;
-	/* The key tells which boot it is, so a value stays when a later title has none. */
-	bool identifies_boot;
-	/* Where in struct kmapx_title the value is. */
-	size_t offset, size;
 };
 
-#define MEMBER(member)                                  \
-	.offset = offsetof(struct kmapx_title, member), \
-	.size = sizeof(((struct kmapx_title *)NULL)->member)
+#define MEMBER(member) .offset = offsetof(struct kmapx_title, member)
 
 /* In the order in which they are written. */
 static const struct key keys[] = {
 	{ "generation", VALUE_COUNT, MEMBER(kernel.generation) },
 	{ "rows", VALUE_COUNT, MEMBER(rows) },
-	{ "arch", VALUE_STRING, MEMBER(kernel.arch), .identifies_boot = true },
-	{ "release", VALUE_STRING, MEMBER(kernel.release), .identifies_boot = true },
+	{ "arch", VALUE_STRING, MEMBER(kernel.arch) },
+	{ "release", VALUE_STRING, MEMBER(kernel.release) },
 	{ "endian", VALUE_ENDIAN, MEMBER(kernel.big_endian) },
 	{ "bits", VALUE_BITS, MEMBER(kernel.bits) },
 	{ "page_size", VALUE_HEX, MEMBER(kernel.page_size) },
-	{ "boot_id", VALUE_STRING, MEMBER(kernel.boot_id), .identifies_boot = true },
-	{ "build_id", VALUE_BUILD_ID, MEMBER(kernel.build_id), .identifies_boot = true },
+	{ "boot_id", VALUE_STRING, MEMBER(kernel.boot_id) },
+	{ "build_id", VALUE_BUILD_ID, MEMBER(kernel.build_id) },
 	{ "kallsyms_all", VALUE_CONFIG_OPTION, MEMBER(kernel.kallsyms_all) },
-	{ "instance", VALUE_DECIMAL, MEMBER(kernel.instance), .is_optional = true,
-	  .identifies_boot = true },
+	{ "instance", VALUE_DECIMAL, MEMBER(kernel.instance), .is_optional = true },
 	{ "revision", VALUE_DECIMAL, MEMBER(kernel.revision), .is_optional = true },
 	{ "protected_kvm", VALUE_PROTECTED_KVM, MEMBER(kernel.protected_kvm), .is_optional = true },
 	{ "orc", VALUE_ORC_LAYOUT, MEMBER(kernel.orc), .is_optional = true },
@@ -94,18 +77,10 @@ static bool parse_choice(const char *text, const char *no, const char *yes, bool
 	return *choice || strcmp(text, no) == 0;
 }
 
-/* A layout of another size is from a later release, and counts as unknown. */
-static void parse_orc_layout(const char *text, struct kmapx_orc_layout *layout)
-{
-	struct kmapx_build_id hex;
-
-	if (kmapx_build_id_parse(text, &hex) && hex.size == sizeof(*layout))
-		memcpy(layout, hex.bytes, sizeof(*layout));
-}
-
 /* Returns whether @text is valid. */
 static bool parse_value(enum value_type type, char *text, void *value)
 {
+	struct kmapx_build_id hex;
 	bool is_set;
 
 	switch (type) {
@@ -142,7 +117,9 @@ static bool parse_value(enum value_type type, char *text, void *value)
 			*(enum kmapx_protected_kvm *)value = KMAPX_PROTECTED_KVM_ON;
 		return true;
 	case VALUE_ORC_LAYOUT:
-		parse_orc_layout(text, value);
+		/* A layout of another size is from a later release, and counts as unknown. */
+		if (kmapx_build_id_parse(text, &hex) && hex.size == sizeof(struct kmapx_orc_layout))
+			memcpy(value, hex.bytes, hex.size);
 		return true;
 	}
 	return false;
@@ -294,31 +271,23 @@ int kmapx_title_read(struct kmapx_lines *lines, struct kmapx_title *title,
 	return kmapx_title_parse(lines->text, title, error);
 }
 
-/* Returns where in struct kmapx_kernel the value of a key that identifies the boot is. */
-static size_t kernel_offset(const struct key *key)
-{
-	return key->offset - offsetof(struct kmapx_title, kernel);
-}
-
 /* The first table's title gives every fact, but a history before it may have named the boot. */
 static void take_all_but_identity(struct kmapx_kernel *known, const struct kmapx_kernel *kernel)
 {
-	struct kmapx_kernel merged = *kernel;
+	const struct kmapx_kernel before = *known;
 
-	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++)
-		if (key->identifies_boot)
-			memcpy((char *)&merged + kernel_offset(key),
-			       (const char *)known + kernel_offset(key), key->size);
-	*known = merged;
+	*known = *kernel;
+	known->arch = before.arch;
+	known->release = before.release;
+	known->boot_id = before.boot_id;
+	known->build_id = before.build_id;
+	known->instance = before.instance;
 }
 
-/* Copies a string of @kernel into the draft if it has none, and otherwise compares the two. */
-static int adopt_string(struct kmapx_snapshot *draft, const struct kmapx_kernel *kernel,
-			const struct key *key, struct kmapx_error *error)
+/* Copies the @text of a @key to *@known if that has none, and otherwise compares the two. */
+static int adopt_string(struct kmapx_snapshot *draft, const char *key, const char **known,
+			const char *text, struct kmapx_error *error)
 {
-	const char **known = (const char **)((char *)&draft->kernel + kernel_offset(key));
-	const char *text = *(const char *const *)((const char *)kernel + kernel_offset(key));
-
 	if (!text)
 		return 0;
 	if (!*known)
@@ -327,8 +296,8 @@ static int adopt_string(struct kmapx_snapshot *draft, const struct kmapx_kernel 
 		return kmapx_fail_memory(error);
 	if (strcmp(text, *known) != 0)
 		return kmapx_fail(error, EINVAL,
-				  "the tables are from different boots: %s %s here, %s before",
-				  key->name, text, *known);
+				  "the tables are from different boots: %s %s here, %s before", key,
+				  text, *known);
 	return 0;
 }
 
@@ -343,18 +312,19 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 		      struct kmapx_error *error)
 {
 	struct kmapx_kernel *known = &draft->kernel;
+	int err;
 
 	if (!draft->tables)
 		take_all_but_identity(known, kernel);
-	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
-		int err;
-
-		if (!key->identifies_boot || key->type != VALUE_STRING)
-			continue;
-		err = adopt_string(draft, kernel, key, error);
-		if (err)
-			return err;
-	}
+	err = adopt_string(draft, "arch", &known->arch, kernel->arch, error);
+	if (err)
+		return err;
+	err = adopt_string(draft, "release", &known->release, kernel->release, error);
+	if (err)
+		return err;
+	err = adopt_string(draft, "boot_id", &known->boot_id, kernel->boot_id, error);
+	if (err)
+		return err;
 
 	if (!known->build_id.size)
 		known->build_id = kernel->build_id;

@@ -37,86 +37,62 @@ static struct kmapx_cell text_cell(const char *text)
 
 static struct kmapx_cell owner_cell(const struct kmapx_owner *owner)
 {
-	return (struct kmapx_cell){
-		.present = true,
-		.text = owner->name,
-		.escape = kmapx_owner_escape(owner),
-	};
+	struct kmapx_cell cell = text_cell(owner->name);
+
+	cell.escape = kmapx_owner_escape(owner);
+	return cell;
 }
-
-static void fill_module_row(const struct kmapx_snapshot *snap, size_t index, struct kmapx_row *row)
-{
-	const struct kmapx_owner *module = snap->modules.at[index];
-	struct kmapx_cell *cell = row->cells;
-
-	row->owner = module;
-	row->scratch = kmapx_build_id_format(&module->build_id);
-	*cell++ = owner_cell(module);
-	*cell++ = optional_cell(module->has_base, module->base);
-	*cell++ = optional_cell(module->has_text, module->text_start);
-	*cell++ = optional_cell(module->has_text, module->text_size);
-	*cell++ = optional_cell(module->has_core_size, module->core_size);
-	*cell++ = text_cell(kmapx_module_state(module));
-	*cell++ = optional_cell(module->has_load_id, module->load_id);
-	*cell = text_cell(module->build_id.size ? row->scratch.text : NULL);
-}
-
-static void fill_region_row(const struct kmapx_snapshot *snap, size_t index, struct kmapx_row *row)
-{
-	const struct kmapx_region *region = &snap->regions.at[index];
-	struct kmapx_cell *cell = row->cells;
-
-	row->owner = region->owner;
-	*cell++ = owner_cell(region->owner);
-	*cell++ = text_cell(kmapx_region_kind(region));
-	*cell++ = number_cell(region->start);
-	*cell = number_cell(region->size);
-}
-
-static void fill_section_row(const struct kmapx_snapshot *snap, size_t index, struct kmapx_row *row)
-{
-	const struct kmapx_section *section = &snap->sections.at[index];
-	struct kmapx_cell *cell = row->cells;
-
-	row->owner = section->owner;
-	*cell++ = owner_cell(section->owner);
-	*cell++ = text_cell(section->name);
-	*cell++ = number_cell(section->start);
-	*cell++ = number_cell(section->size);
-	*cell = text_cell(kmapx_bases[section->basis]);
-}
-
-static void fill_symbol_row(const struct kmapx_snapshot *snap, size_t index, struct kmapx_row *row)
-{
-	struct kmapx_cell *cell = row->cells;
-	struct kmapx_symbol symbol;
-
-	kmapx_symbol_at(snap, index, &symbol);
-	row->owner = symbol.owner;
-	row->scratch.text[0] = symbol.type;
-	row->scratch.text[1] = '\0';
-	*cell++ = number_cell(symbol.address);
-	*cell++ = number_cell(symbol.size);
-	*cell++ = text_cell(row->scratch.text);
-	*cell++ = text_cell(symbol.name);
-	*cell++ = owner_cell(symbol.owner);
-	*cell++ = text_cell(symbol.kind);
-	*cell = text_cell(symbol.basis);
-}
-
-typedef void fill_row_fn(const struct kmapx_snapshot *snap, size_t index, struct kmapx_row *row);
 
 void kmapx_table_row(const struct kmapx_snapshot *snap, enum kmapx_table table, size_t index,
 		     struct kmapx_row *row)
 {
-	static fill_row_fn *const fill[KMAPX_NR_TABLES] = {
-		[KMAPX_MODULES] = fill_module_row,
-		[KMAPX_REGIONS] = fill_region_row,
-		[KMAPX_SECTIONS] = fill_section_row,
-		[KMAPX_SYMBOLS] = fill_symbol_row,
-	};
+	struct kmapx_cell *cell = row->cells;
 
-	fill[table](snap, index, row);
+	if (table == KMAPX_MODULES) {
+		const struct kmapx_owner *module = snap->modules.at[index];
+
+		row->owner = module;
+		row->scratch = kmapx_build_id_format(&module->build_id);
+		*cell++ = owner_cell(module);
+		*cell++ = optional_cell(module->has_base, module->base);
+		*cell++ = optional_cell(module->has_text, module->text_start);
+		*cell++ = optional_cell(module->has_text, module->text_size);
+		*cell++ = optional_cell(module->has_core_size, module->core_size);
+		*cell++ = text_cell(kmapx_module_state(module));
+		*cell++ = optional_cell(module->has_load_id, module->load_id);
+		*cell = text_cell(module->build_id.size ? row->scratch.text : NULL);
+	} else if (table == KMAPX_REGIONS) {
+		const struct kmapx_region *region = &snap->regions.at[index];
+
+		row->owner = region->owner;
+		*cell++ = owner_cell(region->owner);
+		*cell++ = text_cell(kmapx_region_kind(region));
+		*cell++ = number_cell(region->start);
+		*cell = number_cell(region->size);
+	} else if (table == KMAPX_SECTIONS) {
+		const struct kmapx_section *section = &snap->sections.at[index];
+
+		row->owner = section->owner;
+		*cell++ = owner_cell(section->owner);
+		*cell++ = text_cell(section->name);
+		*cell++ = number_cell(section->start);
+		*cell++ = number_cell(section->size);
+		*cell = text_cell(kmapx_bases[section->basis]);
+	} else {
+		struct kmapx_symbol symbol;
+
+		kmapx_symbol_at(snap, index, &symbol);
+		row->owner = symbol.owner;
+		row->scratch.text[0] = symbol.type;
+		row->scratch.text[1] = '\0';
+		*cell++ = number_cell(symbol.address);
+		*cell++ = number_cell(symbol.size);
+		*cell++ = text_cell(row->scratch.text);
+		*cell++ = text_cell(symbol.name);
+		*cell++ = owner_cell(symbol.owner);
+		*cell++ = text_cell(symbol.kind);
+		*cell = text_cell(symbol.basis);
+	}
 }
 
 struct kmapx_number_text kmapx_number_format(const struct kmapx_snapshot *snap,
@@ -134,28 +110,23 @@ struct kmapx_number_text kmapx_number_format(const struct kmapx_snapshot *snap,
 	return out;
 }
 
-static void write_cell(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_cell_type type,
-		       const struct kmapx_cell *cell)
-{
-	if (!cell->present)
-		fputc_unlocked('-', to);
-	else if (cell->text)
-		kmapx_name_print(to, cell->text, KMAPX_ESCAPE_TERMINAL | cell->escape);
-	else
-		fputs_unlocked(kmapx_number_format(snap, type, cell->number).text, to);
-}
-
 void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
 		     const struct kmapx_row *row)
 {
 	const struct kmapx_schema *schema = &kmapx_schemas[table];
 
 	for (size_t i = 0; i < schema->nr_columns; i++) {
-		if (i > 0)
-			fputc_unlocked(' ', to);
-		write_cell(to, snap, schema->columns[i].type, &row->cells[i]);
+		const struct kmapx_cell *cell = &row->cells[i];
+		enum kmapx_cell_type type = schema->columns[i].type;
+
+		if (!cell->present)
+			fputc_unlocked('-', to);
+		else if (cell->text)
+			kmapx_name_print(to, cell->text, KMAPX_ESCAPE_TERMINAL | cell->escape);
+		else
+			fputs_unlocked(kmapx_number_format(snap, type, cell->number).text, to);
+		fputc_unlocked(i + 1 < schema->nr_columns ? ' ' : '\n', to);
 	}
-	fputc_unlocked('\n', to);
 }
 
 static void write_rows(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table)
@@ -231,21 +202,15 @@ static void write_event(FILE *to, const struct kmapx_event *event)
 	write_rows(to, body, KMAPX_SYMBOLS);
 }
 
-static void write_history(FILE *to, const struct kmapx_snapshot *snap)
-{
-	const struct kmapx_event *event;
-
-	write_history_title(to, snap);
-	write_column_names(to, &kmapx_events_schema);
-	kmapx_array_for_each(event, &snap->history->events)
-		write_event(to, event);
-}
-
 void kmapx_snapshot_write(FILE *to, const struct kmapx_snapshot *snap)
 {
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)
 		if (snap->tables & KMAPX_TABLE_BIT(table))
 			kmapx_table_write(to, snap, (enum kmapx_table)table);
-	if (snap->history)
-		write_history(to, snap);
+	if (!snap->history)
+		return;
+	write_history_title(to, snap);
+	write_column_names(to, &kmapx_events_schema);
+	for (size_t i = 0; i < snap->history->events.count; i++)
+		write_event(to, &snap->history->events.at[i]);
 }

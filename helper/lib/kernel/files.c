@@ -11,9 +11,6 @@
 #include "model/builder.h"
 #include "model/machine.h"
 
-/* From this level on, kernel.kptr_restrict hides addresses even from root. */
-#define KPTR_RESTRICT_ALWAYS 2
-
 struct file_search {
 	const char *name;
 	/* The last path that was tried. */
@@ -59,7 +56,7 @@ static int explain_refusal(int err, const char *path, struct kmapx_error *error)
 {
 	switch (err) {
 	case -EPERM:
-		if (kmapx_host_kptr_restrict() >= KPTR_RESTRICT_ALWAYS)
+		if (kmapx_host_kptr_restrict() >= 2)
 			return kmapx_fail_because(
 				error, EPERM, KMAPX_CAUSE_KPTR_RESTRICT,
 				"cannot open %s: kernel.kptr_restrict is %d, which hides addresses from everyone",
@@ -95,10 +92,7 @@ static int open_unchecked(const char *name, struct kmapx_lines *lines, struct km
 				is_compressed ? KMAPX_COMPRESSED : KMAPX_PLAIN, error);
 	if (err)
 		return explain_refusal(err, search.path, error);
-	err = kmapx_lines_init(lines, &stream, error);
-	if (err)
-		return explain_refusal(err, search.path, error);
-	return 0;
+	return kmapx_lines_init(lines, &stream, error);
 }
 
 /*
@@ -190,9 +184,8 @@ bool kmapx_module_is_unchanged(const struct kmapx_kernel *kernel)
 	struct kmapx_error ignored;
 	struct tables_id now;
 
-	if (read_tables_id(&now, &ignored))
-		return false;
-	return now.instance == kernel->instance && now.generation == kernel->generation;
+	return read_tables_id(&now, &ignored) == 0 && now.instance == kernel->instance &&
+	       now.generation == kernel->generation;
 }
 
 /* Closes @lines. */
@@ -276,22 +269,6 @@ static int add_wall_step(struct kmapx_history *history, const struct kmapx_clock
 	return kmapx_array_push(&history->wall, step);
 }
 
-static int read_log(struct kmapx_follower *follower, const struct kmapx_title *title,
-		    const struct kmapx_clocks *now, struct kmapx_error *error)
-{
-	int err;
-
-	follower->log = kmapx_draft_create();
-	if (!follower->log)
-		return kmapx_fail_memory(error);
-	err = kmapx_history_read(follower->log, title, &follower->lines, error);
-	if (err)
-		return err;
-	if (add_wall_step(follower->log->history, now))
-		return kmapx_fail_memory(error);
-	return 0;
-}
-
 int kmapx_follower_open(struct kmapx_follower *follower, struct kmapx_error *error)
 {
 	struct kmapx_title title;
@@ -300,9 +277,20 @@ int kmapx_follower_open(struct kmapx_follower *follower, struct kmapx_error *err
 
 	if (err)
 		return err;
-	err = read_log(follower, &title, &now, error);
+	follower->log = kmapx_draft_create();
+	if (!follower->log)
+		goto no_memory;
+	err = kmapx_history_read(follower->log, &title, &follower->lines, error);
 	if (err)
-		kmapx_follower_close(follower);
+		goto close;
+	if (add_wall_step(follower->log->history, &now))
+		goto no_memory;
+	return 0;
+
+no_memory:
+	err = kmapx_fail_memory(error);
+close:
+	kmapx_follower_close(follower);
 	return err;
 }
 

@@ -122,9 +122,7 @@ static const char *name_in_btf(const struct program *program, const struct btf *
 	if (!btf || index >= program->info.nr_func_info)
 		return NULL;
 	type = btf__type_by_id(btf, program->functions[index].type_id);
-	if (!type)
-		return NULL;
-	return btf__name_by_offset(btf, type->name_off);
+	return type ? btf__name_by_offset(btf, type->name_off) : NULL;
 }
 
 /* Makes the name that kallsyms would give function @index: "bpf_prog_TAG_NAME". */
@@ -166,12 +164,6 @@ static int add_program(struct kmapx_generated *all, const struct program *progra
 	return err;
 }
 
-static bool runs_through_trampoline(const struct program *program)
-{
-	return program->info.type == BPF_PROG_TYPE_XDP ||
-	       program->info.type == BPF_PROG_TYPE_STRUCT_OPS;
-}
-
 /* Sets @needs_kallsyms if BPF may have code that only kallsyms lists. Returns 0 or -ENOMEM. */
 static int add_bpf_programs(struct kmapx_generated *all, bool *needs_kallsyms)
 {
@@ -181,7 +173,9 @@ static int add_bpf_programs(struct kmapx_generated *all, bool *needs_kallsyms)
 	while (bpf_prog_get_next_id(id, &id) == 0) {
 		if (!read_program(id, &program))
 			continue;
-		if (runs_through_trampoline(&program))
+		/* These types of program run through a trampoline. */
+		if (program.info.type == BPF_PROG_TYPE_XDP ||
+		    program.info.type == BPF_PROG_TYPE_STRUCT_OPS)
 			*needs_kallsyms = true;
 		if (add_program(all, &program))
 			return -ENOMEM;
@@ -261,21 +255,15 @@ static int compare_pieces(const void *left, const void *right)
 	return KMAPX_COMPARE(b->basis, a->basis);
 }
 
-/* Finds the room for each piece. It only moves forward, so ask it in order of address. */
-struct room_finder {
-	const struct kmapx_generated *all;
-	/* How many regions the draft had before any piece got one. */
-	size_t nr_regions;
-	/* The first region, and the first piece, that may still be in the way. */
-	size_t next_region, next_piece;
-};
-
-/* Returns how many bytes from @address on belong to no region. */
-static uint64_t room_before_region(struct room_finder *finder, uint64_t address)
+/*
+ * Returns how many bytes from @address on belong to none of the draft's first @count regions. The
+ * search goes on from *@next, so ask in order of address.
+ */
+static uint64_t room_before_region(const struct kmapx_snapshot *draft, size_t count, size_t *next,
+				   uint64_t address)
 {
-	for (; finder->next_region < finder->nr_regions; finder->next_region++) {
-		const struct kmapx_region *region =
-			&finder->all->draft->regions.at[finder->next_region];
+	for (; *next < count; ++*next) {
+		const struct kmapx_region *region = &draft->regions.at[*next];
 
 		if (region->kind == KMAPX_PERCPU_AREA)
 			continue;
@@ -287,15 +275,12 @@ static uint64_t room_before_region(struct room_finder *finder, uint64_t address)
 	return UINT64_MAX;
 }
 
-/* Returns how far it is to the next piece that starts after @address. */
-static uint64_t room_before_piece(struct room_finder *finder, uint64_t address)
+/* Returns how far it is to the first piece from *@next on that starts after @address. */
+static uint64_t room_before_piece(const struct kmapx_generated *all, size_t *next, uint64_t address)
 {
-	for (; finder->next_piece < finder->all->pieces.count; finder->next_piece++) {
-		uint64_t start = finder->all->pieces.at[finder->next_piece].entry.address;
-
-		if (start > address)
-			return start - address;
-	}
+	for (; *next < all->pieces.count; ++*next)
+		if (all->pieces.at[*next].entry.address > address)
+			return all->pieces.at[*next].entry.address - address;
 	return UINT64_MAX;
 }
 
@@ -318,15 +303,18 @@ static int add_region_and_symbol(struct kmapx_snapshot *draft, const struct kmap
 int kmapx_generated_place(struct kmapx_generated *all)
 {
 	struct kmapx_snapshot *draft = all->draft;
-	struct room_finder finder = { .all = all, .nr_regions = draft->regions.count };
+	size_t nr_regions = draft->regions.count;
+	size_t next_region = 0;
+	size_t next_piece = 0;
 	const struct kmapx_piece *piece;
 	uint64_t placed_end = 0;
 
 	kmapx_array_sort(&all->pieces, compare_pieces);
 	kmapx_array_for_each(piece, &all->pieces) {
 		struct kmapx_entry entry = piece->entry;
-		uint64_t room = kmapx_min(room_before_region(&finder, entry.address),
-					  room_before_piece(&finder, entry.address));
+		uint64_t room = kmapx_min(
+			room_before_region(draft, nr_regions, &next_region, entry.address),
+			room_before_piece(all, &next_piece, entry.address));
 
 		if (entry.size > kmapx_highest_address(draft) - entry.address)
 			continue;

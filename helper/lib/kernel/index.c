@@ -12,8 +12,6 @@
 #include "util/file.h"
 
 #define FOLDER "/run/kmapx"
-/* The name under which a file is written. */
-#define UNFINISHED "unfinished"
 /*
  * Only the same build of kmapx may use a file. The last number changes with the layout, or with how
  * sizes are chosen.
@@ -103,32 +101,24 @@ static void prefault_entries(const struct kmapx_symtab *symtab)
 #endif
 }
 
-/* Returns 0 or -ENOMEM. */
-static int relocate_symtab(const struct kmapx_owner *owner)
-{
-	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
-	struct kmapx_symtab *symtab = owner->symtab;
-	struct kmapx_entry *entry;
-
-	if (anchors_init(&anchors, owner))
-		return -ENOMEM;
-	if (!anchors.starts.count)
-		return 0;
-	prefault_entries(symtab);
-	/* The symtab's key has vouched that the owner still has as many regions. */
-	kmapx_array_for_each(entry, &symtab->entries)
-		entry->address = decode_address(&anchors, entry->address);
-	symtab->needs_relocation = false;
-	return 0;
-}
-
 int kmapx_index_relocate(struct kmapx_snapshot *draft)
 {
 	for (size_t i = 0; i < draft->owners.count; i++) {
-		const struct kmapx_owner *owner = draft->owners.at[i];
+		struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
+		struct kmapx_symtab *symtab = draft->owners.at[i]->symtab;
+		struct kmapx_entry *entry;
 
-		if (owner->symtab->needs_relocation && relocate_symtab(owner))
+		if (!symtab->needs_relocation)
+			continue;
+		if (anchors_init(&anchors, draft->owners.at[i]))
 			return -ENOMEM;
+		if (!anchors.starts.count)
+			continue;
+		prefault_entries(symtab);
+		/* The symtab's key has vouched that the owner still has as many regions. */
+		kmapx_array_for_each(entry, &symtab->entries)
+			entry->address = decode_address(&anchors, entry->address);
+		symtab->needs_relocation = false;
 	}
 	return 0;
 }
@@ -149,9 +139,8 @@ bool kmapx_index_can_hold(const struct kmapx_owner *owner)
 	kmapx_array_for_each(entry, &owner->symtab->entries) {
 		uint64_t encoded;
 
-		if (!encode_address(&anchors, entry->address, &encoded))
-			return false;
-		if (is_named_after_address(owner, entry))
+		if (!encode_address(&anchors, entry->address, &encoded) ||
+		    is_named_after_address(owner, entry))
 			return false;
 	}
 	return true;
@@ -247,9 +236,7 @@ static bool read_header(int fd, const struct stat *status, const struct kmapx_in
 	 * A checksum would mean reading the whole file. But its time of modification is left at 0,
 	 * and any write since then shows there.
 	 */
-	if (status->st_mtime != 0)
-		return false;
-	if (read(fd, header, sizeof(*header)) != sizeof(*header))
+	if (status->st_mtime != 0 || read(fd, header, sizeof(*header)) != sizeof(*header))
 		return false;
 	return header->key == full_key(index) && header->size == (uint64_t)status->st_size;
 }
@@ -259,81 +246,60 @@ void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs)
 	struct header header;
 	struct stat status;
 	int folder, fd;
-	char *file;
 
 	folder = open_private(AT_FDCWD, FOLDER, &status);
 	if (folder < 0)
 		return;
 	fd = open_private(folder, index->name, &status);
-	if (fd < 0)
-		goto close_folder;
-	if (!read_header(fd, &status, index, &header))
-		goto close_file;
-
-	/* Relocation writes to the entries, but only in this process's copy. */
-	file = mmap(NULL, header.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-	if (file != MAP_FAILED)
-		take_symtabs(symtabs, file, header.size);
-	index->vmlinux.device = header.vmlinux_device;
-	index->vmlinux.inode = header.vmlinux_inode;
-close_file:
-	close(fd);
-close_folder:
 	close(folder);
+	if (fd < 0)
+		return;
+	if (read_header(fd, &status, index, &header)) {
+		/* Relocation writes to the entries, but only in this process's copy. */
+		char *file = mmap(NULL, header.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+
+		if (file != MAP_FAILED)
+			take_symtabs(symtabs, file, header.size);
+		index->vmlinux.device = header.vmlinux_device;
+		index->vmlinux.inode = header.vmlinux_inode;
+	}
+	close(fd);
 }
 
-/* An index file that is being written. The put_*() functions return false on failure. */
-struct writer {
-	int fd;
-	/* How much has been written, with its padding. */
-	uint64_t size;
-};
-
-/* Appends @size bytes, and seeks past their padding. */
-static bool put_bytes(struct writer *writer, const void *bytes, size_t size)
+/* Appends @size bytes, and seeks past their padding. Each put_*() returns false on failure. */
+static bool put_bytes(int fd, const void *bytes, size_t size)
 {
 	struct kmapx_error ignored;
 
-	if (kmapx_write_all(writer->fd, bytes, size, &ignored))
-		return false;
-	writer->size += kmapx_align(size, ALIGNMENT);
-	return lseek(writer->fd, (off_t)writer->size, SEEK_SET) >= 0;
+	return kmapx_write_all(fd, bytes, size, &ignored) == 0 &&
+	       lseek(fd, (off_t)(kmapx_align(size, ALIGNMENT) - size), SEEK_CUR) >= 0;
 }
 
-#define put_array(writer, array) \
-	put_bytes(writer, (array)->at, (array)->count * sizeof(*(array)->at))
+#define put_array(fd, array) put_bytes(fd, (array)->at, (array)->count * sizeof(*(array)->at))
 
-/* Copies @owner's entries to @copy, with their addresses encoded. Returns false on failure. */
-static bool encode_entries(const struct kmapx_owner *owner, struct kmapx_entry *copy)
+/* Appends @owner's entries, with their addresses encoded. */
+static bool put_entries(int fd, const struct kmapx_owner *owner)
 {
 	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
-	const struct kmapx_symtab *symtab = owner->symtab;
-
-	if (anchors_init(&anchors, owner))
-		return false;
-	for (size_t i = 0; i < symtab->entries.count; i++) {
-		copy[i] = symtab->entries.at[i];
-		if (!encode_address(&anchors, symtab->entries.at[i].address, &copy[i].address))
-			return false;
-	}
-	return true;
-}
-
-static bool put_entries(struct writer *writer, const struct kmapx_owner *owner)
-{
 	size_t count = owner->symtab->entries.count;
 	/* calloc() may give NULL for no elements. */
 	struct kmapx_entry *copy = calloc(count + 1, sizeof(*copy));
-	bool is_written;
+	bool is_written = false;
 
-	if (!copy)
-		return false;
-	is_written = encode_entries(owner, copy) && put_bytes(writer, copy, count * sizeof(*copy));
+	if (!copy || anchors_init(&anchors, owner))
+		goto out;
+	for (size_t i = 0; i < count; i++) {
+		copy[i] = owner->symtab->entries.at[i];
+		if (!encode_address(&anchors, copy[i].address, &copy[i].address))
+			goto out;
+	}
+	is_written = put_bytes(fd, copy, count * sizeof(*copy));
+out:
 	free(copy);
 	return is_written;
 }
 
-static bool put_symtab(struct writer *writer, const struct kmapx_owner *owner)
+static bool put_symtab(int fd, const struct kmapx_owner *owner)
 {
 	const struct kmapx_symtab *symtab = owner->symtab;
 	const struct record record = {
@@ -345,15 +311,14 @@ static bool put_symtab(struct writer *writer, const struct kmapx_owner *owner)
 		.nr_by_address = symtab->by_address.count,
 	};
 
-	return put_bytes(writer, &record, sizeof(record)) && put_entries(writer, owner) &&
-	       put_array(writer, &symtab->names) && put_array(writer, &symtab->by_name) &&
-	       put_array(writer, &symtab->by_address);
+	return put_bytes(fd, &record, sizeof(record)) && put_entries(fd, owner) &&
+	       put_array(fd, &symtab->names) && put_array(fd, &symtab->by_name) &&
+	       put_array(fd, &symtab->by_address);
 }
 
 static bool write_file(int fd, const struct kmapx_index *index, const struct kmapx_snapshot *snap)
 {
 	const struct timespec zero_times[2] = { 0 };
-	struct writer writer = { .fd = fd };
 	struct header header = {
 		.key = full_key(index),
 		.vmlinux_device = index->vmlinux.device,
@@ -361,61 +326,39 @@ static bool write_file(int fd, const struct kmapx_index *index, const struct kma
 	};
 
 	/* The header is written again at the end, when the size is known. */
-	if (!put_bytes(&writer, &header, sizeof(header)))
+	if (!put_bytes(fd, &header, sizeof(header)))
 		return false;
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		const struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (kmapx_index_can_hold(owner) && !put_symtab(&writer, owner))
+		if (kmapx_index_can_hold(owner) && !put_symtab(fd, owner))
 			return false;
 	}
-	header.size = writer.size;
-	if (pwrite(fd, &header, sizeof(header), 0) != sizeof(header))
-		return false;
-	/* The last array's padding has only been sought past. */
-	if (ftruncate(fd, (off_t)header.size))
-		return false;
-	return futimens(fd, zero_times) == 0;
-}
-
-/* The caller holds the lock on @folder. What a killed writer has left there is replaced too. */
-static void replace_file(int folder, const struct kmapx_index *index,
-			 const struct kmapx_snapshot *snap)
-{
-	char unfinished[] = UNFINISHED;
-	struct kmapx_new_file file = { .path = index->name, .temporary = unfinished };
-	struct kmapx_error ignored;
-	int err = 0;
-
-	if (kmapx_new_file_create_at(&file, folder))
-		return;
-	if (!write_file(file.fd, index, snap))
-		err = -EIO;
-	kmapx_new_file_finish(&file, err, &ignored);
-}
-
-/* A write past a limit on the size of files would kill the program. */
-static bool may_write_any_size(void)
-{
-	struct rlimit limit;
-
-	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+	header.size = (uint64_t)lseek(fd, 0, SEEK_CUR);
+	/* The last array's padding has only been sought past, so the size is set too. */
+	return pwrite(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       ftruncate(fd, (off_t)header.size) == 0 && futimens(fd, zero_times) == 0;
 }
 
 void kmapx_index_write(const struct kmapx_index *index, const struct kmapx_snapshot *snap)
 {
+	char unfinished[] = "unfinished";
+	struct kmapx_new_file file = { .path = index->name, .temporary = unfinished };
+	struct kmapx_error ignored;
+	struct rlimit limit;
 	struct stat status;
 	int folder;
 
-	if (geteuid() != 0 || !may_write_any_size())
+	/* A write past a limit on the size of files would kill the program. */
+	if (geteuid() != 0 || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY)
 		return;
 	mkdir(FOLDER, 0700);
 	folder = open_private(AT_FDCWD, FOLDER, &status);
 	if (folder < 0)
 		return;
-	/* There is one writer at a time, and no other waits for it. */
-	if (flock(folder, LOCK_EX | LOCK_NB) == 0)
-		replace_file(folder, index, snap);
+	/* There is one writer at a time, and no other waits. It replaces what a killed one left. */
+	if (flock(folder, LOCK_EX | LOCK_NB) == 0 && kmapx_new_file_create_at(&file, folder) == 0)
+		kmapx_new_file_finish(&file, write_file(file.fd, index, snap) ? 0 : -EIO, &ignored);
 	/* A child that the program has forked meanwhile would keep the lock after close(). */
 	flock(folder, LOCK_UN);
 	close(folder);

@@ -21,8 +21,6 @@
 /* Above the number of any real CPU. */
 #define CPU_NUMBER_MAX UINT16_MAX
 
-/* The netlink group of the kernel's own uevents, and not udev's. */
-#define KERNEL_GROUP 1
 /* How the uevent of a CPU that comes online starts. */
 #define CPU_ONLINE "online@"
 /* Four characters, as a socket filter loads them. */
@@ -53,25 +51,6 @@ static size_t ring_mapping_size(void)
 	return page_size + kmapx_max(page_size, RING_SIZE);
 }
 
-/* Returns an event that counts nothing and is there only for its KSYMBOL records, or -1. */
-static int open_ksymbol_event(int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.sample_id_all = 1,
-		.ksymbol = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = 1,
-	};
-
-	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
 /* Returns 0 or a negative errno. */
 static int map_ring(struct kmapx_code_changes *changes, int fd, int epoll_fd)
 {
@@ -93,7 +72,20 @@ static int map_ring(struct kmapx_code_changes *changes, int fd, int epoll_fd)
 /* Returns 0 or a negative errno: -ENODEV if @cpu is offline, and -EINVAL if it is past the last. */
 static int open_ring(struct kmapx_code_changes *changes, int cpu, int epoll_fd)
 {
-	int fd = open_ksymbol_event(cpu);
+	/* The event counts nothing, and is there only for its KSYMBOL records. */
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.ksymbol = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 	int err;
 
 	if (fd < 0)
@@ -105,9 +97,7 @@ static int open_ring(struct kmapx_code_changes *changes, int cpu, int epoll_fd)
 	 */
 	close(fd);
 	/* From the mapping, these two say nothing about the CPU. */
-	if (err == -EINVAL || err == -ENODEV)
-		return -EIO;
-	return err;
+	return err == -EINVAL || err == -ENODEV ? -EIO : err;
 }
 
 static void close_rings(struct kmapx_code_changes *changes)
@@ -139,14 +129,6 @@ int kmapx_code_changes_open(struct kmapx_code_changes *changes, int epoll_fd,
 	close_rings(changes);
 	errno = -err;
 	return kmapx_fail_errno(error, "cannot open perf events to hear of generated code");
-}
-
-void kmapx_code_changes_close(struct kmapx_code_changes *changes)
-{
-	close_rings(changes);
-	free((void *)changes->rings.at);
-	free(changes->list.at);
-	*changes = (struct kmapx_code_changes){ 0 };
 }
 
 static uint64_t ring_head(const struct perf_event_mmap_page *ring)
@@ -309,9 +291,8 @@ int kmapx_generated_change(struct kmapx_generated *all, const struct kmapx_code_
 		struct kmapx_entry entry = kmapx_generated_entry(change->address, change->size);
 
 		remove_pieces(all, change);
-		if (change->is_gone)
-			continue;
-		if (kmapx_generated_add(all, change->owner, entry, change->name))
+		if (!change->is_gone &&
+		    kmapx_generated_add(all, change->owner, entry, change->name))
 			return -ENOMEM;
 	}
 	return 0;
@@ -330,7 +311,8 @@ int kmapx_uevents_open(void)
 		BPF_STMT(BPF_RET | BPF_K, 0),
 	};
 	const struct sock_fprog filter = { .len = ARRAY_SIZE(steps), .filter = steps };
-	const struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_GROUP };
+	/* Group 1 has the kernel's own uevents, and not udev's. */
+	const struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 	int fd;
 
 	fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_KOBJECT_UEVENT);
@@ -364,9 +346,7 @@ static bool read_uevents(int fd)
 /* Makes @fd wake the watch, and returns it. Returns -1 if @fd is -1, or closes it on failure. */
 static int add_to_watch(const struct kmapx_watch *watch, int fd)
 {
-	if (fd < 0)
-		return -1;
-	if (epoll_add(watch->epoll_fd, fd)) {
+	if (fd >= 0 && epoll_add(watch->epoll_fd, fd)) {
 		close(fd);
 		return -1;
 	}
@@ -411,7 +391,9 @@ void kmapx_watch_close(struct kmapx_watch *watch)
 {
 	const int fds[] = { watch->epoll_fd, watch->uevent_fd, watch->timer_fd };
 
-	kmapx_code_changes_close(&watch->code);
+	close_rings(&watch->code);
+	free((void *)watch->code.rings.at);
+	free(watch->code.list.at);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		if (fds[i] >= 0)
 			close(fds[i]);

@@ -39,7 +39,6 @@ struct kmapx_code_changes {
 /* Replaces the rings, here and in @epoll_fd, with one for each online CPU, or on failure none. */
 int kmapx_code_changes_open(struct kmapx_code_changes *changes, int epoll_fd,
 			    struct kmapx_error *error);
-void kmapx_code_changes_close(struct kmapx_code_changes *changes);
 /* Adds and removes pieces of @all, as the last read of @changes tells. Returns 0 or -ENOMEM. */
 int kmapx_generated_change(struct kmapx_generated *all, const struct kmapx_code_changes *changes);
 

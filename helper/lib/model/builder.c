@@ -41,20 +41,20 @@ const char *kmapx_draft_string(struct kmapx_snapshot *draft, const char *text)
 {
 	char *copy = strdup(text);
 
-	if (!copy)
-		return NULL;
-	if (kmapx_array_push(&draft->strings, copy)) {
+	if (!copy || kmapx_array_push(&draft->strings, copy)) {
 		free(copy);
 		return NULL;
 	}
 	return copy;
 }
 
-static struct kmapx_owner *add_owner(struct kmapx_snapshot *draft, enum kmapx_owner_type type,
-				     const char *name)
+struct kmapx_owner *kmapx_draft_owner(struct kmapx_snapshot *draft, enum kmapx_owner_type type,
+				      const char *name)
 {
-	struct kmapx_owner *owner;
+	struct kmapx_owner *owner = kmapx_owner_find(draft, type, name);
 
+	if (owner)
+		return owner;
 	/* Room is made first, so that nothing can fail once the owner is in the tree. */
 	if (kmapx_array_reserve(&draft->owners, 1))
 		return NULL;
@@ -68,27 +68,14 @@ static struct kmapx_owner *add_owner(struct kmapx_snapshot *draft, enum kmapx_ow
 		.index = (uint32_t)draft->owners.count,
 		.symtab = kmapx_symtab_create(),
 	};
-	if (!owner->name || !owner->symtab)
-		goto fail;
-	if (!tsearch(owner, &draft->owner_tree, kmapx_owner_compare))
-		goto fail;
+	if (!owner->name || !owner->symtab ||
+	    !tsearch(owner, &draft->owner_tree, kmapx_owner_compare)) {
+		kmapx_symtab_unref(owner->symtab);
+		free(owner);
+		return NULL;
+	}
 	draft->owners.at[draft->owners.count++] = owner;
 	return owner;
-
-fail:
-	kmapx_symtab_unref(owner->symtab);
-	free(owner);
-	return NULL;
-}
-
-struct kmapx_owner *kmapx_draft_owner(struct kmapx_snapshot *draft, enum kmapx_owner_type type,
-				      const char *name)
-{
-	struct kmapx_owner *owner = kmapx_owner_find(draft, type, name);
-
-	if (owner)
-		return owner;
-	return add_owner(draft, type, name);
 }
 
 int kmapx_draft_word(struct kmapx_snapshot *draft, const char *const *words, const char *text)
@@ -215,7 +202,6 @@ int kmapx_draft_sort(struct kmapx_snapshot *draft)
 	return 0;
 }
 
-/* Returns 0 or -ENOMEM. */
 static int add_region_for_each_symbol(struct kmapx_snapshot *draft, struct kmapx_owner *owner)
 {
 	const struct kmapx_entry *entry;
@@ -268,10 +254,7 @@ static void merge_regions(struct kmapx_snapshot *draft)
 	draft->regions.count = (size_t)(last - draft->regions.at) + 1;
 }
 
-/*
- * Stands in for a missing regions table: each run of one owner's code, or data, is a region.
- * Returns 0 or -ENOMEM.
- */
+/* Stands in for a missing regions table: each run of one owner's code, or data, is a region. */
 static int infer_regions(struct kmapx_snapshot *draft)
 {
 	for (size_t i = 0; i < draft->owners.count; i++)
@@ -383,10 +366,9 @@ int kmapx_draft_hand_over(struct kmapx_snapshot *draft, int err, struct kmapx_sn
 		err = kmapx_fail_memory(error);
 	else
 		err = kmapx_draft_finish(draft, error);
-	if (err) {
+	if (err)
 		kmapx_snapshot_unref(draft);
-		return err;
-	}
-	*snap = draft;
-	return 0;
+	else
+		*snap = draft;
+	return err;
 }

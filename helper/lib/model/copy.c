@@ -112,11 +112,9 @@ struct kmapx_owner *kmapx_draft_add_module(struct kmapx_snapshot *draft,
 {
 	struct kmapx_owner *module = copy_owner(draft, from);
 
-	if (!module || kmapx_array_push(&draft->modules, module))
-		return NULL;
-	if (renumber_word(draft, from, kmapx_states, &module->state))
-		return NULL;
-	if (copy_module_regions(draft, module, from, false))
+	if (!module || kmapx_array_push(&draft->modules, module) ||
+	    renumber_word(draft, from, kmapx_states, &module->state) ||
+	    copy_module_regions(draft, module, from, false))
 		return NULL;
 	if (init && copy_module_regions(draft, module, init, true))
 		return NULL;
@@ -235,30 +233,22 @@ struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, enum kmapx_
 {
 	struct kmapx_snapshot *draft = kmapx_draft_create();
 
-	if (!draft)
-		return NULL;
-	if (fill_copy(draft, snap, scope) || kmapx_draft_sort(draft)) {
+	if (!draft || fill_copy(draft, snap, scope) || kmapx_draft_sort(draft)) {
 		kmapx_snapshot_unref(draft);
 		return NULL;
 	}
 	return draft;
 }
 
-static bool is_named(const struct kmapx_owner *owner, char *const *names)
-{
-	for (; *names; names++)
-		if (kmapx_module_find(owner->snapshot, *names) == owner)
-			return true;
-	return false;
-}
-
 static int copy_named_modules(struct kmapx_snapshot *draft, const struct kmapx_snapshot *snap,
 			      char *const *names)
 {
 	for (size_t i = 0; i < snap->owners.count; i++) {
-		const struct kmapx_owner *owner = snap->owners.at[i];
+		char *const *name = names;
 
-		if (is_named(owner, names) && copy_whole_owner(draft, owner))
+		while (*name && kmapx_module_find(snap, *name) != snap->owners.at[i])
+			name++;
+		if (*name && copy_whole_owner(draft, snap->owners.at[i]))
 			return -ENOMEM;
 	}
 	return list_modules(draft, snap);
@@ -294,32 +284,24 @@ int kmapx_snapshot_with_history(struct kmapx_snapshot *snap, struct kmapx_histor
 	return kmapx_draft_hand_over(draft, 0, copy, error);
 }
 
-/* Its size is 0 if the symbols don't show it, or if a list has left it within another region. */
-static struct kmapx_region find_init_text(struct kmapx_snapshot *draft)
+/* Does nothing if the symbols don't show the init code, or a list has left it in another region. */
+static int restore_init_text(struct kmapx_snapshot *draft, const struct kmapx_owner *from)
 {
 	const char *const *edges = kmapx_part_edges[KMAPX_PART_INIT_TEXT];
 	uint64_t start = kmapx_core_address(draft, edges[0]);
 	uint64_t end = kmapx_core_address(draft, edges[1]);
-	struct kmapx_region init = { .start = start,
-				     .owner = kmapx_core(draft),
-				     .kind = KMAPX_INIT_TEXT };
+	struct kmapx_owner *core = kmapx_core(draft);
+	const struct kmapx_region init = {
+		.start = start, .size = end - start, .owner = core, .kind = KMAPX_INIT_TEXT
+	};
 	const struct kmapx_region *region;
 
-	if (start && end > start)
-		init.size = end - start;
+	if (!start || end <= start)
+		return 0;
 	kmapx_array_for_each(region, &draft->regions)
 		if (kmapx_regions_overlap(region, &init))
-			init.size = 0;
-	return init;
-}
+			return 0;
 
-static int restore_init_text(struct kmapx_snapshot *draft, const struct kmapx_owner *from)
-{
-	struct kmapx_region init = find_init_text(draft);
-	struct kmapx_owner *core = kmapx_core(draft);
-
-	if (!init.size)
-		return 0;
 	if (unshare_symtab(core))
 		return -ENOMEM;
 	for (size_t i = 0; i < from->symtab->entries.count; i++) {

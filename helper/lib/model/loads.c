@@ -14,10 +14,6 @@ struct description {
 	size_t moment;
 };
 
-struct descriptions {
-	KMAPX_ARRAY(struct description) list;
-};
-
 /* Events of the same time stay in the log's order. */
 static int compare_steps(const void *left, const void *right)
 {
@@ -133,32 +129,25 @@ static int compare_descriptions(const void *left, const void *right)
 	return order ? order : KMAPX_COMPARE(a->moment, b->moment);
 }
 
-/* Leaves the descriptions of each load together, oldest first. */
-static int list_descriptions(const struct kmapx_loads *loads, struct descriptions *all)
+/* Fills in @all, with the descriptions of each load together and oldest first. Returns how many. */
+static size_t list_descriptions(const struct kmapx_loads *loads, struct description *all)
 {
 	const struct kmapx_snapshot *snap = loads->snap;
+	size_t count = 0;
 
-	if (kmapx_array_reserve(&all->list, loads->steps.count + snap->modules.count))
-		return -ENOMEM;
 	for (size_t moment = 0; moment < loads->steps.count; moment++) {
 		const struct kmapx_event *event = loads->steps.at[moment].event;
 
-		if (event->type == KMAPX_EVENT_LOST)
-			continue;
-		all->list.at[all->list.count++] = (struct description){
-			.module = kmapx_event_module(event),
-			.event = event,
-			.moment = moment,
-		};
+		if (event->type != KMAPX_EVENT_LOST)
+			all[count++] = (struct description){ .module = kmapx_event_module(event),
+							     .event = event,
+							     .moment = moment };
 	}
-	for (size_t i = 0; i < snap->modules.count; i++) {
-		all->list.at[all->list.count++] = (struct description){
-			.module = snap->modules.at[i],
-			.moment = loads->steps.count,
-		};
-	}
-	kmapx_array_sort(&all->list, compare_descriptions);
-	return 0;
+	for (size_t i = 0; i < snap->modules.count; i++)
+		all[count++] = (struct description){ .module = snap->modules.at[i],
+						     .moment = loads->steps.count };
+	qsort(all, count, sizeof(*all), compare_descriptions);
+	return count;
 }
 
 /* The history is read after the tables, so the tables may still list a load that has ended. */
@@ -205,54 +194,39 @@ static void continue_load(const struct kmapx_loads *loads, struct kmapx_load *lo
 	load->init_to = kmapx_min(load->init_to, load->to);
 }
 
-/* For each load, the moment that ends with its first description. */
-struct first_moments {
-	KMAPX_ARRAY(size_t) list;
-};
-
-static int list_loads(struct kmapx_loads *loads, struct first_moments *firsts)
+/* Makes the loads from @all descriptions, of which only each load's first stays, at its index. */
+static int list_loads(struct kmapx_loads *loads, struct description *all)
 {
-	struct descriptions all = { 0 };
-	const struct description *next;
+	size_t count = list_descriptions(loads, all);
 	struct kmapx_load *load = NULL;
-	int err = -ENOMEM;
 
-	if (list_descriptions(loads, &all))
-		goto out;
-	kmapx_array_for_each(next, &all.list) {
-		if (!load || !describes(next, load)) {
-			if (kmapx_array_push(&loads->list, start_load(loads, next)) ||
-			    kmapx_array_push(&firsts->list, next->moment))
-				goto out;
+	for (size_t i = 0; i < count; i++) {
+		if (!load || !describes(&all[i], load)) {
+			if (kmapx_array_push(&loads->list, start_load(loads, &all[i])))
+				return -ENOMEM;
 			load = &loads->list.at[loads->list.count - 1];
+			all[loads->list.count - 1] = all[i];
 		}
-		continue_load(loads, load, next);
+		continue_load(loads, load, &all[i]);
 	}
-	err = 0;
-out:
-	free(all.list.at);
-	return err;
+	return 0;
 }
 
-static int add_regions(struct kmapx_loads *loads, const struct kmapx_load *load)
+/* Adds the regions of @load's init code if @is_init, and otherwise all its other regions. */
+static int add_regions(struct kmapx_loads *loads, const struct kmapx_load *load, bool is_init)
 {
-	struct kmapx_load_region entry = { .load = load, .to = load->to, .freed = load->unloaded };
+	const struct kmapx_owner *module = is_init ? load->init : load->module;
+	struct kmapx_load_region entry = {
+		.load = load,
+		.to = is_init ? load->init_to : load->to,
+		.freed = is_init ? load->init_freed : load->unloaded,
+	};
 
-	kmapx_owner_for_each_region(entry.region, load->module) {
-		if (!kmapx_region_is_placed(entry.region) || entry.region->kind == KMAPX_INIT_TEXT)
+	kmapx_owner_for_each_region(entry.region, module) {
+		if ((entry.region->kind == KMAPX_INIT_TEXT) != is_init)
 			continue;
-		if (kmapx_array_push(&loads->regions, entry))
-			return -ENOMEM;
-	}
-	if (!load->init)
-		return 0;
-
-	entry.to = load->init_to;
-	entry.freed = load->init_freed;
-	kmapx_owner_for_each_region(entry.region, load->init) {
-		if (!kmapx_region_is_placed(entry.region) || entry.region->kind != KMAPX_INIT_TEXT)
-			continue;
-		if (kmapx_array_push(&loads->regions, entry))
+		if (kmapx_region_is_placed(entry.region) &&
+		    kmapx_array_push(&loads->regions, entry))
 			return -ENOMEM;
 	}
 	return 0;
@@ -282,7 +256,8 @@ static int index_by_address(struct kmapx_loads *loads)
 	int err;
 
 	kmapx_array_for_each(load, &loads->list)
-		if (add_regions(loads, load))
+		if (add_regions(loads, load, false) ||
+		    (load->init && add_regions(loads, load, true)))
 			return -ENOMEM;
 	kmapx_array_sort(&loads->regions, compare_regions);
 
@@ -356,7 +331,7 @@ static void start_after(const struct kmapx_loads *loads, struct kmapx_load *load
 	load->from = kmapx_max(load->from, earliest);
 }
 
-static void bound_by_memory(struct kmapx_loads *loads, const struct first_moments *firsts)
+static void bound_by_memory(struct kmapx_loads *loads, const struct description *firsts)
 {
 	const struct kmapx_load_region *entry;
 
@@ -366,7 +341,7 @@ static void bound_by_memory(struct kmapx_loads *loads, const struct first_moment
 
 		if (entry->load->loaded)
 			continue;
-		before = find_last_gone(loads, &loads->by_address, firsts->list.at[number],
+		before = find_last_gone(loads, &loads->by_address, firsts[number].moment,
 					addresses_of(entry->region));
 		if (before)
 			start_after(loads, &loads->list.at[number], before->to, before->freed);
@@ -382,7 +357,7 @@ static int compare_names_and_ends(const void *left, const void *right)
 	return order ? order : KMAPX_COMPARE(a->to, b->to);
 }
 
-static int bound_by_name(struct kmapx_loads *loads, const struct first_moments *firsts)
+static int bound_by_name(struct kmapx_loads *loads, const struct description *firsts)
 {
 	KMAPX_ARRAY(struct kmapx_load *) sorted = { 0 };
 
@@ -396,7 +371,7 @@ static int bound_by_name(struct kmapx_loads *loads, const struct first_moments *
 		const struct kmapx_load *before = sorted.at[i - 1];
 		struct kmapx_load *load = sorted.at[i];
 
-		if (load->loaded || before->to > firsts->list.at[load - loads->list.at])
+		if (load->loaded || before->to > firsts[load - loads->list.at].moment)
 			continue;
 		if (strcmp(before->module->name, load->module->name) == 0)
 			start_after(loads, load, before->to, before->unloaded);
@@ -425,7 +400,7 @@ static int index_by_moment(struct kmapx_loads *loads)
 struct kmapx_loads *kmapx_loads_create(struct kmapx_snapshot *draft)
 {
 	struct kmapx_loads *loads = calloc(1, sizeof(*loads));
-	struct first_moments firsts = { 0 };
+	struct description *all;
 
 	if (!loads)
 		return NULL;
@@ -433,16 +408,17 @@ struct kmapx_loads *kmapx_loads_create(struct kmapx_snapshot *draft)
 	loads->until = draft->history->until;
 	pthread_mutex_init(&loads->until_lock, NULL);
 
-	if (list_steps(loads) || list_loads(loads, &firsts) || index_by_address(loads))
+	all = calloc(draft->history->events.count + draft->modules.count + 1, sizeof(*all));
+	if (!all || list_steps(loads) || list_loads(loads, all) || index_by_address(loads))
 		goto fail;
-	bound_by_memory(loads, &firsts);
-	if (bound_by_name(loads, &firsts) || index_by_moment(loads))
+	bound_by_memory(loads, all);
+	if (bound_by_name(loads, all) || index_by_moment(loads))
 		goto fail;
-	free(firsts.list.at);
+	free(all);
 	return loads;
 
 fail:
-	free(firsts.list.at);
+	free(all);
 	kmapx_loads_destroy(loads);
 	return NULL;
 }
@@ -480,13 +456,10 @@ size_t kmapx_loads_moment(const struct kmapx_loads *loads, enum kmapx_clock cloc
 
 struct kmapx_time kmapx_loads_time(const struct kmapx_loads *loads, size_t moment)
 {
-	if (!moment)
-		return (struct kmapx_time){ 0 };
-	return loads->steps.at[moment - 1].time;
+	return moment ? loads->steps.at[moment - 1].time : (struct kmapx_time){ 0 };
 }
 
-/* A module that came before a loss may have gone within it, so a loss puts all before it in doubt.
- */
+/* A module that came before a loss may have gone within it, so all before a loss is in doubt. */
 static bool is_before_a_loss(const struct kmapx_loads *loads, enum kmapx_clock clock, uint64_t ns)
 {
 	size_t moment = kmapx_loads_moment(loads, clock, ns);

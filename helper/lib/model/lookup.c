@@ -9,7 +9,6 @@
  */
 #include "model/builder.h"
 
-#define SHIFT_MAX 63
 /* Most buckets have no more entries than this. */
 #define SMALL_BUCKET 4
 /* How many addresses kmapx_lookup_batch() has under way at once. */
@@ -51,7 +50,7 @@ static void confine_entries(const struct kmapx_region *region)
 	}
 }
 
-/* Appends the region's part of ->by_address. Returns 0 or -ENOMEM. */
+/* Appends the region's part of ->by_address. */
 static int append_buckets(const struct kmapx_region *region)
 {
 	struct kmapx_symtab *symtab = region->owner->symtab;
@@ -60,7 +59,7 @@ static int append_buckets(const struct kmapx_region *region)
 	unsigned int shift = 0;
 	size_t nr_before = 0;
 
-	while (shift < SHIFT_MAX && region->size >> shift > run.count)
+	while (shift < 63 && region->size >> shift > run.count)
 		shift++;
 	if (kmapx_array_reserve(&symtab->by_address, nr_index_words(region, shift)))
 		return -ENOMEM;
@@ -144,9 +143,7 @@ const struct kmapx_region *kmapx_owner_region_at(const struct kmapx_owner *owner
 {
 	const struct kmapx_region *region = kmapx_region_find(owner->snapshot, address);
 
-	if (!region || region->owner != owner)
-		return NULL;
-	return region;
+	return region && region->owner == owner ? region : NULL;
 }
 
 static const uint32_t *bucket_of(const struct kmapx_region *region, uint64_t address)
@@ -307,19 +304,15 @@ bool kmapx_lookup_before(const struct kmapx_snapshot *snap, uint64_t address,
 static const struct kmapx_entry *next_alias(const struct kmapx_symbol *symbol, uint64_t address,
 					    const struct kmapx_entry *previous)
 {
-	const struct kmapx_entry *first, *end, *entry;
+	const struct kmapx_entry *entry = previous ? previous + 1 : symbol->entry;
+	const struct kmapx_entry *first, *end;
 
 	if (!symbol->entry)
 		return NULL;
 	first = symbol->owner->symtab->entries.at;
 	end = first + symbol->owner->symtab->entries.count;
-	if (previous) {
-		entry = previous + 1;
-	} else {
-		entry = symbol->entry;
-		while (entry > first && entry[-1].address == symbol->address)
-			entry--;
-	}
+	while (!previous && entry > first && entry[-1].address == symbol->address)
+		entry--;
 	for (; entry < end && entry->address == symbol->address; entry++)
 		if (entry != symbol->entry && kmapx_entry_holds(entry, address))
 			return entry;
@@ -406,9 +399,7 @@ uint64_t kmapx_core_start(const struct kmapx_snapshot *snap)
 
 	if (reference)
 		return reference->address;
-	if (text)
-		return text->start;
-	return 0;
+	return text ? text->start : 0;
 }
 
 static const struct kmapx_entry *find_only(const struct kmapx_owner *owner, const char *name,
@@ -437,7 +428,5 @@ const struct kmapx_entry *kmapx_only_variable(const struct kmapx_owner *owner, c
 {
 	const struct kmapx_entry *entry = find_only(owner, name, must_be_global);
 
-	if (!entry || !kmapx_entry_is_variable(entry))
-		return NULL;
-	return entry;
+	return entry && kmapx_entry_is_variable(entry) ? entry : NULL;
 }

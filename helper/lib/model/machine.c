@@ -15,105 +15,41 @@
 #endif
 
 static const struct kmapx_machine machines[] = {
-	{
-		.pattern = "x86_64",
-		.elf_machine = EM_X86_64,
-		.bits = 64,
-		.isa = KMAPX_ISA_X86_64,
-		.has_orc = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_ALIGNED,
-	},
-	{
-		.pattern = "i[3-6]86",
-		.elf_machine = EM_386,
-		.bits = 32,
-		.watch_length_max = 4,
-		.watch_rules = KMAPX_WATCH_ALIGNED,
-	},
-	{
-		.pattern = "s390x",
-		.elf_machine = EM_S390,
-		.bits = 64,
-		.big_endian = true,
-		.isa = KMAPX_ISA_S390,
-	},
-	{
-		.pattern = "aarch64",
-		.elf_machine = EM_AARCH64,
-		.bits = 64,
-		.isa = KMAPX_ISA_ARM64,
-		.has_protected_kvm = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE,
-	},
-	{
-		.pattern = "aarch64_be",
-		.elf_machine = EM_AARCH64,
-		.bits = 64,
-		.big_endian = true,
-		.isa = KMAPX_ISA_ARM64,
-		.has_protected_kvm = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE,
-	},
-	{
-		.pattern = "armv*l",
-		.elf_machine = EM_ARM,
-		.bits = 32,
-		.elf_flags = EF_ARM_EABI_VER5,
-		.watch_rules = KMAPX_WATCH_USER_ONLY,
-	},
-	{
-		.pattern = "armv*b",
-		.elf_machine = EM_ARM,
-		.bits = 32,
-		.big_endian = true,
-		.elf_flags = EF_ARM_EABI_VER5,
-		.watch_rules = KMAPX_WATCH_USER_ONLY,
-	},
-	{
-		.pattern = "ppc64le",
-		.elf_machine = EM_PPC64,
-		.bits = 64,
-		.elf_flags = PPC64_ABI_V2,
-		.keeps_init_sections = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_READS_ALONE,
-	},
-	{
-		.pattern = "ppc64",
-		.elf_machine = EM_PPC64,
-		.bits = 64,
-		.big_endian = true,
-		.elf_flags = PPC64_ABI_V2,
-		.keeps_init_sections = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_READS_ALONE,
-	},
-	{
-		.pattern = "ppc",
-		.elf_machine = EM_PPC,
-		.bits = 32,
-		.big_endian = true,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_READS_ALONE,
-	},
-	{ .pattern = "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC },
-	{ .pattern = "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC },
-	{
-		.pattern = "loongarch64",
-		.elf_machine = EM_LOONGARCH,
-		.bits = 64,
-		.watch_length_max = 8,
-		.watch_rules = KMAPX_WATCH_ALIGNED | KMAPX_WATCH_READS_ALONE,
-	},
-	{ .pattern = "mips64", .elf_machine = EM_MIPS, .bits = 64, .big_endian = true },
-	{ .pattern = "mips", .elf_machine = EM_MIPS, .bits = 32, .big_endian = true },
+	/* clang-format off */
+	{ "x86_64", .elf_machine = EM_X86_64, .bits = 64, .isa = KMAPX_ISA_X86_64, .has_orc = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
+	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32,
+	  .watch_length_max = 4, .watch_rules = KMAPX_WATCH_ALIGNED },
+	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390 },
+	{ "aarch64", .elf_machine = EM_AARCH64, .bits = 64,
+	  .isa = KMAPX_ISA_ARM64, .has_protected_kvm = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE },
+	{ "aarch64_be", .elf_machine = EM_AARCH64, .bits = 64, .big_endian = true,
+	  .isa = KMAPX_ISA_ARM64, .has_protected_kvm = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE },
+	{ "armv*l", .elf_machine = EM_ARM, .bits = 32,
+	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
+	{ "armv*b", .elf_machine = EM_ARM, .bits = 32, .big_endian = true,
+	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
+	{ "ppc64le", .elf_machine = EM_PPC64, .bits = 64,
+	  .elf_flags = PPC64_ABI_V2, .keeps_init_sections = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
+	{ "ppc64", .elf_machine = EM_PPC64, .bits = 64, .big_endian = true,
+	  .elf_flags = PPC64_ABI_V2, .keeps_init_sections = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
+	{ "ppc", .elf_machine = EM_PPC, .bits = 32, .big_endian = true,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
+	{ "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC },
+	{ "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC },
+	{ "loongarch64", .elf_machine = EM_LOONGARCH, .bits = 64,
+	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED | KMAPX_WATCH_READS_ALONE },
+	{ "mips64", .elf_machine = EM_MIPS, .bits = 64, .big_endian = true },
+	{ "mips", .elf_machine = EM_MIPS, .bits = 32, .big_endian = true },
 	/* uname has no names for little-endian MIPS, so these are Debian's. */
-	{ .pattern = "mips64el", .elf_machine = EM_MIPS, .bits = 64 },
-	{ .pattern = "mipsel", .elf_machine = EM_MIPS, .bits = 32 },
-	{ .pattern = "sparc64", .elf_machine = EM_SPARCV9, .bits = 64, .big_endian = true },
+	{ "mips64el", .elf_machine = EM_MIPS, .bits = 64 },
+	{ "mipsel", .elf_machine = EM_MIPS, .bits = 32 },
+	{ "sparc64", .elf_machine = EM_SPARCV9, .bits = 64, .big_endian = true },
+	/* clang-format on */
 };
 
 /* Debian's names, and one from a GNU triplet, where they differ from uname's. */
@@ -173,7 +109,5 @@ const char *kmapx_machine_name(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		if (strcmp(name, aliases[i].alias) == 0)
 			return aliases[i].name;
-	if (!kmapx_machine_find(name))
-		return NULL;
-	return name;
+	return kmapx_machine_find(name) ? name : NULL;
 }

@@ -4,27 +4,9 @@
 #include "model/copy.h"
 #include "model/loads.h"
 
-struct load_numbers {
-	KMAPX_ARRAY(uint32_t) list;
-};
-
 static int compare_numbers(const void *left, const void *right)
 {
 	return KMAPX_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-/* Lists the loads that may have been there at @moment, by load id. */
-static int find_loads(const struct kmapx_loads *loads, size_t moment, struct load_numbers *numbers)
-{
-	struct kmapx_range_search search = kmapx_range_search_start(&loads->by_moment, moment,
-								    moment);
-
-	while (kmapx_range_search_next(&search))
-		for (size_t i = 0; i < search.count; i++)
-			if (kmapx_array_push(&numbers->list, search.at[i]))
-				return -ENOMEM;
-	kmapx_array_sort(&numbers->list, compare_numbers);
-	return 0;
 }
 
 static int add_load(struct kmapx_snapshot *draft, const struct kmapx_load *load, size_t moment)
@@ -42,55 +24,47 @@ static int add_load(struct kmapx_snapshot *draft, const struct kmapx_load *load,
 	return 0;
 }
 
-/* Adds the loads that were certainly there at @moment. Returns 0 or -ENOMEM. */
+/* Adds the loads that were certainly there at @moment, by load id. Returns 0 or -ENOMEM. */
 static int add_loads(struct kmapx_snapshot *draft, const struct kmapx_loads *loads, size_t moment)
 {
-	struct load_numbers numbers = { 0 };
+	struct kmapx_range_search search = kmapx_range_search_start(&loads->by_moment, moment,
+								    moment);
+	KMAPX_ARRAY(uint32_t) numbers = { 0 };
 	const uint32_t *number;
-	int err;
+	int err = -ENOMEM;
 
-	err = find_loads(loads, moment, &numbers);
-	if (err)
-		goto out;
-	kmapx_array_for_each(number, &numbers.list) {
+	while (kmapx_range_search_next(&search))
+		for (size_t i = 0; i < search.count; i++)
+			if (kmapx_array_push(&numbers, search.at[i]))
+				goto out;
+	kmapx_array_sort(&numbers, compare_numbers);
+	kmapx_array_for_each(number, &numbers) {
 		const struct kmapx_load *load = &loads->list.at[*number];
 
-		if (moment < load->from)
-			continue;
-		err = add_load(draft, load, moment);
-		if (err)
+		if (moment >= load->from && add_load(draft, load, moment))
 			goto out;
 	}
+	err = 0;
 out:
-	free(numbers.list.at);
+	free(numbers.at);
 	return err;
-}
-
-/* A draft of the core alone, from which earlier moments can still be asked for. */
-static struct kmapx_snapshot *start_past(const struct kmapx_loads *loads, size_t moment)
-{
-	struct kmapx_snapshot *draft = kmapx_draft_copy(loads->snap, KMAPX_COPY_CORE);
-
-	if (!draft)
-		return NULL;
-	draft->history = loads->snap->history;
-	draft->loads = loads->snap->loads;
-	draft->moment = moment;
-	return draft;
 }
 
 static int past_snapshot(const struct kmapx_loads *loads, enum kmapx_clock clock, uint64_t ns,
 			 struct kmapx_snapshot **then, struct kmapx_error *error)
 {
-	size_t moment = kmapx_loads_moment(loads, clock, ns);
-	struct kmapx_snapshot *draft = start_past(loads, moment);
+	struct kmapx_snapshot *draft = kmapx_draft_copy(loads->snap, KMAPX_COPY_CORE);
 	int err = 0;
 
 	if (!draft)
 		return kmapx_fail_memory(error);
+	/* Other moments can still be asked for from the result. */
+	draft->history = loads->snap->history;
+	draft->loads = loads->snap->loads;
+	draft->moment = kmapx_loads_moment(loads, clock, ns);
 	/* Before the history began, no module is known to have been there. */
-	if (ns >= kmapx_time_on(loads->snap->history->since, clock))
-		err = add_loads(draft, loads, moment);
+	if (ns >= kmapx_time_on(draft->history->since, clock))
+		err = add_loads(draft, loads, draft->moment);
 	return kmapx_draft_hand_over(draft, err, then, error);
 }
 

@@ -20,17 +20,12 @@ static void owner_destroy(void *node)
 	free(owner);
 }
 
-/* A copy only borrows the history, and the table of loads that points into it. */
-static bool borrows_history(const struct kmapx_snapshot *snap)
-{
-	return snap->loads && snap->loads->snap != snap;
-}
-
 void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 {
 	if (!snap || atomic_fetch_sub(&snap->refs, 1) > 1)
 		return;
-	if (!borrows_history(snap)) {
+	/* A copy only borrows the history, and the table of loads that points into it. */
+	if (!snap->loads || snap->loads->snap == snap) {
 		kmapx_loads_destroy(snap->loads);
 		kmapx_history_destroy(snap->history);
 	}
@@ -78,9 +73,7 @@ struct kmapx_owner *kmapx_owner_find(const struct kmapx_snapshot *snap, enum kma
 	const struct kmapx_owner key = { .name = name, .type = type };
 	void *node = tfind(&key, &snap->owner_tree, kmapx_owner_compare);
 
-	if (!node)
-		return NULL;
-	return *(struct kmapx_owner **)node;
+	return node ? *(struct kmapx_owner **)node : NULL;
 }
 
 static struct kmapx_owner *find_with_underscores(const struct kmapx_snapshot *snap,
@@ -102,9 +95,7 @@ struct kmapx_owner *kmapx_module_find(const struct kmapx_snapshot *snap, const c
 
 	if (!module)
 		module = find_with_underscores(snap, name);
-	if (!module || module->is_built_in)
-		return NULL;
-	return module;
+	return module && !module->is_built_in ? module : NULL;
 }
 
 const struct kmapx_region *kmapx_owner_region(const struct kmapx_owner *owner,
@@ -195,16 +186,12 @@ bool kmapx_symbol_at(const struct kmapx_snapshot *snap, size_t index, struct kma
 
 const struct kmapx_owner *kmapx_module_at(const struct kmapx_snapshot *snap, size_t index)
 {
-	if (index >= snap->modules.count)
-		return NULL;
-	return snap->modules.at[index];
+	return index < snap->modules.count ? snap->modules.at[index] : NULL;
 }
 
 const struct kmapx_region *kmapx_region_at(const struct kmapx_snapshot *snap, size_t index)
 {
-	if (index >= snap->regions.count)
-		return NULL;
-	return &snap->regions.at[index];
+	return index < snap->regions.count ? &snap->regions.at[index] : NULL;
 }
 
 enum kmapx_owner_type kmapx_owner_type(const struct kmapx_owner *owner)
@@ -227,9 +214,7 @@ size_t kmapx_owner_build_id(const struct kmapx_owner *owner, const uint8_t **byt
 
 const char *kmapx_module_state(const struct kmapx_owner *module)
 {
-	if (!module->listed)
-		return NULL;
-	return kmapx_word(module->snapshot, kmapx_states, module->state);
+	return module->listed ? kmapx_word(module->snapshot, kmapx_states, module->state) : NULL;
 }
 
 static uint64_t if_known(bool is_known, uint64_t value)

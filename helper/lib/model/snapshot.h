@@ -213,12 +213,9 @@ static inline const char *kmapx_word(const struct kmapx_snapshot *snap, const ch
 /* Returns where @snap has what its source had at @address. */
 static inline uint64_t kmapx_moved_address(const struct kmapx_snapshot *snap, uint64_t address)
 {
-	if (address < snap->moved_from)
-		return address;
-	return address + snap->moved_by;
+	return address < snap->moved_from ? address : address + snap->moved_by;
 }
 
-/* Returns the top of the kernel's address space. */
 static inline uint64_t kmapx_highest_address(const struct kmapx_snapshot *snap)
 {
 	return snap->kernel.bits == 32 ? UINT32_MAX : UINT64_MAX;
@@ -238,9 +235,7 @@ static inline bool kmapx_owner_is_core(const struct kmapx_owner *owner)
 /* Returns the core's or a module's build-id, whose size is 0 if it is unknown. */
 static inline const struct kmapx_build_id *kmapx_build_id_of(const struct kmapx_owner *owner)
 {
-	if (kmapx_owner_is_core(owner))
-		return &owner->snapshot->kernel.build_id;
-	return &owner->build_id;
+	return kmapx_owner_is_core(owner) ? &owner->snapshot->kernel.build_id : &owner->build_id;
 }
 
 static inline const char *kmapx_entry_name(const struct kmapx_owner *owner,
@@ -295,28 +290,17 @@ static inline struct kmapx_entry_run kmapx_region_entries(const struct kmapx_reg
 	return kmapx_symtab_range(region->owner->symtab, region->start, region->size);
 }
 
-/* Returns the region that a link in @owner's list stands for, or NULL at the end. */
-static inline const struct kmapx_region *kmapx_region_link(const struct kmapx_owner *owner,
-							   uint32_t link)
-{
-	return link ? &owner->snapshot->regions.at[link - 1] : NULL;
-}
-
-/* Returns the section that a link in @owner's list stands for, or NULL at the end. */
-static inline const struct kmapx_section *kmapx_section_link(const struct kmapx_owner *owner,
-							     uint32_t link)
-{
-	return link ? &owner->snapshot->sections.at[link - 1] : NULL;
-}
+/* The element of @array that a link in an owner's list stands for, or NULL at the list's end. */
+#define KMAPX_LINKED(array, link) ((link) ? &(array).at[(link) - 1] : NULL)
 
 /* Walks @owner's regions in order of address. A draft must be sorted. */
-#define kmapx_owner_for_each_region(region, owner)                                 \
-	for ((region) = kmapx_region_link(owner, (owner)->first_region); (region); \
-	     (region) = kmapx_region_link(owner, (region)->next))
+#define kmapx_owner_for_each_region(region, owner)                                                 \
+	for ((region) = KMAPX_LINKED((owner)->snapshot->regions, (owner)->first_region); (region); \
+	     (region) = KMAPX_LINKED((owner)->snapshot->regions, (region)->next))
 /* Walks @owner's sections in the table's order. A draft must be sorted. */
-#define kmapx_owner_for_each_section(section, owner)                                   \
-	for ((section) = kmapx_section_link(owner, (owner)->first_section); (section); \
-	     (section) = kmapx_section_link(owner, (section)->next))
+#define kmapx_owner_for_each_section(section, owner)                                        \
+	for ((section) = KMAPX_LINKED((owner)->snapshot->sections, (owner)->first_section); \
+	     (section); (section) = KMAPX_LINKED((owner)->snapshot->sections, (section)->next))
 
 /* Notes the file that @fd has open, if it is a regular one. Returns 0 or -ENOMEM. */
 int kmapx_inputs_add(struct kmapx_inputs *inputs, int fd);

@@ -66,11 +66,9 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_entry entry, cons
 /* Hashes @name up to any suffix, so that "f" and "f.cold" are in one chain. */
 static uint32_t hash_stem(const char *name)
 {
-	size_t length = 0;
-
 	/* A leading dot starts no suffix. */
-	if (name[0])
-		length = (size_t)(strchrnul(name + 1, '.') - name);
+	size_t length = name[0] ? (size_t)(strchrnul(name + 1, '.') - name) : 0;
+
 	return (uint32_t)(kmapx_hash(0, name, length) >> 32);
 }
 
@@ -82,7 +80,6 @@ static uint32_t *chain_head(const struct kmapx_symtab *symtab, const char *name)
 	return &heads[hash_stem(name) & (nr_heads - 1)];
 }
 
-/* Returns 0 or -ENOMEM. */
 static int hash_names(struct kmapx_symtab *symtab)
 {
 	size_t count = symtab->entries.count;
@@ -114,11 +111,7 @@ const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, c
 
 	if (!symtab->by_name.count)
 		return NULL;
-	if (after)
-		link = next[after - symtab->entries.at];
-	else
-		link = *chain_head(symtab, name);
-
+	link = after ? next[after - symtab->entries.at] : *chain_head(symtab, name);
 	for (; link; link = next[link - 1]) {
 		const struct kmapx_entry *entry = &symtab->entries.at[link - 1];
 		const char *found = symtab->names.at + entry->name;
@@ -173,10 +166,8 @@ struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uin
 {
 	bool ends_at_top = start + size < start;
 	size_t first = first_from(symtab, start);
-	size_t end = symtab->entries.count;
+	size_t end = ends_at_top ? symtab->entries.count : first_from(symtab, start + size);
 
-	if (!ends_at_top)
-		end = first_from(symtab, start + size);
 	if (end == first)
 		return (struct kmapx_entry_run){ 0 };
 	return (struct kmapx_entry_run){ .at = symtab->entries.at + first, .count = end - first };

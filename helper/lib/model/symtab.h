@@ -49,7 +49,6 @@ struct kmapx_symtabs {
 
 /* Returns an empty symtab with one reference, or NULL without memory. */
 struct kmapx_symtab *kmapx_symtab_create(void);
-/* Takes another reference, and returns @symtab. */
 struct kmapx_symtab *kmapx_symtab_ref(struct kmapx_symtab *symtab);
 /* Drops a reference, and frees the symtab with the last. NULL is ignored. */
 void kmapx_symtab_unref(struct kmapx_symtab *symtab);

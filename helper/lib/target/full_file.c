@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A full file as a target: the code, KASLR offset and BTF that were attached to its tables. */
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -56,10 +55,7 @@ static int full_file_info(const struct kmapx_target *target, const char *key, ch
 		return 0;
 	if (!slide)
 		return kmapx_attachment_explain(target->snap, KMAPX_FULL_NO_SLIDE, error);
-	if (slide->data.count)
-		*value = strndup((const char *)slide->data.at, slide->data.count);
-	else
-		*value = strdup("");
+	*value = strndup(slide->data.count ? (const char *)slide->data.at : "", slide->data.count);
 	return *value ? 0 : kmapx_fail_memory(error);
 }
 

@@ -98,8 +98,7 @@ static struct kmapx_address_span find_core_span(const struct kmapx_snapshot *sna
 	return span;
 }
 
-/* A hole whose edge kallsyms doesn't list runs on for good, but only within its part of the core.
- */
+/* A hole whose edge kallsyms doesn't list runs on to the end of its part of the core. */
 static struct kmapx_address_span confine(struct kmapx_hole hole, struct kmapx_address_span part)
 {
 	return (struct kmapx_address_span){ .start = kmapx_max(hole.start, part.start),
@@ -120,8 +119,7 @@ static void forbid_holes(struct live_target *live)
 		target->hides_hypervisor = snap->kernel.protected_kvm != KMAPX_PROTECTED_KVM_OFF;
 		holes = kmapx_holes_arm64(target->hides_hypervisor, marker, snap);
 	} else if (!segment_at(live, code.start)) {
-		/* The file has the image from _text on, and RISC-V's boot code comes before that.
-		 */
+		/* The file has the image from _text on, and RISC-V's boot code comes before. */
 		holes.header.end = marker(snap, "_text");
 	}
 	target->forbidden[0] = confine(holes.header, code);

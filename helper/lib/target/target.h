@@ -93,8 +93,7 @@ int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner
 
 /* Frees what kmapx_target_btf() gave, also in a build without libbpf. NULL is ignored. */
 void kmapx_btf_destroy(struct btf *btf);
-/* In btf_check.c. Whether every name and type that @btf refers to is there, with no endless chain.
- */
+/* Whether every name and type that @btf refers to is there, with no endless chain. */
 bool kmapx_btf_is_sound(const struct btf *btf);
 
 #define KMAPX_KCORE "/proc/kcore"
