@@ -415,9 +415,10 @@ static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options 
 int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_request *request,
 			 const struct kmapx_debug_request *parts, struct kmapx_error *error)
 {
-	int err = -EAGAIN;
+	int nr_tries = 0;
+	int err;
 
-	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++) {
+	do {
 		*debug = (struct kmapx_debuginfo){ 0 };
 		err = kmapx_snapshot_open(request, &debug->snap, error);
 		if (err)
@@ -425,7 +426,7 @@ int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_reque
 		err = read_parts(debug, &request->options, parts, error);
 		if (err)
 			kmapx_debuginfo_close(debug);
-	}
+	} while (kmapx_should_try_again(err, &nr_tries));
 	return err;
 }
 

@@ -10,6 +10,7 @@
 
 /* Parsing this many rows at each open costs less than writing the index again. */
 #define UNINDEXED_ROWS_MAX 2000
+#define TRIES_MAX 5
 
 /* Takes @draft over, which may be NULL for want of memory. */
 static int replace_draft(struct kmapx_loader *loader, struct kmapx_snapshot *draft,
@@ -263,13 +264,20 @@ static int try_refresh(const struct kmapx_request *request, struct kmapx_snapsho
 	return 0;
 }
 
+bool kmapx_should_try_again(int err, int *nr_tries)
+{
+	return ++*nr_tries < TRIES_MAX && err == -EAGAIN;
+}
+
 static int open_running(const struct kmapx_request *request, reader_fn *read_tables,
 			struct kmapx_snapshot **snap, struct kmapx_error *error)
 {
-	int err = -EAGAIN;
+	int nr_tries = 0;
+	int err;
 
-	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++)
+	do {
 		err = try_open(request, read_tables, snap, error);
+	} while (kmapx_should_try_again(err, &nr_tries));
 	return err;
 }
 
@@ -293,10 +301,12 @@ int kmapx_snapshot_refresh(struct kmapx_snapshot *earlier, const struct kmapx_op
 {
 	const struct kmapx_request request = { .options = *options,
 					       .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
-	int err = -EAGAIN;
+	int nr_tries = 0;
+	int err;
 
-	for (int tries = 0; err == -EAGAIN && tries < KMAPX_TRIES_MAX; tries++)
+	do {
 		err = try_refresh(&request, earlier, news, snap, error);
+	} while (kmapx_should_try_again(err, &nr_tries));
 	return err;
 }
 

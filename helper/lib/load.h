@@ -49,8 +49,9 @@ int kmapx_snapshot_parse(const char *name, const struct kmapx_bytes *text,
  */
 struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap);
 
-/* How often to start again because a module went while it was being read. */
-#define KMAPX_TRIES_MAX 5
+/* Counts a try that ended in @err. A module that went while it was read is worth a few more. */
+bool kmapx_should_try_again(int err, int *nr_tries);
+
 #define KMAPX_KEEP_UNLOADING "modules keep being unloaded while they are read"
 
 #endif
