@@ -2,7 +2,6 @@
 /* Names the attachments of a full file, and finds and adds them. */
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <limits.h>
 
 #include "format/attached.h"
 #include "format/escape.h"
@@ -23,18 +22,14 @@ bool kmapx_full_file_knows(const char *name)
 	return false;
 }
 
-/*
- * Makes an attachment's path, such as "slide" or "owners/xfs.unwind". A path that is too long is
- * cut, and so is not found.
- */
-static void format_path(char path[PATH_MAX], const struct kmapx_owner *owner, const char *name)
+/* Returns a path to free(), such as "slide" or "owners/xfs.unwind"; or NULL without memory. */
+static char *attachment_path(const struct kmapx_owner *owner, const char *name)
 {
-	FILE *to;
+	struct kmapx_bytes path = { 0 };
+	FILE *to = kmapx_bytes_open(&path);
 
-	memset(path, 0, PATH_MAX);
-	to = fmemopen(path, PATH_MAX - 1, "w");
 	if (!to)
-		return;
+		return NULL;
 	if (owner) {
 		unsigned int escape = KMAPX_ESCAPE_TERMINAL | KMAPX_ESCAPE_SLASH;
 
@@ -43,25 +38,33 @@ static void format_path(char path[PATH_MAX], const struct kmapx_owner *owner, co
 		fputc('.', to);
 	}
 	fputs(name, to);
-	fclose(to);
+	return kmapx_bytes_close_text(to, &path);
 }
 
 const struct kmapx_bytes *kmapx_attachment_find(const struct kmapx_snapshot *snap,
 						const struct kmapx_owner *owner, const char *name)
 {
-	char path[PATH_MAX];
+	char *path = attachment_path(owner, name);
+	const struct kmapx_bytes *bytes;
 
-	format_path(path, owner, name);
-	return kmapx_file_set_find(snap->attachments, path);
+	if (!path)
+		return NULL;
+	bytes = kmapx_file_set_find(snap->attachments, path);
+	free(path);
+	return bytes;
 }
 
 struct kmapx_bytes *kmapx_attachment_add(struct kmapx_file_set *files,
 					 const struct kmapx_owner *owner, const char *name)
 {
-	char path[PATH_MAX];
+	char *path = attachment_path(owner, name);
+	struct kmapx_bytes *bytes;
 
-	format_path(path, owner, name);
-	return kmapx_file_set_add(files, path);
+	if (!path)
+		return NULL;
+	bytes = kmapx_file_set_add(files, path);
+	free(path);
+	return bytes;
 }
 
 int kmapx_attachment_put(struct kmapx_file_set *files, const struct kmapx_owner *owner,
