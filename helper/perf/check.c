@@ -145,7 +145,7 @@ static int check_period(const struct kmapx_summary *summary, const struct kmapx_
 static int check_losses(const struct kmapx_summary *summary, const struct kmapx_loads *loads,
 			struct kmapx_error *error)
 {
-	const struct kmapx_step *step;
+	const struct kmapx_timed_event *step;
 
 	kmapx_array_for_each(step, &loads->steps) {
 		const struct kmapx_event *event = step->event;

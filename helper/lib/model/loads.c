@@ -17,7 +17,7 @@ struct description {
 /* Events of the same time stay in the log's order. */
 static int compare_steps(const void *left, const void *right)
 {
-	const struct kmapx_step *a = left, *b = right;
+	const struct kmapx_timed_event *a = left, *b = right;
 
 	if (a->time.mono_ns != b->time.mono_ns)
 		return KMAPX_COMPARE(a->time.mono_ns, b->time.mono_ns);
@@ -25,7 +25,7 @@ static int compare_steps(const void *left, const void *right)
 }
 
 /* The unloads that lead up to a gap's end have only a bound for a time, and stay where they are. */
-static void sort_run(struct kmapx_step *steps, size_t count, bool ends_with_gap)
+static void sort_run(struct kmapx_timed_event *steps, size_t count, bool ends_with_gap)
 {
 	while (ends_with_gap && count && kmapx_event_is_in_gap(steps[count - 1].event))
 		count--;
@@ -37,7 +37,7 @@ static void sort_run(struct kmapx_step *steps, size_t count, bool ends_with_gap)
  * The kmapx module takes an event's time before it describes the event, so two CPUs can log theirs
  * out of order. A loss keeps its place, since its time is only a bound.
  */
-static void sort_by_time(struct kmapx_step *steps, size_t count)
+static void sort_by_time(struct kmapx_timed_event *steps, size_t count)
 {
 	size_t first = 0;
 
@@ -55,7 +55,7 @@ static void sort_by_time(struct kmapx_step *steps, size_t count)
  * A loss may bear the time of a later loss, and the log's clock differs a little between CPUs. But
  * a search by time needs both clocks to ascend.
  */
-static void make_times_ascend(struct kmapx_step *steps, size_t count)
+static void make_times_ascend(struct kmapx_timed_event *steps, size_t count)
 {
 	for (size_t i = count; i-- > 1;) {
 		struct kmapx_time *loss = &steps[i - 1].time;
@@ -78,7 +78,7 @@ static int list_steps(struct kmapx_loads *loads)
 	const struct kmapx_event *event;
 
 	kmapx_array_for_each(event, &loads->snap->history->events) {
-		const struct kmapx_step step = { .event = event, .time = event->time };
+		const struct kmapx_timed_event step = { .event = event, .time = event->time };
 
 		if (event->nr_lost && kmapx_array_push(&loads->losses, loads->steps.count))
 			return -ENOMEM;

@@ -47,7 +47,7 @@ struct kmapx_load_region {
 };
 
 /* An event, in its place in time. */
-struct kmapx_step {
+struct kmapx_timed_event {
 	const struct kmapx_event *event;
 	/* The event's time, adjusted where need be so that neither clock ever runs backwards. */
 	struct kmapx_time time;
@@ -57,7 +57,7 @@ struct kmapx_loads {
 	/* The snapshot that owns the table, and whose history and modules it points into. */
 	struct kmapx_snapshot *snap;
 	/* Step N leads from moment N to moment N + 1. */
-	KMAPX_ARRAY(struct kmapx_step) steps;
+	KMAPX_ARRAY(struct kmapx_timed_event) steps;
 	/* By load id. */
 	KMAPX_ARRAY(struct kmapx_load) list;
 	/* In the order in which they went, and then by address. */
