@@ -26,18 +26,29 @@ static struct kmapx_time end_of(const struct kmapx_history *history)
 	return end;
 }
 
-/* How many of the events at the start of @later does @history have already? */
-static size_t count_known(const struct kmapx_history *history, const struct kmapx_history *later)
+/*
+ * Returns how many of the events at the start of @later are in @history already. The module dates
+ * every loss by its latest one, so the two are matched by the last event that is no loss. The
+ * losses after that event are then cut from @history, as @later has them up to date.
+ */
+static size_t match_ends(struct kmapx_history *history, const struct kmapx_history *later)
 {
+	const struct kmapx_event *events = history->events.at;
+	size_t end = history->events.count;
 	uint64_t last_ns;
 	size_t count = 0;
 
-	if (!history->events.count)
+	if (!end)
 		return 0;
-	last_ns = history->events.at[history->events.count - 1].time.mono_ns;
-	for (size_t i = later->events.count; i-- > 0;)
-		if (later->events.at[i].time.mono_ns == last_ns)
+	while (end > 1 && events[end - 1].type == KMAPX_EVENT_LOST)
+		end--;
+	for (size_t i = later->events.count; i-- > 0;) {
+		if (later->events.at[i].time.mono_ns == events[end - 1].time.mono_ns) {
+			history->events.count = end;
 			return i + 1;
+		}
+	}
+	last_ns = events[history->events.count - 1].time.mono_ns;
 	/* The events of two CPUs can be a little out of order, so this is the second choice. */
 	while (count < later->events.count && later->events.at[count].time.mono_ns <= last_ns)
 		count++;
@@ -361,7 +372,7 @@ int kmapx_history_join(const struct kmapx_snapshot *earlier, struct kmapx_snapsh
 			return err;
 		}
 	} else {
-		nr_known = count_known(history, later->history);
+		nr_known = match_ends(history, later->history);
 	}
 	append_events(history, later->history, nr_known);
 	history->until = later->history->until;

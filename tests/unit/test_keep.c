@@ -124,6 +124,30 @@ static void what_the_module_has_since_dropped_is_not_lost(void **state)
 	kmapx_snapshot_unref(snap);
 }
 
+/* The module dates every loss by its latest, so a loss's time differs between two readings. */
+static void a_history_that_ends_with_a_loss_gets_no_event_twice(void **state)
+{
+	const struct tables before = {
+		.instance = 1,
+		.since = 10,
+		.until = 45,
+		.nr_events = 3,
+		.events = "lost 40 40 1\n" UNLOAD(30, "a", 1, 1) "lost 40 40 1\n",
+	};
+	const struct tables after = {
+		.instance = 1,
+		.since = 10,
+		.until = 70,
+		.nr_events = 4,
+		.events = "lost 50 50 1\n" UNLOAD(30, "a", 1, 1) "lost 50 50 2\n" UNLOAD(60, "b", 2,
+											 2),
+	};
+	struct kmapx_snapshot *snap = join(before, after, NO_OBSERVATIONS);
+
+	check_events(snap, "lost - 40, unload a 30, lost - 50, unload b 60");
+	kmapx_snapshot_unref(snap);
+}
+
 /* The new instance has given the id of "old" to "stays", and that of "stays" to "new". */
 static void a_reload_is_bridged_though_load_ids_start_again(void **state)
 {
@@ -366,6 +390,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_the_module_has_since_dropped_is_not_lost),
+		cmocka_unit_test(a_history_that_ends_with_a_loss_gets_no_event_twice),
 		cmocka_unit_test(a_reload_is_bridged_though_load_ids_start_again),
 		cmocka_unit_test(a_gap_starts_after_the_latest_event_and_not_the_last),
 		cmocka_unit_test(a_step_of_the_clock_holds_only_from_then_on),
