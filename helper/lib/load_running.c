@@ -68,7 +68,7 @@ static int read_all_tables(struct kmapx_loader *loader, struct kmapx_symtabs *kn
 	return 0;
 }
 
-/* "modules" costs the kernel no work on symbols, and tells which symbols are known already. */
+/* "modules" costs the kernel no work on symbols, and tells where to look for known symtabs. */
 static int read_module_files(struct kmapx_loader *loader, struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *earlier = loader->earlier;
@@ -123,7 +123,7 @@ int kmapx_loader_read_procfs(struct kmapx_loader *loader, struct kmapx_error *er
 	}
 	/*
 	 * A module came or went meanwhile, and files that go while they are read can fail in any
-	 * way. If none did, check_one_instant() decides, and with no stamp the result is stale.
+	 * way. If no file failed, check_one_instant() decides; with no stamp, the result is stale.
 	 */
 	return err ? -EAGAIN : 0;
 }
@@ -164,7 +164,11 @@ int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *e
 	if (!(loader->request->options.flags & KMAPX_WITH_HISTORY))
 		return read_tables(loader, error);
 
-	/* The event log is read both before and after the tables, so that no load falls between. */
+	/*
+	 * The event log is read both before and after the tables. Only a load whose notifier is
+	 * still running can then be in the tables and not in the log, and none of its code has run
+	 * yet.
+	 */
 	err = kmapx_follower_open(&follower, &why);
 	if (err == -ENOMEM)
 		return kmapx_fail_memory(error);
