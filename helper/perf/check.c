@@ -114,7 +114,6 @@ static int check_period(const struct kmapx_summary *summary, const struct kmapx_
 			struct kmapx_error *error)
 {
 	const uint64_t since = kmapx_summary_time(summary, loads->snap->history->since);
-	/* 0 for a history that was followed until the recording had ended. */
 	const uint64_t until = kmapx_summary_time(summary, loads->snap->history->until);
 
 	if (!summary->has_times)
@@ -263,9 +262,45 @@ bool kmapx_timeline_lacks_data(const struct kmapx_timeline *timeline)
 	return counts.in_both < counts.in_recording;
 }
 
+static int compare_places(const void *left, const void *right)
+{
+	const struct kmapx_mapping *a = left, *b = right;
+
+	if (a->start != b->start)
+		return KMAPX_COMPARE(a->start, b->start);
+	return memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
+}
+
+/* Whether the timeline has each module's code where an earlier rewrite had it. */
+static bool has_same_places(const struct kmapx_timeline *timeline)
+{
+	const struct kmapx_summary *summary = timeline->input.summary;
+	KMAPX_ARRAY(struct kmapx_mapping) places = { 0 };
+	const struct kmapx_mapping *mapping;
+	const struct kmapx_span *span;
+	bool is_same = true;
+
+	kmapx_array_for_each(span, &timeline->spans)
+		xarray_push(&places, span->mapping);
+	kmapx_array_sort(&places, compare_places);
+	kmapx_array_for_each(mapping, &summary->our_modules) {
+		const struct kmapx_build_id *id = &mapping->build_id;
+		size_t i;
+
+		if (!kmapx_id_is_for_code(id) || kmapx_build_id_equal(id, &summary->core.build_id))
+			continue;
+		kmapx_array_bisect(i, &places, compare_places(&places.at[i], mapping) < 0);
+		if (i == places.count || compare_places(&places.at[i], mapping) != 0)
+			is_same = false;
+	}
+	free(places.at);
+	return is_same;
+}
+
 /*
  * An exact recording has lost perf's list of modules, and may lack the kernel's real id. So the
- * derived ids, which are hashes of the symbols, are what is left to check it by.
+ * derived ids, which are hashes of the symbols, are what is left to check it by. A module's id is
+ * the same wherever it is loaded, so the addresses are compared too.
  */
 bool kmapx_timeline_has_same_symbols(const struct kmapx_timeline *timeline,
 				     const struct kmapx_build_id *core_id)
@@ -276,5 +311,7 @@ bool kmapx_timeline_has_same_symbols(const struct kmapx_timeline *timeline,
 	/* A real id has been through kmapx_summary_check_kernel(). */
 	if (kmapx_id_is_derived(id) && !kmapx_build_id_equal(id, core_id))
 		return false;
-	return counts.in_both == counts.in_timeline && counts.in_both == counts.in_recording;
+	if (counts.in_both != counts.in_timeline || counts.in_both != counts.in_recording)
+		return false;
+	return has_same_places(timeline);
 }

@@ -95,6 +95,10 @@ enum {
 	PERF_KSYMBOL_SIZE = 16,
 	PERF_KSYMBOL_FLAGS = 22,
 	PERF_KSYMBOL_NAME = 24,
+	PERF_BPF_EVENT_END = 24,
+	PERF_POKE_OLD_SIZE = 16,
+	PERF_POKE_NEW_SIZE = 18,
+	PERF_POKE_BYTES = 20,
 	PERF_BUILD_ID_BYTES = 12,
 	PERF_BUILD_ID_SIZE = 32,
 	PERF_BUILD_ID_NAME = 36,
@@ -104,6 +108,7 @@ enum {
 };
 
 /* These are newer than some of the headers that kmapx builds with. */
+#define PERF_TYPE_TEXT_POKE 20
 #define PERF_TYPE_DEFERRED_CHAIN 22
 #define PERF_CHAIN_DEFERRED ((uint64_t)-640)
 #define PERF_KSYMBOL_OUT_OF_LINE 2

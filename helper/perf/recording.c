@@ -336,6 +336,35 @@ static const struct kmapx_attr *attr_of_record(struct kmapx_recording *recording
 	return find_attr(recording, kmapx_recording_word(recording, record->bytes + offset));
 }
 
+/*
+ * Returns where a record's time is, given that the fields from it on take @size bytes. They end the
+ * record, but for three types: the kernel adds to their size for each listener that comes before
+ * perf, and the excess holds stale bytes of the ring.
+ */
+static size_t time_offset(const struct kmapx_recording *recording,
+			  const struct kmapx_record *record, size_t size)
+{
+	const size_t tid_size = perf_fields_size(record->attr->sample_type, PERF_SAMPLE_TID);
+	const size_t latest = record->size - size;
+	const uint8_t *bytes = record->bytes;
+	size_t body_end = latest;
+
+	if (record->type == PERF_RECORD_KSYMBOL && latest > PERF_KSYMBOL_NAME) {
+		const char *name = (const char *)bytes + PERF_KSYMBOL_NAME;
+
+		body_end = PERF_KSYMBOL_NAME + strnlen(name, latest - PERF_KSYMBOL_NAME) + 1;
+	} else if (record->type == PERF_RECORD_BPF_EVENT) {
+		body_end = PERF_BPF_EVENT_END;
+	} else if (record->type == PERF_TYPE_TEXT_POKE && latest > PERF_POKE_BYTES) {
+		body_end = PERF_POKE_BYTES;
+		body_end += kmapx_recording_load(recording, bytes + PERF_POKE_OLD_SIZE,
+						 sizeof(uint16_t));
+		body_end += kmapx_recording_load(recording, bytes + PERF_POKE_NEW_SIZE,
+						 sizeof(uint16_t));
+	}
+	return kmapx_min(kmapx_align(body_end, PERF_WORD) + tid_size, latest);
+}
+
 /* Fills in the event, the time and the ip of a record that the kernel wrote. */
 static int read_event_fields(struct walk *walk, struct kmapx_record *record,
 			     struct kmapx_error *error)
@@ -363,7 +392,10 @@ static int read_event_fields(struct walk *walk, struct kmapx_record *record,
 	size = perf_fields_size(type, is_sample ? up_to_time : from_time_on);
 	if (record->size < PERF_RECORD_BODY + size)
 		return refuse_record(walk, "corrupt: a record is too short for its event", error);
-	time = is_sample ? body + size - PERF_WORD : record->bytes + record->size - size;
+	if (is_sample)
+		time = body + size - PERF_WORD;
+	else
+		time = record->bytes + time_offset(recording, record, size);
 
 	if (is_sample && (type & PERF_SAMPLE_IP))
 		record->ip = kmapx_recording_word(

@@ -233,14 +233,14 @@ static void fill_in_module_ids(struct kmapx_summary *summary)
 }
 
 /* Leaves perf's own view of the modules. kmapx's records are known by their derived ids. */
-static void drop_our_modules(struct kmapx_summary *summary)
+static void set_our_modules_apart(struct kmapx_summary *summary)
 {
 	struct kmapx_mapping *module;
 	size_t nr_kept = 0;
 
 	kmapx_array_for_each(module, &summary->modules) {
 		if (kmapx_id_is_derived(&module->build_id))
-			free(module->path);
+			xarray_push(&summary->our_modules, *module);
 		else
 			summary->modules.at[nr_kept++] = *module;
 	}
@@ -282,7 +282,7 @@ int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *re
 		return -EINVAL;
 
 	fill_in_module_ids(summary);
-	drop_our_modules(summary);
+	set_our_modules_apart(summary);
 	note_attrs(summary);
 	if (kmapx_id_is_derived(&summary->core.build_id))
 		summary->is_exact = true;
@@ -295,11 +295,14 @@ void kmapx_summary_deinit(struct kmapx_summary *summary)
 
 	kmapx_array_for_each(mapping, &summary->modules)
 		free(mapping->path);
+	kmapx_array_for_each(mapping, &summary->our_modules)
+		free(mapping->path);
 	kmapx_array_for_each(mapping, &summary->id_entries)
 		free(mapping->path);
 	free(summary->release);
 	free(summary->core.path);
 	free(summary->modules.at);
+	free(summary->our_modules.at);
 	free(summary->ksymbols.at);
 	free(summary->mapped.list.at);
 	free(summary->kernel_ids.at);

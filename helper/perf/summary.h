@@ -64,6 +64,8 @@ struct kmapx_summary {
 	bool has_plain_mmap;
 	/* The records for modules that perf itself wrote. */
 	KMAPX_ARRAY(struct kmapx_mapping) modules;
+	/* Those that an earlier rewrite wrote in their place. */
+	KMAPX_ARRAY(struct kmapx_mapping) our_modules;
 	/* The kernel's own records of generated code, without the names. */
 	KMAPX_ARRAY(struct kmapx_ksymbol) ksymbols;
 	/* The range of every kernel record but the core's, whether perf's or kmapx's. */

@@ -23,6 +23,15 @@ export PIPE
 	equal "$(names out.data | tr ' ' '\n' | uniq -c | xargs)" "54000 gone_function 46000 last_function"
 }
 
+@test "a record that the kernel has made too long moves no change" {
+	for record in "ksymbol 1100 0x3ff80600000 0x100 0" "bpf 1100" "poke 1100"; do
+		recording "sample 1000 0x1024" "$record 0x3ff80002100" "sample 1200 0x1024" "sample 3500 0x3ff80100044"
+		kmapx-perf inject --from saved -i in.data -o out.data
+		equal "$(perf script -D -i out.data | awk '$2 ~ /^0x/ && /RECORD_SAMPLE|RECORD_MMAP2.*last.ko/ { printf "%8s %s\n", $2, $1 }' |
+			sort | awk '{ print $2 }' | xargs)" "1000 1200 3000 3500"
+	done
+}
+
 # The outside truth is in "each sample keeps its own owner".
 @test "against itself: each record's type, size and build-id are its own, and a second inject changes nothing" {
 	recording "id $(printf %040d 7) /lib/first.ko" "sample 5000 0x1024"
@@ -187,6 +196,14 @@ export PIPE
 	kmapx-perf inject --from saved -i in.data -o out.data
 	refused "exact already" kmapx-perf inject --from <(sed '/kmapx history/,$d' saved) -i out.data
 	refused "exact already" kmapx-perf inject --from <(sed 's/build_id=00/build_id=ff/' saved) -i out.data
+}
+
+@test "an exact recording is not rewritten with a module that has moved since" {
+	sed -i '/kmapx history/,$d' saved
+	recording "sample 5000 0x3ff80100044"
+	kmapx-perf inject --from saved -i in.data -o out.data
+	kmapx-perf inject --from saved -i out.data | cmp - out.data
+	refused "exact already" kmapx-perf inject --from <(sed 's/3ff801/3ff809/g' saved) -i out.data
 }
 
 @test "check reads a recording from a pipe by its path" {

@@ -10,7 +10,9 @@
  *	id HEX NAME			in the build-id table
  *	event TIME IP TID DATA [FRAME...]	a sample of the rich kind
  *	deferred TIME TID COOKIE [FRAME...]	the user part of a call chain
- *	ksymbol TIME START SIZE FLAGS
+ *	ksymbol TIME START SIZE FLAGS [STALE]	STALE is what the ring held after the trailer
+ *	bpf TIME [STALE]		a BPF_EVENT record
+ *	poke TIME [STALE]		a TEXT_POKE record
  *	record TYPE			an empty record
  *	release NAME			the kernel's
  */
@@ -106,6 +108,21 @@ static void put_event(const uint64_t *number, int nr_frames)
 	put(stdout, load | level_3_hit | modified_elsewhere, 8);
 }
 
+/* The kernel counts an earlier listener's trailer in the size too, and writes nothing there. */
+static void put_trailers(uint64_t time, uint64_t stale)
+{
+	put_trailer(0, time);
+	if (stale)
+		put_trailer(0, stale);
+}
+
+static uint64_t trailers_size(uint64_t stale)
+{
+	const uint64_t size = is_rich ? 24 : 16;
+
+	return stale ? 2 * size : size;
+}
+
 static void put_line(char *line, FILE *ids)
 {
 	const char *word[WORDS_MAX] = { strtok(line, " \n") };
@@ -122,13 +139,25 @@ static void put_line(char *line, FILE *ids)
 		put_frames(number + 4, count - 4);
 		put_trailer(number[2], number[1]);
 	} else if (word[4] && strcmp(word[0], "ksymbol") == 0) {
-		put_header(stdout, 17, 0, 24 + 256 + (is_rich ? 24 : 16));
+		put_header(stdout, 17, 0, 40 + trailers_size(number[5]));
 		put(stdout, number[2], 8);
 		put(stdout, number[3], 4);
 		put(stdout, 2, 2);
 		put(stdout, number[4], 2);
-		put_name(stdout, "reported");
-		put_trailer(0, number[1]);
+		fputs("reported", stdout);
+		put_zeros(stdout, 8);
+		put_trailers(number[1], number[5]);
+	} else if (word[1] && strcmp(word[0], "bpf") == 0) {
+		put_header(stdout, 18, 0, 24 + trailers_size(number[2]));
+		put_zeros(stdout, 16);
+		put_trailers(number[1], number[2]);
+	} else if (word[1] && strcmp(word[0], "poke") == 0) {
+		put_header(stdout, 20, 0, 32 + trailers_size(number[2]));
+		put_zeros(stdout, 8);
+		put(stdout, 5, 2);
+		put(stdout, 5, 2);
+		put_zeros(stdout, 12);
+		put_trailers(number[1], number[2]);
 	} else if (word[2] && strcmp(word[0], "sample") == 0) {
 		for (uint64_t i = 0; i < (word[3] ? number[3] : 1); i++) {
 			put_header(stdout, 9, 1, 32);
