@@ -268,7 +268,7 @@ static int compare_places(const void *left, const void *right)
 
 	if (a->start != b->start)
 		return KMAPX_COMPARE(a->start, b->start);
-	return memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
+	return kmapx_compare_ids(&a->build_id, &b->build_id);
 }
 
 /* Whether the timeline has each module's code where an earlier rewrite had it. */

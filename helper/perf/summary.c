@@ -54,14 +54,14 @@ bool kmapx_path_is_ours(const char *path)
 	return path[0] == '/' && strstr(path, KMAPX_PERF_FOLDER "/");
 }
 
-static int compare_ids(const void *left, const void *right)
+int kmapx_compare_ids(const void *left, const void *right)
 {
 	return memcmp(left, right, sizeof(struct kmapx_build_id));
 }
 
 bool kmapx_summary_has_id(const struct kmapx_summary *summary, const struct kmapx_build_id *id)
 {
-	return tfind(id, &summary->id_tree, compare_ids);
+	return tfind(id, &summary->id_tree, kmapx_compare_ids);
 }
 
 bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct kmapx_build_id *id)
@@ -98,7 +98,7 @@ static void note_id(struct kmapx_summary *summary, const struct kmapx_build_id *
 		return;
 	copy = xcalloc(1, sizeof(*copy));
 	*copy = *id;
-	xcheck_pointer(tsearch(copy, &summary->id_tree, compare_ids));
+	xcheck_pointer(tsearch(copy, &summary->id_tree, kmapx_compare_ids));
 	if (is_kernel)
 		xarray_push(&summary->kernel_ids, *id);
 	else

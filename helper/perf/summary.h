@@ -97,6 +97,9 @@ bool kmapx_summary_needs_file(const struct kmapx_summary *summary, const struct 
 bool kmapx_summary_is_on_our_clocks(const struct kmapx_summary *summary);
 /* Returns @time as the recording's clock tells it. */
 uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_time time);
+/* Orders two of struct kmapx_build_id, for sorting and searching. */
+int kmapx_compare_ids(const void *left, const void *right);
+
 /* Whether a mapping's path or a KSYMBOL record's name is one that kmapx gave. */
 bool kmapx_path_is_ours(const char *path);
 

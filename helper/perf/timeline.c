@@ -371,7 +371,7 @@ static int compare_ids(const void *left, const void *right)
 {
 	const struct kmapx_span *a = left, *b = right;
 
-	return memcmp(&a->mapping.build_id, &b->mapping.build_id, sizeof(a->mapping.build_id));
+	return kmapx_compare_ids(&a->mapping.build_id, &b->mapping.build_id);
 }
 
 /* Numbers the build of the span at @index, which shares the file of an earlier one if it can. */

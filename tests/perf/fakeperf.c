@@ -168,7 +168,7 @@ static void put_line(char *line, FILE *ids)
 				put_header(stdout, 68, 0, 8);
 		}
 	} else if (word[4] && strcmp(word[0], "mmap") == 0) {
-		put_header(stdout, 1, 1, 40 + 256 + (is_rich ? 24 : 16));
+		put_header(stdout, 1, 1, 40 + 256 + trailers_size(0));
 		put(stdout, UINT32_MAX, 4);
 		put(stdout, 0, 4);
 		for (int i = 1; i < 4; i++)
