@@ -30,12 +30,36 @@ struct kmapx_wall_step {
 	uint64_t from_ns, ahead_ns;
 };
 
+/* Which clock one of ftrace's buffers stamps its lines with. */
+enum kmapx_trace_clock {
+	/* "local": raw sched_clock(). */
+	KMAPX_TRACE_ON_SCHED = 1 << 0,
+	/* "global" and "perf": local_clock(), which is printk's too. */
+	KMAPX_TRACE_ON_LOG = 1 << 1,
+	/* "mono": CLOCK_MONOTONIC. */
+	KMAPX_TRACE_ON_MONOTONIC = 1 << 2,
+	KMAPX_TRACE_ON_OTHER = 1 << 3,
+};
+
+/* What it takes to place a line of ftrace's in a history. All zeros if nothing is known. */
+struct kmapx_trace_clocks {
+	/*
+	 * How far sched_clock() was ahead of local_clock(): the least and the greatest that were
+	 * seen. The lead is constant on a stable clock, and drifts on an unstable one.
+	 */
+	bool has_sched_lead;
+	int64_t min_sched_lead_ns, max_sched_lead_ns;
+	/* The enum kmapx_trace_clock bits that any buffer had whenever the history was read. */
+	unsigned int in_use;
+};
+
 struct kmapx_history {
 	/* When the log began, and when it was read. */
 	struct kmapx_time since, until;
 	KMAPX_ARRAY(struct kmapx_event) events;
 	/* Oldest first. Setting the clock or a suspend makes another step. */
 	KMAPX_ARRAY(struct kmapx_wall_step) wall;
+	struct kmapx_trace_clocks trace;
 };
 
 /* Returns an empty history, or NULL without memory. */

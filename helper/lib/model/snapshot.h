@@ -51,6 +51,8 @@ struct kmapx_kernel {
 	uint64_t revision;
 	/* No module came or went between this time and the reading. */
 	struct kmapx_time since;
+	/* The time of day at which the boot began, since 1970, in whole seconds; 0 if unknown. */
+	uint64_t boot_date_ns;
 	/* The width of an address: 32 or 64. */
 	unsigned int bits;
 	bool big_endian;
@@ -99,6 +101,8 @@ struct kmapx_region {
 	uint8_t kind;
 	/* The owner's next region, as 1 + its index, or 0. */
 	uint32_t next;
+	/* When generated code was made, on CLOCK_MONOTONIC; 0 if unknown. */
+	uint64_t made_mono_ns;
 };
 
 /* Where one of an owner's ELF sections lies. */
