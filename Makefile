@@ -79,7 +79,8 @@ compiled = $(if $(and $(filter $<,$(NEEDS_LIBBPF)),$(lacks_libbpf)),-x c /dev/nu
 
 $(LIB_OBJECTS): PIC := -fPIC -fno-semantic-interposition
 
-$(LIB): $(LIB_OBJECTS) $(call objects,helper/alloc/*.c helper/crash/*.c helper/elf/*.c helper/log/*.c helper/perf/*.c)
+$(LIB): $(LIB_OBJECTS) $(call objects,helper/alloc/*.c helper/crash/*.c helper/elf/*.c helper/log/*.c helper/perf/*.c \
+		helper/srcline/*.c)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 

@@ -24,7 +24,7 @@ labelled, and an address in a hole or in padding is *unknown*.
 Prints a line for each answer:
 
 ```
-0xADDRESS name+0xOFFSET/0xSIZE owner [inexact=BASIS] [kind=KIND] [aliases=A,B] [member=PATH]
+0xADDRESS name+0xOFFSET/0xSIZE owner [inexact=BASIS] [kind=KIND] [aliases=A,B] [member=PATH] [at FILE:LINE]
 0xADDRESS unknown [(hint)]
 ```
 
@@ -48,6 +48,12 @@ module, and the time of the kernel's log when it went.
 	Print each answer as one JSON object on a line, at once. Every question gets
 	at least one, and its last has a *remaining* of 0.
 
+*--lines*
+	Also give the source line of code, and the calls that were inlined there:
+	*at include/linux/fs.h:2100 in call_read_iter, inlined at fs/read_write.c:450*.
+	This needs the debug file of the core or the module. A function's very end
+	is taken for a return address, and gets the line of the call before it.
+
 *--members*
 	Also name the member of a variable that is at an address, such as
 	*init_task.comm[3]*, where the variable's type is known.
@@ -70,6 +76,10 @@ init code included. _logs.md_ among kmapx's documents has the rules.
 	The core lay this much higher than the table has it. It may be negative.
 	With a System.map, it is the number after *Kernel Offset:*. Unless it is 0,
 	the table's addresses for modules are not used.
+
+*--lines*
+	Add the source line to each note, as *lookup* does. A return address gets
+	the line of its call.
 
 *--replace*
 	Put the name in place of a bare address, not after it.

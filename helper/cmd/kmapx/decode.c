@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "filter.h"
+#include "lines.h"
 #include "log/log.h"
 #include "model/copy.h"
 #include "output.h"
@@ -195,6 +196,7 @@ static void print_note(const struct kmapx_note *note)
 		style_print_symbol(symbol, symbol->address + note->offset);
 		print_owner(symbol->owner);
 		style_print_notes(symbol);
+		lines_print(kernel.snap, symbol, note->offset, note->mention->is_return);
 	}
 }
 
@@ -346,12 +348,14 @@ static int run(int argc, char **argv)
 	style_has_color();
 
 	kernel.source = source_open(0, &kernel.snap);
+	lines_open(kernel.snap);
 	kmapx_view_init(&kernel.now, KMAPX_VIEW_SNAPSHOT, kernel.snap);
 	if (!argc)
 		decode_file("-", given_offset);
 	for (int i = 0; i < argc; i++)
 		decode_file(argv[i], given_offset);
 
+	lines_close();
 	kmapx_snapshot_unref(kernel.booting);
 	kmapx_moments_deinit(&kernel.moments);
 	kmapx_view_deinit(&kernel.now);
@@ -361,6 +365,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
+	CLI_FLAG("lines", 0, &lines_wanted, "add the source file and line, and inlined calls"),
 	CLI_VALUE("offset", 0, "HEX", &offset_text,
 		  "the text's kernel lay this much higher than the table's"),
 	CLI_FLAG("replace", 0, &replace, "put names in place of bare addresses"),

@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "filter.h"
+#include "lines.h"
 #include "log/log.h"
 #include "model/copy.h"
 #include "output.h"
@@ -81,6 +82,9 @@ static void print_gone(const struct answer *answer)
 	}
 	fputs("in ", stdout);
 	style_print_owner(answer->gone.owner);
+	if (answer->gone.name)
+		lines_print(kernel.snap, &answer->gone, answer->address - answer->gone.address,
+			    false);
 	fputs(", ", stdout);
 	style_print_end(answer->freed);
 	putchar(')');
@@ -121,6 +125,7 @@ static void print_symbol(const struct answer *answer)
 		style_print_name(member);
 		free(member);
 	}
+	lines_print(kernel.snap, &answer->symbol, answer->address - answer->symbol.address, false);
 }
 
 static void print_text(const struct answer *answer)
@@ -138,16 +143,6 @@ static void print_text(const struct answer *answer)
 	putchar_unlocked('\n');
 }
 
-/* Prints @prefix, and then a symbol's @name, which may be NULL. */
-static void print_json_name(const char *prefix, const char *name)
-{
-	char *demangled = name ? style_demangled(name) : NULL;
-
-	fputs(prefix, stdout);
-	json_print_name(demangled ? demangled : name, 0);
-	free(demangled);
-}
-
 static void print_json_owner(const struct kmapx_owner *owner)
 {
 	fputs("\"owner\":", stdout);
@@ -161,6 +156,7 @@ static void print_json_extent(const struct kmapx_symbol *symbol, uint64_t addres
 {
 	printf(",\"offset\":%" PRIu64 ",\"size\":%" PRIu64, address - symbol->address,
 	       symbol->size);
+	lines_print_json(kernel.snap, symbol, address - symbol->address);
 }
 
 static void print_json_gone(const struct answer *answer)
@@ -169,7 +165,7 @@ static void print_json_gone(const struct answer *answer)
 
 	fputs(",\"gone\":{", stdout);
 	print_json_owner(answer->gone.owner);
-	print_json_name(",\"name\":", answer->gone.name);
+	json_print_symbol_name(",\"name\":", answer->gone.name);
 	if (answer->gone.name)
 		print_json_extent(&answer->gone, answer->address);
 	printf(",\"event\":\"%s\"", kmapx_event_types[event->type]);
@@ -190,7 +186,7 @@ static void print_json_symbol(const struct answer *answer)
 
 	fputs(",\"aliases\":[", stdout);
 	while (kmapx_alias_next(symbol, answer->address, &alias)) {
-		print_json_name(separator, alias.name);
+		json_print_symbol_name(separator, alias.name);
 		separator = ",";
 	}
 	putchar(']');
@@ -198,7 +194,7 @@ static void print_json_symbol(const struct answer *answer)
 	if (kernel.types) {
 		char *member = name_member(answer);
 
-		print_json_name(",\"member\":", member);
+		json_print_symbol_name(",\"member\":", member);
 		free(member);
 	}
 }
@@ -213,14 +209,14 @@ static void print_json(const struct answer *answer)
 	printf(",\"address\":\"0x%0*" PRIx64 "\",", (int)kernel.snap->kernel.bits / 4,
 	       answer->address);
 	print_json_owner(answer->symbol.owner);
-	print_json_name(",\"name\":", answer->symbol.name);
+	json_print_symbol_name(",\"name\":", answer->symbol.name);
 	if (answer->symbol.name) {
 		print_json_symbol(answer);
 		return;
 	}
 	if (answer->symbol.owner)
 		kmapx_lookup_before(kernel.snap, answer->address, &before);
-	print_json_name(",\"nearest\":", before.name);
+	json_print_symbol_name(",\"nearest\":", before.name);
 	if (answer->freed)
 		print_json_gone(answer);
 }
@@ -506,6 +502,7 @@ static int run(int argc, char **argv)
 		setvbuf(stdout, NULL, _IOLBF, 0);
 
 	kernel.source = source_open(follows_changes ? 0 : KMAPX_NO_WATCH, &kernel.snap);
+	lines_open(kernel.snap);
 	if (time_text)
 		move_to_time(&stamp);
 	if (offset)
@@ -513,6 +510,7 @@ static int run(int argc, char **argv)
 	prepare_snapshot();
 	answer_all(argc, argv);
 
+	lines_close();
 	free(matches.list.at);
 	kmapx_types_destroy(kernel.types);
 	kmapx_view_deinit(&kernel.view);
@@ -525,6 +523,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	CLI_FLAG("json", 'J', &json, "print JSON"),
 	CLI_FLAG("json-lines", 0, &json_lines, "print a JSON object a line, each at once"),
+	CLI_FLAG("lines", 0, &lines_wanted, "add the source file and line, and inlined calls"),
 	CLI_FLAG("members", 0, &members, "name the member of a variable that is at each address"),
 	CLI_VALUE("at", 0, "TIME", &time_text,
 		  "answer as of that timestamp of the log, or that date"),

@@ -161,3 +161,12 @@ void json_print_name(const char *name, unsigned int escape)
 	putchar('"');
 	free(text);
 }
+
+void json_print_symbol_name(const char *prefix, const char *name)
+{
+	char *demangled = name ? style_demangled(name) : NULL;
+
+	fputs(prefix, stdout);
+	json_print_name(demangled ? demangled : name, 0);
+	free(demangled);
+}

@@ -37,5 +37,7 @@ void style_print_end(const struct kmapx_event *event);
 
 /* Prints @name as a JSON string, escaped as in the tables' JSON. NULL prints null. */
 void json_print_name(const char *name, unsigned int escape);
+/* Prints @prefix, and then a symbol's @name, demangled if that is wanted. NULL prints null. */
+void json_print_symbol_name(const char *prefix, const char *name);
 
 #endif

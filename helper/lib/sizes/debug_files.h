@@ -16,13 +16,16 @@ struct kmapx_size_options {
 	const char *vmlinux;
 	/* Look on this machine. */
 	bool search;
-	/* Ask debuginfod, if no vmlinux is found otherwise. */
+	/* Ask debuginfod, for a file that is not found otherwise. */
 	bool debuginfod;
 };
 
 /* Returns "FOLDER/.build-id/xx/rest" and @suffix, as gdb and perf lay such a folder out. */
 struct kmapx_path kmapx_build_id_path(const char *folder, const struct kmapx_build_id *id,
 				      const char *suffix);
+
+/* Sets @path to debuginfod's copy of the debug file for @id. Returns 0 or a negative errno. */
+int kmapx_debuginfod_fetch(const struct kmapx_build_id *id, struct kmapx_path *path);
 
 /* Returns the kernel's release, or NULL if that is unknown or unsafe to put into a path. */
 static inline const char *kmapx_release_for_paths(const struct kmapx_kernel *kernel)
@@ -36,12 +39,13 @@ static inline const char *kmapx_release_for_paths(const struct kmapx_kernel *ker
 int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
 		       const struct kmapx_snapshot *snap, struct kmapx_error *error);
 
-/* Takes what it needs from @file, which has the kernel's build-id. Returns 0 or an error. */
+/* Takes what it needs from @file, which is of the kernel's build. Returns 0 or an error. */
 typedef int kmapx_vmlinux_user(void *context, const struct kmapx_elf_file *file,
 			       struct kmapx_error *error);
 /*
  * Looks for a vmlinux as @options say, until @use has succeeded with one, which joins @inputs. It
- * is an error if the named file or debuginfod fails, but not if a search finds nothing.
+ * is an error if the named file or debuginfod fails, but not if a search finds nothing. If @snap
+ * has no build-id, only the named file is tried, and held to the symbols.
  */
 int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size_options *options,
 		      struct kmapx_inputs *inputs, kmapx_vmlinux_user *use, void *context,
@@ -76,13 +80,15 @@ char *kmapx_ko_read_info(const char *name, const char *key);
 
 /* A search for files with source lines or code, wherever perf and addr2line would look too. */
 struct kmapx_debug_search {
-	/* The caller sets these four. */
+	/* The caller sets these five. */
 	const struct kmapx_snapshot *snap;
 	struct kmapx_size_options options;
 	/* perf's build-id cache, which has copies of both kinds of file; or NULL. */
 	const char *cache;
 	/* The vmlinux can't be put into that cache, so perf must be able to find it by itself. */
 	bool only_where_perf_looks;
+	/* The vmlinux is not for perf. A named one then needs lines, and no build-id in @snap. */
+	bool only_for_lines;
 
 	/* The vmlinux that has been found, or "". */
 	struct kmapx_path vmlinux;
@@ -90,7 +96,7 @@ struct kmapx_debug_search {
 	struct kmapx_ko_finder *modules;
 };
 
-/* Looks for a vmlinux with source lines. One that was named counts if it has only code. */
+/* Looks for a vmlinux with source lines. For perf, a named one counts if it has only code. */
 void kmapx_debug_search_init(struct kmapx_debug_search *search);
 void kmapx_debug_search_deinit(struct kmapx_debug_search *search);
 /* Opens a file of @module's build that @is_wanted. After false, there is nothing to close. */

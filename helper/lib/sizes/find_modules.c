@@ -372,6 +372,21 @@ static bool try_beside_vmlinux(struct module_search *search, const char *vmlinux
 	return try_release_folder(search, kmapx_path_of("%s/..", folder.text).text);
 }
 
+static bool try_this_machine(struct module_search *search, const struct kmapx_debug_search *debug)
+{
+	const char *vmlinux = debug->options.vmlinux ? debug->options.vmlinux : debug->vmlinux.text;
+
+	if (try_by_build_id(search, debug->cache) || try_release_folder(search, KMAPX_DEBUG_ROOT) ||
+	    try_release_folder(search, KMAPX_DEBUG_ROOT "/usr"))
+		return true;
+	if (*vmlinux && try_beside_vmlinux(search, vmlinux))
+		return true;
+
+	if (search->finder->uses_installed)
+		return try_installed(search);
+	return try_release_folder(search, "");
+}
+
 bool kmapx_debug_search_module(const struct kmapx_debug_search *debug,
 			       const struct kmapx_owner *module,
 			       bool (*is_wanted)(const struct kmapx_elf_file *file),
@@ -383,18 +398,13 @@ bool kmapx_debug_search_module(const struct kmapx_debug_search *debug,
 		.is_wanted = is_wanted,
 		.file = file,
 	};
-	const char *vmlinux = debug->options.vmlinux ? debug->options.vmlinux : debug->vmlinux.text;
+	struct kmapx_path fetched;
 
-	if (!debug->options.search || !search.finder || !module->build_id.size)
+	if (!search.finder || !module->build_id.size)
 		return false;
-	if (try_by_build_id(&search, debug->cache) ||
-	    try_release_folder(&search, KMAPX_DEBUG_ROOT) ||
-	    try_release_folder(&search, KMAPX_DEBUG_ROOT "/usr"))
+	if (debug->options.search && try_this_machine(&search, debug))
 		return true;
-	if (*vmlinux && try_beside_vmlinux(&search, vmlinux))
-		return true;
-
-	if (search.finder->uses_installed)
-		return try_installed(&search);
-	return try_release_folder(&search, "");
+	if (!debug->options.debuginfod || kmapx_debuginfod_fetch(&module->build_id, &fetched))
+		return false;
+	return try_file(&search, fetched.text);
 }

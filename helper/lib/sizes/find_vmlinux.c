@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "format/table.h"
-#include "sizes/debug_files.h"
+#include "sizes/sizes.h"
 
 /*
  * debuginfod's cache serves every program, and goes by build-id alone. gdb would take a file of
@@ -94,8 +94,8 @@ uint64_t kmapx_vmlinux_stamp(const struct kmapx_kernel *kernel)
 	return stamp;
 }
 
-static int check_file(const struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
-		      struct kmapx_error *error)
+static int check_build_id(const struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			  struct kmapx_error *error)
 {
 	if (!snap->kernel.build_id.size)
 		return kmapx_fail(
@@ -106,25 +106,50 @@ static int check_file(const struct kmapx_snapshot *snap, const struct kmapx_elf_
 		return kmapx_fail(error, EINVAL, "its build-id is %s, but the kernel's is %s",
 				  kmapx_build_id_format(&file->build_id).text,
 				  kmapx_build_id_format(&snap->kernel.build_id).text);
+	return 0;
+}
+
+/*
+ * Two builds may have the same symbols and yet other lines, so symbols vouch only for a file that
+ * the user @has_named.
+ */
+static int check_file(const struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+		      bool has_named, struct kmapx_error *error)
+{
+	int err;
+
+	if (has_named && !snap->kernel.build_id.size)
+		err = kmapx_sizes_check_vmlinux(snap, file, error);
+	else
+		err = check_build_id(snap, file, error);
+	if (err)
+		return err;
 	/* kmapx-elf's file has the kernel's id, but its sizes may be guesses. */
 	if (kmapx_elf_file_section(file, KMAPX_NOTE_SECTION))
 		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
 	return 0;
 }
 
-int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
-		       const struct kmapx_snapshot *snap, struct kmapx_error *error)
+static int open_checked(struct kmapx_elf_file *file, const char *path,
+			const struct kmapx_snapshot *snap, bool has_named,
+			struct kmapx_error *error)
 {
 	int err = kmapx_elf_file_open(file, path, error);
 
 	if (err)
 		return err;
-	err = check_file(snap, file, error);
+	err = check_file(snap, file, has_named, error);
 	if (err) {
 		kmapx_error_prefix(error, "cannot use %s", path);
 		kmapx_elf_file_close(file);
 	}
 	return err;
+}
+
+int kmapx_vmlinux_open(struct kmapx_elf_file *file, const char *path,
+		       const struct kmapx_snapshot *snap, struct kmapx_error *error)
+{
+	return open_checked(file, path, snap, false, error);
 }
 
 /*
@@ -198,11 +223,18 @@ static void move_reduced(struct kmapx_path *path)
 		*path = moved;
 }
 
+int kmapx_debuginfod_fetch(const struct kmapx_build_id *id, struct kmapx_path *path)
+{
+	if (!id->size)
+		return -ENODATA;
+	return ask_debuginfod(id->bytes, id->size, path);
+}
+
 /* Sets @path to debuginfod's copy of the vmlinux. */
 static int fetch(const struct kmapx_build_id *id, struct kmapx_path *path,
 		 struct kmapx_error *error)
 {
-	int err = id->size ? ask_debuginfod(id->bytes, id->size, path) : -ENODATA;
+	int err = kmapx_debuginfod_fetch(id, path);
 
 	if (err) {
 		errno = -err;
@@ -230,6 +262,8 @@ static bool find_fetched_reduced(const struct kmapx_build_id *id, struct kmapx_p
 /* What is to be done with a vmlinux of @snap's kernel. */
 struct vmlinux_job {
 	const struct kmapx_snapshot *snap;
+	/* The user has named the file. */
+	bool has_named;
 	struct kmapx_inputs *inputs;
 	kmapx_vmlinux_user *use;
 	void *context;
@@ -238,7 +272,7 @@ struct vmlinux_job {
 static int use_path(const struct vmlinux_job *job, const char *path, struct kmapx_error *error)
 {
 	struct kmapx_elf_file file;
-	int err = kmapx_vmlinux_open(&file, path, job->snap, error);
+	int err = open_checked(&file, path, job->snap, job->has_named, error);
 
 	if (err)
 		return err;
@@ -256,7 +290,11 @@ int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size
 		      struct kmapx_error *error)
 {
 	const struct vmlinux_job job = {
-		.snap = snap, .inputs = inputs, .use = use, .context = context
+		.snap = snap,
+		.has_named = options->vmlinux != NULL,
+		.inputs = inputs,
+		.use = use,
+		.context = context,
 	};
 	struct kmapx_path fetched;
 	int err;
@@ -284,10 +322,15 @@ static bool try_path(struct kmapx_debug_search *search, const char *path)
 	bool is_named = path == search->options.vmlinux;
 	struct kmapx_elf_file file;
 	struct kmapx_error ignored;
+	bool is_of_use;
 
-	if (kmapx_vmlinux_open(&file, path, search->snap, &ignored))
+	/* perf knows a file only by its build-id. */
+	if (open_checked(&file, path, search->snap, is_named && search->only_for_lines, &ignored))
 		return false;
-	if (kmapx_elf_file_has_lines(&file) || (is_named && kmapx_elf_file_has_code(&file)))
+	is_of_use = kmapx_elf_file_has_lines(&file);
+	if (is_named && !search->only_for_lines && kmapx_elf_file_has_code(&file))
+		is_of_use = true;
+	if (is_of_use)
 		search->vmlinux = kmapx_path_of("%s", path);
 	kmapx_elf_file_close(&file);
 	return search->vmlinux.text[0] != '\0';

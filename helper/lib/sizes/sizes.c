@@ -63,6 +63,17 @@ int kmapx_sizes_read_vmlinux(struct kmapx_sizes *sizes, const struct kmapx_snaps
 	return kmapx_fail(error, ENODATA, "it has no _stext in common with the kernel");
 }
 
+const struct kmapx_entry *kmapx_owner_entry_at(const struct kmapx_owner *owner, uint64_t address,
+					       const char *name)
+{
+	const struct kmapx_entry_run run = kmapx_symtab_range(owner->symtab, address, 1);
+
+	for (size_t i = 0; i < run.count; i++)
+		if (strcmp(kmapx_entry_name(owner, &run.at[i]), name) == 0)
+			return &run.at[i];
+	return NULL;
+}
+
 static int compare_values(const void *left, const void *right)
 {
 	const struct kmapx_size *a = left;
@@ -81,6 +92,56 @@ static const struct kmapx_size *find_size(const struct kmapx_sizes *sizes, uint6
 		if (strcmp(sizes->list.at[i].name, name) == 0)
 			return &sizes->list.at[i];
 	return NULL;
+}
+
+/* @sizes must be sorted. */
+static int compare_with_core(const struct kmapx_sizes *sizes, const struct kmapx_owner *core,
+			     struct kmapx_error *error)
+{
+	size_t nr_functions = 0, nr_listed = 0;
+	const struct kmapx_entry *entry;
+	const struct kmapx_size *symbol;
+
+	kmapx_array_for_each(entry, &core->symtab->entries) {
+		const char *name = kmapx_entry_name(core, entry);
+
+		/* Constants and per-CPU offsets don't slide. */
+		symbol = find_size(sizes, entry->address - sizes->slide, name);
+		if (!symbol)
+			symbol = find_size(sizes, entry->address, name);
+		if (!symbol)
+			return kmapx_fail(
+				error, EINVAL,
+				"it is of another build: it doesn't have %s where %s does", name,
+				core->snapshot->origin);
+		if (symbol->type == STT_FUNC)
+			nr_listed++;
+	}
+	kmapx_array_for_each(symbol, &sizes->list)
+		if (symbol->type == STT_FUNC)
+			nr_functions++;
+	/* A part of a list says too little. No list has quite all: some leave out padding's names.
+	 */
+	if (nr_listed * 3 <= nr_functions)
+		return kmapx_fail(
+			error, ENODATA,
+			"it can't be checked, because %s has no build-id, and only %zu of its %zu functions",
+			core->snapshot->origin, nr_listed, nr_functions);
+	return 0;
+}
+
+int kmapx_sizes_check_vmlinux(const struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			      struct kmapx_error *error)
+{
+	struct kmapx_sizes sizes = { 0 };
+	int err = kmapx_sizes_read_vmlinux(&sizes, snap, file, error);
+
+	if (err == 0) {
+		kmapx_array_sort(&sizes.list, compare_values);
+		err = compare_with_core(&sizes, kmapx_core(snap), error);
+	}
+	free(sizes.list.at);
+	return err;
 }
 
 /* A size of 0 means that nobody recorded one, unless it is an object's and no header disagrees. */

@@ -39,6 +39,15 @@ int kmapx_sizes_read_elf(struct kmapx_sizes *sizes, Elf *elf, struct kmapx_error
 /* Like kmapx_sizes_read_elf(), and works out the slide from _stext. */
 int kmapx_sizes_read_vmlinux(struct kmapx_sizes *sizes, const struct kmapx_snapshot *draft,
 			     const struct kmapx_elf_file *file, struct kmapx_error *error);
+/* Returns @owner's symbol with both that @address and that @name, or NULL. */
+const struct kmapx_entry *kmapx_owner_entry_at(const struct kmapx_owner *owner, uint64_t address,
+					       const char *name);
+/*
+ * For a table without a build-id. Fails unless @file has every symbol of the core where the table
+ * has it, and the table has most of the file's functions.
+ */
+int kmapx_sizes_check_vmlinux(const struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
+			      struct kmapx_error *error);
 /*
  * Gives each of @owner's symbols the size of the one in @sizes with both its name and its address,
  * unless it has a size of a better basis. This sorts @sizes.

@@ -104,38 +104,51 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error);
 #include <elfutils/libdwfl.h>
 
 #define KMAPX_LIBDW_FUNCTIONS(X) \
-	X(dwarf_aggregate_size) X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_begin_elf) \
-	X(dwarf_child) X(dwarf_diename) X(dwarf_end) X(dwarf_errmsg) X(dwarf_formaddr) \
-	X(dwarf_formblock) X(dwarf_formref_die) X(dwarf_formsdata) X(dwarf_formudata) \
+	X(dwarf_addrdie) X(dwarf_aggregate_size) X(dwarf_attr) X(dwarf_attr_integrate) \
+	X(dwarf_begin_elf) X(dwarf_child) X(dwarf_cu_info) X(dwarf_diename) X(dwarf_dieoffset) \
+	X(dwarf_end) X(dwarf_errmsg) X(dwarf_filesrc) X(dwarf_formaddr) X(dwarf_formblock) \
+	X(dwarf_formref_die) X(dwarf_formsdata) X(dwarf_formstring) X(dwarf_formudata) \
 	X(dwarf_get_units) X(dwarf_getelf) X(dwarf_getlocation) X(dwarf_getlocation_attr) \
-	X(dwarf_hasattr) X(dwarf_siblingof) X(dwarf_srclang) X(dwarf_tag) X(dwarf_whatform) \
-	X(dwfl_begin) X(dwfl_end) X(dwfl_module_getdwarf) X(dwfl_module_info) X(dwfl_report_end) \
-	X(dwfl_report_module)
+	X(dwarf_getsrc_die) X(dwarf_getsrcfiles) X(dwarf_hasattr) X(dwarf_lineno) X(dwarf_linesrc) \
+	X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_srclang) X(dwarf_tag) X(dwarf_whatform) \
+	X(dwfl_begin) X(dwfl_end) X(dwfl_errmsg) X(dwfl_module_getdwarf) X(dwfl_module_info) \
+	X(dwfl_report_end) X(dwfl_report_module)
 
+#define dwarf_addrdie(...) kmapx_dl.dwarf_addrdie(__VA_ARGS__)
 #define dwarf_aggregate_size(...) kmapx_dl.dwarf_aggregate_size(__VA_ARGS__)
 #define dwarf_attr(...) kmapx_dl.dwarf_attr(__VA_ARGS__)
 #define dwarf_attr_integrate(...) kmapx_dl.dwarf_attr_integrate(__VA_ARGS__)
 #define dwarf_begin_elf(...) kmapx_dl.dwarf_begin_elf(__VA_ARGS__)
 #define dwarf_child(...) kmapx_dl.dwarf_child(__VA_ARGS__)
+#define dwarf_cu_info(...) kmapx_dl.dwarf_cu_info(__VA_ARGS__)
 #define dwarf_diename(...) kmapx_dl.dwarf_diename(__VA_ARGS__)
+#define dwarf_dieoffset(...) kmapx_dl.dwarf_dieoffset(__VA_ARGS__)
 #define dwarf_end(object) KMAPX_DESTROY(dwarf_end, object)
 #define dwarf_errmsg(...) kmapx_dl.dwarf_errmsg(__VA_ARGS__)
+#define dwarf_filesrc(...) kmapx_dl.dwarf_filesrc(__VA_ARGS__)
 #define dwarf_formaddr(...) kmapx_dl.dwarf_formaddr(__VA_ARGS__)
 #define dwarf_formblock(...) kmapx_dl.dwarf_formblock(__VA_ARGS__)
 #define dwarf_formref_die(...) kmapx_dl.dwarf_formref_die(__VA_ARGS__)
 #define dwarf_formsdata(...) kmapx_dl.dwarf_formsdata(__VA_ARGS__)
+#define dwarf_formstring(...) kmapx_dl.dwarf_formstring(__VA_ARGS__)
 #define dwarf_formudata(...) kmapx_dl.dwarf_formudata(__VA_ARGS__)
 #define dwarf_get_units(...) kmapx_dl.dwarf_get_units(__VA_ARGS__)
 #define dwarf_getelf(...) kmapx_dl.dwarf_getelf(__VA_ARGS__)
 #define dwarf_getlocation(...) kmapx_dl.dwarf_getlocation(__VA_ARGS__)
 #define dwarf_getlocation_attr(...) kmapx_dl.dwarf_getlocation_attr(__VA_ARGS__)
+#define dwarf_getsrc_die(...) kmapx_dl.dwarf_getsrc_die(__VA_ARGS__)
+#define dwarf_getsrcfiles(...) kmapx_dl.dwarf_getsrcfiles(__VA_ARGS__)
 #define dwarf_hasattr(...) kmapx_dl.dwarf_hasattr(__VA_ARGS__)
+#define dwarf_lineno(...) kmapx_dl.dwarf_lineno(__VA_ARGS__)
+#define dwarf_linesrc(...) kmapx_dl.dwarf_linesrc(__VA_ARGS__)
+#define dwarf_ranges(...) kmapx_dl.dwarf_ranges(__VA_ARGS__)
 #define dwarf_siblingof(...) kmapx_dl.dwarf_siblingof(__VA_ARGS__)
 #define dwarf_srclang(...) kmapx_dl.dwarf_srclang(__VA_ARGS__)
 #define dwarf_tag(...) kmapx_dl.dwarf_tag(__VA_ARGS__)
 #define dwarf_whatform(...) kmapx_dl.dwarf_whatform(__VA_ARGS__)
 #define dwfl_begin(...) kmapx_dl.dwfl_begin(__VA_ARGS__)
 #define dwfl_end(object) KMAPX_DESTROY(dwfl_end, object)
+#define dwfl_errmsg(...) kmapx_dl.dwfl_errmsg(__VA_ARGS__)
 #define dwfl_module_getdwarf(...) kmapx_dl.dwfl_module_getdwarf(__VA_ARGS__)
 #define dwfl_module_info(...) kmapx_dl.dwfl_module_info(__VA_ARGS__)
 #define dwfl_report_end(...) kmapx_dl.dwfl_report_end(__VA_ARGS__)
