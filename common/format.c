@@ -104,6 +104,18 @@ const struct kmapx_schema kmapx_events_schema = {
 	},
 };
 
+const struct kmapx_schema kmapx_made_regions_schema = {
+	.name = "regions",
+	.nr_columns = 5,
+	.columns = {
+		{ "owner", KMAPX_CELL_TEXT },
+		{ "kind", KMAPX_CELL_TEXT },
+		{ "start", KMAPX_CELL_ADDRESS },
+		{ "size", KMAPX_CELL_SIZE },
+		{ "made_mono_ns", KMAPX_CELL_DECIMAL },
+	},
+};
+
 static const char hex_digits[] = "0123456789abcdef";
 
 static void put_char(struct kmapx_textbuf *buf, char c)

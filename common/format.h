@@ -94,6 +94,8 @@ struct kmapx_schema {
 
 extern const struct kmapx_schema kmapx_schemas[KMAPX_NR_TABLES];
 extern const struct kmapx_schema kmapx_events_schema;
+/* A saved table of regions has one more column if any generated code has a time. */
+extern const struct kmapx_schema kmapx_made_regions_schema;
 
 /* One instant on the two clocks that perf can stamp samples with. All zeros if unknown. */
 struct kmapx_time {

@@ -47,13 +47,14 @@ struct kmapx_event_reader {
 	struct kmapx_text *text;
 };
 
-/* Protects the four variables below it. Never held across a copy to user space. */
+/* Protects the five variables below it. Never held across a copy to user space. */
 static DEFINE_MUTEX(log_lock);
 static DEFINE_XARRAY(events);
 static unsigned long next_number;
 static size_t log_bytes;
 /* The time of the latest event that the log lacks. */
 static struct kmapx_time lost_time;
+static struct kmapx_sched_lead sched_lead = { .min_ns = S64_MAX, .max_ns = S64_MIN };
 
 static DECLARE_WAIT_QUEUE_HEAD(more_events);
 static struct kmapx_time start_time;
@@ -62,6 +63,28 @@ static bool expanded;
 struct kmapx_time kmapx_time_now(void)
 {
 	return (struct kmapx_time){ .local_ns = local_clock(), .mono_ns = ktime_get_ns() };
+}
+
+/*
+ * ftrace stamps its lines with sched_clock() by default, and the log has local_clock(). On an
+ * unstable clock the two drift apart, so they are compared again at each event and each open.
+ */
+static struct kmapx_sched_lead sample_sched_lead(void)
+{
+	struct kmapx_sched_lead seen;
+	unsigned long flags;
+	s64 lead_ns;
+
+	local_irq_save(flags);
+	lead_ns = sched_clock() - local_clock();
+	local_irq_restore(flags);
+
+	mutex_lock(&log_lock);
+	sched_lead.min_ns = min(sched_lead.min_ns, lead_ns);
+	sched_lead.max_ns = max(sched_lead.max_ns, lead_ns);
+	seen = sched_lead;
+	mutex_unlock(&log_lock);
+	return seen;
 }
 
 void kmapx_events_expand(void)
@@ -190,6 +213,7 @@ void kmapx_events_record(const struct kmapx_change *change)
 	struct kmapx_owner *owner = NULL;
 	struct kmapx_text *body = NULL;
 
+	sample_sched_lead();
 	if (change->load_id)
 		owner = kmapx_owner_create();
 	if (owner && copy_module(owner, change) == 0)
@@ -315,7 +339,7 @@ struct kmapx_event_reader *kmapx_event_reader_create(void)
 	reader = kzalloc(sizeof(*reader), KMAPX_GFP);
 	if (!reader)
 		return ERR_PTR(-ENOMEM);
-	title = kmapx_table_events_title(start_time, kmapx_time_now());
+	title = kmapx_table_events_title(start_time, kmapx_time_now(), sample_sched_lead());
 	if (!title) {
 		kfree(reader);
 		return ERR_PTR(-ENOMEM);
@@ -338,6 +362,7 @@ void kmapx_event_reader_destroy(struct kmapx_event_reader *reader)
 void __init kmapx_events_init(void)
 {
 	start_time = kmapx_time_now();
+	sample_sched_lead();
 }
 
 void kmapx_events_deinit(void)

@@ -91,6 +91,11 @@ ssize_t kmapx_event_reader_read(struct kmapx_event_reader *reader, char __user *
 __poll_t kmapx_event_reader_poll(struct kmapx_event_reader *reader, struct file *file,
 				 poll_table *wait);
 
+/* The least and the greatest that sched_clock() has been seen to be ahead of local_clock(). */
+struct kmapx_sched_lead {
+	s64 min_ns, max_ns;
+};
+
 /* tables.c. Each function returns a text for the caller to retire, or NULL if it can't make one. */
 
 struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_instant *instant,
@@ -98,7 +103,8 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 /* For any table but KMAPX_REGIONS, which is sorted across owners. */
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner);
 struct kmapx_text *kmapx_table_regions(const struct kmapx_owners *owners);
-struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now);
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now,
+					    struct kmapx_sched_lead lead);
 struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner);
 
 /* layout.c, modsyms.c and stubs.c. A module is pinned by loads_lock or by the notifier. */

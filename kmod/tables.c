@@ -186,6 +186,7 @@ struct title {
 	size_t rows;
 	/* When the log was opened; zeros for a table. */
 	struct kmapx_time until;
+	struct kmapx_sched_lead lead;
 };
 
 static void add_decimal_key(struct kmapx_textbuf *buf, const char *key, u64 value)
@@ -205,6 +206,14 @@ static void add_bytes_key(struct kmapx_textbuf *buf, const char *key, const void
 {
 	kmapx_textbuf_add_key(buf, key);
 	kmapx_textbuf_add_bytes(buf, bytes, count);
+}
+
+static void add_lead_key(struct kmapx_textbuf *buf, const struct kmapx_sched_lead *lead)
+{
+	char range[2 * sizeof("-9223372036854775808")];
+
+	snprintf(range, sizeof(range), "%lld:%lld", lead->min_ns, lead->max_ns);
+	add_name_key(buf, "sched_lead_ns=", range);
 }
 
 static void add_identity_keys(struct kmapx_textbuf *buf)
@@ -253,6 +262,7 @@ static void render_title(struct kmapx_textbuf *buf, const void *subject)
 	if (title->until.mono_ns) {
 		add_decimal_key(buf, "until_ns=", title->until.local_ns);
 		add_decimal_key(buf, "until_mono_ns=", title->until.mono_ns);
+		add_lead_key(buf, &title->lead);
 	}
 	kmapx_textbuf_end_row(buf);
 
@@ -276,13 +286,15 @@ struct kmapx_text *kmapx_table_title(enum kmapx_table table, const struct kmapx_
 }
 
 /* The log has no end, and so no generation or row count. */
-struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now)
+struct kmapx_text *kmapx_table_events_title(struct kmapx_time start, struct kmapx_time now,
+					    struct kmapx_sched_lead lead)
 {
 	const struct title title = {
 		.schema = &kmapx_events_schema,
 		.version = KMAPX_EVENTS_VERSION,
 		.instant.changed = start,
 		.until = now,
+		.lead = lead,
 	};
 
 	return kmapx_text_render(render_title, &title);

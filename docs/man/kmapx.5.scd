@@ -70,6 +70,19 @@ After the table's name comes the format version, which is 1, and then keys.
 	When a module last came or went, on perf's default clock and on
 	CLOCK_MONOTONIC.
 
+*boot_date_ns*
+	Only in a saved file: the time of day at which the boot began, since 1970,
+	rounded down to a second.
+
+*sched_lead_ns*
+	Only in _events_ and in a saved history: _MIN_:_MAX_, the least and the
+	greatest that ftrace's clock *local* was seen to be ahead of perf's default
+	clock. Either may be negative.
+
+*trace_clocks*
+	Only in a saved history: which of the clocks *local*, *global*, *mono* and
+	*other* ftrace's buffers were on, with commas between.
+
 # FILES
 
 ## modules
@@ -102,6 +115,9 @@ add *[bpf]*, *[\_\_builtin\_\_ftrace]* and *[\_\_builtin\_\_kprobes]*. _kind_ is
 
 Per-CPU values are as kallsyms prints them: an offset on one kernel, like an address
 on another. They are exempt from disjointness, and never matched by address.
+
+A saved file may add the column _made_mono_ns_: when generated code was made, on
+CLOCK_MONOTONIC, or *-*.
 
 ## sections
 

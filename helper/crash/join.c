@@ -325,6 +325,7 @@ static struct kmapx_history *copy_history(const struct kmapx_history *from)
 
 	history->since = from->since;
 	history->until = from->until;
+	history->trace = from->trace;
 	append_events(history, from, 0);
 	for (size_t i = 0; i < from->wall.count; i++)
 		xarray_push(&history->wall, from->wall.at[i]);
@@ -364,6 +365,7 @@ int kmapx_history_join(const struct kmapx_snapshot *earlier, struct kmapx_snapsh
 	history = copy_history(earlier->history);
 	extend_to_quiet_time(history, later->history->since, observed->quiet_ns);
 	continue_wall(history, later->history, observed);
+	kmapx_trace_clocks_merge(&history->trace, &later->history->trace);
 	if (kmapx_load_ids_restarted(later, earlier)) {
 		int err = bridge_gap(history, earlier, later, error);
 

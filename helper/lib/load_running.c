@@ -155,6 +155,17 @@ static int read_tables(struct kmapx_loader *loader, struct kmapx_error *error)
 	return procfs_err;
 }
 
+static void take_history(struct kmapx_loader *loader, struct kmapx_follower *follower)
+{
+	struct kmapx_history *history = kmapx_follower_take_history(follower);
+	const struct kmapx_snapshot *earlier = loader->earlier;
+
+	/* Lines that ftrace stamped before this refresh may still be on their way. */
+	if (earlier && earlier->history)
+		kmapx_trace_clocks_merge(&history->trace, &earlier->history->trace);
+	loader->draft->history = history;
+}
+
 int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *error)
 {
 	struct kmapx_follower follower;
@@ -184,7 +195,7 @@ int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *e
 	if (err)
 		goto close;
 	if (loader->draft->caps.has_load_ids)
-		loader->draft->history = kmapx_follower_take_history(&follower);
+		take_history(loader, &follower);
 close:
 	kmapx_follower_close(&follower);
 	return err;

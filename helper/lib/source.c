@@ -227,7 +227,8 @@ static bool confirm_modules(const struct kmapx_snapshot *snap)
 
 	if (!snap->loads || kmapx_module_read_clocks(&now, &ignored))
 		return has_same_modules(snap);
-	if (!has_same_modules(snap) || !has_same_wall_clock(snap->history, &now))
+	if (!has_same_modules(snap) || !has_same_wall_clock(snap->history, &now) ||
+	    !kmapx_trace_clocks_cover(&snap->history->trace, &now.trace))
 		return false;
 	kmapx_loads_extend(snap->loads, now.time);
 	return true;

@@ -256,6 +256,35 @@ static void steps_that_the_keeper_saw_hold_from_when_it_saw_them(void **state)
 	kmapx_snapshot_unref(snap);
 }
 
+static void check_trace_clocks(const char *earlier_keys, const char *later_keys,
+			       struct kmapx_trace_clocks expected)
+{
+	/* kmapx has been reloaded, so the later lead doesn't take in the earlier. */
+	struct kmapx_snapshot *snap = join(
+		(struct tables){ .instance = 1, .since = 10, .until = 50, .keys = earlier_keys },
+		(struct tables){ .instance = 2, .since = 70, .until = 90, .keys = later_keys },
+		NO_OBSERVATIONS);
+	const struct kmapx_trace_clocks *trace = &snap->history->trace;
+
+	assert_int_equal(trace->has_sched_lead, expected.has_sched_lead);
+	assert_int_equal(trace->min_sched_lead_ns, expected.min_sched_lead_ns);
+	assert_int_equal(trace->max_sched_lead_ns, expected.max_sched_lead_ns);
+	assert_int_equal(trace->in_use, expected.in_use);
+	kmapx_snapshot_unref(snap);
+}
+
+static void a_joined_history_has_both_leads_and_all_trace_clocks(void **state)
+{
+	check_trace_clocks("sched_lead_ns=-5:3 trace_clocks=local",
+			   "sched_lead_ns=1:8 trace_clocks=mono",
+			   (struct kmapx_trace_clocks){
+				   true, -5, 8, KMAPX_TRACE_ON_SCHED | KMAPX_TRACE_ON_MONOTONIC });
+	check_trace_clocks("", "sched_lead_ns=4:8", (struct kmapx_trace_clocks){ true, 4, 8, 0 });
+	check_trace_clocks("sched_lead_ns=-8:-4 trace_clocks=perf", "",
+			   (struct kmapx_trace_clocks){ true, -8, -4, KMAPX_TRACE_ON_LOG });
+	check_trace_clocks("", "", (struct kmapx_trace_clocks){ false, 0, 0, 0 });
+}
+
 static void the_oldest_events_go_when_there_are_too_many_rows(void **state)
 {
 	/* Each of these events has four rows. */
@@ -395,6 +424,7 @@ int main(void)
 		cmocka_unit_test(a_gap_starts_after_the_latest_event_and_not_the_last),
 		cmocka_unit_test(a_step_of_the_clock_holds_only_from_then_on),
 		cmocka_unit_test(steps_that_the_keeper_saw_hold_from_when_it_saw_them),
+		cmocka_unit_test(a_joined_history_has_both_leads_and_all_trace_clocks),
 		cmocka_unit_test(the_oldest_events_go_when_there_are_too_many_rows),
 		cmocka_unit_test(no_kind_of_churn_writes_a_gigabyte_a_day_or_lets_the_file_get_old),
 		cmocka_unit_test(churn_leaves_room_for_the_writes_that_matter_more),

@@ -177,7 +177,7 @@ static void check_signing(bool is_loaded)
 
 static void check_debugfs(void)
 {
-	if (kmapx_host_find_debugfs(NULL, NULL))
+	if (kmapx_host_find_mount("debugfs", NULL, NULL))
 		check_ok("debugfs", "mounted");
 	else if (access("/proc/kmapx", F_OK) == 0)
 		check_ok("debugfs", "not mounted, but /proc/kmapx serves");

@@ -12,7 +12,7 @@ static int read_event_body(struct kmapx_snapshot *body, struct kmapx_lines *line
 	uint64_t nr_regions, nr_symbols;
 	int err, got;
 
-	err = kmapx_rows_read(body, lines, KMAPX_MODULES, 1, true, error);
+	err = kmapx_rows_read(body, lines, KMAPX_MODULES, 1, KMAPX_ROWS_OF_EVENT, error);
 	if (err)
 		return err;
 	got = kmapx_lines_next(lines, error);
@@ -25,10 +25,10 @@ static int read_event_body(struct kmapx_snapshot *body, struct kmapx_lines *line
 		return kmapx_lines_fail(lines, error, "expected the number of regions");
 	nr_symbols = nr_lines - KMAPX_EVENT_FIXED_LINES - nr_regions;
 
-	err = kmapx_rows_read(body, lines, KMAPX_REGIONS, nr_regions, true, error);
+	err = kmapx_rows_read(body, lines, KMAPX_REGIONS, nr_regions, KMAPX_ROWS_OF_EVENT, error);
 	if (err)
 		return err;
-	err = kmapx_rows_read(body, lines, KMAPX_SYMBOLS, nr_symbols, true, error);
+	err = kmapx_rows_read(body, lines, KMAPX_SYMBOLS, nr_symbols, KMAPX_ROWS_OF_EVENT, error);
 	if (err)
 		return err;
 	/* The other owner is the core, which every draft has. */
@@ -166,6 +166,7 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 		return kmapx_fail_memory(error);
 	draft->history->since = title->kernel.since;
 	draft->history->until = title->until;
+	draft->history->trace = title->trace;
 	err = parse_wall(draft->history, title->wall, lines, error);
 	if (err)
 		return err;
@@ -188,24 +189,39 @@ int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *t
 	return 0;
 }
 
-/* A later release may add columns after the last. */
-static int read_column_names(struct kmapx_lines *lines, const struct kmapx_schema *schema,
-			     struct kmapx_error *error)
+/* Returns how many of @schema's columns the @count @names start with. */
+static size_t match_columns(const struct kmapx_schema *schema, char **names, size_t count)
 {
+	size_t i = 0;
+
+	while (i < schema->nr_columns && i < count &&
+	       strcmp(names[i], schema->columns[i].name) == 0)
+		i++;
+	return i;
+}
+
+/* Learns the rows' @form. A later release may add columns after the last. */
+static int read_column_names(struct kmapx_lines *lines, const struct kmapx_schema *schema,
+			     enum kmapx_rows_form *form, struct kmapx_error *error)
+{
+	const struct kmapx_schema *made = &kmapx_made_regions_schema;
 	char *names[KMAPX_COLUMNS_MAX];
 	int got = kmapx_lines_next(lines, error);
-	size_t count;
+	size_t count, nr_matched;
 
 	if (got < 0)
 		return got;
 	if (!got || lines->text[0] != '#')
 		return kmapx_lines_fail(lines, error, "the %s table has no column names",
 					schema->name);
-	count = kmapx_split(lines->text + 1, names, schema->nr_columns);
-	for (size_t i = 0; i < schema->nr_columns; i++)
-		if (i >= count || strcmp(names[i], schema->columns[i].name) != 0)
-			return kmapx_lines_fail(lines, error, "column %zu of %s should be '%s'",
-						i + 1, schema->name, schema->columns[i].name);
+	count = kmapx_split(lines->text + 1, names, ARRAY_SIZE(names));
+	nr_matched = match_columns(schema, names, count);
+	if (nr_matched < schema->nr_columns)
+		return kmapx_lines_fail(lines, error, "column %zu of %s should be '%s'",
+					nr_matched + 1, schema->name,
+					schema->columns[nr_matched].name);
+	if (match_columns(made, names, count) == made->nr_columns)
+		*form = KMAPX_ROWS_WITH_MADE;
 	return 0;
 }
 
@@ -264,6 +280,7 @@ static int adopt_table_title(struct kmapx_snapshot *draft, const struct kmapx_ti
 static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 		      struct kmapx_symtabs *known, struct kmapx_error *error)
 {
+	enum kmapx_rows_form form = KMAPX_ROWS_OF_TABLE;
 	struct kmapx_title title;
 	enum kmapx_table table;
 	int err;
@@ -285,10 +302,10 @@ static int read_table(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 
 	if (known && table == KMAPX_SYMBOLS)
 		kmapx_draft_reuse(draft, known);
-	err = read_column_names(lines, &kmapx_schemas[table], error);
+	err = read_column_names(lines, &kmapx_schemas[table], &form, error);
 	if (err)
 		return err;
-	return kmapx_rows_read(draft, lines, table, title.rows, false, error);
+	return kmapx_rows_read(draft, lines, table, title.rows, form, error);
 
 bad_title:
 	kmapx_lines_blame(lines, error);

@@ -109,6 +109,15 @@ static inline uint64_t take_hex(struct cursor *c)
 	return value;
 }
 
+static uint64_t take_decimal(struct cursor *c)
+{
+	uint64_t value = 0;
+
+	if (!kmapx_parse_decimal(take_field(c), &value))
+		reject(c, "is not a decimal number");
+	return value;
+}
+
 /* Takes the size of something that begins at @start. */
 static inline uint64_t take_size(struct cursor *c, uint64_t start)
 {
@@ -205,8 +214,8 @@ static void parse_module(struct cursor *c)
 		module->core_size = take_hex(c);
 	module->state = take_word(c, kmapx_states);
 	module->has_load_id = !take_dash(c);
-	if (module->has_load_id && !kmapx_parse_decimal(take_field(c), &module->load_id))
-		reject(c, "is not a decimal number");
+	if (module->has_load_id)
+		module->load_id = take_decimal(c);
 	take_build_id(c, &module->build_id);
 
 	if (kmapx_array_push(&c->draft->modules, module))
@@ -220,6 +229,8 @@ static void parse_region(struct cursor *c)
 	region.kind = take_word(c, kmapx_region_kinds);
 	region.start = take_hex(c);
 	region.size = take_size(c, region.start);
+	if (c->schema == &kmapx_made_regions_schema && !take_dash(c))
+		region.made_mono_ns = take_decimal(c);
 	if (kmapx_array_push(&c->draft->regions, region))
 		note_no_memory(c);
 }
@@ -338,11 +349,13 @@ static int skip_known_rows(const struct kmapx_symtab *known, struct kmapx_lines 
 }
 
 int kmapx_rows_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines, enum kmapx_table table,
-		    uint64_t nr_rows, bool is_event, struct kmapx_error *error)
+		    uint64_t nr_rows, enum kmapx_rows_form form, struct kmapx_error *error)
 {
 	struct cursor c = { .draft = draft, .schema = &kmapx_schemas[table], .error = error };
 	uint64_t nr_read = 0;
 
+	if (form == KMAPX_ROWS_WITH_MADE)
+		c.schema = &kmapx_made_regions_schema;
 	while (nr_read < nr_rows) {
 		int got = kmapx_lines_next(lines, error);
 		int err;
@@ -363,7 +376,7 @@ int kmapx_rows_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines, enu
 	}
 	if (nr_read == nr_rows)
 		return 0;
-	if (is_event)
+	if (form == KMAPX_ROWS_OF_EVENT)
 		return kmapx_lines_fail(lines, error, "an event is cut short");
 	return kmapx_lines_fail(lines, error,
 				"the %s table is cut short: %" PRIu64 " of %" PRIu64 " rows",

@@ -34,6 +34,8 @@ struct kmapx_title {
 	struct kmapx_time until;
 	/* A history's steps of the time of day, as "FROM:AHEAD" with commas between; or NULL. */
 	const char *wall;
+	/* What a history knows of ftrace's clocks. */
+	struct kmapx_trace_clocks trace;
 };
 
 bool kmapx_title_starts(const char *line);
@@ -48,7 +50,7 @@ int kmapx_title_read(struct kmapx_lines *lines, struct kmapx_title *title,
 /* Takes a title's facts about the @kernel into @draft. Fails if earlier titles disagree. */
 int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *kernel,
 		      struct kmapx_error *error);
-/* Returns the title for one of @snap's tables. */
+/* Returns the title for one of @snap's tables, without what only a saved file has. */
 struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char *table,
 				  size_t rows);
 void kmapx_title_print(FILE *to, const struct kmapx_title *title);
@@ -59,9 +61,17 @@ void kmapx_title_print(FILE *to, const struct kmapx_title *title);
  */
 int kmapx_tables_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 		      struct kmapx_symtabs *known, struct kmapx_error *error);
+
+enum kmapx_rows_form {
+	KMAPX_ROWS_OF_TABLE,
+	/* A table of regions that has the columns of kmapx_made_regions_schema. */
+	KMAPX_ROWS_WITH_MADE,
+	KMAPX_ROWS_OF_EVENT,
+};
+
 /* Reads the next @nr_rows lines into @draft as rows of @table, or of an event's part of it. */
 int kmapx_rows_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines, enum kmapx_table table,
-		    uint64_t nr_rows, bool is_event, struct kmapx_error *error);
+		    uint64_t nr_rows, enum kmapx_rows_form form, struct kmapx_error *error);
 /* Reads what follows the @title of a history, or of "events", into a new draft->history. */
 int kmapx_history_read(struct kmapx_snapshot *draft, const struct kmapx_title *title,
 		       struct kmapx_lines *lines, struct kmapx_error *error);
@@ -110,7 +120,7 @@ void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_tab
 		     const struct kmapx_row *row);
 /* Writes the heading and every row. */
 void kmapx_table_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table);
-/* Writes every table that @snap has, and its history. */
+/* Writes a saved file: every table that @snap has, its history, and all that dates a line. */
 void kmapx_snapshot_write(FILE *to, const struct kmapx_snapshot *snap);
 
 #endif

@@ -26,6 +26,8 @@ enum value_type {
 	VALUE_CONFIG_OPTION, /* an int: 0, 1, or -1 if unknown */
 	VALUE_PROTECTED_KVM, /* an enum kmapx_protected_kvm: "0" or "1" */
 	VALUE_ORC_LAYOUT, /* the bytes of a struct kmapx_orc_layout in hex */
+	VALUE_SCHED_LEAD, /* a struct kmapx_trace_clocks's lead: "MIN:MAX", signed and in decimal */
+	VALUE_TRACE_CLOCKS, /* enum kmapx_trace_clock bits: their names, with commas between */
 };
 
 struct key {
@@ -56,11 +58,14 @@ static const struct key keys[] = {
 	{ "protected_kvm", VALUE_PROTECTED_KVM, MEMBER(kernel.protected_kvm), .is_optional = true },
 	{ "orc", VALUE_ORC_LAYOUT, MEMBER(kernel.orc), .is_optional = true },
 	{ "bounds_only", VALUE_FLAG, MEMBER(bounds_only), .is_optional = true },
+	{ "boot_date_ns", VALUE_DECIMAL, MEMBER(kernel.boot_date_ns), .is_optional = true },
 	{ "since_ns", VALUE_LOCAL_TIME, MEMBER(kernel.since), .is_optional = true },
 	{ "since_mono_ns", VALUE_DECIMAL, MEMBER(kernel.since.mono_ns), .is_optional = true },
 	{ "until_ns", VALUE_LOCAL_TIME, MEMBER(until), .is_optional = true },
 	{ "until_mono_ns", VALUE_DECIMAL, MEMBER(until.mono_ns), .is_optional = true },
 	{ "wall", VALUE_STRING, MEMBER(wall), .is_optional = true },
+	{ "sched_lead_ns", VALUE_SCHED_LEAD, MEMBER(trace), .is_optional = true },
+	{ "trace_clocks", VALUE_TRACE_CLOCKS, MEMBER(trace.in_use), .is_optional = true },
 };
 
 static const struct key *find_key(const char *name)
@@ -75,6 +80,41 @@ static bool parse_choice(const char *text, const char *no, const char *yes, bool
 {
 	*choice = strcmp(text, yes) == 0;
 	return *choice || strcmp(text, no) == 0;
+}
+
+static bool parse_lead(const char *text, int64_t *lead_ns)
+{
+	bool is_behind = text[0] == '-';
+	uint64_t distance_ns;
+
+	if (!kmapx_parse_decimal(text + is_behind, &distance_ns) ||
+	    distance_ns > KMAPX_SCHED_LEAD_MAX_NS)
+		return false;
+	*lead_ns = (int64_t)distance_ns;
+	if (is_behind)
+		*lead_ns = -*lead_ns;
+	return true;
+}
+
+static bool parse_lead_range(char *text, struct kmapx_trace_clocks *trace)
+{
+	char *colon = strchr(text, ':');
+
+	if (!colon)
+		return false;
+	*colon = '\0';
+	trace->has_sched_lead = parse_lead(text, &trace->min_sched_lead_ns) &&
+				parse_lead(colon + 1, &trace->max_sched_lead_ns);
+	/* A message may quote the text. */
+	*colon = ':';
+	return trace->has_sched_lead && trace->min_sched_lead_ns <= trace->max_sched_lead_ns;
+}
+
+/* A later release may name more clocks, each of which counts as KMAPX_TRACE_ON_OTHER. */
+static void parse_trace_clocks(char *text, unsigned int *clocks)
+{
+	while (text)
+		*clocks |= kmapx_trace_clock_named(strsep(&text, ","));
 }
 
 /* Returns whether @text is valid. */
@@ -121,6 +161,11 @@ static bool parse_value(enum value_type type, char *text, void *value)
 		if (kmapx_build_id_parse(text, &hex) && hex.size == sizeof(struct kmapx_orc_layout))
 			memcpy(value, hex.bytes, hex.size);
 		return true;
+	case VALUE_SCHED_LEAD:
+		return parse_lead_range(text, value);
+	case VALUE_TRACE_CLOCKS:
+		parse_trace_clocks(text, value);
+		return true;
 	}
 	return false;
 }
@@ -149,8 +194,29 @@ static bool has_value(enum value_type type, const void *value)
 		return *(const enum kmapx_protected_kvm *)value != KMAPX_PROTECTED_KVM_UNKNOWN;
 	case VALUE_ORC_LAYOUT:
 		return kmapx_orc_layout_is_known(value);
+	case VALUE_SCHED_LEAD:
+		return ((const struct kmapx_trace_clocks *)value)->has_sched_lead;
+	case VALUE_TRACE_CLOCKS:
+		return *(const unsigned int *)value != 0;
 	}
 	return false;
+}
+
+static void print_lead_range(FILE *to, const struct kmapx_trace_clocks *trace)
+{
+	fprintf(to, "%" PRId64 ":%" PRId64, trace->min_sched_lead_ns, trace->max_sched_lead_ns);
+}
+
+static void print_trace_clocks(FILE *to, unsigned int clocks)
+{
+	const char *separator = "";
+
+	for (unsigned int clock = 1; clock <= KMAPX_TRACE_ON_OTHER; clock <<= 1) {
+		if (!(clocks & clock))
+			continue;
+		fprintf(to, "%s%s", separator, kmapx_trace_clock_name(clock));
+		separator = ",";
+	}
 }
 
 static void print_value(FILE *to, enum value_type type, const void *value)
@@ -191,6 +257,12 @@ static void print_value(FILE *to, enum value_type type, const void *value)
 	case VALUE_ORC_LAYOUT:
 		for (size_t i = 0; i < sizeof(struct kmapx_orc_layout); i++)
 			fprintf(to, "%02x", ((const uint8_t *)value)[i]);
+		break;
+	case VALUE_SCHED_LEAD:
+		print_lead_range(to, value);
+		break;
+	case VALUE_TRACE_CLOCKS:
+		print_trace_clocks(to, *(const unsigned int *)value);
 		break;
 	}
 }
@@ -330,6 +402,9 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 		known->build_id = kernel->build_id;
 	if (!is_same_build(known, kernel))
 		return kmapx_fail(error, EINVAL, "the tables are from different kernels");
+	/* Setting the clock changes a boot's date, so titles may disagree on that. */
+	if (!known->boot_date_ns)
+		known->boot_date_ns = kernel->boot_date_ns;
 	if (!known->instance)
 		known->instance = kernel->instance;
 	if (kernel->instance && known->instance != kernel->instance)
@@ -346,13 +421,17 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 
 struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char *table, size_t rows)
 {
-	return (struct kmapx_title){
+	struct kmapx_title title = {
 		.table = table,
 		.version = KMAPX_FORMAT_VERSION,
 		.rows = rows,
 		.kernel = snap->kernel,
 		.bounds_only = !snap->caps.has_exact_regions,
 	};
+
+	/* Setting the clock would change an ELF file or a list, which have no use for the date. */
+	title.kernel.boot_date_ns = 0;
+	return title;
 }
 
 void kmapx_title_print(FILE *to, const struct kmapx_title *title)

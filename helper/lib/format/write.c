@@ -68,7 +68,9 @@ void kmapx_table_row(const struct kmapx_snapshot *snap, enum kmapx_table table, 
 		*cell++ = owner_cell(region->owner);
 		*cell++ = text_cell(kmapx_region_kind(region));
 		*cell++ = number_cell(region->start);
-		*cell = number_cell(region->size);
+		*cell++ = number_cell(region->size);
+		/* Only kmapx_made_regions_schema has this column. */
+		*cell = optional_cell(region->made_mono_ns != 0, region->made_mono_ns);
 	} else if (table == KMAPX_SECTIONS) {
 		const struct kmapx_section *section = &snap->sections.at[index];
 
@@ -110,11 +112,9 @@ struct kmapx_number_text kmapx_number_format(const struct kmapx_snapshot *snap,
 	return out;
 }
 
-void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
-		     const struct kmapx_row *row)
+static void write_cells(FILE *to, const struct kmapx_snapshot *snap,
+			const struct kmapx_schema *schema, const struct kmapx_row *row)
 {
-	const struct kmapx_schema *schema = &kmapx_schemas[table];
-
 	for (size_t i = 0; i < schema->nr_columns; i++) {
 		const struct kmapx_cell *cell = &row->cells[i];
 		enum kmapx_cell_type type = schema->columns[i].type;
@@ -129,14 +129,26 @@ void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_tab
 	}
 }
 
-static void write_rows(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table)
+void kmapx_row_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
+		     const struct kmapx_row *row)
+{
+	write_cells(to, snap, &kmapx_schemas[table], row);
+}
+
+static void write_rows_as(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table,
+			  const struct kmapx_schema *schema)
 {
 	struct kmapx_row row;
 
 	for (size_t i = 0; i < kmapx_table_size(snap, table); i++) {
 		kmapx_table_row(snap, table, i, &row);
-		kmapx_row_write(to, snap, table, &row);
+		write_cells(to, snap, schema, &row);
 	}
+}
+
+static void write_rows(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table)
+{
+	write_rows_as(to, snap, table, &kmapx_schemas[table]);
 }
 
 static void write_column_names(FILE *to, const struct kmapx_schema *schema)
@@ -162,6 +174,31 @@ void kmapx_table_write(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_t
 	write_rows(to, snap, table);
 }
 
+static bool has_made_times(const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_region *region;
+
+	kmapx_array_for_each(region, &snap->regions)
+		if (region->made_mono_ns)
+			return true;
+	return false;
+}
+
+/* Like kmapx_table_write(), but with the facts by which the lines of a log are dated. */
+static void write_saved_table(FILE *to, const struct kmapx_snapshot *snap, enum kmapx_table table)
+{
+	const struct kmapx_schema *schema = &kmapx_schemas[table];
+	struct kmapx_title title = kmapx_title_of(snap, schema->name,
+						  kmapx_table_size(snap, table));
+
+	if (table == KMAPX_REGIONS && has_made_times(snap))
+		schema = &kmapx_made_regions_schema;
+	title.kernel.boot_date_ns = snap->kernel.boot_date_ns;
+	kmapx_title_print(to, &title);
+	write_column_names(to, schema);
+	write_rows_as(to, snap, table, schema);
+}
+
 static void write_history_title(FILE *to, const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_history *history = snap->history;
@@ -180,6 +217,7 @@ static void write_history_title(FILE *to, const struct kmapx_snapshot *snap)
 	}
 	title.kernel.since = history->since;
 	title.until = history->until;
+	title.trace = history->trace;
 	if (nr_steps)
 		title.wall = wall;
 	kmapx_title_print(to, &title);
@@ -206,7 +244,7 @@ void kmapx_snapshot_write(FILE *to, const struct kmapx_snapshot *snap)
 {
 	for (int table = 0; table < KMAPX_NR_TABLES; table++)
 		if (snap->tables & KMAPX_TABLE_BIT(table))
-			kmapx_table_write(to, snap, (enum kmapx_table)table);
+			write_saved_table(to, snap, (enum kmapx_table)table);
 	if (!snap->history)
 		return;
 	write_history_title(to, snap);

@@ -7,6 +7,7 @@
 #include "format/table.h"
 #include "kernel/files.h"
 #include "kernel/host.h"
+#include "kernel/tracefs.h"
 #include "kernel/watch.h"
 #include "model/builder.h"
 #include "model/machine.h"
@@ -39,7 +40,7 @@ static bool try_folder(const char *folder, void *context)
 static int find_file(struct file_search *search, struct kmapx_error *error)
 {
 	if (try_folder("/sys/kernel/debug", search) ||
-	    kmapx_host_find_debugfs(try_folder, search) || try_folder("/proc", search))
+	    kmapx_host_find_mount("debugfs", try_folder, search) || try_folder("/proc", search))
 		return 0;
 	if (access("/sys/module/kmapx", F_OK))
 		return kmapx_fail_because(error, ENODEV, KMAPX_CAUSE_NO_MODULE,
@@ -240,6 +241,7 @@ static int open_events(struct kmapx_lines *lines, struct kmapx_title *title,
 		return err;
 	}
 	now->time = title->until;
+	now->trace = title->trace;
 	return 0;
 }
 
@@ -252,6 +254,7 @@ int kmapx_module_read_clocks(struct kmapx_clocks *now, struct kmapx_error *error
 	if (err)
 		return err;
 	kmapx_lines_close(&lines);
+	now->trace.in_use = kmapx_tracefs_clocks();
 	return 0;
 }
 
@@ -311,6 +314,7 @@ struct kmapx_history *kmapx_follower_take_history(struct kmapx_follower *followe
 {
 	struct kmapx_history *history = follower->log->history;
 
+	history->trace.in_use = kmapx_tracefs_clocks();
 	follower->log->history = NULL;
 	return history;
 }

@@ -32,6 +32,8 @@ bool kmapx_module_is_unchanged(const struct kmapx_kernel *kernel);
 struct kmapx_clocks {
 	struct kmapx_time time;
 	uint64_t wall_ns;
+	/* What a history that was read now would know of ftrace's clocks. */
+	struct kmapx_trace_clocks trace;
 };
 
 /* Asks the module for the present time. */
@@ -57,7 +59,7 @@ int kmapx_follower_open(struct kmapx_follower *follower, struct kmapx_error *err
 void kmapx_follower_close(struct kmapx_follower *follower);
 /* Appends the events that have come since. Never waits. */
 int kmapx_follower_read(struct kmapx_follower *follower, struct kmapx_error *error);
-/* Hands the history over. After that the follower can only be closed. */
+/* Hands the history over, with the clocks that ftrace is on. Then only close the follower. */
 struct kmapx_history *kmapx_follower_take_history(struct kmapx_follower *follower);
 
 #endif

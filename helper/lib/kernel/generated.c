@@ -19,12 +19,13 @@
 #define USUAL_PAGE_SIZE 0x1000
 
 int kmapx_generated_add(struct kmapx_generated *all, const char *owner, struct kmapx_entry entry,
-			const char *name)
+			const char *name, uint64_t made_mono_ns)
 {
 	const struct kmapx_piece piece = {
 		.entry = entry,
 		.name = kmapx_draft_string(all->draft, name),
 		.owner = kmapx_draft_owner(all->draft, KMAPX_OWNER_GENERATED, owner),
+		.made_mono_ns = made_mono_ns,
 	};
 
 	if (!piece.name || !piece.owner)
@@ -47,7 +48,16 @@ int kmapx_generated_add_line(struct kmapx_generated *all, const struct kmapx_kal
 		entry.size = USUAL_PAGE_SIZE;
 	if (!page_size || strcmp(owner, KMAPX_KPROBES_OWNER) != 0)
 		entry.basis = KMAPX_BASIS_GAP;
-	return kmapx_generated_add(all, owner, entry, line->name);
+	return kmapx_generated_add(all, owner, entry, line->name, 0);
+}
+
+static int inherit_piece(struct kmapx_generated *all, const struct kmapx_owner *owner,
+			 const struct kmapx_entry *entry)
+{
+	const struct kmapx_region *region = kmapx_owner_region_at(owner, entry->address);
+
+	return kmapx_generated_add(all, owner->name, *entry, kmapx_entry_name(owner, entry),
+				   region ? region->made_mono_ns : 0);
 }
 
 int kmapx_generated_inherit(struct kmapx_generated *all, const struct kmapx_snapshot *earlier)
@@ -61,8 +71,7 @@ int kmapx_generated_inherit(struct kmapx_generated *all, const struct kmapx_snap
 		if (owner->type != KMAPX_OWNER_GENERATED)
 			continue;
 		kmapx_array_for_each(entry, &owner->symtab->entries)
-			if (kmapx_generated_add(all, owner->name, *entry,
-						kmapx_entry_name(owner, entry)))
+			if (inherit_piece(all, owner, entry))
 				return -ENOMEM;
 	}
 	return 0;
@@ -140,7 +149,20 @@ static void format_function_name(const struct program *program, const struct btf
 		 *own_name ? "_" : "", own_name);
 }
 
-static int add_program(struct kmapx_generated *all, const struct program *program)
+/*
+ * Whether a program's load time, which is on the kernel's CLOCK_BOOTTIME, holds on CLOCK_MONOTONIC
+ * too. After a suspend, nothing tells whether the program came before it.
+ */
+static bool are_load_times_monotonic(void)
+{
+	/* With the clocks in this order, a delay can't look like a suspend. */
+	int64_t total_ns = kmapx_clock_ns(CLOCK_BOOTTIME);
+
+	return total_ns <= kmapx_clock_ns(CLOCK_MONOTONIC) && !kmapx_host_has_shifted_clocks();
+}
+
+static int add_program(struct kmapx_generated *all, const struct program *program,
+		       uint64_t made_mono_ns)
 {
 	uint32_t count = kmapx_min(program->info.nr_jited_ksyms, (uint32_t)BPF_FUNCTIONS_MAX);
 	struct btf *btf = NULL;
@@ -156,7 +178,7 @@ static int add_program(struct kmapx_generated *all, const struct program *progra
 		if (!entry.address || !entry.size)
 			continue;
 		format_function_name(program, btf, i, name);
-		err = kmapx_generated_add(all, KMAPX_BPF_OWNER, entry, name);
+		err = kmapx_generated_add(all, KMAPX_BPF_OWNER, entry, name, made_mono_ns);
 		if (err)
 			break;
 	}
@@ -167,6 +189,7 @@ static int add_program(struct kmapx_generated *all, const struct program *progra
 /* Sets @needs_kallsyms if BPF may have code that only kallsyms lists. Returns 0 or -ENOMEM. */
 static int add_bpf_programs(struct kmapx_generated *all, bool *needs_kallsyms)
 {
+	bool has_times = are_load_times_monotonic();
 	struct program program;
 	uint32_t id = 0;
 
@@ -177,7 +200,7 @@ static int add_bpf_programs(struct kmapx_generated *all, bool *needs_kallsyms)
 		if (program.info.type == BPF_PROG_TYPE_XDP ||
 		    program.info.type == BPF_PROG_TYPE_STRUCT_OPS)
 			*needs_kallsyms = true;
-		if (add_program(all, &program))
+		if (add_program(all, &program, has_times ? program.info.load_time : 0))
 			return -ENOMEM;
 	}
 	/* A caller who may not ask for the programs may still see them in kallsyms. */
@@ -293,6 +316,7 @@ static int add_region_and_symbol(struct kmapx_snapshot *draft, const struct kmap
 		.size = entry.size,
 		.owner = piece->owner,
 		.kind = is_bpf ? KMAPX_TEXT : KMAPX_TRAMPOLINES,
+		.made_mono_ns = piece->made_mono_ns,
 	};
 
 	if (kmapx_array_push(&draft->regions, region))

@@ -19,6 +19,8 @@ struct kmapx_piece {
 	struct kmapx_entry entry;
 	const char *name;
 	struct kmapx_owner *owner;
+	/* As in struct kmapx_region. */
+	uint64_t made_mono_ns;
 };
 
 /* The pieces that wait to be placed in a draft. Free ->pieces.at when done. */
@@ -29,7 +31,7 @@ struct kmapx_generated {
 
 /* Adds a piece, with a copy of @name, for the owner called @owner. Returns 0 or -ENOMEM. */
 int kmapx_generated_add(struct kmapx_generated *all, const char *owner, struct kmapx_entry entry,
-			const char *name);
+			const char *name, uint64_t made_mono_ns);
 /* Adds the piece that a @line of kallsyms lists. Returns 0 or -ENOMEM. */
 int kmapx_generated_add_line(struct kmapx_generated *all, const struct kmapx_kallsyms_line *line);
 /* Adds the generated code of the snapshot @earlier. Returns 0 or -ENOMEM. */

@@ -292,7 +292,7 @@ int kmapx_generated_change(struct kmapx_generated *all, const struct kmapx_code_
 
 		remove_pieces(all, change);
 		if (!change->is_gone &&
-		    kmapx_generated_add(all, change->owner, entry, change->name))
+		    kmapx_generated_add(all, change->owner, entry, change->name, change->mono_ns))
 			return -ENOMEM;
 	}
 	return 0;

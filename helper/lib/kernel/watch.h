@@ -6,9 +6,8 @@
 #ifndef KMAPX_KERNEL_WATCH_H
 #define KMAPX_KERNEL_WATCH_H
 
-#include <time.h>
-
 #include "kernel/generated.h"
+#include "kernel/host.h"
 
 /* How old a snapshot may get where something about it can't be heard of. */
 #define KMAPX_WATCH_PERIOD_S 1
@@ -72,14 +71,5 @@ void kmapx_watch_set_timer(const struct kmapx_watch *watch, bool look_again);
  * module's "add" comes at the end of its init, and its "remove" before it is freed.
  */
 int kmapx_uevents_open(void);
-
-/* Returns the time on @clock in nanoseconds. */
-static inline int64_t kmapx_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 #endif

@@ -11,6 +11,8 @@
 
 #define KMAPX_SECOND_NS ((uint64_t)1000000000)
 #define KMAPX_WALL_STEPS_MAX 64
+/* No lead of sched_clock() is further from 0 than this, which is 73 years. */
+#define KMAPX_SCHED_LEAD_MAX_NS ((int64_t)1 << 61)
 
 struct kmapx_event {
 	enum kmapx_event_type type;
@@ -75,6 +77,17 @@ void kmapx_history_clear(struct kmapx_history *history);
 bool kmapx_history_read_wall(const struct kmapx_history *history, uint64_t *ns);
 /* Whether two readings of how far the time of day is ahead differ by more than a delay. */
 bool kmapx_wall_has_stepped(uint64_t ahead_ns, uint64_t later_ahead_ns);
+
+/* Returns the bit for the clock that tracefs calls @name. */
+enum kmapx_trace_clock kmapx_trace_clock_named(const char *name);
+/* Returns a name that gives @clock, which is one bit. */
+const char *kmapx_trace_clock_name(enum kmapx_trace_clock clock);
+/* Widens @trace to take in what was @seen at another time. */
+void kmapx_trace_clocks_merge(struct kmapx_trace_clocks *trace,
+			      const struct kmapx_trace_clocks *seen);
+/* Whether @trace takes in what was @seen, but for an error of reading. */
+bool kmapx_trace_clocks_cover(const struct kmapx_trace_clocks *trace,
+			      const struct kmapx_trace_clocks *seen);
 
 /* @clock is not the time of day. */
 static inline uint64_t kmapx_time_on(struct kmapx_time time, enum kmapx_clock clock)

@@ -19,6 +19,7 @@ static const char *const report_files[] = {
 	"proc/kallsyms",
 	"proc/modules",
 	"proc/version",
+	"proc/stat",
 	"proc/sys/kernel/*",
 	"sys/kernel/notes",
 	"sys/module/*/coresize",

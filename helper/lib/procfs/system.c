@@ -6,10 +6,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "kernel/host.h"
+#include "model/history.h"
 #include "model/machine.h"
 #include "procfs/system.h"
 
 #define WORDS_MAX 32
+/* Thousands of CPUs and interrupts make proc/stat no longer than this. */
+#define STAT_SIZE_MAX ((size_t)16 << 20)
 
 /* Which word of a line to take: an index, or the last word that names a machine. */
 #define WORD_FIRST 0
@@ -86,11 +90,79 @@ static bool read_ids(const struct kmapx_folder *folder)
 	return kmapx_folder_read_build_id(folder, "sys/kernel/notes", &kernel->build_id);
 }
 
+/* Returns the date that the @size bytes of a proc/stat give the boot, or 0. */
+static uint64_t parse_btime(uint8_t *stat, size_t size)
+{
+	static const char key[] = "\nbtime ";
+	char *value = memmem(stat, size, key, strlen(key));
+	uint64_t seconds;
+	char *end;
+
+	if (!value)
+		return 0;
+	value += strlen(key);
+	/* Without its newline, the number may have been cut. */
+	end = memchr(value, '\n', size - (size_t)(value - (char *)stat));
+	if (!end)
+		return 0;
+	kmapx_trim_end(value, end);
+	if (!kmapx_parse_decimal(value, &seconds) || seconds > INT64_MAX / KMAPX_SECOND_NS)
+		return 0;
+	return seconds * KMAPX_SECOND_NS;
+}
+
+/* The file is read whole, since its line of interrupts may be too long for kmapx_lines_next(). */
+static uint64_t read_btime(const struct kmapx_folder *folder)
+{
+	struct kmapx_bytes stat KMAPX_CLEANUP(kmapx_bytes_deinit) = { 0 };
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	int err;
+
+	if (kmapx_folder_open(folder, "proc/stat", &stream, &ignored))
+		return 0;
+	err = kmapx_stream_read_rest(&stream, &stat, STAT_SIZE_MAX, &ignored);
+	kmapx_stream_close(&stream);
+	if (err || !stat.data.count)
+		return 0;
+	return parse_btime(stat.data.at, stat.data.count);
+}
+
+/*
+ * /proc/stat is slow on a large machine, so the clocks are asked first. They can't be read at one
+ * instant, and so give only bounds. If those lie in different seconds, /proc/stat decides.
+ */
+static uint64_t read_running_boot_date(const struct kmapx_folder *folder)
+{
+	int64_t uptime_before_ns = kmapx_clock_ns(CLOCK_BOOTTIME);
+	int64_t now_ns = kmapx_clock_ns(CLOCK_REALTIME);
+	int64_t earliest_ns = now_ns - kmapx_clock_ns(CLOCK_BOOTTIME);
+	uint64_t latest_second = (uint64_t)(now_ns - uptime_before_ns) / KMAPX_SECOND_NS;
+
+	/* A time namespace moves the date in /proc/stat too. */
+	if (kmapx_host_has_shifted_clocks())
+		return 0;
+	if (earliest_ns < 0 || (uint64_t)earliest_ns / KMAPX_SECOND_NS != latest_second)
+		return read_btime(folder);
+	return latest_second * KMAPX_SECOND_NS;
+}
+
+static void read_boot_date(const struct kmapx_folder *folder)
+{
+	struct kmapx_snapshot *draft = folder->draft;
+
+	if (draft->caps.is_running)
+		draft->kernel.boot_date_ns = read_running_boot_date(folder);
+	else
+		draft->kernel.boot_date_ns = read_btime(folder);
+}
+
 void kmapx_system_complete_identity(struct kmapx_snapshot *draft)
 {
 	const struct kmapx_folder running = { .draft = draft, .root = "" };
 
 	read_ids(&running);
+	read_boot_date(&running);
 }
 
 int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_folder *folder,
@@ -104,6 +176,7 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 	if (folder) {
 		notes_are_big_endian = read_ids(folder);
 		read_release_and_arch(folder);
+		read_boot_date(folder);
 	}
 	if (draft->caps.is_running && uname(&names) == 0) {
 		kernel->arch = kmapx_draft_string(draft, names.machine);

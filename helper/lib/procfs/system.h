@@ -24,7 +24,7 @@ int kmapx_system_read_folder(struct kmapx_generated *generated, const struct kma
 int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_folder *folder,
 			       const char *arch, struct kmapx_error *error);
 
-/* Adds the boot id and build-id to a live snapshot, where the module could not learn them. */
+/* Adds the boot's date to a live snapshot, and its ids where the module could not learn them. */
 void kmapx_system_complete_identity(struct kmapx_snapshot *draft);
 
 /* Returns a number, never 0, that changes whenever a module comes, goes or ends its init. */
