@@ -28,8 +28,9 @@ Prints a line for each answer:
 0xADDRESS unknown [(hint)]
 ```
 
-An argument is an address if it starts with *0x*, else a name if one matches,
-else a frame such as *f+0x1c/0x90 [mod]*, else hex, else decimal. A name finds
+An argument is an address if it starts with *0x*, else a frame such as
+*f+0x1c/0x90 [mod]*, else a name if one matches, else hex, else decimal. A frame's
+size is the kernel's or the one that *lookup* prints. A name finds
 every symbol that has it, and then clones such as *f.isra.0* and *f.cold*. With
 no argument, questions are read from standard input, and each is answered from
 the kernel as it is when the line comes. Takes *--json*, *--offset*,
@@ -53,6 +54,7 @@ module, and the time of the kernel's log when it went.
 	*at include/linux/fs.h:2100 in call_read_iter, inlined at fs/read_write.c:450*.
 	This needs the debug file of the core or the module. A function's very end
 	is taken for a return address, and gets the line of the call before it.
+	_lines.md_ among kmapx's documents says where debug files are found.
 
 *--members*
 	Also name the member of a variable that is at an address, such as
@@ -116,7 +118,8 @@ its owner's name. Each name or owner that is not there gets a message.
 	Keep the sections or symbols with these bases.
 
 *-C*, *--demangle*
-	Show Rust names as their source has them. *lookup* then finds them so too.
+	Show Rust names as their source has them. *lookup* then takes names and
+	frames so too.
 
 *--color* _WHEN_
 	*auto*, *always* or *never*. With *auto*, colour needs a terminal and no
@@ -244,13 +247,15 @@ kmapx's documents has an example.
 	doesn't say. Little-endian MIPS is *mipsel* or *mips64el*.
 
 *--vmlinux* _FILE_
-	Take the core's sizes, and its variables' types, from _FILE_. One of another
-	build-id is refused.
-	Without this option, the usual debug paths and _/boot_ are searched.
+	Take the core's sizes, its variables' types and its source lines from _FILE_,
+	and modules' lines from the files beside it. One of another build-id is
+	refused. For a list with no build-id, such as a System.map, _FILE_ must have
+	each of its symbols in the same place. Without this option, the usual debug
+	paths and _/boot_ are searched.
 
 *--debuginfod*
 	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
-	That needs libdebuginfod.
+	With *--lines*, fetch modules' debug files too. That needs libdebuginfod.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.
@@ -287,6 +292,7 @@ kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
 dmesg | kmapx decode
 journalctl -k -b -1 | kmapx decode --boot -1
 kmapx decode --from System.map console.log
+kmapx decode --lines --from System.map --vmlinux vmlinux oops.txt
 kmapx symbols -m xfs -k func -o name,size
 perf record -a -e "$(kmapx breakpoint vm_swappiness)" -- sleep 1
 kmapx save host.kmapx

@@ -95,6 +95,33 @@ names() {
 	equal "$(c++filt --no-verbose $mangled)" kernel::print::call_printk
 }
 
+@test "a frame is taken back as lookup prints it, with its true size and no module in brackets" {
+	equal "$(names f+0x4/0x24 twin+0x8/0x20 twin+0x8/0x40 'twin+0x8/0x20 [first]')" \
+		"f+0x4/0x24:vmlinux twin+0x8/0x20:first twin+0x8/0x40:middle twin+0x8/0x20:first"
+	refused "no symbol matches" kmapx lookup --from "$SMALL" twin+0x8/0x21
+	refused "no symbol matches" kmapx lookup --from "$SMALL" 'twin+0x8/0x20 [middle]'
+}
+
+@test "--demangle takes frames too, with generics and a module, as arguments and in bulk" {
+	local mangled name frames=() expected=''
+	for mangled in _RNvNtCs1234_3pot3lid4lift _RNvXCs1234_3potNtB2_3LidNtNtCs99_4core3ops4Drop4drop \
+		_RINvCs1234_3pot4stirFEhDNtCs99_4core3AnyNtCs99_4core4SendEL_Ahj4_PhE _ZN3pot3lid4shut17h0123456789abcdefE; do
+		name=$(c++filt --no-verbose $mangled)
+		[[ $name == *pot::* ]]
+		edited "s/ first_tail / $mangled /; s/ f vmlinux func code/ $mangled vmlinux func elf/"
+		frames=("$name+0x4/0x24" "$name+0x8/0x10" "$name+0x8/0x10 [first]" "$name+12 [first]")
+		expected="0x0000000000001024 $name+0x4/0x24 vmlinux
+0x000003ff80002ff8 $name+0x8/0x10 first
+0x000003ff80002ff8 $name+0x8/0x10 first
+0x000003ff80002ffc $name+0xc/0x10 first"
+		equal "$(kmapx lookup -C --from edited "${frames[@]}")" "$expected"
+		equal "$(echo "${frames[*]}" | kmapx lookup -C --from edited)" "$expected"
+		equal "$(echo "$name 0x1024" | kmapx lookup -C --from edited | wc -l)" 3
+		refused "no symbol matches" kmapx lookup -C --from edited "$name+0x8/0x10 [middle]"
+		refused "no symbol matches" kmapx lookup --from edited "$name+0x4/0x24"
+	done
+}
+
 @test "colour is for a terminal" {
 	for command in "lookup jiffies" symbols; do
 		# shellcheck disable=SC2086 # a command and its argument

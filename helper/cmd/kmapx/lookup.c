@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "filter.h"
+#include "frames.h"
 #include "lines.h"
 #include "log/log.h"
 #include "model/copy.h"
@@ -39,6 +40,7 @@ static struct {
 	struct kmapx_source *source;
 	struct kmapx_snapshot *snap;
 	struct kmapx_view view;
+	struct frames frames;
 	/* The snapshot with its history, once an address has needed that. */
 	struct kmapx_snapshot *with_history;
 	/* NULL without --members. */
@@ -276,21 +278,13 @@ static void flush_batch(void)
 /* Fills in the matches for a name or a frame. Returns the offset into them that @query means. */
 static uint64_t find_matches(const char *query)
 {
-	struct kmapx_oops_frame frame;
-	struct kmapx_search search;
-	struct kmapx_symbol symbol;
-	size_t length;
+	uint64_t offset = 0;
 
-	query_find_in(&kernel.view, query, &matches);
-	if (matches.list.count)
-		return 0;
-	length = kmapx_oops_frame_parse(query, &frame);
-	if (!length || query[length])
-		return 0;
-	search = kmapx_oops_frame_search(&frame, &kernel.view);
-	while (kmapx_oops_frame_next(&frame, &search, &symbol))
-		xarray_push(&matches.list, symbol);
-	return frame.offset;
+	/* A frame comes first: its "[module]" would make it a glob, which is tried on every name.
+	 */
+	if (!frames_find(&kernel.frames, query, &matches, &offset))
+		query_find_in(&kernel.view, query, &matches);
+	return offset;
 }
 
 /* Returns whether @query is a name or a frame that some symbol fits. */
@@ -302,16 +296,18 @@ static bool answer_by_name(const char *query)
 		return false;
 	flush_batch();
 	for (size_t i = 0; i < matches.list.count; i++) {
-		const struct kmapx_symbol *match = &matches.list.at[i];
+		struct kmapx_symbol match = matches.list.at[i];
+		uint64_t in_match = offset;
 		struct answer answer = {
 			.query = query,
-			.address = match->address + offset,
+			.address = match.address + offset,
 			.is_by_name = true,
 		};
 
+		frames_leave_label(&match, &in_match);
 		/* A return address may be just past the function's end. */
-		if (offset <= match->size)
-			answer.symbol = *match;
+		if (in_match <= match.size)
+			answer.symbol = match;
 		print_answer(&answer, matches.list.count - i - 1);
 	}
 	return true;
@@ -353,14 +349,13 @@ static void look_up(const char *query)
 		answer_batch(query);
 }
 
-/* A query ends at a blank, but a frame's " [module]" belongs to it. */
+/* A query ends at a blank, but not at one within a frame or a demangled name. */
 static size_t query_length(const char *query)
 {
-	struct kmapx_oops_frame frame;
 	size_t length = 0;
 
 	if (!kmapx_has_hex_prefix(query))
-		length = kmapx_oops_frame_parse(query, &frame);
+		length = frames_length(query);
 	return length + strcspn(query + length, BLANKS);
 }
 
@@ -391,6 +386,7 @@ static void prepare_snapshot(void)
 	struct kmapx_error error;
 
 	kmapx_view_init(&kernel.view, KMAPX_VIEW_SNAPSHOT, kernel.snap);
+	kernel.frames.view = &kernel.view;
 	if (!members)
 		return;
 	kernel.types = source_read_types(kernel.snap, &error);
@@ -407,6 +403,7 @@ static void refresh(void)
 	if (!kernel.source || !source_refresh(kernel.source, &kernel.snap))
 		return;
 	kmapx_types_destroy(kernel.types);
+	frames_deinit(&kernel.frames);
 	kmapx_view_deinit(&kernel.view);
 	prepare_snapshot();
 	if (with_history && with_history->kernel.generation != kernel.snap->kernel.generation) {
@@ -513,6 +510,7 @@ static int run(int argc, char **argv)
 	lines_close();
 	free(matches.list.at);
 	kmapx_types_destroy(kernel.types);
+	frames_deinit(&kernel.frames);
 	kmapx_view_deinit(&kernel.view);
 	kmapx_close(kernel.source);
 	kmapx_snapshot_unref(kernel.with_history);
