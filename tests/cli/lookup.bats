@@ -108,16 +108,16 @@ names() {
 		_RINvCs1234_3pot4stirFEhDNtCs99_4core3AnyNtCs99_4core4SendEL_Ahj4_PhE _ZN3pot3lid4shut17h0123456789abcdefE; do
 		name=$(c++filt --no-verbose $mangled)
 		[[ $name == *pot::* ]]
-		edited "s/ first_tail / $mangled /; s/ f vmlinux func code/ $mangled vmlinux func elf/"
-		frames=("$name+0x4/0x24" "$name+0x8/0x10" "$name+0x8/0x10 [first]" "$name+12 [first]")
+		edited "s/ last_function / $mangled /; s/ f vmlinux func code/ $mangled vmlinux func elf/"
+		frames=("$name+0x4/0x24" "$name+0x8/0x1c0" "$name+0x8/0x1c0 [last]" "$name+12 [last]")
 		expected="0x0000000000001024 $name+0x4/0x24 vmlinux
-0x000003ff80002ff8 $name+0x8/0x10 first
-0x000003ff80002ff8 $name+0x8/0x10 first
-0x000003ff80002ffc $name+0xc/0x10 first"
+0x000003ff80100048 $name+0x8/0x1c0 last
+0x000003ff80100048 $name+0x8/0x1c0 last
+0x000003ff8010004c $name+0xc/0x1c0 last"
 		equal "$(kmapx lookup -C --from edited "${frames[@]}")" "$expected"
 		equal "$(echo "${frames[*]}" | kmapx lookup -C --from edited)" "$expected"
 		equal "$(echo "$name 0x1024" | kmapx lookup -C --from edited | wc -l)" 3
-		refused "no symbol matches" kmapx lookup -C --from edited "$name+0x8/0x10 [middle]"
+		refused "no symbol matches" kmapx lookup -C --from edited "$name+0x8/0x1c0 [middle]"
 		refused "no symbol matches" kmapx lookup --from edited "$name+0x4/0x24"
 	done
 }
