@@ -117,6 +117,13 @@ static void learn_offset(struct kmapx_boot *boot, uint64_t offset, enum kmapx_of
 	       kmapx_kaslr_format(boot->offset).text);
 }
 
+void kmapx_boot_learn_unmoved(struct kmapx_boot *boot, size_t line)
+{
+	boot->last_line = line;
+	if (boot->offset_source != KMAPX_OFFSET_GIVEN)
+		learn_offset(boot, 0, KMAPX_OFFSET_STATED);
+}
+
 /* Some kernels print a hash for _text's address, which is not a whole number of pages away. */
 static void learn_text_address(struct kmapx_boot *boot, uint64_t address)
 {
@@ -148,18 +155,23 @@ static void learn_start(struct kmapx_boot *boot, const struct kmapx_symbol *symb
 	kmapx_placements_add(&boot->placements, placement);
 }
 
-/* @name is not at @address in the snapshot. Returns whether other code is. */
-static bool learn_name_conflict(struct kmapx_boot *boot, uint64_t address, const char *name)
+/* No symbol that fits @mention is at its address. Returns whether other code is. */
+static bool learn_name_conflict(struct kmapx_boot *boot, const struct kmapx_mention *mention)
 {
+	const char *name = mention->frame ? mention->frame : mention->name;
+	size_t length = kmapx_name_length(name);
+	uint64_t address = mention->address;
 	struct kmapx_symbol there;
 
 	if (!kmapx_lookup(boot->now->snap, address - boot->offset, &there) ||
 	    !kmapx_entry_is_code(there.entry))
 		return false;
+	if (mention->may_be_cut && strncmp(there.name, name, length) == 0)
+		return true;
 	if (kmapx_owner_is_core(there.owner))
 		record(boot, &boot->name_conflict,
 		       "0x%" PRIx64 " belongs to %.*s in the text, and to %s in the table", address,
-		       (int)kmapx_name_length(name), name, there.name);
+		       (int)length, name, there.name);
 	else
 		boot->modules_have_moved = true;
 	return true;
@@ -175,11 +187,14 @@ static void learn_misplaced_frame(struct kmapx_boot *boot, const struct kmapx_me
 
 	if (mention->is_from_debugger)
 		return;
-	is_in_code = learn_name_conflict(boot, mention->address, frame->name);
+	is_in_code = learn_name_conflict(boot, mention);
 	/* Any other number may be where the frame was stored, or a hash. */
 	if (!is_in_code && !is_printed_as_code)
 		return;
-	if (!candidate || (!frame->gap && !kmapx_owner_is_core(candidate->owner)))
+	if (!candidate)
+		return;
+	/* With no size, the offset may have been cut short, or the frame may be user space's. */
+	if (!frame->gap && (mention->may_be_cut || !kmapx_owner_is_core(candidate->owner)))
 		return;
 	record(boot, &evidence_for(boot, candidate->owner)->contradiction,
 	       "%s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
@@ -260,7 +275,7 @@ static void learn_name(struct kmapx_boot *boot, const struct kmapx_mention *ment
 	/* A plain word such as "panic" need not mean the function. */
 	may_be_english = !memchr(mention->name, '_', kmapx_name_length(mention->name));
 	if (!may_be_english && !mention->is_from_debugger && could_be_named_function(boot, mention))
-		learn_name_conflict(boot, mention->address, mention->name);
+		learn_name_conflict(boot, mention);
 }
 
 static void learn_build_id(struct kmapx_boot *boot, const struct kmapx_owner *owner,
@@ -282,6 +297,18 @@ static void learn_build_id(struct kmapx_boot *boot, const struct kmapx_owner *ow
 		       kmapx_build_id_format(in_text).text, kmapx_build_id_format(in_table).text);
 }
 
+/* Whether a module has @frame, which has no tag, and so the line may have been cut before one. */
+static bool fits_with_a_tag(const struct kmapx_oops_frame *frame, const struct kmapx_view *view)
+{
+	struct kmapx_search search = { .view = view, .name = frame->name };
+	struct kmapx_symbol symbol;
+
+	while (kmapx_search_next(&search, &symbol))
+		if (!kmapx_owner_is_core(symbol.owner) && symbol.size >= frame->offset)
+			return true;
+	return false;
+}
+
 static void learn_size(struct kmapx_boot *boot, const struct kmapx_oops_frame *frame)
 {
 	struct kmapx_search search = kmapx_oops_frame_search(frame, boot->now);
@@ -289,6 +316,8 @@ static void learn_size(struct kmapx_boot *boot, const struct kmapx_oops_frame *f
 	struct kmapx_symbol symbol;
 
 	if (kmapx_oops_frame_next(frame, &search, &symbol)) {
+		if (frame->may_be_cut && !kmapx_oops_frame_has_size_of(frame, &symbol))
+			return;
 		evidence_for(boot, symbol.owner)->nr_matches++;
 		/* A module's build goes with its kernel's. */
 		if (!kmapx_owner_is_core(symbol.owner))
@@ -296,6 +325,8 @@ static void learn_size(struct kmapx_boot *boot, const struct kmapx_oops_frame *f
 		return;
 	}
 	if (!kmapx_oops_frame_find_resized(frame, boot->now, &symbol))
+		return;
+	if (frame->may_be_cut && fits_with_a_tag(frame, boot->now))
 		return;
 	evidence = evidence_for(boot, symbol.owner);
 	evidence->nr_mismatches++;
@@ -345,22 +376,38 @@ static bool fits_a_module(const struct kmapx_mention *mention, const struct kmap
 	return false;
 }
 
+/* What fits only a module that has gone since says nothing of those in the snapshot. */
+static bool fits_only_the_past(const struct kmapx_boot *boot, const struct kmapx_mention *mention,
+			       const struct kmapx_moments *moments)
+{
+	struct kmapx_views views;
+
+	kmapx_moments_views(moments, mention, &views);
+	for (size_t i = 0; i < views.count; i++)
+		if (fits_a_module(mention, &views.at[i]))
+			return !fits_a_module(mention, boot->now);
+	return false;
+}
+
 static void learn_mention(struct kmapx_boot *boot, const struct kmapx_mention *mention,
 			  const struct kmapx_moments *moments)
 {
-	bool fits_past = false;
-
 	if (!mention->frame && !mention->name)
 		return;
-	/* What fits a module that has gone since says nothing of those in the snapshot. */
-	for (size_t i = 0; i < moments->nr_views && !fits_past; i++)
-		fits_past = fits_a_module(mention, &moments->views[i]);
-	if (fits_past && !fits_a_module(mention, boot->now))
+	if (kmapx_mention_is_foreign(mention, boot->now->snap) ||
+	    fits_only_the_past(boot, mention, moments))
 		return;
 	if (mention->frame)
 		learn_frame(boot, mention);
 	else
 		learn_name(boot, mention);
+}
+
+static bool has_release(const struct kmapx_log_line *line, const char *release)
+{
+	if (line->may_release_be_cut)
+		return kmapx_starts_with(release, line->release);
+	return strcmp(line->release, release) == 0;
 }
 
 void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
@@ -372,7 +419,7 @@ void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line
 	boot->last_line = line->number;
 	if (line->release[0] || line->has_kaslr)
 		boot->has_begun = true;
-	if (line->release[0] && release && strcmp(line->release, release) != 0)
+	if (line->release[0] && release && !has_release(line, release))
 		record(boot, &boot->core.contradiction,
 		       "the release is %s in the text, and %s in the table", line->release,
 		       release);

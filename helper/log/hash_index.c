@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A chained hash table of positions in an array, which doubles as the array grows. */
-#include "log/log.h"
+#include "log/hash_index.h"
 #include "util/bytes.h"
 
 static size_t *head_for(const struct kmapx_hash_index *index, uint64_t key)

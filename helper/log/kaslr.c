@@ -50,6 +50,17 @@ bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap)
 	return start >= ARM64_AREA && start % ARM64_LINK_ALIGN >= KMAPX_KASLR_STEP;
 }
 
+bool kmapx_kaslr_is_unplaced_map(const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_symtab *core = kmapx_core(snap)->symtab;
+
+	if (snap->caps.is_running || snap->caps.lists_modules || snap->kernel.boot_id ||
+	    kmapx_kaslr_has_moved(snap) || !core->names.count)
+		return false;
+	/* Each architecture has functions or variables of its own for it, all named so. */
+	return memmem(core->names.at, core->names.count, "kaslr", strlen("kaslr"));
+}
+
 bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
 			uint64_t *offset)
 {

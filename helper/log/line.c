@@ -5,8 +5,7 @@
 #include "alloc/alloc.h"
 #include "log/line.h"
 
-/* Lines from different CPUs can be this far out of order. */
-#define DISORDER_SECONDS 2
+#define TAB_WIDTH 8
 
 /* What follows @label and any spaces in @text, or NULL. */
 static const char *text_after(const char *text, const char *label)
@@ -35,7 +34,8 @@ static void read_banner(struct kmapx_log_line *line, const char *rest)
 
 	if (!*end || end[1] == '(' || end[1] == '#')
 		read_release(line, rest);
-	line->starts_boot = line->release[0];
+	line->is_banner = line->release[0];
+	line->may_release_be_cut = !*end;
 }
 
 /* "... Not tainted RELEASE #1 ... BUILD-ID", or "Tainted: G W" in place of the first words. */
@@ -59,9 +59,10 @@ static void read_taint_line(struct kmapx_log_line *line, const char *rest)
 }
 
 /* @rest follows "Kernel Offset:". */
-static bool parse_kaslr(const char *rest, struct kmapx_kaslr *kaslr)
+static bool parse_kaslr(const char *rest, unsigned int bits, struct kmapx_kaslr *kaslr)
 {
 	const char *base = text_after(rest, " from ");
+	size_t nr_digits;
 
 	*kaslr = (struct kmapx_kaslr){ 0 };
 	if (kmapx_starts_with(rest, "disabled"))
@@ -70,8 +71,10 @@ static bool parse_kaslr(const char *rest, struct kmapx_kaslr *kaslr)
 		return false;
 	if (!kmapx_scan_hex(rest + 2, &kaslr->slide))
 		return false;
-	/* A base that doesn't have 8 or 16 digits has been cut short. */
-	return kmapx_scan_hex(base + 2, &kaslr->base) % 8 == 0 && kaslr->base;
+	/* A base that ends its line and has fewer digits than an address may have been cut short.
+	 */
+	nr_digits = kmapx_scan_hex(base + 2, &kaslr->base);
+	return kaslr->base && (base[2 + nr_digits] || nr_digits >= bits / 4);
 }
 
 /* Process 1 is called "swapper" until the kernel has freed its init code and runs user space's. */
@@ -92,7 +95,7 @@ static enum kmapx_stage read_stage(const char *text)
 }
 
 /* Reads what a line says of its kernel. Only the first of these labels that it has counts. */
-static void read_statement(struct kmapx_log_line *line)
+static void read_statement(struct kmapx_log_line *line, unsigned int bits)
 {
 	const char *text = line->text.at;
 	const char *banner = text_after(text, "Linux version ");
@@ -105,9 +108,8 @@ static void read_statement(struct kmapx_log_line *line)
 	line->release[0] = '\0';
 	line->build_id.size = 0;
 	line->text_address = 0;
-	/* journalctl puts these between boots. */
-	line->starts_boot = kmapx_starts_with(text, "-- Boot ") ||
-			    kmapx_starts_with(text, "-- Reboot ");
+	line->may_release_be_cut = false;
+	line->is_banner = false;
 
 	if (banner)
 		read_banner(line, banner);
@@ -116,22 +118,90 @@ static void read_statement(struct kmapx_log_line *line)
 	else if (taint)
 		read_taint_line(line, taint);
 	else if (kaslr)
-		line->has_kaslr = parse_kaslr(kaslr, &line->kaslr);
+		line->has_kaslr = parse_kaslr(kaslr, bits, &line->kaslr);
 	else if (text_address)
 		kmapx_scan_hex(text_address, &line->text_address);
 }
 
+/* Copies the boot id that @text starts with, if it does. */
+static void read_boot_id(struct kmapx_log_line *line, const char *text)
+{
+	if (text && strspn(text, KMAPX_HEX_DIGITS) == KMAPX_BOOT_ID_DIGITS)
+		snprintf(line->boot_id, sizeof(line->boot_id), "%.*s", KMAPX_BOOT_ID_DIGITS, text);
+}
+
+/* journalctl puts a line between boots, and in its longer forms has the id in each record. */
+static void read_journal_boot(struct kmapx_log_line *line)
+{
+	const char *text = line->text.at;
+	const char *heading = text_after(text, "-- Boot ");
+	const char *field = strstr(text, "_BOOT_ID");
+
+	line->boot_id[0] = '\0';
+	if (heading) {
+		read_boot_id(line, heading);
+	} else if (field) {
+		field += strlen("_BOOT_ID");
+		read_boot_id(line, field + strspn(field, "\" :="));
+	}
+	line->is_boot_heading = (heading && line->boot_id[0]) || strstr(text, "-- Reboot --");
+}
+
+struct kmapx_pstore_header kmapx_pstore_header_read(const char *text)
+{
+	struct kmapx_pstore_header header = { 0 };
+	const char *part = strstr(text, " Part");
+	const char *count = part;
+
+	if (!part || !isdigit((unsigned char)part[strlen(" Part")]))
+		return header;
+	while (count > text && isdigit((unsigned char)count[-1]))
+		count--;
+	if (count == part || (size_t)(count - text) < strlen("Oops#") || count[-1] != '#')
+		return header;
+	header.part = strtoul(part + strlen(" Part"), NULL, 10);
+	header.count = strtoul(count, NULL, 10);
+	header.is_oops = kmapx_starts_with(count - strlen("Oops#"), "Oops#");
+	return header;
+}
+
 static void read_clock(struct kmapx_log_line *line)
 {
+	size_t indent = strspn(line->text.at, " ");
 	uint64_t seconds;
 
+	if (line->starts_with_tab)
+		indent += TAB_WIDTH - 1;
 	line->clock_restarts = false;
-	if (!kmapx_stamp_read(line->text.at, &line->stamp) ||
-	    line->stamp.kind != KMAPX_STAMP_PRINTK)
+	kmapx_stamp_read(line->text.at, indent, &line->stamp);
+	if (!kmapx_stamp_is_log_time(&line->stamp))
 		return;
 	seconds = line->stamp.ns / KMAPX_SECOND_NS;
-	line->clock_restarts = seconds + DISORDER_SECONDS < line->seconds;
+	line->clock_restarts = seconds + KMAPX_DISORDER_SECONDS < line->seconds;
 	line->seconds = seconds;
+}
+
+/* A pager ends a line that is too long with a ">", which closes no "<". */
+static bool ends_in_pager_mark(const char *text, size_t size)
+{
+	const char *open;
+
+	if (!size || text[size - 1] != '>')
+		return false;
+	open = memrchr(text, '<', size);
+	return !open || strchr(open, '>') < text + size - 1;
+}
+
+static void drop_cut_word(struct kmapx_log_line *line)
+{
+	char *text = line->text.at;
+	char *last_word;
+
+	line->is_cut = ends_in_pager_mark(text, line->text.count);
+	if (!line->is_cut)
+		return;
+	last_word = strrchr(text, ' ');
+	line->text.count = (size_t)(kmapx_trim_end(text, last_word ? last_word : text) - text);
 }
 
 void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t size,
@@ -148,10 +218,16 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
 					    line->origins.at);
 
+	line->starts_with_tab = *text == '\t';
+	drop_cut_word(line);
+
 	read_clock(line);
+	read_journal_boot(line);
+	line->pstore = kmapx_pstore_header_read(line->text.at);
 	line->stage = read_stage(line->text.at);
-	read_statement(line);
+	read_statement(line, bits);
 	kmapx_log_line_find_mentions(line, bits);
+	kmapx_log_line_mark_callers(line);
 }
 
 void kmapx_log_line_deinit(struct kmapx_log_line *line)

@@ -6,50 +6,16 @@
 #ifndef KMAPX_LOG_LINE_H
 #define KMAPX_LOG_LINE_H
 
-#include <time.h>
-
+#include "log/stamp.h"
 #include "log/view.h"
-
-/* Timestamps, in the forms that dmesg, journalctl, syslog and tracers use: stamp.c. */
-
-/* A later kind is more exact, and wins where a line has two. */
-enum kmapx_stamp_kind {
-	KMAPX_STAMP_NONE,
-	/* A date with no year, and a time of day. */
-	KMAPX_STAMP_YEARLESS,
-	KMAPX_STAMP_DATE,
-	/* Time since the boot, as a tracer gives it and as printk does. */
-	KMAPX_STAMP_TRACE,
-	KMAPX_STAMP_PRINTK,
-};
-
-struct kmapx_stamp {
-	enum kmapx_stamp_kind kind;
-	/* Since the boot; or for a date, since its whole second. */
-	uint64_t ns;
-	struct tm date;
-	/* Without a zone, the date is in this machine's. */
-	bool has_zone;
-	bool has_fraction;
-	/* dmesg works dates out afterwards, and they are wrong if the clock has jumped since. */
-	bool is_estimate;
-};
-
-/* Returns false, and leaves @stamp alone, if @line has no timestamp. */
-bool kmapx_stamp_read(const char *line, struct kmapx_stamp *stamp);
-/* Returns whether @text is one time and nothing else. "@SECONDS" is a date, as for date(1). */
-bool kmapx_stamp_parse(const char *text, struct kmapx_stamp *stamp);
-/* Nanoseconds since 1970, or 0. A missing year is that which comes nearest to @history's end. */
-uint64_t kmapx_stamp_wall(const struct kmapx_stamp *stamp, const struct kmapx_history *history);
-
-static inline bool kmapx_stamp_is_date(const struct kmapx_stamp *stamp)
-{
-	return stamp->kind == KMAPX_STAMP_YEARLESS || stamp->kind == KMAPX_STAMP_DATE;
-}
 
 /* Reading a line: line.c. */
 
+/* Lines from different CPUs can be this far out of order. */
+#define KMAPX_DISORDER_SECONDS 2
 #define KMAPX_RELEASE_SIZE 128
+/* A boot id as journalctl prints it, with no dashes. */
+#define KMAPX_BOOT_ID_DIGITS 32
 
 /* One place in the kernel that a line speaks of: by address, by frame, or by both. */
 struct kmapx_mention {
@@ -67,8 +33,10 @@ struct kmapx_mention {
 	const char *module;
 	/* "[<address>]": the kernel prints only code so. */
 	bool is_bracketed;
-	/* A bracketed address that is no program counter, and so is where a call returns. */
+	/* The place is where a call returns to, and no program counter or pointer. */
 	bool is_return;
+	/* The mention ends its line, which a terminal may have wrapped within it. */
+	bool may_be_cut;
 	/* A module's file is named after the frame, as perf does it. */
 	bool is_in_module;
 	/* gdb's names may be of an inlined function, or lack a clone's suffix. */
@@ -85,6 +53,8 @@ enum kmapx_dump {
 	KMAPX_DUMP_NONE,
 	KMAPX_DUMP_CODE,
 	KMAPX_DUMP_USER,
+	/* kmemleak's backtrace, where a hash may stand for each frame's address. */
+	KMAPX_DUMP_HASHES,
 };
 
 /* What a line shows of whether the core still had its init code. */
@@ -98,6 +68,18 @@ enum kmapx_stage {
 	KMAPX_STAGE_INIT_FREED,
 };
 
+/* "Panic#2 Part1", with which pstore starts each piece of a dump. All zeros for any other line. */
+struct kmapx_pstore_header {
+	/* Counts a boot's dumps. */
+	unsigned long count;
+	/* Counts from the dump's newest lines back. */
+	unsigned long part;
+	/* The boot went on after the dump. */
+	bool is_oops;
+};
+
+struct kmapx_pstore_header kmapx_pstore_header_read(const char *text);
+
 /* All zeros is ready for a text's first line. */
 struct kmapx_log_line {
 	size_t number;
@@ -106,10 +88,19 @@ struct kmapx_log_line {
 	/* Where each byte of the plain text was in the line. */
 	KMAPX_ARRAY(uint32_t) origins;
 	KMAPX_ARRAY(struct kmapx_mention) mentions;
+	/* A pager has cut the line, and the word in which it did is left out of the plain text. */
+	bool is_cut;
+	bool starts_with_tab;
 
 	/* What the line says of its kernel: empty or 0 where it says nothing. */
-	bool starts_boot;
+	bool is_banner;
+	/* journalctl's line between two boots. */
+	bool is_boot_heading;
+	char boot_id[KMAPX_BOOT_ID_DIGITS + 1];
+	struct kmapx_pstore_header pstore;
 	char release[KMAPX_RELEASE_SIZE];
+	/* The release ends the line, and so may be only the start of one. */
+	bool may_release_be_cut;
 	struct kmapx_build_id build_id;
 	bool has_kaslr;
 	struct kmapx_kaslr kaslr;
@@ -124,8 +115,12 @@ struct kmapx_log_line {
 	/* The whole seconds of the last kernel timestamp, and whether this line set them back. */
 	uint64_t seconds;
 	bool clock_restarts;
-	/* The line's own timestamp, or else that of the last line that had one. */
+	/* The line's own timestamp, or that of the entry which it continues. */
 	struct kmapx_stamp stamp;
+	/* For callers.c: a hash of the last program counter, and whether the line was in a stack.
+	 */
+	uint64_t last_pc;
+	bool is_stack_entry;
 };
 
 /*
@@ -136,10 +131,19 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 			 unsigned int bits);
 void kmapx_log_line_deinit(struct kmapx_log_line *line);
 
-/* Mentions: mentions.c. */
-
-/* Fills in @line's mentions. This is the last step of kmapx_log_line_read(). */
+/* Fills in @line's mentions: mentions.c. This and the next end kmapx_log_line_read(). */
 void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits);
+/* Tells which of the mentions are return addresses: callers.c. */
+void kmapx_log_line_mark_callers(struct kmapx_log_line *line);
+
+/* Whether a mention is all that @line has. */
+static inline bool kmapx_log_line_is_one_mention(const struct kmapx_log_line *line)
+{
+	return line->mentions.count == 1 && line->mentions.at->end == line->text.count &&
+	       line->mentions.at->start == strspn(line->text.at, " ");
+}
+
+/* What a mention can mean: candidates.c. */
 
 /* The symbols that a mention's frame can mean, or else the functions that have its plain name. */
 struct kmapx_candidates {
@@ -151,12 +155,24 @@ struct kmapx_candidates {
 
 void kmapx_candidates_init(struct kmapx_candidates *candidates, const struct kmapx_mention *mention,
 			   const struct kmapx_view *view);
+/* For a frame with an address: whether a move by whole pages brings any candidate there. */
+bool kmapx_candidates_fit_address(const struct kmapx_candidates *candidates);
 /* Hints that a module's symbol is wanted only if it lies where the mention's address says. */
 void kmapx_candidates_assume_unmoved(struct kmapx_candidates *candidates);
 /* Returns false after the last. */
 bool kmapx_candidates_next(struct kmapx_candidates *candidates, struct kmapx_symbol *symbol);
 /* Whether @mention has any candidate in @view. */
 bool kmapx_mention_is_known(const struct kmapx_mention *mention, const struct kmapx_view *view);
+
+/* Whether @mention is printed as code, where no boot of @snap's kernel has any: a hypervisor's. */
+bool kmapx_mention_is_foreign(const struct kmapx_mention *mention,
+			      const struct kmapx_snapshot *snap);
+
+/* Whether @address may be the hash that the kernel prints for a pointer, which has 32 bits. */
+static inline bool kmapx_may_be_hash(uint64_t address)
+{
+	return address <= UINT32_MAX;
+}
 
 /* Whether @address is in the kernel's half of a 64-bit address space. */
 static inline bool kmapx_is_upper_half(uint64_t address)

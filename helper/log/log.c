@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Splits a text into boots and stacks, and judges each line by the boot that it is in. */
+/* Splits a text into boots, and judges each line by the boot that it is in. */
 #include "log/log.h"
 
 /* For a part's @booting_end, while the kernel is still booting in the last line so far. */
@@ -10,6 +10,11 @@ static struct kmapx_log_part *last_part(const struct kmapx_log *log)
 	return &log->parts.at[log->parts.count - 1];
 }
 
+static struct kmapx_log_boot *current_boot(const struct kmapx_log *log)
+{
+	return &log->boots.at[last_part(log)->boot];
+}
+
 /* Leaves @boot with the user's offset, or with none. */
 static void reset_offset(const struct kmapx_log *log, struct kmapx_boot *boot)
 {
@@ -17,14 +22,34 @@ static void reset_offset(const struct kmapx_log *log, struct kmapx_boot *boot)
 	boot->offset_source = log->given_offset ? KMAPX_OFFSET_GIVEN : KMAPX_OFFSET_NONE;
 }
 
+static void start_part(struct kmapx_log *log, size_t line, size_t boot)
+{
+	const struct kmapx_log_part part = { .first_line = line, .boot = boot };
+
+	xarray_push(&log->parts, part);
+}
+
 static void start_boot(struct kmapx_log *log, size_t line)
 {
-	struct kmapx_log_part part = { .boot.now = log->now, .boot.first_line = line };
+	struct kmapx_log_boot boot = { .evidence.now = log->now, .evidence.first_line = line };
 
-	reset_offset(log, &part.boot);
-	xarray_push(&log->parts, part);
+	reset_offset(log, &boot.evidence);
+	xarray_push(&log->boots, boot);
+	start_part(log, line, log->boots.count - 1);
 	log->nr_boots++;
 	log->release[0] = '\0';
+}
+
+/* Starts a boot at a line that heads one. What came before may have been only a file's name. */
+static void start_boot_at_heading(struct kmapx_log *log, size_t line)
+{
+	const struct kmapx_log_boot *boot = current_boot(log);
+	bool is_blank = log->parts.count == 1 && !last_part(log)->has_mentions &&
+			!boot->evidence.has_begun && !boot->id[0];
+
+	if (!is_blank)
+		start_boot(log, line);
+	last_part(log)->awaits_clock = true;
 }
 
 void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
@@ -34,22 +59,24 @@ void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
 		.now = now,
 		.given_offset = given_offset,
 		.is_boot_chosen = is_boot_chosen,
+		.is_table_of_no_boot = kmapx_kaslr_is_unplaced_map(now->snap),
 	};
 	start_boot(log, 0);
 }
 
 void kmapx_log_deinit(struct kmapx_log *log)
 {
-	for (size_t i = 0; i < log->parts.count; i++)
-		kmapx_boot_deinit(&log->parts.at[i].boot);
+	for (size_t i = 0; i < log->boots.count; i++)
+		kmapx_boot_deinit(&log->boots.at[i].evidence);
+	free(log->boots.at);
 	free(log->parts.at);
-	free(log->user_stacks.at);
+	free(log->stacks.of_user_space.at);
 }
 
 void kmapx_log_renew(struct kmapx_log *log)
 {
-	for (size_t i = 0; i < log->parts.count; i++)
-		kmapx_boot_renew(&log->parts.at[i].boot);
+	for (size_t i = 0; i < log->boots.count; i++)
+		kmapx_boot_renew(&log->boots.at[i].evidence);
 }
 
 /*
@@ -58,103 +85,144 @@ void kmapx_log_renew(struct kmapx_log *log)
  */
 static void end_panic(struct kmapx_log *log, size_t line)
 {
-	const struct kmapx_boot *before = &last_part(log)->boot;
-	struct kmapx_log_part part = {
+	const struct kmapx_log_boot *panic = current_boot(log);
+	struct kmapx_log_boot boot = {
 		.is_after_panic = true,
-		.boot.now = log->now,
-		.boot.first_line = line + 1,
-		.boot.offset = before->offset,
-		.boot.offset_source = before->offset_source,
-		.boot.offset_line = before->offset_line,
-		.boot.modules_have_moved = before->modules_have_moved,
+		.panic = last_part(log)->boot,
+		.other = panic->other,
+		.dating = panic->dating,
+		.evidence.now = log->now,
+		.evidence.first_line = line + 1,
+		.evidence.offset = panic->evidence.offset,
+		.evidence.offset_source = panic->evidence.offset_source,
+		.evidence.offset_line = panic->evidence.offset_line,
+		.evidence.modules_have_moved = panic->evidence.modules_have_moved,
 	};
 
-	if (part.boot.offset_source == KMAPX_OFFSET_STATED)
-		part.boot.offset_source = KMAPX_OFFSET_LIKELY;
-	xarray_push(&log->parts, part);
+	if (boot.evidence.offset_source == KMAPX_OFFSET_STATED)
+		boot.evidence.offset_source = KMAPX_OFFSET_LIKELY;
+	xarray_push(&log->boots, boot);
+	start_part(log, line + 1, log->boots.count - 1);
 }
 
-/* Whether @line needs a new part. After a panic, the part for the next report is there already. */
-static bool starts_new_part(const struct kmapx_log *log, const struct kmapx_log_line *line)
+static void start_pstore_part(struct kmapx_log *log, const struct kmapx_log_line *line)
 {
-	const struct kmapx_log_part *part = last_part(log);
+	if (kmapx_pstore_start_part(&log->pstore, &line->pstore)) {
+		start_part(log, line->number, log->pstore.current->boot);
+		last_part(log)->awaits_clock = true;
+		return;
+	}
+	start_boot_at_heading(log, line->number);
+	log->pstore.current->boot = last_part(log)->boot;
+	/* A record shows up only at the next boot, or when pstore is mounted again. */
+	if (log->now->snap->caps.is_running && !line->pstore.is_oops)
+		current_boot(log)->other = KMAPX_OTHER_BY_PSTORE;
+}
 
-	if (line->clock_restarts)
+/* Whether @line's time shows a reboot. */
+static bool clock_restarts(struct kmapx_log *log, const struct kmapx_log_line *line)
+{
+	struct kmapx_log_part *part = last_part(log);
+	bool is_first = part->awaits_clock;
+
+	if (!kmapx_stamp_is_log_time(&line->stamp))
+		return false;
+	part->awaits_clock = false;
+	if (log->pstore.current && !kmapx_pstore_add_time(&log->pstore, line->stamp.ns))
 		return true;
-	if (line->starts_boot)
-		return part->boot.has_begun || part->is_after_panic;
-	if (part->is_after_panic || !line->release[0] || !log->release[0])
+	/* journalctl mixes the times of two clocks, and heads each boot anyway. */
+	if (line->stamp.clock == KMAPX_STAMP_JOURNAL && current_boot(log)->id[0])
+		return false;
+	return line->clock_restarts && !is_first;
+}
+
+/* Whether @line is of another boot. After a panic, the boot for the next report is there already.
+ */
+static bool is_of_next_boot(struct kmapx_log *log, const struct kmapx_log_line *line,
+			    enum kmapx_dating dating)
+{
+	const struct kmapx_log_boot *boot = current_boot(log);
+
+	if (clock_restarts(log, line))
+		return true;
+	/* A boot's clock may be wrong at first, so its id outweighs any date. */
+	if (dating && boot->dating && dating != boot->dating && !boot->id[0])
+		return true;
+	/* A dump's oldest part may come last. */
+	if (line->is_banner && log->pstore.current && !boot->is_after_panic)
+		return last_part(log)->has_mentions;
+	if (line->is_banner)
+		return boot->evidence.has_begun || boot->is_after_panic;
+	if (boot->is_after_panic || !line->release[0] || !log->release[0])
 		return false;
 	return strcmp(line->release, log->release) != 0;
 }
 
-static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *line)
+static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *line,
+			   enum kmapx_dating dating)
 {
-	struct kmapx_log_part *part = last_part(log);
-	bool is_next_report = part->is_after_panic && line->release[0] && log->has_report;
+	struct kmapx_log_boot *boot = current_boot(log);
+	bool has_other_id = line->boot_id[0] && boot->id[0] && strcmp(line->boot_id, boot->id) != 0;
 
-	if (starts_new_part(log, line)) {
+	if (line->pstore.part) {
+		start_pstore_part(log, line);
+		return;
+	}
+	if (line->is_boot_heading || has_other_id) {
+		kmapx_pstore_leave(&log->pstore);
+		start_boot_at_heading(log, line->number);
+		return;
+	}
+	if (is_of_next_boot(log, line, dating)) {
+		kmapx_pstore_leave(&log->pstore);
 		start_boot(log, line->number);
 		return;
 	}
-	if (line->starts_boot)
-		part->banner_line = line->number;
-	if (is_next_report) {
-		part->is_after_panic = false;
+	if (line->is_banner)
+		last_part(log)->banner_line = line->number;
+	if (boot->is_after_panic && line->release[0] && log->has_report) {
+		boot->is_after_panic = false;
 		log->nr_boots++;
-		if (part->boot.offset_line < part->boot.first_line)
-			reset_offset(log, &part->boot);
+		if (boot->evidence.offset_line < boot->evidence.first_line)
+			reset_offset(log, &boot->evidence);
 	}
 }
 
-/*
- * bpftrace prints user space's stacks just like the kernel's, and both have a "memcpy". But the
- * kernel's ends in its own entry code.
- */
-static bool is_user_stack(const struct kmapx_stack *stack)
+/* Compares journalctl's form of a boot id with the kernel's, which has dashes. */
+static bool is_same_boot_id(const char *in_text, const char *in_table)
 {
-	return stack->ends_unknown && stack->nr_unknown >= stack->nr_known;
+	for (; *in_table; in_table++)
+		if (*in_table != '-' && strncasecmp(in_table, in_text++, 1) != 0)
+			return false;
+	return !*in_text;
 }
 
-/* Whether @line holds only an address, or only a frame as bpftrace prints it. */
-static bool is_stack_entry(const struct kmapx_log_line *line)
+/* Learns whether the line's boot is the snapshot's own, from its id or its date. */
+static void learn_identity(struct kmapx_log *log, const struct kmapx_log_line *line,
+			   enum kmapx_dating dating)
 {
-	const struct kmapx_mention *mention = line->mentions.at;
-	struct kmapx_oops_frame frame;
+	const char *table_id = log->now->snap->kernel.boot_id;
+	struct kmapx_log_boot *boot = current_boot(log);
 
-	if (line->mentions.count != 1 || mention->end != line->text.count ||
-	    mention->start != strspn(line->text.at, " "))
-		return false;
-	return !mention->frame ||
-	       (kmapx_oops_frame_parse(mention->frame, &frame) && frame.is_decimal);
-}
-
-static void learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line)
-{
-	const struct kmapx_mention *mention = line->mentions.at;
-	struct kmapx_stack *stack = &log->stack;
-
-	if (!is_stack_entry(line)) {
-		if (is_user_stack(stack))
-			xarray_push(&log->user_stacks, *stack);
-		*stack = (struct kmapx_stack){ 0 };
+	if (line->boot_id[0] && !boot->id[0]) {
+		memcpy(boot->id, line->boot_id, sizeof(boot->id));
+		if (table_id && is_same_boot_id(boot->id, table_id)) {
+			boot->is_own = true;
+			boot->other = KMAPX_NOT_OTHER;
+			log->has_own_boot = true;
+			kmapx_boot_learn_unmoved(&boot->evidence, line->number);
+		} else if (table_id) {
+			boot->other = KMAPX_OTHER_BY_ID;
+		}
+	}
+	if (!dating || boot->dating)
 		return;
+	boot->dating = dating;
+	if (dating == KMAPX_DATED_BEFORE_BOOT && !boot->is_own) {
+		boot->other = KMAPX_OTHER_BY_DATE;
+		if (!boot->is_after_panic)
+			log->nr_earlier_boots++;
 	}
-	if (!stack->first_line) {
-		/* A list of bare addresses is no stack. */
-		if (!mention->frame)
-			return;
-		stack->first_line = line->number;
-	}
-	stack->last_line = line->number;
-	if (mention->frame)
-		stack->ends_unknown = !kmapx_mention_is_known(mention, log->now);
-	else
-		stack->ends_unknown = !(mention->address >> (log->now->snap->kernel.bits - 1));
-	if (stack->ends_unknown)
-		stack->nr_unknown++;
-	else
-		stack->nr_known++;
 }
 
 /*
@@ -163,7 +231,7 @@ static void learn_stack(struct kmapx_log *log, const struct kmapx_log_line *line
  */
 static bool shows_booting(const struct kmapx_log_part *part, const struct kmapx_log_line *line)
 {
-	bool is_first_second = line->stamp.kind == KMAPX_STAMP_PRINTK && !line->seconds;
+	bool is_first_second = kmapx_stamp_is_log_time(&line->stamp) && !line->seconds;
 
 	if (line->stage == KMAPX_STAGE_IDLE_TASK)
 		return part->has_start || is_first_second;
@@ -179,76 +247,97 @@ static void learn_stage(struct kmapx_log_part *part, const struct kmapx_log_line
 		else if (part->has_freed_init || part->booting_end == STILL_BOOTING)
 			part->booting_end = line->number;
 	}
-	if (line->starts_boot && line->release[0])
+	if (line->is_banner)
 		part->has_start = true;
 }
 
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 		     const struct kmapx_moments *moments)
 {
-	learn_boundary(log, line);
-	kmapx_boot_learn(&last_part(log)->boot, line, moments);
-	learn_stack(log, line);
+	enum kmapx_dating dating = KMAPX_UNDATED;
+
+	if (kmapx_log_line_needs_moments(line) && !log->given_offset)
+		dating = moments->dating;
+	learn_boundary(log, line, dating);
+	learn_identity(log, line, dating);
+	kmapx_boot_learn(&current_boot(log)->evidence, line, moments);
+	kmapx_stacks_learn(&log->stacks, line, log->now, moments);
 	learn_stage(last_part(log), line);
-	if (line->release[0]) {
+	if (line->mentions.count)
+		last_part(log)->has_mentions = true;
+	if (line->release[0] && !line->may_release_be_cut) {
 		memcpy(log->release, line->release, sizeof(log->release));
-		log->has_report = !line->starts_boot;
+		log->has_report = !line->is_banner;
 	}
 	if (line->has_kaslr)
 		end_panic(log, line->number);
 }
 
-static bool is_in_user_stack(const struct kmapx_log *log, size_t line)
+/* Whether @boot is taken to be the snapshot's, when nothing shows where its kernel lay. */
+static bool may_assume(const struct kmapx_log *log, const struct kmapx_log_boot *boot)
 {
-	size_t i;
-
-	if (line >= log->stack.first_line && line <= log->stack.last_line)
-		return is_user_stack(&log->stack);
-	kmapx_array_bisect(i, &log->user_stacks, log->user_stacks.at[i].last_line < line);
-	return i < log->user_stacks.count && log->user_stacks.at[i].first_line <= line;
+	if (boot->other || log->has_own_boot)
+		return false;
+	if (log->nr_boots == 1)
+		return true;
+	if (boot->dating == KMAPX_DATED_SINCE_BOOT && log->nr_boots - log->nr_earlier_boots == 1)
+		return true;
+	/* Of several boots, only the last can be the running one, and any a saved one. */
+	return log->now->snap->caps.is_running && boot == current_boot(log);
 }
 
-/* For a part that doesn't contradict the snapshot. */
-static enum kmapx_trust trust_in(const struct kmapx_log *log, const struct kmapx_log_part *part)
+/* For a boot that doesn't contradict the snapshot. */
+static enum kmapx_trust trust_in(const struct kmapx_log *log, const struct kmapx_log_boot *boot)
 {
-	if (part->boot.offset_source >= KMAPX_OFFSET_LIKELY)
+	if (boot->evidence.offset_source >= KMAPX_OFFSET_LIKELY)
 		return KMAPX_PLACED;
-	if (part->boot.offset_source == KMAPX_OFFSET_UNKNOWN)
-		return KMAPX_UNPLACED;
-	/* Of several boots, only the last can be the running one, and any a saved one. */
-	if (log->nr_boots == 1 || (log->now->snap->caps.is_running && part == last_part(log)))
+	if (boot->evidence.offset_source == KMAPX_OFFSET_NONE && may_assume(log, boot))
 		return KMAPX_ASSUMED;
 	return KMAPX_UNPLACED;
 }
 
-struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
+/* Modules move by themselves, so any sign of another boot leaves them to their own evidence. */
+static void judge_modules(const struct kmapx_log *log, const struct kmapx_log_boot *boot,
+			  struct kmapx_verdict *verdict)
 {
 	const struct kmapx_snapshot *snap = log->now->snap;
+	bool is_given = boot->evidence.offset_source == KMAPX_OFFSET_GIVEN;
+	bool is_likely_own = verdict->trust == KMAPX_ASSUMED || snap->caps.is_running ||
+			     log->is_boot_chosen || is_given || boot->is_own;
+
+	verdict->may_be_same_boot = verdict->trust >= KMAPX_ASSUMED && !boot->evidence.offset &&
+				    !boot->evidence.modules_have_moved &&
+				    (is_given || !boot->other);
+	/* Without KASLR every boot has the core in one place, which says nothing of its modules. */
+	verdict->is_same_boot = verdict->may_be_same_boot &&
+				(is_likely_own || kmapx_kaslr_has_moved(snap));
+}
+
+struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line)
+{
+	const struct kmapx_owner *core = kmapx_core(log->now->snap);
 	const struct kmapx_log_part *part;
+	const struct kmapx_log_boot *boot;
 	struct kmapx_verdict verdict;
-	bool predates_offset, is_likely_own;
+	bool predates_offset;
 	size_t nr_begun;
 
 	/* The first part starts at line 0, so at least one has begun. */
-	kmapx_array_bisect(nr_begun, &log->parts, log->parts.at[nr_begun].boot.first_line <= line);
+	kmapx_array_bisect(nr_begun, &log->parts, log->parts.at[nr_begun].first_line <= line);
 	part = &log->parts.at[nr_begun - 1];
-	verdict.boot = &part->boot;
-	verdict.finding = kmapx_boot_contradiction(&part->boot, kmapx_core(snap));
-	if (!verdict.finding && part->is_after_panic)
-		verdict.finding = kmapx_boot_contradiction(&part[-1].boot, kmapx_core(snap));
-	verdict.trust = verdict.finding ? KMAPX_CONTRADICTED : trust_in(log, part);
+	boot = &log->boots.at[part->boot];
+	verdict.boot = &boot->evidence;
+	verdict.other = boot->other;
+	verdict.finding = kmapx_boot_contradiction(&boot->evidence, core);
+	if (!verdict.finding && boot->is_after_panic)
+		verdict.finding = kmapx_boot_contradiction(&log->boots.at[boot->panic].evidence,
+							   core);
+	verdict.trust = verdict.finding ? KMAPX_CONTRADICTED : trust_in(log, boot);
+	verdict.needs_offset = verdict.trust == KMAPX_ASSUMED && log->is_table_of_no_boot;
 
-	predates_offset = line < part->banner_line && part->boot.offset && !log->given_offset;
-	verdict.is_foreign = predates_offset || is_in_user_stack(log, line);
+	predates_offset = line < part->banner_line && boot->evidence.offset && !log->given_offset;
+	verdict.is_foreign = predates_offset || kmapx_stacks_is_user_line(&log->stacks, line);
 	verdict.is_booting = line < part->booting_end;
-
-	/* Modules move by themselves, so any sign of another boot leaves them to their evidence. */
-	verdict.may_be_same_boot = verdict.trust >= KMAPX_ASSUMED && !part->boot.offset &&
-				   !part->boot.modules_have_moved;
-	is_likely_own = verdict.trust == KMAPX_ASSUMED || snap->caps.is_running ||
-			log->is_boot_chosen || part->boot.offset_source == KMAPX_OFFSET_GIVEN;
-	/* Without KASLR every boot has the core in one place, which says nothing of its modules. */
-	verdict.is_same_boot = verdict.may_be_same_boot &&
-			       (is_likely_own || kmapx_kaslr_has_moved(snap));
+	judge_modules(log, boot, &verdict);
 	return verdict;
 }

@@ -5,8 +5,8 @@
  *
  * 1. Read. kmapx_log_line_read(), in line.h, finds its timestamp, its mentions of addresses and
  *    frames, and what it says of its kernel.
- * 2. Date. kmapx_moments_choose() finds the states of the kernel that the timestamp may mean. Each
- *    is a view, which view.h can search.
+ * 2. Date. kmapx_moments_choose(), in moments.h, finds the states of the kernel that the timestamp
+ *    may mean. Each is a view, which view.h can search.
  * 3. Learn. kmapx_log_learn() finds which of the text's boots the line is in, and adds it to that
  *    boot's evidence: whether the build is the snapshot's, and where KASLR put things.
  * 4. Judge. kmapx_log_judge() says from that evidence how far the snapshot holds for the line.
@@ -18,61 +18,8 @@
 #ifndef KMAPX_LOG_LOG_H
 #define KMAPX_LOG_LOG_H
 
-#include "alloc/alloc.h"
-#include "log/line.h"
-
-/* Finds the elements of a growing array by a 64-bit key, which several may share: hash_index.c. */
-
-/* The position from which a search starts. */
-#define KMAPX_HASH_START SIZE_MAX
-
-struct kmapx_hash_link {
-	uint64_t key;
-	/* The position of the next element in the same chain, or KMAPX_HASH_START. */
-	size_t next;
-};
-
-/* All zeros is an empty index. Its members are private to hash_index.c. */
-struct kmapx_hash_index {
-	/* One for each element. */
-	KMAPX_ARRAY(struct kmapx_hash_link) links;
-	/* The first position in each chain. There are a power of two of them. */
-	size_t *heads;
-	size_t nr_heads;
-};
-
-/* Gives @key to the array's next element: the first call is for position 0. */
-void kmapx_hash_index_add(struct kmapx_hash_index *index, uint64_t key);
-/* Moves *@position to another element that has @key. Returns false after the last. */
-bool kmapx_hash_index_next(const struct kmapx_hash_index *index, uint64_t key, size_t *position);
-/* Leaves @index empty. */
-void kmapx_hash_index_deinit(struct kmapx_hash_index *index);
-
-/* What the kernel was like when a line was written: stamp.c. */
-
-/* If modules changed more often than this within a timestamp's precision, none is named by it. */
-#define KMAPX_VIEWS_MAX 64
-
-struct kmapx_moments {
-	/* A snapshot with a history, or NULL. */
-	struct kmapx_snapshot *snap;
-	/* For the last line chosen: each state that the kernel may have been in, if known. */
-	struct kmapx_view views[KMAPX_VIEWS_MAX];
-	size_t nr_views;
-	/* The history doesn't reach that far back, so its modules are only assumed to be there. */
-	bool are_assumed;
-	/* The line has a date, but that doesn't tell for sure when in the boot it was. */
-	bool is_date_unsure;
-
-	/* Private to stamp.c: the view that @views are copies of. */
-	struct kmapx_view past;
-};
-
-/* Takes a reference to @snap, if that has a history. */
-void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *snap);
-/* Leaves @moments all zeros, which is as good as having no history. */
-void kmapx_moments_deinit(struct kmapx_moments *moments);
-void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp);
+#include "log/hash_index.h"
+#include "log/moments.h"
 
 /*
  * Where the kernel lay in another boot: kaslr.c. An offset is an address in that boot, less the
@@ -100,6 +47,8 @@ bool kmapx_kaslr_parse(const char *text, uint64_t *offset);
 
 /* Whether the core is not where such kernels are linked, so that no other boot has it there. */
 bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap);
+/* Whether @snap has only the link-time addresses of a kernel that KASLR moves: a System.map's. */
+bool kmapx_kaslr_is_unplaced_map(const struct kmapx_snapshot *snap);
 /* The core's offset in the @other boot. Returns false, and 0, if @snap's slide can't be told. */
 bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
 			uint64_t *offset);
@@ -173,7 +122,7 @@ enum kmapx_offset_source {
 	KMAPX_OFFSET_UNKNOWN,
 	/* From the panic before, or from a name that has no offset after it. */
 	KMAPX_OFFSET_LIKELY,
-	/* From "Kernel Offset:", or from an address beside its frame. */
+	/* From "Kernel Offset:", an address beside its frame, or the snapshot's own boot id. */
 	KMAPX_OFFSET_STATED,
 	/* From --offset. */
 	KMAPX_OFFSET_GIVEN,
@@ -205,6 +154,8 @@ struct kmapx_boot {
 /* Adds @line to the evidence. @moments has been chosen for @line. */
 void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
 		      const struct kmapx_moments *moments);
+/* Learns from line number @line that the boot is the snapshot's own. */
+void kmapx_boot_learn_unmoved(struct kmapx_boot *boot, size_t line);
 /* Why the text can't be of the snapshot's @owner, or NULL. */
 const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *boot,
 						     const struct kmapx_owner *owner);
@@ -212,7 +163,7 @@ const struct kmapx_finding *kmapx_boot_contradiction(const struct kmapx_boot *bo
 void kmapx_boot_renew(struct kmapx_boot *boot);
 void kmapx_boot_deinit(struct kmapx_boot *boot);
 
-/* What a whole text shows: where its boots start, and which stacks are user space's: log.c. */
+/* Which of a text's stacks are user space's: stacks.c. */
 
 /* A run of lines that each hold only a frame as bpftrace prints it, or only an address. */
 struct kmapx_stack {
@@ -222,32 +173,103 @@ struct kmapx_stack {
 	bool ends_unknown;
 };
 
-/* The lines of one boot, or those that follow a panic. */
+/* All zeros is ready for a text's first line. The caller frees @of_user_space.at. */
+struct kmapx_stacks {
+	KMAPX_ARRAY(struct kmapx_stack) of_user_space;
+	/* The stack that the last line was in. All zeros if it was in none. */
+	struct kmapx_stack current;
+};
+
+void kmapx_stacks_learn(struct kmapx_stacks *stacks, const struct kmapx_log_line *line,
+			const struct kmapx_view *now, const struct kmapx_moments *moments);
+bool kmapx_stacks_is_user_line(const struct kmapx_stacks *stacks, size_t line);
+
+/* Which of pstore's parts belong together: pstore.c. */
+
+struct kmapx_pstore_dump {
+	struct kmapx_pstore_header last;
+	enum {
+		KMAPX_ORDER_UNKNOWN,
+		KMAPX_NEWEST_FIRST,
+		KMAPX_OLDEST_FIRST,
+	} order;
+	/* The times of the last part's lines, and those that the parts before leave for it. */
+	struct kmapx_period seen, allowed;
+	/* For the caller: which of the text's boots the dump is of. */
+	size_t boot;
+};
+
+/* All zeros is ready for a text's first line. */
+struct kmapx_pstore {
+	/* The latest dump of each count. No boot's dumps take turns further apart than this. */
+	struct kmapx_pstore_dump dumps[8];
+	/* The dump that the last line was in, or NULL. */
+	struct kmapx_pstore_dump *current;
+};
+
+/* Makes @header's dump the current one. Returns whether that has had a part before. */
+bool kmapx_pstore_start_part(struct kmapx_pstore *pstore, const struct kmapx_pstore_header *header);
+/* Takes the time of a line in the current dump. Returns false if the dump can't have that line. */
+bool kmapx_pstore_add_time(struct kmapx_pstore *pstore, uint64_t ns);
+/* Ends the current dump, if there is one. */
+void kmapx_pstore_leave(struct kmapx_pstore *pstore);
+
+/* What a whole text shows: which boot each line is of, and how far the snapshot holds: log.c. */
+
+/* How a boot is known not to be the snapshot's. */
+enum kmapx_other_boot {
+	KMAPX_NOT_OTHER,
+	KMAPX_OTHER_BY_ID,
+	KMAPX_OTHER_BY_DATE,
+	/* The snapshot is the running kernel's, and the boot has ended. */
+	KMAPX_OTHER_BY_PSTORE,
+};
+
+/* One of a text's boots, or what follows a panic. */
+struct kmapx_log_boot {
+	struct kmapx_boot evidence;
+	/* journalctl's id for the boot, or "". It @is_own if it is the snapshot's. */
+	char id[KMAPX_BOOT_ID_DIGITS + 1];
+	bool is_own;
+	enum kmapx_other_boot other;
+	enum kmapx_dating dating;
+	/* The lines follow the panic of the boot at index @panic, and so far may be more of it. */
+	bool is_after_panic;
+	size_t panic;
+};
+
+/* A run of lines that are of one boot, and in order. */
 struct kmapx_log_part {
-	struct kmapx_boot boot;
+	size_t first_line;
+	/* An index into the log's boots. */
+	size_t boot;
+	bool has_mentions;
+	/* The part starts with a heading and has had no timestamp, so the first may be any. */
+	bool awaits_clock;
 	/* Where the kernel announced itself, or 0. A few of its lines may come before. */
 	size_t banner_line;
-	/* The part follows a panic's last line, and so far may be more of the same boot. */
-	bool is_after_panic;
 	/* The core had its init code in the lines before this one. */
 	size_t booting_end;
 	/* The part has had "Linux version", and "Freeing unused kernel". */
 	bool has_start, has_freed_init;
 };
 
-/* Its members are private to log.c. */
+/* Its members are private to log.c. It must not be moved. */
 struct kmapx_log {
 	const struct kmapx_view *now;
 	const uint64_t *given_offset;
-	bool is_boot_chosen;
+	bool is_boot_chosen, is_table_of_no_boot;
+	KMAPX_ARRAY(struct kmapx_log_boot) boots;
 	KMAPX_ARRAY(struct kmapx_log_part) parts;
-	size_t nr_boots;
+	/* How many boots there surely are, and how many of those are dated before the snapshot's.
+	 */
+	size_t nr_boots, nr_earlier_boots;
+	bool has_own_boot;
 	/* The last release that was named, and whether that was in the heading of a report. */
 	char release[KMAPX_RELEASE_SIZE];
 	bool has_report;
-	KMAPX_ARRAY(struct kmapx_stack) user_stacks;
-	/* The stack that the last line was in. All zeros if it was in none. */
-	struct kmapx_stack stack;
+	struct kmapx_pstore pstore;
+	struct kmapx_stacks stacks;
 };
 
 enum kmapx_trust {
@@ -267,6 +289,10 @@ struct kmapx_verdict {
 	/* The reason for KMAPX_CONTRADICTED. */
 	const struct kmapx_finding *finding;
 	const struct kmapx_boot *boot;
+	enum kmapx_other_boot other;
+	/* No boot need have had the snapshot's addresses, so only a frame's name leads to a note.
+	 */
+	bool needs_offset;
 	/* The line is user space's, or comes before the boot that the offset is for. */
 	bool is_foreign;
 	/* The line was written before the core's init code was freed. */
@@ -281,7 +307,7 @@ struct kmapx_verdict {
 void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
 		    const uint64_t *given_offset, bool is_boot_chosen);
 void kmapx_log_deinit(struct kmapx_log *log);
-/* @moments has been chosen for @line. */
+/* @moments has been chosen for @line, if that needs them. */
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 		     const struct kmapx_moments *moments);
 /* For a line that has been learnt, or a later one. The verdict holds until more is learnt. */
@@ -291,7 +317,10 @@ void kmapx_log_renew(struct kmapx_log *log);
 
 /* What can be said of a line's mentions, given all that the text has shown: notes.c. */
 
-/* A mention that can mean several symbols has a note for each, one after another. */
+/*
+ * A mention that can mean several symbols has a note for each, one after another. Beside those, a
+ * symbol with no name stands for a candidate that is unknown, and may not even have an owner.
+ */
 struct kmapx_note {
 	const struct kmapx_mention *mention;
 	struct kmapx_symbol symbol;
@@ -309,23 +338,25 @@ struct kmapx_caveats {
 	bool assumes_boot;
 	/* A note in a module was left out, though the text may be of the snapshot's boot. */
 	bool omits_unplaced_module;
-	/* A note is for an address that several modules have had, and the line's date is unsure. */
-	bool may_be_other_load;
+	/* A bare address got no note, for want of the core's offset. */
+	bool omits_unplaced_address;
 	/* A note was left out, because the text has another build of this module. */
 	const struct kmapx_owner *other_build;
-	/* A bare address is named after this module, which is only assumed to have been loaded. */
+	/* A bare address may be this module's, but the history doesn't show that it was there. */
 	const struct kmapx_owner *assumed_module;
 	/* A frame is in this module, which the history doesn't have at the line's time. */
 	const struct kmapx_owner *absent_module;
 };
 
-/* The caller sets the first three members, zeroes the rest, and at the end frees @list.at. */
+/* The caller sets the first four members, zeroes the rest, and at the end frees @list.at. */
 struct kmapx_notes {
 	const struct kmapx_view *now;
 	/* Chosen for the line. */
 	const struct kmapx_moments *moments;
 	/* From kmapx_snapshot_booting(). Needed only for a verdict that the kernel was booting. */
 	const struct kmapx_snapshot *booting;
+	/* Two builds of a module get a note each, as their source lines may differ. */
+	bool tells_builds_apart;
 
 	struct kmapx_verdict verdict;
 	KMAPX_ARRAY(struct kmapx_note) list;
@@ -337,5 +368,16 @@ struct kmapx_notes {
 /* Replaces @notes with those for @line. */
 void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_verdict *verdict,
 			const struct kmapx_log_line *line);
+
+/* The rest is shared by notes.c and period_notes.c. */
+
+/* Adds @mention's notes for one state of the kernel. */
+void kmapx_notes_add_in(struct kmapx_notes *notes, const struct kmapx_view *view,
+			const struct kmapx_mention *mention);
+/* For a line of the snapshot's own boot: adds @mention's notes for each state in its period. */
+void kmapx_notes_add_in_period(struct kmapx_notes *notes, const struct kmapx_mention *mention);
+/* Of the notes from @first on, keeps only those for which @is_wanted holds. */
+void kmapx_notes_filter(struct kmapx_notes *notes, size_t first,
+			bool (*is_wanted)(const struct kmapx_note *note));
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds a line's addresses and frames, and the symbols that each may stand for. It passes over
- * instructions, and over user space's addresses and frames.
+ * Finds a line's addresses and frames, and which of them belong together. It passes over
+ * instructions, what has been cut short, and the addresses and frames of user space and of guests.
  */
 #include <ctype.h>
 
@@ -16,8 +16,12 @@
 #define FULL_DIGITS 16
 /* How far from a word to look for a file's name. */
 #define FILE_NAME_MAX 255
+/* No terminal or mail wraps lines that are shorter. */
+#define TERMINAL_WIDTH_MIN 72
 /* What traces put between an address and its name. */
 #define JOINERS " []<>(){}?:*"
+/* How systemctl and others mark what they have left out. */
+#define ELLIPSIS "\xe2\x80\xa6"
 /* What a dump of instructions is made of. */
 #define DUMP_BYTES KMAPX_HEX_DIGITS "X<>()* "
 
@@ -58,15 +62,31 @@ static enum file_kind classify_file(const char *text, size_t length)
 	return name[0] == '[' && name[1] != '<' ? MODULE_FILE : NO_FILE;
 }
 
-/* perf has "f+0x12 (/usr/lib/libc.so.6)", and SystemTap the same in square brackets. */
+/* Whether the word at @word names a shared library. */
+static bool is_library(const char *word)
+{
+	size_t length = strnlen(word, FILE_NAME_MAX);
+	const char *space = memchr(word, ' ', length);
+	const char *suffix = memmem(word, space ? (size_t)(space - word) : length, ".so", 3);
+
+	return suffix && !isalpha((unsigned char)suffix[3]);
+}
+
+/*
+ * perf has "f+0x12 (/usr/lib/libc.so.6)", and SystemTap the same in square brackets. Others have
+ * the library with no brackets, or after a word such as "in".
+ */
 static enum file_kind file_after(const char *text)
 {
 	const char *open = text + strspn(text, " ");
 	const char *close;
 	size_t length;
 
-	if (*open != '(' && !kmapx_starts_with(open, "[/"))
-		return NO_FILE;
+	if (*open != '(' && !kmapx_starts_with(open, "[/")) {
+		if (kmapx_starts_with(open, "in ") || kmapx_starts_with(open, "from "))
+			open = strchr(open, ' ') + 1;
+		return is_library(open) ? USER_FILE : NO_FILE;
+	}
 	length = strnlen(open, FILE_NAME_MAX);
 	close = memchr(open, *open == '(' ? ')' : ']', length);
 	if (close)
@@ -142,6 +162,14 @@ static size_t address_length(const char *word, unsigned int bits)
 	return read_address(word, bits, &ignored);
 }
 
+/* For an address that ends its line: zeros pad an address to its full length, and no other. */
+static bool is_cut_address(const char *word, size_t length)
+{
+	const char *digits = kmapx_has_hex_prefix(word) ? word + 2 : word;
+
+	return *digits == '0' && (length - (size_t)(digits - word)) % DIGITS_MIN;
+}
+
 /* Whether @word stands between an address and its name. */
 static bool is_filler(const char *word, size_t length)
 {
@@ -176,15 +204,44 @@ static const char *word_before(const struct scan *scan, const char *end)
 	return end;
 }
 
-/* The name in crash's "name at address", or NULL. */
-static const char *name_before(const struct scan *scan, const char *address)
+/* Whether @text comes just before @at. */
+static bool follows(const struct scan *scan, const char *at, const char *text)
 {
-	const size_t length = strlen(" at ");
+	size_t length = strlen(text);
 
-	if ((size_t)(address - scan->text) <= length ||
-	    !kmapx_starts_with(address - length, " at "))
-		return NULL;
-	return word_before(scan, address - length);
+	return (size_t)(at - scan->text) >= length && kmapx_starts_with(at - length, text);
+}
+
+/* The ways in which an address follows its name: trace-cmd's, ftrace's sym-addr, and crash's. */
+static const struct suffix {
+	const char *open, *close;
+} suffixes[] = {
+	{ " (", ")" },
+	{ " <", ">" },
+	{ " at ", "" },
+};
+
+/* The word that may name the address from @start to @end, or NULL. @next is the word after. */
+static const char *choose_name(const struct scan *scan, const char *start, const char *end,
+			       const char *next)
+{
+	if (next && (isdigit((unsigned char)*next) || address_length(next, scan->bits)))
+		next = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const struct suffix *suffix = &suffixes[i];
+		const char *name;
+
+		if (!follows(scan, start, suffix->open) || !kmapx_starts_with(end, suffix->close))
+			continue;
+		/* "at" is English too, so there a word after the address wins, unless it is a tag.
+		 */
+		if (!*suffix->close && next && next[-1] != '[')
+			return next;
+		name = word_before(scan, start - strlen(suffix->open));
+		if (kmapx_is_name_byte(*name))
+			return name;
+	}
+	return next;
 }
 
 /* The name in " :module:" before @frame, or NULL. */
@@ -223,44 +280,61 @@ static bool is_instruction(const struct scan *scan, const char *word, size_t len
 	       !address_length(mnemonic, scan->bits);
 }
 
-/* The program counter is bracketed too, and so is ARM's "Function entered at". */
-static bool is_return_address(const struct scan *scan, const char *address)
-{
-	const char *label_end, *label;
-
-	if (address - scan->text < 2)
-		return false;
-	/* x86 has a segment between the label and the "[<": "RIP: 0010:". */
-	label_end = address - 2;
-	while (label_end > scan->text && strchr(" :0123456789", label_end[-1]))
-		label_end--;
-	if (label_end - scan->text < 2)
-		return true;
-	label = label_end - 2;
-	return strncasecmp(label, "ip", 2) != 0 && strncasecmp(label, "pc", 2) != 0 &&
-	       strncmp(label, "at", 2) != 0;
-}
-
 static void add_mention(const struct scan *scan, struct kmapx_mention *mention, const char *end)
 {
 	mention->end = (size_t)(end - scan->text);
 	xarray_push(&scan->line->mentions, *mention);
 }
 
-/* Takes the " <address>" that ftrace's sym-addr option puts after a frame. Returns the new end. */
+/* Takes an address that follows the frame which ends at @frame_end. Returns the new end. */
 static const char *take_address_after(const struct scan *scan, const char *frame_end,
 				      struct kmapx_mention *mention)
 {
-	const char *end;
-	size_t length;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *address, *end;
+		size_t length;
 
-	if (!kmapx_starts_with(frame_end, " <"))
-		return frame_end;
-	length = read_address(frame_end + 2, scan->bits, mention);
-	if (!length)
-		return frame_end;
-	end = frame_end + 2 + length;
-	return *end == '>' ? end + 1 : end;
+		if (!kmapx_starts_with(frame_end, suffixes[i].open))
+			continue;
+		address = frame_end + strlen(suffixes[i].open);
+		length = address_length(address, scan->bits);
+		end = address + length;
+		if (!length || !kmapx_starts_with(end, suffixes[i].close))
+			break;
+		if (!*end && is_cut_address(address, length))
+			break;
+		read_address(address, scan->bits, mention);
+		return end + strlen(suffixes[i].close);
+	}
+	return frame_end;
+}
+
+/* Whether the line ends within the module's name at @name, or in the build-id after that. */
+static bool is_cut_tag(const char *name)
+{
+	const char *id = name + kmapx_name_length(name);
+
+	return !id[strspn(id, " " KMAPX_HEX_DIGITS)];
+}
+
+/* Whether the line ends within @frame, which ends at @end, so that it can't be told what it was. */
+static bool is_cut_frame(const struct scan *scan, const struct kmapx_oops_frame *frame,
+			 const char *end)
+{
+	const char *rest = end + strspn(end, " ");
+
+	if (frame->module[0])
+		return false;
+	/* Without its tag, a module's frame would pass for the core's. */
+	if (!*rest && scan->line->is_cut)
+		return true;
+	if (*rest == '[' && is_cut_tag(rest + 1))
+		return true;
+	if (*end && kmapx_starts_with("/0x", end))
+		return true;
+	/* The kernel gives every frame a size, so a terminal has wrapped this one's offset. */
+	return !*end && !frame->gap && scan->line->stamp.is_kernel_log &&
+	       scan->line->text.count >= TERMINAL_WIDTH_MIN;
 }
 
 /* Takes a frame at @word, and adds @mention if it is the kernel's. Returns its end, or NULL. */
@@ -274,13 +348,24 @@ static const char *take_frame(const struct scan *scan, const char *word,
 
 	if (end == word)
 		return NULL;
+	if (is_cut_frame(scan, &frame, end))
+		return end;
+	mention->may_be_cut = !*end || kmapx_starts_with(end, "...") ||
+			      kmapx_starts_with(end, ELLIPSIS);
+	if (frame.module[0])
+		mention->may_be_cut = false;
 	if (!mention->address)
 		end = take_address_after(scan, end, mention);
+	/* "a+b" is a frame only beside its address. */
+	if (frame.has_letters && !mention->address)
+		return NULL;
+	if (scan->line->dump == KMAPX_DUMP_HASHES && kmapx_may_be_hash(mention->address))
+		mention->address = 0;
 	file = file_after(end);
 	mention->frame = word;
 	mention->module = module_before(scan, word);
 	mention->is_in_module = file == MODULE_FILE;
-	mention->is_from_debugger = frame.is_decimal && word > scan->text && word[-1] == '<';
+	mention->is_from_debugger = frame.is_bare && follows(scan, word, "<");
 
 	/* The kernel gives a size, and a file in parentheses after that is the source's. */
 	if (frame.gap)
@@ -290,6 +375,24 @@ static const char *take_frame(const struct scan *scan, const char *word,
 	if (!is_user)
 		add_mention(scan, mention, end);
 	return end;
+}
+
+/*
+ * Whether the address at @address is not that of the frame at @next. ftrace's "tramp:" has a
+ * trampoline and what that calls, and crash has a frame's place on the stack before its name.
+ */
+static bool stands_apart(const struct scan *scan, const char *address, const char *next)
+{
+	struct kmapx_oops_frame frame;
+	struct kmapx_mention ignored;
+	const char *end;
+
+	if (follows(scan, address, "tramp: "))
+		return true;
+	if (follows(scan, address, "[<"))
+		return false;
+	end = next + kmapx_oops_frame_parse(next, &frame);
+	return end != next && take_address_after(scan, end, &ignored) != end;
 }
 
 /* Like take_frame(), for an address at @word and any frame that follows it. */
@@ -303,22 +406,22 @@ static const char *take_address(const struct scan *scan, const char *word,
 
 	if (!length)
 		return NULL;
+	if ((!*end || strcmp(end, ">") == 0) && is_cut_address(word, length))
+		return end;
 	mention->digits_end = mention->start + length;
 	mention->is_bracketed = kmapx_starts_with(end, ">]");
 	next = word_after(scan, end);
+	if (next && stands_apart(scan, word, next))
+		next = NULL;
 	frame_end = next ? take_frame(scan, next, mention) : NULL;
 	if (frame_end)
 		return frame_end;
 
-	if (next && !isdigit((unsigned char)*next) && !address_length(next, scan->bits))
-		mention->name = next;
-	else
-		mention->name = name_before(scan, word);
+	mention->name = choose_name(scan, word, end, next);
+	mention->may_be_cut = mention->name && !mention->name[kmapx_name_length(mention->name)];
 	mention->is_from_debugger = kmapx_starts_with(end, " in ");
-	if (mention->is_bracketed) {
-		mention->is_return = is_return_address(scan, word);
+	if (mention->is_bracketed)
 		end += strlen(">]");
-	}
 	is_user = scan->ends_in_user_file && !kmapx_is_upper_half(mention->address);
 	if (!is_user && !is_instruction(scan, word, length))
 		add_mention(scan, mention, end);
@@ -384,6 +487,10 @@ static void find_dump(struct scan *scan)
 		line->dump = KMAPX_DUMP_USER;
 	else if (label)
 		line->dump = KMAPX_DUMP_CODE;
+	else if (strstr(text, "backtrace:") || strstr(text, "backtrace (crc"))
+		line->dump = KMAPX_DUMP_HASHES;
+	else if (line->dump == KMAPX_DUMP_HASHES)
+		line->dump = strchr(text, '+') ? KMAPX_DUMP_HASHES : KMAPX_DUMP_NONE;
 	else if (line->dump != KMAPX_DUMP_NONE && !continues_dump(text, line->text.count))
 		line->dump = KMAPX_DUMP_NONE;
 
@@ -396,6 +503,22 @@ static void find_dump(struct scan *scan)
 	}
 }
 
+/* perf marks the samples of its guests, and Xen what it prints on its first guest's console. */
+static bool is_from_other_system(const char *text)
+{
+	return strstr(text, "([guest.") || strstr(text, "(XEN) ");
+}
+
+/* How much of @text is a blank as JSON or /dev/kmsg spells it, which would join the next word. */
+static size_t escaped_blank_length(const char *text)
+{
+	if (*text != '\\')
+		return 0;
+	if (text[1] == 'n' || text[1] == 't')
+		return strlen("\\n");
+	return kmapx_starts_with(text, "\\x0") && text[3] ? strlen("\\x0a") : 0;
+}
+
 void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits)
 {
 	struct scan scan = { .line = line, .text = line->text.at, .bits = bits };
@@ -405,89 +528,21 @@ void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits
 
 	line->mentions.count = 0;
 	find_dump(&scan);
-	/* "Kernel Offset" lines say where the kernel is not, and perf's guests have their own. */
-	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || strstr(scan.text, "([guest."))
+	/* "Kernel Offset" lines say where the kernel is not. */
+	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || is_from_other_system(scan.text))
 		return;
 	scan.is_memory_dump = location_length && at[location_length] == ':';
 	scan.ends_in_user_file = open && scan.text[line->text.count - 1] == ')' &&
 				 file_after(open) == USER_FILE;
 	while (*at) {
-		if (kmapx_is_name_byte(*at))
+		size_t column = (size_t)(at - scan.text);
+
+		/* A timestamp's digits may look like an address. */
+		if (column >= line->stamp.start && column < line->stamp.end)
+			at = scan.text + line->stamp.end;
+		else if (kmapx_is_name_byte(*at))
 			at = take_word(&scan, at);
 		else
-			at++;
+			at += kmapx_max(escaped_blank_length(at), (size_t)1);
 	}
-}
-
-/* Copies the word at @word into the @size bytes at @to, cut short if need be. */
-static void copy_word(char *to, size_t size, const char *word)
-{
-	size_t length = kmapx_min(kmapx_name_length(word), size - 1);
-
-	memcpy(to, word, length);
-	to[length] = '\0';
-}
-
-void kmapx_candidates_init(struct kmapx_candidates *candidates, const struct kmapx_mention *mention,
-			   const struct kmapx_view *view)
-{
-	struct kmapx_oops_frame *frame = &candidates->frame;
-
-	candidates->mention = mention;
-	if (mention->frame) {
-		kmapx_oops_frame_parse(mention->frame, frame);
-		if (mention->module)
-			copy_word(frame->module, sizeof(frame->module), mention->module);
-		candidates->search = kmapx_oops_frame_search(frame, view);
-		return;
-	}
-	frame->offset = 0;
-	if (mention->name)
-		copy_word(frame->name, sizeof(frame->name), mention->name);
-	candidates->search = (struct kmapx_search){ .view = view, .name = frame->name };
-}
-
-void kmapx_candidates_assume_unmoved(struct kmapx_candidates *candidates)
-{
-	uint64_t address = candidates->mention->address;
-
-	if (address)
-		candidates->search.address = address - candidates->frame.offset;
-}
-
-static bool frame_can_mean(const struct kmapx_candidates *candidates,
-			   const struct kmapx_symbol *symbol)
-{
-	if (candidates->mention->is_in_module && kmapx_owner_is_core(symbol->owner))
-		return false;
-	if (!candidates->frame.is_decimal)
-		return true;
-	/* Prose and source code have sums too, such as "jiffies+100". */
-	if (symbol->entry->kind == KMAPX_OBJECT)
-		return false;
-	/* A return address may be just past the function's end. */
-	return !symbol->size || candidates->frame.offset <= symbol->size;
-}
-
-bool kmapx_candidates_next(struct kmapx_candidates *candidates, struct kmapx_symbol *symbol)
-{
-	if (candidates->mention->frame) {
-		while (kmapx_oops_frame_next(&candidates->frame, &candidates->search, symbol))
-			if (frame_can_mean(candidates, symbol))
-				return true;
-	} else if (candidates->mention->name) {
-		while (kmapx_search_next(&candidates->search, symbol))
-			if (symbol->entry->kind == KMAPX_FUNC)
-				return true;
-	}
-	return false;
-}
-
-bool kmapx_mention_is_known(const struct kmapx_mention *mention, const struct kmapx_view *view)
-{
-	struct kmapx_candidates candidates;
-	struct kmapx_symbol symbol;
-
-	kmapx_candidates_init(&candidates, mention, view);
-	return kmapx_candidates_next(&candidates, &symbol);
 }

@@ -46,12 +46,12 @@ static void add_note(struct kmapx_notes *notes, const struct kmapx_view *view,
 	xarray_push(&notes->list, *note);
 }
 
-/* Sets the address of a frame's @note. Returns false if it is unknown, or the line has another. */
+/* Sets the address of a frame's @note. Returns false if it is unknown, or isn't @in_text. */
 static bool place_frame(struct kmapx_notes *notes, const struct kmapx_view *view,
-			const struct kmapx_oops_frame *frame, struct kmapx_note *note)
+			const struct kmapx_oops_frame *frame, uint64_t in_text,
+			struct kmapx_note *note)
 {
 	uint64_t in_table = note->symbol.address + frame->offset;
-	uint64_t in_text = note->mention->address;
 	uint64_t offset;
 	bool is_known = find_offset(notes, view, &note->symbol, &offset);
 
@@ -73,15 +73,25 @@ static void note_frame(struct kmapx_notes *notes, const struct kmapx_view *view,
 		       const struct kmapx_mention *mention)
 {
 	struct kmapx_note note = { .mention = mention };
+	uint64_t in_text = mention->address;
+	size_t first = notes->list.count;
 	struct kmapx_candidates candidates;
 
 	kmapx_candidates_init(&candidates, mention, view);
+	if (in_text && candidates.frame.gap && kmapx_may_be_hash(in_text) &&
+	    !kmapx_candidates_fit_address(&candidates))
+		in_text = 0;
 	if (notes->verdict.is_same_boot && !candidates.frame.gap)
 		kmapx_candidates_assume_unmoved(&candidates);
 	note.offset = candidates.frame.offset;
-	while (kmapx_candidates_next(&candidates, &note.symbol))
-		if (place_frame(notes, view, &candidates.frame, &note))
+	while (kmapx_candidates_next(&candidates, &note.symbol)) {
+		if (place_frame(notes, view, &candidates.frame, in_text, &note))
 			add_note(notes, view, &note);
+		if (view->kind == KMAPX_VIEW_EVER && notes->list.count - first > KMAPX_VIEWS_MAX) {
+			notes->list.count = first;
+			return;
+		}
+	}
 }
 
 /* A search for what lay at @note's address in the text's boot. */
@@ -190,11 +200,8 @@ static void note_address(struct kmapx_notes *notes, const struct kmapx_view *vie
 {
 	struct kmapx_note note = find_address(notes, view, mention, mention->address);
 	bool is_data = note.symbol.entry && !kmapx_entry_is_code(note.symbol.entry);
-	size_t framed = KMAPX_HASH_START;
 	bool has_caller;
 
-	if (kmapx_hash_index_next(&notes->framed, framed_key(notes, mention->address), &framed))
-		return;
 	if (mention->name && !is_data && note_named(notes, view, mention))
 		return;
 	if (!note.symbol.entry && mention->decimal)
@@ -208,8 +215,8 @@ static void note_address(struct kmapx_notes *notes, const struct kmapx_view *vie
 	add_note(notes, view, &note);
 }
 
-static void note_in(struct kmapx_notes *notes, const struct kmapx_view *view,
-		    const struct kmapx_mention *mention)
+void kmapx_notes_add_in(struct kmapx_notes *notes, const struct kmapx_view *view,
+			const struct kmapx_mention *mention)
 {
 	if (mention->frame)
 		note_frame(notes, view, mention);
@@ -217,31 +224,8 @@ static void note_in(struct kmapx_notes *notes, const struct kmapx_view *view,
 		note_address(notes, view, mention);
 }
 
-/* Notes what last lay at a bare address, if that was empty in @view. */
-static void note_gone(struct kmapx_notes *notes, const struct kmapx_view *view,
-		      const struct kmapx_mention *mention)
-{
-	struct kmapx_note note = { .mention = mention, .address = mention->address };
-	const struct kmapx_region *region;
-
-	if (mention->frame)
-		return;
-	/* Generated code may have taken the place, and no history tells when. */
-	region = kmapx_region_find(notes->now->snap, mention->address);
-	if (region && region->owner->type == KMAPX_OWNER_GENERATED)
-		return;
-	note.freed = kmapx_view_find_gone(view, note.address, &note.symbol);
-	if (!note.freed)
-		return;
-	note.offset = note.address - note.symbol.address;
-	if (notes->verdict.trust == KMAPX_ASSUMED)
-		notes->caveats.assumes_boot = true;
-	xarray_push(&notes->list, note);
-}
-
-/* Of the notes from @first on, keeps only those for which @is_wanted holds. */
-static void filter_notes(struct kmapx_notes *notes, size_t first,
-			 bool (*is_wanted)(const struct kmapx_note *note))
+void kmapx_notes_filter(struct kmapx_notes *notes, size_t first,
+			bool (*is_wanted)(const struct kmapx_note *note))
 {
 	size_t nr_kept = first;
 
@@ -259,100 +243,49 @@ static bool is_init_code(const struct kmapx_note *note)
 	return region && region->kind == KMAPX_INIT_TEXT;
 }
 
-static bool is_generated(const struct kmapx_note *note)
+/* Adds @mention's notes, whatever the verdict says of bare addresses. */
+static void note_in_boot(struct kmapx_notes *notes, const struct kmapx_mention *mention)
 {
-	return note->symbol.owner->type == KMAPX_OWNER_GENERATED;
-}
-
-static bool are_same_notes(const struct kmapx_note *a, const struct kmapx_note *b)
-{
-	if (a->address != b->address || a->offset != b->offset || a->freed != b->freed)
-		return false;
-	if (strcmp(a->symbol.owner->name, b->symbol.owner->name) != 0)
-		return false;
-	return a->freed || strcmp(a->symbol.name, b->symbol.name) == 0;
-}
-
-/* Of the notes from @first on, keeps only the first of each that would read the same. */
-static void drop_duplicates(struct kmapx_notes *notes, size_t first)
-{
-	struct kmapx_hash_index by_address = { 0 };
-	size_t nr_kept = first;
-
-	if (notes->list.count - first < 2)
-		return;
-	for (size_t i = first; i < notes->list.count; i++) {
-		const struct kmapx_note note = notes->list.at[i];
-		size_t kept = KMAPX_HASH_START;
-		bool is_duplicate = false;
-
-		while (!is_duplicate && kmapx_hash_index_next(&by_address, note.address, &kept))
-			is_duplicate = are_same_notes(&note, &notes->list.at[first + kept]);
-		if (is_duplicate)
-			continue;
-		notes->list.at[nr_kept++] = note;
-		kmapx_hash_index_add(&by_address, note.address);
-	}
-	notes->list.count = nr_kept;
-	kmapx_hash_index_deinit(&by_address);
-}
-
-/*
- * Where a timestamp leaves open which state the kernel was in, each gives its own note. Returns
- * whether any did.
- */
-static bool note_from_history(struct kmapx_notes *notes, const struct kmapx_mention *mention)
-{
-	const struct kmapx_moments *moments = notes->moments;
+	const struct kmapx_view booting = { .kind = KMAPX_VIEW_CORE, .snap = notes->booting };
 	size_t first = notes->list.count;
-	const struct kmapx_owner *owner;
 
-	for (size_t i = 0; i < moments->nr_views; i++) {
-		note_in(notes, &moments->views[i], mention);
-		note_gone(notes, &moments->views[i], mention);
+	if (notes->verdict.is_booting) {
+		kmapx_notes_add_in(notes, &booting, mention);
+		kmapx_notes_filter(notes, first, is_init_code);
+		if (notes->list.count > first)
+			return;
 	}
-	drop_duplicates(notes, first);
-	if (notes->list.count == first)
-		return false;
-	owner = notes->list.at[first].symbol.owner;
-	if (moments->are_assumed && !mention->frame && !kmapx_owner_is_core(owner))
-		notes->caveats.assumed_module = owner;
-	return true;
+	if (notes->verdict.is_same_boot)
+		kmapx_notes_add_in_period(notes, mention);
+	else
+		kmapx_notes_add_in(notes, notes->now, mention);
+}
+
+/* Whether some boot could have its core at @mention's address. */
+static bool could_be_in_core(const struct kmapx_notes *notes, const struct kmapx_mention *mention)
+{
+	const struct kmapx_snapshot *snap = notes->now->snap;
+
+	return kmapx_kaslr_can_move(snap, kmapx_core_start(snap), mention->address);
+}
+
+static bool is_framed(struct kmapx_notes *notes, const struct kmapx_mention *mention)
+{
+	size_t position = KMAPX_HASH_START;
+
+	return !mention->frame &&
+	       kmapx_hash_index_next(&notes->framed, framed_key(notes, mention->address),
+				     &position);
 }
 
 static void note_mention(struct kmapx_notes *notes, const struct kmapx_mention *mention)
 {
-	const struct kmapx_moments *moments = notes->moments;
-	const struct kmapx_view booting = { .kind = KMAPX_VIEW_CORE, .snap = notes->booting };
-	const struct kmapx_view latest = { .kind = KMAPX_VIEW_SNAPSHOT, .snap = moments->snap };
-	size_t first = notes->list.count;
-
-	if (notes->verdict.is_booting) {
-		note_in(notes, &booting, mention);
-		filter_notes(notes, first, is_init_code);
-		if (notes->list.count > first)
-			return;
-	}
-	if (!moments->snap || !notes->verdict.is_same_boot) {
-		note_in(notes, notes->now, mention);
+	if (is_framed(notes, mention) || kmapx_mention_is_foreign(mention, notes->now->snap))
 		return;
-	}
-	if (moments->is_date_unsure && !mention->frame &&
-	    kmapx_loads_find_freed(moments->snap->loads, KMAPX_LAST_MOMENT, mention->address))
-		notes->caveats.may_be_other_load = true;
-	if (!moments->nr_views) {
-		/* The line is of the history's boot, but its time is not known. */
-		note_in(notes, notes->now, mention);
-		if (notes->list.count == first)
-			note_gone(notes, &latest, mention);
-	} else if (!note_from_history(notes, mention)) {
-		/* Generated code has no history, and a frame names its module by itself. */
-		note_in(notes, notes->now, mention);
-		if (!mention->frame)
-			filter_notes(notes, first, is_generated);
-		else if (notes->list.count > first && !is_generated(&notes->list.at[first]))
-			notes->caveats.absent_module = notes->list.at[first].symbol.owner;
-	}
+	if (mention->frame || !notes->verdict.needs_offset)
+		note_in_boot(notes, mention);
+	else if (could_be_in_core(notes, mention))
+		notes->caveats.omits_unplaced_address = true;
 }
 
 /* Lists the addresses that the line's frames stand for, which get no note of their own. */

@@ -4,67 +4,129 @@
 
 #include "log/view.h"
 
-/* Takes @sign and a hex or decimal number after it. Returns their end, or @text for none. */
-static const char *take_number(const char *text, char sign, uint64_t *value)
+/* How long a tag may be: a library's name, or a module's and its build-id. */
+#define TAG_MAX 256
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+
+/* Takes a number that starts with "0x". Returns its end, or NULL. */
+static const char *take_hex(const char *text, uint64_t *value)
 {
-	const char *number = text + 1;
 	char *end;
 
-	if (*text != sign || !isdigit((unsigned char)*number))
-		return text;
-	if (kmapx_has_hex_prefix(number)) {
-		if (!isxdigit((unsigned char)number[2]))
-			return text;
-		*value = strtoull(number, &end, 16);
-	} else {
-		if (!kmapx_word_ends_at(number + strspn(number, "0123456789")))
-			return text;
-		*value = strtoull(number, &end, 10);
-	}
+	if (!kmapx_has_hex_prefix(text) || !isxdigit((unsigned char)text[2]))
+		return NULL;
+	*value = strtoull(text, &end, 16);
 	return end;
 }
 
-/* Takes " [module]" or " [module BUILD-ID]". Returns its end, or @text if it isn't there. */
-static const char *take_module(const char *text, struct kmapx_oops_frame *frame)
+/* Takes the offset after the "+". Returns its end, or NULL. */
+static const char *take_offset(const char *text, struct kmapx_oops_frame *frame)
+{
+	size_t length = strspn(text, KMAPX_HEX_DIGITS);
+
+	frame->is_bare = !kmapx_has_hex_prefix(text);
+	frame->has_letters = frame->is_bare && strspn(text, "0123456789") < length;
+	if (!frame->is_bare)
+		return take_hex(text, &frame->offset);
+	if (!length || !kmapx_word_ends_at(text + length))
+		return NULL;
+	frame->hex_offset = strtoull(text, NULL, 16);
+	frame->offset = frame->has_letters ? frame->hex_offset : strtoull(text, NULL, 10);
+	return text + length;
+}
+
+/* Takes "/0x90" or "/144". Returns its end, or @text if it isn't there. */
+static const char *take_size(const char *text, uint64_t *size)
+{
+	const char *number = text + 1;
+	const char *end;
+	size_t length;
+
+	if (*text != '/')
+		return text;
+	end = take_hex(number, size);
+	if (end)
+		return end;
+	length = strspn(number, "0123456789");
+	if (!length || !kmapx_word_ends_at(number + length))
+		return text;
+	*size = strtoull(number, NULL, 10);
+	return number + length;
+}
+
+/* The kernel pads a build-id to its full length, so text of any other length is not one. */
+static void read_build_id(const char *text, size_t length, struct kmapx_build_id *id)
+{
+	struct kmapx_build_id_text hex;
+
+	if (length != sizeof(hex.text) - 1)
+		return;
+	snprintf(hex.text, sizeof(hex.text), "%.*s", (int)length, text);
+	if (!kmapx_build_id_parse(hex.text, id))
+		id->size = 0;
+}
+
+/* Whether the tag @name is something else in brackets: an address, a time, or a kprobe's flag. */
+static bool is_no_owner(const char *name, size_t length, const struct kmapx_oops_frame *frame)
+{
+	if (!length || *name == '<' || *name == '/' || kmapx_has_hex_prefix(name))
+		return true;
+	if (strspn(name, "0123456789.:") >= length)
+		return true;
+	if (frame->gap)
+		return name[kmapx_name_length(name)] == '=' || *name == '#';
+	/* A module's name may be in capitals too, but where the kernel names it, it gives a size.
+	 */
+	return strcspn(name, LOWER_CASE) >= length;
+}
+
+/* Sets the frame's module from a tag's @name, which may be that of a file. */
+static void set_module(struct kmapx_oops_frame *frame, const char *name, size_t length)
+{
+	char *suffix;
+
+	snprintf(frame->module, sizeof(frame->module), "%.*s", (int)length, name);
+	suffix = strstr(frame->module, ".ko");
+	if (suffix)
+		*suffix = '\0';
+	/* SystemTap, perf and others name the core like a module. */
+	if (strcmp(frame->module, "kernel") == 0 || strcmp(frame->module, "kernel.kallsyms") == 0)
+		frame->module[0] = '\0';
+	for (char *dash = frame->module; (dash = strchr(dash, '-'));)
+		*dash = '_';
+}
+
+/* Takes " [OWNER]" or " [module BUILD-ID]". Returns its end, or @text if it isn't there. */
+static const char *take_tag(const char *text, struct kmapx_oops_frame *frame)
 {
 	const char *open = text + strspn(text, " \t");
-	struct kmapx_build_id_text id;
-	const char *name_end, *close;
-	size_t length;
+	const char *name = open + 1;
+	const char *close, *name_end;
 
 	if (open == text || *open != '[')
 		return text;
-	length = kmapx_name_length(open + 1);
-	name_end = open + 1 + length;
-	close = name_end + strspn(name_end, " " KMAPX_HEX_DIGITS);
-	if (!length || length >= sizeof(frame->module) || *close != ']')
+	close = memchr(name, ']', strnlen(name, TAG_MAX));
+	if (!close)
 		return text;
-
-	memcpy(frame->module, open + 1, length);
-	frame->module[length] = '\0';
-	/* SystemTap and others name the core like a module. */
-	if (strcmp(frame->module, "kernel") == 0)
-		frame->module[0] = '\0';
-	/* The kernel pads a build-id to its full length, so text of any other length is not one. */
-	if (close == name_end + sizeof(id.text)) {
-		snprintf(id.text, sizeof(id.text), "%.*s", 2 * KMAPX_BUILD_ID_MAX, name_end + 1);
-		if (!kmapx_build_id_parse(id.text, &frame->build_id))
-			frame->build_id.size = 0;
-	}
+	name_end = name + strcspn(name, " ]");
+	if (is_no_owner(name, (size_t)(name_end - name), frame))
+		return text;
+	set_module(frame, name, (size_t)(name_end - name));
+	if (name_end < close)
+		read_build_id(name_end + 1, (size_t)(close - name_end - 1), &frame->build_id);
 	return close + 1;
 }
 
 size_t kmapx_oops_frame_parse(const char *text, struct kmapx_oops_frame *frame)
 {
 	size_t length = kmapx_name_length(text);
-	const char *plus = text + length;
-	const char *end = take_number(plus, '+', &frame->offset);
+	const char *end;
 
-	if (!length || length >= sizeof(frame->name) || end == plus)
+	if (!length || length >= sizeof(frame->name) || text[length] != '+')
 		return 0;
-	frame->is_decimal = !kmapx_has_hex_prefix(plus + 1);
+	end = take_offset(text + length + 1, frame);
 	/* "12+34" is a sum, or a time and its zone. */
-	if (frame->is_decimal && isdigit((unsigned char)text[0]))
+	if (!end || (frame->is_bare && isdigit((unsigned char)text[0])))
 		return 0;
 
 	memcpy(frame->name, text, length);
@@ -72,13 +134,22 @@ size_t kmapx_oops_frame_parse(const char *text, struct kmapx_oops_frame *frame)
 	frame->module[0] = '\0';
 	frame->gap = 0;
 	frame->build_id.size = 0;
-	end = take_number(end, '/', &frame->gap);
-	end = take_module(end, frame);
+	frame->may_be_cut = false;
+	end = take_size(end, &frame->gap);
+	end = take_tag(end, frame);
 	return (size_t)(end - text);
 }
 
+/* Whether the kernel prints @distance as @gap, or if @may_be_cut as digits that start so. */
+static bool is_printed_as(uint64_t distance, uint64_t gap, bool may_be_cut)
+{
+	while (may_be_cut && distance > gap)
+		distance >>= 4;
+	return distance == gap;
+}
+
 /* Whether the kernel could print @gap as @symbol's size. If not, the text is of another build. */
-static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap)
+static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap, bool may_be_cut)
 {
 	const struct kmapx_owner *owner = symbol->owner;
 	const struct kmapx_entry *end = owner->symtab->entries.at + owner->symtab->entries.count;
@@ -98,7 +169,7 @@ static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap)
 		/* The kernel ends a module's last symbol with its region. */
 		if (region && !kmapx_region_holds(region, next->address))
 			break;
-		if (distance == gap)
+		if (is_printed_as(distance, gap, may_be_cut))
 			return true;
 		/* The kernel measures a size past labels, and knows no stubs. */
 		if (distance && next->kind != KMAPX_STUB && !kmapx_entry_is_absolute(next) &&
@@ -144,9 +215,16 @@ bool kmapx_oops_frame_next(const struct kmapx_oops_frame *frame, struct kmapx_se
 			   struct kmapx_symbol *symbol)
 {
 	while (kmapx_search_next(search, symbol))
-		if (name_fits(frame, symbol) && (!frame->gap || gap_fits(symbol, frame->gap)))
+		if (name_fits(frame, symbol) &&
+		    (!frame->gap || gap_fits(symbol, frame->gap, frame->may_be_cut)))
 			return true;
 	return false;
+}
+
+bool kmapx_oops_frame_has_size_of(const struct kmapx_oops_frame *frame,
+				  const struct kmapx_symbol *symbol)
+{
+	return gap_fits(symbol, frame->gap, false);
 }
 
 bool kmapx_oops_frame_find_resized(const struct kmapx_oops_frame *frame,

@@ -1,302 +1,570 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells when a line was written: reads its timestamp, and finds that time in the history. */
+/*
+ * Reads a line's timestamp. Each program that passes a line on may put something before it: grep a
+ * file's name, a mail its quotes, a log shipper its own date. So timestamps are looked for
+ * anywhere, and the last one before the message wins. A time that isn't surely the line's own is
+ * not used: that costs only precision.
+ */
 #include <ctype.h>
 
-#include "log/log.h"
+#include "log/stamp.h"
+#include "log/view.h"
 
-#define DIGITS "0123456789"
 /* Other programs in a syslog have clocks of their own, with fewer digits. */
-#define PRINTK_DIGITS 6
-/* With more, the nanoseconds might not fit in 64 bits. */
-#define SECONDS_DIGITS_MAX 10
-#define HALF_YEAR_SECONDS ((int64_t)183 * 24 * 3600)
-/* A date is when the journal got the line, or dmesg's estimate. The line may be this much older. */
-#define DATE_DELAY_NS KMAPX_SECOND_NS
+#define MICROSECOND_DIGITS 6
+#define NANOSECOND_DIGITS 9
+#define MICROSECOND_NS 1000
+/* With more, microseconds might not fit in 64 bits as nanoseconds. */
+#define MICROSECONDS_DIGITS_MAX 16
+/* This many seconds are a date after 2001, and no time since a boot. */
+#define EPOCH_MIN_NS (1000000000 * KMAPX_SECOND_NS)
+/* A hex number with this many digits is taken for an address. */
+#define ADDRESS_DIGITS_MIN 8
+/* How far before its time a tracer puts the task, and how long a host's name may be. */
+#define HEADING_MAX 256
+/* How much further an entry's further lines are indented than its first. */
+#define INDENT_MIN 4
 
-/* Takes ".123" or ",123", if that is there, and adds it to @ns. Returns its number of digits. */
-static size_t take_fraction(const char **text, uint64_t *ns)
+/* The line in hand. */
+struct reader {
+	const char *line;
+	/* The line before's. */
+	const struct kmapx_stamp *previous;
+	struct kmapx_stamp stamp;
+	/* Where the message starts, once that is known. */
+	const char *message;
+	/* Which of the stamp's two parts are from this line's fields. */
+	bool has_time_field, has_date_field;
+	/* The line's times contradict each other, or one of them can't be used. */
+	bool is_unreadable;
+};
+
+/* One timestamp in the line. It has a time since the boot or a date, or if unusable neither. */
+struct found {
+	const char *start, *end;
+	enum kmapx_stamp_clock clock;
+	uint64_t ns;
+	struct kmapx_date date;
+	/* The value of a record's field, which may come in any order with the message. */
+	bool is_field;
+};
+
+static const char *skip_spaces(const char *text)
 {
-	const char *digits = *text + 1;
-	uint64_t unit = KMAPX_SECOND_NS;
-	size_t nr_digits;
-
-	if (**text != '.' && **text != ',')
-		return 0;
-	nr_digits = strspn(digits, DIGITS);
-	for (size_t i = 0; i < nr_digits; i++) {
-		unit /= 10;
-		*ns += (uint64_t)(digits[i] - '0') * unit;
-	}
-	if (nr_digits)
-		*text = digits + nr_digits;
-	return nr_digits;
+	while (*text == ' ')
+		text++;
+	return text;
 }
 
-/* Takes a number such as "12.5", and counts its @decimals. Returns its end, or NULL. */
-static const char *take_seconds(const char *text, uint64_t *ns, size_t *decimals)
+/* Steps back from @at over the bytes in @set. */
+static const char *skip_back(const struct reader *reader, const char *at, const char *set)
 {
-	size_t nr_digits = strspn(text, DIGITS);
-	const char *end = text + nr_digits;
+	while (at > reader->line && strchr(set, at[-1]))
+		at--;
+	return at;
+}
 
-	if (!nr_digits || nr_digits > SECONDS_DIGITS_MAX)
+/* Whether @text comes just before @at. */
+static bool follows(const struct reader *reader, const char *at, const char *text)
+{
+	size_t length = strlen(text);
+
+	return (size_t)(at - reader->line) >= length && memcmp(at - length, text, length) == 0;
+}
+
+/* Takes a count of microseconds. Returns its end, or NULL. */
+static const char *take_microseconds(const char *text, uint64_t *ns)
+{
+	size_t nr_digits = strspn(text, KMAPX_DIGITS);
+
+	if (!nr_digits || nr_digits > MICROSECONDS_DIGITS_MAX)
 		return NULL;
-	*ns = strtoull(text, NULL, 10) * KMAPX_SECOND_NS;
-	*decimals = *end == '.' ? take_fraction(&end, ns) : 0;
-	return end;
+	*ns = strtoull(text, NULL, 10) * MICROSECOND_NS;
+	return text + nr_digits;
 }
 
-/* "[   12.345678]", anywhere in the line. */
-static bool read_printk(const char *line, uint64_t *ns)
+/* Skips the "<  3.125000>" of dmesg -d, and the "]". Returns NULL if the bracket isn't closed. */
+static const char *skip_bracket_end(const char *text)
 {
-	for (const char *open = strchr(line, '['); open; open = strchr(open + 1, '[')) {
-		size_t decimals;
-		const char *end = take_seconds(open + 1 + strspn(open + 1, " "), ns, &decimals);
+	if (*skip_spaces(text) == '<')
+		text += strspn(text, " <>*-." KMAPX_DIGITS);
+	return *text == ']' ? text + 1 : NULL;
+}
 
-		if (end && decimals == PRINTK_DIGITS && *end == ']')
-			return true;
+/*
+ * dmesg -H gives a date for each minute's first line, and for the rest only "[  +3.125000]" since
+ * the line before. Returns the date of such a line, which may be none.
+ */
+static struct kmapx_date add_delta(struct kmapx_date date, char sign, uint64_t ns)
+{
+	struct kmapx_period *after = &date.after;
+
+	if (date.source != KMAPX_DATE_DMESG || date.has_year)
+		return (struct kmapx_date){ 0 };
+	if (sign == '+')
+		after->first_ns += ns;
+	else
+		after->first_ns -= kmapx_min(after->first_ns, ns);
+	/* The line that had the next minute's date has been filtered out. */
+	if (after->first_ns > after->last_ns)
+		return (struct kmapx_date){ 0 };
+	return date;
+}
+
+/* Each of the parse_*() functions tries one form, whose first number is at @number. */
+
+/* "[   12.345678]" */
+static bool parse_bracketed(const struct reader *reader, const char *number, struct found *found)
+{
+	const char *sign = skip_back(reader, number, "+-");
+	const char *open = skip_back(reader, sign, " ");
+	size_t decimals;
+	const char *end;
+
+	if (!follows(reader, open, "["))
+		return false;
+	end = kmapx_seconds_take(number, &found->ns, &decimals);
+	if (!end || decimals != MICROSECOND_DIGITS || found->ns >= EPOCH_MIN_NS)
+		return false;
+	found->start = open - 1;
+	found->end = skip_bracket_end(end);
+	if (!found->end)
+		return false;
+	if (sign == number)
+		found->clock = KMAPX_STAMP_PRINTK;
+	else
+		found->date = add_delta(reader->previous->date, *sign, found->ns);
+	return true;
+}
+
+/* "6,1024,12345678,-;" from /dev/kmsg or netconsole: priority, sequence, microseconds and flag. */
+static bool parse_kmsg(const struct reader *reader, const char *number, struct found *found)
+{
+	const char *at = number;
+
+	for (int i = 0; i < 3; i++) {
+		at = take_microseconds(at, &found->ns);
+		if (!at || *at != ',')
+			return false;
+		at++;
+	}
+	if (!*at || !strchr("-c+", *at) || (at[1] != ';' && at[1] != ','))
+		return false;
+	/* More fields may follow the flag, such as "caller=T1". */
+	at += strcspn(at, "; ");
+	found->end = *at ? at + 1 : at;
+	found->clock = KMAPX_STAMP_PRINTK;
+	return true;
+}
+
+/* Whether "TASK-PID" comes before the "[CPU]" that @time follows. perf has "TASK PID". */
+static bool has_ftrace_heading(const struct reader *reader, const char *time)
+{
+	size_t length = kmapx_min((size_t)(time - reader->line), (size_t)HEADING_MAX);
+	const char *end = memrchr(time - length, '[', length);
+	const char *pid;
+
+	if (!end)
+		return false;
+	end = skip_back(reader, end, " ");
+	/* The option record-tgid puts "(  PID)" in between. */
+	if (follows(reader, end, ")"))
+		end = skip_back(reader, skip_back(reader, end - 1, " -" KMAPX_DIGITS), "(");
+	end = skip_back(reader, end, " ");
+	pid = skip_back(reader, end, KMAPX_DIGITS);
+	return pid < end && follows(reader, pid, "-") && !follows(reader, pid, " -");
+}
+
+/* ftrace's and perf's "12.345678:", and the "12.345678 |" of ftrace's function_graph. */
+static bool parse_trace(const struct reader *reader, const char *number, struct found *found)
+{
+	size_t decimals;
+	const char *end = kmapx_seconds_take(number, &found->ns, &decimals);
+	bool is_graph;
+
+	if (!end || (decimals != MICROSECOND_DIGITS && decimals != NANOSECOND_DIGITS))
+		return false;
+	is_graph = kmapx_starts_with(end, " |");
+	if (!is_graph && (*end != ':' || (end[1] && end[1] != ' ')))
+		return false;
+	found->end = end + 1;
+	/* Some of the clocks that a tracer can be given count from 1970. */
+	if (found->ns >= EPOCH_MIN_NS)
+		return true;
+	if (is_graph || has_ftrace_heading(reader, number))
+		found->clock = KMAPX_STAMP_FTRACE;
+	else
+		found->clock = KMAPX_STAMP_PERF;
+	return true;
+}
+
+/* "12345us :" in ftrace's latency format, which counts from a start that it doesn't give. */
+static bool parse_latency(const struct reader *reader, const char *number, struct found *found)
+{
+	const char *unit = number + strspn(number, KMAPX_DIGITS);
+
+	if (!kmapx_starts_with(unit, "us") || !unit[2] || unit[3] != ':')
+		return false;
+	found->end = unit + strlen("us :");
+	return true;
+}
+
+/* "1772375400.123456 ", from journalctl -o short-unix. */
+static bool parse_epoch(const struct reader *reader, const char *number, struct found *found)
+{
+	size_t decimals;
+	uint64_t ns;
+
+	found->end = kmapx_seconds_take(number, &ns, &decimals);
+	if (!found->end || decimals != MICROSECOND_DIGITS || ns < EPOCH_MIN_NS ||
+	    *found->end != ' ')
+		return false;
+	found->date = kmapx_date_from_epoch(ns);
+	return true;
+}
+
+/* Steps back from @at over a day's or a month's name. Returns @at if there is none. */
+static const char *skip_name_back(const struct reader *reader, const char *at)
+{
+	const size_t length = strlen("Mar");
+	const char *name = skip_back(reader, at, " ");
+
+	if ((size_t)(name - reader->line) < length)
+		return at;
+	name -= length;
+	if (!isupper((unsigned char)name[0]) || !islower((unsigned char)name[1]))
+		return at;
+	return name > reader->line && isalpha((unsigned char)name[-1]) ? at : name;
+}
+
+/* @number is a year, or the day after a month's name. */
+static bool parse_date(const struct reader *reader, const char *number, struct found *found)
+{
+	size_t nr_digits = strspn(number, KMAPX_DIGITS);
+	const char *date = number;
+	const char *closed;
+
+	if (nr_digits != strlen("2026") || number[nr_digits] != '-') {
+		date = skip_name_back(reader, number);
+		if (date == number || number[nr_digits] != ' ')
+			return false;
+	}
+	found->start = skip_name_back(reader, date);
+	if (follows(reader, found->start, "["))
+		found->start--;
+	found->end = kmapx_date_take(found->start, &found->date);
+	/* What looked like a weekday may be a host's name. */
+	if (!found->end && found->start != date) {
+		found->start = date;
+		found->end = kmapx_date_take(date, &found->date);
+	}
+	if (!found->end)
+		return false;
+	closed = skip_bracket_end(found->end);
+	if (*found->start == '[' && closed)
+		found->end = closed;
+	return true;
+}
+
+/* The time in a record of dmesg --json, or of journalctl's json, export and verbose forms. */
+static bool parse_field(const struct reader *reader, const char *number, struct found *found)
+{
+	const char *key_end = skip_back(reader, number, " \":=");
+	size_t decimals;
+
+	found->is_field = true;
+	found->clock = KMAPX_STAMP_PRINTK;
+	if (follows(reader, key_end, "\"time")) {
+		found->end = kmapx_seconds_take(number, &found->ns, &decimals);
+		/* Other programs have a date under that key. */
+		return found->end && strchr(",}", *found->end) && found->ns < EPOCH_MIN_NS;
+	}
+	if (!follows(reader, key_end, "_TIMESTAMP"))
+		return false;
+	found->end = take_microseconds(number, &found->ns);
+	if (!found->end)
+		return false;
+	if (follows(reader, key_end, "_SOURCE_MONOTONIC_TIMESTAMP"))
+		return true;
+	found->clock = KMAPX_STAMP_NONE;
+	found->date = kmapx_date_from_epoch(found->ns);
+	return follows(reader, key_end, "__REALTIME_TIMESTAMP");
+}
+
+/* Finds the first timestamp that has a number at or after @at. Returns false if there is none. */
+static bool find_stamp(const struct reader *reader, const char *at, struct found *found)
+{
+	/* Each form, and the bytes that can follow its first number there. A NUL always can. */
+	static const struct {
+		bool (*parse)(const struct reader *reader, const char *number, struct found *found);
+		const char *next;
+	} forms[] = {
+		{ parse_field, ".,\"}" }, { parse_bracketed, "." }, { parse_trace, "." },
+		{ parse_epoch, "." },	  { parse_kmsg, "," },	    { parse_date, "- " },
+		{ parse_latency, "u" },
+	};
+
+	for (at += strcspn(at, KMAPX_DIGITS); *at; at += strcspn(at, KMAPX_DIGITS)) {
+		const char *number = at;
+
+		at += strspn(at, KMAPX_DIGITS);
+		for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+			if (!strchr(forms[i].next, *at))
+				continue;
+			*found = (struct found){ .start = number };
+			if (forms[i].parse(reader, number, found))
+				return true;
+		}
+		/* The rest of a hex number or a name holds no timestamp. */
+		while (isalnum((unsigned char)*at) || *at == '_')
+			at++;
 	}
 	return false;
 }
 
-/* ftrace's and perf's " 12.345678: " */
-static bool read_trace(const char *line, uint64_t *ns)
+/* Skips the word at @word if it is "NAME[PID]:" or the kernel's tag. Returns its end, or NULL. */
+static const char *skip_tag(const char *word)
 {
-	const char *colon = strstr(line, ": ");
-	size_t length = strlen(line);
-	const char *start;
-	size_t decimals;
+	size_t length = strcspn(word, " ");
 
-	/* With a call chain below it, perf's line may end at the colon. */
-	if (!colon && length && line[length - 1] == ':')
-		colon = line + length - 1;
-	if (!colon)
-		return false;
-	start = colon;
-	while (start > line && start[-1] != ' ')
-		start--;
-	if (take_seconds(start, ns, &decimals) != colon)
-		return false;
-	return decimals == PRINTK_DIGITS || decimals == 9; /* or nanoseconds */
-}
-
-/* /dev/kmsg's "6,1024,12345678,-;": priority, sequence number, microseconds and flag. */
-static bool read_kmsg(const char *line, uint64_t *ns)
-{
-	bool is_flag;
-
-	for (int i = 0; i < 3; i++) {
-		size_t digits = strspn(line, DIGITS);
-
-		if (!digits || digits > SECONDS_DIGITS_MAX + PRINTK_DIGITS || line[digits] != ',')
-			return false;
-		*ns = strtoull(line, NULL, 10) * 1000;
-		line += digits + 1;
-	}
-	is_flag = *line == '-' || *line == 'c' || *line == '+';
-	return is_flag && (line[1] == ';' || line[1] == ',');
-}
-
-/* Months' names are English: no command sets the time's locale. */
-static const struct date_form {
-	const char *format;
-	enum kmapx_stamp_kind kind;
-} date_forms[] = {
-	{ "%Y-%m-%dT%T", KMAPX_STAMP_DATE }, /* ISO 8601 */
-	{ "%Y-%m-%d %T", KMAPX_STAMP_DATE },
-	{ "[%a %b %e %T %Y]", KMAPX_STAMP_DATE }, /* dmesg -T */
-	{ "%a %Y-%m-%d %T", KMAPX_STAMP_DATE }, /* journalctl -o short-full */
-	{ "%b %e %T", KMAPX_STAMP_YEARLESS }, /* syslog, which journalctl follows */
-};
-
-/* Takes a time zone. Returns its end, or NULL. */
-static const char *take_zone(const char *text, struct tm *date)
-{
-	if (*text == 'Z' || *text == '+' || *text == '-')
-		return strptime(text, "%z", date);
-	if (kmapx_starts_with(text, " UTC"))
-		return text + strlen(" UTC");
+	if (kmapx_starts_with(word, "kernel:"))
+		return word + strlen("kernel:");
+	if (length > 2 && kmapx_starts_with(word + length - 2, "]:"))
+		return word + length;
+	/* RFC 5424 has no colon, but a "-" for each field that the kernel lacks. */
+	if (kmapx_starts_with(word, "kernel - "))
+		return word + strlen("kernel") + strspn(word + strlen("kernel"), " -");
 	return NULL;
 }
 
-/* Takes a date and a time of day. Returns their end, or NULL. */
-static const char *take_date(const char *text, struct kmapx_stamp *stamp)
+/*
+ * Skips the host and the tag that syslog and journalctl put after a time, and notes whose tag it
+ * is. Returns their end, or NULL. The kernel's own messages start with "NAME[PID]:" too, so without
+ * a host only the kernel's tag counts.
+ */
+static const char *skip_sender(struct reader *reader, const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(date_forms); i++) {
-		const char *end, *zone_end;
+	const char *tag = skip_spaces(text);
+	const char *end = kmapx_starts_with(tag, "kernel") ? skip_tag(tag) : NULL;
 
-		*stamp = (struct kmapx_stamp){ .kind = date_forms[i].kind, .date.tm_isdst = -1 };
-		end = strptime(text, date_forms[i].format, &stamp->date);
-		if (!end)
+	if (!end) {
+		const char *host_end = memchr(tag, ' ', strnlen(tag, HEADING_MAX));
+
+		if (!host_end || host_end[-1] == ':')
+			return NULL;
+		tag = host_end + 1;
+		end = skip_tag(tag);
+	}
+	if (end)
+		reader->stamp.is_kernel_log = kmapx_starts_with(tag, "kernel");
+	return end;
+}
+
+/* Whether @word, which has @length bytes, is an address and can't be a decimal number. */
+static bool is_address(const char *word, size_t length)
+{
+	if (kmapx_has_hex_prefix(word))
+		return true;
+	if (length < ADDRESS_DIGITS_MIN || strspn(word, KMAPX_HEX_DIGITS) != length)
+		return false;
+	return *word == '0' || strspn(word, KMAPX_DIGITS) != length;
+}
+
+/* Whether @text has a number before its first address or frame. It may be a time of some form. */
+static bool may_have_time(const char *text)
+{
+	while (*text) {
+		size_t length = kmapx_name_length(text);
+
+		if (!length) {
+			text++;
 			continue;
-		/* Only dmesg puts a date in brackets, or a comma before its fraction. */
-		stamp->is_estimate = *text == '[' || *end == ',';
-		stamp->has_fraction = take_fraction(&end, &stamp->ns);
-		zone_end = take_zone(end, &stamp->date);
-		stamp->has_zone = zone_end;
-		return zone_end ? zone_end : end;
+		}
+		if (is_address(text, length))
+			return false;
+		if (isdigit((unsigned char)*text))
+			return true;
+		if (kmapx_starts_with(text + length, "+0x"))
+			return false;
+		text += length;
 	}
-	return NULL;
+	return false;
 }
 
-bool kmapx_stamp_read(const char *line, struct kmapx_stamp *stamp)
+/* Whether a date at @start heads its line, or what grep or a mail has put a prefix before. */
+static bool heads_line(const struct reader *reader, const char *start)
 {
-	struct kmapx_stamp found = { 0 };
+	const char *before = skip_back(reader, start, " >");
 
-	if (read_printk(line, &found.ns) || read_kmsg(line, &found.ns))
-		found.kind = KMAPX_STAMP_PRINTK;
-	else if (read_trace(line, &found.ns))
-		found.kind = KMAPX_STAMP_TRACE;
-	else if (*line == ' ' || !take_date(line, &found))
-		return false;
-	*stamp = found;
-	return true;
+	if (before == reader->line || follows(reader, before, "|"))
+		return true;
+	return before == start && strchr(":-", start[-1]);
+}
+
+/* A logger's date counts if a sender follows it, or else if no words come before it. */
+static void use_received_date(struct reader *reader, const struct found *found)
+{
+	const char *sender_end = skip_sender(reader, found->end);
+
+	if (!sender_end && (reader->message || !heads_line(reader, found->start)))
+		return;
+	reader->stamp.clock = KMAPX_STAMP_NONE;
+	reader->stamp.date = found->date;
+	reader->message = NULL;
+	/* Any other sender may have passed on a line that has a time in an unknown form. */
+	if (sender_end && reader->stamp.is_kernel_log)
+		reader->message = sender_end;
+	else if (may_have_time(sender_end ? sender_end : found->end))
+		reader->stamp.date.source = KMAPX_DATE_FORWARDED;
+}
+
+static void use_time(struct reader *reader, const struct found *found)
+{
+	const char *sender_end = NULL;
+
+	reader->stamp.clock = found->clock;
+	reader->stamp.ns = found->ns;
+	reader->stamp.is_kernel_log = found->clock == KMAPX_STAMP_PRINTK;
+	if (*found->start == '[')
+		sender_end = skip_sender(reader, found->end);
+	if (sender_end)
+		reader->stamp.clock = KMAPX_STAMP_JOURNAL;
+	reader->message = sender_end ? sender_end : found->end;
+}
+
+/* A line that has the same field twice holds several records. */
+static void use_field(struct reader *reader, const struct found *found)
+{
+	bool *has_field = found->clock ? &reader->has_time_field : &reader->has_date_field;
+
+	if (*has_field)
+		reader->is_unreadable = true;
+	*has_field = true;
+	if (found->clock) {
+		reader->stamp.clock = found->clock;
+		reader->stamp.ns = found->ns;
+	} else {
+		reader->stamp.date = found->date;
+	}
+}
+
+/*
+ * A time within the message is what that speaks of, unless the message is a line of ftrace's. But
+ * if it is in a log's form, several lines may have been joined.
+ */
+static void use_time_in_message(struct reader *reader, const struct found *found)
+{
+	if (found->clock == KMAPX_STAMP_FTRACE && reader->stamp.clock != KMAPX_STAMP_FTRACE)
+		use_time(reader, found);
+	else if (found->date.source != KMAPX_DATE_RECEIVED || skip_sender(reader, found->end))
+		reader->is_unreadable = true;
+}
+
+static void use(struct reader *reader, const struct found *found)
+{
+	bool is_in_message = reader->message && found->start > skip_spaces(reader->message);
+
+	if (found->is_field) {
+		use_field(reader, found);
+	} else if (is_in_message) {
+		use_time_in_message(reader, found);
+		return;
+	} else if (found->clock) {
+		use_time(reader, found);
+	} else if (found->date.source == KMAPX_DATE_RECEIVED) {
+		use_received_date(reader, found);
+	} else if (found->date.source == KMAPX_DATE_DMESG) {
+		reader->stamp.date = found->date;
+		reader->stamp.is_kernel_log = true;
+		reader->message = found->end;
+	} else {
+		reader->is_unreadable = true;
+	}
+	reader->stamp.start = (size_t)(found->start - reader->line);
+	reader->stamp.end = (size_t)(found->end - reader->line);
+}
+
+static bool has_field(const char *line)
+{
+	return strchr(line, '=') || strstr(line, "\":") || strstr(line, "\" :");
+}
+
+static bool has_message_field(const char *line)
+{
+	return strstr(line, "\"msg\"") || strstr(line, "\"MESSAGE\"") || strstr(line, "MESSAGE=");
+}
+
+/* Whether @line is more of the entry above: a frame of a stack, or a message's next line. */
+static bool continues_entry(const char *line, size_t indent, const struct kmapx_stamp *entry)
+{
+	bool is_set_off = indent >= entry->indent + INDENT_MIN ||
+			  kmapx_starts_with(skip_spaces(line), "=> ");
+
+	return is_set_off && !may_have_time(line);
+}
+
+void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp)
+{
+	struct reader reader = { .line = line, .previous = stamp, .stamp.indent = indent };
+	bool is_in_record = stamp->awaits_message && has_field(line);
+	const char *at = line;
+	struct found found;
+
+	while (find_stamp(&reader, at, &found)) {
+		use(&reader, &found);
+		at = found.end;
+	}
+	if (reader.is_unreadable) {
+		*stamp = (struct kmapx_stamp){ 0 };
+		return;
+	}
+	if (at == line && continues_entry(line, indent, stamp) && !is_in_record) {
+		stamp->start = 0;
+		stamp->end = 0;
+		return;
+	}
+
+	if (is_in_record && !reader.has_time_field && stamp->clock) {
+		reader.stamp.clock = stamp->clock;
+		reader.stamp.ns = stamp->ns;
+	}
+	if (is_in_record && !reader.has_date_field && kmapx_stamp_is_date(stamp))
+		reader.stamp.date = stamp->date;
+	if (is_in_record || reader.has_time_field || reader.has_date_field)
+		reader.stamp.awaits_message = !has_message_field(line);
+	*stamp = reader.stamp;
 }
 
 bool kmapx_stamp_parse(const char *text, struct kmapx_stamp *stamp)
 {
-	static const struct kmapx_stamp epoch = {
-		.kind = KMAPX_STAMP_DATE,
-		.date = { .tm_year = 70, .tm_mday = 1 },
-		.has_zone = true,
-	};
-	const char *end = take_date(text, stamp);
-	const char *wanted_end = "";
+	const char *wanted_end = *text == '[' ? "]" : "";
+	const char *number = text + strspn(text, "@[ ");
+	const char *end;
 	size_t decimals;
 
+	*stamp = (struct kmapx_stamp){ 0 };
+	end = kmapx_date_take(text, &stamp->date);
 	if (end)
-		return !*end;
-	*stamp = (struct kmapx_stamp){ .kind = KMAPX_STAMP_PRINTK };
-	if (*text == '@') {
-		*stamp = epoch;
-		text++;
-	} else if (*text == '[') {
-		wanted_end = "]";
-		text += 1 + strspn(text + 1, " ");
-	}
-	end = take_seconds(text, &stamp->ns, &decimals);
+		return strcmp(end, wanted_end) == 0 && stamp->date.zone != KMAPX_ZONE_UNKNOWN;
+
+	*stamp = (struct kmapx_stamp){ .clock = KMAPX_STAMP_PRINTK };
+	end = kmapx_seconds_take(number, &stamp->ns, &decimals);
+	if (*text == '@')
+		*stamp = (struct kmapx_stamp){ .date = kmapx_date_from_epoch(stamp->ns) };
 	return end && strcmp(end, wanted_end) == 0;
 }
 
-/* Seconds since 1970, with @year in place of the date's own. */
-static int64_t seconds_in_year(const struct kmapx_stamp *stamp, int year)
+uint64_t kmapx_wall_at_end(const struct kmapx_history *history)
 {
-	struct tm date = stamp->date;
-
-	date.tm_year = year;
-	if (stamp->has_zone)
-		return timegm(&date) - stamp->date.tm_gmtoff;
-	return mktime(&date);
-}
-
-/* @history must know the time of day. */
-static const struct kmapx_wall_step *last_wall_step(const struct kmapx_history *history)
-{
-	return &history->wall.at[history->wall.count - 1];
-}
-
-/* Seconds since 1970, in the year that brings @stamp nearest to @history's end. */
-static int64_t seconds_in_nearest_year(const struct kmapx_stamp *stamp,
-				       const struct kmapx_history *history)
-{
-	uint64_t end_ns = history->until.mono_ns + last_wall_step(history)->ahead_ns;
-	time_t end = (time_t)(end_ns / KMAPX_SECOND_NS);
-	struct tm end_date = { 0 };
-	int64_t seconds;
-
-	gmtime_r(&end, &end_date);
-	seconds = seconds_in_year(stamp, end_date.tm_year);
-	if (seconds > end + HALF_YEAR_SECONDS)
-		return seconds_in_year(stamp, end_date.tm_year - 1);
-	if (seconds < end - HALF_YEAR_SECONDS)
-		return seconds_in_year(stamp, end_date.tm_year + 1);
-	return seconds;
+	if (!history || !history->wall.count)
+		return 0;
+	return history->until.mono_ns + history->wall.at[history->wall.count - 1].ahead_ns;
 }
 
 uint64_t kmapx_stamp_wall(const struct kmapx_stamp *stamp, const struct kmapx_history *history)
 {
-	int64_t seconds;
+	uint64_t latest_ns = kmapx_half_a_year_after(kmapx_wall_at_end(history));
+	struct kmapx_period wall;
 
-	if (stamp->kind == KMAPX_STAMP_YEARLESS && history && history->wall.count)
-		seconds = seconds_in_nearest_year(stamp, history);
-	else
-		seconds = seconds_in_year(stamp, stamp->date.tm_year);
-	if (seconds < 0 || seconds > UINT32_MAX)
-		return 0;
-	return seconds * KMAPX_SECOND_NS + stamp->ns;
-}
-
-void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *snap)
-{
-	*moments = (struct kmapx_moments){ 0 };
-	if (!snap->history)
-		return;
-	moments->snap = kmapx_snapshot_ref(snap);
-	kmapx_view_init(&moments->past, KMAPX_VIEW_PAST, snap);
-}
-
-void kmapx_moments_deinit(struct kmapx_moments *moments)
-{
-	kmapx_view_deinit(&moments->past);
-	kmapx_snapshot_unref(moments->snap);
-	*moments = (struct kmapx_moments){ 0 };
-}
-
-/* Finds the earliest and latest monotonic times that a date may mean, if it lies in the boot. */
-static bool place_date(const struct kmapx_history *history, const struct kmapx_stamp *stamp,
-		       uint64_t *first_ns, uint64_t *last_ns)
-{
-	uint64_t wall_ns = kmapx_stamp_wall(stamp, history);
-
-	*first_ns = wall_ns - kmapx_min(wall_ns, DATE_DELAY_NS);
-	*last_ns = stamp->has_fraction ? wall_ns : wall_ns + KMAPX_SECOND_NS;
-	if (!kmapx_history_read_wall(history, first_ns))
-		*first_ns = 0;
-	return kmapx_history_read_wall(history, last_ns);
-}
-
-static bool is_before_a_loss(const struct kmapx_loads *loads, size_t moment)
-{
-	return loads->losses.count && moment <= loads->losses.at[loads->losses.count - 1];
-}
-
-void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp)
-{
-	const struct kmapx_snapshot *snap = moments->snap;
-	enum kmapx_clock clock = KMAPX_CLOCK_LOG;
-	uint64_t first_ns = stamp->ns;
-	uint64_t last_ns = stamp->ns;
-	size_t first, last;
-	bool has_clock_jumped;
-
-	moments->nr_views = 0;
-	moments->is_date_unsure = snap && kmapx_stamp_is_date(stamp);
-	if (!snap || stamp->kind == KMAPX_STAMP_NONE)
-		return;
-	if (kmapx_stamp_is_date(stamp)) {
-		if (!snap->history->wall.count ||
-		    !place_date(snap->history, stamp, &first_ns, &last_ns))
-			return;
-		clock = KMAPX_CLOCK_MONOTONIC;
-		/* Only the first step can start with the boot. */
-		has_clock_jumped = last_wall_step(snap->history)->from_ns;
-		moments->is_date_unsure = stamp->is_estimate && has_clock_jumped;
-	}
-
-	first = kmapx_loads_moment(snap->loads, clock, first_ns);
-	last = kmapx_loads_moment(snap->loads, clock, last_ns);
-	moments->are_assumed = first_ns < kmapx_time_on(snap->history->since, clock) ||
-			       is_before_a_loss(snap->loads, first);
-
-	/* A damaged history's times may be in any order. */
-	if (last < first || last - first >= KMAPX_VIEWS_MAX) {
-		moments->views[0] = (struct kmapx_view){ .kind = KMAPX_VIEW_CORE, .snap = snap };
-		moments->nr_views = 1;
-		return;
-	}
-	for (size_t moment = first; moment <= last; moment++) {
-		struct kmapx_view *view = &moments->views[moments->nr_views++];
-
-		*view = moments->past;
-		view->moment = moment;
-	}
+	return kmapx_date_resolve(&stamp->date, latest_ns, &wall) ? wall.first_ns : 0;
 }

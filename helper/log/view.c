@@ -37,6 +37,9 @@ struct kmapx_name_index {
 	/* Made only once asking every owner has cost as much, so that one question stays cheap. */
 	struct owner_table by_symbol_name;
 	size_t nr_probes;
+
+	/* For KMAPX_VIEW_EVER, once needed. */
+	struct kmapx_distinct *distinct;
 };
 
 static void list_deinit(struct owner_list *list)
@@ -96,18 +99,26 @@ void kmapx_view_deinit(struct kmapx_view *view)
 	list_deinit(&names->generated);
 	table_deinit(&names->by_owner_name);
 	table_deinit(&names->by_symbol_name);
+	kmapx_distinct_destroy(names->distinct);
 	free(names);
 	*view = (struct kmapx_view){ 0 };
 }
 
-static const struct kmapx_region *find_region(const struct kmapx_view *view, uint64_t address)
+const struct kmapx_distinct *kmapx_view_distinct(const struct kmapx_view *view)
+{
+	if (!view->names->distinct)
+		view->names->distinct = kmapx_distinct_create(view->snap->loads);
+	return view->names->distinct;
+}
+
+const struct kmapx_region *kmapx_view_region(const struct kmapx_view *view, uint64_t address)
 {
 	const struct kmapx_region *region = kmapx_region_find(view->snap, address);
 	const struct kmapx_load_region *then;
 
 	if (view->kind == KMAPX_VIEW_SNAPSHOT || (region && kmapx_owner_is_core(region->owner)))
 		return region;
-	if (view->kind == KMAPX_VIEW_CORE)
+	if (view->kind != KMAPX_VIEW_PAST)
 		return NULL;
 	then = kmapx_loads_find(view->snap->loads, view->moment, address);
 	return then ? then->region : NULL;
@@ -119,7 +130,7 @@ bool kmapx_view_lookup(const struct kmapx_view *view, uint64_t address, struct k
 
 	if (view->kind == KMAPX_VIEW_SNAPSHOT)
 		return kmapx_lookup(view->snap, address, symbol);
-	region = find_region(view, address);
+	region = kmapx_view_region(view, address);
 	return region && kmapx_lookup(region->owner->snapshot, address, symbol);
 }
 
@@ -128,9 +139,25 @@ const struct kmapx_event *kmapx_view_find_gone(const struct kmapx_view *view, ui
 {
 	if (view->kind == KMAPX_VIEW_SNAPSHOT)
 		return kmapx_find_gone(view->snap, address, symbol);
-	if (view->kind == KMAPX_VIEW_CORE || find_region(view, address))
+	if (view->kind != KMAPX_VIEW_PAST || kmapx_view_region(view, address))
 		return NULL;
 	return kmapx_find_freed(view->snap->loads, view->moment, address, symbol);
+}
+
+static bool shows_loads(const struct kmapx_view *view)
+{
+	return view->kind == KMAPX_VIEW_PAST || view->kind == KMAPX_VIEW_EVER;
+}
+
+/* Whether a load has nothing to show but what a later one does. */
+static bool is_repeated_load(const struct kmapx_view *view, size_t number)
+{
+	const struct kmapx_distinct_load *load;
+
+	if (view->kind != KMAPX_VIEW_EVER)
+		return false;
+	load = &kmapx_view_distinct(view)->loads[number];
+	return !load->has_main && !load->has_init;
 }
 
 static const struct kmapx_load *load_at(const struct kmapx_view *view, size_t number)
@@ -140,7 +167,7 @@ static const struct kmapx_load *load_at(const struct kmapx_view *view, size_t nu
 
 static const struct kmapx_owner *owner_at(const struct kmapx_view *view, size_t number)
 {
-	if (view->kind == KMAPX_VIEW_PAST)
+	if (shows_loads(view))
 		return load_at(view, number)->module;
 	return view->snap->owners.at[number];
 }
@@ -165,13 +192,13 @@ static void index_owners(const struct kmapx_view *view)
 {
 	struct kmapx_name_index *names = view->names;
 	const struct kmapx_snapshot *snap = view->snap;
-	size_t count = view->kind == KMAPX_VIEW_PAST ? snap->loads->list.count : snap->owners.count;
+	size_t count = shows_loads(view) ? snap->loads->list.count : snap->owners.count;
 
 	table_init(&names->by_owner_name, count);
 	for (uint32_t number = 0; number < count; number++) {
 		const struct kmapx_owner *owner = owner_at(view, number);
 
-		if (kmapx_owner_is_core(owner))
+		if (kmapx_owner_is_core(owner) || is_repeated_load(view, number))
 			continue;
 		list_add(&names->all, number);
 		list_add(owners_called(names, owner->name), number);
@@ -198,7 +225,7 @@ static void index_symbols(const struct kmapx_view *view)
 	table_init(&names->by_symbol_name, names->nr_symbols / SYMBOLS_PER_LIST);
 	kmapx_array_for_each(number, &names->all.numbers) {
 		index_symtab(names, owner_at(view, *number), *number);
-		if (view->kind == KMAPX_VIEW_PAST && load_at(view, *number)->init)
+		if (shows_loads(view) && load_at(view, *number)->init)
 			index_symtab(names, load_at(view, *number)->init, *number);
 	}
 }
@@ -295,7 +322,8 @@ static size_t choose_owner(const struct kmapx_search *search)
 		return next_in_list(search, owners_called(names, search->owner));
 	if (search->skips_modules)
 		return next_in_list(search, &names->generated);
-	if (search->address && next_by_address(search, &number))
+	if (search->address && search->view->kind != KMAPX_VIEW_EVER &&
+	    next_by_address(search, &number))
 		return number;
 	if (!names->by_symbol_name.count) {
 		names->nr_probes++;
@@ -325,26 +353,40 @@ static void cursor_advance(struct kmapx_search_cursor *cursor, const char *name)
 	while (cursor->entry && !cursor_wants_entry(cursor));
 }
 
+/* A load has one cursor for its init code, and one for the rest. */
+static void enter_load(struct kmapx_search *search, size_t number)
+{
+	const struct kmapx_view *view = search->view;
+	const struct kmapx_load *load = load_at(view, number);
+	struct kmapx_distinct_load shown = {
+		.has_main = true,
+		.has_init = load->init && view->moment < load->init_to,
+	};
+
+	if (view->kind == KMAPX_VIEW_EVER)
+		shown = kmapx_view_distinct(view)->loads[number];
+	search->main.wants = KMAPX_WANT_NOT_INIT;
+	search->init.wants = KMAPX_WANT_INIT;
+	search->init.owner = load->init;
+	if (shown.has_init)
+		cursor_advance(&search->init, search->name);
+	if (shown.has_main)
+		cursor_advance(&search->main, search->name);
+}
+
 /* Moves on to the next owner, once both cursors have ended. Returns false after the last. */
 static bool enter_next_owner(struct kmapx_search *search)
 {
-	const struct kmapx_view *view = search->view;
 	size_t number = choose_owner(search);
 
 	if (number == NO_OWNER)
 		return false;
 	search->next_number = number + 1;
-	search->main.owner = owner_at(view, number);
-	if (view->kind == KMAPX_VIEW_PAST) {
-		const struct kmapx_load *load = load_at(view, number);
-
-		search->main.wants = KMAPX_WANT_NOT_INIT;
-		search->init.wants = KMAPX_WANT_INIT;
-		search->init.owner = load->init;
-		if (load->init && view->moment < load->init_to)
-			cursor_advance(&search->init, search->name);
-	}
-	cursor_advance(&search->main, search->name);
+	search->main.owner = owner_at(search->view, number);
+	if (shows_loads(search->view))
+		enter_load(search, number);
+	else
+		cursor_advance(&search->main, search->name);
 	return true;
 }
 

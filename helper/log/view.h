@@ -8,6 +8,32 @@
 
 #include "model/loads.h"
 
+/* The regions of the past, less those that only repeat a later one: distinct.c. */
+
+struct kmapx_distinct_region {
+	/* The last of the regions that are alike. */
+	const struct kmapx_load_region *entry;
+	/* The first and last moment at which any of them may have been there. */
+	size_t first, last;
+};
+
+/* Which of a load's regions are in the list. */
+struct kmapx_distinct_load {
+	bool has_main, has_init;
+};
+
+struct kmapx_distinct {
+	/* In the order in which they went. */
+	KMAPX_ARRAY(struct kmapx_distinct_region) list;
+	struct kmapx_range_index by_address;
+	/* One for each load in the table. */
+	struct kmapx_distinct_load *loads;
+};
+
+struct kmapx_distinct *kmapx_distinct_create(const struct kmapx_loads *loads);
+/* NULL is ignored. */
+void kmapx_distinct_destroy(struct kmapx_distinct *distinct);
+
 /* Views, and searches by name: view.c. */
 
 enum kmapx_view_kind {
@@ -15,6 +41,8 @@ enum kmapx_view_kind {
 	KMAPX_VIEW_SNAPSHOT,
 	/* The core, and the modules that the table of loads may have had at one moment. */
 	KMAPX_VIEW_PAST,
+	/* The core, and each distinct load of any moment. It can be searched only by name. */
+	KMAPX_VIEW_EVER,
 	/* The core alone. */
 	KMAPX_VIEW_CORE,
 };
@@ -35,6 +63,11 @@ void kmapx_view_init(struct kmapx_view *view, enum kmapx_view_kind kind,
 /* Leaves @view all zeros. Such a view is ignored. */
 void kmapx_view_deinit(struct kmapx_view *view);
 
+/* For KMAPX_VIEW_EVER. The first call makes the list, which belongs to the view. */
+const struct kmapx_distinct *kmapx_view_distinct(const struct kmapx_view *view);
+
+/* Returns the region that holds @address, or NULL. */
+const struct kmapx_region *kmapx_view_region(const struct kmapx_view *view, uint64_t address);
 /* Returns whether a symbol holds @address. If none does, @symbol is undefined. */
 bool kmapx_view_lookup(const struct kmapx_view *view, uint64_t address,
 		       struct kmapx_symbol *symbol);
@@ -86,12 +119,17 @@ bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
 /* An address as a stack trace has it: "func+0x1c/0x90 [mod]", or bpftrace's "func+28". */
 struct kmapx_oops_frame {
 	char name[KMAPX_FRAME_NAME_MAX];
-	/* Empty if it wasn't given. */
+	/* The owner's name in the tag, which may be a library's. Empty if it wasn't given. */
 	char module[KMAPX_FRAME_MODULE_MAX];
 	uint64_t offset;
 	/* The size that the kernel prints: the distance to the next symbol. 0 if not given. */
 	uint64_t gap;
-	bool is_decimal;
+	/* The offset has no "0x". It is taken as decimal, unless it has letters. */
+	bool is_bare, has_letters;
+	/* The other reading of a bare offset. */
+	uint64_t hex_offset;
+	/* The caller's word that the text may have been cut within the size. */
+	bool may_be_cut;
 	/* The module's, if the kernel printed it. */
 	struct kmapx_build_id build_id;
 };
@@ -104,6 +142,9 @@ struct kmapx_search kmapx_oops_frame_search(const struct kmapx_oops_frame *frame
 /* Steps through the symbols whose name, module and size fit. Returns false after the last. */
 bool kmapx_oops_frame_next(const struct kmapx_oops_frame *frame, struct kmapx_search *search,
 			   struct kmapx_symbol *symbol);
+/* Whether the kernel would print exactly the frame's size for @symbol. */
+bool kmapx_oops_frame_has_size_of(const struct kmapx_oops_frame *frame,
+				  const struct kmapx_symbol *symbol);
 /* For a frame that no symbol fits. Returns whether a function differs from it only in size. */
 bool kmapx_oops_frame_find_resized(const struct kmapx_oops_frame *frame,
 				   const struct kmapx_view *view, struct kmapx_symbol *resized);

@@ -60,7 +60,9 @@ said_once() {
 
 @test "an address beside a frame or a name gives the offset" {
 	for line in ' [<ffffffff81200220>] memset+0x20/0x80' 'ffffffff81200220 memset+0x20 ([kernel.kallsyms])' \
-		'ffffffff81200220 memset' '#1 [ffff888003a0be58] memset at ffffffff81200220' ' [<ffffffff81200308>] twin+0x8/0x40'; do
+		'ffffffff81200220 memset' '#1 [ffff888003a0be58] memset at ffffffff81200220' ' [<ffffffff81200308>] twin+0x8/0x40' \
+		'=> memset (ffffffff81200220)' 'memset <ffffffff81200220> <-main' 'drop at: memset+0x20/0x80 (0xffffffff81200220)' \
+		'#1 [ffff888003a0be58] memset+'{0x20,32}' at ffffffff81200220' '3 drops at memset+20 (0xffffffff81200220) [software]'; do
 		contains "$(notes "$REGISTER" "$line")" "kiln_fire+0x10 "
 		said_once "log:2: applying the kernel's offset of 0x200000"
 	done
@@ -161,5 +163,104 @@ said_once() {
 	for line in 'ffffffff82000010:  ffffffff81400204 memset+4' 'ffffffff85000204 memset+0x4 ([guest.kernel.kallsyms])' \
 		'=> 0xffffffff81000110 <memset+4>:' '#0  0xffffffff81000110 in wheel_spin (x=1)'; do
 		contains "$(notes "$REGISTER" "$line")" "shelf_load+0x10 "
+	done
+}
+
+@test "a hash is no evidence, wherever it falls" {
+	sed 's/^ffffffff//' "$MAP" >narrow
+	# Far away, near by, within another function, and whole pages from the frame.
+	for hash in e91c4d7f 8c3a91e5 81000110 81400204; do
+		for heading in '  backtrace:' '  backtrace (crc 1f3a):'; do
+			equal "$(FROM=narrow notes "$heading" "    [<$hash>] memset+0x4/0x80"{,} 'pc 81200110')" "- memset+0x4 memset+0x4 shelf_load+0x10"
+			contains "$(<output)" "(0x81000204 memset"
+		done
+	done
+	equal "$(FROM=narrow notes 'last enabled at (1): [<8c3a91e5>] memset+0x4/0x80' '[<81000308>] twin+0x8/0x40')" "memset+0x4 twin+0x8"
+}
+
+@test "a hypervisor's frames get no notes, and cost none" {
+	for line in '(XEN)    [<ffff82d040231a5c>] R memset+0x11/0x17' '[<ffff82d040231a5c>] memset+0x11/0x80' \
+		'[<00000a0000231a5c>] memset+0x11/0x17 (PC)' '(XEN) in memset+0x11/0x17' '(XEN) rax: ffffffff81000110'; do
+		equal "$(notes "$line" "$line" ' kiln_fire+0x4/0x80')" "- - kiln_fire+0x4"
+	done
+}
+
+@test "a line that is cut anywhere is no sign of another kernel, and gets no wrong name" {
+	prefix='Mar 01 14:30:00 a-rather-long-name.of-a-host.example kernel: [   12.000000]'
+	printf 'ffffffffc0500040 t memset\t[mug]\n' >>host/proc/kallsyms
+	for text in ' [<ffffffff81000254>] memset+0x54/0x80' 'memset+0x24/0x40 [mug]' 'ffffffff81000350 wheel_spin' \
+		'Linux version 6.1.0-pot (a@b) #1' "${PANIC/0x200000/0x0}"; do
+		# Each cut is a text of its own, in a file of its own.
+		rm -f cut.*
+		for ((length = 1; length <= ${#text} && length < 45; length++)); do
+			printf '%s\n' "$prefix ${text:0:length}" ' kiln_fire+0x4/0x80' >"cut.$length"
+			printf '%s\n' "$prefix ${text:0:length}>" ' kiln_fire+0x4/0x80' >"cut.$length.paged"
+		done
+		kmapx decode --from host cut.* >output 2>errors
+		equal "$(grep -c '(0xffffffff81000104 kiln_fire' output)" $((2 * (length - 1)))
+		equal "$(grep inexact output | grep -Ev '\((0xffffffff81000254 )?memset\+0x54/|\(0xffffffffc0500064 memset|\(wheel_spin\+0x10/|kiln_fire')" ""
+	done
+}
+
+@test "journalctl's boot id tells the table's own boot from the others" {
+	own=99999999222233334444555555555555 other=77777777222233334444555555555555 module='RBX: ffffffffc0400010'
+	equal "$(notes "$REGISTER" "-- Boot $own --" "$REGISTER" "$module" "-- Boot $other --" "$REGISTER")" "- - shelf_load+0x10 jug_fill+0x10 - -"
+	equal "$(notes "-- Boot $other --" "[ 900.000000] box kernel: $REGISTER" "j:-- Boot $own --" "[   1.000000] box kernel: $REGISTER")" \
+		"- - - shelf_load+0x10"
+	said_once "log:2: no notes, because the text has another boot's id"
+	equal "$(notes "{\"_BOOT_ID\":\""{$other,$own}"\",\"MESSAGE\":\"$REGISTER\"}")" "- shelf_load+0x10"
+	equal "$(notes "_BOOT_ID=$own" "MESSAGE=$REGISTER") $(wc -c <said)" "- shelf_load+0x10 0"
+	# Another boot's core can still be placed, but its modules can't.
+	equal "$(notes "-- Boot $other --" "$REGISTER" "$module" 'Kernel Offset: disabled')" "- shelf_load+0x10 - -"
+}
+
+@test "a line dated before the table's boot gets no note, unless its offset is known" {
+	export TZ=UTC
+	printf '%s\n' 'ctxt 7' "btime $(date -d '2026-03-01 12:00' +%s)" >host/proc/stat
+	for date in '2026-03-01T11:59:00+00:00 box kernel:' 'Feb 28 23:00:00 box kernel: [   50.000000]' '[Sun Mar  1 11:00:00 2026]'; do
+		equal "$(notes "$date $REGISTER" "$date  memset+0x4/0x80" "Mar  1 12:00:30 box kernel: $REGISTER")" "- - shelf_load+0x10"
+		contains "$(<said)" "log:1: no notes, because the line is dated before the table's boot"
+	done
+	# The earlier boot's offset says nothing of the table's own.
+	equal "$(notes "$date $REGISTER" "$date $PANIC" "Mar  1 12:00:30 box kernel: $REGISTER")" "kiln_fire+0x10 - shelf_load+0x10"
+	equal "$(OFFSET=0 notes "$date $REGISTER")" shelf_load+0x10
+}
+
+@test "with a System.map of a kernel that has KASLR, a bare address needs the offset" {
+	export FROM=map
+	echo 'ffffffff81200280 T kaslr_early_init' | sort - "$MAP" >map
+	equal "$(notes "$REGISTER" ' memset+0x4/0x80')" "- memset+0x4"
+	contains "$(<said)" "log:1: no notes for bare addresses"
+	equal "$(notes "$REGISTER" "$PANIC") $(OFFSET=0 notes "$REGISTER") $(OFFSET=200000 notes "$REGISTER")" "kiln_fire+0x10 - shelf_load+0x10 kiln_fire+0x10"
+	# A list that has moved, or has modules, is of a real boot.
+	sed 's/^ffffffff8/ffffffff9/' map >moved
+	printf 'ffffffffc0400000 t jug_fill\t[jug]\n' | cat map - >kallsyms
+	equal "$(FROM=moved notes 'RAX: ffffffff91200110') $(FROM=kallsyms notes "$REGISTER")" "shelf_load+0x10 shelf_load+0x10"
+}
+
+@test "pstore's parts are one boot in either order, and two dumps are not" {
+	one=('Panic#2 Part1' "<4>[  400.000000] $REGISTER" "<0>[  400.100000] $PANIC")
+	two=('Panic#2 Part2' "<4>[  390.000000] $HEADING" "<4>[  390.000000] $REGISTER")
+	three=('Panic#2 Part3' '<5>[    0.000000] Linux version 6.1.0-pot (a@b) #1' "<4>[    9.000000] $REGISTER")
+	named() {
+		notes "$@" | sed 's/- //g; s/ -//g; s/+0x10//g'
+	}
+	equal "$(named "${one[@]}" "${two[@]}" "${three[@]}")" "kiln_fire kiln_fire kiln_fire"
+	equal "$(named "${three[@]}" "${two[@]}" "${one[@]}")" "kiln_fire kiln_fire kiln_fire"
+	# An oops's parts come in between. It may be an earlier boot's, so it gets no notes.
+	equal "$(named 'Oops#1 Part1' "$REGISTER" "${one[@]}" 'Oops#1 Part2' "$REGISTER" "${two[@]}")" "kiln_fire kiln_fire"
+	# The same number again, a gap, and an older part with later times.
+	equal "$(named "${one[@]}" "${one[@]:0:2}")" kiln_fire
+	equal "$(named "${one[@]}" "${three[@]}")" kiln_fire
+	equal "$(named "${one[@]}" "${two[@]/390/900}")" kiln_fire
+
+	printf '%s\n' "${two[@]}" >part2
+	printf '%s\n%s\n%s' "${one[@]}" >part1
+	echo "$REGISTER" >other
+	for files in "part1 part2" "part2 part1"; do
+		# shellcheck disable=SC2086 # two names
+		kmapx decode --from host other $files other >output 2>errors
+		equal "$(grep -Eo 'kiln_fire|shelf_load' output | xargs)" "shelf_load kiln_fire kiln_fire shelf_load"
+		contains "$(<errors)" "part1:3: applying the kernel's offset"
 	done
 }

@@ -31,16 +31,35 @@ untouched() {
 @test "an address and its frame get one note, however they are set side by side" {
 	a=ffffffff81000110 f=kiln_fire+0x10/0x80
 	for line in "[<$a>] $f" "[<$a>] ? $f" "([<$a>] $f)" "[<$a>] ($f)" "epc : $a $f" "RIP: 0010:[<$a>]  [<$a>] $f" \
-		"[ffffc90000013e00] [$a] $f" "$f <$a>" "0x$a <kiln_fire+16>:" "$a  k  $f" "ip=$a sym=$f"; do
+		"[ffffc90000013e00] [$a] $f" "$f <$a>" "0x$a <kiln_fire+16>:" "$a  k  $f" "ip=$a sym=$f" \
+		"$f (0x$a)" "#1 [ffffc90000013e00] $f at $a" "{\"msg\": \"first\\\\n$a $f\"}"; do
 		output=$(decoded "$line")
 		contains "$output" " (0x$a $f)"
-		equal "${output/" (0x$a $f)"/}" "$line"
+		equal "${output/" (0x$a $f)"/}" "$(<input)"
 	done
 }
 
 @test "a hashed address is not taken for the frame's" {
 	equal "$(decoded '[<00000000deadb110>] kiln_fire+0x10/0x80')" \
 		'[<00000000deadb110>] kiln_fire+0x10/0x80 (0xffffffff81000110 kiln_fire+0x10/0x80)'
+}
+
+@test "an offset with no 0x is hex if the address beside it says so" {
+	equal "$(decoded 'at kiln_fire+'{'70 (0xffffffff81000170','112 (0xffffffff81000170','5f (0xffffffff8100015f','a (0xffffffff8100010a'}') [software]' |
+		grep -o 'kiln_fire+0x[^/]*' | xargs)" "kiln_fire+0x70 kiln_fire+0x70 kiln_fire+0x5f kiln_fire+0xa"
+	untouched 'kiln_fire+a' 'kiln_fire+5f'
+}
+
+@test "a kprobe's flags are no module, and a trampoline is not what it calls" {
+	for flags in '    [FTRACE]' ' [DISABLED][OPTIMIZED]' '  [GONE]'; do
+		contains "$(decoded "ffffffff81000104  k  kiln_fire+0x4$flags")" "(0xffffffff81000104 kiln_fire+0x4/0x80)"
+	done
+	make_host
+	printf 'ffffffffc0637000 t ftrace_trampoline\t[__builtin__ftrace]\n' >>host/proc/kallsyms
+	for trampoline in 0xffffffffc0637000 0xffffffffc0400000 0xffffffffc0999100; do
+		contains "$(FROM=host decoded "memset (1)\ttramp: $trampoline (kiln_fire+0x0/0x80) ->kiln_fire+0x0/0x80")" \
+			"(kiln_fire+0x0/0x80 (0xffffffff81000100 kiln_fire+0x0/0x80)) ->"
+	done
 }
 
 @test "a return address at a function's very end is that function's" {
@@ -58,7 +77,11 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 	untouched '\t7f3a11223352 memset+0x12 (/usr/lib/libc.so.6)' 'memset+0x12 (libc.so.6)' '7f3a11223352 memset+0x12' \
 		'/lib/libc.so.6(memset+0x12) [0x7f3a11223352]' '#00 pc 000000000004a1b0  /system/lib64/libc.so (memset+16)' \
 		'libc.so.6`memset+0x12' '0x7f3a11223352 : memset+0x12/0x80 [/usr/lib/libc.so.6]' 'pot::memset+18' \
-		'ffffffff81000110 memset+0x2 (inlined)'
+		'ffffffff81000110 memset+0x2 (inlined)' 'memset+0x12 '{'[libc-2.36.so]','[libstdc++.so.6]','[my pot]','[pot-2.0]'} \
+		'memset+0x12 '{,'in ','from '}libc.so.6
+	for tag in kernel kernel.kallsyms vmlinux; do
+		contains "$(decoded "memset+0x12 [$tag]")" "] (0xffffffff81000212 memset"
+	done
 	FROM=$SMALL untouched 'User PSW : 0705000180000000 0000000000001024' 'User GPRS: 0000000000001024 0000000000001024' \
 		'           0000000000001024 0000000000001028' '0000000000001024 main (/bin/pot)'
 	contains "$(decoded 'ffffffff81000210 memset+0x10 (/usr/lib/debug/boot/vmlinux-6.1.0)')" "(0xffffffff81000210 memset"
@@ -148,4 +171,14 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 	done
 	# It has not passed by saying nothing.
 	(($(awk '{ sum += $1 } END { print sum }' counts) > 2000))
+}
+
+@test "on random histories, no prefix, timestamp or cut leads to a wrong name" {
+	for seed in {1..20}; do
+		TZ=UTC gawk -v seed="$seed" -f "$TOP/tests/cli/random_past.awk"
+		TZ=UTC kmapx decode --from random.kmapx --offset 0 random.log >output 2>errors
+		gawk -f "$TOP/tests/cli/judge_past.awk" random.truth random.log output >>counts
+	done
+	# Each line that must have one name has had it, and there were enough of those.
+	(($(awk '{ sum += $1 } END { print sum }' counts) > 1000))
 }

@@ -74,7 +74,7 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	equal "$(at 42 $BRIEF)" "newer_function+0x10/0x80 brief"
 }
 
-@test "decode names each line by its own timestamp, and a line without one by the last" {
+@test "decode names each line by its own timestamp, and an entry's further lines by its first" {
 	equal "$(notes "[   15.000000] $SHARED" "[   25.000000] $SHARED" "[   35.000000] brief_function+0x10/0x40 [brief]" "    $BRIEF" \
 		"[   45.000000] $BRIEF" "[   61.000000] $SHARED" "[   61.000000] $INIT" "[   70.000000] $INIT")" "(gone_function+0x0/0x40 [gone])
 (unknown, was gone_function+0x0/0x40 [gone], unloaded at 20.000000)
@@ -85,18 +85,26 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 (last_init+0x4/0x20 [last])
 (unknown, was last_init+0x4/0x20 [last], init code freed at 62.000000)"
 	equal "$(<remarks)" ""
-	equal "$(notes $SHARED $BRIEF | paste -sd ' ')" \
-		"(last_function+0x0/0x1c0 [last]) (unknown, was newer_function+0x10/0x80 [brief], unloaded at 55.000000)"
-	equal "$(echo $BRIEF | kmapx decode --from saved --offset 0 --replace | cut -d , -f 1)" "$BRIEF (unknown"
+	equal "$(echo "[   58.000000] $BRIEF" | kmapx decode --from saved --offset 0 --replace | cut -d , -f 1)" "[   58.000000] $BRIEF (unknown"
 }
 
-@test "it reads the times of journalctl, dmesg, syslog, /dev/kmsg and tracers" {
-	for prefix in 'Dec 31 23:59:45 host kernel:' 'Dec 31 23:59:45.123456 host kernel:' '2026-12-31T18:59:45-0500 host kernel:' \
-		'Thu 2026-12-31 23:59:45 UTC host kernel:' '[Thu Dec 31 23:59:45 2026]' '2026-12-31T23:59:45,500000+00:00' \
-		'Jan  1 00:00:02 host kernel: [   35.000000]' '4,812,35000000,-;' '<4>[   35.000000][  T12]' \
-		'  cat-12  [000] d..1.    35.000000: probe:' 'cat 12 [000]    35.000000123:'; do
-		equal "$prefix $(notes "$prefix $BRIEF")" "$prefix (brief_function+0x10/0x40 [brief])"
+@test "a line with no time gets each module that has had the address, or the frame" {
+	equal "$(notes $SHARED $BRIEF $INIT 0x000003ff80002104 'newer_function+16')" "(gone_function+0x0/0x40 [gone] or last_function+0x0/0x1c0 [last])
+(brief_function+0x10/0x40 [brief] or unknown, was newer_function+0x10/0x80 [brief], unloaded at 55.000000)
+(unknown, was last_init+0x4/0x20 [last], init code freed at 62.000000)
+(twin+0x4/0x20 [first])
+($BRIEF newer_function+0x10/0x80 [brief])"
+	# "gone" had this address too, but no function at it.
+	equal "$(notes 0x000003ff80100100)" "(unknown in [gone] or last_function+0xc0/0x1c0 [last])"
+	equal "$(echo $SHARED | kmapx decode --from saved --offset 0 --replace)" "gone_function+0x0/0x40 [gone] or last_function+0x0/0x1c0 [last]"
+}
+
+@test "a line with no time doesn't take that of the line above, unless it continues its entry" {
+	for line in "$SHARED" "  T+70 61 $SHARED" "  cat-12  [000] d..1.  7654321: probe: $SHARED"; do
+		contains "$(notes "[   15.000000] first" "$line")" " or last_function"
 	done
+	contains "$(notes "[   15.000000] first" "" "    $SHARED")" " or last_function"
+	equal "$(notes "  cat-12  [000] d..1.  15.000000: <stack trace>" " => 0x000003ff80002104" " => $SHARED" | tail -n 1)" "(gone_function+0x0/0x40 [gone])"
 }
 
 @test "where a date's whole second leaves the module open, each gets a note" {
@@ -104,23 +112,22 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 		"(brief_function+0x10/0x40 [brief] or unknown, was brief_function+0x10/0x40 [brief], unloaded at 40.000000 or newer_function+0x10/0x80 [brief])"
 }
 
-@test "before the history, a module is assumed to be there, and a frame is believed over it, each with a remark" {
-	equal "$(notes "[    5.000000] 0x000003ff80002104")" "(twin+0x4/0x20 [first])"
+@test "before the history, a module's note shows the doubt, and a frame is believed over the history" {
+	equal "$(notes "[    5.000000] 0x000003ff80002104")" "(twin+0x4/0x20 [first] or unknown)"
 	contains "$(<remarks)" "log:1: the history doesn't go back that far: first is assumed"
 	equal "$(notes "[   15.000000] last_function+0x4/0x1c0 [last]")" "(0x000003ff80100044 last_function+0x4/0x1c0 [last])"
 	contains "$(<remarks)" "log:1: the history doesn't show last at that time"
 }
 
-@test "a date that a suspend has left in doubt gets a remark, where the address has changed hands" {
+@test "a date that a suspend has left in doubt gets each candidate" {
 	sed -i 's/wall=[0-9:]*/&,62500000000:1798765149500000000/' saved
 	equal "$(notes "Dec 31 23:59:25 host kernel: $SHARED")" "(gone_function+0x0/0x40 [gone])"
 	equal "$(notes "[Fri Jan  1 00:59:25 2027] 0x000003ff80002104")$(<remarks)" "(twin+0x4/0x20 [first])"
-	notes "[Fri Jan  1 00:59:25 2027] $SHARED"
-	contains "$(<remarks)" "log:1: the date can't be placed in the history"
+	# By dmesg's reckoning this is second 15 if it ran after the suspend, and 3615 if before.
+	[[ $(notes "[Fri Jan  1 00:59:25 2027] $SHARED") == "(gone_function"*" or last_function"* ]]
 	# Without the unit, nothing tells the time of day before the suspend.
 	sed -i 's/wall=[0-9:]*,/wall=/' saved
-	notes "Dec 31 23:59:25 host kernel: $SHARED"
-	contains "$(<remarks)" "log:1: the date can't be placed in the history"
+	[[ $(notes "Dec 31 23:59:25 host kernel: $SHARED") == "(gone_function"*" or last_function"* ]]
 }
 
 @test "a module whose unload was lost keeps its place until then" {
@@ -128,7 +135,7 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	sed -i '/^unload 40000/,$c lost 70000000000 70500000000 6' saved
 	sed -i '/kmapx history/s/rows=9/rows=4/; /^brief/s/3ff805/3ff801/g' saved
 	equal "$(notes "[   35.000000] $SHARED" "[   35.000000] 0x000003ff80002104" | xargs)" \
-		"(unknown, was gone_function+0x0/0x40 [gone], unloaded at 20.000000) (twin+0x4/0x20 [first])"
+		"(unknown, was gone_function+0x0/0x40 [gone], unloaded at 20.000000) (twin+0x4/0x20 [first] or unknown)"
 	equal "$(notes "[   75.000000] $SHARED")" "(last_function+0x0/0x1c0 [last])"
 }
 

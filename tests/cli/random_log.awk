@@ -28,7 +28,7 @@ function print_line(    i, offset, address, frame, kind, text, truth) {
 	address = sprintf("ffffffff%08x", start[i] + offset + slide)
 	frame = sprintf("fn_%d+0x%x/0x%x", i, offset, size[i])
 	truth = "fn_" i " " address
-	kind = pick(10)
+	kind = pick(13)
 	if (kind < 3)
 		text = sprintf(" [<%s>] %s%s", address, kind ? "" : "? ", frame)
 	else if (kind == 3)
@@ -41,10 +41,16 @@ function print_line(    i, offset, address, frame, kind, text, truth) {
 		text = "RAX: " address " RBX: 0000000000000001"
 	else if (kind == 7)
 		text = sprintf("7f3a1122%04x fn_%d+0x%x (/usr/lib/libc.so.6)", pick(65536), i, offset)
+	else if (kind == 8)
+		text = sprintf("%s (0x%s)", frame, address)
+	else if (kind == 9)
+		text = sprintf("#1 [ffffc90000013e00] fn_%d+%" (pick(2) ? "x" : "d") " at %s", i, offset, address)
+	else if (kind == 10)
+		text = sprintf("(XEN)   [<ffff82d040%06x>] fn_%d+0x%x/0x%x", pick(2 ^ 24), i, offset, offset + 7)
 	else
 		text = sprintf("%c%c+0x/ %x: [<", 33 + pick(7), 128 + pick(128), pick(2 ^ 40))
 	print noise() text (pick(5) ? "" : "\r") >"random.log"
-	print (kind < 6 || text ~ /^RAX/ ? truth : "-") >"random.truth"
+	print (kind < 6 || kind == 8 || kind == 9 || text ~ /^RAX/ ? truth : "-") >"random.truth"
 }
 
 BEGIN {

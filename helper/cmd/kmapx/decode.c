@@ -4,6 +4,7 @@
  * error it says, once each, what the notes rest on and why some are left out.
  */
 #include <inttypes.h>
+#include <stdarg.h>
 
 #include "commands.h"
 #include "filter.h"
@@ -25,22 +26,29 @@ static struct {
 	struct kmapx_view now;
 	/* The history and the core's init code are read when a line first needs them. */
 	struct kmapx_moments moments;
-	bool has_moments;
 	struct kmapx_snapshot *booting;
 } kernel;
 
-/* The file in hand. */
-static struct text {
+struct file {
 	/* For messages. */
 	const char *name;
+	/* How many of the text's lines come before the file's. */
+	size_t nr_lines_before;
+};
+
+/* The text in hand: one file, or all those of pstore's that follow each other. */
+static struct text {
+	KMAPX_ARRAY(struct file) files;
+	/* The next line to be printed starts a file. */
+	bool is_at_start;
 	struct kmapx_log log;
 	/* Each line is read twice: into @ahead to learn from, and into @line to print. */
 	struct kmapx_log_line ahead, line;
 	struct kmapx_notes notes;
 	/* The messages that have been given. */
 	struct warned {
-		bool contradiction, unplaced_core;
-		bool other_build, unplaced_module, assumed_module, unsure_date, absent_module;
+		bool contradiction, unplaced_core, unplaced_address;
+		bool other_build, unplaced_module, assumed_module, absent_module;
 		/* The last offset that was announced. */
 		uint64_t offset;
 	} warned;
@@ -57,6 +65,23 @@ static bool once(bool *has_warned)
 	return is_first;
 }
 
+/* Warns of the text's @line, which is given by its file and its number there. */
+__attribute__((format(printf, 2, 3))) static void warn_at(size_t line, const char *format, ...)
+{
+	const struct file *file = &text.files.at[text.files.count - 1];
+	char *message;
+	va_list args;
+
+	while (file > text.files.at && file->nr_lines_before >= line)
+		file--;
+	va_start(args, format);
+	if (vasprintf(&message, format, args) < 0)
+		die_out_of_memory();
+	va_end(args);
+	cli_warn("%s:%zu: %s", file->name, line - file->nr_lines_before, message);
+	free(message);
+}
+
 /* In a pipe, notes may have been printed before the line that shows them to be wrong. */
 static const char *advice_on_earlier_notes(const struct kmapx_boot *boot)
 {
@@ -65,19 +90,24 @@ static const char *advice_on_earlier_notes(const struct kmapx_boot *boot)
 	return ". The notes before may be wrong: give the text as a file, which is read ahead";
 }
 
-static void warn_of_unplaced_core(const struct kmapx_boot *boot)
+static void warn_of_unplaced_core(const struct kmapx_verdict *verdict)
 {
-	const char *reason =
-		"the kernel lay elsewhere, and it is not known how far from its place in";
-	size_t line = boot->offset_line;
+	static const char *const doubts[] = {
+		[KMAPX_NOT_OTHER] = "the text has several boots",
+		[KMAPX_OTHER_BY_ID] = "the text has another boot's id",
+		[KMAPX_OTHER_BY_DATE] = "the line is dated before the table's boot",
+		[KMAPX_OTHER_BY_PSTORE] = "pstore's record is of a boot that has ended",
+	};
+	const struct kmapx_boot *boot = verdict->boot;
 
-	if (boot->offset_source == KMAPX_OFFSET_NONE) {
-		reason =
-			"the text has several boots, and nothing shows how far this one lay from the kernel in";
-		line = text.line.number;
-	}
-	cli_warn("%s:%zu: no notes, because %s %s: give the difference with --offset%s", text.name,
-		 line, reason, kernel.snap->origin, advice_on_earlier_notes(boot));
+	if (boot->offset_source == KMAPX_OFFSET_NONE)
+		warn_at(text.line.number,
+			"no notes, because %s, and nothing shows how far that boot's kernel lay from the one in %s: give the difference with --offset%s",
+			doubts[verdict->other], kernel.snap->origin, advice_on_earlier_notes(boot));
+	else
+		warn_at(boot->offset_line,
+			"no notes, because the kernel lay elsewhere, and it is not known how far from its place in %s: give the difference with --offset%s",
+			kernel.snap->origin, advice_on_earlier_notes(boot));
 }
 
 static void warn_of_verdict(const struct kmapx_verdict *verdict)
@@ -88,16 +118,16 @@ static void warn_of_verdict(const struct kmapx_verdict *verdict)
 			      boot->offset_source != KMAPX_OFFSET_GIVEN;
 
 	if (verdict->trust == KMAPX_CONTRADICTED && once(&text.warned.contradiction))
-		cli_warn("%s:%zu: no notes, because the text contradicts %s: %s%s", text.name,
-			 verdict->finding->line, kernel.snap->origin, verdict->finding->text,
-			 advice_on_earlier_notes(boot));
+		warn_at(verdict->finding->line, "no notes, because the text contradicts %s: %s%s",
+			kernel.snap->origin, verdict->finding->text, advice_on_earlier_notes(boot));
 	if (verdict->trust == KMAPX_UNPLACED && has_addresses && once(&text.warned.unplaced_core))
-		warn_of_unplaced_core(boot);
+		warn_of_unplaced_core(verdict);
 	if (verdict->trust == KMAPX_PLACED && has_new_offset) {
 		text.warned.offset = boot->offset;
-		cli_warn("%s:%zu: applying the kernel's offset of %s from its place in %s%s",
-			 text.name, boot->offset_line, kmapx_kaslr_format(boot->offset).text,
-			 kernel.snap->origin, advice_on_earlier_notes(boot));
+		warn_at(boot->offset_line,
+			"applying the kernel's offset of %s from its place in %s%s",
+			kmapx_kaslr_format(boot->offset).text, kernel.snap->origin,
+			advice_on_earlier_notes(boot));
 	}
 }
 
@@ -130,25 +160,25 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 		const struct kmapx_owner *module = caveats->other_build;
 		const struct kmapx_finding *finding = kmapx_boot_contradiction(boot, module);
 
-		cli_warn("%s:%zu: no notes for %s, because the text contradicts %s: %s", text.name,
-			 finding->line, module->name, origin, finding->text);
+		warn_at(finding->line, "no notes for %s, because the text contradicts %s: %s",
+			module->name, origin, finding->text);
 	}
+	if (caveats->omits_unplaced_address && once(&warned->unplaced_address))
+		warn_at(line,
+			"no notes for bare addresses, because %s has link-time addresses and its kernel has KASLR: give the number after 'Kernel Offset:' with --offset, or 0 if it was off",
+			origin);
 	if (caveats->omits_unplaced_module && once(&warned->unplaced_module))
-		cli_warn(
-			"%s:%zu: no notes for modules that no frame places: if the text is from the boot of %s, say so with --offset 0",
-			text.name, line, origin);
+		warn_at(line,
+			"no notes for modules that no frame places: if the text is from the boot of %s, say so with --offset 0",
+			origin);
 	if (caveats->assumed_module && once(&warned->assumed_module))
-		cli_warn(
-			"%s:%zu: the history doesn't go back that far: %s is assumed to have been loaded by then",
-			text.name, line, caveats->assumed_module->name);
-	if (caveats->may_be_other_load && once(&warned->unsure_date))
-		cli_warn(
-			"%s:%zu: the date can't be placed in the history for sure, so the note may be for another time's module: use the kernel's own timestamps",
-			text.name, line);
+		warn_at(line,
+			"the history doesn't go back that far: %s is assumed to have been loaded by then, so its note ends in 'or unknown'",
+			caveats->assumed_module->name);
 	if (caveats->absent_module && once(&warned->absent_module))
-		cli_warn(
-			"%s:%zu: the history doesn't show %s at that time, so the note is for its last load",
-			text.name, line, caveats->absent_module->name);
+		warn_at(line,
+			"the history doesn't show %s at that time, so the note is for each of its loads",
+			caveats->absent_module->name);
 	if (caveats->assumes_boot) {
 		text.assumed_line = line;
 		warn_of_assumed_boot();
@@ -180,9 +210,20 @@ static void print_gone(const struct kmapx_note *note)
 	style_print_end(note->freed);
 }
 
+static void print_unknown(const struct kmapx_note *note)
+{
+	style_print(STYLE_BAD, "unknown");
+	if (!note->symbol.owner)
+		return;
+	fputs(" in", stdout);
+	print_owner(note->symbol.owner);
+}
+
 static void print_note(const struct kmapx_note *note)
 {
 	const struct kmapx_symbol *symbol = &note->symbol;
+	/* No call ends at a function's first byte. */
+	bool is_return = note->mention->is_return && note->offset;
 
 	if (note->mention->frame) {
 		style_print_hex(note->address, kernel.snap->kernel.bits / 4);
@@ -190,13 +231,15 @@ static void print_note(const struct kmapx_note *note)
 	}
 	if (note->freed) {
 		print_gone(note);
+	} else if (!symbol->name) {
+		print_unknown(note);
 	} else if (note->offset > symbol->size) {
 		style_print(STYLE_BAD, "unknown");
 	} else {
 		style_print_symbol(symbol, symbol->address + note->offset);
 		print_owner(symbol->owner);
 		style_print_notes(symbol);
-		lines_print(kernel.snap, symbol, note->offset, note->mention->is_return);
+		lines_print(kernel.snap, symbol, note->offset, is_return);
 	}
 }
 
@@ -252,14 +295,13 @@ static void print_with_notes(char *line, size_t size)
 static void read_line(struct kmapx_log_line *line, const char *bytes, size_t size)
 {
 	kmapx_log_line_read(line, bytes, size, kernel.snap->kernel.bits);
-	if (!line->mentions.count)
+	if (!kmapx_log_line_needs_moments(line))
 		return;
-	if (!kernel.has_moments) {
+	if (!kernel.moments.snap) {
 		struct kmapx_snapshot *with_history = source_with_history(kernel.snap);
 
 		kmapx_moments_init(&kernel.moments, with_history);
 		kmapx_snapshot_unref(with_history);
-		kernel.has_moments = true;
 	}
 	kmapx_moments_choose(&kernel.moments, &line->stamp);
 }
@@ -275,11 +317,11 @@ static void decode_line(char *line, size_t size)
 	struct kmapx_verdict verdict;
 	struct kmapx_error error;
 
-	if (!text.line.number && memchr(line, '\0', size))
-		cli_warn(
-			"%s:1: a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes",
-			text.name);
 	read_line(&text.line, line, size);
+	if (text.is_at_start && memchr(line, '\0', size))
+		warn_at(text.line.number,
+			"a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes");
+	text.is_at_start = false;
 	verdict = kmapx_log_judge(&text.log, text.line.number);
 	if (verdict.is_booting && text.line.mentions.count && !kernel.booting &&
 	    kmapx_snapshot_booting(kernel.snap, &kernel.booting, &error))
@@ -302,30 +344,77 @@ static void refresh(void)
 		kmapx_view_init(&kernel.now, KMAPX_VIEW_SNAPSHOT, kernel.snap);
 		kmapx_log_renew(&text.log);
 	}
-	if (kernel.snap->kernel.generation != old->kernel.generation) {
+	if (kernel.snap->kernel.generation != old->kernel.generation)
 		kmapx_moments_deinit(&kernel.moments);
-		kernel.has_moments = false;
-	}
 	kmapx_snapshot_unref(old);
 }
 
-static void decode_file(const char *path, const uint64_t *given_offset)
+static void start_file(const char *path, bool is_preview)
+{
+	const struct file file = {
+		.name = strcmp(path, "-") == 0 ? "standard input" : path,
+		.nr_lines_before = text.ahead.number,
+	};
+
+	/* A file's last line may lack its end. */
+	if (is_preview) {
+		text.ahead.is_unfinished = false;
+		xarray_push(&text.files, file);
+	} else {
+		text.line.is_unfinished = false;
+		text.is_at_start = true;
+	}
+}
+
+/* Decodes @count files as one text. If there are several, each can be read twice. */
+static void decode_text(const char *const *paths, size_t count, const uint64_t *given_offset)
 {
 	static const struct filter filter = {
 		.preview = learn_line,
 		.handle = decode_line,
 		.handle_long_word = copy,
 		.refresh = refresh,
+		.start_file = start_file,
 	};
 
-	text = (struct text){ .name = strcmp(path, "-") == 0 ? "standard input" : path };
-	text.notes = (struct kmapx_notes){ .now = &kernel.now, .moments = &kernel.moments };
+	text = (struct text){
+		.notes.now = &kernel.now,
+		.notes.moments = &kernel.moments,
+		.notes.tells_builds_apart = lines_wanted,
+	};
 	kmapx_log_init(&text.log, &kernel.now, given_offset, cli_source.boot);
-	filter_lines(path, &filter);
+	if (count == 1)
+		filter_lines(paths[0], &filter);
+	else
+		filter_files(paths, count, &filter);
+	free(text.files.at);
 	free(text.notes.list.at);
 	kmapx_log_line_deinit(&text.line);
 	kmapx_log_line_deinit(&text.ahead);
 	kmapx_log_deinit(&text.log);
+}
+
+static bool is_pstore_part(const char *path)
+{
+	char line[64];
+
+	return filter_peek(path, line, sizeof(line)) && kmapx_pstore_header_read(line).part;
+}
+
+/* Each file is a text of its own, but pstore has one for each part of a dump. */
+static void decode_files(const char *const *paths, size_t count, const uint64_t *given_offset)
+{
+	size_t first = 0;
+
+	while (first < count) {
+		size_t end = first;
+
+		while (count > 1 && end < count && is_pstore_part(paths[end]))
+			end++;
+		end = kmapx_max(end, first + 1);
+		decode_text(paths + first, end - first, given_offset);
+		first = end;
+	}
 }
 
 static void check_path(const char *path)
@@ -337,23 +426,20 @@ static void check_path(const char *path)
 
 static int run(int argc, char **argv)
 {
+	static const char *const standard_input[] = { "-" };
+	const char *const *paths = argc ? (const char *const *)argv : standard_input;
+	size_t nr_paths = argc ? (size_t)argc : 1;
 	uint64_t offset = query_offset(offset_text);
-	const uint64_t *given_offset = offset_text ? &offset : NULL;
 
-	if (!argc)
-		check_path("-");
-	for (int i = 0; i < argc; i++)
-		check_path(argv[i]);
+	for (size_t i = 0; i < nr_paths; i++)
+		check_path(paths[i]);
 	/* This refuses a bad --color before anything is printed. */
 	style_has_color();
 
 	kernel.source = source_open(0, &kernel.snap);
 	lines_open(kernel.snap);
 	kmapx_view_init(&kernel.now, KMAPX_VIEW_SNAPSHOT, kernel.snap);
-	if (!argc)
-		decode_file("-", given_offset);
-	for (int i = 0; i < argc; i++)
-		decode_file(argv[i], given_offset);
+	decode_files(paths, nr_paths, offset_text ? &offset : NULL);
 
 	lines_close();
 	kmapx_snapshot_unref(kernel.booting);

@@ -134,21 +134,63 @@ static bool can_read_twice(const char *path)
 	return !err && S_ISREG(file.st_mode) && file.st_size;
 }
 
-void filter_lines(const char *path, const struct filter *filter)
+bool filter_peek(const char *path, char *line, size_t size)
+{
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	ssize_t nr_read;
+
+	if (strcmp(path, "-") == 0 || !can_read_twice(path) ||
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+		return false;
+	nr_read = kmapx_stream_read(&stream, line, size - 1, &ignored);
+	kmapx_stream_close(&stream);
+	if (nr_read < 0)
+		return false;
+	line[nr_read] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return true;
+}
+
+static void start_file(const struct filter *filter, const char *path, bool is_preview)
+{
+	if (filter->start_file)
+		filter->start_file(path, is_preview);
+}
+
+static void preview(const char *path, const struct filter *filter)
 {
 	const struct filter first = { .handle = filter->preview };
-	struct filter second = *filter;
 	bool is_stdin = strcmp(path, "-") == 0;
 	off_t start = is_stdin ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
 
-	if (!filter->preview || !can_read_twice(path)) {
-		read_through(path, KMAPX_PLAIN, filter);
-		return;
-	}
+	start_file(filter, path, true);
 	read_through(path, KMAPX_COMPRESSED, &first);
 	if (is_stdin)
 		lseek(STDIN_FILENO, start, SEEK_SET);
+}
+
+void filter_files(const char *const *paths, size_t count, const struct filter *filter)
+{
+	struct filter second = *filter;
+
 	second.preview = NULL;
 	second.refresh = NULL;
-	read_through(path, KMAPX_COMPRESSED, &second);
+	for (size_t i = 0; i < count; i++)
+		preview(paths[i], filter);
+	for (size_t i = 0; i < count; i++) {
+		start_file(filter, paths[i], false);
+		read_through(paths[i], KMAPX_COMPRESSED, &second);
+	}
+}
+
+void filter_lines(const char *path, const struct filter *filter)
+{
+	if (filter->preview && can_read_twice(path)) {
+		filter_files(&path, 1, filter);
+		return;
+	}
+	start_file(filter, path, true);
+	start_file(filter, path, false);
+	read_through(path, KMAPX_PLAIN, filter);
 }

@@ -3,6 +3,7 @@
 #ifndef KMAPX_KMAPX_FILTER_H
 #define KMAPX_KMAPX_FILTER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Gets @size bytes of the input, with a NUL after them. */
@@ -23,9 +24,15 @@ struct filter {
 	void (*refresh)(void);
 	/* Optional. Called before each wait for more input. Standard output is flushed after it. */
 	void (*flush)(void);
+	/* Optional. Called before a file's first line is previewed, and before it is handled. */
+	void (*start_file)(const char *path, bool is_preview);
 };
 
 /* Passes all of @path through @filter. "-" is standard input. Exits if it can't be read. */
 void filter_lines(const char *path, const struct filter *filter);
+/* Like filter_lines() for each file, but previews them all first. Each can be read twice. */
+void filter_files(const char *const *paths, size_t count, const struct filter *filter);
+/* Copies the start of @path's first line. Returns false unless the file can be read again. */
+bool filter_peek(const char *path, char *line, size_t size);
 
 #endif
