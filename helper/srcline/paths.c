@@ -4,7 +4,7 @@
 #include "alloc/alloc.h"
 #include "srcline/units.h"
 
-#define COMMON_HEADER "include/linux/types.h"
+#define KERNEL_HEADERS "include/linux/"
 
 /* Returns the length of @path without its last part, or @length if that can't be taken back. */
 static size_t parent_length(const char *path, size_t length)
@@ -42,13 +42,25 @@ static char *simplify(const char *path)
 	return simple;
 }
 
-char *kmapx_source_top(const char *path)
+char *kmapx_source_top(Dwarf_Files *files, size_t count)
 {
-	const char *header = strstr(path, COMMON_HEADER);
+	char *top = NULL;
 
-	if (!header || strcmp(header, COMMON_HEADER) != 0 || (header != path && header[-1] != '/'))
-		return NULL;
-	return xcheck_pointer(strndup(path, (size_t)(header - path)));
+	for (size_t i = 0; i < count; i++) {
+		char *path = simplify(dwarf_filesrc(files, i, NULL, NULL));
+		char *headers = strstr(path, KERNEL_HEADERS);
+
+		if (headers && (headers == path || headers[-1] == '/')) {
+			*headers = '\0';
+			/* A driver may have such a folder of its own, further down. */
+			if (!top || strlen(path) < strlen(top)) {
+				free(top);
+				top = xstrdup(path);
+			}
+		}
+		free(path);
+	}
+	return top;
 }
 
 /* Returns how many bytes of the simplified @path name @folder, or 0 if it lies elsewhere. */

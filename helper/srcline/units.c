@@ -245,10 +245,8 @@ static char *find_top(Dwarf *dwarf)
 
 		if (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
 			break;
-		if (!die.addr || dwarf_getsrcfiles(&die, &files, &count))
-			continue;
-		for (size_t j = 0; j < count && !top; j++)
-			top = kmapx_source_top(dwarf_filesrc(files, j, NULL, NULL));
+		if (die.addr && dwarf_getsrcfiles(&die, &files, &count) == 0)
+			top = kmapx_source_top(files, count);
 	}
 	return top;
 }

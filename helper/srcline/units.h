@@ -17,8 +17,8 @@ void kmapx_units_find(struct kmapx_units *units, uint64_t address, struct kmapx_
 
 /* In paths.c. Each returns a string to free(). */
 
-/* Returns the top of the kernel's source, if @path is the header that all its C files include. */
-char *kmapx_source_top(const char *path);
+/* Returns the top of the kernel's source, going by the headers among a unit's @files; or NULL. */
+char *kmapx_source_top(Dwarf_Files *files, size_t count);
 /* Returns @path without "." and "..", and relative to the nearer of two folders that may be NULL.
  */
 char *kmapx_source_path(const char *path, const char *top, const char *build_folder);

@@ -39,20 +39,22 @@ void lines_close(void)
 static char *advise(const struct kmapx_snapshot *snap, const struct kmapx_owner *owner, int err)
 {
 	const char *release = snap->kernel.release ? snap->kernel.release : "RELEASE";
-	const char *others = "";
+	const char *other_way = "or give --debuginfod or a debug --vmlinux";
+	const bool is_core = kmapx_owner_is_core(owner);
+	const bool is_named = is_core && cli_source.vmlinux;
 
-	if (err == -ENODATA && !kmapx_owner_is_core(owner))
+	if (err == -ENODATA && !is_core)
 		return xstrdup("Use a file from 'kmapx save', or a folder that has /sys/module");
-	if (cli_source.no_refine && err == -ENOENT && !cli_source.vmlinux)
+	if (err == -ENOENT && cli_source.no_refine && !is_named)
 		return xstrdup("With --no-refine, none is looked for");
-	if (!kmapx_owner_is_core(owner))
-		others = ", with the modules beside it";
+
+	if (!is_core)
+		other_way = "or give --debuginfod, or a --vmlinux that has the modules beside it";
+	else if (!snap->kernel.build_id.size)
+		other_way = "and name its vmlinux with --vmlinux";
 	return xasprintf(
-		"Install the kernel's debug package (linux-image-%s-dbg, -dbgsym or kernel-debuginfo), %s%s",
-		release,
-		kmapx_build_id_of(owner)->size ? "or give --debuginfod or a debug --vmlinux" :
-						 "and name its vmlinux with --vmlinux",
-		others);
+		"Install the kernel's debug package (linux-image-%s-dbg, -dbgsym or kernel-debuginfo), %s",
+		release, other_way);
 }
 
 /* One debug package has the files of all the kernel's own modules, so one message is enough. */
