@@ -2,15 +2,20 @@
 # shellcheck shell=bash
 # The debug vmlinux of a kernel: the truth that the core's sizes and types are held to.
 
+# Into the current folder.
+debug_download_package() {
+	progress "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"
+	debian_index "$SUITE" "$ARCH"
+	debian_apt "$SUITE" "$ARCH" apt-get -qq download "linux-image-$RELEASE-dbg" ||
+		die "the mirror serves no debug package for $RELEASE"
+}
+
 debug_download() (
 	local vmlinux=$1 dir
 	dir=$(download_dir)
 	trap 'rm -rf "$dir"' EXIT
 	cd "$dir" || exit
-	progress "fetching the debug package of Linux $RELEASE (hundreds of megabytes)"
-	debian_index "$SUITE" "$ARCH"
-	debian_apt "$SUITE" "$ARCH" apt-get -qq download "linux-image-$RELEASE-dbg" ||
-		die "the mirror serves no debug package for $RELEASE"
+	debug_download_package
 	# One of the two paths is a link. tar stops at the first match, which breaks the pipe.
 	for path in "boot/vmlinux-$RELEASE" "lib/modules/$RELEASE/vmlinux"; do
 		dpkg-deb --fsys-tarfile ./*.deb 2>/dev/null |
