@@ -153,10 +153,11 @@ const char *kmapx_date_take(const char *text, struct kmapx_date *date)
 {
 	bool is_bracketed = *text == '[';
 	const char *start = is_bracketed ? text + 1 : text;
-	const char *after_weekday;
+	const char *after_weekday = NULL;
 
 	*date = (struct kmapx_date){ .source = KMAPX_DATE_RECEIVED };
-	after_weekday = strptime(start, "%a ", &date->tm);
+	if (!isdigit((unsigned char)*start))
+		after_weekday = strptime(start, "%a ", &date->tm);
 	if (after_weekday)
 		start = after_weekday;
 	if (isdigit((unsigned char)*start))

@@ -134,7 +134,8 @@ static void read_boot_id(struct kmapx_log_line *line, const char *text)
 static void read_journal_boot(struct kmapx_log_line *line)
 {
 	const char *text = line->text.at;
-	const char *heading = text_after(text, "-- Boot ");
+	const char *dashes = strstr(text, "-- ");
+	const char *heading = dashes ? text_after(dashes, "-- Boot ") : NULL;
 	const char *field = strstr(text, "_BOOT_ID");
 
 	line->boot_id[0] = '\0';
@@ -144,7 +145,8 @@ static void read_journal_boot(struct kmapx_log_line *line)
 		field += strlen("_BOOT_ID");
 		read_boot_id(line, field + strspn(field, "\" :="));
 	}
-	line->is_boot_heading = (heading && line->boot_id[0]) || strstr(text, "-- Reboot --");
+	line->is_boot_heading = (heading && line->boot_id[0]) ||
+				(dashes && strstr(dashes, "-- Reboot --"));
 }
 
 struct kmapx_pstore_header kmapx_pstore_header_read(const char *text)

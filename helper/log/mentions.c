@@ -472,6 +472,16 @@ static bool continues_dump(const char *text, size_t size)
 	return lists_instruction || ends_in_dump_words(text, size);
 }
 
+static bool starts_hashes(const char *text)
+{
+	const char *label = strstr(text, "backtrace");
+
+	if (!label)
+		return false;
+	label += strlen("backtrace");
+	return *label == ':' || kmapx_starts_with(label, " (crc");
+}
+
 /* Finds out whether the line starts, continues or ends a dump, and which part of it is code. */
 static void find_dump(struct scan *scan)
 {
@@ -487,7 +497,7 @@ static void find_dump(struct scan *scan)
 		line->dump = KMAPX_DUMP_USER;
 	else if (label)
 		line->dump = KMAPX_DUMP_CODE;
-	else if (strstr(text, "backtrace:") || strstr(text, "backtrace (crc"))
+	else if (starts_hashes(text))
 		line->dump = KMAPX_DUMP_HASHES;
 	else if (line->dump == KMAPX_DUMP_HASHES)
 		line->dump = strchr(text, '+') ? KMAPX_DUMP_HASHES : KMAPX_DUMP_NONE;
@@ -529,7 +539,8 @@ void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits
 	line->mentions.count = 0;
 	find_dump(&scan);
 	/* "Kernel Offset" lines say where the kernel is not. */
-	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || is_from_other_system(scan.text))
+	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr ||
+	    (open && is_from_other_system(scan.text)))
 		return;
 	scan.is_memory_dump = location_length && at[location_length] == ':';
 	scan.ends_in_user_file = open && scan.text[line->text.count - 1] == ')' &&

@@ -126,10 +126,10 @@ static bool parse_bracketed(const struct reader *reader, const char *number, str
 	end = kmapx_seconds_take(number, &found->ns, &decimals);
 	if (!end || decimals != MICROSECOND_DIGITS || found->ns >= EPOCH_MIN_NS)
 		return false;
-	found->start = open - 1;
 	found->end = skip_bracket_end(end);
 	if (!found->end)
 		return false;
+	found->start = open - 1;
 	if (sign == number)
 		found->clock = KMAPX_STAMP_PRINTK;
 	else
@@ -266,57 +266,85 @@ static bool parse_date(const struct reader *reader, const char *number, struct f
 	return true;
 }
 
-/* The time in a record of dmesg --json, or of journalctl's json, export and verbose forms. */
-static bool parse_field(const struct reader *reader, const char *number, struct found *found)
+/* The time in a record of dmesg --json. Other programs have a date under that key. */
+static bool parse_dmesg_field(const char *number, struct found *found)
 {
-	const char *key_end = skip_back(reader, number, " \":=");
 	size_t decimals;
 
-	found->is_field = true;
-	found->clock = KMAPX_STAMP_PRINTK;
-	if (follows(reader, key_end, "\"time")) {
-		found->end = kmapx_seconds_take(number, &found->ns, &decimals);
-		/* Other programs have a date under that key. */
-		return found->end && strchr(",}", *found->end) && found->ns < EPOCH_MIN_NS;
-	}
-	if (!follows(reader, key_end, "_TIMESTAMP"))
+	found->end = kmapx_seconds_take(number, &found->ns, &decimals);
+	if (!found->end || !strchr(",}", *found->end) || found->ns >= EPOCH_MIN_NS)
 		return false;
+	found->clock = KMAPX_STAMP_PRINTK;
+	return true;
+}
+
+/* The kernel's time or journald's date, in journalctl's json, export and verbose forms. */
+static bool parse_journal_field(const char *number, bool is_date, struct found *found)
+{
 	found->end = take_microseconds(number, &found->ns);
 	if (!found->end)
 		return false;
-	if (follows(reader, key_end, "_SOURCE_MONOTONIC_TIMESTAMP"))
-		return true;
-	found->clock = KMAPX_STAMP_NONE;
-	found->date = kmapx_date_from_epoch(found->ns);
-	return follows(reader, key_end, "__REALTIME_TIMESTAMP");
+	if (is_date)
+		found->date = kmapx_date_from_epoch(found->ns);
+	else
+		found->clock = KMAPX_STAMP_PRINTK;
+	return true;
+}
+
+static bool parse_field(const struct reader *reader, const char *number, struct found *found)
+{
+	const char *key_end = skip_back(reader, number, " \":=");
+	bool is_date = follows(reader, key_end, "__REALTIME_TIMESTAMP");
+
+	if (follows(reader, key_end, "\"time"))
+		found->is_field = parse_dmesg_field(number, found);
+	else if (is_date || follows(reader, key_end, "_SOURCE_MONOTONIC_TIMESTAMP"))
+		found->is_field = parse_journal_field(number, is_date, found);
+	return found->is_field;
+}
+
+/* Tries the forms in which the byte @next can follow the first number. */
+static bool parse_any(const struct reader *reader, const char *number, char next,
+		      struct found *found)
+{
+	*found = (struct found){ .start = number };
+	switch (next) {
+	case '.':
+		return parse_bracketed(reader, number, found) ||
+		       parse_field(reader, number, found) || parse_trace(reader, number, found) ||
+		       parse_epoch(reader, number, found);
+	case ',':
+		return parse_field(reader, number, found) || parse_kmsg(reader, number, found);
+	case '-':
+	case ' ':
+		return parse_date(reader, number, found);
+	case 'u':
+		return parse_latency(reader, number, found);
+	case '"':
+	case '}':
+	case '\0':
+		return parse_field(reader, number, found);
+	default:
+		return false;
+	}
 }
 
 /* Finds the first timestamp that has a number at or after @at. Returns false if there is none. */
 static bool find_stamp(const struct reader *reader, const char *at, struct found *found)
 {
-	/* Each form, and the bytes that can follow its first number there. A NUL always can. */
-	static const struct {
-		bool (*parse)(const struct reader *reader, const char *number, struct found *found);
-		const char *next;
-	} forms[] = {
-		{ parse_field, ".,\"}" }, { parse_bracketed, "." }, { parse_trace, "." },
-		{ parse_epoch, "." },	  { parse_kmsg, "," },	    { parse_date, "- " },
-		{ parse_latency, "u" },
-	};
-
-	for (at += strcspn(at, KMAPX_DIGITS); *at; at += strcspn(at, KMAPX_DIGITS)) {
+	while (*at) {
 		const char *number = at;
 
-		at += strspn(at, KMAPX_DIGITS);
-		for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-			if (!strchr(forms[i].next, *at))
-				continue;
-			*found = (struct found){ .start = number };
-			if (forms[i].parse(reader, number, found))
-				return true;
+		while (isdigit((unsigned char)*at))
+			at++;
+		if (at == number) {
+			at++;
+			continue;
 		}
+		if (parse_any(reader, number, *at, found))
+			return true;
 		/* The rest of a hex number or a name holds no timestamp. */
-		while (isalnum((unsigned char)*at) || *at == '_')
+		while (kmapx_is_name_byte(*at) && *at != '.')
 			at++;
 	}
 	return false;
