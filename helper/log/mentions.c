@@ -330,7 +330,7 @@ static bool is_cut_frame(const struct scan *scan, const struct kmapx_oops_frame 
 		return true;
 	if (*rest == '[' && is_cut_tag(rest + 1))
 		return true;
-	if (*end && kmapx_starts_with("/0x", end))
+	if (*end && strncmp(end, "/0x", strnlen(end, sizeof("/0x"))) == 0)
 		return true;
 	/* The kernel gives every frame a size, so a terminal has wrapped this one's offset. */
 	return !*end && !frame->gap && scan->line->stamp.is_kernel_log &&
