@@ -48,11 +48,8 @@ struct kmapx_snapshot *exact_read_kernel(struct exact *exact);
 bool exact_needs_times(const struct exact *exact);
 /* Reads new events, and copies the code of the modules that they bring. Doesn't exit. */
 int exact_follow(struct exact *exact, struct kmapx_error *error);
-/*
- * Makes the timeline, and puts its files into the cache. @was_followed says that the recording was
- * made since exact_init().
- */
-void exact_prepare(struct exact *exact, struct input *input, bool was_followed);
+/* Makes the timeline, and puts its files into the cache. The recording must have ended. */
+void exact_prepare(struct exact *exact, struct input *input);
 /* Writes the exact recording to the chosen output. */
 void exact_write(const struct exact *exact, struct input *input);
 

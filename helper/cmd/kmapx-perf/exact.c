@@ -177,16 +177,21 @@ bool exact_needs_times(const struct exact *exact)
 }
 
 /* Replaces the snapshot with a copy that has the follower's history. The copy keeps it alive. */
-static void attach_history(struct exact *exact, bool was_followed)
+static void attach_history(struct exact *exact)
 {
-	struct kmapx_history *history = kmapx_follower_take_history(&exact->follower);
 	struct kmapx_snapshot *without = exact->snap;
+	struct kmapx_history *history;
+	struct kmapx_clocks now;
 	struct kmapx_error error;
 
-	/* The log has been read on since its title said where it ends, and past the recording. */
-	if (was_followed)
-		history->until = (struct kmapx_time){ .local_ns = UINT64_MAX,
-						      .mono_ns = UINT64_MAX };
+	/*
+	 * The log's title has the time of its opening, and perf may have recorded since. The clocks
+	 * are read first, so that the log has every event up to the new end.
+	 */
+	if (kmapx_module_read_clocks(&now, &error) || exact_follow(exact, &error))
+		cli_fail(&error);
+	history = kmapx_follower_take_history(&exact->follower);
+	history->until = now.time;
 	if (kmapx_snapshot_with_history(without, history, &exact->snap, &error))
 		cli_fail(&error);
 	kmapx_snapshot_unref(without);
@@ -315,7 +320,7 @@ static void fill_cache(const struct exact *exact, const struct kmapx_debug_searc
 	free(code);
 }
 
-void exact_prepare(struct exact *exact, struct input *input, bool was_followed)
+void exact_prepare(struct exact *exact, struct input *input)
 {
 	struct kmapx_debug_search search = {
 		.options.vmlinux = cli_source.vmlinux,
@@ -328,7 +333,7 @@ void exact_prepare(struct exact *exact, struct input *input, bool was_followed)
 
 	exact->snap = exact_read_kernel(exact);
 	if (exact->follower.log && exact->snap->caps.has_load_ids)
-		attach_history(exact, was_followed);
+		attach_history(exact);
 	check_snapshot(exact, &input->summary);
 
 	/* The search looks for the real vmlinux at once, and for modules' files later. */

@@ -18,7 +18,7 @@ static int run(int argc, char **argv)
 	/* The log is opened first, because perf may still be recording into a pipe. */
 	exact_init(&exact, output_path);
 	input_init(&input, input_path, input_open(input_path));
-	exact_prepare(&exact, &input, input.recording.is_pipe);
+	exact_prepare(&exact, &input);
 	exact_write(&exact, &input);
 	input_deinit(&input);
 	exact_deinit(&exact);

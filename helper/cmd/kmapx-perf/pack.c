@@ -34,7 +34,7 @@ static int copy_recording(void)
 	input_init(&input, input_path, input_open(input_path));
 	if (!input.summary.is_exact) {
 		exact_init(&exact, output_path);
-		exact_prepare(&exact, &input, false);
+		exact_prepare(&exact, &input);
 		job.timeline = &exact.timeline;
 	}
 	progress_begin("Writing");

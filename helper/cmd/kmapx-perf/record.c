@@ -295,7 +295,7 @@ static void rewrite_recording(struct exact *exact)
 	struct input input;
 
 	input_init(&input, raw.aside, input_open(raw.aside));
-	exact_prepare(exact, &input, true);
+	exact_prepare(exact, &input);
 	exact_write(exact, &input);
 	input_deinit(&input);
 
