@@ -31,6 +31,9 @@ perf's options for folders and for several output files are refused before the
 command runs. So are samples without times, and clocks other than the default
 and *-k mono*, unless *--force* is given or the module is not loaded.
 
+On x86, unless the kernel says that perf's default clock is the same on every
+CPU, *record* adds *-k mono*. *--no-clockid* keeps the default.
+
 ## inject
 
 Makes an exact copy of an existing recording. It refuses one from another

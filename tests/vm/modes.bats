@@ -31,6 +31,10 @@ setup_file() {
 	exact zipped zipped
 }
 
+@test "on a stable clock, record leaves perf its own" {
+	equal "$(clock_of zipped.data) $(clock_of chains.data)" "default 1"
+}
+
 @test "pipe mode" {
 	equal "$(od -An -j 8 -N 8 -t x1 piped.data | tr -d ' 0')" 1
 	exact piped piped

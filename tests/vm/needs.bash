@@ -60,6 +60,14 @@ needs_of() {
 		cached "$KERNEL_DIR/vmlinux.lines" debug_lines_only
 		GUEST_FILES+=("$KERNEL_DIR/vmlinux.lines")
 		;;
+	record-clock)
+		perf_fetch
+		mkdir -p "$JOB_OUT"
+		# As from an earlier boot without KASLR, which had been up for a year.
+		echo "sample 31536000000000000 0xffffffffc0000000" | "$TOP/build/fakeperf" little pipe >"$JOB_OUT/next-year.data"
+		GUEST_CMDLINE+=" tsc=unstable"
+		GUEST_FILES+=("$VM/guest/perf-lib.sh" "$JOB_OUT/next-year.data")
+		;;
 	stock)
 		perf_and_objdump_fetch
 		need_fixed_places

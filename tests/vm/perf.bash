@@ -49,6 +49,11 @@ guest_perf() {
 	PERF_HOME=$OUT/home other_perf "$@"
 }
 
+# clock_of RECORDING: the number of its events' clock, or "default".
+clock_of() {
+	guest_perf evlist -v -i "$1" | awk '!/^#/ { print match($0, / clockid: [0-9]+/) ? substr($0, RSTART + 10, RLENGTH - 10) : "default" }' | sort -u
+}
+
 # perf_archive HOME: runs that perf's script for "perf archive", which calls perf by name.
 perf_archive() {
 	local COMMAND bin=$BATS_TEST_TMPDIR/bin

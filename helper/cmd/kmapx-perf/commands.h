@@ -64,6 +64,8 @@ struct perf_args {
 	/* What perf has been asked for. @clock is NULL for its own. */
 	const char *clock;
 	bool lacks_times, has_untimed_event, is_quiet, is_dry_run;
+	/* perf must keep its own clock: the user has said so, or an event can't take another. */
+	bool needs_own_clock;
 };
 
 /* Moves perf's words from @argv to @perf, and leaves @command's own. Returns the new argc. */

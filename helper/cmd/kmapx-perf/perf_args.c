@@ -31,8 +31,13 @@ static bool is_long(const char *word, const char *shortest, const char *name)
 /* @events may be NULL. */
 static void note_events(struct perf_args *perf, const char *events)
 {
-	if (events && (strstr(events, "/time=0") || strstr(events, ",time=0")))
+	if (!events)
+		return;
+	if (strstr(events, "/time=0") || strstr(events, ",time=0"))
 		perf->has_untimed_event = true;
+	/* The kernel lets any event take the monotonic clock, but perf refuses -k with this PMU. */
+	if (strstr(events, "intel_pt/"))
+		perf->needs_own_clock = true;
 }
 
 /* @value is what the option's value would be if it takes one, or NULL. */
@@ -48,13 +53,19 @@ static void note_letter(struct perf_args *perf, char letter, const char *value)
 		perf->lacks_times = false;
 }
 
+static void note_no_clockid(struct perf_args *perf)
+{
+	perf->clock = NULL;
+	perf->needs_own_clock = true;
+}
+
 /* @value is as for note_letter(). */
 static void note_long(struct perf_args *perf, const char *word, const char *value)
 {
 	if (is_long(word, "--clo", "--clockid"))
 		perf->clock = value;
 	else if (is_long(word, "--no-clo", "--no-clockid"))
-		perf->clock = NULL;
+		note_no_clockid(perf);
 	else if (is_long(word, "--ev", "--event"))
 		note_events(perf, value);
 	else if (is_long(word, "--q", "--quiet"))

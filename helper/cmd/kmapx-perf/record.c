@@ -12,6 +12,7 @@
 #include "commands.h"
 #include "output.h"
 #include "perf/cache.h"
+#include "perf/clock.h"
 #include "perf/process.h"
 
 static struct perf_args perf;
@@ -154,8 +155,16 @@ static bool raw_collect(void)
 	return true;
 }
 
+/* On a clock that differs between CPUs, a sample could fall on the wrong side of a load. */
+static bool should_use_monotonic_clock(const struct exact *exact)
+{
+	if (perf.clock || perf.needs_own_clock || !exact->follower.log)
+		return false;
+	return kmapx_perf_clock_may_be_unstable(&exact->before->kernel);
+}
+
 /* @stdout_fd is -1, or gets the pipe format. */
-static pid_t start_perf(const char *output, int stdout_fd)
+static pid_t start_perf(const struct exact *exact, const char *output, int stdout_fd)
 {
 	/* -T is there because loads can be placed only among samples that have times. */
 	const char *const ours[] = {
@@ -167,19 +176,20 @@ static pid_t start_perf(const char *output, int stdout_fd)
 		"-o",
 		output,
 	};
-	const char **argv = (const char **)xcalloc(ARRAY_SIZE(ours) + perf.words.count + 1,
-						   sizeof(*argv));
+	KMAPX_ARRAY(const char *) argv = { 0 };
 	struct kmapx_error error;
-	size_t argc = 0;
 	pid_t pid;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
-		argv[argc++] = ours[i];
+		xarray_push(&argv, ours[i]);
+	if (should_use_monotonic_clock(exact))
+		xarray_push(&argv, "--clockid=mono");
 	for (size_t i = 0; i < perf.words.count; i++)
-		argv[argc++] = perf.words.at[i];
-	if (kmapx_process_start(argv, stdout_fd, &pid, &error))
+		xarray_push(&argv, perf.words.at[i]);
+	xarray_push(&argv, NULL);
+	if (kmapx_process_start(argv.at, stdout_fd, &pid, &error))
 		cli_fail(&error);
-	free((void *)argv);
+	free((void *)argv.at);
 	return pid;
 }
 
@@ -273,7 +283,7 @@ static bool run_perf(struct exact *exact, int *status)
 
 	signal_fd = block_signals(&old_mask);
 	output = raw_prepare(perf.output, &stdout_fd);
-	pid = start_perf(output, stdout_fd);
+	pid = start_perf(exact, output, stdout_fd);
 	err = wait_for_perf(exact, pid, signal_fd, status, &error);
 	close(signal_fd);
 	if (stdout_fd >= 0)

@@ -17,8 +17,9 @@
 static const struct kmapx_machine machines[] = {
 	/* clang-format off */
 	{ "x86_64", .elf_machine = EM_X86_64, .bits = 64, .isa = KMAPX_ISA_X86_64, .has_orc = true,
+	  .may_have_unstable_clock = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
-	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32,
+	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .may_have_unstable_clock = true,
 	  .watch_length_max = 4, .watch_rules = KMAPX_WATCH_ALIGNED },
 	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390 },
 	{ "aarch64", .elf_machine = EM_AARCH64, .bits = 64,

@@ -46,6 +46,8 @@ struct kmapx_machine {
 	bool has_protected_kvm;
 	/* A module's init sections lie in its core, and are never freed. */
 	bool keeps_init_sections;
+	/* CONFIG_HAVE_UNSTABLE_SCHED_CLOCK: local_clock() may differ between CPUs. */
+	bool may_have_unstable_clock;
 
 	/* How many bytes a hardware breakpoint can watch in the kernel; 0 if there are none. */
 	uint8_t watch_length_max;

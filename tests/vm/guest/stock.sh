@@ -101,7 +101,7 @@ record kmem "$BUSY; rmmod kxt_busy" kmem record
 both kmem kmem kmem --slab --caller stat
 
 # On x86 this guest's clock is unstable, so each CPU has its own.
-kmapx-perf record -o swaps.data -a -e cpu-clock -F 999 -- \
+kmapx-perf record -o swaps.data -a -e cpu-clock -F 999 --no-clockid -- \
 	sh -ec ". /kmapx/perf-lib.sh; turns turns; visit edges b edge_ms=$SPIN_MS" 2>swaps.err
 perf script -F comm,ip,sym,dso -i swaps.data >swaps.data.names
 attempt check kmapx check swaps.data
