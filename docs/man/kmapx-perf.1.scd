@@ -40,6 +40,10 @@ Makes an exact copy of an existing recording. It refuses one from another
 release, build or boot, and one with an AUX trace. Without KASLR, another boot
 may go unnoticed.
 
+If the recording lacks the kernel's address, as under *kptr_restrict*, *inject*
+says that it could not check the boot, and so does *kmapx check* of the copy. It
+refuses a recording whose samples lie too often where the kernel has no code.
+
 With *--vmlinux*, it adds source lines to a recording that is exact already. After
 that, *perf report --vmlinux* works on it too.
 
@@ -85,8 +89,8 @@ does not take *--from*.
 	this, if that one can't be written to, the files go into _OUTPUT.debug_.
 
 *--force*
-	Go on even if the history has losses, or doesn't cover the recording. Some
-	samples may then get a wrong name.
+	Go on even if the history has losses or doesn't cover the recording, or if
+	the samples don't fit the kernel. Some samples may then get a wrong name.
 
 *--no-code*
 	Copy no code from _/proc/kcore_ into the cache. What *kmapx-elf --code*

@@ -9,6 +9,10 @@
 #define INPUT_VMLINUX_ADVICE \
 	"perf's own --vmlinux won't work; to use one, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE', after a reboot or elsewhere with '--from' a file from 'kmapx save'"
 
+/* For a recording without the core's address. The %s are its path and the snapshot's source. */
+#define INPUT_UNCHECKED_BOOT \
+	"cannot check the boot of %s: it lacks the kernel's address, as under kptr_restrict. Its names are right only if %s is of the same boot"
+
 struct input {
 	struct kmapx_recording recording;
 	struct kmapx_summary summary;

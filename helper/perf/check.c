@@ -62,24 +62,46 @@ const struct kmapx_owner *kmapx_mapping_find_module(const struct kmapx_mapping *
 	return module;
 }
 
-/* The core's record has one symbol's name and address, which KASLR moves with each boot. */
-static int check_boot(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
-		      struct kmapx_error *error)
+/*
+ * The core's record has one symbol's name and address, which KASLR moves with each boot. Returns
+ * that symbol in @snap, or NULL if either lacks it.
+ */
+static const struct kmapx_entry *find_reference(const struct kmapx_summary *summary,
+						const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_mapping *core = &summary->core;
 	const struct kmapx_entry *reference;
-	const char *name;
+	bool is_truly_at_zero;
 
-	if (!core->path || !core->pgoff)
+	if (!core->path)
+		return NULL;
+	reference = kmapx_core_entry(snap, core->path + strlen(PERF_KERNEL_NAME));
+	if (!reference || core->pgoff)
+		return reference;
+	/* kptr_restrict shows perf only zeros, and so no size. But s390's _text can be at 0 too. */
+	is_truly_at_zero = !reference->address && core->size && core->size != UINT64_MAX;
+	return is_truly_at_zero ? reference : NULL;
+}
+
+bool kmapx_summary_has_core_address(const struct kmapx_summary *summary,
+				    const struct kmapx_snapshot *snap)
+{
+	return !summary->has_unchecked_boot && find_reference(summary, snap);
+}
+
+static int check_boot(const struct kmapx_summary *summary, const struct kmapx_snapshot *snap,
+		      struct kmapx_error *error)
+{
+	const struct kmapx_entry *reference = find_reference(summary, snap);
+
+	if (!reference || reference->address == summary->core.pgoff)
 		return 0;
-	name = core->path + strlen(PERF_KERNEL_NAME);
-	reference = kmapx_core_entry(snap, name);
-	if (!reference || reference->address == core->pgoff)
-		return 0;
-	return kmapx_fail(
-		error, EINVAL,
-		"%s and %s are from different boots: %s is at 0x%" PRIx64 " and at 0x%" PRIx64,
-		summary->recording->path, snap->origin, name, core->pgoff, reference->address);
+	return kmapx_fail(error, EINVAL,
+			  "%s and %s are from different boots: %s is at 0x%" PRIx64
+			  " and at 0x%" PRIx64,
+			  summary->recording->path, snap->origin,
+			  kmapx_entry_name(kmapx_core(snap), reference), summary->core.pgoff,
+			  reference->address);
 }
 
 int kmapx_summary_check_kernel(const struct kmapx_summary *summary,

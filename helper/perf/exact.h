@@ -13,7 +13,7 @@
  *
  * 1. Summary (summary.c; the first pass). Learns the period that the samples cover, and what perf
  *    knew of the kernel. With that, check.c refuses a snapshot of another boot, or a history that
- *    has holes in that period.
+ *    has holes in that period. If perf knew too little, fit.c goes by where the samples lie.
  *
  * 2. Timeline (timeline.c). Takes from the table of loads each region that existed in that period.
  *    A region with its lifetime is a "span". One whose load is not on record starts as early as it
@@ -97,6 +97,8 @@ struct kmapx_timeline {
 	bool keeps_modules;
 	/* Modules may have come or gone unseen, and the recording is to say so. */
 	bool may_be_inexact;
+	/* The recording may be of another boot than the snapshot, and is to say so. */
+	bool has_unchecked_boot;
 };
 
 /* The timeline points into the snapshots. Needs _deinit() even after a failure. */

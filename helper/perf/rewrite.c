@@ -154,22 +154,32 @@ static void put_change(struct writer *writer, const struct change *change)
 		kmapx_record_put_ksymbol(&writer->out, &unmap, &trailer);
 }
 
+/* perf passes over a mark: it has no length, and no map is at its address. */
+static void put_mark(struct writer *writer, const char *name)
+{
+	const struct kmapx_trailer trailer = trailer_at(writer, 0);
+	const struct kmapx_ksymbol mark = {
+		.start = UINT64_MAX,
+		.name = name,
+		.is_unregister = true,
+	};
+
+	kmapx_record_put_ksymbol(&writer->out, &mark, &trailer);
+}
+
 /* perf applies a record with a time of 0 at once. */
 static void put_initial_ksymbols(struct writer *writer)
 {
 	const struct kmapx_trailer trailer = trailer_at(writer, 0);
-	/* perf passes over this record: it has no length, and no map is at that address. */
-	const struct kmapx_ksymbol inexact = {
-		.start = UINT64_MAX,
-		.name = KMAPX_INEXACT_SYMBOL,
-		.is_unregister = true,
-	};
 	const struct kmapx_ksymbol *generated;
 
+	/* The marks come first, as they do in a second rewrite, which only copies the rest. */
+	if (writer->timeline->may_be_inexact)
+		put_mark(writer, KMAPX_INEXACT_SYMBOL);
+	if (writer->timeline->has_unchecked_boot)
+		put_mark(writer, KMAPX_UNCHECKED_BOOT_SYMBOL);
 	kmapx_array_for_each(generated, &writer->timeline->initial_ksymbols)
 		kmapx_record_put_ksymbol(&writer->out, generated, &trailer);
-	if (writer->timeline->may_be_inexact)
-		kmapx_record_put_ksymbol(&writer->out, &inexact, &trailer);
 }
 
 /*
@@ -215,6 +225,9 @@ static bool is_dropped(const struct writer *writer, const struct kmapx_record *r
 		return false;
 	if (!timeline->keeps_modules)
 		return kmapx_path_is_ours(ksymbol.name);
+	/* The marks that put_initial_ksymbols() writes again are not to come twice. */
+	if (strcmp(ksymbol.name, KMAPX_UNCHECKED_BOOT_SYMBOL) == 0)
+		return timeline->has_unchecked_boot;
 	return timeline->may_be_inexact && strcmp(ksymbol.name, KMAPX_INEXACT_SYMBOL) == 0;
 }
 

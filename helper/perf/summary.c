@@ -80,9 +80,16 @@ uint64_t kmapx_summary_time(const struct kmapx_summary *summary, struct kmapx_ti
 	return summary->clock == CLOCK_MONOTONIC ? time.mono_ns : time.local_ns;
 }
 
-static void note_sample(struct kmapx_summary *summary, uint64_t time)
+/* Fibonacci hashing. Of the addresses that share a slot, the last one stays. */
+static size_t slot_of(uint64_t address)
+{
+	return (size_t)(address * 0x9e3779b97f4a7c15 >> (64 - KMAPX_SAMPLED_BITS));
+}
+
+static void note_sample(struct kmapx_summary *summary, uint64_t address, uint64_t time)
 {
 	summary->nr_samples++;
+	summary->sampled[slot_of(address)] = address;
 	if (!time)
 		return;
 	if (!summary->first_time || time < summary->first_time)
@@ -170,6 +177,8 @@ static void note_ksymbol(struct kmapx_summary *summary, struct kmapx_ksymbol ksy
 		summary->is_exact = true;
 		if (strcmp(ksymbol.name, KMAPX_INEXACT_SYMBOL) == 0)
 			summary->may_be_inexact = true;
+		if (strcmp(ksymbol.name, KMAPX_UNCHECKED_BOOT_SYMBOL) == 0)
+			summary->has_unchecked_boot = true;
 		return;
 	}
 	/* The name lasts only as long as the record. */
@@ -196,7 +205,7 @@ static int note_record(void *context, const struct kmapx_record *record, struct 
 	struct kmapx_ksymbol ksymbol;
 
 	if (kmapx_record_is_kernel_sample(record))
-		note_sample(summary, record->time);
+		note_sample(summary, record->ip, record->time);
 	else if (kmapx_record_parse_mapping(recording, record, &mapping))
 		note_mapping(summary, record, mapping);
 	else if (kmapx_record_parse_ksymbol(recording, record, &ksymbol))
@@ -273,6 +282,7 @@ int kmapx_summary_init(struct kmapx_summary *summary, struct kmapx_recording *re
 	struct kmapx_file_part part = recording->features[PERF_FEATURE_OSRELEASE];
 
 	*summary = (struct kmapx_summary){ .recording = recording };
+	summary->sampled = xcalloc(KMAPX_SAMPLED_MAX, sizeof(*summary->sampled));
 	part.size = kmapx_min(part.size, (uint64_t)NAME_MAX);
 	if (kmapx_recording_read(recording, part, &release, error))
 		return -EINVAL;
@@ -299,6 +309,7 @@ void kmapx_summary_deinit(struct kmapx_summary *summary)
 		free(mapping->path);
 	kmapx_array_for_each(mapping, &summary->id_entries)
 		free(mapping->path);
+	free(summary->sampled);
 	free(summary->release);
 	free(summary->core.path);
 	free(summary->modules.at);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What one pass over a recording learns of its times and of its kernel records (summary.c), and
- * what can be checked with that: whether it fits a snapshot (check.c), and which of perf's maps
- * are wrong (bad_maps.c).
+ * what can be checked with that: whether it fits a snapshot (check.c and fit.c), and which of
+ * perf's maps are wrong (bad_maps.c).
  */
 #ifndef KMAPX_PERF_SUMMARY_H
 #define KMAPX_PERF_SUMMARY_H
@@ -15,6 +15,12 @@
 #define KMAPX_PERF_FOLDER "/kmapx"
 /* The name of a KSYMBOL record that does nothing but say that a recording may be inexact. */
 #define KMAPX_INEXACT_SYMBOL KMAPX_PERF_FOLDER "/unvouched"
+/* The name of one that says that the recording had nothing by which to check its boot. */
+#define KMAPX_UNCHECKED_BOOT_SYMBOL KMAPX_PERF_FOLDER "/unchecked-boot"
+
+/* A summary keeps up to this many of the samples' addresses. */
+#define KMAPX_SAMPLED_BITS 14
+#define KMAPX_SAMPLED_MAX ((size_t)1 << KMAPX_SAMPLED_BITS)
 
 /* A time after every sample. */
 #define KMAPX_FOREVER UINT64_MAX
@@ -48,6 +54,8 @@ struct kmapx_summary {
 
 	/* The kernel-mode samples. Both times are 0 if they have none. */
 	uint64_t nr_samples, first_time, last_time;
+	/* Their addresses, each once, in KMAPX_SAMPLED_MAX slots. An empty slot has 0. */
+	uint64_t *sampled;
 	/* Every record has a time, and all are on @clock: a clockid, or PERF_DEFAULT_CLOCK. */
 	bool has_times;
 	int clock;
@@ -77,6 +85,8 @@ struct kmapx_summary {
 	bool is_exact;
 	/* kmapx lacked a whole history, so a load or an unload may be missing from them. */
 	bool may_be_inexact;
+	/* The core's record is kmapx's, and there was none of perf's to compare it with. */
+	bool has_unchecked_boot;
 	/* The folder that their paths lead to, or NULL if their files are in perf's own cache. */
 	char *own_cache;
 
@@ -103,7 +113,7 @@ int kmapx_compare_ids(const void *left, const void *right);
 /* Whether a mapping's path or a KSYMBOL record's name is one that kmapx gave. */
 bool kmapx_path_is_ours(const char *path);
 
-/* Whether a recording fits a snapshot: check.c */
+/* Whether a recording fits a snapshot: check.c and fit.c */
 
 /* Whether @mapping is of @module, by name, and by build-id if both have one. */
 bool kmapx_mapping_is_of(const struct kmapx_mapping *mapping, const struct kmapx_owner *module);
@@ -113,6 +123,12 @@ const struct kmapx_owner *kmapx_mapping_find_module(const struct kmapx_mapping *
 /* Fails if the recording is of another kernel or boot than @snap. */
 int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
 			       const struct kmapx_snapshot *snap, struct kmapx_error *error);
+/* Whether perf has noted where the core was, so that the function above can tell the boot. */
+bool kmapx_summary_has_core_address(const struct kmapx_summary *summary,
+				    const struct kmapx_snapshot *snap);
+/* Fails if the samples lie where @snap's core has no code, too often for it to be theirs. */
+int kmapx_summary_check_samples(const struct kmapx_summary *summary,
+				const struct kmapx_snapshot *snap, struct kmapx_error *error);
 /* Fails if modules may have come or gone during the recording without @snap knowing. */
 int kmapx_summary_check_history(const struct kmapx_summary *summary,
 				const struct kmapx_snapshot *snap, struct kmapx_error *error);

@@ -40,6 +40,7 @@ setup_file() {
 	# Each even map runs a page into the next module, where it has 1 to 7 samples. Each odd module
 	# also has a sample past that page. The last map is of a module that was never there.
 	awk 'BEGIN {
+		print "mmap 0xffffffff81000000 4096 0xffffffff81000000 [kernel.kallsyms]_stext"
 		for (i = 9999; i >= 0; i--) printf "mmap 0xffffffffc%04x000 %d 0 /m%d.ko\n", 4 * i, i % 2 ? 16384 : 20480, i
 		print "mmap 0xffffffffd0000000 4096 0 /gone.ko"
 		for (i = 1; i < 10000; i += 2) printf "sample 1000 0xffffffffc%04xfff %d\nsample 2000 0xffffffffc%04x000\n", 4 * i, 1 + i % 7, 4 * i + 1

@@ -145,7 +145,8 @@ export PIPE
 }
 
 @test "check counts the samples in overlapping, oversized and stale maps" {
-	recording "mmap 0x3ff80002100 0x2000 0 /first.ko" "mmap 0x3ff80003000 0x1000 0 /middle.ko" "mmap 0x3ff80100000 0x200 0 /gone.ko" \
+	recording "mmap 0x1000 0x1000 0x1000 [kernel.kallsyms]_stext" \
+		"mmap 0x3ff80002100 0x2000 0 /first.ko" "mmap 0x3ff80003000 0x1000 0 /middle.ko" "mmap 0x3ff80100000 0x200 0 /gone.ko" \
 		"sample 1000 0x3ff80003004 3" "sample 1100 0x3ff80004004 2" "sample 1995 0x3ff80100044 9" "sample 3000 0x1024"
 	run -1 kmapx check --from saved in.data
 	equal "$(awk '{ print $2, $3, $(NF - 1) }' <<<"$output" | sed '$d' | xargs)" "overlapping /first.ko 3 oversized /first.ko 5 stale /gone.ko 4"
@@ -155,7 +156,7 @@ export PIPE
 }
 
 @test "check counts the samples that are in no map, and lists no map that has none" {
-	recording "mmap 0x1000 0x1000 0 [kernel.kallsyms]" "mmap 0x3ff80002100 0x2000 0 /first.ko" "ksymbol 900 0x3ff80600000 0x100 0" "sample 5000 0x1024 2" \
+	recording "mmap 0x1000 0x1000 0x1000 [kernel.kallsyms]_stext" "mmap 0x3ff80002100 0x2000 0 /first.ko" "ksymbol 900 0x3ff80600000 0x100 0" "sample 5000 0x1024 2" \
 		"sample 5100 0x3ff80600004" "sample 5200 0x3ff80100044 7"
 	run -1 kmapx check --from saved in.data
 	equal "$(awk '{ print $1, $2 }' <<<"$output" | xargs)" "problem unmapped problem samples"

@@ -13,6 +13,7 @@ static void check(struct kmapx_recording *recording, const struct kmapx_summary 
 	struct kmapx_error error;
 
 	kmapx_summary_check_kernel(summary, snap, &error);
+	kmapx_summary_check_samples(summary, snap, &error);
 	kmapx_summary_check_history(summary, snap, &error);
 	kmapx_bad_maps_init(&bad_maps, recording, summary, snap, &error);
 	kmapx_bad_maps_deinit(&bad_maps);

@@ -6,6 +6,7 @@
  * a call chain, and DATA again as a tracepoint's field. With DEFER set, its event defers chains.
  *
  *	sample TIME IP [COUNT]		one a nanosecond, from TIME on
+ *	guest TIME IP [COUNT]		the same in a guest's kernel
  *	mmap START SIZE PGOFF NAME	a kernel record
  *	id HEX NAME			in the build-id table
  *	event TIME IP TID DATA [FRAME...]	a sample of the rich kind
@@ -158,9 +159,9 @@ static void put_line(char *line, FILE *ids)
 		put(stdout, 5, 2);
 		put_zeros(stdout, 12);
 		put_trailers(number[1], number[2]);
-	} else if (word[2] && strcmp(word[0], "sample") == 0) {
+	} else if (word[2] && (strcmp(word[0], "sample") == 0 || strcmp(word[0], "guest") == 0)) {
 		for (uint64_t i = 0; i < (word[3] ? number[3] : 1); i++) {
-			put_header(stdout, 9, 1, 32);
+			put_header(stdout, 9, word[0][0] == 'g' ? 4 : 1, 32);
 			put(stdout, number[2], 8);
 			put(stdout, 0, 8);
 			put(stdout, number[1] + i, 8);

@@ -49,6 +49,13 @@ setup_file() {
 	equal "$(find . -name 'bad-event.data*' -o -name 's*.data.raw-*')" ""
 }
 
+@test "inject takes a recording that was made under kptr_restrict, and says that it can't check the boot" {
+	succeeded restricted-record
+	succeeded restricted
+	contains "$(<restricted.err)" "cannot check the boot of restricted.raw"
+	[[ $(<forced.err) != *"cannot check"* ]]
+}
+
 @test "inject refuses a history that starts too late or has losses, unless forced" {
 	failed late "the history starts too late" --force
 	failed lossy "the history has lost"

@@ -27,6 +27,8 @@ struct exact {
 	const char *own_cache;
 	/* Why a sample may have a wrong name, or NULL if the history accounts for all. */
 	const char *why_inexact;
+	/* Nothing shows that the recording is of the snapshot's boot. */
+	bool has_unchecked_boot;
 };
 
 extern const struct cli_option exact_options[];

@@ -21,7 +21,8 @@ static bool force, no_code;
 
 const struct cli_option exact_options[] = {
 	CLI_VALUE("buildid-dir", 0, "DIR", &buildid_dir, "use DIR as perf's build-id cache"),
-	CLI_FLAG("force", 0, &force, "go on even if loads or unloads may have been missed"),
+	CLI_FLAG("force", 0, &force,
+		 "go on even if loads may have been missed, or samples don't fit"),
 	CLI_FLAG("no-code", 0, &no_code, "copy no code from /proc/kcore for perf annotate"),
 	{ 0 },
 };
@@ -209,6 +210,20 @@ static void die_unless_forced(struct exact *exact, const struct kmapx_error *err
 	exit(EXIT_FAILURE);
 }
 
+/* For a recording that we did not make, and whose release and build-id raise no objection. */
+static void check_boot(struct exact *exact, const struct kmapx_summary *summary)
+{
+	const struct kmapx_snapshot *snap = exact->snap;
+	struct kmapx_error error;
+
+	if (kmapx_summary_check_samples(summary, snap, &error))
+		die_unless_forced(exact, &error);
+	if (!summary->nr_samples || kmapx_summary_has_core_address(summary, snap))
+		return;
+	exact->has_unchecked_boot = true;
+	cli_warn(INPUT_UNCHECKED_BOOT, summary->recording->path, snap->origin);
+}
+
 static void check_snapshot(struct exact *exact, const struct kmapx_summary *summary)
 {
 	const struct kmapx_snapshot *snap = exact->snap;
@@ -222,6 +237,8 @@ static void check_snapshot(struct exact *exact, const struct kmapx_summary *summ
 	else if (!snap->loads && last_change > summary->first_time)
 		exact->why_inexact = "modules have changed since it began, and there is no history";
 
+	if (!exact->before)
+		check_boot(exact, summary);
 	if (kmapx_summary_check_history(summary, snap, &error))
 		die_unless_forced(exact, &error);
 	else if (!snap->loads && summary->nr_samples)
@@ -294,6 +311,7 @@ static void make_timeline(struct exact *exact, const struct kmapx_summary *summa
 		timeline->keeps_modules = kmapx_timeline_lacks_data(timeline);
 	}
 	timeline->may_be_inexact = exact->why_inexact != NULL;
+	timeline->has_unchecked_boot = exact->has_unchecked_boot;
 }
 
 static void fill_cache(const struct exact *exact, const struct kmapx_debug_search *search)

@@ -163,7 +163,9 @@ static void check_elf(const char *path)
 	kmapx_snapshot_unref(now);
 }
 
-/* Returns a snapshot that fits the recording, or NULL after a note on why there is none. */
+#define NO_SNAPSHOT "stale and oversized maps can't be found: "
+
+/* Returns a snapshot of the recording's kernel, or NULL after a note on why there is none. */
 static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 {
 	const struct kmapx_request request = source_request((struct kmapx_request){
@@ -175,12 +177,9 @@ static struct kmapx_snapshot *load_matching(const struct kmapx_summary *summary)
 	if (kmapx_snapshot_open(&request, &snap, &error) && request.path)
 		cli_fail(&error);
 	output_refuse_sources(snap);
-	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0) {
-		if (!summary->modules.count || snap->caps.lists_modules)
-			return snap;
-		kmapx_error_set(&error, "%s lists no modules", snap->origin);
-	}
-	check_note("kernel", "stale and oversized maps can't be found: %s", error.message);
+	if (snap && kmapx_summary_check_kernel(summary, snap, &error) == 0)
+		return snap;
+	check_note("kernel", NO_SNAPSHOT "%s", error.message);
 	kmapx_snapshot_unref(snap);
 	return NULL;
 }
@@ -234,6 +233,11 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 			path);
 	else
 		check_ok("samples", "%s has been made exact", path);
+	if (summary->has_unchecked_boot)
+		check_note(
+			"boot",
+			"%s lacked the kernel's address, so its names are right only if it was rewritten with its own boot's tables",
+			path);
 	check_cache(summary);
 	if (kmapx_id_is_derived(&summary->core.build_id))
 		check_note("vmlinux", "it has no source lines for the core. " INPUT_VMLINUX_ADVICE,
@@ -269,6 +273,25 @@ static void check_samples(struct input *input, const struct kmapx_snapshot *snap
 	kmapx_bad_maps_deinit(&bad_maps);
 }
 
+/* Holds perf's own recording to @snap, as inject would, and then counts its samples. */
+static void check_against(struct input *input, const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_summary *summary = &input->summary;
+	struct kmapx_error error;
+
+	if (kmapx_summary_check_samples(summary, snap, &error)) {
+		check_problem("misfit", "%s", error.message);
+		return;
+	}
+	if (summary->nr_samples && !kmapx_summary_has_core_address(summary, snap))
+		check_note("boot", INPUT_UNCHECKED_BOOT, input->recording.path, snap->origin);
+	if (summary->modules.count && !snap->caps.lists_modules) {
+		check_note("kernel", NO_SNAPSHOT "%s lists no modules", snap->origin);
+		snap = NULL;
+	}
+	check_samples(input, snap);
+}
+
 static void check_recording(const char *path)
 {
 	struct kmapx_snapshot *snap = NULL;
@@ -279,8 +302,11 @@ static void check_recording(const char *path)
 		check_exact(path, &input.summary);
 	else
 		snap = load_matching(&input.summary);
-	if (!input.summary.is_exact || input.summary.may_be_inexact)
-		check_samples(&input, snap);
+
+	if (snap)
+		check_against(&input, snap);
+	else if (!input.summary.is_exact || input.summary.may_be_inexact)
+		check_samples(&input, NULL);
 	kmapx_snapshot_unref(snap);
 	input_deinit(&input);
 }

@@ -28,6 +28,13 @@ attempt status.stock perf record -o /tmp/status.data -e cpu-clock -- sh -c 'exit
 attempt signal kmapx-perf record -o signal.data -a -e cpu-clock -- sh -c 'kill -TERM $(pidof kmapx-perf); sleep 1000'
 attempt bad-event kmapx-perf record -o bad-event.data -e no-such-event -- true
 
+# perf sees no address of the kernel's.
+restriction=$(cat /proc/sys/kernel/kptr_restrict)
+echo 2 >/proc/sys/kernel/kptr_restrict
+attempt restricted-record perf record -o restricted.raw -a -e cpu-clock -F 999 -- sh -ec '. /kmapx/perf-lib.sh; visit restricted a'
+echo "$restriction" >/proc/sys/kernel/kptr_restrict
+attempt restricted kmapx-perf inject --no-code -i restricted.raw -o restricted.data
+
 # kmapx came after the recording, or its log is too small for it.
 perf record -o early.raw -a -e cpu-clock -- sh -ec '. /kmapx/perf-lib.sh; visit early a'
 rmmod kmapx
