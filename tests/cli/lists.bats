@@ -151,6 +151,40 @@ reads_as_clean() {
 	reads_as_clean coloured "$SMALL"
 }
 
+# The outside truth is in "a saved list has each line's address".
+@test "against itself: any text may come before a list or a table, in a file or a folder" {
+	make_host
+	{
+		seq -f '[*] step %g of the search' 3000
+		printf '%s\n' '[*] table between 0x00510000 and 0x00520000' '$ sha1sum Image' "$(printf %040d 7)  Image" '$ wc -l <log' 120 \
+			'$ xxd Image' '00000000: 4d5a 0091  MZ..' '$ cat /proc/modules' 'jug 16384 0 - Live 0xffffffffc0400000' \
+			'[*] base ffffffff81000000 + 40' 'kinds: T t D'
+	} >text
+	reads_as_clean <(cat text "$SMALL") "$SMALL"
+	for count in $(seq 3000 3011); do
+		# A line that starts like an address is a damaged row if the list follows at once.
+		[[ $(sed -n "${count}p" text) != [0-9]* ]] || continue
+		reads_as_clean <(head -n "$count" text && cat "$MAP")
+	done
+	kmapx save --from host -o clean
+	cat text host/proc/kallsyms >list
+	mv list host/proc/kallsyms
+	kmapx save --from host | identical - clean
+}
+
+@test "after other text, a damaged row is still refused, and so is a text with no list" {
+	seq -f 'step %g' 20 >text
+	for line in 1 2 9; do
+		refused "list:$((20 + line)): expected an address" kmapx symbols --from "$(sed "${line}s/ . / /" "$MAP" | cat text - >list && echo list)"
+	done
+	sed '3i step 21' "$MAP" | cat text - >list
+	refused "list:23: expected an address" kmapx symbols --from list
+	sed 1,2d "$SMALL" | cat text - >list
+	refused "list:21: expected a title" kmapx symbols --from list
+	refused "text:20: no kmapx table found, and no symbols" kmapx symbols --from text
+	refused "no kmapx table found, and no symbols" timeout 60 kmapx symbols --from <(yes 'a line of no list, which never ends')
+}
+
 @test "a list that can't be read as it is meant is refused for the true cause" {
 	make_host
 	bad() {
@@ -166,7 +200,7 @@ reads_as_clean() {
 	bad 's/$/^M/' "list:1: the name has a control character"
 	bad 's/ . / /' "list:1: expected an address, a type letter and a name"
 	bad '3s/$/\tkiln.c:12/' "list:3: expected an address, a type letter and a name, and then only a module"
-	bad 's/^ffffffff..//' "list:6: expected an address of 8 or 16 digits"
+	bad 's/^ffffffff..//' "no symbols: expected an address of 8 or 16 digits"
 	bad '3s/ T /\xc2\xa0T /' "no-break space"
 	refused "this lists modules, not symbols" kmapx symbols --from host/proc/modules
 	sed -i '1s/^/root@pot:~# /' host/proc/modules

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Reads a list of symbols such as /proc/kallsyms or System.map into a draft. It passes over the
- * prompts that get saved around a list, and refuses one that is cut or mixed.
+ * text that gets saved before a list and the prompts after it, and refuses one that is cut or
+ * mixed.
  */
 #include <ctype.h>
 
@@ -11,6 +12,9 @@
 /* The digits of a 32-bit address, and so the fewest that any address has. */
 #define WIDTH_32 8
 #define TWO_LISTS "the file has more than one list, as of two boots"
+#define CUT_SHORT "the line is cut short"
+/* Far above any tool's progress text. The limit is only there to end an endless input. */
+#define PREAMBLE_SIZE_MAX ((size_t)32 << 20)
 
 struct reader {
 	struct kmapx_snapshot *draft;
@@ -18,14 +22,13 @@ struct reader {
 	struct kmapx_generated *generated;
 	/* The digits of an address, or 0 before the first. */
 	size_t width;
-	/* Lines that are no rows, since the start or since the last row. */
+	/* Lines that are no rows, since the last row. */
 	size_t nr_strays;
 	size_t first_stray_line;
 	size_t nr_symbols;
 	const struct kmapx_owner *last_owner;
 	/* What kmapx_edges_named() has given so far. */
 	uint32_t edges;
-	bool seen_row;
 	bool seen_nonzero_address;
 	/* The last row named a module. */
 	bool in_modules;
@@ -49,7 +52,8 @@ static bool holds_row(const char *text)
 		text += strcspn(text, KMAPX_HEX_DIGITS);
 		digits = strspn(text, KMAPX_HEX_DIGITS);
 		text += digits;
-		if (digits >= WIDTH_32 && text[0] == ' ' && text[1] && text[2] == ' ')
+		if (digits >= WIDTH_32 && text[0] == ' ' && isalpha((unsigned char)text[1]) &&
+		    text[2] == ' ')
 			return true;
 	}
 	return false;
@@ -61,7 +65,7 @@ static bool is_undefined(const char *text)
 	return strchr("Uvw", text[0]) && text[1] == ' ' && !strchr(text + 2, ' ');
 }
 
-/* Each row of kmapx's own tables has at least two numbers that start with 0x. */
+/* Nearly each row of kmapx's own tables has at least two numbers that start with 0x. */
 static bool is_table_row(const char *text)
 {
 	const char *first = text;
@@ -71,33 +75,156 @@ static bool is_table_row(const char *text)
 	return first && strcasestr(first + 1, " 0x");
 }
 
-int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
+/* What a line before the first row or title is. */
+enum line_kind {
+	LINE_OTHER,
+	LINE_ROW,
+	/* Each of the rest is other text too, unless the lines around it show that it is not. */
+	LINE_DAMAGED_ROW,
+	LINE_TABLE_ROW,
+	LINE_MODULE,
+};
+
+/* Consecutive lines of one kind, and what is wrong with the first of them. */
+struct line_run {
+	enum line_kind kind;
+	size_t count;
+	struct kmapx_error fault;
+};
+
+/* Parses a copy, so that the line can be read again. Returns NULL, or what is wrong with it. */
+static const char *try_row(const struct kmapx_lines *lines, char *copy)
 {
-	size_t nr_strays = 0;
+	struct kmapx_kallsyms_line line;
+	const char *fault;
+
+	memcpy(copy, lines->text, strlen(lines->text) + 1);
+	fault = kmapx_kallsyms_parse(copy, &line);
+	if (fault && !lines->had_newline)
+		return CUT_SHORT;
+	return fault;
+}
+
+/* Sets *@fault to why the current line is no row, if it looks like one. @copy has room for it. */
+static enum line_kind classify_line(const struct kmapx_lines *lines, enum line_kind previous,
+				    char *copy, const char **fault)
+{
+	const char *text = lines->text;
+
+	/* A row of the modules table may have "-" for all of its numbers but one. */
+	if (is_table_row(text) || (previous == LINE_TABLE_ROW && strstr(text, " - 0x"))) {
+		*fault = "expected a title that starts '# kmapx'";
+		return LINE_TABLE_ROW;
+	}
+	if (starts_like_row(text)) {
+		*fault = try_row(lines, copy);
+		return *fault ? LINE_DAMAGED_ROW : LINE_ROW;
+	}
+	if (holds_row(text)) {
+		*fault = KMAPX_TEXT_BEFORE_ROW;
+		return LINE_DAMAGED_ROW;
+	}
+	if (strstr(text, " Live 0x")) {
+		*fault =
+			"this lists modules, not symbols: name a folder that has it as proc/modules";
+		return LINE_MODULE;
+	}
+	*fault = NULL;
+	return LINE_OTHER;
+}
+
+/* The text before a list or a table. */
+struct preamble {
+	size_t size, nr_lines;
+	/* The run that the last line is in, and the longest that has a fault. */
+	struct line_run last, longest;
+};
+
+static void preamble_add(struct preamble *preamble, const struct kmapx_lines *lines,
+			 enum line_kind kind, const char *fault)
+{
+	struct line_run *run = &preamble->last;
+
+	preamble->nr_lines++;
+	if (kind != run->kind) {
+		run->kind = kind;
+		run->count = 0;
+	}
+	if (!fault)
+		return;
+	if (!run->count++) {
+		kmapx_error_set(&run->fault, "%s", fault);
+		kmapx_lines_blame(lines, &run->fault);
+	}
+	if (run->count > preamble->longest.count)
+		preamble->longest = *run;
+}
+
+/* Ends the preamble at a row or a title. A line of the @refused kind just before is part of that.
+ */
+static int preamble_end(const struct preamble *preamble, struct kmapx_lines *lines,
+			enum line_kind refused, struct kmapx_error *error)
+{
+	if (preamble->last.kind == refused) {
+		*error = preamble->last.fault;
+		return -EINVAL;
+	}
+	kmapx_lines_unread(lines);
+	return 0;
+}
+
+/* Where most lines have one fault, that is the cause of there being no list. */
+static int fail_without_list(const struct preamble *preamble, const struct kmapx_lines *lines,
+			     struct kmapx_error *error)
+{
+	if (preamble->longest.count && 2 * preamble->longest.count >= preamble->nr_lines) {
+		*error = preamble->longest.fault;
+		return -EINVAL;
+	}
+	return kmapx_fail(
+		error, EINVAL,
+		"%s:%zu: no kmapx table found, and no symbols: expected an address of 8 or 16 digits, a type letter and a name",
+		lines->path, lines->number);
+}
+
+static int skip_preamble(struct kmapx_lines *lines, char *copy, struct kmapx_error *error)
+{
+	struct preamble preamble = { 0 };
 	int got;
 
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
-		const char *text = lines->text;
+		enum line_kind kind;
+		const char *fault;
 
-		if (kmapx_title_starts(text) || is_table_row(text)) {
-			kmapx_lines_unread(lines);
-			return 0;
-		}
-		if (starts_like_row(text) || holds_row(text)) {
-			kmapx_lines_unread(lines);
+		if (kmapx_title_starts(lines->text))
+			return preamble_end(&preamble, lines, LINE_TABLE_ROW, error);
+		kind = classify_line(lines, preamble.last.kind, copy, &fault);
+		if (kind == LINE_ROW && preamble_end(&preamble, lines, LINE_DAMAGED_ROW, error))
+			return -EINVAL;
+		if (kind == LINE_ROW)
 			return 1;
-		}
-		if (strstr(text, " Live 0x"))
-			return kmapx_lines_fail(
-				lines, error,
-				"this lists modules, not symbols: name a folder that has it as proc/modules");
-		if (!is_undefined(text) && ++nr_strays > KMAPX_STRAY_LINES_MAX)
-			return kmapx_lines_fail(
-				lines, error,
-				"expected an address of 8 or 16 digits, a type letter and a name, or one of kmapx's tables: only %d other lines may come first",
-				KMAPX_STRAY_LINES_MAX);
+
+		if (!is_undefined(lines->text))
+			preamble_add(&preamble, lines, kind, fault);
+		preamble.size += strlen(lines->text) + 1;
+		if (preamble.size > PREAMBLE_SIZE_MAX)
+			break;
 	}
-	return got;
+	if (got < 0 || !preamble.size)
+		return got;
+	return fail_without_list(&preamble, lines, error);
+}
+
+int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error)
+{
+	char *copy = malloc(KMAPX_LINE_MAX + 1);
+	int is_list;
+
+	if (!copy)
+		return kmapx_fail_memory(error);
+	is_list = skip_preamble(lines, copy, error);
+	free(copy);
+	return is_list;
 }
 
 /* Returns 0 or -ENOMEM. */
@@ -171,16 +298,14 @@ static int read_row(struct reader *reader, struct kmapx_error *error)
 	const char *fault;
 	int err;
 
-	/* Prompts may come before the rows and after them, but not among them. */
-	if (reader->seen_row && reader->nr_strays)
+	/* Prompts may come after the rows, but not among them. */
+	if (reader->nr_strays)
 		return fail_at_first_stray(reader, error);
-	reader->seen_row = true;
-	reader->nr_strays = 0;
 
 	fault = kmapx_kallsyms_parse(lines->text, &line);
 	/* A module's row that has lost its "[module]" would pass for one of the core's. */
 	if (!lines->had_newline && (fault || (reader->in_modules && !line.module)))
-		fault = "the line is cut short";
+		fault = CUT_SHORT;
 	if (fault)
 		return kmapx_lines_fail(lines, error, "%s", fault);
 
@@ -285,8 +410,10 @@ int kmapx_kallsyms_read(struct kmapx_snapshot *draft, struct kmapx_lines *lines,
 			struct kmapx_generated *generated, struct kmapx_error *error)
 {
 	struct reader reader = { .draft = draft, .lines = lines, .generated = generated };
-	int got;
+	int got = kmapx_kallsyms_detect(lines, error);
 
+	if (got < 0)
+		return got;
 	while ((got = kmapx_lines_next(lines, error)) > 0) {
 		int err;
 

@@ -30,7 +30,7 @@ void kmapx_system_complete_identity(struct kmapx_snapshot *draft);
 /* Returns a number, never 0, that changes whenever a module comes, goes or ends its init. */
 uint64_t kmapx_modules_stamp(void);
 
-/* Passes over prompts. Returns 1 if kallsyms lines follow, 0 if others do, or an error. */
+/* Passes over other text. Returns 1 at a list's first row, and 0 at a title or for no text. */
 int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error);
 
 /* The rest is private to procfs/: the steps of kmapx_system_read(), in order. */
