@@ -42,7 +42,8 @@ After the table's name comes the format version, which is 1, and then keys.
 	How many rows follow, so that a cut file shows.
 
 *arch*, *release*, *endian*, *bits*, *page_size*
-	The machine and kernel.
+	The machine and kernel. A file that was saved without the module has *-* for
+	what its source did not tell.
 
 *boot_id*, *build_id*
 	Which boot and which vmlinux; *-* if unknown.

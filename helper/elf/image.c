@@ -400,6 +400,9 @@ int kmapx_image_write(struct kmapx_image *image, int fd, struct kmapx_error *err
 	if (!w.machine)
 		return kmapx_fail(error, ENOTSUP, "no ELF machine is known for arch '%s'",
 				  image->kernel->arch);
+	err = kmapx_machine_check_byte_order(image->kernel, error);
+	if (err)
+		return err;
 
 	elf_version(EV_CURRENT);
 	errno = 0;

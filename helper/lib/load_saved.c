@@ -11,6 +11,7 @@
 #include "format/attached.h"
 #include "format/table.h"
 #include "loader.h"
+#include "model/machine.h"
 #include "procfs/system.h"
 
 /* How much of a compressed text is passed over, after a bad line, to get to its checksum. */
@@ -35,6 +36,24 @@ static void blame_damage(struct kmapx_stream *stream, struct kmapx_error *error)
 	}
 }
 
+/* Applies --arch to tables that don't tell all that it does. */
+static int name_machine(struct kmapx_snapshot *draft, const char *arch, struct kmapx_error *error)
+{
+	const struct kmapx_kernel saved = draft->kernel;
+	int err;
+
+	if (saved.arch && saved.byte_order_basis == KMAPX_BYTE_ORDER_KNOWN)
+		return 0;
+	err = kmapx_system_read_identity(draft, NULL, arch, error);
+	if (saved.arch)
+		draft->kernel.bits = saved.bits;
+	/* The name may tell less than the tables do. */
+	if (saved.byte_order_basis == KMAPX_BYTE_ORDER_KNOWN &&
+	    draft->kernel.byte_order_basis != KMAPX_BYTE_ORDER_KNOWN)
+		kmapx_kernel_set_byte_order(&draft->kernel, saved.big_endian);
+	return err;
+}
+
 static int read_lines(struct kmapx_loader *loader, struct kmapx_lines *lines,
 		      struct kmapx_error *error)
 {
@@ -52,11 +71,9 @@ static int read_lines(struct kmapx_loader *loader, struct kmapx_lines *lines,
 		return kmapx_system_read(&loader->generated, NULL, lines, arch, error);
 
 	err = kmapx_tables_read(draft, lines, NULL, error);
-	if (err)
+	if (err || !arch)
 		return err;
-	if (arch && !draft->kernel.arch)
-		return kmapx_system_read_identity(draft, NULL, arch, error);
-	return 0;
+	return name_machine(draft, arch, error);
 }
 
 int kmapx_loader_read_text(struct kmapx_loader *loader, struct kmapx_stream *stream,

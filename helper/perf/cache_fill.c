@@ -292,7 +292,7 @@ int kmapx_cache_fill_run(const struct kmapx_cache_fill *fill, struct kmapx_error
 		KMAPX_CLEANUP(entry_deinit) struct entry entry = {
 			.fill = fill,
 			.span = span,
-			.file.kernel = &fill->search->snap->kernel,
+			.file.kernel = &fill->timeline->kernel,
 			.file.region = &span->symbols,
 			.file.is_core = span->mapping.is_core,
 			.file.id = span->mapping.build_id,

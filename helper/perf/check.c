@@ -120,7 +120,8 @@ int kmapx_summary_check_kernel(const struct kmapx_summary *summary,
 		return kmapx_fail(error, EINVAL,
 				  "%s and %s are from different kernels: releases %s and %s", path,
 				  snap->origin, summary->release, kernel->release);
-	if (kernel->arch && summary->recording->big_endian != kernel->big_endian)
+	if (kernel->byte_order_basis == KMAPX_BYTE_ORDER_KNOWN &&
+	    summary->recording->big_endian != kernel->big_endian)
 		return kmapx_fail(error, EINVAL,
 				  "%s and %s are from machines of different byte order", path,
 				  snap->origin);

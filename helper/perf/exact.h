@@ -79,6 +79,8 @@ struct kmapx_timeline_input {
 
 struct kmapx_timeline {
 	struct kmapx_timeline_input input;
+	/* The snapshot's kernel, with the recording's byte order, which a snapshot may not know. */
+	struct kmapx_kernel kernel;
 	/* The first is that of the core's record. */
 	KMAPX_ARRAY(struct kmapx_span) spans;
 	/*

@@ -308,8 +308,11 @@ int kmapx_mappings_write(const struct kmapx_mappings *mappings, const struct kma
 
 	if (kmapx_machine_check_named(kernel, error))
 		return -EINVAL;
-	/* The header's sections and the features' bits are filled in as they are written. */
+	/* perf reads either byte order, so this machine's will do if the kernel's is unknown. */
 	file.big_endian = kernel->big_endian;
+	if (kernel->byte_order_basis == KMAPX_BYTE_ORDER_UNKNOWN)
+		file.big_endian = BYTE_ORDER == BIG_ENDIAN;
+	/* The header's sections and the features' bits are filled in as they are written. */
 	kmapx_bytes_number(&file, PERF_MAGIC, PERF_WORD);
 	kmapx_bytes_number(&file, PERF_HEADER_END, PERF_WORD);
 	kmapx_bytes_number(&file, ATTR_SIZE + PERF_SECTION_SIZE, PERF_WORD);

@@ -7,6 +7,7 @@
 #include <search.h>
 
 #include "kernel/generated.h"
+#include "model/machine.h"
 #include "perf/exact.h"
 #include "perf/mmap.h"
 #include "util/file.h"
@@ -462,7 +463,8 @@ int kmapx_timeline_init(struct kmapx_timeline *timeline, const struct kmapx_time
 {
 	const struct kmapx_summary *summary = input->summary;
 
-	*timeline = (struct kmapx_timeline){ .input = *input };
+	*timeline = (struct kmapx_timeline){ .input = *input, .kernel = input->snap->kernel };
+	kmapx_kernel_set_byte_order(&timeline->kernel, summary->recording->big_endian);
 	/* Where perf writes MMAPs, its tools for tracepoints (sched, lock) may ignore MMAP2s. */
 	timeline->has_plain_mmaps = summary->has_plain_mmap && summary->has_tracepoints &&
 				    !summary->recording->is_pipe;

@@ -34,6 +34,11 @@ static int run(int argc, char **argv)
 		cli_warn(
 			"%s gives no .text for %zu modules: their records start at the base, or are left out where that is unknown too",
 			snap->origin, mappings.nr_without_text);
+	if (!as_text && snap->kernel.arch &&
+	    snap->kernel.byte_order_basis == KMAPX_BYTE_ORDER_UNKNOWN)
+		cli_warn(
+			"%s doesn't tell its byte order: the file has this machine's, which any perf reads",
+			snap->origin);
 
 	output_open(&output);
 	if (as_text) {

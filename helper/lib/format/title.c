@@ -20,7 +20,7 @@ enum value_type {
 	VALUE_LOCAL_TIME, /* a struct kmapx_time's ->local_ns, which is unknown if ->mono_ns is 0 */
 	VALUE_STRING, /* a const char *, escaped */
 	VALUE_BUILD_ID, /* a struct kmapx_build_id in hex */
-	VALUE_ENDIAN, /* a bool: "little" or "big" */
+	VALUE_ENDIAN, /* a struct kmapx_kernel's byte order: "little" or "big" */
 	VALUE_BITS, /* an unsigned int: "32" or "64" */
 	VALUE_FLAG, /* a bool: "0" or "1", of which only "1" is written */
 	VALUE_CONFIG_OPTION, /* an int: 0, 1, or -1 if unknown */
@@ -47,7 +47,7 @@ static const struct key keys[] = {
 	{ "rows", VALUE_COUNT, MEMBER(rows) },
 	{ "arch", VALUE_STRING, MEMBER(kernel.arch) },
 	{ "release", VALUE_STRING, MEMBER(kernel.release) },
-	{ "endian", VALUE_ENDIAN, MEMBER(kernel.big_endian) },
+	{ "endian", VALUE_ENDIAN, MEMBER(kernel) },
 	{ "bits", VALUE_BITS, MEMBER(kernel.bits) },
 	{ "page_size", VALUE_HEX, MEMBER(kernel.page_size) },
 	{ "boot_id", VALUE_STRING, MEMBER(kernel.boot_id) },
@@ -137,7 +137,8 @@ static bool parse_value(enum value_type type, char *text, void *value)
 	case VALUE_BUILD_ID:
 		return kmapx_build_id_parse(text, value);
 	case VALUE_ENDIAN:
-		return parse_choice(text, "little", "big", value);
+		return parse_choice(text, "little", "big",
+				    &((struct kmapx_kernel *)value)->big_endian);
 	case VALUE_BITS:
 		if (!parse_choice(text, "32", "64", &is_set))
 			return false;
@@ -174,9 +175,11 @@ static bool has_value(enum value_type type, const void *value)
 {
 	switch (type) {
 	case VALUE_COUNT:
-	case VALUE_ENDIAN:
 	case VALUE_BITS:
 		return true;
+	case VALUE_ENDIAN:
+		return ((const struct kmapx_kernel *)value)->byte_order_basis !=
+		       KMAPX_BYTE_ORDER_UNKNOWN;
 	case VALUE_DECIMAL:
 	case VALUE_HEX:
 		return *(const uint64_t *)value != 0;
@@ -239,7 +242,7 @@ static void print_value(FILE *to, enum value_type type, const void *value)
 		fputs(kmapx_build_id_format(value).text, to);
 		break;
 	case VALUE_ENDIAN:
-		fputs(*(const bool *)value ? "big" : "little", to);
+		fputs(((const struct kmapx_kernel *)value)->big_endian ? "big" : "little", to);
 		break;
 	case VALUE_BITS:
 		fprintf(to, "%u", *(const unsigned int *)value);
@@ -267,13 +270,30 @@ static void print_value(FILE *to, enum value_type type, const void *value)
 	}
 }
 
-/* A title that doesn't give the word size or the byte order has those of its machine. */
-static void fill_in_from_machine(struct kmapx_kernel *kernel, bool has_endian)
+/*
+ * Whether a title's byte order may rest on its machine's name alone. The module knows the order,
+ * and so do the notes that a build-id comes from. Without either, earlier releases wrote a guess.
+ */
+static bool has_assumed_byte_order(const struct kmapx_title *title)
 {
+	const struct kmapx_machine *machine = kmapx_machine_of(&title->kernel);
+	const bool name_tells = machine->pattern && !machine->has_either_byte_order;
+
+	if (name_tells || !title->bounds_only || title->kernel.build_id.size)
+		return false;
+	return title->kernel.big_endian == machine->big_endian;
+}
+
+/* A title that doesn't give the word size or the byte order has those of its machine. */
+static void fill_in_from_machine(struct kmapx_title *title, bool has_endian)
+{
+	struct kmapx_kernel *kernel = &title->kernel;
 	const struct kmapx_machine *machine = kmapx_machine_find(kernel->arch);
 
-	if (machine && !has_endian)
-		kernel->big_endian = machine->big_endian;
+	if (!has_endian)
+		kmapx_machine_set_byte_order(kernel);
+	else if (has_assumed_byte_order(title))
+		kernel->byte_order_basis = KMAPX_BYTE_ORDER_ASSUMED;
 	if (!kernel->bits)
 		kernel->bits = machine ? machine->bits : 64;
 }
@@ -305,7 +325,7 @@ static int parse_keys(struct kmapx_title *title, char **fields, size_t count,
 	if (title->rows > KMAPX_ROWS_MAX)
 		return kmapx_fail(error, EINVAL, "%" PRIu64 " rows is over the limit of %zu",
 				  title->rows, KMAPX_ROWS_MAX);
-	fill_in_from_machine(&title->kernel, has_endian);
+	fill_in_from_machine(title, has_endian);
 	return 0;
 }
 

@@ -19,7 +19,8 @@ static const struct kmapx_machine machines[] = {
 	{ "x86_64", .elf_machine = EM_X86_64, .bits = 64, .isa = KMAPX_ISA_X86_64, .has_orc = true,
 	  .may_have_unstable_clock = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
-	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .may_have_unstable_clock = true,
+	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .wide_name = "x86_64",
+	  .may_have_unstable_clock = true,
 	  .watch_length_max = 4, .watch_rules = KMAPX_WATCH_ALIGNED },
 	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390 },
 	{ "aarch64", .elf_machine = EM_AARCH64, .bits = 64,
@@ -28,9 +29,9 @@ static const struct kmapx_machine machines[] = {
 	{ "aarch64_be", .elf_machine = EM_AARCH64, .bits = 64, .big_endian = true,
 	  .isa = KMAPX_ISA_ARM64, .has_protected_kvm = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE },
-	{ "armv*l", .elf_machine = EM_ARM, .bits = 32,
+	{ "armv*l", .elf_machine = EM_ARM, .bits = 32, .wide_name = "aarch64",
 	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
-	{ "armv*b", .elf_machine = EM_ARM, .bits = 32, .big_endian = true,
+	{ "armv*b", .elf_machine = EM_ARM, .bits = 32, .big_endian = true, .wide_name = "aarch64_be",
 	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
 	{ "ppc64le", .elf_machine = EM_PPC64, .bits = 64,
 	  .elf_flags = PPC64_ABI_V2, .keeps_init_sections = true,
@@ -38,14 +39,17 @@ static const struct kmapx_machine machines[] = {
 	{ "ppc64", .elf_machine = EM_PPC64, .bits = 64, .big_endian = true,
 	  .elf_flags = PPC64_ABI_V2, .keeps_init_sections = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
-	{ "ppc", .elf_machine = EM_PPC, .bits = 32, .big_endian = true,
+	{ "ppc", .elf_machine = EM_PPC, .bits = 32, .big_endian = true, .wide_name = "ppc64",
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
 	{ "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC },
-	{ "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC },
+	{ "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC,
+	  .wide_name = "riscv64" },
 	{ "loongarch64", .elf_machine = EM_LOONGARCH, .bits = 64,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED | KMAPX_WATCH_READS_ALONE },
-	{ "mips64", .elf_machine = EM_MIPS, .bits = 64, .big_endian = true },
-	{ "mips", .elf_machine = EM_MIPS, .bits = 32, .big_endian = true },
+	{ "mips64", .elf_machine = EM_MIPS, .bits = 64, .big_endian = true,
+	  .has_either_byte_order = true },
+	{ "mips", .elf_machine = EM_MIPS, .bits = 32, .big_endian = true, .wide_name = "mips64",
+	  .has_either_byte_order = true },
 	/* uname has no names for little-endian MIPS, so these are Debian's. */
 	{ "mips64el", .elf_machine = EM_MIPS, .bits = 64 },
 	{ "mipsel", .elf_machine = EM_MIPS, .bits = 32 },
@@ -91,6 +95,25 @@ int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_er
 		return 0;
 	return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_NO_ARCH,
 				  "the source doesn't say which machine it is from");
+}
+
+int kmapx_machine_check_byte_order(const struct kmapx_kernel *kernel, struct kmapx_error *error)
+{
+	if (kernel->byte_order_basis != KMAPX_BYTE_ORDER_UNKNOWN)
+		return 0;
+	return kmapx_fail_because(
+		error, ENODATA, KMAPX_CAUSE_NO_ARCH,
+		"the source doesn't say whether its machine is big-endian (%s) or little-endian (%sel)",
+		kernel->arch, kernel->arch);
+}
+
+void kmapx_machine_set_byte_order(struct kmapx_kernel *kernel)
+{
+	const struct kmapx_machine *machine = kmapx_machine_of(kernel);
+
+	kmapx_kernel_set_byte_order(kernel, machine->big_endian);
+	if (!machine->pattern || machine->has_either_byte_order)
+		kernel->byte_order_basis = KMAPX_BYTE_ORDER_UNKNOWN;
 }
 
 const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel)

@@ -36,6 +36,10 @@ struct kmapx_machine {
 	uint32_t elf_flags;
 	uint16_t elf_machine;
 	bool big_endian;
+	/* uname has this name for either byte order, and @big_endian is only the usual one. */
+	bool has_either_byte_order;
+	/* The 64-bit machine for which uname gives this name under linux32, or NULL. */
+	const char *wide_name;
 
 	/*
 	 * The kernel unwinds by ORC, or if it was built without, by frame pointers. On any other
@@ -61,6 +65,17 @@ const struct kmapx_machine *kmapx_machine_find(const char *arch);
 const struct kmapx_machine *kmapx_machine_of(const struct kmapx_kernel *kernel);
 /* Fails if the source does not name its machine. */
 int kmapx_machine_check_named(const struct kmapx_kernel *kernel, struct kmapx_error *error);
+/* Fails if nothing, not even the user, has told the byte order. */
+int kmapx_machine_check_byte_order(const struct kmapx_kernel *kernel, struct kmapx_error *error);
+/* Sets @kernel's byte order as far as the name of its machine tells it. */
+void kmapx_machine_set_byte_order(struct kmapx_kernel *kernel);
+
+/* Gives @kernel a byte order that something has shown. */
+static inline void kmapx_kernel_set_byte_order(struct kmapx_kernel *kernel, bool big_endian)
+{
+	kernel->big_endian = big_endian;
+	kernel->byte_order_basis = KMAPX_BYTE_ORDER_KNOWN;
+}
 
 /*
  * Returns a name that kmapx_machine_find() takes for @elf_machine with @kernel's word size and byte

@@ -36,6 +36,14 @@ enum kmapx_protected_kvm {
 	KMAPX_PROTECTED_KVM_ON,
 };
 
+/* How sure a kernel's byte order is. uname has one name for both orders of some machines. */
+enum kmapx_byte_order_basis {
+	KMAPX_BYTE_ORDER_KNOWN,
+	/* The user or a saved file has given such a name, and its usual order. */
+	KMAPX_BYTE_ORDER_ASSUMED,
+	KMAPX_BYTE_ORDER_UNKNOWN,
+};
+
 /* Which kernel and boot a snapshot is of. The tables' titles carry these facts. */
 struct kmapx_kernel {
 	/* As "uname -m", "uname -r" and /proc/sys/kernel/random/boot_id give them, or NULL. */
@@ -56,6 +64,7 @@ struct kmapx_kernel {
 	/* The width of an address: 32 or 64. */
 	unsigned int bits;
 	bool big_endian;
+	enum kmapx_byte_order_basis byte_order_basis;
 	/* CONFIG_KALLSYMS_ALL: 1 or 0, or -1 if unknown. */
 	int kallsyms_all;
 	enum kmapx_protected_kvm protected_kvm;

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "format/attached.h"
+#include "model/machine.h"
 #include "procfs/folder.h"
 
 /* An archive is read in its own order, so what is wanted of it is kept in memory. */
@@ -21,6 +22,7 @@ static const char *const report_files[] = {
 	"proc/version",
 	"proc/stat",
 	"proc/sys/kernel/*",
+	"sys/kernel/cpu_byteorder",
 	"sys/kernel/notes",
 	"sys/module/*/coresize",
 	"sys/module/*/notes/*",
@@ -247,25 +249,43 @@ int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
 	return kmapx_lines_init(lines, &stream, error);
 }
 
-bool kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
+/* Reads the start of a file. Returns how many bytes it has read, which is 0 on any failure. */
+static size_t read_start(const struct kmapx_folder *folder, const char *name, void *to, size_t size)
+{
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	ssize_t got;
+
+	if (kmapx_folder_open(folder, name, &stream, &ignored))
+		return 0;
+	got = kmapx_stream_read(&stream, to, size, &ignored);
+	kmapx_stream_close(&stream);
+	return (size_t)kmapx_max(got, (ssize_t)0);
+}
+
+void kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
 				struct kmapx_build_id *id)
 {
 	uint8_t notes[4096];
-	struct kmapx_stream stream;
-	struct kmapx_error ignored;
-	ssize_t size;
+	const size_t size = read_start(folder, name, notes, sizeof(notes));
 
-	if (kmapx_folder_open(folder, name, &stream, &ignored))
-		return false;
-	size = kmapx_stream_read(&stream, notes, sizeof(notes), &ignored);
-	kmapx_stream_close(&stream);
-	if (size <= 0)
-		return false;
+	/* The byte order may be unknown, so try little-endian and then big-endian. */
+	if (!kmapx_build_id_from_notes(id, notes, size, false))
+		kmapx_build_id_from_notes(id, notes, size, true);
+}
 
-	/* Nothing tells the byte order, so try little-endian and then big-endian. */
-	if (kmapx_build_id_from_notes(id, notes, (size_t)size, false))
-		return false;
-	return kmapx_build_id_from_notes(id, notes, (size_t)size, true);
+/* A note starts with the size of its owner's name, which is small in only one byte order. */
+void kmapx_folder_read_byte_order(const struct kmapx_folder *folder, const char *name)
+{
+	uint8_t name_size[sizeof(uint32_t)];
+	bool fits_little, fits_big;
+
+	if (read_start(folder, name, name_size, sizeof(name_size)) != sizeof(name_size))
+		return;
+	fits_little = kmapx_load(name_size, sizeof(name_size), false) <= UINT8_MAX;
+	fits_big = kmapx_load(name_size, sizeof(name_size), true) <= UINT8_MAX;
+	if (fits_little != fits_big)
+		kmapx_kernel_set_byte_order(&folder->draft->kernel, fits_big);
 }
 
 static int visit_members(const struct kmapx_folder *folder, const char *subfolder,

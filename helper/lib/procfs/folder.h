@@ -42,9 +42,11 @@ int kmapx_folder_open(const struct kmapx_folder *folder, const char *name,
 int kmapx_folder_open_lines(const struct kmapx_folder *folder, const char *name,
 			    struct kmapx_lines *lines, struct kmapx_error *error);
 
-/* Sets @id if the file of ELF notes has one. Returns true if that was in big-endian notes. */
-bool kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
+/* Sets @id if the file of ELF notes has one. */
+void kmapx_folder_read_build_id(const struct kmapx_folder *folder, const char *name,
 				struct kmapx_build_id *id);
+/* Sets the draft's byte order if the file of ELF notes shows it. */
+void kmapx_folder_read_byte_order(const struct kmapx_folder *folder, const char *name);
 
 /* Calls @visit with the name of each file in @subfolder, until it returns an error. */
 int kmapx_folder_for_each(const struct kmapx_folder *folder, const char *subfolder,

@@ -83,6 +83,8 @@ static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *mod
 
 	snprintf(path, sizeof(path), "sys/module/%s/notes/.note.gnu.build-id", module->name);
 	kmapx_folder_read_build_id(folder, path, &module->build_id);
+	if (folder->draft->kernel.byte_order_basis != KMAPX_BYTE_ORDER_KNOWN)
+		kmapx_folder_read_byte_order(folder, path);
 
 	/* Unlike the size in /proc/modules, coresize leaves init memory out. */
 	snprintf(path, sizeof(path), "sys/module/%s/coresize", module->name);

@@ -78,16 +78,47 @@ static void read_release_and_arch(const struct kmapx_folder *folder)
 		kernel->arch = machine_in_release(kernel->release);
 }
 
-/* Reads the ids that the draft lacks. Returns true if it has read big-endian notes for that. */
-static bool read_ids(const struct kmapx_folder *folder)
+/* Reads the ids that the draft lacks. */
+static void read_ids(const struct kmapx_folder *folder)
 {
 	struct kmapx_kernel *kernel = &folder->draft->kernel;
 
 	if (!kernel->boot_id)
 		kernel->boot_id = read_word(folder, "proc/sys/kernel/random/boot_id", WORD_FIRST);
-	if (kernel->build_id.size)
-		return false;
-	return kmapx_folder_read_build_id(folder, "sys/kernel/notes", &kernel->build_id);
+	if (!kernel->build_id.size)
+		kmapx_folder_read_build_id(folder, "sys/kernel/notes", &kernel->build_id);
+}
+
+/* Sets the draft's byte order, if the kernel's own files show it. */
+static void read_byte_order(const struct kmapx_folder *folder)
+{
+	const char *order = read_word(folder, "sys/kernel/cpu_byteorder", WORD_FIRST);
+
+	if (order && strcmp(order, "big") == 0)
+		kmapx_kernel_set_byte_order(&folder->draft->kernel, true);
+	else if (order && strcmp(order, "little") == 0)
+		kmapx_kernel_set_byte_order(&folder->draft->kernel, false);
+	else
+		kmapx_folder_read_byte_order(folder, "sys/kernel/notes");
+}
+
+/* @folder may be NULL. @is_named_by_user says that the machine's name comes from --arch. */
+static void find_byte_order(struct kmapx_snapshot *draft, const struct kmapx_folder *folder,
+			    bool is_named_by_user)
+{
+	struct kmapx_kernel *kernel = &draft->kernel;
+
+	if (draft->caps.is_running) {
+		kmapx_kernel_set_byte_order(kernel, BYTE_ORDER == BIG_ENDIAN);
+		return;
+	}
+	kmapx_machine_set_byte_order(kernel);
+	if (is_named_by_user && kernel->byte_order_basis == KMAPX_BYTE_ORDER_KNOWN)
+		return;
+	if (is_named_by_user)
+		kernel->byte_order_basis = KMAPX_BYTE_ORDER_ASSUMED;
+	if (folder)
+		read_byte_order(folder);
 }
 
 /* Returns the date that the @size bytes of a proc/stat give the boot, or 0. */
@@ -170,11 +201,10 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 {
 	struct kmapx_kernel *kernel = &draft->kernel;
 	const struct kmapx_machine *machine;
-	bool notes_are_big_endian = false;
 	struct utsname names;
 
 	if (folder) {
-		notes_are_big_endian = read_ids(folder);
+		read_ids(folder);
 		read_release_and_arch(folder);
 		read_boot_date(folder);
 	}
@@ -193,13 +223,17 @@ int kmapx_system_read_identity(struct kmapx_snapshot *draft, const struct kmapx_
 
 	machine = kmapx_machine_find(kernel->arch);
 	kernel->bits = machine ? machine->bits : 64;
-	kernel->big_endian = machine && machine->big_endian;
-	/* Other evidence wins over the name, because uname calls MIPS the same in either order. */
-	if (draft->caps.is_running)
-		kernel->big_endian = BYTE_ORDER == BIG_ENDIAN;
-	else if (folder && !arch && kernel->build_id.size)
-		kernel->big_endian = notes_are_big_endian;
+	find_byte_order(draft, folder, arch != NULL);
 	return 0;
+}
+
+/* Under linux32, uname names the 32-bit machine. The width of the addresses shows the truth. */
+static void widen_machine(struct kmapx_kernel *kernel)
+{
+	const char *wide_name = kmapx_machine_of(kernel)->wide_name;
+
+	if (kernel->bits == 64 && wide_name)
+		kernel->arch = wide_name;
 }
 
 static bool fits_32_bits(uint64_t start, uint64_t size)
@@ -259,6 +293,8 @@ int kmapx_system_read(struct kmapx_generated *generated, const struct kmapx_fold
 		if (err)
 			return err;
 	}
+	if (!arch)
+		widen_machine(&draft->kernel);
 
 	draft->tables = KMAPX_ALL_TABLES;
 	if (kmapx_infer_core(draft) || kmapx_infer_modules(draft, generated) ||
