@@ -77,27 +77,32 @@ static bool has_x86_kaslr_layout(const struct kmapx_snapshot *snap, struct kmapx
 	return false;
 }
 
-static void find_core_areas(struct fit *fit, struct kmapx_range code)
+static void find_x86_areas(struct fit *fit, struct kmapx_range code)
 {
-	const struct kmapx_snapshot *snap = fit->snap;
-	const uint64_t size = code.last - code.first;
+	fit->possible.first = X86_CORE_AREA;
+	fit->possible.last = X86_MODULES_WITH_KASLR - 1;
+	fit->reserved = fit->possible;
+	if (!has_x86_kaslr_layout(fit->snap, code))
+		fit->reserved.last = X86_MODULES_WITHOUT_KASLR - 1;
+}
 
-	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_X86_64 &&
-	    code.first >= X86_CORE_AREA) {
-		fit->possible.first = X86_CORE_AREA;
-		fit->possible.last = X86_MODULES_WITH_KASLR - 1;
-		fit->reserved = fit->possible;
-		if (!has_x86_kaslr_layout(snap, code))
-			fit->reserved.last = X86_MODULES_WITHOUT_KASLR - 1;
-		return;
-	}
+/*
+ * The core's data follows its text, and is at least half as large. arm64 may put BPF programs just
+ * after that, and some machines put their modules not far before the text.
+ */
+static void find_other_areas(struct fit *fit, struct kmapx_range code)
+{
+	const uint64_t image_end = kmapx_core_address(fit->snap, "_end");
+	const uint64_t margin = (code.last - code.first) / 2 + 1;
 
-	/* The core's data follows its text. Some machines put their modules just before it. */
 	fit->possible = (struct kmapx_range){ .first = 0, .last = UINT64_MAX };
 	fit->reserved = code;
-	fit->reserved.last += kmapx_min(size, UINT64_MAX - code.last);
-	if (snap->caps.lists_modules)
-		fit->reserved.first -= kmapx_min(size, code.first);
+	if (image_end > code.last)
+		fit->reserved.last = image_end - 1;
+	else
+		fit->reserved.last += kmapx_min(margin, UINT64_MAX - code.last);
+	if (fit->snap->caps.lists_modules)
+		fit->reserved.first -= kmapx_min(margin, code.first);
 }
 
 /* Whether anything but the core has @address, or has had it. */
@@ -193,7 +198,10 @@ int kmapx_summary_check_samples(const struct kmapx_summary *summary,
 
 	if (code.first > code.last || has_same_core(summary, snap))
 		return 0;
-	find_core_areas(&fit, code);
+	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_X86_64 && code.first >= X86_CORE_AREA)
+		find_x86_areas(&fit, code);
+	else
+		find_other_areas(&fit, code);
 	xcheck(kmapx_range_index_init(&fit.mapped, summary->mapped.list.at,
 				      summary->mapped.list.count));
 	for (size_t i = 0; i < KMAPX_SAMPLED_MAX; i++)

@@ -97,13 +97,16 @@ fits() {
 	recording "$(spread sample $((ARM - 0x400000)) 64)" "sample 6000 $((ARM + 0x10))" \
 		"ksymbol 1 $((ARM + 0x500000)) 0x100000 0" "$(spread sample $((ARM + 0x500000)) 16)"
 	fits aarch64
+	printf '%016x B _end\n' $((ARM + 0x480000)) >>core
+	recording "sample 6000 $((ARM + 0x10))" "$(spread sample $((ARM + 0x480000)) 16)"
+	fits aarch64
 }
 
 @test "a module that has gone from beside the core doesn't count against it" {
-	sed -i '/^gone\|gone_function/s/0x000003ff80100/0x0000000000005/g' saved
-	recording "sample 1000 0x5200" "sample 1001 0x5204" "sample 1002 0x1024"
+	sed -i '/^gone\|gone_function/s/0x000003ff80100/0x0000000000003/g' saved
+	recording "sample 1000 0x3200" "sample 1001 0x3204" "sample 1002 0x1024"
 	refused "2 of 3 sampled addresses" kmapx-perf inject --from saved -i in.data
-	recording "sample 1000 0x5140" "sample 1001 0x5144" "sample 1002 0x1024"
+	recording "sample 1000 0x3140" "sample 1001 0x3144" "sample 1002 0x1024"
 	kmapx-perf inject --from saved -i in.data -o out.data
 }
 
