@@ -8,6 +8,11 @@ needs_of() {
 	advice)
 		APPEND_TO_MAIN='#error this kernel is "too" new' need_dkms_build
 		;;
+	clocks)
+		log_readers_fetch
+		[[ $KERNEL != amd64-7.3 ]] || GUEST_CMDLINE+=" tsc=unstable"
+		GUEST_FILES+=("$VM/guest/swaps-lib.sh")
+		;;
 	dkms)
 		need_dkms_build
 		readme_block 'cat /sys/kernel' >"$JOB_OUT/installed/readme"
@@ -73,6 +78,9 @@ needs_of() {
 		need_fixed_places
 		GUEST_CMDLINE+=" tsc=unstable"
 		GUEST_FILES+=("$VM/guest/perf-lib.sh")
+		;;
+	swaps)
+		GUEST_FILES+=("$VM/guest/swaps-lib.sh")
 		;;
 	threads)
 		guest_fetch

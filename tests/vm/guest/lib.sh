@@ -65,7 +65,7 @@ text_address() {
 	cat "/sys/module/$1/sections/.exit.text"
 }
 
-# until_reused COMMAND...: the command has kxt_spin_a and kxt_spin_b take a turn each, and prints where they were.
+# until_reused COMMAND...: the command has two modules take a turn each, and prints where they were.
 # It is repeated until the two had the same place, which memory that is freed late can prevent.
 until_reused() {
 	local tries=0 first second
@@ -74,7 +74,7 @@ until_reused() {
 		{ read -r first && read -r second; } </tmp/places || fail "set-up: $1 printed no two places"
 		[ "$first" != "$second" ] || return 0
 	done
-	fail "set-up: in 10 tries, kxt_spin_b never took the address of kxt_spin_a"
+	fail "set-up: in 10 tries, the second module never took the address of the first"
 }
 
 # address NAME: from the copy of kallsyms that the script has left in /out.

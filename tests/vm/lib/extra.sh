@@ -38,6 +38,13 @@ perf_and_objdump_fetch() {
 	extra_fetch annotate "$(perf_suite)" "linux-perf/$(perf_suite)" binutils
 }
 
+# util-linux's dmesg, journald and perf.
+log_readers_fetch() {
+	local suite
+	suite=$(perf_suite)
+	extra_fetch logs "${suite%-backports}" util-linux systemd linux-perf
+}
+
 # A whole /usr for guest/systemd-init. drgn in it is for this machine to run.
 systemd_fetch() {
 	extra_fetch crash trixie systemd kexec-tools makedumpfile mount zstd python3-drgn "${GUEST_PACKAGES[@]}"
