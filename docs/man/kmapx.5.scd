@@ -75,6 +75,10 @@ After the table's name comes the format version, which is 1, and then keys.
 	Only in a saved file: the time of day at which the boot began, since 1970,
 	rounded down to a second.
 
+*utc_offset*
+	Only in a saved file: _MIN_:_MAX_, how many seconds the machine's local time
+	has been ahead of UTC since the boot.
+
 *sched_lead_ns*
 	Only in _events_ and in a saved history: _MIN_:_MAX_, the least and the
 	greatest that ftrace's clock *local* was seen to be ahead of perf's default

@@ -403,6 +403,32 @@ static void learn_mention(struct kmapx_boot *boot, const struct kmapx_mention *m
 		learn_name(boot, mention);
 }
 
+/*
+ * An address that follows a frame, with no word between them, may be the frame's own or an
+ * argument. If it fits the frame but for a move such as KASLR makes, that is hardly chance.
+ */
+static void learn_neighbours(struct kmapx_boot *boot, const struct kmapx_log_line *line,
+			     const struct kmapx_mention *frame, const struct kmapx_mention *next)
+{
+	const char *between = line->text.at + frame->end;
+	struct kmapx_candidates candidates;
+	struct kmapx_symbol symbol;
+
+	if (!frame->frame || frame->address || next->frame ||
+	    frame->end + strspn(between, " ,:=@-([<>") < next->start)
+		return;
+	kmapx_candidates_init(&candidates, frame, boot->now);
+	while (kmapx_candidates_next(&candidates, &symbol)) {
+		uint64_t offset = next->address - candidates.frame.offset - symbol.address;
+
+		if (kmapx_owner_is_core(symbol.owner) && offset % KMAPX_KASLR_STEP_MIN == 0 &&
+		    kmapx_kaslr_can_move(boot->now->snap, symbol.address, next->address)) {
+			learn_offset(boot, offset, KMAPX_OFFSET_LIKELY);
+			return;
+		}
+	}
+}
+
 static bool has_release(const struct kmapx_log_line *line, const char *release)
 {
 	if (line->may_release_be_cut)
@@ -432,8 +458,11 @@ void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line
 	}
 	if (line->text_address)
 		learn_text_address(boot, line->text_address);
-	kmapx_array_for_each(mention, &line->mentions)
+	kmapx_array_for_each(mention, &line->mentions) {
 		learn_mention(boot, mention, moments);
+		if (mention > line->mentions.at)
+			learn_neighbours(boot, line, mention - 1, mention);
+	}
 }
 
 static void evidence_deinit(struct kmapx_build_evidence *evidence)

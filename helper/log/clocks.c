@@ -176,31 +176,87 @@ static uint64_t boot_date(const struct kmapx_snapshot *snap)
 	return date_ns;
 }
 
+static bool is_before_boot(const struct kmapx_snapshot *snap, struct kmapx_period wall)
+{
+	return add(wall.last_ns, BOOT_DATE_MARGIN_NS) < boot_date(snap);
+}
+
+/* @date, which has no zone, as the table's machine would have meant it. */
+static bool resolve_in_tables_zone(struct kmapx_date date, const struct kmapx_utc_offset *offset,
+				   uint64_t latest_ns, struct kmapx_period *wall)
+{
+	date.zone = KMAPX_ZONE_GIVEN;
+	date.tm.tm_gmtoff = offset->max_seconds;
+	if (!kmapx_date_resolve(&date, latest_ns, wall))
+		return false;
+	wall->last_ns += (uint64_t)(offset->max_seconds - offset->min_seconds) * KMAPX_SECOND_NS;
+	return true;
+}
+
+/*
+ * A date with no zone was most likely printed on the table's machine, but a journal may have been
+ * brought to this one and printed here. Where the zones agree, this one's knows its summer time.
+ */
+static struct kmapx_period choose_zone(const struct kmapx_snapshot *snap, struct kmapx_period here,
+				       struct kmapx_period there)
+{
+	uint64_t end_ns = kmapx_wall_at_end(snap->history);
+
+	if (here.first_ns >= there.first_ns && here.last_ns <= there.last_ns)
+		return here;
+	if (is_before_boot(snap, there) || is_before_boot(snap, here))
+		return there;
+	return end_ns && here.first_ns > end_ns ? there : join(here, there);
+}
+
 /* Returns false if @date can't be set against the boot. */
 static bool resolve(const struct kmapx_date *date, const struct kmapx_snapshot *snap,
 		    struct kmapx_period *wall)
 {
 	uint64_t seen_ns = kmapx_max(kmapx_wall_at_end(snap->history), snap->kernel.boot_date_ns);
 	uint64_t latest_ns = kmapx_half_a_year_after(seen_ns);
+	struct kmapx_period there;
 
 	if (date->source == KMAPX_DATE_NONE || !seen_ns)
 		return false;
 	if (snap->caps.is_running)
 		latest_ns = (uint64_t)kmapx_clock_ns(CLOCK_REALTIME) + ZONES_APART_NS;
-	return kmapx_date_resolve(date, latest_ns, wall);
+	if (!kmapx_date_resolve(date, latest_ns, wall))
+		return false;
+	if (date->zone == KMAPX_ZONE_LOCAL && snap->kernel.utc_offset.is_known &&
+	    resolve_in_tables_zone(*date, &snap->kernel.utc_offset, latest_ns, &there))
+		*wall = choose_zone(snap, *wall, there);
+	return true;
+}
+
+/* Whether the line's own boot began after the table was saved, going by both of its times. */
+static bool is_of_later_boot(const struct kmapx_stamp *stamp, const struct kmapx_snapshot *snap,
+			     struct kmapx_period wall)
+{
+	uint64_t end_ns = kmapx_wall_at_end(snap->history);
+
+	if (snap->caps.is_running || !end_ns || !kmapx_stamp_is_log_time(stamp))
+		return false;
+	/* Past the history's end, the machine may have slept or had its clock set. */
+	if (stamp->ns > snap->history->until.local_ns)
+		return false;
+	return subtract(wall.first_ns, stamp->ns) > end_ns;
 }
 
 enum kmapx_dating kmapx_stamp_dating(const struct kmapx_stamp *stamp,
 				     const struct kmapx_snapshot *snap)
 {
-	uint64_t boot_ns = boot_date(snap);
 	struct kmapx_period wall;
 
-	if (!boot_ns || !resolve(&stamp->date, snap, &wall))
+	if (!boot_date(snap) || !resolve(&stamp->date, snap, &wall))
 		return KMAPX_UNDATED;
-	if (add(wall.last_ns, BOOT_DATE_MARGIN_NS) < boot_ns)
+	if (is_before_boot(snap, wall))
 		return KMAPX_DATED_BEFORE_BOOT;
-	return stamp->date.source == KMAPX_DATE_FORWARDED ? KMAPX_UNDATED : KMAPX_DATED_SINCE_BOOT;
+	if (stamp->date.source == KMAPX_DATE_FORWARDED || stamp->date.source == KMAPX_DATE_STRAY)
+		return KMAPX_UNDATED;
+	if (is_of_later_boot(stamp, snap, wall))
+		return KMAPX_DATED_IN_LATER_BOOT;
+	return KMAPX_DATED_SINCE_BOOT;
 }
 
 /*
@@ -245,7 +301,7 @@ static struct kmapx_period from_date(const struct kmapx_date *date,
 {
 	struct kmapx_period wall, period;
 
-	if (!resolve(date, snap, &wall))
+	if (date->source == KMAPX_DATE_STRAY || !resolve(date, snap, &wall))
 		return KMAPX_WHOLE_BOOT;
 	if (!snap->history) {
 		/* Without a history, only generated code has times, and none after a suspend. */
@@ -258,6 +314,8 @@ static struct kmapx_period from_date(const struct kmapx_date *date,
 	}
 	if (date->source == KMAPX_DATE_FORWARDED)
 		period.first_ns = 0;
+	if (date->may_be_later)
+		period.last_ns = UINT64_MAX;
 	return period;
 }
 

@@ -10,8 +10,6 @@
 #define ARM64_AREA 0xffff000000000000ULL
 /* arm64's link address depends on the kernel, but is a multiple of this. */
 #define ARM64_LINK_ALIGN ((uint64_t)128 << 20)
-/* The least that arm64 moves by. */
-#define ARM64_STEP ((uint64_t)64 << 10)
 #define TOP_4_GIB 0xffffffff00000000ULL
 /* How far a 32-bit kernel can move, either way. */
 #define MOVE_MAX_32 ((uint64_t)512 << 20)
@@ -50,12 +48,18 @@ bool kmapx_kaslr_has_moved(const struct kmapx_snapshot *snap)
 	return start >= ARM64_AREA && start % ARM64_LINK_ALIGN >= KMAPX_KASLR_STEP;
 }
 
+/* Whether @snap has link-time addresses, and is of no boot in particular. */
+static bool is_system_map(const struct kmapx_snapshot *snap)
+{
+	return !snap->caps.is_running && !snap->caps.lists_modules && !snap->kernel.boot_id &&
+	       !kmapx_kaslr_has_moved(snap);
+}
+
 bool kmapx_kaslr_is_unplaced_map(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_symtab *core = kmapx_core(snap)->symtab;
 
-	if (snap->caps.is_running || snap->caps.lists_modules || snap->kernel.boot_id ||
-	    kmapx_kaslr_has_moved(snap) || !core->names.count)
+	if (!is_system_map(snap) || !core->names.count)
 		return false;
 	/* Each architecture has functions or variables of its own for it, all named so. */
 	return memmem(core->names.at, core->names.count, "kaslr", strlen("kaslr"));
@@ -70,6 +74,14 @@ bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr ot
 	uint64_t own_slide;
 
 	*offset = 0;
+	if (other.extent == KMAPX_KASLR_ONLY_MOVED)
+		return false;
+	if (other.extent == KMAPX_KASLR_ONLY_SLIDE && other.slide) {
+		if (!is_system_map(snap))
+			return false;
+		*offset = other.slide;
+		return true;
+	}
 	/* "disabled" doesn't give the link address. */
 	if (!other.base)
 		return !kmapx_kaslr_has_moved(snap);
@@ -79,7 +91,7 @@ bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr ot
 		own_slide = 0;
 	} else if (snap->caps.has_load_ids && kmapx_core_entry(snap, "_text")) {
 		/* Unlike older arm64, kernels that can load kmapx have _text in the first pages. */
-		own_slide = distance - distance % ARM64_STEP;
+		own_slide = distance - distance % KMAPX_KASLR_STEP_MIN;
 	} else if (distance - other.slide < KMAPX_KASLR_STEP) {
 		/* The other boot is the snapshot's own. */
 		own_slide = other.slide;

@@ -23,6 +23,9 @@ static void read_release(struct kmapx_log_line *line, const char *word)
 	size_t length = strcspn(word, " ");
 	bool is_version = isdigit((unsigned char)*word) && memchr(word, '.', length);
 
+	if (memmem(word, length, "...", strlen("...")) ||
+	    memmem(word, length, KMAPX_ELLIPSIS, strlen(KMAPX_ELLIPSIS)))
+		return;
 	if (is_version && length < sizeof(line->release))
 		snprintf(line->release, sizeof(line->release), "%.*s", (int)length, word);
 }
@@ -58,23 +61,33 @@ static void read_taint_line(struct kmapx_log_line *line, const char *rest)
 		line->build_id.size = 0;
 }
 
-/* @rest follows "Kernel Offset:". */
-static bool parse_kaslr(const char *rest, unsigned int bits, struct kmapx_kaslr *kaslr)
+/* @rest follows "Kernel Offset:". A number that ends its line may have been cut short. */
+static bool read_kaslr(struct kmapx_log_line *line, const char *rest, unsigned int bits)
 {
-	const char *base = text_after(rest, " from ");
+	struct kmapx_kaslr *kaslr = &line->kaslr;
+	const char *base = text_after(rest, " from 0x");
 	size_t nr_digits;
 
 	*kaslr = (struct kmapx_kaslr){ 0 };
 	if (kmapx_starts_with(rest, "disabled"))
 		return true;
-	if (!base || !kmapx_has_hex_prefix(rest) || !kmapx_has_hex_prefix(base))
+	if (!kmapx_has_hex_prefix(rest))
 		return false;
-	if (!kmapx_scan_hex(rest + 2, &kaslr->slide))
+	nr_digits = kmapx_scan_hex(rest + 2, &kaslr->slide);
+	if (!nr_digits)
 		return false;
-	/* A base that ends its line and has fewer digits than an address may have been cut short.
-	 */
-	nr_digits = kmapx_scan_hex(base + 2, &kaslr->base);
-	return kaslr->base && (base[2 + nr_digits] || nr_digits >= bits / 4);
+	if (rest[2 + nr_digits] != ' ' && !line->is_cut) {
+		bool has_moved = kaslr->slide;
+
+		*kaslr = (struct kmapx_kaslr){ .extent = KMAPX_KASLR_ONLY_MOVED };
+		return has_moved;
+	}
+	nr_digits = base ? kmapx_scan_hex(base, &kaslr->base) : 0;
+	if (kaslr->base && (base[nr_digits] || nr_digits >= bits / 4))
+		return true;
+	kaslr->base = 0;
+	kaslr->extent = KMAPX_KASLR_ONLY_SLIDE;
+	return true;
 }
 
 /* Process 1 is called "swapper" until the kernel has freed its init code and runs user space's. */
@@ -118,7 +131,7 @@ static void read_statement(struct kmapx_log_line *line, unsigned int bits)
 	else if (taint)
 		read_taint_line(line, taint);
 	else if (kaslr)
-		line->has_kaslr = parse_kaslr(kaslr, bits, &line->kaslr);
+		line->has_kaslr = read_kaslr(line, kaslr, bits);
 	else if (text_address)
 		kmapx_scan_hex(text_address, &line->text_address);
 }
@@ -144,7 +157,11 @@ static void read_journal_boot(struct kmapx_log_line *line)
 	} else if (field) {
 		field += strlen("_BOOT_ID");
 		read_boot_id(line, field + strspn(field, "\" :="));
+	} else {
+		/* A record's cursor comes before its other fields. */
+		read_boot_id(line, text_after(text, ";b="));
 	}
+	line->opens_record = line->text.count && text[line->text.count - 1] == '{';
 	line->is_boot_heading = (heading && line->boot_id[0]) ||
 				(dashes && strstr(dashes, "-- Reboot --"));
 }
@@ -183,13 +200,15 @@ static void read_clock(struct kmapx_log_line *line)
 	line->seconds = seconds;
 }
 
-/* A pager ends a line that is too long with a ">", which closes no "<". */
+/* Pagers, editors and mail end a line that is too long with a mark. A ">" must close no "<". */
 static bool ends_in_pager_mark(const char *text, size_t size)
 {
 	const char *open;
 
-	if (!size || text[size - 1] != '>')
+	if (!size)
 		return false;
+	if (text[size - 1] != '>')
+		return strchr("$=\\", text[size - 1]);
 	open = memrchr(text, '<', size);
 	return !open || strchr(open, '>') < text + size - 1;
 }
@@ -230,6 +249,8 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 	read_statement(line, bits);
 	kmapx_log_line_find_mentions(line, bits);
 	kmapx_log_line_mark_callers(line);
+	if (line->mentions.count)
+		kmapx_stamp_doubt_next_minute(&line->stamp);
 }
 
 void kmapx_log_line_deinit(struct kmapx_log_line *line)

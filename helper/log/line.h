@@ -14,6 +14,8 @@
 /* Lines from different CPUs can be this far out of order. */
 #define KMAPX_DISORDER_SECONDS 2
 #define KMAPX_RELEASE_SIZE 128
+/* How systemctl and others mark what they have left out, if not with three dots. */
+#define KMAPX_ELLIPSIS "\xe2\x80\xa6"
 /* A boot id as journalctl prints it, with no dashes. */
 #define KMAPX_BOOT_ID_DIGITS 32
 
@@ -29,7 +31,7 @@ struct kmapx_mention {
 	const char *frame;
 	/* Without a frame: a word beside the address, which may be its name; or NULL. */
 	const char *name;
-	/* Old x86-64 kernels have ":module:" before a frame. Where that name starts, or NULL. */
+	/* The name in old x86-64's ":module:" before a frame, or in "(module)" after; or NULL. */
 	const char *module;
 	/* "[<address>]": the kernel prints only code so. */
 	bool is_bracketed;
@@ -46,6 +48,12 @@ struct kmapx_mention {
 /* What a panic prints: "Kernel Offset: SLIDE from BASE". For "disabled", both are 0. */
 struct kmapx_kaslr {
 	uint64_t slide, base;
+	/* How much of a line that was cut is known to be whole. What isn't is 0. */
+	enum {
+		KMAPX_KASLR_WHOLE,
+		KMAPX_KASLR_ONLY_SLIDE,
+		KMAPX_KASLR_ONLY_MOVED,
+	} extent;
 };
 
 /* Dumps that go on over the next lines, and whose numbers are not the kernel's addresses. */
@@ -97,6 +105,8 @@ struct kmapx_log_line {
 	/* journalctl's line between two boots. */
 	bool is_boot_heading;
 	char boot_id[KMAPX_BOOT_ID_DIGITS + 1];
+	/* The "{" with which a JSON record of several lines starts. */
+	bool opens_record;
 	struct kmapx_pstore_header pstore;
 	char release[KMAPX_RELEASE_SIZE];
 	/* The release ends the line, and so may be only the start of one. */
@@ -117,8 +127,7 @@ struct kmapx_log_line {
 	bool clock_restarts;
 	/* The line's own timestamp, or that of the entry which it continues. */
 	struct kmapx_stamp stamp;
-	/* For callers.c: a hash of the last program counter, and whether the line was in a stack.
-	 */
+	/* For callers.c: a hash of the last program counter, and whether this is in a stack. */
 	uint64_t last_pc;
 	bool is_stack_entry;
 };

@@ -101,6 +101,9 @@ static void end_panic(struct kmapx_log *log, size_t line)
 
 	if (boot.evidence.offset_source == KMAPX_OFFSET_STATED)
 		boot.evidence.offset_source = KMAPX_OFFSET_LIKELY;
+	/* Nothing more of the boot comes after other boots' lines. */
+	if (log->last_fitting_boot == last_part(log)->boot + 1)
+		log->last_fitting_boot = 0;
 	xarray_push(&log->boots, boot);
 	start_part(log, line + 1, log->boots.count - 1);
 }
@@ -136,8 +139,7 @@ static bool clock_restarts(struct kmapx_log *log, const struct kmapx_log_line *l
 	return line->clock_restarts && !is_first;
 }
 
-/* Whether @line is of another boot. After a panic, the boot for the next report is there already.
- */
+/* Whether @line is of another boot. After a panic, the next report's boot is there already. */
 static bool is_of_next_boot(struct kmapx_log *log, const struct kmapx_log_line *line,
 			    enum kmapx_dating dating)
 {
@@ -158,6 +160,30 @@ static bool is_of_next_boot(struct kmapx_log *log, const struct kmapx_log_line *
 	return strcmp(line->release, log->release) != 0;
 }
 
+/* Lines of other boots may come among one boot's, as when grep has read several logs. */
+static bool resumes_boot(const struct kmapx_log *log, const struct kmapx_log_line *line,
+			 enum kmapx_dating dating)
+{
+	const struct kmapx_log_boot *current = current_boot(log);
+	const struct kmapx_log_boot *earlier;
+
+	if (dating != KMAPX_DATED_SINCE_BOOT || !log->last_fitting_boot || line->is_banner)
+		return false;
+	if (!current->dating || current->dating == dating)
+		return false;
+	earlier = &log->boots.at[log->last_fitting_boot - 1];
+	return !kmapx_stamp_is_log_time(&line->stamp) ||
+	       line->seconds + KMAPX_DISORDER_SECONDS >= earlier->seconds;
+}
+
+/* A record's fields come in any order, so its message may have come before its boot id. */
+static size_t first_line_of_record(const struct kmapx_log *log, const struct kmapx_log_line *line)
+{
+	if (line->is_boot_heading || log->record_line <= last_part(log)->first_line)
+		return line->number;
+	return log->record_line;
+}
+
 static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *line,
 			   enum kmapx_dating dating)
 {
@@ -170,12 +196,15 @@ static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *l
 	}
 	if (line->is_boot_heading || has_other_id) {
 		kmapx_pstore_leave(&log->pstore);
-		start_boot_at_heading(log, line->number);
+		start_boot_at_heading(log, first_line_of_record(log, line));
 		return;
 	}
 	if (is_of_next_boot(log, line, dating)) {
 		kmapx_pstore_leave(&log->pstore);
-		start_boot(log, line->number);
+		if (resumes_boot(log, line, dating))
+			start_part(log, line->number, log->last_fitting_boot - 1);
+		else
+			start_boot(log, line->number);
 		return;
 	}
 	if (line->is_banner)
@@ -197,32 +226,58 @@ static bool is_same_boot_id(const char *in_text, const char *in_table)
 	return !*in_text;
 }
 
-/* Learns whether the line's boot is the snapshot's own, from its id or its date. */
-static void learn_identity(struct kmapx_log *log, const struct kmapx_log_line *line,
-			   enum kmapx_dating dating)
+/* Learns from a boot id whether the line's boot is the snapshot's own. */
+static void learn_boot_id(struct kmapx_log *log, const struct kmapx_log_line *line)
 {
 	const char *table_id = log->now->snap->kernel.boot_id;
 	struct kmapx_log_boot *boot = current_boot(log);
 
-	if (line->boot_id[0] && !boot->id[0]) {
-		memcpy(boot->id, line->boot_id, sizeof(boot->id));
-		if (table_id && is_same_boot_id(boot->id, table_id)) {
-			boot->is_own = true;
-			boot->other = KMAPX_NOT_OTHER;
-			log->has_own_boot = true;
-			kmapx_boot_learn_unmoved(&boot->evidence, line->number);
-		} else if (table_id) {
-			boot->other = KMAPX_OTHER_BY_ID;
-		}
-	}
-	if (!dating || boot->dating)
+	log->record_line = 0;
+	if (boot->id[0])
 		return;
-	boot->dating = dating;
-	if (dating == KMAPX_DATED_BEFORE_BOOT && !boot->is_own) {
-		boot->other = KMAPX_OTHER_BY_DATE;
-		if (!boot->is_after_panic)
-			log->nr_earlier_boots++;
+	memcpy(boot->id, line->boot_id, sizeof(boot->id));
+	if (!table_id)
+		return;
+	if (!is_same_boot_id(boot->id, table_id)) {
+		boot->other = KMAPX_OTHER_BY_ID;
+		return;
 	}
+	boot->is_own = true;
+	boot->other = KMAPX_NOT_OTHER;
+	log->has_own_boot = true;
+	kmapx_boot_learn_unmoved(&boot->evidence, line->number);
+}
+
+/* Learns from a boot's first date whether it can be the snapshot's. */
+static void learn_dating(struct kmapx_log *log, enum kmapx_dating dating)
+{
+	struct kmapx_log_boot *boot = current_boot(log);
+
+	boot->dating = dating;
+	if (dating == KMAPX_DATED_SINCE_BOOT) {
+		log->last_fitting_boot = last_part(log)->boot + 1;
+		return;
+	}
+	if (boot->is_own)
+		return;
+	if (dating == KMAPX_DATED_BEFORE_BOOT)
+		boot->other = KMAPX_OTHER_BY_EARLIER_DATE;
+	else
+		boot->other = KMAPX_OTHER_BY_LATER_DATE;
+	if (!boot->is_after_panic)
+		log->nr_ruled_out++;
+}
+
+static enum kmapx_dating dating_of(const struct kmapx_log *log, const struct kmapx_log_line *line,
+				   const struct kmapx_moments *moments)
+{
+	if (log->given_offset || !kmapx_stamp_is_date(&line->stamp))
+		return KMAPX_UNDATED;
+	/* Other lines have dates that are not their own, such as a kernel's or a BIOS's build. */
+	if (line->stamp.date.source == KMAPX_DATE_STRAY &&
+	    (!line->mentions.count || line->release[0]))
+		return KMAPX_UNDATED;
+	return kmapx_stamp_dating(&line->stamp, moments->snap);
 }
 
 /*
@@ -254,12 +309,17 @@ static void learn_stage(struct kmapx_log_part *part, const struct kmapx_log_line
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 		     const struct kmapx_moments *moments)
 {
-	enum kmapx_dating dating = KMAPX_UNDATED;
+	enum kmapx_dating dating = dating_of(log, line, moments);
 
-	if (kmapx_log_line_needs_moments(line) && !log->given_offset)
-		dating = moments->dating;
+	if (line->opens_record)
+		log->record_line = line->number;
 	learn_boundary(log, line, dating);
-	learn_identity(log, line, dating);
+	if (line->boot_id[0])
+		learn_boot_id(log, line);
+	if (dating && !current_boot(log)->dating)
+		learn_dating(log, dating);
+	if (kmapx_stamp_is_log_time(&line->stamp))
+		current_boot(log)->seconds = line->seconds;
 	kmapx_boot_learn(&current_boot(log)->evidence, line, moments);
 	kmapx_stacks_learn(&log->stacks, line, log->now, moments);
 	learn_stage(last_part(log), line);
@@ -280,7 +340,7 @@ static bool may_assume(const struct kmapx_log *log, const struct kmapx_log_boot 
 		return false;
 	if (log->nr_boots == 1)
 		return true;
-	if (boot->dating == KMAPX_DATED_SINCE_BOOT && log->nr_boots - log->nr_earlier_boots == 1)
+	if (boot->dating == KMAPX_DATED_SINCE_BOOT && log->nr_boots - log->nr_ruled_out == 1)
 		return true;
 	/* Of several boots, only the last can be the running one, and any a saved one. */
 	return log->now->snap->caps.is_running && boot == current_boot(log);

@@ -26,8 +26,9 @@
  * snapshot's address for the same thing. It wraps if it is negative.
  */
 
-/* 64-bit kernels move by multiples of this, but for arm64 under EFI. */
+/* 64-bit kernels move by multiples of the first, but arm64 under EFI of the second. */
 #define KMAPX_KASLR_STEP ((uint64_t)2 << 20)
+#define KMAPX_KASLR_STEP_MIN ((uint64_t)64 << 10)
 /* KASLR moves the core and each module by whole pages, so these bits of an address never change. */
 #define KMAPX_PAGE_BITS_MASK ((uint64_t)0xfff)
 
@@ -120,7 +121,7 @@ enum kmapx_offset_source {
 	KMAPX_OFFSET_NONE,
 	/* The core has moved, and the snapshot doesn't show how far. */
 	KMAPX_OFFSET_UNKNOWN,
-	/* From the panic before, or from a name that has no offset after it. */
+	/* From the panic before, a name with no offset, or an address that may be a frame's. */
 	KMAPX_OFFSET_LIKELY,
 	/* From "Kernel Offset:", an address beside its frame, or the snapshot's own boot id. */
 	KMAPX_OFFSET_STATED,
@@ -220,7 +221,8 @@ void kmapx_pstore_leave(struct kmapx_pstore *pstore);
 enum kmapx_other_boot {
 	KMAPX_NOT_OTHER,
 	KMAPX_OTHER_BY_ID,
-	KMAPX_OTHER_BY_DATE,
+	KMAPX_OTHER_BY_EARLIER_DATE,
+	KMAPX_OTHER_BY_LATER_DATE,
 	/* The snapshot is the running kernel's, and the boot has ended. */
 	KMAPX_OTHER_BY_PSTORE,
 };
@@ -233,6 +235,8 @@ struct kmapx_log_boot {
 	bool is_own;
 	enum kmapx_other_boot other;
 	enum kmapx_dating dating;
+	/* The whole seconds of the boot's last kernel timestamp. */
+	uint64_t seconds;
 	/* The lines follow the panic of the boot at index @panic, and so far may be more of it. */
 	bool is_after_panic;
 	size_t panic;
@@ -261,10 +265,13 @@ struct kmapx_log {
 	bool is_boot_chosen, is_table_of_no_boot;
 	KMAPX_ARRAY(struct kmapx_log_boot) boots;
 	KMAPX_ARRAY(struct kmapx_log_part) parts;
-	/* How many boots there surely are, and how many of those are dated before the snapshot's.
-	 */
-	size_t nr_boots, nr_earlier_boots;
+	/* How many boots there surely are, and how many of those their dates rule out. */
+	size_t nr_boots, nr_ruled_out;
 	bool has_own_boot;
+	/* The last boot that is dated since the snapshot's began, as an index plus 1; or 0. */
+	size_t last_fitting_boot;
+	/* Where the last record of several lines started, if no boot id has come since; or 0. */
+	size_t record_line;
 	/* The last release that was named, and whether that was in the heading of a report. */
 	char release[KMAPX_RELEASE_SIZE];
 	bool has_report;
@@ -307,7 +314,7 @@ struct kmapx_verdict {
 void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
 		    const uint64_t *given_offset, bool is_boot_chosen);
 void kmapx_log_deinit(struct kmapx_log *log);
-/* @moments has been chosen for @line, if that needs them. */
+/* @moments has its snapshot if @line has a date, and has been chosen if it has mentions. */
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 		     const struct kmapx_moments *moments);
 /* For a line that has been learnt, or a later one. The verdict holds until more is learnt. */

@@ -19,9 +19,7 @@
 /* No terminal or mail wraps lines that are shorter. */
 #define TERMINAL_WIDTH_MIN 72
 /* What traces put between an address and its name. */
-#define JOINERS " []<>(){}?:*"
-/* How systemctl and others mark what they have left out. */
-#define ELLIPSIS "\xe2\x80\xa6"
+#define JOINERS " []<>(){}?:*'"
 /* What a dump of instructions is made of. */
 #define DUMP_BYTES KMAPX_HEX_DIGITS "X<>()* "
 
@@ -101,13 +99,16 @@ static bool follows_user_file(const struct scan *scan, const char *word)
 
 	if (word - scan->text < 2 || !strchr("(`!:", word[-1]))
 		return false;
-	if (word[-1] == ':')
-		return word[-2] == ':';
+	if (word[-1] == ':' && word[-2] == ':')
+		return true;
 
 	end = word[-2] == ' ' ? word - 2 : word - 1;
 	start = end;
 	while (start > scan->text && start[-1] != ' ' && end - start < FILE_NAME_MAX)
 		start--;
+	/* grep puts any file's name before a colon. */
+	if (word[-1] == ':')
+		return is_library(start);
 	return classify_file(start, (size_t)(end - start)) == USER_FILE;
 }
 
@@ -176,6 +177,9 @@ static bool is_filler(const char *word, size_t length)
 	/* A type letter, as nm prints it, or gdb's "in". */
 	if ((length == 1 || kmapx_starts_with(word, "in ")) && word[length] == ' ')
 		return true;
+	/* Python's bytes, as bcc's tools print them. */
+	if (kmapx_starts_with(word, "b'"))
+		return true;
 	/* The ":module:" of old x86-64 kernels. */
 	return word[-1] == ':' && word[length] == ':' && kmapx_is_name_byte(word[length + 1]);
 }
@@ -233,8 +237,7 @@ static const char *choose_name(const struct scan *scan, const char *start, const
 
 		if (!follows(scan, start, suffix->open) || !kmapx_starts_with(end, suffix->close))
 			continue;
-		/* "at" is English too, so there a word after the address wins, unless it is a tag.
-		 */
+		/* "at" is English too, so a word after the address wins, unless it is a tag. */
 		if (!*suffix->close && next && next[-1] != '[')
 			return next;
 		name = word_before(scan, start - strlen(suffix->open));
@@ -253,6 +256,21 @@ static const char *module_before(const struct scan *scan, const char *frame)
 		return NULL;
 	name = word_before(scan, frame - 1);
 	if (name == frame - 1 || name - scan->text < 2 || !kmapx_starts_with(name - 2, " :"))
+		return NULL;
+	return name;
+}
+
+/* The name in a " (program)" or " (module)" that starts at @text and ends the line, or NULL. */
+static const char *owner_after(const char *text)
+{
+	const char *name;
+
+	if (!kmapx_starts_with(text, " ("))
+		return NULL;
+	name = text + strlen(" (");
+	if (!isalpha((unsigned char)*name) || strcmp(name + kmapx_name_length(name), ")") != 0)
+		return NULL;
+	if (kmapx_starts_with(name, "kernel") || kmapx_starts_with(name, "vmlinux"))
 		return NULL;
 	return name;
 }
@@ -309,12 +327,22 @@ static const char *take_address_after(const struct scan *scan, const char *frame
 	return frame_end;
 }
 
+static bool starts_with_ellipsis(const char *text)
+{
+	return kmapx_starts_with(text, "...") || kmapx_starts_with(text, KMAPX_ELLIPSIS);
+}
+
+static bool is_cut_at(const char *text)
+{
+	return !*text || starts_with_ellipsis(text);
+}
+
 /* Whether the line ends within the module's name at @name, or in the build-id after that. */
 static bool is_cut_tag(const char *name)
 {
 	const char *id = name + kmapx_name_length(name);
 
-	return !id[strspn(id, " " KMAPX_HEX_DIGITS)];
+	return is_cut_at(id + strspn(id, " " KMAPX_HEX_DIGITS));
 }
 
 /* Whether the line ends within @frame, which ends at @end, so that it can't be told what it was. */
@@ -326,11 +354,13 @@ static bool is_cut_frame(const struct scan *scan, const struct kmapx_oops_frame 
 	if (frame->module[0])
 		return false;
 	/* Without its tag, a module's frame would pass for the core's. */
-	if (!*rest && scan->line->is_cut)
+	if ((!*rest && scan->line->is_cut) || (rest > end && starts_with_ellipsis(rest)))
 		return true;
 	if (*rest == '[' && is_cut_tag(rest + 1))
 		return true;
-	if (*end && strncmp(end, "/0x", strnlen(end, sizeof("/0x"))) == 0)
+	if (*end == '/' && is_cut_at(end + strspn(end, "/0x")))
+		return true;
+	if (!frame->gap && starts_with_ellipsis(end))
 		return true;
 	/* The kernel gives every frame a size, so a terminal has wrapped this one's offset. */
 	return !*end && !frame->gap && scan->line->stamp.is_kernel_log &&
@@ -350,8 +380,7 @@ static const char *take_frame(const struct scan *scan, const char *word,
 		return NULL;
 	if (is_cut_frame(scan, &frame, end))
 		return end;
-	mention->may_be_cut = !*end || kmapx_starts_with(end, "...") ||
-			      kmapx_starts_with(end, ELLIPSIS);
+	mention->may_be_cut = is_cut_at(end);
 	if (frame.module[0])
 		mention->may_be_cut = false;
 	if (!mention->address)
@@ -364,6 +393,8 @@ static const char *take_frame(const struct scan *scan, const char *word,
 	file = file_after(end);
 	mention->frame = word;
 	mention->module = module_before(scan, word);
+	if (!mention->module && !frame.gap && !frame.module[0] && file == NO_FILE)
+		mention->module = owner_after(end);
 	mention->is_in_module = file == MODULE_FILE;
 	mention->is_from_debugger = frame.is_bare && follows(scan, word, "<");
 
@@ -418,7 +449,8 @@ static const char *take_address(const struct scan *scan, const char *word,
 		return frame_end;
 
 	mention->name = choose_name(scan, word, end, next);
-	mention->may_be_cut = mention->name && !mention->name[kmapx_name_length(mention->name)];
+	if (mention->name)
+		mention->may_be_cut = is_cut_at(mention->name + kmapx_name_length(mention->name));
 	mention->is_from_debugger = kmapx_starts_with(end, " in ");
 	if (mention->is_bracketed)
 		end += strlen(">]");
@@ -482,6 +514,11 @@ static bool starts_hashes(const char *text)
 	return *label == ':' || kmapx_starts_with(label, " (crc");
 }
 
+static bool continues_hashes(const char *text)
+{
+	return strchr(text, '+') || strstr(text, "[<");
+}
+
 /* Finds out whether the line starts, continues or ends a dump, and which part of it is code. */
 static void find_dump(struct scan *scan)
 {
@@ -500,7 +537,7 @@ static void find_dump(struct scan *scan)
 	else if (starts_hashes(text))
 		line->dump = KMAPX_DUMP_HASHES;
 	else if (line->dump == KMAPX_DUMP_HASHES)
-		line->dump = strchr(text, '+') ? KMAPX_DUMP_HASHES : KMAPX_DUMP_NONE;
+		line->dump = continues_hashes(text) ? KMAPX_DUMP_HASHES : KMAPX_DUMP_NONE;
 	else if (line->dump != KMAPX_DUMP_NONE && !continues_dump(text, line->text.count))
 		line->dump = KMAPX_DUMP_NONE;
 

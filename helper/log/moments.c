@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the states that the kernel had in a line's period, as far as they matter to a mention. */
 #include "log/moments.h"
+#include "format/attached.h"
 
 void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *snap)
 {
 	*moments = (struct kmapx_moments){ .snap = kmapx_snapshot_ref(snap) };
+	moments->is_up_to_date = snap->caps.is_running ||
+				 kmapx_attachment_find(snap, NULL, KMAPX_FULL_STILL_RUNNING);
 	if (!snap->loads)
 		return;
 	kmapx_view_init(&moments->past, KMAPX_VIEW_PAST, snap);
@@ -29,7 +32,6 @@ void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stam
 	if (period.first_ns > period.last_ns)
 		period = KMAPX_WHOLE_BOOT;
 	moments->period = period;
-	moments->dating = kmapx_stamp_dating(stamp, moments->snap);
 	if (!loads)
 		return;
 	moments->first = kmapx_loads_moment(loads, KMAPX_CLOCK_LOG, period.first_ns);
@@ -120,16 +122,18 @@ bool kmapx_moments_may_miss(const struct kmapx_moments *moments, const struct km
 {
 	const struct kmapx_loads *loads = moments->snap->loads;
 	const struct kmapx_load_region *found = kmapx_loads_find(loads, view->moment, address);
-	uint64_t since_ns = moments->snap->history->since.local_ns;
+	const struct kmapx_history *history = moments->snap->history;
+	uint64_t since_ns = history->since.local_ns;
 	bool is_before_loss = loads->losses.count &&
 			      moments->first <= loads->losses.at[loads->losses.count - 1];
 
 	if (!found)
 		return false;
+	if (!moments->is_up_to_date && moments->period.first_ns > history->until.local_ns)
+		return true;
 	if (is_before_loss)
 		return moments->is_vague || !found->load->loaded;
-	/* A line whose period has no start is taken to be no older than the history, if it can be.
-	 */
+	/* A period with no start is taken to begin with the history, if it can. */
 	if (!moments->period.first_ns)
 		return !found->load->loaded && moments->period.last_ns < since_ns;
 	return !found->load->loaded && moments->period.first_ns < since_ns;

@@ -19,6 +19,7 @@ enum kmapx_dating {
 	KMAPX_UNDATED,
 	KMAPX_DATED_BEFORE_BOOT,
 	KMAPX_DATED_SINCE_BOOT,
+	KMAPX_DATED_IN_LATER_BOOT,
 };
 
 enum kmapx_dating kmapx_stamp_dating(const struct kmapx_stamp *stamp,
@@ -37,9 +38,10 @@ struct kmapx_period kmapx_log_time_at(const struct kmapx_snapshot *snap, uint64_
 struct kmapx_moments {
 	/* The table, with its history if it has one. */
 	struct kmapx_snapshot *snap;
+	/* The history was written down as things happened, so it lacks nothing at its end. */
+	bool is_up_to_date;
 
 	/* The rest is for the last timestamp that was chosen. */
-	enum kmapx_dating dating;
 	struct kmapx_period period;
 	/* The first and last moment in the period. See model/loads.h. */
 	size_t first, last;
@@ -61,12 +63,6 @@ void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *sn
 /* Leaves @moments all zeros, which may be passed again. */
 void kmapx_moments_deinit(struct kmapx_moments *moments);
 void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp);
-
-/* Whether it matters when @line was written. Choosing the moments costs more than reading it. */
-static inline bool kmapx_log_line_needs_moments(const struct kmapx_log_line *line)
-{
-	return line->mentions.count || line->release[0] || line->has_kaslr;
-}
 
 /* Fills in @views, oldest first. */
 void kmapx_moments_views(const struct kmapx_moments *moments, const struct kmapx_mention *mention,

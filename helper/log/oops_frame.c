@@ -6,6 +6,7 @@
 
 /* How long a tag may be: a library's name, or a module's and its build-id. */
 #define TAG_MAX 256
+#define ADDRESS_DIGITS 16
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 
 /* Takes a number that starts with "0x". Returns its end, or NULL. */
@@ -72,6 +73,8 @@ static bool is_no_owner(const char *name, size_t length, const struct kmapx_oops
 	if (!length || *name == '<' || *name == '/' || kmapx_has_hex_prefix(name))
 		return true;
 	if (strspn(name, "0123456789.:") >= length)
+		return true;
+	if (length == ADDRESS_DIGITS && strspn(name, KMAPX_HEX_DIGITS) == length)
 		return true;
 	if (frame->gap)
 		return name[kmapx_name_length(name)] == '=' || *name == '#';

@@ -86,21 +86,35 @@ static const char *take_microseconds(const char *text, uint64_t *ns)
 /* Skips the "<  3.125000>" of dmesg -d, and the "]". Returns NULL if the bracket isn't closed. */
 static const char *skip_bracket_end(const char *text)
 {
-	if (*skip_spaces(text) == '<')
+	text = skip_spaces(text);
+	if (*text == '<')
 		text += strspn(text, " <>*-." KMAPX_DIGITS);
 	return *text == ']' ? text + 1 : NULL;
+}
+
+static bool is_minute(const struct kmapx_date *date)
+{
+	return date->source == KMAPX_DATE_DMESG && !date->has_year;
+}
+
+void kmapx_stamp_doubt_next_minute(struct kmapx_stamp *stamp)
+{
+	stamp->may_lose_next_minute = is_minute(&stamp->date) && !stamp->date.after.first_ns;
 }
 
 /*
  * dmesg -H gives a date for each minute's first line, and for the rest only "[  +3.125000]" since
  * the line before. Returns the date of such a line, which may be none.
  */
-static struct kmapx_date add_delta(struct kmapx_date date, char sign, uint64_t ns)
+static struct kmapx_date add_delta(const struct kmapx_stamp *previous, char sign, uint64_t ns)
 {
+	struct kmapx_date date = previous->date;
 	struct kmapx_period *after = &date.after;
 
-	if (date.source != KMAPX_DATE_DMESG || date.has_year)
+	if (!is_minute(&date))
 		return (struct kmapx_date){ 0 };
+	if (previous->may_lose_next_minute)
+		date.may_be_later = true;
 	if (sign == '+')
 		after->first_ns += ns;
 	else
@@ -133,7 +147,7 @@ static bool parse_bracketed(const struct reader *reader, const char *number, str
 	if (sign == number)
 		found->clock = KMAPX_STAMP_PRINTK;
 	else
-		found->date = add_delta(reader->previous->date, *sign, found->ns);
+		found->date = add_delta(reader->previous, *sign, found->ns);
 	return true;
 }
 
@@ -429,19 +443,49 @@ static bool heads_line(const struct reader *reader, const char *start)
 	return before == start && strchr(":-", start[-1]);
 }
 
+static void use_stray_date(struct reader *reader, const struct found *found)
+{
+	if (kmapx_stamp_is_date(&reader->stamp))
+		return;
+	reader->stamp.date = found->date;
+	reader->stamp.date.source = KMAPX_DATE_STRAY;
+}
+
+/* Skips the "<4>" that a console or syslog(2) puts before the kernel's timestamp. */
+static const char *skip_priority(const char *text)
+{
+	size_t nr_digits;
+
+	text = skip_spaces(text);
+	if (*text != '<')
+		return text;
+	nr_digits = strspn(text + 1, KMAPX_DIGITS);
+	return text[1 + nr_digits] == '>' ? text + 2 + nr_digits : text;
+}
+
+/* Whether the kernel's @message starts like its timestamp, which may have been cut or rounded. */
+static bool starts_with_bracketed_number(const char *message)
+{
+	return *message == '[' && isdigit((unsigned char)*skip_spaces(message + 1));
+}
+
 /* A logger's date counts if a sender follows it, or else if no words come before it. */
 static void use_received_date(struct reader *reader, const struct found *found)
 {
 	const char *sender_end = skip_sender(reader, found->end);
 
-	if (!sender_end && (reader->message || !heads_line(reader, found->start)))
+	if (!sender_end && reader->message)
 		return;
+	if (!sender_end && !heads_line(reader, found->start)) {
+		use_stray_date(reader, found);
+		return;
+	}
 	reader->stamp.clock = KMAPX_STAMP_NONE;
 	reader->stamp.date = found->date;
 	reader->message = NULL;
 	/* Any other sender may have passed on a line that has a time in an unknown form. */
 	if (sender_end && reader->stamp.is_kernel_log)
-		reader->message = sender_end;
+		reader->message = skip_priority(sender_end);
 	else if (may_have_time(sender_end ? sender_end : found->end))
 		reader->stamp.date.source = KMAPX_DATE_FORWARDED;
 }
@@ -478,7 +522,8 @@ static void use_field(struct reader *reader, const struct found *found)
 
 /*
  * A time within the message is what that speaks of, unless the message is a line of ftrace's. But
- * if it is in a log's form, several lines may have been joined.
+ * if it is in a log's form, several lines may have been joined. A date in quotes may be a shipper's
+ * field that follows the message.
  */
 static void use_time_in_message(struct reader *reader, const struct found *found)
 {
@@ -486,6 +531,8 @@ static void use_time_in_message(struct reader *reader, const struct found *found
 		use_time(reader, found);
 	else if (found->date.source != KMAPX_DATE_RECEIVED || skip_sender(reader, found->end))
 		reader->is_unreadable = true;
+	else if (follows(reader, found->start, "\""))
+		use_stray_date(reader, found);
 }
 
 static void use(struct reader *reader, const struct found *found)
@@ -531,6 +578,20 @@ static bool continues_entry(const char *line, size_t indent, const struct kmapx_
 	return is_set_off && !may_have_time(line);
 }
 
+/* Gives up the times that the way in which the message starts shows to be later than the line. */
+static void check_message(struct reader *reader)
+{
+	const char *message = skip_spaces(reader->message);
+	struct kmapx_stamp *stamp = &reader->stamp;
+
+	/* A stack in ftrace's buffer, which an oops has dumped into the log. */
+	if (stamp->clock != KMAPX_STAMP_FTRACE && kmapx_starts_with(message, "=> "))
+		reader->is_unreadable = true;
+	if (!stamp->clock && stamp->date.source == KMAPX_DATE_RECEIVED &&
+	    starts_with_bracketed_number(message))
+		stamp->date.source = KMAPX_DATE_FORWARDED;
+}
+
 void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp)
 {
 	struct reader reader = { .line = line, .previous = stamp, .stamp.indent = indent };
@@ -542,8 +603,12 @@ void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp
 		use(&reader, &found);
 		at = found.end;
 	}
+	if (reader.message)
+		check_message(&reader);
 	if (reader.is_unreadable) {
-		*stamp = (struct kmapx_stamp){ 0 };
+		*stamp = (struct kmapx_stamp){ .date = reader.stamp.date };
+		if (kmapx_stamp_is_date(stamp))
+			stamp->date.source = KMAPX_DATE_STRAY;
 		return;
 	}
 	if (at == line && continues_entry(line, indent, stamp) && !is_in_record) {

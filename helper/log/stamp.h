@@ -28,6 +28,8 @@ enum kmapx_date_source {
 	KMAPX_DATE_DMESG,
 	/* The line was passed on then, and may be much older. */
 	KMAPX_DATE_FORWARDED,
+	/* Nothing shows that the date is the line's own, so it can only cast doubt on the boot. */
+	KMAPX_DATE_STRAY,
 };
 
 enum kmapx_zone {
@@ -46,6 +48,8 @@ struct kmapx_date {
 	bool has_year;
 	/* How long after @tm it may have been: what its fraction says, and what it leaves out. */
 	struct kmapx_period after;
+	/* This is only the earliest that it can have been. */
+	bool may_be_later;
 };
 
 /* Takes a number such as "12.5", and counts its @decimals. Returns its end, or NULL. */
@@ -88,6 +92,9 @@ struct kmapx_stamp {
 	bool is_kernel_log;
 	/* The times are fields of a record of several lines, whose message is still to come. */
 	bool awaits_message;
+	/* The line has a minute of dmesg -H, and grep may have kept it and not the next minute's.
+	 */
+	bool may_lose_next_minute;
 	/* Where the timestamp lies in its line. Both are 0 if it was an earlier line's. */
 	size_t start, end;
 	/* How far the timestamp's line is indented. */
@@ -96,6 +103,8 @@ struct kmapx_stamp {
 
 /* Replaces @stamp, which is that of the line before, with @line's. @indent is in columns. */
 void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp);
+/* Says that @stamp's line has an address, and so may be one of those that a filter has picked. */
+void kmapx_stamp_doubt_next_minute(struct kmapx_stamp *stamp);
 /* Returns whether @text is one time and nothing else. "@SECONDS" is a date, as for date(1). */
 bool kmapx_stamp_parse(const char *text, struct kmapx_stamp *stamp);
 /* Nanoseconds since 1970, or 0. A missing year is that which comes nearest to @history's end. */

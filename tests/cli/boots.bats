@@ -62,7 +62,8 @@ said_once() {
 	for line in ' [<ffffffff81200220>] memset+0x20/0x80' 'ffffffff81200220 memset+0x20 ([kernel.kallsyms])' \
 		'ffffffff81200220 memset' '#1 [ffff888003a0be58] memset at ffffffff81200220' ' [<ffffffff81200308>] twin+0x8/0x40' \
 		'=> memset (ffffffff81200220)' 'memset <ffffffff81200220> <-main' 'drop at: memset+0x20/0x80 (0xffffffff81200220)' \
-		'#1 [ffff888003a0be58] memset+'{0x20,32}' at ffffffff81200220' '3 drops at memset+20 (0xffffffff81200220) [software]'; do
+		'#1 [ffff888003a0be58] memset+'{0x20,32}' at ffffffff81200220' '3 drops at memset+20 (0xffffffff81200220) [software]' \
+		'memset+0x20/0x80'{' ',': ',' @ 0x'}ffffffff81200220 'memset+0x20/0x80 [ffffffff81200220]' "ffffffff81200220 b'memset'"; do
 		contains "$(notes "$REGISTER" "$line")" "kiln_fire+0x10 "
 		said_once "log:2: applying the kernel's offset of 0x200000"
 	done
@@ -161,6 +162,7 @@ said_once() {
 	equal "$(FROM=narrow notes 'pc 81200110' '[<5e3a9204>] memset+0x4/0x80')" "shelf_load+0x10 memset+0x4"
 	contains "$(<output)" "(0x81000204 memset"
 	for line in 'ffffffff82000010:  ffffffff81400204 memset+4' 'ffffffff85000204 memset+0x4 ([guest.kernel.kallsyms])' \
+		'(memset+0x4/0x80) arg=0xffffffff81400204' 'memset+0x4/0x80 ffffffff81401204' \
 		'=> 0xffffffff81000110 <memset+4>:' '#0  0xffffffff81000110 in wheel_spin (x=1)'; do
 		contains "$(notes "$REGISTER" "$line")" "shelf_load+0x10 "
 	done
@@ -175,6 +177,8 @@ said_once() {
 			contains "$(<output)" "(0x81000204 memset"
 		done
 	done
+	equal "$(FROM=narrow notes '  backtrace:' '    [<e91c4d7f>] 0xe0000010' '    [<81400204>] memset+0x4/0x80' 'pc 81200110')" \
+		"- - memset+0x4 shelf_load+0x10"
 	equal "$(FROM=narrow notes 'last enabled at (1): [<8c3a91e5>] memset+0x4/0x80' '[<81000308>] twin+0x8/0x40')" "memset+0x4 twin+0x8"
 }
 
@@ -187,19 +191,34 @@ said_once() {
 
 @test "a line that is cut anywhere is no sign of another kernel, and gets no wrong name" {
 	prefix='Mar 01 14:30:00 a-rather-long-name.of-a-host.example kernel: [   12.000000]'
+	marks=('' '>' '$' '=' "\\" '…' ...)
 	printf 'ffffffffc0500040 t memset\t[mug]\n' >>host/proc/kallsyms
 	for text in ' [<ffffffff81000254>] memset+0x54/0x80' 'memset+0x24/0x40 [mug]' 'ffffffff81000350 wheel_spin' \
 		'Linux version 6.1.0-pot (a@b) #1' "${PANIC/0x200000/0x0}"; do
 		# Each cut is a text of its own, in a file of its own.
 		rm -f cut.*
 		for ((length = 1; length <= ${#text} && length < 45; length++)); do
-			printf '%s\n' "$prefix ${text:0:length}" ' kiln_fire+0x4/0x80' >"cut.$length"
-			printf '%s\n' "$prefix ${text:0:length}>" ' kiln_fire+0x4/0x80' >"cut.$length.paged"
+			for i in "${!marks[@]}"; do
+				printf '%s\n' "$prefix ${text:0:length}${marks[i]}" ' kiln_fire+0x4/0x80' >"cut.$length.$i"
+			done
 		done
 		kmapx decode --from host cut.* >output 2>errors
-		equal "$(grep -c '(0xffffffff81000104 kiln_fire' output)" $((2 * (length - 1)))
+		equal "$(grep -c '(0xffffffff81000104 kiln_fire' output)" $((${#marks[@]} * (length - 1)))
 		equal "$(grep inexact output | grep -Ev '\((0xffffffff81000254 )?memset\+0x54/|\(0xffffffffc0500064 memset|\(wheel_spin\+0x10/|kiln_fire')" ""
 	done
+}
+
+@test "a Kernel Offset line that is cut still shows that the kernel had moved" {
+	for cut in 'Kernel Offset: 0x20' 'Kernel Offset: 0x200000 from 0xffff' 'Kernel Offset: 0x200000 fr>'; do
+		equal "$(notes "$REGISTER" "$cut")" "- -"
+		said_once --offset
+	done
+	equal "$(FROM=$MAP notes "$REGISTER" "$cut") $(FROM=$MAP notes "$REGISTER" 'Kernel Offset: 0x200000')" "kiln_fire+0x10 - - -"
+}
+
+@test "a frame with no size is of the program or library that is named beside it" {
+	equal "$(notes 'memset+0x4 (kilnd)' 'libc.so.6:memset+0x4' 'memset+0x4 (kernel)' 'jug_fill+0x4 (jug)' '/var/log/kern.log:memset+0x4' | cut -d ' ' -f 1,2)" "- -"
+	equal "$(grep -Ec '\(0x[0-9a-f]+ (memset|jug_fill)\+0x4/' output)" 3
 }
 
 @test "journalctl's boot id tells the table's own boot from the others" {
@@ -209,6 +228,8 @@ said_once() {
 		"- - - shelf_load+0x10"
 	said_once "log:2: no notes, because the text has another boot's id"
 	equal "$(notes "{\"_BOOT_ID\":\""{$other,$own}"\",\"MESSAGE\":\"$REGISTER\"}")" "- shelf_load+0x10"
+	equal "$(notes '{' "\"_BOOT_ID\" : \"$own\"" '}' '{' "\"MESSAGE\" : \"$REGISTER\"," "\"_BOOT_ID\" : \"$other\"" '}')" "- - - - - - -"
+	equal "$(notes "__CURSOR=s=12;b=$other;m=7" "MESSAGE=$REGISTER")" "- -"
 	equal "$(notes "_BOOT_ID=$own" "MESSAGE=$REGISTER") $(wc -c <said)" "- shelf_load+0x10 0"
 	# Another boot's core can still be placed, but its modules can't.
 	equal "$(notes "-- Boot $other --" "$REGISTER" "$module" 'Kernel Offset: disabled')" "- shelf_load+0x10 - -"
@@ -221,6 +242,15 @@ said_once() {
 		equal "$(notes "$date $REGISTER" "$date  memset+0x4/0x80" "Mar  1 12:00:30 box kernel: $REGISTER")" "- - shelf_load+0x10"
 		contains "$(<said)" "log:1: no notes, because the line is dated before the table's boot"
 	done
+	for line in "[pod/kiln] 2026-02-01T00:00:00Z $REGISTER" "{\"log\":\"[    5.000000] $REGISTER\",\"time\":\"2026-02-01T00:00:00Z\"}" \
+		"Feb 28 23:00:00 box kernel: message repeated 2 times: [ [   50.000000] $REGISTER]"; do
+		equal "$(notes "$line")" -
+	done
+	equal "$(notes 'Feb 28 23:00:00 box kernel: Call Trace:' "$REGISTER")" "- -"
+	equal "$(notes 'BIOS built on 2020-01-01 10:00:00' "$REGISTER")" "- shelf_load+0x10"
+	# grep has read several logs.
+	since="Mar  1 12:00:30 box kernel: $REGISTER"
+	equal "$(notes "$since" "$date $REGISTER" "$since")" "shelf_load+0x10 - shelf_load+0x10"
 	# The earlier boot's offset says nothing of the table's own.
 	equal "$(notes "$date $REGISTER" "$date $PANIC" "Mar  1 12:00:30 box kernel: $REGISTER")" "kiln_fire+0x10 - shelf_load+0x10"
 	equal "$(OFFSET=0 notes "$date $REGISTER")" shelf_load+0x10
@@ -254,7 +284,7 @@ said_once() {
 	equal "$(named "${one[@]}" "${three[@]}")" kiln_fire
 	equal "$(named "${one[@]}" "${two[@]/390/900}")" kiln_fire
 
-	printf '%s\n' "${two[@]}" >part2
+	printf '%s\n' dmesg-efi-177237540002002: "${two[@]}" >part2
 	printf '%s\n%s\n%s' "${one[@]}" >part1
 	echo "$REGISTER" >other
 	for files in "part1 part2" "part2 part1"; do

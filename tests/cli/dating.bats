@@ -82,6 +82,15 @@ saved_key() {
 	refused "edited:1: the title has a bad value for boot_date_ns" kmapx save --from edited
 }
 
+@test "the machine's distance from UTC survives a round trip, and must be a range of under 26 hours" {
+	edited 's/^# kmapx .*/& utc_offset=-18000:-14400/'
+	kmapx save --from edited | identical - edited
+	for bad in 3600 7200:3600 0:99999 east:west; do
+		edited "1s/\$/ utc_offset=$bad/"
+		refused "edited:1: the title has a bad value for utc_offset" kmapx save --from edited
+	done
+}
+
 @test "a folder or a tarball has the boot's date from proc/stat, however long its lines are" {
 	make_host
 	equal "$(saved_key boot_date_ns host)" ""

@@ -114,7 +114,7 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 
 @test "before the history, a module's note shows the doubt, and a frame is believed over the history" {
 	equal "$(notes "[    5.000000] 0x000003ff80002104")" "(twin+0x4/0x20 [first] or unknown)"
-	contains "$(<remarks)" "log:1: the history doesn't go back that far: first is assumed"
+	contains "$(<remarks)" "log:1: the history doesn't cover that time: first is assumed"
 	equal "$(notes "[   15.000000] last_function+0x4/0x1c0 [last]")" "(0x000003ff80100044 last_function+0x4/0x1c0 [last])"
 	contains "$(<remarks)" "log:1: the history doesn't show last at that time"
 }
@@ -178,4 +178,13 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	refused "saved:56: the title has a bad value for wall" kmapx modules --from saved
 	sed -i '56s/since_ns=/&x/' saved
 	refused "saved:56: the title has a bad value for since_ns" kmapx modules --from saved
+}
+
+@test "a line from after a saved history's end may be of another module, or of another boot" {
+	equal "$(notes "[   99.000000] $SHARED" "[  101.000000] $SHARED" "[  101.000000] 0000000000001024" | grep -n 'or unknown' | cut -c 1)" 2
+	contains "$(<remarks)" "log:2: the history doesn't cover that time: last is assumed"
+	# Second 35 of a boot that began a day later, and then of the table's own.
+	printf "%s host kernel: [   35.000000] $BRIEF\n" 'Jan  2 00:00:00' 'Dec 31 23:59:45' >log
+	equal "$(kmapx decode --from saved log 2>remarks | grep -n brief_function | cut -c 1)" 2
+	contains "$(<remarks)" "log:1: no notes, because the line's boot began after the table was saved"
 }

@@ -45,11 +45,11 @@ DMESG=('[   35.000000] @' '<4>[   35.000000][  T12] @' 'kern  :warn  : [   35.00
 	'[Thu Dec 31 23:59:45 2026] @' 'kern  :warn  : [Thu Dec 31 23:59:45 2026 <    3.125000>] @' '2026-12-31T23:59:45,500000+00:00 @'
 	'{\n   "dmesg": [\n      {\n         "pri": 4,\n         "time":    35.000000,\n         "caller": "T12",\n         "msg": "R12: 7 @"\n      }')
 JOURNAL=({'Dec 31 23:59:45'{,.123456},2026-12-31T18:59:45{-0500,.123456-05:00},'Thu 2026-12-31 23:59:45 UTC',1798761585.123456}' host kernel: @'
-	{'[   35.000000]','[   35.000000 <    3.125000 >]','Dec 31 23:59:45'}' kernel: @' '[   35.000000] host kernel: @'
+	{'[   35.000000]','[   35.000000 <    3.125000 >]','[   35.000000                ]','Dec 31 23:59:45'}' kernel: @' '[   35.000000] host kernel: @'
 	'{"MESSAGE":"@","__REALTIME_TIMESTAMP":"1798761595000000","_SOURCE_MONOTONIC_TIMESTAMP":"35000000"}'
 	'__REALTIME_TIMESTAMP=1798761585000000\n_TRANSPORT=kernel\nMESSAGE=7 @'
 	'Thu 2026-12-31 23:59:55.000000 UTC [s=12;i=3]\n    _SOURCE_MONOTONIC_TIMESTAMP=35000000\n    MESSAGE=7 @')
-OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan  1 00:00:02 host kernel: [   35.000000] @'
+OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan  1 00:00:02 host kernel: '{,'<4>'}'[   35.000000] @'
 	'<4>1 2026-12-31T23:59:45.5Z host kernel - - - 7 @' '  cat-12  [000] d..1.    35.000000: probe: @' 'cat 12 [000]    35.000000123: @'
 	'   35.000000 |   0)  /* @ */' '[   50.000000]   cat-12  (  12) [000] d..1.    35.000000: probe: @')
 
@@ -71,13 +71,18 @@ OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan 
 	sed -i 's/wall=0:1798761549/wall=0:1798761619/' saved
 	each newer_function '[Jan 1 00:01] first\n[  +0.500000] second\n[  +1.500000] @'
 	each "brief_function newer_function" '[Jan 1 00:00] first\n[ +50.000000] @' '[  +1.500000] @' '[Jan 1 00:01] first\n[ +61.000000] @'
+	# grep may have kept a minute's first line for its address, and dropped the next minute's.
+	sed -i 's/wall=0:1798761619/wall=0:1798761626/' saved
+	each brief_function '[Jan 1 00:00] first\n[ +57.000000] @'
+	each "brief_function newer_function" '[Jan 1 00:00] 0000000000001024\n[ +57.000000] @'
 }
 
 @test "a time that can't be read, or is not the line's own, costs precision and no more" {
 	each "brief_function newer_function" '@' '[<    3.125000>] @' '[35.0] @' '[Do Dez 31 23:59:45 2026] @' '12-31 23:59:45.250  0  0 W : @' \
 		'due at 2026-12-31 23:59:55 for @' '2027-01-01T00:00:00Z stdout F 31.12. 23:59:45 @' '[   45.000000] one [   35.000000] @' \
 		'[   45.000000]    cat-12   0d..1. 35000000us : probe: @' 'Fri 2027-01-01 00:59:55 XYZT host kernel: @' \
-		'[{"time":45.0,"msg":"one"},{"time":35.0,"msg":"@"}]' '{"time": 45.000000,\n"msg": "one"\n"msg": "@"'
+		'[{"time":45.0,"msg":"one"},{"time":35.0,"msg":"@"}]' '{"time": 45.000000,\n"msg": "one"\n"msg": "@"' \
+		'Dec 31 23:59:55 host kernel: [35.000] @' '[   45.000000]  => @'
 	each brief_function '[   35.000000] set the clock to 2026-12-31T23:59:55 UTC, @'
 }
 
@@ -132,4 +137,17 @@ OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan 
 	made -
 	each "" '[   25.000000] @'
 	contains "$(echo "[   80.001000] $AT" | kmapx decode --from saved --offset 0)" "(bpf_prog+0x10/0x100 [bpf] or unknown)"
+}
+
+@test "a date with no zone is in that of the table's machine, or else in this one's" {
+	sed -i '/^# kmapx/s/$/ utc_offset=7200:7200/' saved
+	each brief_function 'Jan  1 01:59:45 host kernel: @' '[Fri Jan  1 01:59:45 2027] @'
+	# Ten seconds east of here, so that both readings fall within the history.
+	sed -i 's/utc_offset=7200:7200/utc_offset=10:10/' saved
+	each "brief_function newer_function" 'Dec 31 23:59:55 host kernel: @'
+	sed -i 's/utc_offset=10:10/utc_offset=0:3600/' saved
+	each newer_function 'Dec 31 23:59:55 host kernel: @'
+	# This machine's reading would be after the boot, and the table's machine's is before it.
+	sed -i 's/utc_offset=0:3600/utc_offset=3600:3600/' saved
+	equal "$(echo "Dec 31 23:59:45 host kernel: $AT" | kmapx decode --from saved 2>&1 | grep -c 'dated before')" 1
 }

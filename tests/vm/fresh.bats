@@ -17,7 +17,7 @@ agrees() {
 	while read -r address _ name owner; do
 		[[ $name == kxt_* ]] && owner=${owner//[][]/}
 		equal "$(jq -r "select(.address == \"0x$address\") | [.name, .offset, .owner] | @tsv" "$1.lookup" | xargs)" "$name 0 $owner"
-		contains "$(grep "^at 0x$address" "$1.decode")" "($name+0x0/"
+		contains "$(grep "] at 0x$address" "$1.decode")" "($name+0x0/"
 	done <<<"$rows"
 	forgets "$1"
 }

@@ -10,8 +10,9 @@ setup_file() {
 	boot swaps
 }
 
-@test "a saved file has the boot's date, ftrace's clock, and that clock's lead" {
+@test "a saved file has the boot's date, its time zone, ftrace's clock, and that clock's lead" {
 	has_true_boot_date saved.local
+	equal "$(title utc_offset saved.local)" -18000:-18000
 	equal "$(history_key trace_clocks saved.local)" local
 	has_true_lead
 }

@@ -95,7 +95,8 @@ static void warn_of_unplaced_core(const struct kmapx_verdict *verdict)
 	static const char *const doubts[] = {
 		[KMAPX_NOT_OTHER] = "the text has several boots",
 		[KMAPX_OTHER_BY_ID] = "the text has another boot's id",
-		[KMAPX_OTHER_BY_DATE] = "the line is dated before the table's boot",
+		[KMAPX_OTHER_BY_EARLIER_DATE] = "the line is dated before the table's boot",
+		[KMAPX_OTHER_BY_LATER_DATE] = "the line's boot began after the table was saved",
 		[KMAPX_OTHER_BY_PSTORE] = "pstore's record is of a boot that has ended",
 	};
 	const struct kmapx_boot *boot = verdict->boot;
@@ -173,7 +174,7 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 			origin);
 	if (caveats->assumed_module && once(&warned->assumed_module))
 		warn_at(line,
-			"the history doesn't go back that far: %s is assumed to have been loaded by then, so its note ends in 'or unknown'",
+			"the history doesn't cover that time: %s is assumed to have been there, so its note ends in 'or unknown'",
 			caveats->assumed_module->name);
 	if (caveats->absent_module && once(&warned->absent_module))
 		warn_at(line,
@@ -295,15 +296,14 @@ static void print_with_notes(char *line, size_t size)
 static void read_line(struct kmapx_log_line *line, const char *bytes, size_t size)
 {
 	kmapx_log_line_read(line, bytes, size, kernel.snap->kernel.bits);
-	if (!kmapx_log_line_needs_moments(line))
-		return;
-	if (!kernel.moments.snap) {
+	if (!kernel.moments.snap && (line->mentions.count || kmapx_stamp_is_date(&line->stamp))) {
 		struct kmapx_snapshot *with_history = source_with_history(kernel.snap);
 
 		kmapx_moments_init(&kernel.moments, with_history);
 		kmapx_snapshot_unref(with_history);
 	}
-	kmapx_moments_choose(&kernel.moments, &line->stamp);
+	if (line->mentions.count)
+		kmapx_moments_choose(&kernel.moments, &line->stamp);
 }
 
 static void learn_line(char *line, size_t size)
@@ -396,9 +396,10 @@ static void decode_text(const char *const *paths, size_t count, const uint64_t *
 
 static bool is_pstore_part(const char *path)
 {
-	char line[64];
+	/* systemd's archive has a file's name before the header. */
+	char start[128];
 
-	return filter_peek(path, line, sizeof(line)) && kmapx_pstore_header_read(line).part;
+	return filter_peek(path, start, sizeof(start)) && kmapx_pstore_header_read(start).part;
 }
 
 /* Each file is a text of its own, but pstore has one for each part of a dump. */

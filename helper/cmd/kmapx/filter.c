@@ -134,7 +134,7 @@ static bool can_read_twice(const char *path)
 	return !err && S_ISREG(file.st_mode) && file.st_size;
 }
 
-bool filter_peek(const char *path, char *line, size_t size)
+bool filter_peek(const char *path, char *start, size_t size)
 {
 	struct kmapx_stream stream;
 	struct kmapx_error ignored;
@@ -143,12 +143,11 @@ bool filter_peek(const char *path, char *line, size_t size)
 	if (strcmp(path, "-") == 0 || !can_read_twice(path) ||
 	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
 		return false;
-	nr_read = kmapx_stream_read(&stream, line, size - 1, &ignored);
+	nr_read = kmapx_stream_read(&stream, start, size - 1, &ignored);
 	kmapx_stream_close(&stream);
 	if (nr_read < 0)
 		return false;
-	line[nr_read] = '\0';
-	line[strcspn(line, "\n")] = '\0';
+	start[nr_read] = '\0';
 	return true;
 }
 

@@ -32,7 +32,7 @@ struct filter {
 void filter_lines(const char *path, const struct filter *filter);
 /* Like filter_lines() for each file, but previews them all first. Each can be read twice. */
 void filter_files(const char *const *paths, size_t count, const struct filter *filter);
-/* Copies the start of @path's first line. Returns false unless the file can be read again. */
-bool filter_peek(const char *path, char *line, size_t size);
+/* Copies @path's first bytes, and a NUL. Returns false unless the file can be read again. */
+bool filter_peek(const char *path, char *start, size_t size);
 
 #endif

@@ -13,6 +13,9 @@
 #define NO_ROW_COUNT UINT64_MAX
 
 /* How a key's value is spelt, and which type its member of struct kmapx_title has. */
+/* In seconds. POSIX allows a time zone no more. */
+#define UTC_OFFSET_MAX ((uint64_t)26 * 3600)
+
 enum value_type {
 	VALUE_COUNT, /* a uint64_t in decimal */
 	VALUE_DECIMAL, /* a uint64_t in decimal, which is unknown if 0 */
@@ -27,6 +30,7 @@ enum value_type {
 	VALUE_PROTECTED_KVM, /* an enum kmapx_protected_kvm: "0" or "1" */
 	VALUE_ORC_LAYOUT, /* the bytes of a struct kmapx_orc_layout in hex */
 	VALUE_SCHED_LEAD, /* a struct kmapx_trace_clocks's lead: "MIN:MAX", signed and in decimal */
+	VALUE_UTC_OFFSET, /* a struct kmapx_utc_offset: "MIN:MAX" too */
 	VALUE_TRACE_CLOCKS, /* enum kmapx_trace_clock bits: their names, with commas between */
 };
 
@@ -59,6 +63,7 @@ static const struct key keys[] = {
 	{ "orc", VALUE_ORC_LAYOUT, MEMBER(kernel.orc), .is_optional = true },
 	{ "bounds_only", VALUE_FLAG, MEMBER(bounds_only), .is_optional = true },
 	{ "boot_date_ns", VALUE_DECIMAL, MEMBER(kernel.boot_date_ns), .is_optional = true },
+	{ "utc_offset", VALUE_UTC_OFFSET, MEMBER(kernel.utc_offset), .is_optional = true },
 	{ "since_ns", VALUE_LOCAL_TIME, MEMBER(kernel.since), .is_optional = true },
 	{ "since_mono_ns", VALUE_DECIMAL, MEMBER(kernel.since.mono_ns), .is_optional = true },
 	{ "until_ns", VALUE_LOCAL_TIME, MEMBER(until), .is_optional = true },
@@ -82,32 +87,47 @@ static bool parse_choice(const char *text, const char *no, const char *yes, bool
 	return *choice || strcmp(text, no) == 0;
 }
 
-static bool parse_lead(const char *text, int64_t *lead_ns)
+/* A decimal number that is no further from 0 than @limit. */
+static bool parse_signed(const char *text, uint64_t limit, int64_t *value)
 {
-	bool is_behind = text[0] == '-';
-	uint64_t distance_ns;
+	bool is_negative = text[0] == '-';
+	uint64_t distance;
 
-	if (!kmapx_parse_decimal(text + is_behind, &distance_ns) ||
-	    distance_ns > KMAPX_SCHED_LEAD_MAX_NS)
+	if (!kmapx_parse_decimal(text + is_negative, &distance) || distance > limit)
 		return false;
-	*lead_ns = (int64_t)distance_ns;
-	if (is_behind)
-		*lead_ns = -*lead_ns;
+	*value = (int64_t)distance;
+	if (is_negative)
+		*value = -*value;
 	return true;
 }
 
-static bool parse_lead_range(char *text, struct kmapx_trace_clocks *trace)
+/* "MIN:MAX" */
+static bool parse_range(char *text, uint64_t limit, int64_t *min, int64_t *max)
 {
 	char *colon = strchr(text, ':');
+	bool has_both;
 
 	if (!colon)
 		return false;
 	*colon = '\0';
-	trace->has_sched_lead = parse_lead(text, &trace->min_sched_lead_ns) &&
-				parse_lead(colon + 1, &trace->max_sched_lead_ns);
+	has_both = parse_signed(text, limit, min) && parse_signed(colon + 1, limit, max);
 	/* A message may quote the text. */
 	*colon = ':';
-	return trace->has_sched_lead && trace->min_sched_lead_ns <= trace->max_sched_lead_ns;
+	return has_both && *min <= *max;
+}
+
+static bool parse_sched_lead(char *text, struct kmapx_trace_clocks *trace)
+{
+	trace->has_sched_lead = parse_range(text, KMAPX_SCHED_LEAD_MAX_NS,
+					    &trace->min_sched_lead_ns, &trace->max_sched_lead_ns);
+	return trace->has_sched_lead;
+}
+
+static bool parse_utc_offset(char *text, struct kmapx_utc_offset *offset)
+{
+	offset->is_known = parse_range(text, UTC_OFFSET_MAX, &offset->min_seconds,
+				       &offset->max_seconds);
+	return offset->is_known;
 }
 
 /* A later release may name more clocks, each of which counts as KMAPX_TRACE_ON_OTHER. */
@@ -163,7 +183,9 @@ static bool parse_value(enum value_type type, char *text, void *value)
 			memcpy(value, hex.bytes, hex.size);
 		return true;
 	case VALUE_SCHED_LEAD:
-		return parse_lead_range(text, value);
+		return parse_sched_lead(text, value);
+	case VALUE_UTC_OFFSET:
+		return parse_utc_offset(text, value);
 	case VALUE_TRACE_CLOCKS:
 		parse_trace_clocks(text, value);
 		return true;
@@ -199,15 +221,22 @@ static bool has_value(enum value_type type, const void *value)
 		return kmapx_orc_layout_is_known(value);
 	case VALUE_SCHED_LEAD:
 		return ((const struct kmapx_trace_clocks *)value)->has_sched_lead;
+	case VALUE_UTC_OFFSET:
+		return ((const struct kmapx_utc_offset *)value)->is_known;
 	case VALUE_TRACE_CLOCKS:
 		return *(const unsigned int *)value != 0;
 	}
 	return false;
 }
 
-static void print_lead_range(FILE *to, const struct kmapx_trace_clocks *trace)
+static void print_sched_lead(FILE *to, const struct kmapx_trace_clocks *trace)
 {
 	fprintf(to, "%" PRId64 ":%" PRId64, trace->min_sched_lead_ns, trace->max_sched_lead_ns);
+}
+
+static void print_utc_offset(FILE *to, const struct kmapx_utc_offset *offset)
+{
+	fprintf(to, "%" PRId64 ":%" PRId64, offset->min_seconds, offset->max_seconds);
 }
 
 static void print_trace_clocks(FILE *to, unsigned int clocks)
@@ -262,7 +291,10 @@ static void print_value(FILE *to, enum value_type type, const void *value)
 			fprintf(to, "%02x", ((const uint8_t *)value)[i]);
 		break;
 	case VALUE_SCHED_LEAD:
-		print_lead_range(to, value);
+		print_sched_lead(to, value);
+		break;
+	case VALUE_UTC_OFFSET:
+		print_utc_offset(to, value);
 		break;
 	case VALUE_TRACE_CLOCKS:
 		print_trace_clocks(to, *(const unsigned int *)value);
@@ -425,6 +457,8 @@ int kmapx_title_adopt(struct kmapx_snapshot *draft, const struct kmapx_kernel *k
 	/* Setting the clock changes a boot's date, so titles may disagree on that. */
 	if (!known->boot_date_ns)
 		known->boot_date_ns = kernel->boot_date_ns;
+	if (!known->utc_offset.is_known)
+		known->utc_offset = kernel->utc_offset;
 	if (!known->instance)
 		known->instance = kernel->instance;
 	if (kernel->instance && known->instance != kernel->instance)
@@ -451,6 +485,7 @@ struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char 
 
 	/* Setting the clock would change an ELF file or a list, which have no use for the date. */
 	title.kernel.boot_date_ns = 0;
+	title.kernel.utc_offset.is_known = false;
 	return title;
 }
 

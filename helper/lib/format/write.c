@@ -194,6 +194,7 @@ static void write_saved_table(FILE *to, const struct kmapx_snapshot *snap, enum 
 	if (table == KMAPX_REGIONS && has_made_times(snap))
 		schema = &kmapx_made_regions_schema;
 	title.kernel.boot_date_ns = snap->kernel.boot_date_ns;
+	title.kernel.utc_offset = snap->kernel.utc_offset;
 	kmapx_title_print(to, &title);
 	write_column_names(to, schema);
 	write_rows_as(to, snap, table, schema);

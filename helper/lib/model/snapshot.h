@@ -44,6 +44,12 @@ enum kmapx_byte_order_basis {
 	KMAPX_BYTE_ORDER_UNKNOWN,
 };
 
+/* How far a machine's local time was ahead of UTC during a boot. Summer time makes it a range. */
+struct kmapx_utc_offset {
+	bool is_known;
+	int64_t min_seconds, max_seconds;
+};
+
 /* Which kernel and boot a snapshot is of. The tables' titles carry these facts. */
 struct kmapx_kernel {
 	/* As "uname -m", "uname -r" and /proc/sys/kernel/random/boot_id give them, or NULL. */
@@ -61,6 +67,7 @@ struct kmapx_kernel {
 	struct kmapx_time since;
 	/* The time of day at which the boot began, since 1970, in whole seconds; 0 if unknown. */
 	uint64_t boot_date_ns;
+	struct kmapx_utc_offset utc_offset;
 	/* The width of an address: 32 or 64. */
 	unsigned int bits;
 	bool big_endian;

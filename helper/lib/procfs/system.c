@@ -4,6 +4,7 @@
  * infers what the files don't say.
  */
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "kernel/host.h"
@@ -14,6 +15,8 @@
 #define WORDS_MAX 32
 /* Thousands of CPUs and interrupts make proc/stat no longer than this. */
 #define STAT_SIZE_MAX ((size_t)16 << 20)
+/* Summer time and winter time each last longer than this. */
+#define SEASON_SECONDS ((time_t)28 * 24 * 3600)
 
 /* Which word of a line to take: an index, or the last word that names a machine. */
 #define WORD_FIRST 0
@@ -178,14 +181,35 @@ static uint64_t read_running_boot_date(const struct kmapx_folder *folder)
 	return latest_second * KMAPX_SECOND_NS;
 }
 
+/* Goes by this machine's zone, from the boot until now. */
+static struct kmapx_utc_offset read_utc_offset(uint64_t boot_date_ns)
+{
+	struct kmapx_utc_offset offset = { .min_seconds = INT64_MAX, .max_seconds = INT64_MIN };
+	time_t now = time(NULL);
+	time_t date = boot_date_ns ? (time_t)(boot_date_ns / KMAPX_SECOND_NS) : now;
+	struct tm tm;
+
+	while (localtime_r(&date, &tm)) {
+		offset.is_known = true;
+		offset.min_seconds = kmapx_min(offset.min_seconds, (int64_t)tm.tm_gmtoff);
+		offset.max_seconds = kmapx_max(offset.max_seconds, (int64_t)tm.tm_gmtoff);
+		if (date >= now)
+			break;
+		date = kmapx_min(date + SEASON_SECONDS, now);
+	}
+	return offset;
+}
+
 static void read_boot_date(const struct kmapx_folder *folder)
 {
-	struct kmapx_snapshot *draft = folder->draft;
+	struct kmapx_kernel *kernel = &folder->draft->kernel;
 
-	if (draft->caps.is_running)
-		draft->kernel.boot_date_ns = read_running_boot_date(folder);
-	else
-		draft->kernel.boot_date_ns = read_btime(folder);
+	if (!folder->draft->caps.is_running) {
+		kernel->boot_date_ns = read_btime(folder);
+		return;
+	}
+	kernel->boot_date_ns = read_running_boot_date(folder);
+	kernel->utc_offset = read_utc_offset(kernel->boot_date_ns);
 }
 
 void kmapx_system_complete_identity(struct kmapx_snapshot *draft)

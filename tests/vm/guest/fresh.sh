@@ -11,11 +11,13 @@ step() {
 	read -r answer <&8
 	echo "$1 $answer" >>followed
 	big_grep -E ' kxt_[ab]_hot|_kxt_held|__builtin__' /proc/kallsyms >"$1.kallsyms" || true
+	echo kxt-step >/dev/kmsg
+	now=$(dmesg | sed -n 's/ kxt-step$//p' | tail -n 1)
 	cut -d ' ' -f 1 ./*.kallsyms | sort -u | while read -r address; do
 		echo "0x$address" >&3
 		read -r answer <&4
 		echo "$answer" >>"$1.lookup"
-		echo "at 0x$address" >&5
+		echo "$now at 0x$address" >&5
 		read -r answer <&6
 		echo "$answer" >>"$1.decode"
 	done

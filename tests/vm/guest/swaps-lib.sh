@@ -39,4 +39,5 @@ swap() {
 trace_lines() {
 	echo "$2" >"$1/trace_clock"
 	echo 1 >"$1/events/printk/console/enable"
+	echo 1 >"$1/tracing_on"
 }

@@ -12,5 +12,5 @@ echo 0 >$TRACING/events/printk/console/enable
 cat $TRACING/trace >trace.local
 : >$TRACING/trace
 dmesg >dmesg.busybox
-kmapx save --no-refine >saved.local
+TZ=EST5 kmapx save --no-refine >saved.local
 grep '^btime' /proc/stat >boot-date
