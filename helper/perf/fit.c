@@ -22,10 +22,13 @@
 /* A loop outside the core keeps to a few pages. Any more code than that calls the core. */
 #define PAGES_WITHOUT_CORE_MAX 8
 #define PAGE_SHIFT_MIN 12
+/* Modules that lie further than this from the core would not fill the space up to it. */
+#define MODULES_REACH ((uint64_t)256 << 20)
 
 /* x86-64 keeps the core at the start of its top 2 GiB, and the modules after that. */
 #define X86_CORE_AREA 0xffffffff80000000
-#define X86_UNMOVED_TEXT 0xffffffff81000000
+/* Without KASLR the text starts at CONFIG_PHYSICAL_START: 16 MiB in, or seldom a little more. */
+#define X86_UNMOVED_TEXT_MAX 0xffffffff88000000
 #define X86_MODULES_WITHOUT_KASLR 0xffffffffa0000000
 #define X86_MODULES_WITH_KASLR 0xffffffffc0000000
 
@@ -64,17 +67,16 @@ static struct kmapx_range core_code(const struct kmapx_snapshot *snap)
 	return code;
 }
 
-/* Whether the kernel shows that it was built with KASLR: it has been moved, or its modules are. */
+/* Whether the kernel shows that it was built with KASLR: its modules are moved, or else it is. */
 static bool has_x86_kaslr_layout(const struct kmapx_snapshot *snap, struct kmapx_range code)
 {
 	const struct kmapx_region *region;
 
-	if (code.first > X86_UNMOVED_TEXT)
-		return true;
 	kmapx_array_for_each(region, &snap->regions)
-		if (region->start >= X86_MODULES_WITHOUT_KASLR)
+		if (!kmapx_owner_is_core(region->owner) &&
+		    region->start >= X86_MODULES_WITHOUT_KASLR)
 			return region->start >= X86_MODULES_WITH_KASLR;
-	return false;
+	return code.first > X86_UNMOVED_TEXT_MAX;
 }
 
 static void find_x86_areas(struct fit *fit, struct kmapx_range code)
@@ -86,9 +88,30 @@ static void find_x86_areas(struct fit *fit, struct kmapx_range code)
 		fit->reserved.last = X86_MODULES_WITHOUT_KASLR - 1;
 }
 
+/* Whether the snapshot has modules with code, and all of that is far from the core's @code. */
+static bool are_modules_far(const struct kmapx_snapshot *snap, struct kmapx_range code)
+{
+	const struct kmapx_range near = {
+		.first = code.first - kmapx_min(MODULES_REACH, code.first),
+		.last = code.last + kmapx_min(MODULES_REACH, UINT64_MAX - code.last),
+	};
+	const struct kmapx_region *region;
+	bool has_modules = false;
+
+	kmapx_array_for_each(region, &snap->regions) {
+		if (region->owner->type != KMAPX_OWNER_MODULE || !kmapx_region_is_code(region))
+			continue;
+		if (range_holds(near, region->start))
+			return false;
+		has_modules = true;
+	}
+	return has_modules;
+}
+
 /*
  * The core's data follows its text, and is at least half as large. arm64 may put BPF programs just
- * after that, and some machines put their modules not far before the text.
+ * after that. ARM, arm64 and others may put modules and generated code just before the text, so
+ * that space is reserved only if the modules are seen to lie elsewhere.
  */
 static void find_other_areas(struct fit *fit, struct kmapx_range code)
 {
@@ -101,7 +124,7 @@ static void find_other_areas(struct fit *fit, struct kmapx_range code)
 		fit->reserved.last = image_end - 1;
 	else
 		fit->reserved.last += kmapx_min(margin, UINT64_MAX - code.last);
-	if (fit->snap->caps.lists_modules)
+	if (are_modules_far(fit->snap, code))
 		fit->reserved.first -= kmapx_min(margin, code.first);
 }
 
@@ -153,9 +176,8 @@ static void count_address(struct fit *fit, uint64_t address)
 /* Whether the samples that are not in the core could as well be a core that lies elsewhere. */
 static bool has_lost_core(const struct fit *fit)
 {
-	/* A module's tracepoints are all in that module, which the table need not list. */
-	const bool may_trace_module = fit->summary->has_tracepoints &&
-				      !fit->snap->caps.lists_modules;
+	/* A module's tracepoints are all in that module. Only a history has one that has gone. */
+	const bool may_trace_module = fit->summary->has_tracepoints && !fit->snap->loads;
 
 	if (fit->nr_in_functions || kmapx_summary_has_core_address(fit->summary, fit->snap))
 		return false;
@@ -194,9 +216,11 @@ int kmapx_summary_check_samples(const struct kmapx_summary *summary,
 				const struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	const struct kmapx_range code = core_code(snap);
+	/* An excerpt of a list doesn't tell where the core's code starts and ends. */
+	const bool is_excerpt = !kmapx_core_entry(snap, "_stext");
 	struct fit fit = { .summary = summary, .snap = snap };
 
-	if (code.first > code.last || has_same_core(summary, snap))
+	if (is_excerpt || code.first > code.last || has_same_core(summary, snap))
 		return 0;
 	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_X86_64 && code.first >= X86_CORE_AREA)
 		find_x86_areas(&fit, code);

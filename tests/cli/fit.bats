@@ -102,6 +102,42 @@ fits() {
 	fits aarch64
 }
 
+@test "where modules lie near the core, code that has gone from just before it doesn't count against it" {
+	kernel $ARM
+	recording "sample 4000 $((ARM + 0x10))" "$(spread sample $((ARM - 0x100000)) 4)"
+	cp core alone
+	printf '%016x %016x t jug_fill\t[jug]\n' $((ARM - 0x300000)) 0x100 | cat alone - >core
+	fits aarch64
+	printf '%016x %016x t jug_fill\t[jug]\n' $((ARM - 0x70000000)) 0x100 | cat alone - >core
+	misfits "4 of 5 sampled addresses lie outside the core's code" aarch64
+}
+
+@test "an x86-64 kernel that was linked a little higher is not taken for one with KASLR" {
+	kernel 0xffffffff82000000
+	recording "sample 4000 0xffffffff82000010" "$(spread sample 0xffffffffa0100000 4)"
+	fits x86_64
+	# The place of its modules tells, wherever the core is.
+	kernel $X86
+	recording "sample 4000 $((X86 + 0x10))" "$(spread sample 0xffffffffa0100000 4)"
+	misfits "4 of 5 sampled addresses" x86_64
+	printf 'ffffffffa0000000 %016x t jug_fill\t[jug]\n' 0x100 >>core
+	fits x86_64
+}
+
+@test "the tracepoints of a module that has gone don't count against a table without a history" {
+	kernel $ARM
+	printf '%016x %016x t jug_fill\t[jug]\n' $((ARM - 0x70000000)) 0x100 >>core
+	RICH=1 recording "$(spread event $((ARM - 0x60000000)) 16 | sed 's/$/ 1 0/')"
+	fits aarch64
+}
+
+@test "samples in the code that an excerpt leaves out don't count against it" {
+	kernel $X86
+	sed -i '/ work_[0-9a-f]\{1,5\}$/!d' core
+	recording "$(spread sample $X86 64)"
+	fits x86_64
+}
+
 @test "a module that has gone from beside the core doesn't count against it" {
 	sed -i '/^gone\|gone_function/s/0x000003ff80100/0x0000000000003/g' saved
 	recording "sample 1000 0x3200" "sample 1001 0x3204" "sample 1002 0x1024"
