@@ -185,6 +185,18 @@ reads_as_clean() {
 	refused "no kmapx table found, and no symbols" timeout 60 kmapx symbols --from <(yes 'a line of no list, which never ends')
 }
 
+@test "against itself: a kmapx command at root's prompt is no title" {
+	printf '# %s\n' 'kmapx save --from=host -o -' 'kmapx lookup 0x1020' 'kmapx modules' >text
+	reads_as_clean <(cat text "$SMALL") "$SMALL"
+	reads_as_clean <(cat text "$MAP")
+}
+
+@test "a list whose first rows have lost digits is refused, but one cut row may come first" {
+	sed '1,8s/^ffffffff8//' "$MAP" >list
+	refused "list:1: expected an address of 8 or 16 digits" kmapx symbols --from list
+	reads_as_clean <(echo '0ff00 T cut' && cat "$MAP")
+}
+
 @test "a list that can't be read as it is meant is refused for the true cause" {
 	make_host
 	bad() {
@@ -200,7 +212,7 @@ reads_as_clean() {
 	bad 's/$/^M/' "list:1: the name has a control character"
 	bad 's/ . / /' "list:1: expected an address, a type letter and a name"
 	bad '3s/$/\tkiln.c:12/' "list:3: expected an address, a type letter and a name, and then only a module"
-	bad 's/^ffffffff..//' "no symbols: expected an address of 8 or 16 digits"
+	bad 's/^ffffffff..//' "list:1: expected an address of 8 or 16 digits"
 	bad '3s/ T /\xc2\xa0T /' "no-break space"
 	refused "this lists modules, not symbols" kmapx symbols --from host/proc/modules
 	sed -i '1s/^/root@pot:~# /' host/proc/modules

@@ -5,12 +5,16 @@
  * mixed.
  */
 #include <ctype.h>
+#include <stdio.h>
 
 #include "format/table.h"
 #include "procfs/system.h"
 
 /* The digits of a 32-bit address, and so the fewest that any address has. */
 #define WIDTH_32 8
+/* Fewer digits than this are more likely a count than what is left of an address. */
+#define SHORT_ADDRESS_MIN 4
+#define EXPECTED_ROW "expected an address of 8 or 16 digits, a type letter and a name"
 #define TWO_LISTS "the file has more than one list, as of two boots"
 #define CUT_SHORT "the line is cut short"
 /* Far above any tool's progress text. The limit is only there to end an endless input. */
@@ -43,6 +47,12 @@ static bool starts_like_row(const char *text)
 	       kmapx_starts_with(text, "(null)");
 }
 
+/* Whether @text starts with a space, a type letter and a space. */
+static bool starts_with_type(const char *text)
+{
+	return text[0] == ' ' && isalpha((unsigned char)text[1]) && text[2] == ' ';
+}
+
 /* Whether an address and a type letter come anywhere in @text. */
 static bool holds_row(const char *text)
 {
@@ -52,8 +62,7 @@ static bool holds_row(const char *text)
 		text += strcspn(text, KMAPX_HEX_DIGITS);
 		digits = strspn(text, KMAPX_HEX_DIGITS);
 		text += digits;
-		if (digits >= WIDTH_32 && text[0] == ' ' && isalpha((unsigned char)text[1]) &&
-		    text[2] == ' ')
+		if (digits >= WIDTH_32 && starts_with_type(text))
 			return true;
 	}
 	return false;
@@ -75,12 +84,34 @@ static bool is_table_row(const char *text)
 	return first && strcasestr(first + 1, " 0x");
 }
 
+/* Whether @text is a row but for the digits that its address has lost. */
+static bool is_short_row(const char *text)
+{
+	const size_t digits = strspn(text, KMAPX_HEX_DIGITS);
+
+	return digits >= SHORT_ADDRESS_MIN && starts_with_type(text + digits);
+}
+
+/* A command at root's prompt starts "# kmapx" too, but has neither a format version nor keys. */
+static bool is_title(const char *text)
+{
+	int version_end = 0;
+
+	if (!kmapx_title_starts(text))
+		return false;
+	if (strstr(text, " arch="))
+		return true;
+	sscanf(text, "# kmapx %*s %*[0-9]%n", &version_end);
+	return version_end && (!text[version_end] || isblank((unsigned char)text[version_end]));
+}
+
 /* What a line before the first row or title is. */
 enum line_kind {
 	LINE_OTHER,
 	LINE_ROW,
 	/* Each of the rest is other text too, unless the lines around it show that it is not. */
 	LINE_DAMAGED_ROW,
+	LINE_SHORT_ROW,
 	LINE_TABLE_ROW,
 	LINE_MODULE,
 };
@@ -124,6 +155,10 @@ static enum line_kind classify_line(const struct kmapx_lines *lines, enum line_k
 		*fault = KMAPX_TEXT_BEFORE_ROW;
 		return LINE_DAMAGED_ROW;
 	}
+	if (is_short_row(text)) {
+		*fault = EXPECTED_ROW;
+		return LINE_SHORT_ROW;
+	}
 	if (strstr(text, " Live 0x")) {
 		*fault =
 			"this lists modules, not symbols: name a folder that has it as proc/modules";
@@ -160,17 +195,25 @@ static void preamble_add(struct preamble *preamble, const struct kmapx_lines *li
 		preamble->longest = *run;
 }
 
-/* Ends the preamble at a row or a title. A line of the @refused kind just before is part of that.
- */
-static int preamble_end(const struct preamble *preamble, struct kmapx_lines *lines,
-			enum line_kind refused, struct kmapx_error *error)
+/* Whether @run is the damaged start of the list, or of the tables, that follow it at once. */
+static bool is_damaged_start(const struct line_run *run, bool is_list)
 {
-	if (preamble->last.kind == refused) {
+	if (!is_list)
+		return run->kind == LINE_TABLE_ROW;
+	/* One short row is what is left where a list's start was cut off. */
+	return run->kind == LINE_DAMAGED_ROW || (run->kind == LINE_SHORT_ROW && run->count > 1);
+}
+
+/* Ends the preamble at a list's first row or at a title. Returns @is_list, or an error. */
+static int preamble_end(const struct preamble *preamble, struct kmapx_lines *lines, bool is_list,
+			struct kmapx_error *error)
+{
+	if (is_damaged_start(&preamble->last, is_list)) {
 		*error = preamble->last.fault;
 		return -EINVAL;
 	}
 	kmapx_lines_unread(lines);
-	return 0;
+	return is_list;
 }
 
 /* Where most lines have one fault, that is the cause of there being no list. */
@@ -181,10 +224,9 @@ static int fail_without_list(const struct preamble *preamble, const struct kmapx
 		*error = preamble->longest.fault;
 		return -EINVAL;
 	}
-	return kmapx_fail(
-		error, EINVAL,
-		"%s:%zu: no kmapx table found, and no symbols: expected an address of 8 or 16 digits, a type letter and a name",
-		lines->path, lines->number);
+	return kmapx_fail(error, EINVAL,
+			  "%s:%zu: no kmapx table found, and no symbols: " EXPECTED_ROW,
+			  lines->path, lines->number);
 }
 
 static int skip_preamble(struct kmapx_lines *lines, char *copy, struct kmapx_error *error)
@@ -196,13 +238,11 @@ static int skip_preamble(struct kmapx_lines *lines, char *copy, struct kmapx_err
 		enum line_kind kind;
 		const char *fault;
 
-		if (kmapx_title_starts(lines->text))
-			return preamble_end(&preamble, lines, LINE_TABLE_ROW, error);
+		if (is_title(lines->text))
+			return preamble_end(&preamble, lines, false, error);
 		kind = classify_line(lines, preamble.last.kind, copy, &fault);
-		if (kind == LINE_ROW && preamble_end(&preamble, lines, LINE_DAMAGED_ROW, error))
-			return -EINVAL;
 		if (kind == LINE_ROW)
-			return 1;
+			return preamble_end(&preamble, lines, true, error);
 
 		if (!is_undefined(lines->text))
 			preamble_add(&preamble, lines, kind, fault);
