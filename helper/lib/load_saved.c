@@ -36,13 +36,23 @@ static void blame_damage(struct kmapx_stream *stream, struct kmapx_error *error)
 	}
 }
 
+/* Whether @arch names @kernel's own machine, and so may tell the byte order that it lacks. */
+static bool may_tell_byte_order(const struct kmapx_kernel *kernel, const char *arch)
+{
+	const struct kmapx_machine *named = kmapx_machine_find(kmapx_machine_name(arch));
+
+	if (kernel->byte_order_basis == KMAPX_BYTE_ORDER_KNOWN)
+		return false;
+	return named && named->elf_machine == kmapx_machine_of(kernel)->elf_machine;
+}
+
 /* Applies --arch to tables that don't tell all that it does. */
 static int name_machine(struct kmapx_snapshot *draft, const char *arch, struct kmapx_error *error)
 {
 	const struct kmapx_kernel saved = draft->kernel;
 	int err;
 
-	if (saved.arch && saved.byte_order_basis == KMAPX_BYTE_ORDER_KNOWN)
+	if (saved.arch && !may_tell_byte_order(&saved, arch))
 		return 0;
 	err = kmapx_system_read_identity(draft, NULL, arch, error);
 	if (saved.arch)

@@ -75,6 +75,12 @@ record_in() {
 	done
 }
 
+@test "--arch gives a saved file its byte order, and not another machine" {
+	board mips64 ffffffff
+	kmapx save --from board -o table
+	kmapx save --from table --arch x86_64 | identical - table
+}
+
 @test "64-bit addresses overrule the name that uname gives under linux32" {
 	for pair in i686:X86-64 armv8l:AArch64 ppc:PowerPC64; do
 		board "${pair%:*}" ffffffff
