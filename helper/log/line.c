@@ -83,7 +83,7 @@ static bool read_kaslr(struct kmapx_log_line *line, const char *rest, unsigned i
 		return has_moved;
 	}
 	nr_digits = base ? kmapx_scan_hex(base, &kaslr->base) : 0;
-	if (kaslr->base && (base[nr_digits] || nr_digits >= bits / 4))
+	if (kaslr->base && (base[nr_digits] == ' ' || nr_digits >= bits / 4))
 		return true;
 	kaslr->base = 0;
 	kaslr->extent = KMAPX_KASLR_ONLY_SLIDE;
@@ -161,7 +161,6 @@ static void read_journal_boot(struct kmapx_log_line *line)
 		/* A record's cursor comes before its other fields. */
 		read_boot_id(line, text_after(text, ";b="));
 	}
-	line->opens_record = line->text.count && text[line->text.count - 1] == '{';
 	line->is_boot_heading = (heading && line->boot_id[0]) ||
 				(dashes && strstr(dashes, "-- Reboot --"));
 }

@@ -105,8 +105,6 @@ struct kmapx_log_line {
 	/* journalctl's line between two boots. */
 	bool is_boot_heading;
 	char boot_id[KMAPX_BOOT_ID_DIGITS + 1];
-	/* The "{" with which a JSON record of several lines starts. */
-	bool opens_record;
 	struct kmapx_pstore_header pstore;
 	char release[KMAPX_RELEASE_SIZE];
 	/* The release ends the line, and so may be only the start of one. */

@@ -70,6 +70,7 @@ void kmapx_log_deinit(struct kmapx_log *log)
 		kmapx_boot_deinit(&log->boots.at[i].evidence);
 	free(log->boots.at);
 	free(log->parts.at);
+	free(log->records.late.at);
 	free(log->stacks.of_user_space.at);
 }
 
@@ -176,12 +177,12 @@ static bool resumes_boot(const struct kmapx_log *log, const struct kmapx_log_lin
 	       line->seconds + KMAPX_DISORDER_SECONDS >= earlier->seconds;
 }
 
-/* A record's fields come in any order, so its message may have come before its boot id. */
+/* A record's fields come in any order, so its message may come before what shows its boot. */
 static size_t first_line_of_record(const struct kmapx_log *log, const struct kmapx_log_line *line)
 {
-	if (line->is_boot_heading || log->record_line <= last_part(log)->first_line)
+	if (line->is_boot_heading || log->records.first_line <= last_part(log)->first_line)
 		return line->number;
-	return log->record_line;
+	return log->records.first_line;
 }
 
 static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *line,
@@ -189,6 +190,7 @@ static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *l
 {
 	struct kmapx_log_boot *boot = current_boot(log);
 	bool has_other_id = line->boot_id[0] && boot->id[0] && strcmp(line->boot_id, boot->id) != 0;
+	size_t first_line = first_line_of_record(log, line);
 
 	if (line->pstore.part) {
 		start_pstore_part(log, line);
@@ -196,15 +198,15 @@ static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *l
 	}
 	if (line->is_boot_heading || has_other_id) {
 		kmapx_pstore_leave(&log->pstore);
-		start_boot_at_heading(log, first_line_of_record(log, line));
+		start_boot_at_heading(log, first_line);
 		return;
 	}
 	if (is_of_next_boot(log, line, dating)) {
 		kmapx_pstore_leave(&log->pstore);
 		if (resumes_boot(log, line, dating))
-			start_part(log, line->number, log->last_fitting_boot - 1);
+			start_part(log, first_line, log->last_fitting_boot - 1);
 		else
-			start_boot(log, line->number);
+			start_boot(log, first_line);
 		return;
 	}
 	if (line->is_banner)
@@ -232,7 +234,6 @@ static void learn_boot_id(struct kmapx_log *log, const struct kmapx_log_line *li
 	const char *table_id = log->now->snap->kernel.boot_id;
 	struct kmapx_log_boot *boot = current_boot(log);
 
-	log->record_line = 0;
 	if (boot->id[0])
 		return;
 	memcpy(boot->id, line->boot_id, sizeof(boot->id));
@@ -311,8 +312,7 @@ void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
 {
 	enum kmapx_dating dating = dating_of(log, line, moments);
 
-	if (line->opens_record)
-		log->record_line = line->number;
+	kmapx_records_learn(&log->records, line);
 	learn_boundary(log, line, dating);
 	if (line->boot_id[0])
 		learn_boot_id(log, line);

@@ -185,6 +185,26 @@ void kmapx_stacks_learn(struct kmapx_stacks *stacks, const struct kmapx_log_line
 			const struct kmapx_view *now, const struct kmapx_moments *moments);
 bool kmapx_stacks_is_user_line(const struct kmapx_stacks *stacks, size_t line);
 
+/* Which lines make up one JSON record: records.c. */
+
+struct kmapx_late_stamp {
+	size_t line;
+	struct kmapx_stamp stamp;
+};
+
+/* All zeros is ready for a text's first line. The caller frees @late.at. */
+struct kmapx_records {
+	/* Where the last line's record starts, and its message if that lacks a time; or 0. */
+	size_t first_line, message_line;
+	/* The times that came after their messages. The first @nr_used have been given to those. */
+	KMAPX_ARRAY(struct kmapx_late_stamp) late;
+	size_t nr_used;
+};
+
+void kmapx_records_learn(struct kmapx_records *records, const struct kmapx_log_line *line);
+/* Gives @line any time that was learnt after it. Call this for each line in turn. */
+void kmapx_records_complete(struct kmapx_records *records, struct kmapx_log_line *line);
+
 /* Which of pstore's parts belong together: pstore.c. */
 
 struct kmapx_pstore_dump {
@@ -270,12 +290,11 @@ struct kmapx_log {
 	bool has_own_boot;
 	/* The last boot that is dated since the snapshot's began, as an index plus 1; or 0. */
 	size_t last_fitting_boot;
-	/* Where the last record of several lines started, if no boot id has come since; or 0. */
-	size_t record_line;
 	/* The last release that was named, and whether that was in the heading of a report. */
 	char release[KMAPX_RELEASE_SIZE];
 	bool has_report;
 	struct kmapx_pstore pstore;
+	struct kmapx_records records;
 	struct kmapx_stacks stacks;
 };
 

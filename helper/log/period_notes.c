@@ -171,14 +171,13 @@ static void add_gone_at_end(struct period_search *search, struct kmapx_view view
 	add_gone(search, &view);
 	if (notes->list.count == count)
 		return;
-	/* "unknown, was f" names that candidate well enough. */
 	for (size_t i = search->first; i < count; i++) {
-		struct kmapx_note *note = &notes->list.at[i];
-
-		if (!have_same_place(notes, note, &notes->list.at[count]))
+		if (!have_same_place(notes, &notes->list.at[i], &notes->list.at[count]))
 			continue;
-		memmove(note, note + 1, (count - i) * sizeof(*note));
-		notes->list.count--;
+		/* A function is named once. If it is the only one, the note tells when it went. */
+		if (count - search->first == 1)
+			notes->list.at[i] = notes->list.at[count];
+		notes->list.count = count;
 		return;
 	}
 }

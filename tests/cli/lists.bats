@@ -185,6 +185,7 @@ reads_as_clean() {
 	refused "no kmapx table found, and no symbols" timeout 60 kmapx symbols --from <(yes 'a line of no list, which never ends')
 }
 
+# The outside truth is in "a saved list has each line's address".
 @test "against itself: a kmapx command at root's prompt is no title" {
 	printf '# %s\n' 'kmapx save --from=host -o -' 'kmapx lookup 0x1020' 'kmapx modules' >text
 	reads_as_clean <(cat text "$SMALL") "$SMALL"

@@ -90,7 +90,7 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 
 @test "a line with no time gets each module that has had the address, or the frame" {
 	equal "$(notes $SHARED $BRIEF $INIT 0x000003ff80002104 'newer_function+16')" "(gone_function+0x0/0x40 [gone] or last_function+0x0/0x1c0 [last])
-(brief_function+0x10/0x40 [brief] or unknown, was newer_function+0x10/0x80 [brief], unloaded at 55.000000)
+(brief_function+0x10/0x40 [brief] or newer_function+0x10/0x80 [brief])
 (unknown, was last_init+0x4/0x20 [last], init code freed at 62.000000)
 (twin+0x4/0x20 [first])
 ($BRIEF newer_function+0x10/0x80 [brief])"

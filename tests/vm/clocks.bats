@@ -83,15 +83,16 @@ programs_are_named() {
 }
 
 @test "on ftrace's clocks each line gets only its own module's name" {
-	for clock in local global mono; do
+	named "$(rule_for_local)" saved.local trace.local
+	for clock in global mono; do
 		named exact saved.$clock trace.$clock
 	done
 }
 
 @test "so it does live, and from a decode that ran throughout" {
-	for text in live.dmesg live.trace followed; do
-		judge exact <$text
-	done
+	judge exact <live.dmesg
+	judge exact <followed
+	judge "$(rule_for_local)" <live.trace
 }
 
 @test "where ftrace's clock is in doubt, and from perf, the true name is among those given" {

@@ -22,6 +22,16 @@ named() {
 	return $status
 }
 
+# The rule for ftrace's clock "local". On an unstable clock it drifts from printk's by tens of
+# milliseconds, so a line that close to a swap has to get both names.
+rule_for_local() {
+	if grep -Eq 'Unstable clock|Marking unstable' dmesg.busybox; then
+		echo rough
+	else
+		echo exact
+	fi
+}
+
 # history_key KEY SAVED
 history_key() {
 	title "$1" <(grep '^# kmapx history' "$2")

@@ -18,5 +18,6 @@ setup_file() {
 }
 
 @test "each line gets only its own module's name, from dmesg and from ftrace" {
-	named exact saved.local dmesg.busybox trace.local
+	named exact saved.local dmesg.busybox
+	named "$(rule_for_local)" saved.local trace.local
 }

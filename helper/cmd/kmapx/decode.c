@@ -293,9 +293,8 @@ static void print_with_notes(char *line, size_t size)
 	copy(line + done, size - done);
 }
 
-static void read_line(struct kmapx_log_line *line, const char *bytes, size_t size)
+static void date_line(const struct kmapx_log_line *line)
 {
-	kmapx_log_line_read(line, bytes, size, kernel.snap->kernel.bits);
 	if (!kernel.moments.snap && (line->mentions.count || kmapx_stamp_is_date(&line->stamp))) {
 		struct kmapx_snapshot *with_history = source_with_history(kernel.snap);
 
@@ -308,7 +307,8 @@ static void read_line(struct kmapx_log_line *line, const char *bytes, size_t siz
 
 static void learn_line(char *line, size_t size)
 {
-	read_line(&text.ahead, line, size);
+	kmapx_log_line_read(&text.ahead, line, size, kernel.snap->kernel.bits);
+	date_line(&text.ahead);
 	kmapx_log_learn(&text.log, &text.ahead, &kernel.moments);
 }
 
@@ -317,7 +317,9 @@ static void decode_line(char *line, size_t size)
 	struct kmapx_verdict verdict;
 	struct kmapx_error error;
 
-	read_line(&text.line, line, size);
+	kmapx_log_line_read(&text.line, line, size, kernel.snap->kernel.bits);
+	kmapx_records_complete(&text.log.records, &text.line);
+	date_line(&text.line);
 	if (text.is_at_start && memchr(line, '\0', size))
 		warn_at(text.line.number,
 			"a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes");
