@@ -66,13 +66,21 @@ Copies its input, and adds a note in parentheses after each kernel address, and
 after each frame such as *f+0x1c/0x90 [mod]* or *f+28*. Instructions and user
 space's frames get none. Takes *--demangle* and *--color*.
 
-The text may be of another boot than the table. A *Kernel Offset:* line, or an
-address beside its frame, gives the core's offset, and a module gets notes once
-a frame has placed it. A text whose release, build-id or frames contradict the
-table gets none. Standard error says which of these applies, or which boot the
-names are for. A file is read ahead and may be compressed; a pipe is answered
-as it comes. A line with a timestamp is named after what was there at that time,
-init code included. _logs.md_ among kmapx's documents has the rules.
+A line is named after what was there when it was written, init code included.
+Where its time is vague or can't be read, the note lists each module that may
+have had the address, joined by *or*.
+
+The text may be of another boot than the table, as its dates or journalctl's
+boot id may show. A *Kernel Offset:* line, or an address beside its frame, gives
+the core's offset, and a module gets notes once a frame has placed it. With the
+System.map of a kernel that has KASLR, a bare address gets no note until the
+offset is known. A text whose release, build-id or frames contradict the table
+gets none. Standard error says which of these applies, or which boot the names
+are for.
+
+A file is read ahead and may be compressed; a pipe is answered as it comes. Each
+file is a text of its own, but the parts of a dump in pstore are one. _logs.md_
+among kmapx's documents has the rules.
 
 *--offset* _HEX_
 	The core lay this much higher than the table has it. It may be negative.
