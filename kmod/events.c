@@ -15,6 +15,7 @@
 #include <linux/mutex.h>
 #include <linux/sched/clock.h>
 #include <linux/sizes.h>
+#include <linux/spinlock.h>
 #include <linux/xarray.h>
 
 #include "internal.h"
@@ -47,13 +48,16 @@ struct kmapx_event_reader {
 	struct kmapx_text *text;
 };
 
-/* Protects the five variables below it. Never held across a copy to user space. */
+/* Protects the four variables below it. Never held across a copy to user space. */
 static DEFINE_MUTEX(log_lock);
 static DEFINE_XARRAY(events);
 static unsigned long next_number;
 static size_t log_bytes;
 /* The time of the latest event that the log lacks. */
 static struct kmapx_time lost_time;
+
+/* Protects sched_lead, and keeps interrupts from coming between the readings of two clocks. */
+static DEFINE_RAW_SPINLOCK(lead_lock);
 static struct kmapx_sched_lead sched_lead = { .min_ns = S64_MAX, .max_ns = S64_MIN };
 
 static DECLARE_WAIT_QUEUE_HEAD(more_events);
@@ -75,15 +79,12 @@ static struct kmapx_sched_lead sample_sched_lead(void)
 	unsigned long flags;
 	s64 lead_ns;
 
-	local_irq_save(flags);
+	raw_spin_lock_irqsave(&lead_lock, flags);
 	lead_ns = sched_clock() - local_clock();
-	local_irq_restore(flags);
-
-	mutex_lock(&log_lock);
 	sched_lead.min_ns = min(sched_lead.min_ns, lead_ns);
 	sched_lead.max_ns = max(sched_lead.max_ns, lead_ns);
 	seen = sched_lead;
-	mutex_unlock(&log_lock);
+	raw_spin_unlock_irqrestore(&lead_lock, flags);
 	return seen;
 }
 

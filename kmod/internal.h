@@ -4,8 +4,8 @@
  * Unless a comment says otherwise, an int is 0 or a negative errno.
  *
  * Locks: view_lock (view.c) is taken before loads_lock (loads.c). An event reader's own lock is
- * taken before log_lock (events.c). Loading or unloading a module waits only for loads_lock and
- * log_lock.
+ * taken before log_lock (events.c). Loading or unloading a module waits only for loads_lock,
+ * log_lock and lead_lock (events.c). No lock is taken under the last.
  */
 #ifndef KMAPX_INTERNAL_H
 #define KMAPX_INTERNAL_H

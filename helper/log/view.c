@@ -360,7 +360,7 @@ static void enter_load(struct kmapx_search *search, size_t number)
 	const struct kmapx_load *load = load_at(view, number);
 	struct kmapx_distinct_load shown = {
 		.has_main = true,
-		.has_init = load->init && view->moment < load->init_to,
+		.has_init = view->moment < load->init_to,
 	};
 
 	if (view->kind == KMAPX_VIEW_EVER)
@@ -368,7 +368,7 @@ static void enter_load(struct kmapx_search *search, size_t number)
 	search->main.wants = KMAPX_WANT_NOT_INIT;
 	search->init.wants = KMAPX_WANT_INIT;
 	search->init.owner = load->init;
-	if (shown.has_init)
+	if (load->init && shown.has_init)
 		cursor_advance(&search->init, search->name);
 	if (shown.has_main)
 		cursor_advance(&search->main, search->name);

@@ -257,7 +257,7 @@ said_once() {
 }
 
 @test "with a System.map of a kernel that has KASLR, a bare address needs the offset" {
-	export FROM=map
+	local FROM=map
 	echo 'ffffffff81200280 T kaslr_early_init' | sort - "$MAP" >map
 	equal "$(notes "$REGISTER" ' memset+0x4/0x80')" "- memset+0x4"
 	contains "$(<said)" "log:1: no notes for bare addresses"

@@ -40,9 +40,9 @@ perf_and_objdump_fetch() {
 
 # util-linux's dmesg, journald and perf.
 log_readers_fetch() {
-	local suite
-	suite=$(perf_suite)
-	extra_fetch logs "${suite%-backports}" util-linux systemd linux-perf
+	local release
+	release=$(perf_suite)
+	extra_fetch logs "${release%-backports}" util-linux systemd linux-perf
 }
 
 # A whole /usr for guest/systemd-init. drgn in it is for this machine to run.
