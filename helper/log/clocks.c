@@ -111,7 +111,7 @@ static struct kmapx_period from_sched_clock(const struct kmapx_snapshot *snap,
 	return may_have_sched_lead(snap) ? around(sched.first_ns, CLOCKS_APART_NS) : sched;
 }
 
-/* A trace doesn't name its clock, so this takes each that ftrace was seen to have. */
+/* A trace doesn't name its clock, so this takes each that ftrace was seen to have, or any. */
 static struct kmapx_period from_ftrace(const struct kmapx_snapshot *snap, uint64_t ns)
 {
 	const struct kmapx_period shown = around(ns, MICROSECOND_NS);
@@ -120,9 +120,9 @@ static struct kmapx_period from_ftrace(const struct kmapx_snapshot *snap, uint64
 
 	if (snap->history)
 		clocks = snap->history->trace;
-	/* The default is "local", or "global" where that is unstable. */
 	if (!clocks.in_use)
-		clocks.in_use = KMAPX_TRACE_ON_SCHED | KMAPX_TRACE_ON_LOG;
+		clocks.in_use = KMAPX_TRACE_ON_SCHED | KMAPX_TRACE_ON_LOG |
+				KMAPX_TRACE_ON_MONOTONIC;
 	if (clocks.in_use & KMAPX_TRACE_ON_OTHER)
 		return KMAPX_WHOLE_BOOT;
 	if (clocks.in_use & KMAPX_TRACE_ON_SCHED)

@@ -109,6 +109,7 @@ OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan 
 	# An older file doesn't tell the lead. Only x86 has one.
 	with
 	each newer_function "$line"
+	each "brief_function newer_function" "${line/41.0/40.4}"
 	sed -i 's/arch=s390x/arch=x86_64/; s/endian=big/endian=little/' saved
 	each "brief_function newer_function" "$line"
 }
