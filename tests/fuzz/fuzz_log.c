@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decodes the input as a log, against the tables that FUZZ_SNAPSHOT and FUZZ_MAP name. */
+/* Decodes the input as a log, against the tables that the variables at the end name. */
 #include "fuzz.h"
 #include "log/log.h"
 #include "model/copy.h"
@@ -68,6 +68,7 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 		done += read_line(&line, data + done, size - done, snap->kernel.bits);
 		kmapx_moments_choose(&moments, &line.stamp);
 		kmapx_log_learn(&log, &line, &moments);
+		kmapx_records_complete(&log.records, &line);
 		verdict = kmapx_log_judge(&log, line.number);
 		kmapx_notes_choose(&notes, &verdict, &line);
 		check_notes(&notes, &line);
@@ -83,7 +84,7 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const variables[] = { "FUZZ_SNAPSHOT", "FUZZ_MAP" };
+	static const char *const variables[] = { "FUZZ_SNAPSHOT", "FUZZ_DATED", "FUZZ_MAP" };
 	static struct kmapx_snapshot *snaps[ARRAY_SIZE(variables)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
