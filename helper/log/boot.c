@@ -405,24 +405,30 @@ static void learn_mention(struct kmapx_boot *boot, const struct kmapx_mention *m
 
 /*
  * An address that follows a frame, with no word between them, may be the frame's own or an
- * argument. If it fits the frame but for a move such as KASLR makes, that is hardly chance.
+ * argument. If it fits the frame but for a move such as KASLR makes, that is hardly chance, unless
+ * it is where the modules are.
  */
 static void learn_neighbours(struct kmapx_boot *boot, const struct kmapx_log_line *line,
 			     const struct kmapx_mention *frame, const struct kmapx_mention *next)
 {
+	const struct kmapx_snapshot *snap = boot->now->snap;
 	const char *between = line->text.at + frame->end;
+	const struct kmapx_region *region;
 	struct kmapx_candidates candidates;
 	struct kmapx_symbol symbol;
 
 	if (!frame->frame || frame->address || next->frame ||
 	    frame->end + strspn(between, " ,:=@-([<>") < next->start)
 		return;
+	region = kmapx_view_region(boot->now, next->address);
+	if (region && !kmapx_owner_is_core(region->owner))
+		return;
 	kmapx_candidates_init(&candidates, frame, boot->now);
 	while (kmapx_candidates_next(&candidates, &symbol)) {
 		uint64_t offset = next->address - candidates.frame.offset - symbol.address;
 
-		if (kmapx_owner_is_core(symbol.owner) && offset % KMAPX_KASLR_STEP_MIN == 0 &&
-		    kmapx_kaslr_can_move(boot->now->snap, symbol.address, next->address)) {
+		if (kmapx_owner_is_core(symbol.owner) && offset % kmapx_kaslr_step(snap) == 0 &&
+		    kmapx_kaslr_can_move(snap, symbol.address, next->address)) {
 			learn_offset(boot, offset, KMAPX_OFFSET_LIKELY);
 			return;
 		}

@@ -193,20 +193,23 @@ static bool resolve_in_tables_zone(struct kmapx_date date, const struct kmapx_ut
 	return true;
 }
 
+static bool is_outside_table(const struct kmapx_snapshot *snap, struct kmapx_period wall)
+{
+	uint64_t end_ns = kmapx_wall_at_end(snap->history);
+
+	return is_before_boot(snap, wall) || (end_ns && wall.first_ns > end_ns);
+}
+
 /*
- * A date with no zone was most likely printed on the table's machine, but a journal may have been
- * brought to this one and printed here. Where the zones agree, this one's knows its summer time.
+ * A date with no zone was most likely printed @there, on the table's machine. A journal may also
+ * have been brought to this one and printed @here, which counts if the table covers both readings.
  */
 static struct kmapx_period choose_zone(const struct kmapx_snapshot *snap, struct kmapx_period here,
 				       struct kmapx_period there)
 {
-	uint64_t end_ns = kmapx_wall_at_end(snap->history);
-
-	if (here.first_ns >= there.first_ns && here.last_ns <= there.last_ns)
-		return here;
-	if (is_before_boot(snap, there) || is_before_boot(snap, here))
+	if (is_outside_table(snap, there) || is_outside_table(snap, here))
 		return there;
-	return end_ns && here.first_ns > end_ns ? there : join(here, there);
+	return join(here, there);
 }
 
 /* Returns false if @date can't be set against the boot. */
@@ -223,22 +226,25 @@ static bool resolve(const struct kmapx_date *date, const struct kmapx_snapshot *
 		latest_ns = (uint64_t)kmapx_clock_ns(CLOCK_REALTIME) + ZONES_APART_NS;
 	if (!kmapx_date_resolve(date, latest_ns, wall))
 		return false;
-	if (date->zone == KMAPX_ZONE_LOCAL && snap->kernel.utc_offset.is_known &&
+	/* The running kernel's zone is this machine's, which knows when summer time began. */
+	if (date->zone != KMAPX_ZONE_LOCAL || snap->caps.is_running)
+		return true;
+	if (snap->kernel.utc_offset.is_known &&
 	    resolve_in_tables_zone(*date, &snap->kernel.utc_offset, latest_ns, &there))
 		*wall = choose_zone(snap, *wall, there);
 	return true;
 }
 
-/* Whether the line's own boot began after the table was saved, going by both of its times. */
+/*
+ * Whether the line's own boot began after the table was saved, going by both of its times. A long
+ * suspend since then looks the same, and so costs the notes.
+ */
 static bool is_of_later_boot(const struct kmapx_stamp *stamp, const struct kmapx_snapshot *snap,
 			     struct kmapx_period wall)
 {
 	uint64_t end_ns = kmapx_wall_at_end(snap->history);
 
 	if (snap->caps.is_running || !end_ns || !kmapx_stamp_is_log_time(stamp))
-		return false;
-	/* Past the history's end, the machine may have slept or had its clock set. */
-	if (stamp->ns > snap->history->until.local_ns)
 		return false;
 	return subtract(wall.first_ns, stamp->ns) > end_ns;
 }

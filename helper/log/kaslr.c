@@ -105,6 +105,11 @@ bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr ot
 	return true;
 }
 
+uint64_t kmapx_kaslr_step(const struct kmapx_snapshot *snap)
+{
+	return kmapx_core_start(snap) >= X86_64_AREA ? KMAPX_KASLR_STEP : KMAPX_KASLR_STEP_MIN;
+}
+
 bool kmapx_kaslr_can_move(const struct kmapx_snapshot *snap, uint64_t from, uint64_t to)
 {
 	if (snap->kernel.bits == 32)

@@ -143,13 +143,29 @@ static void read_boot_id(struct kmapx_log_line *line, const char *text)
 		snprintf(line->boot_id, sizeof(line->boot_id), "%.*s", KMAPX_BOOT_ID_DIGITS, text);
 }
 
+/*
+ * Finds @key in @text, unless a word comes before it: then it is what a message speaks of, such as
+ * a command, and no field of a record.
+ */
+static const char *find_field(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+	const char *before = found;
+
+	if (!found)
+		return NULL;
+	while (before > text && before[-1] == ' ')
+		before--;
+	return before > text && islower((unsigned char)before[-1]) ? NULL : found;
+}
+
 /* journalctl puts a line between boots, and in its longer forms has the id in each record. */
 static void read_journal_boot(struct kmapx_log_line *line)
 {
 	const char *text = line->text.at;
 	const char *dashes = strstr(text, "-- ");
 	const char *heading = dashes ? text_after(dashes, "-- Boot ") : NULL;
-	const char *field = strstr(text, "_BOOT_ID");
+	const char *field = find_field(text, "_BOOT_ID");
 
 	line->boot_id[0] = '\0';
 	if (heading) {
@@ -157,7 +173,7 @@ static void read_journal_boot(struct kmapx_log_line *line)
 	} else if (field) {
 		field += strlen("_BOOT_ID");
 		read_boot_id(line, field + strspn(field, "\" :="));
-	} else {
+	} else if (find_field(text, "__CURSOR") || find_field(text, "[s=")) {
 		/* A record's cursor comes before its other fields. */
 		read_boot_id(line, text_after(text, ";b="));
 	}

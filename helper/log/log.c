@@ -4,6 +4,7 @@
 
 /* For a part's @booting_end, while the kernel is still booting in the last line so far. */
 #define STILL_BOOTING SIZE_MAX
+#define NO_BOOT SIZE_MAX
 
 static struct kmapx_log_part *last_part(const struct kmapx_log *log)
 {
@@ -60,6 +61,7 @@ void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
 		.given_offset = given_offset,
 		.is_boot_chosen = is_boot_chosen,
 		.is_table_of_no_boot = kmapx_kaslr_is_unplaced_map(now->snap),
+		.last_fitting_boot = NO_BOOT,
 	};
 	start_boot(log, 0);
 }
@@ -103,8 +105,8 @@ static void end_panic(struct kmapx_log *log, size_t line)
 	if (boot.evidence.offset_source == KMAPX_OFFSET_STATED)
 		boot.evidence.offset_source = KMAPX_OFFSET_LIKELY;
 	/* Nothing more of the boot comes after other boots' lines. */
-	if (log->last_fitting_boot == last_part(log)->boot + 1)
-		log->last_fitting_boot = 0;
+	if (log->last_fitting_boot == last_part(log)->boot)
+		log->last_fitting_boot = NO_BOOT;
 	xarray_push(&log->boots, boot);
 	start_part(log, line + 1, log->boots.count - 1);
 }
@@ -168,11 +170,12 @@ static bool resumes_boot(const struct kmapx_log *log, const struct kmapx_log_lin
 	const struct kmapx_log_boot *current = current_boot(log);
 	const struct kmapx_log_boot *earlier;
 
-	if (dating != KMAPX_DATED_SINCE_BOOT || !log->last_fitting_boot || line->is_banner)
+	if (dating != KMAPX_DATED_SINCE_BOOT || log->last_fitting_boot == NO_BOOT ||
+	    line->is_banner)
 		return false;
 	if (!current->dating || current->dating == dating)
 		return false;
-	earlier = &log->boots.at[log->last_fitting_boot - 1];
+	earlier = &log->boots.at[log->last_fitting_boot];
 	return !kmapx_stamp_is_log_time(&line->stamp) ||
 	       line->seconds + KMAPX_DISORDER_SECONDS >= earlier->seconds;
 }
@@ -204,7 +207,7 @@ static void learn_boundary(struct kmapx_log *log, const struct kmapx_log_line *l
 	if (is_of_next_boot(log, line, dating)) {
 		kmapx_pstore_leave(&log->pstore);
 		if (resumes_boot(log, line, dating))
-			start_part(log, first_line, log->last_fitting_boot - 1);
+			start_part(log, first_line, log->last_fitting_boot);
 		else
 			start_boot(log, first_line);
 		return;
@@ -256,7 +259,7 @@ static void learn_dating(struct kmapx_log *log, enum kmapx_dating dating)
 
 	boot->dating = dating;
 	if (dating == KMAPX_DATED_SINCE_BOOT) {
-		log->last_fitting_boot = last_part(log)->boot + 1;
+		log->last_fitting_boot = last_part(log)->boot;
 		return;
 	}
 	if (boot->is_own)
@@ -269,6 +272,20 @@ static void learn_dating(struct kmapx_log *log, enum kmapx_dating dating)
 		log->nr_ruled_out++;
 }
 
+/* Whether @line has a frame, or a number that is an address in some boot of @snap's kernel. */
+static bool may_speak_of_kernel(const struct kmapx_log_line *line,
+				const struct kmapx_snapshot *snap)
+{
+	const struct kmapx_mention *mention;
+
+	kmapx_array_for_each(mention, &line->mentions) {
+		if (mention->frame ||
+		    kmapx_kaslr_can_move(snap, kmapx_core_start(snap), mention->address))
+			return true;
+	}
+	return false;
+}
+
 static enum kmapx_dating dating_of(const struct kmapx_log *log, const struct kmapx_log_line *line,
 				   const struct kmapx_moments *moments)
 {
@@ -276,7 +293,7 @@ static enum kmapx_dating dating_of(const struct kmapx_log *log, const struct kma
 		return KMAPX_UNDATED;
 	/* Other lines have dates that are not their own, such as a kernel's or a BIOS's build. */
 	if (line->stamp.date.source == KMAPX_DATE_STRAY &&
-	    (!line->mentions.count || line->release[0]))
+	    (!may_speak_of_kernel(line, moments->snap) || line->release[0]))
 		return KMAPX_UNDATED;
 	return kmapx_stamp_dating(&line->stamp, moments->snap);
 }

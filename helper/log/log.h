@@ -53,6 +53,8 @@ bool kmapx_kaslr_is_unplaced_map(const struct kmapx_snapshot *snap);
 /* The core's offset in the @other boot. Returns false, and 0, if @snap's slide can't be told. */
 bool kmapx_kaslr_offset(const struct kmapx_snapshot *snap, struct kmapx_kaslr other,
 			uint64_t *offset);
+/* The least by which @snap's core can move. */
+uint64_t kmapx_kaslr_step(const struct kmapx_snapshot *snap);
 /* Whether any boot could have at @to what @snap has at @from. @to may be hashed, or a user's. */
 bool kmapx_kaslr_can_move(const struct kmapx_snapshot *snap, uint64_t from, uint64_t to);
 
@@ -288,7 +290,7 @@ struct kmapx_log {
 	/* How many boots there surely are, and how many of those their dates rule out. */
 	size_t nr_boots, nr_ruled_out;
 	bool has_own_boot;
-	/* The last boot that is dated since the snapshot's began, as an index plus 1; or 0. */
+	/* The index of the last boot that is dated since the snapshot's began, if any. */
 	size_t last_fitting_boot;
 	/* The last release that was named, and whether that was in the heading of a report. */
 	char release[KMAPX_RELEASE_SIZE];

@@ -31,7 +31,7 @@ void kmapx_records_learn(struct kmapx_records *records, const struct kmapx_log_l
 	if (!records->first_line)
 		return;
 
-	if (line->mentions.count && !stamp->clock && !stamp->awaits_message) {
+	if (line->mentions.count && !stamp->clock && strstr(text, "\"MESSAGE\"")) {
 		records->message_line = line->number;
 		return;
 	}

@@ -163,6 +163,7 @@ said_once() {
 	contains "$(<output)" "(0x81000204 memset"
 	for line in 'ffffffff82000010:  ffffffff81400204 memset+4' 'ffffffff85000204 memset+0x4 ([guest.kernel.kallsyms])' \
 		'(memset+0x4/0x80) arg=0xffffffff81400204' 'memset+0x4/0x80 ffffffff81401204' \
+		'memset+0x4/0x80 ffffffff81410204' 'memset+0x4/0x80, ffffffffc0400204' \
 		'=> 0xffffffff81000110 <memset+4>:' '#0  0xffffffff81000110 in wheel_spin (x=1)'; do
 		contains "$(notes "$REGISTER" "$line")" "shelf_load+0x10 "
 	done
@@ -230,6 +231,11 @@ said_once() {
 	equal "$(notes "{\"_BOOT_ID\":\""{$other,$own}"\",\"MESSAGE\":\"$REGISTER\"}")" "- shelf_load+0x10"
 	equal "$(notes '{' "\"_BOOT_ID\" : \"$own\"" '}' '{' "\"MESSAGE\" : \"$REGISTER\"," "\"_BOOT_ID\" : \"$other\"" '}')" "- - - - - - -"
 	equal "$(notes "__CURSOR=s=12;b=$other;m=7" "MESSAGE=$REGISTER")" "- -"
+	equal "$(notes "Sun 2026-03-01 12:00:00.000000 UTC [s=12;i=3;b=$other;m=7]" "    MESSAGE=$REGISTER")" "- -"
+	# Programs log cursors and commands, whose ids are not their lines'.
+	for said in "resuming at s=12;b=$other;m=7" "resuming at [s=12;b=$other;m=7]" "COMMAND=/usr/bin/journalctl _BOOT_ID=$other"; do
+		equal "$(notes "box tool[7]: $said" "$REGISTER")" "- shelf_load+0x10"
+	done
 	equal "$(notes "_BOOT_ID=$own" "MESSAGE=$REGISTER") $(wc -c <said)" "- shelf_load+0x10 0"
 	# Another boot's core can still be placed, but its modules can't.
 	equal "$(notes "-- Boot $other --" "$REGISTER" "$module" 'Kernel Offset: disabled')" "- shelf_load+0x10 - -"
@@ -247,7 +253,10 @@ said_once() {
 		equal "$(notes "$line")" -
 	done
 	equal "$(notes 'Feb 28 23:00:00 box kernel: Call Trace:' "$REGISTER")" "- -"
-	equal "$(notes 'BIOS built on 2020-01-01 10:00:00' "$REGISTER")" "- shelf_load+0x10"
+	for line in 'BIOS built on 2020-01-01 10:00:00' 'rtc0: setting system clock to 2000-01-01T00:00:05 UTC (946684805)' \
+		'[    2.000000] firmware 0x1a2b3c4d built "2020-01-01 10:00:00"'; do
+		equal "$(notes "$line" "$REGISTER")" "- shelf_load+0x10"
+	done
 	# grep has read several logs.
 	since="Mar  1 12:00:30 box kernel: $REGISTER"
 	equal "$(notes "$since" "$date $REGISTER" "$since")" "shelf_load+0x10 - shelf_load+0x10"

@@ -187,4 +187,7 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	printf "%s host kernel: [   35.000000] $BRIEF\n" 'Jan  2 00:00:00' 'Dec 31 23:59:45' >log
 	equal "$(kmapx decode --from saved log 2>remarks | grep -n brief_function | cut -c 1)" 2
 	contains "$(<remarks)" "log:1: no notes, because the line's boot began after the table was saved"
+	# It stays another boot when it has run for longer than the table's had.
+	printf "Jan  2 %s $BRIEF\n" '00:00:00 host kernel: [   35.000000]' '00:10:00 host kernel: [  635.000000] 0000000000001024' >log
+	kmapx decode --from saved log 2>remarks | identical - log
 }

@@ -47,7 +47,7 @@ DMESG=('[   35.000000] @' '<4>[   35.000000][  T12] @' 'kern  :warn  : [   35.00
 JOURNAL=({'Dec 31 23:59:45'{,.123456},2026-12-31T18:59:45{-0500,.123456-05:00},'Thu 2026-12-31 23:59:45 UTC',1798761585.123456}' host kernel: @'
 	{'[   35.000000]','[   35.000000 <    3.125000 >]','[   35.000000                ]','Dec 31 23:59:45'}' kernel: @' '[   35.000000] host kernel: @'
 	'{"MESSAGE":"@","__REALTIME_TIMESTAMP":"1798761595000000","_SOURCE_MONOTONIC_TIMESTAMP":"35000000"}'
-	'{\n\t"MESSAGE" : "7 @",\n\t"PRIORITY" : "4",\n\t"_SOURCE_MONOTONIC_TIMESTAMP" : "35000000"\n}'
+	'{\n\t"MESSAGE" : "7 @",\n\t"__MONOTONIC_TIMESTAMP" : "35500123",\n\t"_SOURCE_MONOTONIC_TIMESTAMP" : "35000000"\n}'
 	'__REALTIME_TIMESTAMP=1798761585000000\n_TRANSPORT=kernel\nMESSAGE=7 @'
 	'Thu 2026-12-31 23:59:55.000000 UTC [s=12;i=3]\n    _SOURCE_MONOTONIC_TIMESTAMP=35000000\n    MESSAGE=7 @')
 OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan  1 00:00:02 host kernel: '{,'<4>'}'[   35.000000] @'
@@ -147,9 +147,13 @@ OTHERS=('4,812,35000000,-;@' '6.1.0-40-s390x,4,812,35000000,-,caller=T1;@' 'Jan 
 	# Ten seconds east of here, so that both readings fall within the history.
 	sed -i 's/utc_offset=7200:7200/utc_offset=10:10/' saved
 	each "brief_function newer_function" 'Dec 31 23:59:55 host kernel: @'
+	# The table's machine has had two offsets. That this one has one of them doesn't tell which it was.
 	sed -i 's/utc_offset=10:10/utc_offset=0:3600/' saved
-	each newer_function 'Dec 31 23:59:55 host kernel: @'
+	each "brief_function newer_function" 'Dec 31 23:59:55 host kernel: @'
+	# The table's machine's reading is after the history, when anything may have been loaded.
+	sed -i 's/utc_offset=0:3600/utc_offset=-3600:-3600/' saved
+	contains "$(echo "Dec 31 23:59:55 host kernel: 0x000003ff80002104" | kmapx decode --from saved --offset 0 2>errors)" "or unknown)"
 	# This machine's reading would be after the boot, and the table's machine's is before it.
-	sed -i 's/utc_offset=0:3600/utc_offset=3600:3600/' saved
+	sed -i 's/utc_offset=-3600:-3600/utc_offset=3600:3600/' saved
 	equal "$(echo "Dec 31 23:59:45 host kernel: $AT" | kmapx decode --from saved 2>&1 | grep -c 'dated before')" 1
 }

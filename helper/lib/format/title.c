@@ -11,11 +11,10 @@
 /* "kmapx", the table's name and the version come before the keys. */
 #define FIRST_KEY_FIELD 3
 #define NO_ROW_COUNT UINT64_MAX
-
-/* How a key's value is spelt, and which type its member of struct kmapx_title has. */
 /* In seconds. POSIX allows a time zone no more. */
 #define UTC_OFFSET_MAX ((uint64_t)26 * 3600)
 
+/* How a key's value is spelt, and which type its member of struct kmapx_title has. */
 enum value_type {
 	VALUE_COUNT, /* a uint64_t in decimal */
 	VALUE_DECIMAL, /* a uint64_t in decimal, which is unknown if 0 */
