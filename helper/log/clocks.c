@@ -71,7 +71,7 @@ struct kmapx_period kmapx_log_time_at(const struct kmapx_snapshot *snap, uint64_
 	struct kmapx_time before, after;
 	size_t moment;
 
-	if (!loads)
+	if (!snap->history || !loads)
 		return around(mono_ns, CLOCKS_APART_NS);
 	moment = kmapx_loads_moment(loads, KMAPX_CLOCK_MONOTONIC, mono_ns);
 	before = snap->history->since;

@@ -28,7 +28,7 @@ needs_of() {
 	fleet)
 		need_fleet_files
 		;;
-	fresh | lifecycle | private)
+	fresh | lifecycle)
 		# These race the module, so the two CPUs must run at once.
 		export GUEST_THREADS=multi
 		;;
