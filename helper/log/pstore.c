@@ -40,11 +40,9 @@ bool kmapx_pstore_start_part(struct kmapx_pstore *pstore, const struct kmapx_pst
 		continue_dump(dump, header);
 		return true;
 	}
-	*dump = (struct kmapx_pstore_dump){
-		.last = *header,
-		.seen = KMAPX_EMPTY_PERIOD,
-		.allowed = KMAPX_WHOLE_BOOT,
-	};
+	*dump = (struct kmapx_pstore_dump){ .last = *header };
+	dump->seen = KMAPX_EMPTY_PERIOD;
+	dump->allowed = KMAPX_WHOLE_BOOT;
 	return false;
 }
 

@@ -191,3 +191,14 @@ $INIT unknown (was last_init+0x4/0x20 in last, init code freed at 62.000000)
 	printf "Jan  2 %s $BRIEF\n" '00:00:00 host kernel: [   35.000000]' '00:10:00 host kernel: [  635.000000] 0000000000001024' >log
 	kmapx decode --from saved log 2>remarks | identical - log
 }
+
+@test "a file that the unit was keeping up to date holds after its history's end" {
+	mkdir full
+	cp saved full/tables
+	crc=$(gzip <saved | tail -c 8 | od -An -N 4 -t x4 --endian=little | tr -d ' ')
+	printf '# kmapx contents 1 rows=1\ntables %#x 0x%s\n' "$(wc -c <saved)" "$crc" >full/contents
+	contains "$(kmapx decode --from full 2>remarks <<<"[  101.000000] $SHARED")" "[last] or unknown)"
+	touch full/still-running
+	sed -i 's/rows=1/rows=2/; $a still-running 0x0 0x0' full/contents
+	contains "$(kmapx decode --from full 2>remarks <<<"[  101.000000] $SHARED")" "[last])"
+}
