@@ -50,8 +50,15 @@ guest_perf() {
 }
 
 # clock_of RECORDING: the number of its events' clock, or "default".
+# perf doesn't swap that field of a recording in the other byte order, so the number is then in its top byte.
 clock_of() {
-	guest_perf evlist -v -i "$1" | awk '!/^#/ { print match($0, / clockid: [0-9]+/) ? substr($0, RSTART + 10, RLENGTH - 10) : "default" }' | sort -u
+	guest_perf evlist -v -i "$1" | awk '
+		/^#/ { next }
+		!match($0, / clockid: [0-9]+/) { print "default"; next }
+		{
+			id = substr($0, RSTART + 10, RLENGTH - 10) + 0
+			print id % 2 ^ 24 ? id : id / 2 ^ 24
+		}' | sort -u
 }
 
 # perf_archive HOME: runs that perf's script for "perf archive", which calls perf by name.
