@@ -2,7 +2,7 @@ kmapx-elf(1)
 
 # NAME
 
-kmapx-elf - write one ELF file for the running kernel and its modules
+kmapx-elf - write one ELF file for a kernel and its modules
 
 # SYNOPSIS
 
@@ -20,8 +20,9 @@ With no option it also has unwind tables and types, and one line says which of t
 the source lacks. *--symbols-only*, *--code*, *--unwind*, *--types*, *--full* and
 *--drgn* choose instead what goes in beside the symbols.
 
-Code, unwind tables and types come from the running kernel or from a file of
-*kmapx save --full*, and types also from a debug vmlinux. What is lacking is left out
+Code, unwind tables and types come from the running kernel, a crash dump, a kernel
+image or a file of *kmapx save --full*, and types also from a debug vmlinux. An
+image gives the core alone, with its init code, at link-time addresses. What is lacking is left out
 with a message, but *--code* and *--drgn* fail without what they need.
 
 The file has none of the kernel's data. kmapx installs a hook for gdb, which makes
@@ -70,10 +71,17 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--no-modules*
 	Include only the core.
 
+*--offset* _HEX_
+	Move a kernel image or a System.map this much higher than it was linked:
+	by the number after *Kernel Offset:*.
+
 *--from* _PATH_
 	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
-	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+	kernel. _PATH_ may also be a crash dump, a kernel image such as a vmlinuz or a
+	vmlinux, or a file of *kmapx-elf*. Any but a dump may be compressed, or be *-* for
+	standard input. _/proc/kcore_ is the running kernel, read as if the kmapx module
+	were not loaded. See *kmapx*(5).
 
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
@@ -97,6 +105,7 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program. The file then has types only if
 	an option asks for them.
+	Without the kmapx module, read _/proc_ and _/sys_, not _/proc/kcore_.
 
 *-h*, *--help*
 	Show the options.
@@ -114,6 +123,8 @@ such as an output that is one of the inputs.
 ```
 kmapx-elf > vmlinux.syms && gdb vmlinux.syms /proc/kcore
 kmapx-elf --from s390.kmapx > s390.syms
+kmapx-elf --from vmcore > crash.syms
+kmapx-elf --from vmlinuz --offset 0x1e00000 > guest.syms
 ```
 
 # SEE ALSO

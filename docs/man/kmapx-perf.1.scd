@@ -99,7 +99,10 @@ does not take *--from*.
 *--from* _PATH_
 	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
-	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+	kernel. _PATH_ may also be a crash dump, a kernel image such as a vmlinuz or a
+	vmlinux, or a file of *kmapx-elf*. Any but a dump may be compressed, or be *-* for
+	standard input. _/proc/kcore_ is the running kernel, read as if the kmapx module
+	were not loaded. See *kmapx*(5).
 
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
@@ -122,6 +125,7 @@ does not take *--from*.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.
+	Without the kmapx module, read _/proc_ and _/sys_, not _/proc/kcore_.
 
 *-h*, *--help*
 	Show the options.

@@ -11,8 +11,13 @@ kmapx - show what lies at a kernel address, and where it ends
 # DESCRIPTION
 
 *kmapx* reads the tables of the kmapx kernel module, from debugfs or from
-_/proc/kmapx_. Without the module it works from _/proc_ and _/sys_, and says on
-standard error what precision is lost. Kernel addresses need root.
+_/proc/kmapx_. Without the module it makes them from _/proc/kcore_, but sees no
+loads or unloads. If that is closed or the kernel has no BTF, it works from _/proc_
+and _/sys_, and says on standard error what precision is lost. Kernel addresses
+need root.
+
+A crash dump or a kernel image needs no module, and may be of another machine.
+_crash.md_ and _images.md_ among kmapx's documents say which are read.
 
 Every size has a basis, which *kmapx*(5) explains. A size that is not exact is
 labelled, and an address in a hole or in padding is *unknown*.
@@ -60,11 +65,14 @@ module, and the time of the kernel's log when it went.
 	Also name the member of a variable that is at an address, such as
 	*init_task.comm[3]*, where the variable's type is known.
 
-## decode [FILE]...
+## decode [FILE]... | VMCORE
 
 Copies its input, and adds a note in parentheses after each kernel address, and
 after each frame such as *f+0x1c/0x90 [mod]* or *f+28*. Instructions and user
 space's frames get none. Takes *--demangle* and *--color*.
+
+Given a crash dump, it prints that dump's log, with notes from the dump's own
+tables unless *--from* or *--boot* names others.
 
 A line is named after what was there when it was written, init code included.
 Where its time is vague or can't be read, the note lists each module that may
@@ -73,10 +81,11 @@ have had the address, joined by *or*.
 The text may be of another boot than the table, as its dates or journalctl's
 boot id may show. A *Kernel Offset:* line, or an address beside its frame, gives
 the core's offset, and a module gets notes once a frame has placed it. With the
-System.map of a kernel that has KASLR, a bare address gets no note until the
+System.map or the image of a kernel that has KASLR, a bare address gets no note until the
 offset is known. A text whose release, build-id or frames contradict the table
 gets none. Standard error says which of these applies, or which boot the names
-are for.
+are for. With an image, a module's frames are checked and sized by its file in
+_lib/modules/RELEASE_, in the image's own tree or on this machine.
 
 A file is read ahead and may be compressed; a pipe is answered as it comes. Each
 file is a text of its own, but the parts of a dump in pstore are one. _logs.md_
@@ -84,7 +93,7 @@ among kmapx's documents has the rules.
 
 *--offset* _HEX_
 	The core lay this much higher than the table has it. It may be negative.
-	With a System.map, it is the number after *Kernel Offset:*. Unless it is 0,
+	With a System.map or an image, it is the number after *Kernel Offset:*. Unless it is 0,
 	the table's addresses for modules are not used.
 
 *--lines*
@@ -125,6 +134,9 @@ its owner's name. Each name or owner that is not there gets a message.
 *-b*, *--basis* _LIST_
 	Keep the sections or symbols with these bases.
 
+*--offset* _HEX_
+	Move a kernel image or a System.map this much higher than it was linked.
+
 *-C*, *--demangle*
 	Show Rust names as their source has them. *lookup* then takes names and
 	frames so too.
@@ -161,7 +173,7 @@ On arm64 the event needs *perf record -a*, and 32-bit ARM can't watch the kernel
 ## save [FILE]
 
 Writes the refined tables and the history of loads and unloads as one file,
-for *--from* on any machine.
+for *--from* on any machine. With a kernel image, takes *--offset* as *symbols* does.
 
 *-o*, *--output* _FILE_
 	The same as naming _FILE_. The default is standard output.
@@ -226,23 +238,28 @@ that have samples where they overlap, are oversized or are stale. The last two n
 table that lists modules. For an exact one, it says whether the build-id cache has its
 files, and how to use a vmlinux with it. Takes *--json*.
 
-For a crash dump, it says whether the file of *--from* or *--boot* is of the same
-boot and has the same modules. With neither, it finds the kept file that fits.
+For a crash dump, it says what the dump gives by itself, and which parts are
+missing. It also says whether the file of *--from* or *--boot* is of the same boot
+and has the same modules. With neither, it looks for a kept file that fits, and
+finding none is no problem.
 
 ## gdbserver VMCORE
 
-Shows an x86-64 crash dump to gdb, which runs it: *target remote | kmapx gdbserver*
-_VMCORE_. Each CPU is a thread, and the one that crashed is chosen. Memory is read
-through the kernel's page tables, and what the dump lacks is an error. It takes a
-saved file as *check* does, and refuses one that doesn't fit. _crash.md_ among
-kmapx's documents has an example.
+Shows a crash dump of x86-64, arm64 or s390x to gdb, which runs it:
+*target remote | kmapx gdbserver* _VMCORE_. Each CPU is a thread, and the one that
+crashed is chosen. Memory is read through the kernel's page tables, and what the
+dump lacks is an error. It needs no saved file, and refuses one from *--from* or
+*--boot* that doesn't fit. _crash.md_ among kmapx's documents has an example.
 
 # OPTIONS FOR EVERY COMMAND
 
 *--from* _PATH_
 	Read a file from *kmapx save*, a list such as kallsyms or System.map, or a folder
 	or tarball with copies of _proc_ and _sys_, and nothing of the running
-	kernel. It may be compressed, and *-* is standard input. See *kmapx*(5).
+	kernel. _PATH_ may also be a crash dump, a kernel image such as a vmlinuz or a
+	vmlinux, or a file of *kmapx-elf*. Any but a dump may be compressed, or be *-* for
+	standard input. _/proc/kcore_ is the running kernel, read as if the kmapx module
+	were not loaded. See *kmapx*(5).
 
 *--boot* _BOOT_
 	Read the file that *kmapx keep* has left for a boot: *-1* for the one before
@@ -267,6 +284,7 @@ kmapx's documents has an example.
 
 *--no-refine*
 	Look for no vmlinux, .ko, BTF or BPF program.
+	Without the kmapx module, read _/proc_ and _/sys_, not _/proc/kcore_.
 
 *-h*, *--help*
 	Show the options.
@@ -281,7 +299,8 @@ _/usr/lib/debug/kmapx/BUILD-ID.debug_
 
 _/var/lib/kmapx/NUMBER-BOOT_ID.tar.zst_
 	What *keep* has written. The running boot's also gives *lookup*, *decode* and
-	*save* the history that the module no longer has.
+	*save* the history that the module no longer has. That of a dump's boot gives
+	the dump its history and its variables' types.
 
 _/run/kmapx_
 	An index of the running kernel's symbols, with no addresses in it. It may
@@ -299,7 +318,8 @@ such as an output that is one of the inputs.
 kmapx lookup xfs:xfs_read_agf 0xffffffffc0512345
 dmesg | kmapx decode
 journalctl -k -b -1 | kmapx decode --boot -1
-kmapx decode --from System.map console.log
+kmapx decode vmcore
+kmapx decode --from /boot/vmlinuz-6.1.0-40-amd64 console.log
 kmapx decode --lines --from System.map --vmlinux vmlinux oops.txt
 kmapx symbols -m xfs -k func -o name,size
 perf record -a -e "$(kmapx breakpoint vm_swappiness)" -- sleep 1

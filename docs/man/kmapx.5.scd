@@ -71,6 +71,14 @@ After the table's name comes the format version, which is 1, and then keys.
 	When a module last came or went, on perf's default clock and on
 	CLOCK_MONOTONIC.
 
+*bounds_only*
+	Only in a saved file: 1 if it was made from _/proc_ and _/sys_ or from a list,
+	so that its regions are upper bounds.
+
+*core_only*
+	Only in a saved file: 1 if its regions are exact, but _modules_ may lack some
+	that were loaded, as from a kernel image or from a dump without BTF.
+
 *boot_date_ns*
 	Only in a saved file: the time of day at which the boot began, since 1970,
 	rounded down to a second.
@@ -108,7 +116,8 @@ _state_
 	known yet.
 
 _load_id_
-	Unique to one load, among tables of one *boot_id* and *instance*.
+	Unique to one load, among tables of one *boot_id* and *instance*; *-* in tables
+	that were made without the module.
 
 ## regions
 

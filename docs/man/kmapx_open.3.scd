@@ -2,7 +2,7 @@ kmapx_open(3)
 
 # NAME
 
-kmapx_open - open the running kernel or a saved file
+kmapx_open - open the running kernel, a saved file, a dump or an image
 
 # SYNOPSIS
 
@@ -30,6 +30,7 @@ const struct kmapx_error \**kmapx_snapshot_fallback*(const struct kmapx_snapshot
 
 *kmapx_open*() opens the running kernel if _path_ is NULL, and otherwise anything
 that *--from* of *kmapx*(1) takes. It reads the first snapshot, and sets _source_.
+A dump gets nothing from the kept file of its boot, as it does in the commands.
 *kmapx_close*() frees a source, and ignores NULL.
 
 *kmapx_latest*() returns a new reference to the last snapshot that was read, and
@@ -37,8 +38,9 @@ never waits for a refresh. *kmapx_snapshot_ref*() takes another, and returns its
 argument. *kmapx_snapshot_unref*() gives one up, and ignores NULL.
 
 A snapshot's machine, release and boot id are NULL if its source doesn't say.
-*kmapx_snapshot_fallback*() returns NULL if it has the module's tables, and
-otherwise why it doesn't.
+*kmapx_snapshot_fallback*() returns NULL if it has the module's tables, or those of a
+dump or an image. Otherwise it returns why the module's are missing. The regions are
+then upper bounds, unless they were read from _/proc/kcore_.
 
 # OPTIONS
 
@@ -55,6 +57,7 @@ _flags_ is any of:
 
 *KMAPX_NO_REFINE*
 	Look for no vmlinux, .ko, BTF or BPF program.
+	Without the kmapx module, read _/proc_ and _/sys_, not _/proc/kcore_.
 
 *KMAPX_DEBUGINFOD*
 	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.

@@ -18,14 +18,15 @@ int *kmapx_fd*(const struct kmapx_source \*source);
 
 *kmapx_is_stale*() tells whether a module, a BPF program, a trampoline or a page
 for kprobes may have come or gone since _snapshot_, which must be one of
-_source_'s. It reads no symbols. A saved file's is never stale. Where perf events
+_source_'s. It reads no symbols. A file's is never stale. Where perf events
 are refused, and with *KMAPX_NO_WATCH*, generated code is looked for only once a
 second, and can be that much out of date.
 
 If the snapshot that _snapshot_ points to is stale or NULL, *kmapx_refresh*() gives
 up that reference and stores a new one. With the kmapx module, the new snapshot
 shares the symbols of the core, and of each module that has not changed. Without
-it, a change of modules has everything read again. Threads may refresh at once,
+it, a change of modules has every module read again, and the core too where
+_/proc/kcore_ doesn't serve. Threads may refresh at once,
 each through a pointer of its own. It goes on working when the kmapx module is
 unloaded or loaded again. With *KMAPX_WITH_HISTORY*, a snapshot that is fresh stays,
 and *kmapx_snapshot_at*(3) then counts the time up to this call as covered. Setting
@@ -44,7 +45,7 @@ it was, and stale. *-EAGAIN* means that modules kept changing while _/proc_ was
 read, and that another try may do. *-ECHILD* means that the source was inherited
 through *fork*(2).
 
-*kmapx_fd*() returns *-ENOTSUP* for a saved file, and with *KMAPX_NO_WATCH*.
+*kmapx_fd*() returns *-ENOTSUP* for a saved file, a dump or an image, and with *KMAPX_NO_WATCH*.
 
 # SEE ALSO
 

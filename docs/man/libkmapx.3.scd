@@ -12,13 +12,15 @@ Build with *pkg-config --cflags --libs libkmapx*.
 
 # DESCRIPTION
 
-A _source_ is the running kernel or a saved file: see *kmapx_open*(3). A
-_snapshot_ is what a source held at one instant. *kmapx_lookup*(3) searches one,
+A _source_ is the running kernel, a saved file, a crash dump or a kernel image: see
+*kmapx_open*(3). A _snapshot_ is what a source held at one instant. *kmapx_lookup*(3) searches one,
 *kmapx_module_at*(3) walks it, and *kmapx_refresh*(3) replaces it when the
 kernel has changed. *kmapx_snapshot_at*(3) goes back in time.
 
 The running kernel is read from the tables of *kmapx*(5). Without that module it
-is read from _/proc_ and _/sys_, and ranges are upper bounds. Either needs root.
+is read from _/proc/kcore_, and has no history. If that is closed or the kernel has
+no BTF, it is read from _/proc_ and _/sys_, and ranges are upper bounds. Each needs
+root.
 
 # LIFETIMES
 

@@ -2,9 +2,10 @@
 /*
  * libkmapx tells what lies at a Linux kernel address, and where it ends. See libkmapx(3).
  *
- * A source is the running kernel or a saved file. A snapshot is what a source held at one instant.
- * It never changes, and every owner, region and string that it gives out lives as long as it does.
- * Any call may be made from any thread. The library never prints or exits.
+ * A source is the running kernel, a saved file, a crash dump or a kernel image. A snapshot is what
+ * a source held at one instant. It never changes, and every owner, region and string that it gives
+ * out lives as long as it does. Any call may be made from any thread. The library never prints or
+ * exits.
  *
  * Only struct kmapx_options will ever grow. Later releases add functions, causes and words.
  */
@@ -75,7 +76,7 @@ struct kmapx_error {
 /* Sources */
 
 enum kmapx_flag {
-	/* Look for no vmlinux, .ko, BTF or BPF program. */
+	/* Look for no vmlinux, .ko, BTF or BPF program, and take no tables from /proc/kcore. */
 	KMAPX_NO_REFINE = 1 << 0,
 	/* If no vmlinux is found, fetch one from the servers in $DEBUGINFOD_URLS. */
 	KMAPX_DEBUGINFOD = 1 << 1,
@@ -99,8 +100,10 @@ struct kmapx_options {
 
 /*
  * Opens @path, or with NULL the running kernel, and reads its first snapshot. @path is a saved
- * file, a list such as kallsyms, a folder or an archive, or "-" for standard input. @options may
- * be NULL. Returns 0, or a negative errno: -EINVAL for a bad file or an unknown option.
+ * file, a list such as kallsyms, a folder or an archive, a crash dump, a kernel image, or "-" for
+ * standard input. "/proc/kcore" is the running kernel, read as if the kmapx module were not loaded.
+ * @options may be NULL. Returns 0, or a negative errno: -EINVAL for a bad file or an unknown
+ * option.
  */
 int kmapx_open(const char *path, const struct kmapx_options *options, struct kmapx_source **source,
 	       struct kmapx_error *error);
@@ -139,8 +142,8 @@ const char *kmapx_snapshot_arch(const struct kmapx_snapshot *snapshot);
 const char *kmapx_snapshot_release(const struct kmapx_snapshot *snapshot);
 const char *kmapx_snapshot_boot_id(const struct kmapx_snapshot *snapshot);
 /*
- * Returns NULL if @snapshot has the kmapx module's tables. Otherwise it returns the reason, and the
- * regions are upper bounds.
+ * Returns NULL if @snapshot has the kmapx module's tables, a dump's or an image's. Otherwise it
+ * returns the reason, and the regions are upper bounds unless they were read from /proc/kcore.
  */
 const struct kmapx_error *kmapx_snapshot_fallback(const struct kmapx_snapshot *snapshot);
 
