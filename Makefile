@@ -34,7 +34,7 @@ LIBS = -Wl,--as-needed $(shell cat $(O)/libs) -pthread -ldl
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-LIB_OBJECTS := $(call objects,common/format.c common/core.c common/build_id.c helper/lib/*.c helper/lib/*/*.c)
+LIB_OBJECTS := $(call objects,common/*.c common/*/*.c helper/lib/*.c helper/lib/*/*.c)
 # Its number changes only if a program that was linked against an earlier release would break.
 SONAME := libkmapx.so.1
 # The commands need more than the library exports, so they link its objects. This is not installed.
@@ -72,8 +72,7 @@ $(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 
 # Without libbpf, an empty file is compiled in place of each of these, and without_libbpf.c stands
 # in for them. They can't be dropped from the lists above, which are fixed before it is looked for.
-NEEDS_LIBBPF := $(filter-out %/without_libbpf.c,$(wildcard helper/lib/types/*.c)) \
-	helper/lib/sizes/btf.c helper/lib/target/btf_check.c
+NEEDS_LIBBPF := $(filter-out %/without_libbpf.c,$(wildcard helper/lib/types/*.c)) helper/lib/sizes/btf.c
 lacks_libbpf = $(shell grep -so LACKS_LIBBPF $(O)/lacking.h)
 compiled = $(if $(and $(filter $<,$(NEEDS_LIBBPF)),$(lacks_libbpf)),-x c /dev/null,$<)
 

@@ -14,36 +14,39 @@
 /* What the compiler adds without a name, such as UBSAN's records, may be aligned no further. */
 #define UNNAMED_ALIGN 16
 
-static bool read_bytes(const struct kmapx_object_finder *finder, unsigned long address, void *to,
-		       size_t size)
+static bool read_bytes(const struct kmapx_object_finder *finder, u64 address, void *to, size_t size)
 {
 	return finder->read(finder->context, address, to, size);
 }
 
-/* Returns 0 if the pointer can't be read. */
-static unsigned long read_pointer(const struct kmapx_object_finder *finder, unsigned long address)
+/* Returns 0 if the number can't be read. */
+static u64 read_number(const struct kmapx_object_finder *finder, u64 address, size_t size)
 {
-	unsigned long pointer;
+	u8 bytes[sizeof(u64)];
 
-	if (!read_bytes(finder, address, &pointer, sizeof(pointer)))
+	if (!read_bytes(finder, address, bytes, size))
 		return 0;
-	return pointer;
+	return kmapx_number_at(bytes, size, finder->big_endian);
+}
+
+static u64 read_pointer(const struct kmapx_object_finder *finder, u64 address)
+{
+	return read_number(finder, address, finder->pointer_size);
 }
 
 /* Returns where an entry in the table of tracepoints or of exports leads, or 0. */
-static unsigned long read_table_entry(const struct kmapx_object_finder *finder, unsigned long entry)
+static u64 read_table_entry(const struct kmapx_object_finder *finder, u64 entry)
 {
 	int offset;
 
 	if (!finder->layouts->are_tables_relative)
 		return read_pointer(finder, entry);
-	if (!read_bytes(finder, entry, &offset, sizeof(offset)))
-		return 0;
-	return entry + offset;
+	offset = (int)read_number(finder, entry, sizeof(offset));
+	return offset ? entry + offset : 0;
 }
 
-static bool find_variable(const struct kmapx_object_finder *finder, unsigned long address,
-			  const char *prefix, struct kmapx_object *variable)
+static bool find_variable(const struct kmapx_object_finder *finder, u64 address, const char *prefix,
+			  struct kmapx_object *variable)
 {
 	return finder->variable_at(finder->context, address, prefix, variable);
 }
@@ -53,7 +56,7 @@ static bool follow_pointer(const struct kmapx_object_finder *finder,
 			   const struct kmapx_object *from, unsigned long offset,
 			   const char *prefix, struct kmapx_object *to)
 {
-	if (offset + sizeof(long) > from->gap)
+	if (offset + finder->pointer_size > from->gap)
 		return false;
 	return find_variable(finder, read_pointer(finder, from->address + offset), prefix, to);
 }
@@ -165,15 +168,14 @@ bool kmapx_objects_is_export(const struct kmapx_object_finder *finder,
 	return strcmp(variable->name, name) == 0;
 }
 
-void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, unsigned long start,
-				    unsigned long end)
+void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, u64 start, u64 end)
 {
 	const struct kmapx_struct_layouts *layouts = finder->layouts;
-	size_t entry_size = layouts->are_tables_relative ? sizeof(int) : sizeof(long);
-	unsigned long entry;
+	size_t entry_size = layouts->are_tables_relative ? sizeof(int) : finder->pointer_size;
+	u64 entry;
 
 	for (entry = start; entry < end; entry += entry_size) {
-		unsigned long address = read_table_entry(finder, entry);
+		u64 address = read_table_entry(finder, entry);
 		struct kmapx_object tracepoint;
 
 		if (!find_variable(finder, address, "__tracepoint_", &tracepoint))
@@ -184,11 +186,10 @@ void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, un
 	}
 }
 
-void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, unsigned long start,
-				   unsigned long end)
+void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, u64 start, u64 end)
 {
 	const struct kmapx_struct_layouts *layouts = finder->layouts;
-	unsigned long entry;
+	u64 entry;
 
 	if (!layouts->parameter.size)
 		return;
@@ -213,9 +214,9 @@ static void size_syscall_array(const struct kmapx_object_finder *finder,
 
 	if (!follow_pointer(finder, metadata, offset, prefix, &array))
 		return;
-	count = count_elements(finder, &array, sizeof(long));
+	count = count_elements(finder, &array, finder->pointer_size);
 	if (count <= SYSCALL_ARGS_MAX)
-		set_size_if_padded(finder, &array, count * sizeof(long));
+		set_size_if_padded(finder, &array, count * finder->pointer_size);
 }
 
 static void size_syscall_metadata(const struct kmapx_object_finder *finder,
@@ -274,7 +275,7 @@ static void examine_attribute(const struct kmapx_object_finder *finder,
 	const struct kmapx_struct_layouts *layouts = finder->layouts;
 	const char *name = attribute->name + strlen("dev_attr_");
 	size_t name_size = strlen(name) + 1;
-	unsigned long pointer;
+	u64 pointer;
 	char text[CHUNK_SIZE];
 
 	if (name_size > sizeof(text) || layouts->attribute.size > attribute->gap)
@@ -288,7 +289,7 @@ static void examine_attribute(const struct kmapx_object_finder *finder,
 static void set_number_size(const struct kmapx_object_finder *finder, struct kmapx_object number,
 			    unsigned long size)
 {
-	unsigned long misalignment = (number.address + size) % UNNAMED_ALIGN;
+	unsigned long misalignment = (unsigned long)(number.address + size) % UNNAMED_ALIGN;
 	unsigned long padding = (UNNAMED_ALIGN - misalignment) % UNNAMED_ALIGN;
 
 	number.gap = min_t(unsigned long, number.gap, size + padding);
@@ -307,13 +308,12 @@ static void size_sysctl_variable(const struct kmapx_object_finder *finder,
 				 const char *handler)
 {
 	const struct kmapx_struct_layouts *layouts = finder->layouts;
-	unsigned long entry = table->address + offset;
+	u64 entry = table->address + offset;
 	struct kmapx_object variable;
 	int length;
 
-	if (!read_bytes(finder, entry + layouts->sysctl.length, &length, sizeof(length)))
-		return;
-	if (length <= 0 || length > (int)sizeof(long))
+	length = (int)read_number(finder, entry + layouts->sysctl.length, sizeof(length));
+	if (length <= 0 || length > finder->pointer_size)
 		return;
 	if (!follow_pointer(finder, table, offset + layouts->sysctl.data, "", &variable))
 		return;
@@ -336,7 +336,7 @@ static void examine_sysctls(const struct kmapx_object_finder *finder,
 		return;
 
 	for (offset = 0; offset + entry_size <= limit; offset += entry_size) {
-		unsigned long member = table->address + offset + finder->layouts->sysctl.handler;
+		u64 member = table->address + offset + finder->layouts->sysctl.handler;
 		const char *handler;
 
 		handler = finder->function_at(finder->context, read_pointer(finder, member));

@@ -11,7 +11,8 @@
 /* A variable. @gap reaches to the next symbol, and @symbol is the caller's own. */
 struct kmapx_object {
 	const char *name;
-	unsigned long address, gap;
+	u64 address;
+	unsigned long gap;
 	void *symbol;
 };
 
@@ -41,25 +42,26 @@ struct kmapx_struct_layouts {
 
 struct kmapx_object_finder {
 	const struct kmapx_struct_layouts *layouts;
+	/* The kernel's, which need not be our own. */
+	u8 pointer_size;
+	bool big_endian;
 	void *context;
 	/* Returns false for memory that may not be read. */
-	bool (*read)(void *context, unsigned long address, void *to, size_t size);
+	bool (*read)(void *context, u64 address, void *to, size_t size);
 	/* Finds the variable that starts at @address, and whose name starts with @prefix. */
-	bool (*variable_at)(void *context, unsigned long address, const char *prefix,
+	bool (*variable_at)(void *context, u64 address, const char *prefix,
 			    struct kmapx_object *object);
 	/* Returns the name of the function that starts at @address, or NULL. */
-	const char *(*function_at)(void *context, unsigned long address);
+	const char *(*function_at)(void *context, u64 address);
 	/* Receives each result. @size is within the gap. */
 	void (*set_size)(void *context, const struct kmapx_object *object, unsigned long size);
 };
 
 /* Sizes the tracepoints that the linker's table of pointers lists, and their names. */
-void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, unsigned long start,
-				    unsigned long end);
+void kmapx_objects_size_tracepoints(const struct kmapx_object_finder *finder, u64 start, u64 end);
 
 /* Sizes the entries in the linker's table of module parameters, and their names. */
-void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, unsigned long start,
-				   unsigned long end);
+void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, u64 start, u64 end);
 
 /* Sizes the kinds of variable of which no table outlasts the boot. Call it for every variable. */
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,

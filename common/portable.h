@@ -38,6 +38,17 @@ static inline void cond_resched(void)
 }
 #endif
 
+/* Reads a number of @size bytes, at most 8, that needn't be aligned or in our own byte order. */
+static inline u64 kmapx_number_at(const u8 *bytes, size_t size, bool big_endian)
+{
+	u64 value = 0;
+	size_t i;
+
+	for (i = 0; i < size; i++)
+		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
+	return value;
+}
+
 /* Gives -1, 0 or 1, for sorting. */
 #define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

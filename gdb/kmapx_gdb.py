@@ -11,7 +11,9 @@ LOG_COMMITTED, LOG_FINALIZED = 1, 2
 def variable(name: str) -> gdb.Value:
     symbol = gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name)
     if symbol is None:
-        raise gdb.GdbError(f"{name} has no type: load kmapx, and run kmapx-elf again")
+        raise gdb.GdbError(
+            f"{name} has no type: run kmapx-elf with --vmlinux, or with kmapx loaded"
+        )
     return symbol.value()
 
 

@@ -16,6 +16,7 @@
 #include <linux/uio.h>
 
 #include "../common/orc.h"
+#include "../common/stubs.h"
 #include "owner.h"
 #include "probes.h"
 
@@ -200,8 +201,12 @@ static inline void *const *kmapx_module_its_pages(const struct module *mod, int 
 #define KMAPX_FUNCTION_ALIGNMENT (IS_ENABLED(CONFIG_X86_64) ? 16 : 4)
 #endif
 
-/* ppc64's out-of-line ftrace stubs: 6.13. Four instructions, perhaps after a pointer. */
-#define KMAPX_FTRACE_STUB_SIZE (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 24 : 16)
+/* ppc64's out-of-line ftrace stubs: 6.13. */
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS
+#define KMAPX_FTRACE_STUBS (&kmapx_ppc64_ftrace_stubs_with_ops)
+#else
+#define KMAPX_FTRACE_STUBS (&kmapx_ppc64_ftrace_stubs)
+#endif
 
 static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module *mod)
 {
@@ -209,7 +214,7 @@ static inline struct kmapx_region kmapx_module_ftrace_stubs(const struct module 
 
 #ifdef KMAPX_HAVE_PPC_FTRACE_STUBS
 	area.start = (unsigned long)mod->arch.ool_stubs;
-	area.size = (unsigned long)mod->arch.ool_stub_count * KMAPX_FTRACE_STUB_SIZE;
+	area.size = (unsigned long)mod->arch.ool_stub_count * KMAPX_FTRACE_STUBS->size;
 #endif
 	return area;
 }

@@ -5,6 +5,7 @@
 #include <linux/elf.h>
 #include <linux/string.h>
 
+#include "../common/modsyms.h"
 #include "compat.h"
 #include "internal.h"
 
@@ -55,25 +56,6 @@ static char type_letter(const struct kmapx_owner *owner, const struct module *mo
 	return type;
 }
 
-/* @region is NULL for a symbol that lies in none. */
-static enum kmapx_symbol_kind kind_of(const Elf_Sym *sym, const char *name,
-				      const struct kmapx_region *region)
-{
-	if (region && region->kind == KMAPX_PERCPU_AREA)
-		return KMAPX_PERCPU;
-	if (ELF_ST_TYPE(sym->st_info) == STT_FUNC)
-		return kmapx_code_kind(name);
-	if (ELF_ST_TYPE(sym->st_info) == STT_OBJECT)
-		return KMAPX_OBJECT;
-
-	/* Assembly code may have a size and no type. */
-	if (!sym->st_size)
-		return KMAPX_MARKER;
-	if (region && kmapx_region_is_code(region))
-		return KMAPX_FUNC;
-	return KMAPX_OBJECT;
-}
-
 /* Unlike kmapx_owner_region_at(), this finds the per-CPU area too. */
 static const struct kmapx_region *region_of(const struct kmapx_owner *owner, const Elf_Sym *sym)
 {
@@ -85,30 +67,24 @@ static const struct kmapx_region *region_of(const struct kmapx_owner *owner, con
 	return kmapx_owner_region_at(owner, address);
 }
 
-/* Fills in all but the type letter and the name. */
+/* @region is NULL for a symbol that lies in none. */
 static struct kmapx_entry describe_symbol(const Elf_Sym *sym, const char *name,
 					  const struct kmapx_region *region)
 {
-	struct kmapx_entry symbol = {
+	struct kmapx_module_symbol symbol = {
+		.name = name,
 		.address = kallsyms_symbol_value(sym),
-		.kind = kind_of(sym, name, region),
+		.size = sym->st_size,
+		.is_function = ELF_ST_TYPE(sym->st_info) == STT_FUNC,
+		.is_object = ELF_ST_TYPE(sym->st_info) == STT_OBJECT,
+		.area = KMAPX_AREA_NONE,
 	};
-	unsigned long room;
 
-	if (symbol.kind == KMAPX_MARKER)
-		return symbol;
-	symbol.size = sym->st_size;
-	symbol.basis = KMAPX_BASIS_ELF;
-	if (!region)
-		return symbol;
-
-	/* Nothing checks a .size directive. */
-	room = region->start + region->size - symbol.address;
-	if (symbol.size > room) {
-		symbol.size = room;
-		symbol.basis = KMAPX_BASIS_GAP;
+	if (region) {
+		symbol.area = region->kind;
+		symbol.area_end = (u64)region->start + region->size;
 	}
-	return symbol;
+	return kmapx_module_symbol_entry(&symbol);
 }
 
 static bool is_in_set(const struct kmapx_owner *owner, const Elf_Sym *sym,

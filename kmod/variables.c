@@ -15,13 +15,13 @@ struct core_data {
 	const struct kmapx_holes *holes;
 };
 
-static bool read_data(void *context, unsigned long address, void *to, size_t size)
+static bool read_data(void *context, u64 address, void *to, size_t size)
 {
 	const struct core_data *core = context;
 
 	if (!kmapx_data_is_readable(core->image->parts, core->holes, address, size))
 		return false;
-	return copy_from_kernel_nofault(to, (void *)address, size) == 0;
+	return copy_from_kernel_nofault(to, (void *)(unsigned long)address, size) == 0;
 }
 
 static struct kmapx_object object_of(const struct kmapx_symtab *symtab, struct kmapx_entry *symbol)
@@ -35,8 +35,7 @@ static struct kmapx_object object_of(const struct kmapx_symtab *symtab, struct k
 	};
 }
 
-static bool variable_at(void *context, unsigned long address, const char *prefix,
-			struct kmapx_object *object)
+static bool variable_at(void *context, u64 address, const char *prefix, struct kmapx_object *object)
 {
 	const struct core_data *core = context;
 	struct kmapx_entry *symbols = core->symtab->symbols.at;
@@ -51,7 +50,7 @@ static bool variable_at(void *context, unsigned long address, const char *prefix
 	return false;
 }
 
-static const char *function_at(void *context, unsigned long address)
+static const char *function_at(void *context, u64 address)
 {
 	const struct core_data *core = context;
 
@@ -151,6 +150,8 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_core_
 	struct core_data core = { .symtab = symtab, .image = image, .holes = holes };
 	const struct kmapx_object_finder finder = {
 		.layouts = &kmapx_struct_layouts,
+		.pointer_size = sizeof(void *),
+		.big_endian = KMAPX_BIG_ENDIAN,
 		.context = &core,
 		.read = read_data,
 		.variable_at = variable_at,

@@ -4,8 +4,6 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 GUEST_PROGRAMS := $(patsubst tests/vm/programs/%.c,$(O)/guest/%,$(wildcard tests/vm/programs/*.c))
 GUEST_EXAMPLES := $(O)/guest/lookup $(O)/guest/profile
-# The module's files that build in user space.
-PORTABLE := $(call objects,common/extent/*.c common/objects.c)
 
 .PHONY: demo test test-quick test-all test-matrix test-distros test-debug test-install accuracy bench fuzz fuzzers lint format unit-tests guest-programs source-flags
 
@@ -57,7 +55,7 @@ fuzzers: $(patsubst tests/fuzz/%.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 source-flags: $(O)/lacking.h
 	@echo $(SOURCE_FLAGS)
 
-$(O)/replay: $(O)/obj/tests/extent/replay.o $(PORTABLE) $(LIB)
+$(O)/replay: $(O)/obj/tests/extent/replay.o $(LIB)
 	$(call link)
 
 $(O)/lengths: $(O)/obj/tests/extent/lengths.o $(LIB)
@@ -69,7 +67,7 @@ $(O)/rules: $(O)/obj/tests/extent/rules.o $(LIB)
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
 	$(call link)
 
-$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(PORTABLE) $(LIB)
+$(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(LIB)
 	$(call link,-lcmocka)
 
 $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
@@ -78,5 +76,5 @@ $(O)/guest/%: $(O)/obj/tests/vm/programs/%.o $(LIB)
 $(GUEST_EXAMPLES): $(O)/guest/%: $(O)/obj/examples/%.o $(O)/lib/$(SONAME)
 	$(call link,-Xlinker -rpath=/kmapx/bin)
 
-$(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(PORTABLE) $(LIB)
+$(O)/fuzz_%: $(O)/obj/tests/fuzz/fuzz_%.o $(O)/obj/tests/fuzz/support.o $(LIB)
 	$(call link,-fsanitize=fuzzer)

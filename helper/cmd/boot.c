@@ -4,6 +4,8 @@
 
 #include "cli.h"
 #include "crash/dump.h"
+#include "input.h"
+#include "output.h"
 #include "perf/process.h"
 #include "source.h"
 
@@ -187,13 +189,35 @@ int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
 	return 0;
 }
 
+void boot_add_kept_to_dump(struct kmapx_snapshot **snap)
+{
+	struct kmapx_snapshot *dumped = *snap;
+	struct kmapx_snapshot *kept = NULL;
+	struct kmapx_error error;
+	int err;
+
+	if (!dumped->caps.is_dumped || !dumped->kernel.boot_id)
+		return;
+	/* Only root can look into the folder, and anyone may have been given a dump. */
+	err = open_kept_file(KMAPX_KEPT_FOLDER, dumped->kernel.boot_id, &kept, &error);
+	if (err && err != -EACCES)
+		cli_report_missing(&error, "history", false);
+	if (!kept)
+		return;
+	if (kmapx_dump_add_history(dumped, kept, snap, &error))
+		cli_fail(&error);
+	output_refuse_inputs(&kept->inputs);
+	kmapx_snapshot_unref(dumped);
+	kmapx_snapshot_unref(kept);
+}
+
 /* Keeps @snap if it fits the dump, and otherwise drops the caller's reference. */
 static void try_snapshot(struct crashed_boot *boot, struct kmapx_snapshot *snap)
 {
 	if (kmapx_dump_check_snapshot(boot->dump, snap, &boot->has_same_boot_id, &boot->mismatch))
 		kmapx_snapshot_unref(snap);
 	else
-		boot->snap = snap;
+		boot->saved = snap;
 }
 
 /* Tries the newest file first. */
@@ -201,7 +225,8 @@ static void try_kept_files(struct crashed_boot *boot)
 {
 	KMAPX_CLEANUP(kmapx_kept_deinit) struct kmapx_kept kept = { 0 };
 
-	list_own_folder(&kept);
+	if (kmapx_kept_init(&kept, KMAPX_KEPT_FOLDER, &boot->mismatch) == -EACCES)
+		return;
 	for (size_t i = kept.files.count; i > 0; i--) {
 		const struct kmapx_request request = {
 			.path = kept.files.at[i - 1].path,
@@ -216,23 +241,36 @@ static void try_kept_files(struct crashed_boot *boot)
 			continue;
 		}
 		try_snapshot(boot, snap);
-		if (boot->snap)
+		if (boot->saved)
 			return;
 	}
-	kmapx_error_set(&boot->mismatch,
-			"no file in " KMAPX_KEPT_FOLDER " fits %s: name one with --from",
+	kmapx_error_set(&boot->mismatch, "no file in " KMAPX_KEPT_FOLDER " fits %s",
 			boot->dump->name);
 }
 
-void crashed_boot_open(struct crashed_boot *boot, const char *dump_path)
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, bool wants_tables)
 {
-	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+	struct kmapx_request request =
+		source_request((struct kmapx_request){ .needs = KMAPX_ALL_TABLES });
 	struct kmapx_error error;
 
 	*boot = (struct crashed_boot){ 0 };
+	request.path = dump_path;
+	if (wants_tables && input_file_type(dump_path) == KMAPX_FILE_DUMP &&
+	    kmapx_snapshot_open(&request, &boot->own, &boot->no_own) == 0 && boot->own->memory) {
+		boot->dump = boot->own->memory;
+		return;
+	}
+	/* Where the tables could not be read, a saved file may still have them. */
 	if (kmapx_dump_open(dump_path, &boot->dump, &error))
 		cli_fail(&error);
-	if (cli_source.from || cli_source.boot)
+}
+
+void crashed_boot_find_saved(struct crashed_boot *boot)
+{
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
+
+	if (cli_source.from)
 		try_snapshot(boot, source_load(request));
 	else
 		try_kept_files(boot);
@@ -240,6 +278,8 @@ void crashed_boot_open(struct crashed_boot *boot, const char *dump_path)
 
 void crashed_boot_close(struct crashed_boot *boot)
 {
-	kmapx_snapshot_unref(boot->snap);
-	kmapx_target_close(boot->dump);
+	if (!boot->own)
+		kmapx_target_close(boot->dump);
+	kmapx_snapshot_unref(boot->own);
+	kmapx_snapshot_unref(boot->saved);
 }

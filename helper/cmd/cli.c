@@ -23,7 +23,7 @@ static bool want_help, want_version;
 
 static const struct cli_option common_options[] = {
 	CLI_VALUE("from", 0, "PATH", &cli_source.from,
-		  "read a snapshot, symbol list, folder or tarball"),
+		  "read a saved file or folder, a dump or a kernel image"),
 	CLI_VALUE("boot", 0, "BOOT", &cli_source.boot,
 		  "read a boot's kept file: -1 is the one before this"),
 	CLI_VALUE("arch", 0, "MACHINE", &cli_source.arch,

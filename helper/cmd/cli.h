@@ -52,7 +52,12 @@ struct cli_command {
 extern struct cli_source {
 	const char *from, *boot, *arch, *vmlinux;
 	bool debuginfod, no_refine;
+	/* Only the commands that list CLI_OFFSET take this one. */
+	const char *offset;
 } cli_source;
+
+#define CLI_OFFSET \
+	CLI_VALUE("offset", 0, "HEX", &cli_source.offset, "move a kernel image this much higher")
 
 /* Parses the command line, runs @command, and returns the exit status. */
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);

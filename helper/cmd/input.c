@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens a recording, and reads it through once for its summary. */
+/* Tells what a file is. Opens a recording, and reads it through once for its summary. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +14,24 @@ static bool is_folder(const char *path)
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+enum kmapx_file_type input_file_type(const char *path)
+{
+	struct kmapx_stream stream;
+	struct kmapx_error ignored;
+	enum kmapx_file_type type;
+	struct stat file;
+
+	/* Looking into a pipe would take its first bytes away, and so would one into trace_pipe. */
+	if (stat(path, &file) || !S_ISREG(file.st_mode) || !file.st_size ||
+	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
+		return KMAPX_FILE_BINARY;
+	type = stream.type;
+	if (type == KMAPX_FILE_DUMP && stream.is_compressed)
+		cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
+	kmapx_stream_close(&stream);
+	return type;
 }
 
 /* A recording is read several times, so a compressed or piped one goes to disk first. */

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A recording that a command reads. */
+/* A file that a command reads, and above all a recording. */
 #ifndef KMAPX_INPUT_H
 #define KMAPX_INPUT_H
 
 #include "perf/summary.h"
+#include "util/file.h"
 
 /* Advice for an exact recording whose core has a derived id. The %s is the recording's path. */
 #define INPUT_VMLINUX_ADVICE \
@@ -18,6 +19,8 @@ struct input {
 	struct kmapx_summary summary;
 };
 
+/* A file that can't be looked into counts as binary. Exits for a dump that must be unpacked. */
+enum kmapx_file_type input_file_type(const char *path);
 /* Returns a descriptor that can seek, or exits. "-" is standard input. */
 int input_open(const char *path);
 /* Takes @fd over, and reads the recording once for its summary. Exits on failure. */

@@ -2,12 +2,18 @@
 /* Loads the tables that the common options name, and warns of what they lack. */
 #include "source.h"
 #include "cli.h"
+#include "crash/dump.h"
 #include "lacking.h"
+#include "log/log.h"
+#include "model/copy.h"
 #include "output.h"
 
 #ifndef KMAPX_LACKS_LIBBPF
 #include <bpf/libbpf.h>
 #endif
+
+/* A dump that lacks many pages gets only this many lines about them. */
+#define OMISSIONS_SHOWN_MAX 5
 
 struct kmapx_request source_request(struct kmapx_request request)
 {
@@ -31,16 +37,33 @@ struct kmapx_request source_request(struct kmapx_request request)
 	return request;
 }
 
+uint64_t source_parse_offset(const char *text)
+{
+	uint64_t offset = 0;
+
+	if (text && !kmapx_kaslr_parse(text, &offset))
+		cli_die_usage(
+			"--offset takes a hex number, such as 0x1e00000 or -0x200000, not '%s'",
+			text);
+	return offset;
+}
+
 const char *source_notice(const struct kmapx_snapshot *snap)
 {
 	const struct kmapx_error *why = kmapx_snapshot_fallback(snap);
 	const char *advice = cli_advice(why);
-	static char text[2 * sizeof(why->message)];
+	static char text[3 * sizeof(why->message)];
+	char reasons[2 * sizeof(why->message) + sizeof(", and ")];
 
+	if (snap->no_kcore_tables)
+		snprintf(reasons, sizeof(reasons), "%s, and %s", why->message,
+			 snap->no_kcore_tables->message);
+	else
+		snprintf(reasons, sizeof(reasons), "%s", why->message);
 	snprintf(
 		text, sizeof(text),
-		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless a matching file has them, and loads and unloads go unseen.%s%s",
-		why->message, advice ? " " : "", advice ? advice : "");
+		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless the code or a matching file has them, and loads and unloads go unseen.%s%s",
+		reasons, advice ? " " : "", advice ? advice : "");
 	return text;
 }
 
@@ -51,18 +74,60 @@ static struct kmapx_request begin_load(struct kmapx_request request)
 	return source_request(request);
 }
 
+static void move_by_offset(struct kmapx_snapshot **snap)
+{
+	uint64_t offset = source_parse_offset(cli_source.offset);
+	struct kmapx_snapshot *moved;
+	struct kmapx_error error;
+
+	if (!offset)
+		return;
+	/* The result would pass for the boot that it names. */
+	if ((*snap)->caps.lists_modules || (*snap)->caps.is_dumped || (*snap)->kernel.boot_id)
+		cli_die("--offset is for a kernel image or a System.map, but %s is of one boot",
+			(*snap)->origin);
+	if (kmapx_snapshot_move(*snap, offset, &moved, &error))
+		cli_fail(&error);
+	kmapx_snapshot_unref(*snap);
+	*snap = moved;
+}
+
+/* Does to a snapshot that has just been loaded what only a command can. */
+static void amend(struct kmapx_snapshot **snap)
+{
+	boot_add_kept_to_dump(snap);
+	move_by_offset(snap);
+}
+
+static void warn_of_omissions(const struct kmapx_snapshot *snap)
+{
+	size_t count = kmapx_min(snap->omissions.count, (size_t)OMISSIONS_SHOWN_MAX);
+
+	for (size_t i = 0; i < count; i++)
+		cli_warn("%s", snap->omissions.at[i]);
+	if (count < snap->omissions.count)
+		cli_warn("%zu more parts are missing: 'kmapx check' lists them",
+			 snap->omissions.count - count);
+}
+
 /* Comes after a load, which alone can tell all the files that were read. Warns only once. */
 static void end_load(const struct kmapx_snapshot *snap)
 {
+	const struct kmapx_error *no_module = kmapx_snapshot_fallback(snap);
 	static bool has_warned;
 
 	output_refuse_sources(snap);
 	if (has_warned)
 		return;
-	if (kmapx_snapshot_fallback(snap))
+	if (no_module && !snap->caps.has_exact_regions)
 		cli_warn("%s", source_notice(snap));
+	else if (no_module && no_module->cause == KMAPX_CAUSE_MODULE_TOO_OLD)
+		cli_warn("%s, so /proc/kcore is read instead. %s", no_module->message,
+			 cli_advice(no_module));
 	else if (snap->no_history)
 		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
+	else if (snap->omissions.count)
+		warn_of_omissions(snap);
 	else
 		return;
 	has_warned = true;
@@ -76,6 +141,7 @@ struct kmapx_snapshot *source_load(struct kmapx_request request)
 	request = begin_load(request);
 	if (kmapx_snapshot_open(&request, &snap, &error))
 		cli_fail(&error);
+	amend(&snap);
 	end_load(snap);
 	return snap;
 }
@@ -83,14 +149,17 @@ struct kmapx_snapshot *source_load(struct kmapx_request request)
 void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request request,
 			   const struct kmapx_debug_request *parts)
 {
+	struct kmapx_debug_request amended = *parts;
 	struct kmapx_error error;
 
+	amended.amend = amend;
 	request = begin_load(request);
-	if (kmapx_debuginfo_open(debug, &request, parts, &error))
+	if (kmapx_debuginfo_open(debug, &request, &amended, &error))
 		cli_fail(&error);
 	if (debug->types)
 		output_refuse_inputs(&debug->types->inputs);
 	end_load(debug->snap);
+	cli_report_missing(debug->incomplete, "code or unwind tables for some", false);
 }
 
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)
@@ -102,6 +171,7 @@ struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)
 	if (kmapx_open(request.path, &request.options, &source, &error))
 		cli_fail(&error);
 	*snap = kmapx_latest(source);
+	amend(snap);
 	end_load(*snap);
 	return source;
 }
@@ -111,6 +181,8 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap)
 	struct kmapx_error error;
 	int got;
 
+	if (!(*snap)->caps.is_running)
+		return false;
 	/* Without the module, a read may lose to loads and unloads. A late answer beats none. */
 	while ((got = kmapx_refresh(source, snap, &error)) == -EAGAIN)
 		cli_warn("%s: trying again", error.message);
@@ -126,11 +198,16 @@ struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap)
 	const struct kmapx_request request = source_request((struct kmapx_request){
 		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS), .options.flags = KMAPX_WITH_HISTORY });
 	struct kmapx_snapshot *fresh;
-	struct kmapx_error ignored;
+	struct kmapx_error error;
 
+	if (snap->caps.is_dumped && !snap->history) {
+		if (kmapx_dump_add_history(snap, NULL, &fresh, &error))
+			cli_fail(&error);
+		return fresh;
+	}
 	if (!snap->caps.is_running || !snap->caps.has_load_ids)
 		return kmapx_snapshot_ref(snap);
-	if (kmapx_snapshot_open(&request, &fresh, &ignored))
+	if (kmapx_snapshot_open(&request, &fresh, &error))
 		return kmapx_snapshot_ref(snap);
 	boot_continue_history(&fresh, NULL, &(struct kmapx_observations){ 0 });
 	return fresh;

@@ -12,6 +12,8 @@
 
 /* Returns @request with the common options added. */
 struct kmapx_request source_request(struct kmapx_request request);
+/* Parses the value of an --offset. NULL gives 0. */
+uint64_t source_parse_offset(const char *text);
 /* Returns what is lost by a snapshot without the module's tables. Lasts until the next call. */
 const char *source_notice(const struct kmapx_snapshot *snap);
 
@@ -27,7 +29,8 @@ bool source_refresh(struct kmapx_source *source, struct kmapx_snapshot **snap);
 
 /*
  * Returns a reference to @snap, or for the running kernel to a new snapshot with its whole history.
- * That costs more than most questions do, so it is left until one is about the past.
+ * That costs more than most questions do, so it is left until one is about the past. A dump that
+ * has no history gets one of its last moment, so that no earlier time passes for known.
  */
 struct kmapx_snapshot *source_with_history(struct kmapx_snapshot *snap);
 /* Returns NULL, and does not exit, if there are no types. */
@@ -46,19 +49,27 @@ const char *boot_choose(const char *boot, const char *folder);
 int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
 			  const struct kmapx_observations *observed);
 
-/* A boot that has crashed: its dump, and the saved tables that go with that. */
+/* If *@snap is a dump's, adds the history and the types in this machine's kept file of that boot.
+ */
+void boot_add_kept_to_dump(struct kmapx_snapshot **snap);
+
+/* A boot that has crashed: its dump, and the tables that go with that. */
 struct crashed_boot {
 	struct kmapx_target *dump;
-	/* The file that --from or --boot names, or else a kept one. NULL if none fits. */
-	struct kmapx_snapshot *snap;
-	/* Why @snap is NULL. */
+	/* The dump's own tables, which then hold @dump; or NULL, and why. */
+	struct kmapx_snapshot *own;
+	struct kmapx_error no_own;
+	/* The saved file that fits the dump; or NULL, and why. */
+	struct kmapx_snapshot *saved;
 	struct kmapx_error mismatch;
 	/* The boot ids agree. Otherwise only the kernel and its address could be compared. */
 	bool has_same_boot_id;
 };
 
-/* Exits if the dump or a file that the user has named can't be read, but not on a mismatch. */
-void crashed_boot_open(struct crashed_boot *boot, const char *dump_path);
+/* Opens a dump, with its own tables if @wants_tables and they can be read. Exits if it can't. */
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, bool wants_tables);
+/* Tries the file that --from or --boot names, or else the kept ones. A mismatch is no failure. */
+void crashed_boot_find_saved(struct crashed_boot *boot);
 void crashed_boot_close(struct crashed_boot *boot);
 
 #endif

@@ -5,6 +5,7 @@
 #include "alloc/alloc.h"
 #include "crash/dump.h"
 #include "crash/kept.h"
+#include "walk/walk.h"
 
 /* A list of modules that goes on for longer than this has a loop. */
 #define MODULES_MAX 10000
@@ -243,65 +244,54 @@ bool kmapx_dump_has_pids(const struct kmapx_target *dump)
 {
 	struct kmapx_error ignored;
 	char *crash_time;
-	uint64_t pid;
 
 	/* Only kdump notes the time of the crash. */
 	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) == 0 && crash_time) {
 		free(crash_time);
 		return true;
 	}
-	/* QEMU counts its CPUs from 1 in the field for the pid. */
-	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++)
-		if (kmapx_dump_cpu_value(dump, index, "pid", &pid) && pid != index + 1)
+	/* QEMU counts its CPUs from 1 in the field for the pid, or on some machines leaves it 0. */
+	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++) {
+		uint32_t pid = kmapx_dump_cpu(dump, index)->pid;
+
+		if (pid && pid != index + 1)
 			return true;
+	}
 	return false;
 }
 
-/* Sets the address of the core's variable @name, and the place of its member at @path. */
-static bool find_member(const struct kmapx_types *types, const char *name, const char *path,
-			uint64_t *address, struct kmapx_member *member)
-{
-	const struct kmapx_owner *core = kmapx_core(types->snap);
-	const struct kmapx_entry *entry = kmapx_only_variable(core, name, false);
-	struct kmapx_symbol variable;
-	struct kmapx_error ignored;
-
-	if (!entry)
-		return false;
-	variable = kmapx_symbol_of(core, entry);
-	*address = variable.address;
-	return kmapx_member_find(types, &variable, path, member, &ignored) == 0;
-}
-
 /* Reads the kernel's cpu_curr(cpu)->pid. */
-static bool read_current_pid(const struct kmapx_target *dump, const struct kmapx_types *types,
-			     unsigned int cpu, uint64_t *pid)
+static bool read_current_pid(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
+			     const struct btf *btf, unsigned int cpu, uint64_t *pid)
 {
-	const struct kmapx_snapshot *snap = types->snap;
+	const struct kmapx_field curr = kmapx_field_find(btf, "rq.curr");
+	const struct kmapx_field task_pid = kmapx_field_find(btf, "task_struct.pid");
+	const struct kmapx_entry *runqueues = kmapx_core_entry(snap, "runqueues");
 	uint64_t cpu_offsets = kmapx_core_address(snap, "__per_cpu_offset");
 	size_t pointer_size = snap->kernel.bits / 8;
-	uint64_t runqueues, init_task, cpu_offset, task;
-	struct kmapx_member rq_curr, task_pid;
+	uint64_t cpu_offset, task;
 
-	if (!cpu_offsets || !find_member(types, "runqueues", ".curr", &runqueues, &rq_curr))
-		return false;
-	/* init_task serves only for its type, struct task_struct. */
-	if (!find_member(types, "init_task", ".pid", &init_task, &task_pid))
+	if (!cpu_offsets || !runqueues || !curr.size || !task_pid.size)
 		return false;
 	if (!read_number(dump, snap, cpu_offsets + cpu * pointer_size, pointer_size, &cpu_offset))
 		return false;
-	if (!read_number(dump, snap, runqueues + cpu_offset + rq_curr.offset, pointer_size, &task))
+	if (!read_number(dump, snap, runqueues->address + cpu_offset + curr.offset, pointer_size,
+			 &task))
 		return false;
 	return read_number(dump, snap, task + task_pid.offset, sizeof(int32_t), pid);
 }
 
 bool kmapx_dump_cpu_pid(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			const struct kmapx_types *types, unsigned int index, uint64_t *pid)
+			const struct btf *btf, unsigned int index, uint64_t *pid)
 {
 	int cpu;
 
-	if (kmapx_dump_has_pids(dump))
-		return kmapx_dump_cpu_value(dump, index, "pid", pid);
+	if (index >= kmapx_dump_nr_cpus(dump))
+		return false;
+	if (kmapx_dump_has_pids(dump)) {
+		*pid = kmapx_dump_cpu(dump, index)->pid;
+		return true;
+	}
 	cpu = cpu_number(dump, snap, index);
-	return cpu >= 0 && types && read_current_pid(dump, types, (unsigned int)cpu, pid);
+	return cpu >= 0 && read_current_pid(dump, snap, btf, (unsigned int)cpu, pid);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a snapshot lets us read from a crash dump: its boot, its modules and its CPUs (dump.c), and
- * all of its memory for gdb (gdb_server.c).
+ * What is read from a crash dump beyond its tables: its boot and its CPUs (dump.c), its log
+ * (printk.c), its past (dump_history.c), and all of it for gdb (gdb_server.c, registers.c).
  */
 #ifndef KMAPX_CRASH_DUMP_H
 #define KMAPX_CRASH_DUMP_H
@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #include "target/dump.h"
-#include "types/types.h"
 
 /*
  * Returns 0 if @snap fits @dump, as the other functions here require. If the two differ, fails with
@@ -41,19 +40,39 @@ int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_s
 /* Whether the dump says itself which task each CPU was running. A hypervisor can't know. */
 bool kmapx_dump_has_pids(const struct kmapx_target *dump);
 /*
- * Sets *@pid to the task that the CPU at @index was running, or returns false. @types may be NULL,
- * but a dump that has no pids needs them.
+ * Sets *@pid to the task that the CPU at @index was running, or returns false. @btf may be NULL,
+ * but a dump that has no pids needs the kernel's.
  */
 bool kmapx_dump_cpu_pid(const struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			const struct kmapx_types *types, unsigned int index, uint64_t *pid);
+			const struct btf *btf, unsigned int index, uint64_t *pid);
+
+/* Prints the kernel's log as dmesg does, and counts the records that the dump lacks. */
+int kmapx_dump_print_log(const struct kmapx_target *dump, FILE *to, uint64_t *nr_missing,
+			 struct kmapx_error *error);
+/* Returns the time of the log's last record, or 0. */
+uint64_t kmapx_dump_log_end(const struct kmapx_target *dump);
+
+/*
+ * Stores in *@joined a snapshot like @snap, which was read from a dump, with the history and the
+ * types in @kept, a file of the same boot. Without one, the history has only the last second.
+ */
+int kmapx_dump_add_history(struct kmapx_snapshot *snap, const struct kmapx_snapshot *kept,
+			   struct kmapx_snapshot **joined, struct kmapx_error *error);
+
+#define KMAPX_GDB_REGISTERS_SIZE_MAX 512
+
+/* Returns gdb's name for the dump's machine, or NULL if its registers can't be shown. */
+const char *kmapx_dump_gdb_architecture(const struct kmapx_target *dump);
+/* For such a machine: lays out the CPU at @index as gdb asks for it, and returns the size. */
+size_t kmapx_dump_gdb_registers(const struct kmapx_target *dump, unsigned int index,
+				uint8_t to[KMAPX_GDB_REGISTERS_SIZE_MAX]);
 
 /*
  * Shows @dump to gdb as a remote target, with a thread for each CPU, until gdb leaves. By itself
  * gdb reads only ELF dumps, and follows no page tables, so it finds neither stacks nor modules in
- * them. @types may be NULL.
+ * them. @btf may be NULL.
  */
 int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			 const struct kmapx_types *types, FILE *from, FILE *to,
-			 struct kmapx_error *error);
+			 const struct btf *btf, FILE *from, FILE *to, struct kmapx_error *error);
 
 #endif

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "crash/dump.h"
-#include "model/machine.h"
 
 /* The most memory in one reply, which has two hex digits for each byte. */
 #define MEMORY_MAX 4096
@@ -14,20 +13,13 @@
 #define REPLY_UNSUPPORTED ""
 /* Ends a list or a document, and may carry its last part. */
 #define REPLY_LAST "l"
-#define TARGET_XML "<target><architecture>i386:x86-64</architecture></target>"
-
-/* x86-64's registers as gdb orders them and libkdumpfile names them. gdb shows no others. */
-static const char *const registers[] = { "rax", "rbx", "rcx", "rdx",	"rsi", "rdi", "rbp",
-					 "rsp", "r8",  "r9",  "r10",	"r11", "r12", "r13",
-					 "r14", "r15", "rip", "rflags", "cs",  "ss" };
-/* The registers up to rip have 64 bits for gdb, and the rest 32. */
-#define NR_WIDE_REGISTERS 17
+#define TARGET_XML "<target><architecture>%s</architecture></target>"
 
 /* Each CPU is a thread to gdb, whose id is one more than the CPU's index. */
 struct server {
 	const struct kmapx_target *dump;
 	const struct kmapx_snapshot *snap;
-	const struct kmapx_types *types;
+	const struct btf *btf;
 	/* 0 if not known. */
 	unsigned int crashed_thread;
 	/* The thread whose registers gdb asks for. */
@@ -70,19 +62,18 @@ static const char *select_thread(struct server *server, const char *request)
 
 static const char *read_registers(struct server *server)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
-		size_t size = i < NR_WIDE_REGISTERS ? sizeof(uint64_t) : sizeof(uint32_t);
-		uint8_t bytes[sizeof(uint64_t)];
-		uint64_t value;
-		char name[16];
+	uint8_t bytes[KMAPX_GDB_REGISTERS_SIZE_MAX];
 
-		snprintf(name, sizeof(name), "reg.%s", registers[i]);
-		if (!kmapx_dump_cpu_value(server->dump, server->current_thread - 1, name, &value))
-			break;
-		kmapx_store(bytes, value, size, false);
-		append_hex(server, bytes, size);
-	}
-	return server->reply[0] ? server->reply : REPLY_ERROR;
+	append_hex(server, bytes,
+		   kmapx_dump_gdb_registers(server->dump, server->current_thread - 1, bytes));
+	return server->reply;
+}
+
+static const char *describe_target(struct server *server)
+{
+	snprintf(server->reply, sizeof(server->reply), REPLY_LAST TARGET_XML,
+		 kmapx_dump_gdb_architecture(server->dump));
+	return server->reply;
 }
 
 /* @range is "ADDRESS,SIZE". What the dump lacks is an error, and never zeros. */
@@ -111,7 +102,7 @@ static const char *describe_thread(struct server *server, unsigned long thread)
 	char text[64];
 	uint64_t pid;
 
-	if (kmapx_dump_cpu_pid(server->dump, server->snap, server->types, index, &pid))
+	if (kmapx_dump_cpu_pid(server->dump, server->snap, server->btf, index, &pid))
 		snprintf(text, sizeof(text), "pid %" PRIu64 "%s", pid, crashed);
 	else
 		snprintf(text, sizeof(text), "unknown task%s", crashed);
@@ -133,7 +124,7 @@ static const char *answer_query(struct server *server, const char *query)
 	if (kmapx_starts_with(query, "Supported"))
 		return "PacketSize=2000;qXfer:features:read+";
 	if (kmapx_starts_with(query, "Xfer:features:read:target.xml:0,"))
-		return REPLY_LAST TARGET_XML;
+		return describe_target(server);
 	/* With a process that it has attached to, gdb offers to detach, and not to kill. */
 	if (kmapx_starts_with(query, "Attached"))
 		return "1";
@@ -213,15 +204,15 @@ static int send_reply(FILE *to, const char *reply, struct kmapx_error *error)
 }
 
 int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			 const struct kmapx_types *types, FILE *from, FILE *to,
-			 struct kmapx_error *error)
+			 const struct btf *btf, FILE *from, FILE *to, struct kmapx_error *error)
 {
-	struct server server = { .dump = dump, .snap = snap, .types = types, .current_thread = 1 };
+	struct server server = { .dump = dump, .snap = snap, .btf = btf, .current_thread = 1 };
 	char packet[PACKET_MAX];
 	int err;
 
-	if (kmapx_machine_of(&snap->kernel)->isa != KMAPX_ISA_X86_64)
-		return kmapx_fail(error, ENOTSUP, "only a dump of x86-64 can be shown to gdb");
+	if (!kmapx_dump_gdb_architecture(dump))
+		return kmapx_fail(error, ENOTSUP,
+				  "only a dump of x86-64, arm64 or s390x can be shown to gdb");
 	err = kmapx_target_open_memory(dump, error);
 	if (err)
 		return err;

@@ -21,7 +21,7 @@ static int identify(struct kmapx_kernel *kernel, const struct kmapx_elf_file *vm
 	if (!vmlinux->build_id.size || !gelf_getehdr(vmlinux->elf, &header))
 		return kmapx_fail(error, ENODATA,
 				  "it has no build-id, so no kernel would match it");
-	if (kmapx_elf_file_section(vmlinux, KMAPX_NOTE_SECTION))
+	if (kmapx_elf_section(vmlinux->elf, KMAPX_NOTE_SECTION))
 		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
 
 	kernel->build_id = vmlinux->build_id;
@@ -99,7 +99,7 @@ static void add_empty_text(struct kmapx_image *image, const struct kmapx_elf_fil
 	struct kmapx_image_section text = { .type = SHT_NOBITS };
 	GElf_Shdr header;
 
-	if (!gelf_getshdr(kmapx_elf_file_section(vmlinux, ".text"), &header))
+	if (!gelf_getshdr(kmapx_elf_section(vmlinux->elf, ".text"), &header))
 		return;
 	text.flags = header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR);
 	text.address = header.sh_addr;

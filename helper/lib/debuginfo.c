@@ -5,6 +5,7 @@
 #include "debuginfo.h"
 #include "format/attached.h"
 #include "model/machine.h"
+#include "procfs/system.h"
 #include "target/target.h"
 
 /* A kernel that can't move gives no offset. */
@@ -24,17 +25,27 @@ static int read_slide(struct kmapx_debuginfo *debug, const struct kmapx_target *
 
 /*
  * Generated code is left out: nothing tells when it is freed, and its memory may be data by now.
- * So is a module whose end is only a bound.
+ * So is a module whose end is only a bound, and init code unless the kernel stands still.
  */
 static bool has_steady_code(const struct kmapx_region *region)
 {
 	const struct kmapx_owner *owner = region->owner;
 
-	if (!kmapx_region_is_code(region) || !region->size || region->kind == KMAPX_INIT_TEXT)
+	if (!kmapx_region_is_code(region) || !region->size)
+		return false;
+	if (region->kind == KMAPX_INIT_TEXT && !owner->snapshot->memory)
 		return false;
 	if (owner->type == KMAPX_OWNER_MODULE)
 		return owner->snapshot->caps.has_exact_regions;
 	return kmapx_owner_is_core(owner);
+}
+
+/* Whether @region is code that has unwind rows, as thunks and trampolines have not. */
+static bool has_functions(const struct kmapx_region *region)
+{
+	if (region->kind == KMAPX_INIT_TEXT)
+		return region->owner->snapshot->memory != NULL;
+	return region->kind == KMAPX_TEXT;
 }
 
 /* Sets *@code, to free(). On failure it is NULL. */
@@ -62,6 +73,18 @@ static void drop_code(struct kmapx_debuginfo *debug, const struct kmapx_region *
 	*code = NULL;
 }
 
+/* Memory that a dump lacks costs only the @owner that it is of. Returns any other error. */
+static int spare_the_rest(struct kmapx_debuginfo *debug, const struct kmapx_owner *owner, int err,
+			  struct kmapx_error *error)
+{
+	if (err != -ENODATA || !debug->snap->caps.is_dumped)
+		return err;
+	if (debug->incomplete)
+		return 0;
+	kmapx_error_prefix(error, "%s", owner->name);
+	return kmapx_error_save(&debug->incomplete, error) ? kmapx_fail_memory(error) : 0;
+}
+
 /* A full file lacks the code of a module that went while it was saved, and may lack all code. */
 static int read_code(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
 		     struct kmapx_error *error)
@@ -74,10 +97,11 @@ static int read_code(struct kmapx_debuginfo *debug, const struct kmapx_target *t
 		if (!has_steady_code(&snap->regions.at[i]))
 			continue;
 		err = read_region(target, &snap->regions.at[i], &debug->code[i], error);
-		if (err && err != -ENODATA)
-			goto drop_all;
 		if (!err)
 			has_any = true;
+		err = spare_the_rest(debug, snap->regions.at[i].owner, err, error);
+		if (err && err != -ENODATA)
+			goto drop_all;
 	}
 	if (!has_any)
 		return err;
@@ -157,17 +181,25 @@ out:
 }
 
 /* Drops a module's rows that are for freed init code, or are padding. Returns 0 or -ENOMEM. */
-static int confine_to_text(struct kmapx_unwind *unwind, const struct kmapx_region *text)
+static int confine_to_code(struct kmapx_unwind *unwind, const struct kmapx_owner *module)
 {
-	const struct kmapx_unwind_row end = { .address = text->start + text->size,
-					      .type = KMAPX_ORC_UNDEFINED };
+	const struct kmapx_region *region;
 	size_t nr_kept = 0;
 
-	for (size_t i = 0; i < unwind->rows.count; i++)
-		if (kmapx_region_holds(text, unwind->rows.at[i].address))
+	for (size_t i = 0; i < unwind->rows.count; i++) {
+		region = kmapx_owner_region_at(module, unwind->rows.at[i].address);
+		if (region && has_functions(region))
 			unwind->rows.at[nr_kept++] = unwind->rows.at[i];
+	}
 	unwind->rows.count = nr_kept;
-	return kmapx_array_push(&unwind->rows, end);
+	kmapx_owner_for_each_region(region, module) {
+		const struct kmapx_unwind_row end = { .address = region->start + region->size,
+						      .type = KMAPX_ORC_UNDEFINED };
+
+		if (has_functions(region) && kmapx_array_push(&unwind->rows, end))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
@@ -183,16 +215,16 @@ static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *ta
 		return err;
 	for (size_t i = 0; i < snap->modules.count; i++) {
 		const struct kmapx_owner *module = snap->modules.at[i];
-		const struct kmapx_region *text = kmapx_owner_region(module, KMAPX_TEXT);
 		struct kmapx_unwind *unwind = &debug->unwind[module->index];
 		struct orc_place place = find_module_orc(module);
 
-		if (!text || !place.count)
+		if (!place.count)
 			continue;
 		err = add_orc(unwind, target, place, &layout, error);
+		err = spare_the_rest(debug, module, err, error);
 		if (err)
 			return err;
-		if (confine_to_text(unwind, text))
+		if (confine_to_code(unwind, module))
 			return kmapx_fail_memory(error);
 	}
 	return 0;
@@ -210,7 +242,7 @@ static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target 
 	if (!code) {
 		err = read_region(target, text, &copy, error);
 		if (err)
-			return err;
+			return spare_the_rest(debug, text->owner, err, error);
 		code = copy;
 	}
 	if (decoder)
@@ -235,7 +267,7 @@ static int derive_all_rows(struct kmapx_debuginfo *debug, const struct kmapx_tar
 	kmapx_array_for_each(region, &debug->snap->regions) {
 		int err;
 
-		if (region->kind != KMAPX_TEXT || !has_steady_code(region))
+		if (!has_functions(region) || !has_steady_code(region))
 			continue;
 		err = derive_rows(debug, target, region, error);
 		if (err)
@@ -356,19 +388,27 @@ static int drop_module(struct kmapx_debuginfo *debug, const struct kmapx_owner *
 	return debug->types ? kmapx_types_forget(debug->types, module) : 0;
 }
 
+/* A module may have come back to the same place, and without a load id only sysfs tells. */
+static bool has_stayed(const struct kmapx_snapshot *now, const struct kmapx_owner *module)
+{
+	if (module->sysfs_inode)
+		return module->sysfs_inode == kmapx_module_inode(module->name);
+	return kmapx_same_load(now, module);
+}
+
 /* Nothing keeps a module there while it is read. Returns -EAGAIN if one has gone meanwhile. */
 static int check_unloads(struct kmapx_debuginfo *debug, const struct kmapx_debug_request *parts,
 			 struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = debug->snap;
-	bool may_drop = parts->ignore_unloaded_modules && snap->caps.has_load_ids;
+	bool may_drop = parts->ignore_unloaded_modules && snap->caps.has_exact_regions;
 	struct kmapx_snapshot *now = kmapx_current_modules(snap);
 	int err = 0;
 
 	if (!now)
 		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
 	for (size_t i = 0; i < snap->modules.count; i++) {
-		if (kmapx_same_load(now, snap->modules.at[i]))
+		if (has_stayed(now, snap->modules.at[i]))
 			continue;
 		if (!may_drop)
 			err = kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);
@@ -423,6 +463,8 @@ int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_reque
 		err = kmapx_snapshot_open(request, &debug->snap, error);
 		if (err)
 			return err;
+		if (parts->amend)
+			parts->amend(&debug->snap);
 		err = read_parts(debug, &request->options, parts, error);
 		if (err)
 			kmapx_debuginfo_close(debug);
@@ -444,6 +486,7 @@ void kmapx_debuginfo_close(struct kmapx_debuginfo *debug)
 	free(debug->no_slide);
 	free(debug->no_code);
 	free(debug->no_unwind);
+	free(debug->incomplete);
 	kmapx_snapshot_unref(debug->snap);
 }
 

@@ -15,6 +15,8 @@ struct kmapx_debug_request {
 	bool types, slide, code, unwind;
 	/* If a module goes while it is read, do without its parts, and don't start again. */
 	bool ignore_unloaded_modules;
+	/* If set, may replace the snapshot before any part is read. */
+	void (*amend)(struct kmapx_snapshot **snap);
 };
 
 struct kmapx_debuginfo {
@@ -40,6 +42,9 @@ struct kmapx_debuginfo {
 	 * that need it have no reasons of their own.
 	 */
 	struct kmapx_error *no_types, *no_memory, *no_slide, *no_code, *no_unwind;
+	/* Why some owner is without its code or its unwind rows, though others have theirs; or
+	 * NULL. */
+	struct kmapx_error *incomplete;
 };
 
 /*

@@ -3,10 +3,15 @@
  * Opens a snapshot, or refreshes one. Both take the same steps: a reader gives a draft its tables,
  * better sizes are added, then generated code, and the draft is finished.
  */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "kernel/watch.h"
 #include "loader.h"
 #include "model/copy.h"
 #include "sizes/sizes.h"
+#include "target/target.h"
+#include "util/elf_file.h"
 
 /* Parsing this many rows at each open costs less than writing the index again. */
 #define UNINDEXED_ROWS_MAX 2000
@@ -22,6 +27,7 @@ static int replace_draft(struct kmapx_loader *loader, struct kmapx_snapshot *dra
 	loader->draft = draft;
 	loader->generated.draft = draft;
 	loader->generated.pieces.count = 0;
+	loader->has_btf_sizes = false;
 	return 0;
 }
 
@@ -61,6 +67,7 @@ static int add_sizes(struct kmapx_loader *loader, struct kmapx_error *error)
 		.vmlinux = request->options.vmlinux,
 		.search = wants_sizes && !(request->options.flags & KMAPX_NO_REFINE),
 		.debuginfod = wants_sizes && (request->options.flags & KMAPX_DEBUGINFOD),
+		.skips_btf = loader->has_btf_sizes,
 	};
 
 	return kmapx_sizes_add(loader->draft, &options, error);
@@ -166,7 +173,7 @@ struct kmapx_snapshot *kmapx_current_modules(const struct kmapx_snapshot *snap)
 }
 
 /*
- * The kmapx module's tables are all of one instant, but /proc and /sys are read file by file. They
+ * Exact tables are all of one instant, but /proc and /sys are read file by file. They
  * fit together if every module stayed all the while. Returns -EAGAIN if one did not.
  */
 static int check_one_instant(const struct kmapx_snapshot *snap, struct kmapx_error *error)
@@ -174,7 +181,7 @@ static int check_one_instant(const struct kmapx_snapshot *snap, struct kmapx_err
 	struct kmapx_snapshot *now;
 	bool have_all_stayed;
 
-	if (!snap->caps.is_running || snap->caps.has_generation || !snap->nr_symbols)
+	if (!snap->caps.is_running || snap->caps.has_exact_regions || !snap->nr_symbols)
 		return 0;
 	now = kmapx_current_modules(snap);
 	have_all_stayed = now != NULL;
@@ -281,9 +288,28 @@ static int open_running(const struct kmapx_request *request, reader_fn *read_tab
 	return err;
 }
 
+static bool is_kcore_path(const char *path)
+{
+	struct stat status;
+	bool is_kcore;
+	int fd;
+
+	/* Opening anything else may take its contents away, as from a pipe. */
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	is_kcore = kmapx_is_kcore(fd);
+	close(fd);
+	return is_kcore;
+}
+
 int kmapx_snapshot_open(const struct kmapx_request *request, struct kmapx_snapshot **snap,
 			struct kmapx_error *error)
 {
+	if (request->path && is_kcore_path(request->path))
+		return open_running(request, kmapx_loader_read_without_module, snap, error);
 	if (request->path)
 		return try_open(request, kmapx_loader_read_saved, snap, error);
 	return open_running(request, kmapx_loader_read_running, snap, error);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reads the running kernel's tables: from the kmapx module, or failing that from /proc and /sys. */
+/* Reads the running kernel's tables: from the kmapx module, /proc/kcore, or /proc and /sys. */
 #include "kernel/files.h"
 #include "loader.h"
 #include "procfs/system.h"
@@ -135,6 +135,51 @@ static int save_reason(struct kmapx_error **reason, const struct kmapx_error *wh
 	return kmapx_error_save(reason, why) ? kmapx_fail_memory(error) : 0;
 }
 
+static int read_kcore(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	int nr_tries = 0;
+	int err;
+
+	loader->index = (struct kmapx_index){ 0 };
+	do {
+		err = restart_running(loader, error);
+		if (!err)
+			err = kmapx_loader_walk_kcore(loader, error);
+	} while (kmapx_should_try_again(err, &nr_tries));
+	return err;
+}
+
+static int read_kcore_or_procfs(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	struct kmapx_error no_kcore;
+	int err;
+
+	if (loader->request->options.flags & KMAPX_NO_REFINE)
+		return kmapx_loader_read_procfs(loader, error);
+	err = read_kcore(loader, &no_kcore);
+	if (err == -ENOMEM)
+		return kmapx_fail_memory(error);
+	if (!err)
+		return 0;
+
+	err = kmapx_loader_read_procfs(loader, error);
+	if (err)
+		return err;
+	err = save_reason(&loader->draft->no_kcore_tables, &no_kcore, error);
+	if (err || kmapx_wants_only_modules(loader->request))
+		return err;
+	return kmapx_loader_size_by_kcore(loader, error);
+}
+
+int kmapx_loader_read_without_module(struct kmapx_loader *loader, struct kmapx_error *error)
+{
+	static const struct kmapx_error passed_over = { .message =
+								"the kmapx module was not asked" };
+	int err = read_kcore_or_procfs(loader, error);
+
+	return err ? err : save_reason(&loader->draft->no_module_tables, &passed_over, error);
+}
+
 static int read_tables(struct kmapx_loader *loader, struct kmapx_error *error)
 {
 	int module_err = read_module_files(loader, error);
@@ -143,7 +188,7 @@ static int read_tables(struct kmapx_loader *loader, struct kmapx_error *error)
 
 	if (!kmapx_module_is_unusable(module_err) && module_err != -EACCES)
 		return module_err;
-	procfs_err = kmapx_loader_read_procfs(loader, &procfs_error);
+	procfs_err = read_kcore_or_procfs(loader, &procfs_error);
 	if (!procfs_err)
 		return save_reason(&loader->draft->no_module_tables, error, error);
 

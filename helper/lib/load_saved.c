@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Reads what a user has saved. A path is a folder, an archive or a text. A folder or an archive is
- * a full file or a copy of /proc and /sys. A text is kmapx's tables or a list of symbols.
+ * Reads what a user has saved. A path is a folder, an archive, a dump, a kernel image or a text. A
+ * folder or an archive is a full file or a copy of /proc and /sys. A text is kmapx's tables or a
+ * list of symbols.
  */
 #include <inttypes.h>
 #include <limits.h>
@@ -298,6 +299,40 @@ static int read_only_file(struct kmapx_loader *loader, const struct kmapx_folder
 	return read_stream(loader, &file, NESTED, error);
 }
 
+/* A dump is read here and there, so it is opened again by its path. */
+static int read_dump(struct kmapx_loader *loader, const struct kmapx_stream *stream,
+		     struct kmapx_error *error)
+{
+	if (stream->is_compressed || stream->fd < 0)
+		return kmapx_fail(
+			error, EINVAL,
+			"%s is a dump that was compressed or archived as a whole: unpack it first",
+			stream->path);
+	return kmapx_loader_read_dump(loader, loader->request->path, error);
+}
+
+static bool has_kernel_memory(const struct kmapx_stream *stream)
+{
+	return stream->type == KMAPX_FILE_DUMP || stream->type == KMAPX_FILE_ELF ||
+	       stream->type == KMAPX_FILE_BOOT_IMAGE;
+}
+
+/* Closes @stream. */
+static int read_memory(struct kmapx_loader *loader, struct kmapx_stream *stream,
+		       struct kmapx_error *error)
+{
+	int err;
+
+	if (stream->fd >= 0 && kmapx_inputs_add(&loader->draft->inputs, stream->fd))
+		err = kmapx_fail_memory(error);
+	else if (stream->type == KMAPX_FILE_DUMP)
+		err = read_dump(loader, stream, error);
+	else
+		err = kmapx_loader_read_image(loader, stream, error);
+	kmapx_stream_close(stream);
+	return err;
+}
+
 /* Closes @stream. An archive stands for the folder, or the one file, that was put into it. */
 static int read_stream(struct kmapx_loader *loader, struct kmapx_stream *stream,
 		       enum archive_pass pass, struct kmapx_error *error)
@@ -309,6 +344,8 @@ static int read_stream(struct kmapx_loader *loader, struct kmapx_stream *stream,
 	};
 	int err;
 
+	if (has_kernel_memory(stream))
+		return read_memory(loader, stream, error);
 	if (!stream->is_archive)
 		return kmapx_loader_read_text(loader, stream, error);
 	err = kmapx_folder_read_archive(&folder, stream, error);

@@ -352,7 +352,7 @@ void kmapx_log_renew(struct kmapx_log *log);
 struct kmapx_note {
 	const struct kmapx_mention *mention;
 	struct kmapx_symbol symbol;
-	/* In the text's boot. */
+	/* In the text's boot. 0 for a frame that only its module's file explains. */
 	uint64_t address;
 	/* From the symbol's start. A frame's may be past its end, in padding. */
 	uint64_t offset;
@@ -376,7 +376,7 @@ struct kmapx_caveats {
 	const struct kmapx_owner *absent_module;
 };
 
-/* The caller sets the first four members, zeroes the rest, and at the end frees @list.at. */
+/* The caller sets the first five members, zeroes the rest, and at the end frees @list.at. */
 struct kmapx_notes {
 	const struct kmapx_view *now;
 	/* Chosen for the line. */
@@ -385,6 +385,8 @@ struct kmapx_notes {
 	const struct kmapx_snapshot *booting;
 	/* Two builds of a module get a note each, as their source lines may differ. */
 	bool tells_builds_apart;
+	/* NULL unless the snapshot is an image's. */
+	struct kmapx_ko_files *ko_files;
 
 	struct kmapx_verdict verdict;
 	KMAPX_ARRAY(struct kmapx_note) list;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chooses the symbols that a line's mentions stand for. */
+#include "log/ko_files.h"
 #include "log/log.h"
 
 /* Returns NULL for none. Only the regions of the snapshot's own modules get placed. */
@@ -278,8 +279,21 @@ static bool is_framed(struct kmapx_notes *notes, const struct kmapx_mention *men
 				     &position);
 }
 
+static bool note_by_ko_file(struct kmapx_notes *notes, const struct kmapx_mention *mention)
+{
+	struct kmapx_note note = { .mention = mention };
+
+	if (!notes->ko_files ||
+	    !kmapx_ko_files_find(notes->ko_files, mention, &note.symbol, &note.offset))
+		return false;
+	xarray_push(&notes->list, note);
+	return true;
+}
+
 static void note_mention(struct kmapx_notes *notes, const struct kmapx_mention *mention)
 {
+	if (note_by_ko_file(notes, mention))
+		return;
 	if (is_framed(notes, mention) || kmapx_mention_is_foreign(mention, notes->now->snap))
 		return;
 	if (mention->frame || !notes->verdict.needs_offset)

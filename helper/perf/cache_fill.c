@@ -50,7 +50,7 @@ static bool has_section(const char *cache, const struct kmapx_build_id *id, cons
 
 	if (!open_cached(&file, cache, id, name))
 		return false;
-	is_found = kmapx_elf_file_section(&file, section);
+	is_found = kmapx_elf_section(file.elf, section);
 	kmapx_elf_file_close(&file);
 	return is_found;
 }
@@ -164,11 +164,11 @@ static void take_cached_code(struct entry *entry)
 	if (!open_cached(&cached, entry->fill->cache, &entry->file.id, "elf"))
 		return;
 	entry->cached = cached;
-	text = elf_getdata(kmapx_elf_file_section(&entry->cached, ".text"), NULL);
+	text = elf_getdata(kmapx_elf_section(entry->cached.elf, ".text"), NULL);
 	if (!text || text->d_size != entry->file.region->size)
 		return;
 	entry->file.code = text->d_buf;
-	entry->file.code_is_live = kmapx_elf_file_section(&entry->cached, KMAPX_LIVE_SECTION);
+	entry->file.code_is_live = kmapx_elf_section(entry->cached.elf, KMAPX_LIVE_SECTION);
 	take_cached_callees(entry);
 }
 

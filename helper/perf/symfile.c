@@ -152,7 +152,7 @@ void kmapx_callers_note(struct kmapx_callers *callers, const struct kmapx_region
 
 void kmapx_callers_read(struct kmapx_callers *callers, const struct kmapx_elf_file *file)
 {
-	const Elf_Data *data = elf_getdata(kmapx_elf_file_section(file, CALLERS_SECTION), NULL);
+	const Elf_Data *data = elf_getdata(kmapx_elf_section(file->elf, CALLERS_SECTION), NULL);
 	const uint8_t *bytes;
 
 	if (!data || !data->d_buf)

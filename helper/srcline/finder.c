@@ -81,7 +81,7 @@ static int begin_dwarf(struct debug_file *debug, const struct kmapx_elf_file *fi
 	int err;
 
 	/* The units are what leads to the line tables. */
-	if (!kmapx_elf_file_section(file, ".debug_info"))
+	if (!kmapx_elf_section(file->elf, ".debug_info"))
 		return kmapx_fail(error, ENODATA, "it has no .debug_info");
 	err = kmapx_functions_init(&functions, file->elf, error);
 	if (err)

@@ -119,6 +119,7 @@ for count in 20 200; do
 	cat "$TABLES/snapshot" >snapshot
 	timed perf-kallsyms 3 perf kallsyms vfs_read
 	lookups
+	timed lookup.kcore 5 kmapx lookup --from /proc/kcore vfs_read
 	libraries
 	timed elf-usual 5 kmapx-elf -o /tmp/vmlinux.syms
 	timed elf 5 kmapx-elf --symbols-only -o /tmp/vmlinux.syms

@@ -22,6 +22,7 @@ END {
 	row("`kmapx lookup ADDRESS`", at["lookup.address"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	row("`kmapx lookup PATTERN`", at["lookup.pattern"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	row("The lookup that makes the index", at["lookup.first"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx lookup NAME` without the module", at["lookup.kcore"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	row("Open, and name one address", at["kmapx.open"], "bcc", at["bcc.open"])
 	row("100,000 further addresses", at["kmapx.further"], "bcc", at["bcc.further"])
 	if (at["native.bcc"])

@@ -21,7 +21,8 @@ without() {
 
 make_inputs() {
 	xz <"$SMALL" >small.xz
-	printf 'KDUMP   %040d' 0 >vmcore
+	# A compressed dump's header: version 6, and blocks of 4 KiB.
+	python3 -c 'import struct, sys; sys.stdout.buffer.write(struct.pack("<8sI416x3I", b"KDUMP   ", 6, 4096, 1, 2).ljust(16384, b"\0"))' >vmcore
 	echo "sample 1500 0x3ff80002104 3" | "$TOP/build/fakeperf" big >recording
 	echo "record 81" | "$TOP/build/fakeperf" big >compressed
 }

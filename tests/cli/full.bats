@@ -153,7 +153,8 @@ notes_only() {
 	notes_only "${same[@]}"
 	run -0 kmapx check --from "$SMALL" vmcore
 	contains "$output" "though nothing tells the boot"
-	contains "$output" "not compared: libkdumpfile cannot read the memory in vmcore"
+	contains "$output" "vmcore has no symbols that kmapx can find"
+	contains "$output" "not compared: "
 	for fault in "0:OSRELEASE=6.1.0-other:the release is 6.1.0-other in vmcore, and 6.1.0-test in" \
 		"1:BUILD-ID=ff:the build-id is ff in vmcore" "2:SYMBOL(_stext)=201000:the kernel's address is 201000 in vmcore, and 1000 in"; do
 		IFS=: read -r index line cause <<<"$fault"
@@ -168,8 +169,8 @@ notes_only() {
 	run -2 kmapx keep --boots 0
 	run -2 kmapx keep one two
 	printf 'KDUMP   %040d' 0 >vmcore
-	refused "libkdumpfile cannot read vmcore" kmapx check --from "$SMALL" vmcore
-	refused "libkdumpfile cannot read vmcore" kmapx gdbserver --from "$SMALL" vmcore </dev/null
+	refused "vmcore is cut short" kmapx check --from "$SMALL" vmcore
+	refused "vmcore is cut short" kmapx gdbserver --from "$SMALL" vmcore </dev/null
 	gzip vmcore
 	refused "unpack it first" kmapx check --from "$SMALL" vmcore.gz
 }

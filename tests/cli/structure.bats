@@ -6,7 +6,7 @@ load cli
 
 # From the ground up, as docs/architecture.md has them.
 LAYERS="common helper/include helper/lib/util helper/lib/model helper/lib/format helper/lib/unwind helper/lib/kernel
-	helper/lib/target helper/lib/procfs helper/lib/sizes helper/lib/types helper/lib helper/alloc helper/elf helper/srcline helper/perf helper/log helper/crash helper/cmd"
+	helper/lib/target helper/lib/procfs helper/lib/sizes helper/lib/walk helper/lib/types helper/lib helper/alloc helper/elf helper/srcline helper/perf helper/log helper/crash helper/cmd"
 
 # upward: of the "USER USED" pairs of paths on standard input, prints those that go up a layer or out of them all.
 upward() {

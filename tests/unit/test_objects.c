@@ -43,7 +43,7 @@ static struct kmapx_object object_of(struct variable *variable)
 	};
 }
 
-static bool read_memory(void *context, unsigned long address, void *to, size_t size)
+static bool read_memory(void *context, u64 address, void *to, size_t size)
 {
 	for (size_t i = 0; i < nr_variables; i++) {
 		unsigned long offset = address - address_of(&variables[i]);
@@ -56,8 +56,7 @@ static bool read_memory(void *context, unsigned long address, void *to, size_t s
 	return false;
 }
 
-static bool variable_at(void *context, unsigned long address, const char *prefix,
-			struct kmapx_object *object)
+static bool variable_at(void *context, u64 address, const char *prefix, struct kmapx_object *object)
 {
 	for (size_t i = 0; i < nr_variables; i++) {
 		*object = object_of(&variables[i]);
@@ -74,7 +73,7 @@ enum {
 	BOOL_HANDLER
 };
 
-static const char *function_at(void *context, unsigned long address)
+static const char *function_at(void *context, u64 address)
 {
 	if (address == GENERAL_HANDLER)
 		return "proc_dointvec";
@@ -90,6 +89,8 @@ static void set_size(void *context, const struct kmapx_object *object, unsigned 
 
 static const struct kmapx_object_finder finder = {
 	.layouts = &layouts,
+	.pointer_size = WORD,
+	.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
 	.read = read_memory,
 	.variable_at = variable_at,
 	.function_at = function_at,

@@ -5,6 +5,7 @@
 
 load guest
 load hypervisor
+load walked
 
 setup_file() {
 	use_vmlinux
@@ -33,6 +34,12 @@ cached_core() {
 	echo "$exact of $count"
 	(((count - exact - $(functions inside | wc -l)) * 1000 <= count * 3))
 	functions outside | awk '$7 == "code" { n++ } END { exit !NR || n < 0.99 * NR }'
+}
+
+# The outside truth is in "the other functions are as exact as ever" of hypervisor.bats.
+@test "against itself: /proc/kcore gives the module's tables, and the machine runs on" {
+	succeeded walked
+	same_tables saved walked.out
 }
 
 @test "kmapx-elf --code has all the code but the hypervisor's, and says so" {
@@ -67,7 +74,7 @@ cached_core() {
 	grep -F "\"Linux version $RELEASE " gdb.out
 }
 
-@test "the commands don't ask an older module for symbols, and work from /proc" {
+@test "the commands don't ask an older module for symbols, and work without it" {
 	succeeded old
 	contains "$(<old.err)" "is of another release"
 	contains "$(<old.out)" "$(kallsyms_address vfs_read) vfs_read+0x0/"

@@ -28,7 +28,7 @@ needs_of() {
 	fleet)
 		need_fleet_files
 		;;
-	fresh | lifecycle)
+	fresh | lifecycle | torn)
 		# These race the module, so the two CPUs must run at once.
 		export GUEST_THREADS=multi
 		;;
@@ -45,6 +45,12 @@ needs_of() {
 	keep-trouble)
 		systemd_fetch
 		GUEST_FILES+=("$VM/guest/crash-lib.sh")
+		;;
+	memory)
+		export GUEST_MONITOR=1
+		GUEST_QEMU_ARGS+=" -m 512M"
+		# It lets the guest give QEMU its VMCOREINFO.
+		[[ $ARCH != amd64 && $ARCH != arm64 ]] || GUEST_QEMU_ARGS+=" -device vmcoreinfo"
 		;;
 	snapshot.mitigations)
 		GUEST_CMDLINE+=" mitigations=off"

@@ -9,9 +9,7 @@
 #include "source.h"
 
 #define ONLY_TABLES \
-	"with --from, nothing of the running kernel is read: only a file from 'kmapx save --full' has them"
-#define FEW_VARIABLES \
-	"few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux"
+	"with --from, nothing of the running kernel is read: only a dump, an image or a file from 'kmapx save --full' has them"
 #define HYPERVISOR_HIDDEN \
 	"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected"
 
@@ -52,9 +50,14 @@ static struct kmapx_debug_request choose_parts(void)
 	return parts;
 }
 
-static bool has_few_variables(const struct kmapx_debuginfo *debug)
+/* Returns what to say if few variables have types, or NULL. */
+static const char *few_variables(const struct kmapx_debuginfo *debug)
 {
-	return debug->types && debug->types->lacks_declarations;
+	if (!debug->types || !debug->types->lacks_declarations)
+		return NULL;
+	if (debug->snap->memory)
+		return "few variables have types: only --vmlinux gives the others";
+	return "few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux";
 }
 
 /* For a file that no option has asked anything of: says in one line all that it is missing. */
@@ -71,8 +74,8 @@ static void report_missing_defaults(const struct kmapx_debuginfo *debug)
 		no_unwind = debug->no_memory;
 	if (debug->no_types)
 		about_types = xasprintf("no types: %s", debug->no_types->message);
-	else if (has_few_variables(debug))
-		about_types = xstrdup(FEW_VARIABLES);
+	else if (few_variables(debug))
+		about_types = xstrdup(few_variables(debug));
 
 	if (no_unwind && about_types)
 		cli_warn("no unwind tables: %s; %s", no_unwind->message, about_types);
@@ -112,8 +115,8 @@ static void report_missing_parts(const struct kmapx_debuginfo *debug,
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 
 	cli_report_missing(debug->no_types, "types", args.drgn);
-	if (has_few_variables(debug))
-		cli_warn(FEW_VARIABLES);
+	if (few_variables(debug))
+		cli_warn("%s", few_variables(debug));
 }
 
 /* Returns the owner that --drgn is to describe, or NULL without that option. */
@@ -209,7 +212,7 @@ static const struct cli_option options[] = {
 	CLI_VALUE("output", 'o', "FILE", &args.output, "write to FILE, not to standard output"),
 	CLI_FLAG("symbols-only", 0, &args.symbols_only,
 		 "leave out the unwind tables and the types"),
-	CLI_FLAG("code", 0, &args.code, "write the symbols and the live code, from /proc/kcore"),
+	CLI_FLAG("code", 0, &args.code, "write the symbols and the kernel's code"),
 	CLI_FLAG("unwind", 0, &args.unwind, "write the symbols and unwind tables"),
 	CLI_FLAG("types", 0, &args.types, "write the symbols and types"),
 	CLI_FLAG("full", 0, &args.full, "write all three, as far as the kernel has them"),
@@ -219,6 +222,7 @@ static const struct cli_option options[] = {
 	CLI_FLAG("no-modules", 0, &args.no_modules, "include only the core"),
 	CLI_VALUE("reduce", 0, "VMLINUX", &args.reduce,
 		  "write only what kmapx needs of this debug vmlinux"),
+	CLI_OFFSET,
 	{ 0 },
 };
 

@@ -90,7 +90,7 @@ static const struct cli_option options[] = {
 const struct cli_command command_check = {
 	.name = "check",
 	.operands = "[vmlinux.syms | perf.data | vmcore]...",
-	.purpose = "Say what this machine lacks, or whether a file still fits it.",
+	.purpose = "Say what this machine lacks, what a dump gives, or whether a file still fits.",
 	.options = options,
 	.run = run,
 };

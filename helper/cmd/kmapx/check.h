@@ -22,6 +22,10 @@ void check_report(enum check_level level, const char *subject, const char *forma
 
 /* Checks what kmapx needs of this machine, and what the machine gives. */
 void check_machine(void);
+/* Tells how the core's symbols got their sizes. */
+void check_sizes(const struct kmapx_snapshot *snap);
+/* Tells what a dump gives, and checks that a saved file fits it, if there is one. */
+void check_dump(const char *path);
 /* Checks that the file of --from is whole. */
 void check_saved_file(void);
 /* Checks that a dump, a file of kmapx-elf or a recording fits the kernel. */

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* "kmapx check" on a file: whether a saved one is whole, and whether any other fits the kernel. */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "check.h"
-#include "crash/dump.h"
 #include "format/table.h"
 #include "input.h"
 #include "output.h"
 #include "perf/cache.h"
 #include "source.h"
 #include "util/elf_file.h"
-#include "util/stream.h"
 
 void check_saved_file(void)
 {
@@ -27,69 +24,6 @@ void check_saved_file(void)
 	kmapx_snapshot_unref(snap);
 }
 
-static void compare_dump_modules(const struct kmapx_snapshot *snap,
-				 const struct kmapx_dump_modules *modules)
-{
-	bool *is_in_dump = xcalloc(snap->owners.count, sizeof(*is_in_dump));
-	const struct kmapx_dump_module *dumped;
-	bool are_same = true;
-
-	kmapx_array_for_each(dumped, &modules->list) {
-		if (dumped->owner) {
-			is_in_dump[dumped->owner->index] = true;
-			continue;
-		}
-		check_problem("modules", "%s was loaded at the crash, and %s lacks it",
-			      dumped->name, snap->origin);
-		are_same = false;
-	}
-	for (size_t i = 0; i < snap->modules.count; i++) {
-		if (is_in_dump[snap->modules.at[i]->index])
-			continue;
-		check_problem("stale", "%s has %s, which was not there at the crash", snap->origin,
-			      snap->modules.at[i]->name);
-		are_same = false;
-	}
-	if (are_same)
-		check_ok("modules", "both have the same %zu, in the same places",
-			 snap->modules.count);
-	free(is_in_dump);
-}
-
-static void check_fitting_dump(const struct crashed_boot *boot)
-{
-	const struct kmapx_snapshot *snap = boot->snap;
-	struct kmapx_dump_modules modules = { 0 };
-	struct kmapx_error error;
-
-	if (boot->has_same_boot_id)
-		check_ok("fits", "%s is of the boot that left %s", snap->origin, boot->dump->name);
-	else
-		check_ok("fits",
-			 "%s has the kernel of %s in its place, though nothing tells the boot",
-			 snap->origin, boot->dump->name);
-
-	if (kmapx_dump_read_modules(boot->dump, snap, &modules, &error))
-		check_note("modules", "not compared: %s", error.message);
-	else if (!snap->caps.lists_modules)
-		check_note("modules", "%s lists none", snap->origin);
-	else
-		compare_dump_modules(snap, &modules);
-	free(modules.list.at);
-}
-
-static void check_dump(const char *path)
-{
-	struct crashed_boot boot;
-
-	crashed_boot_open(&boot, path);
-	if (boot.snap)
-		check_fitting_dump(&boot);
-	else
-		check_problem("misfit", "%s", boot.mismatch.message);
-	crashed_boot_close(&boot);
-}
-
 /* Returns the modules table that kmapx-elf has made the file from. */
 static struct kmapx_snapshot *read_elf_modules(const char *path)
 {
@@ -101,7 +35,7 @@ static struct kmapx_snapshot *read_elf_modules(const char *path)
 
 	if (kmapx_elf_file_open(&file, path, &error))
 		cli_fail(&error);
-	data = elf_getdata(kmapx_elf_file_section(&file, KMAPX_MODULES_SECTION), NULL);
+	data = elf_getdata(kmapx_elf_section(file.elf, KMAPX_MODULES_SECTION), NULL);
 	if (!data || !data->d_buf)
 		cli_die("%s was not made by kmapx-elf", path);
 	table.data.at = data->d_buf;
@@ -311,33 +245,16 @@ static void check_recording(const char *path)
 	input_deinit(&input);
 }
 
-/* A file that can't be looked into counts as a recording, whose check says what is wrong. */
-static enum kmapx_file_type file_type(const char *path)
-{
-	struct kmapx_stream stream;
-	struct kmapx_error ignored;
-	enum kmapx_file_type type;
-	struct stat file;
-
-	/* Looking into a pipe would take its first bytes away. */
-	if (stat(path, &file) || !S_ISREG(file.st_mode) ||
-	    kmapx_stream_open(&stream, path, KMAPX_COMPRESSED, &ignored))
-		return KMAPX_FILE_PERF_DATA;
-	type = stream.type;
-	if (type == KMAPX_FILE_DUMP && stream.is_compressed)
-		cli_die("%s is a dump that was compressed as a whole: unpack it first", path);
-	kmapx_stream_close(&stream);
-	return type;
-}
-
 void check_file(const char *path)
 {
-	enum kmapx_file_type type = file_type(path);
+	enum kmapx_file_type type = input_file_type(path);
 
 	if (type == KMAPX_FILE_DUMP)
 		check_dump(path);
 	else if (type == KMAPX_FILE_ELF)
 		check_elf(path);
-	else
+	else if (type == KMAPX_FILE_BOOT_IMAGE)
+		cli_die("%s is a kernel image: give it as --from", path);
+	else /* The check of a recording says what is wrong with any other file. */
 		check_recording(path);
 }

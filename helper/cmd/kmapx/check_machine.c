@@ -212,63 +212,6 @@ static void check_lockdown(void)
 		check_note("lockdown", "%s", mode.text);
 }
 
-/* How many of the core's symbols of one kind got their sizes in each way. */
-struct size_counts {
-	size_t all, vmlinux, declared, rules, gaps;
-};
-
-static struct size_counts count_sizes(const struct kmapx_snapshot *snap, uint8_t kind)
-{
-	const struct kmapx_entry *symbol;
-	struct size_counts count = { 0 };
-
-	kmapx_array_for_each(symbol, &kmapx_core(snap)->symtab->entries) {
-		if (symbol->kind != kind)
-			continue;
-		count.all++;
-		if (symbol->basis == KMAPX_BASIS_DECL || symbol->basis == KMAPX_BASIS_BTF)
-			count.declared++;
-		else if (kmapx_basis_is_exact(symbol->basis))
-			count.vmlinux++;
-		else if (symbol->basis == KMAPX_BASIS_CODE || symbol->basis == KMAPX_BASIS_DATA)
-			count.rules++;
-		else
-			count.gaps++;
-	}
-	return count;
-}
-
-static void check_function_sizes(const struct kmapx_snapshot *snap)
-{
-	const struct size_counts count = count_sizes(snap, KMAPX_FUNC);
-	bool are_most_gaps = 2 * count.gaps > count.all;
-
-	check_report(
-		are_most_gaps ? CHECK_NOTE : CHECK_OK, "sizes",
-		"the core's functions: %zu from a vmlinux, %zu from their code, %zu from the gap to the next symbol",
-		count.vmlinux, count.rules, count.gaps);
-}
-
-static void check_variable_sizes(const struct kmapx_snapshot *snap)
-{
-	const struct size_counts count = count_sizes(snap, KMAPX_OBJECT);
-	bool has_true_sizes = count.vmlinux || count.declared;
-
-	if (!count.all) {
-		check_note("sizes",
-			   "the kernel lists no variables: that needs CONFIG_KALLSYMS_ALL");
-		return;
-	}
-	check_report(
-		has_true_sizes ? CHECK_OK : CHECK_NOTE, "sizes",
-		"the core's variables: %zu from a vmlinux, %zu from their declarations, %zu from their bytes, %zu from the gap to the next symbol",
-		count.vmlinux, count.declared, count.rules, count.gaps);
-	if (!has_true_sizes && !snap->no_module_tables)
-		check_note(
-			"sizes",
-			"the module has no declarations for this build of the kernel: build it again, with this kernel's headers");
-}
-
 static void check_kcore(struct kmapx_target *kernel)
 {
 	struct kmapx_error error;
@@ -319,8 +262,7 @@ static void check_features(void)
 	check_kcore(kernel);
 	/* If the tables can't be read, check_tables() says why. */
 	if (kmapx_debuginfo_open(&debug, &request, &parts, &error) == 0) {
-		check_function_sizes(debug.snap);
-		check_variable_sizes(debug.snap);
+		check_sizes(debug.snap);
 		check_backtraces(&debug);
 		kmapx_debuginfo_close(&debug);
 	}
@@ -414,6 +356,28 @@ static void report_unreadable_tables(const struct kmapx_error *error)
 		check_problem("tables", "%s", error->message);
 }
 
+/* Tells what serves in the module's place. */
+static void check_stand_in(void)
+{
+	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_MODULES) };
+	struct kmapx_snapshot *snap;
+	struct kmapx_error error;
+
+	if (kmapx_snapshot_open(&request, &snap, &error)) {
+		report_unreadable_tables(&error);
+		return;
+	}
+	if (!kmapx_snapshot_fallback(snap))
+		check_note("tables", "the module has just come: check again");
+	else if (!snap->caps.has_exact_regions)
+		check_note("tables", "%s", source_notice(snap));
+	else
+		check_note("tables",
+			   "%s: %s gives exact regions and sizes, but loads and unloads go unseen",
+			   kmapx_snapshot_fallback(snap)->message, snap->origin);
+	kmapx_snapshot_unref(snap);
+}
+
 static void check_tables(void)
 {
 	/* The index is left aside, since it is the module that is being checked. */
@@ -429,7 +393,7 @@ static void check_tables(void)
 		return;
 	}
 	if (kmapx_snapshot_fallback(tables)) {
-		check_note("tables", "%s", source_notice(tables));
+		check_stand_in();
 	} else if (kmapx_snapshot_open_procfs(&request, &procfs, &error)) {
 		report_unreadable_tables(&error);
 	} else {

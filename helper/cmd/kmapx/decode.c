@@ -7,17 +7,21 @@
 #include <stdarg.h>
 
 #include "commands.h"
+#include "dump_log.h"
 #include "filter.h"
+#include "input.h"
 #include "lines.h"
+#include "log/ko_files.h"
 #include "log/log.h"
 #include "model/copy.h"
 #include "output.h"
-#include "query.h"
 #include "source.h"
 #include "style.h"
 
 static bool replace;
 static const char *offset_text;
+/* The dump whose log is the text, or NULL. */
+static const char *dump_path;
 
 /* The kernel that the texts are decoded against. */
 static struct {
@@ -156,6 +160,7 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 	const char *origin = kernel.snap->origin;
 	struct warned *warned = &text.warned;
 	size_t line = text.line.number;
+	const char *doubt;
 
 	if (caveats->other_build && once(&warned->other_build)) {
 		const struct kmapx_owner *module = caveats->other_build;
@@ -180,6 +185,8 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 		warn_at(line,
 			"the history doesn't show %s at that time, so the note is for each of its loads",
 			caveats->absent_module->name);
+	while (text.notes.ko_files && (doubt = kmapx_ko_files_next_doubt(text.notes.ko_files)))
+		cli_warn("%s", doubt);
 	if (caveats->assumes_boot) {
 		text.assumed_line = line;
 		warn_of_assumed_boot();
@@ -226,7 +233,7 @@ static void print_note(const struct kmapx_note *note)
 	/* No call ends at a function's first byte. */
 	bool is_return = note->mention->is_return && note->offset;
 
-	if (note->mention->frame) {
+	if (note->mention->frame && note->address) {
 		style_print_hex(note->address, kernel.snap->kernel.bits / 4);
 		putchar(' ');
 	}
@@ -310,6 +317,8 @@ static void learn_line(char *line, size_t size)
 	kmapx_log_line_read(&text.ahead, line, size, kernel.snap->kernel.bits);
 	date_line(&text.ahead);
 	kmapx_log_learn(&text.log, &text.ahead, &kernel.moments);
+	if (text.notes.ko_files)
+		kmapx_ko_files_learn(text.notes.ko_files, &text.ahead);
 }
 
 static void decode_line(char *line, size_t size)
@@ -351,10 +360,17 @@ static void refresh(void)
 	kmapx_snapshot_unref(old);
 }
 
+static const char *name_for_messages(const char *path)
+{
+	if (dump_path)
+		return dump_path;
+	return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 static void start_file(const char *path, bool is_preview)
 {
 	const struct file file = {
-		.name = strcmp(path, "-") == 0 ? "standard input" : path,
+		.name = name_for_messages(path),
 		.nr_lines_before = text.ahead.number,
 	};
 
@@ -384,11 +400,14 @@ static void decode_text(const char *const *paths, size_t count, const uint64_t *
 		.notes.moments = &kernel.moments,
 		.notes.tells_builds_apart = lines_wanted,
 	};
+	if (kernel.snap->caps.has_module_files && !cli_source.no_refine)
+		text.notes.ko_files = kmapx_ko_files_create(kernel.snap);
 	kmapx_log_init(&text.log, &kernel.now, given_offset, cli_source.boot);
 	if (count == 1)
 		filter_lines(paths[0], &filter);
 	else
 		filter_files(paths, count, &filter);
+	kmapx_ko_files_destroy(text.notes.ko_files);
 	free(text.files.at);
 	free(text.notes.list.at);
 	kmapx_log_line_deinit(&text.line);
@@ -425,6 +444,19 @@ static void check_path(const char *path)
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0 && strcmp(path, "-") == 0)
 		cli_die_usage("standard input can't hold both the snapshot and the text");
 	output_refuse_input(path);
+	if (input_file_type(path) == KMAPX_FILE_DUMP)
+		dump_path = path;
+}
+
+/* With the dump's own tables, the log is known to be of their boot. */
+static void decode_dump(bool has_own_tables, const uint64_t *given_offset)
+{
+	static const uint64_t unmoved;
+	char *path = dump_log_open(dump_path, has_own_tables ? kernel.snap : NULL);
+
+	decode_text((const char *const *)&path, 1,
+		    has_own_tables && !given_offset ? &unmoved : given_offset);
+	free(path);
 }
 
 static int run(int argc, char **argv)
@@ -432,17 +464,26 @@ static int run(int argc, char **argv)
 	static const char *const standard_input[] = { "-" };
 	const char *const *paths = argc ? (const char *const *)argv : standard_input;
 	size_t nr_paths = argc ? (size_t)argc : 1;
-	uint64_t offset = query_offset(offset_text);
+	uint64_t offset = source_parse_offset(offset_text);
+	const uint64_t *given_offset = offset_text ? &offset : NULL;
 
 	for (size_t i = 0; i < nr_paths; i++)
 		check_path(paths[i]);
+	if (dump_path && nr_paths > 1)
+		cli_die_usage("a dump is decoded by itself, or serves other texts as --from");
+	if (dump_path && !cli_source.from)
+		cli_source.from = dump_path;
 	/* This refuses a bad --color before anything is printed. */
 	style_has_color();
 
 	kernel.source = source_open(0, &kernel.snap);
 	lines_open(kernel.snap);
 	kmapx_view_init(&kernel.now, KMAPX_VIEW_SNAPSHOT, kernel.snap);
-	decode_files(paths, nr_paths, offset_text ? &offset : NULL);
+	if (dump_path)
+		decode_dump(kernel.snap->caps.is_dumped && strcmp(cli_source.from, dump_path) == 0,
+			    given_offset);
+	else
+		decode_files(paths, nr_paths, given_offset);
 
 	lines_close();
 	kmapx_snapshot_unref(kernel.booting);
@@ -463,8 +504,8 @@ static const struct cli_option options[] = {
 
 const struct cli_command command_decode = {
 	.name = "decode",
-	.operands = "[FILE]...",
-	.purpose = "Copy a log or a trace, and name the kernel addresses in it.",
+	.operands = "[FILE]... | VMCORE",
+	.purpose = "Copy a log, a trace or a dump's log, and name the kernel addresses in it.",
 	.options = options,
 	.shared_options = style_options,
 	.run = run,

@@ -6,11 +6,26 @@
 #include "crash/dump.h"
 #include "source.h"
 
+/* Returns NULL if there is none. It only leads to the pids here, so the rest goes on without it. */
+static struct btf *read_btf(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_target *target;
+	struct kmapx_error ignored;
+	struct btf *btf;
+
+	if (kmapx_target_open(snap, &target, &ignored))
+		return NULL;
+	kmapx_target_btf(target, NULL, NULL, &btf, &ignored);
+	kmapx_target_close(target);
+	return btf;
+}
+
 static int run(int argc, char **argv)
 {
-	struct kmapx_types *types = NULL;
+	const struct kmapx_snapshot *snap;
 	struct crashed_boot boot;
 	struct kmapx_error error;
+	struct btf *btf = NULL;
 
 	if (argc != 1)
 		cli_die_usage("one dump is needed");
@@ -20,15 +35,17 @@ static int run(int argc, char **argv)
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
 
-	crashed_boot_open(&boot, argv[0]);
-	if (!boot.snap)
-		cli_fail(&boot.mismatch);
-	/* Types only lead to the pids here, so the rest goes on without them. */
+	crashed_boot_open(&boot, argv[0], !cli_source.from);
+	if (!boot.own)
+		crashed_boot_find_saved(&boot);
+	snap = boot.own ? boot.own : boot.saved;
+	if (!snap)
+		cli_fail(cli_source.from ? &boot.mismatch : &boot.no_own);
 	if (!kmapx_dump_has_pids(boot.dump))
-		types = source_read_types(boot.snap, &error);
-	if (kmapx_dump_serve_gdb(boot.dump, boot.snap, types, stdin, stdout, &error))
+		btf = read_btf(snap);
+	if (kmapx_dump_serve_gdb(boot.dump, snap, btf, stdin, stdout, &error))
 		cli_fail(&error);
-	kmapx_types_destroy(types);
+	kmapx_btf_destroy(btf);
 	crashed_boot_close(&boot);
 	return EXIT_SUCCESS;
 }

@@ -458,6 +458,7 @@ static const struct cli_option options[] = {
 	CLI_VALUE("kind", 'k', "LIST", &kind_list, "keep the regions or symbols of these kinds"),
 	CLI_VALUE("basis", 'b', "LIST", &basis_list,
 		  "keep the sections or symbols with these bases"),
+	CLI_OFFSET,
 	{ 0 },
 };
 

@@ -97,7 +97,7 @@ static void print_surroundings(const struct answer *answer)
 {
 	struct kmapx_symbol before;
 
-	fputs(kmapx_snapshot_fallback(kernel.snap) ? " (perhaps in " : " (in ", stdout);
+	fputs(kernel.snap->caps.has_exact_regions ? " (in " : " (perhaps in ", stdout);
 	style_print_owner(answer->symbol.owner);
 	if (kmapx_lookup_before(kernel.snap, answer->address, &before)) {
 		printf(", 0x%" PRIx64 " after the start of ", answer->address - before.address);
@@ -480,7 +480,7 @@ static void answer_all(int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	uint64_t offset = query_offset(offset_text);
+	uint64_t offset = source_parse_offset(offset_text);
 	bool follows_changes = !argc && !offset && !time_text;
 	struct kmapx_stamp stamp = { 0 };
 

@@ -2,7 +2,7 @@
 /* Finds the symbols that fit a name or a glob. */
 #include <fnmatch.h>
 
-#include "log/log.h"
+#include "cli.h"
 #include "query.h"
 #include "style.h"
 
@@ -138,15 +138,4 @@ void query_find(const struct kmapx_snapshot *snap, const char *query, struct mat
 	kmapx_view_init(&view, KMAPX_VIEW_SNAPSHOT, snap);
 	query_find_in(&view, query, matches);
 	kmapx_view_deinit(&view);
-}
-
-uint64_t query_offset(const char *text)
-{
-	uint64_t offset = 0;
-
-	if (text && !kmapx_kaslr_parse(text, &offset))
-		cli_die_usage(
-			"--offset takes a hex number, such as 0x1e00000 or -0x200000, not '%s'",
-			text);
-	return offset;
 }

@@ -17,7 +17,5 @@ void query_find_in(const struct kmapx_view *view, const char *query, struct matc
 bool query_fits(const char *pattern, const char *text);
 /* Like query_fits(), for an owner's @name. '-' may stand for '_'. */
 bool query_fits_owner(const char *pattern, const char *name);
-/* The value of --offset, or 0 for NULL. Exits if @text is no offset. */
-uint64_t query_offset(const char *text);
 
 #endif

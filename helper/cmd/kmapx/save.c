@@ -16,7 +16,7 @@ static void write_full(const struct kmapx_snapshot *snap, const struct kmapx_deb
 	int err;
 
 	if (!snap->caps.has_target)
-		cli_die("%s has only tables: a full file is saved from the running kernel",
+		cli_die("%s has only tables: a full file is saved from the running kernel, a dump or an image",
 			snap->origin);
 	/* Without the code that --code has asked for, the command fails. The rest is optional. */
 	if (with_code)
@@ -82,6 +82,7 @@ static const struct cli_option options[] = {
 	CLI_VALUE("output", 'o', "FILE", &output_path, "write to FILE, not to standard output"),
 	CLI_FLAG("full", 0, &full, "write an archive that has types and unwind tables too"),
 	CLI_FLAG("code", 0, &with_code, "the same, and with the kernel's code"),
+	CLI_OFFSET,
 	{ 0 },
 };
 

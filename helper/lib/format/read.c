@@ -269,7 +269,7 @@ static int adopt_table_title(struct kmapx_snapshot *draft, const struct kmapx_ti
 	if (!draft->tables && !title->bounds_only)
 		kmapx_draft_set_from_module(draft);
 	/* Without the module, an empty table may only mean that a list had no word on modules. */
-	if (table == KMAPX_MODULES && draft->caps.has_exact_regions)
+	if (table == KMAPX_MODULES && draft->caps.has_exact_regions && !title->core_only)
 		draft->caps.lists_modules = true;
 	draft->tables |= KMAPX_TABLE_BIT(table);
 	draft->is_counted = true;

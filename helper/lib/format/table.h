@@ -30,6 +30,8 @@ struct kmapx_title {
 	struct kmapx_kernel kernel;
 	/* Regions and text sizes are upper bounds, worked out without the module. */
 	bool bounds_only;
+	/* The tables are exact, but have no word on modules, as those of a kernel image. */
+	bool core_only;
 	/* When a history was read. */
 	struct kmapx_time until;
 	/* A history's steps of the time of day, as "FROM:AHEAD" with commas between; or NULL. */

@@ -61,6 +61,7 @@ static const struct key keys[] = {
 	{ "protected_kvm", VALUE_PROTECTED_KVM, MEMBER(kernel.protected_kvm), .is_optional = true },
 	{ "orc", VALUE_ORC_LAYOUT, MEMBER(kernel.orc), .is_optional = true },
 	{ "bounds_only", VALUE_FLAG, MEMBER(bounds_only), .is_optional = true },
+	{ "core_only", VALUE_FLAG, MEMBER(core_only), .is_optional = true },
 	{ "boot_date_ns", VALUE_DECIMAL, MEMBER(kernel.boot_date_ns), .is_optional = true },
 	{ "utc_offset", VALUE_UTC_OFFSET, MEMBER(kernel.utc_offset), .is_optional = true },
 	{ "since_ns", VALUE_LOCAL_TIME, MEMBER(kernel.since), .is_optional = true },
@@ -480,6 +481,8 @@ struct kmapx_title kmapx_title_of(const struct kmapx_snapshot *snap, const char 
 		.rows = rows,
 		.kernel = snap->kernel,
 		.bounds_only = !snap->caps.has_exact_regions,
+		.core_only = snap->caps.has_exact_regions && snap->tables == KMAPX_ALL_TABLES &&
+			     !snap->caps.lists_modules,
 	};
 
 	/* Setting the clock would change an ELF file or a list, which have no use for the date. */

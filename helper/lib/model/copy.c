@@ -154,6 +154,12 @@ static int copy_whole_owner(struct kmapx_snapshot *draft, const struct kmapx_own
 	return 0;
 }
 
+int kmapx_draft_share_core(struct kmapx_snapshot *draft, const struct kmapx_snapshot *snap)
+{
+	draft->kernel.kallsyms_all = snap->kernel.kallsyms_all;
+	return copy_whole_owner(draft, kmapx_core(snap));
+}
+
 /* Lists those of @snap's modules that the draft has got, in the same order. */
 static int list_modules(struct kmapx_snapshot *draft, const struct kmapx_snapshot *snap)
 {
@@ -185,6 +191,8 @@ static int copy_identity(struct kmapx_snapshot *draft, struct kmapx_snapshot *sn
 	draft->caps = snap->caps;
 	draft->origin = snap->origin;
 	draft->root = snap->root;
+	draft->vmlinux = snap->vmlinux;
+	draft->memory = snap->memory;
 	draft->is_counted = snap->is_counted;
 	draft->modules_stamp = snap->modules_stamp;
 	draft->attachments = snap->attachments;
@@ -194,12 +202,18 @@ static int copy_identity(struct kmapx_snapshot *draft, struct kmapx_snapshot *sn
 	kmapx_array_for_each(file, &snap->inputs.files)
 		if (kmapx_array_push(&draft->inputs.files, *file))
 			return -ENOMEM;
+	for (size_t i = 0; i < snap->omissions.count; i++)
+		if (kmapx_array_push(&draft->omissions, snap->omissions.at[i]))
+			return -ENOMEM;
 	for (size_t i = 0; i < snap->new_words.count; i++) {
 		const char *word = kmapx_draft_string(draft, snap->new_words.at[i]);
 
 		if (!word || kmapx_array_push(&draft->new_words, word))
 			return -ENOMEM;
 	}
+	if (snap->no_kcore_tables &&
+	    kmapx_error_save(&draft->no_kcore_tables, snap->no_kcore_tables))
+		return -ENOMEM;
 	if (snap->no_module_tables)
 		return kmapx_error_save(&draft->no_module_tables, snap->no_module_tables);
 	return 0;

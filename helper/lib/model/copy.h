@@ -33,6 +33,12 @@ enum kmapx_copy_scope {
 /* Starts a draft from a finished snapshot. Returns NULL without memory. */
 struct kmapx_snapshot *kmapx_draft_copy(struct kmapx_snapshot *snap, enum kmapx_copy_scope scope);
 
+/*
+ * Gives a draft that has no core yet that of @snap, whose sections must be named by constants.
+ * Returns 0 or -ENOMEM.
+ */
+int kmapx_draft_share_core(struct kmapx_snapshot *draft, const struct kmapx_snapshot *snap);
+
 enum kmapx_symbol_choice {
 	KMAPX_NO_SYMBOLS,
 	KMAPX_CODE_SYMBOLS,

@@ -17,14 +17,19 @@
 static const struct kmapx_machine machines[] = {
 	/* clang-format off */
 	{ "x86_64", .elf_machine = EM_X86_64, .bits = 64, .isa = KMAPX_ISA_X86_64, .has_orc = true,
+	  .prstatus_size = 336, .pc_offset = 16 * 8, .sp_offset = 19 * 8,
 	  .may_have_unstable_clock = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
 	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .wide_name = "x86_64",
 	  .may_have_unstable_clock = true,
 	  .watch_length_max = 4, .watch_rules = KMAPX_WATCH_ALIGNED },
-	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390 },
+	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390,
+	  .prstatus_size = 336, .pc_offset = 8, .sp_offset = 17 * 8,
+	  .relative_relocation = R_390_RELATIVE },
 	{ "aarch64", .elf_machine = EM_AARCH64, .bits = 64,
 	  .isa = KMAPX_ISA_ARM64, .has_protected_kvm = true,
+	  .prstatus_size = 392, .pc_offset = 32 * 8, .sp_offset = 31 * 8,
+	  .relative_relocation = R_AARCH64_RELATIVE,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE | KMAPX_WATCH_SYSTEM_WIDE },
 	{ "aarch64_be", .elf_machine = EM_AARCH64, .bits = 64, .big_endian = true,
 	  .isa = KMAPX_ISA_ARM64, .has_protected_kvm = true,
@@ -33,7 +38,8 @@ static const struct kmapx_machine machines[] = {
 	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
 	{ "armv*b", .elf_machine = EM_ARM, .bits = 32, .big_endian = true, .wide_name = "aarch64_be",
 	  .elf_flags = EF_ARM_EABI_VER5, .watch_rules = KMAPX_WATCH_USER_ONLY },
-	{ "ppc64le", .elf_machine = EM_PPC64, .bits = 64,
+	{ "ppc64le", .elf_machine = EM_PPC64, .bits = 64, .isa = KMAPX_ISA_PPC64LE,
+	  .prstatus_size = 504, .pc_offset = 32 * 8, .sp_offset = 8,
 	  .elf_flags = PPC64_ABI_V2, .keeps_init_sections = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
 	{ "ppc64", .elf_machine = EM_PPC64, .bits = 64, .big_endian = true,
@@ -41,7 +47,9 @@ static const struct kmapx_machine machines[] = {
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
 	{ "ppc", .elf_machine = EM_PPC, .bits = 32, .big_endian = true, .wide_name = "ppc64",
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_READS_ALONE },
-	{ "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC },
+	{ "riscv64", .elf_machine = EM_RISCV, .bits = 64, .elf_flags = EF_RISCV_RVC,
+	  .isa = KMAPX_ISA_RISCV64, .prstatus_size = 376, .pc_offset = 0, .sp_offset = 2 * 8,
+	  .relative_relocation = R_RISCV_RELATIVE },
 	{ "riscv32", .elf_machine = EM_RISCV, .bits = 32, .elf_flags = EF_RISCV_RVC,
 	  .wide_name = "riscv64" },
 	{ "loongarch64", .elf_machine = EM_LOONGARCH, .bits = 64,
@@ -125,6 +133,14 @@ const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kern
 		    machine->big_endian == kernel->big_endian)
 			return machine->pattern;
 	}
+	return NULL;
+}
+
+const char *kmapx_machine_with_prstatus(size_t size, bool big_endian)
+{
+	for (size_t i = 0; size && i < ARRAY_SIZE(machines); i++)
+		if (machines[i].prstatus_size == size && machines[i].big_endian == big_endian)
+			return machines[i].pattern;
 	return NULL;
 }
 

@@ -13,6 +13,8 @@ enum kmapx_isa {
 	KMAPX_ISA_X86_64,
 	KMAPX_ISA_ARM64,
 	KMAPX_ISA_S390,
+	KMAPX_ISA_PPC64LE,
+	KMAPX_ISA_RISCV64,
 };
 
 /* What perf's hardware breakpoints can do on a machine. */
@@ -53,6 +55,12 @@ struct kmapx_machine {
 	/* CONFIG_HAVE_UNSTABLE_SCHED_CLOCK: local_clock() may differ between CPUs. */
 	bool may_have_unstable_clock;
 
+	/* For dumps: the size of struct elf_prstatus, and two offsets among the registers in that.
+	 */
+	uint16_t prstatus_size, pc_offset, sp_offset;
+	/* For an image that is raw memory: the relocation that adds the kernel's own offset. */
+	uint16_t relative_relocation;
+
 	/* How many bytes a hardware breakpoint can watch in the kernel; 0 if there are none. */
 	uint8_t watch_length_max;
 	/* A set of enum kmapx_watch_rule bits. */
@@ -82,6 +90,8 @@ static inline void kmapx_kernel_set_byte_order(struct kmapx_kernel *kernel, bool
  * order, or NULL.
  */
 const char *kmapx_machine_name_for(uint16_t elf_machine, const struct kmapx_kernel *kernel);
+/* Returns the name of the machine whose struct elf_prstatus has that @size and order, or NULL. */
+const char *kmapx_machine_with_prstatus(size_t size, bool big_endian);
 /* Returns uname's name for the machine that uname or Debian calls @name, or NULL if unknown. */
 const char *kmapx_machine_name(const char *name);
 

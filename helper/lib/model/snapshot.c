@@ -34,6 +34,10 @@ void kmapx_snapshot_unref(struct kmapx_snapshot *snap)
 		free(snap->strings.at[i]);
 	free(snap->no_module_tables);
 	free(snap->no_history);
+	free(snap->no_kcore_tables);
+	free((void *)snap->omissions.at);
+	if (snap->close_memory)
+		snap->close_memory(snap->memory);
 	free((void *)snap->strings.at);
 	free((void *)snap->new_words.at);
 	free((void *)snap->owners.at);

@@ -99,6 +99,11 @@ struct kmapx_owner {
 	uint64_t base, text_start, text_size, core_size, load_id;
 	/* A module's build-id. kmapx_build_id_of() finds the core's too. */
 	struct kmapx_build_id build_id;
+	/* Where the owner's BTF lies in the snapshot's ->memory. The size is 0 if it has none. */
+	uint64_t btf_address;
+	uint32_t btf_size;
+	/* What kmapx_module_inode() gave as /proc/kcore was read, in place of a load id; or 0. */
+	uint64_t sysfs_inode;
 	/* A list named this module, but it is linked into the core, which has its symbols. */
 	bool is_built_in;
 
@@ -152,8 +157,13 @@ struct kmapx_capabilities {
 	bool is_running;
 	/* The kernel's .ko files are to be looked for in this machine's /lib/modules. */
 	bool may_use_host_files;
+	/* The source is a kernel image, whose release's .ko files may be beside it, or installed.
+	 */
+	bool has_module_files;
 	/* A target can be opened, for the kernel's BTF and memory. */
 	bool has_target;
+	/* That target is a dump: it has the kernel's log, and the kernel went no further. */
+	bool is_dumped;
 	/* A module that is not listed was not loaded. A System.map has no word on modules. */
 	bool lists_modules;
 	/* The symbols include idle trampolines and kprobes' pages, which only kallsyms lists. */
@@ -176,6 +186,8 @@ struct kmapx_snapshot {
 	const char *origin;
 	/* The folder that stood for "/", if the source was a folder. */
 	const char *root;
+	/* The source's path, if it is the linker's vmlinux, which may have DWARF too. */
+	const char *vmlinux;
 	struct kmapx_inputs inputs;
 	/* The tables that the source had, as KMAPX_TABLE_BIT()s. */
 	unsigned int tables;
@@ -183,6 +195,10 @@ struct kmapx_snapshot {
 	bool is_counted;
 	/* Why the kmapx module's tables, or a history that was asked for, are missing; or NULL. */
 	struct kmapx_error *no_module_tables, *no_history;
+	/* Why /proc/kcore has not stood in for the module, if it was tried; or NULL. */
+	struct kmapx_error *no_kcore_tables;
+	/* What the tables are without, and why, as when a dump lacks a page: a sentence each. */
+	KMAPX_ARRAY(const char *) omissions;
 
 	/* Every owner in order of first mention, the core first. */
 	KMAPX_ARRAY(struct kmapx_owner *) owners;
@@ -206,8 +222,13 @@ struct kmapx_snapshot {
 	uint64_t modules_stamp;
 	/* A full file's other members, still as bytes. Empty for any other source. */
 	const struct kmapx_file_set *attachments;
+	/* The dump or the image that the tables were read from, or NULL. See target/target.h. */
+	struct kmapx_target *memory;
+	/* Set in the one snapshot that owns @memory. */
+	void (*close_memory)(struct kmapx_target *memory);
 
-	/* Private to model/. A copy borrows strings, history and attachments from @original. */
+	/* Private to model/. A copy borrows strings, history, attachments and memory from
+	 * @original. */
 	struct kmapx_snapshot *original;
 	struct kmapx_file_set own_attachments;
 	/* The words that this release doesn't know, from KMAPX_FIRST_NEW_WORD on. */

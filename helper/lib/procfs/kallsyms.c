@@ -434,7 +434,10 @@ static int finish_list(const struct reader *reader, struct kmapx_error *error)
 	/* Debian's System.map is one row, whose name is a sentence. */
 	first_name = reader->last_owner->symtab->names.at;
 	if (reader->nr_symbols == 1 && strchr(first_name, ' '))
-		return kmapx_lines_fail(lines, error, "a stub with no symbols: %.100s", first_name);
+		return kmapx_lines_fail(
+			lines, error,
+			"a stub with no symbols: give the kernel's image in its place, such as /boot/vmlinuz-RELEASE. It says: %.100s",
+			first_name);
 
 	if (kmapx_draft_sort(reader->draft))
 		return kmapx_fail_memory(error);

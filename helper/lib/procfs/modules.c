@@ -2,6 +2,7 @@
 /* The modules that /proc/modules lists, and what their folders in /sys/module add. */
 #include <dirent.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "procfs/system.h"
 
@@ -68,17 +69,33 @@ static int add_section(const char *name, void *context)
 	return 0;
 }
 
-static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *module,
-		      struct kmapx_error *error)
+/* A saved list could name a path outside sys/module. */
+static bool has_own_folder(const struct kmapx_owner *module)
+{
+	return !strchr(module->name, '/') && module->name[0] != '.';
+}
+
+int kmapx_system_read_sections(const struct kmapx_folder *folder, struct kmapx_owner *module,
+			       struct kmapx_error *error)
 {
 	char path[PATH_MAX];
 	struct sections_folder sections = {
 		.folder = folder, .path = path, .module = module, .error = error
 	};
+
+	if (!has_own_folder(module))
+		return 0;
+	snprintf(path, sizeof(path), "sys/module/%s/sections", module->name);
+	return kmapx_folder_for_each(folder, path, add_section, &sections);
+}
+
+static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *module,
+		      struct kmapx_error *error)
+{
+	char path[PATH_MAX];
 	int err;
 
-	/* A saved list could name a path outside sys/module. */
-	if (strchr(module->name, '/') || module->name[0] == '.')
+	if (!has_own_folder(module))
 		return 0;
 
 	snprintf(path, sizeof(path), "sys/module/%s/notes/.note.gnu.build-id", module->name);
@@ -91,9 +108,7 @@ static int read_sysfs(const struct kmapx_folder *folder, struct kmapx_owner *mod
 	err = read_number(folder, path, kmapx_parse_decimal, &module->core_size, error);
 	if (err)
 		return err;
-
-	snprintf(path, sizeof(path), "sys/module/%s/sections", module->name);
-	return kmapx_folder_for_each(folder, path, add_section, &sections);
+	return kmapx_system_read_sections(folder, module, error);
 }
 
 /* One line of /proc/modules. */
@@ -201,24 +216,39 @@ static bool addresses_are_hidden(const struct kmapx_snapshot *draft)
 	return true;
 }
 
+/* Leaves @lines open, for messages. Without the file, there are no modules. */
+static int read_list(const struct kmapx_folder *folder, struct kmapx_lines *lines,
+		     struct kmapx_error *error)
+{
+	size_t nr_strays = 0;
+	int got, err;
+
+	err = kmapx_folder_open_lines(folder, "proc/modules", lines, error);
+	if (err)
+		return err == -ENOENT ? 0 : err;
+	while ((got = kmapx_lines_next(lines, error)) > 0) {
+		err = read_line(folder->draft, lines, &nr_strays, error);
+		if (err)
+			return err;
+	}
+	return got;
+}
+
+int kmapx_system_list_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
+{
+	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
+
+	return read_list(folder, &lines, error);
+}
+
 int kmapx_system_read_modules(const struct kmapx_folder *folder, struct kmapx_error *error)
 {
 	KMAPX_CLEANUP(kmapx_lines_close) struct kmapx_lines lines = { 0 };
 	struct kmapx_snapshot *draft = folder->draft;
-	size_t nr_strays = 0;
-	int got, err;
+	int err = read_list(folder, &lines, error);
 
-	err = kmapx_folder_open_lines(folder, "proc/modules", &lines, error);
 	if (err)
-		return err == -ENOENT ? 0 : err;
-	while ((got = kmapx_lines_next(&lines, error)) > 0) {
-		err = read_line(draft, &lines, &nr_strays, error);
-		if (err)
-			return err;
-	}
-	if (got < 0)
-		return got;
-
+		return err;
 	for (size_t i = 0; i < draft->modules.count; i++) {
 		err = read_sysfs(folder, draft->modules.at[i], error);
 		if (err)
@@ -259,4 +289,12 @@ uint64_t kmapx_modules_stamp(void)
 	}
 	kmapx_lines_close(&lines);
 	return hash | 1;
+}
+
+uint64_t kmapx_module_inode(const char *name)
+{
+	struct stat status;
+
+	return stat(kmapx_path_of("/sys/module/%s/initstate", name).text, &status) ? 0 :
+										     status.st_ino;
 }

@@ -29,9 +29,16 @@ void kmapx_system_complete_identity(struct kmapx_snapshot *draft);
 
 /* Returns a number, never 0, that changes whenever a module comes, goes or ends its init. */
 uint64_t kmapx_modules_stamp(void);
+/* Returns a number that is new for each load of a module of that name, or 0 if none is loaded. */
+uint64_t kmapx_module_inode(const char *name);
 
 /* Passes over other text. Returns 1 at a list's first row, and 0 at a title or for no text. */
 int kmapx_kallsyms_detect(struct kmapx_lines *lines, struct kmapx_error *error);
+
+/* Lists the modules in proc/modules, and adds the sections that sys/module has for one of them. */
+int kmapx_system_list_modules(const struct kmapx_folder *folder, struct kmapx_error *error);
+int kmapx_system_read_sections(const struct kmapx_folder *folder, struct kmapx_owner *module,
+			       struct kmapx_error *error);
 
 /* The rest is private to procfs/: the steps of kmapx_system_read(), in order. */
 

@@ -91,35 +91,45 @@ static struct btf *load_btf(const struct kmapx_snapshot *draft)
 	return btf;
 }
 
-int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
-			 struct kmapx_error *error)
+int kmapx_sizes_apply_btf(struct kmapx_snapshot *draft, const struct btf *btf,
+			  struct kmapx_error *error)
 {
 	const struct kmapx_owner *core = kmapx_core(draft);
 	const struct kmapx_region *percpu = kmapx_owner_region(core, KMAPX_PERCPU_AREA);
 	struct kmapx_sizes sizes = { .basis = KMAPX_BASIS_BTF };
+
+	if (!percpu || !has_gap_sizes(percpu))
+		return 0;
+	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_datasec(type) && read_section(percpu, btf, type, &sizes)) {
+			free(sizes.list.at);
+			return kmapx_fail_memory(error);
+		}
+	}
+	kmapx_sizes_merge(core, &sizes);
+	free(sizes.list.at);
+	return 0;
+}
+
+int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
+			 struct kmapx_error *error)
+{
+	const struct kmapx_region *percpu = kmapx_owner_region(kmapx_core(draft),
+							       KMAPX_PERCPU_AREA);
 	struct btf *btf;
-	int err = 0;
+	int err;
 
 	/* A saved file got these sizes when it was saved. */
-	if (!options->search || !draft->caps.is_running)
+	if (!options->search || options->skips_btf || !draft->caps.is_running)
 		return 0;
 	if (!percpu || !has_gap_sizes(percpu))
 		return 0;
 	btf = load_btf(draft);
 	if (!btf)
 		return 0;
-
-	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-
-		if (btf_is_datasec(type) && read_section(percpu, btf, type, &sizes)) {
-			err = kmapx_fail_memory(error);
-			goto out;
-		}
-	}
-	kmapx_sizes_merge(core, &sizes);
-out:
-	free(sizes.list.at);
+	err = kmapx_sizes_apply_btf(draft, btf, error);
 	btf__free(btf);
 	return err;
 }

@@ -18,6 +18,8 @@ struct kmapx_size_options {
 	bool search;
 	/* Ask debuginfod, for a file that is not found otherwise. */
 	bool debuginfod;
+	/* The sizes in the kernel's BTF have been taken already. */
+	bool skips_btf;
 };
 
 /* Returns "FOLDER/.build-id/xx/rest" and @suffix, as gdb and perf lay such a folder out. */
@@ -66,6 +68,12 @@ void kmapx_ko_finder_destroy(struct kmapx_ko_finder *finder);
  */
 bool kmapx_ko_open(struct kmapx_ko_finder *finder, const struct kmapx_owner *module,
 		   struct kmapx_elf_file *file);
+/*
+ * Like kmapx_ko_open(), for an image, which tells nothing of its modules but their release. Looks
+ * beside the image, and then among this machine's own.
+ */
+bool kmapx_ko_open_by_name(struct kmapx_ko_finder *finder, const char *name,
+			   struct kmapx_elf_file *file);
 /*
  * Sets *@path, to free(), to where @module's .ko lies on the kernel's own machine, or to NULL. The
  * file joins @inputs. Returns 0 or -ENOMEM.

@@ -38,6 +38,8 @@ struct listing {
 struct kmapx_ko_finder {
 	/* The saved folder that the snapshot came from, or NULL. */
 	const char *root;
+	/* The path of the snapshot's source. */
+	const char *origin;
 	/* NULL if it can't go into a path. */
 	const char *release;
 	/* False for a saved file, so that its output is the same on any machine. */
@@ -51,6 +53,8 @@ struct kmapx_ko_finder {
 struct module_search {
 	struct kmapx_ko_finder *finder;
 	const struct kmapx_owner *module;
+	/* The module's build is not known, so its name has to do. */
+	bool takes_any_build;
 	/* NULL if any file of the module's build will do. */
 	bool (*is_wanted)(const struct kmapx_elf_file *file);
 	struct kmapx_elf_file *file;
@@ -62,11 +66,13 @@ static bool try_file(struct module_search *search, const char *path)
 {
 	struct kmapx_elf_file *file = search->file;
 	struct kmapx_error ignored;
+	bool is_of_build;
 
 	if (kmapx_elf_file_open(file, path, &ignored))
 		return false;
-	if (!kmapx_build_id_equal(&file->build_id, &search->module->build_id) ||
-	    (search->is_wanted && !search->is_wanted(file))) {
+	is_of_build = search->takes_any_build ||
+		      kmapx_build_id_equal(&file->build_id, &search->module->build_id);
+	if (!is_of_build || (search->is_wanted && !search->is_wanted(file))) {
 		kmapx_elf_file_close(file);
 		return false;
 	}
@@ -266,6 +272,7 @@ struct kmapx_ko_finder *kmapx_ko_finder_create(const struct kmapx_snapshot *snap
 	if (!finder)
 		return NULL;
 	finder->root = snap->root;
+	finder->origin = snap->origin;
 	finder->release = kmapx_release_for_paths(&snap->kernel);
 	finder->uses_installed = snap->caps.may_use_host_files;
 	return finder;
@@ -357,11 +364,36 @@ static bool try_release_folder(struct module_search *search, const char *root)
 	return release && try_folder(search, kmapx_path_of("%s/lib/modules/%s", root, release));
 }
 
+/* Returns the folder that @path is in, which ends in a dot. */
+static struct kmapx_path folder_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return kmapx_path_of("%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+}
+
+/* An image lies in the boot/ of some root, or in its release's own folder of modules. */
+bool kmapx_ko_open_by_name(struct kmapx_ko_finder *finder, const char *name,
+			   struct kmapx_elf_file *file)
+{
+	const struct kmapx_owner module = { .name = name };
+	struct module_search search = {
+		.finder = finder, .module = &module, .takes_any_build = true, .file = file
+	};
+	const struct kmapx_path folder = folder_of(finder->origin);
+	const char *const roots[] = { ".", "..", "../usr", "../../.." };
+
+	if (strchr(name, '/'))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+		if (try_release_folder(&search, kmapx_path_of("%s/%s", folder.text, roots[i]).text))
+			return true;
+	return try_release_folder(&search, "");
+}
+
 static bool try_beside_vmlinux(struct module_search *search, const char *vmlinux)
 {
-	const char *slash = strrchr(vmlinux, '/');
-	int length = slash ? (int)(slash + 1 - vmlinux) : 0;
-	const struct kmapx_path folder = kmapx_path_of("%.*s.", length, vmlinux);
+	const struct kmapx_path folder = folder_of(vmlinux);
 
 	/* A build tree has modules.order, and so does an installed folder of modules. */
 	if (access(kmapx_path_of("%s/modules.order", folder.text).text, F_OK) == 0)

@@ -125,7 +125,7 @@ static int check_file(const struct kmapx_snapshot *snap, const struct kmapx_elf_
 	if (err)
 		return err;
 	/* kmapx-elf's file has the kernel's id, but its sizes may be guesses. */
-	if (kmapx_elf_file_section(file, KMAPX_NOTE_SECTION))
+	if (kmapx_elf_section(file->elf, KMAPX_NOTE_SECTION))
 		return kmapx_fail(error, EINVAL, "kmapx-elf made it, not the linker");
 	return 0;
 }
@@ -189,20 +189,17 @@ static int ask_debuginfod(const uint8_t *id, size_t size, struct kmapx_path *pat
 	return 0;
 }
 
-/* "kmapx-elf --reduce" compresses the symbol table, as no linker does. */
 static bool is_reduced(const char *path)
 {
 	struct kmapx_elf_file file;
 	struct kmapx_error ignored;
-	GElf_Shdr symtab;
-	bool is_compressed;
+	bool result;
 
 	if (kmapx_elf_file_open(&file, path, &ignored))
 		return false;
-	is_compressed = gelf_getshdr(kmapx_elf_file_section(&file, ".symtab"), &symtab) &&
-			(symtab.sh_flags & SHF_COMPRESSED);
+	result = kmapx_elf_is_reduced(file.elf);
 	kmapx_elf_file_close(&file);
-	return is_compressed;
+	return result;
 }
 
 /* Moves "CACHE/ID/debuginfo" to the id of its reduced copy, and changes @path to match. */
@@ -301,6 +298,8 @@ int kmapx_vmlinux_use(const struct kmapx_snapshot *snap, const struct kmapx_size
 
 	if (options->vmlinux)
 		return use_path(&job, options->vmlinux, error);
+	if (snap->vmlinux && use_path(&job, snap->vmlinux, error) == 0)
+		return 0;
 	for (size_t i = 0; options->search && i < count_usual_places(&snap->kernel); i++) {
 		err = use_path(&job, usual_place(&snap->kernel, i).text, error);
 		if (err == 0 || err == -ENOMEM)
@@ -374,6 +373,8 @@ void kmapx_debug_search_init(struct kmapx_debug_search *search)
 		return;
 	}
 	if (options->vmlinux && try_path(search, options->vmlinux))
+		return;
+	if (search->snap->vmlinux && try_path(search, search->snap->vmlinux))
 		return;
 	if (options->search && (try_where_perf_looks(search) || try_usual_places(search)))
 		return;

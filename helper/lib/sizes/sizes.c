@@ -316,9 +316,12 @@ int kmapx_sizes_add(struct kmapx_snapshot *draft, const struct kmapx_size_option
 		return 0;
 
 	/* The most trusted come first, so that the others can see what is left to do. */
-	err = kmapx_vmlinux_use(draft, options, &draft->inputs, apply_vmlinux, draft, error);
-	if (err)
-		return err;
+	if (!draft->vmlinux || options->vmlinux) {
+		err = kmapx_vmlinux_use(draft, options, &draft->inputs, apply_vmlinux, draft,
+					error);
+		if (err)
+			return err;
+	}
 	/* The kmapx module's tables have the sizes of modules' symbols already. */
 	if (options->search && !draft->caps.has_module_sizes) {
 		err = apply_modules(draft, error);

@@ -5,6 +5,8 @@
 
 #include "sizes/debug_files.h"
 
+struct btf;
+
 /*
  * Applies sizes from vmlinux, .ko files and BTF, in that order. @draft must be sorted. What is
  * looked for and not found is no error.
@@ -14,6 +16,10 @@ int kmapx_sizes_add(struct kmapx_snapshot *draft, const struct kmapx_size_option
 /* The last step of kmapx_sizes_add(). */
 int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
 			 struct kmapx_error *error);
+
+/* That same step, for a caller that has the kernel's @btf. */
+int kmapx_sizes_apply_btf(struct kmapx_snapshot *draft, const struct btf *btf,
+			  struct kmapx_error *error);
 
 /* A symbol as a file records it, in ELF's terms. */
 struct kmapx_size {

@@ -1,94 +1,96 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A crash dump as a target, read through libkdumpfile. */
-#include <fcntl.h>
+/* A crash dump as a target: its notes, the kernel that it is of, and that kernel's memory. */
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "model/machine.h"
 #include "target/dump.h"
-#include "util/dlopen.h"
+#include "target/dump_file.h"
 
-#ifdef KMAPX_LACKS_LIBKDUMPFILE
-int kmapx_dump_open(const char *path, struct kmapx_target **target, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBKDUMPFILE);
-}
+/* Offsets in struct elf_prstatus, on any 64-bit machine. */
+#define PRSTATUS_PID 32
+#define PRSTATUS_REGISTERS 112
+#define NOTE_ALIGN 4
+/* The text takes at most one page. */
+#define VMCOREINFO_SIZE_MAX ((size_t)64 << 10)
+/* A struct uts_namespace has the release within this many bytes. */
+#define UTS_NAMESPACE_START 256
 
-unsigned int kmapx_dump_nr_cpus(const struct kmapx_target *target)
-{
-	return 0;
-}
-
-bool kmapx_dump_cpu_value(const struct kmapx_target *target, unsigned int index, const char *name,
-			  uint64_t *value)
-{
-	return false;
-}
-#else
-struct dump_target {
-	struct kmapx_target target;
-	int fd;
-	kdump_ctx_t *reader;
-	/* Why only VMCOREINFO can be read. If the memory can be too, the message is empty. */
-	struct kmapx_error no_memory;
+/* A kernel that the dump may be of. */
+struct dumped_kernel {
+	char *vmcoreinfo;
+	/* Its format is NULL if the page tables can't be followed. */
+	struct kmapx_paging paging;
+	/* The page that was last read from. */
+	struct kmapx_mapping page;
 };
 
-static const struct dump_target *to_dump(const struct kmapx_target *target)
+struct dump_target {
+	struct kmapx_target target;
+	struct kmapx_dump_file file;
+	KMAPX_ARRAY(struct kmapx_dump_cpu) cpus;
+	struct dumped_kernel kernel;
+};
+
+/* Reading changes only what is cached. */
+static struct dump_target *to_dump(const struct kmapx_target *target)
 {
-	return (const struct dump_target *)target;
+	return (struct dump_target *)target;
 }
 
-static int check_memory(const struct dump_target *dump, struct kmapx_error *error)
+/* Reads up to the end of one page. Returns how many bytes, or an error as the file's reads do. */
+static ssize_t read_kernel(struct kmapx_dump_file *file, struct dumped_kernel *kernel,
+			   uint64_t address, void *to, size_t size, struct kmapx_error *error)
 {
-	if (!dump->no_memory.message[0])
-		return 0;
-	*error = dump->no_memory;
-	return -EINVAL;
+	struct kmapx_mapping page = kernel->page;
+	int err;
+
+	if (address - page.start >= page.size) {
+		err = kmapx_paging_translate(&kernel->paging, file, address, &page, error);
+		if (err)
+			return err;
+		kernel->page = page;
+	}
+	size = (size_t)kmapx_min((uint64_t)size, KMAPX_DUMP_PAGE - address % KMAPX_DUMP_PAGE);
+	err = kmapx_dump_file_read(file, page.physical + (address - page.start), to, size, error);
+	return err ? err : (ssize_t)size;
 }
 
 static int dump_open_memory(struct kmapx_target *target, struct kmapx_error *error)
 {
-	return check_memory(to_dump(target), error);
+	if (to_dump(target)->kernel.paging.format)
+		return 0;
+	return kmapx_fail(error, ENOTSUP, "%s: the page tables of this %s kernel can't be followed",
+			  target->name, kmapx_dump_arch(target));
 }
 
 static ssize_t dump_read(const struct kmapx_target *target, uint64_t address, void *to, size_t size,
 			 struct kmapx_error *error)
 {
-	const struct dump_target *dump = to_dump(target);
-	int err = check_memory(dump, error);
-	kdump_status status;
-	size_t done = size;
+	struct dump_target *dump = to_dump(target);
+	int err = dump_open_memory(&dump->target, error);
+	ssize_t got;
 
 	if (err)
 		return err;
-	status = kdump_read(dump->reader, KDUMP_KVADDR, address, to, &done);
-	/* Some failures leave the size as it was asked for. */
-	if (!done || (status != KDUMP_OK && done == size))
+	got = read_kernel(&dump->file, &dump->kernel, address, to, size, error);
+	if (got == -ENODATA)
 		return kmapx_fail(error, ENODATA, "%s lacks 0x%" PRIx64, target->name, address);
-	return (ssize_t)done;
+	return got;
 }
 
-/* libkdumpfile's own call for this changed who frees the string, so its attribute is read. */
 static int dump_info(const struct kmapx_target *target, const char *key, char **value,
 		     struct kmapx_error *error)
 {
-	const char *found;
-	char name[128];
-
-	snprintf(name, sizeof(name), "linux.vmcoreinfo.lines.%s", key);
-	if (kdump_get_string_attr(to_dump(target)->reader, name, &found) != KDUMP_OK)
-		return 0;
-	*value = strdup(found);
-	return *value ? 0 : kmapx_fail_memory(error);
+	return kmapx_vmcoreinfo_copy(to_dump(target)->kernel.vmcoreinfo, key, value, error);
 }
 
 static void dump_destroy(struct kmapx_target *target)
 {
-	struct dump_target *dump = (struct dump_target *)target;
+	struct dump_target *dump = to_dump(target);
 
-	if (dump->reader)
-		kdump_free(dump->reader);
-	if (dump->fd >= 0)
-		close(dump->fd);
+	kmapx_dump_file_close(&dump->file);
+	free(dump->cpus.at);
+	free(dump->kernel.vmcoreinfo);
 	free(dump);
 }
 
@@ -99,29 +101,255 @@ static const struct kmapx_target_ops dump_ops = {
 	.destroy = dump_destroy,
 };
 
-static int start_reader(struct dump_target *dump, const char *path, struct kmapx_error *error)
-{
-	int err;
+struct note {
+	uint32_t type;
+	const uint8_t *name, *data;
+	size_t name_size, size;
+};
 
-	dump->fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (dump->fd < 0)
-		return kmapx_fail_errno(error, "cannot open %s", path);
-	err = kmapx_dlopen(KMAPX_LIBKDUMPFILE, error);
+/* Takes the note at *@offset, and moves that on. Returns false after the last that is whole. */
+static bool take_note(const struct kmapx_bytes *notes, size_t *offset, struct note *note)
+{
+	const uint8_t *header = notes->data.at + *offset;
+	uint64_t name_room, size;
+
+	if (notes->data.count - *offset < sizeof(Elf64_Nhdr))
+		return false;
+	note->name_size = (size_t)kmapx_load(header, 4, notes->big_endian);
+	note->size = (size_t)kmapx_load(header + 4, 4, notes->big_endian);
+	note->type = (uint32_t)kmapx_load(header + 8, 4, notes->big_endian);
+	name_room = kmapx_align(note->name_size, NOTE_ALIGN);
+	size = sizeof(Elf64_Nhdr) + name_room + kmapx_align(note->size, NOTE_ALIGN);
+	if (size > notes->data.count - *offset)
+		return false;
+	note->name = header + sizeof(Elf64_Nhdr);
+	note->data = note->name + name_room;
+	*offset += (size_t)size;
+	return true;
+}
+
+static bool is_named(const struct note *note, const char *name)
+{
+	return note->name_size >= strlen(name) && memcmp(note->name, name, strlen(name)) == 0;
+}
+
+/* A compressed dump may name no machine, but the size of its registers tells. */
+static int add_cpu(struct dump_target *dump, const struct note *note)
+{
+	bool big_endian = dump->file.notes.big_endian;
+	const char *arch = kmapx_machine_with_prstatus(note->size, big_endian);
+	struct kmapx_dump_cpu cpu;
+
+	if (!dump->file.arch)
+		dump->file.arch = arch;
+	if (!arch || arch != dump->file.arch)
+		return 0;
+	cpu.pid = (uint32_t)kmapx_load(note->data + PRSTATUS_PID, sizeof(cpu.pid), big_endian);
+	cpu.registers = note->data + PRSTATUS_REGISTERS;
+	return kmapx_array_push(&dump->cpus, cpu);
+}
+
+/* Returns 0 or -ENOMEM. */
+static int read_notes(struct dump_target *dump)
+{
+	size_t offset = 0;
+	struct note note;
+
+	while (take_note(&dump->file.notes, &offset, &note)) {
+		if (note.type == NT_PRSTATUS && is_named(&note, "CORE") && add_cpu(dump, &note))
+			return -ENOMEM;
+		if (!is_named(&note, "VMCOREINFO") || dump->kernel.vmcoreinfo)
+			continue;
+		dump->kernel.vmcoreinfo = strndup((const char *)note.data, note.size);
+		if (!dump->kernel.vmcoreinfo)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static uint64_t symbol_of(const struct dumped_kernel *kernel, const char *key)
+{
+	return kmapx_vmcoreinfo_parse(key, kmapx_vmcoreinfo_find(kernel->vmcoreinfo, key));
+}
+
+/* Whether the kernel's page tables lead from init_uts_ns to its own release. */
+static bool leads_to_release(struct kmapx_dump_file *file, struct dumped_kernel *kernel)
+{
+	const char *release = kmapx_vmcoreinfo_find(kernel->vmcoreinfo, "OSRELEASE");
+	uint64_t address = symbol_of(kernel, "SYMBOL(init_uts_ns)");
+	char names[UTS_NAMESPACE_START];
+	struct kmapx_error ignored;
+
+	for (size_t done = 0; done < sizeof(names);) {
+		ssize_t got = read_kernel(file, kernel, address + done, names + done,
+					  sizeof(names) - done, &ignored);
+
+		if (got < 0)
+			return false;
+		done += (size_t)got;
+	}
+	return release && memmem(names, sizeof(names), release, strcspn(release, "\n"));
+}
+
+/* Sets the kernel's paging. Returns false if that is only the likeliest, or there is none. */
+static bool choose_paging(struct kmapx_dump_file *file, struct dumped_kernel *kernel)
+{
+	struct kmapx_paging pagings[KMAPX_PAGINGS_MAX];
+	size_t count = kmapx_paging_guess(file, kernel->vmcoreinfo, pagings);
+
+	for (size_t i = 0; i < count; i++) {
+		kernel->paging = pagings[i];
+		if (leads_to_release(file, kernel))
+			return true;
+		kernel->page.size = 0;
+	}
+	if (count)
+		kernel->paging = pagings[0];
+	return false;
+}
+
+static bool is_mapped(struct kmapx_dump_file *file, const struct dumped_kernel *kernel,
+		      uint64_t address)
+{
+	struct kmapx_error ignored;
+	struct kmapx_mapping page;
+
+	return kmapx_paging_translate(&kernel->paging, file, address, &page, &ignored) == 0;
+}
+
+/* Whether any CPU was in a kernel, and @kernel maps the code and the stack of each that was. */
+static bool was_running(struct dump_target *dump, const struct dumped_kernel *kernel)
+{
+	const struct kmapx_machine *machine = kmapx_machine_find(dump->file.arch);
+	uint64_t text = symbol_of(kernel, "SYMBOL(_stext)");
+	const struct kmapx_dump_cpu *cpu;
+	bool has_any = false;
+
+	kmapx_array_for_each(cpu, &dump->cpus) {
+		uint64_t pc = kmapx_load(cpu->registers + machine->pc_offset, 8,
+					 machine->big_endian);
+		uint64_t sp = kmapx_load(cpu->registers + machine->sp_offset, 8,
+					 machine->big_endian);
+		bool is_in_user_space = pc >> 63 != text >> 63;
+
+		if (is_in_user_space)
+			continue;
+		if (!is_mapped(&dump->file, kernel, pc) || !is_mapped(&dump->file, kernel, sp))
+			return false;
+		has_any = true;
+	}
+	return has_any;
+}
+
+/* Sets *@text, to free(), if the page at the physical @address starts a copy of VMCOREINFO. */
+static int read_copy(struct kmapx_dump_file *file, uint64_t address, char **text,
+		     struct kmapx_error *error)
+{
+	char start[sizeof(KMAPX_VMCOREINFO_START) - 1];
+	int err = kmapx_dump_file_read(file, address, start, sizeof(start), error);
+
+	*text = NULL;
+	if (err || memcmp(start, KMAPX_VMCOREINFO_START, sizeof(start)) != 0)
+		return err == -ENODATA ? 0 : err;
+
+	*text = calloc(VMCOREINFO_SIZE_MAX + 1, 1);
+	if (!*text)
+		return kmapx_fail_memory(error);
+	for (size_t done = 0; done < VMCOREINFO_SIZE_MAX && strlen(*text) == done;
+	     done += KMAPX_DUMP_PAGE)
+		if (kmapx_dump_file_read(file, address + done, *text + done, KMAPX_DUMP_PAGE,
+					 error))
+			break;
+	return 0;
+}
+
+/* The search of a dump's memory for VMCOREINFO. An earlier boot may have left its own there. */
+struct search {
+	struct dump_target *dump;
+	/* The dump's kernel is one that the CPUs were running, so the search is over. */
+	bool is_certain;
+	bool has_several;
+};
+
+static int try_page(struct search *search, uint64_t address, struct kmapx_error *error)
+{
+	struct dump_target *dump = search->dump;
+	struct dumped_kernel found = { 0 };
+	int err = read_copy(&dump->file, address, &found.vmcoreinfo, error);
+
+	if (err || !found.vmcoreinfo)
+		return err;
+	if (choose_paging(&dump->file, &found)) {
+		const struct dumped_kernel before = dump->kernel;
+
+		search->is_certain = was_running(dump, &found);
+		if (before.vmcoreinfo && strcmp(before.vmcoreinfo, found.vmcoreinfo) != 0)
+			search->has_several = true;
+		dump->kernel = found;
+		found = before;
+	}
+	free(found.vmcoreinfo);
+	return 0;
+}
+
+static int search_segment(struct search *search, const GElf_Phdr *segment,
+			  struct kmapx_error *error)
+{
+	uint64_t offset = -segment->p_paddr % KMAPX_DUMP_PAGE;
+
+	for (; offset < segment->p_filesz && !search->is_certain; offset += KMAPX_DUMP_PAGE) {
+		int err = try_page(search, segment->p_paddr + offset, error);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* QEMU gets the note only from a guest that has a device and a driver for that. */
+static int search_for_kernel(struct dump_target *dump, struct kmapx_error *error)
+{
+	struct search search = { .dump = dump };
+	const GElf_Phdr *segment;
+
+	kmapx_array_for_each(segment, &dump->file.segments.loads) {
+		int err = search_segment(&search, segment, error);
+
+		if (err || search.is_certain)
+			return err;
+	}
+	if (search.has_several)
+		return kmapx_fail(
+			error, EINVAL,
+			"%s has several kernels in its memory, and no CPU shows which was running",
+			dump->file.path);
+	if (!dump->kernel.vmcoreinfo)
+		return kmapx_fail(
+			error, ENODATA,
+			"%s has no VMCOREINFO, in a note or in its memory: it is no dump of Linux, or of one without CONFIG_VMCORE_INFO",
+			dump->file.path);
+	return 0;
+}
+
+static int open_dump(struct dump_target *dump, const char *path, struct kmapx_error *error)
+{
+	int err = kmapx_dump_file_open(&dump->file, path, error);
+	const struct kmapx_machine *machine;
+
 	if (err)
 		return err;
-	dump->reader = kdump_new();
-	if (!dump->reader)
+	dump->target.name = dump->file.path;
+	if (read_notes(dump))
 		return kmapx_fail_memory(error);
-	if (kdump_set_number_attr(dump->reader, KDUMP_ATTR_FILE_FD, dump->fd)) {
-		kmapx_error_set(error, "libkdumpfile cannot read %s: %s", path,
-				kdump_get_err(dump->reader));
-		/* libkdumpfile 0.5.1 crashes if it is asked to free a reader in this state. */
-		dump->reader = NULL;
-		return -EINVAL;
-	}
-	if (kdump_set_string_attr(dump->reader, KDUMP_ATTR_OSTYPE, "linux"))
-		kmapx_error_set(&dump->no_memory, "libkdumpfile cannot read the memory in %s: %s",
-				path, kdump_get_err(dump->reader));
+	machine = kmapx_machine_find(dump->file.arch);
+	if (!machine || machine->bits != 64)
+		return kmapx_fail(error, ENOTSUP,
+				  "%s is no dump of a 64-bit machine that kmapx knows",
+				  dump->file.path);
+
+	if (!dump->kernel.vmcoreinfo)
+		return search_for_kernel(dump, error);
+	choose_paging(&dump->file, &dump->kernel);
 	return 0;
 }
 
@@ -132,8 +360,8 @@ int kmapx_dump_open(const char *path, struct kmapx_target **target, struct kmapx
 
 	if (!dump)
 		return kmapx_fail_memory(error);
-	dump->target = (struct kmapx_target){ .ops = &dump_ops, .name = path };
-	err = start_reader(dump, path, error);
+	dump->target.ops = &dump_ops;
+	err = open_dump(dump, path, error);
 	if (err) {
 		dump_destroy(&dump->target);
 		return err;
@@ -142,25 +370,17 @@ int kmapx_dump_open(const char *path, struct kmapx_target **target, struct kmapx
 	return 0;
 }
 
+const char *kmapx_dump_arch(const struct kmapx_target *target)
+{
+	return to_dump(target)->file.arch;
+}
+
 unsigned int kmapx_dump_nr_cpus(const struct kmapx_target *target)
 {
-	kdump_num_t count;
-
-	if (kdump_get_number_attr(to_dump(target)->reader, KDUMP_ATTR_NUM_CPUS, &count))
-		return 0;
-	return (unsigned int)count;
+	return (unsigned int)to_dump(target)->cpus.count;
 }
 
-bool kmapx_dump_cpu_value(const struct kmapx_target *target, unsigned int index, const char *name,
-			  uint64_t *value)
+const struct kmapx_dump_cpu *kmapx_dump_cpu(const struct kmapx_target *target, unsigned int index)
 {
-	kdump_num_t number;
-	char key[64];
-
-	snprintf(key, sizeof(key), "cpu.%u.%s", index, name);
-	if (kdump_get_number_attr(to_dump(target)->reader, key, &number))
-		return false;
-	*value = number;
-	return true;
+	return index < kmapx_dump_nr_cpus(target) ? &to_dump(target)->cpus.at[index] : NULL;
 }
-#endif

@@ -6,15 +6,25 @@
 #include "target/target.h"
 
 /*
- * Opens @path, which must outlive the target. Reads go by the kernel's page tables. VMCOREINFO can
- * be read even where the memory can't be opened.
+ * Opens @path. Reads go by the kernel's page tables. A dump's own VMCOREINFO can be read even where
+ * the memory can't be opened. In a dump that has none, it is looked for.
  */
 int kmapx_dump_open(const char *path, struct kmapx_target **dump, struct kmapx_error *error);
 
+/* Returns uname's name for the dump's machine, which kmapx_machine_find() knows. */
+const char *kmapx_dump_arch(const struct kmapx_target *dump);
+
+/* What a dump has of one CPU. */
+struct kmapx_dump_cpu {
+	/* What the writer has put in the place for the running task's pid. */
+	uint32_t pid;
+	/* The machine's elf_gregset_t, in its own byte order. */
+	const uint8_t *registers;
+};
+
 /* How many sets of registers the dump has. */
 unsigned int kmapx_dump_nr_cpus(const struct kmapx_target *dump);
-/* @index counts those sets. @name is "reg.NAME" for a register, or "pid". */
-bool kmapx_dump_cpu_value(const struct kmapx_target *dump, unsigned int index, const char *name,
-			  uint64_t *value);
+/* @index counts those sets. Returns NULL past the last. */
+const struct kmapx_dump_cpu *kmapx_dump_cpu(const struct kmapx_target *dump, unsigned int index);
 
 #endif

@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A full file as a target: the code, KASLR offset and BTF that were attached to its tables. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "format/attached.h"
-#include "lacking.h"
 #include "model/machine.h"
 #include "target/target.h"
-
-#ifndef KMAPX_LACKS_LIBBPF
-#include <bpf/btf.h>
-#endif
 
 static int full_file_open_memory(struct kmapx_target *target, struct kmapx_error *error)
 {
@@ -59,30 +51,6 @@ static int full_file_info(const struct kmapx_target *target, const char *key, ch
 	return *value ? 0 : kmapx_fail_memory(error);
 }
 
-#ifdef KMAPX_LACKS_LIBBPF
-static int full_file_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
-			 struct btf *base, struct btf **btf, struct kmapx_error *error)
-{
-	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
-}
-#else
-/* Before release 1.4, libbpf reads BTF that builds on other BTF only from a path. */
-static struct btf *parse_btf(const struct kmapx_bytes *bytes, struct btf *base)
-{
-	int fd = memfd_create("btf", MFD_CLOEXEC);
-	struct kmapx_error ignored;
-	struct btf *btf = NULL;
-	char path[32];
-
-	if (fd < 0)
-		return NULL;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (kmapx_write_all(fd, bytes->data.at, bytes->data.count, &ignored) == 0)
-		btf = btf__parse_raw_split(path, base);
-	close(fd);
-	return btf;
-}
-
 static int explain_no_btf(const struct kmapx_snapshot *snap, struct kmapx_error *error)
 {
 	if (kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_TYPES))
@@ -95,24 +63,13 @@ static int full_file_btf(const struct kmapx_target *target, const struct kmapx_o
 {
 	const char *name = owner ? KMAPX_FULL_BTF : KMAPX_FULL_BASE_BTF;
 	const struct kmapx_bytes *bytes = kmapx_attachment_find(target->snap, owner, name);
-	const char *whose = owner ? owner->name : "the kernel";
 
 	if (!bytes && owner)
 		return 0;
 	if (!bytes)
 		return explain_no_btf(target->snap, error);
-	*btf = parse_btf(bytes, base);
-	if (!*btf)
-		return kmapx_fail_errno(error, "%s: libbpf cannot read the BTF of %s", target->name,
-					whose);
-	btf__set_pointer_size(*btf, target->snap->kernel.bits / 8);
-	if (kmapx_btf_is_sound(*btf))
-		return 0;
-	btf__free(*btf);
-	*btf = NULL;
-	return kmapx_fail(error, EBADMSG, "%s: the BTF of %s is damaged", target->name, whose);
+	return kmapx_btf_parse(bytes, owner ? owner : kmapx_core(target->snap), base, btf, error);
 }
-#endif
 
 static void full_file_destroy(struct kmapx_target *target)
 {

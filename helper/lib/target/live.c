@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The running kernel as a target: its memory through /proc/kcore, and its BTF through sysfs. */
 #include <fcntl.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
@@ -9,7 +8,9 @@
 #include "common/holes.h"
 #include "kernel/host.h"
 #include "lacking.h"
+#include "target/segments.h"
 #include "target/target.h"
+#include "util/elf_file.h"
 
 #ifndef KMAPX_LACKS_LIBBPF
 #include <bpf/btf.h>
@@ -19,10 +20,8 @@ struct live_target {
 	struct kmapx_target target;
 	/* -1 until the memory is opened. */
 	int fd;
-	KMAPX_ARRAY(GElf_Phdr) segments;
-	GElf_Phdr notes;
-	/* The kernel's own EM_ value, which uname can be made to hide. */
-	unsigned int machine;
+	/* The header has the kernel's own machine, which uname can be made to hide. */
+	struct kmapx_segments segments;
 };
 
 static const struct live_target *to_live(const struct kmapx_target *target)
@@ -47,35 +46,9 @@ static int explain_closed(const char *path, struct kmapx_error *error)
 	return err;
 }
 
-static bool read_segments(struct live_target *live, Elf *elf)
+static bool may_have_hypervisor(const struct live_target *live)
 {
-	GElf_Ehdr header;
-	size_t count;
-
-	if (!gelf_getehdr(elf, &header) || elf_getphdrnum(elf, &count))
-		return false;
-	live->machine = header.e_machine;
-	for (size_t i = 0; i < count; i++) {
-		GElf_Phdr segment;
-
-		if (!gelf_getphdr(elf, (int)i, &segment))
-			return false;
-		if (segment.p_type == PT_LOAD && kmapx_array_push(&live->segments, segment))
-			return false;
-		if (segment.p_type == PT_NOTE)
-			live->notes = segment;
-	}
-	return true;
-}
-
-static const GElf_Phdr *segment_at(const struct live_target *live, uint64_t address)
-{
-	const GElf_Phdr *segment;
-
-	kmapx_array_for_each(segment, &live->segments)
-		if (address - segment->p_vaddr < segment->p_filesz)
-			return segment;
-	return NULL;
+	return live->segments.header.e_machine == EM_AARCH64;
 }
 
 static u64 marker(const void *snap, const char *name)
@@ -105,20 +78,19 @@ static struct kmapx_address_span confine(struct kmapx_hole hole, struct kmapx_ad
 					    .end = kmapx_min(hole.end, part.end) };
 }
 
-static void forbid_holes(struct live_target *live)
+void kmapx_live_allow_snapshot(struct kmapx_target *target, const struct kmapx_snapshot *snap)
 {
-	struct kmapx_target *target = &live->target;
-	const struct kmapx_snapshot *snap = target->snap;
+	const struct live_target *live = to_live(target);
 	struct kmapx_address_span code = find_core_span(snap, true);
 	struct kmapx_address_span data = { .start = code.end,
 					   .end = find_core_span(snap, false).end };
 	struct kmapx_holes holes = { 0 };
 
-	if (live->machine == EM_AARCH64) {
+	if (may_have_hypervisor(live)) {
 		/* Without the module nothing says for sure that KVM is not protected. */
 		target->hides_hypervisor = snap->kernel.protected_kvm != KMAPX_PROTECTED_KVM_OFF;
 		holes = kmapx_holes_arm64(target->hides_hypervisor, marker, snap);
-	} else if (!segment_at(live, code.start)) {
+	} else if (!kmapx_segment_at(&live->segments, code.start)) {
 		/* The file has the image from _text on, and RISC-V's boot code comes before. */
 		holes.header.end = marker(snap, "_text");
 	}
@@ -128,23 +100,58 @@ static void forbid_holes(struct live_target *live)
 	target->forbidden[3] = confine(holes.hypervisor_data, data);
 }
 
+void kmapx_live_allow_span(struct kmapx_target *target, struct kmapx_address_span span)
+{
+	memset(target->forbidden, 0, sizeof(target->forbidden));
+	target->forbidden[0].end = span.start;
+	target->forbidden[1] = (struct kmapx_address_span){ .start = span.end, .end = UINT64_MAX };
+}
+
+/*
+ * A hypervisor's pages are mapped only in the image and in the linear map. Where there may be one,
+ * those two are forbidden: the segment that has _stext, and all the others that have a physical
+ * address. That leaves the areas for modules and for vmalloc.
+ */
+void kmapx_live_allow_modules(struct kmapx_target *target)
+{
+	const struct live_target *live = to_live(target);
+	uint64_t text = kmapx_target_number(target, "SYMBOL(_stext)");
+	struct kmapx_address_span linear_map = { .start = UINT64_MAX };
+	struct kmapx_address_span image = { .end = UINT64_MAX };
+	const GElf_Phdr *segment;
+
+	memset(target->forbidden, 0, sizeof(target->forbidden));
+	if (!may_have_hypervisor(live))
+		return;
+	kmapx_array_for_each(segment, &live->segments.loads) {
+		uint64_t end = segment->p_vaddr + segment->p_filesz;
+
+		if (segment->p_paddr == KMAPX_NO_PHYSICAL_ADDRESS)
+			continue;
+		if (text >= segment->p_vaddr && text < end) {
+			image = (struct kmapx_address_span){ .start = segment->p_vaddr,
+							     .end = end };
+			continue;
+		}
+		linear_map.start = kmapx_min(linear_map.start, segment->p_vaddr);
+		linear_map.end = kmapx_max(linear_map.end, end);
+	}
+	/* If the image has not been found, this forbids everything. */
+	target->forbidden[0] = image;
+	target->forbidden[1] = linear_map;
+}
+
 static int live_open_memory(struct kmapx_target *target, struct kmapx_error *error)
 {
 	struct live_target *live = (struct live_target *)target;
-	bool has_segments;
-	Elf *elf;
 
 	live->fd = open(target->name, O_RDONLY | O_CLOEXEC);
 	if (live->fd < 0)
 		return explain_closed(target->name, error);
-	elf_version(EV_CURRENT);
-	elf = elf_begin(live->fd, ELF_C_READ, NULL);
-	has_segments = read_segments(live, elf);
-	elf_end(elf);
-	if (!has_segments)
+	if (!kmapx_segments_read_fd(&live->segments, live->fd))
 		return kmapx_fail(error, ENOEXEC, "%s has no readable ELF headers", target->name);
 	if (target->snap)
-		forbid_holes(live);
+		kmapx_live_allow_snapshot(target, target->snap);
 	return 0;
 }
 
@@ -152,7 +159,7 @@ static ssize_t live_read(const struct kmapx_target *target, uint64_t address, vo
 			 struct kmapx_error *error)
 {
 	const struct live_target *live = to_live(target);
-	const GElf_Phdr *segment = segment_at(live, address);
+	const GElf_Phdr *segment = kmapx_segment_at(&live->segments, address);
 	uint64_t offset;
 	ssize_t got;
 
@@ -170,41 +177,22 @@ static ssize_t live_read(const struct kmapx_target *target, uint64_t address, vo
 	return got;
 }
 
-/* Finds @key among lines of the form KEY=VALUE, and sets *@value if it is there. */
-static int find_value(const char *lines, const char *key, char **value, struct kmapx_error *error)
-{
-	size_t length = strlen(key);
-
-	while (*lines) {
-		const char *end = strchrnul(lines, '\n');
-
-		if (strncmp(lines, key, length) == 0 && lines[length] == '=') {
-			lines += length + 1;
-			*value = strndup(lines, (size_t)(end - lines));
-			return *value ? 0 : kmapx_fail_memory(error);
-		}
-		lines = *end ? end + 1 : end;
-	}
-	return 0;
-}
-
 /* VMCOREINFO is the last note, and is text. */
 static int live_info(const struct kmapx_target *target, const char *key, char **value,
 		     struct kmapx_error *error)
 {
-	static const char first_key[] = "OSRELEASE=";
 	const struct live_target *live = to_live(target);
-	size_t size = live->notes.p_filesz;
+	size_t size = live->segments.notes.p_filesz;
 	char *notes = calloc(size + 1, 1);
 	const char *lines = NULL;
 	int err;
 
 	if (!notes)
 		return kmapx_fail_memory(error);
-	if (pread(live->fd, notes, size, (off_t)live->notes.p_offset) > 0)
-		lines = memmem(notes, size, first_key, strlen(first_key));
+	if (pread(live->fd, notes, size, (off_t)live->segments.notes.p_offset) > 0)
+		lines = memmem(notes, size, KMAPX_VMCOREINFO_START, strlen(KMAPX_VMCOREINFO_START));
 	if (lines)
-		err = find_value(lines, key, value, error);
+		err = kmapx_vmcoreinfo_copy(lines, key, value, error);
 	else
 		err = kmapx_fail(error, ENODATA, "%s has no vmcoreinfo to tell the KASLR offset",
 				 target->name);
@@ -251,7 +239,7 @@ static void live_destroy(struct kmapx_target *target)
 
 	if (live->fd >= 0)
 		close(live->fd);
-	free(live->segments.at);
+	free(live->segments.loads.at);
 	free(live);
 }
 

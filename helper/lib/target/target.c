@@ -2,18 +2,16 @@
 /* What all targets share. Every read comes through here, and is kept from forbidden memory. */
 #include <inttypes.h>
 
-#include "lacking.h"
+#include "target/segments.h"
 #include "target/target.h"
-
-#ifndef KMAPX_LACKS_LIBBPF
-#include <bpf/btf.h>
-#endif
 
 int kmapx_target_open(const struct kmapx_snapshot *snap, struct kmapx_target **target,
 		      struct kmapx_error *error)
 {
 	if (snap->caps.is_running)
 		*target = kmapx_live_target_create(KMAPX_KCORE, snap);
+	else if (snap->memory)
+		*target = kmapx_held_target_create(snap);
 	else
 		*target = kmapx_full_file_target_create(snap);
 	return *target ? 0 : kmapx_fail_memory(error);
@@ -107,6 +105,16 @@ size_t kmapx_target_read_some(const struct kmapx_target *target, uint64_t addres
 	return done;
 }
 
+int kmapx_target_read_bytes(const struct kmapx_target *target, uint64_t address, size_t size,
+			    struct kmapx_bytes *bytes, struct kmapx_error *error)
+{
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
+
+	if (!to)
+		return kmapx_fail_memory(error);
+	return kmapx_target_read(target, address, to, size, error);
+}
+
 int kmapx_target_read_number(const struct kmapx_target *target, const struct kmapx_kernel *kernel,
 			     uint64_t address, size_t size, uint64_t *value,
 			     struct kmapx_error *error)
@@ -169,6 +177,19 @@ int kmapx_target_info(const struct kmapx_target *target, const char *key, char *
 	return target->ops->info(target, key, value, error);
 }
 
+uint64_t kmapx_target_number(const struct kmapx_target *target, const char *key)
+{
+	struct kmapx_error ignored;
+	uint64_t number;
+	char *value;
+
+	if (kmapx_target_info(target, key, &value, &ignored))
+		return 0;
+	number = kmapx_vmcoreinfo_parse(key, value);
+	free(value);
+	return number;
+}
+
 int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
 		     struct btf *base, struct btf **btf, struct kmapx_error *error)
 {
@@ -176,11 +197,4 @@ int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner
 	if (!target->ops->btf)
 		return kmapx_fail(error, ENOTSUP, "no BTF is read from %s", target->name);
 	return target->ops->btf(target, owner, base, btf, error);
-}
-
-void kmapx_btf_destroy(struct btf *btf)
-{
-#ifndef KMAPX_LACKS_LIBBPF
-	btf__free(btf);
-#endif
 }

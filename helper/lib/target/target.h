@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A target is what can be asked about one kernel beyond its tables: its memory, its VMCOREINFO and
- * its BTF. The back ends are the running kernel (live.c), a full file (full_file.c) and a crash
- * dump (dump.c). One thread uses a target at a time.
+ * its BTF. The back ends are the running kernel (live.c), a full file (full_file.c), a crash dump
+ * (dump.c) and a kernel image (image.c). One thread uses a target at a time.
  */
 #ifndef KMAPX_TARGET_TARGET_H
 #define KMAPX_TARGET_TARGET_H
@@ -69,6 +69,9 @@ int kmapx_target_read(const struct kmapx_target *target, uint64_t address, void 
 /* Reads up to the first byte that can't be read, and returns how many came before it. */
 size_t kmapx_target_read_some(const struct kmapx_target *target, uint64_t address, void *to,
 			      size_t size);
+/* Appends @size bytes to @bytes. */
+int kmapx_target_read_bytes(const struct kmapx_target *target, uint64_t address, size_t size,
+			    struct kmapx_bytes *bytes, struct kmapx_error *error);
 /* Reads a number of up to 8 bytes, in @kernel's byte order. */
 int kmapx_target_read_number(const struct kmapx_target *target, const struct kmapx_kernel *kernel,
 			     uint64_t address, size_t size, uint64_t *value,
@@ -83,6 +86,8 @@ int kmapx_target_read_code(const struct kmapx_target *target, const struct kmapx
 /* Sets *@value to that of a line of VMCOREINFO, to free(), or to NULL if there is no such line. */
 int kmapx_target_info(const struct kmapx_target *target, const char *key, char **value,
 		      struct kmapx_error *error);
+/* Returns the number or the address on a line of VMCOREINFO, or 0 if there is none. */
+uint64_t kmapx_target_number(const struct kmapx_target *target, const char *key);
 
 /*
  * Sets *@btf to the kernel's own BTF if @owner and @base are NULL, or to what @owner adds to @base.
@@ -91,10 +96,11 @@ int kmapx_target_info(const struct kmapx_target *target, const char *key, char *
 int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
 		     struct btf *base, struct btf **btf, struct kmapx_error *error);
 
+/* Parses and checks BTF of @owner's, which builds on @base unless that is NULL. */
+int kmapx_btf_parse(const struct kmapx_bytes *bytes, const struct kmapx_owner *owner,
+		    struct btf *base, struct btf **btf, struct kmapx_error *error);
 /* Frees what kmapx_target_btf() gave, also in a build without libbpf. NULL is ignored. */
 void kmapx_btf_destroy(struct btf *btf);
-/* Whether every name and type that @btf refers to is there, with no endless chain. */
-bool kmapx_btf_is_sound(const struct btf *btf);
 
 #define KMAPX_KCORE "/proc/kcore"
 
@@ -104,5 +110,19 @@ bool kmapx_btf_is_sound(const struct btf *btf);
  */
 struct kmapx_target *kmapx_live_target_create(const char *kcore, const struct kmapx_snapshot *snap);
 struct kmapx_target *kmapx_full_file_target_create(const struct kmapx_snapshot *snap);
+/* For a snapshot that holds a dump or an image. */
+struct kmapx_target *kmapx_held_target_create(const struct kmapx_snapshot *snap);
+
+/*
+ * A live target whose memory is open, but which has no snapshot yet, is told what it may read. Each
+ * of these replaces what an earlier one has allowed.
+ */
+
+/* Allows only @span. */
+void kmapx_live_allow_span(struct kmapx_target *live, struct kmapx_address_span span);
+/* Allows what pointers in a struct module can safely lead to, even if that has been freed. */
+void kmapx_live_allow_modules(struct kmapx_target *live);
+/* Allows what a target of @snap may read. That must have the core's regions and symbols. */
+void kmapx_live_allow_snapshot(struct kmapx_target *live, const struct kmapx_snapshot *snap);
 
 #endif

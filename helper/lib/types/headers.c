@@ -357,7 +357,7 @@ static int read_declarations(struct parser *p, struct kmapx_error *error)
 	struct kmapx_lines lines;
 	int err;
 
-	if (p->types->snap->no_module_tables)
+	if (!p->types->snap->caps.is_running || p->types->snap->no_module_tables)
 		return 0;
 	err = kmapx_module_file_open(KMAPX_DECLARATIONS_FILE, &lines, error);
 	if (err)

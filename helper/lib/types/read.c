@@ -2,6 +2,7 @@
 /* Asks each source for types, and takes those of the variables that BTF itself lists. */
 #include <bpf/btf.h>
 
+#include "format/attached.h"
 #include "target/target.h"
 #include "types/types.h"
 
@@ -177,7 +178,9 @@ static int read_with_btf(struct kmapx_types *types, const struct kmapx_target *t
 	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
-	if (!target->has_saved_results)
+	/* A dump's snapshot has these from a kept file of its boot. */
+	if (!target->has_saved_results &&
+	    !kmapx_attachment_find(snap, kmapx_core(snap), KMAPX_FULL_VARIABLES))
 		return read_declarations(types, error);
 
 	has_given_dwarf = !err && options->vmlinux;

@@ -45,6 +45,12 @@ char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol
 	return NULL;
 }
 
+int kmapx_sizes_apply_btf(struct kmapx_snapshot *draft, const struct btf *btf,
+			  struct kmapx_error *error)
+{
+	return 0;
+}
+
 int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_options *options,
 			 struct kmapx_error *error)
 {

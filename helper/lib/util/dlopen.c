@@ -87,36 +87,3 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error)
 	pthread_mutex_unlock(&lock);
 	return err;
 }
-
-#ifndef KMAPX_LACKS_LIBKDUMPFILE
-/* kdump_get_typed_attr() does this too, but its arguments differ from release to release. */
-static kdump_status get_typed_attr(kdump_ctx_t *ctx, const char *key, kdump_attr_type_t type,
-				   kdump_attr_t *attr)
-{
-	kdump_status status = kdump_get_attr(ctx, key, attr);
-
-	if (status == KDUMP_OK && attr->type != type)
-		return KDUMP_ERR_INVALID;
-	return status;
-}
-
-kdump_status kmapx_kdump_get_number_attr(kdump_ctx_t *ctx, const char *key, kdump_num_t *value)
-{
-	kdump_attr_t attr;
-	kdump_status status = get_typed_attr(ctx, key, KDUMP_NUMBER, &attr);
-
-	if (status == KDUMP_OK)
-		*value = attr.val.number;
-	return status;
-}
-
-kdump_status kmapx_kdump_get_string_attr(kdump_ctx_t *ctx, const char *key, const char **value)
-{
-	kdump_attr_t attr;
-	kdump_status status = get_typed_attr(ctx, key, KDUMP_STRING, &attr);
-
-	if (status == KDUMP_OK)
-		*value = attr.val.string;
-	return status;
-}
-#endif

@@ -48,6 +48,8 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error);
 	X(archive_read_free) X(archive_read_new) X(archive_read_next_header) X(archive_read_open) \
 	X(archive_read_open_fd) X(archive_read_open_memory) X(archive_read_support_filter_bzip2) \
 	X(archive_read_support_filter_gzip) X(archive_read_support_filter_xz) \
+	X(archive_read_support_filter_lz4) X(archive_read_support_filter_lzma) \
+	X(archive_read_support_filter_lzop) \
 	X(archive_read_support_filter_zstd) X(archive_read_support_format_empty) \
 	X(archive_read_support_format_raw) X(archive_read_support_format_tar) \
 	X(archive_read_support_format_zip) X(archive_set_error) \
@@ -81,6 +83,9 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error);
 #define archive_read_support_filter_bzip2(...) \
 	kmapx_dl.archive_read_support_filter_bzip2(__VA_ARGS__)
 #define archive_read_support_filter_gzip(...) kmapx_dl.archive_read_support_filter_gzip(__VA_ARGS__)
+#define archive_read_support_filter_lz4(...) kmapx_dl.archive_read_support_filter_lz4(__VA_ARGS__)
+#define archive_read_support_filter_lzma(...) kmapx_dl.archive_read_support_filter_lzma(__VA_ARGS__)
+#define archive_read_support_filter_lzop(...) kmapx_dl.archive_read_support_filter_lzop(__VA_ARGS__)
 #define archive_read_support_filter_xz(...) kmapx_dl.archive_read_support_filter_xz(__VA_ARGS__)
 #define archive_read_support_filter_zstd(...) kmapx_dl.archive_read_support_filter_zstd(__VA_ARGS__)
 #define archive_read_support_format_empty(...) \
@@ -160,25 +165,17 @@ int kmapx_dlopen(enum kmapx_library library, struct kmapx_error *error);
 #include <libkdumpfile/kdumpfile.h>
 
 #define KMAPX_LIBKDUMPFILE_FUNCTIONS(X) \
-	X(kdump_free) X(kdump_get_attr) X(kdump_get_err) X(kdump_new) X(kdump_read) \
-	X(kdump_set_attr)
+	X(kdump_free) X(kdump_get_err) X(kdump_new) X(kdump_read) X(kdump_set_attr)
 
 #define kdump_free(...) kmapx_dl.kdump_free(__VA_ARGS__)
-#define kdump_get_attr(...) kmapx_dl.kdump_get_attr(__VA_ARGS__)
 #define kdump_get_err(...) kmapx_dl.kdump_get_err(__VA_ARGS__)
 #define kdump_new(...) kmapx_dl.kdump_new(__VA_ARGS__)
 #define kdump_read(...) kmapx_dl.kdump_read(__VA_ARGS__)
 #define kdump_set_attr(...) kmapx_dl.kdump_set_attr(__VA_ARGS__)
 
-/* The header's inline functions of these names would call libkdumpfile directly. */
+/* The header's inline function of this name would call libkdumpfile directly. */
 #define kdump_set_number_attr(ctx, key, value) \
 	kdump_set_attr(ctx, key, &(kdump_attr_t){ .type = KDUMP_NUMBER, .val.number = (value) })
-#define kdump_set_string_attr(ctx, key, value) \
-	kdump_set_attr(ctx, key, &(kdump_attr_t){ .type = KDUMP_STRING, .val.string = (value) })
-#define kdump_get_number_attr kmapx_kdump_get_number_attr
-#define kdump_get_string_attr kmapx_kdump_get_string_attr
-kdump_status kdump_get_number_attr(kdump_ctx_t *ctx, const char *key, kdump_num_t *value);
-kdump_status kdump_get_string_attr(kdump_ctx_t *ctx, const char *key, const char **value);
 #endif
 
 #ifdef KMAPX_LACKS_LIBKMOD
@@ -224,10 +221,12 @@ kdump_status kdump_get_string_attr(kdump_ctx_t *ctx, const char *key, const char
 #include <zstd.h>
 
 #define KMAPX_LIBZSTD_FUNCTIONS(X) \
-	X(ZSTD_createDStream) X(ZSTD_decompressStream) X(ZSTD_freeDStream) X(ZSTD_isError)
+	X(ZSTD_createDStream) X(ZSTD_decompressStream) X(ZSTD_findFrameCompressedSize) \
+	X(ZSTD_freeDStream) X(ZSTD_isError)
 
 #define ZSTD_createDStream(...) kmapx_dl.ZSTD_createDStream(__VA_ARGS__)
 #define ZSTD_decompressStream(...) kmapx_dl.ZSTD_decompressStream(__VA_ARGS__)
+#define ZSTD_findFrameCompressedSize(...) kmapx_dl.ZSTD_findFrameCompressedSize(__VA_ARGS__)
 #define ZSTD_freeDStream(object) KMAPX_DESTROY(ZSTD_freeDStream, object)
 #define ZSTD_isError(...) kmapx_dl.ZSTD_isError(__VA_ARGS__)
 #endif

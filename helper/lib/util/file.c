@@ -90,6 +90,9 @@ static const struct magic magics[] = {
 	MAGIC(KMAPX_FILE_GZIP, 0, "\x1f\x8b"),
 	MAGIC(KMAPX_FILE_XZ, 0, "\3757zXZ\0"),
 	MAGIC(KMAPX_FILE_ZSTD, 0, "\x28\xb5\x2f\xfd"),
+	MAGIC(KMAPX_FILE_KERNEL_PACKED, 0, "\x02\x21\x4c\x18"),
+	MAGIC(KMAPX_FILE_KERNEL_PACKED, 0, "\x5d\0\0\0"),
+	MAGIC(KMAPX_FILE_KERNEL_PACKED, 0, "\x89LZO\0"),
 	MAGIC(KMAPX_FILE_ELF, 0, ELFMAG),
 	/* A tar archive starts with a member's name, which may look like any magic of letters. */
 	MAGIC(KMAPX_FILE_TAR, TAR_MAGIC_OFFSET, "ustar\0"),
@@ -97,12 +100,27 @@ static const struct magic magics[] = {
 	MAGIC(KMAPX_FILE_BZIP2, 0, "BZh"),
 	MAGIC(KMAPX_FILE_ZIP, 0, "PK\3\4"),
 	MAGIC(KMAPX_FILE_DUMP, 0, "KDUMP   "),
-	/* The flattened format. */
-	MAGIC(KMAPX_FILE_DUMP, 0, "makedumpfile"),
+	MAGIC(KMAPX_FILE_DUMP, 0, KMAPX_FLATTENED_MAGIC),
+	MAGIC(KMAPX_FILE_DUMP, 0, KMAPX_LIBVIRT_STATE_MAGIC),
 	MAGIC(KMAPX_FILE_PERF_DATA, 0, "PERFILE2"),
 	MAGIC(KMAPX_FILE_PERF_DATA, 0, "2ELIFREP"),
 	MAGIC(KMAPX_FILE_PERF_DATA_V1, 0, "PERFFILE"),
 };
+
+#define BOOT_MAGIC(name) \
+	MAGIC(KMAPX_FILE_BOOT_IMAGE, KMAPX_##name##_MAGIC_OFFSET, KMAPX_##name##_MAGIC)
+
+/* A text may have the same letters, so these count only in a binary file. zboot's is PE too. */
+static const struct magic boot_magics[] = {
+	BOOT_MAGIC(ARM64_IMAGE), BOOT_MAGIC(RISCV_IMAGE), BOOT_MAGIC(S390_IMAGE),
+	BOOT_MAGIC(BZIMAGE),	 BOOT_MAGIC(PE),
+};
+
+static bool has_magic(const struct magic *magic, const char *start, size_t size)
+{
+	return size >= magic->offset + magic->size &&
+	       memcmp(start + magic->offset, magic->bytes, magic->size) == 0;
+}
 
 /* e_type lies at the same offset in both classes of ELF. */
 static bool is_elf_core(const uint8_t *start, size_t size)
@@ -129,8 +147,7 @@ enum kmapx_file_type kmapx_file_type_of(const void *start, size_t size)
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
 		const struct magic *magic = &magics[i];
 
-		if (size < magic->offset + magic->size ||
-		    memcmp((const char *)start + magic->offset, magic->bytes, magic->size) != 0)
+		if (!has_magic(magic, start, size))
 			continue;
 		if (magic->type == KMAPX_FILE_ELF && is_elf_core(start, size))
 			return KMAPX_FILE_DUMP;
@@ -138,13 +155,16 @@ enum kmapx_file_type kmapx_file_type_of(const void *start, size_t size)
 	}
 	if (is_zstd_skippable_frame(start, size))
 		return KMAPX_FILE_ZSTD;
-	if (size && memchr(start, '\0', size))
-		return KMAPX_FILE_BINARY;
-	return KMAPX_FILE_TEXT;
+	if (!size || !memchr(start, '\0', size))
+		return KMAPX_FILE_TEXT;
+	for (size_t i = 0; i < ARRAY_SIZE(boot_magics); i++)
+		if (has_magic(&boot_magics[i], start, size))
+			return KMAPX_FILE_BOOT_IMAGE;
+	return KMAPX_FILE_BINARY;
 }
 
 bool kmapx_file_type_is_compressed(enum kmapx_file_type type)
 {
 	return type == KMAPX_FILE_GZIP || type == KMAPX_FILE_XZ || type == KMAPX_FILE_ZSTD ||
-	       type == KMAPX_FILE_BZIP2;
+	       type == KMAPX_FILE_BZIP2 || type == KMAPX_FILE_KERNEL_PACKED;
 }

@@ -84,6 +84,9 @@ enum kmapx_file_type {
 	KMAPX_FILE_XZ,
 	KMAPX_FILE_ZSTD,
 	KMAPX_FILE_BZIP2,
+	/* A compression that only the kernel's build still uses: lz4's legacy form, lzma or lzop.
+	 */
+	KMAPX_FILE_KERNEL_PACKED,
 	/* A tar archive from before POSIX has no magic number, and counts as binary. */
 	KMAPX_FILE_TAR,
 	KMAPX_FILE_ZIP,
@@ -91,6 +94,9 @@ enum kmapx_file_type {
 	KMAPX_FILE_ELF,
 	/* A crash dump: an ELF core file, or one of makedumpfile's two formats. */
 	KMAPX_FILE_DUMP,
+	/* A kernel as a boot loader takes it, but for one that is plain ELF; or any other PE file.
+	 */
+	KMAPX_FILE_BOOT_IMAGE,
 	/* A perf.data file in either byte order. */
 	KMAPX_FILE_PERF_DATA,
 	/* The format that perf wrote until Linux 3.3. */
@@ -98,7 +104,24 @@ enum kmapx_file_type {
 };
 
 /* How many of a file's first bytes tell its type. */
-#define KMAPX_FILE_TYPE_BYTES 512
+#define KMAPX_FILE_TYPE_BYTES 520
+
+/* The magic numbers by which the readers of dumps and of boot images tell their kinds apart. */
+#define KMAPX_FLATTENED_MAGIC "makedumpfile"
+#define KMAPX_LIBVIRT_STATE_MAGIC "LibvirtQemudSave"
+#define KMAPX_ARM64_IMAGE_MAGIC "ARMd"
+#define KMAPX_ARM64_IMAGE_MAGIC_OFFSET 0x38
+#define KMAPX_RISCV_IMAGE_MAGIC "RSC\5"
+#define KMAPX_RISCV_IMAGE_MAGIC_OFFSET 0x38
+/* The first command of s390's boot record. */
+#define KMAPX_S390_IMAGE_MAGIC "\x02\0\0\x18\x60\0\0\x50"
+#define KMAPX_S390_IMAGE_MAGIC_OFFSET 8
+#define KMAPX_BZIMAGE_MAGIC "HdrS"
+#define KMAPX_BZIMAGE_MAGIC_OFFSET 0x202
+#define KMAPX_ZBOOT_MAGIC "zimg"
+#define KMAPX_ZBOOT_MAGIC_OFFSET 4
+#define KMAPX_PE_MAGIC "MZ"
+#define KMAPX_PE_MAGIC_OFFSET 0
 
 /* Tells a file's type by its first @size bytes. */
 enum kmapx_file_type kmapx_file_type_of(const void *start, size_t size);

@@ -3,7 +3,7 @@
  * Reads a file, a pipe or memory that may be packed. The bytes pass through up to three stages:
  *
  *   gzip	zlib undoes gzip, because libarchive doesn't test gzip's checksum
- *   filter	libarchive undoes xz, zstd and bzip2
+ *   filter	libarchive undoes xz, zstd, bzip2, and the others that kernels are packed with
  *   archive	libarchive finds the members of a tar or zip archive
  *
  * The first block out of each stage tells whether another is needed. So libarchive isn't even
@@ -16,6 +16,7 @@
 #include <zlib.h>
 
 #include "util/dlopen.h"
+#include "util/elf_file.h"
 #include "util/stream.h"
 
 #define BLOCK_SIZE ((size_t)64 * 1024)
@@ -288,6 +289,9 @@ static int filter_open(struct kmapx_stream *stream, struct kmapx_error *error)
 	archive_read_support_filter_xz(filter);
 	archive_read_support_filter_zstd(filter);
 	archive_read_support_filter_bzip2(filter);
+	archive_read_support_filter_lz4(filter);
+	archive_read_support_filter_lzma(filter);
+	archive_read_support_filter_lzop(filter);
 	if (connect_to_source(stream, filter))
 		return fail_reader(stream, filter, error);
 	for (int i = 0; i < archive_filter_count(filter); i++)
@@ -452,6 +456,13 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 	}
 	if (stream->fd < 0)
 		return kmapx_fail_errno(error, "cannot open %s", path);
+	/* Memory follows its headers, and a read of a hypervisor's page would stop the machine. */
+	if (kmapx_is_kcore(stream->fd)) {
+		close(stream->fd);
+		return kmapx_fail(error, EINVAL,
+				  "%s is the running kernel's memory, and no file to read through",
+				  path);
+	}
 	return finish_opening(stream, path, error);
 }
 

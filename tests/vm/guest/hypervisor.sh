@@ -13,6 +13,7 @@ record() {
 		-a -e cpu-clock -- ls -R /sys/kernel/mm
 }
 
+load_stock loop nf_conntrack
 load kmapx
 cat "$TABLES/symbols" >symbols
 kmapx save >saved
@@ -35,5 +36,6 @@ attempt old kmapx lookup vfs_read
 umount "$TABLES"
 
 rmmod kmapx
+attempt walked kmapx save
 read_code without
 record without

@@ -55,6 +55,15 @@ fail() {
 	exit 1
 }
 
+# ask_qemu COMMAND...: runs them in QEMU's monitor, which needs GUEST_MONITOR. The results disk
+# grows when they are done.
+ask_qemu() {
+	local file="/sys/block/${RESULTS##*/}/size" sectors
+	sectors=$(cat "$file")
+	printf 'rig: monitor: %s;\n' "$@" "block_resize results $((sectors / 2048 + 1))M" >&2
+	await grep -vx "$sectors" "$file"
+}
+
 # is_polling PID: it sleeps until one of its descriptors is ready.
 is_polling() {
 	grep -q 'poll' "/proc/$1/stack"
@@ -125,7 +134,7 @@ use_extra() {
 	for name; do
 		# shellcheck disable=SC2016 # for the wrapper
 		printf '#!/busybox/sh\nexec %s --library-path %s /opt/bin/%s "$@"\n' \
-			"$(ls "$libs"/ld*.so.?)" "$libs" "$name" >"/kmapx/bin/$name"
-		chmod +x "/kmapx/bin/$name"
+			"$(ls "$libs"/ld*.so.?)" "$libs" "$name" >"/kmapx/bin/${name##*/}"
+		chmod +x "/kmapx/bin/${name##*/}"
 	done
 }

@@ -119,11 +119,23 @@ guest_cmdline() {
 	echo "${words[*]} ${GUEST_EXTRA:+EXTRA=1} ${GUEST_CMDLINE-}"
 }
 
+# guest_monitor DIR CONSOLE-LOG: passes what "ask_qemu" of guest/lib.sh prints on to QEMU's monitor,
+# until DIR/running is removed. "@OUT@" stands for the console's folder.
+guest_monitor() {
+	local nr_done=0 commands
+	while [[ -e $1/running ]]; do
+		mapfile -t commands < <(sed -n "s|@OUT@|${2%/*}|; s/^rig: monitor: \(.*\);\r*$/\1/p" "$2" 2>/dev/null)
+		((${#commands[@]} == nr_done)) || printf '%s\n' "${commands[@]:nr_done}"
+		nr_done=${#commands[@]}
+		sleep 0.2
+	done 1<>"$1/monitor.in"
+}
+
 # guest_qemu DIR CONSOLE-LOG
 # The two CPUs take turns on one thread, unless GUEST_THREADS is "multi": with one each,
 # QEMU costs more, and now and then aborts at boot.
 guest_qemu() {
-	local dir=$1 root disk disks=() extra
+	local dir=$1 root disk disks=() extra monitor=none status=0
 	root=$(tools_root "$QEMU_SUITE")
 	truncate -s 4G "$dir/results"
 	# For a test that reads it while the guest runs.
@@ -134,15 +146,24 @@ guest_qemu() {
 			-device "$VIRTIO,drive=${disk%%:*},serial=${disk%%:*}")
 	done
 	read -rd '' -a extra <<<"${GUEST_QEMU_ARGS-}" || true
+	if [[ ${GUEST_MONITOR-} ]]; then
+		monitor=pipe:$dir/monitor
+		rm -f "$2" "$dir/monitor.in"
+		mkfifo "$dir/monitor.in"
+		touch "$dir"/{running,monitor.out}
+		guest_monitor "$dir" "$2" &
+	fi
 	root_command "$root" "/usr/bin/qemu-system-${QEMU[0]}"
 	QEMU_MODULE_DIR=$root/usr/lib/$(arch_triplet "$HOST_ARCH")/qemu \
 		timeout --foreground -k 5 "${GUEST_TIMEOUT:-1800}" "${COMMAND[@]}" "${QEMU[@]:1}" \
 		-L "$root/usr/share/qemu" -L "$root/usr/share/seabios" \
-		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor none -no-reboot \
+		-accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 2G -nic none -display none -monitor "$monitor" -no-reboot \
 		-serial "file:$2" "${disks[@]}" "${extra[@]}" \
 		-kernel "${GUEST_KERNEL:-$(kernel_image)}" -initrd "$dir/initramfs" \
 		-append "$(guest_cmdline)" \
-		</dev/null 2>"$dir/qemu.log"
+		</dev/null 2>"$dir/qemu.log" || status=$?
+	rm -f "$dir/running"
+	return $status
 }
 
 # guest_boot DIR CONSOLE-LOG: returns QEMU's status, which is 124 after a timeout.

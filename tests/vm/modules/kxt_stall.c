@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Waits in its init or its exit until the parameter is cleared, or fails its init. Whoever writes
- * to "sleep" waits in its code until killed.
+ * Waits in its init or its exit until the parameter is cleared, or fails or crashes in its init.
+ * Whoever writes to "sleep" waits in its code until killed.
  */
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/sched.h>
 
-static bool in_init, in_exit, fail;
+static bool in_init, in_exit, fail, crash;
 module_param(in_init, bool, 0600);
 module_param(in_exit, bool, 0600);
 module_param(fail, bool, 0400);
+module_param(crash, bool, 0400);
 
 static int kxt_stall_sleep(const char *value, const struct kernel_param *parameter)
 {
@@ -29,6 +30,8 @@ static noinline void kxt_stall_while(const bool *flag)
 static int __init kxt_stall_init(void)
 {
 	kxt_stall_while(&in_init);
+	if (crash)
+		kxt_stall_while(ERR_PTR(-EFAULT));
 	return fail ? -EINVAL : 0;
 }
 

@@ -12,7 +12,7 @@
 
 static Elf_Scn *section(const struct kmapx_elf_file *file, const char *name, GElf_Shdr *header)
 {
-	Elf_Scn *scn = kmapx_elf_file_section(file, name);
+	Elf_Scn *scn = kmapx_elf_section(file->elf, name);
 
 	if (!scn || !gelf_getshdr(scn, header))
 		errx(1, "no section %s", name);

@@ -1,8 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Checks BTF from a file, so that its users can follow any reference and come to an end. */
-#include <bpf/btf.h>
+/* Parses BTF from a file or a dump, so that its users can follow any reference and come to an end.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "lacking.h"
 #include "target/target.h"
+
+#ifdef KMAPX_LACKS_LIBBPF
+int kmapx_btf_parse(const struct kmapx_bytes *bytes, const struct kmapx_owner *owner,
+		    struct btf *base, struct btf **btf, struct kmapx_error *error)
+{
+	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
+}
+
+void kmapx_btf_destroy(struct btf *btf)
+{
+}
+#else
+#include <bpf/btf.h>
 
 static bool has_name(const struct btf *btf, uint32_t name_off)
 {
@@ -61,7 +77,8 @@ static bool is_sound_part(const struct btf *btf, const struct btf_type *type, ui
 	return true;
 }
 
-bool kmapx_btf_is_sound(const struct btf *btf)
+/* Whether every name and type that @btf refers to is there, with no endless chain. */
+static bool is_sound(const struct btf *btf)
 {
 	const struct btf *base = btf__base_btf(btf);
 	/* A base has been checked by itself, and id 0 is void. */
@@ -78,3 +95,47 @@ bool kmapx_btf_is_sound(const struct btf *btf)
 	}
 	return true;
 }
+
+/* Before release 1.4, libbpf reads BTF that builds on other BTF only from a path. */
+static struct btf *parse_split(const struct kmapx_bytes *bytes, struct btf *base)
+{
+	int fd = memfd_create("btf", MFD_CLOEXEC);
+	struct kmapx_error ignored;
+	struct btf *btf = NULL;
+	char path[32];
+
+	if (fd < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (kmapx_write_all(fd, bytes->data.at, bytes->data.count, &ignored) == 0)
+		btf = btf__parse_raw_split(path, base);
+	close(fd);
+	return btf;
+}
+
+int kmapx_btf_parse(const struct kmapx_bytes *bytes, const struct kmapx_owner *owner,
+		    struct btf *base, struct btf **btf, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = owner->snapshot;
+	const char *whose = base ? owner->name : "the kernel";
+
+	if (base)
+		*btf = parse_split(bytes, base);
+	else
+		*btf = btf__new(bytes->data.at, (uint32_t)bytes->data.count);
+	if (!*btf)
+		return kmapx_fail_errno(error, "%s: libbpf cannot read the BTF of %s", snap->origin,
+					whose);
+	btf__set_pointer_size(*btf, snap->kernel.bits / 8);
+	if (is_sound(*btf))
+		return 0;
+	btf__free(*btf);
+	*btf = NULL;
+	return kmapx_fail(error, EBADMSG, "%s: the BTF of %s is damaged", snap->origin, whose);
+}
+
+void kmapx_btf_destroy(struct btf *btf)
+{
+	btf__free(btf);
+}
+#endif

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A guest that never had kmapx crashes in a module's init, under kdump. kmapx gets the dump alone.
+# What the kernel said before the crash, and the debug vmlinux, are only to judge by.
+
+load guest
+
+setup_file() {
+	local dir=$BATS_FILE_TMPDIR
+	export OUT=$JOB_OUT
+	rig_prepare "$KERNEL"
+	use_vmlinux
+	extra_fetch kdump trixie kexec-tools makedumpfile
+	rm -rf "$OUT"
+	mkdir -p "$OUT"
+	cp "$(kernel_image)" "$dir/vmlinuz"
+	guest_initramfs "$VM/guest/kdump.sh" "$dir" "$dir/vmlinuz"
+	GUEST_CMDLINE=crashkernel=640M guest_boot "$dir" "$OUT/console.log"
+	tar -xf "$dir/results" -C "$OUT" --no-same-owner
+	[[ -s $OUT/log ]] || die "no dump: $(tail -n 40 "$OUT/console.log")"
+}
+
+# crashed_stack VMCORE GDB-OPTION...: "ADDRESS NAME" for each of the kernel's frames.
+crashed_stack() {
+	# shellcheck disable=SC2016 # for gdb
+	gdb-multiarch -nx -batch "${@:2}" -ex "target remote | kmapx gdbserver $1" -ex 'python
+frame = gdb.newest_frame()
+while frame and gdb.execute("info symbol %d" % frame.pc(), to_string=True)[:3] != "No ":
+    if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
+        print("frame", hex(frame.pc()), gdb.execute("info symbol %d" % frame.pc(), to_string=True).split()[0])
+    frame = frame.older()' | sed -n 's/^frame //p'
+}
+
+# The same, as gdb has it from the debug vmlinux and the module's own file.
+true_stack() {
+	local linked running sections
+	linked=$(elf_symbols "$VMLINUX" | awk '$5 == "_stext" { print $1 }')
+	running=0x$(awk '$3 == "_stext" { print $1 }' system/proc/kallsyms)
+	sections=$(sysfs_sections kxt_stall | awk '$1 ~ /text$/ { printf " -s %s %s", $1, $2 }')
+	crashed_stack vmcore -ex "symbol-file -o $(printf %#x $((running - linked))) $VMLINUX" \
+		-ex "add-symbol-file $(ko kxt_stall) $sections"
+}
+
+@test "gdb has the debug vmlinux's stack, from the module's init down to the system call" {
+	true_stack >expected
+	cat expected
+	grep -q ' kxt_stall_while' <(head -n 1 expected)
+	grep -q 'sys_finit_module$' expected
+	for dump in vmcore vmcore.elf; do
+		kmapx-elf --from $dump -o $dump.syms
+		crashed_stack $dump -ix "$TOP/gdb/kmapx_hook.py" $dump.syms >stack
+		# A function may have several names, so only the module's are compared.
+		diff <(cut -d ' ' -f 1 expected) <(cut -d ' ' -f 1 stack)
+		equal "$(head -n 1 stack)" "$(head -n 1 expected)"
+		grep -Eq ' (kxt_stall_init|init_module)$' <(sed -n 2p stack)
+	done
+}
+
+@test "the symbols are those of the kernel's /proc/kallsyms, and the sections those of its sysfs" {
+	kmapx save --from vmcore >tables
+	same <(awk '$3 !~ /^(\$|\.L)/ { print "0x" $1, $3 }' system/proc/kallsyms | sed 's/^0x0*\(.\)/0x\1/') \
+		<(table symbols tables | awk '$6 != "stub" { print $1, $4 }')
+	for module in $(loaded); do
+		equal "$(table sections tables | awk -v module="$module" '$1 == module { print $2, $3 }' |
+			grep -Fxvf <(sysfs_sections "$module" | sed 's/0x0*/0x/'))" ""
+	done
+	equal "$(table modules tables | awk '$1 == "kxt_stall"' | grep -c coming)" 1
+}
+
+@test "each form of the dump gives the same tables, or the flattened one the command that converts it" {
+	kmapx save --from vmcore >tables
+	kmapx save --from vmcore.elf | cmp - tables
+	kmapx save --from flattened >flattened.out 2>flattened.err || grep -q "makedumpfile -R" flattened.err
+	[[ -s flattened.err ]] || cmp flattened.out tables
+}
+
+@test "decode prints the dump's log, and gives the address of the frames in the module" {
+	kmapx decode vmcore >decoded
+	diff <(sed 's/ *$//' log | grep .) <(sed -E 's/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
+	grep -E "kxt_stall_while[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(true_stack | awk 'NR == 1 { print $1 }') " decoded
+}
+
+@test "check says what the dump gives, with no saved file" {
+	run -0 kmapx check vmcore
+	contains "$output" "is of Linux $RELEASE"
+	contains "$output" "$(loaded | wc -l) are loaded"
+	contains "$output" "kxt_stall was loading"
+}
+
+@test "a dump that is cut short is refused" {
+	for dump in vmcore vmcore.elf flattened; do
+		head -c -100000 $dump >"$BATS_TEST_TMPDIR/cut"
+		run -1 kmapx modules --from "$BATS_TEST_TMPDIR/cut"
+		contains "$output" "is cut short"
+	done
+}
