@@ -103,7 +103,7 @@ ko() {
 	local path copy=$BATS_SUITE_TMPDIR/ko/$1.ko
 	if [[ ! -e $copy ]]; then
 		path=$(find "$BUILD"/{kmod,fixtures}/ "$KERNEL_DIR/usr/lib/modules" \
-			-name "${1//_/[-_]}.ko" -o -name "${1//_/[-_]}.ko.xz")
+			-name "${1//_/[-_]}.ko" -o -name "${1//_/[-_]}.ko.xz" 2>/dev/null || true)
 		mkdir -p "${copy%/*}"
 		xz -dcf "$path" >"$copy"
 	fi

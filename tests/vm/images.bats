@@ -7,7 +7,6 @@ load sizes
 
 setup_file() {
 	use_vmlinux
-	guest_fetch
 	export OUT=$BATS_FILE_TMPDIR IMAGE
 	IMAGE=$(kernel_image)
 	kmapx save --no-refine --from "$IMAGE" >"$OUT/tables"
@@ -53,11 +52,17 @@ reads_alike() {
 		"$("${ask[@]}" "$VMLINUX" | grep -Eo '[0-9a-fx]+( <.*)?$' | cut -d ' ' -f 1)"
 }
 
+# bats test_tags=amd64,s390x
 @test "a module's frame is checked and sized by the release's .ko" {
 	! from_source || skip "a stand-in has no modules of its own"
-	read -r size name < <(elf_symbols "$(ko xfs)" | awk '$5 == "xfs_file_read_iter" { print $2, $5 }')
-	run -0 kmapx lookup --from "$IMAGE" "$name+0x8 [xfs]"
-	contains "$output" "$name+0x8/$size"
+	# A function that has padding after it. The kernel prints the distance to the next symbol.
+	read -r name size distance < <(elf_symbols "$(ko xfs)" | bigawk '$3 == "FUNC" { print $4, num($1), num($2), $5 }' | sort -n -k 1,1 -k 2,2 |
+		bigawk '$1 == section && name ~ /^xfs_file_/ && $2 > start + size && !found++ { print name, hex(size), hex($2 - start) }
+			{ section = $1; start = $2; size = $3; name = $4 }')
+	run -0 kmapx decode --from "$IMAGE" <<<" $name+0x4/$distance [xfs]"
+	contains "$output" "($name+0x4/$size [xfs])"
+	run -0 kmapx decode --from "$IMAGE" <<<" $name+0x4/0x8 [xfs]"
+	contains "$output" "no notes for xfs"
 }
 
 @test "an image that is cut short is refused" {
@@ -79,12 +84,13 @@ reads_alike() {
 # bats test_tags=amd64,arm64
 @test "gdb stops a guest at start_kernel" {
 	local dir=$BATS_TEST_TMPDIR guest
+	guest_fetch
 	kmapx-elf --from "$IMAGE" -o image.syms
-	: >"$dir/initramfs"
+	cpio --quiet -o -H newc </dev/null >"$dir/initramfs"
 	GUEST_CMDLINE=nokaslr GUEST_QEMU_ARGS="-S -gdb unix:$dir/gdb,server=on,wait=off" guest_qemu "$dir" "$dir/console.log" 3>&- &
 	guest=$!
 	until [[ -S $dir/gdb ]]; do
-		kill -0 $guest
+		kill -0 $guest || die "QEMU has ended: $(<"$dir/qemu.log")"
 		sleep 0.1
 	done
 	run timeout 600 gdb-multiarch -nx -batch image.syms -ex "target remote $dir/gdb" -ex 'hbreak start_kernel' \

@@ -22,12 +22,11 @@ setup_file() {
 
 # crashed_stack VMCORE GDB-OPTION...: "ADDRESS NAME" for each of the kernel's frames.
 crashed_stack() {
-	# shellcheck disable=SC2016 # for gdb
-	gdb-multiarch -nx -batch "${@:2}" -ex "target remote | kmapx gdbserver $1" -ex 'python
+	gdb-multiarch -nx -batch -ex "target remote | kmapx gdbserver $1" "${@:2}" -ex 'python
 frame = gdb.newest_frame()
-while frame and gdb.execute("info symbol %d" % frame.pc(), to_string=True)[:3] != "No ":
+while frame and frame.pc() >> 63:
     if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
-        print("frame", hex(frame.pc()), gdb.execute("info symbol %d" % frame.pc(), to_string=True).split()[0])
+        print("frame", hex(frame.pc()), frame.name())
     frame = frame.older()' | sed -n 's/^frame //p'
 }
 
@@ -36,7 +35,7 @@ true_stack() {
 	local linked running sections
 	linked=$(elf_symbols "$VMLINUX" | awk '$5 == "_stext" { print $1 }')
 	running=0x$(awk '$3 == "_stext" { print $1 }' system/proc/kallsyms)
-	sections=$(sysfs_sections kxt_stall | awk '$1 ~ /text$/ { printf " -s %s %s", $1, $2 }')
+	sections=$(sysfs_sections kxt_stall | awk '$1 ~ /text/ { printf " -s %s %s", $1, $2 }')
 	crashed_stack vmcore -ex "symbol-file -o $(printf %#x $((running - linked))) $VMLINUX" \
 		-ex "add-symbol-file $(ko kxt_stall) $sections"
 }
@@ -44,7 +43,7 @@ true_stack() {
 @test "gdb has the debug vmlinux's stack, from the module's init down to the system call" {
 	true_stack >expected
 	cat expected
-	grep -q ' kxt_stall_while' <(head -n 1 expected)
+	grep -q ' kxt_stall_read' <(head -n 1 expected)
 	grep -q 'sys_finit_module$' expected
 	for dump in vmcore vmcore.elf; do
 		kmapx-elf --from $dump -o $dump.syms
@@ -58,11 +57,12 @@ true_stack() {
 
 @test "the symbols are those of the kernel's /proc/kallsyms, and the sections those of its sysfs" {
 	kmapx save --from vmcore >tables
-	same <(awk '$3 !~ /^(\$|\.L)/ { print "0x" $1, $3 }' system/proc/kallsyms | sed 's/^0x0*\(.\)/0x\1/') \
-		<(table symbols tables | awk '$6 != "stub" { print $1, $4 }')
+	# Until its init has ended, kallsyms also lists what a module imports, and its .modinfo.
+	same <(awk '$3 !~ /^(\$|\.L)/ && ($4 != "[kxt_stall]" || $2 == "t") { print "0x" $1, $3 }' system/proc/kallsyms) \
+		<(table symbols tables | awk '$6 != "stub" && ($5 != "kxt_stall" || $3 == "t") { print $1, $4 }')
 	for module in $(loaded); do
 		equal "$(table sections tables | awk -v module="$module" '$1 == module { print $2, $3 }' |
-			grep -Fxvf <(sysfs_sections "$module" | sed 's/0x0*/0x/'))" ""
+			grep -Fxvf <(sysfs_sections "$module"))" ""
 	done
 	equal "$(table modules tables | awk '$1 == "kxt_stall"' | grep -c coming)" 1
 }
@@ -76,8 +76,8 @@ true_stack() {
 
 @test "decode prints the dump's log, and gives the address of the frames in the module" {
 	kmapx decode vmcore >decoded
-	diff <(sed 's/ *$//' log | grep .) <(sed -E 's/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
-	grep -E "kxt_stall_while[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(true_stack | awk 'NR == 1 { print $1 }') " decoded
+	diff <(sed -E 's/ \[ *[TC][0-9]+\]//; s/ *$//' log | grep .) <(sed -E 's/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
+	grep -E "kxt_stall_read[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(true_stack | awk 'NR == 1 { print $1 }') " decoded
 }
 
 @test "check says what the dump gives, with no saved file" {

@@ -75,7 +75,7 @@ kernel_fetch() {
 
 kernel_image() {
 	find "$KERNEL_DIR/boot" "$KERNEL_DIR/usr/lib/modules" -maxdepth 2 -type f -name 'vmlinu[xz]*' 2>/dev/null |
-		sed -n 1p
+		sed -n 1p || true
 }
 
 # kernel_make DIR ARG...: runs kbuild on an external module's folder.

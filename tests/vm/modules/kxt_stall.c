@@ -7,6 +7,8 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
+#include "fixture.h"
+
 static bool in_init, in_exit, fail, crash;
 module_param(in_init, bool, 0600);
 module_param(in_exit, bool, 0600);
@@ -27,11 +29,16 @@ static noinline void kxt_stall_while(const bool *flag)
 		msleep(20);
 }
 
+static PLANTED int kxt_stall_read(const int *number)
+{
+	return READ_ONCE(*number);
+}
+
 static int __init kxt_stall_init(void)
 {
 	kxt_stall_while(&in_init);
 	if (crash)
-		kxt_stall_while(ERR_PTR(-EFAULT));
+		return -kxt_stall_read(ERR_PTR(-ENOMEM));
 	return fail ? -EINVAL : 0;
 }
 
