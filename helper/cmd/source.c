@@ -110,6 +110,20 @@ static void warn_of_omissions(const struct kmapx_snapshot *snap)
 			 snap->omissions.count - count);
 }
 
+/* Whether the kmapx module is loaded, though @why it gave no tables. */
+static bool is_loaded_in_vain(const struct kmapx_error *why)
+{
+	return why->cause != KMAPX_CAUSE_NO_MODULE && why->cause != KMAPX_CAUSE_OTHER;
+}
+
+static void warn_of_unused_module(const struct kmapx_error *why)
+{
+	const char *advice = cli_advice(why);
+
+	cli_warn("%s, so /proc/kcore is read instead.%s%s", why->message, advice ? " " : "",
+		 advice ? advice : "");
+}
+
 /* Comes after a load, which alone can tell all the files that were read. Warns only once. */
 static void end_load(const struct kmapx_snapshot *snap)
 {
@@ -121,9 +135,8 @@ static void end_load(const struct kmapx_snapshot *snap)
 		return;
 	if (no_module && !snap->caps.has_exact_regions)
 		cli_warn("%s", source_notice(snap));
-	else if (no_module && no_module->cause == KMAPX_CAUSE_MODULE_TOO_OLD)
-		cli_warn("%s, so /proc/kcore is read instead. %s", no_module->message,
-			 cli_advice(no_module));
+	else if (no_module && is_loaded_in_vain(no_module))
+		warn_of_unused_module(no_module);
 	else if (snap->no_history)
 		cli_warn("no history of loads and unloads: %s", snap->no_history->message);
 	else if (snap->omissions.count)

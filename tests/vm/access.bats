@@ -8,7 +8,7 @@ setup_file() {
 	boot access
 }
 
-# fell_back NAME TEXT...: it worked from /proc and /sys, and said why in one line.
+# fell_back NAME TEXT...: it worked without the module, and said why in one line.
 fell_back() {
 	succeeded "$1"
 	equal "$(wc -l <"$1.err")" 1
@@ -17,8 +17,10 @@ fell_back() {
 	done
 }
 
-@test "the commands say when the module is not loaded" {
-	fell_back unloaded "module is not loaded" "modprobe kmapx"
+@test "the commands say when the module is not loaded, unless /proc/kcore gives as much" {
+	fell_back unloaded "module is not loaded" /proc/kcore "modprobe kmapx"
+	succeeded walked
+	! has_config DEBUG_INFO_BTF || equal "$(<walked.err)" ""
 }
 
 @test "they say when debugfs is not mounted, and find it elsewhere or in /proc" {

@@ -98,6 +98,13 @@ setup_file() {
 	diff <(crashed_stack) <(sed -En '/RIP: 0010/s/.* \((0x[0-9a-f]*) .*/\1/p; /Call Trace:/,/RIP: 0033/s/^[^?]*\/0x[^?]* \((0xffff[0-9a-f]*) .*/\1/p' decoded | head -n "$(crashed_stack | wc -l)")
 }
 
+@test "where its boot's file is kept, a dump gets that history and those types" {
+	succeeded joined
+	grep -F "page fault for address: $(<last.address) (unknown, was kxt_cold+0x0/" joined.out
+	succeeded joined-elf
+	contains "$(gdb-multiarch -nx -batch -ex 'whatis init_task' joined.syms)" "struct task_struct"
+}
+
 @test "earlier lines are named after what was there then: init code, and from before kmapx was reloaded" {
 	kmapx decode --from "$CRASHED" dmesg >decoded
 	for log in decoded journal.out; do

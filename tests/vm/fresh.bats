@@ -61,7 +61,7 @@ followed() {
 @test "the answers stay right without kmapx, and once it is back" {
 	agrees without kxt_a_hot
 	agrees back kxt_b_hot kxt_
-	equal "$(grep -c 'not loaded' lookup.err)" 1
+	equal "$(jq -r 'select(.name == "kxt_a_hot") | .basis' without.lookup)" elf
 	equal "$(jq -r 'select(.name == "kxt_b_hot") | .basis' back.lookup)" elf
 }
 

@@ -81,6 +81,17 @@ reads_alike() {
 	reads_alike uki.efi
 }
 
+# bats test_tags=arm64
+@test "it may be EFI's zboot, whose header says where the compressed image lies" {
+	for compressor in gzip zstd; do
+		gzip -dcf "$IMAGE" | $compressor -1 | python3 -c 'import struct, sys
+payload = sys.stdin.buffer.read()
+header = struct.pack("<4s4sII8x32s", b"MZ", b"zimg", 4096, len(payload), sys.argv[1].encode())
+sys.stdout.buffer.write(header.ljust(4096, b"\0") + payload + bytes(512))' $compressor >zboot.efi
+		reads_alike zboot.efi
+	done
+}
+
 # bats test_tags=amd64,arm64
 @test "gdb stops a guest at start_kernel" {
 	local dir=$BATS_TEST_TMPDIR guest

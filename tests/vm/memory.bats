@@ -21,7 +21,7 @@ judge() {
 # The outside truth is in "every module function and object has readelf's" of tables.bats.
 @test "against itself: /proc/kcore gives the module's tables" {
 	succeeded kcore
-	judge kcore.out
+	LIVE=1 judge kcore.out
 	equal "$(title boot_id kcore.out)" "$(title boot_id module)"
 }
 

@@ -33,13 +33,13 @@ sections() {
 	grep -q '^kxt_kallsyms 0x' modules.out
 }
 
-@test "the commands then say why, and work from /proc" {
+@test "the commands then say why, and work without it" {
 	for name in lookup save elf; do
 		succeeded $name
 		contains "$(<$name.err)" "cannot read this kernel's own symbols"
 	done
 	contains "$(<lookup.out)" "$(awk '$4 == "vfs_read" { print $1 }' real.symbols) vfs_read+0x0/"
-	equal "$(title bounds_only save.out)" 1
+	equal "$(title bounds_only save.out)" "$(has_config DEBUG_INFO_BTF || echo 1)"
 	run -1 grep '^# kmapx history ' save.out
 }
 

@@ -3,14 +3,21 @@
 # For the bats files that hold what the walker reads from memory to the module's tables.
 
 # comparable MODULE-TABLES TABLES: the rows of TABLES, less what docs/accuracy.md says may differ.
+# LIVE=1 says that those are from /proc/kcore.
 comparable() {
 	# shellcheck disable=SC2016 # for awk
-	bigawk '$1 == "#" { if ($2 == "kmapx") table = $3; next }
+	bigawk -v live="${LIVE-}" 'function is_hypervisors(address, name) {
+			return name ~ /^__kvm_nvhe_/ ||
+				num(address) >= marker["__hyp_idmap_text_start"] && num(address) < marker["__hyp_text_end"]
+		}
+		$1 == "#" { if ($2 == "kmapx") table = $3; next }
 		NR == FNR {
 			if (table == "symbols" && $7 == "decl")
 				declared[$1, $4] = 1
 			if (table == "modules" && $6 == "loading")
 				loading[$1] = 1
+			if (table == "symbols" && $4 ~ /^__hyp_(idmap_text_start|text_end)$/)
+				marker[$4] = num($1)
 			next
 		}
 		{ owner = table == "symbols" ? $5 : $1 }
@@ -18,6 +25,7 @@ comparable() {
 		table == "modules" { $7 = "-" }
 		table == "regions" { NF = 4 }
 		table == "symbols" && ($1, $4) in declared { $2 = $7 = "-" }
+		table == "symbols" && live && is_hypervisors($1, $4) { $2 = $7 = "-" }
 		owner in loading && table == "modules" { $3 = $4 = $8 = "-" }
 		owner in loading && (table == "sections" || table == "symbols" && $6 == "stub") { next }
 		owner == "[__builtin__ftrace]" && table == "regions" { $4 = "-" }

@@ -15,7 +15,11 @@ both() {
 }
 
 load kxt_twin
+attempt walked kmapx modules
+# As a container has it.
+mount --bind /dev/null /proc/kcore
 attempt unloaded kmapx modules
+umount /proc/kcore
 attempt check-unloaded kmapx check
 
 load kmapx

@@ -7,6 +7,8 @@
 await is_current
 attempt journal sh -c 'journalctl -k -b -1 | kmapx decode --boot -1'
 attempt check kmapx check vmcore
+attempt joined kmapx decode vmcore
+attempt joined-elf kmapx-elf --from vmcore -o joined.syms
 attempt too-far kmapx modules --boot -2
 sync
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
-# One live run of each command, beside the tables and what the kernel says. Then one without the module.
+# One live run of each command, beside the tables and what the kernel says. Then one from /proc alone.
 
 load_stock xfs overlay nf_conntrack
 load kxt_twin
@@ -25,4 +25,6 @@ attempt check kmapx check
 kmapx save >saved
 
 rmmod kmapx
+mount --bind /dev/null /proc/kcore
 kmapx save >without
+umount /proc/kcore
