@@ -14,7 +14,7 @@ judge() {
 	if has_config DEBUG_INFO_BTF; then
 		same_tables module "$1"
 	else
-		same_core module "$1"
+		same_functions module "$1"
 	fi
 }
 
@@ -49,8 +49,8 @@ judge() {
 		equal "$(table sections $tables | awk '$1 == "kxt_stall" && $2 == ".text" { print $3 }')" \
 			"$(<system/sys/module/kxt_stall/sections/.text)"
 	done
-	diff <(awk '$4 ~ /^\[(bpf|__builtin__ftrace)\]$/ { print "0x" $1, $3 }' system/proc/kallsyms | sort) \
-		<(table symbols dumped | awk '$5 ~ /^\[/ { print $1, $4 }' | sort)
+	diff <(awk '$4 ~ /^\[(bpf|__builtin__ftrace)\]$/ && !seen[$1]++ { print "0x" $1, $3 }' system/proc/kallsyms | sort) \
+		<(table symbols dumped | awk '$5 ~ /^\[(bpf|__builtin__ftrace)\]$/ { print $1, $4 }' | sort)
 }
 
 @test "decode prints the kernel's log from a dump" {

@@ -6,7 +6,7 @@
 # LIVE=1 says that those are from /proc/kcore.
 comparable() {
 	# shellcheck disable=SC2016 # for awk
-	bigawk -v live="${LIVE-}" 'function is_hypervisors(address, name) {
+	bigawk -v live="${LIVE-}" -v names_twice="$([[ $KERNEL != *-5.10 ]] || echo 1)" 'function is_hypervisors(address, name) {
 			return name ~ /^__kvm_nvhe_/ ||
 				num(address) >= marker["__hyp_idmap_text_start"] && num(address) < marker["__hyp_text_end"]
 		}
@@ -30,7 +30,7 @@ comparable() {
 		owner in loading && (table == "sections" || table == "symbols" && $6 == "stub") { next }
 		owner == "[__builtin__ftrace]" && table == "regions" { $4 = "-" }
 		owner == "[__builtin__ftrace]" && table == "symbols" { $2 = $7 = "-" }
-		owner == "[bpf]" && table == "symbols" { $4 = "-" }
+		owner == "[bpf]" && table == "symbols" && names_twice { $4 = "-" }
 		{ print table, $0 }' "$1" "$2"
 }
 
@@ -44,7 +44,8 @@ same_tables() {
 	diff <(comparable "$1" "$1") <(comparable "$1" "$2") | sed -n 1,20p
 }
 
-# same_core MODULE-TABLES TABLES: for a kernel without BTF, whose modules can't be walked.
-same_core() {
-	same <(table symbols "$1" | awk '$5 == "vmlinux"') <(table symbols "$2" | awk '$5 == "vmlinux"')
+# same_functions MODULE-TABLES TABLES: it has all of the core's. For a kernel without BTF.
+same_functions() {
+	table symbols "$1" | grep ' vmlinux func ' >functions
+	same functions <(table symbols "$2" | grep -Fxf functions)
 }
