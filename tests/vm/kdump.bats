@@ -58,7 +58,7 @@ true_stack() {
 @test "the symbols are those of the kernel's /proc/kallsyms, and the sections those of its sysfs" {
 	kmapx save --from vmcore >tables
 	# Until its init has ended, kallsyms also lists what a module imports, and its .modinfo.
-	same <(awk '$3 !~ /^(\$|\.L)/ && ($4 != "[kxt_stall]" || $2 == "t") { print "0x" $1, $3 }' system/proc/kallsyms) \
+	same <(awk '$4 != "[kxt_stall]" || $2 == "t" { print "0x" $1, $3 }' system/proc/kallsyms) \
 		<(table symbols tables | awk '$6 != "stub" && ($5 != "kxt_stall" || $3 == "t") { print $1, $4 }')
 	for module in $(loaded); do
 		equal "$(table sections tables | awk -v module="$module" '$1 == module { print $2, $3 }' |
@@ -76,7 +76,10 @@ true_stack() {
 
 @test "decode prints the dump's log, and gives the address of the frames in the module" {
 	kmapx decode vmcore >decoded
-	diff <(sed -E 's/ \[ *[TC][0-9]+\]//; s/ *$//' log | grep .) <(sed -E 's/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
+	# makedumpfile adds each message's task, and gives the time only in its first line.
+	diff <(sed -E 's/^\[[^]]*\]( \[ *[TC][0-9]+\])?//; s/^ *//; s/ *$//' log | grep .) \
+		<(sed -E 's/^\[[^]]*\] *//; s/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
+	equal "$(tail -n 1 decoded | cut -d ']' -f 1)" "$(tail -n 1 log | cut -d ']' -f 1)"
 	grep -E "kxt_stall_read[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(true_stack | awk 'NR == 1 { print $1 }') " decoded
 }
 

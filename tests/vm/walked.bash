@@ -6,8 +6,8 @@
 # LIVE=1 says that those are from /proc/kcore.
 comparable() {
 	# shellcheck disable=SC2016 # for awk
-	bigawk -v live="${LIVE-}" -v names_twice="$([[ $KERNEL != *-5.10 ]] || echo 1)" 'function is_hypervisors(address, name) {
-			return name ~ /^__kvm_nvhe_/ ||
+	bigawk -v live="${LIVE-}" -v names_twice="$([[ $KERNEL != *-5.10 ]] || echo 1)" 'function is_unread(address, name) {
+			return name ~ /^__kvm_nvhe_/ || $6 == "func" && $5 == "vmlinux" && num(address) < marker["_text"] ||
 				num(address) >= marker["__hyp_idmap_text_start"] && num(address) < marker["__hyp_text_end"]
 		}
 		$1 == "#" { if ($2 == "kmapx") table = $3; next }
@@ -16,7 +16,7 @@ comparable() {
 				declared[$1, $4] = 1
 			if (table == "modules" && $6 == "loading")
 				loading[$1] = 1
-			if (table == "symbols" && $4 ~ /^__hyp_(idmap_text_start|text_end)$/)
+			if (table == "symbols" && $4 ~ /^(_text|__hyp_idmap_text_start|__hyp_text_end)$/)
 				marker[$4] = num($1)
 			next
 		}
@@ -25,7 +25,7 @@ comparable() {
 		table == "modules" { $7 = "-" }
 		table == "regions" { NF = 4 }
 		table == "symbols" && ($1, $4) in declared { $2 = $7 = "-" }
-		table == "symbols" && live && is_hypervisors($1, $4) { $2 = $7 = "-" }
+		table == "symbols" && live && is_unread($1, $4) { $2 = $7 = "-" }
 		owner in loading && table == "modules" { $3 = $4 = $8 = "-" }
 		owner in loading && (table == "sections" || table == "symbols" && $6 == "stub") { next }
 		owner == "[__builtin__ftrace]" && table == "regions" { $4 = "-" }

@@ -15,7 +15,7 @@ if [ -e /proc/vmcore ]; then
 fi
 
 load_stock xfs loop
-load kxt_fixture
+load kxt_twin
 load kxt_stall in_init=1 crash=1 &
 await test -e /sys/module/kxt_stall/sections/.init.text
 
