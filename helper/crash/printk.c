@@ -24,6 +24,8 @@
 #define COUNT_BITS_MAX 26
 /* The kernel cuts a record's text well before this. */
 #define TEXT_SIZE_MAX 4096
+/* Reading stops after this many descriptors that are missing, or have another record's id. */
+#define BAD_DESCRIPTORS_MAX 65536
 
 struct ring {
 	const struct kmapx_target *dump;
@@ -35,6 +37,7 @@ struct ring {
 	uint64_t descriptors, infos, data;
 	unsigned int count_bits, size_bits;
 	uint64_t first_id, last_id;
+	uint64_t nr_bad_descriptors;
 	/* The sizes of a struct prb_desc and a struct printk_info, and offsets in them. */
 	uint64_t descriptor_size, state, begin, next;
 	uint64_t info_size, time, text_length;
@@ -155,7 +158,14 @@ static bool read_record(struct ring *ring, uint64_t index, struct record *record
 	uint64_t word = read_number(ring, descriptor + ring->state, WORD_SIZE);
 	uint64_t state = word >> STATE_SHIFT;
 
-	if ((word & ID_MASK) != id || (state != STATE_COMMITTED && state != STATE_FINALIZED))
+	if (ring->err || (word & ID_MASK) != id) {
+		/* A corrupt header can claim millions of records. */
+		if (++ring->nr_bad_descriptors > BAD_DESCRIPTORS_MAX)
+			ring->err = kmapx_fail(ring->error, EBADMSG,
+					       "its ring buffer is corrupt, or largely missing");
+		return false;
+	}
+	if (state != STATE_COMMITTED && state != STATE_FINALIZED)
 		return false;
 	record->time_ns = read_number(ring, info + ring->time, sizeof(uint64_t));
 	read_text(ring, descriptor, read_number(ring, info + ring->text_length, sizeof(uint16_t)),
