@@ -103,21 +103,24 @@ int kmapx_enumerator_find(const struct btf *btf, const char *tag, const char *na
 	return -1;
 }
 #else
-/* The kernel's structs have no more unnamed members within each other than this. */
-#define UNNAMED_DEPTH_MAX 4
+/* No struct of the kernel's has more unnamed members than this, counting those within them. */
+#define UNNAMED_MEMBERS_MAX 256
 
 /* A type, and how far into the outermost struct it lies. */
 struct place {
 	uint32_t id, offset;
 };
 
-/* Moves @place to its member whose name is the first @length bytes of @name. */
+/*
+ * Moves @place to its member whose name is the first @length bytes of @name. A corrupt struct may
+ * hold itself many times over, so *@nr_unnamed counts the unnamed members that were entered.
+ */
 static bool enter_member(const struct btf *btf, struct place *place, const char *name,
-			 size_t length, int depth)
+			 size_t length, int *nr_unnamed)
 {
 	const struct btf_type *type = btf__type_by_id(btf, btf__resolve_type(btf, place->id));
 
-	if (!type || !btf_is_composite(type) || depth > UNNAMED_DEPTH_MAX)
+	if (!type || !btf_is_composite(type))
 		return false;
 	for (uint32_t i = 0; i < btf_vlen(type); i++) {
 		const char *own_name = btf__name_by_offset(btf, btf_members(type)[i].name_off);
@@ -131,7 +134,8 @@ static bool enter_member(const struct btf *btf, struct place *place, const char 
 		if (*own_name)
 			is_found = strncmp(own_name, name, length) == 0 && !own_name[length];
 		else
-			is_found = enter_member(btf, &member, name, length, depth + 1);
+			is_found = ++*nr_unnamed <= UNNAMED_MEMBERS_MAX &&
+				   enter_member(btf, &member, name, length, nr_unnamed);
 		if (is_found) {
 			*place = member;
 			return true;
@@ -166,9 +170,11 @@ struct kmapx_field kmapx_field_find(const struct btf *btf, const char *path)
 	if (!place.id)
 		return none;
 	while (path[length]) {
+		int nr_unnamed = 0;
+
 		path += length + 1;
 		length = strcspn(path, ".");
-		if (!enter_member(btf, &place, path, length, 0))
+		if (!enter_member(btf, &place, path, length, &nr_unnamed))
 			return none;
 	}
 	size = btf__resolve_size(btf, place.id);
