@@ -193,6 +193,9 @@ void kmapx_sizes_merge(const struct kmapx_owner *owner, struct kmapx_sizes *size
 			found = find_size(sizes, entry->address, name);
 		if (!found || !has_size(found, entry))
 			continue;
+		/* Only a corrupt file has a symbol that runs past the end of the address space. */
+		if (found->size > kmapx_highest_address(owner->snapshot) - entry->address)
+			continue;
 		entry->size = found->size;
 		entry->basis = sizes->basis;
 		take_kind(owner, entry, found->type);
