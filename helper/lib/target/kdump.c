@@ -299,6 +299,10 @@ int kmapx_kdump_read(const struct kmapx_dump_file *file, uint64_t address, void 
 		return 0;
 	if (status == KDUMP_ERR_NODATA)
 		return -ENODATA;
+	if (status == KDUMP_ERR_CORRUPT)
+		return kmapx_fail(error, EBADMSG,
+				  "%s is corrupt: its page at 0x%" PRIx64 " can't be unpacked: %s",
+				  file->path, address, kdump_get_err(file->kdump));
 	return kmapx_fail(error, EBADMSG,
 			  "libkdumpfile cannot read the page at 0x%" PRIx64 " of %s: %s", address,
 			  file->path, kdump_get_err(file->kdump));
