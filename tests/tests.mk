@@ -46,7 +46,7 @@ lint:
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/rules $(O)/fakeperf
+unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/rules $(O)/fakeperf $(O)/fakekernel
 
 guest-programs: $(GUEST_PROGRAMS) $(GUEST_EXAMPLES)
 
@@ -65,6 +65,9 @@ $(O)/rules: $(O)/obj/tests/extent/rules.o $(LIB)
 	$(call link,$(shell $(PKG_CONFIG) --libs libdw))
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
+	$(call link)
+
+$(O)/fakekernel: $(call objects,tests/fake/*.c) $(LIB)
 	$(call link)
 
 $(O)/unit/%: $(O)/obj/tests/unit/%.o $(O)/obj/tests/unit/support.o $(LIB)
