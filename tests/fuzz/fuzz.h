@@ -11,7 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *fuzz_file(const uint8_t *data, size_t size);
 /* An empty file for output. */
 int fuzz_output(void);
-/* Loads @path if it can, and then runs every reader of the model on it. */
+/* Runs every reader of the model on @snap. This overwrites the file of fuzz_file(). */
+void fuzz_snapshot(struct kmapx_snapshot *snap);
+/* Loads @path if it can, and then calls fuzz_snapshot(). */
 void fuzz_source(const char *path);
 /* Returns NULL if @path can't be loaded. */
 struct kmapx_snapshot *fuzz_load(const char *path);

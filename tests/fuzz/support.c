@@ -123,14 +123,11 @@ static void write_elf(struct kmapx_snapshot *snap)
 	kmapx_debuginfo_close(&nothing);
 }
 
-void fuzz_source(const char *path)
+void fuzz_snapshot(struct kmapx_snapshot *snap)
 {
-	struct kmapx_snapshot *snap = fuzz_load(path);
 	struct kmapx_mappings mappings;
 	struct kmapx_error error;
 
-	if (!snap)
-		return;
 	look_up_everything(snap);
 	look_back(snap);
 	write_elf(snap);
@@ -138,6 +135,14 @@ void fuzz_source(const char *path)
 		kmapx_mappings_write(&mappings, &snap->kernel, true, fuzz_output(), &error);
 	kmapx_mappings_deinit(&mappings);
 	save_and_load(snap);
+}
+
+void fuzz_source(const char *path)
+{
+	struct kmapx_snapshot *snap = fuzz_load(path);
+
+	if (snap)
+		fuzz_snapshot(snap);
 	kmapx_snapshot_unref(snap);
 }
 
