@@ -61,7 +61,12 @@ static struct kmapx_owner *find_owner(struct kmapx_snapshot *draft, const char *
 	if (!*suffix)
 		return kmapx_core(draft);
 	module = kmapx_owner_find(draft, KMAPX_OWNER_MODULE, suffix + 1);
-	return module ? module : kmapx_draft_owner(draft, KMAPX_OWNER_GENERATED, suffix + 1);
+	if (module)
+		return module;
+	/* A file that was made from a list of symbols has modules that its table lacks. */
+	if (suffix[1] != '[')
+		return kmapx_draft_owner(draft, KMAPX_OWNER_MODULE, suffix + 1);
+	return kmapx_draft_owner(draft, KMAPX_OWNER_GENERATED, suffix + 1);
 }
 
 /* A region's section is called ".KIND" or ".KIND.OWNER". Returns 0 or -ENOMEM. */
@@ -80,7 +85,7 @@ static int add_region(struct own_elf *file, Elf_Scn *scn)
 	       (strncmp(kmapx_region_kinds[region.kind], name, length) != 0 ||
 		kmapx_region_kinds[region.kind][length]))
 		region.kind++;
-	if (!kmapx_region_kinds[region.kind])
+	if (!kmapx_region_kinds[region.kind] || strcmp(name + length, ".") == 0)
 		return 0;
 	region.owner = find_owner(file->draft, name + length);
 	return region.owner ? kmapx_array_push(&file->draft->regions, region) : -ENOMEM;

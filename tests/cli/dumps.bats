@@ -250,6 +250,13 @@ mug .data 0xffffffff81008800 0x1800 gap"
 	equal "$(rows symbols 'pot_*' | cut -d ' ' -f 2,4 | xargs)" "0x1 pot_boil 0x0 pot_lid"
 }
 
+@test "in a file of kmapx-elf's, a section that names no owner is no region" {
+	fake elf
+	kmapx-elf --from kernel -o syms 2>said
+	sed 's/[.]rodata[.]mug/.rodata.\x00ug/' syms >kernel
+	equal "$(rows regions -k rodata | cut -d ' ' -f 1,2 | xargs)" "vmlinux rodata jug rodata"
+}
+
 @test "--offset moves an image's symbols, and its code with them" {
 	fake vmlinux
 	equal "$(symbols --offset 0x200000)" "0xffffffff81200100 0x3 T pot_boil vmlinux func code"
