@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a symbol in a loaded module's ELF table becomes: its kind, its size and that size's basis.
+/*
+ * What a symbol in a loaded module's ELF table becomes: its kind, its size and that size's basis.
  */
 #ifndef KMAPX_MODSYMS_H
 #define KMAPX_MODSYMS_H

@@ -49,7 +49,8 @@ const char *boot_choose(const char *boot, const char *folder);
 int boot_continue_history(struct kmapx_snapshot **snap, const char *folder,
 			  const struct kmapx_observations *observed);
 
-/* If *@snap is a dump's, adds the history and the types in this machine's kept file of that boot.
+/*
+ * If *@snap is a dump's, adds the history and the types in this machine's kept file of that boot.
  */
 void boot_add_kept_to_dump(struct kmapx_snapshot **snap);
 

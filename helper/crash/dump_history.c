@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gives a dump's snapshot a past: what a kept file of its boot has, or else only its last moment.
+/*
+ * Gives a dump's snapshot a past: what a kept file of its boot has, or else only its last moment.
  */
 #include "alloc/alloc.h"
 #include "crash/dump.h"

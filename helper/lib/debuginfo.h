@@ -42,8 +42,10 @@ struct kmapx_debuginfo {
 	 * that need it have no reasons of their own.
 	 */
 	struct kmapx_error *no_types, *no_memory, *no_slide, *no_code, *no_unwind;
-	/* Why some owner is without its code or its unwind rows, though others have theirs; or
-	 * NULL. */
+	/*
+	 * Why some owner is without its code or its unwind rows, though others have theirs; or
+	 * NULL.
+	 */
 	struct kmapx_error *incomplete;
 };
 

@@ -75,7 +75,8 @@ static int list_modules(struct listing *listing, uint64_t stamp, struct kmapx_er
 	listing->draft = draft;
 	draft->kernel.bits = 64;
 	err = kmapx_system_list_modules(&root, error);
-	/* If a module comes or goes between two of its pages, /proc/modules repeats or skips a row.
+	/*
+	 * If a module comes or goes between two of its pages, /proc/modules repeats or skips a row.
 	 */
 	if (stamp != kmapx_modules_stamp())
 		return kmapx_fail(error, EAGAIN, KMAPX_KEEP_UNLOADING);

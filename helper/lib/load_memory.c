@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Has the walker read a kernel's tables from a dump or from an image, which the snapshot then
- * holds. */
+/*
+ * Has the walker read a kernel's tables from a dump or from an image, which the snapshot then
+ * holds.
+ */
 #include "format/table.h"
 #include "loader.h"
 #include "model/machine.h"
@@ -161,8 +163,10 @@ static bool search_segments(struct kmapx_walk *walk, const struct kmapx_boot_ima
 			.start = segment->p_vaddr, .end = segment->p_vaddr + segment->p_filesz
 		};
 
-		/* The base is the lowest symbol, and only s390, which has one at its start, lacks
-		 * it. */
+		/*
+		 * The base is the lowest symbol, and only s390, which has one at its start, lacks
+		 * it.
+		 */
 		tables->unrelocated_base = span.start;
 		if (kmapx_kallsyms_search(walk, span, tables))
 			return true;

@@ -123,7 +123,7 @@ static char letter_of(const struct kmapx_size *symbol, const struct kmapx_region
 		letter = 't';
 	else if (region && region->kind == KMAPX_RODATA)
 		letter = 'r';
-	return symbol->is_global ? (char)toupper(letter) : letter;
+	return (char)(symbol->is_global ? toupper(letter) : letter);
 }
 
 /* Nothing tells whose a symbol outside all regions is, so it is kept only if it is the core's. */
@@ -172,7 +172,8 @@ static int add_regions_and_symbols(struct own_elf *file)
 			return -ENOMEM;
 	if (kmapx_draft_sort(file->draft))
 		return -ENOMEM;
-	/* ELF has the local symbols first, but of two names for one place the global is the better.
+	/*
+	 * ELF has the local symbols first, but of two names for one place the global is the better.
 	 */
 	for (int is_global = 1; is_global >= 0; is_global--) {
 		const struct kmapx_size *symbol;

@@ -35,7 +35,8 @@ int kmapx_loader_read_saved(struct kmapx_loader *loader, struct kmapx_error *err
 int kmapx_loader_read_text(struct kmapx_loader *loader, struct kmapx_stream *stream,
 			   struct kmapx_error *error);
 
-/* In load_running.c. Reads the kmapx module's files, or else /proc/kcore, or else /proc and /sys.
+/*
+ * In load_running.c. Reads the kmapx module's files, or else /proc/kcore, or else /proc and /sys.
  */
 int kmapx_loader_read_running(struct kmapx_loader *loader, struct kmapx_error *error);
 int kmapx_loader_read_procfs(struct kmapx_loader *loader, struct kmapx_error *error);

@@ -318,7 +318,8 @@ struct kmapx_verdict {
 	const struct kmapx_finding *finding;
 	const struct kmapx_boot *boot;
 	enum kmapx_other_boot other;
-	/* No boot need have had the snapshot's addresses, so only a frame's name leads to a note.
+	/*
+	 * No boot need have had the snapshot's addresses, so only a frame's name leads to a note.
 	 */
 	bool needs_offset;
 	/* The line is user space's, or comes before the boot that the offset is for. */

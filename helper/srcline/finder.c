@@ -259,7 +259,8 @@ int kmapx_srcline_find(struct kmapx_srcline_finder *finder, const struct kmapx_s
 	own = kmapx_functions_find(&debug->functions, symbol);
 	if (!own)
 		return 0;
-	/* A size that is a gap may reach into the next section, which is another one in the file.
+	/*
+	 * A size that is a gap may reach into the next section, which is another one in the file.
 	 */
 	rest_of_section = debug->functions.sections[own->section].size - own->value;
 	if (offset < rest_of_section)

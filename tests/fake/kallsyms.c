@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The tables of the kernel's scripts/kallsyms.c, for up to 256 symbols. A token is one character.
+/*
+ * The tables of the kernel's scripts/kallsyms.c, for up to 256 symbols. A token is one character.
  */
 #include <inttypes.h>
 

@@ -8,7 +8,8 @@
 #include "fuzz.h"
 
 #define WORD_SIZE ((size_t)8)
-/* An input that has kmapx search all of an image's addresses takes longer, and so would its heirs.
+/*
+ * An input that has kmapx search all of an image's addresses takes longer, and so would its heirs.
  */
 #define SLOW_INPUT (CLOCKS_PER_SEC / 20)
 

@@ -280,7 +280,8 @@ static uint64_t find_matches(const char *query)
 {
 	uint64_t offset = 0;
 
-	/* A frame comes first: its "[module]" would make it a glob, which is tried on every name.
+	/*
+	 * A frame comes first: its "[module]" would make it a glob, which is tried on every name.
 	 */
 	if (!frames_find(&kernel.frames, query, &matches, &offset))
 		query_find_in(&kernel.view, query, &matches);

@@ -198,7 +198,8 @@ static void print_saved_history(void)
 	struct kmapx_snapshot *snap = source_load((struct kmapx_request){ 0 });
 
 	if (!snap->history && snap->memory)
-		cli_die("%s has no history: only a file that kmapx saved in that boot has one", snap->origin);
+		cli_die("%s has no history: only a file that kmapx saved in that boot has one",
+			snap->origin);
 	if (!snap->history)
 		cli_die("%s has no history: 'kmapx save' keeps one", snap->origin);
 	print_news(snap, &(struct kmapx_code_changes){ 0 });

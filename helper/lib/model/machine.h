@@ -55,7 +55,8 @@ struct kmapx_machine {
 	/* CONFIG_HAVE_UNSTABLE_SCHED_CLOCK: local_clock() may differ between CPUs. */
 	bool may_have_unstable_clock;
 
-	/* For dumps: the size of struct elf_prstatus, and two offsets among the registers in that.
+	/*
+	 * For dumps: the size of struct elf_prstatus, and two offsets among the registers in that.
 	 */
 	uint16_t prstatus_size, pc_offset, sp_offset;
 	/* For an image that is raw memory: the relocation that adds the kernel's own offset. */

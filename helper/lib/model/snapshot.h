@@ -157,7 +157,8 @@ struct kmapx_capabilities {
 	bool is_running;
 	/* The kernel's .ko files are to be looked for in this machine's /lib/modules. */
 	bool may_use_host_files;
-	/* The source is a kernel image, whose release's .ko files may be beside it, or installed.
+	/*
+	 * The source is a kernel image, whose release's .ko files may be beside it, or installed.
 	 */
 	bool has_module_files;
 	/* A target can be opened, for the kernel's BTF and memory. */
@@ -227,8 +228,10 @@ struct kmapx_snapshot {
 	/* Set in the one snapshot that owns @memory. */
 	void (*close_memory)(struct kmapx_target *memory);
 
-	/* Private to model/. A copy borrows strings, history, attachments and memory from
-	 * @original. */
+	/*
+	 * Private to model/. A copy borrows strings, history, attachments and memory from
+	 * @original.
+	 */
 	struct kmapx_snapshot *original;
 	struct kmapx_file_set own_attachments;
 	/* The words that this release doesn't know, from KMAPX_FIRST_NEW_WORD on. */

@@ -120,7 +120,8 @@ static int compare_with_core(const struct kmapx_sizes *sizes, const struct kmapx
 	kmapx_array_for_each(symbol, &sizes->list)
 		if (symbol->type == STT_FUNC)
 			nr_functions++;
-	/* A part of a list says too little. No list has quite all: some leave out padding's names.
+	/*
+	 * A part of a list says too little. No list has quite all: some leave out padding's names.
 	 */
 	if (nr_listed * 3 <= nr_functions)
 		return kmapx_fail(

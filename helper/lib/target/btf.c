@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Parses BTF from a file or a dump, so that its users can follow any reference and come to an end.
+/*
+ * Parses BTF from a file or a dump, so that its users can follow any reference and come to an end.
  */
 #include <sys/mman.h>
 #include <unistd.h>

@@ -62,7 +62,8 @@ struct kmapx_paging {
 	const struct kmapx_page_format *format;
 	/* The top table's physical address. */
 	uint64_t root;
-	/* The table at a level is indexed by an address's bits from the next shift up to its own.
+	/*
+	 * The table at a level is indexed by an address's bits from the next shift up to its own.
 	 */
 	uint8_t shifts[KMAPX_PAGING_LEVELS_MAX + 1];
 	unsigned int nr_levels;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A kernel that has not been booted, as a target: a vmlinuz, a vmlinux, or a file of kmapx-elf's.
+/*
+ * A kernel that has not been booted, as a target: a vmlinuz, a vmlinux, or a file of kmapx-elf's.
  */
 #ifndef KMAPX_TARGET_IMAGE_H
 #define KMAPX_TARGET_IMAGE_H
@@ -25,7 +26,8 @@ struct kmapx_boot_image {
 	size_t mapping_size;
 };
 
-/* Reads @stream, whose type is KMAPX_FILE_ELF or KMAPX_FILE_BOOT_IMAGE. Close ->target when done.
+/*
+ * Reads @stream, whose type is KMAPX_FILE_ELF or KMAPX_FILE_BOOT_IMAGE. Close ->target when done.
  */
 int kmapx_boot_image_open(struct kmapx_stream *stream, struct kmapx_boot_image **image,
 			  struct kmapx_error *error);

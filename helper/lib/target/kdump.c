@@ -233,7 +233,8 @@ static int start_reader(struct kmapx_dump_file *file, const struct layout *layou
 		return kmapx_fail(error, EINVAL, "libkdumpfile cannot read %s: %s", file->path,
 				  kdump_get_err(reader));
 	file->kdump = reader;
-	/* VMCOREINFO has overruled the header, but QEMU dumps arm64 in blocks of 64 KiB regardless.
+	/*
+	 * VMCOREINFO has overruled the header, but QEMU dumps arm64 in blocks of 64 KiB regardless.
 	 */
 	if (kdump_set_number_attr(reader, KDUMP_ATTR_PAGE_SIZE, layout->block_size))
 		return kmapx_fail(error, EINVAL, "libkdumpfile cannot read %s: %s", file->path,

@@ -84,7 +84,8 @@ enum kmapx_file_type {
 	KMAPX_FILE_XZ,
 	KMAPX_FILE_ZSTD,
 	KMAPX_FILE_BZIP2,
-	/* A compression that only the kernel's build still uses: lz4's legacy form, lzma or lzop.
+	/*
+	 * A compression that only the kernel's build still uses: lz4's legacy form, lzma or lzop.
 	 */
 	KMAPX_FILE_KERNEL_PACKED,
 	/* A tar archive from before POSIX has no magic number, and counts as binary. */
@@ -94,7 +95,8 @@ enum kmapx_file_type {
 	KMAPX_FILE_ELF,
 	/* A crash dump: an ELF core file, or one of makedumpfile's two formats. */
 	KMAPX_FILE_DUMP,
-	/* A kernel as a boot loader takes it, but for one that is plain ELF; or any other PE file.
+	/*
+	 * A kernel as a boot loader takes it, but for one that is plain ELF; or any other PE file.
 	 */
 	KMAPX_FILE_BOOT_IMAGE,
 	/* A perf.data file in either byte order. */

@@ -232,7 +232,8 @@ struct kmapx_codegen kmapx_walk_codegen(struct kmapx_walk *walk)
 		.retpolines = kmapx_core_entry(draft, "__x86_indirect_thunk_rax"),
 	};
 
-	/* Elsewhere a prefix is a pointer for ftrace, which has no name but needs that alignment.
+	/*
+	 * Elsewhere a prefix is a pointer for ftrace, which has no name but needs that alignment.
 	 */
 	if (kmapx_machine_of(&draft->kernel)->isa != KMAPX_ISA_X86_64) {
 		codegen.has_prefixes = codegen.alignment >= KMAPX_WORD_SIZE;

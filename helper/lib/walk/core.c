@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Describes the core from its symbols, by the rules in common/core.c, and tells which kernel it is.
+/*
+ * Describes the core from its symbols, by the rules in common/core.c, and tells which kernel it is.
  */
 #include <ctype.h>
 

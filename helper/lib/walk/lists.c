@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Follows a dumped kernel's lists: of its modules, of their BTF, and of the code that it has made.
+/*
+ * Follows a dumped kernel's lists: of its modules, of their BTF, and of the code that it has made.
  */
 #include "walk/module.h"
 

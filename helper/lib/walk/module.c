@@ -153,7 +153,8 @@ static void add_unlisted_section(struct kmapx_module_walk *module, const char *n
 		add_section(module, name, module->owner->base + offset, size);
 }
 
-/* Reads the attributes behind /sys/module/NAME/sections. A module gets them just before its init.
+/*
+ * Reads the attributes behind /sys/module/NAME/sections. A module gets them just before its init.
  */
 static void read_section_attributes(struct kmapx_module_walk *module)
 {

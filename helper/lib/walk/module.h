@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The walker's reading of one struct module, which follows layout.c, modsyms.c and stubs.c of
- * kmod/. */
+/*
+ * The walker's reading of one struct module, which follows layout.c, modsyms.c and stubs.c of
+ * kmod/.
+ */
 #ifndef KMAPX_WALK_MODULE_H
 #define KMAPX_WALK_MODULE_H
 
@@ -14,7 +16,8 @@ struct kmapx_module_fields {
 	/* The values of enum module_state, by enum kmapx_state. */
 	int states[KMAPX_UNLOADING + 1];
 
-	/* From Linux 6.4: an array, a struct module_memory, and its index for each kind of region.
+	/*
+	 * From Linux 6.4: an array, a struct module_memory, and its index for each kind of region.
 	 */
 	struct kmapx_field memories, memory, memory_base, memory_size;
 	int memory_types[KMAPX_INIT_TEXT + 1];

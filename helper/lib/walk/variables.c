@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Sizes the core's variables, by the rules in common/objects.c and the layouts in the kernel's BTF.
+/*
+ * Sizes the core's variables, by the rules in common/objects.c and the layouts in the kernel's BTF.
  */
 #include "common/holes.h"
 #include "common/objects.h"
@@ -13,7 +14,8 @@ static const struct kmapx_owner *core_of(const struct kmapx_walk *walk)
 	return kmapx_core(kmapx_walk_draft(walk));
 }
 
-/* The running kernel's target knows the hypervisor's holes itself, and in a file they are harmless.
+/*
+ * The running kernel's target knows the hypervisor's holes itself, and in a file they are harmless.
  */
 static bool read_data(void *context, u64 address, void *to, size_t size)
 {

@@ -107,7 +107,8 @@ struct kmapx_field {
 
 /* Sets ->btf, if the kernel has any. A dump's or an image's core must have its symbols. */
 int kmapx_walk_btf(struct kmapx_walk *walk);
-/* Finds "TAG.MEMBER.MEMBER" within struct TAG. "TAG" alone is the whole struct. @btf may be NULL.
+/*
+ * Finds "TAG.MEMBER.MEMBER" within struct TAG. "TAG" alone is the whole struct. @btf may be NULL.
  */
 struct kmapx_field kmapx_field_find(const struct btf *btf, const char *path);
 /* Returns the value of the enumerator @name of enum @tag, or -1. */
@@ -122,8 +123,10 @@ struct kmapx_kallsyms {
 	uint64_t names, token_table, token_index, offsets;
 	/* 0 where each offset counts from its own address. */
 	uint64_t relative_base;
-	/* The base, where the linker has left that word zero for the kernel to fill in as it
-	 * starts. */
+	/*
+	 * The base, where the linker has left that word zero for the kernel to fill in as it
+	 * starts.
+	 */
 	uint64_t unrelocated_base;
 	uint32_t count;
 };
