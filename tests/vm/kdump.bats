@@ -64,7 +64,7 @@ true_stack() {
 		equal "$(table sections tables | awk -v module="$module" '$1 == module { print $2, $3 }' |
 			grep -Fxvf <(sysfs_sections "$module"))" ""
 	done
-	equal "$(table modules tables | awk '$1 == "kxt_stall"' | grep -c coming)" 1
+	equal "$(table modules tables | awk '$1 == "kxt_stall"' | grep -c ' loading ')" 1
 }
 
 @test "each form of the dump gives the same tables, or the flattened one the command that converts it" {
