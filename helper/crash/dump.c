@@ -225,12 +225,74 @@ static int cpu_number(const struct kmapx_target *dump, const struct kmapx_snapsh
 	return nth_cpu_in_mask(dump, snap, "__cpu_present_mask", index);
 }
 
+/*
+ * Returns the pid in the "CPU: 1 PID: 140 Comm:" that the crash has logged, or -1. That is the
+ * first such line after a panic's message, or else the last of all.
+ */
+static long crashed_pid_in(char *log)
+{
+	bool is_after_panic = false;
+	long pid = -1;
+
+	for (const char *line; (line = strsep(&log, "\n"));) {
+		const char *field = strstr(line, " PID: ");
+
+		if (strstr(line, "] Kernel panic - not syncing"))
+			is_after_panic = true;
+		if (!field || !strstr(line, "] CPU: "))
+			continue;
+		pid = strtol(field + strlen(" PID: "), NULL, 10);
+		if (is_after_panic)
+			break;
+	}
+	return pid;
+}
+
+/* For a kernel that lists no variables: returns the one CPU that runs the log's crashed task. */
+static int crashed_cpu_by_log(const struct kmapx_target *dump)
+{
+	struct kmapx_error ignored;
+	uint64_t nr_missing;
+	char *log = NULL;
+	int found = -1;
+	size_t size;
+	FILE *to = xcheck_pointer(open_memstream(&log, &size));
+	int err = kmapx_dump_print_log(dump, to, &nr_missing, &ignored);
+	long pid;
+
+	fclose(to);
+	pid = err || nr_missing ? -1 : crashed_pid_in(log);
+	free(log);
+	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++) {
+		if ((int64_t)kmapx_dump_cpu(dump, index)->pid != pid)
+			continue;
+		if (found >= 0)
+			return -1;
+		found = (int)index;
+	}
+	return found;
+}
+
+/* Only kdump notes the time of the crash. */
+static bool is_from_kdump(const struct kmapx_target *dump)
+{
+	struct kmapx_error ignored;
+	char *crash_time;
+
+	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) || !crash_time)
+		return false;
+	free(crash_time);
+	return true;
+}
+
 int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_snapshot *snap)
 {
 	uint64_t address = kmapx_core_address(snap, "panic_cpu");
 	int last_index = (int)kmapx_dump_nr_cpus(dump) - 1;
 	uint64_t cpu;
 
+	if (!address && is_from_kdump(dump))
+		return crashed_cpu_by_log(dump);
 	if (!read_number(dump, snap, address, sizeof(int32_t), &cpu) || cpu >= CPUS_MAX)
 		return -1;
 	/* No CPU's index is above its number. Start there, since each try reads the masks. */
@@ -242,14 +304,8 @@ int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_s
 
 bool kmapx_dump_has_pids(const struct kmapx_target *dump)
 {
-	struct kmapx_error ignored;
-	char *crash_time;
-
-	/* Only kdump notes the time of the crash. */
-	if (kmapx_target_info(dump, "CRASHTIME", &crash_time, &ignored) == 0 && crash_time) {
-		free(crash_time);
+	if (is_from_kdump(dump))
 		return true;
-	}
 	/* QEMU counts its CPUs from 1 in the field for the pid, or on some machines leaves it 0. */
 	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++) {
 		uint32_t pid = kmapx_dump_cpu(dump, index)->pid;

@@ -40,6 +40,14 @@ true_stack() {
 		-ex "add-symbol-file $(ko kxt_stall) $sections"
 }
 
+# The address of each frame that the kernel has logged with no doubt, by its /proc/kallsyms.
+logged_stack() {
+	sed -En '/BUG: |Unable to handle/,$s/^.*(\]  |RIP: 0010:)([a-z_][^ ]*)\+(0x[0-9a-f]+)\/.*/\2 \3/p' log |
+		bigawk 'NR == FNR { address[$3] = $1; next } { print hex(num(address[$1]) + num($2)) }' system/proc/kallsyms -
+}
+
+# Only on x86-64 can gdb unwind through a module from its own file.
+# bats test_tags=amd64
 @test "gdb has the debug vmlinux's stack, from the module's init down to the system call" {
 	true_stack >expected
 	cat expected
@@ -53,6 +61,13 @@ true_stack() {
 		equal "$(head -n 1 stack)" "$(head -n 1 expected)"
 		grep -Eq ' (kxt_stall_init|init_module)$' <(sed -n 2p stack)
 	done
+}
+
+@test "gdb starts on the CPU that crashed, and has each frame that the kernel has logged" {
+	logged_stack >logged
+	(($(wc -l <logged) > 5))
+	kmapx-elf --from vmcore -o crash.syms
+	diff logged <(crashed_stack vmcore -ix "$TOP/gdb/kmapx_hook.py" crash.syms | cut -d ' ' -f 1 | grep -Fxf logged)
 }
 
 @test "the symbols are those of the kernel's /proc/kallsyms, and the sections those of its sysfs" {
@@ -80,7 +95,7 @@ true_stack() {
 	diff <(sed -E 's/^\[[^]]*\]( \[ *[TC][0-9]+\])?//; s/^ *//; s/ *$//' log | grep .) \
 		<(sed -E 's/^\[[^]]*\] *//; s/ \((0x|unknown|was |[^ ()]*\+0x)[^()]*\)//g; s/ *$//' decoded | grep .) | sed -n 1,20p
 	equal "$(tail -n 1 decoded | cut -d ']' -f 1)" "$(tail -n 1 log | cut -d ']' -f 1)"
-	grep -E "kxt_stall_read[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(true_stack | awk 'NR == 1 { print $1 }') " decoded
+	grep -E "kxt_stall_read[^ ]*\+0x[0-9a-f]+/0x[0-9a-f]+ .*\($(logged_stack | sed -n 1p) " decoded
 }
 
 @test "check says what the dump gives, with no saved file" {
