@@ -153,13 +153,14 @@ static int walk_listing(struct kmapx_walk *walk, const struct listing *listing, 
 /* Freed memory reads as anything at all, so a module's going comes before any other error. */
 static int read_modules(struct kmapx_walk *walk, bool wants_symbols)
 {
-	struct listing listing KMAPX_CLEANUP(listing_deinit) = { 0 };
+	struct listing listing = { 0 };
 	int err = list_modules(&listing, kmapx_walk_draft(walk)->modules_stamp, walk->error);
 
 	if (!err)
 		err = walk_listing(walk, &listing, wants_symbols);
 	if (err != -ENOMEM && !have_all_stayed(&listing))
-		return kmapx_fail(walk->error, EAGAIN, KMAPX_KEEP_UNLOADING);
+		err = kmapx_fail(walk->error, EAGAIN, KMAPX_KEEP_UNLOADING);
+	listing_deinit(&listing);
 	return err;
 }
 

@@ -10,7 +10,8 @@
 
 static void copy_log(const struct kmapx_target *dump, int fd)
 {
-	FILE *to = fdopen(dup(fd), "w");
+	int copy = dup(fd);
+	FILE *to = copy < 0 ? NULL : fdopen(copy, "w");
 	struct kmapx_error error;
 	uint64_t nr_missing;
 

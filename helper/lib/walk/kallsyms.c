@@ -94,7 +94,8 @@ static bool addresses_rise(const struct offsets *offsets)
 	       last - offsets->tables->offsets + IMAGE_SIZE_MAX < 2 * IMAGE_SIZE_MAX;
 }
 
-static void read_offsets(struct kmapx_walk *walk, const struct kmapx_kallsyms *tables,
+/* Returns false, with ->err set, if they can't be read. */
+static bool read_offsets(struct kmapx_walk *walk, const struct kmapx_kallsyms *tables,
 			 struct offsets *offsets)
 {
 	size_t size = (size_t)tables->count * OFFSET_SIZE;
@@ -103,24 +104,27 @@ static void read_offsets(struct kmapx_walk *walk, const struct kmapx_kallsyms *t
 	offsets->bytes.big_endian = kmapx_walk_draft(walk)->kernel.big_endian;
 	if (!tables->count || tables->count > KMAPX_ROWS_MAX) {
 		kmapx_walk_fail_corrupt(walk, "kallsyms has %" PRIu32 " symbols", tables->count);
-		return;
+		return false;
 	}
-	if (!kmapx_bytes_extend(&offsets->bytes, size))
+	if (!kmapx_bytes_extend(&offsets->bytes, size)) {
 		kmapx_walk_fail_memory(walk);
+		return false;
+	}
 	if (tables->relative_base)
 		offsets->base = kmapx_walk_number(walk, tables->relative_base, KMAPX_WORD_SIZE);
 	if (!offsets->base)
 		offsets->base = tables->unrelocated_base;
-	if (kmapx_walk_read(walk, tables->offsets, offsets->bytes.data.at, size))
-		offsets->has_absolute_percpu = offset_at(offsets, tables->count - 1) < 0;
+	if (!kmapx_walk_read(walk, tables->offsets, offsets->bytes.data.at, size))
+		return false;
+	offsets->has_absolute_percpu = offset_at(offsets, tables->count - 1) < 0;
+	return true;
 }
 
 bool kmapx_kallsyms_has_offsets(struct kmapx_walk *walk, const struct kmapx_kallsyms *tables)
 {
 	struct offsets offsets KMAPX_CLEANUP(offsets_deinit) = { 0 };
 
-	read_offsets(walk, tables, &offsets);
-	if (!walk->err)
+	if (read_offsets(walk, tables, &offsets))
 		return addresses_rise(&offsets);
 	if (walk->err == -ENODATA)
 		walk->err = 0;
@@ -236,12 +240,13 @@ int kmapx_walk_kallsyms(struct kmapx_walk *walk, const struct kmapx_kallsyms *ta
 	if (!tokens)
 		return kmapx_fail_memory(walk->error);
 	walk->tables = kmapx_kallsyms_span(tables);
-	read_offsets(walk, tables, &offsets);
-	if (!walk->err && !addresses_rise(&offsets))
-		kmapx_walk_fail_corrupt(walk, "the addresses in kallsyms are out of order");
-	read_tokens(walk, tables, tokens);
-	if (!walk->err)
-		add_symbols(walk, &offsets, tokens);
+	if (read_offsets(walk, tables, &offsets)) {
+		if (!addresses_rise(&offsets))
+			kmapx_walk_fail_corrupt(walk, "the addresses in kallsyms are out of order");
+		read_tokens(walk, tables, tokens);
+		if (!walk->err)
+			add_symbols(walk, &offsets, tokens);
+	}
 	free(tokens);
 	if (walk->err == -ENODATA)
 		kmapx_error_prefix(walk->error, "no symbols");

@@ -151,6 +151,8 @@ int kmapx_walk_name_stubs(struct kmapx_walk *walk)
 		put_name(&names, stub);
 	if (names.failed)
 		return kmapx_fail_memory(walk->error);
+	if (!names.data.at)
+		return 0;
 
 	kmapx_array_for_each(stub, &walk->stubs) {
 		struct kmapx_entry entry = kmapx_generated_entry(stub->address, stub->format->size);
