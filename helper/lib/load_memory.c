@@ -151,6 +151,24 @@ int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path, struct
 	return kmapx_loader_walk_dump(loader, dump, kmapx_dump_arch(dump), error);
 }
 
+/* Returns what one of @elf's relocations will put at @address, or 0. @elf may be NULL. */
+static uint64_t relocated_word(Elf *elf, uint64_t address)
+{
+	GElf_Rela relocation;
+	GElf_Shdr header;
+	Elf_Scn *scn = NULL;
+
+	while ((scn = elf_nextscn(elf, scn))) {
+		if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_RELA ||
+		    !(header.sh_flags & SHF_ALLOC))
+			continue;
+		for (int i = 0; gelf_getrela(elf_getdata(scn, NULL), i, &relocation); i++)
+			if (relocation.r_offset == address && !GELF_R_SYM(relocation.r_info))
+				return (uint64_t)relocation.r_addend;
+	}
+	return 0;
+}
+
 static bool search_segments(struct kmapx_walk *walk, const struct kmapx_boot_image *image,
 			    struct kmapx_kallsyms *tables)
 {
@@ -162,14 +180,16 @@ static bool search_segments(struct kmapx_walk *walk, const struct kmapx_boot_ima
 		const struct kmapx_address_span span = {
 			.start = segment->p_vaddr, .end = segment->p_vaddr + segment->p_filesz
 		};
+		uint64_t relocated;
 
-		/*
-		 * The base is the lowest symbol, and only s390, which has one at its start, lacks
-		 * it.
-		 */
-		tables->unrelocated_base = span.start;
-		if (kmapx_kallsyms_search(walk, span, tables))
-			return true;
+		/* The base is the lowest symbol, and s390 has one at the start of its image. */
+		tables->unrelocated_base = image->segments.loads.at[0].p_vaddr;
+		if (!kmapx_kallsyms_search(walk, span, tables))
+			continue;
+		relocated = relocated_word(image->elf, tables->relative_base);
+		if (relocated)
+			tables->unrelocated_base = relocated;
+		return true;
 	}
 	return false;
 }

@@ -112,7 +112,9 @@ static uint8_t kind_of(const struct kmapx_size *symbol, const struct kmapx_regio
 		return region ? KMAPX_OBJECT : KMAPX_PERCPU;
 	if (symbol->type != STT_FUNC || !region)
 		return KMAPX_MARKER;
-	return strchr(symbol->name, '@') ? KMAPX_STUB : kmapx_code_kind(symbol->name);
+	if (strchr(symbol->name, '@') && !kmapx_owner_is_core(region->owner))
+		return KMAPX_STUB;
+	return kmapx_code_kind(symbol->name);
 }
 
 static char letter_of(const struct kmapx_size *symbol, const struct kmapx_region *region)

@@ -39,6 +39,7 @@ reads_alike() {
 	kmapx save --from "$VMLINUX" >from-vmlinux
 	read -r _ count exact _ < <(score from-vmlinux)
 	((count > 15000 && exact == count))
+	equal "$(grep ' vfs_read ' from-vmlinux | cut -d ' ' -f 1)" "$(grep ' vfs_read ' tables | cut -d ' ' -f 1)"
 	kmapx-elf --from "$IMAGE" -o image.syms
 	same <(table symbols tables | awk '$6 == "func" { print $1, $2, $4 }') \
 		<(kmapx symbols --raw --from image.syms | awk '$6 == "func" { print $1, $2, $4 }')
@@ -73,7 +74,7 @@ reads_alike() {
 
 # bats test_tags=amd64,arm64
 @test "it may be compressed as a whole, or be the .linux section of a UKI" {
-	gzip -1 <"$IMAGE" >image.gz
+	gzip -dcf "$IMAGE" | gzip -1 >image.gz
 	reads_alike image.gz
 	echo 'void _start(void) {}' | gcc -x c -c -o stub.o -
 	objcopy --add-section .linux="$IMAGE" --set-section-flags .linux=alloc,load,data stub.o
