@@ -8,6 +8,9 @@
 #include "procfs/system.h"
 #include "target/target.h"
 
+/* No kernel and no module has as much code as this. */
+#define CODE_SIZE_MAX ((uint64_t)1 << 30)
+
 /* A kernel that can't move gives no offset. */
 static int read_slide(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
 		      struct kmapx_error *error)
@@ -54,6 +57,10 @@ static int read_region(const struct kmapx_target *target, const struct kmapx_reg
 {
 	int err;
 
+	*code = NULL;
+	if (region->size > CODE_SIZE_MAX)
+		return kmapx_fail(error, EBADMSG, "%s is corrupt: it gives %s over 1 GiB of code",
+				  target->name, region->owner->name);
 	*code = malloc(region->size);
 	if (!*code)
 		return kmapx_fail_memory(error);

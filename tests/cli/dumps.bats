@@ -257,6 +257,16 @@ mug .data 0xffffffff81008800 0x1800 gap"
 	equal "$(rows regions -k rodata | cut -d ' ' -f 1,2 | xargs)" "vmlinux rodata jug rodata"
 }
 
+@test "a file of kmapx-elf's that claims gigabytes of code is refused" {
+	fake elf
+	kmapx-elf --from kernel --code -o kernel.syms 2>said
+	# .text is the first section after the null one. It is moved clear of the others, and then grown.
+	headers=$(readelf -h kernel.syms | awk '/Start of section headers/ { print $5 }')
+	printf '\0\0\0\0' | dd of=kernel.syms bs=1 seek=$((headers + 64 + 20)) conv=notrunc status=none
+	printf '\0\0\0\x42' | dd of=kernel.syms bs=1 seek=$((headers + 64 + 32)) conv=notrunc status=none
+	refused "over 1 GiB of code" kmapx-elf --from kernel.syms --code
+}
+
 @test "--offset moves an image's symbols, and its code with them" {
 	fake vmlinux
 	equal "$(symbols --offset 0x200000)" "0xffffffff81200100 0x3 T pot_boil vmlinux func code"
