@@ -255,8 +255,8 @@ static int read_core(struct kmapx_loader *loader, struct kmapx_walk *walk)
 	return kmapx_loader_size_core(loader, walk);
 }
 
-/* The core has been read last, but its sections come first in the table. */
-static int list_core_first(struct kmapx_snapshot *draft)
+/* The core has been read last, but its sections come first in the table. This unsorts @draft. */
+static void list_core_first(struct kmapx_snapshot *draft)
 {
 	struct kmapx_section *sections = draft->sections.at;
 	size_t count = draft->sections.count;
@@ -267,7 +267,6 @@ static int list_core_first(struct kmapx_snapshot *draft)
 		memmove(sections + 1, sections, (count - 1) * sizeof(last));
 		sections[0] = last;
 	}
-	return kmapx_draft_sort(draft);
 }
 
 static int walk_running(struct kmapx_loader *loader, struct kmapx_walk *walk)
@@ -289,8 +288,7 @@ static int walk_running(struct kmapx_loader *loader, struct kmapx_walk *walk)
 	err = read_core(loader, walk);
 	if (err)
 		return err;
-	if (list_core_first(draft))
-		return kmapx_fail_memory(walk->error);
+	list_core_first(draft);
 	return kmapx_walk_name_stubs(walk);
 }
 

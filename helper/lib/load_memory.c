@@ -114,16 +114,17 @@ static int read_dumped_lists(struct kmapx_loader *loader, struct kmapx_walk *wal
 	return kmapx_walk_generated(walk);
 }
 
-int kmapx_loader_walk_dump(struct kmapx_loader *loader, struct kmapx_target *dump, const char *arch,
-			   struct kmapx_error *error)
+int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path, struct kmapx_error *error)
 {
 	struct kmapx_walk walk KMAPX_CLEANUP(kmapx_walk_deinit) = {
 		.generated = &loader->generated,
-		.target = dump,
 		.error = error,
 	};
-	int err = hold(loader->draft, dump, arch, error);
+	int err = kmapx_dump_open(path, &walk.target, error);
 
+	if (err)
+		return err;
+	err = hold(loader->draft, walk.target, kmapx_dump_arch(walk.target), error);
 	if (err)
 		return err;
 	loader->draft->caps.is_dumped = true;
@@ -139,16 +140,6 @@ int kmapx_loader_walk_dump(struct kmapx_loader *loader, struct kmapx_target *dum
 	if (kmapx_draft_sort(loader->draft))
 		return kmapx_fail_memory(error);
 	return kmapx_loader_size_core(loader, &walk);
-}
-
-int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path, struct kmapx_error *error)
-{
-	struct kmapx_target *dump;
-	int err = kmapx_dump_open(path, &dump, error);
-
-	if (err)
-		return err;
-	return kmapx_loader_walk_dump(loader, dump, kmapx_dump_arch(dump), error);
 }
 
 /* Returns what one of @elf's relocations will put at @address, or 0. @elf may be NULL. */

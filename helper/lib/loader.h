@@ -48,9 +48,6 @@ int kmapx_loader_read_without_module(struct kmapx_loader *loader, struct kmapx_e
 /* In load_memory.c. */
 int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path,
 			   struct kmapx_error *error);
-/* Takes @dump over, which is any target of the machine @arch that has VMCOREINFO. */
-int kmapx_loader_walk_dump(struct kmapx_loader *loader, struct kmapx_target *dump, const char *arch,
-			   struct kmapx_error *error);
 int kmapx_loader_read_image(struct kmapx_loader *loader, struct kmapx_stream *stream,
 			    struct kmapx_error *error);
 /* Gives a core that has been walked the sizes that its code, its data and its BTF tell. */

@@ -6,20 +6,6 @@
 #include "crash/dump.h"
 #include "source.h"
 
-/* Returns NULL if there is none. It only leads to the pids here, so the rest goes on without it. */
-static struct btf *read_btf(const struct kmapx_snapshot *snap)
-{
-	struct kmapx_target *target;
-	struct kmapx_error ignored;
-	struct btf *btf;
-
-	if (kmapx_target_open(snap, &target, &ignored))
-		return NULL;
-	kmapx_target_btf(target, NULL, NULL, &btf, &ignored);
-	kmapx_target_close(target);
-	return btf;
-}
-
 static int run(int argc, char **argv)
 {
 	const struct kmapx_snapshot *snap;
@@ -41,8 +27,9 @@ static int run(int argc, char **argv)
 	snap = boot.own ? boot.own : boot.saved;
 	if (!snap)
 		cli_fail(cli_source.from ? &boot.mismatch : &boot.no_own);
+	/* BTF only leads to the pids here, so the rest goes on without it. */
 	if (!kmapx_dump_has_pids(boot.dump))
-		btf = read_btf(snap);
+		kmapx_base_btf_read(snap, &btf, &error);
 	if (kmapx_dump_serve_gdb(boot.dump, snap, btf, stdin, stdout, &error))
 		cli_fail(&error);
 	kmapx_btf_destroy(btf);

@@ -77,20 +77,6 @@ static bool has_gap_sizes(const struct kmapx_region *percpu)
 	return false;
 }
 
-/* Returns NULL if the kernel has no BTF. */
-static struct btf *load_btf(const struct kmapx_snapshot *draft)
-{
-	struct kmapx_target *target;
-	struct kmapx_error ignored;
-	struct btf *btf;
-
-	if (kmapx_target_open(draft, &target, &ignored))
-		return NULL;
-	kmapx_target_btf(target, NULL, NULL, &btf, &ignored);
-	kmapx_target_close(target);
-	return btf;
-}
-
 int kmapx_sizes_apply_btf(struct kmapx_snapshot *draft, const struct btf *btf,
 			  struct kmapx_error *error)
 {
@@ -118,6 +104,7 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 {
 	const struct kmapx_region *percpu = kmapx_owner_region(kmapx_core(draft),
 							       KMAPX_PERCPU_AREA);
+	struct kmapx_error ignored;
 	struct btf *btf;
 	int err;
 
@@ -126,8 +113,7 @@ int kmapx_sizes_from_btf(struct kmapx_snapshot *draft, const struct kmapx_size_o
 		return 0;
 	if (!percpu || !has_gap_sizes(percpu))
 		return 0;
-	btf = load_btf(draft);
-	if (!btf)
+	if (kmapx_base_btf_read(draft, &btf, &ignored))
 		return 0;
 	err = kmapx_sizes_apply_btf(draft, btf, error);
 	btf__free(btf);

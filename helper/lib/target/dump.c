@@ -167,16 +167,11 @@ static int read_notes(struct dump_target *dump)
 	return 0;
 }
 
-static uint64_t symbol_of(const struct dumped_kernel *kernel, const char *key)
-{
-	return kmapx_vmcoreinfo_parse(key, kmapx_vmcoreinfo_find(kernel->vmcoreinfo, key));
-}
-
 /* Whether the kernel's page tables lead from init_uts_ns to its own release. */
 static bool leads_to_release(struct kmapx_dump_file *file, struct dumped_kernel *kernel)
 {
 	const char *release = kmapx_vmcoreinfo_find(kernel->vmcoreinfo, "OSRELEASE");
-	uint64_t address = symbol_of(kernel, "SYMBOL(init_uts_ns)");
+	uint64_t address = kmapx_vmcoreinfo_number(kernel->vmcoreinfo, "SYMBOL(init_uts_ns)");
 	char names[UTS_NAMESPACE_START];
 	struct kmapx_error ignored;
 
@@ -221,7 +216,7 @@ static bool is_mapped(struct kmapx_dump_file *file, const struct dumped_kernel *
 static bool was_running(struct dump_target *dump, const struct dumped_kernel *kernel)
 {
 	const struct kmapx_machine *machine = kmapx_machine_find(dump->file.arch);
-	uint64_t text = symbol_of(kernel, "SYMBOL(_stext)");
+	uint64_t text = kmapx_vmcoreinfo_number(kernel->vmcoreinfo, "SYMBOL(_stext)");
 	const struct kmapx_dump_cpu *cpu;
 	bool has_any = false;
 

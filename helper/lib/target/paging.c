@@ -25,11 +25,6 @@ struct kmapx_page_format {
 	uint64_t high_bits;
 };
 
-static uint64_t info(const char *vmcoreinfo, const char *key)
-{
-	return kmapx_vmcoreinfo_parse(key, kmapx_vmcoreinfo_find(vmcoreinfo, key));
-}
-
 /* Gives @paging tables of one page each, for addresses of @va_bits. Returns 1, or 0 if none fit. */
 static size_t set_levels(struct kmapx_paging *paging, uint64_t va_bits, uint64_t page_size)
 {
@@ -72,10 +67,12 @@ static size_t x86_guess(const char *vmcoreinfo, struct kmapx_paging *paging)
 							 .high_bits = UINT64_MAX };
 
 	paging->format = &format;
-	paging->root = info(vmcoreinfo, "SYMBOL(init_top_pgt)") - X86_KERNEL_MAP +
-		       info(vmcoreinfo, "NUMBER(phys_base)");
-	paging->ignored_bits = info(vmcoreinfo, "NUMBER(sme_mask)");
-	return set_levels(paging, info(vmcoreinfo, "NUMBER(pgtable_l5_enabled)") ? 57 : 48, 4096);
+	paging->root = kmapx_vmcoreinfo_number(vmcoreinfo, "SYMBOL(init_top_pgt)") -
+		       X86_KERNEL_MAP + kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(phys_base)");
+	paging->ignored_bits = kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(sme_mask)");
+	return set_levels(
+		paging, kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(pgtable_l5_enabled)") ? 57 : 48,
+		4096);
 }
 
 /* arm64 */
@@ -100,15 +97,18 @@ static size_t arm64_guess(const char *vmcoreinfo, struct kmapx_paging *pagings)
 {
 	static const struct kmapx_page_format format = { .decode = arm64_decode,
 							 .high_bits = UINT64_MAX };
-	const uint64_t va_bits[] = { 64 - info(vmcoreinfo, "NUMBER(TCR_EL1_T1SZ)"),
-				     info(vmcoreinfo, "NUMBER(VA_BITS)") };
+	const uint64_t va_bits[] = { 64 - kmapx_vmcoreinfo_number(vmcoreinfo,
+								  "NUMBER(TCR_EL1_T1SZ)"),
+				     kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(VA_BITS)") };
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(va_bits); i++) {
 		pagings[count].format = &format;
-		pagings[count].root = info(vmcoreinfo, "SYMBOL(swapper_pg_dir)") -
-				      info(vmcoreinfo, "NUMBER(kimage_voffset)");
-		count += set_levels(&pagings[count], va_bits[i], info(vmcoreinfo, "PAGESIZE"));
+		pagings[count].root = kmapx_vmcoreinfo_number(vmcoreinfo,
+							      "SYMBOL(swapper_pg_dir)") -
+				      kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(kimage_voffset)");
+		count += set_levels(&pagings[count], va_bits[i],
+				    kmapx_vmcoreinfo_number(vmcoreinfo, "PAGESIZE"));
 	}
 	return count;
 }
@@ -165,7 +165,7 @@ static bool s390_read_word(struct kmapx_dump_file *file, uint64_t address, uint6
 static size_t s390_guess(struct kmapx_dump_file *file, const char *vmcoreinfo,
 			 struct kmapx_paging *pagings)
 {
-	uint64_t top_table = info(vmcoreinfo, "SYMBOL(swapper_pg_dir)");
+	uint64_t top_table = kmapx_vmcoreinfo_number(vmcoreinfo, "SYMBOL(swapper_pg_dir)");
 	size_t count = 0;
 	uint64_t word;
 
@@ -196,9 +196,9 @@ static size_t riscv_guess(const char *vmcoreinfo, struct kmapx_paging *paging)
 							 .high_bits = UINT64_MAX };
 
 	paging->format = &format;
-	paging->root = info(vmcoreinfo, "SYMBOL(swapper_pg_dir)") -
-		       info(vmcoreinfo, "NUMBER(va_kernel_pa_offset)");
-	return set_levels(paging, info(vmcoreinfo, "NUMBER(VA_BITS)"), 4096);
+	paging->root = kmapx_vmcoreinfo_number(vmcoreinfo, "SYMBOL(swapper_pg_dir)") -
+		       kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(va_kernel_pa_offset)");
+	return set_levels(paging, kmapx_vmcoreinfo_number(vmcoreinfo, "NUMBER(VA_BITS)"), 4096);
 }
 
 /* ppc64, with the radix MMU. Its tables are big-endian whatever the kernel is. */
@@ -226,8 +226,10 @@ static size_t ppc64_guess(const char *vmcoreinfo, struct kmapx_paging *paging)
 
 	*paging = (struct kmapx_paging){
 		.format = &format,
-		.root = info(vmcoreinfo, "SYMBOL(swapper_pg_dir)") - PPC64_LINEAR_MAP,
-		.shifts = { 52, 39, 30, 21, info(vmcoreinfo, "PAGESIZE") == 4096 ? 12 : 16 },
+		.root = kmapx_vmcoreinfo_number(vmcoreinfo, "SYMBOL(swapper_pg_dir)") -
+			PPC64_LINEAR_MAP,
+		.shifts = { 52, 39, 30, 21,
+			    kmapx_vmcoreinfo_number(vmcoreinfo, "PAGESIZE") == 4096 ? 12 : 16 },
 		.nr_levels = 4,
 	};
 	return 1;

@@ -105,3 +105,8 @@ uint64_t kmapx_vmcoreinfo_parse(const char *key, const char *value)
 		return 0;
 	return strtoull(value, NULL, is_address ? 16 : 0);
 }
+
+uint64_t kmapx_vmcoreinfo_number(const char *lines, const char *key)
+{
+	return kmapx_vmcoreinfo_parse(key, kmapx_vmcoreinfo_find(lines, key));
+}

@@ -37,5 +37,7 @@ int kmapx_vmcoreinfo_copy(const char *lines, const char *key, char **value,
 			  struct kmapx_error *error);
 /* Parses @key's value, which may be NULL. Returns 0 for none. */
 uint64_t kmapx_vmcoreinfo_parse(const char *key, const char *value);
+/* Finds and parses the value of @key. Returns 0 for none. */
+uint64_t kmapx_vmcoreinfo_number(const char *lines, const char *key);
 
 #endif

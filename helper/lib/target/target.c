@@ -198,3 +198,17 @@ int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner
 		return kmapx_fail(error, ENOTSUP, "no BTF is read from %s", target->name);
 	return target->ops->btf(target, owner, base, btf, error);
 }
+
+int kmapx_base_btf_read(const struct kmapx_snapshot *snap, struct btf **btf,
+			struct kmapx_error *error)
+{
+	struct kmapx_target *target;
+	int err = kmapx_target_open(snap, &target, error);
+
+	*btf = NULL;
+	if (err)
+		return err;
+	err = kmapx_target_btf(target, NULL, NULL, btf, error);
+	kmapx_target_close(target);
+	return err;
+}

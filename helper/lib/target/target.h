@@ -95,6 +95,9 @@ uint64_t kmapx_target_number(const struct kmapx_target *target, const char *key)
  */
 int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,
 		     struct btf *base, struct btf **btf, struct kmapx_error *error);
+/* Reads the base BTF of @snap's kernel, through a target of its own. On failure *@btf is NULL. */
+int kmapx_base_btf_read(const struct kmapx_snapshot *snap, struct btf **btf,
+			struct kmapx_error *error);
 
 /* Parses and checks BTF of @owner's, which builds on @base unless that is NULL. */
 int kmapx_btf_parse(const struct kmapx_bytes *bytes, const struct kmapx_owner *owner,

@@ -66,18 +66,13 @@ static void locate_btf(struct kmapx_walk *walk, struct kmapx_owner *core)
 int kmapx_walk_btf(struct kmapx_walk *walk)
 {
 	struct kmapx_snapshot *draft = kmapx_walk_draft(walk);
-	struct kmapx_target *target;
 	int err;
 
 	if (draft->memory)
 		locate_btf(walk, kmapx_core(draft));
 	if (walk->err)
 		return walk->err;
-	err = kmapx_target_open(draft, &target, walk->error);
-	if (err)
-		return err;
-	err = kmapx_target_btf(target, NULL, NULL, &walk->btf, walk->error);
-	kmapx_target_close(target);
+	err = kmapx_base_btf_read(draft, &walk->btf, walk->error);
 
 	/* BTF that libbpf can't read may only be too new for it. */
 	if (err == -ENOMEM || err == -EBADMSG)

@@ -178,7 +178,7 @@ int kmapx_walk_generated(struct kmapx_walk *walk);
 
 /* stubs.c */
 
-/* Turns the stubs that were found into symbols, once the core and all modules have theirs. */
+/* Sorts the draft, and makes symbols of the stubs, once the core and all modules have theirs. */
 int kmapx_walk_name_stubs(struct kmapx_walk *walk);
 
 #endif
