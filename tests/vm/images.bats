@@ -67,9 +67,9 @@ reads_alike() {
 }
 
 @test "an image that is cut short is refused" {
-	head -c "$(($(wc -c <"$IMAGE") / 4))" "$IMAGE" >short
-	run -1 kmapx symbols --from short
-	contains "$output" "short"
+	head -c "$(($(wc -c <"$IMAGE") / 4))" "$IMAGE" >part
+	run -1 kmapx symbols --from part
+	contains "$output" "cut short"
 }
 
 # bats test_tags=amd64,arm64
