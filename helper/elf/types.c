@@ -5,10 +5,6 @@
  * All the types go into one unit, because a module's types refer to the core's. Each owner numbers
  * its own types from the end of the base BTF, so the label of a type's DIE is its id, moved up past
  * the types of the owners before its own.
- *
- * Given a file with DWARF, "perf probe" looks for functions there alone, and takes only those that
- * name their source file. So further units list the functions that BTF lacks, and a line table
- * names a file.
  */
 #include <dwarf.h>
 
@@ -22,70 +18,20 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 {
 }
 #else
-#include <bpf/btf.h>
-
-/* The name of every unit, and of the one source file, which doesn't exist. */
-#define UNIT_NAME "vmlinux.btf"
-/* That file's number in the line table. */
-#define SOURCE_FILE 1
-
-/* What the converter knows of one function symbol. */
-struct function {
-	/* How many BTF_KIND_FUNCs have the symbol's name. */
-	uint32_t nr_prototypes;
-	bool has_die;
-};
-
-struct converter {
-	struct kmapx_dwarf_writer *dwarf;
-	const struct kmapx_types *types;
-	const struct kmapx_owner *only;
-	/* The first id after the base BTF's. */
-	uint32_t first_own_id;
-	/* One for each of the snapshot's symbols: see function_of(). */
-	struct function *functions;
-
-	/* The owner being converted, and what turns one of its own ids into a label. */
-	const struct kmapx_owner *owner;
-	const struct btf *btf;
-	uint32_t label_shift;
-};
-
-static const char *name_at(const struct converter *c, uint32_t name_off)
-{
-	return btf__name_by_offset(c->btf, name_off);
-}
+#include "elf/converter.h"
 
 static uint32_t label_of(const struct converter *c, uint32_t id)
 {
 	return id < c->first_own_id ? id : id + c->label_shift;
 }
 
-static struct function *function_of(const struct converter *c, const struct kmapx_owner *owner,
-				    const struct kmapx_entry *symbol)
-{
-	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
-}
-
-/* Starts a unit's top DIE, whose children are the rest of the unit. */
-static void begin_compile_unit(struct converter *c, bool has_line_table)
-{
-	kmapx_die_begin(c->dwarf, DW_TAG_compile_unit, true);
-	kmapx_die_string(c->dwarf, DW_AT_producer, "kmapx, from BTF");
-	kmapx_die_string(c->dwarf, DW_AT_name, UNIT_NAME);
-	kmapx_die_unsigned(c->dwarf, DW_AT_language, DW_LANG_C99);
-	if (has_line_table)
-		kmapx_die_section_offset(c->dwarf, DW_AT_stmt_list, 0);
-}
-
-static void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children)
+void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children)
 {
 	kmapx_die_begin(c->dwarf, tag, has_children);
 	kmapx_die_string(c->dwarf, DW_AT_name, name_at(c, name_off));
 }
 
-/* Adds DW_AT_type, which DWARF leaves out for void. */
-static void refer_to_type(struct converter *c, uint32_t id)
+void refer_to_type(struct converter *c, uint32_t id)
 {
 	const struct btf_type *type = btf__type_by_id(c->btf, id);
 
@@ -234,80 +180,6 @@ static void put_enum(struct converter *c, const struct btf_type *type)
 	kmapx_die_end_children(c->dwarf);
 }
 
-/*
- * Adds the return type to the DIE of a function or of its type, and writes the parameters as its
- * children. They get no locations, which BTF doesn't have.
- */
-static void put_prototype(struct converter *c, const struct btf_type *prototype)
-{
-	kmapx_die_flag(c->dwarf, DW_AT_prototyped);
-	refer_to_type(c, prototype->type);
-
-	for (uint32_t i = 0; i < btf_vlen(prototype); i++) {
-		const struct btf_param *parameter = &btf_params(prototype)[i];
-		bool is_ellipsis = !parameter->type;
-		uint8_t tag = is_ellipsis ? DW_TAG_unspecified_parameters : DW_TAG_formal_parameter;
-
-		begin_named(c, tag, parameter->name_off, false);
-		refer_to_type(c, parameter->type);
-	}
-	if (btf_vlen(prototype))
-		kmapx_die_end_children(c->dwarf);
-}
-
-/* Whether the current owner's functions and variables are written, and not only its types. */
-static bool includes_symbols(const struct converter *c)
-{
-	return !c->only || c->only == c->owner;
-}
-
-static bool is_sized_function(const struct kmapx_entry *symbol)
-{
-	return symbol->kind == KMAPX_FUNC && symbol->size;
-}
-
-/*
- * If @func is a BTF_KIND_FUNC, returns the symbol that it describes, or NULL. BTF has only names,
- * and one that two symbols have tells nothing about either.
- */
-static const struct kmapx_entry *find_function(const struct converter *c,
-					       const struct btf_type *func)
-{
-	const struct kmapx_entry *symbol;
-
-	if (!btf_is_func(func) || !includes_symbols(c) || !name_at(c, func->name_off))
-		return NULL;
-	symbol = kmapx_only_entry(c->owner, name_at(c, func->name_off));
-	return symbol && is_sized_function(symbol) ? symbol : NULL;
-}
-
-/* Adds what "perf probe" needs to a function's DIE: its place in memory, and its source file. */
-static void locate_function(struct converter *c, const struct kmapx_entry *symbol)
-{
-	kmapx_die_pc_range(c->dwarf, symbol->address, symbol->size);
-	kmapx_die_unsigned(c->dwarf, DW_AT_decl_file, SOURCE_FILE);
-}
-
-static void put_function(struct converter *c, const struct btf_type *func)
-{
-	const struct btf_type *prototype = btf__type_by_id(c->btf, func->type);
-	const struct kmapx_entry *symbol = find_function(c, func);
-	struct function *function;
-
-	if (!symbol || !prototype || !btf_is_func_proto(prototype))
-		return;
-	function = function_of(c, c->owner, symbol);
-	/* Nothing tells which of several is the symbol's. */
-	if (function->nr_prototypes > 1)
-		return;
-
-	begin_named(c, DW_TAG_subprogram, func->name_off, btf_vlen(prototype) > 0);
-	kmapx_die_flag(c->dwarf, DW_AT_external);
-	locate_function(c, symbol);
-	put_prototype(c, prototype);
-	function->has_die = true;
-}
-
 static void put_btf_type(struct converter *c, const struct btf_type *type)
 {
 	switch (btf_kind(type)) {
@@ -386,12 +258,7 @@ static void put_owner(struct converter *c, const struct kmapx_owner *owner)
 
 	c->owner = owner;
 	c->btf = btf;
-	for (uint32_t id = first_id; id < end_id; id++) {
-		const struct kmapx_entry *symbol = find_function(c, btf__type_by_id(btf, id));
-
-		if (symbol)
-			function_of(c, owner, symbol)->nr_prototypes++;
-	}
+	count_prototypes(c, first_id, end_id);
 	for (uint32_t id = first_id; id < end_id; id++) {
 		kmapx_dwarf_label(c->dwarf, label_of(c, id));
 		put_btf_type(c, btf__type_by_id(btf, id));
@@ -402,96 +269,6 @@ static void put_owner(struct converter *c, const struct kmapx_owner *owner)
 		put_variables(c, false);
 	}
 	c->label_shift += end_id - c->first_own_id;
-}
-
-/* A function of the core that has no prototype, and is written only for "perf probe". */
-struct probe_point {
-	const struct kmapx_entry *symbol;
-	const char *name;
-	/* How many others of its name come before it. */
-	size_t rank;
-};
-
-static int compare_probe_points(const void *left, const void *right)
-{
-	const struct probe_point *a = left;
-	const struct probe_point *b = right;
-	int order;
-
-	if (a->rank != b->rank)
-		return KMAPX_COMPARE(a->rank, b->rank);
-	order = strcmp(a->name, b->name);
-	if (order)
-		return order;
-	return KMAPX_COMPARE(a->symbol, b->symbol);
-}
-
-/*
- * perf takes one function of a name from each unit, so there is a unit for each rank.
- *
- * A debugger would take a function with no type to return void, and might prefer it to an alias
- * that has one. No debugger looks within a declaration, so a unit's functions all go into one.
- */
-static void put_probe_points(struct converter *c, const struct kmapx_owner *core)
-{
-	KMAPX_ARRAY(struct probe_point) points = { 0 };
-	const struct kmapx_entry *symbol;
-
-	kmapx_array_for_each(symbol, &core->symtab->entries) {
-		const char *name = kmapx_entry_name(core, symbol);
-		const struct probe_point point = { .symbol = symbol, .name = name };
-
-		if (is_sized_function(symbol) && !function_of(c, core, symbol)->has_die)
-			xarray_push(&points, point);
-	}
-
-	/* While every rank is 0, this sorts by name. */
-	kmapx_array_sort(&points, compare_probe_points);
-	for (size_t i = 1; i < points.count; i++)
-		if (strcmp(points.at[i - 1].name, points.at[i].name) == 0)
-			points.at[i].rank = points.at[i - 1].rank + 1;
-	kmapx_array_sort(&points, compare_probe_points);
-
-	for (size_t i = 0, rank = 0; i < points.count; rank++) {
-		kmapx_dwarf_next_unit(c->dwarf);
-		begin_compile_unit(c, true);
-		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
-		kmapx_die_flag(c->dwarf, DW_AT_declaration);
-		for (; i < points.count && points.at[i].rank == rank; i++) {
-			kmapx_die_begin(c->dwarf, DW_TAG_subprogram, false);
-			kmapx_die_string(c->dwarf, DW_AT_name, points.at[i].name);
-			locate_function(c, points.at[i].symbol);
-		}
-		kmapx_die_end_children(c->dwarf); /* of the declaration */
-		kmapx_die_end_children(c->dwarf); /* of the unit */
-	}
-	free(points.at);
-}
-
-/* Adds a line table that names the source file, and has no lines. */
-static void add_line_table(struct kmapx_image *image)
-{
-	/* clang-format off */
-	static const uint8_t settings[] = {
-		1, 1, /* minimum_instruction_length, maximum_operations_per_instruction */
-		1, 0, 1, 13, /* default_is_stmt, line_base, line_range, opcode_base */
-		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, /* standard_opcode_lengths */
-		0, /* the end of include_directories */
-	};
-	/* clang-format on */
-	/* The file's directory, time and size, and the end of file_names. */
-	static const uint8_t after_name[] = { 0, 0, 0, 0 };
-	const size_t header_length = sizeof(settings) + sizeof(UNIT_NAME) + sizeof(after_name);
-	const size_t unit_length = sizeof(uint16_t) + sizeof(uint32_t) + header_length;
-	struct kmapx_bytes table = kmapx_image_bytes(image);
-
-	kmapx_bytes_number(&table, unit_length, sizeof(uint32_t));
-	kmapx_bytes_number(&table, KMAPX_DWARF_VERSION, sizeof(uint16_t));
-	kmapx_bytes_number(&table, header_length, sizeof(uint32_t));
-	kmapx_bytes_put(&table, settings, sizeof(settings));
-	kmapx_bytes_put(&table, UNIT_NAME, sizeof(UNIT_NAME));
-	kmapx_bytes_put(&table, after_name, sizeof(after_name));
-	kmapx_image_add_bytes(image, ".debug_line", table);
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What types.c and functions.c share while they turn BTF into DWARF. Both need libbpf. */
+#ifndef KMAPX_ELF_CONVERTER_H
+#define KMAPX_ELF_CONVERTER_H
+
+#include <bpf/btf.h>
+
+#include "elf/kernel.h"
+
+/* What the converter knows of one function symbol. */
+struct function {
+	/* How many BTF_KIND_FUNCs have the symbol's name. */
+	uint32_t nr_prototypes;
+	bool has_die;
+};
+
+struct converter {
+	struct kmapx_dwarf_writer *dwarf;
+	const struct kmapx_types *types;
+	const struct kmapx_owner *only;
+	/* The first id after the base BTF's. */
+	uint32_t first_own_id;
+	/* One for each of the snapshot's symbols: see function_of(). */
+	struct function *functions;
+
+	/* The owner being converted, and what turns one of its own ids into a label. */
+	const struct kmapx_owner *owner;
+	const struct btf *btf;
+	uint32_t label_shift;
+};
+
+static inline const char *name_at(const struct converter *c, uint32_t name_off)
+{
+	return btf__name_by_offset(c->btf, name_off);
+}
+
+/* Whether the current owner's functions and variables are written, and not only its types. */
+static inline bool includes_symbols(const struct converter *c)
+{
+	return !c->only || c->only == c->owner;
+}
+
+/* In types.c. */
+
+void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children);
+/* Adds DW_AT_type, which DWARF leaves out for void. */
+void refer_to_type(struct converter *c, uint32_t id);
+
+/* In functions.c. */
+
+/* Starts a unit's top DIE, whose children are the rest of the unit. */
+void begin_compile_unit(struct converter *c, bool has_line_table);
+/* Comes before any put_function() of the current owner, whose types have these ids. */
+void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id);
+void put_prototype(struct converter *c, const struct btf_type *prototype);
+void put_function(struct converter *c, const struct btf_type *func);
+void put_probe_points(struct converter *c, const struct kmapx_owner *core);
+void add_line_table(struct kmapx_image *image);
+
+#endif
