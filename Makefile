@@ -34,7 +34,7 @@ LIBS = -Wl,--as-needed $(shell cat $(O)/libs) -pthread -ldl
 
 PROGRAMS := kmapx kmapx-elf kmapx-perf
 objects = $(patsubst %.c,$(O)/obj/%.o,$(sort $(wildcard $(1))))
-LIB_OBJECTS := $(call objects,common/*.c common/*/*.c helper/lib/*.c helper/lib/*/*.c)
+LIB_OBJECTS := $(call objects,common/*.c common/*/*.c helper/lib/*.c helper/lib/*/*.c) $(O)/obj/declarations.o
 # Its number changes only if a program that was linked against an earlier release would break.
 SONAME := libkmapx.so.1
 # The commands need more than the library exports, so they link its objects. This is not installed.
@@ -75,6 +75,19 @@ $(O)/obj/%.o: %.c Makefile dkms.conf $(O)/lacking.h
 NEEDS_LIBBPF := $(filter-out %/without_libbpf.c,$(wildcard helper/lib/types/*.c)) helper/lib/sizes/btf.c
 lacks_libbpf = $(shell grep -so LACKS_LIBBPF $(O)/lacking.h)
 compiled = $(if $(and $(filter $<,$(NEEDS_LIBBPF)),$(lacks_libbpf)),-x c /dev/null,$<)
+
+# The table of declarations goes into the programs as one string. An earlier row outranks a later.
+DECLARATIONS ?= declarations/starters declarations/collected declarations/macros
+
+$(O)/declarations.c: $(DECLARATIONS)
+	$(call say,GEN)
+	@mkdir -p $(@D)
+	$(Q){ echo 'const char kmapx_declarations[] =' && sed '/^#/d; /^$$/d; s/.*/"&\\n"/' $^ && echo ';'; } >$@
+
+$(O)/obj/declarations.o: $(O)/declarations.c
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PIC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(LIB_OBJECTS): PIC := -fPIC -fno-semantic-interposition
 

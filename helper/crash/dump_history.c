@@ -89,7 +89,6 @@ static void take_types(struct kmapx_snapshot *snap, const struct kmapx_snapshot 
 	if (!kmapx_attachment_find(kept, NULL, KMAPX_FULL_BASE_BTF))
 		return;
 	copy_attachment(snap, kept, NULL, KMAPX_FULL_CHAR_IS_SIGNED);
-	copy_attachment(snap, kept, NULL, KMAPX_FULL_NO_DECLARATIONS);
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		const struct kmapx_owner *owner = snap->owners.at[i];
 

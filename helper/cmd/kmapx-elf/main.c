@@ -50,40 +50,26 @@ static struct kmapx_debug_request choose_parts(void)
 	return parts;
 }
 
-/* Returns what to say if few variables have types, or NULL. */
-static const char *few_variables(const struct kmapx_debuginfo *debug)
-{
-	if (!debug->types || !debug->types->lacks_declarations)
-		return NULL;
-	if (debug->snap->memory)
-		return "few variables have types: only --vmlinux gives the others";
-	return "few variables have types: load a kmapx module that was built for this kernel, or give --vmlinux";
-}
-
 /* For a file that no option has asked anything of: says in one line all that it is missing. */
 static void report_missing_defaults(const struct kmapx_debuginfo *debug)
 {
 	const struct kmapx_error *no_unwind = debug->no_unwind;
-	char *about_types = NULL;
+	const struct kmapx_error *no_types = debug->no_types;
 
 	if (!debug->snap->caps.has_target) {
-		cli_warn("no unwind tables%s: " ONLY_TABLES, debug->no_types ? " or types" : "");
+		cli_warn("no unwind tables%s: " ONLY_TABLES, no_types ? " or types" : "");
 		return;
 	}
 	if (!no_unwind)
 		no_unwind = debug->no_memory;
-	if (debug->no_types)
-		about_types = xasprintf("no types: %s", debug->no_types->message);
-	else if (few_variables(debug))
-		about_types = xstrdup(few_variables(debug));
 
-	if (no_unwind && about_types)
-		cli_warn("no unwind tables: %s; %s", no_unwind->message, about_types);
+	if (no_unwind && no_types)
+		cli_warn("no unwind tables: %s; no types: %s", no_unwind->message,
+			 no_types->message);
 	else if (no_unwind)
 		cli_warn("no unwind tables: %s", no_unwind->message);
-	else if (about_types)
-		cli_warn("%s", about_types);
-	free(about_types);
+	else if (no_types)
+		cli_warn("no types: %s", no_types->message);
 }
 
 /* Says which of @parts are missing. Exits if --code or --drgn can't do without one of them. */
@@ -115,8 +101,6 @@ static void report_missing_parts(const struct kmapx_debuginfo *debug,
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 
 	cli_report_missing(debug->no_types, "types", args.drgn);
-	if (few_variables(debug))
-		cli_warn("%s", few_variables(debug));
 }
 
 /* Returns the owner that --drgn is to describe, or NULL without that option. */

@@ -9,22 +9,11 @@
 bool kmapx_full_file_knows(const char *name)
 {
 	static const char *const patterns[] = {
-		KMAPX_FULL_CONTENTS,
-		KMAPX_FULL_TABLES,
-		KMAPX_FULL_BASE_BTF,
-		KMAPX_FULL_SLIDE,
-		KMAPX_FULL_NO_TYPES,
-		KMAPX_FULL_NO_MEMORY,
-		KMAPX_FULL_NO_SLIDE,
-		KMAPX_FULL_NO_CODE,
-		KMAPX_FULL_NO_UNWIND,
-		KMAPX_FULL_CHAR_IS_SIGNED,
-		KMAPX_FULL_NO_DECLARATIONS,
-		KMAPX_FULL_STILL_RUNNING,
-		"owners/*.btf",
-		"owners/*.variables",
-		"owners/*.unwind",
-		"owners/*.code.0x*",
+		KMAPX_FULL_CONTENTS,	   KMAPX_FULL_TABLES,	     KMAPX_FULL_BASE_BTF,
+		KMAPX_FULL_SLIDE,	   KMAPX_FULL_NO_TYPES,	     KMAPX_FULL_NO_MEMORY,
+		KMAPX_FULL_NO_SLIDE,	   KMAPX_FULL_NO_CODE,	     KMAPX_FULL_NO_UNWIND,
+		KMAPX_FULL_CHAR_IS_SIGNED, KMAPX_FULL_STILL_RUNNING, "owners/*.btf",
+		"owners/*.variables",	   "owners/*.unwind",	     "owners/*.code.0x*",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)

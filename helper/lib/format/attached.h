@@ -30,7 +30,6 @@
 #define KMAPX_FULL_NO_UNWIND "no-unwind"
 /* Empty files, which state a fact by being there. */
 #define KMAPX_FULL_CHAR_IS_SIGNED "char-is-signed"
-#define KMAPX_FULL_NO_DECLARATIONS "no-declarations"
 /* An empty file that "kmapx keep" adds until it is stopped, so that a crash leaves it behind. */
 #define KMAPX_FULL_STILL_RUNNING "still-running"
 /* The most that a full file's members may add up to. Real ones have less than a tenth of that. */

@@ -59,9 +59,6 @@ int kmapx_types_attach(const struct kmapx_types *types, struct kmapx_file_set *f
 	/* An empty attachment stands for a flag that is set. */
 	if (types->char_is_signed && !kmapx_attachment_add(files, NULL, KMAPX_FULL_CHAR_IS_SIGNED))
 		return -ENOMEM;
-	if (types->lacks_declarations &&
-	    !kmapx_attachment_add(files, NULL, KMAPX_FULL_NO_DECLARATIONS))
-		return -ENOMEM;
 	if (attach_btf(files, NULL, KMAPX_FULL_BASE_BTF, types->base))
 		return -ENOMEM;
 
@@ -135,7 +132,6 @@ int kmapx_types_from_attachments(struct kmapx_types *types, struct kmapx_error *
 	const struct kmapx_snapshot *snap = types->snap;
 
 	types->char_is_signed = kmapx_attachment_find(snap, NULL, KMAPX_FULL_CHAR_IS_SIGNED);
-	types->lacks_declarations = kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_DECLARATIONS);
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		int err = read_variables(types, snap->owners.at[i], error);
 

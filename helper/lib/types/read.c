@@ -4,7 +4,7 @@
 
 #include "format/attached.h"
 #include "target/target.h"
-#include "types/types.h"
+#include "types/spelling.h"
 
 static struct kmapx_types *types_create(struct kmapx_snapshot *snap)
 {
@@ -137,23 +137,18 @@ static void take_btf_variables(struct kmapx_types *types, const struct kmapx_own
 			continue;
 		name = btf__name_by_offset(btf, type->name_off);
 		entry = name ? kmapx_only_variable(owner, name, false) : NULL;
-		if (!entry)
-			continue;
-		if (!*kmapx_type_of(types, owner, entry))
+		if (entry && !*kmapx_type_of(types, owner, entry))
 			*kmapx_type_of(types, owner, entry) = type->type;
-		if (kmapx_owner_is_core(owner) && entry->kind != KMAPX_PERCPU)
-			types->lacks_declarations = false;
 	}
 }
 
-/* BTF comes last, because it gives an array one dimension however many it has. */
-static int read_declarations(struct kmapx_types *types, struct kmapx_error *error)
+/* BTF follows the headers, because it gives an array one dimension however many it has. */
+static int read_declarations(struct kmapx_types *types, const struct kmapx_type_index *index,
+			     struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = types->snap;
-	int err;
+	int err = kmapx_types_from_headers(types, index, error);
 
-	types->lacks_declarations = !kmapx_types_has_own(types, kmapx_core(snap));
-	err = kmapx_types_from_headers(types, error);
 	if (err)
 		return err;
 	take_btf_variables(types, kmapx_core(snap));
@@ -162,11 +157,11 @@ static int read_declarations(struct kmapx_types *types, struct kmapx_error *erro
 	return 0;
 }
 
-static int read_with_btf(struct kmapx_types *types, const struct kmapx_target *target,
+static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
 			 const struct kmapx_options *options, struct kmapx_error *error)
 {
+	struct kmapx_type_index index KMAPX_CLEANUP(kmapx_type_index_deinit) = { 0 };
 	const struct kmapx_snapshot *snap = types->snap;
-	bool has_given_dwarf;
 	int err;
 
 	for (size_t i = 0; i < snap->owners.count; i++) {
@@ -178,16 +173,20 @@ static int read_with_btf(struct kmapx_types *types, const struct kmapx_target *t
 	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
-	/* A dump's snapshot has these from a kept file of its boot. */
-	if (!target->has_saved_results &&
-	    !kmapx_attachment_find(snap, kmapx_core(snap), KMAPX_FULL_VARIABLES))
-		return read_declarations(types, error);
+	if (kmapx_type_index_init(&index, types->base))
+		return kmapx_fail_memory(error);
 
-	has_given_dwarf = !err && options->vmlinux;
-	err = kmapx_types_from_attachments(types, error);
-	if (has_given_dwarf)
-		types->lacks_declarations = false;
-	return err;
+	/* A dump's snapshot has attachments from a kept file of its boot. */
+	if (target->has_saved_results ||
+	    kmapx_attachment_find(snap, kmapx_core(snap), KMAPX_FULL_VARIABLES))
+		err = kmapx_types_from_attachments(types, error);
+	else
+		err = read_declarations(types, &index, error);
+	if (err)
+		return err;
+	if (kmapx_types_from_table(types, &index, target, kmapx_declarations))
+		return kmapx_fail_memory(error);
+	return 0;
 }
 
 static int read_all(struct kmapx_types *types, const struct kmapx_options *options,

@@ -9,6 +9,8 @@
 #include "sizes/sizes.h"
 
 struct btf;
+struct kmapx_target;
+struct kmapx_type_index;
 
 struct kmapx_owner_types {
 	/* Split BTF on top of the base. */
@@ -24,8 +26,6 @@ struct kmapx_types {
 	struct btf *base;
 	/* By the index of an owner. */
 	struct kmapx_owner_types *owners;
-	/* No vmlinux, module or BTF has said what types the global variables have. */
-	bool lacks_declarations;
 	/* The declarations say that plain char is signed. Without them only BTF can say so. */
 	bool char_is_signed;
 	/* The files that the types were read from. */
@@ -94,8 +94,16 @@ uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmap
 int kmapx_types_from_dwarf(struct kmapx_types *types, const struct kmapx_elf_file *file,
 			   struct kmapx_error *error);
 /* The declarations that the kmapx module's build found in the kernel's headers. */
-int kmapx_types_from_headers(struct kmapx_types *types, struct kmapx_error *error);
+int kmapx_types_from_headers(struct kmapx_types *types, const struct kmapx_type_index *index,
+			     struct kmapx_error *error);
 /* What kmapx_types_attach() has put into a full file. */
 int kmapx_types_from_attachments(struct kmapx_types *types, struct kmapx_error *error);
+/* The table that kmapx ships, which other kernels' debug info has given. Fails only with -ENOMEM.
+ */
+int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_index *index,
+			   struct kmapx_target *target, const char *table);
+
+/* That table's rows. The Makefile writes this from the folder "declarations". */
+extern const char kmapx_declarations[];
 
 #endif

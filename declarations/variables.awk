@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Input, through dwarf.awk: a kernel's debug information.
+# Output: "NAME SPELLING" for each variable but the statics of functions.
+
+END {
+	for (variable in variables) {
+		spelling = " " spell(type[variables[variable]]) " "
+		# A struct's size depends on the kernel's configuration.
+		gsub(/:[0-9]+ /, " ", spelling)
+		# gcc says "const" both of an array and of its elements.
+		while (match(spelling, / (const |volatile )+\[/))
+			spelling = substr(spelling, 1, RSTART) substr(spelling, RSTART + RLENGTH - 1)
+		if (variable !~ /\./)
+			print variable substr(spelling, 1, length(spelling) - 1)
+	}
+}

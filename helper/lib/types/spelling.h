@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Types as text, in which the module's declarations and the shipped table both give them. */
+#ifndef KMAPX_TYPES_SPELLING_H
+#define KMAPX_TYPES_SPELLING_H
+
+#include "types/types.h"
+
+struct kmapx_type_index_entry {
+	uint64_t name_hash;
+	uint32_t id;
+};
+
+/* The named types of the kernel's own BTF, sorted by the hashes of their names. */
+struct kmapx_type_index {
+	const struct btf *base;
+	KMAPX_ARRAY(struct kmapx_type_index_entry) entries;
+};
+
+/* Returns 0 or -ENOMEM. Either way, kmapx_type_index_deinit() must follow. */
+int kmapx_type_index_init(struct kmapx_type_index *index, const struct btf *base);
+void kmapx_type_index_deinit(struct kmapx_type_index *index);
+
+/* What a spelling may name. */
+enum kmapx_spelling_scope {
+	/* The base's types and the owner's own, and behind a pointer any struct at all. */
+	KMAPX_SPELLING_ANY,
+	KMAPX_SPELLING_BASE_ONLY,
+};
+
+/*
+ * Returns the id of the type with @spelling, which is 0 for void. @btf builds on @index's base, and
+ * gets the types that have to be made. Returns -ENOMEM, or another errno if there is no such type.
+ */
+int kmapx_spelling_parse(const struct kmapx_type_index *index, struct btf *btf,
+			 enum kmapx_spelling_scope scope, const char *spelling);
+
+#endif
