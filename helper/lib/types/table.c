@@ -27,6 +27,11 @@ struct table_reader {
 	KMAPX_ARRAY(const struct kmapx_entry *) unmatched;
 };
 
+static bool has_known_size(const struct kmapx_entry *variable)
+{
+	return variable->basis >= KMAPX_BASIS_DATA;
+}
+
 /* Returns how many elements of @variable come before the first that is all zeros, or 0. */
 static uint64_t count_filled(const struct table_reader *r, const struct kmapx_entry *variable,
 			     uint64_t element_size)
@@ -63,7 +68,7 @@ static uint64_t length_of(const struct table_reader *r, const struct kmapx_entry
 		return length;
 	if (strchr(text, '.'))
 		return kmapx_field_find(r->types->base, text).size / element_size;
-	if (kmapx_basis_is_exact(variable->basis))
+	if (has_known_size(variable))
 		return room;
 	if (*suffix == '*')
 		return count_filled(r, variable, element_size);
@@ -131,7 +136,7 @@ static int apply_type(struct table_reader *r, const struct kmapx_entry *variable
 	size = btf__resolve_size(r->btf, id);
 	if (size < 0 || (uint64_t)size > variable->size)
 		return 0;
-	if (kmapx_basis_is_exact(variable->basis))
+	if (has_known_size(variable))
 		must_fill = true;
 	if (!must_fill || (uint64_t)size == variable->size)
 		*type = (uint32_t)id;
