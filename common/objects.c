@@ -4,13 +4,14 @@
  * name says what a variable is, and its bytes must look like one.
  */
 #include "objects.h"
-#include "core.h"
 
 /* The most bytes that one read copies to the stack. */
 #define CHUNK_SIZE 64
 /* No string or list of the kinds below is longer, and the gap after one can be megabytes. */
 #define SCAN_MAX 65536UL
 #define SYSCALL_ARGS_MAX 7
+#define KALLSYMS_TABLES_MAX 8
+#define KALLSYMS_SEQ_SIZE 3
 /* What the compiler adds without a name, such as UBSAN's records, may be aligned no further. */
 #define UNNAMED_ALIGN 16
 
@@ -106,6 +107,7 @@ static unsigned long string_size(const struct kmapx_object_finder *finder,
 	unsigned long limit = min_t(unsigned long, object->gap, SCAN_MAX);
 	unsigned long length = 0;
 	unsigned long offset;
+	bool has_ended = false;
 	u8 chunk[CHUNK_SIZE];
 
 	for (offset = 0; offset < limit; offset++) {
@@ -119,12 +121,17 @@ static unsigned long string_size(const struct kmapx_object_finder *finder,
 		}
 
 		byte = chunk[offset % CHUNK_SIZE];
-		if (is_text_byte(byte))
-			length = offset + 1;
-		else if (byte)
-			return 0;
-		else if (!was_shortened)
+		if (!byte && !was_shortened)
 			break;
+		if (!byte) {
+			has_ended = true;
+			continue;
+		}
+		/* UBSAN's records, which may follow, start with such bytes as a tab or a newline.
+		 */
+		if (!is_text_byte(byte) || (has_ended && byte < ' '))
+			return 0;
+		length = offset + 1;
 	}
 
 	if (!length || length == limit)
@@ -204,19 +211,28 @@ void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, u64
 	}
 }
 
-/* A system call has two arrays of strings, with an element for each argument. */
-static void size_syscall_array(const struct kmapx_object_finder *finder,
-			       const struct kmapx_object *metadata, unsigned long offset,
-			       const char *prefix)
+/*
+ * A system call has two arrays of strings, with an element for each argument. Unnamed data may
+ * follow either, and start with a pointer too, so the shorter count holds for both.
+ */
+static void size_syscall_arrays(const struct kmapx_object_finder *finder,
+				const struct kmapx_object *metadata)
 {
-	struct kmapx_object array;
-	unsigned long count;
+	const struct kmapx_struct_layouts *layouts = finder->layouts;
+	unsigned long nr_types, nr_args, count;
+	struct kmapx_object types, args;
 
-	if (!follow_pointer(finder, metadata, offset, prefix, &array))
+	if (!follow_pointer(finder, metadata, layouts->syscall.types, "types_", &types))
 		return;
-	count = count_elements(finder, &array, finder->pointer_size);
-	if (count <= SYSCALL_ARGS_MAX)
-		set_size_if_padded(finder, &array, count * finder->pointer_size);
+	if (!follow_pointer(finder, metadata, layouts->syscall.args, "args_", &args))
+		return;
+	nr_types = count_elements(finder, &types, finder->pointer_size);
+	nr_args = count_elements(finder, &args, finder->pointer_size);
+	count = min_t(unsigned long, nr_types, nr_args);
+	if (count > SYSCALL_ARGS_MAX)
+		return;
+	set_size_if_padded(finder, &types, count * finder->pointer_size);
+	set_size_if_padded(finder, &args, count * finder->pointer_size);
 }
 
 static void size_syscall_metadata(const struct kmapx_object_finder *finder,
@@ -229,8 +245,7 @@ static void size_syscall_metadata(const struct kmapx_object_finder *finder,
 		return;
 	if (!set_size_if_padded(finder, &metadata, layouts->syscall.size))
 		return;
-	size_syscall_array(finder, &metadata, layouts->syscall.types, "types_");
-	size_syscall_array(finder, &metadata, layouts->syscall.args, "args_");
+	size_syscall_arrays(finder, &metadata);
 }
 
 static void size_event_fields(const struct kmapx_object_finder *finder,
@@ -347,6 +362,24 @@ static void examine_sysctls(const struct kmapx_object_finder *finder,
 	}
 }
 
+/* kallsyms's tables follow their count. The one that orders the names has an entry for each. */
+static void examine_kallsyms_count(const struct kmapx_object_finder *finder,
+				   const struct kmapx_object *count)
+{
+	unsigned long nr_symbols = (unsigned long)read_number(finder, count->address, sizeof(u32));
+	struct kmapx_object table = *count;
+	unsigned int i;
+
+	for (i = 0; i < KALLSYMS_TABLES_MAX; i++) {
+		if (!find_variable(finder, table.address + table.gap, "kallsyms_", &table))
+			return;
+		if (strcmp(table.name, "kallsyms_seqs_of_names") == 0) {
+			set_size(finder, &table, nr_symbols * KALLSYMS_SEQ_SIZE);
+			return;
+		}
+	}
+}
+
 /* Whether @symbol is a function's static @name: NAME.7 from gcc, or FUNCTION.NAME from clang. */
 static bool is_function_static(const char *symbol, const char *name)
 {
@@ -363,18 +396,28 @@ static bool is_function_static(const char *symbol, const char *name)
 	return !*rest || *rest == '.';
 }
 
+static bool is_string_by_name(const char *name)
+{
+	/* clang's link-time optimisation names the literals that two files share. */
+	if (kmapx_starts_with(name, ".str."))
+		return true;
+	/* __msg comes from netlink's macros for error messages. */
+	return is_function_static(name, "__func__") || is_function_static(name, "__msg");
+}
+
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,
 			   const struct kmapx_object *object)
 {
 	const char *name = object->name;
 
-	/* __msg comes from netlink's macros for error messages. */
-	if (is_function_static(name, "__func__") || is_function_static(name, "__msg"))
+	if (is_string_by_name(name))
 		set_size(finder, object, string_size(finder, object, false));
 	else if (kmapx_starts_with(name, "dev_attr_"))
 		examine_attribute(finder, object);
 	else if (kmapx_starts_with(name, "event_"))
 		examine_event(finder, object);
+	else if (strcmp(name, "kallsyms_num_syms") == 0)
+		examine_kallsyms_count(finder, object);
 	else
 		examine_sysctls(finder, object);
 }

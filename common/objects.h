@@ -6,7 +6,7 @@
 #ifndef KMAPX_OBJECTS_H
 #define KMAPX_OBJECTS_H
 
-#include "portable.h"
+#include "core.h"
 
 /* A variable. @gap reaches to the next symbol, and @symbol is the caller's own. */
 struct kmapx_object {
@@ -66,6 +66,13 @@ void kmapx_objects_size_parameters(const struct kmapx_object_finder *finder, u64
 /* Sizes the kinds of variable of which no table outlasts the boot. Call it for every variable. */
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,
 			   const struct kmapx_object *object);
+
+/*
+ * If @variable lies in read-only data and has only its gap, ends that gap where a pool of string
+ * literals starts. The size is still only an upper bound. This is in literals.c.
+ */
+void kmapx_gap_end_at_literals(const struct kmapx_object_finder *finder,
+			       const struct kmapx_part *parts, struct kmapx_entry *variable);
 
 /* Whether @entry is the __ksymtab entry of a variable. If so, fills in @variable. */
 bool kmapx_objects_is_export(const struct kmapx_object_finder *finder,

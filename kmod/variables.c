@@ -170,6 +170,7 @@ int kmapx_variables_refine(struct kmapx_symtab *symtab, const struct kmapx_core_
 			struct kmapx_object object = object_of(symtab, symbol);
 
 			kmapx_objects_examine(&finder, &object);
+			kmapx_gap_end_at_literals(&finder, image->parts, symbol);
 		}
 
 		if (fatal_signal_pending(current))

@@ -25,6 +25,13 @@ declared() {
 	equal "$(declared)" "endless 0 flexible 0 incomplete 0 many 60 nested 0 one 4"
 }
 
+@test "an open array in a member doesn't count where a union has room for it" {
+	header a 'struct open { int count; char bytes[]; };' 'union roomy { struct open open; char room[64]; };' \
+		'union tight { struct open open; char room[2]; };' 'extern union roomy bare;' \
+		'extern struct { int a; union roomy last; } task;' 'extern struct { int a; union tight last; } cramped;'
+	equal "$(declared)" "bare 0 cramped 0 task 68"
+}
+
 @test "a header that doesn't compile costs only its own variables" {
 	header a '#include <linux/missing.h>' 'extern int first;'
 	header b 'extern no_such_t second;' 'extern short third;'

@@ -23,6 +23,7 @@ static const struct kmapx_struct_layouts layouts = {
 	.tracepoint = { .size = 5 * WORD },
 	.event = { .size = 4 * WORD, .class = WORD, .format = 2 * WORD, .data = 3 * WORD },
 	.class = { .size = 3 * WORD, .fields = WORD, .field_size = 2 * WORD },
+	.syscall = { .size = 2 * WORD, .args = WORD },
 	.parameter = { .size = 4 * WORD },
 	.attribute = { .size = 4 * WORD },
 	.sysctl = { .size = 4 * WORD, .data = WORD, .length = 2 * WORD, .handler = 3 * WORD },
@@ -126,6 +127,7 @@ static void a_functions_name_is_a_string_as_gcc_and_clang_call_it(void **state)
 	assert_int_equal(examine(add("__func__.12", "vfs_read")), sizeof("vfs_read"));
 	assert_int_equal(examine(add("vfs_read.__msg.3", "too long")), sizeof("too long"));
 	assert_int_equal(examine(add("vfs_read.__msgs", "too long")), 0);
+	assert_int_equal(examine(add(".str.5.llvm.42", "busy")), sizeof("busy"));
 	assert_int_equal(examine(add("banner", "Linux")), 0);
 }
 
@@ -169,6 +171,49 @@ static void an_event_leads_to_its_class_its_fields_and_its_shortened_format(void
 	assert_int_equal(class->size, 3 * WORD);
 	assert_int_equal(fields->size, 6 * WORD);
 	assert_int_equal(format->size, sizeof("pid=%d, STATE"));
+
+	/* This is how UBSAN describes a type on a big-endian machine. */
+	memcpy(format->text + sizeof("pid=%d, STATE"), "\0\0\0\n'int'", 9);
+	format->size = 0;
+	examine(event);
+	assert_int_equal(format->size, 0);
+}
+
+static void a_system_calls_two_arrays_have_the_same_length(void **state)
+{
+	struct variable *event = add("event_enter__stat", "");
+	struct variable *metadata = add("__syscall_meta__stat", "");
+	struct variable *types = add("types__stat", "");
+	struct variable *args = add("args__stat", "");
+
+	event->words[1] = address_of(add("event_class_syscall_enter", ""));
+	event->words[3] = address_of(metadata);
+	metadata->words[0] = address_of(types);
+	metadata->words[1] = address_of(args);
+	types->words[0] = types->words[1] = args->words[0] = args->words[1] = 1;
+	examine(event);
+	assert_int_equal(types->size, 2 * WORD);
+
+	types->words[2] = 1;
+	types->size = args->size = 0;
+	examine(event);
+	assert_int_equal(types->size, 0);
+	assert_int_equal(args->size, 2 * WORD);
+}
+
+static void the_count_of_symbols_sizes_the_last_table_of_kallsyms(void **state)
+{
+	struct variable *count = add("kallsyms_num_syms", "");
+	struct variable *names = add("kallsyms_names", "");
+	struct variable *order = add("kallsyms_seqs_of_names", "");
+	struct kmapx_object object = object_of(count);
+	const uint32_t nr_symbols = 7;
+
+	memcpy(count->text, &nr_symbols, sizeof(nr_symbols));
+	object.gap = address_of(order) - address_of(count);
+	kmapx_objects_examine(&finder, &object);
+	assert_int_equal(order->size, 3 * nr_symbols);
+	assert_int_equal(names->size, 0);
 }
 
 static void only_what_a_table_lists_is_a_tracepoint_or_a_parameter(void **state)
@@ -252,6 +297,8 @@ int main(void)
 		TEST(what_is_no_text_or_has_no_end_is_left_alone),
 		TEST(an_attribute_must_point_to_its_own_name_and_end_in_padding),
 		TEST(an_event_leads_to_its_class_its_fields_and_its_shortened_format),
+		TEST(a_system_calls_two_arrays_have_the_same_length),
+		TEST(the_count_of_symbols_sizes_the_last_table_of_kallsyms),
 		TEST(only_what_a_table_lists_is_a_tracepoint_or_a_parameter),
 		TEST(a_sysctl_sizes_its_variable_only_with_a_general_handler),
 		TEST(unnamed_data_may_follow_a_sysctls_number_but_a_second_member_may_not),

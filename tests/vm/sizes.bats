@@ -28,8 +28,20 @@ setup_file() {
 	# With link-time optimisation, only the exported ones can be told from statics.
 	has_config LTO || ((count > 500))
 	grep -q ' init_uts_ns vmlinux object decl$' snapshot
+	grep -q ' init_task vmlinux object decl$' snapshot
 	read -r _ _ count exact _ < <(grep '^basis data ' <<<"$score")
 	((count > 1000 && (count - exact) * 1000 <= count))
+}
+
+@test "a string literal lies in no variable" {
+	has_config KALLSYMS_ALL || skip "the kernel lists no variables"
+	read -r linked _ < <(elf_symbols "$VMLINUX" | grep ' _stext$')
+	for literal in 'Kernel panic - not syncing: %s' 'VFS: Cannot open root device'; do
+		read -r offset < <(grep -aboF -m 1 "$literal" "$VMLINUX" | cut -d : -f 1)
+		read -r start place < <(readelf -SW "$VMLINUX" | sed -n 's/.* \.rodata  *PROGBITS *\(\w*\) \(\w*\) .*/0x\1 0x\2/p')
+		run -1 kmapx lookup --from snapshot "$(printf %#x $((offset - place + start - linked + $(address _stext))))"
+		contains "$output" unknown
+	done
 }
 
 @test "with --vmlinux, every function and object is exact" {

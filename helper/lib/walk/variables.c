@@ -174,6 +174,7 @@ int kmapx_walk_variables(struct kmapx_walk *walk)
 			const struct kmapx_object object = object_of(core_of(walk), entry);
 
 			kmapx_objects_examine(&finder, &object);
+			kmapx_gap_end_at_literals(&finder, walk->image.parts, entry);
 		}
 	}
 	table = find_table(draft, "__start___tracepoints_ptrs", "__stop___tracepoints_ptrs");
