@@ -22,9 +22,10 @@ setup_file() {
 	contains "$(<members.out)" "member=init_uts_ns."
 }
 
-@test "without the module, --types says what is missing" {
+@test "without the module, most variables have a type all the same, and none a wrong one" {
 	succeeded unloaded
-	contains "$(<unloaded.err)" "few variables have types"
+	equal "$(<unloaded.err)" ""
+	typed unloaded.syms 10000
 }
 
 @test "a module that was built for another build of the kernel declares nothing" {

@@ -47,11 +47,20 @@ def is_same(claim, truth, depth=0):
     return claim.kind == TypeKind.VOID or claim.size == truth.size
 
 
+def fills(claim, truth, size):
+    """drgn may know an array only as it was first declared, with no length. Its symbol has that."""
+    claim, truth = plain(claim), plain(truth)
+    if claim.kind != TypeKind.ARRAY or truth.kind != TypeKind.ARRAY or truth.is_complete():
+        return False
+    return is_same(claim.type, truth.type) and drgn.sizeof(claim) == size
+
+
 def is_flattened(claim, truth):
     element = truth
     while plain(element).kind == TypeKind.ARRAY:
         element = plain(element).type
     return (plain(claim).kind == TypeKind.ARRAY and is_same(plain(claim).type, element)
+            and claim.is_complete() and truth.is_complete()
             and drgn.sizeof(claim) == drgn.sizeof(truth))
 
 
@@ -80,14 +89,16 @@ def truth_of(address, size, name):
 
 
 vmlinux = open_file(sys.argv[1])
-truths = {line.split()[2]: truth_of(*line.split()) for line in sys.stdin}
+symbols = [line.split() for line in sys.stdin]
+truths = {name: truth_of(address, size, name) for address, size, name in symbols}
+sizes = {name: int(size, 16) for _, size, name in symbols}
 for path in sys.argv[2:]:
     file = open_file(path)
     for name, truth in truths.items():
         claim = type_of(file, name)
         if truth and not claim:
             print(path, "missing", name)
-        elif truth and is_same(claim, truth):
+        elif truth and (is_same(claim, truth) or fills(claim, truth, sizes[name])):
             print(path, "same", name)
         elif truth:
             verdict = "flattened" if is_flattened(claim, truth) else "different"

@@ -22,6 +22,17 @@ typed() {
 	(($(grep -c "^$1 same " verdicts) >= $2))
 }
 
+# mostly_typed FILE: it gives at least 60% of the variables a type, and at most one in 5,000 a wrong one.
+mostly_typed() {
+	local all right wrong
+	all=$(grep -c "^$1 " verdicts)
+	right=$(grep -c "^$1 same " verdicts)
+	wrong=$(grep -Ec "^$1 (different|flattened) " verdicts || true)
+	echo "# $KERNEL: of $all variables, $right have the right type and $wrong a wrong one" >&3
+	grep -E "^$1 (different|flattened) " verdicts || true
+	((all > 10000 && right * 100 >= all * 60 && wrong * 5000 <= right + wrong))
+}
+
 # offset_of STRUCT MEMBER: according to the debug vmlinux.
 offset_of() {
 	ask_vmlinux "drgn.offsetof(prog.type('struct $1'), '$2')"

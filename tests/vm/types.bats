@@ -19,13 +19,13 @@ setup_file() {
 
 @test "every type that --types claims is the debug vmlinux's" {
 	equal "$(<types.err)" ""
-	typed types.syms 1000
+	typed types.syms 10000
 	equal "$(gdb-multiarch -nx -batch -ex 'print (int)(s8)255' types.syms)" "\$1 = -1"
 }
 
-@test "that includes every static of the table that this kernel has" {
-	names=$(sed -n '/statics\[\]/,/^};/s/^\t{ "\(\w*\)".*/\1/p' "$TOP/helper/lib/types/headers.c")
-	(($(wc -w <<<"$names") > 10))
+@test "that includes every variable of declarations/starters that this kernel has" {
+	names=$(awk '!/^#/ && NF { print $1 }' "$TOP/declarations/starters")
+	(($(grep '^types.syms same ' verdicts | cut -d ' ' -f 3 | grep -cxF "$names") > 10))
 	equal "$(grep '^types.syms missing ' verdicts | cut -d ' ' -f 3 | grep -xF "$names")" ""
 }
 

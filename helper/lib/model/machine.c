@@ -18,7 +18,7 @@ static const struct kmapx_machine machines[] = {
 	/* clang-format off */
 	{ "x86_64", .elf_machine = EM_X86_64, .bits = 64, .isa = KMAPX_ISA_X86_64, .has_orc = true,
 	  .prstatus_size = 336, .pc_offset = 16 * 8, .sp_offset = 19 * 8,
-	  .may_have_unstable_clock = true,
+	  .may_have_unstable_clock = true, .has_signed_char = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
 	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .wide_name = "x86_64",
 	  .may_have_unstable_clock = true,

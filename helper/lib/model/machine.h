@@ -48,6 +48,8 @@ struct kmapx_machine {
 	 * machine, unwind rows come only from following the code, which needs a decoder.
 	 */
 	bool has_orc;
+	/* The compiler takes a plain char for signed, unless it is told otherwise. */
+	bool has_signed_char;
 	/* KVM can be protected, and then reading the hypervisor's memory stops the machine. */
 	bool has_protected_kvm;
 	/* A module's init sections lie in its core, and are never freed. */

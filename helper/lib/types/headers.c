@@ -102,8 +102,8 @@ int kmapx_types_from_headers(struct kmapx_types *types, const struct kmapx_type_
 	while ((err = kmapx_lines_next(&lines, error)) > 0) {
 		bool is_comment = lines.text[0] == '#';
 
-		if (is_comment && strstr(lines.text, " char=signed"))
-			types->char_is_signed = true;
+		if (is_comment && strstr(lines.text, " char="))
+			types->char_is_signed = strstr(lines.text, " char=signed");
 		if (!is_comment && apply_row(types, index, lines.text)) {
 			err = kmapx_fail_memory(error);
 			break;

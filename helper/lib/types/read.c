@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 
 #include "format/attached.h"
+#include "model/machine.h"
 #include "target/target.h"
 #include "types/spelling.h"
 
@@ -142,13 +143,29 @@ static void take_btf_variables(struct kmapx_types *types, const struct kmapx_own
 	}
 }
 
+/*
+ * Older releases of pahole mark no kind of char as signed. They are older than Linux 6.2, from
+ * which char is unsigned on every machine, so without the headers' word the machine's own rule is
+ * taken.
+ */
+static bool guess_char_is_signed(const struct kmapx_types *types)
+{
+	int id = btf__find_by_name_kind(types->base, "signed char", BTF_KIND_INT);
+
+	if (id < 0 || btf_int_encoding(btf__type_by_id(types->base, id)) & BTF_INT_SIGNED)
+		return false;
+	return kmapx_machine_of(&types->snap->kernel)->has_signed_char;
+}
+
 /* BTF follows the headers, because it gives an array one dimension however many it has. */
 static int read_declarations(struct kmapx_types *types, const struct kmapx_type_index *index,
 			     struct kmapx_error *error)
 {
 	const struct kmapx_snapshot *snap = types->snap;
-	int err = kmapx_types_from_headers(types, index, error);
+	int err;
 
+	types->char_is_signed = guess_char_is_signed(types);
+	err = kmapx_types_from_headers(types, index, error);
 	if (err)
 		return err;
 	take_btf_variables(types, kmapx_core(snap));

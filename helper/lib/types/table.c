@@ -13,6 +13,8 @@
 #include "walk/walk.h"
 
 #define ROW_MAX 1024
+/* make_type() repeats this. */
+#define LENGTH_TEXT_MAX 64
 #define ELEMENT_SIZE_MAX 64
 #define COUNTED_ELEMENTS_MAX 256
 
@@ -56,6 +58,32 @@ static uint64_t count_filled(const struct table_reader *r, const struct kmapx_en
 	return room;
 }
 
+/* @path is "ENUM.CONSTANT", or "STRUCT.MEMBER" for an array as large as that. Returns 0 for none.
+ */
+static uint64_t length_from_btf(const struct btf *btf, const char *path, uint64_t element_size)
+{
+	char tag[LENGTH_TEXT_MAX];
+	int constant;
+
+	snprintf(tag, sizeof(tag), "%.*s", (int)strcspn(path, "."), path);
+	constant = kmapx_enumerator_find(btf, tag, path + strlen(tag) + 1);
+	if (constant >= 0)
+		return (uint64_t)constant;
+	return kmapx_field_find(btf, path).size / element_size;
+}
+
+/*
+ * Nothing unnamed lies in .bss, so the rest of a gap there only aligns the next symbol. That takes
+ * fewer bytes than the lowest bit of its address stands for.
+ */
+static bool is_padded_by_less_than(const struct kmapx_entry *variable, uint64_t size)
+{
+	uint64_t next = variable->address + variable->size;
+	bool is_in_bss = variable->type == 'b' || variable->type == 'B';
+
+	return is_in_bss && (next & -next) <= size;
+}
+
 /* Returns the length that @text, which stood between brackets, gives @variable; or 0 for none. */
 static uint64_t length_of(const struct table_reader *r, const struct kmapx_entry *variable,
 			  const char *text, uint64_t element_size)
@@ -67,8 +95,8 @@ static uint64_t length_of(const struct table_reader *r, const struct kmapx_entry
 	if (!*suffix)
 		return length;
 	if (strchr(text, '.'))
-		return kmapx_field_find(r->types->base, text).size / element_size;
-	if (has_known_size(variable))
+		return length_from_btf(r->types->base, text, element_size);
+	if (has_known_size(variable) || is_padded_by_less_than(variable, element_size))
 		return room;
 	if (*suffix == '*')
 		return count_filled(r, variable, element_size);
@@ -94,7 +122,7 @@ static const char *without_false_const(const struct table_reader *r,
 static int make_type(struct table_reader *r, const struct kmapx_entry *variable,
 		     const char *spelling)
 {
-	char length_text[64];
+	char length_text[LENGTH_TEXT_MAX];
 	int64_t element_size;
 	uint64_t length;
 	int element, used = 0;

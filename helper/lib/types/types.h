@@ -26,7 +26,7 @@ struct kmapx_types {
 	struct btf *base;
 	/* By the index of an owner. */
 	struct kmapx_owner_types *owners;
-	/* The declarations say that plain char is signed. Without them only BTF can say so. */
+	/* Plain char is signed, though BTF may not say so. */
 	bool char_is_signed;
 	/* The files that the types were read from. */
 	struct kmapx_inputs inputs;

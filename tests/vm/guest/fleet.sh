@@ -4,7 +4,7 @@
 # right one. Then does so again with the reduced vmlinux in its standard place.
 
 load_stock overlay nf_conntrack
-attempt unloaded kmapx-elf --types --no-modules -o /tmp/unloaded.syms
+attempt unloaded kmapx-elf --types --no-modules -o unloaded.syms
 load misfit
 cat "$TABLES/symbols" >misfit.symbols
 cat "$TABLES/declarations.gz" >misfit.declarations
