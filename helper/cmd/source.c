@@ -231,5 +231,5 @@ struct kmapx_types *source_read_types(struct kmapx_snapshot *snap, struct kmapx_
 	const struct kmapx_request request = source_request((struct kmapx_request){ 0 });
 	struct kmapx_types *types;
 
-	return kmapx_types_read(snap, &request.options, &types, error) ? NULL : types;
+	return kmapx_types_read(snap, &request.options, true, &types, error) ? NULL : types;
 }

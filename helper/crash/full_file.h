@@ -6,9 +6,12 @@
 #include "debuginfo.h"
 
 /* The parts of debug info that every full file is to have. Code is up to the caller. */
-#define KMAPX_FULL_FILE_PARTS          \
-	((struct kmapx_debug_request){ \
-		.types = true, .slide = true, .unwind = true, .ignore_unloaded_modules = true })
+#define KMAPX_FULL_FILE_PARTS                                       \
+	((struct kmapx_debug_request){ .types = true,               \
+				       .only_recorded_types = true, \
+				       .slide = true,               \
+				       .unwind = true,              \
+				       .ignore_unloaded_modules = true })
 
 /*
  * Writes a full file to @fd. @snap is that of @debug, or a copy of it with a longer history.

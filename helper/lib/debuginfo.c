@@ -441,7 +441,8 @@ static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options 
 	if (!debug->code || !debug->unwind)
 		return kmapx_fail_memory(error);
 	if (parts->types) {
-		err = kmapx_types_read(debug->snap, options, &debug->types, error);
+		err = kmapx_types_read(debug->snap, options, !parts->only_recorded_types,
+				       &debug->types, error);
 		err = record_missing(&debug->no_types, err, error);
 		if (err)
 			return err;

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!snap)
 		snap = fuzz_load(getenv("FUZZ_DUMP"));
-	if (!snap || kmapx_types_read(snap, &options, &types, &error))
+	if (!snap || kmapx_types_read(snap, &options, false, &types, &error))
 		abort();
 	if (kmapx_target_open(snap, &target, &error) || kmapx_type_index_init(&index, types->base))
 		abort();

@@ -175,7 +175,8 @@ static int read_declarations(struct kmapx_types *types, const struct kmapx_type_
 }
 
 static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
-			 const struct kmapx_options *options, struct kmapx_error *error)
+			 const struct kmapx_options *options, bool uses_table,
+			 struct kmapx_error *error)
 {
 	struct kmapx_type_index index KMAPX_CLEANUP(kmapx_type_index_deinit) = { 0 };
 	const struct kmapx_snapshot *snap = types->snap;
@@ -201,12 +202,12 @@ static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
 		err = read_declarations(types, &index, error);
 	if (err)
 		return err;
-	if (kmapx_types_from_table(types, &index, target, kmapx_declarations))
+	if (uses_table && kmapx_types_from_table(types, &index, target, kmapx_declarations))
 		return kmapx_fail_memory(error);
 	return 0;
 }
 
-static int read_all(struct kmapx_types *types, const struct kmapx_options *options,
+static int read_all(struct kmapx_types *types, const struct kmapx_options *options, bool uses_table,
 		    struct kmapx_error *error)
 {
 	struct kmapx_target *target;
@@ -217,7 +218,7 @@ static int read_all(struct kmapx_types *types, const struct kmapx_options *optio
 		return err;
 	err = kmapx_target_btf(target, NULL, NULL, &types->base, &no_btf);
 	if (!err)
-		err = read_with_btf(types, target, options, error);
+		err = read_with_btf(types, target, options, uses_table, error);
 	else if (err == -EBADMSG)
 		*error = no_btf;
 	else
@@ -237,13 +238,13 @@ static int finish(struct kmapx_types *types, int err, struct kmapx_types **resul
 }
 
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-		     struct kmapx_types **result, struct kmapx_error *error)
+		     bool uses_table, struct kmapx_types **result, struct kmapx_error *error)
 {
 	struct kmapx_types *types = types_create(snap);
 
 	if (!types)
 		return kmapx_fail_memory(error);
-	return finish(types, read_all(types, options, error), result);
+	return finish(types, read_all(types, options, uses_table, error), result);
 }
 
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,

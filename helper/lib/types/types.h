@@ -32,9 +32,12 @@ struct kmapx_types {
 	struct kmapx_inputs inputs;
 };
 
-/* Reads the types from every source. Fails if neither @snap's target nor a vmlinux has any. */
+/*
+ * Reads the types that this kernel has on record, and with @uses_table adds the likely ones of the
+ * shipped table. Fails if neither @snap's target nor a vmlinux has any.
+ */
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-		     struct kmapx_types **types, struct kmapx_error *error);
+		     bool uses_table, struct kmapx_types **types, struct kmapx_error *error);
 /* Reads the types from the DWARF of @file alone, whose addresses are the core's. */
 int kmapx_types_read_file(struct kmapx_snapshot *snap, const struct kmapx_elf_file *file,
 			  struct kmapx_types **types, struct kmapx_error *error);

@@ -8,7 +8,7 @@
 
 #ifdef KMAPX_LACKS_LIBBPF
 int kmapx_types_read(struct kmapx_snapshot *snap, const struct kmapx_options *options,
-		     struct kmapx_types **types, struct kmapx_error *error)
+		     bool uses_table, struct kmapx_types **types, struct kmapx_error *error)
 {
 	return kmapx_fail(error, ENOTSUP, KMAPX_LACKS_LIBBPF);
 }
