@@ -13,6 +13,10 @@
 #define SEARCH_MAX (16UL << 20)
 /* Numbers seldom have so many printable bytes in a row. */
 #define TEXT_LENGTH_MIN 8
+/* A pool aligns its strings to 8 bytes at most. More zeros than that pad an array of names. */
+#define ZEROS_IN_POOL_MAX 8
+/* A variable may end in strings that look like the pool's, so its gap keeps this much of them. */
+#define MARGIN 512
 #define STRING_MAX (64UL << 10)
 
 /* A message's log level starts with this byte. */
@@ -28,14 +32,15 @@ static bool may_be_in_literal(u8 byte)
 static bool is_text_sample(const struct kmapx_object_finder *finder, u64 address)
 {
 	bool has_string = false;
-	unsigned int length = 0;
+	unsigned int length = 0, nr_zeros = 0;
 	u8 sample[SAMPLE_SIZE];
 	size_t i;
 
 	if (!finder->read(finder->context, address, sample, sizeof(sample)))
 		return false;
 	for (i = 0; i < sizeof(sample); i++) {
-		if (!may_be_in_literal(sample[i]))
+		nr_zeros = sample[i] ? 0 : nr_zeros + 1;
+		if (!may_be_in_literal(sample[i]) || nr_zeros > ZEROS_IN_POOL_MAX)
 			return false;
 		length = sample[i] >= ' ' ? length + 1 : 0;
 		if (length == TEXT_LENGTH_MIN)
@@ -61,50 +66,18 @@ static unsigned long find_pool(const struct kmapx_object_finder *finder,
 	return variable->size;
 }
 
-/* Returns -1 if the byte can't be read. */
-static int read_byte(const struct kmapx_object_finder *finder, u64 address)
-{
-	u8 byte;
-
-	return finder->read(finder->context, address, &byte, sizeof(byte)) ? byte : -1;
-}
-
-/* Returns the offset where the text before the sample at @offset starts, within two steps. */
-static unsigned long find_text_start(const struct kmapx_object_finder *finder,
+/* Returns the offset just after the first NUL from @offset on, or else the gap. */
+static unsigned long find_string_end(const struct kmapx_object_finder *finder,
 				     const struct kmapx_entry *variable, unsigned long offset)
 {
-	unsigned long lowest = offset - min_t(unsigned long, offset, 2UL * SAMPLE_STEP);
-
-	for (; offset > lowest; offset--) {
-		int byte = read_byte(finder, variable->address + offset - 1);
-
-		if (byte < 0 || !may_be_in_literal((u8)byte))
-			break;
-	}
-	return offset;
-}
-
-/* Returns where the second string of some length from @offset on starts, or else the gap. */
-static unsigned long find_second_string(const struct kmapx_object_finder *finder,
-					const struct kmapx_entry *variable, unsigned long offset)
-{
 	unsigned long limit = min_t(u64, variable->size, offset + STRING_MAX);
-	bool has_passed_first = false;
-	unsigned long start = offset;
+	u8 byte;
 
 	for (; offset < limit; offset++) {
-		int byte = read_byte(finder, variable->address + offset);
-
-		if (byte < 0)
+		if (!finder->read(finder->context, variable->address + offset, &byte, sizeof(byte)))
 			break;
-		if (byte)
-			continue;
-		if (offset - start >= TEXT_LENGTH_MIN) {
-			if (has_passed_first)
-				return start;
-			has_passed_first = true;
-		}
-		start = offset + 1;
+		if (!byte)
+			return offset + 1;
 	}
 	return variable->size;
 }
@@ -119,9 +92,6 @@ void kmapx_gap_end_at_literals(const struct kmapx_object_finder *finder,
 	if (kmapx_area_at(parts, variable->address) != KMAPX_RODATA)
 		return;
 	offset = find_pool(finder, variable);
-	if (offset == variable->size)
-		return;
-	offset = find_text_start(finder, variable, offset);
-	/* The variable may end in text or in zeros, so it keeps the first string too. */
-	variable->size = find_second_string(finder, variable, offset);
+	if (offset < variable->size)
+		variable->size = find_string_end(finder, variable, offset + MARGIN);
 }

@@ -127,8 +127,7 @@ static unsigned long string_size(const struct kmapx_object_finder *finder,
 			has_ended = true;
 			continue;
 		}
-		/* UBSAN's records, which may follow, start with such bytes as a tab or a newline.
-		 */
+		/* UBSAN's records may follow, and start with a tab or a newline. */
 		if (!is_text_byte(byte) || (has_ended && byte < ' '))
 			return 0;
 		length = offset + 1;
@@ -362,7 +361,10 @@ static void examine_sysctls(const struct kmapx_object_finder *finder,
 	}
 }
 
-/* kallsyms's tables follow their count. The one that orders the names has an entry for each. */
+/*
+ * kallsyms's tables follow their count, and the one that orders the names has an entry for each
+ * symbol. The count is examined before them, so their gaps still lead from one to the next.
+ */
 static void examine_kallsyms_count(const struct kmapx_object_finder *finder,
 				   const struct kmapx_object *count)
 {

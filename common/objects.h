@@ -8,7 +8,8 @@
 
 #include "core.h"
 
-/* A variable. @gap reaches to the next symbol, and @symbol is the caller's own. */
+/* A variable. @gap reaches to the next symbol until a rule shortens it, and @symbol is the caller's
+ * own. */
 struct kmapx_object {
 	const char *name;
 	u64 address;

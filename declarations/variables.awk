@@ -3,8 +3,9 @@
 # Output: "NAME SPELLING" for each variable but the statics of functions.
 
 END {
-	for (variable in variables) {
-		spelling = " " spell(type[variables[variable]]) " "
+	for (entry in variables) {
+		variable = variables[entry]
+		spelling = " " spell(type[entry]) " "
 		# A struct's size depends on the kernel's configuration.
 		gsub(/:[0-9]+ /, " ", spelling)
 		# gcc says "const" both of an array and of its elements.

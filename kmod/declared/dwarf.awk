@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Reads the output of "readelf --debug-dump=info", for another awk file that prints from its END.
-# variables[] leads from a name to its entry, and type[] from an entry to that of its type.
+# variables[] has the name of each variable's entry, and type[] the entry of each entry's type.
 
 # " <1><2d>: Abbrev Number: 5 (DW_TAG_typedef)" starts an entry, with its depth and its offset.
 $2 == "Abbrev" {
@@ -20,7 +20,7 @@ $2 == "DW_AT_name" {
 	sub(/.*: /, "")
 	name[entry] = $0
 	if (tag[entry] == "variable")
-		variables[$0] = entry
+		variables[entry] = $0
 	next
 }
 

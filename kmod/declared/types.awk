@@ -19,8 +19,9 @@ function is_flexible(t, is_member,    i, part) {
 }
 
 END {
-	for (variable in variables) {
-		t = type[type[variables[variable]]]
+	for (entry in variables) {
+		variable = variables[entry]
+		t = type[type[entry]]
 		if (sub(/^kmapx_declared_/, "", variable) && t != "" && tag[strip_aliases(t)] != "subroutine_type")
 			printf "%s %d %s\n", variable, is_flexible(t, 0) ? 0 : size_of(t), spell(t)
 	}

@@ -30,7 +30,15 @@ static ssize_t read_rodata(const struct kmapx_target *target, uint64_t address, 
 	return (ssize_t)size;
 }
 
-/* Its integers have clang's names. */
+/* What the compiler calls "unsigned long". */
+static const char *word_name;
+
+static int use_gcc(void **state)
+{
+	word_name = "long unsigned int";
+	return 0;
+}
+
 static struct btf *make_btf(void)
 {
 	struct btf *btf = btf__new_empty();
@@ -39,7 +47,7 @@ static struct btf *make_btf(void)
 	btf__set_pointer_size(btf, 8);
 	btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
 	btf__add_int(btf, "unsigned long long", 8, 0);
-	word = btf__add_int(btf, "unsigned long", 8, 0);
+	word = btf__add_int(btf, word_name, 8, 0);
 	bits = btf__add_array(btf, word, word, 3);
 	btf__add_struct(btf, "mask", 24);
 	btf__add_field(btf, "bits", bits, 0, 0);
@@ -144,11 +152,25 @@ static void btf_must_have_the_type_and_have_it_once(void **state)
 
 static void gccs_names_for_integers_find_clangs(void **state)
 {
-	assert_string_equal(type_at(DATA, 8, "gap", "pot_level base:long-unsigned-int"),
+	word_name = "unsigned long";
+	assert_string_equal(type_at(DATA, 8, "elf", "pot_level base:long-unsigned-int"),
 			    "unsigned long");
-	assert_string_equal(type_at(DATA, 8, "gap", "pot_level base:long-long-unsigned-int"),
+	assert_string_equal(type_at(DATA, 8, "elf", "pot_level base:long-long-unsigned-int"),
 			    "unsigned long long");
-	assert_string_equal(type_at(DATA, 8, "gap", "pot_level base:long-int"), NO_TYPE);
+	assert_string_equal(type_at(DATA, 8, "elf", "pot_level base:long-int"), NO_TYPE);
+}
+
+static void clang_may_have_shrunk_an_integer_that_no_other_file_sees(void **state)
+{
+	const char *global = "0x2000 0x4 D pot_level vmlinux object gap";
+	const char *exported = "0x2000 0x4 d pot_level vmlinux object gap\n"
+			       "0x2100 0xc r __ksymtab_pot_level vmlinux object gap";
+
+	word_name = "unsigned long";
+	assert_string_equal(type_at(DATA, 4, "gap", "pot_level base:int"), NO_TYPE);
+	assert_string_equal(type_at(DATA, 8, "gap", "pot_level * base:int"), "* int");
+	assert_string_equal(first_type(global, 0, "pot_level base:int"), "int");
+	assert_string_equal(first_type(exported, 0, "pot_level base:int"), "int");
 }
 
 static void a_name_must_be_unique_and_a_known_type_stays(void **state)
@@ -181,6 +203,8 @@ static void a_variable_that_can_be_written_to_is_not_const(void **state)
 static void an_array_has_a_length_only_if_this_kernel_bears_it_out(void **state)
 {
 	const char *usual = "pot_level [3?] base:int";
+	const char *with_kasan = "0x3000 0x14 b pot_level vmlinux object gap\n"
+				 "0x3100 0x10 T __asan_register_globals vmlinux func gap";
 
 	assert_string_equal(type_at(DATA, 14, "gap", usual), "[3] int");
 	assert_string_equal(type_at(DATA, 16, "gap", usual), "[0] int");
@@ -191,6 +215,7 @@ static void an_array_has_a_length_only_if_this_kernel_bears_it_out(void **state)
 	assert_string_equal(type_at(BSS, 20, "gap", usual), "[5] int");
 	assert_string_equal(type_at(BSS, 24, "gap", usual), "[0] int");
 	assert_string_equal(type_at(DATA, 20, "gap", usual), "[0] int");
+	assert_string_equal(first_type(with_kasan, 0, usual), "[0] int");
 
 	assert_string_equal(type_at(DATA, 24, "gap", "pot_level [3?] [2] base:int"), "[3] [2] int");
 	assert_string_equal(type_at(DATA, 48, "gap", "pot_level [3?] [2] base:int"), NO_TYPE);
@@ -221,18 +246,21 @@ static void a_prefix_needs_the_whole_size_and_only_the_first_counts(void **state
 			    NO_TYPE);
 }
 
+#define TEST(name) cmocka_unit_test_setup(name, use_gcc)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_type_must_fit_a_gap_and_fill_a_known_size),
-		cmocka_unit_test(btf_must_have_the_type_and_have_it_once),
-		cmocka_unit_test(gccs_names_for_integers_find_clangs),
-		cmocka_unit_test(a_name_must_be_unique_and_a_known_type_stays),
-		cmocka_unit_test(the_first_alternative_that_fits_is_used),
-		cmocka_unit_test(a_variable_that_can_be_written_to_is_not_const),
-		cmocka_unit_test(an_array_has_a_length_only_if_this_kernel_bears_it_out),
-		cmocka_unit_test(a_length_may_be_fixed_or_come_from_btf_or_from_the_bytes),
-		cmocka_unit_test(a_prefix_needs_the_whole_size_and_only_the_first_counts),
+		TEST(a_type_must_fit_a_gap_and_fill_a_known_size),
+		TEST(btf_must_have_the_type_and_have_it_once),
+		TEST(gccs_names_for_integers_find_clangs),
+		TEST(clang_may_have_shrunk_an_integer_that_no_other_file_sees),
+		TEST(a_name_must_be_unique_and_a_known_type_stays),
+		TEST(the_first_alternative_that_fits_is_used),
+		TEST(a_variable_that_can_be_written_to_is_not_const),
+		TEST(an_array_has_a_length_only_if_this_kernel_bears_it_out),
+		TEST(a_length_may_be_fixed_or_come_from_btf_or_from_the_bytes),
+		TEST(a_prefix_needs_the_whole_size_and_only_the_first_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

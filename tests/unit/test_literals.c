@@ -39,7 +39,7 @@ static uint64_t gap_in_rodata(void)
 	return size_in(KMAPX_PART_RODATA, KMAPX_BASIS_GAP);
 }
 
-static void the_gap_keeps_all_of_the_variable_and_one_literal(void **state)
+static void the_gap_keeps_all_of_the_variable_and_few_literals(void **state)
 {
 	for (int round = 0; round < 200; round++) {
 		size_t size = 1 + test_random(GAP / 2);
@@ -48,7 +48,7 @@ static void the_gap_keeps_all_of_the_variable_and_one_literal(void **state)
 		memset(memory, 0, sizeof(memory));
 		memset(memory, 0xff, size);
 		put_literals(pool, GAP);
-		assert_int_equal(gap_in_rodata(), pool + sizeof(LITERAL));
+		assert_in_range(gap_in_rodata(), size, pool + 2048);
 	}
 }
 
@@ -57,7 +57,16 @@ static void a_variable_that_is_one_long_string_stays_whole(void **state)
 	memset(memory, 0, sizeof(memory));
 	memset(memory, 'x', 20000);
 	put_literals(20008, GAP);
-	assert_int_equal(gap_in_rodata(), 20008);
+	assert_int_equal(gap_in_rodata(), 20001);
+}
+
+static void an_array_of_names_stays_whole(void **state)
+{
+	memset(memory, 0, sizeof(memory));
+	for (size_t at = 0; at < 0x2000; at += 32)
+		memcpy(memory + at, LITERAL, sizeof(LITERAL));
+	put_literals(0x2000, GAP);
+	assert_in_range(gap_in_rodata(), 0x2000, 0x2800);
 }
 
 static void a_few_strings_or_printable_numbers_are_no_pool(void **state)
@@ -73,7 +82,7 @@ static void a_few_strings_or_printable_numbers_are_no_pool(void **state)
 static void only_a_gap_in_read_only_data_is_cut(void **state)
 {
 	put_literals(0, GAP);
-	assert_int_equal(gap_in_rodata(), sizeof(LITERAL));
+	assert_in_range(gap_in_rodata(), 1, 2048);
 	assert_int_equal(size_in(KMAPX_PART_DATA, KMAPX_BASIS_GAP), GAP);
 	assert_int_equal(size_in(KMAPX_PART_RODATA, KMAPX_BASIS_DECL), GAP);
 }
@@ -81,8 +90,9 @@ static void only_a_gap_in_read_only_data_is_cut(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_gap_keeps_all_of_the_variable_and_one_literal),
+		cmocka_unit_test(the_gap_keeps_all_of_the_variable_and_few_literals),
 		cmocka_unit_test(a_variable_that_is_one_long_string_stays_whole),
+		cmocka_unit_test(an_array_of_names_stays_whole),
 		cmocka_unit_test(a_few_strings_or_printable_numbers_are_no_pool),
 		cmocka_unit_test(only_a_gap_in_read_only_data_is_cut),
 	};

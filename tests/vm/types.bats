@@ -24,7 +24,7 @@ setup_file() {
 }
 
 @test "that includes every variable of declarations/starters that this kernel has" {
-	names=$(awk '!/^#/ && NF { print $1 }' "$TOP/declarations/starters")
+	names=$(awk '!/^#/ && NF && $2 != "?" { print $1 }' "$TOP/declarations/starters")
 	(($(grep '^types.syms same ' verdicts | cut -d ' ' -f 3 | grep -cxF "$names") > 10))
 	equal "$(grep '^types.syms missing ' verdicts | cut -d ' ' -f 3 | grep -xF "$names")" ""
 }

@@ -20,7 +20,7 @@ static const struct kmapx_machine machines[] = {
 	  .prstatus_size = 336, .pc_offset = 16 * 8, .sp_offset = 19 * 8,
 	  .may_have_unstable_clock = true, .has_signed_char = true,
 	  .watch_length_max = 8, .watch_rules = KMAPX_WATCH_ALIGNED },
-	{ "i[3-6]86", .elf_machine = EM_386, .bits = 32, .wide_name = "x86_64",
+	{ "i[3-6]86", .elf_machine = EM_386, .has_signed_char = true, .bits = 32, .wide_name = "x86_64",
 	  .may_have_unstable_clock = true,
 	  .watch_length_max = 4, .watch_rules = KMAPX_WATCH_ALIGNED },
 	{ "s390x", .elf_machine = EM_S390, .bits = 64, .big_endian = true, .isa = KMAPX_ISA_S390,

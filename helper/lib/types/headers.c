@@ -34,7 +34,7 @@ static int apply_type(struct kmapx_types *types, const struct kmapx_type_index *
 	return 0;
 }
 
-static bool is_exported(const struct kmapx_owner *owner, const char *name)
+bool kmapx_is_exported(const struct kmapx_owner *owner, const char *name)
 {
 	char ksymtab_name[KSYMTAB_NAME_MAX];
 
@@ -57,7 +57,7 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 		entry = kmapx_only_variable(owner, name, true);
 	if (!entry)
 		entry = kmapx_only_variable(owner, name, false);
-	if (entry && (kmapx_entry_is_global(entry) || is_exported(owner, name)))
+	if (entry && (kmapx_entry_is_global(entry) || kmapx_is_exported(owner, name)))
 		return entry;
 	return NULL;
 }

@@ -144,17 +144,18 @@ static void take_btf_variables(struct kmapx_types *types, const struct kmapx_own
 }
 
 /*
- * Older releases of pahole mark no kind of char as signed. They are older than Linux 6.2, from
- * which char is unsigned on every machine, so without the headers' word the machine's own rule is
- * taken.
+ * Older releases of pahole mark no kind of char as signed. Without the headers' word, the machine's
+ * own rule is then taken, up to Linux 6.2, from which char is unsigned everywhere.
  */
 static bool guess_char_is_signed(const struct kmapx_types *types)
 {
+	const struct kmapx_kernel *kernel = &types->snap->kernel;
 	int id = btf__find_by_name_kind(types->base, "signed char", BTF_KIND_INT);
 
 	if (id < 0 || btf_int_encoding(btf__type_by_id(types->base, id)) & BTF_INT_SIGNED)
 		return false;
-	return kmapx_machine_of(&types->snap->kernel)->has_signed_char;
+	return kmapx_machine_of(kernel)->has_signed_char && kernel->release &&
+	       strverscmp(kernel->release, "6.2") < 0;
 }
 
 /* BTF follows the headers, because it gives an array one dimension however many it has. */

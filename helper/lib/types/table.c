@@ -13,7 +13,7 @@
 #include "walk/walk.h"
 
 #define ROW_MAX 1024
-/* make_type() repeats this. */
+/* make_type()'s format for sscanf() has this, less one. */
 #define LENGTH_TEXT_MAX 64
 #define ELEMENT_SIZE_MAX 64
 #define COUNTED_ELEMENTS_MAX 256
@@ -25,7 +25,8 @@ struct table_reader {
 	const struct kmapx_owner *core;
 	/* The core's BTF, to which new types are added. */
 	struct btf *btf;
-	/* From the first row with a prefix on: the untyped variables that have had none so far. */
+	bool is_from_clang, has_redzones;
+	/* The untyped variables that no prefix has matched yet. */
 	KMAPX_ARRAY(const struct kmapx_entry *) unmatched;
 };
 
@@ -58,8 +59,7 @@ static uint64_t count_filled(const struct table_reader *r, const struct kmapx_en
 	return room;
 }
 
-/* @path is "ENUM.CONSTANT", or "STRUCT.MEMBER" for an array as large as that. Returns 0 for none.
- */
+/* @path is "ENUM.CONSTANT", or "STRUCT.MEMBER" for an array of that size. 0 means none. */
 static uint64_t length_from_btf(const struct btf *btf, const char *path, uint64_t element_size)
 {
 	char tag[LENGTH_TEXT_MAX];
@@ -73,15 +73,16 @@ static uint64_t length_from_btf(const struct btf *btf, const char *path, uint64_
 }
 
 /*
- * Nothing unnamed lies in .bss, so the rest of a gap there only aligns the next symbol. That takes
- * fewer bytes than the lowest bit of its address stands for.
+ * Whether @variable lies in .bss, with fewer than @size bytes after it. But for KASAN's redzones,
+ * all that is unnamed there aligns the next symbol, to at most the lowest bit of its address.
  */
-static bool is_padded_by_less_than(const struct kmapx_entry *variable, uint64_t size)
+static bool has_short_bss_padding(const struct table_reader *r, const struct kmapx_entry *variable,
+				  uint64_t size)
 {
 	uint64_t next = variable->address + variable->size;
 	bool is_in_bss = variable->type == 'b' || variable->type == 'B';
 
-	return is_in_bss && (next & -next) <= size;
+	return is_in_bss && !r->has_redzones && (next & -next) <= size;
 }
 
 /* Returns the length that @text, which stood between brackets, gives @variable; or 0 for none. */
@@ -92,15 +93,18 @@ static uint64_t length_of(const struct table_reader *r, const struct kmapx_entry
 	char *suffix;
 	uint64_t length = strtoull(text, &suffix, 10);
 
+	/* "N" holds for every kernel. */
 	if (!*suffix)
 		return length;
 	if (strchr(text, '.'))
 		return length_from_btf(r->types->base, text, element_size);
-	if (has_known_size(variable) || is_padded_by_less_than(variable, element_size))
+
+	/* "?", "N?" and "*" leave it to the symbol, where that tells. */
+	if (has_known_size(variable) || has_short_bss_padding(r, variable, element_size))
 		return room;
 	if (*suffix == '*')
 		return count_filled(r, variable, element_size);
-	/* Arrays grow, so another kernel's length counts only where there is no room for more. */
+	/* Arrays grow, so another kernel's N counts only where there is no room for more. */
 	return length == room ? length : 0;
 }
 
@@ -147,6 +151,18 @@ static int make_type(struct table_reader *r, const struct kmapx_entry *variable,
 	return btf__add_array(r->btf, element, element, (uint32_t)length);
 }
 
+/* clang stores a static integer that only ever has two values as one byte, which says which. */
+static bool may_be_shrunk(const struct table_reader *r, const struct kmapx_entry *variable, int id)
+{
+	const struct btf_type *type = btf__type_by_id(r->btf, btf__resolve_type(r->btf, id));
+
+	if (!r->is_from_clang || has_known_size(variable) || kmapx_entry_is_global(variable))
+		return false;
+	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)) || type->size == 1)
+		return false;
+	return !kmapx_is_exported(r->core, kmapx_entry_name(r->core, variable));
+}
+
 /* Gives @variable the type with @spelling, if it has none and that fits. Returns 0 or -ENOMEM. */
 static int apply_type(struct table_reader *r, const struct kmapx_entry *variable,
 		      const char *spelling, bool must_fill)
@@ -162,7 +178,7 @@ static int apply_type(struct table_reader *r, const struct kmapx_entry *variable
 		return id == -ENOMEM ? id : 0;
 
 	size = btf__resolve_size(r->btf, id);
-	if (size < 0 || (uint64_t)size > variable->size)
+	if (size < 0 || (uint64_t)size > variable->size || may_be_shrunk(r, variable, id))
 		return 0;
 	if (has_known_size(variable))
 		must_fill = true;
@@ -239,6 +255,10 @@ int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_in
 
 	r.core = kmapx_core(types->snap);
 	r.btf = kmapx_btf_of(types, r.core);
+	/* gcc calls this type "long unsigned int". */
+	r.is_from_clang = btf__find_by_name_kind(types->base, "unsigned long", BTF_KIND_INT) > 0;
+	r.has_redzones = kmapx_core_entry(types->snap, "__asan_register_globals");
+
 	while (*table && !err) {
 		size_t length = strcspn(table, "\n");
 		char row[ROW_MAX];

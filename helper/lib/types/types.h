@@ -85,6 +85,8 @@ char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol
 
 /* Whether @owner's BTF adds any types to the base. */
 bool kmapx_types_has_own(const struct kmapx_types *types, const struct kmapx_owner *owner);
+/* Whether @owner exports a symbol called @name. */
+bool kmapx_is_exported(const struct kmapx_owner *owner, const char *name);
 /* Returns the id of @owner's first type. The base's types count as the core's. */
 uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmapx_owner *owner);
 
@@ -101,8 +103,7 @@ int kmapx_types_from_headers(struct kmapx_types *types, const struct kmapx_type_
 			     struct kmapx_error *error);
 /* What kmapx_types_attach() has put into a full file. */
 int kmapx_types_from_attachments(struct kmapx_types *types, struct kmapx_error *error);
-/* The table that kmapx ships, which other kernels' debug info has given. Fails only with -ENOMEM.
- */
+/* The table that kmapx ships, from other kernels' debug info. Fails only with -ENOMEM. */
 int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_index *index,
 			   struct kmapx_target *target, const char *table);
 
