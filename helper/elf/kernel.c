@@ -21,17 +21,17 @@ static bool includes_owner(const struct kernel_file *file, const struct kmapx_ow
 	return !file->only || owner == file->only;
 }
 
-/* Has the image write link-time addresses. A @slide of 0 keeps the run-time ones. */
-static void undo_slide(struct kernel_file *file, uint64_t slide)
+void kmapx_image_undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+			    uint64_t slide)
 {
-	const struct kmapx_owner *core = kmapx_core(file->snap);
+	const struct kmapx_owner *core = kmapx_core(snap);
 	const struct kmapx_region *percpu = kmapx_owner_region(core, KMAPX_PERCPU_AREA);
 
-	file->image.slide = slide;
-	file->image.slide_from = slide;
+	image->slide = slide;
+	image->slide_from = slide;
 	/* Per-CPU variables that are linked at 0 are offsets, which KASLR does not move. */
 	if (percpu && !percpu->start && percpu->size >= slide)
-		file->image.slide_from = percpu->size + 1;
+		image->slide_from = percpu->size + 1;
 }
 
 /* Returns a name to free(), such as ".text" for the core and ".text.xfs" for a module. */
@@ -181,7 +181,7 @@ int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kma
 		file.only = main_owner;
 	file.sections = xcalloc(snap->regions.count, sizeof(*file.sections));
 	kmapx_image_init(&file.image, &snap->kernel, ET_EXEC);
-	undo_slide(&file, debug->slide);
+	kmapx_image_undo_slide(&file.image, snap, debug->slide);
 
 	for (size_t i = 0; i < snap->regions.count; i++) {
 		const struct kmapx_region *region = &snap->regions.at[i];

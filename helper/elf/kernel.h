@@ -25,6 +25,10 @@ int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kma
  */
 int kmapx_reduced_write(const struct kmapx_elf_file *vmlinux, int fd, struct kmapx_error *error);
 
+/* Has @image write link-time addresses. A @slide of 0 keeps the run-time ones. */
+void kmapx_image_undo_slide(struct kmapx_image *image, const struct kmapx_snapshot *snap,
+			    uint64_t slide);
+
 /* Returns ELF's st_info for @symbol: its binding and its type. */
 uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol);
 
