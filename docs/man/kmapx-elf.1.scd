@@ -59,6 +59,12 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 	Write the core at link-time addresses, with types and x86-64's unwind tables. With
 	*--module*, write that one module instead, as a further file for drgn's *-s*.
 
+*--crash*
+	Write what *crash*(8) takes in place of a debug vmlinux: *crash* _FILE_ _vmcore_.
+	That is the core at link-time addresses, with types, and it fits every dump of
+	that build. The kernel needs BTF and CONFIG_KALLSYMS_ALL. The file has zeros in place
+	of code and data, so it is of no use to other tools.
+
 *--reduce* _VMLINUX_
 	Write only a debug vmlinux's build-id, symbols and variables' types. This needs
 	no running kernel. Installed as _/usr/lib/debug/kmapx/BUILD-ID.debug_, or served

@@ -289,5 +289,9 @@ int kmapx_loader_read_image(struct kmapx_loader *loader, struct kmapx_stream *st
 			draft->origin);
 	if (kmapx_elf_section(image->elf, KMAPX_MODULES_SECTION))
 		return kmapx_loader_read_own_elf(loader, image->elf, error);
+	if (kmapx_elf_section(image->elf, KMAPX_NOTE_SECTION))
+		return kmapx_fail(error, EINVAL,
+				  "%s is only for crash: give --from the dump itself",
+				  draft->origin);
 	return walk_image(loader, image, error);
 }

@@ -5,6 +5,7 @@
  */
 #include "cli.h"
 #include "elf/kernel.h"
+#include "for_crash.h"
 #include "output.h"
 #include "source.h"
 
@@ -16,7 +17,7 @@
 /* The command line. See options[]. */
 static struct {
 	const char *output, *modules, *reduce;
-	bool symbols_only, code, unwind, types, full, drgn, no_modules;
+	bool symbols_only, code, unwind, types, full, drgn, crash, no_modules;
 } args;
 
 /* Without any such option, the file gets the unwind tables and types that the source has. */
@@ -156,17 +157,20 @@ static void write_snapshot(void)
 	free((void *)modules);
 }
 
+static bool chooses_contents(void)
+{
+	return has_feature_option() || args.symbols_only || args.modules || args.no_modules;
+}
+
 static void reduce_vmlinux(void)
 {
 	bool chooses_source = cli_source.from || cli_source.vmlinux;
-	bool chooses_contents = has_feature_option() || args.symbols_only || args.modules ||
-				args.no_modules;
 	struct kmapx_elf_file vmlinux;
 	struct kmapx_error error;
 	struct output output;
 	int err;
 
-	if (chooses_source || chooses_contents)
+	if (chooses_source || chooses_contents() || args.crash)
 		cli_die_usage("--reduce takes no other option but --output");
 	output_refuse_input(args.reduce);
 	if (kmapx_elf_file_open(&vmlinux, args.reduce, &error))
@@ -183,10 +187,14 @@ static void reduce_vmlinux(void)
 
 static int run(int argc, char **argv)
 {
+	if (args.crash && chooses_contents())
+		cli_die_usage("--crash takes no other option that chooses the contents");
 	output_choose(args.output);
 	output_refuse_terminal();
 	if (args.reduce)
 		reduce_vmlinux();
+	else if (args.crash)
+		write_for_crash();
 	else
 		write_snapshot();
 	return EXIT_SUCCESS;
@@ -201,6 +209,7 @@ static const struct cli_option options[] = {
 	CLI_FLAG("types", 0, &args.types, "write the symbols and types"),
 	CLI_FLAG("full", 0, &args.full, "write all three, as far as the kernel has them"),
 	CLI_FLAG("drgn", 0, &args.drgn, "write the core, or one --module, as drgn wants it"),
+	CLI_FLAG("crash", 0, &args.crash, "write the core as the crash utility wants it"),
 	CLI_VALUE("module", 'm', "LIST", &args.modules,
 		  "include only these modules beside the core"),
 	CLI_FLAG("no-modules", 0, &args.no_modules, "include only the core"),

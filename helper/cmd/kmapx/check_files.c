@@ -36,6 +36,8 @@ static struct kmapx_snapshot *read_elf_modules(const char *path)
 	if (kmapx_elf_file_open(&file, path, &error))
 		cli_fail(&error);
 	data = elf_getdata(kmapx_elf_section(file.elf, KMAPX_MODULES_SECTION), NULL);
+	if (!data && kmapx_elf_section(file.elf, KMAPX_NOTE_SECTION))
+		cli_die("%s is for crash, which checks by itself that it fits", path);
 	if (!data || !data->d_buf)
 		cli_die("%s was not made by kmapx-elf", path);
 	table.data.at = data->d_buf;
