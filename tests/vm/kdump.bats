@@ -4,20 +4,10 @@
 # What the kernel said before the crash, and the debug vmlinux, are only to judge by.
 
 load guest
+load kdump
 
 setup_file() {
-	local dir=$BATS_FILE_TMPDIR
-	export OUT=$JOB_OUT
-	rig_prepare "$KERNEL"
-	use_vmlinux
-	extra_fetch kdump trixie kexec-tools makedumpfile
-	rm -rf "$OUT"
-	mkdir -p "$OUT"
-	cp "$(kernel_image)" "$dir/vmlinuz"
-	guest_initramfs "$VM/guest/kdump.sh" "$dir" "$dir/vmlinuz"
-	GUEST_CMDLINE=crashkernel=640M guest_boot "$dir" "$OUT/console.log"
-	tar -xf "$dir/results" -C "$OUT" --no-same-owner
-	[[ -s $OUT/log ]] || die "no dump: $(tail -n 40 "$OUT/console.log")"
+	boot_kdump
 }
 
 # crashed_stack VMCORE GDB-OPTION...: "ADDRESS NAME" for each of the kernel's frames.
