@@ -15,6 +15,8 @@ struct kmapx_request {
 	unsigned int needs;
 	/* If set, a list ended by NULL: the only owners to keep beside the core. */
 	char *const *modules;
+	/* Of a dump, read only the core's symbols, with gaps for sizes, and where its BTF lies. */
+	bool wants_only_core_names;
 };
 
 /* Reads a saved file or the running kernel. */

@@ -134,6 +134,8 @@ int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path, struct
 	err = read_dumped_identity(&walk);
 	if (err)
 		return err;
+	if (loader->request->wants_only_core_names)
+		return kmapx_walk_locate_btf(&walk);
 	err = read_dumped_lists(loader, &walk);
 	if (err)
 		return err;

@@ -50,8 +50,9 @@ static void search_for_btf(struct kmapx_walk *walk, struct kmapx_owner *core)
 	}
 }
 
-static void locate_btf(struct kmapx_walk *walk, struct kmapx_owner *core)
+int kmapx_walk_locate_btf(struct kmapx_walk *walk)
 {
+	struct kmapx_owner *core = kmapx_core(kmapx_walk_draft(walk));
 	uint64_t start = kmapx_core_address(core->snapshot, "__start_BTF");
 	uint64_t size = kmapx_core_address(core->snapshot, "__stop_BTF") - start;
 
@@ -61,6 +62,7 @@ static void locate_btf(struct kmapx_walk *walk, struct kmapx_owner *core)
 	} else if (!walk->image.kallsyms_all) {
 		search_for_btf(walk, core);
 	}
+	return walk->err;
 }
 
 int kmapx_walk_btf(struct kmapx_walk *walk)
@@ -69,7 +71,7 @@ int kmapx_walk_btf(struct kmapx_walk *walk)
 	int err;
 
 	if (draft->memory)
-		locate_btf(walk, kmapx_core(draft));
+		kmapx_walk_locate_btf(walk);
 	if (walk->err)
 		return walk->err;
 	err = kmapx_base_btf_read(draft, &walk->btf, walk->error);

@@ -105,6 +105,8 @@ struct kmapx_field {
 	uint32_t offset, size;
 };
 
+/* Tells a dump's or an image's core, which must have its symbols, where its BTF lies. */
+int kmapx_walk_locate_btf(struct kmapx_walk *walk);
 /* Sets ->btf, if the kernel has any. A dump's or an image's core must have its symbols. */
 int kmapx_walk_btf(struct kmapx_walk *walk);
 /*
