@@ -56,7 +56,7 @@ GDB_HOOK = $(DESTDIR)$(strip $(GDBINITDIR))/kmapx.py
 .SECONDARY:
 .SECONDEXPANSION:
 
-helper: $(PROGRAMS:%=$(O)/bin/%) $(O)/lib/$(SONAME)
+helper: $(PROGRAMS:%=$(O)/bin/%) $(O)/lib/$(SONAME) $(O)/share/kmapx
 
 module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
@@ -110,6 +110,11 @@ $(O)/lib/$(SONAME): $(LIB_OBJECTS) helper/include/libkmapx.map
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
 		-Wl,--version-script=$(filter %.map,$^) -o $@ $(LIB_OBJECTS) $(LIBS)
+
+# "kmapx gdb" looks for gdb's scripts in ../share/kmapx, whether it is installed or not.
+$(O)/share/kmapx:
+	@mkdir -p $(@D)
+	$(Q)ln -sfnr gdb $@
 
 man: $(PAGES:%=$(O)/man/%)
 
