@@ -248,7 +248,7 @@ static void try_kept_files(struct crashed_boot *boot)
 			boot->dump->name);
 }
 
-void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, bool wants_tables)
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, enum crashed_tables tables)
 {
 	struct kmapx_request request =
 		source_request((struct kmapx_request){ .needs = KMAPX_ALL_TABLES });
@@ -256,7 +256,12 @@ void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, bool wa
 
 	*boot = (struct crashed_boot){ 0 };
 	request.path = dump_path;
-	if (wants_tables && input_file_type(dump_path) == KMAPX_FILE_DUMP &&
+	if (tables == CRASHED_CORE_NAMES) {
+		request.wants_only_core_names = true;
+		request.options.flags = KMAPX_NO_REFINE;
+		request.options.vmlinux = NULL;
+	}
+	if (tables != CRASHED_NO_TABLES && input_file_type(dump_path) == KMAPX_FILE_DUMP &&
 	    kmapx_snapshot_open(&request, &boot->own, &boot->no_own) == 0 && boot->own->memory) {
 		boot->dump = boot->own->memory;
 		return;

@@ -67,8 +67,16 @@ struct crashed_boot {
 	bool has_same_boot_id;
 };
 
-/* Opens a dump, with its own tables if @wants_tables and they can be read. Exits if it can't. */
-void crashed_boot_open(struct crashed_boot *boot, const char *dump_path, bool wants_tables);
+/* How much of a dump's own tables is wanted. */
+enum crashed_tables {
+	CRASHED_NO_TABLES,
+	CRASHED_CORE_NAMES,
+	CRASHED_ALL_TABLES,
+};
+
+/* Opens a dump, with its own @tables if they can be read. Exits if it can't be opened. */
+void crashed_boot_open(struct crashed_boot *boot, const char *dump_path,
+		       enum crashed_tables tables);
 /* Tries the file that --from or --boot names, or else the kept ones. A mismatch is no failure. */
 void crashed_boot_find_saved(struct crashed_boot *boot);
 void crashed_boot_close(struct crashed_boot *boot);

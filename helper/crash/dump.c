@@ -304,9 +304,9 @@ int kmapx_dump_crashed_cpu(const struct kmapx_target *dump, const struct kmapx_s
 
 bool kmapx_dump_has_pids(const struct kmapx_target *dump)
 {
-	if (is_from_kdump(dump))
+	if (is_from_kdump(dump) && strcmp(kmapx_dump_arch(dump), "s390x") != 0)
 		return true;
-	/* QEMU counts its CPUs from 1 in the field for the pid, or on some machines leaves it 0. */
+	/* QEMU and s390's kdump count the CPUs from 1 in the field for the pid, or leave it 0. */
 	for (unsigned int index = 0; index < kmapx_dump_nr_cpus(dump); index++) {
 		uint32_t pid = kmapx_dump_cpu(dump, index)->pid;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What is read from a crash dump beyond its tables: its boot and its CPUs (dump.c), its log
- * (printk.c), its past (dump_history.c), and all of it for gdb (gdb_server.c, registers.c).
+ * (printk.c) and its past (dump_history.c).
  */
 #ifndef KMAPX_CRASH_DUMP_H
 #define KMAPX_CRASH_DUMP_H
@@ -58,21 +58,5 @@ uint64_t kmapx_dump_log_end(const struct kmapx_target *dump);
  */
 int kmapx_dump_add_history(struct kmapx_snapshot *snap, const struct kmapx_snapshot *kept,
 			   struct kmapx_snapshot **joined, struct kmapx_error *error);
-
-#define KMAPX_GDB_REGISTERS_SIZE_MAX 512
-
-/* Returns gdb's name for the dump's machine, or NULL if its registers can't be shown. */
-const char *kmapx_dump_gdb_architecture(const struct kmapx_target *dump);
-/* For such a machine: lays out the CPU at @index as gdb asks for it, and returns the size. */
-size_t kmapx_dump_gdb_registers(const struct kmapx_target *dump, unsigned int index,
-				uint8_t to[KMAPX_GDB_REGISTERS_SIZE_MAX]);
-
-/*
- * Shows @dump to gdb as a remote target, with a thread for each CPU, until gdb leaves. By itself
- * gdb reads only ELF dumps, and follows no page tables, so it finds neither stacks nor modules in
- * them. @btf may be NULL.
- */
-int kmapx_dump_serve_gdb(struct kmapx_target *dump, const struct kmapx_snapshot *snap,
-			 const struct btf *btf, FILE *from, FILE *to, struct kmapx_error *error);
 
 #endif

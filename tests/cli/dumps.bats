@@ -191,7 +191,7 @@ mug .data 0xffffffff81008800 0x1800 gap"
 	run -0 kmapx check kernel
 	output=$(tr -s ' ' <<<"$output")
 	contains "$output" "ok dump kernel is of Linux 6.12.0-fake on x86_64"
-	contains "$output" "ok symbols 33, of which 27 are the core's"
+	contains "$output" "ok symbols 34, of which 28 are the core's"
 	contains "$output" "ok modules 2 are loaded, and there are 2 pieces of generated code"
 	contains "$output" "note modules mug was loading"
 	contains "$output" "note missing no sizes for some of the core's functions"

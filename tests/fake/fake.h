@@ -13,6 +13,14 @@
 /* Empty lists tell where a raw image is linked. */
 #define NR_EMPTY_LISTS 32
 #define RELEASE "6.12.0-fake"
+/* Within PAGE_TEXT. */
+#define POT_STIR 0x140
+/* The task of the only CPU. */
+#define RUNNING_PID 9
+/* The option "crowd" fills this memory with tasks. It follows the pages, in large pages. */
+#define LARGE_PAGE_SIZE ((uint64_t)2 << 20)
+#define CROWD_START LARGE_PAGE_SIZE
+#define CROWD_SIZE (3 * LARGE_PAGE_SIZE)
 
 /* Each part has a page to itself, so that a dump can lack just that. */
 enum page {
@@ -28,6 +36,7 @@ enum page {
 	PAGE_MUG,
 	PAGE_MUG_SYMBOLS,
 	PAGE_BPF,
+	PAGE_TASKS,
 	PAGE_VMCOREINFO,
 	/* The page tables, from the top. */
 	PAGE_PGD,
@@ -46,6 +55,7 @@ enum variable {
 	FTRACE_TRAMPOLINES = 0x230,
 	PRB = 0x240,
 	EMPTY_LISTS = 0x400,
+	INIT_TASK = 0x600,
 };
 
 struct machine {
@@ -70,7 +80,7 @@ bool lacks(enum page page);
 
 /* memory.c */
 
-extern uint8_t memory[NR_PAGES * PAGE_SIZE];
+extern uint8_t memory[CROWD_START + CROWD_SIZE];
 
 uint64_t page_address(enum page page);
 uint8_t *bytes_at(uint64_t address);
@@ -105,11 +115,12 @@ struct symbol {
 /* @symbols are sorted. Here and below, @info takes lines of VMCOREINFO. */
 void put_kallsyms(uint64_t address, const struct symbol *symbols, size_t count, FILE *info);
 
-/* core.c, modules.c, log.c and paging.c */
+/* core.c, modules.c, tasks.c, log.c and paging.c */
 
 void put_core(FILE *info);
 void put_modules(void);
 void put_generated_code(void);
+void put_tasks(void);
 void put_log(FILE *info);
 void put_page_tables(FILE *info);
 

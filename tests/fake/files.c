@@ -3,6 +3,8 @@
 #include "fake.h"
 
 #define IMAGE_SIZE (PAGE_LOG * PAGE_SIZE)
+#define PAGES_SIZE (NR_PAGES * PAGE_SIZE)
+#define PRSTATUS_PID 32
 
 /* A compressed dump's blocks, which are pages: two headers, two bitmaps and the descriptors. */
 enum {
@@ -30,8 +32,10 @@ static struct kmapx_bytes make_notes(void)
 {
 	const char *info = (const char *)bytes_at(page_address(PAGE_VMCOREINFO));
 	struct kmapx_bytes notes = { .big_endian = machine->big_endian };
-	static const uint8_t prstatus[512];
+	uint8_t prstatus[512] = { 0 };
 
+	if (!has_option("no-pid"))
+		kmapx_store(prstatus + PRSTATUS_PID, RUNNING_PID, 4, machine->big_endian);
 	add_note(&notes, "CORE", NT_PRSTATUS, prstatus, machine->prstatus_size);
 	if (!has_option("no-note"))
 		add_note(&notes, "VMCOREINFO", 0, info, strlen(info));
@@ -66,12 +70,12 @@ static void add_segment(struct kmapx_bytes *file, const Elf64_Phdr *segment)
 }
 
 /* The file has the memory from its second page on. */
-static Elf64_Phdr load_segment(enum page first, uint64_t size)
+static Elf64_Phdr load_segment(uint64_t first, uint64_t size)
 {
 	return (Elf64_Phdr){
 		.p_type = PT_LOAD,
 		.p_offset = (1 + first) * PAGE_SIZE,
-		.p_vaddr = page_address(first),
+		.p_vaddr = machine->start + first * PAGE_SIZE,
 		.p_paddr = PHYSICAL_START + first * PAGE_SIZE,
 		.p_filesz = size,
 		.p_memsz = size,
@@ -80,14 +84,15 @@ static Elf64_Phdr load_segment(enum page first, uint64_t size)
 
 void write_elf_dump(struct kmapx_bytes *file)
 {
+	const size_t nr_segments = 1 + NR_PAGES + has_option("crowd");
 	struct kmapx_bytes notes = make_notes();
 	Elf64_Phdr segment = {
 		.p_type = PT_NOTE,
-		.p_offset = sizeof(Elf64_Ehdr) + (1 + NR_PAGES) * sizeof(Elf64_Phdr),
+		.p_offset = sizeof(Elf64_Ehdr) + nr_segments * sizeof(Elf64_Phdr),
 		.p_filesz = notes.data.count,
 	};
 
-	add_elf_header(file, ET_CORE, 1 + NR_PAGES);
+	add_elf_header(file, ET_CORE, nr_segments);
 	add_segment(file, &segment);
 	for (enum page page = 0; page < NR_PAGES; page++) {
 		segment = load_segment(page, PAGE_SIZE);
@@ -96,9 +101,13 @@ void write_elf_dump(struct kmapx_bytes *file)
 			segment.p_filesz = 0;
 		add_segment(file, &segment);
 	}
+	if (has_option("crowd")) {
+		segment = load_segment(CROWD_START / PAGE_SIZE, CROWD_SIZE);
+		add_segment(file, &segment);
+	}
 	kmapx_bytes_put(file, notes.data.at, notes.data.count);
 	pad_to(file, PAGE_SIZE);
-	kmapx_bytes_put(file, memory, sizeof(memory));
+	kmapx_bytes_put(file, memory, has_option("crowd") ? sizeof(memory) : PAGES_SIZE);
 	kmapx_bytes_deinit(&notes);
 }
 
@@ -128,7 +137,7 @@ static void add_kdump_headers(struct kmapx_bytes *file)
 
 static void add_bitmap(struct kmapx_bytes *file, size_t block)
 {
-	uint8_t bits[NR_PAGES / 8] = { 0 };
+	uint8_t bits[(NR_PAGES + 7) / 8] = { 0 };
 
 	for (enum page page = 0; page < NR_PAGES; page++)
 		if (block == ALL_PAGES || !lacks(page))
@@ -152,7 +161,7 @@ void write_kdump(struct kmapx_bytes *file)
 		kmapx_bytes_zeros(file, 12);
 	}
 	pad_to(file, NR_BLOCKS * PAGE_SIZE);
-	kmapx_bytes_put(file, memory, sizeof(memory));
+	kmapx_bytes_put(file, memory, PAGES_SIZE);
 }
 
 /* A header with the type and the version, a record for each block, and the end. */

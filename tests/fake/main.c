@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * fakekernel FORMAT [OPTION...]: writes a tiny made-up kernel to standard output, for the tests and
- * as the fuzzers' seed. It has two modules, a BPF program, an ftrace trampoline and a log.
+ * as the fuzzers' seed. It has two modules, a BPF program, an ftrace trampoline, six tasks and a
+ *log.
  *
  * FORMAT is elf, kdump or flattened for a dump, and vmlinux or raw for an image. The options:
  *
@@ -13,7 +14,13 @@
  *	loop		The list of modules never comes back to its head.
  *	nested		In the BTF, struct module holds itself many times over.
  *	loading		mug is in its init.
- *	hostile		The names of mug and of its function, and the log, have control characters.
+ *	hostile		The log, and the names of mug, its function and a task, have control
+ *characters. no-pid		The dump doesn't say which task the CPU was running. no-init-task
+ *init_task has another name. task-loop	The list of processes never comes back to its head.
+ *	task-stray	The list of processes leads into the log.
+ *	no-signal	The dump lacks one process's list of threads.
+ *	shared-signal	Two processes have one list of threads.
+ *	crowd		An ELF dump of x86_64 has 12,288 more tasks.
  */
 #include <err.h>
 #include <unistd.h>
@@ -40,7 +47,7 @@ static const char *const page_names[NR_PAGES] = {
 	[PAGE_TEXT] = "text", [PAGE_RODATA] = "kallsyms",
 	[PAGE_BTF] = "btf",   [PAGE_LAST_RECORD] = "last-record",
 	[PAGE_MUG] = "mug",   [PAGE_MUG_SYMBOLS] = "mug-symbols",
-	[PAGE_BPF] = "bpf",
+	[PAGE_BPF] = "bpf",   [PAGE_TASKS] = "tasks",
 };
 
 const struct machine *machine = machines;
@@ -74,6 +81,7 @@ static void put_kernel(void)
 	put_core(info);
 	put_modules();
 	put_generated_code();
+	put_tasks();
 	put_log(info);
 	put_page_tables(info);
 	fclose(info);

@@ -5,7 +5,7 @@
 
 #include "fake.h"
 
-uint8_t memory[NR_PAGES * PAGE_SIZE];
+uint8_t memory[CROWD_START + CROWD_SIZE];
 
 uint64_t page_address(enum page page)
 {

@@ -7,6 +7,8 @@
 #define INDEX_BITS 9
 #define PAGE_SHIFT 12
 #define S390_SEGMENT_SHIFT 20
+/* Present, writable and large. */
+#define X86_LARGE_PAGE 0x83
 
 static uint64_t physical(enum page page)
 {
@@ -45,6 +47,16 @@ static void put_four_levels(void)
 		put_entry(table, page, page);
 }
 
+static void map_crowd(void)
+{
+	for (uint64_t at = CROWD_START; at < CROWD_START + CROWD_SIZE; at += LARGE_PAGE_SIZE) {
+		uint64_t index = (machine->start + at) / LARGE_PAGE_SIZE % (1 << INDEX_BITS);
+
+		put_number(page_address(PAGE_PMD) + index * WORD_SIZE,
+			   (PHYSICAL_START + at) | X86_LARGE_PAGE, WORD_SIZE);
+	}
+}
+
 /* An entry that is zero is valid, but leads to memory that the dump lacks. */
 static void put_s390_levels(void)
 {
@@ -61,6 +73,8 @@ void put_page_tables(FILE *info)
 		put_s390_levels();
 	else
 		put_four_levels();
+	if (has_option("crowd"))
+		map_crowd();
 	fprintf(info, "SYMBOL(%s)=%" PRIx64 "\n", root, page_address(PAGE_PGD));
 	if (machine->elf_machine == EM_X86_64)
 		fprintf(info, "NUMBER(phys_base)=0\nNUMBER(pgtable_l5_enabled)=0\n");

@@ -59,6 +59,21 @@ static const struct type {
 	{ "prb_data_ring", { OF("int", "size_bits"), WORD("data") } },
 	{ "printk_ringbuffer",
 	  { OF("prb_desc_ring", "desc_ring"), OF("prb_data_ring", "text_data_ring") } },
+	{ "inactive_task_frame",
+	  { WORD("r15"), WORD("r14"), WORD("r13"), WORD("r12"), WORD("bx"), WORD("bp"),
+	    WORD("ret_addr") } },
+	{ "cpu_context",
+	  { WORD("x19"), WORD("x20"), WORD("x21"), WORD("x22"), WORD("x23"), WORD("x24"),
+	    WORD("x25"), WORD("x26"), WORD("x27"), WORD("x28"), WORD("fp"), WORD("sp"),
+	    WORD("pc") } },
+	{ "stack_frame", { WORD("empty"), ARRAY(NULL, "gprs", 10) } },
+	{ "thread_struct", { WORD("sp"), WORD("ksp"), OF("cpu_context", "cpu_context") } },
+	{ "signal_struct", { OF("list_head", "thread_head") } },
+	{ "task_struct",
+	  { OF("int", "__state"), OF("int", "on_cpu"), WORD("stack"), OF("list_head", "tasks"),
+	    OF("int", "exit_state"), OF("int", "pid"), WORD("real_parent"), WORD("group_leader"),
+	    OF("list_head", "thread_node"), ARRAY("char", "comm", 16), WORD("signal"),
+	    OF("thread_struct", "thread") } },
 };
 
 /* Takes a tag, or a path that starts with one. */

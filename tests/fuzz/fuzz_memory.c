@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads the input as a dump or a kernel image: its tables, its debug info, its log and its CPUs. */
+/* Reads the input as a dump or a kernel image: its tables, its debug info, its log and its threads.
+ */
 #include <bpf/libbpf.h>
 #include <time.h>
 
 #include "crash/dump.h"
+#include "crash/gdb.h"
 #include "elf/kernel.h"
 #include "fuzz.h"
 
@@ -58,7 +60,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 /* As "kmapx decode" and "kmapx gdbserver" do, even where the tables can't be read. */
 static void read_log_and_cpus(const char *path)
 {
-	uint8_t registers[KMAPX_GDB_REGISTERS_SIZE_MAX];
+	struct kmapx_gdb_registers registers;
 	struct kmapx_bytes log = { 0 };
 	struct kmapx_target *dump;
 	struct kmapx_error error;
@@ -76,9 +78,32 @@ static void read_log_and_cpus(const char *path)
 	kmapx_dump_log_end(dump);
 
 	for (unsigned int i = 0; i < kmapx_dump_nr_cpus(dump); i++)
-		if (kmapx_dump_gdb_architecture(dump))
-			kmapx_dump_gdb_registers(dump, i, registers);
+		if (kmapx_gdb_architecture(dump))
+			kmapx_gdb_cpu_registers(&registers, dump, i);
 	kmapx_target_close(dump);
+}
+
+/* As "kmapx gdbserver" does. */
+static void read_threads(const struct kmapx_snapshot *snap)
+{
+	struct kmapx_gdb_registers registers;
+	struct kmapx_gdb_threads threads;
+	struct kmapx_error error;
+	struct btf *btf;
+	char *xml;
+
+	if (kmapx_gdb_prepare_dump(snap->memory, &error))
+		return;
+	kmapx_base_btf_read(snap, &btf, &error);
+	kmapx_gdb_threads_init(&threads, snap->memory, snap, btf, &error);
+	for (size_t i = 0; i < threads.list.count; i++)
+		kmapx_gdb_thread_registers(&registers, &threads, i);
+	xml = kmapx_gdb_threads_xml(&threads);
+	if (strchr(xml, '\033'))
+		abort();
+	free(xml);
+	kmapx_gdb_threads_deinit(&threads);
+	kmapx_btf_destroy(btf);
 }
 
 /* As "kmapx check" and "kmapx decode" do. */
@@ -107,8 +132,10 @@ static void read_tables_and_debug_info(const char *path)
 	if (kmapx_debuginfo_open(&debug, &request, &parts, &error))
 		return;
 	kmapx_kernel_elf_write(&debug, NULL, fuzz_output(), &error);
-	if (debug.snap->caps.is_dumped)
+	if (debug.snap->caps.is_dumped) {
 		examine_crash(debug.snap);
+		read_threads(debug.snap);
+	}
 	fuzz_snapshot(debug.snap);
 	kmapx_debuginfo_close(&debug);
 }

@@ -110,7 +110,7 @@ void check_dump(const char *path)
 {
 	struct crashed_boot boot;
 
-	crashed_boot_open(&boot, path, true);
+	crashed_boot_open(&boot, path, CRASHED_ALL_TABLES);
 	crashed_boot_find_saved(&boot);
 	if (boot.own)
 		check_own_tables(boot.own);

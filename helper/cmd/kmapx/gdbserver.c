@@ -3,15 +3,33 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "crash/dump.h"
+#include "crash/gdb.h"
 #include "source.h"
+
+static void serve(struct kmapx_target *dump, const struct kmapx_snapshot *snap)
+{
+	struct kmapx_gdb_threads threads;
+	struct kmapx_error error;
+	struct btf *btf;
+
+	if (kmapx_gdb_prepare_dump(dump, &error))
+		cli_fail(&error);
+	/* BTF only leads to the tasks here, so the rest goes on without it. */
+	if (kmapx_base_btf_read(snap, &btf, &error))
+		cli_warn("only the CPUs are threads: %s", error.message);
+	if (kmapx_gdb_threads_init(&threads, dump, snap, btf, &error))
+		cli_warn("not every task is a thread: %s", error.message);
+	kmapx_btf_destroy(btf);
+
+	if (kmapx_gdb_serve(&threads, stdin, stdout, &error))
+		cli_fail(&error);
+	kmapx_gdb_threads_deinit(&threads);
+}
 
 static int run(int argc, char **argv)
 {
 	const struct kmapx_snapshot *snap;
 	struct crashed_boot boot;
-	struct kmapx_error error;
-	struct btf *btf = NULL;
 
 	if (argc != 1)
 		cli_die_usage("one dump is needed");
@@ -21,18 +39,13 @@ static int run(int argc, char **argv)
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
 
-	crashed_boot_open(&boot, argv[0], !cli_source.from);
+	crashed_boot_open(&boot, argv[0], cli_source.from ? CRASHED_NO_TABLES : CRASHED_CORE_NAMES);
 	if (!boot.own)
 		crashed_boot_find_saved(&boot);
 	snap = boot.own ? boot.own : boot.saved;
 	if (!snap)
 		cli_fail(cli_source.from ? &boot.mismatch : &boot.no_own);
-	/* BTF only leads to the pids here, so the rest goes on without it. */
-	if (!kmapx_dump_has_pids(boot.dump))
-		kmapx_base_btf_read(snap, &btf, &error);
-	if (kmapx_dump_serve_gdb(boot.dump, snap, btf, stdin, stdout, &error))
-		cli_fail(&error);
-	kmapx_btf_destroy(btf);
+	serve(boot.dump, snap);
 	crashed_boot_close(&boot);
 	return EXIT_SUCCESS;
 }
