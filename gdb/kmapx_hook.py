@@ -9,6 +9,9 @@ def load_kmapx_guard() -> None:
     import os
     import sys
 
+    # gdbinit.d, a .gdbinit and "kmapx gdb" may each run this script, or another copy of it.
+    if "kmapx_guard" in sys.modules:
+        return
     folder = os.path.dirname(os.path.realpath(__file__))
     # Root's gdb would leave compiled files that no package owns.
     was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True

@@ -8,6 +8,7 @@
 extern const struct cli_command command_breakpoint;
 extern const struct cli_command command_check;
 extern const struct cli_command command_decode;
+extern const struct cli_command command_gdb;
 extern const struct cli_command command_gdbserver;
 extern const struct cli_command command_keep;
 extern const struct cli_command command_layout;
