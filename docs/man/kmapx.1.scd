@@ -243,11 +243,23 @@ missing. It also says whether the file of *--from* or *--boot* is of the same bo
 and has the same modules. With neither, it looks for a kept file that fits, and
 finding none is no problem.
 
+## gdb [VMCORE] [-- GDB-OPTION...]
+
+Opens *gdb*(1) on the running kernel, or on a crash dump, with the file of
+*kmapx-elf*(1) and with kmapx's hook. The dump may also be given as *--from*. Beside
+a _VMCORE_, *--from* or *--boot* names a saved file to take the tables from. The words
+after *--* go to gdb, which runs their commands once the kernel is open. The exit
+status is gdb's. The file is only in memory, and nothing is left behind.
+
+It runs the first of *gdb* and *gdb-multiarch* that has Python and knows the machine.
+A dump is opened through *gdbserver*, and so has its tasks as threads.
+
 ## gdbserver VMCORE
 
-Shows a crash dump of x86-64, arm64 or s390x to gdb, which runs it:
+Shows a crash dump to gdb, which runs it:
 *target remote | kmapx gdbserver* _VMCORE_. Each CPU is a thread, and the one that
-crashed is chosen. Memory is read through the kernel's page tables, and what the
+crashed is chosen. On x86-64, arm64 and s390x each other task follows as a thread,
+with the registers that were saved when it last left a CPU. Memory is read through the kernel's page tables, and what the
 dump lacks is an error. It needs no saved file, and refuses one from *--from* or
 *--boot* that doesn't fit. _crash.md_ among kmapx's documents has an example.
 
