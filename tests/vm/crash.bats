@@ -162,8 +162,8 @@ setup_file() {
 		    struct.pack_into("<I", dump, note.end() + 32, index + 1)
 		sys.stdout.buffer.write(dump.replace(b"CRASHTIME=", b"OTHERTIME="))
 	END
-	same <(ask_gdb vmcore.elf 'info threads' | grep -Eo 'Thread . \([^)]*\)') \
-		<(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads' | grep -Eo 'Thread . \([^)]*\)')
+	same <(ask_gdb vmcore.elf 'info threads' | grep -Eo 'Thread .*\(pid [^)]*\)') \
+		<(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads' | grep -Eo 'Thread .*\(pid [^)]*\)')
 	contains "$(ask_gdb "$BATS_TEST_TMPDIR/qemu" 'info threads')" "(pid $(<crashed.pid), crashed)"
 }
 

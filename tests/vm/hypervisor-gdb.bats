@@ -13,3 +13,10 @@ setup_file() {
 	equal "$(grep -c '^Cannot access memory' gdb.err)" 5
 	grep -q '^.1 = "swapper/0' gdb.out
 }
+
+@test "so does kmapx gdb, which ends where the hook can't set its regions" {
+	equal "$(grep -c '^Cannot access memory' opened.err)" 5
+	grep -q '^.1 = "swapper/0' opened.out
+	equal "$(<unguarded.status)" 1
+	contains "$(<unguarded.err)" "keeps the hook from guarding /proc/kcore"
+}

@@ -36,6 +36,19 @@ setup_file() {
 	run -1 grep '^\$' rebooted.out
 }
 
+# bats test_tags=amd64
+@test "kmapx gdb opens the running kernel, with the module or without, and says why where it can't" {
+	for name in opened opened-without; do
+		cat $name.err
+		equal "$(<$name.status)" 7
+		equal "$(grep '^\$' $name.out | sed 's/\\000.*//' | paste -sd ,)" "\$1 = 1,\$2 = \"swapper/0,\$3 = 0x1122334455667788"
+		grep -Eq '^0xffff[0-9a-f]+ kxt_fixture$' $name.out
+		grep -Eq '^0xffff[0-9a-f]+ +2 kthreadd$' $name.out
+		grep -Eq 'call +0x[0-9a-f]+ <rw_verify_area>' $name.out
+	done
+	failed not-opened "locked down for confidentiality"
+}
+
 @test "perf takes the event of kmapx breakpoint, and sees the writes" {
 	if [[ $ARCH == amd64 ]]; then
 		equal "$(<event)" "mem:$(address in_exit)/1:w"

@@ -68,6 +68,49 @@ judge() {
 	equal "$(grep '^0x.*<vfs_write.*>:' <<<"$output" | cut -f 2- | xargs)" "$(od -An -v -N 32 -t x1 vfs_write | sed 's/ / 0x/g' | xargs)"
 }
 
+# "TID STATE" for each task that has not run from before the dump until after it.
+sleepers() {
+	grep -Fxf tasks.before tasks.after | awk -F '[/()]' '{ same[$5]++ } /State:/ { state[$5] = $7 }
+		END { for (tid in same) if (same[tid] == 3 && state[tid] != "running") print tid, state[tid] }'
+}
+
+# bats test_tags=amd64,arm64,s390x
+@test "kmapx gdb has each sleeping task of a dump, with the name, the state and the frames of /proc" {
+	has_config DEBUG_INFO_BTF || skip "the kernel has no BTF"
+	sleepers >slept
+	(($(wc -l <slept) > 30))
+	# shellcheck disable=SC2016 # for gdb
+	kmapx gdb ../vmcore -- -nx -batch -ex 'thread apply all -ascending frame apply all -q printf "pc %lx\n", $pc' >threads
+	sed -En 's/^Thread .* "(.*)" \(pid ([0-9]+), (.*)\)\):$/\2 \3:\1/p' threads >listed
+	same slept <(cut -d : -f 1 listed | grep -Fxf slept)
+	equal "$(grep -c ' sleeping:crowd$' listed)" 4
+	# /proc has a longer name for some of the kernel's own threads.
+	awk 'FILENAME == "slept" { slept[$1]; next } FILENAME == "listed" { tid = $1; sub(/^[^:]*:/, ""); name[tid] = $0; next }
+		{ split($0, path, "/"); tid = path[5]; sub(/^[^:]*:/, "") }
+		tid in slept && index($0, name[tid]) != 1 { print tid, name[tid], $0; wrong = 1 } END { exit wrong }' slept listed names
+
+	# /proc leaves out the frames of the scheduler and of locks.
+	# shellcheck disable=SC2016 # for awk
+	bigawk 'function is_within(pc, part) { return pc >= mark["__" part "_text_start"] && pc < mark["__" part "_text_end"] }
+		FILENAME ~ /kallsyms/ { is_symbol[$3, num("0x" $1)]; if ($3 ~ /^__(sched|lock)_text_/) mark[$3] = num("0x" $1); next }
+		FILENAME == "stacks" { split($1, path, "/"); expected[path[5], ++nr_expected[path[5]]] = $2; next }
+		FILENAME == "threads" && /^Thread / { tid = match($0, /\(pid [0-9]+/) ? substr($0, RSTART + 5, RLENGTH - 5) : "" }
+		FILENAME == "threads" && $1 == "pc" && !is_within(num("0x" $2), "sched") && !is_within(num("0x" $2), "lock") {
+			got[tid, ++nr_got[tid]] = num("0x" $2)
+		}
+		FILENAME == "slept" {
+			if (!nr_got[$1] || nr_got[$1] != nr_expected[$1])
+				complain("task " $1 " has " nr_got[$1] " frames, and not " nr_expected[$1])
+			for (i = 1; i <= nr_expected[$1]; i++) {
+				split(expected[$1, i], place, /[+\/]/)
+				if (!((place[1], got[$1, i] - num(place[2])) in is_symbol))
+					complain("task " $1 " has " hex(got[$1, i]) " for " expected[$1, i])
+				nr_frames++
+			}
+		}
+		END { verdict(nr_frames) }' system/proc/kallsyms stacks threads slept
+}
+
 @test "no command reads through /proc/kcore as if it were a file" {
 	for command in check decode gdbserver; do
 		failed $command "/proc/kcore is the running kernel"

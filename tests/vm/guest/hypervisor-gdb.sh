@@ -7,3 +7,6 @@
 load kmapx
 kmapx-elf >/tmp/vmlinux.syms
 ask_gdb /tmp/vmlinux.syms 'print init_task.comm'
+use_kmapx_gdb
+read_hypervisor opened 'print init_task.comm' kmapx gdb --
+read_hypervisor unguarded 'print init_task.comm' kmapx gdb -- -iex 'mem 0 0xffffffffffffffff ro'

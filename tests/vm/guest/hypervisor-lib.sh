@@ -11,17 +11,24 @@ read_code() {
 	kcoredump "$(address __hyp_text_end)" "$(address _etext)" >"$1.after"
 }
 
-# ask_gdb FILE COMMAND: after five reads, each of which would stop a machine whose KVM is protected.
-ask_gdb() {
-	local text
+# read_hypervisor NAME COMMAND GDB...: COMMAND comes after five reads, each of which would stop a
+# machine whose KVM is protected.
+read_hypervisor() {
+	local name="$1" command="$2" text
+	shift 2
 	text=0x$(address __hyp_text_start)
 	use_extra gdb
 	export PYTHONHOME=/opt
-	attempt gdb gdb -nx -batch -ix /kmapx/gdb/kmapx_hook.py \
+	attempt "$name" "$@" -nx -batch \
 		-ex "print *(int *)$text" \
 		-ex "print *(int *)0x$(address __hyp_rodata_start)" \
 		-ex "print *(int *)0x$(address __hyp_bss_start)" \
 		-ex "print *(int *)($text - (long)kimage_voffset - (long)memstart_addr - (1L << 48))" \
 		-ex 'print *(int *)((long)hyp_mem_base - (long)memstart_addr - (1L << 48))' \
-		-ex "$2" "$1" /proc/kcore
+		-ex "$command"
+}
+
+# ask_gdb FILE COMMAND
+ask_gdb() {
+	read_hypervisor gdb "$2" gdb -ix /kmapx/gdb/kmapx_hook.py "$1" /proc/kcore
 }

@@ -8,6 +8,13 @@ ask_hooked() {
 		-ex 'print (char)in_exit' -ex kmapx-modules "$2" /proc/kcore
 }
 
+# ask_kmapx_gdb NAME
+ask_kmapx_gdb() {
+	attempt "$1" kmapx gdb -- -nx -batch -ex 'print (int)panic_on_oops' -ex 'print init_task.comm' \
+		-ex 'print/x (unsigned long)kxt_variable' \
+		-ex kmapx-modules -ex kmapx-tasks -ex 'disassemble vfs_write' -ex 'quit 7'
+}
+
 jiffies() {
 	sed -n 's/^jiffies: //p' /proc/timer_list | head -n 1
 }
@@ -35,6 +42,8 @@ if [ -e /opt/bin/gdb ]; then
 	kmapx-elf >/tmp/plain.syms
 	echo 1 >/proc/sys/kernel/panic_on_oops
 	ask_hooked hooked /tmp/plain.syms
+	use_kmapx_gdb
+	ask_kmapx_gdb opened
 	kmapx save | sed "s/boot_id=[^ ]*/boot_id=$(cat /proc/sys/kernel/random/uuid)/" |
 		kmapx-elf --symbols-only --from - >/tmp/rebooted.syms
 	ask_hooked rebooted /tmp/rebooted.syms
@@ -56,7 +65,14 @@ rmmod kxt_stall
 attempt stale kmapx check full.syms
 attempt still-fits kmapx check one.syms
 
+if [ -e /opt/bin/gdb ]; then
+	rmmod kmapx
+	ask_kmapx_gdb opened-without
+	load kmapx
+fi
+
 mount -t securityfs none /sys/kernel/security
 echo confidentiality >/sys/kernel/security/lockdown
 attempt closed kmapx-elf --code -o closed.syms
+[ ! -e /opt/bin/gdb ] || ask_kmapx_gdb not-opened
 attempt rest kmapx-elf --full --no-modules -o rest.syms

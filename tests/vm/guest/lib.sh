@@ -127,6 +127,12 @@ save_system() {
 		/sys/module/*/coresize /sys/module/*/sections /sys/module/*/notes "$1"
 }
 
+# use_kmapx_gdb: puts gdb's scripts where "kmapx gdb" looks for them.
+use_kmapx_gdb() {
+	mkdir -p /kmapx/share
+	ln -sfn ../gdb /kmapx/share/kmapx
+}
+
 # use_extra PROGRAM...: makes each run from the extra disk, through that root's own loader.
 use_extra() {
 	local libs name

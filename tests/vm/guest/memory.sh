@@ -2,6 +2,11 @@
 # shellcheck shell=dash
 # Saves one state of the kernel three ways: by the module, through /proc/kcore, and as QEMU's dumps.
 
+# of_each_task PATTERN FILE: "/proc/PID/task/TID/FILE:LINE". A task may end while this reads.
+of_each_task() {
+	big_grep -sE "$1" /proc/[0-9]*/task/*/"$2" || true
+}
+
 load_stock xfs ip6_tables nf_conntrack loop dummy qeth qeth_l2
 load kxt_twin
 load kxt_fixture
@@ -10,7 +15,10 @@ load kxt_notext
 allow_bpf_names
 bpfhold >bpf.size &
 holder=$!
+crowd 3 >crowd.out &
+crowd=$!
 await test -s bpf.size
+await test -s crowd.out
 if echo vfs_read >/sys/kernel/tracing/set_ftrace_filter; then
 	echo function >/sys/kernel/tracing/current_tracer
 fi
@@ -38,9 +46,13 @@ echo 0 >/proc/sys/kernel/kptr_restrict
 ask_qemu stop "dump-guest-memory @OUT@/no-note.elf" "dump-guest-memory -z -R @OUT@/no-note.kdump" cont
 load_stock qemu_fw_cfg
 rmmod qemu_fw_cfg || true
+of_each_task '^State|ctxt_switches' status >tasks.before
+of_each_task . stack >stacks
+of_each_task . comm >names
 ask_qemu stop "dump-guest-memory -z -R @OUT@/vmcore" "dump-guest-memory -z @OUT@/flattened" cont
+of_each_task '^State|ctxt_switches' status >tasks.after
 
 echo 0 >/sys/module/kxt_stall/parameters/in_init
-kill $holder
+kill $holder $crowd
 wait
 echo nop >/sys/kernel/tracing/current_tracer || true
