@@ -264,12 +264,19 @@ int kmapx_gdb_serve(const struct kmapx_gdb_threads *threads, FILE *from, FILE *t
 		.current_thread = 1,
 	};
 	char packet[PACKET_MAX];
+	bool was_greeting = false;
 	int err = 0;
 
 	server.threads_xml_size = strlen(server.threads_xml);
 	/* A 'k' packet, for "kill", gets no reply. */
-	while (!err && read_packet(from, packet) && packet[0] != 'k')
-		err = send_reply(to, answer_packet(&server, packet), error);
+	while (!err && read_packet(from, packet) && packet[0] != 'k') {
+		bool is_greeting = kmapx_starts_with(packet, "qSupported");
+
+		/* gdb has repeated its first packet every two seconds, and expects one reply. */
+		if (!is_greeting || !was_greeting)
+			err = send_reply(to, answer_packet(&server, packet), error);
+		was_greeting = is_greeting;
+	}
 	free(server.target_xml);
 	free(server.threads_xml);
 	return err;

@@ -81,3 +81,10 @@ ask_gdb() (
 		-ex "$remote" -ex 'print (int)panic_cpu' </dev/null
 	equal "$(grep -Eo '^(\$.*|Cannot access)' <<<"$output" | paste -sd ,)" "Cannot access,\$1 = 1"
 }
+
+@test "gdb connects though it has had to repeat its first packet" {
+	dump 1 3 3
+	run -0 gdb-multiarch -nx -batch -s syms \
+		-ex 'target remote | sleep 2.5; kmapx gdbserver --from saved vmcore' -ex 'print (int)panic_cpu'
+	contains "$output" "\$1 = 1"
+}
