@@ -12,7 +12,7 @@ SHF_ALLOC = 2
 PN_XNUM = SHN_XINDEX = 0xffff
 
 # The symbols that the guard goes by.
-LANDMARKS = """_text _stext __init_begin __init_end __per_cpu_start sysctl_bootid
+LANDMARKS = """_text _stext __init_end __per_cpu_start sysctl_bootid
     __hyp_idmap_text_start __hyp_text_end __hyp_rodata_start __hyp_rodata_end __hyp_data_start
     __hyp_data_end __hyp_bss_start __hyp_bss_end hyp_mem_base hyp_mem_size""".split()
 

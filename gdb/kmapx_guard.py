@@ -111,7 +111,7 @@ def forbid(ranges: Iterable[Range]) -> None:
 def per_cpu_template(file: SymbolFile) -> List[Range]:
     """Per-CPU variables have their symbols in freed memory, unless those are offsets from 0."""
     start, end = file.landmarks.get("__per_cpu_start", 0), file.landmarks.get("__init_end", 0)
-    return [(start, end)] if file.landmarks.get("__init_begin", end) <= start < end else []
+    return [(start, end)] if 0 < start < end else []
 
 
 def false_memory(file: SymbolFile, target: Target) -> List[Range]:

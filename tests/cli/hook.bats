@@ -29,7 +29,7 @@ symbol_file() {
 		0xffffffff81001010 0x10 b sysctl_bootid vmlinux object elf
 		0xffffffff81001020 0x8 B hyp_mem_base vmlinux object elf
 		0xffffffff81001028 0x8 B hyp_mem_size vmlinux object elf
-		0xffffffff81001400 0x0 D __init_begin vmlinux marker none
+		0xffffffff81001400 0x0 D __init_begin vmlinux freed none
 		0xffffffff81001500 0x0 D __per_cpu_start vmlinux marker none
 		0xffffffff81001500 0x4 D counter vmlinux percpu elf
 		0xffffffff81001600 0x0 D __init_end vmlinux marker none
