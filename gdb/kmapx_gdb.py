@@ -10,11 +10,14 @@ LOG_COMMITTED, LOG_FINALIZED = 1, 2
 
 def variable(name: str) -> gdb.Value:
     symbol = gdb.lookup_global_symbol(name) or gdb.lookup_static_symbol(name)
-    if symbol is None:
-        raise gdb.GdbError(
-            f"{name} has no type: run kmapx-elf with --vmlinux, or with kmapx loaded"
-        )
-    return symbol.value()
+    if symbol is not None:
+        return symbol.value()
+    try:
+        gdb.parse_and_eval(f"&{name}")
+    except gdb.error:
+        raise gdb.GdbError(f"the kernel doesn't list {name}: that needs CONFIG_KALLSYMS_ALL")
+    raise gdb.GdbError(f"{name} has no type: that needs the kernel's BTF, or its debug vmlinux "
+                       "as kmapx's --vmlinux")
 
 
 def read(address: gdb.Value, size: int) -> bytes:

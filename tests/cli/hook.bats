@@ -133,6 +133,13 @@ values() {
 	equal "$(values counter syms vmcore)" error
 }
 
+@test "a command says whether it lacks a variable, or only its type" {
+	symbol_file syms s/panic_on_oops/init_task/
+	run -0 hooked_gdb syms vmcore -ex kmapx-tasks -ex kmapx-modules
+	contains "$output" "init_task has no type: that needs the kernel's BTF"
+	contains "$output" "doesn't list modules: that needs CONFIG_KALLSYMS_ALL"
+}
+
 @test "a file of another release, place or boot is refused, whether it comes before the dump or after" {
 	for change in s/release=6.1.0/release=6.2.0/ s/0xffffffff810/0xffffffff820/ "s/$BOOT/$OTHER_BOOT/"; do
 		symbol_file syms "$change"

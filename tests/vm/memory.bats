@@ -111,6 +111,19 @@ sleepers() {
 		END { verdict(nr_frames) }' system/proc/kallsyms stacks threads slept
 }
 
+# bats test_tags=amd64,arm64,s390x
+@test "the hook's commands work on a dump alone" {
+	has_variables || skip "the kernel has no BTF, or lists no variables"
+	# shellcheck disable=SC2016 # for gdb
+	kmapx gdb ../vmcore -- -nx -batch -ex kmapx-tasks -ex kmapx-modules -ex kmapx-log \
+		-ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' -ex 'print runqueues.cpu' >answers 2>errors || true
+	same <(sleepers | cut -d ' ' -f 1) <(awk '/^0x/ { print $2 }' answers | grep -Fxf <(sleepers | cut -d ' ' -f 1))
+	same <(loaded) <(awk '/^0x/ && NF == 2 { print $2 }' answers | grep -Fxf <(loaded))
+	equal "$(grep -m 1 '^\[' answers)" "$(head -n 1 before.log)"
+	equal "$(grep '^\$' answers | cut -d "\\" -f 1)" "\$1 = \"swapper/1"
+	contains "$(<errors)" "Cannot access memory"
+}
+
 @test "no command reads through /proc/kcore as if it were a file" {
 	for command in check decode gdbserver; do
 		failed $command "/proc/kcore is the running kernel"
