@@ -166,7 +166,7 @@ static const char *state_name(uint64_t state, uint64_t exit_state)
 	/* Such as a task that is frozen, or is being woken. Those bits differ between kernels. */
 	if (state)
 		return "in another state";
-	return "running";
+	return "runnable";
 }
 
 static void add_task(struct task_walk *walk, uint64_t address)

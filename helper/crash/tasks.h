@@ -13,7 +13,7 @@ struct kmapx_task {
 	uint32_t pid;
 	/* Its comm, which may have any bytes. */
 	char name[KMAPX_TASK_NAME_SIZE];
-	/* As /proc/PID/status has it, such as "disk sleep". */
+	/* In the words of /proc/PID/status, such as "disk sleep", but "runnable" for "running". */
 	const char *state;
 	/* It was running, or in the middle of a switch. What its last switch saved is stale. */
 	bool is_on_cpu;
