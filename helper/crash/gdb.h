@@ -80,6 +80,8 @@ char *kmapx_gdb_threads_xml(const struct kmapx_gdb_threads *threads);
 
 /* Opens the dump's memory. Fails if the dump can't be shown to gdb. */
 int kmapx_gdb_prepare_dump(struct kmapx_target *dump, struct kmapx_error *error);
+/* Waits until a packet starts, and leaves it unread. Returns false at the end of the input. */
+bool kmapx_gdb_await_packet(FILE *from);
 /*
  * Is gdb's remote target until gdb leaves. By itself gdb reads only ELF dumps, and follows no page
  * tables, so it finds neither stacks nor modules in them.

@@ -204,11 +204,8 @@ static const char *answer_packet(struct server *server, const char *packet)
 	}
 }
 
-/* Reads the TEXT of the next "$TEXT#SUM" into @packet. Returns false at the end of the input. */
-static bool read_packet(FILE *from, char *packet)
+bool kmapx_gdb_await_packet(FILE *from)
 {
-	size_t length = 0;
-	char checksum[2];
 	int c;
 
 	do {
@@ -216,6 +213,19 @@ static bool read_packet(FILE *from, char *packet)
 		if (c == EOF)
 			return false;
 	} while (c != '$');
+	ungetc(c, from);
+	return true;
+}
+
+/* Reads the TEXT of the next "$TEXT#SUM" into @packet. Returns false at the end of the input. */
+static bool read_packet(FILE *from, char *packet)
+{
+	size_t length = 0;
+	char checksum[2];
+	int c;
+
+	if (!kmapx_gdb_await_packet(from) || getc(from) != '$')
+		return false;
 	while ((c = getc(from)) != '#') {
 		if (c == EOF)
 			return false;

@@ -39,6 +39,8 @@ static int run(int argc, char **argv)
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
 		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
 
+	/* gdb drops the message of a server that has ended before gdb could write to it. */
+	kmapx_gdb_await_packet(stdin);
 	crashed_boot_open(&boot, argv[0], cli_source.from ? CRASHED_NO_TABLES : CRASHED_CORE_NAMES);
 	if (!boot.own)
 		crashed_boot_find_saved(&boot);
