@@ -24,7 +24,12 @@ static struct function *function_of(const struct converter *c, const struct kmap
 	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
 }
 
-void begin_compile_unit(struct converter *c, bool has_line_table)
+static bool is_sized_function(const struct kmapx_entry *symbol)
+{
+	return symbol->kind == KMAPX_FUNC && symbol->size;
+}
+
+static void begin_unit(struct converter *c, bool has_line_table)
 {
 	kmapx_die_begin(c->dwarf, DW_TAG_compile_unit, true);
 	kmapx_die_string(c->dwarf, DW_AT_producer, "kmapx, from BTF");
@@ -32,6 +37,39 @@ void begin_compile_unit(struct converter *c, bool has_line_table)
 	kmapx_die_unsigned(c->dwarf, DW_AT_language, DW_LANG_C99);
 	if (has_line_table)
 		kmapx_die_section_offset(c->dwarf, DW_AT_stmt_list, 0);
+}
+
+/*
+ * Adds the range of all the code that the file describes to the unit's DIE. gdb takes a unit with
+ * no range to hold its variables' addresses too, and then reports an internal error for each that
+ * lies outside the code and is not in a section of data, as a per-CPU variable does.
+ */
+static void put_code_range(struct converter *c)
+{
+	const struct kmapx_snapshot *snap = c->types->snap;
+	uint64_t start = UINT64_MAX;
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_entry *symbol;
+
+		if (c->only && c->only != snap->owners.at[i])
+			continue;
+		kmapx_array_for_each(symbol, &snap->owners.at[i]->symtab->entries) {
+			if (!is_sized_function(symbol))
+				continue;
+			start = kmapx_min(start, symbol->address);
+			end = kmapx_max(end, symbol->address + symbol->size);
+		}
+	}
+	if (start < end)
+		kmapx_die_pc_range(c->dwarf, start, end - start);
+}
+
+void begin_compile_unit(struct converter *c, bool has_line_table)
+{
+	begin_unit(c, has_line_table);
+	put_code_range(c);
 }
 
 /*
@@ -53,11 +91,6 @@ void put_prototype(struct converter *c, const struct btf_type *prototype)
 	}
 	if (btf_vlen(prototype))
 		kmapx_die_end_children(c->dwarf);
-}
-
-static bool is_sized_function(const struct kmapx_entry *symbol)
-{
-	return symbol->kind == KMAPX_FUNC && symbol->size;
 }
 
 /*
@@ -162,7 +195,7 @@ void put_probe_points(struct converter *c, const struct kmapx_owner *core)
 
 	for (size_t i = 0, rank = 0; i < points.count; rank++) {
 		kmapx_dwarf_next_unit(c->dwarf);
-		begin_compile_unit(c, true);
+		begin_unit(c, true);
 		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
 		kmapx_die_flag(c->dwarf, DW_AT_declaration);
 		for (; i < points.count && points.at[i].rank == rank; i++) {
