@@ -237,26 +237,16 @@ static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *ta
 	return 0;
 }
 
-static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-		       const struct kmapx_region *text, struct kmapx_error *error)
+static int derive_rows(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+		       const uint8_t *code, struct kmapx_error *error)
 {
-	const struct kmapx_decoder *decoder = kmapx_decoder_for(&debug->snap->kernel);
-	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
-	const uint8_t *code = kmapx_debuginfo_code(debug, text);
-	uint8_t *copy = NULL;
+	const struct kmapx_decoder *decoder = kmapx_decoder_for(&text->owner->snapshot->kernel);
 	int err;
 
-	if (!code) {
-		err = read_region(target, text, &copy, error);
-		if (err)
-			return spare_the_rest(debug, text->owner, err, error);
-		code = copy;
-	}
 	if (decoder)
 		err = kmapx_follow_functions(unwind, decoder, text, code);
 	else
 		err = kmapx_prologues_add(unwind, text, code);
-	free(copy);
 	if (err == -ENOMEM)
 		return kmapx_fail_memory(error);
 	if (err)
@@ -266,19 +256,67 @@ static int derive_rows(struct kmapx_debuginfo *debug, const struct kmapx_target 
 	return 0;
 }
 
-static int derive_all_rows(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-			   struct kmapx_error *error)
+/* Finds the entries, if there are types to place arguments by; and the rows, unless ORC has them.
+ */
+static int examine_text(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+			const struct kmapx_region *text, struct kmapx_error *error)
+{
+	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
+	const uint8_t *code = kmapx_debuginfo_code(debug, text);
+	uint8_t *copy = NULL;
+	int err = 0;
+
+	if (!code) {
+		err = read_region(target, text, &copy, error);
+		/* With ORC, code that can't be read costs only its functions' arguments. */
+		if (err && debug->unwinds_by_orc)
+			return err == -ENOMEM ? err : 0;
+		if (err)
+			return spare_the_rest(debug, text->owner, err, error);
+		code = copy;
+	}
+	if (debug->types && kmapx_entries_add(unwind, text, code))
+		err = kmapx_fail_memory(error);
+	else if (!debug->unwinds_by_orc)
+		err = derive_rows(unwind, text, code, error);
+	free(copy);
+	return err;
+}
+
+static int examine_all_text(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
+			    struct kmapx_error *error)
 {
 	const struct kmapx_region *region;
 
+	if (debug->unwinds_by_orc && !debug->types)
+		return 0;
 	kmapx_array_for_each(region, &debug->snap->regions) {
 		int err;
 
 		if (!has_functions(region) || !has_steady_code(region))
 			continue;
-		err = derive_rows(debug, target, region, error);
+		err = examine_text(debug, target, region, error);
 		if (err)
 			return err;
+	}
+	return 0;
+}
+
+static int read_saved_entries(struct kmapx_debuginfo *debug, struct kmapx_error *error)
+{
+	const struct kmapx_snapshot *snap = debug->snap;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_owner *owner = snap->owners.at[i];
+		const struct kmapx_bytes *bytes = kmapx_attachment_find(snap, owner,
+									KMAPX_FULL_ENTRIES);
+		int err = bytes ? kmapx_entries_restore(&debug->unwind[i], bytes) : 0;
+
+		if (err == -ENOMEM)
+			return kmapx_fail_memory(error);
+		if (err)
+			return kmapx_fail(error, EBADMSG, "%s: the entries of %s are damaged",
+					  snap->origin, owner->name);
 	}
 	return 0;
 }
@@ -312,15 +350,17 @@ static int read_saved_rows(struct kmapx_debuginfo *debug, struct kmapx_error *er
 static int read_unwind(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
 		       struct kmapx_error *error)
 {
-	int err;
+	int err = 0;
 
-	if (target->has_saved_results)
-		return read_saved_rows(debug, error);
+	if (target->has_saved_results) {
+		err = read_saved_entries(debug, error);
+		return err ? err : read_saved_rows(debug, error);
+	}
 	debug->unwinds_by_orc = find_core_orc(debug->snap).count > 0;
 	if (debug->unwinds_by_orc)
 		err = read_orc(debug, target, error);
-	else
-		err = derive_all_rows(debug, target, error);
+	if (!err)
+		err = examine_all_text(debug, target, error);
 	if (err)
 		for (size_t i = 0; i < debug->snap->owners.count; i++)
 			debug->unwind[i].rows.count = 0;
@@ -390,6 +430,7 @@ static int drop_module(struct kmapx_debuginfo *debug, const struct kmapx_owner *
 	const struct kmapx_region *region;
 
 	debug->unwind[module->index].rows.count = 0;
+	debug->unwind[module->index].entries.count = 0;
 	kmapx_owner_for_each_region(region, module)
 		drop_code(debug, region);
 	return debug->types ? kmapx_types_forget(debug->types, module) : 0;
@@ -484,8 +525,10 @@ void kmapx_debuginfo_close(struct kmapx_debuginfo *debug)
 {
 	for (size_t i = 0; debug->code && i < debug->snap->regions.count; i++)
 		free(debug->code[i]);
-	for (size_t i = 0; debug->unwind && i < debug->snap->owners.count; i++)
+	for (size_t i = 0; debug->unwind && i < debug->snap->owners.count; i++) {
 		free(debug->unwind[i].rows.at);
+		free(debug->unwind[i].entries.at);
+	}
 	free((void *)debug->code);
 	free(debug->unwind);
 	kmapx_types_destroy(debug->types);
@@ -516,6 +559,17 @@ static int attach_slide(struct kmapx_file_set *files, const struct kmapx_debugin
 	return kmapx_attachment_put(files, NULL, KMAPX_FULL_SLIDE, text, strlen(text));
 }
 
+static int attach_entries(struct kmapx_file_set *files, const struct kmapx_owner *owner,
+			  const struct kmapx_unwind *unwind)
+{
+	struct kmapx_bytes *bytes;
+
+	if (!unwind->entries.count)
+		return 0;
+	bytes = kmapx_attachment_add(files, owner, KMAPX_FULL_ENTRIES);
+	return bytes ? kmapx_entries_save(unwind, bytes) : -ENOMEM;
+}
+
 int kmapx_debuginfo_attach(const struct kmapx_debuginfo *debug, struct kmapx_file_set *files)
 {
 	const struct kmapx_snapshot *snap = debug->snap;
@@ -534,6 +588,8 @@ int kmapx_debuginfo_attach(const struct kmapx_debuginfo *debug, struct kmapx_fil
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		struct kmapx_bytes *bytes;
 
+		if (attach_entries(files, snap->owners.at[i], &debug->unwind[i]))
+			return -ENOMEM;
 		if (!debug->unwind[i].rows.count)
 			continue;
 		bytes = kmapx_attachment_add(files, snap->owners.at[i], KMAPX_FULL_UNWIND);

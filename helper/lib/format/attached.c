@@ -13,7 +13,8 @@ bool kmapx_full_file_knows(const char *name)
 		KMAPX_FULL_SLIDE,	   KMAPX_FULL_NO_TYPES,	     KMAPX_FULL_NO_MEMORY,
 		KMAPX_FULL_NO_SLIDE,	   KMAPX_FULL_NO_CODE,	     KMAPX_FULL_NO_UNWIND,
 		KMAPX_FULL_CHAR_IS_SIGNED, KMAPX_FULL_STILL_RUNNING, "owners/*.btf",
-		"owners/*.variables",	   "owners/*.unwind",	     "owners/*.code.0x*",
+		"owners/*.variables",	   "owners/*.unwind",	     "owners/*.entries",
+		"owners/*.code.0x*",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)

@@ -18,10 +18,11 @@
 #define KMAPX_FULL_BASE_BTF "kernel.btf"
 /* How far KASLR has moved the core. */
 #define KMAPX_FULL_SLIDE "slide"
-/* An owner's types, the types of its variables, and its unwind rows. */
+/* An owner's types, the types of its variables, its unwind rows, and its functions' entries. */
 #define KMAPX_FULL_BTF "btf"
 #define KMAPX_FULL_VARIABLES "variables"
 #define KMAPX_FULL_UNWIND "unwind"
+#define KMAPX_FULL_ENTRIES "entries"
 /* Files that hold the reason why something could not be saved. */
 #define KMAPX_FULL_NO_TYPES "no-types"
 #define KMAPX_FULL_NO_MEMORY "no-memory"

@@ -35,6 +35,8 @@ struct kmapx_unwind_row {
 
 struct kmapx_unwind {
 	KMAPX_ARRAY(struct kmapx_unwind_row) rows;
+	/* The addresses of the functions whose first instruction only a call leads to, in order. */
+	KMAPX_ARRAY(uint64_t) entries;
 };
 
 /* Appends the rows to @bytes, as a full file holds them. Returns 0 or -ENOMEM. */
@@ -79,6 +81,17 @@ const struct kmapx_decoder *kmapx_decoder_for(const struct kmapx_kernel *kernel)
  */
 int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decoder *decoder,
 			   const struct kmapx_region *region, const uint8_t *bytes);
+
+/*
+ * Appends the entries of @text, whose code is @bytes, and which lies above the regions that were
+ * added before. Returns 0 or -ENOMEM.
+ */
+int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+		      const uint8_t *bytes);
+bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address);
+/* These do for the entries what kmapx_unwind_save() and kmapx_unwind_restore() do for the rows. */
+int kmapx_entries_save(const struct kmapx_unwind *unwind, struct kmapx_bytes *bytes);
+int kmapx_entries_restore(struct kmapx_unwind *unwind, const struct kmapx_bytes *bytes);
 
 /* Appends @row, unless the last row has the same rules. Returns 0 or -ENOMEM. */
 static inline int kmapx_unwind_append(struct kmapx_unwind *unwind,

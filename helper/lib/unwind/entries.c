@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Finds the functions whose first instruction only a call leads to, so that the registers there
+ * hold the arguments. In a function that starts with a loop, they may hold anything by then.
+ */
+#include "common/extent/branches.h"
+#include "common/extent/x86_insn.h"
+#include "model/machine.h"
+#include "unwind/frame.h"
+
+/* No kernel has a longer name. */
+#define NAME_SIZE_MAX 512
+
+/* A function, or its cold part. */
+struct code {
+	const uint8_t *bytes;
+	size_t size;
+	/* The distance from these bytes to the function's entry. */
+	int64_t entry;
+};
+
+static bool x86_jumps_to_entry(const struct code *code)
+{
+	struct x86_insn insn;
+
+	for (size_t at = 0; at < code->size; at += insn.length) {
+		const uint8_t *bytes = code->bytes + at;
+
+		if (!x86_decode(&insn, bytes, (uint32_t)(code->size - at))) {
+			insn.length = 1;
+			continue;
+		}
+		if (insn.is_relative && x86_flow_of(&insn) != X86_CALL &&
+		    (int64_t)(at + insn.length) + x86_immediate(&insn, bytes) == code->entry)
+			return true;
+	}
+	return false;
+}
+
+static bool arm64_jumps_to_entry(const struct code *code)
+{
+	for (size_t at = 0; at + A64_INSN_SIZE <= code->size; at += A64_INSN_SIZE) {
+		uint32_t insn = (uint32_t)kmapx_load(code->bytes + at, A64_INSN_SIZE, false);
+
+		if ((a64_is_b(insn) || a64_is_conditional_branch(insn)) &&
+		    (int64_t)at + a64_branch_offset(insn) == code->entry)
+			return true;
+	}
+	return false;
+}
+
+static bool s390_jumps_to_entry(const struct code *code)
+{
+	struct kmapx_frame ignored = { 0 };
+	struct kmapx_step step;
+
+	for (size_t at = 0; at < code->size; at += step.length) {
+		step = kmapx_decoder_s390.step(code->bytes, code->size, at, &ignored);
+		if ((step.flow == KMAPX_FLOW_BRANCH || step.flow == KMAPX_FLOW_JUMP) &&
+		    (int64_t)at + step.target == code->entry)
+			return true;
+	}
+	return false;
+}
+
+/* Whether @part, in the region @text whose code is @bytes, may jump to the address @entry. */
+static bool may_jump_to(const struct kmapx_region *text, const uint8_t *bytes,
+			const struct kmapx_entry *part, uint64_t entry)
+{
+	uint64_t offset = part->address - text->start;
+	struct code code = { .size = part->size, .entry = (int64_t)(entry - part->address) };
+
+	if (offset >= text->size || part->size > text->size - offset)
+		return true;
+	code.bytes = bytes + offset;
+
+	switch (kmapx_machine_of(&text->owner->snapshot->kernel)->isa) {
+	case KMAPX_ISA_X86_64:
+		return x86_jumps_to_entry(&code);
+	case KMAPX_ISA_ARM64:
+		return arm64_jumps_to_entry(&code);
+	case KMAPX_ISA_S390:
+		return s390_jumps_to_entry(&code);
+	default:
+		return true;
+	}
+}
+
+/* Returns the function of which @symbol is the cold part, or NULL. */
+static const struct kmapx_entry *find_hot_part(const struct kmapx_owner *owner,
+					       const struct kmapx_entry *symbol)
+{
+	const char *name = kmapx_entry_name(owner, symbol);
+	const char *suffix = strstr(name, ".cold");
+	char stem[NAME_SIZE_MAX];
+
+	if (!suffix)
+		return NULL;
+	snprintf(stem, sizeof(stem), "%.*s", (int)(suffix - name), name);
+	return kmapx_only_entry(owner, stem);
+}
+
+static void remove_entry(struct kmapx_unwind *unwind, uint64_t address)
+{
+	size_t nr_kept = 0;
+
+	for (size_t i = 0; i < unwind->entries.count; i++)
+		if (unwind->entries.at[i] != address)
+			unwind->entries.at[nr_kept++] = unwind->entries.at[i];
+	unwind->entries.count = nr_kept;
+}
+
+int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+		      const uint8_t *bytes)
+{
+	struct kmapx_entry_run symbols = kmapx_region_entries(text);
+	const struct kmapx_entry *symbol;
+
+	kmapx_array_for_each(symbol, &symbols) {
+		if (symbol->kind != KMAPX_FUNC || !symbol->size ||
+		    may_jump_to(text, bytes, symbol, symbol->address))
+			continue;
+		if (kmapx_array_push(&unwind->entries, symbol->address))
+			return -ENOMEM;
+	}
+	kmapx_array_for_each(symbol, &symbols) {
+		const struct kmapx_entry *hot_part = find_hot_part(text->owner, symbol);
+
+		if (hot_part && may_jump_to(text, bytes, symbol, hot_part->address))
+			remove_entry(unwind, hot_part->address);
+	}
+	return 0;
+}
+
+bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address)
+{
+	size_t i;
+
+	kmapx_array_bisect(i, &unwind->entries, unwind->entries.at[i] < address);
+	return i < unwind->entries.count && unwind->entries.at[i] == address;
+}
+
+/* Each entry is saved as its distance from the last, which compresses to a fraction. */
+int kmapx_entries_save(const struct kmapx_unwind *unwind, struct kmapx_bytes *bytes)
+{
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < unwind->entries.count; i++) {
+		kmapx_bytes_number(bytes, unwind->entries.at[i] - last, sizeof(uint64_t));
+		last = unwind->entries.at[i];
+	}
+	return bytes->failed ? -ENOMEM : 0;
+}
+
+int kmapx_entries_restore(struct kmapx_unwind *unwind, const struct kmapx_bytes *bytes)
+{
+	uint64_t address = 0;
+
+	if (bytes->data.count % sizeof(uint64_t))
+		return -EBADMSG;
+	for (size_t at = 0; at < bytes->data.count; at += sizeof(uint64_t)) {
+		address += kmapx_load(bytes->data.at + at, sizeof(uint64_t), false);
+		if (kmapx_array_push(&unwind->entries, address))
+			return -ENOMEM;
+	}
+	return 0;
+}
