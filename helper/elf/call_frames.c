@@ -125,6 +125,20 @@ static void put_operation(struct writer *w, unsigned int operation, int64_t oper
 	put_byte(w, operation);
 }
 
+/*
+ * Whether the frame above one of this @kind has @reg as it is. Of what a call preserves, ORC
+ * follows only bp. An interrupt preserves everything, but its entry code clears or uses registers
+ * before ORC says that they are saved, and a debugger must not take those for a function's
+ * arguments.
+ */
+static bool x86_is_preserved(enum frame_kind kind, unsigned int reg)
+{
+	bool is_argument = reg == X86_DI || reg == X86_SI || reg == X86_DX || reg == X86_CX ||
+			   reg == X86_R8 || reg == X86_R9;
+
+	return reg == X86_BP || (kind == FRAME_IRET && !is_argument);
+}
+
 static void x86_put_initial(struct writer *w, enum frame_kind kind)
 {
 	/* struct pt_regs has these, then orig_ax, and then an iret frame. */
@@ -138,11 +152,10 @@ static void x86_put_initial(struct writer *w, enum frame_kind kind)
 	put_rule(w, DW_CFA_def_cfa, X86_SP);
 	put_byte(w, WORD_SIZE);
 
-	/* Of what a call preserves, ORC follows only bp. An interrupt preserves everything. */
 	for (int i = 0; i < nr_regs; i++) {
 		if (kind == FRAME_REGS)
 			put_saved_at(w, pt_regs[i], i * WORD_SIZE);
-		else if (kind == FRAME_IRET || pt_regs[i] == X86_BP)
+		else if (x86_is_preserved(kind, pt_regs[i]))
 			put_rule(w, DW_CFA_same_value, pt_regs[i]);
 		else
 			put_rule(w, DW_CFA_undefined, pt_regs[i]);

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What types.c and functions.c share while they turn BTF into DWARF. Both need libbpf. */
+/* What the files that turn BTF into DWARF share. They all need libbpf. */
 #ifndef KMAPX_ELF_CONVERTER_H
 #define KMAPX_ELF_CONVERTER_H
 
 #include <bpf/btf.h>
 
+#include "elf/conventions.h"
 #include "elf/kernel.h"
 
 /* What the converter knows of one function symbol. */
 struct function {
 	/* How many BTF_KIND_FUNCs have the symbol's name. */
 	uint32_t nr_prototypes;
+	/* A number that BTF_KIND_FUNCs share if no type of data lies between them; or 0. */
+	uint32_t run;
 	bool has_die;
 };
 
@@ -18,6 +21,8 @@ struct converter {
 	struct kmapx_dwarf_writer *dwarf;
 	const struct kmapx_types *types;
 	const struct kmapx_owner *only;
+	/* By the index of an owner. If this is NULL, no argument gets a location. */
+	const struct kmapx_unwind *unwind;
 	/* The first id after the base BTF's. */
 	uint32_t first_own_id;
 	/* One for each of the snapshot's symbols: see function_of(). */
@@ -27,11 +32,20 @@ struct converter {
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
 	uint32_t label_shift;
+	/* Whether clang has compiled that owner, and the core. */
+	bool is_by_clang, is_core_by_clang;
 };
 
 static inline const char *name_at(const struct converter *c, uint32_t name_off)
 {
 	return btf__name_by_offset(c->btf, name_off);
+}
+
+static inline struct function *function_of(const struct converter *c,
+					   const struct kmapx_owner *owner,
+					   const struct kmapx_entry *symbol)
+{
+	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
 }
 
 /* Whether the current owner's functions and variables are written, and not only its types. */
@@ -56,5 +70,14 @@ void put_prototype(struct converter *c, const struct btf_type *prototype);
 void put_function(struct converter *c, const struct btf_type *func);
 void put_probe_points(struct converter *c, const struct kmapx_owner *core);
 void add_line_table(struct kmapx_image *image);
+
+/* In arguments.c. */
+
+/* Comes first for each owner, whose types end at @end_id. */
+void identify_compiler(struct converter *c, uint32_t end_id);
+/* Whether the function's arguments are where its prototype says, whenever it is at its entry. */
+bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol);
+/* Adds the location of @call's next argument, whose type has that @id, if it is certain. */
+void locate_argument(struct converter *c, struct call *call, uint32_t id, uint64_t entry);
 
 #endif

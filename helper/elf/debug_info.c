@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Encodes DWARF's .debug_info and .debug_abbrev. A DIE gets its abbreviation when the next begins,
- * and the references between DIEs are filled in once all are placed.
+ * Encodes DWARF's .debug_info, .debug_abbrev and .debug_loclists. A DIE gets its abbreviation when
+ * the next begins, and the references between DIEs are filled in once all are placed.
  */
 #include <dwarf.h>
 
 #include "elf/image.h"
 
+/* In this version a location list has a third of the size that it has in the one before. */
+#define DWARF_VERSION 5
 /* The size of an offset or a length in 32-bit DWARF. */
 #define OFFSET_SIZE 4
 #define ATTRIBUTES_MAX 8
@@ -27,7 +29,7 @@ struct reference {
 struct kmapx_dwarf_writer {
 	struct kmapx_image *image;
 	size_t address_size;
-	struct kmapx_bytes info;
+	struct kmapx_bytes info, loclists;
 	/* An abbreviation's code is its index plus 1. */
 	KMAPX_ARRAY(struct abbrev) abbrevs;
 	KMAPX_ARRAY(struct reference) references;
@@ -44,10 +46,11 @@ static void begin_unit(struct kmapx_dwarf_writer *dwarf)
 	dwarf->unit_start = dwarf->info.data.count;
 	/* Room for the length, which end_unit() fills in. */
 	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
-	kmapx_bytes_number(&dwarf->info, KMAPX_DWARF_VERSION, sizeof(uint16_t));
+	kmapx_bytes_number(&dwarf->info, DWARF_VERSION, sizeof(uint16_t));
+	kmapx_bytes_number(&dwarf->info, DW_UT_compile, 1);
+	kmapx_bytes_number(&dwarf->info, dwarf->address_size, 1);
 	/* All units share the abbreviations at offset 0. */
 	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
-	kmapx_bytes_number(&dwarf->info, dwarf->address_size, 1);
 }
 
 static void end_unit(struct kmapx_dwarf_writer *dwarf)
@@ -55,6 +58,24 @@ static void end_unit(struct kmapx_dwarf_writer *dwarf)
 	size_t length = dwarf->info.data.count - dwarf->unit_start - OFFSET_SIZE;
 
 	kmapx_bytes_patch(&dwarf->info, dwarf->unit_start, length, OFFSET_SIZE);
+}
+
+static void begin_loclists(struct kmapx_dwarf_writer *dwarf)
+{
+	/* Room for the length, which end_loclists() fills in. */
+	kmapx_bytes_zeros(&dwarf->loclists, OFFSET_SIZE);
+	kmapx_bytes_number(&dwarf->loclists, DWARF_VERSION, sizeof(uint16_t));
+	kmapx_bytes_number(&dwarf->loclists, dwarf->address_size, 1);
+	/* There are no segment selectors, and no table of offsets. */
+	kmapx_bytes_zeros(&dwarf->loclists, 1 + sizeof(uint32_t));
+}
+
+static void end_loclists(struct kmapx_dwarf_writer *dwarf)
+{
+	size_t length = dwarf->loclists.data.count - OFFSET_SIZE;
+
+	kmapx_bytes_patch(&dwarf->loclists, 0, length, OFFSET_SIZE);
+	kmapx_image_add_bytes(dwarf->image, ".debug_loclists", dwarf->loclists);
 }
 
 /* Fills in the code of the current DIE's abbreviation, and adds that if it is new. */
@@ -83,6 +104,7 @@ struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, 
 	dwarf->image = image;
 	dwarf->address_size = image->kernel->bits / 8;
 	dwarf->info = kmapx_image_bytes(image);
+	dwarf->loclists = kmapx_image_bytes(image);
 	dwarf->labels = xcalloc(max_label + 1, sizeof(*dwarf->labels));
 	begin_unit(dwarf);
 	return dwarf;
@@ -107,6 +129,8 @@ void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf)
 	}
 	kmapx_bytes_zeros(&table, 1); /* the end of the table */
 	kmapx_image_add_bytes(dwarf->image, ".debug_abbrev", table);
+	if (dwarf->loclists.data.count)
+		end_loclists(dwarf);
 
 	free(dwarf->abbrevs.at);
 	free(dwarf->references.at);
@@ -187,16 +211,15 @@ void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, ui
 	xarray_push(&dwarf->references, reference);
 }
 
-static void put_address(struct kmapx_dwarf_writer *dwarf, uint64_t address)
+static void put_address(struct kmapx_dwarf_writer *dwarf, struct kmapx_bytes *to, uint64_t address)
 {
-	kmapx_bytes_number(&dwarf->info, kmapx_image_place(dwarf->image, address),
-			   dwarf->address_size);
+	kmapx_bytes_number(to, kmapx_image_place(dwarf->image, address), dwarf->address_size);
 }
 
 void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size)
 {
 	add_to_abbrev(dwarf, DW_AT_low_pc, DW_FORM_addr);
-	put_address(dwarf, address);
+	put_address(dwarf, &dwarf->info, address);
 	/* As a constant, DW_AT_high_pc counts from DW_AT_low_pc. */
 	kmapx_die_unsigned(dwarf, DW_AT_high_pc, size);
 }
@@ -207,5 +230,23 @@ void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address)
 	/* The expression's length, and then its one operation. */
 	kmapx_bytes_uleb(&dwarf->info, 1 + dwarf->address_size);
 	kmapx_bytes_number(&dwarf->info, DW_OP_addr, 1);
-	put_address(dwarf, address);
+	put_address(dwarf, &dwarf->info, address);
+}
+
+void kmapx_die_location_at(struct kmapx_dwarf_writer *dwarf, uint64_t address,
+			   const struct kmapx_bytes *expression)
+{
+	struct kmapx_bytes *list = &dwarf->loclists;
+
+	if (!list->data.count)
+		begin_loclists(dwarf);
+	xcheck(list->failed || expression->failed);
+	kmapx_die_section_offset(dwarf, DW_AT_location, (uint32_t)list->data.count);
+
+	kmapx_bytes_number(list, DW_LLE_start_length, 1);
+	put_address(dwarf, list, address);
+	kmapx_bytes_uleb(list, 1);
+	kmapx_bytes_uleb(list, expression->data.count);
+	kmapx_bytes_put(list, expression->data.at, expression->data.count);
+	kmapx_bytes_number(list, DW_LLE_end_of_list, 1);
 }

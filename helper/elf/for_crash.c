@@ -226,7 +226,7 @@ int kmapx_crash_elf_write(struct kmapx_debuginfo *debug, int fd, struct kmapx_er
 			     0);
 	kmapx_call_frames_add(&file.image, snap, debug->unwind, core);
 	kmapx_crash_amend_types(debug->types, target);
-	kmapx_image_add_types(&file.image, debug->types, core);
+	kmapx_image_add_types(&file.image, debug->types, NULL, core);
 	err = kmapx_image_write(&file.image, fd, error);
 out:
 	kmapx_image_deinit(&file.image);

@@ -17,12 +17,13 @@
 #define UNIT_NAME "vmlinux.btf"
 /* That file's number in the line table. */
 #define SOURCE_FILE 1
-
-static struct function *function_of(const struct converter *c, const struct kmapx_owner *owner,
-				    const struct kmapx_entry *symbol)
-{
-	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
-}
+#define LINE_TABLE_VERSION 4
+/*
+ * gdb sets a breakpoint on a function at its first instruction, where the arguments are known, only
+ * if the producer starts as that of GCC 4.5 or later. Otherwise it skips what looks like a
+ * prologue.
+ */
+#define PRODUCER "GNU C 4.5 compatible: kmapx, from BTF"
 
 static bool is_sized_function(const struct kmapx_entry *symbol)
 {
@@ -32,7 +33,7 @@ static bool is_sized_function(const struct kmapx_entry *symbol)
 static void begin_unit(struct converter *c, bool has_line_table)
 {
 	kmapx_die_begin(c->dwarf, DW_TAG_compile_unit, true);
-	kmapx_die_string(c->dwarf, DW_AT_producer, "kmapx, from BTF");
+	kmapx_die_string(c->dwarf, DW_AT_producer, PRODUCER);
 	kmapx_die_string(c->dwarf, DW_AT_name, UNIT_NAME);
 	kmapx_die_unsigned(c->dwarf, DW_AT_language, DW_LANG_C99);
 	if (has_line_table)
@@ -74,10 +75,15 @@ void begin_compile_unit(struct converter *c, bool has_line_table)
 
 /*
  * Adds the return type to the DIE of a function or of its type, and writes the parameters as its
- * children. They get no locations, which BTF doesn't have.
+ * children. They get their locations at the entry of @located, unless that is NULL.
  */
-void put_prototype(struct converter *c, const struct btf_type *prototype)
+static void put_signature(struct converter *c, const struct btf_type *prototype,
+			  const struct kmapx_entry *located)
 {
+	struct call call = { 0 };
+
+	if (located)
+		call = call_begin(&c->types->snap->kernel, c->btf, prototype->type);
 	kmapx_die_flag(c->dwarf, DW_AT_prototyped);
 	refer_to_type(c, prototype->type);
 
@@ -88,9 +94,16 @@ void put_prototype(struct converter *c, const struct btf_type *prototype)
 
 		begin_named(c, tag, parameter->name_off, false);
 		refer_to_type(c, parameter->type);
+		if (located && !is_ellipsis)
+			locate_argument(c, &call, parameter->type, located->address);
 	}
 	if (btf_vlen(prototype))
 		kmapx_die_end_children(c->dwarf);
+}
+
+void put_prototype(struct converter *c, const struct btf_type *prototype)
+{
+	put_signature(c, prototype, NULL);
 }
 
 /*
@@ -131,17 +144,49 @@ void put_function(struct converter *c, const struct btf_type *func)
 	begin_named(c, DW_TAG_subprogram, func->name_off, btf_vlen(prototype) > 0);
 	kmapx_die_flag(c->dwarf, DW_AT_external);
 	locate_function(c, symbol);
-	put_prototype(c, prototype);
+	put_signature(c, prototype, follows_convention(c, symbol) ? symbol : NULL);
 	function->has_die = true;
+}
+
+/* Newer kernels sort their BTF by name. */
+static bool are_functions_sorted(const struct converter *c, uint32_t first_id, uint32_t end_id)
+{
+	const char *last = "";
+
+	for (uint32_t id = first_id; id < end_id; id++) {
+		const struct btf_type *type = btf__type_by_id(c->btf, id);
+		const char *name = btf_is_func(type) ? name_at(c, type->name_off) : NULL;
+
+		if (!name)
+			continue;
+		if (strcmp(last, name) > 0)
+			return false;
+		last = name;
+	}
+	return true;
+}
+
+static bool ends_run(const struct btf_type *type)
+{
+	return !btf_is_func(type) && !btf_is_func_proto(type) && !btf_is_decl_tag(type);
 }
 
 void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id)
 {
-	for (uint32_t id = first_id; id < end_id; id++) {
-		const struct kmapx_entry *symbol = find_function(c, btf__type_by_id(c->btf, id));
+	bool is_one_run = are_functions_sorted(c, first_id, end_id);
+	uint32_t run = 1;
 
-		if (symbol)
-			function_of(c, c->owner, symbol)->nr_prototypes++;
+	identify_compiler(c, end_id);
+	for (uint32_t id = first_id; id < end_id; id++) {
+		const struct btf_type *type = btf__type_by_id(c->btf, id);
+		const struct kmapx_entry *symbol = find_function(c, type);
+
+		if (!is_one_run && ends_run(type))
+			run++;
+		if (!symbol)
+			continue;
+		function_of(c, c->owner, symbol)->nr_prototypes++;
+		function_of(c, c->owner, symbol)->run = run;
 	}
 }
 
@@ -227,7 +272,7 @@ void add_line_table(struct kmapx_image *image)
 	struct kmapx_bytes table = kmapx_image_bytes(image);
 
 	kmapx_bytes_number(&table, unit_length, sizeof(uint32_t));
-	kmapx_bytes_number(&table, KMAPX_DWARF_VERSION, sizeof(uint16_t));
+	kmapx_bytes_number(&table, LINE_TABLE_VERSION, sizeof(uint16_t));
 	kmapx_bytes_number(&table, header_length, sizeof(uint32_t));
 	kmapx_bytes_put(&table, settings, sizeof(settings));
 	kmapx_bytes_put(&table, UNIT_NAME, sizeof(UNIT_NAME));

@@ -103,16 +103,14 @@ static inline uint64_t kmapx_image_place(const struct kmapx_image *image, uint64
 	return address - image->slide;
 }
 
-/* The rest, in debug_info.c, writes an image's .debug_info and .debug_abbrev. */
-
-#define KMAPX_DWARF_VERSION 4
+/* The rest, in debug_info.c, writes an image's .debug_info and the sections that it refers to. */
 
 /* Units of debugging information entries (DIEs), whose abbreviations are made up on the way. */
 struct kmapx_dwarf_writer;
 
 /* Starts the first unit. Labels are the caller's own numbers for DIEs, up to @max_label. */
 struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label);
-/* Ends the last unit, adds the two sections to the image, and frees @dwarf. */
+/* Ends the last unit, adds the sections to the image, and frees @dwarf. */
 void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf);
 /* Ends the unit and starts another. Only the first unit can have references. */
 void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf);
@@ -135,5 +133,8 @@ void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, ui
 void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size);
 /* Adds a variable's DW_AT_location. @address goes through kmapx_image_place(). */
 void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address);
+/* Adds a DW_AT_location that is @expression while the pc is @address, and otherwise unknown. */
+void kmapx_die_location_at(struct kmapx_dwarf_writer *dwarf, uint64_t address,
+			   const struct kmapx_bytes *expression);
 
 #endif

@@ -199,7 +199,7 @@ int kmapx_kernel_elf_write(const struct kmapx_debuginfo *debug, const struct kma
 			add_blank_orc(&file.image);
 	}
 	if (debug->types)
-		kmapx_image_add_types(&file.image, debug->types, file.only);
+		kmapx_image_add_types(&file.image, debug->types, debug->unwind, file.only);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (includes_owner(&file, snap->owners.at[i]))
 			add_owner_symbols(&file, snap->owners.at[i]);

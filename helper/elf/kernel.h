@@ -35,9 +35,10 @@ uint8_t kmapx_entry_elf_info(const struct kmapx_entry *symbol);
 /*
  * Adds @types as DWARF types, functions and variables, and adds the kernel's BTF itself. If @only
  * is set, the other owners give their types but no functions or variables, and there is no BTF.
+ * @unwind has each owner's entries, at which arguments get locations; or it is NULL.
  */
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
-			   const struct kmapx_owner *only);
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only);
 
 /*
  * Adds .debug_frame for the owner @only, or for all owners if that is NULL, and sets @image's entry

@@ -14,7 +14,7 @@
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
-			   const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
 {
 }
 #else
@@ -294,14 +294,14 @@ static bool has_functions(const struct kmapx_snapshot *snap)
 }
 
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
-			   const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
 {
 	const struct kmapx_snapshot *snap = types->snap;
 	/* A reduced vmlinux must have none, or kmapx-perf would take it for a whole one. */
 	bool has_line_table = has_functions(snap);
 	/* Id 0 is void, which even an empty BTF has. */
 	bool has_base_btf = btf__type_cnt(types->base) > 1;
-	struct converter c = { .types = types, .only = only };
+	struct converter c = { .types = types, .only = only, .unwind = unwind };
 	size_t nr_labels = btf__type_cnt(types->base);
 
 	c.first_own_id = btf__type_cnt(types->base);

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Gives a function's arguments their locations in DWARF. The calling convention tells those only
+ * before the first instruction has run, so each location holds for that one address, and anywhere
+ * else a debugger says "optimized out". It looks up an outer frame by the last byte of its call,
+ * which is never a function's first.
+ */
+#include "lacking.h"
+
+#ifndef KMAPX_LACKS_LIBBPF
+#include <dwarf.h>
+
+#include "elf/converter.h"
+
+/* How far from a function to look for another of its source file. */
+#define NEIGHBOURS_MAX 32
+
+/* Whether only LLVM has such a type. pahole makes up an index type too, but of 4 bytes. */
+static bool is_type_of_llvm(const struct converter *c, const struct btf_type *type)
+{
+	const char *name = btf_is_int(type) ? name_at(c, type->name_off) : NULL;
+
+	if (!name || type->size != sizeof(uint64_t))
+		return false;
+	/* GCC says "long unsigned int". */
+	return strcmp(name, "unsigned long") == 0 || strcmp(name, "__ARRAY_SIZE_TYPE__") == 0;
+}
+
+static bool has_type_of_llvm(const struct converter *c, uint32_t first_id, uint32_t end_id)
+{
+	for (uint32_t id = first_id; id < end_id; id++)
+		if (is_type_of_llvm(c, btf__type_by_id(c->btf, id)))
+			return true;
+	return false;
+}
+
+/*
+ * GCC renames a function whose arguments it changes, as to "f.isra.0". clang keeps the name, and
+ * even to a global function it passes garbage for an argument that goes unused.
+ */
+void identify_compiler(struct converter *c, uint32_t end_id)
+{
+	if (kmapx_owner_is_core(c->owner))
+		c->is_core_by_clang = has_type_of_llvm(c, 1, c->first_own_id);
+	c->is_by_clang = c->is_core_by_clang;
+	/* The core's own types come from a vmlinux, which may have Rust's too. */
+	if (!c->is_by_clang && !kmapx_owner_is_core(c->owner))
+		c->is_by_clang = has_type_of_llvm(c, c->first_own_id, end_id);
+}
+
+/*
+ * Whether a function of @symbol's run lies shortly before it, for a @direction of -1, or after it,
+ * for 1; or no function with a prototype lies on that side at all.
+ */
+static bool is_flanked_by_own_run(const struct converter *c, const struct kmapx_entry *symbol,
+				  int direction)
+{
+	const struct kmapx_entry *symbols = c->owner->symtab->entries.at;
+	uint32_t own_run = function_of(c, c->owner, symbol)->run;
+	unsigned int nr_others = 0;
+
+	for (size_t i = (size_t)(symbol - symbols);
+	     i < c->owner->symtab->entries.count && nr_others < NEIGHBOURS_MAX; i += direction) {
+		uint32_t run = function_of(c, c->owner, &symbols[i])->run;
+
+		if (!run || symbols[i].address == symbol->address)
+			continue;
+		if (run == own_run)
+			return true;
+		nr_others++;
+	}
+	return !nr_others;
+}
+
+/*
+ * An older pahole gives a name the prototype from the first source file that defines it, even if
+ * that function was inlined away, and the symbol is another file's. But it writes each file's
+ * functions in one run, after that file's types. So a prototype is the symbol's own if the symbol
+ * lies among the functions of its run. A pahole that leaves such names out writes one run in all.
+ */
+static bool has_own_prototype(const struct converter *c, const struct kmapx_entry *symbol)
+{
+	return is_flanked_by_own_run(c, symbol, -1) && is_flanked_by_own_run(c, symbol, 1);
+}
+
+bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol)
+{
+	bool is_clone = strchr(kmapx_entry_name(c->owner, symbol), '.');
+
+	if (!c->unwind || c->is_by_clang || is_clone)
+		return false;
+	return kmapx_entries_have(&c->unwind[c->owner->index], symbol->address) &&
+	       has_own_prototype(c, symbol);
+}
+
+/* Appends the operation that gives the address @offset above where @reg points. */
+static void put_breg(struct kmapx_bytes *expression, unsigned int reg, uint32_t offset)
+{
+	kmapx_bytes_number(expression, DW_OP_breg0 + reg, 1);
+	kmapx_bytes_sleb(expression, offset);
+}
+
+static void put_piece(struct kmapx_bytes *expression, unsigned int reg, uint32_t size)
+{
+	kmapx_bytes_number(expression, DW_OP_reg0 + reg, 1);
+	kmapx_bytes_number(expression, DW_OP_piece, 1);
+	kmapx_bytes_uleb(expression, size);
+}
+
+static void put_expression(struct kmapx_bytes *expression, const struct argument_place *place)
+{
+	if (!place->nr_registers) {
+		put_breg(expression, place->stack_pointer, place->offset);
+		if (place->is_by_reference)
+			kmapx_bytes_number(expression, DW_OP_deref, 1);
+	} else if (place->is_by_reference) {
+		put_breg(expression, place->registers[0], 0);
+	} else if (place->nr_registers == 1) {
+		kmapx_bytes_number(expression, DW_OP_reg0 + place->registers[0], 1);
+	} else {
+		put_piece(expression, place->registers[0], ARGUMENT_WORD_SIZE);
+		put_piece(expression, place->registers[1], place->size - ARGUMENT_WORD_SIZE);
+	}
+}
+
+void locate_argument(struct converter *c, struct call *call, uint32_t id, uint64_t entry)
+{
+	struct kmapx_bytes expression = { 0 };
+	struct argument_place place;
+
+	if (!call_place_argument(call, id, &place))
+		return;
+	put_expression(&expression, &place);
+	kmapx_die_location_at(c->dwarf, entry, &expression);
+	kmapx_bytes_deinit(&expression);
+}
+#endif
