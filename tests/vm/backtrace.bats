@@ -4,9 +4,10 @@
 # backtraces held to the kernel's own unwinder.
 
 load guest
+load stub
 
 setup_file() {
-	local dir=$BATS_FILE_TMPDIR guest cpu='' leaves
+	local dir=$BATS_FILE_TMPDIR cpu='' leaves
 	# shellcheck disable=SC2016 # for gdb
 	case $ARCH in
 	amd64) leaves='*(unsigned char *)$pc == 0xc3 || *(unsigned char *)$pc == 0xe9' ;;
@@ -14,16 +15,7 @@ setup_file() {
 	arm64) leaves='*(unsigned int *)$pc == 0xd65f03c0' cpu='-cpu max,pauth-impdef=on,sve=off,sme=off' ;;
 	s390x) leaves='*(unsigned short *)$pc == 0x07fe || *(unsigned short *)$pc == 0xc0f4' ;;
 	esac
-	export OUT=$JOB_OUT
-	rm -rf "$OUT"
-	GUEST_RESULTS_LINK=$dir/results GUEST_QEMU_ARGS="$cpu -gdb unix:$dir/socket,server=on,wait=off" \
-		"$VM/rig" run "$KERNEL" "$VM/guest/stub.sh" "$OUT" 3>&- &
-	guest=$!
-	until grep -qs 'ready for gdb' "$OUT/console.log"; do
-		kill -0 $guest
-		sleep 0.1
-	done
-	tar -xf "$dir/results" -C "$OUT" stub.syms
+	start_stub_guest stub "$cpu"
 	sed "s/LEAVES/$leaves/" >"$dir/commands" <<-'END'
 		set {int}&edge_ms = 1
 		break *kxt_stop
@@ -45,8 +37,8 @@ setup_file() {
 		end
 	END
 	# It ends in an error when the guest does.
-	gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "target remote $dir/socket" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
-	wait $guest
+	gdb-multiarch -nx -batch -ix "$TOP/gdb/kmapx_hook.py" -ex "target remote $STUB_SOCKET" -x "$dir/commands" "$OUT/stub.syms" >"$OUT/gdb" 2>&1 || true
+	wait "$STUB_GUEST"
 }
 
 # Both start in kxt_record, at different calls. gdb may end with a frame in user space.

@@ -49,7 +49,18 @@ type = struct rq
 type = struct dentry *(struct dentry *)
 type = int"
 	contains "$(ask_gdb 'ptype struct nf_conntrack_helper')" "struct hlist_node hnode;"
-	contains "$(ask_gdb 'info scope vfs_read')" "optimized out"
+}
+
+# arguments.bats and places.bats hold the places to the debug vmlinux's.
+@test "gdb breaks at the first instruction of the core's and of a module's function, and finds arguments there" {
+	for name in vfs_read ovl_dentry_upper; do
+		equal "$(ask_gdb "break $name")" "Breakpoint 1 at $(printf %#x "$(address $name)")"
+		contains "$(ask_gdb "info scope $name")" "a variable in \$"
+	done
+}
+
+@test "gdb takes the address of a per-CPU variable with no error" {
+	[[ $(ask_gdb 'print &runqueues' 2>&1) =~ ^.'1 = (struct rq *) 0x'[0-9a-f]+(' <runqueues>')?$ ]]
 }
 
 # layouts FILE: "struct size member:offset...", for names that have one layout.
