@@ -46,7 +46,7 @@ lint:
 format:
 	@tests/lint --fix
 
-unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/rules $(O)/fakeperf $(O)/fakekernel
+unit-tests: $(UNIT_TESTS) $(O)/replay $(O)/lengths $(O)/rules $(O)/places $(O)/fakeperf $(O)/fakekernel
 
 guest-programs: $(GUEST_PROGRAMS) $(GUEST_EXAMPLES)
 
@@ -62,6 +62,9 @@ $(O)/lengths: $(O)/obj/tests/extent/lengths.o $(LIB)
 	$(call link)
 
 $(O)/rules: $(O)/obj/tests/extent/rules.o $(LIB)
+	$(call link,$(shell $(PKG_CONFIG) --libs libdw))
+
+$(O)/places: $(O)/obj/tests/extent/places.o $(LIB)
 	$(call link,$(shell $(PKG_CONFIG) --libs libdw))
 
 $(O)/fakeperf: $(O)/obj/tests/perf/fakeperf.o
