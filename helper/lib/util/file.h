@@ -52,12 +52,12 @@ int kmapx_new_file_create_at(struct kmapx_new_file *file, int folder_fd);
  */
 int kmapx_new_file_finish(struct kmapx_new_file *file, int err, struct kmapx_error *error);
 
-/* A compressed tar archive that is being written. */
+/* A tar archive that is being written. */
 struct kmapx_tar {
 	/* Every member lies in this folder, and has this time. */
 	const char *folder;
 	time_t time;
-	/* The compressor as libarchive names it, and its options in libarchive's form or NULL. */
+	/* The compressor and its options, as libarchive names them. Either may be NULL. */
 	const char *compressor, *options;
 
 	/* Private to tar.c. */

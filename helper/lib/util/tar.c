@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Writes a compressed tar archive through libarchive. */
+/* Writes a tar archive through libarchive. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -47,8 +47,10 @@ int kmapx_tar_start(struct kmapx_tar *tar, int fd, struct kmapx_error *error)
 	tar->archive = archive_write_new();
 	if (!tar->archive)
 		return kmapx_fail_memory(error);
-	if (archive_write_add_filter_by_name(tar->archive, tar->compressor) < ARCHIVE_WARN ||
-	    archive_write_set_options(tar->archive, tar->options) ||
+	if (tar->compressor &&
+	    archive_write_add_filter_by_name(tar->archive, tar->compressor) < ARCHIVE_WARN)
+		return fail_archive(tar, error);
+	if (archive_write_set_options(tar->archive, tar->options) ||
 	    archive_write_set_format_pax_restricted(tar->archive) ||
 	    archive_write_open_fd(tar->archive, fd))
 		return fail_archive(tar, error);
