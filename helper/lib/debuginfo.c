@@ -220,6 +220,8 @@ static int read_orc(struct kmapx_debuginfo *debug, const struct kmapx_target *ta
 		      error);
 	if (err)
 		return err;
+	if (kmapx_fill_orc_gaps(&debug->unwind[kmapx_core(snap)->index], target))
+		return kmapx_fail_memory(error);
 	for (size_t i = 0; i < snap->modules.count; i++) {
 		const struct kmapx_owner *module = snap->modules.at[i];
 		struct kmapx_unwind *unwind = &debug->unwind[module->index];

@@ -59,6 +59,9 @@ int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_reque
 			 const struct kmapx_debug_request *parts, struct kmapx_error *error);
 void kmapx_debuginfo_close(struct kmapx_debuginfo *debug);
 
+/* For debuginfo.c: adds to the rows of the core's ORC table. Returns 0 or -ENOMEM. */
+int kmapx_fill_orc_gaps(struct kmapx_unwind *unwind, const struct kmapx_target *target);
+
 /* Adds every part, and the reason for each missing one, to a full file. Returns 0 or -ENOMEM. */
 int kmapx_debuginfo_attach(const struct kmapx_debuginfo *debug, struct kmapx_file_set *files);
 

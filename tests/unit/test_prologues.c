@@ -5,12 +5,15 @@
 
 #define START 0x1000
 
+typedef int add_rows_fn(struct kmapx_unwind *unwind, const struct kmapx_region *region,
+			const uint8_t *bytes);
+
 /*
  * @hex is the code of a function called @name, of @owner. @expected has "OFFSET:RULE" for each
  * row: sp+N or bp+N for the caller's stack, and a "*" if that is another stack; "regs"; or "-".
  */
-static void check_in(const char *owner, const char *name, const char *hex, int status,
-		     const char *expected)
+static void check_with(add_rows_fn *add_rows, const char *owner, const char *name, const char *hex,
+		       int status, const char *expected)
 {
 	char text[1024];
 	char got[256] = "";
@@ -29,7 +32,7 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 		 "%#x %#zx t %s %s func elf\n",
 		 owner, START, size, START, size, name, owner);
 	snap = test_parse(text, strlen(text));
-	assert_int_equal(kmapx_prologues_add(&unwind, snap->regions.at, bytes), status);
+	assert_int_equal(add_rows(&unwind, snap->regions.at, bytes), status);
 	kmapx_array_for_each(row, &unwind.rows) {
 		char rule[16] = "-";
 
@@ -47,6 +50,9 @@ static void check_in(const char *owner, const char *name, const char *hex, int s
 	kmapx_snapshot_unref(snap);
 }
 
+#define check_in(...) check_with(kmapx_prologues_add, __VA_ARGS__)
+#define CHECK_FRAMELESS(hex, expected) \
+	check_with(kmapx_prologues_add_frameless, "m", "f", hex, 0, expected)
 #define CHECK(name, hex, expected) check_in("m", name, hex, 0, expected)
 
 static void the_frame_holds_from_the_prologue_to_the_epilogue(void **state)
@@ -101,6 +107,19 @@ static void a_core_without_frame_pointers_gets_no_rows(void **state)
 	check_in("vmlinux", "f", "55 53 4889fd e800100000 5b 5d c3", -ENODATA, "");
 }
 
+static void a_function_that_orc_lacks_gets_rows_only_if_its_stack_adds_up(void **state)
+{
+	CHECK_FRAMELESS("53 4883ec10 e800100000 4883c410 5b c3",
+			"0:sp+8 1:sp+16 5:sp+32 14:sp+16 15:sp+8 16:-");
+	/* Code after the return, which only a jump leads to. */
+	CHECK_FRAMELESS("53 7407 e800100000 5b c3 ebf7", "0:sp+8 1:sp+16 9:sp+8 10:sp+16 12:-");
+	/* A return with the frame in place, paths that disagree, another stack, and a retpoline. */
+	CHECK_FRAMELESS("53 e800100000 c3", "");
+	CHECK_FRAMELESS("7401 53 e800100000 5b c3", "");
+	CHECK_FRAMELESS("53 4889fc e800100000 5b c3", "");
+	CHECK_FRAMELESS("53 e801000000 cc 5b c3", "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -112,6 +131,7 @@ int main(void)
 		cmocka_unit_test(interrupts_switch_stacks_and_save_registers),
 		cmocka_unit_test(entry_code_with_a_prologue_was_called),
 		cmocka_unit_test(a_core_without_frame_pointers_gets_no_rows),
+		cmocka_unit_test(a_function_that_orc_lacks_gets_rows_only_if_its_stack_adds_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -488,3 +488,76 @@ int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *
 	}
 	return 0;
 }
+
+/* Notes that a path gets to @known with @frame. Returns whether all paths so far agree. */
+static bool join_frame(struct frame *known, struct frame frame)
+{
+	if (known->base == BASE_UNSEEN)
+		*known = frame;
+	return frame.base == BASE_UNSEEN || memcmp(known, &frame, sizeof(frame)) == 0;
+}
+
+/* Whether @step changes %rsp only by a known amount, and calls no part of its own function. */
+static bool is_plain(const struct reader *r, const struct step *step)
+{
+	if (step->flow == X86_CALL && step->target > r->start && step->target < r->end)
+		return false;
+	return step->effect == NO_EFFECT || step->effect == MOVES_SP || step->effect == PUSHES_BP ||
+	       step->effect == POPS_BP;
+}
+
+/*
+ * Finds the depth at each instruction of the current function. That is believed only if all paths
+ * agree, and the function makes a frame, calls another from it, and also leaves with it undone.
+ */
+static bool follow_depth(struct reader *r)
+{
+	struct frame frame = entry_frame;
+	bool has_called = false;
+	bool has_returned = false;
+	struct step step;
+
+	for (uint64_t address = r->start; address < r->end; address = step.end) {
+		struct frame *target;
+
+		step = step_at(r, address, r->end);
+		if (!join_frame(frame_at(r, address), frame))
+			return false;
+		frame = *frame_at(r, address);
+		if (frame.base == BASE_UNSEEN)
+			continue;
+
+		target = frame_at_target(r, &step);
+		if (!is_plain(r, &step) || (target && !join_frame(target, frame)))
+			return false;
+		if (step.flow == X86_RETURN && frame.depth != WORD_SIZE)
+			return false;
+		if (step.flow == X86_CALL && frame.depth > WORD_SIZE)
+			has_called = true;
+		/* A return may be a jump to a thunk. */
+		if (has_called && !falls_through(&step) && !target && frame.depth == WORD_SIZE)
+			has_returned = true;
+		frame = frame_after(r, frame, &step);
+	}
+	return has_returned;
+}
+
+int kmapx_prologues_add_frameless(struct kmapx_unwind *unwind, const struct kmapx_region *function,
+				  const uint8_t *bytes)
+{
+	KMAPX_CLEANUP(reader_deinit) struct reader r = { .unwind = unwind, .region = function };
+
+	r.bytes = bytes;
+	r.start = function->start;
+	r.end = function->start + function->size;
+	if (kmapx_array_reserve(&r.frames, function->size))
+		return -ENOMEM;
+	memset(r.frames.at, 0, function->size * sizeof(*r.frames.at));
+	if (!follow_depth(&r))
+		return 0;
+
+	for (uint64_t address = r.start; address < r.end; address = step_at(&r, address, r.end).end)
+		if (add_row(&r, address, *frame_at(&r, address)))
+			return -ENOMEM;
+	return add_row(&r, r.end, no_caller_frame);
+}

@@ -70,6 +70,13 @@ int kmapx_orc_add(struct kmapx_unwind *unwind, const struct kmapx_orc_table *tab
 int kmapx_prologues_add(struct kmapx_unwind *unwind, const struct kmapx_region *region,
 			const uint8_t *bytes);
 
+/*
+ * Appends the rows of one x86-64 @function with no frame pointer, whose code is @bytes; or none,
+ * unless it plainly keeps to the calling convention. Returns 0 or -ENOMEM.
+ */
+int kmapx_prologues_add_frameless(struct kmapx_unwind *unwind, const struct kmapx_region *function,
+				  const uint8_t *bytes);
+
 struct kmapx_decoder;
 
 /* Returns the instruction decoder for arm64 or s390x, and NULL for any other machine. */
