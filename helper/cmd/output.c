@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes a command's output to a temporary file, and puts it in place only when it is whole. */
+#include <dirent.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -12,10 +13,20 @@
 
 static const char *chosen_path = "-";
 
+/* A file that this process has created in the chosen folder. */
+struct folder_entry {
+	struct folder_entry *previous;
+	char *path;
+};
+
 /* What to undo if the process ends early. A signal handler reads this. */
 static volatile struct {
 	/* A temporary file to remove, or NULL. */
 	const char *path;
+	/* The newest of the files to remove from the chosen folder, or NULL. */
+	struct folder_entry *entries;
+	/* That folder is new, and is to be removed too. */
+	sig_atomic_t has_made_folder;
 	/* A file behind standard output to cut back to @length, or -1. */
 	sig_atomic_t fd;
 	off_t length;
@@ -27,6 +38,10 @@ static void undo(void)
 {
 	if (unfinished.path)
 		unlink(unfinished.path);
+	for (const struct folder_entry *entry = unfinished.entries; entry; entry = entry->previous)
+		unlink(entry->path);
+	if (unfinished.has_made_folder)
+		rmdir(chosen_path);
 	if (unfinished.fd >= 0 && ftruncate(unfinished.fd, unfinished.length) == 0)
 		unfinished.fd = -1;
 }
@@ -337,6 +352,75 @@ void output_finish(struct output *output, int err, struct kmapx_error *error)
 	unfinished.fd = -1;
 	free(output->file.temporary);
 	free(output->final_path);
+}
+
+bool output_is_folder(void)
+{
+	struct stat status;
+
+	if (is_standard_stream(chosen_path))
+		return false;
+	if (chosen_path[strlen(chosen_path) - 1] == '/')
+		return true;
+	return stat(chosen_path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void output_refuse_used_folder(void)
+{
+	DIR *folder = opendir(chosen_path);
+	const struct dirent *entry;
+
+	if (!folder && errno == ENOENT)
+		return;
+	if (!folder)
+		die_cannot_create();
+	while ((entry = readdir(folder)))
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			cli_die("%s is not empty: name a new folder, with a slash at its end",
+				chosen_path);
+	closedir(folder);
+}
+
+void output_folder_open(void)
+{
+	install_undo_handlers();
+	if (mkdir(chosen_path, 0700) == 0)
+		unfinished.has_made_folder = true;
+	else if (errno != EEXIST)
+		die_cannot_create();
+}
+
+int output_folder_create(const char *name)
+{
+	struct folder_entry *entry = xcalloc(1, sizeof(*entry));
+	int fd;
+
+	entry->previous = unfinished.entries;
+	entry->path = xasprintf("%s/%s", chosen_path, name);
+	fd = open(entry->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		cli_die("cannot create %s in %s: %s", name, chosen_path, strerror(errno));
+	unfinished.entries = entry;
+	return fd;
+}
+
+void output_folder_finish(int err, struct kmapx_error *error)
+{
+	struct folder_entry *entry = unfinished.entries;
+
+	if (err) {
+		kmapx_error_prefix(error, "%s", chosen_path);
+		cli_fail(error);
+	}
+	unfinished.entries = NULL;
+	unfinished.has_made_folder = false;
+	while (entry) {
+		struct folder_entry *previous = entry->previous;
+
+		free(entry->path);
+		free(entry);
+		entry = previous;
+	}
 }
 
 FILE *output_stream(const struct output *output)

@@ -62,6 +62,17 @@ void output_open_durable(struct output *output, const char *temporary_name);
 /* Puts the output in place. If the writer's result @err is a failure, reports @error instead. */
 void output_finish(struct output *output, int err, struct kmapx_error *error);
 
+/* Whether the chosen output is a folder, or has a name that ends in a slash. */
+bool output_is_folder(void);
+/* Refuses a folder that has anything in it. So no file is replaced, and no two runs are mixed. */
+void output_refuse_used_folder(void);
+/* Creates the chosen folder, for its owner alone, unless it exists. */
+void output_folder_open(void);
+/* Returns the descriptor of a new file in that folder, for the caller to fill and close. */
+int output_folder_create(const char *name);
+/* Keeps the folder's files. If the writer's result @err is a failure, reports @error instead. */
+void output_folder_finish(int err, struct kmapx_error *error);
+
 /* Returns a stdio stream for an open output, to end with output_finish_stream(). */
 FILE *output_stream(const struct output *output);
 /* Closes @stream, and calls output_finish(). */

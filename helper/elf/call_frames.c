@@ -22,7 +22,8 @@
 /* DWARF's register numbers. */
 /* clang-format off */
 enum { X86_AX, X86_DX, X86_CX, X86_BX, X86_SI, X86_DI, X86_BP, X86_SP,
-       X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15, X86_IP };
+       X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15, X86_IP,
+       X86_FLAGS = 49, X86_CS = 51, X86_SS };
 enum { ARM64_FP = 29, ARM64_LR, ARM64_SP, ARM64_PC };
 enum { S390_FP = 11, S390_LR = 14, S390_SP, S390_PC = 65 };
 /* clang-format on */
@@ -75,6 +76,8 @@ struct writer {
 	struct kmapx_bytes out;
 	const struct kmapx_image *image;
 	const struct abi *abi;
+	/* drgn ends a trace in its own way, and shows user space's registers as the last frame. */
+	bool is_for_drgn;
 	/* Every owner's rows, by address. */
 	struct kmapx_unwind all;
 	size_t cie_offsets[NR_FRAME_KINDS];
@@ -164,6 +167,11 @@ static void x86_put_initial(struct writer *w, enum frame_kind kind)
 	if (kind == FRAME_REGS || kind == FRAME_IRET) {
 		put_saved_at(w, X86_IP, iret_frame);
 		put_saved_at(w, X86_SP, iret_frame + 3 * WORD_SIZE); /* after ip, cs and flags */
+		if (w->is_for_drgn) {
+			put_saved_at(w, X86_CS, iret_frame + WORD_SIZE);
+			put_saved_at(w, X86_FLAGS, iret_frame + 2 * WORD_SIZE);
+			put_saved_at(w, X86_SS, iret_frame + 4 * WORD_SIZE);
+		}
 	} else {
 		put_saved_at(w, X86_IP, -WORD_SIZE);
 	}
@@ -299,7 +307,7 @@ static enum frame_kind kind_of(const struct writer *w, const struct kmapx_unwind
 		return FRAME_OUTERMOST;
 	if (row->type == KMAPX_ORC_CALL)
 		return row->switches_stack ? FRAME_STACK_SWITCH : FRAME_CALL;
-	if (row->type == KMAPX_ORC_REGS && !is_syscall_entry(w, row))
+	if (row->type == KMAPX_ORC_REGS && (w->is_for_drgn || !is_syscall_entry(w, row)))
 		return FRAME_REGS;
 	if (row->type == KMAPX_ORC_REGS_PARTIAL && w->abi == &x86)
 		return FRAME_IRET;
@@ -431,6 +439,16 @@ static uint64_t address_of(const struct writer *w, const struct kmapx_unwind_row
 	return kmapx_image_place(w->image, row->address);
 }
 
+/* Says that there is no caller. While it knows any register, drgn adds a frame that has no pc. */
+static void put_no_caller(struct writer *w)
+{
+	put_rule(w, DW_CFA_undefined, w->abi->return_address);
+	if (w->is_for_drgn) {
+		put_rule(w, DW_CFA_undefined, w->abi->sp);
+		put_rule(w, DW_CFA_undefined, w->abi->bp);
+	}
+}
+
 /* Writes an FDE for the rows from @first up to @end, whose address ends it. */
 static void put_fde(struct writer *w, enum frame_kind kind, const struct kmapx_unwind_row *first,
 		    const struct kmapx_unwind_row *end)
@@ -450,11 +468,15 @@ static void put_fde(struct writer *w, enum frame_kind kind, const struct kmapx_u
 
 		if (kind_of(w, row) == FRAME_OUTERMOST) {
 			if (!is_outermost)
-				put_rule(w, DW_CFA_undefined, w->abi->return_address);
+				put_no_caller(w);
 			is_outermost = true;
 			continue;
 		}
 
+		if (is_outermost && w->is_for_drgn) {
+			put_byte(w, DW_CFA_restore | w->abi->sp);
+			last = NULL;
+		}
 		if (is_outermost || row->return_offset != (last ? last->return_offset : 0))
 			put_return_address(w, row);
 		put_cfa(w, row);
@@ -473,7 +495,7 @@ static void put_outermost_fde(struct writer *w, uint64_t start, uint64_t end)
 	if (start >= end)
 		return;
 	begin_fde(w, FRAME_CALL, start, end);
-	put_rule(w, DW_CFA_undefined, w->abi->return_address);
+	put_no_caller(w);
 	end_entry(w);
 }
 
@@ -528,12 +550,14 @@ static int compare_rows(const void *left, const void *right)
 }
 
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
-			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only,
+			   bool is_for_drgn)
 {
 	struct kmapx_image_section section = { .type = SHT_PROGBITS, .align = WORD_SIZE };
 	struct writer w = { .out = kmapx_image_bytes(image), .image = image, .abi = &x86 };
 	const struct kmapx_unwind_row *row;
 
+	w.is_for_drgn = is_for_drgn;
 	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_ARM64)
 		w.abi = &arm64;
 	else if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_S390)

@@ -36,6 +36,11 @@ struct converter {
 	bool is_by_clang, is_core_by_clang;
 };
 
+struct type_ids {
+	uint32_t *at;
+	size_t count, room;
+};
+
 static inline const char *name_at(const struct converter *c, uint32_t name_off)
 {
 	return btf__name_by_offset(c->btf, name_off);
@@ -59,6 +64,14 @@ static inline bool includes_symbols(const struct converter *c)
 void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children);
 /* Adds DW_AT_type, which DWARF leaves out for void. */
 void refer_to_type(struct converter *c, uint32_t id);
+
+/* In module_types.c. */
+
+/*
+ * Returns the base types that the current owner's types and variables refer to, directly or not.
+ * The search stops at a type that has a unique tag. The caller frees the array.
+ */
+struct type_ids find_needed_base_types(const struct converter *c, const bool *has_unique_tag);
 
 /* In functions.c. */
 

@@ -224,9 +224,9 @@ int kmapx_crash_elf_write(struct kmapx_debuginfo *debug, int fd, struct kmapx_er
 	/* The note keeps kmapx from taking the file for the linker's vmlinux. */
 	kmapx_image_add_note(&file.image, KMAPX_NOTE_SECTION, "kmapx, for crash", NT_VERSION, NULL,
 			     0);
-	kmapx_call_frames_add(&file.image, snap, debug->unwind, core);
+	kmapx_call_frames_add(&file.image, snap, debug->unwind, core, false);
 	kmapx_crash_amend_types(debug->types, target);
-	kmapx_image_add_types(&file.image, debug->types, NULL, core);
+	kmapx_image_add_types(&file.image, debug->types, NULL, core, NULL);
 	err = kmapx_image_write(&file.image, fd, error);
 out:
 	kmapx_image_deinit(&file.image);

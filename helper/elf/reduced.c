@@ -126,7 +126,7 @@ static int write_uncompressed(struct kmapx_snapshot *draft, const struct kmapx_e
 
 	add_empty_text(&image, vmlinux);
 	kmapx_image_add_build_id(&image, &vmlinux->build_id);
-	kmapx_image_add_types(&image, types, NULL, NULL);
+	kmapx_image_add_types(&image, types, NULL, NULL, NULL);
 	kmapx_types_destroy(types);
 	return kmapx_image_write(&image, fd, error);
 }

@@ -14,7 +14,8 @@
 #ifdef KMAPX_LACKS_LIBBPF
 /* No types can have been read. */
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
-			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only,
+			   const bool *has_unique_tag)
 {
 }
 #else
@@ -263,12 +264,41 @@ static void put_owner(struct converter *c, const struct kmapx_owner *owner)
 		kmapx_dwarf_label(c->dwarf, label_of(c, id));
 		put_btf_type(c, btf__type_by_id(btf, id));
 	}
-	if (includes_symbols(c)) {
-		/* Debuggers take the first of a name, so the globals go before the statics. */
-		put_variables(c, true);
-		put_variables(c, false);
-	}
+	/* Debuggers take the first of a name, so the globals go before the statics. */
+	put_variables(c, true);
+	put_variables(c, false);
 	c->label_shift += end_id - c->first_own_id;
+}
+
+/* Writes as little of the base BTF as the file of @module alone needs. See module_types.c. */
+static void put_needed_base_types(struct converter *c, const struct kmapx_owner *module,
+				  const bool *has_unique_tag)
+{
+	struct type_ids needed;
+	const uint32_t *id;
+
+	/* The core's compiler counts for a module's arguments too. */
+	c->owner = kmapx_core(c->types->snap);
+	c->btf = c->types->base;
+	identify_compiler(c, c->first_own_id);
+
+	c->owner = module;
+	c->btf = kmapx_btf_of(c->types, module);
+	needed = find_needed_base_types(c, has_unique_tag);
+	kmapx_array_for_each(id, &needed) {
+		const struct btf_type *type = btf__type_by_id(c->btf, *id);
+
+		kmapx_dwarf_label(c->dwarf, *id);
+		if (!has_unique_tag[*id])
+			put_btf_type(c, type);
+		else if (btf_is_struct(type))
+			put_declaration(c, type, DW_TAG_structure_type);
+		else if (btf_is_union(type))
+			put_declaration(c, type, DW_TAG_union_type);
+		else
+			put_declaration(c, type, DW_TAG_enumeration_type);
+	}
+	free(needed.at);
 }
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
@@ -294,7 +324,8 @@ static bool has_functions(const struct kmapx_snapshot *snap)
 }
 
 void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *types,
-			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only)
+			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only,
+			   const bool *has_unique_tag)
 {
 	const struct kmapx_snapshot *snap = types->snap;
 	/* A reduced vmlinux must have none, or kmapx-perf would take it for a whole one. */
@@ -311,8 +342,11 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 	c.dwarf = kmapx_dwarf_writer_create(image, nr_labels);
 
 	begin_compile_unit(&c, has_line_table);
+	if (only && !kmapx_owner_is_core(only))
+		put_needed_base_types(&c, only, has_unique_tag);
 	for (size_t i = 0; i < snap->owners.count; i++)
-		put_owner(&c, snap->owners.at[i]);
+		if (!only || snap->owners.at[i] == only)
+			put_owner(&c, snap->owners.at[i]);
 	kmapx_die_end_children(c.dwarf);
 	if (!only)
 		put_probe_points(&c, kmapx_core(snap));

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * kmapx-elf loads a snapshot with the debug info that its options ask for, says what is missing,
- * and has elf/kernel.c write one ELF file. With --reduce it runs elf/reduced.c on a vmlinux.
+ * and has elf/kernel.c write one ELF file, or drgn_files.c one for each owner. With --reduce it
+ * runs elf/reduced.c on a vmlinux.
  */
 #include "cli.h"
+#include "drgn_files.h"
 #include "elf/kernel.h"
 #include "for_crash.h"
 #include "output.h"
@@ -17,7 +19,7 @@
 /* The command line. See options[]. */
 static struct {
 	const char *output, *modules, *reduce;
-	bool symbols_only, code, unwind, types, full, drgn, crash, no_modules;
+	bool symbols_only, code, unwind, types, full, drgn, tar, crash, no_modules;
 } args;
 
 /* Without any such option, the file gets the unwind tables and types that the source has. */
@@ -26,22 +28,30 @@ static bool has_feature_option(void)
 	return args.code || args.unwind || args.types || args.full || args.drgn;
 }
 
-/* drgn takes a file for each module. It moves only the core, which needs link-time addresses. */
-static bool is_core_for_drgn(void)
+static bool wants_drgn_folder(void)
 {
-	return args.drgn && !args.modules;
+	return args.drgn && !args.tar && output_is_folder();
+}
+
+/* drgn takes a file for each owner. A folder or an archive gets them all. */
+static bool wants_one_drgn_file(void)
+{
+	return args.drgn && !args.tar && !output_is_folder();
 }
 
 /* Returns the parts of the debug info that the options ask for. */
 static struct kmapx_debug_request choose_parts(void)
 {
+	bool wants_all_drgn_files = args.drgn && !wants_one_drgn_file();
 	struct kmapx_debug_request parts = { 0 };
 
 	if (has_feature_option()) {
 		parts.code = args.code || args.full;
 		parts.unwind = args.unwind || args.full || args.drgn;
 		parts.types = args.types || args.full || args.drgn;
-		parts.slide = is_core_for_drgn();
+		/* drgn moves only the core, which therefore needs link-time addresses. */
+		parts.slide = wants_all_drgn_files || (args.drgn && !args.modules);
+		parts.ignore_unloaded_modules = wants_all_drgn_files;
 	} else if (!args.symbols_only) {
 		parts.unwind = true;
 		/* --no-refine promises to look for no BTF. */
@@ -102,23 +112,56 @@ static void report_missing_parts(const struct kmapx_debuginfo *debug,
 		cli_warn("no code for modules: only the kmapx module knows where it ends");
 
 	cli_report_missing(debug->no_types, "types", args.drgn);
+	if (args.drgn && snap->kernel.kallsyms_all == 0)
+		cli_warn(
+			"drgn will find no variables or modules: the kernel lacks CONFIG_KALLSYMS_ALL");
 }
 
-/* Returns the owner that --drgn is to describe, or NULL without that option. */
-static const struct kmapx_owner *owner_for_drgn(const struct kmapx_snapshot *snap,
-						char *const *modules)
+/* Writes the file for drgn of the core, or else of the first of @modules. */
+static void write_one_drgn_file(const struct kmapx_debuginfo *debug, char *const *modules)
 {
-	const struct kmapx_owner *module;
+	const struct kmapx_owner *owner = kmapx_core(debug->snap);
+	struct kmapx_drgn_writer writer;
+	struct kmapx_error error;
+	struct output output;
+	int err;
 
-	if (!args.drgn)
-		return NULL;
-	if (!modules)
-		return kmapx_core(snap);
-	module = kmapx_module_find(snap, modules[0]);
-	if (!module || !module->build_id.size)
-		cli_die("no build-id is known for %s, and drgn tells modules by theirs",
-			modules[0]);
-	return module;
+	if (modules) {
+		owner = kmapx_module_find(debug->snap, modules[0]);
+		if (!owner || !owner->build_id.size)
+			cli_die(DRGN_NO_BUILD_ID, modules[0]);
+	}
+	kmapx_drgn_writer_init(&writer, debug);
+	output_open(&output);
+	err = kmapx_drgn_writer_write(&writer, owner, output.fd, &error);
+	output_finish(&output, err, &error);
+	kmapx_drgn_writer_deinit(&writer);
+}
+
+static void write_kernel_file(const struct kmapx_debuginfo *debug)
+{
+	struct kmapx_error error;
+	struct output output;
+	int err;
+
+	output_open(&output);
+	err = kmapx_kernel_elf_write(debug, output.fd, &error);
+	output_finish(&output, err, &error);
+}
+
+static void check_options(char *const *modules)
+{
+	if (modules && args.no_modules)
+		cli_die_usage("--module excludes --no-modules");
+	if (args.symbols_only && has_feature_option())
+		cli_die_usage(
+			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
+	if (args.tar && !args.drgn)
+		cli_die_usage("--tar needs --drgn");
+	if (wants_one_drgn_file() && modules && (!modules[0] || modules[1]))
+		cli_die_usage("--drgn takes one --module at a time, unless -o names a folder");
+	if (wants_drgn_folder())
+		output_refuse_used_folder();
 }
 
 static void write_snapshot(void)
@@ -127,31 +170,26 @@ static void write_snapshot(void)
 	struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS) };
 	const struct kmapx_debug_request parts = choose_parts();
 	char **modules = cli_split_list(args.modules);
-	const struct kmapx_owner *for_drgn;
 	struct kmapx_debuginfo debug;
-	struct kmapx_error error;
-	struct output output;
-	int err;
 
-	if (modules && args.no_modules)
-		cli_die_usage("--module excludes --no-modules");
-	if (args.symbols_only && has_feature_option())
-		cli_die_usage(
-			"--symbols-only excludes --code, --unwind, --types, --full and --drgn");
-	if (args.drgn && modules && (!modules[0] || modules[1]))
-		cli_die_usage("--drgn takes one --module at a time");
-
-	request.modules = args.no_modules || is_core_for_drgn() ? empty_list : modules;
+	check_options(modules);
+	request.modules = modules;
+	if (args.no_modules || (wants_one_drgn_file() && !modules))
+		request.modules = empty_list;
 	source_load_debuginfo(&debug, request, &parts);
 	if (has_feature_option())
 		report_missing_parts(&debug, &parts);
 	else if (!args.symbols_only)
 		report_missing_defaults(&debug);
-	for_drgn = owner_for_drgn(debug.snap, modules);
 
-	output_open(&output);
-	err = kmapx_kernel_elf_write(&debug, for_drgn, output.fd, &error);
-	output_finish(&output, err, &error);
+	if (!args.drgn)
+		write_kernel_file(&debug);
+	else if (args.tar)
+		drgn_files_write_tar(&debug);
+	else if (wants_drgn_folder())
+		drgn_files_write_folder(&debug);
+	else
+		write_one_drgn_file(&debug, modules);
 
 	kmapx_debuginfo_close(&debug);
 	free((void *)modules);
@@ -159,7 +197,8 @@ static void write_snapshot(void)
 
 static bool chooses_contents(void)
 {
-	return has_feature_option() || args.symbols_only || args.modules || args.no_modules;
+	return has_feature_option() || args.symbols_only || args.modules || args.no_modules ||
+	       args.tar;
 }
 
 static void reduce_vmlinux(void)
@@ -208,7 +247,9 @@ static const struct cli_option options[] = {
 	CLI_FLAG("unwind", 0, &args.unwind, "write the symbols and unwind tables"),
 	CLI_FLAG("types", 0, &args.types, "write the symbols and types"),
 	CLI_FLAG("full", 0, &args.full, "write all three, as far as the kernel has them"),
-	CLI_FLAG("drgn", 0, &args.drgn, "write the core, or one --module, as drgn wants it"),
+	CLI_FLAG("drgn", 0, &args.drgn,
+		 "write the core or one --module for drgn, or all with -o FOLDER/"),
+	CLI_FLAG("tar", 0, &args.tar, "with --drgn, write all the files as a tar archive"),
 	CLI_FLAG("crash", 0, &args.crash, "write the core as the crash utility wants it"),
 	CLI_VALUE("module", 'm', "LIST", &args.modules,
 		  "include only these modules beside the core"),
