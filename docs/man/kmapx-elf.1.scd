@@ -8,6 +8,8 @@ kmapx-elf - write one ELF file for a kernel and its modules
 
 *kmapx-elf* [_options_] > _vmlinux.syms_
 
+*kmapx-elf* *--drgn* *-o* _FOLDER_/
+
 *kmapx-elf* *--reduce* _VMLINUX_ *-o* _FILE_
 
 # DESCRIPTION
@@ -58,6 +60,18 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--drgn*
 	Write the core at link-time addresses, with types and x86-64's unwind tables. With
 	*--module*, write that one module instead, as a further file for drgn's *-s*.
+	kmapx installs a plugin with which drgn needs no such files.
+
+	If *-o* names a folder, or ends in a slash, write _vmlinux.drgn_ and a
+	_NAME.ko.drgn_ for every module, or for those of *--module*. The folder must be
+	new or empty. A new one gets mode 0700. Bytes of _NAME_ other than letters,
+	digits and *\_* are written as *%*_XX_.
+
+	drgn takes no types or variables from a file that was written without this option.
+
+*--tar*
+	With *--drgn*, write the files of that folder as one tar archive. This needs
+	libarchive.
 
 *--crash*
 	Write what *crash*(8) takes in place of a debug vmlinux: *crash* _FILE_ _vmcore_.
@@ -130,6 +144,7 @@ such as an output that is one of the inputs.
 kmapx-elf > vmlinux.syms && gdb vmlinux.syms /proc/kcore
 kmapx-elf --from s390.kmapx > s390.syms
 kmapx-elf --from vmcore > crash.syms
+kmapx-elf --from vmcore --drgn -o crash.drgn/
 kmapx-elf --from vmlinuz --offset 0x1e00000 > guest.syms
 ```
 
