@@ -19,6 +19,9 @@ SRCDIR ?= $(PREFIX)/src/kmapx-$(VERSION)
 # gdb runs the scripts in this folder at its start. It has no other, whatever PREFIX is.
 GDBINITDIR ?= $(or $(shell gdb --configuration 2>/dev/null | sed -n 's/.*--with-system-gdbinit-dir=\([^ ]*\).*/\1/p'), \
 	$(if $(wildcard /etc/debian_version),/etc/gdb/gdbinit.d,/etc/gdbinit.d))
+# drgn finds its plugins among this Python's packages, in PYTHONDIR. That may lie outside PREFIX.
+PYTHON ?= /usr/bin/python3
+PYTHONDIR ?= $(shell drgn-plugin/find-site $(PYTHON) $(PREFIX))
 PACKAGER ?= $(shell sed -n 's/^Maintainer: //p' debian/control)
 
 ifneq ($(V),1)
@@ -49,8 +52,10 @@ MODULE_FILES := dkms.conf dkms/build.mk dkms/notice kmod/Kbuild $(wildcard kmod/
 	$(filter-out %.mod.c kmod/declarations.h kmod/probes.h kmod/reason.h,$(wildcard kmod/*.[ch] common/*.[ch] common/*/*.[ch]))
 GDB_SCRIPTS := $(wildcard gdb/*.py)
 GDB_HOOK = $(DESTDIR)$(strip $(GDBINITDIR))/kmapx.py
+DRGN_PLUGIN = $(DESTDIR)$(DATADIR)/kmapx_drgn.py
+DRGN_SITE = $(DESTDIR)$(PYTHONDIR)
 
-.PHONY: helper module man install install-tools install-library install-source uninstall
+.PHONY: helper module man install install-tools install-drgn install-library install-source uninstall
 .PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -129,7 +134,16 @@ $(O)/kmapx.service: systemd/kmapx.service.in FORCE
 	@mkdir -p $(@D)
 	$(Q)sed 's|@BINDIR@|$(BINDIR)|' $< >$@
 
-install-tools: helper man $(O)/kmapx.service
+install-drgn:
+	sed 's|@BINDIR@|$(BINDIR)|' drgn-plugin/kmapx_drgn.py | install -D -m 644 /dev/stdin $(DRGN_PLUGIN)
+	test -n "$(PYTHONDIR)" && \
+		install -D -m 644 -t $(DRGN_SITE)/kmapx_drgn.egg-info drgn-plugin/entry_points.txt && \
+		sed 's|@VERSION@|$(VERSION)|' drgn-plugin/PKG-INFO.in | \
+			install -m 644 /dev/stdin $(DRGN_SITE)/kmapx_drgn.egg-info/PKG-INFO && \
+		ln -sfrn $(DRGN_PLUGIN) $(DRGN_SITE)/kmapx_drgn.py || \
+		echo "kmapx: drgn will need DRGN_PLUGINS=kmapx=$(DATADIR)/kmapx_drgn.py in its environment" >&2
+
+install-tools: helper man $(O)/kmapx.service install-drgn
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(O)/kmapx.service
 	install -D -t $(DESTDIR)$(BINDIR) $(PROGRAMS:%=$(O)/bin/%)
 	$(foreach page,$(filter-out %.3,$(PAGES)),install -D -m 644 $(O)/man/$(page) $(call page_path,$(page)) &&) true
@@ -161,7 +175,10 @@ uninstall:
 	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
 	if test $(GDB_HOOK) -ef $(DESTDIR)$(DATADIR)/kmapx_hook.py; then rm $(GDB_HOOK); fi
-	rm -f $(GDB_SCRIPTS:gdb/%=$(DESTDIR)$(DATADIR)/%)
+	if test $(DRGN_SITE)/kmapx_drgn.py -ef $(DRGN_PLUGIN); then \
+		cd $(DRGN_SITE) && rm -rf kmapx_drgn.py kmapx_drgn.egg-info __pycache__/kmapx_drgn.*.pyc; \
+	fi
+	rm -f $(DRGN_PLUGIN) $(GDB_SCRIPTS:gdb/%=$(DESTDIR)$(DATADIR)/%)
 	rmdir $(DESTDIR)$(DATADIR) 2>/dev/null || true
 	$(Q)dkms/source-folder remove $(DESTDIR)$(SRCDIR) $(MODULE_FILES)
 

@@ -21,6 +21,7 @@ BuildRequires:  pkgconfig(libkmod)
 BuildRequires:  pkgconfig(libmd)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  python3
 BuildRequires:  scdoc
 # These are loaded on first use, so rpm doesn't find them by itself.
 Requires:       elfutils-libs%{?_isa} kmod-libs%{?_isa} libarchive%{?_isa} libkdumpfile%{?_isa}
@@ -30,7 +31,8 @@ Recommends:     %{name}-dkms
 %description
 kmapx tells what lies at a kernel address and where it ends, with no debug
 package. This package has the commands that look addresses up, write an ELF
-file for debuggers, and make perf recordings exact.
+file for debuggers, and make perf recordings exact. It also has a plugin for
+drgn.
 
 %package dkms
 Summary:        Exact names and sizes for kernel addresses, module source
@@ -87,6 +89,8 @@ build/bin/kmapx symbols --raw --from tests/fixtures/small.kmapx >/dev/null
 
 %preun
 [ "$1" != 0 ] || systemctl disable --now kmapx.service >/dev/null 2>&1 || :
+# What Python has compiled of drgn's plugin.
+rm -f %{_prefix}/lib*/python3*/*-packages/__pycache__/kmapx_drgn.*.pyc
 
 %postun
 [ "$1" = 0 ] || { systemctl daemon-reload && systemctl try-restart kmapx.service; } >/dev/null 2>&1 || :
@@ -108,6 +112,7 @@ dkms remove %{name}/%{version} --all --rpm_safe_upgrade || :
 %doc README.md docs/*.md
 %{_bindir}/kmapx*
 %{_datadir}/%{name}
+%{_prefix}/lib*/python3*/*-packages/kmapx_drgn.*
 %dir %{_sysconfdir}/gdbinit.d
 %{_sysconfdir}/gdbinit.d/kmapx.py
 %{_datadir}/bash-completion/completions/kmapx*

@@ -52,6 +52,22 @@ digest() {
 	equal "$(digest root)" "$before"
 }
 
+@test "drgn's plugin lies where the system's Python looks, whatever PREFIX is" {
+	sites=$(/usr/bin/python3 -I -c 'import site; print(*site.getsitepackages(), sep=":")')
+	for prefix in /usr/local /usr /opt/k; do
+		make -s -C "$TOP" install-drgn DESTDIR="$PWD/root" PREFIX=$prefix
+		mkdir -p root/mock
+		touch root/mock/drgn.py
+		PYTHONPATH=root/mock:root${sites//:/:root} run -0 /usr/bin/python3 -c 'import importlib.metadata
+for entry in importlib.metadata.entry_points(group="drgn.plugins"):
+    print(entry.name, entry.load().BINDIR, entry.load().drgn_prog_set.__name__)'
+		equal "$output" "kmapx $prefix/bin drgn_prog_set"
+		[[ $prefix == /opt/k ]] || equal "$(find root -name 'kmapx*' ! -path "root$prefix/*")" ""
+		make -s -C "$TOP" uninstall DESTDIR="$PWD/root" PREFIX=$prefix
+		equal "$(find root -name 'kmapx*')" ""
+	done
+}
+
 @test "a tree that was unpacked where the source is installed stays as it is, whichever tree make runs in" {
 	for case in "usr/local/src:install-source uninstall" "usr/src:dkms-install dkms-uninstall"; do
 		tree=root/${case%:*}/kmapx-$VERSION
