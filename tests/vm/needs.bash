@@ -18,8 +18,13 @@ needs_of() {
 		readme_block 'cat /sys/kernel' >"$JOB_OUT/installed/readme"
 		GUEST_FILES+=("$JOB_OUT/installed/readme")
 		;;
-	breakpoint | debuggers | kcore)
+	breakpoint | kcore)
 		debuggers_fetch
+		GUEST_FILES+=("$TOP/gdb")
+		;;
+	debuggers)
+		debuggers_fetch
+		need_drgn_plugin
 		GUEST_FILES+=("$TOP/gdb" "$VM/guest/ask_drgn.py")
 		;;
 	snapshot.fineibt)
@@ -103,6 +108,12 @@ need_dkms_build() {
 	progress "dkms is building the module"
 	dkms_install 2>&1 | tee "$JOB_OUT/dkms.log"
 	GUEST_FILES+=("$JOB_OUT/installed/dkms-built.ko")
+}
+
+# drgn's plugin as make installs it, for a Python that has plugin/site in its PYTHONPATH.
+need_drgn_plugin() {
+	make -s -C "$TOP" install-drgn DESTDIR="$JOB_OUT/plugin" BINDIR=/kmapx/bin DATADIR=/share PYTHONDIR=/site
+	GUEST_FILES+=("$JOB_OUT/plugin")
 }
 
 # encode_variables FILE: the kernel's BTF as it would be with every global variable in it, which Debian's lacks.
