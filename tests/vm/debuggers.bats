@@ -54,6 +54,7 @@ has_log() {
 
 @test "drgn's helpers agree with /proc on tasks, their stacks and files" {
 	succeeded drgn
+	run -1 grep -E '^(warning|error|critical)' drgn.err
 	# Older BTF can't answer these two, which the tests below ask for where it can.
 	equal "$(grep Traceback drgn.err | grep -vE '^(pages|module_type) ')" ""
 	covers_tasks answers/tasks
@@ -84,7 +85,7 @@ has_log() {
 	grep -qx kxt_held answers/bpf
 }
 
-@test "drgn takes a module's symbols, types, variables and frames from its own file" {
+@test "drgn takes a module's symbols, types, variables and frames from the plugin" {
 	has_stack answers/module_stack module.stack
 	same proc/nf_conntrack_max answers/module_variable
 	equal "$(<answers/module_symbol)" nf_conntrack_in

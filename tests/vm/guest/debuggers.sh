@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # Asks gdb and drgn about the running kernel, and saves what /proc says of the same things.
 
-export PYTHONHOME=/opt
+export PYTHONHOME=/opt PYTHONPATH=/kmapx/plugin/site
 use_extra gdb python3
 load_stock overlay nf_conntrack
 load kmapx
@@ -13,9 +13,6 @@ echo >/sys/module/kxt_stall/parameters/sleep &
 in_module=$!
 await grep -q kxt_stall_sleep /proc/$in_module/stack
 cat /proc/$in_module/stack >module.stack
-kmapx-elf --drgn -o /tmp/core.syms
-kmapx-elf --drgn --module kxt_stall -o /tmp/stall.syms
-kmapx-elf --drgn --module nf_conntrack -o /tmp/module.syms
 allow_bpf_names
 mkfifo /tmp/loaded
 bpfhold plain >/tmp/loaded 7</kmapx/kmapx.ko &
@@ -31,8 +28,7 @@ printf 'a line with \033 in it\n' >/dev/kmsg
 mkdir proc
 echo $sleeper >proc/sleeper
 printf '%s\n' /proc/[0-9]*/task/* | sed 's|.*/||' >proc/tasks.before
-attempt drgn python3 -m drgn -k --no-default-symbols -s /tmp/core.syms -s /tmp/module.syms \
-	-s /tmp/stall.syms /kmapx/ask_drgn.py answers $sleeper $in_module
+attempt drgn python3 -m drgn -k /kmapx/ask_drgn.py answers $sleeper $in_module
 # shellcheck disable=SC2016 # gdb's function
 attempt gdb gdb -nx -batch -x /kmapx/gdb/kmapx_gdb.py -ex 'print init_task.comm' \
 	-ex 'print nf_conntrack_max' -ex 'print $kmapx_per_cpu(runqueues, 1).idle->comm' \
