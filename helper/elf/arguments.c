@@ -15,25 +15,6 @@
 /* How far from a function to look for another of its source file. */
 #define NEIGHBOURS_MAX 32
 
-/* Whether only LLVM has such a type. pahole makes up an index type too, but of 4 bytes. */
-static bool is_type_of_llvm(const struct converter *c, const struct btf_type *type)
-{
-	const char *name = btf_is_int(type) ? name_at(c, type->name_off) : NULL;
-
-	if (!name || type->size != sizeof(uint64_t))
-		return false;
-	/* GCC says "long unsigned int". */
-	return strcmp(name, "unsigned long") == 0 || strcmp(name, "__ARRAY_SIZE_TYPE__") == 0;
-}
-
-static bool has_type_of_llvm(const struct converter *c, uint32_t first_id, uint32_t end_id)
-{
-	for (uint32_t id = first_id; id < end_id; id++)
-		if (is_type_of_llvm(c, btf__type_by_id(c->btf, id)))
-			return true;
-	return false;
-}
-
 /*
  * GCC renames a function whose arguments it changes, as to "f.isra.0". clang keeps the name, and
  * even to a global function it passes garbage for an argument that goes unused.
@@ -41,11 +22,11 @@ static bool has_type_of_llvm(const struct converter *c, uint32_t first_id, uint3
 void identify_compiler(struct converter *c, uint32_t end_id)
 {
 	if (kmapx_owner_is_core(c->owner))
-		c->is_core_by_clang = has_type_of_llvm(c, 1, c->first_own_id);
+		c->is_core_by_clang = kmapx_btf_has_llvm_type(c->btf, 1, c->first_own_id);
 	c->is_by_clang = c->is_core_by_clang;
 	/* The core's own types come from a vmlinux, which may have Rust's too. */
 	if (!c->is_by_clang && !kmapx_owner_is_core(c->owner))
-		c->is_by_clang = has_type_of_llvm(c, c->first_own_id, end_id);
+		c->is_by_clang = kmapx_btf_has_llvm_type(c->btf, c->first_own_id, end_id);
 }
 
 /*

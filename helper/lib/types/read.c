@@ -58,6 +58,27 @@ uint32_t kmapx_types_first_id(const struct kmapx_types *types, const struct kmap
 	return kmapx_owner_is_core(owner) ? 1 : btf__type_cnt(types->base);
 }
 
+/* Whether only LLVM has such a type. pahole makes up an index type too, but of 4 bytes. */
+static bool is_llvm_type(const struct btf *btf, const struct btf_type *type)
+{
+	const char *name = btf_is_int(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
+
+	if (!name)
+		return false;
+	/* GCC says "long unsigned int". */
+	if (strcmp(name, "unsigned long") == 0)
+		return true;
+	return type->size == sizeof(uint64_t) && strcmp(name, "__ARRAY_SIZE_TYPE__") == 0;
+}
+
+bool kmapx_btf_has_llvm_type(const struct btf *btf, uint32_t first_id, uint32_t end_id)
+{
+	for (uint32_t id = first_id; id < end_id; id++)
+		if (is_llvm_type(btf, btf__type_by_id(btf, id)))
+			return true;
+	return false;
+}
+
 /* Starts the base, and each owner's BTF, empty where the target gave none. Returns 0 or -ENOMEM. */
 static int fill_with_empty(struct kmapx_types *types)
 {

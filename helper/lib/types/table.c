@@ -255,8 +255,7 @@ int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_in
 
 	r.core = kmapx_core(types->snap);
 	r.btf = kmapx_btf_of(types, r.core);
-	/* gcc calls this type "long unsigned int". */
-	r.is_from_clang = btf__find_by_name_kind(types->base, "unsigned long", BTF_KIND_INT) > 0;
+	r.is_from_clang = kmapx_btf_has_llvm_type(types->base, 1, btf__type_cnt(types->base));
 	r.has_redzones = kmapx_core_entry(types->snap, "__asan_register_globals");
 
 	while (*table && !err) {

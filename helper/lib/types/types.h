@@ -85,6 +85,8 @@ char *kmapx_member_at(const struct kmapx_types *types, const struct kmapx_symbol
 
 /* Whether @owner's BTF adds any types to the base. */
 bool kmapx_types_has_own(const struct kmapx_types *types, const struct kmapx_owner *owner);
+/* Whether a type from @first_id up to @end_id shows that clang has compiled the code. */
+bool kmapx_btf_has_llvm_type(const struct btf *btf, uint32_t first_id, uint32_t end_id);
 /* Whether @owner exports a symbol called @name. */
 bool kmapx_is_exported(const struct kmapx_owner *owner, const char *name);
 /* Returns the id of @owner's first type. The base's types count as the core's. */
