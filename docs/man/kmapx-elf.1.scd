@@ -52,7 +52,8 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--types*
 	Add DWARF types and prototypes, made from BTF, and the core's BTF as .BTF.
 	Variables get their types from a debug vmlinux, or else from the kernel's
-	headers, by way of the kmapx module, and from BTF.
+	headers, by way of the kmapx module, and from BTF. Most of the core's others get
+	a likely type, from a table that kmapx ships.
 
 *--full*
 	Add all three, as far as the kernel has them.
