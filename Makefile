@@ -55,7 +55,7 @@ GDB_HOOK = $(DESTDIR)$(strip $(GDBINITDIR))/kmapx.py
 DRGN_PLUGIN = $(DESTDIR)$(DATADIR)/kmapx_drgn.py
 DRGN_SITE = $(DESTDIR)$(PYTHONDIR)
 
-.PHONY: helper module man install install-tools install-drgn install-library install-source uninstall
+.PHONY: helper module man install install-tools install-drgn install-library install-source uninstall uninstall-drgn
 .PHONY: dkms-install dkms-uninstall dist deb rpm clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -169,15 +169,18 @@ install-library: helper man
 install-source:
 	$(Q)dkms/source-folder install $(DESTDIR)$(SRCDIR) $(MODULE_FILES)
 
-uninstall:
+# This leaves the plugin itself, to which another Python may have a link.
+uninstall-drgn:
+	if test "$$(readlink -m $(DRGN_SITE)/kmapx_drgn.py)" = "$$(readlink -m $(DRGN_PLUGIN))"; then \
+		cd $(DRGN_SITE) && rm -rf kmapx_drgn.py kmapx_drgn.egg-info __pycache__/kmapx_drgn.*.pyc; \
+	fi
+
+uninstall: uninstall-drgn
 	rm -f $(PROGRAMS:%=$(DESTDIR)$(BINDIR)/%) $(PROGRAMS:%=$(DESTDIR)$(COMPLETIONDIR)/%)
 	rm -f $(DESTDIR)$(UNITDIR)/kmapx.service
 	rm -f $(foreach page,$(PAGES) $(FUNCTIONS:%=%.3),$(call page_path,$(page)))
 	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/,$(SONAME) libkmapx.so pkgconfig/libkmapx.pc) $(DESTDIR)$(INCLUDEDIR)/kmapx.h
 	if test $(GDB_HOOK) -ef $(DESTDIR)$(DATADIR)/kmapx_hook.py; then rm $(GDB_HOOK); fi
-	if test $(DRGN_SITE)/kmapx_drgn.py -ef $(DRGN_PLUGIN); then \
-		cd $(DRGN_SITE) && rm -rf kmapx_drgn.py kmapx_drgn.egg-info __pycache__/kmapx_drgn.*.pyc; \
-	fi
 	rm -f $(DRGN_PLUGIN) $(GDB_SCRIPTS:gdb/%=$(DESTDIR)$(DATADIR)/%)
 	rmdir $(DESTDIR)$(DATADIR) 2>/dev/null || true
 	$(Q)dkms/source-folder remove $(DESTDIR)$(SRCDIR) $(MODULE_FILES)

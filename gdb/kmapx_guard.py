@@ -91,15 +91,25 @@ def without(ranges: List[Range], others: List[Range]) -> List[Range]:
     return outside(outside(ranges) + others)
 
 
+def write_only_regions() -> Dict[Range, str]:
+    """The number of each such region that gdb has."""
+    rows = re.findall(r"^(\d+)\s+[yn]\s+(0x\w+) (0x\w+) wo", run("info mem"), re.MULTILINE)
+    return {(int(start, 16), int(end, 16) % ADDRESS_END): number for number, start, end in rows}
+
+
+def is_in_force() -> bool:
+    """gdb drops a region that overlaps another, such as one of the user's."""
+    return set(forbidden) <= set(write_only_regions())
+
+
 def forbid(ranges: Iterable[Range]) -> None:
     """Replaces this script's regions, and leaves the user's own."""
     wanted = [(start, end % ADDRESS_END) for start, end in merged(ranges)]
     if wanted == forbidden:
         return
-    rows = re.findall(r"^(\d+)\s+[yn]\s+(0x\w+) (0x\w+) wo", run("info mem"), re.MULTILINE)
     ours = set(forbidden)
-    for number, start, end in rows:
-        if (int(start, 16), int(end, 16) % ADDRESS_END) in ours:
+    for region, number in write_only_regions().items():
+        if region in ours:
             run(f"delete mem {number}")
     forbidden[:] = wanted
     # Otherwise the first region would make all memory outside it inaccessible.

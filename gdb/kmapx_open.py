@@ -26,7 +26,7 @@ def kmapx_open() -> None:
     def require_regions() -> None:
         """gdb only prints it if an event's handler fails, or if a region overlaps the user's."""
         guard.refresh()
-        if guard.run("info mem").count(" wo ") < len(guard.forbidden):
+        if not guard.is_in_force():
             raise RuntimeError("another 'mem' command keeps the hook from guarding /proc/kcore")
 
     def open_kcore() -> None:

@@ -94,6 +94,16 @@ only_programs() {
 	refused "share/kmapx/kmapx_open.py, which is a part of kmapx" ./link gdb vmcore
 }
 
+@test "it runs no script of another user's" {
+	((EUID == 0)) || skip "only root can give a file away"
+	fake elf
+	mkdir -p own/share
+	cp -r "$TOP/build/bin" own
+	cp -r "$TOP/gdb" own/share/kmapx
+	chown 65534 own/share/kmapx/kmapx_guard.py
+	refused "kmapx_guard.py is not run" own/bin/kmapx gdb vmcore -- -batch
+}
+
 @test "the symbol file has no name, and a gdb that is killed leaves nothing" {
 	fake elf
 	mkdir home

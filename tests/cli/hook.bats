@@ -185,6 +185,12 @@ values() {
 	equal "$(grep -c ' wo ' <<<"$output")" 1
 }
 
+@test "it can tell that a region of the user's has kept one of its own out" {
+	ask='python import kmapx_guard; kmapx_guard.forbid([(0x1000, 0x9000)]); print("in force:", kmapx_guard.is_in_force())'
+	contains "$(hooked_gdb -ex "$ask")" "in force: True"
+	contains "$(hooked_gdb -ex 'mem 0x1000 0x1010 wo' -ex "$ask")" "in force: False"
+}
+
 @test "its reader of ELF headers refuses a damaged file, and never fails in another way" {
 	PYTHONPATH=$TOP/gdb timeout 300 python3 -B - <<-'END'
 		import os, random, kmapx_elf

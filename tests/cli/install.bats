@@ -68,6 +68,15 @@ for entry in importlib.metadata.entry_points(group="drgn.plugins"):
 	done
 }
 
+@test "a second Python's link to the plugin can be removed after the plugin itself" {
+	places=(DESTDIR="$PWD/root" PREFIX=/usr)
+	make -s -C "$TOP" install-drgn "${places[@]}" PYTHONDIR=/venv
+	make -s -C "$TOP" uninstall "${places[@]}" PYTHONDIR=/system
+	[[ -L root/venv/kmapx_drgn.py ]]
+	make -s -C "$TOP" uninstall-drgn "${places[@]}" PYTHONDIR=/venv
+	equal "$(find root -name 'kmapx*')" ""
+}
+
 @test "a tree that was unpacked where the source is installed stays as it is, whichever tree make runs in" {
 	for case in "usr/local/src:install-source uninstall" "usr/src:dkms-install dkms-uninstall"; do
 		tree=root/${case%:*}/kmapx-$VERSION

@@ -120,9 +120,39 @@ static void a_function_that_orc_lacks_gets_rows_only_if_its_stack_adds_up(void *
 	CHECK_FRAMELESS("53 e801000000 cc 5b c3", "");
 }
 
+/* Decoding the function for each alias would take hours. */
+static void a_function_with_many_aliases_has_one_entry(void **state)
+{
+	const size_t nr_aliases = 20000, size = 4 << 20;
+	struct kmapx_unwind unwind = { 0 };
+	struct kmapx_snapshot *snap;
+	uint8_t *code = malloc(size);
+	size_t length;
+	char *text;
+	FILE *to = open_memstream(&text, &length);
+
+	fprintf(to, "# kmapx regions 1 rows=1 arch=x86_64\n# owner kind start size\n");
+	fprintf(to, "vmlinux text %#x %#zx\n", START, size);
+	fprintf(to, "# kmapx symbols 1 rows=%zu arch=x86_64\n", nr_aliases);
+	fprintf(to, "# address size type name owner kind basis\n");
+	for (size_t i = 0; i < nr_aliases; i++)
+		fprintf(to, "%#x %#zx t alias%zu vmlinux func gap\n", START, size, i);
+	fclose(to);
+	snap = test_parse(text, length);
+	memset(code, 0x90, size);
+
+	assert_int_equal(kmapx_entries_add(&unwind, snap->regions.at, code), 0);
+	assert_int_equal(unwind.entries.count, 1);
+	free(unwind.entries.at);
+	kmapx_snapshot_unref(snap);
+	free(text);
+	free(code);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_function_with_many_aliases_has_one_entry),
 		cmocka_unit_test(the_frame_holds_from_the_prologue_to_the_epilogue),
 		cmocka_unit_test(a_jump_carries_its_frame),
 		cmocka_unit_test(code_that_no_jump_reaches_shows_its_own_frame),

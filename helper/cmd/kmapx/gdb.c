@@ -3,6 +3,7 @@
  * "kmapx gdb" has kmapx-elf write its file into memory, and then becomes a gdb that runs
  * gdb/kmapx_open.py. That script loads the file and opens the target.
  */
+#include <dirent.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -55,20 +56,50 @@ static char *path_from_bin(const char *relative)
 	return path;
 }
 
+/* Root is about to run what is at @path, and a copy of this program may lie in or below /tmp. */
+static void require_trusted_owner(const char *path)
+{
+	struct stat file, program;
+
+	if (stat(path, &file) || stat("/proc/self/exe", &program))
+		cli_die("cannot find %s, which is a part of kmapx: %s", path, strerror(errno));
+	if (file.st_uid != program.st_uid && file.st_uid != 0 && file.st_uid != geteuid())
+		cli_die("%s is not run, since it belongs to another user than kmapx does", path);
+}
+
 /* Returns the real path of another of kmapx's files. */
 static char *find_own_file(const char *relative)
 {
 	char *expected = path_from_bin(relative);
 	char *path = realpath(expected, NULL);
-	struct stat file, program;
 
-	if (!path || stat(path, &file) || stat("/proc/self/exe", &program))
+	if (!path)
 		cli_die("cannot find %s, which is a part of kmapx: %s", expected, strerror(errno));
-	/* Root is about to run it, and a copy of this program may lie in or below /tmp. */
-	if (file.st_uid != program.st_uid && file.st_uid != 0 && file.st_uid != geteuid())
-		cli_die("%s is not run, since it belongs to another user than kmapx does", path);
+	require_trusted_owner(path);
 	free(expected);
 	return path;
+}
+
+/* Returns the script for gdb, which can import any file of its folder. */
+static char *find_script(void)
+{
+	char *script = find_own_file(SCRIPT_FROM_BIN);
+	char *folder_path = xasprintf("%.*s", (int)(strrchr(script, '/') - script), script);
+	DIR *folder = opendir(folder_path);
+	const struct dirent *entry;
+
+	if (!folder)
+		cli_die("cannot list %s: %s", folder_path, strerror(errno));
+	while ((entry = readdir(folder))) {
+		char *path = xasprintf("%s/%s", folder_path, entry->d_name);
+
+		if (strcmp(entry->d_name, "..") != 0)
+			require_trusted_owner(path);
+		free(path);
+	}
+	closedir(folder);
+	free(folder_path);
+	return script;
 }
 
 /* Returns gdb's name for the machine of the dump at @path, or exits if that can't be shown. */
@@ -217,7 +248,7 @@ static int run(int argc, char **argv)
 	if (dump && strcmp(dump, KMAPX_KCORE) == 0 && strcmp(source, dump) == 0)
 		dump = NULL;
 
-	script = find_own_file(SCRIPT_FROM_BIN);
+	script = find_script();
 	if (dump)
 		architecture = check_dump(dump);
 	else

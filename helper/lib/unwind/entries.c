@@ -100,14 +100,44 @@ static const struct kmapx_entry *find_hot_part(const struct kmapx_owner *owner,
 	return kmapx_only_entry(owner, stem);
 }
 
-static void remove_entry(struct kmapx_unwind *unwind, uint64_t address)
+/* Marks the function at @address, whose entry is among the sorted ones, as one that loops. */
+static void mark_looping(const struct kmapx_unwind *unwind, bool *loops, uint64_t address)
 {
+	size_t i;
+
+	kmapx_array_bisect(i, &unwind->entries, unwind->entries.at[i] < address);
+	if (i < unwind->entries.count && unwind->entries.at[i] == address)
+		loops[i] = true;
+}
+
+/* Removes the entries that a cold part jumps to. Returns 0 or -ENOMEM. */
+static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+			    const uint8_t *bytes)
+{
+	struct kmapx_entry_run symbols = kmapx_region_entries(text);
+	bool *loops = calloc(unwind->entries.count + 1, sizeof(*loops));
+	const struct kmapx_entry *symbol;
+	uint64_t decoded_end = 0;
 	size_t nr_kept = 0;
 
+	if (!loops)
+		return -ENOMEM;
+	kmapx_array_for_each(symbol, &symbols) {
+		const struct kmapx_entry *hot_part = find_hot_part(text->owner, symbol);
+
+		if (!hot_part)
+			continue;
+		if (symbol->address < decoded_end ||
+		    may_jump_to(text, bytes, symbol, hot_part->address))
+			mark_looping(unwind, loops, hot_part->address);
+		decoded_end = kmapx_max(decoded_end, symbol->address + symbol->size);
+	}
 	for (size_t i = 0; i < unwind->entries.count; i++)
-		if (unwind->entries.at[i] != address)
+		if (!loops[i])
 			unwind->entries.at[nr_kept++] = unwind->entries.at[i];
 	unwind->entries.count = nr_kept;
+	free(loops);
+	return 0;
 }
 
 int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *text,
@@ -115,21 +145,19 @@ int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *te
 {
 	struct kmapx_entry_run symbols = kmapx_region_entries(text);
 	const struct kmapx_entry *symbol;
+	uint64_t decoded_end = 0;
 
 	kmapx_array_for_each(symbol, &symbols) {
-		if (symbol->kind != KMAPX_FUNC || !symbol->size ||
-		    may_jump_to(text, bytes, symbol, symbol->address))
+		/* No byte is decoded twice, however many aliases a function has. */
+		if (symbol->kind != KMAPX_FUNC || !symbol->size || symbol->address < decoded_end)
+			continue;
+		decoded_end = symbol->address + symbol->size;
+		if (may_jump_to(text, bytes, symbol, symbol->address))
 			continue;
 		if (kmapx_array_push(&unwind->entries, symbol->address))
 			return -ENOMEM;
 	}
-	kmapx_array_for_each(symbol, &symbols) {
-		const struct kmapx_entry *hot_part = find_hot_part(text->owner, symbol);
-
-		if (hot_part && may_jump_to(text, bytes, symbol, hot_part->address))
-			remove_entry(unwind, hot_part->address);
-	}
-	return 0;
+	return check_cold_parts(unwind, text, bytes);
 }
 
 bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address)
