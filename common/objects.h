@@ -8,8 +8,7 @@
 
 #include "core.h"
 
-/* A variable. @gap reaches to the next symbol until a rule shortens it, and @symbol is the caller's
- * own. */
+/* A variable. @gap is its size so far, and @symbol is the caller's own. */
 struct kmapx_object {
 	const char *name;
 	u64 address;

@@ -68,7 +68,7 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 	new or empty. A new one gets mode 0700. Bytes of _NAME_ other than letters,
 	digits and *\_* are written as *%*_XX_.
 
-	drgn takes no types or variables from a file that was written without this option.
+	drgn takes no types or variables from a boot's file that was written without this option.
 
 *--tar*
 	With *--drgn*, write the files of that folder as one tar archive. This needs

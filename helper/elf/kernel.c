@@ -248,6 +248,12 @@ static void hide_dwarf_from_drgn(struct kmapx_image *image)
 	kmapx_image_add_bytes(image, ".gnu_debugaltlink", (struct kmapx_bytes){ 0 });
 }
 
+/* Those are an image's, unless --offset has moved it. */
+static bool has_link_time_addresses(const struct kmapx_snapshot *snap)
+{
+	return snap->caps.has_module_files && !snap->moved_by;
+}
+
 /* @for_drgn and @has_unique_tag are NULL in a file for any other reader. */
 static int write_file(const struct kmapx_debuginfo *debug, const struct kmapx_owner *for_drgn,
 		      const bool *has_unique_tag, int fd, struct kmapx_error *error)
@@ -284,7 +290,7 @@ static int write_file(const struct kmapx_debuginfo *debug, const struct kmapx_ow
 	if (debug->types)
 		kmapx_image_add_types(&file.image, debug->types, debug->unwind, file.only,
 				      has_unique_tag);
-	if (debug->types && !for_drgn)
+	if (debug->types && !for_drgn && !has_link_time_addresses(snap))
 		hide_dwarf_from_drgn(&file.image);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (includes_owner(&file, snap->owners.at[i]))

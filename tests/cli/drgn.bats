@@ -40,6 +40,15 @@ FULL=$FIXTURES/v1/s390x-6.12.tar.zst
 	done
 }
 
+@test "only a file whose addresses KASLR may have moved has the section that drgn passes over" {
+	"$TOP/build/fakekernel" vmlinux >image
+	for case in "0 --from image" "1 --from image --offset 0x200000" "1 --from $FULL" "0 --from $FULL --drgn"; do
+		# shellcheck disable=SC2086 # several arguments
+		kmapx-elf ${case#* } -o out
+		equal "$(readelf -SW out | grep -c gnu_debugaltlink) ${case#* }" "$case"
+	done
+}
+
 @test "a folder that has anything in it is left alone, and so is a file" {
 	mkdir files
 	echo mine | tee files/vmlinux.drgn >plain

@@ -54,7 +54,7 @@ static void use(const char *path)
 	parts.code = true;
 	if (kmapx_debuginfo_open(&debug, &request, &parts, &error))
 		return;
-	kmapx_kernel_elf_write(&debug, NULL, fuzz_output(), &error);
+	kmapx_kernel_elf_write(&debug, fuzz_output(), &error);
 	if (debug.types && kmapx_find_next(debug.snap, "jiffies", &variable))
 		free(kmapx_member_at(debug.types, &variable, 4));
 	kmapx_full_file_write(debug.snap, &debug, false, fuzz_output(), &error);

@@ -131,7 +131,7 @@ static void read_tables_and_debug_info(const char *path)
 
 	if (kmapx_debuginfo_open(&debug, &request, &parts, &error))
 		return;
-	kmapx_kernel_elf_write(&debug, NULL, fuzz_output(), &error);
+	kmapx_kernel_elf_write(&debug, fuzz_output(), &error);
 	if (debug.snap->caps.is_dumped) {
 		examine_crash(debug.snap);
 		read_threads(debug.snap);

@@ -119,7 +119,7 @@ static void write_elf(struct kmapx_snapshot *snap)
 	};
 	struct kmapx_error error;
 
-	kmapx_kernel_elf_write(&nothing, NULL, fuzz_output(), &error);
+	kmapx_kernel_elf_write(&nothing, fuzz_output(), &error);
 	kmapx_debuginfo_close(&nothing);
 }
 
@@ -153,7 +153,7 @@ void fuzz_frames(struct kmapx_snapshot *snap, struct kmapx_unwind *rows)
 	struct kmapx_image image;
 
 	kmapx_image_init(&image, &snap->kernel, ET_EXEC);
-	kmapx_call_frames_add(&image, snap, by_owner, NULL);
+	kmapx_call_frames_add(&image, snap, by_owner, NULL, false);
 	kmapx_image_deinit(&image);
 	free(rows->rows.at);
 	kmapx_snapshot_unref(snap);

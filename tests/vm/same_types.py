@@ -5,6 +5,7 @@ Holds the type of every variable in each FILE to the debug VMLINUX's, with drgn 
 Standard input has lines "ADDRESS SIZE NAME". Prints "FILE VERDICT NAME" for each. The verdict is
 same, missing, different, or flattened: one dimension where the truth has several, else the same.
 """
+import os
 import sys
 
 import drgn
@@ -15,6 +16,14 @@ def open_file(path):
     program = drgn.Program()
     program.extra_module(path, create=True).try_file(path)
     return program
+
+
+def open_claims(path):
+    """A section's name keeps drgn from a file with run-time addresses. Only types matter here."""
+    copy = os.memfd_create("claims")
+    with open(path, "rb") as file:
+        os.write(copy, file.read().replace(b".gnu_debugaltlink", b".not_debugaltlink"))
+    return open_file(f"/proc/self/fd/{copy}")
 
 
 def plain(type_):
@@ -93,7 +102,7 @@ symbols = [line.split() for line in sys.stdin]
 truths = {name: truth_of(address, size, name) for address, size, name in symbols}
 sizes = {name: int(size, 16) for _, size, name in symbols}
 for path in sys.argv[2:]:
-    file = open_file(path)
+    file = open_claims(path)
     for name, truth in truths.items():
         claim = type_of(file, name)
         if truth and not claim:
