@@ -59,7 +59,7 @@ tests_of() {
 	while IFS=$'\t' read -r kernels reason; do
 		grep -qF "skip \"$reason\"" tests/*/*.bats
 		for kernel in ${kernels//,/ }; do
-			grep -q "^$kernel\s" tests/vm/kernels
+			[[ $kernel == host ]] || grep -q "^$kernel\s" tests/vm/kernels
 		done
 	done <<<"$rows"
 }

@@ -28,6 +28,7 @@ struct table_reader {
 	bool is_from_clang, has_redzones;
 	/* The untyped variables that no prefix has matched yet. */
 	KMAPX_ARRAY(const struct kmapx_entry *) unmatched;
+	bool has_met_prefix;
 };
 
 static bool has_known_size(const struct kmapx_entry *variable)
@@ -209,8 +210,9 @@ static int apply_to_prefix(struct table_reader *r, const char *prefix, const cha
 {
 	size_t nr_left = 0;
 
-	if (!r->unmatched.at && list_untyped(r))
+	if (!r->has_met_prefix && list_untyped(r))
 		return -ENOMEM;
+	r->has_met_prefix = true;
 
 	for (size_t i = 0; i < r->unmatched.count; i++) {
 		const struct kmapx_entry *variable = r->unmatched.at[i];
