@@ -87,9 +87,9 @@ only_programs() {
 		        print("the guard starts")
 		sys.setprofile(count)
 	END
-	run -0 kmapx gdb vmcore -- -nx -batch -ix count.py -ix root/init/kmapx.py -ex 'python print("SHELL", __import__("os").getenv("SHELL"))'
+	SHELL=/bin/false run -0 kmapx gdb vmcore -- -nx -batch -ix count.py -ix root/init/kmapx.py -ex 'python print("SHELL", __import__("os").getenv("SHELL"))'
 	equal "$(grep -c 'the guard starts' <<<"$output")" 1
-	contains "$output" "SHELL ${SHELL:-/bin/sh}"
+	contains "$output" "SHELL /bin/false"
 	rm -r root/opt/k/share/kmapx
 	refused "share/kmapx/kmapx_open.py, which is a part of kmapx" ./link gdb vmcore
 }
