@@ -5,10 +5,7 @@
 load kmapx
 load kxt_spin_a
 modprobe nf_conntrack
-kmapx-elf >/tmp/stub.syms
-tar -cf "$RESULTS" -C /tmp stub.syms
-sync
-echo "ready for gdb"
+hand_over_to_gdb
 
 # gdb says that it is done by writing to a variable.
 until grep -qx 1 /sys/module/kxt_spin_a/parameters/edge_ms; do

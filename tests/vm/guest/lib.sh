@@ -127,6 +127,14 @@ save_system() {
 		/sys/module/*/coresize /sys/module/*/sections /sys/module/*/notes "$1"
 }
 
+# hand_over_to_gdb: gives start_stub_guest, outside, the ELF file that it waits for.
+hand_over_to_gdb() {
+	kmapx-elf >/tmp/stub.syms
+	tar -cf "$RESULTS" -C /tmp stub.syms
+	sync
+	echo "ready for gdb"
+}
+
 # use_kmapx_gdb: puts gdb's scripts where "kmapx gdb" looks for them.
 use_kmapx_gdb() {
 	mkdir -p /kmapx/share

@@ -6,10 +6,7 @@ load kmapx
 load kxt_trace
 load kxt_spin_a
 load kxt_busy
-kmapx-elf >/tmp/stub.syms
-tar -cf "$RESULTS" -C /tmp stub.syms
-sync
-echo "ready for gdb"
+hand_over_to_gdb
 
 # gdb says that it is there by writing to a variable.
 await grep -q 1 /sys/module/kxt_spin_a/parameters/edge_ms
