@@ -21,9 +21,7 @@
  */
 void identify_compiler(struct converter *c, uint32_t end_id)
 {
-	if (kmapx_owner_is_core(c->owner))
-		c->is_core_by_clang = kmapx_btf_has_llvm_type(c->btf, 1, c->first_own_id);
-	c->is_by_clang = c->is_core_by_clang;
+	c->is_by_clang = c->types->is_by_clang;
 	/* The core's own types come from a vmlinux, which may have Rust's too. */
 	if (!c->is_by_clang && !kmapx_owner_is_core(c->owner))
 		c->is_by_clang = kmapx_btf_has_llvm_type(c->btf, c->first_own_id, end_id);

@@ -32,8 +32,8 @@ struct converter {
 	const struct kmapx_owner *owner;
 	const struct btf *btf;
 	uint32_t label_shift;
-	/* Whether clang has compiled that owner, and the core. */
-	bool is_by_clang, is_core_by_clang;
+	/* Whether clang has compiled that owner, or the core. */
+	bool is_by_clang;
 };
 
 struct type_ids {
@@ -51,12 +51,6 @@ static inline struct function *function_of(const struct converter *c,
 					   const struct kmapx_entry *symbol)
 {
 	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
-}
-
-/* Whether the current owner's functions and variables are written, and not only its types. */
-static inline bool includes_symbols(const struct converter *c)
-{
-	return !c->only || c->only == c->owner;
 }
 
 /* In types.c. */

@@ -25,11 +25,6 @@
  */
 #define PRODUCER "GNU C 4.5 compatible: kmapx, from BTF"
 
-static bool is_sized_function(const struct kmapx_entry *symbol)
-{
-	return symbol->kind == KMAPX_FUNC && symbol->size;
-}
-
 static void begin_unit(struct converter *c, bool has_line_table)
 {
 	kmapx_die_begin(c->dwarf, DW_TAG_compile_unit, true);
@@ -57,7 +52,7 @@ static void put_code_range(struct converter *c)
 		if (c->only && c->only != snap->owners.at[i])
 			continue;
 		kmapx_array_for_each(symbol, &snap->owners.at[i]->symtab->entries) {
-			if (!is_sized_function(symbol))
+			if (!kmapx_entry_is_sized_function(symbol))
 				continue;
 			start = kmapx_min(start, symbol->address);
 			end = kmapx_max(end, symbol->address + symbol->size);
@@ -115,10 +110,10 @@ static const struct kmapx_entry *find_function(const struct converter *c,
 {
 	const struct kmapx_entry *symbol;
 
-	if (!btf_is_func(func) || !includes_symbols(c) || !name_at(c, func->name_off))
+	if (!btf_is_func(func) || !name_at(c, func->name_off))
 		return NULL;
 	symbol = kmapx_only_entry(c->owner, name_at(c, func->name_off));
-	return symbol && is_sized_function(symbol) ? symbol : NULL;
+	return symbol && kmapx_entry_is_sized_function(symbol) ? symbol : NULL;
 }
 
 /* Adds what "perf probe" needs to a function's DIE: its place in memory, and its source file. */
@@ -227,7 +222,7 @@ void put_probe_points(struct converter *c, const struct kmapx_owner *core)
 		const char *name = kmapx_entry_name(core, symbol);
 		const struct probe_point point = { .symbol = symbol, .name = name };
 
-		if (is_sized_function(symbol) && !function_of(c, core, symbol)->has_die)
+		if (kmapx_entry_is_sized_function(symbol) && !function_of(c, core, symbol)->has_die)
 			xarray_push(&points, point);
 	}
 

@@ -277,11 +277,6 @@ static void put_needed_base_types(struct converter *c, const struct kmapx_owner 
 	struct type_ids needed;
 	const uint32_t *id;
 
-	/* The core's compiler counts for a module's arguments too. */
-	c->owner = kmapx_core(c->types->snap);
-	c->btf = c->types->base;
-	identify_compiler(c, c->first_own_id);
-
 	c->owner = module;
 	c->btf = kmapx_btf_of(c->types, module);
 	needed = find_needed_base_types(c, has_unique_tag);

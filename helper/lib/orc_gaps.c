@@ -30,8 +30,8 @@ static int add_function(struct kmapx_unwind *unwind, const struct kmapx_target *
 /* A function jumps to its cold part, which therefore doesn't start with an empty frame. */
 static bool is_called(const struct kmapx_owner *core, const struct kmapx_entry *symbol)
 {
-	return symbol->kind == KMAPX_FUNC && symbol->size &&
-	       !strstr(kmapx_entry_name(core, symbol), ".cold");
+	return kmapx_entry_is_sized_function(symbol) &&
+	       !kmapx_cold_suffix(kmapx_entry_name(core, symbol));
 }
 
 /* Copies @orc's rows to @filled, with the new ones in their places. Returns 0 or -ENOMEM. */

@@ -108,6 +108,7 @@ static const char *first_type(const char *symbols, uint32_t known, const char *t
 	struct kmapx_type_index index;
 
 	types.base = make_btf();
+	types.is_by_clang = kmapx_btf_has_llvm_type(types.base, 1, btf__type_cnt(types.base));
 	core.btf = btf__new_empty_split(types.base);
 	assert_int_equal(kmapx_type_index_init(&index, types.base), 0);
 	assert_int_equal(kmapx_types_from_table(&types, &index, &target, table), 0);

@@ -152,7 +152,7 @@ static struct kmapx_member find_part(struct kmapx_snapshot *snap, const struct k
 				     const char *path)
 {
 	struct kmapx_member part = { .size = symbol->size };
-	bool size_is_gap = symbol->entry->basis < KMAPX_BASIS_DATA;
+	bool size_is_gap = !kmapx_variable_has_known_size(symbol->entry);
 	struct kmapx_error error;
 
 	if (*path) {

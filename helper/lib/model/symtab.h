@@ -91,6 +91,17 @@ static inline bool kmapx_entry_is_code(const struct kmapx_entry *entry)
 	       entry->kind == KMAPX_PREFIX;
 }
 
+static inline bool kmapx_entry_is_sized_function(const struct kmapx_entry *entry)
+{
+	return entry->kind == KMAPX_FUNC && entry->size;
+}
+
+/* Returns where ".cold" starts in @name, if that is the cold part of a function; or NULL. */
+static inline const char *kmapx_cold_suffix(const char *name)
+{
+	return strstr(name, ".cold");
+}
+
 /* Whether @entry stands for memory at its address. A marker, per-CPU or freed symbol does not. */
 static inline bool kmapx_entry_is_placed(const struct kmapx_entry *entry)
 {
@@ -101,6 +112,12 @@ static inline bool kmapx_entry_is_placed(const struct kmapx_entry *entry)
 static inline bool kmapx_entry_holds(const struct kmapx_entry *entry, uint64_t address)
 {
 	return address - entry->address < entry->size && kmapx_entry_is_placed(entry);
+}
+
+/* Whether @variable's size is its own, and not only a bound such as the gap to the next symbol. */
+static inline bool kmapx_variable_has_known_size(const struct kmapx_entry *variable)
+{
+	return variable->basis >= KMAPX_BASIS_DATA;
 }
 
 /* Whether a size with this @basis is a fact, and not a guess. */

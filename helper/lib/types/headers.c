@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Types the variables that the kernel's headers declare, from the kmapx module's list of them. */
-#include <bpf/btf.h>
-
 #include "kernel/files.h"
 #include "types/spelling.h"
 
@@ -17,7 +15,6 @@ static int apply_type(struct kmapx_types *types, const struct kmapx_type_index *
 {
 	uint32_t *entry_type = kmapx_type_of(types, owner, entry);
 	struct btf *btf = kmapx_btf_of(types, owner);
-	int64_t size;
 	int id;
 
 	if (*entry_type)
@@ -26,10 +23,7 @@ static int apply_type(struct kmapx_types *types, const struct kmapx_type_index *
 	if (id <= 0)
 		return id == -ENOMEM ? id : 0;
 
-	size = btf__resolve_size(btf, id);
-	if (size < 0 || (uint64_t)size > entry->size)
-		return 0;
-	if (!is_complete || (uint64_t)size == entry->size)
+	if (kmapx_type_fits(btf, id, entry, is_complete))
 		*entry_type = (uint32_t)id;
 	return 0;
 }

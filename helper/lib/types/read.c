@@ -204,6 +204,7 @@ static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
 	const struct kmapx_snapshot *snap = types->snap;
 	int err;
 
+	types->is_by_clang = kmapx_btf_has_llvm_type(types->base, 1, btf__type_cnt(types->base));
 	for (size_t i = 0; i < snap->owners.count; i++) {
 		err = kmapx_target_btf(target, snap->owners.at[i], types->base,
 				       &types->owners[i].btf, error);

@@ -273,3 +273,13 @@ int kmapx_spelling_parse(const struct kmapx_type_index *index, struct btf *btf,
 
 	return parse_type(&p, false, 0);
 }
+
+bool kmapx_type_fits(const struct btf *btf, int id, const struct kmapx_entry *variable,
+		     bool must_fill)
+{
+	int64_t size = btf__resolve_size(btf, id);
+
+	if (size < 0 || (uint64_t)size > variable->size)
+		return false;
+	return !must_fill || (uint64_t)size == variable->size;
+}

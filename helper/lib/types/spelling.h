@@ -33,5 +33,8 @@ enum kmapx_spelling_scope {
  */
 int kmapx_spelling_parse(const struct kmapx_type_index *index, struct btf *btf,
 			 enum kmapx_spelling_scope scope, const char *spelling);
+/* Whether the type with that @id is no larger than @variable, and with @must_fill no smaller. */
+bool kmapx_type_fits(const struct btf *btf, int id, const struct kmapx_entry *variable,
+		     bool must_fill);
 
 #endif

@@ -25,16 +25,11 @@ struct table_reader {
 	const struct kmapx_owner *core;
 	/* The core's BTF, to which new types are added. */
 	struct btf *btf;
-	bool is_from_clang, has_redzones;
+	bool has_redzones;
 	/* The untyped variables that no prefix has matched yet. */
 	KMAPX_ARRAY(const struct kmapx_entry *) unmatched;
 	bool has_met_prefix;
 };
-
-static bool has_known_size(const struct kmapx_entry *variable)
-{
-	return variable->basis >= KMAPX_BASIS_DATA;
-}
 
 /* Returns how many elements of @variable come before the first that is all zeros, or 0. */
 static uint64_t count_filled(const struct table_reader *r, const struct kmapx_entry *variable,
@@ -101,7 +96,8 @@ static uint64_t length_of(const struct table_reader *r, const struct kmapx_entry
 		return length_from_btf(r->types->base, text, element_size);
 
 	/* "?", "N?" and "*" leave it to the symbol, where that tells. */
-	if (has_known_size(variable) || has_short_bss_padding(r, variable, element_size))
+	if (kmapx_variable_has_known_size(variable) ||
+	    has_short_bss_padding(r, variable, element_size))
 		return room;
 	if (*suffix == '*')
 		return count_filled(r, variable, element_size);
@@ -157,7 +153,8 @@ static bool may_be_shrunk(const struct table_reader *r, const struct kmapx_entry
 {
 	const struct btf_type *type = btf__type_by_id(r->btf, btf__resolve_type(r->btf, id));
 
-	if (!r->is_from_clang || has_known_size(variable) || kmapx_entry_is_global(variable))
+	if (!r->types->is_by_clang || kmapx_variable_has_known_size(variable) ||
+	    kmapx_entry_is_global(variable))
 		return false;
 	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)) || type->size == 1)
 		return false;
@@ -169,7 +166,6 @@ static int apply_type(struct table_reader *r, const struct kmapx_entry *variable
 		      const char *spelling, bool must_fill)
 {
 	uint32_t *type = kmapx_type_of(r->types, r->core, variable);
-	int64_t size;
 	int id;
 
 	if (*type)
@@ -178,12 +174,9 @@ static int apply_type(struct table_reader *r, const struct kmapx_entry *variable
 	if (id <= 0)
 		return id == -ENOMEM ? id : 0;
 
-	size = btf__resolve_size(r->btf, id);
-	if (size < 0 || (uint64_t)size > variable->size || may_be_shrunk(r, variable, id))
-		return 0;
-	if (has_known_size(variable))
+	if (kmapx_variable_has_known_size(variable))
 		must_fill = true;
-	if (!must_fill || (uint64_t)size == variable->size)
+	if (kmapx_type_fits(r->btf, id, variable, must_fill) && !may_be_shrunk(r, variable, id))
 		*type = (uint32_t)id;
 	return 0;
 }
@@ -257,7 +250,6 @@ int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_in
 
 	r.core = kmapx_core(types->snap);
 	r.btf = kmapx_btf_of(types, r.core);
-	r.is_from_clang = kmapx_btf_has_llvm_type(types->base, 1, btf__type_cnt(types->base));
 	r.has_redzones = kmapx_core_entry(types->snap, "__asan_register_globals");
 
 	while (*table && !err) {

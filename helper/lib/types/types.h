@@ -28,6 +28,8 @@ struct kmapx_types {
 	struct kmapx_owner_types *owners;
 	/* Plain char is signed, though BTF may not say so. */
 	bool char_is_signed;
+	/* The base shows that clang has compiled the kernel. */
+	bool is_by_clang;
 	/* The files that the types were read from. */
 	struct kmapx_inputs inputs;
 };

@@ -91,7 +91,7 @@ static const struct kmapx_entry *find_hot_part(const struct kmapx_owner *owner,
 					       const struct kmapx_entry *symbol)
 {
 	const char *name = kmapx_entry_name(owner, symbol);
-	const char *suffix = strstr(name, ".cold");
+	const char *suffix = kmapx_cold_suffix(name);
 	char stem[NAME_SIZE_MAX];
 
 	if (!suffix)
@@ -100,14 +100,15 @@ static const struct kmapx_entry *find_hot_part(const struct kmapx_owner *owner,
 	return kmapx_only_entry(owner, stem);
 }
 
-/* Marks the function at @address, whose entry is among the sorted ones, as one that loops. */
-static void mark_looping(const struct kmapx_unwind *unwind, bool *loops, uint64_t address)
+/* Returns the index of @address among the entries, or their count if it is none of them. */
+static size_t find_entry(const struct kmapx_unwind *unwind, uint64_t address)
 {
 	size_t i;
 
 	kmapx_array_bisect(i, &unwind->entries, unwind->entries.at[i] < address);
 	if (i < unwind->entries.count && unwind->entries.at[i] == address)
-		loops[i] = true;
+		return i;
+	return unwind->entries.count;
 }
 
 /* Removes the entries that a cold part jumps to. Returns 0 or -ENOMEM. */
@@ -115,6 +116,7 @@ static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_regi
 			    const uint8_t *bytes)
 {
 	struct kmapx_entry_run symbols = kmapx_region_entries(text);
+	/* By the result of find_entry(), so one more than there are entries. */
 	bool *loops = calloc(unwind->entries.count + 1, sizeof(*loops));
 	const struct kmapx_entry *symbol;
 	uint64_t decoded_end = 0;
@@ -129,7 +131,7 @@ static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_regi
 			continue;
 		if (symbol->address < decoded_end ||
 		    may_jump_to(text, bytes, symbol, hot_part->address))
-			mark_looping(unwind, loops, hot_part->address);
+			loops[find_entry(unwind, hot_part->address)] = true;
 		decoded_end = kmapx_max(decoded_end, symbol->address + symbol->size);
 	}
 	for (size_t i = 0; i < unwind->entries.count; i++)
@@ -149,7 +151,7 @@ int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *te
 
 	kmapx_array_for_each(symbol, &symbols) {
 		/* No byte is decoded twice, however many aliases a function has. */
-		if (symbol->kind != KMAPX_FUNC || !symbol->size || symbol->address < decoded_end)
+		if (!kmapx_entry_is_sized_function(symbol) || symbol->address < decoded_end)
 			continue;
 		decoded_end = symbol->address + symbol->size;
 		if (may_jump_to(text, bytes, symbol, symbol->address))
@@ -162,10 +164,7 @@ int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *te
 
 bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address)
 {
-	size_t i;
-
-	kmapx_array_bisect(i, &unwind->entries, unwind->entries.at[i] < address);
-	return i < unwind->entries.count && unwind->entries.at[i] == address;
+	return find_entry(unwind, address) < unwind->entries.count;
 }
 
 /* Each entry is saved as its distance from the last, which compresses to a fraction. */

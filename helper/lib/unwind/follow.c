@@ -504,7 +504,7 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 		if (offset < previous_end || symbol->size > region->size - offset)
 			continue;
 		/* A function jumps to its cold part, in the middle of its frame. */
-		if (strstr(kmapx_entry_name(region->owner, symbol), ".cold"))
+		if (kmapx_cold_suffix(kmapx_entry_name(region->owner, symbol)))
 			continue;
 
 		f.code = bytes + offset;

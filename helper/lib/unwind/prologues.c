@@ -439,7 +439,7 @@ static struct frame first_frame(const struct reader *r, const char *name)
 	if (is_entry_text && !starts_with_prologue(r))
 		return no_caller_frame;
 	/* A function jumps to its cold part, with or without a frame. */
-	return strstr(name, ".cold") ? unseen_frame : entry_frame;
+	return kmapx_cold_suffix(name) ? unseen_frame : entry_frame;
 }
 
 static void reader_deinit(struct reader *r)
