@@ -93,22 +93,31 @@ enum kmapx_symbol_kind kmapx_kind_in(unsigned int area, const char *name)
 	}
 }
 
-static const struct marker_form {
-	const char *prefix, *suffix;
-	bool is_end;
-} marker_forms[] = {
-	{ .prefix = "__start_", .suffix = "_start" },
-	{ .prefix = "__begin_", .suffix = "_begin" },
-	{ .prefix = "__stop_", .suffix = "_stop", .is_end = true },
-	{ .prefix = "__end_", .suffix = "_end", .is_end = true },
+/* A string and its length. */
+struct affix {
+	const char *text;
+	size_t length;
 };
 
-static bool has_suffix(const char *name, size_t length, const char *suffix)
-{
-	size_t size = strlen(suffix);
+#define AFFIX(literal) { .text = (literal), .length = sizeof(literal) - 1 }
 
-	return length > size && name[length - 1] == suffix[size - 1] &&
-	       memcmp(name + length - size, suffix, size) == 0;
+static const struct marker_form {
+	struct affix prefix, suffix;
+	bool is_end;
+} marker_forms[] = {
+	{ .prefix = AFFIX("__start_"), .suffix = AFFIX("_start") },
+	{ .prefix = AFFIX("__begin_"), .suffix = AFFIX("_begin") },
+	{ .prefix = AFFIX("__stop_"), .suffix = AFFIX("_stop"), .is_end = true },
+	{ .prefix = AFFIX("__end_"), .suffix = AFFIX("_end"), .is_end = true },
+};
+
+static const struct affix text_suffix = AFFIX("text");
+
+/* Comparing one byte first saves most calls. */
+static inline bool has_suffix(const char *name, size_t length, const struct affix *suffix)
+{
+	return length > suffix->length && name[length - suffix->length] == suffix->text[0] &&
+	       memcmp(name + length - suffix->length, suffix->text, suffix->length) == 0;
 }
 
 /*
@@ -126,21 +135,21 @@ bool kmapx_marker_parse(struct kmapx_marker *marker, const char *name, bool in_c
 	length = strlen(name);
 
 	for (form = marker_forms; form < end; form++) {
-		if (name[2] != form->prefix[2] || !kmapx_starts_with(name, form->prefix))
+		if (name[2] != form->prefix.text[2] || !kmapx_starts_with(name, form->prefix.text))
 			continue;
-		marker->stem = name + strlen(form->prefix);
-		marker->stem_length = length - strlen(form->prefix);
+		marker->stem = name + form->prefix.length;
+		marker->stem_length = length - form->prefix.length;
 		marker->is_end = form->is_end;
 		marker->is_certain = !in_code;
 		return true;
 	}
 	for (form = marker_forms; form < end; form++) {
-		if (!has_suffix(name, length, form->suffix))
+		if (!has_suffix(name, length, &form->suffix))
 			continue;
 		marker->stem = name;
-		marker->stem_length = length - strlen(form->suffix);
+		marker->stem_length = length - form->suffix.length;
 		marker->is_end = form->is_end;
-		marker->is_certain = in_code && has_suffix(name, marker->stem_length, "text");
+		marker->is_certain = in_code && has_suffix(name, marker->stem_length, &text_suffix);
 		return true;
 	}
 	return false;

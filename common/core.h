@@ -33,6 +33,9 @@ static inline bool kmapx_entry_is_variable(const struct kmapx_entry *entry)
 
 static inline bool kmapx_starts_with(const char *text, const char *prefix)
 {
+	/* Most texts differ at once, and in the kernel strncmp() is a call. */
+	if (prefix[0] && text[0] != prefix[0])
+		return false;
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* How kmapx(5) spells its words, columns, numbers and escaped names. */
-#include "format.h"
+#include "core.h"
+
+#define ROWS_PER_RESCHED 1024
 
 const char *const kmapx_states[] = {
 	[KMAPX_LOADING] = "loading",
@@ -118,6 +120,9 @@ const struct kmapx_schema kmapx_made_regions_schema = {
 
 static const char hex_digits[] = "0123456789abcdef";
 
+/* A word in which every byte is @byte. Most of a table is handled eight bytes at a time. */
+#define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
+
 static void put_char(struct kmapx_textbuf *buf, char c)
 {
 	if (buf->size < buf->room)
@@ -125,27 +130,35 @@ static void put_char(struct kmapx_textbuf *buf, char c)
 	buf->size++;
 }
 
-static void put_hex(struct kmapx_textbuf *buf, unsigned long value, unsigned int nr_digits)
+/* Adds the eight bytes that @word has in memory. */
+static void put_word(struct kmapx_textbuf *buf, u64 word)
 {
-	char *digits;
-
-	buf->size += nr_digits;
-	if (buf->size > buf->room)
-		return;
-
-	digits = buf->bytes + buf->size - nr_digits;
-	while (nr_digits--) {
-		digits[nr_digits] = hex_digits[value & 0xf];
-		value >>= 4;
-	}
+	if (buf->size + sizeof(word) <= buf->room)
+		__builtin_memcpy(buf->bytes + buf->size, &word, sizeof(word));
+	buf->size += sizeof(word);
 }
 
-static void put_hex_field(struct kmapx_textbuf *buf, unsigned long value, unsigned int nr_digits)
+static void put_hex(struct kmapx_textbuf *buf, unsigned long value, unsigned int nr_digits)
 {
-	put_char(buf, '0');
-	put_char(buf, 'x');
-	put_hex(buf, value, nr_digits);
-	put_char(buf, ' ');
+	while (nr_digits--)
+		put_char(buf, hex_digits[(value >> (4 * nr_digits)) & 0xf]);
+}
+
+/* Gives the same as put_hex() with eight digits. */
+static void put_hex32(struct kmapx_textbuf *buf, u32 value)
+{
+	u64 digits = value;
+	u64 are_letters;
+
+	/* Each of the eight digits moves into a byte of its own. */
+	digits = (digits | digits << 16) & 0x0000ffff0000ffffULL;
+	digits = (digits | digits << 8) & 0x00ff00ff00ff00ffULL;
+	digits = (digits | digits << 4) & EACH_BYTE(0x0f);
+	are_letters = ((digits + EACH_BYTE(0x10 - 10)) >> 4) & EACH_BYTE(1);
+	digits += EACH_BYTE('0') + are_letters * ('a' - '0' - 10);
+	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+		digits = __builtin_bswap64(digits);
+	put_word(buf, digits);
 }
 
 static void put_octal_escape(struct kmapx_textbuf *buf, unsigned char c)
@@ -156,52 +169,54 @@ static void put_octal_escape(struct kmapx_textbuf *buf, unsigned char c)
 	put_char(buf, hex_digits[c & 7]);
 }
 
-/*
- * Writes @text up to the first byte that would need an escape, and returns that byte's address.
- * Most of a table passes through here, so it does not call put_char() for each byte.
- */
-static const char *put_plain(struct kmapx_textbuf *buf, const char *text)
+/* The result has a byte's top bit set somewhere if a byte of @word is less than @limit. */
+static u64 any_below(u64 word, u8 limit)
 {
-	const char *from = text;
-
-	if (buf->size < buf->room) {
-		char *to = buf->bytes + buf->size;
-		char *end = buf->bytes + buf->room;
-
-		while (to < end && kmapx_byte_is_plain(*from))
-			*to++ = *from++;
-	}
-	/* What did not fit is only counted. */
-	while (kmapx_byte_is_plain(*from))
-		from++;
-	buf->size += from - text;
-	return from;
+	return (word - EACH_BYTE(limit)) & ~word;
 }
 
-static void put_name(struct kmapx_textbuf *buf, const char *name, bool escape_first)
+/* Whether kmapx_byte_is_plain() holds for all eight bytes. */
+static bool word_is_plain(u64 word)
 {
+	u64 found = any_below(word, ' ' + 1) | any_below(word ^ EACH_BYTE('\\'), 1) |
+		    any_below(word ^ EACH_BYTE(0x7f), 1);
+
+	return !(found & EACH_BYTE(0x80));
+}
+
+/* The @nr_readable bytes at @name may be read, even past its NUL. That is only for speed. */
+static void put_name(struct kmapx_textbuf *buf, const char *name, size_t nr_readable,
+		     bool escape_first)
+{
+	size_t i = 0;
+	u64 word;
+
 	if (!*name) {
 		kmapx_textbuf_add_word(buf, "-");
 		return;
 	}
-
 	if (escape_first || kmapx_name_misleads(name))
-		put_octal_escape(buf, *name++);
-	name = put_plain(buf, name);
-	while (*name) {
-		put_octal_escape(buf, *name);
-		name = put_plain(buf, name + 1);
+		put_octal_escape(buf, name[i++]);
+
+	for (; i + sizeof(word) <= nr_readable; i += sizeof(word)) {
+		__builtin_memcpy(&word, name + i, sizeof(word));
+		if (!word_is_plain(word))
+			break;
+		put_word(buf, word);
+	}
+	for (; name[i]; i++) {
+		if (kmapx_byte_is_plain(name[i]))
+			put_char(buf, name[i]);
+		else
+			put_octal_escape(buf, name[i]);
 	}
 	put_char(buf, ' ');
 }
 
 void kmapx_textbuf_add_key(struct kmapx_textbuf *buf, const char *key)
 {
-	key = put_plain(buf, key);
-	while (*key) {
-		put_char(buf, *key);
-		key = put_plain(buf, key + 1);
-	}
+	while (*key)
+		put_char(buf, *key++);
 }
 
 void kmapx_textbuf_add_word(struct kmapx_textbuf *buf, const char *word)
@@ -212,27 +227,39 @@ void kmapx_textbuf_add_word(struct kmapx_textbuf *buf, const char *word)
 
 void kmapx_textbuf_add_name(struct kmapx_textbuf *buf, const char *name)
 {
-	put_name(buf, name, false);
+	put_name(buf, name, 0, false);
 }
 
 void kmapx_textbuf_add_module_name(struct kmapx_textbuf *buf, const char *name)
 {
-	put_name(buf, name, kmapx_module_name_misleads(name));
+	put_name(buf, name, 0, kmapx_module_name_misleads(name));
 }
 
 void kmapx_textbuf_add_address(struct kmapx_textbuf *buf, unsigned long address)
 {
-	put_hex_field(buf, address, 2 * sizeof(address));
+	put_char(buf, '0');
+	put_char(buf, 'x');
+	if (sizeof(address) > sizeof(u32))
+		put_hex32(buf, (u32)((u64)address >> 32));
+	put_hex32(buf, (u32)address);
+	put_char(buf, ' ');
+}
+
+static unsigned int count_hex_digits(unsigned long value)
+{
+	unsigned int count = 1;
+
+	while (value >>= 4)
+		count++;
+	return count;
 }
 
 void kmapx_textbuf_add_size(struct kmapx_textbuf *buf, unsigned long size)
 {
-	unsigned int nr_digits = 1;
-	unsigned long rest;
-
-	for (rest = size >> 4; rest; rest >>= 4)
-		nr_digits++;
-	put_hex_field(buf, size, nr_digits);
+	put_char(buf, '0');
+	put_char(buf, 'x');
+	put_hex(buf, size, count_hex_digits(size));
+	put_char(buf, ' ');
 }
 
 void kmapx_textbuf_add_decimal(struct kmapx_textbuf *buf, u64 number)
@@ -259,4 +286,52 @@ void kmapx_textbuf_end_row(struct kmapx_textbuf *buf)
 	buf->size--;
 	put_char(buf, '\n');
 	buf->rows++;
+}
+
+/* All that this calls is inlined, so that its copy of the buffer's state stays in registers. */
+__attribute__((__flatten__)) void kmapx_textbuf_add_symbols(struct kmapx_textbuf *to,
+							    const struct kmapx_symbol_rows *rows)
+{
+	struct kmapx_textbuf buf = *to;
+	size_t i;
+
+	for (i = 0; i < rows->nr_symbols; i++) {
+		const struct kmapx_entry *symbol = &rows->symbols[i];
+
+		kmapx_textbuf_add_address(&buf, symbol->address);
+		kmapx_textbuf_add_size(&buf, symbol->size);
+		put_char(&buf, symbol->type);
+		put_char(&buf, ' ');
+		put_name(&buf, rows->names + symbol->name, rows->names_size - symbol->name, false);
+		kmapx_textbuf_add_key(&buf, rows->owner_field);
+		kmapx_textbuf_add_word(&buf, kmapx_symbol_kinds[symbol->kind]);
+		kmapx_textbuf_add_word(&buf, kmapx_bases[symbol->basis]);
+		kmapx_textbuf_end_row(&buf);
+		if (buf.rows % ROWS_PER_RESCHED == 0)
+			cond_resched();
+	}
+	*to = buf;
+}
+
+size_t kmapx_symbol_rows_size(const struct kmapx_symbol_rows *rows)
+{
+	/* "0xADDRESS 0x T OWNER  \n", which lacks the size's digits, the name, kind and basis. */
+	size_t common_size = 2 * sizeof(long) + strlen("0x 0x T ") + strlen(rows->owner_field) + 2;
+	size_t size = rows->nr_symbols * common_size + rows->names_size;
+	u8 kind_lengths[ARRAY_SIZE(kmapx_symbol_kinds)];
+	u8 basis_lengths[ARRAY_SIZE(kmapx_bases)];
+	size_t i;
+
+	for (i = 0; kmapx_symbol_kinds[i]; i++)
+		kind_lengths[i] = (u8)strlen(kmapx_symbol_kinds[i]);
+	for (i = 0; kmapx_bases[i]; i++)
+		basis_lengths[i] = (u8)strlen(kmapx_bases[i]);
+
+	for (i = 0; i < rows->nr_symbols; i++) {
+		const struct kmapx_entry *symbol = &rows->symbols[i];
+
+		size += count_hex_digits(symbol->size);
+		size += kind_lengths[symbol->kind] + basis_lengths[symbol->basis];
+	}
+	return size;
 }

@@ -145,4 +145,20 @@ void kmapx_textbuf_add_bytes(struct kmapx_textbuf *buf, const u8 *bytes, size_t 
 /* Turns the last field's space into a newline. */
 void kmapx_textbuf_end_row(struct kmapx_textbuf *buf);
 
+/* One owner's rows of the symbols table. */
+struct kmapx_symbol_rows {
+	const struct kmapx_entry *symbols;
+	size_t nr_symbols;
+	/* The symbols' names, each with its NUL. */
+	const char *names;
+	size_t names_size;
+	/* The owner's name as it stands in a row, with the space after it. */
+	const char *owner_field;
+};
+
+/* In the kernel this may sleep. */
+void kmapx_textbuf_add_symbols(struct kmapx_textbuf *to, const struct kmapx_symbol_rows *rows);
+/* Returns how many bytes the rows take if no name needs an escape, without reading the names. */
+size_t kmapx_symbol_rows_size(const struct kmapx_symbol_rows *rows);
+
 #endif

@@ -382,14 +382,14 @@ static void examine_kallsyms_count(const struct kmapx_object_finder *finder,
 	}
 }
 
-/* Whether @symbol is a function's static @name: NAME.7 from gcc, or FUNCTION.NAME from clang. */
-static bool is_function_static(const char *symbol, const char *name)
+/*
+ * Whether @symbol, whose first dot is at @dot, is a function's static @name: NAME.7 from gcc, or
+ * FUNCTION.NAME from clang.
+ */
+static bool is_function_static(const char *symbol, const char *dot, const char *name)
 {
-	const char *dot = strchr(symbol, '.');
 	const char *rest;
 
-	if (!dot)
-		return false;
 	if ((size_t)(dot - symbol) == strlen(name) && kmapx_starts_with(symbol, name))
 		return true;
 	if (!kmapx_starts_with(dot + 1, name))
@@ -400,11 +400,15 @@ static bool is_function_static(const char *symbol, const char *name)
 
 static bool is_string_by_name(const char *name)
 {
+	const char *dot = strchr(name, '.');
+
+	if (!dot)
+		return false;
 	/* clang's link-time optimisation names the literals that two files share. */
 	if (kmapx_starts_with(name, ".str."))
 		return true;
 	/* __msg comes from netlink's macros for error messages. */
-	return is_function_static(name, "__func__") || is_function_static(name, "__msg");
+	return is_function_static(name, dot, "__func__") || is_function_static(name, dot, "__msg");
 }
 
 void kmapx_objects_examine(const struct kmapx_object_finder *finder,

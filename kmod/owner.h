@@ -133,8 +133,14 @@ u64 kmapx_symtab_digest(const struct kmapx_symtab *symtab);
 
 typedef void (*kmapx_render_fn)(struct kmapx_textbuf *buf, const void *subject);
 
-/* Returns a new text, or NULL. The caller drops its reference with kmapx_text_retire(). */
+/*
+ * Calls @render twice, to measure and then to write. Returns a new text, or NULL. The caller drops
+ * its reference with kmapx_text_retire().
+ */
 struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject);
+/* Does the same, but calls @render only once if the text does take @likely_size bytes. */
+struct kmapx_text *kmapx_text_render_sized(kmapx_render_fn render, const void *subject,
+					   size_t likely_size);
 /* Drops the creator's reference. Until it is freed, the text then counts as open files' memory. */
 void kmapx_text_retire(struct kmapx_text *text);
 /* Take and drop an open file's reference. */

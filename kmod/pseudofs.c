@@ -19,6 +19,9 @@
 
 #define KALLSYMS_BUFFER_SIZE SZ_16K
 #define ADDRESS_DIGITS (BITS_PER_LONG / 4)
+/* kallsyms doesn't tell its length. A distribution's kernel has up to about this many symbols. */
+#define USUAL_NR_SYMBOLS (IS_ENABLED(CONFIG_KALLSYMS_ALL) ? SZ_256K : SZ_128K)
+#define USUAL_NAME_SIZE 24
 
 struct kmapx_identity kmapx_identity __ro_after_init;
 
@@ -119,11 +122,9 @@ static unsigned long parse_address(const char *digits)
 	unsigned long address = 0;
 	int i;
 
-	for (i = 0; i < ADDRESS_DIGITS; i++) {
-		int value = digits[i] <= '9' ? digits[i] - '0' : digits[i] - 'a' + 10;
-
-		address = address << 4 | value;
-	}
+	/* A letter has bit 6 set, and its low four bits are its value less 9. */
+	for (i = 0; i < ADDRESS_DIGITS; i++)
+		address = (address << 4) + (digits[i] & 0xf) + 9 * (digits[i] >> 6);
 	return address;
 }
 
@@ -145,6 +146,16 @@ static int parse_line(struct kmapx_symtab *symtab, const char *line, const char 
 static bool is_module_line(const char *line, const char *end)
 {
 	return end > line && end[-1] == ']' && memchr(line, '\t', end - line);
+}
+
+/* Returns the end of the line at @line, or NULL if that is not before @end. */
+static char *find_newline(char *line, const char *end)
+{
+	char *after_address = line + ADDRESS_DIGITS;
+
+	if (after_address >= end)
+		return NULL;
+	return memchr(after_address, '\n', end - after_address);
 }
 
 static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *buffer)
@@ -170,7 +181,7 @@ static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *
 			return partial ? -EOPNOTSUPP : 0;
 
 		end = buffer + partial + got;
-		while ((newline = memchr(line, '\n', end - line))) {
+		while ((newline = find_newline(line, end))) {
 			if (is_module_line(line, newline))
 				return 0;
 			err = parse_line(symtab, line, newline);
@@ -200,6 +211,10 @@ int kmapx_kallsyms_read(struct kmapx_symtab *symtab)
 		fput(file);
 		return -ENOMEM;
 	}
+	/* Growing step by step would copy it all twice, and is left for when this much is refused.
+	 */
+	if (!kmapx_vec_reserve(&symtab->symbols, USUAL_NR_SYMBOLS))
+		kmapx_vec_reserve(&symtab->names.bytes, USUAL_NR_SYMBOLS * USUAL_NAME_SIZE);
 	err = parse_kallsyms(symtab, file, buffer);
 	kfree(buffer);
 	fput(file);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Renders titles, rows and events in the text format of kmapx(5). */
-#include <linux/sched.h>
 #include <linux/sort.h>
 #include <linux/utsname.h>
 
 #include "compat.h"
 #include "internal.h"
 
-#define ROWS_PER_RESCHED 1024
+/* A module's name with every byte escaped, a space and a NUL. */
+#define OWNER_FIELD_SIZE (4 * MODULE_NAME_LEN + 2)
 
 static const enum kmapx_state states[] = {
 	[MODULE_STATE_LIVE] = KMAPX_LIVE,
@@ -67,36 +67,44 @@ static void render_sections(struct kmapx_textbuf *buf, const void *subject)
 	}
 }
 
+/* The result points into @owner_field, which has OWNER_FIELD_SIZE bytes. */
+static struct kmapx_symbol_rows symbol_rows_of(const struct kmapx_owner *owner, char *owner_field)
+{
+	struct kmapx_textbuf field = { .bytes = owner_field, .room = OWNER_FIELD_SIZE - 1 };
+	const struct kmapx_symtab *symtab = owner->symtab;
+
+	memset(owner_field, 0, OWNER_FIELD_SIZE);
+	add_owner(&field, owner);
+	return (struct kmapx_symbol_rows){
+		.symbols = symtab->symbols.at,
+		.nr_symbols = symtab->symbols.count,
+		.names = symtab->names.bytes.at,
+		.names_size = symtab->names.bytes.count,
+		.owner_field = owner_field,
+	};
+}
+
 static void render_symbols(struct kmapx_textbuf *buf, const void *subject)
 {
-	const struct kmapx_owner *owner = subject;
-	const struct kmapx_entry *symbol;
+	kmapx_textbuf_add_symbols(buf, subject);
+}
 
-	kmapx_vec_for_each(symbol, &owner->symtab->symbols) {
-		const char type[] = { symbol->type, '\0' };
+/* The core's rows take 10 MB or more, so they are not rendered just to be measured. */
+static struct kmapx_text *table_symbols(const struct kmapx_owner *owner)
+{
+	char owner_field[OWNER_FIELD_SIZE];
+	const struct kmapx_symbol_rows rows = symbol_rows_of(owner, owner_field);
 
-		kmapx_textbuf_add_address(buf, symbol->address);
-		kmapx_textbuf_add_size(buf, symbol->size);
-		kmapx_textbuf_add_word(buf, type);
-		kmapx_textbuf_add_name(buf, kmapx_symbol_name(owner->symtab, symbol));
-		add_owner(buf, owner);
-		kmapx_textbuf_add_word(buf, kmapx_symbol_kinds[symbol->kind]);
-		kmapx_textbuf_add_word(buf, kmapx_bases[symbol->basis]);
-		kmapx_textbuf_end_row(buf);
-		if (buf->rows % ROWS_PER_RESCHED == 0)
-			cond_resched();
-	}
+	return kmapx_text_render_sized(render_symbols, &rows, kmapx_symbol_rows_size(&rows));
 }
 
 struct kmapx_text *kmapx_table_rows(enum kmapx_table table, const struct kmapx_owner *owner)
 {
-	static const kmapx_render_fn render[] = {
-		[KMAPX_MODULES] = render_module,
-		[KMAPX_SECTIONS] = render_sections,
-		[KMAPX_SYMBOLS] = render_symbols,
-	};
-
-	return kmapx_text_render(render[table], owner);
+	if (table == KMAPX_SYMBOLS)
+		return table_symbols(owner);
+	if (table == KMAPX_SECTIONS)
+		return kmapx_text_render(render_sections, owner);
+	return kmapx_text_render(render_module, owner);
 }
 
 struct region_row {
@@ -170,8 +178,12 @@ static void render_event(struct kmapx_textbuf *buf, const void *subject)
 	kmapx_textbuf_end_row(buf);
 	kmapx_vec_for_each(region, &owner->regions)
 		add_region_row(buf, owner, region);
-	if (owner->symtab)
-		render_symbols(buf, owner);
+	if (owner->symtab) {
+		char owner_field[OWNER_FIELD_SIZE];
+		const struct kmapx_symbol_rows rows = symbol_rows_of(owner, owner_field);
+
+		kmapx_textbuf_add_symbols(buf, &rows);
+	}
 }
 
 struct kmapx_text *kmapx_table_event(const struct kmapx_owner *owner)

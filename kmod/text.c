@@ -31,24 +31,22 @@ bool kmapx_readers_over_limit(void)
 	return atomic_long_read(&readers_bytes) > READERS_BYTES_MAX;
 }
 
-/* Calls @render twice, to measure and then to write, and fails if the two disagree. */
-struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject)
+/* Returns NULL if the text doesn't take just *@size bytes, and then sets that to what it takes. */
+static struct kmapx_text *try_render(kmapx_render_fn render, const void *subject, size_t *size)
 {
-	struct kmapx_textbuf measure = {};
-	struct kmapx_textbuf buf = {};
+	struct kmapx_textbuf buf = { .room = *size };
 	struct kmapx_text *text;
 
-	render(&measure, subject);
-	if (measure.size > INT_MAX - sizeof(*text))
+	if (buf.room > INT_MAX - sizeof(*text))
 		return NULL;
-	text = kmapx_alloc(struct_size(text, bytes, measure.size));
+	text = kmapx_alloc(struct_size(text, bytes, buf.room));
 	if (!text)
 		return NULL;
 
 	buf.bytes = text->bytes;
-	buf.room = measure.size;
 	render(&buf, subject);
-	if (buf.size != measure.size) {
+	if (buf.size != buf.room) {
+		*size = buf.size;
 		kvfree(text);
 		return NULL;
 	}
@@ -56,6 +54,25 @@ struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject
 	kref_init(&text->ref);
 	text->size = buf.size;
 	text->rows = buf.rows;
+	return text;
+}
+
+struct kmapx_text *kmapx_text_render(kmapx_render_fn render, const void *subject)
+{
+	struct kmapx_textbuf measure = {};
+
+	render(&measure, subject);
+	return try_render(render, subject, &measure.size);
+}
+
+struct kmapx_text *kmapx_text_render_sized(kmapx_render_fn render, const void *subject,
+					   size_t likely_size)
+{
+	size_t size = likely_size;
+	struct kmapx_text *text = try_render(render, subject, &size);
+
+	if (size != likely_size)
+		return try_render(render, subject, &size);
 	return text;
 }
 

@@ -33,6 +33,8 @@
 #define HYPERCALL_SLOT_SIZE 32
 /* Decoding that starts within an instruction is back in step long before this many bytes. */
 #define RESYNC_SIZE 64
+/* Hardly any call or jump goes further than this. */
+#define NEAR_DISTANCE (64ULL << 20)
 
 /* An instruction, and where in the function it lies. */
 struct step {
@@ -68,7 +70,8 @@ static bool is_aligned(const struct kmapx_code *code, u32 at)
 	return kmapx_code_is_aligned(code, at, code->codegen->alignment);
 }
 
-static bool matches(const struct kmapx_code *code, u32 at, const char *bytes, u32 count)
+static __always_inline bool matches(const struct kmapx_code *code, u32 at, const char *bytes,
+				    u32 count)
 {
 	return at + count <= code->size && code->bytes[at] == (u8)bytes[0] &&
 	       !memcmp(code->bytes + at, bytes, count);
@@ -136,8 +139,14 @@ static bool is_static_call_trampoline(const struct kmapx_code *code)
 static bool is_filled(const struct kmapx_code *code, u32 at, u32 end)
 {
 	while (at < end && at < code->size) {
-		struct step step = step_at(code, at);
+		struct step step;
 
+		/* Half of all padding is int3s, which need no decoding. */
+		if (code->bytes[at] == X86_OP_INT3) {
+			at++;
+			continue;
+		}
+		step = step_at(code, at);
 		if (!is_padding(&step))
 			return false;
 		at = step.end;
@@ -267,7 +276,7 @@ static bool uses_prefixes(const struct kmapx_code *code)
 }
 
 /* Whether the NOPs or the type hash that come before a function start at @at. */
-static bool has_prefix(const struct kmapx_code *code, u32 at)
+static __always_inline bool has_prefix(const struct kmapx_code *code, u32 at)
 {
 	if (has_bytes(code, at, BYTES_PREFIX_NOPS))
 		return true;
@@ -366,14 +375,55 @@ static struct scan scan_from(const struct kmapx_code *code, u32 at)
 	return scan;
 }
 
-/* To save time, reads only the end of a long function, where that holds all the evidence. */
+/* Whether the bytes from @at on can be a return, or a near call or jump, and then padding. */
+static bool reads_as_last_step(const struct kmapx_code *code, u32 at, struct step *step)
+{
+	bool is_near;
+
+	*step = step_at(code, at);
+	is_near = step->target + NEAR_DISTANCE <= 2 * NEAR_DISTANCE;
+	return is_near && may_end_function(step) && is_filled(code, step->end, code->size);
+}
+
+/*
+ * Nearly every function ends with a return, a call or a jump. If its last bytes can be read in
+ * just one such way, that needs no decoding from further back. Returns false if there is a doubt.
+ */
+static bool find_evident_last_step(const struct kmapx_code *code, struct step *last)
+{
+	u32 at = code->size - min_t(u32, code->size, REL32_SIZE + code->codegen->alignment - 1);
+	unsigned int nr_readings = 0;
+
+	for (; at < code->size; at++) {
+		u8 opcode = code->bytes[at];
+		struct step step;
+
+		if (opcode != X86_OP_RET && opcode != X86_OP_CALL_REL32 &&
+		    opcode != X86_OP_JMP_REL32 && opcode != X86_OP_JMP_REL8)
+			continue;
+		if (!reads_as_last_step(code, at, &step))
+			continue;
+		/* A CS before it may be the prefix of a jump to a thunk, or may not. */
+		if (at && code->bytes[at - 1] == X86_OP_CS)
+			return false;
+		*last = step;
+		nr_readings++;
+	}
+	return nr_readings == 1;
+}
+
+/* To save time, this decodes only as much as the function's end is in doubt. */
 static struct scan scan_function(const struct kmapx_code *code)
 {
-	if (code->size > 2 * RESYNC_SIZE && !may_hold_nameless_function(code)) {
-		struct scan tail = scan_from(code, code->size - 2 * RESYNC_SIZE);
-		bool is_in_step = tail.last.at >= code->size - RESYNC_SIZE;
+	struct scan tail = { 0 };
 
-		if (is_in_step && may_end_function(&tail.last))
+	if (may_hold_nameless_function(code))
+		return scan_from(code, 0);
+	if (find_evident_last_step(code, &tail.last))
+		return tail;
+	if (code->size > 2 * RESYNC_SIZE) {
+		tail = scan_from(code, code->size - 2 * RESYNC_SIZE);
+		if (tail.last.at >= code->size - RESYNC_SIZE && may_end_function(&tail.last))
 			return tail;
 	}
 	return scan_from(code, 0);

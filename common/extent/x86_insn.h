@@ -21,6 +21,7 @@
 
 enum x86_opcode {
 	X86_OP_ESCAPE = 0x0f,
+	X86_OP_CS = 0x2e,
 	X86_OP_REX = 0x40,
 	/* PUSH and POP have a register in their low three bits. */
 	X86_OP_PUSH = 0x50,
