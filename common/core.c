@@ -243,15 +243,29 @@ bool kmapx_core_image_find_parts(struct kmapx_core_image *image)
 	return true;
 }
 
+/* Returns the first edge of a part above @address, or NO_EDGE. */
+static u64 next_edge(const struct kmapx_part *parts, u64 address)
+{
+	u64 next = NO_EDGE;
+	int id;
+
+	for (id = 0; id < KMAPX_NR_PARTS; id++) {
+		if (parts[id].start > address && parts[id].start < next)
+			next = parts[id].start;
+		if (parts[id].end > address && parts[id].end < next)
+			next = parts[id].end;
+	}
+	return next;
+}
+
 static bool is_data_area(unsigned int area)
 {
 	return area == KMAPX_RODATA || area == KMAPX_RO_AFTER_INIT || area == KMAPX_DATA;
 }
 
 static enum kmapx_symbol_kind kind_of(const struct kmapx_core_image *image,
-				      const struct kmapx_entry *symbol)
+				      const struct kmapx_entry *symbol, unsigned int area)
 {
-	unsigned int area = kmapx_area_at(image->parts, symbol->address);
 	const char *name = name_of(image, symbol);
 
 	if (kmapx_name_is_label(name))
@@ -272,13 +286,19 @@ static bool may_be_marker(const struct kmapx_core_image *image, const struct kma
 size_t kmapx_core_image_set_kinds(struct kmapx_core_image *image)
 {
 	struct kmapx_entry *symbol;
+	unsigned int area = KMAPX_AREA_NONE;
 	size_t nr_candidates = 0;
+	u64 area_end = 0;
 
 	for_each_symbol(symbol, image) {
 		struct kmapx_marker marker;
 
+		if (symbol->address >= area_end) {
+			area = kmapx_area_at(image->parts, symbol->address);
+			area_end = next_edge(image->parts, symbol->address);
+		}
 		if (symbol->kind != KMAPX_MARKER)
-			symbol->kind = kind_of(image, symbol);
+			symbol->kind = kind_of(image, symbol, area);
 		if (!may_be_marker(image, symbol, &marker))
 			continue;
 		if (marker.is_certain)
@@ -366,21 +386,6 @@ static bool is_in_region(const struct kmapx_core_image *image, u64 address)
 	unsigned int area = kmapx_area_at(image->parts, address);
 
 	return area == KMAPX_TEXT || (image->kallsyms_all && is_data_area(area));
-}
-
-/* Returns the first edge of a part above @address, or NO_EDGE. */
-static u64 next_edge(const struct kmapx_part *parts, u64 address)
-{
-	u64 next = NO_EDGE;
-	int id;
-
-	for (id = 0; id < KMAPX_NR_PARTS; id++) {
-		if (parts[id].start > address && parts[id].start < next)
-			next = parts[id].start;
-		if (parts[id].end > address && parts[id].end < next)
-			next = parts[id].end;
-	}
-	return next;
 }
 
 bool kmapx_core_image_next_region(const struct kmapx_core_image *image, struct kmapx_part *range,

@@ -31,14 +31,6 @@ static inline bool kmapx_entry_is_variable(const struct kmapx_entry *entry)
 	return entry->kind == KMAPX_OBJECT || entry->kind == KMAPX_PERCPU;
 }
 
-static inline bool kmapx_starts_with(const char *text, const char *prefix)
-{
-	/* Most texts differ at once, and in the kernel strncmp() is a call. */
-	if (prefix[0] && text[0] != prefix[0])
-		return false;
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* Whether @name is a mapping symbol such as "$x", or one of the assembler's local labels. */
 static inline bool kmapx_name_is_label(const char *name)
 {

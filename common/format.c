@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* How kmapx(5) spells its words, columns, numbers and escaped names. */
 #include "core.h"
+#include "words.h"
 
 #define ROWS_PER_RESCHED 1024
 
@@ -120,9 +121,6 @@ const struct kmapx_schema kmapx_made_regions_schema = {
 
 static const char hex_digits[] = "0123456789abcdef";
 
-/* A word in which every byte is @byte. Most of a table is handled eight bytes at a time. */
-#define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
-
 static void put_char(struct kmapx_textbuf *buf, char c)
 {
 	if (buf->size < buf->room)
@@ -136,6 +134,14 @@ static void put_word(struct kmapx_textbuf *buf, u64 word)
 	if (buf->size + sizeof(word) <= buf->room)
 		__builtin_memcpy(buf->bytes + buf->size, &word, sizeof(word));
 	buf->size += sizeof(word);
+}
+
+static void put_bytes(struct kmapx_textbuf *buf, const char *bytes, size_t count)
+{
+	for (; count >= sizeof(u64); bytes += sizeof(u64), count -= sizeof(u64))
+		put_word(buf, kmapx_word_at(bytes));
+	while (count--)
+		put_char(buf, *bytes++);
 }
 
 static void put_hex(struct kmapx_textbuf *buf, unsigned long value, unsigned int nr_digits)
@@ -153,9 +159,9 @@ static void put_hex32(struct kmapx_textbuf *buf, u32 value)
 	/* Each of the eight digits moves into a byte of its own. */
 	digits = (digits | digits << 16) & 0x0000ffff0000ffffULL;
 	digits = (digits | digits << 8) & 0x00ff00ff00ff00ffULL;
-	digits = (digits | digits << 4) & EACH_BYTE(0x0f);
-	are_letters = ((digits + EACH_BYTE(0x10 - 10)) >> 4) & EACH_BYTE(1);
-	digits += EACH_BYTE('0') + are_letters * ('a' - '0' - 10);
+	digits = (digits | digits << 4) & KMAPX_EACH_BYTE(0x0f);
+	are_letters = ((digits + KMAPX_EACH_BYTE(0x10 - 10)) >> 4) & KMAPX_EACH_BYTE(1);
+	digits += KMAPX_EACH_BYTE('0') + are_letters * ('a' - '0' - 10);
 	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 		digits = __builtin_bswap64(digits);
 	put_word(buf, digits);
@@ -169,19 +175,11 @@ static void put_octal_escape(struct kmapx_textbuf *buf, unsigned char c)
 	put_char(buf, hex_digits[c & 7]);
 }
 
-/* The result has a byte's top bit set somewhere if a byte of @word is less than @limit. */
-static u64 any_below(u64 word, u8 limit)
-{
-	return (word - EACH_BYTE(limit)) & ~word;
-}
-
 /* Whether kmapx_byte_is_plain() holds for all eight bytes. */
 static bool word_is_plain(u64 word)
 {
-	u64 found = any_below(word, ' ' + 1) | any_below(word ^ EACH_BYTE('\\'), 1) |
-		    any_below(word ^ EACH_BYTE(0x7f), 1);
-
-	return !(found & EACH_BYTE(0x80));
+	return !(kmapx_any_below(word, ' ' + 1) | kmapx_any_equal(word, '\\') |
+		 kmapx_any_equal(word, 0x7f));
 }
 
 /* The @nr_readable bytes at @name may be read, even past its NUL. That is only for speed. */
@@ -199,7 +197,7 @@ static void put_name(struct kmapx_textbuf *buf, const char *name, size_t nr_read
 		put_octal_escape(buf, name[i++]);
 
 	for (; i + sizeof(word) <= nr_readable; i += sizeof(word)) {
-		__builtin_memcpy(&word, name + i, sizeof(word));
+		word = kmapx_word_at(name + i);
 		if (!word_is_plain(word))
 			break;
 		put_word(buf, word);
@@ -292,6 +290,7 @@ void kmapx_textbuf_end_row(struct kmapx_textbuf *buf)
 __attribute__((__flatten__)) void kmapx_textbuf_add_symbols(struct kmapx_textbuf *to,
 							    const struct kmapx_symbol_rows *rows)
 {
+	size_t owner_size = strlen(rows->owner_field);
 	struct kmapx_textbuf buf = *to;
 	size_t i;
 
@@ -303,7 +302,7 @@ __attribute__((__flatten__)) void kmapx_textbuf_add_symbols(struct kmapx_textbuf
 		put_char(&buf, symbol->type);
 		put_char(&buf, ' ');
 		put_name(&buf, rows->names + symbol->name, rows->names_size - symbol->name, false);
-		kmapx_textbuf_add_key(&buf, rows->owner_field);
+		put_bytes(&buf, rows->owner_field, owner_size);
 		kmapx_textbuf_add_word(&buf, kmapx_symbol_kinds[symbol->kind]);
 		kmapx_textbuf_add_word(&buf, kmapx_bases[symbol->basis]);
 		kmapx_textbuf_end_row(&buf);

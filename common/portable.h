@@ -49,6 +49,14 @@ static inline u64 kmapx_number_at(const u8 *bytes, size_t size, bool big_endian)
 	return value;
 }
 
+static inline bool kmapx_starts_with(const char *text, const char *prefix)
+{
+	/* Most texts differ at once, and in the kernel strncmp() is a call. */
+	if (prefix[0] && text[0] != prefix[0])
+		return false;
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Gives -1, 0 or 1, for sorting. */
 #define KMAPX_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

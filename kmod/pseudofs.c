@@ -14,6 +14,7 @@
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
+#include "../common/words.h"
 #include "compat.h"
 #include "internal.h"
 
@@ -151,11 +152,12 @@ static bool is_module_line(const char *line, const char *end)
 /* Returns the end of the line at @line, or NULL if that is not before @end. */
 static char *find_newline(char *line, const char *end)
 {
-	char *after_address = line + ADDRESS_DIGITS;
-
-	if (after_address >= end)
-		return NULL;
-	return memchr(after_address, '\n', end - after_address);
+	while (end - line >= sizeof(u64) && !kmapx_any_equal(kmapx_word_at(line), '\n'))
+		line += sizeof(u64);
+	for (; line < end; line++)
+		if (*line == '\n')
+			return line;
+	return NULL;
 }
 
 static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *buffer)

@@ -127,12 +127,12 @@ static bool may_end_function(const struct step *step)
 /* Rust, whose names start with "_R", goes through LLVM whatever compiles the rest. */
 static bool is_llvm(const struct kmapx_code *code)
 {
-	return code->codegen->llvm || !strncmp(code->name, "_R", strlen("_R"));
+	return code->codegen->llvm || kmapx_starts_with(code->name, "_R");
 }
 
 static bool is_static_call_trampoline(const struct kmapx_code *code)
 {
-	return !strncmp(code->name, "__SCT__", strlen("__SCT__"));
+	return kmapx_starts_with(code->name, "__SCT__");
 }
 
 /* Whether whole NOPs and int3s fill the space from @at to @end. */
@@ -227,12 +227,16 @@ static u32 end_of_indirect_jump(const struct kmapx_code *code, const struct step
 static enum x86_flow flow_through_thunk(const struct kmapx_code *code, const struct step *jump)
 {
 	const char *name = NULL;
+	bool is_x86_name;
 
 	if (jump->target >= code->size)
 		name = kmapx_code_name_at(code, jump->target);
-	if (name && (strstr(name, "_return_thunk") || strstr(name, "__x86_return_")))
+	/* A thunk's name may have a prefix, such as "__pi_". */
+	is_x86_name = name && name[0] == '_' && strstr(name, "__x86_");
+	if ((name && strstr(name, "_return_thunk")) ||
+	    (is_x86_name && strstr(name, "__x86_return_")))
 		return X86_RETURN;
-	if (name && strstr(name, "__x86_indirect_"))
+	if (is_x86_name && strstr(name, "__x86_indirect_"))
 		return X86_INDIRECT_JUMP;
 	/* Against Indirect Target Selection, the kernel makes thunks beyond its image. */
 	if (code->address + jump->target > code->image_end)

@@ -107,6 +107,24 @@ static void x86_reads_no_operand_as_padding(void **state)
 	assert_int_equal(X86(FENTRY "ebcc cccccccccccccccccc"), 7);
 }
 
+/* With prefixes, nothing nameless can follow unseen, and the last bytes alone may settle it. */
+static void x86_decodes_where_the_last_bytes_can_be_read_in_two_ways(void **state)
+{
+	codegen = mitigated;
+	codegen.has_prefixes = true;
+	/* "mov %rbp, %rbx; ret", and then "jmp" backwards by 61 bytes. */
+	assert_int_equal(X86(FENTRY "4889eb c3cccccccc cccccc"), 13);
+	assert_int_equal(X86(FENTRY "488903 ebc3 cccccccccccc"), 10);
+	/* A short jump whose distance is the opcode of a long one. */
+	assert_int_equal(X86(FENTRY "b801000000 ebe9 0f1f4000"), 12);
+	/* An opcode among the operands, before a last instruction that is none of the usual. */
+	assert_int_equal(X86(FENTRY "4883e808 ffe0cc6690 6690"), 15);
+	/* The jump to the thunk has a prefix, which LLVM's size for a return includes. */
+	codegen.llvm = true;
+	named = "__x86_return_thunk";
+	assert_int_equal(X86(FENTRY "2ee9f5ff0000 cccccccccc"), 11);
+}
+
 static void x86_stops_at_a_nameless_function(void **state)
 {
 	codegen = mitigated;
@@ -255,6 +273,8 @@ int main(void)
 		cmocka_unit_test_setup(x86_keeps_the_trap_after_an_indirect_jump, reset),
 		cmocka_unit_test_setup(x86_knows_what_llvm_does_otherwise, reset),
 		cmocka_unit_test_setup(x86_reads_no_operand_as_padding, reset),
+		cmocka_unit_test_setup(x86_decodes_where_the_last_bytes_can_be_read_in_two_ways,
+				       reset),
 		cmocka_unit_test_setup(x86_stops_at_a_nameless_function, reset),
 		cmocka_unit_test_setup(x86_stops_at_the_type_hash_of_a_nameless_function, reset),
 		cmocka_unit_test_setup(x86_keeps_code_that_belongs_to_the_function, reset),

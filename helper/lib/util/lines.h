@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 
+#include "common/words.h"
 #include "util/stream.h"
 #include "util/text.h"
 
@@ -39,8 +40,8 @@ struct kmapx_lines {
 	bool repeats_line;
 	/* An escape byte has been seen, so lines need cleaning from here on. */
 	bool has_terminal_codes;
-	/* kmapx_lines_skip() has been called since the last read. */
-	bool has_skipped;
+	/* The most that the next read asks for. It starts small, in case the rest is skipped. */
+	size_t read_size;
 };
 
 /* Takes @stream over. On failure there is nothing to close. */
@@ -81,12 +82,10 @@ void kmapx_lines_blame(const struct kmapx_lines *lines, struct kmapx_error *erro
  */
 static inline char *kmapx_field_end(char *text)
 {
-	const uint64_t each_byte = UINT64_MAX / 0xff;
-
 	for (;;) {
 		uint64_t word = kmapx_load(text, sizeof(word), false);
 		/* The lowest bit that is set marks the first byte that is ' ' or below. */
-		uint64_t controls = (word - each_byte * (' ' + 1)) & ~word & each_byte * 0x80;
+		uint64_t controls = kmapx_any_below(word, ' ' + 1);
 
 		if (!controls) {
 			text += sizeof(word);
