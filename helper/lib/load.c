@@ -53,7 +53,7 @@ static int accept_tables(struct kmapx_loader *loader, struct kmapx_error *error)
 			return kmapx_fail_because(error, ENODATA, KMAPX_CAUSE_MISSING_TABLE,
 						  "%s has no %s table", draft->origin,
 						  kmapx_schemas[table].name);
-	if (kmapx_draft_sort(draft) || kmapx_index_relocate(draft))
+	if (kmapx_draft_sort(draft) || kmapx_index_relocate(draft, loader->request->only_searches))
 		return kmapx_fail_memory(error);
 	return 0;
 }

@@ -17,6 +17,12 @@ struct kmapx_request {
 	char *const *modules;
 	/* Of a dump, read only the core's symbols, with gaps for sizes, and where its BTF lies. */
 	bool wants_only_core_names;
+	/*
+	 * The caller takes addresses only from a struct kmapx_symbol or kmapx_symtab_address(), and
+	 * makes no copy of the snapshot. The index's entries then stay as they are mapped. To
+	 * relocate them all takes longer than the whole of a short "kmapx lookup".
+	 */
+	bool only_searches;
 };
 
 /* Reads a saved file or the running kernel. */

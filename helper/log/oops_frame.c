@@ -167,10 +167,11 @@ static bool gap_fits(const struct kmapx_symbol *symbol, uint64_t gap, bool may_b
 		region = kmapx_owner_region_at(owner, symbol->address);
 	}
 	for (const struct kmapx_entry *next = symbol->entry; next < end; next++) {
-		uint64_t distance = next->address - symbol->address;
+		uint64_t next_address = kmapx_symtab_address(owner->symtab, next);
+		uint64_t distance = next_address - symbol->address;
 
 		/* The kernel ends a module's last symbol with its region. */
-		if (region && !kmapx_region_holds(region, next->address))
+		if (region && !kmapx_region_holds(region, next_address))
 			break;
 		if (is_printed_as(distance, gap, may_be_cut))
 			return true;

@@ -12,6 +12,28 @@ setup_file() {
 	equal "$(xargs <modes)" "root 700 root 600"
 }
 
+@test "operands get the addresses that kallsyms has, in the core and in modules" {
+	jq -r '.answers[] | select(.offset == 0 and .kind != "stub") | .address[2:] + " " + .name' searched.out |
+		sort -u >"$BATS_TEST_TMPDIR/answers"
+	(($(wc -l <"$BATS_TEST_TMPDIR/answers") > 100))
+	contains "$(jq -r '.answers[].owner' searched.out)" kxt_spin_a
+	equal "$(awk '{ print $1, $3 }' kallsyms | sort -u | comm -13 - "$BATS_TEST_TMPDIR/answers")" ""
+}
+
+# The outside truth is in "operands get the addresses".
+@test "against itself: operands get the same answers from the index as from the tables" {
+	places() {
+		jq -c '.answers[] | select(.kind != "percpu") | del(.gone)'
+	}
+	same <(places <searched.out) <(xargs -s 1000000 kmapx lookup --json --from snapshot <queries | places)
+}
+
+# bats test_tags=s390x
+@test "it holds a module whose stubs are named after addresses" {
+	grep -q ' t 0x[0-9a-f]*@plt ' parsed
+	grep -aq '0x?*@plt' index
+}
+
 @test "a module that was loaded after it was made has its own symbols" {
 	contains "$(<swapped.out)" "0x$(cut -d ' ' -f 1 swapped.kallsyms) kxt_b_hot+0x0"
 	equal "$(wc -l <swapped.out)" 1

@@ -36,7 +36,7 @@ static const char *offset_text, *time_text;
 
 /* The kernel that the answers are about. */
 static struct {
-	/* NULL with --at or --offset, which leave nothing to refresh. */
+	/* NULL unless questions keep coming, and the snapshot is to be kept fresh for them. */
 	struct kmapx_source *source;
 	struct kmapx_snapshot *snap;
 	struct kmapx_view view;
@@ -243,9 +243,9 @@ static void print_answer(const struct answer *answer, size_t remaining)
 
 static const struct kmapx_snapshot *load_history(void)
 {
-	if (kernel.source && !kernel.with_history)
+	if (!kernel.with_history)
 		kernel.with_history = source_with_history(kernel.snap);
-	return kernel.source ? kernel.with_history : kernel.snap;
+	return kernel.with_history;
 }
 
 /* Only JSON shows the @query, and for JSON a batch has just one address. */
@@ -413,13 +413,13 @@ static void refresh(void)
 	}
 }
 
-/* Answers from @other, which is not the running kernel as it is now, and so is never refreshed. */
-static void leave_source(struct kmapx_snapshot *other)
+/* Answers from @other, which is not the kernel as it is now, and so needs no later history. */
+static void replace_snapshot(struct kmapx_snapshot *other)
 {
 	kmapx_snapshot_unref(kernel.snap);
 	kernel.snap = other;
-	kmapx_close(kernel.source);
-	kernel.source = NULL;
+	kmapx_snapshot_unref(kernel.with_history);
+	kernel.with_history = kmapx_snapshot_ref(other);
 }
 
 static void move_to_time(const struct kmapx_stamp *stamp)
@@ -444,7 +444,7 @@ static void move_to_time(const struct kmapx_stamp *stamp)
 			(double)now->history->since.local_ns / KMAPX_SECOND_NS,
 			(double)now->history->until.local_ns / KMAPX_SECOND_NS);
 	kmapx_snapshot_unref(now);
-	leave_source(then);
+	replace_snapshot(then);
 }
 
 static void move_to_other_boot(uint64_t offset)
@@ -456,7 +456,7 @@ static void move_to_other_boot(uint64_t offset)
 		cli_warn("modules move by themselves, so with --offset only the core is named");
 	if (kmapx_snapshot_move(kernel.snap, offset, &moved, &error))
 		cli_fail(&error);
-	leave_source(moved);
+	replace_snapshot(moved);
 }
 
 static void answer_all(int argc, char **argv)
@@ -482,7 +482,11 @@ static void answer_all(int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	uint64_t offset = source_parse_offset(offset_text);
-	bool follows_changes = !argc && !offset && !time_text;
+	bool is_about_now = !offset && !time_text;
+	const struct kmapx_request request = {
+		.needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
+		.only_searches = is_about_now && !members && !lines_wanted,
+	};
 	struct kmapx_stamp stamp = { 0 };
 
 	if (time_text && !kmapx_stamp_parse(time_text, &stamp))
@@ -499,7 +503,10 @@ static int run(int argc, char **argv)
 	if (json_lines)
 		setvbuf(stdout, NULL, _IOLBF, 0);
 
-	kernel.source = source_open(follows_changes ? 0 : KMAPX_NO_WATCH, &kernel.snap);
+	if (is_about_now && !argc)
+		kernel.source = source_open(0, &kernel.snap);
+	else
+		kernel.snap = source_load(request);
 	lines_open(kernel.snap);
 	if (time_text)
 		move_to_time(&stamp);

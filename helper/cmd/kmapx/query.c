@@ -29,10 +29,9 @@ bool query_fits_owner(const char *pattern, const char *name)
 	return (rest && !*rest) || query_fits(pattern, name);
 }
 
-static void add_if_owner_fits(const struct query *query, const struct kmapx_symbol *symbol)
+static bool wants_owner(const struct query *query, const struct kmapx_owner *owner)
 {
-	if (!query->owner || query_fits_owner(query->owner, symbol->owner->name))
-		xarray_push(&query->matches->list, *symbol);
+	return !query->owner || query_fits_owner(query->owner, owner->name);
 }
 
 /* The longest run of plain bytes before any "[" in @glob, to free(). */
@@ -62,18 +61,75 @@ static bool fits_demangled(const char *glob, const char *name)
 	return fits;
 }
 
+/* Offsets into a symtab's names, in ascending order. */
+struct name_list {
+	KMAPX_ARRAY(uint32_t) offsets;
+};
+
+/* fnmatch() is slow, and few names have @plain_part in them. One search goes through them all. */
+static void list_fitting_names(const struct kmapx_symtab *symtab, const char *glob,
+			       const char *plain_part, struct name_list *list)
+{
+	const char *names = symtab->names.at;
+	size_t next = 0;
+
+	list->offsets.count = 0;
+	while (next < symtab->names.count) {
+		const char *name = memmem(names + next, symtab->names.count - next, plain_part,
+					  strlen(plain_part));
+
+		if (!name)
+			return;
+		while (name > names + next && name[-1])
+			name--;
+		if (query_fits(glob, name))
+			xarray_push(&list->offsets, (uint32_t)(name - names));
+		next = (size_t)(name - names) + strlen(name) + 1;
+	}
+}
+
+static bool is_listed(const struct name_list *list, uint32_t name)
+{
+	size_t i;
+
+	kmapx_array_bisect(i, &list->offsets, list->offsets.at[i] < name);
+	return i < list->offsets.count && list->offsets.at[i] == name;
+}
+
+static void add_fitting_symbols(const struct query *query, const struct kmapx_owner *owner,
+				const struct name_list *fitting)
+{
+	size_t nr_left = fitting->offsets.count;
+	const struct kmapx_entry *entry;
+
+	kmapx_array_for_each(entry, &owner->symtab->entries) {
+		/* Each symbol has its own copy of its name. */
+		if (!nr_left && !style_demangle)
+			return;
+		if (is_listed(fitting, entry->name))
+			nr_left--;
+		else if (!style_demangle ||
+			 !fits_demangled(query->name, kmapx_entry_name(owner, entry)))
+			continue;
+		xarray_push(&query->matches->list, kmapx_symbol_of(owner, entry));
+	}
+}
+
 static void find_glob(const struct query *query)
 {
+	const struct kmapx_snapshot *snap = query->view->snap;
 	char *plain_part = longest_plain_part(query->name);
-	struct kmapx_symbol symbol;
+	struct name_list fitting = { 0 };
 
-	for (size_t i = 0; kmapx_symbol_at(query->view->snap, i, &symbol); i++) {
-		/* fnmatch() is slow, and few names have the plain part in them. */
-		bool fits = strstr(symbol.name, plain_part) && query_fits(query->name, symbol.name);
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_owner *owner = snap->owners.at[i];
 
-		if (fits || (style_demangle && fits_demangled(query->name, symbol.name)))
-			add_if_owner_fits(query, &symbol);
+		if (!wants_owner(query, owner))
+			continue;
+		list_fitting_names(owner->symtab, query->name, plain_part, &fitting);
+		add_fitting_symbols(query, owner, &fitting);
 	}
+	free(fitting.offsets.at);
 	free(plain_part);
 }
 
@@ -89,8 +145,8 @@ static void find_name(const struct query *query, bool wants_suffix)
 	while (kmapx_search_next(&search, &symbol)) {
 		bool has_suffix = symbol.name[length];
 
-		if (has_suffix == wants_suffix)
-			add_if_owner_fits(query, &symbol);
+		if (has_suffix == wants_suffix && wants_owner(query, symbol.owner))
+			xarray_push(&query->matches->list, symbol);
 	}
 }
 

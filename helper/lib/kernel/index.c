@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The index file: a header, and for each symtab a record and its four arrays, 8-byte aligned. */
+/* The index file: a header, and for each symtab a record and its five arrays, 8-byte aligned. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -16,11 +17,9 @@
  * Only the same build of kmapx may use a file. The last number changes with the layout, or with how
  * sizes are chosen.
  */
-#define WRITER KMAPX_VERSION " " KMAPX_LACKING " 3"
+#define WRITER KMAPX_VERSION " " KMAPX_LACKING " 4"
 
 #define ALIGNMENT 8
-/* An encoded address has the anchor's number above this many bits of offset. */
-#define OFFSET_BITS 32
 /* No kernel image or module is this large. */
 #define OFFSET_MAX ((uint64_t)1 << 30)
 
@@ -35,16 +34,11 @@ struct header {
 /* What comes before a symtab's arrays: two of its members, and each array's number of elements. */
 struct record {
 	uint64_t key, row_bytes;
-	uint64_t nr_entries, nr_names, nr_by_name, nr_by_address;
-};
-
-/* The starts of one owner's regions, in ascending order. The file has offsets from these. */
-struct anchors {
-	KMAPX_ARRAY(uint64_t) starts;
+	uint64_t nr_entries, nr_names, nr_by_name, nr_by_address, nr_stub_targets;
 };
 
 /* Fills in @anchors, which are all zeros. Returns 0 or -ENOMEM. */
-static int anchors_init(struct anchors *anchors, const struct kmapx_owner *owner)
+static int anchors_init(struct kmapx_anchors *anchors, const struct kmapx_owner *owner)
 {
 	const struct kmapx_region *region;
 
@@ -54,39 +48,23 @@ static int anchors_init(struct anchors *anchors, const struct kmapx_owner *owner
 	return 0;
 }
 
-static void anchors_deinit(struct anchors *anchors)
+static void anchors_deinit(struct kmapx_anchors *anchors)
 {
 	free(anchors->starts.at);
 }
 
-/*
- * In the file, an entry's address is the number of an anchor in the high half, and a signed offset
- * from that anchor in the low half. Returns false for an address that is near no anchor: it may
- * be a constant, and then its offset would give the anchor away.
- */
-static bool encode_address(const struct anchors *anchors, uint64_t address, uint64_t *encoded)
+/* Whether @address is near an anchor. Any other may be a constant, whose offset would show one. */
+static bool can_encode(const struct kmapx_anchors *anchors, uint64_t address)
 {
-	size_t nr_below, anchor;
-	uint64_t start;
+	size_t nr_below;
 
 	if (!anchors->starts.count)
 		return false;
 	kmapx_array_bisect(nr_below, &anchors->starts, anchors->starts.at[nr_below] <= address);
-	anchor = nr_below ? nr_below - 1 : 0;
-	start = anchors->starts.at[anchor];
-	*encoded = (uint64_t)anchor << OFFSET_BITS | (uint32_t)(address - start);
-
 	if (nr_below)
-		return address - start < OFFSET_MAX;
+		return address - anchors->starts.at[nr_below - 1] < OFFSET_MAX;
 	/* The address is below every anchor. A small one is a constant, wherever the first lies. */
-	return start - address < KMAPX_HOLE_SIZE && address > KMAPX_HOLE_SIZE;
-}
-
-static uint64_t decode_address(const struct anchors *anchors, uint64_t encoded)
-{
-	int32_t offset = (int32_t)encoded;
-
-	return anchors->starts.at[encoded >> OFFSET_BITS] + (uint64_t)offset;
+	return anchors->starts.at[0] - address < KMAPX_HOLE_SIZE && address > KMAPX_HOLE_SIZE;
 }
 
 /* Copies the pages of the entries in one call, and not by a fault each. Linux 5.14 has that. */
@@ -101,46 +79,77 @@ static void prefault_entries(const struct kmapx_symtab *symtab)
 #endif
 }
 
-int kmapx_index_relocate(struct kmapx_snapshot *draft)
+static void relocate_entries(struct kmapx_symtab *symtab)
+{
+	struct kmapx_entry *entry;
+
+	prefault_entries(symtab);
+	kmapx_array_for_each(entry, &symtab->entries)
+		entry->address = kmapx_anchors_decode(&symtab->anchors, entry->address);
+	symtab->anchors.starts.count = 0;
+}
+
+static void restore_stub_names(struct kmapx_symtab *symtab)
+{
+	const struct kmapx_stub_target *target;
+
+	kmapx_array_for_each(target, &symtab->stub_targets) {
+		uint64_t address = kmapx_anchors_decode(&symtab->anchors, target->encoded_address);
+		char digits[2 * sizeof(address) + 1];
+
+		snprintf(digits, sizeof(digits), "%0*" PRIx64, (int)target->nr_digits, address);
+		memcpy(symtab->names.at + target->digits, digits, target->nr_digits);
+	}
+}
+
+int kmapx_index_relocate(struct kmapx_snapshot *draft, bool keeps_encoded)
 {
 	for (size_t i = 0; i < draft->owners.count; i++) {
-		struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
 		struct kmapx_symtab *symtab = draft->owners.at[i]->symtab;
-		struct kmapx_entry *entry;
 
 		if (!symtab->needs_relocation)
 			continue;
-		if (anchors_init(&anchors, draft->owners.at[i]))
-			return -ENOMEM;
-		if (!anchors.starts.count)
-			continue;
-		prefault_entries(symtab);
 		/* The symtab's key has vouched that the owner still has as many regions. */
-		kmapx_array_for_each(entry, &symtab->entries)
-			entry->address = decode_address(&anchors, entry->address);
+		if (anchors_init(&symtab->anchors, draft->owners.at[i]))
+			return -ENOMEM;
+		if (!symtab->anchors.starts.count)
+			continue;
+		restore_stub_names(symtab);
+		if (!keeps_encoded)
+			relocate_entries(symtab);
 		symtab->needs_relocation = false;
 	}
 	return 0;
 }
 
-/* A stub whose target has no name is named after the target's address. */
-static bool is_named_after_address(const struct kmapx_owner *owner, const struct kmapx_entry *entry)
+/* If @entry is a stub that is named after an address, sets @address and returns its digits' count.
+ */
+static uint32_t parse_stub_name(const struct kmapx_owner *owner, const struct kmapx_entry *entry,
+				uint64_t *address)
 {
-	return entry->kind == KMAPX_STUB && kmapx_starts_with(kmapx_entry_name(owner, entry), "0x");
+	const char *name = kmapx_entry_name(owner, entry);
+	char *end;
+
+	if (entry->kind != KMAPX_STUB || !kmapx_starts_with(name, "0x"))
+		return 0;
+	*address = strtoull(name + strlen("0x"), &end, 16);
+	return (uint32_t)(end - name - strlen("0x"));
 }
 
 bool kmapx_index_can_hold(const struct kmapx_owner *owner)
 {
-	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
+	struct kmapx_anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
 	const struct kmapx_entry *entry;
 
 	if (owner->type == KMAPX_OWNER_GENERATED || anchors_init(&anchors, owner))
 		return false;
 	kmapx_array_for_each(entry, &owner->symtab->entries) {
-		uint64_t encoded;
+		uint64_t target;
+		uint32_t nr_digits = parse_stub_name(owner, entry, &target);
 
-		if (!encode_address(&anchors, entry->address, &encoded) ||
-		    is_named_after_address(owner, entry))
+		if (!can_encode(&anchors, kmapx_symtab_address(owner->symtab, entry)))
+			return false;
+		if (nr_digits && (nr_digits > 2 * sizeof(target) || !can_encode(&anchors, target)))
 			return false;
 	}
 	return true;
@@ -197,6 +206,7 @@ static void take_symtab(struct kmapx_symtab *symtab, char **next)
 	take_array(&symtab->names, record->nr_names, next);
 	take_array(&symtab->by_name, record->nr_by_name, next);
 	take_array(&symtab->by_address, record->nr_by_address, next);
+	take_array(&symtab->stub_targets, record->nr_stub_targets, next);
 	symtab->key = record->key;
 	symtab->row_bytes = record->row_bytes;
 	symtab->is_finished = true;
@@ -277,43 +287,83 @@ static bool put_bytes(int fd, const void *bytes, size_t size)
 
 #define put_array(fd, array) put_bytes(fd, (array)->at, (array)->count * sizeof(*(array)->at))
 
-/* Appends @owner's entries, with their addresses encoded. */
-static bool put_entries(int fd, const struct kmapx_owner *owner)
-{
-	struct anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
-	size_t count = owner->symtab->entries.count;
-	/* calloc() may give NULL for no elements. */
-	struct kmapx_entry *copy = calloc(count + 1, sizeof(*copy));
-	bool is_written = false;
+/* The arrays of a symtab that differ in the file, because they would give addresses away. */
+struct encoded_arrays {
+	KMAPX_ARRAY(struct kmapx_entry) entries;
+	KMAPX_ARRAY(char) names;
+	KMAPX_ARRAY(struct kmapx_stub_target) stub_targets;
+};
 
-	if (!copy || anchors_init(&anchors, owner))
-		goto out;
-	for (size_t i = 0; i < count; i++) {
-		copy[i] = owner->symtab->entries.at[i];
-		if (!encode_address(&anchors, copy[i].address, &copy[i].address))
-			goto out;
+static void encoded_arrays_deinit(struct encoded_arrays *encoded)
+{
+	free(encoded->entries.at);
+	free(encoded->names.at);
+	free(encoded->stub_targets.at);
+}
+
+/* Moves the address in a stub's name, if it has one, to ->stub_targets. Returns 0 or -ENOMEM. */
+static int encode_stub_name(struct encoded_arrays *encoded, const struct kmapx_anchors *anchors,
+			    const struct kmapx_owner *owner, const struct kmapx_entry *entry)
+{
+	struct kmapx_stub_target target = { .digits = entry->name + strlen("0x") };
+	uint64_t address;
+
+	target.nr_digits = parse_stub_name(owner, entry, &address);
+	if (!target.nr_digits)
+		return 0;
+	target.encoded_address = kmapx_anchors_encode(anchors, address);
+	memset(encoded->names.at + target.digits, '?', target.nr_digits);
+	return kmapx_array_push(&encoded->stub_targets, target);
+}
+
+/* Fills in @encoded, which is all zeros, for an owner that the index can hold. Returns 0 or
+ * -ENOMEM. */
+static int encoded_arrays_init(struct encoded_arrays *encoded, const struct kmapx_owner *owner)
+{
+	struct kmapx_anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };
+	const struct kmapx_symtab *symtab = owner->symtab;
+	const struct kmapx_entry *entry;
+
+	if (!symtab->entries.count)
+		return 0;
+	if (anchors_init(&anchors, owner) ||
+	    kmapx_array_reserve(&encoded->entries, symtab->entries.count) ||
+	    kmapx_array_reserve(&encoded->names, symtab->names.count))
+		return -ENOMEM;
+	memcpy(encoded->names.at, symtab->names.at, symtab->names.count);
+	encoded->names.count = symtab->names.count;
+
+	kmapx_array_for_each(entry, &symtab->entries) {
+		struct kmapx_entry *copy = &encoded->entries.at[encoded->entries.count++];
+
+		*copy = *entry;
+		copy->address = kmapx_anchors_encode(&anchors, kmapx_symtab_address(symtab, entry));
+		if (encode_stub_name(encoded, &anchors, owner, entry))
+			return -ENOMEM;
 	}
-	is_written = put_bytes(fd, copy, count * sizeof(*copy));
-out:
-	free(copy);
-	return is_written;
+	return 0;
 }
 
 static bool put_symtab(int fd, const struct kmapx_owner *owner)
 {
+	struct encoded_arrays encoded KMAPX_CLEANUP(encoded_arrays_deinit) = { 0 };
 	const struct kmapx_symtab *symtab = owner->symtab;
-	const struct record record = {
+	struct record record;
+
+	if (encoded_arrays_init(&encoded, owner))
+		return false;
+	record = (struct record){
 		.key = symtab->key,
 		.row_bytes = symtab->row_bytes,
-		.nr_entries = symtab->entries.count,
-		.nr_names = symtab->names.count,
+		.nr_entries = encoded.entries.count,
+		.nr_names = encoded.names.count,
 		.nr_by_name = symtab->by_name.count,
 		.nr_by_address = symtab->by_address.count,
+		.nr_stub_targets = encoded.stub_targets.count,
 	};
-
-	return put_bytes(fd, &record, sizeof(record)) && put_entries(fd, owner) &&
-	       put_array(fd, &symtab->names) && put_array(fd, &symtab->by_name) &&
-	       put_array(fd, &symtab->by_address);
+	return put_bytes(fd, &record, sizeof(record)) && put_array(fd, &encoded.entries) &&
+	       put_array(fd, &encoded.names) && put_array(fd, &symtab->by_name) &&
+	       put_array(fd, &symtab->by_address) && put_array(fd, &encoded.stub_targets);
 }
 
 static bool write_file(int fd, const struct kmapx_index *index, const struct kmapx_snapshot *snap)

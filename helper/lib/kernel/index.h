@@ -30,8 +30,11 @@ struct kmapx_index {
  * be searched by address until kmapx_index_relocate().
  */
 void kmapx_index_map(struct kmapx_index *index, struct kmapx_symtabs *symtabs);
-/* Gives addresses to the symtabs that @draft has from the index. Returns 0 or -ENOMEM. */
-int kmapx_index_relocate(struct kmapx_snapshot *draft);
+/*
+ * Gives addresses to the symtabs that @draft has from the index: to each entry, or with
+ * @keeps_encoded only as the symtab's ->anchors. Returns 0 or -ENOMEM.
+ */
+int kmapx_index_relocate(struct kmapx_snapshot *draft, bool keeps_encoded);
 /* Whether @owner's symbols can be written without giving an address away. */
 bool kmapx_index_can_hold(const struct kmapx_owner *owner);
 /* Replaces the file with @snap's symtabs. A process that has the old one mapped keeps it. */

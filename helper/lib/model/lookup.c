@@ -156,6 +156,7 @@ static inline size_t entries_end(const struct kmapx_region *region, uint64_t add
 {
 	const uint32_t *bucket = bucket_of(region, address);
 	const struct kmapx_symtab *symtab = region->owner->symtab;
+	uint64_t stored = kmapx_symtab_stored(symtab, address);
 	size_t first = bucket[0];
 	struct kmapx_entry_run run;
 	size_t count;
@@ -170,9 +171,9 @@ static inline size_t entries_end(const struct kmapx_region *region, uint64_t add
 	 * bucket's end starts after @address, and so adds nothing.
 	 */
 	if (run.count <= SMALL_BUCKET && first + SMALL_BUCKET <= symtab->entries.count)
-		return first + (run.at[0].address <= address) + (run.at[1].address <= address) +
-		       (run.at[2].address <= address) + (run.at[3].address <= address);
-	kmapx_array_bisect(count, &run, run.at[count].address <= address);
+		return first + (run.at[0].address <= stored) + (run.at[1].address <= stored) +
+		       (run.at[2].address <= stored) + (run.at[3].address <= stored);
+	kmapx_array_bisect(count, &run, run.at[count].address <= stored);
 	return first + count;
 }
 
@@ -194,13 +195,14 @@ static inline const struct kmapx_entry *find_entry(const struct kmapx_region *re
 						   uint64_t address)
 {
 	const struct kmapx_entry *entries = region->owner->symtab->entries.at;
+	uint64_t stored = kmapx_symtab_stored(region->owner->symtab, address);
 	const struct kmapx_entry *best = NULL;
 
 	for (size_t i = entries_end(region, address); i-- > region->buckets[0];) {
 		const struct kmapx_entry *entry = &entries[i];
 		bool has_more_aliases;
 
-		if (kmapx_entry_holds(entry, address) && (!best || !is_worse_alias(entry, best)))
+		if (kmapx_entry_holds(entry, stored) && (!best || !is_worse_alias(entry, best)))
 			best = entry;
 		has_more_aliases = i > 0 && entry[-1].address == entry->address;
 		if (!has_more_aliases && (best || !entry->is_enclosed))
@@ -289,8 +291,10 @@ bool kmapx_lookup_before(const struct kmapx_snapshot *snap, uint64_t address,
 	if (!region)
 		return false;
 	for (size_t i = entries_end(region, address); i-- > region->buckets[0];) {
-		const struct kmapx_entry *entry = &region->owner->symtab->entries.at[i];
-		bool marks_address = entry->kind == KMAPX_MARKER && entry->address == address;
+		const struct kmapx_symtab *symtab = region->owner->symtab;
+		const struct kmapx_entry *entry = &symtab->entries.at[i];
+		bool marks_address = entry->kind == KMAPX_MARKER &&
+				     kmapx_symtab_address(symtab, entry) == address;
 
 		if (kmapx_entry_is_placed(entry) || marks_address) {
 			*symbol = kmapx_symbol_of(region->owner, entry);
@@ -306,15 +310,17 @@ static const struct kmapx_entry *next_alias(const struct kmapx_symbol *symbol, u
 {
 	const struct kmapx_entry *entry = previous ? previous + 1 : symbol->entry;
 	const struct kmapx_entry *first, *end;
+	uint64_t start, offset = address - symbol->address;
 
 	if (!symbol->entry)
 		return NULL;
+	start = symbol->entry->address;
 	first = symbol->owner->symtab->entries.at;
 	end = first + symbol->owner->symtab->entries.count;
-	while (!previous && entry > first && entry[-1].address == symbol->address)
+	while (!previous && entry > first && entry[-1].address == start)
 		entry--;
-	for (; entry < end && entry->address == symbol->address; entry++)
-		if (entry != symbol->entry && kmapx_entry_holds(entry, address))
+	for (; entry < end && entry->address == start; entry++)
+		if (entry != symbol->entry && kmapx_entry_holds(entry, start + offset))
 			return entry;
 	return NULL;
 }
@@ -380,7 +386,7 @@ uint64_t kmapx_core_address(const struct kmapx_snapshot *snap, const char *name)
 {
 	const struct kmapx_entry *entry = kmapx_core_entry(snap, name);
 
-	return entry ? entry->address : 0;
+	return entry ? kmapx_symtab_address(kmapx_core(snap)->symtab, entry) : 0;
 }
 
 const struct kmapx_entry *kmapx_core_reference(const struct kmapx_snapshot *snap)
@@ -398,7 +404,7 @@ uint64_t kmapx_core_start(const struct kmapx_snapshot *snap)
 	const struct kmapx_entry *reference = kmapx_core_reference(snap);
 
 	if (reference)
-		return reference->address;
+		return kmapx_symtab_address(kmapx_core(snap)->symtab, reference);
 	return text ? text->start : 0;
 }
 

@@ -293,7 +293,7 @@ static inline struct kmapx_symbol kmapx_symbol_of(const struct kmapx_owner *owne
 						  const struct kmapx_entry *entry)
 {
 	return (struct kmapx_symbol){
-		.address = entry->address,
+		.address = kmapx_symtab_address(owner->symtab, entry),
 		.size = entry->size,
 		.name = kmapx_entry_name(owner, entry),
 		.owner = owner,

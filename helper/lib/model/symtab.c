@@ -39,6 +39,7 @@ void kmapx_symtab_unref(struct kmapx_symtab *symtab)
 		free(symtab->by_name.at);
 		free(symtab->by_address.at);
 	}
+	free(symtab->anchors.starts.at);
 	free(symtab);
 }
 
@@ -69,6 +70,9 @@ static uint32_t hash_stem(const char *name)
 	/* A leading dot starts no suffix. */
 	size_t length = name[0] ? (size_t)(strchrnul(name + 1, '.') - name) : 0;
 
+	/* The chains go into the index file, where the hash of an address would give that away. */
+	if (kmapx_starts_with(name, "0x"))
+		return 0;
 	return (uint32_t)(kmapx_hash(0, name, length) >> 32);
 }
 

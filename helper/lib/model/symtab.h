@@ -9,12 +9,20 @@
 #include <stdatomic.h>
 
 #include "common/core.h"
-#include "util/array.h"
+#include "model/anchors.h"
 
 /* Consecutive entries of one symtab. An entry is a symbol as it is stored: see common/core.h. */
 struct kmapx_entry_run {
 	struct kmapx_entry *at;
 	size_t count;
+};
+
+/* A stub whose target has no name is named after the target's address, as in "0x3ff7eb0f090@plt".
+ */
+struct kmapx_stub_target {
+	/* Where the address's digits are among the symtab's names. */
+	uint32_t digits, nr_digits;
+	uint64_t encoded_address;
 };
 
 struct kmapx_symtab {
@@ -29,8 +37,14 @@ struct kmapx_symtab {
 	KMAPX_ARRAY(uint32_t) by_address;
 	/* The symtab may be shared, and must not be written to. */
 	bool is_finished;
-	/* The symtab is fresh from the index file, whose entries have offsets for addresses. */
+	/* The symtab is fresh from the index file, and kmapx_index_relocate() has yet to see it. */
 	bool needs_relocation;
+	/* Not empty if the entries' addresses have stayed encoded: see kmapx_request's
+	 * ->only_searches. */
+	struct kmapx_anchors anchors;
+	/* From the index file: the stubs whose names are to have their targets' addresses put back.
+	 */
+	KMAPX_ARRAY(struct kmapx_stub_target) stub_targets;
 	/* A hash that tells which load of which owner the symbols are from. */
 	uint64_t key;
 	/* How many bytes the symbols' rows take in the kmapx module's table. */
@@ -72,6 +86,23 @@ struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uin
  */
 const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
 					    const struct kmapx_entry *after);
+
+/* Returns @entry's address, even if that has stayed encoded. */
+static inline uint64_t kmapx_symtab_address(const struct kmapx_symtab *symtab,
+					    const struct kmapx_entry *entry)
+{
+	if (symtab->anchors.starts.count)
+		return kmapx_anchors_decode(&symtab->anchors, entry->address);
+	return entry->address;
+}
+
+/* Returns @address, which lies in one of the owner's regions, in the form that the entries have. */
+static inline uint64_t kmapx_symtab_stored(const struct kmapx_symtab *symtab, uint64_t address)
+{
+	if (symtab->anchors.starts.count)
+		return kmapx_anchors_encode(&symtab->anchors, address);
+	return address;
+}
 
 /* A linker's constant or a debugger's name, which System.map and nm list and the kernel doesn't. */
 static inline bool kmapx_entry_is_absolute(const struct kmapx_entry *entry)

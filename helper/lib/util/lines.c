@@ -18,6 +18,7 @@ int kmapx_lines_init(struct kmapx_lines *lines, struct kmapx_stream *stream,
 		.path = stream->path,
 		.stream = *stream,
 		.buffer = malloc(BUFFER_SIZE + PADDING),
+		.read_size = SHORT_READ,
 	};
 	if (!lines->buffer) {
 		kmapx_stream_close(&lines->stream);
@@ -49,12 +50,11 @@ void kmapx_lines_close(struct kmapx_lines *lines)
 static int refill(struct kmapx_lines *lines, struct kmapx_error *error)
 {
 	size_t kept = (size_t)(lines->end - lines->next);
-	/* After a skip, one line may be all that is wanted before the next skip. */
-	size_t wanted = lines->has_skipped ? SHORT_READ : BUFFER_SIZE - kept;
+	size_t wanted = kmapx_min(lines->read_size, BUFFER_SIZE - kept);
 	char *fresh = lines->buffer + kept;
 	ssize_t got;
 
-	lines->has_skipped = false;
+	lines->read_size = kmapx_min(4 * lines->read_size, BUFFER_SIZE);
 	memmove(lines->buffer, lines->next, kept);
 	got = kmapx_stream_read(&lines->stream, fresh, wanted, error);
 	if (got < 0)
@@ -176,7 +176,7 @@ int kmapx_lines_skip(struct kmapx_lines *lines, uint64_t size, struct kmapx_erro
 	lines->next += kmapx_min(size, buffered);
 	if (size > buffered && lseek(lines->stream.fd, (off_t)(size - buffered), SEEK_CUR) < 0)
 		return kmapx_fail_errno(error, "cannot seek in %s", lines->path);
-	lines->has_skipped = true;
+	lines->read_size = SHORT_READ;
 	return 0;
 }
 
