@@ -118,7 +118,7 @@ static void x86_decodes_where_the_last_bytes_can_be_read_in_two_ways(void **stat
 	/* A short jump whose distance is the opcode of a long one. */
 	assert_int_equal(X86(FENTRY "b801000000 ebe9 0f1f4000"), 12);
 	/* An opcode among the operands, before a last instruction that is none of the usual. */
-	assert_int_equal(X86(FENTRY "4883e808 ffe0cc6690 6690"), 15);
+	assert_int_equal(X86(FENTRY "4883e808 ffe0cc6690 cc90"), 15);
 	/* The jump to the thunk has a prefix, which LLVM's size for a return includes. */
 	codegen.llvm = true;
 	named = "__x86_return_thunk";
