@@ -162,9 +162,7 @@ static void put_hex32(struct kmapx_textbuf *buf, u32 value)
 	digits = (digits | digits << 4) & KMAPX_EACH_BYTE(0x0f);
 	are_letters = ((digits + KMAPX_EACH_BYTE(0x10 - 10)) >> 4) & KMAPX_EACH_BYTE(1);
 	digits += KMAPX_EACH_BYTE('0') + are_letters * ('a' - '0' - 10);
-	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
-		digits = __builtin_bswap64(digits);
-	put_word(buf, digits);
+	put_word(buf, (__force u64)cpu_to_be64(digits));
 }
 
 static void put_octal_escape(struct kmapx_textbuf *buf, unsigned char c)
@@ -314,8 +312,10 @@ __attribute__((__flatten__)) void kmapx_textbuf_add_symbols(struct kmapx_textbuf
 
 size_t kmapx_symbol_rows_size(const struct kmapx_symbol_rows *rows)
 {
-	/* "0xADDRESS 0x T OWNER  \n", which lacks the size's digits, the name, kind and basis. */
-	size_t common_size = 2 * sizeof(long) + strlen("0x 0x T ") + strlen(rows->owner_field) + 2;
+	/* All rows have the address, the size's "0x", the type, the owner and two separators. */
+	size_t common_size = 2 * sizeof(long) + strlen("0x 0x T ") + strlen(rows->owner_field) +
+			     strlen(" \n");
+	/* Each name's NUL counts for the space after it. */
 	size_t size = rows->nr_symbols * common_size + rows->names_size;
 	u8 kind_lengths[ARRAY_SIZE(kmapx_symbol_kinds)];
 	u8 basis_lengths[ARRAY_SIZE(kmapx_bases)];

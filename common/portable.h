@@ -9,6 +9,7 @@
 #include <linux/string.h>
 #include <linux/types.h>
 #else
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -22,6 +23,9 @@
 		type __right = (b);                  \
 		__left < __right ? __left : __right; \
 	})
+
+#define cpu_to_be64 htobe64
+#define __force
 
 typedef uint8_t u8;
 typedef uint16_t u16;

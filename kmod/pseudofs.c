@@ -200,6 +200,18 @@ static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *
 	}
 }
 
+/* Spares the copies of growing step by step. If this fails, the arrays grow as they are filled. */
+static void reserve_usual_room(struct kmapx_symtab *symtab)
+{
+	/* A small machine has a small kernel, and no memory to spare: it gives about 1%. */
+	unsigned long affordable = totalram_pages() * (PAGE_SIZE / SZ_4K);
+	unsigned long count = min_t(unsigned long, USUAL_NR_SYMBOLS, affordable);
+
+	if (kmapx_vec_reserve(&symtab->symbols, count))
+		return;
+	kmapx_vec_reserve(&symtab->names.bytes, count * USUAL_NAME_SIZE);
+}
+
 int kmapx_kallsyms_read(struct kmapx_symtab *symtab)
 {
 	struct file *file = pseudofs_open("proc", "kallsyms");
@@ -213,10 +225,7 @@ int kmapx_kallsyms_read(struct kmapx_symtab *symtab)
 		fput(file);
 		return -ENOMEM;
 	}
-	/* Growing step by step would copy it all twice, and is left for when this much is refused.
-	 */
-	if (!kmapx_vec_reserve(&symtab->symbols, USUAL_NR_SYMBOLS))
-		kmapx_vec_reserve(&symtab->names.bytes, USUAL_NR_SYMBOLS * USUAL_NAME_SIZE);
+	reserve_usual_room(symtab);
 	err = parse_kallsyms(symtab, file, buffer);
 	kfree(buffer);
 	fput(file);

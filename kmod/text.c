@@ -71,6 +71,7 @@ struct kmapx_text *kmapx_text_render_sized(kmapx_render_fn render, const void *s
 	size_t size = likely_size;
 	struct kmapx_text *text = try_render(render, subject, &size);
 
+	/* With no memory for the text, @size stays as it was, and a second try is of no use. */
 	if (size != likely_size)
 		return try_render(render, subject, &size);
 	return text;

@@ -389,6 +389,19 @@ static bool reads_as_last_step(const struct kmapx_code *code, u32 at, struct ste
 	return is_near && may_end_function(step) && is_filled(code, step->end, code->size);
 }
 
+/* Whether such a reading is too weak to go by, even as the only one. */
+static bool is_doubtful_step(const struct kmapx_code *code, const struct step *step)
+{
+	bool leaves_function = step->target >= code->size;
+
+	/* A CS before it may be the prefix of a jump to a thunk, or may not. */
+	if (step->at && code->bytes[step->at - 1] == X86_OP_CS)
+		return true;
+	/* An int3 after it may be a kprobe on the true last instruction. */
+	return leaves_function && has_bytes(code, step->end, BYTES_INT3) &&
+	       !kmapx_code_name_at(code, step->target);
+}
+
 /*
  * Nearly every function ends with a return, a call or a jump. If its last bytes can be read in
  * just one such way, that needs no decoding from further back. Returns false if there is a doubt.
@@ -407,13 +420,10 @@ static bool find_evident_last_step(const struct kmapx_code *code, struct step *l
 			continue;
 		if (!reads_as_last_step(code, at, &step))
 			continue;
-		/* A CS before it may be the prefix of a jump to a thunk, or may not. */
-		if (at && code->bytes[at - 1] == X86_OP_CS)
-			return false;
 		*last = step;
 		nr_readings++;
 	}
-	return nr_readings == 1;
+	return nr_readings == 1 && !is_doubtful_step(code, last);
 }
 
 /* To save time, this decodes only as much as the function's end is in doubt. */

@@ -19,8 +19,9 @@ struct kmapx_request {
 	bool wants_only_core_names;
 	/*
 	 * The caller takes addresses only from a struct kmapx_symbol or kmapx_symtab_address(), and
-	 * makes no copy of the snapshot. The index's entries then stay as they are mapped. To
-	 * relocate them all takes longer than the whole of a short "kmapx lookup".
+	 * neither copies the snapshot nor asks for a range of entries. The index's entries then
+	 * stay as they are mapped. To relocate them all takes longer than the whole of a short
+	 * "kmapx lookup".
 	 */
 	bool only_searches;
 };

@@ -119,6 +119,8 @@ static void x86_decodes_where_the_last_bytes_can_be_read_in_two_ways(void **stat
 	assert_int_equal(X86(FENTRY "b801000000 ebe9 0f1f4000"), 12);
 	/* An opcode among the operands, before a last instruction that is none of the usual. */
 	assert_int_equal(X86(FENTRY "4883e808 ffe0cc6690 cc90"), 15);
+	/* A kprobe on the return, after operands that read as a call. */
+	assert_int_equal(X86(FENTRY "48c1e83c 83e001 cccccccc"), KMAPX_EXTENT_UNKNOWN);
 	/* The jump to the thunk has a prefix, which LLVM's size for a return includes. */
 	codegen.llvm = true;
 	named = "__x86_return_thunk";

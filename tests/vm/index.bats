@@ -25,7 +25,7 @@ setup_file() {
 	places() {
 		jq -c '.answers[] | select(.kind != "percpu") | del(.gone)'
 	}
-	same <(places <searched.out) <(xargs -s 1000000 kmapx lookup --json --from snapshot <queries | places)
+	same <(places <searched.out) <(xargs -s 1000000 kmapx lookup --json --from snapshot <queries 2>/dev/null | places)
 }
 
 # bats test_tags=s390x

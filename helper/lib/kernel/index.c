@@ -122,8 +122,7 @@ int kmapx_index_relocate(struct kmapx_snapshot *draft, bool keeps_encoded)
 	return 0;
 }
 
-/* If @entry is a stub that is named after an address, sets @address and returns its digits' count.
- */
+/* Returns how many digits of an @address the name of @entry has: 0 unless it is such a stub. */
 static uint32_t parse_stub_name(const struct kmapx_owner *owner, const struct kmapx_entry *entry,
 				uint64_t *address)
 {
@@ -149,7 +148,12 @@ bool kmapx_index_can_hold(const struct kmapx_owner *owner)
 
 		if (!can_encode(&anchors, kmapx_symtab_address(owner->symtab, entry)))
 			return false;
-		if (nr_digits && (nr_digits > 2 * sizeof(target) || !can_encode(&anchors, target)))
+		if (!nr_digits)
+			continue;
+		if (nr_digits > 2 * sizeof(target) || !can_encode(&anchors, target))
+			return false;
+		/* The distance to the core would tie the modules' random base to the kernel's. */
+		if (kmapx_owner_region_at(kmapx_core(owner->snapshot), target))
 			return false;
 	}
 	return true;
@@ -316,8 +320,7 @@ static int encode_stub_name(struct encoded_arrays *encoded, const struct kmapx_a
 	return kmapx_array_push(&encoded->stub_targets, target);
 }
 
-/* Fills in @encoded, which is all zeros, for an owner that the index can hold. Returns 0 or
- * -ENOMEM. */
+/* @encoded is all zeros, and the index can hold @owner. Returns 0 or -ENOMEM. */
 static int encoded_arrays_init(struct encoded_arrays *encoded, const struct kmapx_owner *owner)
 {
 	struct kmapx_anchors anchors KMAPX_CLEANUP(anchors_deinit) = { 0 };

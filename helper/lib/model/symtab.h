@@ -17,8 +17,7 @@ struct kmapx_entry_run {
 	size_t count;
 };
 
-/* A stub whose target has no name is named after the target's address, as in "0x3ff7eb0f090@plt".
- */
+/* A stub with a nameless target is named after its address, as in "0x3ff7eb0f090@plt". */
 struct kmapx_stub_target {
 	/* Where the address's digits are among the symtab's names. */
 	uint32_t digits, nr_digits;
@@ -39,11 +38,10 @@ struct kmapx_symtab {
 	bool is_finished;
 	/* The symtab is fresh from the index file, and kmapx_index_relocate() has yet to see it. */
 	bool needs_relocation;
-	/* Not empty if the entries' addresses have stayed encoded: see kmapx_request's
-	 * ->only_searches. */
-	struct kmapx_anchors anchors;
-	/* From the index file: the stubs whose names are to have their targets' addresses put back.
+	/* Not empty if the entries' addresses have stayed encoded: see ->only_searches in load.h.
 	 */
+	struct kmapx_anchors anchors;
+	/* From the index file: the addresses that are to be put back into stubs' names. */
 	KMAPX_ARRAY(struct kmapx_stub_target) stub_targets;
 	/* A hash that tells which load of which owner the symbols are from. */
 	uint64_t key;
@@ -77,7 +75,7 @@ int kmapx_symtab_sort(struct kmapx_symtab *symtab);
 /* Makes a marker of each symbol that has no exact size, and lies within one with an ELF size. */
 void kmapx_symtab_demote_labels(struct kmapx_symtab *symtab);
 
-/* Returns the entries that start within @size bytes from @start. */
+/* Returns the entries that start within @size bytes from @start. They must not be encoded. */
 struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uint64_t start,
 					  uint64_t size);
 /*
@@ -96,7 +94,7 @@ static inline uint64_t kmapx_symtab_address(const struct kmapx_symtab *symtab,
 	return entry->address;
 }
 
-/* Returns @address, which lies in one of the owner's regions, in the form that the entries have. */
+/* Encodes @address, which lies in one of the owner's regions, if the entries' are encoded. */
 static inline uint64_t kmapx_symtab_stored(const struct kmapx_symtab *symtab, uint64_t address)
 {
 	if (symtab->anchors.starts.count)

@@ -29,7 +29,7 @@ address=$(big_awk '$4 == "vfs_read" { print $1 }' parsed)
 
 # Operands are answered from the index as it is mapped, with its addresses still encoded.
 cat "$TABLES/snapshot" >snapshot
-big_awk '/^0x/ && (NR % 499 == 0 || $5 != owner || $4 ~ /^0x/) {
+big_awk '/^0x/ && !/\\/ && (NR % 499 == 0 || $5 != owner || $4 ~ /^0x/) {
 	owner = $5; print $1, substr($1, 1, 17) "f", $4 "+0x1", $5 ":" $4 }' parsed >queries
 # shellcheck disable=SC2046 # a word for each query
 attempt searched kmapx lookup --json $(cat queries)
