@@ -90,6 +90,43 @@ libraries() {
 	done
 }
 
+# recordings NAME: the first of each program's runs fills its build-id cache.
+recordings() {
+	local program
+	for _ in 1 2 3 4 5; do
+		for program in perf kmapx-perf; do
+			mkdir -p "/tmp/homes/$program"
+			HOME=/tmp/homes/$program stopwatch 1 $program record -q -a -g \
+				-o "/tmp/homes/$program/perf.data" -- sleep 10 >>"/tmp/$1.$program"
+		done
+	done
+	for program in perf kmapx-perf; do
+		figure "$1.first.$program" "$(head -n 1 "/tmp/$1.$program")"
+		figure "$1.$program" "$(median <"/tmp/$1.$program")"
+	done
+	rm -r /tmp/homes
+}
+
+# Busy means that each CPU makes system calls without end, and that a module comes and goes.
+record_idle_and_busy() {
+	local workers
+	recordings record.idle
+	dd if=/dev/zero of=/dev/null bs=4096 &
+	workers=$!
+	cat /dev/urandom >/dev/null &
+	workers="$workers $!"
+	touch /tmp/busy
+	while [ -e /tmp/busy ]; do
+		churn 1 kxt_spin_b >/dev/null
+		sleep 1
+	done &
+	recordings record.busy
+	rm /tmp/busy
+	# shellcheck disable=SC2086 # a list of numbers
+	kill $workers
+	wait
+}
+
 load_stock xfs nf_conntrack overlay
 fill_to 19
 for _ in 1 2 3 4 5 6; do
@@ -124,5 +161,7 @@ for count in 20 200; do
 	timed elf-usual 5 kmapx-elf -o /tmp/vmlinux.syms
 	timed elf 5 kmapx-elf --symbols-only -o /tmp/vmlinux.syms
 	figure elf.kib "$(stopwatch kib kmapx-elf -o /tmp/vmlinux.syms)"
+	timed save-full 3 kmapx save --full -o /tmp/kmapx.tar.zst
+	record_idle_and_busy
 done
 figure hoard "$(hoard 1000 /kmapx/kxt_many.ko kxt_many)"

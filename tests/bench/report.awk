@@ -11,6 +11,10 @@ function row(work, ours, peer, theirs) {
 	printf "| %s | %s | %s | %s | %.2f |\n", work, ms(ours), peer, ms(theirs), theirs / ours
 }
 
+function record_row(work, name) {
+	row("`kmapx-perf record` for 10 s, " work, at[name ".kmapx-perf"], "`perf record`", at[name ".perf"])
+}
+
 END {
 	print "| Work | Time | Beside | Time | Times as fast |"
 	print "|---|--:|---|--:|--:|"
@@ -30,11 +34,16 @@ END {
 	row("Refresh after a module loads", at["kmapx.refresh"], "an open with no index", at["unindexed.open"])
 	row("`kmapx-elf --symbols-only`", at["elf"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	row("`kmapx-elf`, with types and unwind tables", at["elf-usual"], "`perf kallsyms NAME`", at["perf-kallsyms"])
+	row("`kmapx save --full`", at["save-full"], "`perf kallsyms NAME`", at["perf-kallsyms"])
 	if (at["addr2line"] * 500 < at["symbolizer"])
 		row("A million addresses", at["bulk"], "`addr2line -f`, from 2,000", at["addr2line"] * 500)
 	else
 		row("A million addresses", at["bulk"], "`llvm-symbolizer`", at["symbolizer"])
 	row("`kmapx-perf inject`, 1 GB", at["inject"], "`perf inject`", at["perf-inject"])
+	record_row("idle", "record.idle")
+	record_row("idle, the first time", "record.idle.first")
+	record_row("busy", "record.busy")
+	record_row("busy, the first time", "record.busy.first")
 	row("Loading another module", at["load.with"], "without kmapx", at["load.without"])
 
 	print "\n| Memory and growth | Measured |\n|---|---|"
