@@ -196,7 +196,7 @@ def refuse_misfits(target: Target, is_loading: bool) -> bool:
         if not misfit:
             continue
         has_refused = True
-        dropped = "The target has been closed" if is_loading else "It has been unloaded"
+        dropped = "The target has been closed" if is_loading else "The file has been unloaded"
         gdb.write(f"kmapx: {file.path!a} is of another boot: {misfit}.\n"
                   f"{dropped}. Make the file again with kmapx-elf.\n", gdb.STDERR)
         if is_loading:

@@ -30,7 +30,9 @@
 
 static unsigned int history_kb = 8192;
 module_param(history_kb, uint, 0444);
-MODULE_PARM_DESC(history_kb, "KiB of loads and unloads to keep, once any file has been opened");
+MODULE_PARM_DESC(
+	history_kb,
+	"KiB of load and unload events to keep, once any of kmapx's files has been opened");
 
 struct event {
 	enum kmapx_event_type type;

@@ -201,7 +201,7 @@ static int add_sections(struct kmapx_owner *owner, const struct module *mod)
 		/* With a part of the list, a section would seem to run over the missing ones. */
 		owner->sections.count = nr_before;
 		pr_notice_once(
-			"this kernel keeps modules' sections in an unknown way: leaving them out\n");
+			"this kernel keeps modules' sections in an unknown way, so the tables leave them out\n");
 	}
 	return 0;
 }

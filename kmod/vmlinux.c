@@ -139,7 +139,7 @@ struct kmapx_owner *kmapx_vmlinux_create(void)
 	err = describe_core(owner);
 	if (err == -EOPNOTSUPP)
 		pr_notice_once(
-			"this kernel lists its symbols in an unknown way: only modules and events will open\n");
+			"this kernel lists its symbols in an unknown way, so only the files modules and events will open\n");
 	if (err) {
 		kmapx_owner_put(owner);
 		return ERR_PTR(err);

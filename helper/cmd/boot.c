@@ -138,7 +138,7 @@ const char *boot_choose(const char *boot, const char *folder)
 		boot = spec.id.text;
 	if (folder)
 		cli_die("%s has no file for boot %s", folder, boot);
-	cli_die("%s has no file for boot %s: 'systemctl enable --now kmapx' keeps one for each from now on",
+	cli_die("%s has no file for boot %s: 'systemctl enable --now kmapx' keeps a file for each boot from now on",
 		KMAPX_KEPT_FOLDER, boot);
 }
 

@@ -56,8 +56,9 @@ extern struct cli_source {
 	const char *offset;
 } cli_source;
 
-#define CLI_OFFSET \
-	CLI_VALUE("offset", 0, "HEX", &cli_source.offset, "move a kernel image this much higher")
+#define CLI_OFFSET                                        \
+	CLI_VALUE("offset", 0, "HEX", &cli_source.offset, \
+		  "add this KASLR offset to a kernel image's addresses")
 
 /* Parses the command line, runs @command, and returns the exit status. */
 int cli_main(const char *program, const struct cli_command *command, int argc, char **argv);

@@ -8,7 +8,7 @@
 
 /* Advice for an exact recording whose core has a derived id. The %s is the recording's path. */
 #define INPUT_VMLINUX_ADVICE \
-	"perf's own --vmlinux won't work; to use one, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE', after a reboot or elsewhere with '--from' a file from 'kmapx save'"
+	"To add them, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE': see kmapx-perf(1)"
 
 /* For a recording without the core's address. The %s are its path and the snapshot's source. */
 #define INPUT_UNCHECKED_BOOT \

@@ -68,31 +68,33 @@ const char *cli_advice(const struct kmapx_error *error)
 {
 	static const char *const advice[] = {
 		[KMAPX_CAUSE_NO_MODULE] =
-			"Load it with 'modprobe kmapx', or read a saved snapshot with --from.",
+			"Load the module with 'modprobe kmapx', or read a saved file with --from.",
 		[KMAPX_CAUSE_NO_DEBUGFS] =
 			"Run 'mount -t debugfs none /sys/kernel/debug', or load kmapx with procfs=1.",
-		[KMAPX_CAUSE_NOT_ROOT] = "Run this as root, or read a saved snapshot with --from.",
+		[KMAPX_CAUSE_NOT_ROOT] = "Run this as root, or read a saved file with --from.",
 		[KMAPX_CAUSE_NO_CAP_SYSLOG] =
 			"Run this as root, outside any container or user namespace.",
 		[KMAPX_CAUSE_KPTR_RESTRICT] =
-			"Run 'sysctl kernel.kptr_restrict=1' to let root see them.",
+			"Run 'sysctl kernel.kptr_restrict=1' to let root see addresses.",
 		[KMAPX_CAUSE_ZERO_ADDRESSES] =
-			"Read them as root, with sysctl kernel.kptr_restrict at 0 or 1.",
-		[KMAPX_CAUSE_KERNEL_TOO_NEW] = "A later release of kmapx may.",
+			"Read the addresses as root, with sysctl kernel.kptr_restrict at 0 or 1.",
+		[KMAPX_CAUSE_KERNEL_TOO_NEW] =
+			"Upgrade kmapx: a later release may know this kernel.",
 		[KMAPX_CAUSE_MODULE_TOO_OLD] =
-			"Install this release's, and run 'rmmod kmapx && modprobe kmapx'.",
-		[KMAPX_CAUSE_MODULE_BUSY] = "Other processes hold too many of kmapx's files open.",
+			"Install this release's module, and run 'rmmod kmapx && modprobe kmapx'.",
+		[KMAPX_CAUSE_MODULE_BUSY] =
+			"Other processes hold too many of kmapx's files open: try again when they have closed some.",
 		[KMAPX_CAUSE_MISSING_TABLE] =
-			"The file may be cut short. A copy of 'snapshot' has every table.",
+			"The file may be cut short. 'kmapx save' or a copy of the module's 'snapshot' file has every table.",
 		[KMAPX_CAUSE_MIXED_GENERATIONS] =
-			"Save the 'snapshot' file, whose tables are all of one instant.",
+			"Use 'kmapx save' or the module's 'snapshot' file, whose tables are all of one instant.",
 		[KMAPX_CAUSE_NO_BREAK_SPACE] =
 			"The line has a no-break space, as from a web page: make it a plain one.",
-		[KMAPX_CAUSE_NO_ARCH] = "Name it with --arch.",
+		[KMAPX_CAUSE_NO_ARCH] = "Name the architecture with --arch.",
 		[KMAPX_CAUSE_DEBUGINFOD] =
-			"It needs libdebuginfod, and a server in DEBUGINFOD_URLS.",
+			"--debuginfod needs libdebuginfod, and a server in DEBUGINFOD_URLS.",
 		[KMAPX_CAUSE_NO_HISTORY] =
-			"The kmapx module keeps one while it is loaded, and 'kmapx save' writes it out.",
+			"The kmapx module keeps a history while it is loaded, and 'kmapx save' writes it out.",
 	};
 
 	return error->cause < ARRAY_SIZE(advice) ? advice[error->cause] : NULL;

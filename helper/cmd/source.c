@@ -62,7 +62,7 @@ const char *source_notice(const struct kmapx_snapshot *snap)
 		snprintf(reasons, sizeof(reasons), "%s", why->message);
 	snprintf(
 		text, sizeof(text),
-		"%s: without its tables, the ends of modules are bounds, sizes are gaps unless the code or a matching file has them, and loads and unloads go unseen.%s%s",
+		"%s. So the ends of modules are upper bounds, a size may be only the gap to the next symbol, and loads and unloads go unseen.%s%s",
 		reasons, advice ? " " : "", advice ? advice : "");
 	return text;
 }
@@ -84,7 +84,7 @@ static void move_by_offset(struct kmapx_snapshot **snap)
 		return;
 	/* The result would pass for the boot that it names. */
 	if ((*snap)->caps.lists_modules || (*snap)->caps.is_dumped || (*snap)->kernel.boot_id)
-		cli_die("--offset is for a kernel image or a System.map, but %s is of one boot",
+		cli_die("--offset is for a kernel image or a System.map, but %s already has a boot's addresses",
 			(*snap)->origin);
 	if (kmapx_snapshot_move(*snap, offset, &moved, &error))
 		cli_fail(&error);
@@ -172,7 +172,8 @@ void source_load_debuginfo(struct kmapx_debuginfo *debug, struct kmapx_request r
 	if (debug->types)
 		output_refuse_inputs(&debug->types->inputs);
 	end_load(debug->snap);
-	cli_report_missing(debug->incomplete, "code or unwind tables for some", false);
+	cli_report_missing(debug->incomplete, "code or unwind tables for part of the kernel",
+			   false);
 }
 
 struct kmapx_source *source_open(uint64_t flags, struct kmapx_snapshot **snap)

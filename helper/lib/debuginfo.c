@@ -21,7 +21,8 @@ static int read_slide(struct kmapx_debuginfo *debug, const struct kmapx_target *
 	if (err)
 		return err;
 	if (text && !kmapx_parse_hex(text, &debug->slide))
-		err = kmapx_fail(error, EBADMSG, "%s: its slide is no hex number", target->name);
+		err = kmapx_fail(error, EBADMSG, "%s: its KASLR offset (slide) is not a hex number",
+				 target->name);
 	free(text);
 	return err;
 }
@@ -390,7 +391,7 @@ static int check_unwinder(const struct kmapx_target *target, struct kmapx_error 
 	if (target->has_saved_results || kmapx_machine_of(kernel)->has_orc ||
 	    kmapx_decoder_for(kernel))
 		return 0;
-	return kmapx_fail(error, ENOTSUP, "they can be made only for x86-64, arm64 and s390x");
+	return kmapx_fail(error, ENOTSUP, "kmapx can make them only for x86-64, arm64 and s390x");
 }
 
 static int read_from_memory(struct kmapx_debuginfo *debug, struct kmapx_target *target,

@@ -174,7 +174,7 @@ static int read_kcore_or_procfs(struct kmapx_loader *loader, struct kmapx_error 
 int kmapx_loader_read_without_module(struct kmapx_loader *loader, struct kmapx_error *error)
 {
 	static const struct kmapx_error passed_over = { .message =
-								"the kmapx module was not asked" };
+								"the kmapx module was not used" };
 	int err = read_kcore_or_procfs(loader, error);
 
 	return err ? err : save_reason(&loader->draft->no_module_tables, &passed_over, error);

@@ -391,7 +391,7 @@ int kmapx_loader_read_saved(struct kmapx_loader *loader, struct kmapx_error *err
 {
 	static const struct kmapx_error no_tables = {
 		.cause = KMAPX_CAUSE_SAVED_WITHOUT_MODULE,
-		.message = "this was not saved with the kmapx module",
+		.message = "the input was not saved with the kmapx module",
 	};
 	int err = kmapx_loader_restart(loader, error);
 

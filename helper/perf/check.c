@@ -246,7 +246,7 @@ int kmapx_summary_check_history(const struct kmapx_summary *summary,
 		has_holes = check_last_change(summary, snap, error);
 	if (!has_holes && !check_modules(summary, snap, error))
 		return 0;
-	kmapx_error_prefix(error, "cannot vouch for %s", summary->recording->path);
+	kmapx_error_prefix(error, "cannot make %s exact", summary->recording->path);
 	return -ESTALE;
 }
 

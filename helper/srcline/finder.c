@@ -136,7 +136,7 @@ static int explain_absence(const struct kmapx_srcline_finder *finder,
 	const char *named = finder->search.options.vmlinux;
 
 	if (kmapx_owner_is_core(owner) && named)
-		return kmapx_fail(error, ENOENT, "%s has none", named);
+		return kmapx_fail(error, ENOENT, "%s has no DWARF line tables", named);
 	if (!id->size)
 		return kmapx_fail(error, ENODATA, "%s doesn't give its build-id",
 				  finder->snap->origin);

@@ -121,7 +121,7 @@ mug .data 0xffffffff81008800 0x1800 gap"
 @test "a corrupt dump is refused, and the message says what is wrong" {
 	# The count in kallsyms, and the first name's type letter
 	fake elf && overwrite 0x2300 '\xff\xff\xff\xff'
-	unreadable "kernel is corrupt: kallsyms has 4294967295 symbols"
+	unreadable "kernel is corrupt: kallsyms claims to have 4294967295 symbols"
 	fake elf && overwrite 0x2309 '\n'
 	unreadable "kernel is corrupt: a symbol in kallsyms has no type letter"
 	# In mug's struct module: the name, and the size of the text

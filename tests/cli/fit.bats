@@ -150,7 +150,7 @@ fits() {
 	strays=("sample 5000 0x1024" "sample 5001 0x4010" "sample 5002 0x4020")
 	map="mmap 0x1000 0x2000 0x1000 [kernel.kallsyms]_stext"
 	recording "$map" "${strays[@]}"
-	refused "With --force" kmapx-perf pack --from saved -i in.data -o web.tar.gz
+	refused "Give --force" kmapx-perf pack --from saved -i in.data -o web.tar.gz
 	[[ ! -e web.tar.gz ]]
 	kmapx-perf inject --force --from saved -i in.data -o out.data
 	contains "$(kmapx check out.data || true)" "may have wrong names"

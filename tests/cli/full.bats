@@ -152,7 +152,7 @@ notes_only() {
 	same=(OSRELEASE=6.1.0-test BUILD-ID=00112233445566778899aabbccddeeff00112233 'SYMBOL(_stext)=1000')
 	notes_only "${same[@]}"
 	run -0 kmapx check --from "$SMALL" vmcore
-	contains "$output" "though nothing tells the boot"
+	contains "$output" "no boot id confirms that they are of one boot"
 	contains "$output" "vmcore has no symbols that kmapx can find"
 	contains "$output" "not compared: "
 	for fault in "0:OSRELEASE=6.1.0-other:the release is 6.1.0-other in vmcore, and 6.1.0-test in" \

@@ -36,7 +36,7 @@ row() {
 
 @test "it says once what the module would add, and a saved copy still does" {
 	kmapx save --from "$REPORT" -o saved 2>errors
-	equal "$(grep -c 'ends of modules are bounds' errors) $(wc -l <errors)" "1 1"
+	equal "$(grep -c 'ends of modules are upper bounds' errors) $(wc -l <errors)" "1 1"
 	kmapx modules --from saved 2>&1 >/dev/null | cmp - errors
 }
 

@@ -138,8 +138,8 @@ all_raw() {
 
 @test "tables that name no machine need --arch for a binary file" {
 	edited 's/arch=s390x/arch=-/; s/endian=big/endian=little/'
-	refused "Name it with --arch" kmapx-elf --from edited
-	refused "Name it with --arch" kmapx-perf mmap --from edited
+	refused "Name the architecture with --arch" kmapx-elf --from edited
+	refused "Name the architecture with --arch" kmapx-perf mmap --from edited
 	kmapx-elf --from edited --arch s390x -o named
 	contains "$(readelf -h named)" "big endian"
 }

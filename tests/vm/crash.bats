@@ -191,7 +191,7 @@ setup_file() {
 	succeeded check
 	contains "$(<check.out)" "/var/lib/kmapx/${CRASHED##*/} is of the boot that left vmcore"
 	run -0 kmapx check --from "$CRASHED" vmcore.elf
-	contains "$output" "both have the same $(wc -l <modules), in the same places"
+	contains "$output" "the dump and the saved file have the same $(wc -l <modules), in the same places"
 	run -1 kmapx check --from kmapx --boot 0 vmcore
 	contains "$output" "misfit"
 	run -1 kmapx gdbserver --from kmapx --boot 0 vmcore </dev/null

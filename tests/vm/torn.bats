@@ -22,7 +22,7 @@ functions() {
 			continue
 		fi
 		equal "$(table modules "$run" | cut -d ' ' -f 1 | grep -v '^kxt_spin_' | sort)" "$(sort stayers)"
-		! grep -q 'are bounds' "$run.err" || continue
+		! grep -q 'are upper bounds' "$run.err" || continue
 		for module in $(table modules "$run" | awk '$1 ~ /^kxt_spin_/ { print $1 }'); do
 			nr_walked=$((nr_walked + 1))
 			same <(functions "$module") <(table symbols "$run" |

@@ -12,7 +12,7 @@
 #include "source.h"
 
 #define ONLY_TABLES \
-	"with --from, nothing of the running kernel is read: only a dump, an image or a file from 'kmapx save --full' has them"
+	"the input of --from has only tables. Give a dump, a kernel image or a file from 'kmapx save --full'"
 #define HYPERVISOR_HIDDEN \
 	"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected"
 
@@ -109,7 +109,8 @@ static void report_missing_parts(const struct kmapx_debuginfo *debug,
 	if (debug->hides_hypervisor)
 		cli_warn(HYPERVISOR_HIDDEN);
 	if (parts->code && !debug->no_memory && omits_module_code)
-		cli_warn("no code for modules: only the kmapx module knows where it ends");
+		cli_warn(
+			"no code for modules: where their code ends is not known without the kmapx module");
 
 	cli_report_missing(debug->no_types, "types", args.drgn);
 	if (args.drgn && snap->kernel.kallsyms_all == 0)
@@ -246,11 +247,11 @@ static const struct cli_option options[] = {
 	CLI_FLAG("code", 0, &args.code, "write the symbols and the kernel's code"),
 	CLI_FLAG("unwind", 0, &args.unwind, "write the symbols and unwind tables"),
 	CLI_FLAG("types", 0, &args.types, "write the symbols and types"),
-	CLI_FLAG("full", 0, &args.full, "write all three, as far as the kernel has them"),
+	CLI_FLAG("full", 0, &args.full, "write whichever of code, unwind tables and types exist"),
 	CLI_FLAG("drgn", 0, &args.drgn,
 		 "write the core or one --module for drgn, or all with -o FOLDER/"),
 	CLI_FLAG("tar", 0, &args.tar, "with --drgn, write all the files as a tar archive"),
-	CLI_FLAG("crash", 0, &args.crash, "write the core as the crash utility wants it"),
+	CLI_FLAG("crash", 0, &args.crash, "write a stand-in vmlinux for the crash utility"),
 	CLI_VALUE("module", 'm', "LIST", &args.modules,
 		  "include only these modules beside the core"),
 	CLI_FLAG("no-modules", 0, &args.no_modules, "include only the core"),

@@ -88,7 +88,7 @@ static const char *choose_own_cache(const char *output)
 		cli_die("%s, and %s is too long a path for perf: give a folder with --buildid-dir",
 			why.message, whole.text);
 	cli_warn(
-		"%s, so the symbols go into %s. For annotate, lock and kmem, give perf that as its --buildid-dir",
+		"%s, so the symbols go into %s. For annotate, lock and kmem, give perf that folder as its --buildid-dir",
 		why.message, whole.text);
 	return whole.text;
 }
@@ -206,7 +206,7 @@ static void die_unless_forced(struct exact *exact, const struct kmapx_error *err
 		return;
 	}
 	cli_report(error);
-	fputs("With --force it goes on, and some samples may get a wrong name.\n", stderr);
+	fputs("Give --force to go on anyway: some samples may then get a wrong name.\n", stderr);
 	exit(EXIT_FAILURE);
 }
 
@@ -235,7 +235,8 @@ static void check_snapshot(struct exact *exact, const struct kmapx_summary *summ
 	if (!snap->caps.has_load_ids)
 		exact->why_inexact = "without the kmapx module, loads and unloads go unseen";
 	else if (!snap->loads && last_change > summary->first_time)
-		exact->why_inexact = "modules have changed since it began, and there is no history";
+		exact->why_inexact =
+			"modules have changed since it began, and there is no history of loads and unloads";
 
 	if (!exact->before)
 		check_boot(exact, summary);

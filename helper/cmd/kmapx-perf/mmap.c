@@ -37,7 +37,7 @@ static int run(int argc, char **argv)
 	if (!as_text && snap->kernel.arch &&
 	    snap->kernel.byte_order_basis == KMAPX_BYTE_ORDER_UNKNOWN)
 		cli_warn(
-			"%s doesn't tell its byte order: the file has this machine's, which any perf reads",
+			"%s doesn't tell its byte order, so the output has this machine's, which any perf reads",
 			snap->origin);
 
 	output_open(&output);

@@ -198,7 +198,8 @@ static uint64_t cpu_offset(const struct kmapx_snapshot *snap, uint64_t cpu)
 static void check_within(const char *name, uint64_t size, uint64_t offset, uint64_t length)
 {
 	if (offset >= size || length > size - offset)
-		cli_die("that reaches past the end of %s, which has at most %" PRIu64 " bytes",
+		cli_die("the range to watch reaches past the end of %s, which has at most %" PRIu64
+			" bytes",
 			name, size);
 }
 
@@ -253,7 +254,7 @@ static int run(int argc, char **argv)
 	char *name;
 
 	if (argc != 1)
-		cli_die_usage("one variable's name is needed");
+		cli_die_usage("exactly one variable's name is needed");
 	if (!access_is("r") && !access_is("w") && !access_is("rw"))
 		cli_die_usage("--access takes r, w or rw, not '%s'", access_text);
 
@@ -281,8 +282,8 @@ static int run(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	CLI_VALUE("length", 'l', "N", &length_text, "watch N bytes, not the whole variable"),
-	CLI_VALUE("offset", 0, "N", &offset_text, "start N bytes into it"),
-	CLI_VALUE("cpu", 0, "N", &cpu_text, "watch that CPU's copy of a per-CPU variable"),
+	CLI_VALUE("offset", 0, "N", &offset_text, "start N bytes into the variable"),
+	CLI_VALUE("cpu", 0, "N", &cpu_text, "watch CPU N's copy of a per-CPU variable"),
 	CLI_VALUE("access", 0, "HOW", &access_text, "watch w (writes, the default), r or rw"),
 	{ 0 },
 };

@@ -52,7 +52,7 @@ static void check_log(const struct kmapx_target *dump)
 		check_ok("log", "ends at %" PRIu64 " s, and 'kmapx decode' prints it",
 			 end_ns / KMAPX_SECOND_NS);
 	else
-		check_note("log", "none can be read");
+		check_note("log", "the kernel's log can't be read from the dump");
 }
 
 static void compare_dump_modules(const struct kmapx_snapshot *snap,
@@ -79,7 +79,8 @@ static void compare_dump_modules(const struct kmapx_snapshot *snap,
 		are_same = false;
 	}
 	if (are_same)
-		check_ok("modules", "both have the same %zu, in the same places",
+		check_ok("modules",
+			 "the dump and the saved file have the same %zu, in the same places",
 			 snap->modules.count);
 	free(is_in_dump);
 }
@@ -93,14 +94,15 @@ static void check_fitting_dump(const struct crashed_boot *boot)
 	if (boot->has_same_boot_id)
 		check_ok("fits", "%s is of the boot that left %s", snap->origin, boot->dump->name);
 	else
-		check_ok("fits",
-			 "%s has the kernel of %s in its place, though nothing tells the boot",
-			 snap->origin, boot->dump->name);
+		check_ok(
+			"fits",
+			"%s has the kernel of %s at the same address, but no boot id confirms that they are of one boot",
+			snap->origin, boot->dump->name);
 
 	if (kmapx_dump_read_modules(boot->dump, snap, &modules, &error))
 		check_note("modules", "not compared: %s", error.message);
 	else if (!snap->caps.lists_modules)
-		check_note("modules", "%s lists none", snap->origin);
+		check_note("modules", "not compared: %s lists no modules", snap->origin);
 	else
 		compare_dump_modules(snap, &modules);
 	free(modules.list.at);

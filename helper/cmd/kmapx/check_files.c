@@ -20,7 +20,7 @@ void check_saved_file(void)
 		 snap->regions.count, snap->nr_symbols);
 	if (!snap->is_counted)
 		check_note("snapshot",
-			   "it has no count of its rows, so some may be missing unnoticed");
+			   "the file has no count of its rows, so some may be missing unnoticed");
 	kmapx_snapshot_unref(snap);
 }
 
@@ -65,7 +65,7 @@ static void compare_elf_modules(const char *path, const struct kmapx_snapshot *t
 	check_ok("fits", "%s is of this boot, and its %zu modules are still loaded", path,
 		 then->modules.count);
 	if (now->modules.count > then->modules.count)
-		check_note("modules", "it lacks %zu that are loaded now",
+		check_note("modules", "the file lacks %zu modules that are loaded now",
 			   now->modules.count - then->modules.count);
 }
 
@@ -86,7 +86,7 @@ static void check_elf(const char *path)
 			      path, old_boot, boot);
 	else if (then->modules.count && !now->caps.lists_modules)
 		check_note("modules",
-			   "%s is of this boot, but %s lists no modules to hold its own to", path,
+			   "%s is of this boot, but %s lists no modules to compare it with", path,
 			   now->origin);
 	else if (then->modules.count && kmapx_load_ids_restarted(now, then))
 		check_problem(
@@ -176,7 +176,8 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 			path);
 	check_cache(summary);
 	if (kmapx_id_is_derived(&summary->core.build_id))
-		check_note("vmlinux", "it has no source lines for the core. " INPUT_VMLINUX_ADVICE,
+		check_note("vmlinux",
+			   "the recording has no source lines for the core. " INPUT_VMLINUX_ADVICE,
 			   path);
 }
 

@@ -31,7 +31,7 @@ static void check_module_version(void)
 	else
 		check_note(
 			"module",
-			"version %s is loaded, and this is %s: run 'rmmod kmapx && modprobe kmapx'",
+			"version %s is loaded, and this command is version %s: run 'rmmod kmapx && modprobe kmapx'",
 			version, KMAPX_VERSION);
 }
 
@@ -46,8 +46,9 @@ static void explain_not_loaded(void)
 			"not loaded: it didn't compile for this kernel, so dkms installed a placeholder: %s",
 			reason);
 	else
-		check_problem("module",
-			      "not loaded: run 'modprobe kmapx', after 'dkms install kmapx'");
+		check_problem(
+			"module",
+			"not loaded: run 'modprobe kmapx'. If that finds no module, install kmapx-dkms: see docs/install.md");
 	free(reason);
 }
 
@@ -180,7 +181,7 @@ static void check_debugfs(void)
 	if (kmapx_host_find_mount("debugfs", NULL, NULL))
 		check_ok("debugfs", "mounted");
 	else if (access("/proc/kmapx", F_OK) == 0)
-		check_ok("debugfs", "not mounted, but /proc/kmapx serves");
+		check_ok("debugfs", "not mounted, but the tables are in /proc/kmapx");
 	else
 		check_problem(
 			"debugfs",
@@ -217,7 +218,7 @@ static void check_kcore(struct kmapx_target *kernel)
 	struct kmapx_error error;
 
 	if (kmapx_target_open_memory(kernel, &error))
-		check_note("kcore", "%s, so no code", error.message);
+		check_note("kcore", "%s, so the kernel's code can't be read", error.message);
 	else
 		check_ok("kcore", "readable, so 'kmapx-elf --code' gives code");
 }
@@ -228,7 +229,7 @@ static void check_types(const struct kmapx_target *kernel)
 	struct btf *btf;
 
 	if (kmapx_target_btf(kernel, NULL, NULL, &btf, &error))
-		check_note("btf", "none, so no --types: %s", error.message);
+		check_note("btf", "no types: %s", error.message);
 	else
 		check_ok("btf", "present, so 'kmapx-elf --types' gives types");
 	kmapx_btf_destroy(btf);
@@ -242,7 +243,8 @@ static void check_backtraces(const struct kmapx_debuginfo *debug)
 	if (debug->no_unwind)
 		check_note("backtraces", "no unwind tables: %s", debug->no_unwind->message);
 	else if (debug->no_memory)
-		check_note("backtraces", "no unwind tables: they are read from /proc/kcore");
+		check_note("backtraces",
+			   "no unwind tables: they are made from /proc/kcore, which can't be read");
 	else
 		check_ok("backtraces", "'kmapx-elf --unwind' makes tables from %s",
 			 debug->unwinds_by_orc ? "ORC" : without_orc);
@@ -292,7 +294,7 @@ static void compare_modules(const struct kmapx_snapshot *tables,
 			continue;
 		check_problem(
 			"sysfs",
-			"the tables differ from /proc/modules or sysfs for %s: if it was just loaded, check again",
+			"the tables differ from /proc/modules or sysfs for %s: if that module was just loaded, check again",
 			listed->name);
 		return;
 	}
@@ -339,9 +341,10 @@ static void compare_symbols(const struct kmapx_snapshot *tables,
 		count++;
 	}
 	if (missing.name)
-		check_problem("kallsyms",
-			      "the tables lack %s of %s: if it was just loaded, check again",
-			      missing.name, missing.owner->name);
+		check_problem(
+			"kallsyms",
+			"the tables lack %s of %s: if that module was just loaded, check again",
+			missing.name, missing.owner->name);
 	else
 		check_ok("kallsyms", "%zu symbols have the same address", count);
 }
@@ -368,7 +371,8 @@ static void check_stand_in(void)
 		return;
 	}
 	if (!kmapx_snapshot_fallback(snap))
-		check_note("tables", "the module has just come: check again");
+		check_note("tables",
+			   "the kmapx module was loaded during this check: run the check again");
 	else if (!snap->caps.has_exact_regions)
 		check_note("tables", "%s", source_notice(snap));
 	else

@@ -168,7 +168,7 @@ static const char *choose_gdb(const char *architecture)
 		cli_die("this gdb doesn't know %s: install gdb-multiarch, or a gdb that was configured with --enable-targets=all",
 			architecture);
 	if (best == GDB_WITHOUT_PYTHON)
-		cli_die("this gdb can't run Python, which keeps it from false values and from memory that must not be read: install the package gdb, not gdb-minimal");
+		cli_die("this gdb can't run Python, which kmapx needs to keep gdb from showing false values and reading unsafe memory: install the package gdb, not gdb-minimal");
 	cli_die("there is no gdb in PATH: install the package gdb, or gdb-multiarch for another machine's dump");
 }
 
@@ -244,7 +244,8 @@ static int run(int argc, char **argv)
 	if (argc > 1)
 		cli_die_usage("unexpected argument '%s': gdb's own options go after '--'", argv[1]);
 	if (dump && (strcmp(dump, "-") == 0 || strcmp(source, "-") == 0))
-		cli_die_usage("standard input is gdb's, and can't hold a dump or a snapshot too");
+		cli_die_usage(
+			"gdb needs standard input, so the dump or the input of --from must be a file");
 	if (dump && strcmp(dump, KMAPX_KCORE) == 0 && strcmp(source, dump) == 0)
 		dump = NULL;
 

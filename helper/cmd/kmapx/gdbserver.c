@@ -32,12 +32,13 @@ static int run(int argc, char **argv)
 	struct crashed_boot boot;
 
 	if (argc != 1)
-		cli_die_usage("one dump is needed");
+		cli_die_usage("exactly one dump is needed");
 	if (isatty(STDIN_FILENO))
-		cli_die_usage("this is for gdb to run: target remote | kmapx gdbserver %s",
-			      argv[0]);
+		cli_die_usage(
+			"gdbserver is not for a terminal: use 'kmapx gdb', or in gdb run: target remote | kmapx gdbserver %s",
+			argv[0]);
 	if (cli_source.from && strcmp(cli_source.from, "-") == 0)
-		cli_die_usage("standard input is gdb's, and can't hold the snapshot too");
+		cli_die_usage("gdb needs standard input, so the input of --from must be a file");
 
 	/* gdb drops the message of a server that has ended before gdb could write to it. */
 	kmapx_gdb_await_packet(stdin);

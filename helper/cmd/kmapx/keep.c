@@ -537,7 +537,7 @@ static void check_start(struct keeper *keeper)
 	struct kmapx_error error;
 
 	if (access("/proc/vmcore", F_OK) == 0)
-		cli_die("this is kdump's capture kernel, which needs its memory and is no boot to keep");
+		cli_die("nothing is kept in kdump's capture kernel, which needs its memory for the dump");
 	if (!kmapx_boot_id_is_known(&keeper->boot))
 		cli_die("/proc/sys/kernel/random/boot_id doesn't say which boot this is");
 	if (kmapx_module_check(&error) && error.cause != KMAPX_CAUSE_NO_MODULE)
@@ -552,9 +552,9 @@ static int run(int argc, char **argv)
 	bool is_kept;
 
 	if (argc > 1 || (argc && !*argv[0]))
-		cli_die_usage("one folder is needed, or none");
+		cli_die_usage("at most one folder can be given");
 	if (cli_source.from)
-		cli_die_usage("only the running kernel can be kept");
+		cli_die_usage("only the running kernel can be kept: leave out --from and --boot");
 	keeper.boots_max = parse_bound("--boots", boots_text, DEFAULT_BOOTS);
 	keeper.size_max = parse_bound("--max-size", size_text, DEFAULT_SIZE_MIB) << 20;
 	keeper.folder = argc ? argv[0] : KMAPX_KEPT_FOLDER;
@@ -573,9 +573,9 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	CLI_VALUE("boots", 0, "N", &boots_text, "keep the files of this many boots, not of 10"),
+	CLI_VALUE("boots", 0, "N", &boots_text, "keep the files of this many boots (default 10)"),
 	CLI_VALUE("max-size", 0, "MIB", &size_text,
-		  "remove old files above this total, not above 100"),
+		  "remove old files above this total (default 100)"),
 	{ 0 },
 };
 

@@ -58,7 +58,7 @@ static void choose_columns(struct selection *selection)
 		if (index < 0)
 			cli_die_usage("%s has no column '%s'", schema->name, *name);
 		if (selection->nr_columns == ARRAY_SIZE(selection->columns))
-			cli_die_usage("too many columns");
+			cli_die_usage("--output names too many columns");
 		selection->columns[selection->nr_columns++] = (size_t)index;
 	}
 	free((void *)names);
@@ -417,9 +417,9 @@ static void check_usage(const struct selection *selection)
 	if (kallsyms && (selection->table != KMAPX_SYMBOLS || column_list))
 		cli_die_usage("--kallsyms is for symbols, and has its own columns");
 	if (kind_list && find_column(schema, "kind") < 0)
-		cli_die_usage("%s have no kind", schema->name);
+		cli_die_usage("--kind can't be used: %s have no kind", schema->name);
 	if (basis_list && find_column(schema, "basis") < 0)
-		cli_die_usage("%s have no basis", schema->name);
+		cli_die_usage("--basis can't be used: %s have no basis", schema->name);
 	/* A bad --color is refused before anything is printed. */
 	style_has_color();
 }

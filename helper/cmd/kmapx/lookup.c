@@ -453,7 +453,7 @@ static void move_to_other_boot(uint64_t offset)
 	struct kmapx_error error;
 
 	if (kernel.snap->modules.count)
-		cli_warn("modules move by themselves, so with --offset only the core is named");
+		cli_warn("with --offset only the core is named, since modules don't move with it");
 	if (kmapx_snapshot_move(kernel.snap, offset, &moved, &error))
 		cli_fail(&error);
 	replace_snapshot(moved);
@@ -494,7 +494,8 @@ static int run(int argc, char **argv)
 			"--at takes the log's seconds, such as 12.5, or a date such as '2026-03-01 14:30:00', not '%s'",
 			time_text);
 	if (!argc && cli_source.from && strcmp(cli_source.from, "-") == 0)
-		cli_die_usage("standard input can't hold both the snapshot and the questions");
+		cli_die_usage(
+			"standard input can't hold both the input of --from and the addresses or names to look up");
 	if (json && json_lines)
 		cli_die_usage("--json and --json-lines exclude each other");
 	output_refuse_input(argc ? NULL : "-");
@@ -528,13 +529,13 @@ static int run(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	CLI_FLAG("json", 'J', &json, "print JSON"),
-	CLI_FLAG("json-lines", 0, &json_lines, "print a JSON object a line, each at once"),
+	CLI_FLAG("json-lines", 0, &json_lines, "print each answer at once, as one line of JSON"),
 	CLI_FLAG("lines", 0, &lines_wanted, "add the source file and line, and inlined calls"),
 	CLI_FLAG("members", 0, &members, "name the member of a variable that is at each address"),
 	CLI_VALUE("at", 0, "TIME", &time_text,
 		  "answer as of that timestamp of the log, or that date"),
 	CLI_VALUE("offset", 0, "HEX", &offset_text,
-		  "answer for a boot whose kernel lay this much higher"),
+		  "answer for a boot whose kernel lay HEX bytes higher"),
 	{ 0 },
 };
 

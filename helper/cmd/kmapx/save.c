@@ -81,7 +81,7 @@ static int run(int argc, char **argv)
 static const struct cli_option options[] = {
 	CLI_VALUE("output", 'o', "FILE", &output_path, "write to FILE, not to standard output"),
 	CLI_FLAG("full", 0, &full, "write an archive that has types and unwind tables too"),
-	CLI_FLAG("code", 0, &with_code, "the same, and with the kernel's code"),
+	CLI_FLAG("code", 0, &with_code, "like --full, and with the kernel's code"),
 	CLI_OFFSET,
 	{ 0 },
 };

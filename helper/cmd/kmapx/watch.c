@@ -222,7 +222,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	CLI_FLAG("json", 'J', &json, "print a JSON object a line"),
+	CLI_FLAG("json", 'J', &json, "print each event as one line of JSON"),
 	CLI_FLAG("history", 0, &with_history, "start with the events that the module has kept"),
 	CLI_FLAG("generated", 0, &with_generated,
 		 "add BPF programs, trampolines and kprobes' pages"),

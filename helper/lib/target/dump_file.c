@@ -98,7 +98,8 @@ int kmapx_dump_file_open(struct kmapx_dump_file *file, const char *path, struct 
 		return kmapx_fail_memory(error);
 	/* Nothing would keep the reading of a dump from memory that must not be read. */
 	if (kmapx_is_kcore(file->fd))
-		return kmapx_fail(error, EINVAL, "%s is the running kernel, and no dump", path);
+		return kmapx_fail(error, EINVAL, "%s is the running kernel's memory, not a dump",
+				  path);
 
 	size = S_ISREG(status.st_mode) ? status.st_size : lseek(file->fd, 0, SEEK_END);
 	if (size < 0)

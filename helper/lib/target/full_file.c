@@ -55,7 +55,8 @@ static int explain_no_btf(const struct kmapx_snapshot *snap, struct kmapx_error 
 {
 	if (kmapx_attachment_find(snap, NULL, KMAPX_FULL_NO_TYPES))
 		return kmapx_attachment_explain(snap, KMAPX_FULL_NO_TYPES, error);
-	return kmapx_fail(error, ENODATA, "%s has none: give --vmlinux", snap->origin);
+	return kmapx_fail(error, ENODATA, "%s has no BTF: give a debug vmlinux with --vmlinux",
+			  snap->origin);
 }
 
 static int full_file_btf(const struct kmapx_target *target, const struct kmapx_owner *owner,

@@ -195,7 +195,7 @@ int kmapx_target_btf(const struct kmapx_target *target, const struct kmapx_owner
 {
 	*btf = NULL;
 	if (!target->ops->btf)
-		return kmapx_fail(error, ENOTSUP, "no BTF is read from %s", target->name);
+		return kmapx_fail(error, ENOTSUP, "BTF can't be read from %s", target->name);
 	return target->ops->btf(target, owner, base, btf, error);
 }
 

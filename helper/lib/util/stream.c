@@ -459,9 +459,9 @@ int kmapx_stream_open(struct kmapx_stream *stream, const char *path, enum kmapx_
 	/* Memory follows its headers, and a read of a hypervisor's page would stop the machine. */
 	if (kmapx_is_kcore(stream->fd)) {
 		close(stream->fd);
-		return kmapx_fail(error, EINVAL,
-				  "%s is the running kernel's memory, and no file to read through",
-				  path);
+		return kmapx_fail(
+			error, EINVAL,
+			"%s is the running kernel's memory, which can't be read as a file", path);
 	}
 	return finish_opening(stream, path, error);
 }

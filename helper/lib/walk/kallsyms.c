@@ -103,7 +103,8 @@ static bool read_offsets(struct kmapx_walk *walk, const struct kmapx_kallsyms *t
 	offsets->tables = tables;
 	offsets->bytes.big_endian = kmapx_walk_draft(walk)->kernel.big_endian;
 	if (!tables->count || tables->count > KMAPX_ROWS_MAX) {
-		kmapx_walk_fail_corrupt(walk, "kallsyms has %" PRIu32 " symbols", tables->count);
+		kmapx_walk_fail_corrupt(walk, "kallsyms claims to have %" PRIu32 " symbols",
+					tables->count);
 		return false;
 	}
 	if (!kmapx_bytes_extend(&offsets->bytes, size)) {

@@ -152,7 +152,7 @@ static uint64_t find_modules(struct kmapx_walk *walk, const struct kmapx_module_
 	if (!walk->found_modules)
 		kmapx_walk_fail(
 			walk, ENODATA,
-			"either none was loaded, or %s lacks their list, which has no symbol without CONFIG_KALLSYMS_ALL",
+			"either none was loaded, or their list can't be found in %s, whose kernel lacks CONFIG_KALLSYMS_ALL",
 			walk->target->name);
 	return walk->found_modules;
 }
