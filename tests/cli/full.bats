@@ -36,7 +36,7 @@ replace() {
 
 @test "what it lacks is named, and is fatal only if it was asked for by name" {
 	run -0 kmapx-elf --from "$FULL" --full -o syms
-	equal "$output" "kmapx-elf: no code: $FULL was saved without"
+	equal "$output" "kmapx-elf: no code: $FULL was saved without the kernel's code, which only 'kmapx save --code' includes"
 	refused "no code" kmapx-elf --from "$FULL" --code
 	refused "no code" kmapx save --code --from "$FULL"
 	refused "has only tables" kmapx save --full --from "$SMALL"

@@ -84,10 +84,15 @@ int kmapx_attachment_explain(const struct kmapx_snapshot *snap, const char *reas
 {
 	const struct kmapx_bytes *text = kmapx_attachment_find(snap, NULL, reason);
 
-	if (!text || !text->data.count)
-		return kmapx_fail(error, ENODATA, "%s was saved without", snap->origin);
-	return kmapx_fail(error, ENODATA, "when %s was saved, %.*s", snap->origin,
-			  (int)text->data.count, (const char *)text->data.at);
+	if (text && text->data.count)
+		return kmapx_fail(error, ENODATA, "when %s was saved, %.*s", snap->origin,
+				  (int)text->data.count, (const char *)text->data.at);
+	if (strcmp(reason, KMAPX_FULL_NO_CODE) == 0)
+		return kmapx_fail(
+			error, ENODATA,
+			"%s was saved without the kernel's code, which only 'kmapx save --code' includes",
+			snap->origin);
+	return kmapx_fail(error, ENODATA, "%s was saved without them", snap->origin);
 }
 
 struct kmapx_attachment_name kmapx_code_attachment_name(const struct kmapx_region *region)
