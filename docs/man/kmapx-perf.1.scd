@@ -45,7 +45,9 @@ says that it could not check the boot, and so does *kmapx check* of the copy. It
 refuses a recording whose samples lie too often where the kernel has no code.
 
 With *--vmlinux*, it adds source lines to a recording that is exact already. After
-that, *perf report --vmlinux* works on it too.
+that, *perf report --vmlinux* works on it too. It doesn't on a recording that was
+made exact without a vmlinux. After a reboot, or on another machine, also give
+*--from* a file that *kmapx save* wrote in the recording's boot.
 
 ## pack
 

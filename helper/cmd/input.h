@@ -6,10 +6,6 @@
 #include "perf/summary.h"
 #include "util/file.h"
 
-/* Advice for an exact recording whose core has a derived id. The %s is the recording's path. */
-#define INPUT_VMLINUX_ADVICE \
-	"To add them, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE': see kmapx-perf(1)"
-
 /* For a recording without the core's address. The %s are its path and the snapshot's source. */
 #define INPUT_UNCHECKED_BOOT \
 	"cannot check the boot of %s: it lacks the kernel's address, as under kptr_restrict. Its names are right only if %s is of the same boot"

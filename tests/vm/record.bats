@@ -45,8 +45,8 @@ named() {
 	equal "$(files hangup)" perf.data.raw
 }
 
-@test "without a vmlinux it gives the command for using one, unless it is quiet" {
-	contains "$(<abbreviated.err)" "kmapx-perf inject -i x -o NEW --vmlinux FILE"
+@test "on success it adds one line to perf's, also without a vmlinux, and none if it is quiet" {
+	equal "$(grep '^kmapx-perf: ' abbreviated.err)" "kmapx-perf: x is exact"
 	succeeded quiet
 	equal "$(<quiet.err)" ""
 	is_exact quiet/perf.data
@@ -116,6 +116,5 @@ named() {
 		succeeded $name
 		named $name
 		contains "$(od -An -v -t x1 $name/perf.data | tr -d ' \n')" "$id"
-		run -1 grep -e --vmlinux $name.err
 	done
 }

@@ -318,10 +318,7 @@ static void rewrite_recording(struct exact *exact)
 static void report_result(const struct exact *exact)
 {
 	const char *name = is_stdout(perf.output) ? "the recording" : perf.output;
-	const char *path = is_stdout(perf.output) ? "RECORDING" : perf.output;
 
-	if (!exact->timeline.input.has_vmlinux)
-		cli_warn("no vmlinux with source lines was found. " INPUT_VMLINUX_ADVICE, path);
 	if (exact->why_inexact)
 		cli_warn("%s may have wrong or missing names: %s", name, exact->why_inexact);
 	else

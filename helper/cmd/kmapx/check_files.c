@@ -176,9 +176,10 @@ static void check_exact(const char *path, const struct kmapx_summary *summary)
 			path);
 	check_cache(summary);
 	if (kmapx_id_is_derived(&summary->core.build_id))
-		check_note("vmlinux",
-			   "the recording has no source lines for the core. " INPUT_VMLINUX_ADVICE,
-			   path);
+		check_note(
+			"vmlinux",
+			"the recording has no source lines for the core, and perf's own --vmlinux won't work on it. For both, run 'kmapx-perf inject -i %s -o NEW --vmlinux FILE': see kmapx-perf(1)",
+			path);
 }
 
 /* Counts the samples that perf would give wrong names. @snap may be NULL. */
