@@ -27,6 +27,10 @@ sections() {
 	equal "$(grep -c 'kmapx: .*sections in an unknown way' dmesg)" 7
 }
 
+@test "check gives the unknown layout as the cause" {
+	grep '^problem sysfs .* lack the sections of kxt_sections, because this kernel keeps them in a way' check.out
+}
+
 @test "a kallsyms that is no seq_file is refused, and the modules table still opens" {
 	failed symbols "Operation not supported"
 	equal "$(grep -c 'kmapx: .*symbols in an unknown way' dmesg)" 1

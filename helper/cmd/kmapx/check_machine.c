@@ -272,16 +272,34 @@ static void check_features(void)
 	kmapx_target_close(kernel);
 }
 
-/* Whether the module's @tables agree with what /proc/modules and sysfs say of @listed. */
-static bool has_module(const struct kmapx_snapshot *tables, const struct kmapx_owner *listed)
+/* Whether the tables' @module, which may be NULL, lies where /proc/modules has @listed. */
+static bool has_same_place(const struct kmapx_owner *module, const struct kmapx_owner *listed)
 {
-	const struct kmapx_owner *module = kmapx_module_find(tables, listed->name);
-
 	if (!module || module->core_size != listed->core_size)
 		return false;
-	if (module->has_base && module->base != listed->base)
-		return false;
-	return !listed->has_text || module->text_start == listed->text_start;
+	return !module->has_base || module->base == listed->base;
+}
+
+/* Returns false after a finding, if the @tables differ from /proc/modules or sysfs on @listed. */
+static bool compare_module(const struct kmapx_snapshot *tables, const struct kmapx_owner *listed)
+{
+	const struct kmapx_owner *module = kmapx_module_find(tables, listed->name);
+	bool is_in_place = has_same_place(module, listed);
+
+	if (is_in_place && (!listed->has_text || module->text_start == listed->text_start))
+		return true;
+	/* The kmapx module leaves all sections out if it doesn't know their attributes' layout. */
+	if (is_in_place && module->state == KMAPX_LIVE && !module->has_text)
+		check_problem(
+			"sysfs",
+			"the tables lack the sections of %s, because this kernel keeps them in a way that the kmapx module doesn't know. Regions and symbols are still listed: upgrade kmapx to get sections",
+			listed->name);
+	else
+		check_problem(
+			"sysfs",
+			"the tables differ from /proc/modules or sysfs for %s: if that module was just loaded, check again",
+			listed->name);
+	return false;
 }
 
 static void compare_modules(const struct kmapx_snapshot *tables,
@@ -290,13 +308,8 @@ static void compare_modules(const struct kmapx_snapshot *tables,
 	for (size_t i = 0; i < procfs->modules.count; i++) {
 		const struct kmapx_owner *listed = procfs->modules.at[i];
 
-		if (listed->state != KMAPX_LIVE || has_module(tables, listed))
-			continue;
-		check_problem(
-			"sysfs",
-			"the tables differ from /proc/modules or sysfs for %s: if that module was just loaded, check again",
-			listed->name);
-		return;
+		if (listed->state == KMAPX_LIVE && !compare_module(tables, listed))
+			return;
 	}
 	check_ok("sysfs", "%zu modules have the same base, .text and size", procfs->modules.count);
 }

@@ -44,5 +44,6 @@ for flaw in none group group-name other-group list entry entry-name address; do
 	load kxt_sections
 	echo $flaw >/sys/module/kxt_sections/parameters/flaw
 	big_grep kxt_sections "$TABLES/snapshot" >"flaw.$flaw"
+	[ $flaw != group ] || attempt check kmapx check --no-refine
 	rmmod kxt_sections kmapx
 done
