@@ -182,3 +182,13 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 	# Each line that must have one name has had it, and there were enough of those.
 	(($(awk '{ sum += $1 } END { print sum }' counts) > 1000))
 }
+
+@test "with no symbols, it copies the text and says why it adds nothing" {
+	make_host
+	FROM=host decoded ffffffffc0400010 >named
+	contains "$(<named)" "(jug_fill+0x10/"
+	run -1 grep 'no symbols' errors
+	rm host/proc/kallsyms
+	FROM=host untouched ffffffffc0400010
+	contains "$(<errors)" "no address can be named, because host has no symbols: give --from"
+}

@@ -477,6 +477,10 @@ static int run(int argc, char **argv)
 	style_has_color();
 
 	kernel.source = source_open(0, &kernel.snap);
+	if (!kernel.snap->nr_symbols)
+		cli_warn(
+			"no address can be named, because %s has no symbols: give --from a file from 'kmapx save', a folder that has proc/kallsyms, or the kernel's image",
+			kernel.snap->origin);
 	lines_open(kernel.snap);
 	kmapx_view_init(&kernel.now, KMAPX_VIEW_SNAPSHOT, kernel.snap);
 	if (dump_path)
