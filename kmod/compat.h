@@ -6,6 +6,33 @@
 #ifndef KMAPX_COMPAT_H
 #define KMAPX_COMPAT_H
 
+#include "probes.h"
+
+/*
+ * The guard: what the module can't do without. Kbuild preprocesses this file before it compiles
+ * anything, so a kernel that lacks one of these gets its message and no compiler errors.
+ */
+#if !defined(KMAPX_HAVE_SANE_YES) || defined(KMAPX_HAVE_SANE_NO)
+#error "kmapx's compile probes are broken: see .probe-SANE_YES.log"
+
+#elif !defined(CONFIG_KALLSYMS)
+#error "kmapx needs CONFIG_KALLSYMS"
+
+/* A module is told from the head of the list by its kobject. */
+#elif !defined(CONFIG_SYSFS)
+#error "kmapx needs CONFIG_SYSFS"
+
+/* Before typetab (5.2), the type letter overwrote a symbol's size. */
+#elif !defined(KMAPX_HAVE_TYPETAB)
+#error "kmapx needs Linux 5.10 or later: this kernel lacks typetab in struct mod_kallsyms"
+
+#elif !defined(KMAPX_HAVE_NOFAULT_COPY) /* 5.8 */
+#error "kmapx needs Linux 5.10 or later: this kernel lacks copy_from_kernel_nofault()"
+
+#elif !defined(KMAPX_HAVE_SEQ_READ_ITER) /* 5.10 */
+#error "kmapx needs Linux 5.10 or later: this kernel lacks seq_read_iter()"
+#endif
+
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/mount.h>
@@ -18,21 +45,6 @@
 #include "../common/orc.h"
 #include "../common/stubs.h"
 #include "owner.h"
-#include "probes.h"
-
-#if !defined(KMAPX_HAVE_SANE_YES) || defined(KMAPX_HAVE_SANE_NO)
-#error "the compile probes are broken: see .probe-SANE_YES.log"
-#endif
-
-/* Before typetab (5.2), the type letter overwrote a symbol's size. */
-#ifndef KMAPX_HAVE_TYPETAB
-#error "kmapx needs CONFIG_KALLSYMS and Linux 5.10 or later"
-#endif
-
-/* A module is told from the head of the list by its kobject. */
-#ifndef CONFIG_SYSFS
-#error "kmapx needs CONFIG_SYSFS"
-#endif
 
 #ifndef KMAPX_HAVE_FILE_OPEN_ROOT_MNT /* 5.14 */
 #define file_open_root_mnt(mnt, name, flags, mode) \

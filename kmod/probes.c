@@ -25,6 +25,16 @@ MODULE_FIELD(no_such_field);
 MODULE_FIELD(core_kallsyms.typetab);
 #endif
 
+#ifdef PROBE_NOFAULT_COPY
+#include <linux/uaccess.h>
+FUNCTION(copy_from_kernel_nofault);
+#endif
+
+#ifdef PROBE_SEQ_READ_ITER
+#include <linux/seq_file.h>
+FUNCTION(seq_read_iter);
+#endif
+
 #ifdef PROBE_MODULE_MEMORY
 MODULE_FIELD(mem[MOD_TEXT]);
 #endif

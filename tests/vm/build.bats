@@ -38,3 +38,23 @@ setup() {
 	run -1 grep -q KMAPX_DECLARED_SIZES "$copy/kmod/declarations.h"
 	contains "$(readelf -h "$copy/kmod/kmapx.ko")" ELF32
 }
+
+# as_old_kernel NAME: runs what dkms runs, with headers that don't declare NAME.
+as_old_kernel() {
+	local copy=$BUILD/old
+	rm -rf "$copy"
+	mkdir -p "$copy"
+	(cd "$TOP" && git ls-files -z kmod common dkms dkms.conf | xargs -0 cp --parents -t "$copy")
+	# The headers are read under the macro, so they declare another name.
+	printf '%s\n' "#define $1 hidden_$1" '#include <linux/'{module,seq_file,uaccess}'.h>' "#undef $1" >"$copy/hide.h"
+	tools_run "$SUITE" make -s -j4 -C "$copy/kmod" -f ../dkms/build.mk KDIR="$HEADERS" KCFLAGS="-include $copy/hide.h"
+}
+
+@test "a kernel before 5.10 gets the guard's message as its only error, and a placeholder that has it" {
+	kernel_fetch
+	for name in typetab copy_from_kernel_nofault seq_read_iter; do
+		run -0 as_old_kernel $name
+		equal "$(grep -c 'error:' "$BUILD/old/kmod/attempt.log")" 1
+		contains "$(modinfo -F unsupported "$BUILD/old/kmod/kmapx.ko")" "needs Linux 5.10 or later: this kernel lacks $name"
+	done
+}
