@@ -160,7 +160,7 @@ done
 
 %files
 %license COPYING
-%doc README.md docs/*.md
+%doc CHANGELOG.md README.md docs/*.md
 %{_bindir}/kmapx*
 %{_datadir}/%{name}
 %{_prefix}/lib*/python3*/*-packages/kmapx_drgn.*
@@ -172,7 +172,7 @@ done
 
 %files -n libkmapx
 %license COPYING.LIB
-%doc docs/library.md
+%doc CHANGELOG.md docs/library.md
 %{_libdir}/libkmapx.so.*
 
 %files -n libkmapx-devel
@@ -184,9 +184,9 @@ done
 
 %files dkms
 %license COPYING
-%doc docs/install.md
+%doc CHANGELOG.md docs/install.md
 %{_usrsrc}/%{name}-%{version}
 
 %changelog
 * Wed Dec 30 2026 The kmapx developers <kmapx@example.org> - 0.4.0-1
-- The module, the library and the three commands.
+- Exact recordings keep all that perf shows. See CHANGELOG.md.

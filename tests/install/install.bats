@@ -121,6 +121,12 @@ setup_file() {
 		<(rpm -qlp "$TOP"/build/rpm/RPMS/*/*.rpm | grep -E '^/usr/(bin|src)/.')
 }
 
+@test "the packages have CHANGELOG.md" {
+	for deb in "$TOP"/build/deb/kmapx{,-dkms}_*.deb; do
+		contains "$(dpkg-deb -c "$deb")" /CHANGELOG.md
+	done
+}
+
 @test "they install, and the README's commands work" {
 	succeeded packages
 	succeeded use
