@@ -24,7 +24,7 @@
         %{?with_libkdumpfile:libkdumpfile%{?_isa}} %{?with_libkmod:kmod-libs%{?_isa}}}
 
 Name:           kmapx
-Version:        0.4.0
+Version:        0.5.0
 Release:        1%{?dist}
 Summary:        Exact names and sizes for kernel addresses
 License:        GPL-2.0-or-later
@@ -188,5 +188,8 @@ done
 %{_usrsrc}/%{name}-%{version}
 
 %changelog
+* Mon Jan 04 2027 The kmapx developers <kmapx@example.org> - 0.5.0-1
+- Dumps and kernel images need no module. CHANGELOG.md has the upgrade steps.
+
 * Wed Dec 30 2026 The kmapx developers <kmapx@example.org> - 0.4.0-1
 - Exact recordings keep all that perf shows. See CHANGELOG.md.

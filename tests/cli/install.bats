@@ -37,8 +37,13 @@ digest() {
 	make -s -C tree dkms-uninstall DESTDIR="$PWD/root" PREFIX=/opt/k
 	run -0 find root ! -type d -o -name 'kmapx*'
 	equal "$output" ""
+}
+
+@test "the packages and the changelogs have the commands' version" {
 	contains "$(head -n 1 "$TOP/debian/changelog")" "kmapx ($VERSION) "
 	grep -Eq "^Version: +$VERSION$" "$TOP/kmapx.spec"
+	contains "$(grep -m 1 '^\* ' "$TOP/kmapx.spec")" " - $VERSION-"
+	equal "$(grep -m 1 '^## ' "$TOP/CHANGELOG.md")" "## $VERSION"
 }
 
 @test "the hook lies where gdb looks, works from there, and leaves no compiled files" {
