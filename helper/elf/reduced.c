@@ -87,7 +87,7 @@ static int copy_symbols(struct kmapx_image *image, struct kmapx_snapshot *draft,
 		copy_symbol(image, draft, symbol);
 	xcheck(kmapx_draft_sort(draft));
 	if (!kmapx_core_entry(draft, ANCHOR))
-		err = kmapx_fail(error, ENODATA, "it has no " ANCHOR ", so it is no kernel");
+		err = kmapx_fail(error, ENODATA, "it has no " ANCHOR ", so it is not a kernel");
 out:
 	free(symbols.list.at);
 	return err;

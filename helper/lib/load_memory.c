@@ -57,7 +57,7 @@ static int fail_without_kallsyms(const struct kmapx_walk *walk)
 		return walk->err;
 	return kmapx_fail(
 		walk->error, ENODATA,
-		"%s has no symbols that kmapx can find: it must be whole, and of a 64-bit Linux with CONFIG_KALLSYMS",
+		"%s has no symbols that kmapx can find: it must be a whole image or dump of a 64-bit Linux with CONFIG_KALLSYMS",
 		walk->target->name);
 }
 

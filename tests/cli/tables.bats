@@ -92,7 +92,7 @@ all_raw() {
 	bad '13s/0x1000$/0x1001/' "regions of first and middle overlap at 0x3ff80003000"
 	refused "cannot open absent: No such file" kmapx modules --from absent
 	refused "no kmapx table found" kmapx modules --from /dev/null
-	refused "is no kernel" kmapx modules --from "$(command -v kmapx)"
+	refused "is not a kernel" kmapx modules --from "$(command -v kmapx)"
 	tail -c +2 "$(command -v kmapx)" >program
 	refused "binary" kmapx modules --from program
 }

@@ -321,7 +321,7 @@ static int search_for_kernel(struct dump_target *dump, struct kmapx_error *error
 	if (!dump->kernel.vmcoreinfo)
 		return kmapx_fail(
 			error, ENODATA,
-			"%s has no VMCOREINFO, in a note or in its memory: it is no dump of Linux, or of one without CONFIG_VMCORE_INFO",
+			"%s has no VMCOREINFO, in a note or in its memory: it is not a dump of Linux, or its kernel lacks CONFIG_VMCORE_INFO",
 			dump->file.path);
 	return 0;
 }
@@ -339,7 +339,7 @@ static int open_dump(struct dump_target *dump, const char *path, struct kmapx_er
 	machine = kmapx_machine_find(dump->file.arch);
 	if (!machine || machine->bits != 64)
 		return kmapx_fail(error, ENOTSUP,
-				  "%s is no dump of a 64-bit machine that kmapx knows",
+				  "%s is not a dump of a 64-bit machine that kmapx knows",
 				  dump->file.path);
 
 	if (!dump->kernel.vmcoreinfo)

@@ -69,7 +69,7 @@ static int open_by_magic(struct kmapx_dump_file *file, struct kmapx_error *error
 		return err;
 	if (kmapx_file_type_of(start, size) != KMAPX_FILE_DUMP)
 		return kmapx_fail(error, EINVAL,
-				  "%s is no crash dump, or one that must be unpacked first",
+				  "%s is not a crash dump, or is one that must be unpacked first",
 				  file->path);
 	if (kmapx_starts_with(start, KMAPX_LIBVIRT_STATE_MAGIC))
 		return kmapx_fail(

@@ -92,7 +92,7 @@ int kmapx_walk_core(struct kmapx_walk *walk)
 	if (!image->nr_symbols || !kmapx_core_image_find_parts(image) || !has_sane_parts(image))
 		return kmapx_fail(
 			walk->error, EINVAL,
-			"%s is no kernel: its symbols don't mark its text with _stext and _etext",
+			"%s is not a kernel: its symbols don't mark its text with _stext and _etext",
 			draft->origin);
 	image->kallsyms_all = image->parts[KMAPX_PART_BSS].end != 0;
 	draft->kernel.kallsyms_all = image->kallsyms_all;
