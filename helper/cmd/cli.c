@@ -118,12 +118,15 @@ static const struct cli_option *parsed_option(const struct option_list *list, in
 {
 	if (value == ':')
 		cli_die_usage("option '%s' needs an argument", argv[optind - 1]);
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count; i++) {
 		if (getopt_value(list, i) == value)
 			return list->at[i];
+		if (value == '?' && getopt_value(list, i) == optopt)
+			cli_die_usage("option '--%s' takes no argument", list->at[i]->name);
+	}
 	if (optopt > 0 && optopt < LONG_ONLY)
-		cli_die_usage("bad option '-%c'", optopt);
-	cli_die_usage("bad option '%s'", argv[optind - 1]);
+		cli_die_usage("unknown option '-%c'", optopt);
+	cli_die_usage("unknown or ambiguous option '%s'", argv[optind - 1]);
 }
 
 static void set_value(const struct cli_option *option, const char *value)

@@ -20,6 +20,16 @@ load cli
 	done
 }
 
+@test "a misplaced argument is called what it is" {
+	run -2 kmapx modules --json=yes
+	contains "$output" "option '--json' takes no argument"
+	kmapx save --from "$SMALL" | zstd -q >saved.zst
+	tar -cf saved.tar saved.zst
+	for file in "$SMALL" saved.zst saved.tar; do
+		refused "to check a saved file, give it as --from" kmapx check "$file"
+	done
+}
+
 @test "binary output to a terminal is refused" {
 	for command in kmapx-elf "kmapx-perf mmap"; do
 		run -2 script -qec "$command --from $SMALL" /dev/null

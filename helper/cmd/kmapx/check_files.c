@@ -259,6 +259,9 @@ void check_file(const char *path)
 		check_elf(path);
 	else if (type == KMAPX_FILE_BOOT_IMAGE)
 		cli_die("%s is a kernel image: give it as --from", path);
+	else if (type == KMAPX_FILE_TEXT || type == KMAPX_FILE_TAR)
+		cli_die("%s is not a dump, a perf recording or a file of kmapx-elf: to check a saved file, give it as --from",
+			path);
 	else /* The check of a recording says what is wrong with any other file. */
 		check_recording(path);
 }
