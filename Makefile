@@ -207,12 +207,12 @@ dist:
 deb: dist
 	rm -rf $(O)/deb && mkdir $(O)/deb
 	tar -xf $(O)/kmapx-$(VERSION).tar.gz -C $(O)/deb
-	cd $(O)/deb/kmapx-$(VERSION) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	cd $(O)/deb/kmapx-$(VERSION) && env -u MAKEFLAGS -u MAKELEVEL -u O dpkg-buildpackage -b --no-sign
 	rm -rf $(O)/deb/kmapx-$(VERSION)
 
 rpm: dist
 	rm -rf $(O)/rpm
-	env -u MAKEFLAGS -u MAKELEVEL rpmbuild -tb $(RPMFLAGS) --define '_topdir $(abspath $(O))/rpm' \
+	env -u MAKEFLAGS -u MAKELEVEL -u O rpmbuild -tb $(RPMFLAGS) --define '_topdir $(abspath $(O))/rpm' \
 		--define 'packager $(PACKAGER)' $(O)/kmapx-$(VERSION).tar.gz
 
 clean:
