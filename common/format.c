@@ -313,8 +313,7 @@ __attribute__((__flatten__)) void kmapx_textbuf_add_symbols(struct kmapx_textbuf
 size_t kmapx_symbol_rows_size(const struct kmapx_symbol_rows *rows)
 {
 	/* All rows have the address, the size's "0x", the type, the owner and two separators. */
-	size_t common_size = 2 * sizeof(long) + strlen("0x 0x T ") + strlen(rows->owner_field) +
-			     strlen(" \n");
+	size_t common_size = 2 * sizeof(long) + strlen("0x 0x T ") + strlen(rows->owner_field) + 2;
 	/* Each name's NUL counts for the space after it. */
 	size_t size = rows->nr_symbols * common_size + rows->names_size;
 	u8 kind_lengths[ARRAY_SIZE(kmapx_symbol_kinds)];
