@@ -64,24 +64,26 @@ int kmapx_symtab_add(struct kmapx_symtab *symtab, struct kmapx_entry entry, cons
 	return kmapx_array_push(&symtab->entries, entry);
 }
 
-/* Hashes @name up to any suffix, so that "f" and "f.cold" are in one chain. */
-static uint32_t hash_stem(const char *name)
+/* Hashes the @length bytes of @name up to any suffix, so that "f" and "f.cold" are in one chain. */
+static uint32_t hash_stem(const char *name, size_t length)
 {
 	/* A leading dot starts no suffix. */
-	size_t length = name[0] ? (size_t)(strchrnul(name + 1, '.') - name) : 0;
+	const char *suffix = length ? memchr(name + 1, '.', length - 1) : NULL;
 
 	/* The chains go into the index file, where the hash of an address would give that away. */
 	if (kmapx_starts_with(name, "0x"))
 		return 0;
+	if (suffix)
+		length = (size_t)(suffix - name);
 	return (uint32_t)(kmapx_hash(0, name, length) >> 32);
 }
 
-static uint32_t *chain_head(const struct kmapx_symtab *symtab, const char *name)
+static uint32_t *chain_head(const struct kmapx_symtab *symtab, const char *name, size_t length)
 {
 	uint32_t *heads = symtab->by_name.at + symtab->entries.count;
 	size_t nr_heads = symtab->by_name.count - symtab->entries.count;
 
-	return &heads[hash_stem(name) & (nr_heads - 1)];
+	return &heads[hash_stem(name, length) & (nr_heads - 1)];
 }
 
 static int hash_names(struct kmapx_symtab *symtab)
@@ -98,7 +100,8 @@ static int hash_names(struct kmapx_symtab *symtab)
 
 	/* Going backwards leaves each chain in order of address. */
 	for (size_t i = count; i-- > 0;) {
-		uint32_t *head = chain_head(symtab, symtab->names.at + symtab->entries.at[i].name);
+		const char *name = symtab->names.at + symtab->entries.at[i].name;
+		uint32_t *head = chain_head(symtab, name, strlen(name));
 
 		symtab->by_name.at[i] = *head;
 		*head = (uint32_t)i + 1;
@@ -106,16 +109,16 @@ static int hash_names(struct kmapx_symtab *symtab)
 	return 0;
 }
 
-const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
-					    const struct kmapx_entry *after)
+const struct kmapx_entry *kmapx_symtab_find_word(const struct kmapx_symtab *symtab,
+						 const char *name, size_t length,
+						 const struct kmapx_entry *after)
 {
 	const uint32_t *next = symtab->by_name.at;
-	size_t length = strlen(name);
 	uint32_t link;
 
 	if (!symtab->by_name.count)
 		return NULL;
-	link = after ? next[after - symtab->entries.at] : *chain_head(symtab, name);
+	link = after ? next[after - symtab->entries.at] : *chain_head(symtab, name, length);
 	for (; link; link = next[link - 1]) {
 		const struct kmapx_entry *entry = &symtab->entries.at[link - 1];
 		const char *found = symtab->names.at + entry->name;
@@ -124,6 +127,47 @@ const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, c
 			return entry;
 	}
 	return NULL;
+}
+
+const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
+					    const struct kmapx_entry *after)
+{
+	return kmapx_symtab_find_word(symtab, name, strlen(name), after);
+}
+
+const uint32_t *kmapx_symtab_chain(const struct kmapx_symtab *symtab, const char *name,
+				   size_t length)
+{
+	static const uint32_t no_link;
+	const uint32_t *head = symtab->by_name.count ? chain_head(symtab, name, length) : &no_link;
+
+	__builtin_prefetch(head);
+	return head;
+}
+
+void kmapx_symtab_prefetch_chains(const struct kmapx_symtab *symtab, const uint32_t **chains,
+				  size_t count)
+{
+	/* Each round takes one step along every chain that has not ended. */
+	while (count) {
+		size_t nr_left = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			/* Adding up comparisons has no branch to mispredict. */
+			chains[nr_left] = chains[i];
+			nr_left += *chains[i] != 0;
+		}
+		count = nr_left;
+		for (size_t i = 0; i < count; i++) {
+			size_t index = *chains[i] - 1;
+			const char *name = symtab->names.at + symtab->entries.at[index].name;
+
+			chains[i] = &symtab->by_name.at[index];
+			__builtin_prefetch(chains[i]);
+			kmapx_prefetch_name(name);
+			__builtin_prefetch(&symtab->entries.at[index + 1]);
+		}
+	}
 }
 
 /* Aliases keep the order that they were added in: kallsyms puts the preferred name first. */

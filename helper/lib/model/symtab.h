@@ -84,6 +84,24 @@ struct kmapx_entry_run kmapx_symtab_range(const struct kmapx_symtab *symtab, uin
  */
 const struct kmapx_entry *kmapx_symtab_find(const struct kmapx_symtab *symtab, const char *name,
 					    const struct kmapx_entry *after);
+/* The same for a @name that has @length bytes, and may be part of a longer text. */
+const struct kmapx_entry *kmapx_symtab_find_word(const struct kmapx_symtab *symtab,
+						 const char *name, size_t length,
+						 const struct kmapx_entry *after);
+
+/* The string functions read 32 bytes at once, which may reach into the next cache line. */
+static inline void kmapx_prefetch_name(const char *name)
+{
+	__builtin_prefetch(name);
+	__builtin_prefetch(name + 32);
+}
+
+/* Returns the chain that a search for @name will follow, for kmapx_symtab_prefetch_chains(). */
+const uint32_t *kmapx_symtab_chain(const struct kmapx_symtab *symtab, const char *name,
+				   size_t length);
+/* Brings the entries and names of all the @chains into the CPU's cache. Overwrites @chains. */
+void kmapx_symtab_prefetch_chains(const struct kmapx_symtab *symtab, const uint32_t **chains,
+				  size_t count);
 
 /* Returns @entry's address, even if that has stayed encoded. */
 static inline uint64_t kmapx_symtab_address(const struct kmapx_symtab *symtab,
