@@ -90,10 +90,9 @@ void style_print_owner(const struct kmapx_owner *owner)
 	kmapx_name_print(stdout, owner->name, KMAPX_ESCAPE_TERMINAL | kmapx_owner_escape(owner));
 }
 
-void style_print_hex(uint64_t value, unsigned int digits)
+/* Writes "0x" and at least @digits digits, so that they end at @end. Returns their start. */
+static char *format_hex(char *end, uint64_t value, unsigned int digits)
 {
-	char text[sizeof("0xffffffffffffffff")];
-	char *end = text + sizeof(text);
 	char *at = end;
 
 	do {
@@ -102,16 +101,29 @@ void style_print_hex(uint64_t value, unsigned int digits)
 	} while (value || end - at < digits);
 	*--at = 'x';
 	*--at = '0';
+	return at;
+}
+
+void style_print_hex(uint64_t value, unsigned int digits)
+{
+	char text[sizeof("0xffffffffffffffff")];
+	char *end = text + sizeof(text);
+	char *at = format_hex(end, value, digits);
+
 	fwrite_unlocked(at, 1, (size_t)(end - at), stdout);
 }
 
 void style_print_symbol(const struct kmapx_symbol *symbol, uint64_t address)
 {
+	char text[2 * sizeof("+0xffffffffffffffff")];
+	char *end = text + sizeof(text);
+	char *at = format_hex(end, symbol->size, 1);
+
+	*--at = '/';
+	at = format_hex(at, address - symbol->address, 1);
+	*--at = '+';
 	style_print_name(symbol->name);
-	putchar_unlocked('+');
-	style_print_hex(address - symbol->address, 1);
-	putchar_unlocked('/');
-	style_print_hex(symbol->size, 1);
+	fwrite_unlocked(at, 1, (size_t)(end - at), stdout);
 }
 
 static void print_note(const char *key, const char *word)

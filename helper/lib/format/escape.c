@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Writes the awkward bytes of a name as \ooo, and reads them back. */
 #include "format/escape.h"
+#include "common/words.h"
 
 #define ASCII_DEL 0x7f
 
@@ -57,12 +58,24 @@ static inline size_t plain_char_length(const unsigned char *at, unsigned int esc
 	return 1;
 }
 
-/* Returns how many bytes from @at on can be written as they are. */
-static size_t plain_run(const unsigned char *at, unsigned int escape)
+/* Whether @word has only bytes that no escape touches: those from '0' to '~', but the backslash. */
+static bool is_plain_word(uint64_t word)
 {
+	uint64_t from_del_on = (word | (word + KMAPX_EACH_BYTE(1))) & KMAPX_EACH_BYTE(0x80);
+
+	return !(kmapx_any_below(word, '0') | kmapx_any_equal(word, '\\') | from_del_on);
+}
+
+/* Returns how many bytes from @at on can be written as they are. @end is the name's NUL. */
+static size_t plain_run(const unsigned char *at, const unsigned char *end, unsigned int escape)
+{
+	size_t size = (size_t)(end - at);
 	size_t run = 0;
 	size_t length;
 
+	while (size - run >= sizeof(uint64_t) &&
+	       is_plain_word(kmapx_word_at((const char *)at + run)))
+		run += sizeof(uint64_t);
 	while ((length = plain_char_length(at + run, escape)))
 		run += length;
 	return run;
@@ -78,11 +91,12 @@ static bool first_byte_misleads(const char *name, unsigned int escape)
 void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
 {
 	const unsigned char *at = (const unsigned char *)name;
+	const unsigned char *end = at + strlen(name);
 
 	if (first_byte_misleads(name, escape))
 		fprintf(to, "\\%03o", *at++);
 	while (*at) {
-		size_t run = plain_run(at, escape);
+		size_t run = plain_run(at, end, escape);
 
 		fwrite_unlocked(at, 1, run, to);
 		at += run;
@@ -93,7 +107,8 @@ void kmapx_name_print(FILE *to, const char *name, unsigned int escape)
 
 char *kmapx_name_escape(const char *name, unsigned int escape)
 {
-	size_t run = plain_run((const unsigned char *)name, escape);
+	const unsigned char *start = (const unsigned char *)name;
+	size_t run = plain_run(start, start + strlen(name), escape);
 	struct kmapx_bytes text = { 0 };
 	FILE *stream;
 
