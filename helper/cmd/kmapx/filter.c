@@ -8,6 +8,8 @@
 #include "util/stream.h"
 
 #define BUFFER_SIZE ((size_t)1 << 20)
+/* Reading more at once would push the symbols out of the CPU's cache. */
+#define READ_SIZE ((size_t)64 << 10)
 /* A NUL counts too. */
 #define BETWEEN_WORDS " \t\r\n,;\""
 
@@ -29,19 +31,26 @@ static char *pass(filter_fn *handler, char *start, char *end)
 	return end;
 }
 
-/* A line ends in LF, or in a CR that no other line end follows. Returns the next line, or NULL. */
-static char *find_next_line(char *line, const char *end)
+/*
+ * A line ends in LF, or in a CR that no other line end follows. @lf is the first LF from @line on,
+ * or @end. Returns the next line, or NULL.
+ */
+static char *find_next_line(char *line, char *lf, const char *end)
 {
-	char *at = line + strcspn(line, "\r\n");
+	char *cr = memchr(line, '\r', (size_t)(lf - line));
 
-	while (at < end) {
-		bool is_lone_cr = *at == '\r' && at + 1 < end && at[1] != '\r' && at[1] != '\n';
+	while (cr && cr + 1 < lf && cr[1] == '\r')
+		cr++;
+	if (cr && cr + 1 < lf)
+		return cr + 1;
+	return lf < end ? lf + 1 : NULL;
+}
 
-		if (*at == '\n' || is_lone_cr)
-			return at + 1;
-		at += 1 + strcspn(at + 1, "\r\n");
-	}
-	return NULL;
+static char *find_lf(char *line, char *end)
+{
+	char *lf = memchr(line, '\n', (size_t)(end - line));
+
+	return lf ? lf : end;
 }
 
 /* Where to cut a line that fills the buffer, or @line. A frame's " [module]" stays with it. */
@@ -55,16 +64,23 @@ static char *find_last_cut(char *line, char *end)
 }
 
 /* Gives @handler all that is complete from @line on. Returns the start of the rest. */
-static char *pass_lines(filter_fn *handler, char *line, char *end, bool is_at_end)
+static char *pass_lines(const struct filter *filter, filter_fn *handler, char *line, char *end,
+			bool is_at_end)
 {
+	char *lf = find_lf(line, end);
 	char *next;
 
-	while ((next = find_next_line(line, end)))
+	while ((next = find_next_line(line, lf, end))) {
 		line = pass(handler, line, next);
+		if (lf < line)
+			lf = find_lf(line, end);
+	}
 	if (is_at_end)
-		return pass(handler, line, end);
-	if (fills_buffer(line, end))
-		return pass(handler, line, find_last_cut(line, end));
+		line = pass(handler, line, end);
+	else if (fills_buffer(line, end))
+		line = pass(handler, line, find_last_cut(line, end));
+	if (filter->flush)
+		filter->flush();
 	return line;
 }
 
@@ -81,8 +97,8 @@ static char *pass_buffer(const struct filter *filter, char *rest, char *end, boo
 		*is_in_long_word = rest == end;
 	}
 	if (filter->preview)
-		pass_lines(filter->preview, rest, end, is_at_end);
-	rest = pass_lines(filter->handle, rest, end, is_at_end);
+		pass_lines(filter, filter->preview, rest, end, is_at_end);
+	rest = pass_lines(filter, filter->handle, rest, end, is_at_end);
 	if (!fills_buffer(rest, end))
 		return rest;
 	*is_in_long_word = true;
@@ -102,10 +118,14 @@ static void read_through(const char *path, enum kmapx_packing packing, const str
 		cli_fail(&error);
 	/* An endless input must not be read on once the output has failed. */
 	while (!is_at_end && fflush(stdout) == 0) {
-		ssize_t nr_read = kmapx_stream_read(&stream, buffer + size, BUFFER_SIZE - size,
-						    &error);
+		size_t wanted = BUFFER_SIZE - size;
+		ssize_t nr_read;
 		char *rest;
 
+		/* A preview sees all that a pipe has. */
+		if (!filter->preview)
+			wanted = kmapx_min(wanted, READ_SIZE);
+		nr_read = kmapx_stream_read(&stream, buffer + size, wanted, &error);
 		if (nr_read < 0)
 			cli_fail(&error);
 		size += (size_t)nr_read;
@@ -115,8 +135,6 @@ static void read_through(const char *path, enum kmapx_packing packing, const str
 		rest = pass_buffer(filter, buffer, buffer + size, is_at_end, &is_in_long_word);
 		size -= (size_t)(rest - buffer);
 		memmove(buffer, rest, size);
-		if (filter->flush)
-			filter->flush();
 	}
 	kmapx_stream_close(&stream);
 }
@@ -159,7 +177,7 @@ static void start_file(const struct filter *filter, const char *path, bool is_pr
 
 static void preview(const char *path, const struct filter *filter)
 {
-	const struct filter first = { .handle = filter->preview };
+	const struct filter first = { .handle = filter->preview, .flush = filter->flush };
 	bool is_stdin = strcmp(path, "-") == 0;
 	off_t start = is_stdin ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
 

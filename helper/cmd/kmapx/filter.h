@@ -22,7 +22,11 @@ struct filter {
 	filter_fn *preview;
 	/* Optional. Called first whenever more input has come, but not for a previewed file. */
 	void (*refresh)(void);
-	/* Optional. Called before each wait for more input. Standard output is flushed after it. */
+	/*
+	 * Optional. Called after the lines that have come are previewed, and after they are
+	 * handled. Until then they stay where they are, but for the NUL. Standard output is flushed
+	 * before each wait for more input.
+	 */
 	void (*flush)(void);
 	/* Optional. Called before a file's first line is previewed, and before it is handled. */
 	void (*start_file)(const char *path, bool is_preview);
