@@ -249,10 +249,9 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 
 	line->text.count = 0;
 	xarray_reserve(&line->text, size + 1);
-	/* @origins is as long as @text, and its own count stays 0. */
-	xarray_reserve(&line->origins, size);
-	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
-					    line->origins.at);
+	line->origins.count = 0;
+	xarray_reserve(&line->origins, size / 2);
+	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG, &line->origins);
 
 	line->starts_with_tab = *text == '\t';
 	drop_cut_word(line);

@@ -94,7 +94,7 @@ struct kmapx_log_line {
 	/* The plain text: no colour codes, no blank but ' ', and no blank at its end. */
 	KMAPX_ARRAY(char) text;
 	/* Where each byte of the plain text was in the line. */
-	KMAPX_ARRAY(uint32_t) origins;
+	struct kmapx_text_origins origins;
 	KMAPX_ARRAY(struct kmapx_mention) mentions;
 	/* A pager has cut the line, and the word in which it did is left out of the plain text. */
 	bool is_cut;

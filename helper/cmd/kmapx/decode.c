@@ -272,7 +272,7 @@ static void copy(char *part, size_t size)
 
 static void print_with_notes(char *line, size_t size)
 {
-	const uint32_t *origins = text.line.origins.at;
+	const struct kmapx_text_origins *origins = &text.line.origins;
 	size_t done = 0;
 	size_t next = 0;
 
@@ -283,12 +283,14 @@ static void print_with_notes(char *line, size_t size)
 		if (replace && !mention->frame && !note->freed) {
 			/* The digits are left out, but colour codes among them stay. */
 			for (size_t i = mention->start; i < mention->digits_end; i++) {
-				copy(line + done, origins[i] - done);
-				done = (size_t)origins[i] + 1;
+				size_t origin = kmapx_text_origin(origins, i);
+
+				copy(line + done, origin - done);
+				done = origin + 1;
 			}
 			next = print_alternatives(next);
 		} else {
-			size_t end = (size_t)origins[mention->end - 1] + 1;
+			size_t end = kmapx_text_origin(origins, mention->end - 1) + 1;
 
 			copy(line + done, end - done);
 			done = end;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Scans text for numbers, build-ids and modules' names, and cleans it of a terminal's codes. */
 #include "util/text.h"
+#include "common/words.h"
 #include "util/build_id.h"
 
 #define HEX_DIGITS_MAX (2 * sizeof(uint64_t))
@@ -158,34 +159,91 @@ static size_t log_blank_length(const char *text)
 	return 0;
 }
 
+/* Any other byte may start a control sequence, or a blank that is not ' '. */
+static bool is_plain(char c)
+{
+	return (uint8_t)c >= ' ' && (uint8_t)c < 0x80 && c != '#';
+}
+
+/* Whether is_plain() holds for each byte of @word. */
+static bool is_plain_word(uint64_t word)
+{
+	return !(kmapx_any_below(word, ' ') | (word & KMAPX_EACH_BYTE(0x80)) |
+		 kmapx_any_equal(word, '#'));
+}
+
+/* Copies the plain bytes that @from, which has @size, starts with. Returns how many they are. */
+static size_t copy_plain(char *to, const char *from, size_t size)
+{
+	size_t count = 0;
+
+	for (; size - count >= sizeof(uint64_t); count += sizeof(uint64_t)) {
+		uint64_t word = kmapx_word_at(from + count);
+
+		if (!is_plain_word(word))
+			break;
+		memcpy(to + count, &word, sizeof(word));
+	}
+	for (; count < size && is_plain(from[count]); count++)
+		to[count] = from[count];
+	return count;
+}
+
+/* Notes that the byte at @offset in the clean text came from @origin. */
+static void add_origin(struct kmapx_text_origins *origins, size_t offset, size_t origin)
+{
+	if (origins)
+		origins->at[origins->count++] = (struct kmapx_text_origin){ (uint32_t)offset,
+									    (uint32_t)origin };
+}
+
 size_t kmapx_text_clean(char *to, const char *from, size_t size, enum kmapx_text_kind kind,
-			uint32_t *origins)
+			struct kmapx_text_origins *origins)
 {
 	bool at_start = true;
 	size_t count = 0;
 	size_t at = 0;
 
 	while (at < size) {
-		size_t code = terminal_code_length(from + at, kind);
-		size_t blank = 0;
+		size_t plain = copy_plain(to + count, from + at, size - at);
+		size_t code, blank;
 
+		for (size_t i = 0; kind == KMAPX_TEXT_TABLE && at_start && i < plain; i++)
+			at_start = to[count + i] == ' ';
+		count += plain;
+		at += plain;
+		if (at == size)
+			break;
+
+		code = terminal_code_length(from + at, kind);
 		if (code &&
 		    (kind == KMAPX_TEXT_LOG || at_start || is_colour_code(from + at, code))) {
 			at += code;
+			add_origin(origins, count, at);
 			continue;
 		}
-		if (kind == KMAPX_TEXT_LOG)
-			blank = log_blank_length(from + at);
-		else if (!kmapx_is_blank(from[at]))
-			at_start = false;
-		if (origins)
-			origins[count] = (uint32_t)at;
-		if (blank) {
-			to[count++] = ' ';
-			at += blank;
-		} else {
+		blank = kind == KMAPX_TEXT_LOG ? log_blank_length(from + at) : 0;
+		if (!blank) {
+			at_start = at_start && kmapx_is_blank(from[at]);
 			to[count++] = from[at++];
+			continue;
 		}
+		to[count++] = ' ';
+		at += blank;
+		if (blank > 1)
+			add_origin(origins, count, at);
 	}
 	return (size_t)(kmapx_trim_end(to, to + count) - to);
+}
+
+size_t kmapx_text_origin(const struct kmapx_text_origins *origins, size_t offset)
+{
+	const struct kmapx_text_origin *last;
+	size_t count;
+
+	kmapx_array_bisect(count, origins, origins->at[count].offset <= offset);
+	if (!count)
+		return offset;
+	last = &origins->at[count - 1];
+	return last->origin + (offset - last->offset);
 }

@@ -4,6 +4,7 @@
 #define KMAPX_UTIL_TEXT_H
 
 #include "common/core.h"
+#include "util/array.h"
 
 #define KMAPX_HEX_DIGITS "0123456789abcdefABCDEF"
 /* The no-break space that text gets when it is copied from a web page. */
@@ -58,12 +59,25 @@ enum kmapx_text_kind {
 	KMAPX_TEXT_LOG,
 };
 
+/* From @offset on, the bytes of a clean text are those from @origin on in the text as it was. */
+struct kmapx_text_origin {
+	uint32_t offset, origin;
+};
+
+/* One for each place where cleaning has shortened a text, in order. */
+struct kmapx_text_origins {
+	struct kmapx_text_origin *at;
+	size_t count, room;
+};
+
 /*
- * Copies @size bytes of the string @from without a terminal's control sequences or blanks at the
- * end, and returns the new length. @to has room for a NUL too, and may be @from. @origins, unless
- * it is NULL, gets each byte's offset in @from.
+ * Copies the string @from, of @size bytes, without a terminal's control sequences or blanks at the
+ * end, and returns the new length. @to has room for a NUL too, and may be @from. @origins is NULL,
+ * or is empty and has room for @size / 2.
  */
 size_t kmapx_text_clean(char *to, const char *from, size_t size, enum kmapx_text_kind kind,
-			uint32_t *origins);
+			struct kmapx_text_origins *origins);
+/* Where the byte at @offset in a clean text was before. */
+size_t kmapx_text_origin(const struct kmapx_text_origins *origins, size_t offset);
 
 #endif
