@@ -83,6 +83,7 @@ const struct kmapx_event *kmapx_view_find_gone(const struct kmapx_view *view, ui
 struct kmapx_search {
 	const struct kmapx_view *view;
 	const char *name;
+	size_t name_length;
 
 	/* Hint: only an owner of this name is wanted. '-' may stand for '_'. */
 	const char *owner;
@@ -106,6 +107,13 @@ struct kmapx_search {
 		} wants;
 	} main, init;
 };
+
+/* Returns a search with no hints. */
+static inline struct kmapx_search kmapx_search_start(const struct kmapx_view *view,
+						     const char *name, size_t length)
+{
+	return (struct kmapx_search){ .view = view, .name = name, .name_length = length };
+}
 
 /* Gives the symbols in the order of kmapx_find_next(). Returns false after the last. */
 bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol);

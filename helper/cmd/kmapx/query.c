@@ -136,7 +136,8 @@ static void find_glob(const struct query *query)
 /* Adds the symbols that have the name and a suffix if @wants_suffix, or else the name alone. */
 static void find_name(const struct query *query, bool wants_suffix)
 {
-	struct kmapx_search search = { .view = query->view, .name = query->name };
+	struct kmapx_search search = kmapx_search_start(query->view, query->name,
+							strlen(query->name));
 	size_t length = strlen(query->name);
 	struct kmapx_symbol symbol;
 
