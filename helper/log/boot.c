@@ -197,9 +197,10 @@ static void learn_misplaced_frame(struct kmapx_boot *boot, const struct kmapx_me
 	if (!frame->gap && (mention->may_be_cut || !kmapx_owner_is_core(candidate->owner)))
 		return;
 	record(boot, &evidence_for(boot, candidate->owner)->contradiction,
-	       "%s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
+	       "%.*s starts at 0x%" PRIx64 " in the text and at 0x%" PRIx64
 	       " in the table, which no move by whole pages explains",
-	       frame->name, mention->address - frame->offset, candidate->address);
+	       (int)frame->name_length, frame->name, mention->address - frame->offset,
+	       candidate->address);
 }
 
 /* Learns from a frame that has its address beside it, if only one candidate can have lain there. */
@@ -273,7 +274,7 @@ static void learn_name(struct kmapx_boot *boot, const struct kmapx_mention *ment
 	}
 
 	/* A plain word such as "panic" need not mean the function. */
-	may_be_english = !memchr(mention->name, '_', kmapx_name_length(mention->name));
+	may_be_english = !memchr(mention->name, '_', mention->name_length);
 	if (!may_be_english && !mention->is_from_debugger && could_be_named_function(boot, mention))
 		learn_name_conflict(boot, mention);
 }
@@ -300,7 +301,7 @@ static void learn_build_id(struct kmapx_boot *boot, const struct kmapx_owner *ow
 /* Whether a module has @frame, which has no tag, and so the line may have been cut before one. */
 static bool fits_with_a_tag(const struct kmapx_oops_frame *frame, const struct kmapx_view *view)
 {
-	struct kmapx_search search = { .view = view, .name = frame->name };
+	struct kmapx_search search = kmapx_search_start(view, frame->name, frame->name_length);
 	struct kmapx_symbol symbol;
 
 	while (kmapx_search_next(&search, &symbol))
@@ -331,8 +332,8 @@ static void learn_size(struct kmapx_boot *boot, const struct kmapx_oops_frame *f
 	evidence = evidence_for(boot, symbol.owner);
 	evidence->nr_mismatches++;
 	record(boot, &evidence->size_mismatch,
-	       "%s has 0x%" PRIx64 " bytes in the text, and 0x%" PRIx64 " in the table",
-	       frame->name, frame->gap, symbol.size);
+	       "%.*s has 0x%" PRIx64 " bytes in the text, and 0x%" PRIx64 " in the table",
+	       (int)frame->name_length, frame->name, frame->gap, symbol.size);
 }
 
 static void learn_frame(struct kmapx_boot *boot, const struct kmapx_mention *mention)
@@ -378,19 +379,19 @@ static bool fits_a_module(const struct kmapx_mention *mention, const struct kmap
 
 /* What fits only a module that has gone since says nothing of those in the snapshot. */
 static bool fits_only_the_past(const struct kmapx_boot *boot, const struct kmapx_mention *mention,
-			       const struct kmapx_moments *moments)
+			       struct kmapx_moments *moments)
 {
 	struct kmapx_views views;
 
 	kmapx_moments_views(moments, mention, &views);
 	for (size_t i = 0; i < views.count; i++)
-		if (fits_a_module(mention, &views.at[i]))
+		if (views.at[i].kind != KMAPX_VIEW_CORE && fits_a_module(mention, &views.at[i]))
 			return !fits_a_module(mention, boot->now);
 	return false;
 }
 
 static void learn_mention(struct kmapx_boot *boot, const struct kmapx_mention *mention,
-			  const struct kmapx_moments *moments)
+			  struct kmapx_moments *moments)
 {
 	if (!mention->frame && !mention->name)
 		return;
@@ -443,7 +444,7 @@ static bool has_release(const struct kmapx_log_line *line, const char *release)
 }
 
 void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
-		      const struct kmapx_moments *moments)
+		      struct kmapx_moments *moments)
 {
 	const char *release = boot->now->snap->kernel.release;
 	const struct kmapx_mention *mention;

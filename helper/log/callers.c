@@ -39,7 +39,7 @@ static bool word_is(struct word word, const char *text)
 static bool is_filler(struct word word)
 {
 	return word_is(word, "is") || word_is(word, "at") || kmapx_has_hex_prefix(word.start) ||
-	       strspn(word.start, KMAPX_HEX_DIGITS) == word.length;
+	       kmapx_span(word.start, KMAPX_HEX_DIGIT) == word.length;
 }
 
 static bool names_program_counter(struct word word)
@@ -81,7 +81,8 @@ static bool is_kernel_caller(struct kmapx_log_line *line, const struct kmapx_men
 	uint64_t hash = 0;
 
 	if (mention->frame)
-		hash = kmapx_hash(0, mention->frame, strcspn(mention->frame, "/"));
+		hash = kmapx_hash(0, mention->frame,
+				  (size_t)(strchrnul(mention->frame, '/') - mention->frame));
 	if (is_warning || has_pc_label(text, mention)) {
 		line->last_pc = hash;
 		return false;
@@ -99,32 +100,32 @@ static bool is_marked_as_caller(const char *text, const struct kmapx_mention *me
 
 	if (before - text >= 2 && kmapx_starts_with(before - 2, "<-"))
 		return true;
-	text += strspn(text, " ");
+	text = kmapx_skip_spaces(text);
 	/* In gdb's listings, "=>" is the program counter. */
 	if (kmapx_starts_with(text, "=> "))
 		return !mention->is_from_debugger;
-	return text[0] == '#' && isdigit((unsigned char)text[1]) && strtoul(text + 1, NULL, 10);
+	return text[0] == '#' && kmapx_is_digit(text[1]) && strtoul(text + 1, NULL, 10);
 }
 
 /* perf starts each entry of a call chain with a tab, and bpftrace has decimal offsets. */
 static bool is_stack_entry(const struct kmapx_log_line *line)
 {
-	struct kmapx_oops_frame frame;
-
 	if (line->mentions.count != 1)
 		return false;
 	if (line->starts_with_tab)
-		return line->mentions.at->start == strspn(line->text.at, " ");
+		return line->mentions.at->start == line->nr_spaces;
 	return line->mentions.at->frame && kmapx_log_line_is_one_mention(line) &&
-	       kmapx_oops_frame_parse(line->mentions.at->frame, &frame) && frame.is_bare;
+	       line->mentions.at->parsed.is_bare;
 }
 
 /* Whether @frame has a size, which only the kernel prints. */
-static bool has_size(const char *frame)
+static bool has_size(const struct kmapx_oops_frame *frame)
 {
-	const char *offset = frame + kmapx_name_length(frame) + 1;
+	const char *offset = frame->name + frame->name_length + 1;
 
-	return offset[strspn(offset, "x" KMAPX_HEX_DIGITS)] == '/';
+	while (*offset == 'x' || kmapx_is_in_class(*offset, KMAPX_HEX_DIGIT))
+		offset++;
+	return *offset == '/';
 }
 
 void kmapx_log_line_mark_callers(struct kmapx_log_line *line)
@@ -136,9 +137,9 @@ void kmapx_log_line_mark_callers(struct kmapx_log_line *line)
 	line->is_stack_entry = is_stack_entry(line);
 	if (!line->mentions.count)
 		return;
-	is_warning = strstr(line->text.at, "WARNING: ");
+	is_warning = kmapx_label_find(&line->labels, KMAPX_LABEL_WARNING);
 	kmapx_array_for_each(mention, &line->mentions) {
-		if (mention->frame ? has_size(mention->frame) : mention->is_bracketed)
+		if (mention->frame ? has_size(&mention->parsed) : mention->is_bracketed)
 			mention->is_return = is_kernel_caller(line, mention, is_warning);
 		else if (line->is_stack_entry)
 			mention->is_return = follows_entry;

@@ -2,15 +2,6 @@
 /* Finds the symbols that a mention's frame or name can mean. */
 #include "log/log.h"
 
-/* Copies the word at @word into the @size bytes at @to, cut short if need be. */
-static void copy_word(char *to, size_t size, const char *word)
-{
-	size_t length = kmapx_min(kmapx_name_length(word), size - 1);
-
-	memcpy(to, word, length);
-	to[length] = '\0';
-}
-
 /* Whether some candidate, moved by whole pages, has the mention's address at @offset. */
 static bool any_aligns_at(const struct kmapx_candidates *candidates, uint64_t offset)
 {
@@ -48,18 +39,17 @@ void kmapx_candidates_init(struct kmapx_candidates *candidates, const struct kma
 
 	candidates->mention = mention;
 	if (mention->frame) {
-		kmapx_oops_frame_parse(mention->frame, frame);
+		*frame = mention->parsed;
 		if (mention->module)
-			copy_word(frame->module, sizeof(frame->module), mention->module);
+			kmapx_copy_word(frame->module, sizeof(frame->module), mention->module,
+					kmapx_name_length(mention->module));
 		frame->may_be_cut = mention->may_be_cut;
 		candidates->search = kmapx_oops_frame_search(frame, view);
 		choose_base(candidates);
 		return;
 	}
 	frame->offset = 0;
-	if (mention->name)
-		copy_word(frame->name, sizeof(frame->name), mention->name);
-	candidates->search = (struct kmapx_search){ .view = view, .name = frame->name };
+	candidates->search = kmapx_search_start(view, mention->name, mention->name_length);
 }
 
 void kmapx_candidates_assume_unmoved(struct kmapx_candidates *candidates)

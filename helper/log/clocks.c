@@ -186,7 +186,7 @@ static bool resolve_in_tables_zone(struct kmapx_date date, const struct kmapx_ut
 				   uint64_t latest_ns, struct kmapx_period *wall)
 {
 	date.zone = KMAPX_ZONE_GIVEN;
-	date.tm.tm_gmtoff = offset->max_seconds;
+	date.tm.gmtoff = (int32_t)offset->max_seconds;
 	if (!kmapx_date_resolve(&date, latest_ns, wall))
 		return false;
 	wall->last_ns += (uint64_t)(offset->max_seconds - offset->min_seconds) * KMAPX_SECOND_NS;

@@ -54,6 +54,13 @@ bool kmapx_hash_index_next(const struct kmapx_hash_index *index, uint64_t key, s
 	return next != KMAPX_HASH_START;
 }
 
+void kmapx_hash_index_empty(struct kmapx_hash_index *index)
+{
+	for (size_t i = 0; i < index->links.count; i++)
+		*head_for(index, index->links.at[i].key) = KMAPX_HASH_START;
+	index->links.count = 0;
+}
+
 void kmapx_hash_index_deinit(struct kmapx_hash_index *index)
 {
 	free(index->links.at);

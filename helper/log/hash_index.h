@@ -27,6 +27,8 @@ struct kmapx_hash_index {
 void kmapx_hash_index_add(struct kmapx_hash_index *index, uint64_t key);
 /* Moves *@position to another element that has @key. Returns false after the last. */
 bool kmapx_hash_index_next(const struct kmapx_hash_index *index, uint64_t key, size_t *position);
+/* Keeps the memory, for more keys. */
+void kmapx_hash_index_empty(struct kmapx_hash_index *index);
 /* Leaves @index empty. */
 void kmapx_hash_index_deinit(struct kmapx_hash_index *index);
 

@@ -159,13 +159,12 @@ static struct ko_file *get_file(struct kmapx_ko_files *files, const char *name)
 }
 
 /* Returns the file of the module that @mention is a frame of, with its size; or NULL. */
-static struct ko_file *file_for(struct kmapx_ko_files *files, const struct kmapx_mention *mention,
-				struct kmapx_oops_frame *frame)
+static struct ko_file *file_for(struct kmapx_ko_files *files, const struct kmapx_mention *mention)
 {
+	const struct kmapx_oops_frame *frame = &mention->parsed;
 	struct ko_file *file;
 
-	if (!mention->frame || !kmapx_oops_frame_parse(mention->frame, frame) ||
-	    !frame->module[0] || !frame->gap)
+	if (!mention->frame || !frame->module[0] || !frame->gap)
 		return NULL;
 	file = get_file(files, frame->module);
 	return file->snap ? file : NULL;
@@ -186,19 +185,20 @@ static size_t count_fitting(const struct ko_file *file, const struct kmapx_oops_
 
 static void learn_frame(struct kmapx_ko_files *files, const struct kmapx_mention *mention)
 {
-	struct kmapx_oops_frame frame;
-	struct ko_file *file = file_for(files, mention, &frame);
+	const struct kmapx_oops_frame *frame = &mention->parsed;
+	struct ko_file *file = file_for(files, mention);
 	struct kmapx_symbol symbol;
 	char *evidence;
 
 	if (!file)
 		return;
-	if (kmapx_build_ids_differ(&frame.build_id, &file->snap->modules.at[0]->build_id))
+	if (kmapx_build_ids_differ(&frame->build_id, &file->snap->modules.at[0]->build_id))
 		evidence = xasprintf("its build-id is %s",
-				     kmapx_build_id_format(&frame.build_id).text);
-	else if (!count_fitting(file, &frame, &symbol) &&
-		 kmapx_oops_frame_find_resized(&frame, &file->view, &symbol))
-		evidence = xasprintf("%s has 0x%" PRIx64 " bytes", frame.name, frame.gap);
+				     kmapx_build_id_format(&frame->build_id).text);
+	else if (!count_fitting(file, frame, &symbol) &&
+		 kmapx_oops_frame_find_resized(frame, &file->view, &symbol))
+		evidence = xasprintf("%.*s has 0x%" PRIx64 " bytes", (int)frame->name_length,
+				     frame->name, frame->gap);
 	else
 		return;
 	xarray_push(
@@ -227,11 +227,11 @@ const char *kmapx_ko_files_next_doubt(struct kmapx_ko_files *files)
 bool kmapx_ko_files_find(struct kmapx_ko_files *files, const struct kmapx_mention *mention,
 			 struct kmapx_symbol *symbol, uint64_t *offset)
 {
-	struct kmapx_oops_frame frame;
-	const struct ko_file *file = file_for(files, mention, &frame);
+	const struct kmapx_oops_frame *frame = &mention->parsed;
+	const struct ko_file *file = file_for(files, mention);
 
-	if (!file || count_fitting(file, &frame, symbol) != 1)
+	if (!file || count_fitting(file, frame, symbol) != 1)
 		return false;
-	*offset = frame.offset;
+	*offset = frame->offset;
 	return true;
 }

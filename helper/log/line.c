@@ -14,14 +14,23 @@ static const char *text_after(const char *text, const char *label)
 
 	if (!found)
 		return NULL;
-	found += strlen(label);
-	return found + strspn(found, " ");
+	return kmapx_skip_spaces(found + strlen(label));
+}
+
+/* What follows @label and any spaces in @line, or NULL. */
+static inline const char *label_end(const struct kmapx_log_line *line, enum kmapx_label label)
+{
+	const char *found = kmapx_label_find(&line->labels, label);
+
+	if (!found)
+		return NULL;
+	return kmapx_skip_spaces(found + strlen(kmapx_label_text(label)));
 }
 
 static void read_release(struct kmapx_log_line *line, const char *word)
 {
 	size_t length = strcspn(word, " ");
-	bool is_version = isdigit((unsigned char)*word) && memchr(word, '.', length);
+	bool is_version = kmapx_is_digit(*word) && memchr(word, '.', length);
 
 	if (memmem(word, length, "...", strlen("...")) ||
 	    memmem(word, length, KMAPX_ELLIPSIS, strlen(KMAPX_ELLIPSIS)))
@@ -47,7 +56,7 @@ static void read_taint_line(struct kmapx_log_line *line, const char *rest)
 	const char *word = strstr(rest, " #");
 	const char *last_word;
 
-	if (!word || !isdigit((unsigned char)word[2]))
+	if (!word || !kmapx_is_digit(word[2]))
 		return;
 	while (word > rest && word[-1] == ' ')
 		word--;
@@ -91,18 +100,19 @@ static bool read_kaslr(struct kmapx_log_line *line, const char *rest, unsigned i
 }
 
 /* Process 1 is called "swapper" until the kernel has freed its init code and runs user space's. */
-static enum kmapx_stage read_stage(const char *text)
+static enum kmapx_stage read_stage(const struct kmapx_labels *labels)
 {
-	const char *task = strstr(text, " Comm: ");
+	const char *task = kmapx_label_find(labels, KMAPX_LABEL_TASK);
 
 	if (task) {
 		if (!kmapx_starts_with(task, " Comm: swapper"))
 			return KMAPX_STAGE_OTHER_TASK;
-		return strstr(text, "PID: 1 ") ? KMAPX_STAGE_BOOTING : KMAPX_STAGE_IDLE_TASK;
+		return strstr(labels->text, "PID: 1 ") ? KMAPX_STAGE_BOOTING :
+							 KMAPX_STAGE_IDLE_TASK;
 	}
-	if (strstr(text, "PANIC: early exception"))
+	if (kmapx_label_find(labels, KMAPX_LABEL_EARLY_EXCEPTION))
 		return KMAPX_STAGE_BOOTING;
-	if (strstr(text, "Freeing unused kernel"))
+	if (kmapx_label_find(labels, KMAPX_LABEL_INIT_FREED))
 		return KMAPX_STAGE_INIT_FREED;
 	return KMAPX_STAGE_UNKNOWN;
 }
@@ -110,12 +120,11 @@ static enum kmapx_stage read_stage(const char *text)
 /* Reads what a line says of its kernel. Only the first of these labels that it has counts. */
 static void read_statement(struct kmapx_log_line *line, unsigned int bits)
 {
-	const char *text = line->text.at;
-	const char *banner = text_after(text, "Linux version ");
-	const char *perf_header = text_after(text, "# os release :");
-	const char *taint = strstr(text, "ainted"); /* "Not tainted" and "Tainted:" */
-	const char *kaslr = text_after(text, "Kernel Offset:");
-	const char *text_address = text_after(text, " .text @ 0x");
+	const char *banner = label_end(line, KMAPX_LABEL_BANNER);
+	const char *perf_header = label_end(line, KMAPX_LABEL_PERF_RELEASE);
+	const char *taint = kmapx_label_find(&line->labels, KMAPX_LABEL_TAINT);
+	const char *kaslr = label_end(line, KMAPX_LABEL_KASLR);
+	const char *text_address = label_end(line, KMAPX_LABEL_TEXT_ADDRESS);
 
 	line->has_kaslr = false;
 	line->release[0] = '\0';
@@ -139,46 +148,53 @@ static void read_statement(struct kmapx_log_line *line, unsigned int bits)
 /* Copies the boot id that @text starts with, if it does. */
 static void read_boot_id(struct kmapx_log_line *line, const char *text)
 {
-	if (text && strspn(text, KMAPX_HEX_DIGITS) == KMAPX_BOOT_ID_DIGITS)
-		snprintf(line->boot_id, sizeof(line->boot_id), "%.*s", KMAPX_BOOT_ID_DIGITS, text);
+	if (text && kmapx_span(text, KMAPX_HEX_DIGIT) == KMAPX_BOOT_ID_DIGITS)
+		kmapx_copy_word(line->boot_id, sizeof(line->boot_id), text, KMAPX_BOOT_ID_DIGITS);
 }
 
 /*
- * Finds @key in @text, unless a word comes before it: then it is what a message speaks of, such as
- * a command, and no field of a record.
+ * Whether the @key that was found in @text, and may be NULL, is that of a record's field. After a
+ * word it is what a message speaks of, such as a command.
  */
-static const char *find_field(const char *text, const char *key)
+static bool is_field(const char *text, const char *key)
 {
-	const char *found = strstr(text, key);
-	const char *before = found;
+	const char *before;
 
-	if (!found)
-		return NULL;
-	while (before > text && before[-1] == ' ')
-		before--;
-	return before > text && islower((unsigned char)before[-1]) ? NULL : found;
+	if (!key)
+		return false;
+	before = kmapx_skip_back(text, key, KMAPX_SPACE);
+	return before == text || !islower((unsigned char)before[-1]);
+}
+
+/* A cursor is a list of values such as "s=1;b=2", which -o verbose puts in brackets. */
+static bool has_cursor(const struct kmapx_log_line *line)
+{
+	const char *text = line->text.at;
+
+	if (is_field(text, kmapx_label_find(&line->labels, KMAPX_LABEL_CURSOR)))
+		return true;
+	return strchr(text, ';') && is_field(text, strstr(text, "[s="));
 }
 
 /* journalctl puts a line between boots, and in its longer forms has the id in each record. */
 static void read_journal_boot(struct kmapx_log_line *line)
 {
 	const char *text = line->text.at;
-	const char *dashes = strstr(text, "-- ");
-	const char *heading = dashes ? text_after(dashes, "-- Boot ") : NULL;
-	const char *field = find_field(text, "_BOOT_ID");
+	const char *heading = label_end(line, KMAPX_LABEL_BOOT);
+	const char *field = kmapx_label_find(&line->labels, KMAPX_LABEL_BOOT_ID);
 
 	line->boot_id[0] = '\0';
 	if (heading) {
 		read_boot_id(line, heading);
-	} else if (field) {
+	} else if (is_field(text, field)) {
 		field += strlen("_BOOT_ID");
-		read_boot_id(line, field + strspn(field, "\" :="));
-	} else if (find_field(text, "__CURSOR") || find_field(text, "[s=")) {
+		read_boot_id(line, field + kmapx_span(field, KMAPX_AFTER_KEY));
+	} else if (has_cursor(line)) {
 		/* A record's cursor comes before its other fields. */
 		read_boot_id(line, text_after(text, ";b="));
 	}
 	line->is_boot_heading = (heading && line->boot_id[0]) ||
-				(dashes && strstr(dashes, "-- Reboot --"));
+				kmapx_label_find(&line->labels, KMAPX_LABEL_REBOOT);
 }
 
 struct kmapx_pstore_header kmapx_pstore_header_read(const char *text)
@@ -187,9 +203,9 @@ struct kmapx_pstore_header kmapx_pstore_header_read(const char *text)
 	const char *part = strstr(text, " Part");
 	const char *count = part;
 
-	if (!part || !isdigit((unsigned char)part[strlen(" Part")]))
+	if (!part || !kmapx_is_digit(part[strlen(" Part")]))
 		return header;
-	while (count > text && isdigit((unsigned char)count[-1]))
+	while (count > text && kmapx_is_digit(count[-1]))
 		count--;
 	if (count == part || (size_t)(count - text) < strlen("Oops#") || count[-1] != '#')
 		return header;
@@ -201,7 +217,7 @@ struct kmapx_pstore_header kmapx_pstore_header_read(const char *text)
 
 static void read_clock(struct kmapx_log_line *line)
 {
-	size_t indent = strspn(line->text.at, " ");
+	size_t indent = line->nr_spaces;
 	uint64_t seconds;
 
 	if (line->starts_with_tab)
@@ -223,7 +239,7 @@ static bool ends_in_pager_mark(const char *text, size_t size)
 	if (!size)
 		return false;
 	if (text[size - 1] != '>')
-		return strchr("$=\\", text[size - 1]);
+		return text[size - 1] == '$' || text[size - 1] == '=' || text[size - 1] == '\\';
 	open = memrchr(text, '<', size);
 	return !open || strchr(open, '>') < text + size - 1;
 }
@@ -247,19 +263,27 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 		line->number++;
 	line->is_unfinished = size && text[size - 1] != '\n' && text[size - 1] != '\r';
 
+	line->raw = text;
+	line->raw_size = size;
 	line->text.count = 0;
-	xarray_reserve(&line->text, size + 1);
+	xarray_reserve(&line->text, size + KMAPX_LINE_PADDING);
 	line->origins.count = 0;
 	xarray_reserve(&line->origins, size / 2);
-	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG, &line->origins);
+	line->text.count = kmapx_text_clean(line->text.at, text, size, KMAPX_TEXT_LOG,
+					    &line->origins);
 
 	line->starts_with_tab = *text == '\t';
 	drop_cut_word(line);
+	memset(line->text.at + line->text.count, 0, KMAPX_LINE_PADDING);
+	line->nr_spaces = kmapx_span(line->text.at, KMAPX_SPACE);
+	line->labels = kmapx_labels_sift(line->text.at, line->text.count);
 
 	read_clock(line);
 	read_journal_boot(line);
-	line->pstore = kmapx_pstore_header_read(line->text.at);
-	line->stage = read_stage(line->text.at);
+	line->pstore = (struct kmapx_pstore_header){ 0 };
+	if (kmapx_label_find(&line->labels, KMAPX_LABEL_PSTORE_PART))
+		line->pstore = kmapx_pstore_header_read(line->text.at);
+	line->stage = read_stage(&line->labels);
 	read_statement(line, bits);
 	kmapx_log_line_find_mentions(line, bits);
 	kmapx_log_line_mark_callers(line);
@@ -267,9 +291,23 @@ void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t s
 		kmapx_stamp_doubt_next_minute(&line->stamp);
 }
 
+void kmapx_log_line_carry_over(struct kmapx_log_line *line, const struct kmapx_log_line *previous)
+{
+	line->number = previous->number;
+	line->dump = previous->dump;
+	line->is_unfinished = previous->is_unfinished;
+	line->seconds = previous->seconds;
+	line->stamp = previous->stamp;
+	line->last_pc = previous->last_pc;
+	line->is_stack_entry = previous->is_stack_entry;
+}
+
 void kmapx_log_line_deinit(struct kmapx_log_line *line)
 {
 	free(line->text.at);
 	free(line->origins.at);
 	free(line->mentions.at);
+	memset(&line->text, 0, sizeof(line->text));
+	memset(&line->origins, 0, sizeof(line->origins));
+	memset(&line->mentions, 0, sizeof(line->mentions));
 }

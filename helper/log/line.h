@@ -6,6 +6,7 @@
 #ifndef KMAPX_LOG_LINE_H
 #define KMAPX_LOG_LINE_H
 
+#include "log/labels.h"
 #include "log/stamp.h"
 #include "log/view.h"
 
@@ -31,6 +32,7 @@ struct kmapx_mention {
 	const char *frame;
 	/* Without a frame: a word beside the address, which may be its name; or NULL. */
 	const char *name;
+	size_t name_length;
 	/* The name in old x86-64's ":module:" before a frame, or in "(module)" after; or NULL. */
 	const char *module;
 	/* "[<address>]": the kernel prints only code so. */
@@ -43,6 +45,8 @@ struct kmapx_mention {
 	bool is_in_module;
 	/* gdb's names may be of an inlined function, or lack a clone's suffix. */
 	bool is_from_debugger;
+	/* Undefined unless there is a frame. It comes last, as only the rest is cleared. */
+	struct kmapx_oops_frame parsed;
 };
 
 /* What a panic prints: "Kernel Offset: SLIDE from BASE". For "disabled", both are 0. */
@@ -91,10 +95,16 @@ struct kmapx_pstore_header kmapx_pstore_header_read(const char *text);
 /* All zeros is ready for a text's first line. */
 struct kmapx_log_line {
 	size_t number;
+	/* The line as it was given, which is not copied. */
+	const char *raw;
+	size_t raw_size;
 	/* The plain text: no colour codes, no blank but ' ', and no blank at its end. */
 	KMAPX_ARRAY(char) text;
 	/* Where each byte of the plain text was in the line. */
 	struct kmapx_text_origins origins;
+	struct kmapx_labels labels;
+	/* How many spaces the plain text starts with. */
+	size_t nr_spaces;
 	KMAPX_ARRAY(struct kmapx_mention) mentions;
 	/* A pager has cut the line, and the word in which it did is left out of the plain text. */
 	bool is_cut;
@@ -136,6 +146,9 @@ struct kmapx_log_line {
  */
 void kmapx_log_line_read(struct kmapx_log_line *line, const char *text, size_t size,
 			 unsigned int bits);
+/* Prepares @line for reading the line that comes after @previous. */
+void kmapx_log_line_carry_over(struct kmapx_log_line *line, const struct kmapx_log_line *previous);
+/* Frees the line's text and mentions. It can still be carried over from, or read into. */
 void kmapx_log_line_deinit(struct kmapx_log_line *line);
 
 /* Fills in @line's mentions: mentions.c. This and the next end kmapx_log_line_read(). */
@@ -147,7 +160,7 @@ void kmapx_log_line_mark_callers(struct kmapx_log_line *line);
 static inline bool kmapx_log_line_is_one_mention(const struct kmapx_log_line *line)
 {
 	return line->mentions.count == 1 && line->mentions.at->end == line->text.count &&
-	       line->mentions.at->start == strspn(line->text.at, " ");
+	       line->mentions.at->start == line->nr_spaces;
 }
 
 /* What a mention can mean: candidates.c. */
@@ -155,7 +168,7 @@ static inline bool kmapx_log_line_is_one_mention(const struct kmapx_log_line *li
 /* The symbols that a mention's frame can mean, or else the functions that have its plain name. */
 struct kmapx_candidates {
 	const struct kmapx_mention *mention;
-	/* For a mention without a frame, only the name and an offset of 0 are set. */
+	/* For a mention without a frame, only an offset of 0 is set. */
 	struct kmapx_oops_frame frame;
 	struct kmapx_search search;
 };

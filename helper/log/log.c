@@ -287,7 +287,7 @@ static bool may_speak_of_kernel(const struct kmapx_log_line *line,
 }
 
 static enum kmapx_dating dating_of(const struct kmapx_log *log, const struct kmapx_log_line *line,
-				   const struct kmapx_moments *moments)
+				   struct kmapx_moments *moments)
 {
 	if (log->given_offset || !kmapx_stamp_is_date(&line->stamp))
 		return KMAPX_UNDATED;
@@ -325,7 +325,7 @@ static void learn_stage(struct kmapx_log_part *part, const struct kmapx_log_line
 }
 
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
-		     const struct kmapx_moments *moments)
+		     struct kmapx_moments *moments)
 {
 	enum kmapx_dating dating = dating_of(log, line, moments);
 

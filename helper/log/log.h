@@ -13,7 +13,8 @@
  * 5. Note. kmapx_notes_choose() picks the symbols for each mention.
  *
  * Evidence often comes late: a panic prints its offset last. So the caller takes as many lines as
- * it can through steps 1 to 3, and then takes them again through steps 1, 2, 4 and 5.
+ * it can through steps 1 to 3, and then takes them again through steps 1, 2, 4 and 5. Each time,
+ * step 1 is a few lines ahead of the rest: see batch.h.
  */
 #ifndef KMAPX_LOG_LOG_H
 #define KMAPX_LOG_LOG_H
@@ -156,7 +157,7 @@ struct kmapx_boot {
 
 /* Adds @line to the evidence. @moments has been chosen for @line. */
 void kmapx_boot_learn(struct kmapx_boot *boot, const struct kmapx_log_line *line,
-		      const struct kmapx_moments *moments);
+		      struct kmapx_moments *moments);
 /* Learns from line number @line that the boot is the snapshot's own. */
 void kmapx_boot_learn_unmoved(struct kmapx_boot *boot, size_t line);
 /* Why the text can't be of the snapshot's @owner, or NULL. */
@@ -184,7 +185,7 @@ struct kmapx_stacks {
 };
 
 void kmapx_stacks_learn(struct kmapx_stacks *stacks, const struct kmapx_log_line *line,
-			const struct kmapx_view *now, const struct kmapx_moments *moments);
+			const struct kmapx_view *now, struct kmapx_moments *moments);
 bool kmapx_stacks_is_user_line(const struct kmapx_stacks *stacks, size_t line);
 
 /* Which lines make up one JSON record: records.c. */
@@ -338,7 +339,7 @@ void kmapx_log_init(struct kmapx_log *log, const struct kmapx_view *now,
 void kmapx_log_deinit(struct kmapx_log *log);
 /* @moments has its snapshot if @line has a date, and has been chosen if it has mentions. */
 void kmapx_log_learn(struct kmapx_log *log, const struct kmapx_log_line *line,
-		     const struct kmapx_moments *moments);
+		     struct kmapx_moments *moments);
 /* For a line that has been learnt, or a later one. The verdict holds until more is learnt. */
 struct kmapx_verdict kmapx_log_judge(const struct kmapx_log *log, size_t line);
 /* Call this when the view shows a later snapshot, and while the one before is still there. */
@@ -361,6 +362,20 @@ struct kmapx_note {
 	const struct kmapx_event *freed;
 };
 
+/* Returns a note with no symbol. For an initializer of this size, gcc emits a slow "rep stos". */
+static inline struct kmapx_note kmapx_note_start(const struct kmapx_mention *mention,
+						 uint64_t address)
+{
+	struct kmapx_note note;
+
+	note.mention = mention;
+	note.symbol = (struct kmapx_symbol){ 0 };
+	note.address = address;
+	note.offset = 0;
+	note.freed = NULL;
+	return note;
+}
+
 /* What a line's notes rest on, and why some are left out. */
 struct kmapx_caveats {
 	/* A note holds only if the text is of the snapshot's boot, which nothing shows. */
@@ -377,11 +392,11 @@ struct kmapx_caveats {
 	const struct kmapx_owner *absent_module;
 };
 
-/* The caller sets the first five members, zeroes the rest, and at the end frees @list.at. */
+/* The caller sets the first five members, zeroes the rest, and at the end deinits it. */
 struct kmapx_notes {
 	const struct kmapx_view *now;
 	/* Chosen for the line. */
-	const struct kmapx_moments *moments;
+	struct kmapx_moments *moments;
 	/* From kmapx_snapshot_booting(). Needed only for a verdict that the kernel was booting. */
 	const struct kmapx_snapshot *booting;
 	/* Two builds of a module get a note each, as their source lines may differ. */
@@ -399,6 +414,7 @@ struct kmapx_notes {
 /* Replaces @notes with those for @line. */
 void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_verdict *verdict,
 			const struct kmapx_log_line *line);
+void kmapx_notes_deinit(struct kmapx_notes *notes);
 
 /* The rest is shared by notes.c and period_notes.c. */
 

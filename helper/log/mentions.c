@@ -18,8 +18,6 @@
 #define FILE_NAME_MAX 255
 /* No terminal or mail wraps lines that are shorter. */
 #define TERMINAL_WIDTH_MIN 72
-/* What traces put between an address and its name. */
-#define JOINERS " []<>(){}?:*'"
 /* What a dump of instructions is made of. */
 #define DUMP_BYTES KMAPX_HEX_DIGITS "X<>()* "
 
@@ -45,8 +43,8 @@ static enum file_kind classify_file(const char *text, size_t length)
 {
 	char name[FILE_NAME_MAX + 1];
 
-	snprintf(name, sizeof(name), "%.*s", (int)length, text);
-	if (strstr(name, "vmlinux") || strstr(name, "kcore") || strstr(name, "kallsyms") ||
+	kmapx_copy_word(name, sizeof(name), text, length);
+	if (strstr(name, "kallsyms") || strstr(name, "vmlinux") || strstr(name, "kcore") ||
 	    strcmp(name, "[unknown]") == 0)
 		return NO_FILE;
 	if (strstr(name, ".ko"))
@@ -63,11 +61,10 @@ static enum file_kind classify_file(const char *text, size_t length)
 /* Whether the word at @word names a shared library. */
 static bool is_library(const char *word)
 {
-	size_t length = strnlen(word, FILE_NAME_MAX);
-	const char *space = memchr(word, ' ', length);
-	const char *suffix = memmem(word, space ? (size_t)(space - word) : length, ".so", 3);
-
-	return suffix && !isalpha((unsigned char)suffix[3]);
+	for (size_t i = 0; word[i] && word[i] != ' ' && i + strlen(".so") <= FILE_NAME_MAX; i++)
+		if (kmapx_starts_with(word + i, ".so"))
+			return !isalpha((unsigned char)word[i + strlen(".so")]);
+	return false;
 }
 
 /*
@@ -76,7 +73,7 @@ static bool is_library(const char *word)
  */
 static enum file_kind file_after(const char *text)
 {
-	const char *open = text + strspn(text, " ");
+	const char *open = kmapx_skip_spaces(text);
 	const char *close;
 	size_t length;
 
@@ -118,7 +115,7 @@ static uint64_t read_decimal(const char *word, size_t length, unsigned int bits)
 	char digits[24];
 	uint64_t value;
 
-	if (*word == '0' || length >= sizeof(digits))
+	if (*word == '0' || !kmapx_is_digit(*word) || length >= sizeof(digits))
 		return 0;
 	memcpy(digits, word, length);
 	digits[length] = '\0';
@@ -133,8 +130,8 @@ static uint64_t read_decimal(const char *word, size_t length, unsigned int bits)
 static size_t read_address(const char *word, unsigned int bits, struct kmapx_mention *mention)
 {
 	const char *digits = kmapx_has_hex_prefix(word) ? word + 2 : word;
-	size_t nr_digits = strspn(digits, KMAPX_HEX_DIGITS);
-	uint64_t decimal;
+	uint64_t hex, decimal;
+	size_t nr_digits = (size_t)(kmapx_take_hex(digits, &hex) - digits);
 
 	mention->address = 0;
 	mention->decimal = 0;
@@ -142,7 +139,7 @@ static size_t read_address(const char *word, unsigned int bits, struct kmapx_men
 		return 0;
 
 	if (nr_digits <= bits / 4)
-		kmapx_scan_hex(digits, &mention->address);
+		mention->address = hex;
 	decimal = read_decimal(word, nr_digits, bits);
 	if (mention->address)
 		mention->decimal = decimal;
@@ -187,33 +184,17 @@ static bool is_filler(const char *word, size_t length)
 /* The word that may name the address which ends at @end, or NULL. */
 static const char *word_after(const struct scan *scan, const char *end)
 {
-	const char *word = end + strspn(end, JOINERS);
+	const char *word = end + kmapx_span(end, KMAPX_JOINER);
 	size_t length = kmapx_name_length(word);
 
 	if (is_filler(word, length))
-		word += length + strspn(word + length, JOINERS);
+		word += length + kmapx_span(word + length, KMAPX_JOINER);
 	if (!kmapx_is_name_byte(*word))
 		return NULL;
 	/* In a dump of memory, a name is another value unless it is in brackets. */
 	if (scan->is_memory_dump && !strchr("(<", word[-1]))
 		return NULL;
 	return word;
-}
-
-/* The start of the word that ends at @end. */
-static const char *word_before(const struct scan *scan, const char *end)
-{
-	while (end > scan->text && kmapx_is_name_byte(end[-1]))
-		end--;
-	return end;
-}
-
-/* Whether @text comes just before @at. */
-static bool follows(const struct scan *scan, const char *at, const char *text)
-{
-	size_t length = strlen(text);
-
-	return (size_t)(at - scan->text) >= length && kmapx_starts_with(at - length, text);
 }
 
 /* The ways in which an address follows its name: trace-cmd's, ftrace's sym-addr, and crash's. */
@@ -229,18 +210,19 @@ static const struct suffix {
 static const char *choose_name(const struct scan *scan, const char *start, const char *end,
 			       const char *next)
 {
-	if (next && (isdigit((unsigned char)*next) || address_length(next, scan->bits)))
+	if (next && (kmapx_is_digit(*next) || address_length(next, scan->bits)))
 		next = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		const struct suffix *suffix = &suffixes[i];
 		const char *name;
 
-		if (!follows(scan, start, suffix->open) || !kmapx_starts_with(end, suffix->close))
+		if (!kmapx_follows(scan->text, start, suffix->open) ||
+		    !kmapx_starts_with(end, suffix->close))
 			continue;
 		/* "at" is English too, so a word after the address wins, unless it is a tag. */
 		if (!*suffix->close && next && next[-1] != '[')
 			return next;
-		name = word_before(scan, start - strlen(suffix->open));
+		name = kmapx_skip_back(scan->text, start - strlen(suffix->open), KMAPX_NAME_BYTE);
 		if (kmapx_is_name_byte(*name))
 			return name;
 	}
@@ -254,7 +236,7 @@ static const char *module_before(const struct scan *scan, const char *frame)
 
 	if (frame == scan->text || frame[-1] != ':')
 		return NULL;
-	name = word_before(scan, frame - 1);
+	name = kmapx_skip_back(scan->text, frame - 1, KMAPX_NAME_BYTE);
 	if (name == frame - 1 || name - scan->text < 2 || !kmapx_starts_with(name - 2, " :"))
 		return NULL;
 	return name;
@@ -282,13 +264,13 @@ static bool follows_location(const struct scan *scan, const char *word)
 		word--;
 	if (word - scan->text <= DIGITS_MIN || word[-1] != ':')
 		return false;
-	return strspn(word - 1 - DIGITS_MIN, KMAPX_HEX_DIGITS) == DIGITS_MIN;
+	return kmapx_span(word - 1 - DIGITS_MIN, KMAPX_HEX_DIGIT) == DIGITS_MIN;
 }
 
 /* Whether @word is in a dump of code, or is the opcode in "c0008100: e92d4800 push". */
 static bool is_instruction(const struct scan *scan, const char *word, size_t length)
 {
-	const char *mnemonic = word + length + strspn(word + length, " ");
+	const char *mnemonic = kmapx_skip_spaces(word + length);
 
 	if (length >= FULL_DIGITS || kmapx_has_hex_prefix(word))
 		return false;
@@ -298,10 +280,22 @@ static bool is_instruction(const struct scan *scan, const char *word, size_t len
 	       !address_length(mnemonic, scan->bits);
 }
 
+/* Returns the place for the line's next mention, which counts only after add_mention(). */
+static struct kmapx_mention *start_mention(const struct scan *scan, const char *word)
+{
+	struct kmapx_mention *mention;
+
+	xarray_reserve(&scan->line->mentions, 1);
+	mention = &scan->line->mentions.at[scan->line->mentions.count];
+	memset(mention, 0, offsetof(struct kmapx_mention, parsed));
+	mention->start = (size_t)(word - scan->text);
+	return mention;
+}
+
 static void add_mention(const struct scan *scan, struct kmapx_mention *mention, const char *end)
 {
 	mention->end = (size_t)(end - scan->text);
-	xarray_push(&scan->line->mentions, *mention);
+	scan->line->mentions.count++;
 }
 
 /* Takes an address that follows the frame which ends at @frame_end. Returns the new end. */
@@ -349,7 +343,7 @@ static bool is_cut_tag(const char *name)
 static bool is_cut_frame(const struct scan *scan, const struct kmapx_oops_frame *frame,
 			 const char *end)
 {
-	const char *rest = end + strspn(end, " ");
+	const char *rest = kmapx_skip_spaces(end);
 
 	if (frame->module[0])
 		return false;
@@ -367,39 +361,37 @@ static bool is_cut_frame(const struct scan *scan, const struct kmapx_oops_frame 
 	       scan->line->text.count >= TERMINAL_WIDTH_MIN;
 }
 
-/* Takes a frame at @word, and adds @mention if it is the kernel's. Returns its end, or NULL. */
-static const char *take_frame(const struct scan *scan, const char *word,
-			      struct kmapx_mention *mention)
+/* Takes @mention's parsed frame, and adds it if it is the kernel's. Returns its end, or NULL. */
+static const char *take_frame(const struct scan *scan, struct kmapx_mention *mention)
 {
-	struct kmapx_oops_frame frame;
-	const char *end = word + kmapx_oops_frame_parse(word, &frame);
+	const struct kmapx_oops_frame *frame = &mention->parsed;
+	const char *word = frame->name;
+	const char *end = word + frame->length;
 	enum file_kind file;
 	bool is_user;
 
-	if (end == word)
-		return NULL;
-	if (is_cut_frame(scan, &frame, end))
+	if (is_cut_frame(scan, frame, end))
 		return end;
 	mention->may_be_cut = is_cut_at(end);
-	if (frame.module[0])
+	if (frame->module[0])
 		mention->may_be_cut = false;
 	if (!mention->address)
 		end = take_address_after(scan, end, mention);
 	/* "a+b" is a frame only beside its address. */
-	if (frame.has_letters && !mention->address)
+	if (frame->has_letters && !mention->address)
 		return NULL;
 	if (scan->line->dump == KMAPX_DUMP_HASHES && kmapx_may_be_hash(mention->address))
 		mention->address = 0;
 	file = file_after(end);
 	mention->frame = word;
 	mention->module = module_before(scan, word);
-	if (!mention->module && !frame.gap && !frame.module[0] && file == NO_FILE)
+	if (!mention->module && !frame->gap && !frame->module[0] && file == NO_FILE)
 		mention->module = owner_after(end);
 	mention->is_in_module = file == MODULE_FILE;
-	mention->is_from_debugger = frame.is_bare && follows(scan, word, "<");
+	mention->is_from_debugger = frame->is_bare && kmapx_follows(scan->text, word, "<");
 
 	/* The kernel gives a size, and a file in parentheses after that is the source's. */
-	if (frame.gap)
+	if (frame->gap)
 		is_user = kmapx_starts_with(end, " [/");
 	else
 		is_user = file == USER_FILE || follows_user_file(scan, word);
@@ -409,29 +401,31 @@ static const char *take_frame(const struct scan *scan, const char *word,
 }
 
 /*
- * Whether the address at @address is not that of the frame at @next. ftrace's "tramp:" has a
- * trampoline and what that calls, and crash has a frame's place on the stack before its name.
+ * Whether the address at @address is not that of the next word, which is @frame unless that is
+ * NULL. ftrace's "tramp:" has a trampoline and what that calls, and crash has a frame's place on
+ * the stack before its name.
  */
-static bool stands_apart(const struct scan *scan, const char *address, const char *next)
+static bool stands_apart(const struct scan *scan, const char *address,
+			 const struct kmapx_oops_frame *frame)
 {
-	struct kmapx_oops_frame frame;
 	struct kmapx_mention ignored;
 	const char *end;
 
-	if (follows(scan, address, "tramp: "))
+	if (kmapx_follows(scan->text, address, "tramp: "))
 		return true;
-	if (follows(scan, address, "[<"))
+	if (!frame || kmapx_follows(scan->text, address, "[<"))
 		return false;
-	end = next + kmapx_oops_frame_parse(next, &frame);
-	return end != next && take_address_after(scan, end, &ignored) != end;
+	end = frame->name + frame->length;
+	return take_address_after(scan, end, &ignored) != end;
 }
 
-/* Like take_frame(), for an address at @word and any frame that follows it. */
+/* Takes an address at @word, and any frame that follows it. Returns their end, or NULL. */
 static const char *take_address(const struct scan *scan, const char *word,
 				struct kmapx_mention *mention)
 {
 	size_t length = read_address(word, scan->bits, mention);
 	const char *end = word + length;
+	const struct kmapx_oops_frame *frame = NULL;
 	const char *next, *frame_end;
 	bool is_user;
 
@@ -442,15 +436,19 @@ static const char *take_address(const struct scan *scan, const char *word,
 	mention->digits_end = mention->start + length;
 	mention->is_bracketed = kmapx_starts_with(end, ">]");
 	next = word_after(scan, end);
-	if (next && stands_apart(scan, word, next))
+	if (next && kmapx_oops_frame_parse(next, &mention->parsed))
+		frame = &mention->parsed;
+	if (next && stands_apart(scan, word, frame))
 		next = NULL;
-	frame_end = next ? take_frame(scan, next, mention) : NULL;
+	frame_end = next && frame ? take_frame(scan, mention) : NULL;
 	if (frame_end)
 		return frame_end;
 
 	mention->name = choose_name(scan, word, end, next);
-	if (mention->name)
-		mention->may_be_cut = is_cut_at(mention->name + kmapx_name_length(mention->name));
+	if (mention->name) {
+		mention->name_length = kmapx_name_length(mention->name);
+		mention->may_be_cut = is_cut_at(mention->name + mention->name_length);
+	}
 	mention->is_from_debugger = kmapx_starts_with(end, " in ");
 	if (mention->is_bracketed)
 		end += strlen(">]");
@@ -463,11 +461,11 @@ static const char *take_address(const struct scan *scan, const char *word,
 /* Takes the word at @word, with all that belongs to it. Returns the end of that. */
 static const char *take_word(const struct scan *scan, const char *word)
 {
-	struct kmapx_mention mention = { .start = (size_t)(word - scan->text) };
-	const char *end = take_address(scan, word, &mention);
+	struct kmapx_mention *mention = start_mention(scan, word);
+	const char *end = take_address(scan, word, mention);
 
-	if (!end)
-		end = take_frame(scan, word, &mention);
+	if (!end && kmapx_oops_frame_parse(word, &mention->parsed))
+		end = take_frame(scan, mention);
 	return end ? end : word + kmapx_name_length(word);
 }
 
@@ -496,7 +494,7 @@ static bool continues_dump(const char *text, size_t size)
 	const char *colon = strrchr(text, ':');
 	/* s390 lists one instruction on each line of its dump, after a full address and a colon. */
 	bool lists_instruction = colon && colon - text >= FULL_DIGITS &&
-				 strspn(colon - FULL_DIGITS, KMAPX_HEX_DIGITS) == FULL_DIGITS;
+				 kmapx_span(colon - FULL_DIGITS, KMAPX_HEX_DIGIT) == FULL_DIGITS;
 
 	/* s390 starts each part of the kernel's own state so. */
 	if (strstr(text, "Krnl "))
@@ -504,9 +502,9 @@ static bool continues_dump(const char *text, size_t size)
 	return lists_instruction || ends_in_dump_words(text, size);
 }
 
-static bool starts_hashes(const char *text)
+static bool starts_hashes(const struct kmapx_labels *labels)
 {
-	const char *label = strstr(text, "backtrace");
+	const char *label = kmapx_label_find(labels, KMAPX_LABEL_BACKTRACE);
 
 	if (!label)
 		return false;
@@ -519,22 +517,30 @@ static bool continues_hashes(const char *text)
 	return strchr(text, '+') || strstr(text, "[<");
 }
 
+/* On s390, user space has the same addresses as the kernel. */
+static bool starts_user_state(const struct kmapx_labels *labels)
+{
+	const char *user = kmapx_label_find(labels, KMAPX_LABEL_USER);
+
+	return user &&
+	       (strstr(user, "User PSW") || strstr(user, "User GPRS") || strstr(user, "User Code"));
+}
+
 /* Finds out whether the line starts, continues or ends a dump, and which part of it is code. */
 static void find_dump(struct scan *scan)
 {
 	struct kmapx_log_line *line = scan->line;
 	const char *text = scan->text;
-	const char *label = strstr(text, "Code:");
+	const char *label = kmapx_label_find(&line->labels, KMAPX_LABEL_CODE);
 
 	if (!label)
-		label = strcasestr(text, "instruction dump:");
+		label = kmapx_label_find(&line->labels, KMAPX_LABEL_INSTRUCTION_DUMP);
 
-	/* On s390, user space has the same addresses as the kernel. */
-	if (strstr(text, "User PSW") || strstr(text, "User GPRS") || strstr(text, "User Code"))
+	if (starts_user_state(&line->labels))
 		line->dump = KMAPX_DUMP_USER;
 	else if (label)
 		line->dump = KMAPX_DUMP_CODE;
-	else if (starts_hashes(text))
+	else if (starts_hashes(&line->labels))
 		line->dump = KMAPX_DUMP_HASHES;
 	else if (line->dump == KMAPX_DUMP_HASHES)
 		line->dump = continues_hashes(text) ? KMAPX_DUMP_HASHES : KMAPX_DUMP_NONE;
@@ -551,9 +557,28 @@ static void find_dump(struct scan *scan)
 }
 
 /* perf marks the samples of its guests, and Xen what it prints on its first guest's console. */
-static bool is_from_other_system(const char *text)
+static bool is_from_other_system(const struct kmapx_labels *labels)
 {
-	return strstr(text, "([guest.") || strstr(text, "(XEN) ");
+	return kmapx_label_find(labels, KMAPX_LABEL_GUEST) ||
+	       kmapx_label_find(labels, KMAPX_LABEL_XEN);
+}
+
+/* Whether @text starts with an address and a colon. */
+static bool is_memory_dump(const char *text, unsigned int bits)
+{
+	const char *digits = kmapx_has_hex_prefix(text) ? text + 2 : text;
+
+	return digits[kmapx_span(digits, KMAPX_HEX_DIGIT)] == ':' && address_length(text, bits);
+}
+
+static bool ends_in_user_file(const struct kmapx_log_line *line)
+{
+	const char *open;
+
+	if (!line->text.count || line->text.at[line->text.count - 1] != ')')
+		return false;
+	open = memrchr(line->text.at, '(', line->text.count);
+	return open && file_after(open) == USER_FILE;
 }
 
 /* How much of @text is a blank as JSON or /dev/kmsg spells it, which would join the next word. */
@@ -566,31 +591,63 @@ static size_t escaped_blank_length(const char *text)
 	return kmapx_starts_with(text, "\\x0") && text[3] ? strlen("\\x0a") : 0;
 }
 
+/*
+ * Goes from @at in blocks of four bytes, and returns the first that is all hex digits, or @limit.
+ * Wherever an address starts, it has enough digits to fill a block.
+ */
+static const char *find_hex_block(const char *at, const char *limit)
+{
+	for (; limit - at >= 4; at += 4) {
+		if (kmapx_classes_of(at[0]) & kmapx_classes_of(at[1]) & kmapx_classes_of(at[2]) &
+		    kmapx_classes_of(at[3]) & KMAPX_HEX_DIGIT)
+			return at;
+	}
+	return limit;
+}
+
+/*
+ * Takes the words from @at on that may be mentions: those with a run of hex digits, or with a "+"
+ * after them. It stops at each backslash too, which may start an escaped blank.
+ */
+static void take_words(const struct scan *scan, const char *at)
+{
+	const char *stamp = scan->text + scan->line->stamp.start;
+	const char *stamp_end = scan->text + scan->line->stamp.end;
+	const char *plus = strchrnul(at, '+');
+	const char *backslash = strchrnul(at, '\\');
+
+	while (*at) {
+		const char *found, *word;
+
+		if (plus < at)
+			plus = strchrnul(at, '+');
+		if (backslash < at)
+			backslash = strchrnul(at, '\\');
+		found = find_hex_block(at, kmapx_min(plus, backslash));
+		if (!*found)
+			return;
+		word = kmapx_skip_back(at, found, KMAPX_NAME_BYTE);
+		/* A timestamp's digits may look like an address. */
+		if (word >= stamp && word < stamp_end)
+			at = stamp_end;
+		else if (kmapx_is_name_byte(*word))
+			at = take_word(scan, word);
+		else
+			at = word + kmapx_max(escaped_blank_length(word), (size_t)1);
+	}
+}
+
 void kmapx_log_line_find_mentions(struct kmapx_log_line *line, unsigned int bits)
 {
 	struct scan scan = { .line = line, .text = line->text.at, .bits = bits };
-	const char *at = scan.text + strspn(scan.text, " ");
-	const char *open = strrchr(at, '(');
-	size_t location_length = address_length(at, bits);
+	const char *at = scan.text + line->nr_spaces;
 
 	line->mentions.count = 0;
 	find_dump(&scan);
 	/* "Kernel Offset" lines say where the kernel is not. */
-	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr ||
-	    (open && is_from_other_system(scan.text)))
+	if (line->dump == KMAPX_DUMP_USER || line->has_kaslr || is_from_other_system(&line->labels))
 		return;
-	scan.is_memory_dump = location_length && at[location_length] == ':';
-	scan.ends_in_user_file = open && scan.text[line->text.count - 1] == ')' &&
-				 file_after(open) == USER_FILE;
-	while (*at) {
-		size_t column = (size_t)(at - scan.text);
-
-		/* A timestamp's digits may look like an address. */
-		if (column >= line->stamp.start && column < line->stamp.end)
-			at = scan.text + line->stamp.end;
-		else if (kmapx_is_name_byte(*at))
-			at = take_word(&scan, at);
-		else
-			at += kmapx_max(escaped_blank_length(at), (size_t)1);
-	}
+	scan.is_memory_dump = is_memory_dump(at, bits);
+	scan.ends_in_user_file = ends_in_user_file(line);
+	take_words(&scan, at);
 }

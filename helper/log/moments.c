@@ -24,29 +24,37 @@ void kmapx_moments_deinit(struct kmapx_moments *moments)
 
 void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp)
 {
-	const struct kmapx_loads *loads = moments->snap->loads;
-	struct kmapx_period period = kmapx_stamp_period(stamp, moments->snap);
+	moments->stamp = stamp;
+}
+
+static struct kmapx_line_time place_stamp(const struct kmapx_stamp *stamp,
+					  const struct kmapx_snapshot *snap)
+{
+	struct kmapx_line_time time = { .period = kmapx_stamp_period(stamp, snap) };
 	bool is_open;
 
 	/* A damaged history's times may be in any order. */
-	if (period.first_ns > period.last_ns)
-		period = KMAPX_WHOLE_BOOT;
-	moments->period = period;
-	if (!loads)
-		return;
-	moments->first = kmapx_loads_moment(loads, KMAPX_CLOCK_LOG, period.first_ns);
-	moments->last = kmapx_loads_moment(loads, KMAPX_CLOCK_LOG, period.last_ns);
-	is_open = !period.first_ns && moments->last > moments->first;
-	moments->is_vague = is_open || moments->last - moments->first >= KMAPX_VIEWS_MAX;
+	if (time.period.first_ns > time.period.last_ns)
+		time.period = KMAPX_WHOLE_BOOT;
+	if (!snap->loads)
+		return time;
+	time.first = kmapx_loads_moment(snap->loads, KMAPX_CLOCK_LOG, time.period.first_ns);
+	time.last = kmapx_loads_moment(snap->loads, KMAPX_CLOCK_LOG, time.period.last_ns);
+	is_open = !time.period.first_ns && time.last > time.first;
+	time.is_vague = is_open || time.last - time.first >= KMAPX_VIEWS_MAX;
+	return time;
 }
 
-static bool has_time(const struct kmapx_moments *moments)
+const struct kmapx_line_time *kmapx_moments_time(struct kmapx_moments *moments)
 {
-	return moments->period.last_ns != UINT64_MAX;
+	if (moments->stamp)
+		moments->time = place_stamp(moments->stamp, moments->snap);
+	moments->stamp = NULL;
+	return &moments->time;
 }
 
 /* Puts the view of @moment in its place, unless it is there. Returns false if there is no room. */
-static bool add_view(const struct kmapx_moments *moments, size_t moment, struct kmapx_views *views)
+static bool add_view(struct kmapx_moments *moments, size_t moment, struct kmapx_views *views)
 {
 	size_t i;
 
@@ -63,9 +71,9 @@ static bool add_view(const struct kmapx_moments *moments, size_t moment, struct 
 }
 
 /* Adds a moment for each distinct region that was at @address in the period. */
-static bool add_views_at(const struct kmapx_moments *moments, uint64_t address,
-			 struct kmapx_views *views)
+static bool add_views_at(struct kmapx_moments *moments, uint64_t address, struct kmapx_views *views)
 {
+	const struct kmapx_line_time *time = kmapx_moments_time(moments);
 	const struct kmapx_distinct *distinct = kmapx_view_distinct(&moments->ever);
 	struct kmapx_range_search runs = kmapx_range_search_start(&distinct->by_address, address,
 								  address);
@@ -74,11 +82,11 @@ static bool add_views_at(const struct kmapx_moments *moments, uint64_t address,
 		size_t i;
 
 		/* The regions are in the order in which they went. */
-		kmapx_array_bisect(i, &runs, distinct->list.at[runs.at[i]].last < moments->first);
+		kmapx_array_bisect(i, &runs, distinct->list.at[runs.at[i]].last < time->first);
 		for (; i < runs.count; i++) {
 			const struct kmapx_distinct_region *region = &distinct->list.at[runs.at[i]];
 
-			if (region->first > moments->last)
+			if (region->first > time->last)
 				continue;
 			if (!add_view(moments, region->last, views))
 				return false;
@@ -87,28 +95,88 @@ static bool add_views_at(const struct kmapx_moments *moments, uint64_t address,
 	return true;
 }
 
-static bool add_vague_views(const struct kmapx_moments *moments,
-			    const struct kmapx_mention *mention, struct kmapx_views *views)
+/* A function's end may be that of its region too, and so lie outside it. */
+static bool may_be_function_end(const struct kmapx_mention *mention)
+{
+	return mention->is_return || mention->frame;
+}
+
+static bool add_vague_views(struct kmapx_moments *moments, const struct kmapx_mention *mention,
+			    struct kmapx_views *views)
 {
 	if (!add_views_at(moments, mention->address, views))
 		return false;
 	if (mention->decimal && !add_views_at(moments, mention->decimal, views))
 		return false;
-	/* A function's end may be that of its region. */
-	if ((mention->is_return || mention->frame) &&
-	    !add_views_at(moments, mention->address - 1, views))
+	if (may_be_function_end(mention) && !add_views_at(moments, mention->address - 1, views))
 		return false;
-	return views->count || add_view(moments, moments->last, views);
+	return views->count || add_view(moments, kmapx_moments_time(moments)->last, views);
 }
 
-void kmapx_moments_views(const struct kmapx_moments *moments, const struct kmapx_mention *mention,
+static bool was_ever_in_a_module(const struct kmapx_snapshot *snap, uint64_t address)
+{
+	const struct kmapx_region *region = kmapx_region_find(snap, address);
+	struct kmapx_range_search runs;
+
+	if (region && kmapx_owner_is_core(region->owner))
+		return false;
+	runs = kmapx_range_search_start(&snap->loads->by_address, address, address);
+	return kmapx_range_search_next(&runs);
+}
+
+static bool may_be_frame_in_module(struct kmapx_moments *moments,
+				   const struct kmapx_mention *mention)
+{
+	const struct kmapx_oops_frame *frame = &mention->parsed;
+	uint64_t start = mention->address - frame->offset;
+
+	if (frame->module[0] || mention->module)
+		return true;
+	/* Where the kernel gives a size, it names any module too. */
+	if (frame->gap)
+		return false;
+	/* The address is a hint to the search, which then asks only the owners at that place. */
+	if (mention->address && start && !frame->is_bare && moments->snap->caps.has_exact_regions)
+		return was_ever_in_a_module(moments->snap, start) ||
+		       was_ever_in_a_module(moments->snap, start - 1);
+	return kmapx_view_may_have_outside_core(&moments->past, frame->name, frame->name_length);
+}
+
+/* Whether any module that the history has can bear on what @mention means. */
+static bool may_involve_modules(struct kmapx_moments *moments, const struct kmapx_mention *mention)
+{
+	const struct kmapx_snapshot *snap = moments->snap;
+
+	if (mention->frame && may_be_frame_in_module(moments, mention))
+		return true;
+	if (mention->name &&
+	    kmapx_view_may_have_outside_core(&moments->past, mention->name, mention->name_length))
+		return true;
+	if (!mention->address)
+		return false;
+	if (mention->decimal && was_ever_in_a_module(snap, mention->decimal))
+		return true;
+	if (may_be_function_end(mention) && was_ever_in_a_module(snap, mention->address - 1))
+		return true;
+	return was_ever_in_a_module(snap, mention->address);
+}
+
+void kmapx_moments_views(struct kmapx_moments *moments, const struct kmapx_mention *mention,
 			 struct kmapx_views *views)
 {
+	const struct kmapx_line_time *time;
+
 	views->count = 0;
 	if (!moments->snap->loads)
 		return;
-	if (!moments->is_vague) {
-		for (size_t moment = moments->first; moment <= moments->last; moment++)
+	if (!may_involve_modules(moments, mention)) {
+		views->at[views->count++] = (struct kmapx_view){ .kind = KMAPX_VIEW_CORE,
+								 .snap = moments->snap };
+		return;
+	}
+	time = kmapx_moments_time(moments);
+	if (!time->is_vague) {
+		for (size_t moment = time->first; moment <= time->last; moment++)
 			add_view(moments, moment, views);
 	} else if (!mention->address) {
 		views->at[views->count++] = moments->ever;
@@ -117,43 +185,46 @@ void kmapx_moments_views(const struct kmapx_moments *moments, const struct kmapx
 	}
 }
 
-bool kmapx_moments_may_miss(const struct kmapx_moments *moments, const struct kmapx_view *view,
+bool kmapx_moments_may_miss(struct kmapx_moments *moments, const struct kmapx_view *view,
 			    uint64_t address)
 {
+	const struct kmapx_line_time *time = kmapx_moments_time(moments);
 	const struct kmapx_loads *loads = moments->snap->loads;
 	const struct kmapx_load_region *found = kmapx_loads_find(loads, view->moment, address);
 	const struct kmapx_history *history = moments->snap->history;
 	uint64_t since_ns = history->since.local_ns;
 	bool is_before_loss = loads->losses.count &&
-			      moments->first <= loads->losses.at[loads->losses.count - 1];
+			      time->first <= loads->losses.at[loads->losses.count - 1];
 
 	if (!found)
 		return false;
-	if (!moments->is_up_to_date && moments->period.first_ns > history->until.local_ns)
+	if (!moments->is_up_to_date && time->period.first_ns > history->until.local_ns)
 		return true;
 	if (is_before_loss)
-		return moments->is_vague || !found->load->loaded;
+		return time->is_vague || !found->load->loaded;
 	/* A period with no start is taken to begin with the history, if it can. */
-	if (!moments->period.first_ns)
-		return !found->load->loaded && moments->period.last_ns < since_ns;
-	return !found->load->loaded && moments->period.first_ns < since_ns;
+	if (!time->period.first_ns)
+		return !found->load->loaded && time->period.last_ns < since_ns;
+	return !found->load->loaded && time->period.first_ns < since_ns;
 }
 
-enum kmapx_presence kmapx_moments_generated(const struct kmapx_moments *moments,
+enum kmapx_presence kmapx_moments_generated(struct kmapx_moments *moments,
 					    const struct kmapx_region *region, uint64_t address)
 {
+	const struct kmapx_line_time *time = kmapx_moments_time(moments);
 	const struct kmapx_loads *loads = moments->snap->loads;
 	struct kmapx_period made;
 
-	if (!has_time(moments))
+	/* The line has no time. */
+	if (time->period.last_ns == UINT64_MAX)
 		return KMAPX_PRESENT;
 	/* The code can only have come after the last module that had its place. */
-	if (loads && kmapx_loads_find_next(loads, moments->last, address))
+	if (loads && kmapx_loads_find_next(loads, time->last, address))
 		return KMAPX_ABSENT;
 	if (!region->made_mono_ns)
 		return KMAPX_MAYBE_PRESENT;
 	made = kmapx_log_time_at(moments->snap, region->made_mono_ns);
-	if (moments->period.last_ns < made.first_ns)
+	if (time->period.last_ns < made.first_ns)
 		return KMAPX_ABSENT;
-	return moments->period.first_ns < made.last_ns ? KMAPX_MAYBE_PRESENT : KMAPX_PRESENT;
+	return time->period.first_ns < made.last_ns ? KMAPX_MAYBE_PRESENT : KMAPX_PRESENT;
 }

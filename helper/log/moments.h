@@ -35,18 +35,24 @@ struct kmapx_period kmapx_log_time_at(const struct kmapx_snapshot *snap, uint64_
 /* A note with more candidates than this would tell nothing, so there is none. */
 #define KMAPX_VIEWS_MAX 64
 
+/* When a line was written. */
+struct kmapx_line_time {
+	struct kmapx_period period;
+	/* The first and last moment in the period, if there is a history. See model/loads.h. */
+	size_t first, last;
+	/* The period is open, or has so many moments that only what differs in them is told. */
+	bool is_vague;
+};
+
 struct kmapx_moments {
 	/* The table, with its history if it has one. */
 	struct kmapx_snapshot *snap;
 	/* The history was written down as things happened, so it lacks nothing at its end. */
 	bool is_up_to_date;
 
-	/* The rest is for the last timestamp that was chosen. */
-	struct kmapx_period period;
-	/* The first and last moment in the period. See model/loads.h. */
-	size_t first, last;
-	/* The period is open, or has so many moments that only what differs in them is told. */
-	bool is_vague;
+	/* Private to moments.c: the chosen timestamp, or NULL once @time has been found from it. */
+	const struct kmapx_stamp *stamp;
+	struct kmapx_line_time time;
 
 	/* Views of the history, if there is one. The first is at no moment in particular. */
 	struct kmapx_view past, ever;
@@ -62,13 +68,16 @@ struct kmapx_views {
 void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *snap);
 /* Leaves @moments all zeros, which may be passed again. */
 void kmapx_moments_deinit(struct kmapx_moments *moments);
+/* The calls below are for the line that has @stamp, which must stay as it is meanwhile. */
 void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp);
+/* The core never changes, so for most lines nothing asks this. */
+const struct kmapx_line_time *kmapx_moments_time(struct kmapx_moments *moments);
 
-/* Fills in @views, oldest first. */
-void kmapx_moments_views(const struct kmapx_moments *moments, const struct kmapx_mention *mention,
+/* Fills in @views, oldest first. Where no module can matter, that is one view of the core. */
+void kmapx_moments_views(struct kmapx_moments *moments, const struct kmapx_mention *mention,
 			 struct kmapx_views *views);
 /* Whether a module that the history never saw may have had @address in place of @view's. */
-bool kmapx_moments_may_miss(const struct kmapx_moments *moments, const struct kmapx_view *view,
+bool kmapx_moments_may_miss(struct kmapx_moments *moments, const struct kmapx_view *view,
 			    uint64_t address);
 
 enum kmapx_presence {
@@ -78,7 +87,7 @@ enum kmapx_presence {
 };
 
 /* Whether the generated code at @address, which has that @region now, was there in the period. */
-enum kmapx_presence kmapx_moments_generated(const struct kmapx_moments *moments,
+enum kmapx_presence kmapx_moments_generated(struct kmapx_moments *moments,
 					    const struct kmapx_region *region, uint64_t address);
 
 #endif

@@ -73,7 +73,7 @@ static bool place_frame(struct kmapx_notes *notes, const struct kmapx_view *view
 static void note_frame(struct kmapx_notes *notes, const struct kmapx_view *view,
 		       const struct kmapx_mention *mention)
 {
-	struct kmapx_note note = { .mention = mention };
+	struct kmapx_note note = kmapx_note_start(mention, 0);
 	uint64_t in_text = mention->address;
 	size_t first = notes->list.count;
 	struct kmapx_candidates candidates;
@@ -99,14 +99,14 @@ static void note_frame(struct kmapx_notes *notes, const struct kmapx_view *view,
 struct address_search {
 	struct kmapx_notes *notes;
 	const struct kmapx_view *view;
-	struct kmapx_note note;
+	struct kmapx_note *note;
 	bool is_ambiguous;
 };
 
 /* Takes the symbol that an @offset would bring to the address, if it had moved just that far. */
 static void try_offset(struct address_search *search, uint64_t offset)
 {
-	struct kmapx_note *note = &search->note;
+	struct kmapx_note *note = search->note;
 	uint64_t in_table = note->address - offset;
 	struct kmapx_symbol symbol;
 	uint64_t moved_by;
@@ -134,19 +134,16 @@ static bool try_placement(const struct kmapx_placement *placement, void *data)
 static struct kmapx_note find_address(struct kmapx_notes *notes, const struct kmapx_view *view,
 				      const struct kmapx_mention *mention, uint64_t address)
 {
-	struct address_search search = {
-		.notes = notes,
-		.view = view,
-		.note = { .mention = mention, .address = address },
-	};
+	struct kmapx_note note = kmapx_note_start(mention, address);
+	struct address_search search = { .notes = notes, .view = view, .note = &note };
 
 	try_offset(&search, notes->verdict.boot->offset);
 	if (view == notes->now)
 		kmapx_placements_visit(&notes->verdict.boot->placements, address, try_placement,
 				       &search);
 	if (search.is_ambiguous)
-		search.note.symbol.entry = NULL;
-	return search.note;
+		note.symbol.entry = NULL;
+	return note;
 }
 
 /* Notes a function that ends at a return address: it may end in a call that never returns. */
@@ -168,7 +165,7 @@ static bool note_caller(struct kmapx_notes *notes, const struct kmapx_view *view
 static bool note_named(struct kmapx_notes *notes, const struct kmapx_view *view,
 		       const struct kmapx_mention *mention)
 {
-	struct kmapx_note note = { .mention = mention, .address = mention->address };
+	struct kmapx_note note = kmapx_note_start(mention, mention->address);
 	struct kmapx_candidates candidates;
 
 	if (!kmapx_mention_is_known(mention, view))
@@ -281,7 +278,7 @@ static bool is_framed(struct kmapx_notes *notes, const struct kmapx_mention *men
 
 static bool note_by_ko_file(struct kmapx_notes *notes, const struct kmapx_mention *mention)
 {
-	struct kmapx_note note = { .mention = mention };
+	struct kmapx_note note = kmapx_note_start(mention, 0);
 
 	if (!notes->ko_files ||
 	    !kmapx_ko_files_find(notes->ko_files, mention, &note.symbol, &note.offset))
@@ -338,5 +335,11 @@ void kmapx_notes_choose(struct kmapx_notes *notes, const struct kmapx_verdict *v
 		list_framed(notes, line);
 	kmapx_array_for_each(mention, &line->mentions)
 		note_mention(notes, mention);
+	kmapx_hash_index_empty(&notes->framed);
+}
+
+void kmapx_notes_deinit(struct kmapx_notes *notes)
+{
+	free(notes->list.at);
 	kmapx_hash_index_deinit(&notes->framed);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Parses a stack trace's frame, and finds the symbols that fit its name and size. */
-#include <ctype.h>
-
 #include "log/view.h"
 
 /* How long a tag may be: a library's name, or a module's and its build-id. */
@@ -12,28 +10,26 @@
 /* Takes a number that starts with "0x". Returns its end, or NULL. */
 static const char *take_hex(const char *text, uint64_t *value)
 {
-	char *end;
-
-	if (!kmapx_has_hex_prefix(text) || !isxdigit((unsigned char)text[2]))
+	if (!kmapx_has_hex_prefix(text) || !kmapx_is_in_class(text[2], KMAPX_HEX_DIGIT))
 		return NULL;
-	*value = strtoull(text, &end, 16);
-	return end;
+	return kmapx_take_hex(text + 2, value);
 }
 
 /* Takes the offset after the "+". Returns its end, or NULL. */
 static const char *take_offset(const char *text, struct kmapx_oops_frame *frame)
 {
-	size_t length = strspn(text, KMAPX_HEX_DIGITS);
+	const char *end;
 
 	frame->is_bare = !kmapx_has_hex_prefix(text);
-	frame->has_letters = frame->is_bare && strspn(text, "0123456789") < length;
+	frame->has_letters = false;
 	if (!frame->is_bare)
 		return take_hex(text, &frame->offset);
-	if (!length || !kmapx_word_ends_at(text + length))
+	end = kmapx_take_hex(text, &frame->hex_offset);
+	if (end == text || !kmapx_word_ends_at(end))
 		return NULL;
-	frame->hex_offset = strtoull(text, NULL, 16);
+	frame->has_letters = text + kmapx_span(text, KMAPX_DIGIT) < end;
 	frame->offset = frame->has_letters ? frame->hex_offset : strtoull(text, NULL, 10);
-	return text + length;
+	return end;
 }
 
 /* Takes "/0x90" or "/144". Returns its end, or @text if it isn't there. */
@@ -48,7 +44,7 @@ static const char *take_size(const char *text, uint64_t *size)
 	end = take_hex(number, size);
 	if (end)
 		return end;
-	length = strspn(number, "0123456789");
+	length = kmapx_span(number, KMAPX_DIGIT);
 	if (!length || !kmapx_word_ends_at(number + length))
 		return text;
 	*size = strtoull(number, NULL, 10);
@@ -62,7 +58,7 @@ static void read_build_id(const char *text, size_t length, struct kmapx_build_id
 
 	if (length != sizeof(hex.text) - 1)
 		return;
-	snprintf(hex.text, sizeof(hex.text), "%.*s", (int)length, text);
+	kmapx_copy_word(hex.text, sizeof(hex.text), text, length);
 	if (!kmapx_build_id_parse(hex.text, id))
 		id->size = 0;
 }
@@ -74,7 +70,7 @@ static bool is_no_owner(const char *name, size_t length, const struct kmapx_oops
 		return true;
 	if (strspn(name, "0123456789.:") >= length)
 		return true;
-	if (length == ADDRESS_DIGITS && strspn(name, KMAPX_HEX_DIGITS) == length)
+	if (length == ADDRESS_DIGITS && kmapx_span(name, KMAPX_HEX_DIGIT) == length)
 		return true;
 	if (frame->gap)
 		return name[kmapx_name_length(name)] == '=' || *name == '#';
@@ -88,7 +84,7 @@ static void set_module(struct kmapx_oops_frame *frame, const char *name, size_t 
 {
 	char *suffix;
 
-	snprintf(frame->module, sizeof(frame->module), "%.*s", (int)length, name);
+	kmapx_copy_word(frame->module, sizeof(frame->module), name, length);
 	suffix = strstr(frame->module, ".ko");
 	if (suffix)
 		*suffix = '\0';
@@ -102,12 +98,14 @@ static void set_module(struct kmapx_oops_frame *frame, const char *name, size_t 
 /* Takes " [OWNER]" or " [module BUILD-ID]". Returns its end, or @text if it isn't there. */
 static const char *take_tag(const char *text, struct kmapx_oops_frame *frame)
 {
-	const char *open = text + strspn(text, " \t");
-	const char *name = open + 1;
-	const char *close, *name_end;
+	const char *open = text;
+	const char *name, *close, *name_end;
 
+	while (*open == ' ' || *open == '\t')
+		open++;
 	if (open == text || *open != '[')
 		return text;
+	name = open + 1;
 	close = memchr(name, ']', strnlen(name, TAG_MAX));
 	if (!close)
 		return text;
@@ -125,22 +123,23 @@ size_t kmapx_oops_frame_parse(const char *text, struct kmapx_oops_frame *frame)
 	size_t length = kmapx_name_length(text);
 	const char *end;
 
-	if (!length || length >= sizeof(frame->name) || text[length] != '+')
+	if (!length || length >= KMAPX_FRAME_NAME_MAX || text[length] != '+')
 		return 0;
 	end = take_offset(text + length + 1, frame);
 	/* "12+34" is a sum, or a time and its zone. */
-	if (!end || (frame->is_bare && isdigit((unsigned char)text[0])))
+	if (!end || (frame->is_bare && kmapx_is_digit(text[0])))
 		return 0;
 
-	memcpy(frame->name, text, length);
-	frame->name[length] = '\0';
+	frame->name = text;
+	frame->name_length = length;
 	frame->module[0] = '\0';
 	frame->gap = 0;
 	frame->build_id.size = 0;
 	frame->may_be_cut = false;
 	end = take_size(end, &frame->gap);
 	end = take_tag(end, frame);
-	return (size_t)(end - text);
+	frame->length = (size_t)(end - text);
+	return frame->length;
 }
 
 /* Whether the kernel prints @distance as @gap, or if @may_be_cut as digits that start so. */
@@ -192,7 +191,7 @@ static bool is_outside_modules(const struct kmapx_oops_frame *frame)
 /* @symbol has the frame's name, and perhaps a suffix. */
 static bool name_fits(const struct kmapx_oops_frame *frame, const struct kmapx_symbol *symbol)
 {
-	const char *suffix = symbol->name + strlen(frame->name);
+	const char *suffix = symbol->name + frame->name_length;
 
 	if (frame->module[0] && strcmp(symbol->owner->name, frame->module) != 0)
 		return false;
@@ -210,6 +209,7 @@ struct kmapx_search kmapx_oops_frame_search(const struct kmapx_oops_frame *frame
 	return (struct kmapx_search){
 		.view = view,
 		.name = frame->name,
+		.name_length = frame->name_length,
 		.owner = frame->module[0] ? frame->module : NULL,
 		.skips_modules = is_outside_modules(frame),
 	};

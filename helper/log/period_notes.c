@@ -22,6 +22,11 @@ static size_t nr_found(const struct period_search *search)
 	return search->notes->list.count - search->first;
 }
 
+static bool is_vague(const struct kmapx_notes *notes)
+{
+	return kmapx_moments_time(notes->moments)->is_vague;
+}
+
 static bool is_generated(const struct kmapx_note *note)
 {
 	return note->symbol.owner->type == KMAPX_OWNER_GENERATED;
@@ -69,8 +74,7 @@ static void add_generated(struct period_search *search)
 static void add_gone(struct period_search *search, const struct kmapx_view *view)
 {
 	struct kmapx_notes *notes = search->notes;
-	struct kmapx_note note = { .mention = search->mention,
-				   .address = search->mention->address };
+	struct kmapx_note note = kmapx_note_start(search->mention, search->mention->address);
 
 	if (search->generated != KMAPX_ABSENT)
 		return;
@@ -167,7 +171,7 @@ static void add_gone_at_end(struct period_search *search, struct kmapx_view view
 	struct kmapx_notes *notes = search->notes;
 	size_t count = notes->list.count;
 
-	view.moment = notes->moments->last;
+	view.moment = kmapx_moments_time(notes->moments)->last;
 	add_gone(search, &view);
 	if (notes->list.count == count)
 		return;
@@ -198,7 +202,7 @@ static void add_address(struct period_search *search, const struct kmapx_views *
 	for (size_t i = 0; i < views->count; i++)
 		add_address_in(search, &views->at[i]);
 	drop_duplicates(search);
-	if (notes->moments->is_vague)
+	if (views->at[0].kind == KMAPX_VIEW_PAST && is_vague(notes))
 		add_gone_at_end(search, views->at[0]);
 	if (search->generated != KMAPX_ABSENT)
 		add_generated(search);
@@ -215,12 +219,14 @@ static void add_frame(struct period_search *search, const struct kmapx_views *vi
 
 	for (size_t i = 0; i < views->count; i++)
 		kmapx_notes_add_in(notes, &views->at[i], search->mention);
+	if (nr_found(search) > KMAPX_VIEWS_MAX && !search->mention->address && is_vague(notes))
+		notes->list.count = search->first;
 	if (!nr_found(search))
 		add_generated(search);
 	/* A frame names its module by itself, and is believed over the history. */
 	if (!nr_found(search) && views->at[0].kind != KMAPX_VIEW_EVER) {
 		kmapx_notes_add_in(notes, &notes->moments->ever, search->mention);
-		if (nr_found(search) && !notes->moments->is_vague)
+		if (nr_found(search) && !is_vague(notes))
 			notes->caveats.absent_module = notes->list.at[search->first].symbol.owner;
 	}
 	drop_duplicates(search);

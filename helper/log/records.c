@@ -26,7 +26,7 @@ void kmapx_records_learn(struct kmapx_records *records, const struct kmapx_log_l
 		records->message_line = 0;
 		return;
 	}
-	if (!strchr(text, '"'))
+	if (records->first_line && !strchr(text, '"'))
 		records->first_line = 0;
 	if (!records->first_line)
 		return;

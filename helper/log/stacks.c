@@ -14,15 +14,14 @@ static bool is_user_stack(const struct kmapx_stack *stack)
 static bool is_stack_entry(const struct kmapx_log_line *line)
 {
 	const struct kmapx_mention *mention = line->mentions.at;
-	struct kmapx_oops_frame frame;
 
 	if (!kmapx_log_line_is_one_mention(line))
 		return false;
-	return !mention->frame || (kmapx_oops_frame_parse(mention->frame, &frame) && frame.is_bare);
+	return !mention->frame || mention->parsed.is_bare;
 }
 
 static bool was_ever_known(const struct kmapx_mention *mention, const struct kmapx_view *now,
-			   const struct kmapx_moments *moments)
+			   struct kmapx_moments *moments)
 {
 	if (kmapx_mention_is_known(mention, now))
 		return true;
@@ -30,7 +29,7 @@ static bool was_ever_known(const struct kmapx_mention *mention, const struct kma
 }
 
 void kmapx_stacks_learn(struct kmapx_stacks *stacks, const struct kmapx_log_line *line,
-			const struct kmapx_view *now, const struct kmapx_moments *moments)
+			const struct kmapx_view *now, struct kmapx_moments *moments)
 {
 	const struct kmapx_mention *mention = line->mentions.at;
 	struct kmapx_stack *stack = &stacks->current;

@@ -7,8 +7,9 @@
  */
 #include <ctype.h>
 
+#include "common/words.h"
+#include "log/scan.h"
 #include "log/stamp.h"
-#include "log/view.h"
 
 /* Other programs in a syslog have clocks of their own, with fewer digits. */
 #define MICROSECOND_DIGITS 6
@@ -30,7 +31,7 @@ struct reader {
 	const char *line;
 	/* The line before's. */
 	const struct kmapx_stamp *previous;
-	struct kmapx_stamp stamp;
+	struct kmapx_stamp *stamp;
 	/* Where the message starts, once that is known. */
 	const char *message;
 	/* Which of the stamp's two parts are from this line's fields. */
@@ -42,19 +43,12 @@ struct reader {
 /* One timestamp in the line. It has a time since the boot or a date, or if unusable neither. */
 struct found {
 	const char *start, *end;
-	enum kmapx_stamp_clock clock;
-	uint64_t ns;
 	struct kmapx_date date;
+	uint64_t ns;
+	enum kmapx_stamp_clock clock;
 	/* The value of a record's field, which may come in any order with the message. */
 	bool is_field;
 };
-
-static const char *skip_spaces(const char *text)
-{
-	while (*text == ' ')
-		text++;
-	return text;
-}
 
 /* Steps back from @at over the bytes in @set. */
 static const char *skip_back(const struct reader *reader, const char *at, const char *set)
@@ -64,29 +58,21 @@ static const char *skip_back(const struct reader *reader, const char *at, const 
 	return at;
 }
 
-/* Whether @text comes just before @at. */
-static bool follows(const struct reader *reader, const char *at, const char *text)
-{
-	size_t length = strlen(text);
-
-	return (size_t)(at - reader->line) >= length && memcmp(at - length, text, length) == 0;
-}
-
 /* Takes a count of microseconds. Returns its end, or NULL. */
 static const char *take_microseconds(const char *text, uint64_t *ns)
 {
-	size_t nr_digits = strspn(text, KMAPX_DIGITS);
+	size_t nr_digits = kmapx_scan_decimal(text, ns);
 
 	if (!nr_digits || nr_digits > MICROSECONDS_DIGITS_MAX)
 		return NULL;
-	*ns = strtoull(text, NULL, 10) * MICROSECOND_NS;
+	*ns *= MICROSECOND_NS;
 	return text + nr_digits;
 }
 
 /* Skips the "<  3.125000>" of dmesg -d, and the "]". Returns NULL if the bracket isn't closed. */
 static const char *skip_bracket_end(const char *text)
 {
-	text = skip_spaces(text);
+	text = kmapx_skip_spaces(text);
 	if (*text == '<')
 		text += strspn(text, " <>*-." KMAPX_DIGITS);
 	return *text == ']' ? text + 1 : NULL;
@@ -130,12 +116,14 @@ static struct kmapx_date add_delta(const struct kmapx_stamp *previous, char sign
 /* "[   12.345678]" */
 static bool parse_bracketed(const struct reader *reader, const char *number, struct found *found)
 {
-	const char *sign = skip_back(reader, number, "+-");
-	const char *open = skip_back(reader, sign, " ");
+	const char *sign = number;
+	const char *open, *end;
 	size_t decimals;
-	const char *end;
 
-	if (!follows(reader, open, "["))
+	while (sign > reader->line && (sign[-1] == '+' || sign[-1] == '-'))
+		sign--;
+	open = kmapx_skip_back(reader->line, sign, KMAPX_SPACE);
+	if (!kmapx_follows(reader->line, open, "["))
 		return false;
 	end = kmapx_seconds_take(number, &found->ns, &decimals);
 	if (!end || decimals != MICROSECOND_DIGITS || found->ns >= EPOCH_MIN_NS)
@@ -180,13 +168,14 @@ static bool has_ftrace_heading(const struct reader *reader, const char *time)
 
 	if (!end)
 		return false;
-	end = skip_back(reader, end, " ");
+	end = kmapx_skip_back(reader->line, end, KMAPX_SPACE);
 	/* The option record-tgid puts "(  PID)" in between. */
-	if (follows(reader, end, ")"))
+	if (kmapx_follows(reader->line, end, ")"))
 		end = skip_back(reader, skip_back(reader, end - 1, " -" KMAPX_DIGITS), "(");
-	end = skip_back(reader, end, " ");
-	pid = skip_back(reader, end, KMAPX_DIGITS);
-	return pid < end && follows(reader, pid, "-") && !follows(reader, pid, " -");
+	end = kmapx_skip_back(reader->line, end, KMAPX_SPACE);
+	pid = kmapx_skip_back(reader->line, end, KMAPX_DIGIT);
+	return pid < end && kmapx_follows(reader->line, pid, "-") &&
+	       !kmapx_follows(reader->line, pid, " -");
 }
 
 /* ftrace's and perf's "12.345678:", and the "12.345678 |" of ftrace's function_graph. */
@@ -215,7 +204,7 @@ static bool parse_trace(const struct reader *reader, const char *number, struct 
 /* "12345us :" in ftrace's latency format, which counts from a start that it doesn't give. */
 static bool parse_latency(const struct reader *reader, const char *number, struct found *found)
 {
-	const char *unit = number + strspn(number, KMAPX_DIGITS);
+	const char *unit = number + kmapx_span(number, KMAPX_DIGIT);
 
 	if (!kmapx_starts_with(unit, "us") || !unit[2] || unit[3] != ':')
 		return false;
@@ -241,7 +230,7 @@ static bool parse_epoch(const struct reader *reader, const char *number, struct 
 static const char *skip_name_back(const struct reader *reader, const char *at)
 {
 	const size_t length = strlen("Mar");
-	const char *name = skip_back(reader, at, " ");
+	const char *name = kmapx_skip_back(reader->line, at, KMAPX_SPACE);
 
 	if ((size_t)(name - reader->line) < length)
 		return at;
@@ -254,7 +243,7 @@ static const char *skip_name_back(const struct reader *reader, const char *at)
 /* @number is a year, or the day after a month's name. */
 static bool parse_date(const struct reader *reader, const char *number, struct found *found)
 {
-	size_t nr_digits = strspn(number, KMAPX_DIGITS);
+	size_t nr_digits = kmapx_span(number, KMAPX_DIGIT);
 	const char *date = number;
 	const char *closed;
 
@@ -264,7 +253,7 @@ static bool parse_date(const struct reader *reader, const char *number, struct f
 			return false;
 	}
 	found->start = skip_name_back(reader, date);
-	if (follows(reader, found->start, "["))
+	if (kmapx_follows(reader->line, found->start, "["))
 		found->start--;
 	found->end = kmapx_date_take(found->start, &found->date);
 	/* What looked like a weekday may be a host's name. */
@@ -272,8 +261,10 @@ static bool parse_date(const struct reader *reader, const char *number, struct f
 		found->start = date;
 		found->end = kmapx_date_take(date, &found->date);
 	}
-	if (!found->end)
+	if (!found->end) {
+		found->date = (struct kmapx_date){ 0 };
 		return false;
+	}
 	closed = skip_bracket_end(found->end);
 	if (*found->start == '[' && closed)
 		found->end = closed;
@@ -307,12 +298,12 @@ static bool parse_journal_field(const char *number, bool is_date, struct found *
 
 static bool parse_field(const struct reader *reader, const char *number, struct found *found)
 {
-	const char *key_end = skip_back(reader, number, " \":=");
-	bool is_date = follows(reader, key_end, "__REALTIME_TIMESTAMP");
+	const char *key_end = kmapx_skip_back(reader->line, number, KMAPX_AFTER_KEY);
+	bool is_date = kmapx_follows(reader->line, key_end, "__REALTIME_TIMESTAMP");
 
-	if (follows(reader, key_end, "\"time"))
+	if (kmapx_follows(reader->line, key_end, "\"time"))
 		found->is_field = parse_dmesg_field(number, found);
-	else if (is_date || follows(reader, key_end, "_SOURCE_MONOTONIC_TIMESTAMP"))
+	else if (is_date || kmapx_follows(reader->line, key_end, "_SOURCE_MONOTONIC_TIMESTAMP"))
 		found->is_field = parse_journal_field(number, is_date, found);
 	return found->is_field;
 }
@@ -321,7 +312,7 @@ static bool parse_field(const struct reader *reader, const char *number, struct 
 static bool parse_any(const struct reader *reader, const char *number, char next,
 		      struct found *found)
 {
-	*found = (struct found){ .start = number };
+	found->start = number;
 	switch (next) {
 	case '.':
 		return parse_bracketed(reader, number, found) ||
@@ -343,31 +334,39 @@ static bool parse_any(const struct reader *reader, const char *number, char next
 	}
 }
 
+/* Returns the first digit from @at on, or the end of the padded line. */
+static const char *find_digit(const char *at)
+{
+	for (;; at += sizeof(uint64_t)) {
+		uint64_t word = kmapx_load(at, sizeof(word), false);
+		uint64_t found = kmapx_any_below(word ^ KMAPX_EACH_BYTE('0'), 10) |
+				 kmapx_any_equal(word, '\0');
+
+		if (found)
+			return at + __builtin_ctzll(found) / 8;
+	}
+}
+
 /* Finds the first timestamp that has a number at or after @at. Returns false if there is none. */
 static bool find_stamp(const struct reader *reader, const char *at, struct found *found)
 {
-	while (*at) {
-		const char *number = at;
+	for (;;) {
+		const char *number = find_digit(at);
 
-		while (isdigit((unsigned char)*at))
-			at++;
-		if (at == number) {
-			at++;
-			continue;
-		}
+		if (!*number)
+			return false;
+		at = number + kmapx_span(number, KMAPX_DIGIT);
 		if (parse_any(reader, number, *at, found))
 			return true;
 		/* The rest of a hex number or a name holds no timestamp. */
-		while (kmapx_is_name_byte(*at) && *at != '.')
-			at++;
+		at += kmapx_span(at, KMAPX_STEM_BYTE);
 	}
-	return false;
 }
 
 /* Skips the word at @word if it is "NAME[PID]:" or the kernel's tag. Returns its end, or NULL. */
 static const char *skip_tag(const char *word)
 {
-	size_t length = strcspn(word, " ");
+	size_t length = (size_t)(strchrnul(word, ' ') - word);
 
 	if (kmapx_starts_with(word, "kernel:"))
 		return word + strlen("kernel:");
@@ -386,7 +385,7 @@ static const char *skip_tag(const char *word)
  */
 static const char *skip_sender(struct reader *reader, const char *text)
 {
-	const char *tag = skip_spaces(text);
+	const char *tag = kmapx_skip_spaces(text);
 	const char *end = kmapx_starts_with(tag, "kernel") ? skip_tag(tag) : NULL;
 
 	if (!end) {
@@ -398,7 +397,7 @@ static const char *skip_sender(struct reader *reader, const char *text)
 		end = skip_tag(tag);
 	}
 	if (end)
-		reader->stamp.is_kernel_log = kmapx_starts_with(tag, "kernel");
+		reader->stamp->is_kernel_log = kmapx_starts_with(tag, "kernel");
 	return end;
 }
 
@@ -407,9 +406,9 @@ static bool is_address(const char *word, size_t length)
 {
 	if (kmapx_has_hex_prefix(word))
 		return true;
-	if (length < ADDRESS_DIGITS_MIN || strspn(word, KMAPX_HEX_DIGITS) != length)
+	if (length < ADDRESS_DIGITS_MIN || kmapx_span(word, KMAPX_HEX_DIGIT) != length)
 		return false;
-	return *word == '0' || strspn(word, KMAPX_DIGITS) != length;
+	return *word == '0' || kmapx_span(word, KMAPX_DIGIT) != length;
 }
 
 /* Whether @text has a number before its first address or frame. It may be a time of some form. */
@@ -424,7 +423,7 @@ static bool may_have_time(const char *text)
 		}
 		if (is_address(text, length))
 			return false;
-		if (isdigit((unsigned char)*text))
+		if (kmapx_is_digit(*text))
 			return true;
 		if (kmapx_starts_with(text + length, "+0x"))
 			return false;
@@ -438,17 +437,17 @@ static bool heads_line(const struct reader *reader, const char *start)
 {
 	const char *before = skip_back(reader, start, " >");
 
-	if (before == reader->line || follows(reader, before, "|"))
+	if (before == reader->line || kmapx_follows(reader->line, before, "|"))
 		return true;
 	return before == start && strchr(":-", start[-1]);
 }
 
 static void use_stray_date(struct reader *reader, const struct found *found)
 {
-	if (kmapx_stamp_is_date(&reader->stamp))
+	if (kmapx_stamp_is_date(reader->stamp))
 		return;
-	reader->stamp.date = found->date;
-	reader->stamp.date.source = KMAPX_DATE_STRAY;
+	reader->stamp->date = found->date;
+	reader->stamp->date.source = KMAPX_DATE_STRAY;
 }
 
 /* Skips the "<4>" that a console or syslog(2) puts before the kernel's timestamp. */
@@ -456,17 +455,17 @@ static const char *skip_priority(const char *text)
 {
 	size_t nr_digits;
 
-	text = skip_spaces(text);
+	text = kmapx_skip_spaces(text);
 	if (*text != '<')
 		return text;
-	nr_digits = strspn(text + 1, KMAPX_DIGITS);
+	nr_digits = kmapx_span(text + 1, KMAPX_DIGIT);
 	return text[1 + nr_digits] == '>' ? text + 2 + nr_digits : text;
 }
 
 /* Whether the kernel's @message starts like its timestamp, which may have been cut or rounded. */
 static bool starts_with_bracketed_number(const char *message)
 {
-	return *message == '[' && isdigit((unsigned char)*skip_spaces(message + 1));
+	return *message == '[' && kmapx_is_digit(*kmapx_skip_spaces(message + 1));
 }
 
 /* A logger's date counts if a sender follows it, or else if no words come before it. */
@@ -480,27 +479,27 @@ static void use_received_date(struct reader *reader, const struct found *found)
 		use_stray_date(reader, found);
 		return;
 	}
-	reader->stamp.clock = KMAPX_STAMP_NONE;
-	reader->stamp.date = found->date;
+	reader->stamp->clock = KMAPX_STAMP_NONE;
+	reader->stamp->date = found->date;
 	reader->message = NULL;
 	/* Any other sender may have passed on a line that has a time in an unknown form. */
-	if (sender_end && reader->stamp.is_kernel_log)
+	if (sender_end && reader->stamp->is_kernel_log)
 		reader->message = skip_priority(sender_end);
 	else if (may_have_time(sender_end ? sender_end : found->end))
-		reader->stamp.date.source = KMAPX_DATE_FORWARDED;
+		reader->stamp->date.source = KMAPX_DATE_FORWARDED;
 }
 
 static void use_time(struct reader *reader, const struct found *found)
 {
 	const char *sender_end = NULL;
 
-	reader->stamp.clock = found->clock;
-	reader->stamp.ns = found->ns;
-	reader->stamp.is_kernel_log = found->clock == KMAPX_STAMP_PRINTK;
+	reader->stamp->clock = found->clock;
+	reader->stamp->ns = found->ns;
+	reader->stamp->is_kernel_log = found->clock == KMAPX_STAMP_PRINTK;
 	if (*found->start == '[')
 		sender_end = skip_sender(reader, found->end);
 	if (sender_end)
-		reader->stamp.clock = KMAPX_STAMP_JOURNAL;
+		reader->stamp->clock = KMAPX_STAMP_JOURNAL;
 	reader->message = sender_end ? sender_end : found->end;
 }
 
@@ -513,10 +512,10 @@ static void use_field(struct reader *reader, const struct found *found)
 		reader->is_unreadable = true;
 	*has_field = true;
 	if (found->clock) {
-		reader->stamp.clock = found->clock;
-		reader->stamp.ns = found->ns;
+		reader->stamp->clock = found->clock;
+		reader->stamp->ns = found->ns;
 	} else {
-		reader->stamp.date = found->date;
+		reader->stamp->date = found->date;
 	}
 }
 
@@ -527,17 +526,17 @@ static void use_field(struct reader *reader, const struct found *found)
  */
 static void use_time_in_message(struct reader *reader, const struct found *found)
 {
-	if (found->clock == KMAPX_STAMP_FTRACE && reader->stamp.clock != KMAPX_STAMP_FTRACE)
+	if (found->clock == KMAPX_STAMP_FTRACE && reader->stamp->clock != KMAPX_STAMP_FTRACE)
 		use_time(reader, found);
 	else if (found->date.source != KMAPX_DATE_RECEIVED || skip_sender(reader, found->end))
 		reader->is_unreadable = true;
-	else if (follows(reader, found->start, "\""))
+	else if (kmapx_follows(reader->line, found->start, "\""))
 		use_stray_date(reader, found);
 }
 
 static void use(struct reader *reader, const struct found *found)
 {
-	bool is_in_message = reader->message && found->start > skip_spaces(reader->message);
+	bool is_in_message = reader->message && found->start > kmapx_skip_spaces(reader->message);
 
 	if (found->is_field) {
 		use_field(reader, found);
@@ -549,14 +548,14 @@ static void use(struct reader *reader, const struct found *found)
 	} else if (found->date.source == KMAPX_DATE_RECEIVED) {
 		use_received_date(reader, found);
 	} else if (found->date.source == KMAPX_DATE_DMESG) {
-		reader->stamp.date = found->date;
-		reader->stamp.is_kernel_log = true;
+		reader->stamp->date = found->date;
+		reader->stamp->is_kernel_log = true;
 		reader->message = found->end;
 	} else {
 		reader->is_unreadable = true;
 	}
-	reader->stamp.start = (size_t)(found->start - reader->line);
-	reader->stamp.end = (size_t)(found->end - reader->line);
+	reader->stamp->start = (uint32_t)(found->start - reader->line);
+	reader->stamp->end = (uint32_t)(found->end - reader->line);
 }
 
 static bool has_field(const char *line)
@@ -573,7 +572,7 @@ static bool has_message_field(const char *line)
 static bool continues_entry(const char *line, size_t indent, const struct kmapx_stamp *entry)
 {
 	bool is_set_off = indent >= entry->indent + INDENT_MIN ||
-			  kmapx_starts_with(skip_spaces(line), "=> ");
+			  kmapx_starts_with(kmapx_skip_spaces(line), "=> ");
 
 	return is_set_off && !may_have_time(line);
 }
@@ -581,8 +580,8 @@ static bool continues_entry(const char *line, size_t indent, const struct kmapx_
 /* Gives up the times that the way in which the message starts shows to be later than the line. */
 static void check_message(struct reader *reader)
 {
-	const char *message = skip_spaces(reader->message);
-	struct kmapx_stamp *stamp = &reader->stamp;
+	const char *message = kmapx_skip_spaces(reader->message);
+	struct kmapx_stamp *stamp = reader->stamp;
 
 	/* A stack in ftrace's buffer, which an oops has dumped into the log. */
 	if (stamp->clock != KMAPX_STAMP_FTRACE && kmapx_starts_with(message, "=> "))
@@ -594,19 +593,21 @@ static void check_message(struct reader *reader)
 
 void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp)
 {
-	struct reader reader = { .line = line, .previous = stamp, .stamp.indent = indent };
+	struct kmapx_stamp own = { .indent = (uint32_t)indent };
+	struct reader reader = { .line = line, .previous = stamp, .stamp = &own };
 	bool is_in_record = stamp->awaits_message && has_field(line);
 	const char *at = line;
-	struct found found;
+	struct found found = { 0 };
 
 	while (find_stamp(&reader, at, &found)) {
 		use(&reader, &found);
 		at = found.end;
+		found = (struct found){ 0 };
 	}
 	if (reader.message)
 		check_message(&reader);
 	if (reader.is_unreadable) {
-		*stamp = (struct kmapx_stamp){ .date = reader.stamp.date };
+		*stamp = (struct kmapx_stamp){ .date = own.date };
 		if (kmapx_stamp_is_date(stamp))
 			stamp->date.source = KMAPX_DATE_STRAY;
 		return;
@@ -618,14 +619,14 @@ void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp
 	}
 
 	if (is_in_record && !reader.has_time_field && stamp->clock) {
-		reader.stamp.clock = stamp->clock;
-		reader.stamp.ns = stamp->ns;
+		own.clock = stamp->clock;
+		own.ns = stamp->ns;
 	}
 	if (is_in_record && !reader.has_date_field && kmapx_stamp_is_date(stamp))
-		reader.stamp.date = stamp->date;
+		own.date = stamp->date;
 	if (is_in_record || reader.has_time_field || reader.has_date_field)
-		reader.stamp.awaits_message = !has_message_field(line);
-	*stamp = reader.stamp;
+		own.awaits_message = !has_message_field(line);
+	*stamp = own;
 }
 
 bool kmapx_stamp_parse(const char *text, struct kmapx_stamp *stamp)

@@ -11,6 +11,8 @@
 #include "model/history.h"
 
 #define KMAPX_DIGITS "0123456789"
+/* How many NULs end the text of a line, so that it can be read eight bytes at a time. */
+#define KMAPX_LINE_PADDING sizeof(uint64_t)
 
 /* A stretch of time on some clock. Both ends belong to it. */
 struct kmapx_period {
@@ -35,21 +37,28 @@ enum kmapx_date_source {
 enum kmapx_zone {
 	/* None is given, so it is taken to be this machine's. */
 	KMAPX_ZONE_LOCAL,
-	/* The date's tm_gmtoff has it. */
+	/* The date's gmtoff has it. */
 	KMAPX_ZONE_GIVEN,
 	/* An abbreviation that this machine's zone doesn't use, and that may mean any. */
 	KMAPX_ZONE_UNKNOWN,
 };
 
+/* Members of a struct tm, which is too large to be cleared and copied for each line. */
+struct kmapx_calendar {
+	int16_t year;
+	uint8_t mon, mday, hour, min, sec;
+	int32_t gmtoff;
+};
+
 struct kmapx_date {
 	enum kmapx_date_source source;
-	struct tm tm;
+	struct kmapx_calendar tm;
 	enum kmapx_zone zone;
 	bool has_year;
-	/* How long after @tm it may have been: what its fraction says, and what it leaves out. */
-	struct kmapx_period after;
 	/* This is only the earliest that it can have been. */
 	bool may_be_later;
+	/* How long after @tm it may have been: what its fraction says, and what it leaves out. */
+	struct kmapx_period after;
 };
 
 /* Takes a number such as "12.5", and counts its @decimals. Returns its end, or NULL. */
@@ -84,9 +93,9 @@ enum kmapx_stamp_clock {
 
 /* A line may have a time since the boot, a date, both or neither. All zeros is neither. */
 struct kmapx_stamp {
-	enum kmapx_stamp_clock clock;
-	uint64_t ns;
 	struct kmapx_date date;
+	uint64_t ns;
+	enum kmapx_stamp_clock clock;
 
 	/* The line is a message of the kernel's own log. */
 	bool is_kernel_log;
@@ -96,12 +105,15 @@ struct kmapx_stamp {
 	 */
 	bool may_lose_next_minute;
 	/* Where the timestamp lies in its line. Both are 0 if it was an earlier line's. */
-	size_t start, end;
+	uint32_t start, end;
 	/* How far the timestamp's line is indented. */
-	size_t indent;
+	uint32_t indent;
 };
 
-/* Replaces @stamp, which is that of the line before, with @line's. @indent is in columns. */
+/*
+ * Replaces @stamp, which is that of the line before, with @line's. @line is padded, and @indent is
+ * in columns.
+ */
 void kmapx_stamp_read(const char *line, size_t indent, struct kmapx_stamp *stamp);
 /* Says that @stamp's line has an address, and so may be one of those that a filter has picked. */
 void kmapx_stamp_doubt_next_minute(struct kmapx_stamp *stamp);

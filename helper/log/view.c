@@ -4,7 +4,7 @@
  *
  * Each symtab has its own index by name, so a search by name only has to choose which owners to
  * ask. An owner's number is its place among the snapshot's owners, or for the past among the
- * loads. The name index holds lists of such numbers. The core is in none, and is always asked.
+ * loads. The name index holds lists of such numbers. The core is in none, and is asked first.
  */
 #include "log/view.h"
 #include "alloc/alloc.h"
@@ -14,6 +14,8 @@
 #define SYMBOLS_PER_LIST 4
 /* Asking one owner costs about as much as indexing this many symbols. */
 #define SYMBOLS_PER_PROBE 4
+/* So about one in 30 of the names that no owner has is taken for one that some owner may have. */
+#define NAME_BITS_PER_SYMBOL 32
 
 struct owner_list {
 	/* Ascending. */
@@ -36,6 +38,9 @@ struct kmapx_name_index {
 
 	/* Made only once asking every owner has cost as much, so that one question stays cheap. */
 	struct owner_table by_symbol_name;
+	/* Made with it. Each symbol's name sets one of these bits, by its hash. */
+	uint8_t *name_bits;
+	size_t nr_name_bits;
 	size_t nr_probes;
 
 	/* For KMAPX_VIEW_EVER, once needed. */
@@ -58,11 +63,18 @@ static void list_add(struct owner_list *list, uint32_t number)
 		xarray_push(&list->numbers, number);
 }
 
+static size_t power_of_two_from(size_t least)
+{
+	size_t power = 1;
+
+	while (power < least)
+		power *= 2;
+	return power;
+}
+
 static void table_init(struct owner_table *table, size_t min_count)
 {
-	table->count = 1;
-	while (table->count < min_count)
-		table->count *= 2;
+	table->count = power_of_two_from(min_count);
 	table->lists = xcalloc(table->count, sizeof(*table->lists));
 }
 
@@ -73,10 +85,14 @@ static void table_deinit(struct owner_table *table)
 	free(table->lists);
 }
 
-static struct owner_list *table_list(const struct owner_table *table, const char *key,
-				     size_t length)
+static size_t hash_key(const char *key, size_t length)
 {
-	return &table->lists[(kmapx_hash(0, key, length) >> 32) & (table->count - 1)];
+	return (size_t)(kmapx_hash(0, key, length) >> 32);
+}
+
+static struct owner_list *table_list(const struct owner_table *table, size_t hash)
+{
+	return &table->lists[hash & (table->count - 1)];
 }
 
 void kmapx_view_init(struct kmapx_view *view, enum kmapx_view_kind kind,
@@ -99,6 +115,7 @@ void kmapx_view_deinit(struct kmapx_view *view)
 	list_deinit(&names->generated);
 	table_deinit(&names->by_owner_name);
 	table_deinit(&names->by_symbol_name);
+	free(names->name_bits);
 	kmapx_distinct_destroy(names->distinct);
 	free(names);
 	*view = (struct kmapx_view){ 0 };
@@ -179,13 +196,15 @@ static struct owner_list *owners_called(const struct kmapx_name_index *names, co
 
 	for (size_t i = 0; i < length; i++)
 		plain[i] = (char)(name[i] == '-' ? '_' : name[i]);
-	return table_list(&names->by_owner_name, plain, length);
+	return table_list(&names->by_owner_name, hash_key(plain, length));
 }
 
 /* A search finds "f.cold" for "f" too, so a suffix is left out. */
-static struct owner_list *owners_having(const struct kmapx_name_index *names, const char *symbol)
+static size_t hash_symbol(const char *name, size_t length)
 {
-	return table_list(&names->by_symbol_name, symbol, strcspn(symbol, "."));
+	const char *suffix = memchr(name, '.', length);
+
+	return hash_key(name, suffix ? (size_t)(suffix - name) : length);
 }
 
 static void index_owners(const struct kmapx_view *view)
@@ -213,8 +232,14 @@ static void index_symtab(struct kmapx_name_index *names, const struct kmapx_owne
 {
 	const struct kmapx_entry *entry;
 
-	kmapx_array_for_each(entry, &owner->symtab->entries)
-		list_add(owners_having(names, kmapx_entry_name(owner, entry)), number);
+	kmapx_array_for_each(entry, &owner->symtab->entries) {
+		const char *name = kmapx_entry_name(owner, entry);
+		size_t hash = hash_symbol(name, strlen(name));
+		size_t bit = hash & (names->nr_name_bits - 1);
+
+		list_add(table_list(&names->by_symbol_name, hash), number);
+		names->name_bits[bit / 8] |= (uint8_t)(1 << bit % 8);
+	}
 }
 
 static void index_symbols(const struct kmapx_view *view)
@@ -223,11 +248,41 @@ static void index_symbols(const struct kmapx_view *view)
 	const uint32_t *number;
 
 	table_init(&names->by_symbol_name, names->nr_symbols / SYMBOLS_PER_LIST);
+	names->nr_name_bits = power_of_two_from((names->nr_symbols + 1) * NAME_BITS_PER_SYMBOL);
+	names->name_bits = xcalloc(names->nr_name_bits / 8, 1);
 	kmapx_array_for_each(number, &names->all.numbers) {
 		index_symtab(names, owner_at(view, *number), *number);
 		if (shows_loads(view) && load_at(view, *number)->init)
 			index_symtab(names, load_at(view, *number)->init, *number);
 	}
+}
+
+/* The owners that may have the symbol @name, or NULL if none has. */
+static struct owner_list *owners_having(const struct kmapx_view *view, const char *name,
+					size_t length)
+{
+	struct kmapx_name_index *names = view->names;
+	size_t hash, bit;
+
+	if (!names->by_symbol_name.count) {
+		names->nr_probes++;
+		if (names->nr_probes * SYMBOLS_PER_PROBE < names->nr_symbols)
+			return &names->all;
+		index_symbols(view);
+	}
+	hash = hash_symbol(name, length);
+	bit = hash & (names->nr_name_bits - 1);
+	if (!(names->name_bits[bit / 8] & 1 << bit % 8))
+		return NULL;
+	return table_list(&names->by_symbol_name, hash);
+}
+
+bool kmapx_view_may_have_outside_core(const struct kmapx_view *view, const char *name,
+				      size_t length)
+{
+	if (!view->names->by_owner_name.count)
+		index_owners(view);
+	return owners_having(view, name, length);
 }
 
 static void index_moments(const struct kmapx_view *view, struct owner_list *list)
@@ -312,6 +367,7 @@ static bool next_by_address(const struct kmapx_search *search, size_t *number)
 static size_t choose_owner(const struct kmapx_search *search)
 {
 	struct kmapx_name_index *names = search->view->names;
+	struct owner_list *list;
 	size_t number;
 
 	if (search->view->kind == KMAPX_VIEW_CORE)
@@ -325,13 +381,8 @@ static size_t choose_owner(const struct kmapx_search *search)
 	if (search->address && search->view->kind != KMAPX_VIEW_EVER &&
 	    next_by_address(search, &number))
 		return number;
-	if (!names->by_symbol_name.count) {
-		names->nr_probes++;
-		if (names->nr_probes * SYMBOLS_PER_PROBE < names->nr_symbols)
-			return next_in_list(search, &names->all);
-		index_symbols(search->view);
-	}
-	return next_in_list(search, owners_having(names, search->name));
+	list = owners_having(search->view, search->name, search->name_length);
+	return list ? next_in_list(search, list) : NO_OWNER;
 }
 
 static bool cursor_wants_entry(const struct kmapx_search_cursor *cursor)
@@ -346,10 +397,11 @@ static bool cursor_wants_entry(const struct kmapx_search_cursor *cursor)
 	return is_init == (cursor->wants == KMAPX_WANT_INIT);
 }
 
-static void cursor_advance(struct kmapx_search_cursor *cursor, const char *name)
+static void cursor_advance(struct kmapx_search_cursor *cursor, const struct kmapx_search *search)
 {
 	do
-		cursor->entry = kmapx_symtab_find(cursor->owner->symtab, name, cursor->entry);
+		cursor->entry = kmapx_symtab_find_word(cursor->owner->symtab, search->name,
+						       search->name_length, cursor->entry);
 	while (cursor->entry && !cursor_wants_entry(cursor));
 }
 
@@ -369,9 +421,9 @@ static void enter_load(struct kmapx_search *search, size_t number)
 	search->init.wants = KMAPX_WANT_INIT;
 	search->init.owner = load->init;
 	if (load->init && shown.has_init)
-		cursor_advance(&search->init, search->name);
+		cursor_advance(&search->init, search);
 	if (shown.has_main)
-		cursor_advance(&search->main, search->name);
+		cursor_advance(&search->main, search);
 }
 
 /* Moves on to the next owner, once both cursors have ended. Returns false after the last. */
@@ -386,7 +438,7 @@ static bool enter_next_owner(struct kmapx_search *search)
 	if (shows_loads(search->view))
 		enter_load(search, number);
 	else
-		cursor_advance(&search->main, search->name);
+		cursor_advance(&search->main, search);
 	return true;
 }
 
@@ -397,7 +449,8 @@ bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
 
 	if (!search->main.owner) {
 		search->main.owner = kmapx_core(search->view->snap);
-		cursor_advance(&search->main, search->name);
+		if (!search->owner || strcmp(search->owner, search->main.owner->name) == 0)
+			cursor_advance(&search->main, search);
 	}
 	while (!search->main.entry && !search->init.entry)
 		if (!enter_next_owner(search))
@@ -407,6 +460,6 @@ bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
 	if (init && (!cursor->entry || init->address < cursor->entry->address))
 		cursor = &search->init;
 	*symbol = kmapx_symbol_of(cursor->owner, cursor->entry);
-	cursor_advance(cursor, search->name);
+	cursor_advance(cursor, search);
 	return true;
 }

@@ -6,6 +6,7 @@
 #ifndef KMAPX_LOG_VIEW_H
 #define KMAPX_LOG_VIEW_H
 
+#include "log/scan.h"
 #include "model/loads.h"
 
 /* The regions of the past, less those that only repeat a later one: distinct.c. */
@@ -76,12 +77,13 @@ const struct kmapx_event *kmapx_view_find_gone(const struct kmapx_view *view, ui
 					       struct kmapx_symbol *symbol);
 
 /*
- * A search for the symbols called @name, with or without a suffix. Members that are not set must
- * be zero. The hints let it pass over owners, since every module has a "cleanup_module". They are
- * not filters: the caller must still check each symbol.
+ * A search for the symbols called @name, with or without a suffix. The hints let it pass over
+ * owners, since every module has a "cleanup_module". They are not filters: the caller must still
+ * check each symbol.
  */
 struct kmapx_search {
 	const struct kmapx_view *view;
+	/* The name needs no NUL after it. */
 	const char *name;
 	size_t name_length;
 
@@ -118,6 +120,13 @@ static inline struct kmapx_search kmapx_search_start(const struct kmapx_view *vi
 /* Gives the symbols in the order of kmapx_find_next(). Returns false after the last. */
 bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol);
 
+/*
+ * Returns false only if no owner but the core has a symbol called @name, which has @length bytes.
+ * For the past, that holds at every moment.
+ */
+bool kmapx_view_may_have_outside_core(const struct kmapx_view *view, const char *name,
+				      size_t length);
+
 /* Frames: oops_frame.c. */
 
 /* The kernel's KSYM_NAME_LEN, and room for its MODULE_NAME_LEN. */
@@ -126,7 +135,11 @@ bool kmapx_search_next(struct kmapx_search *search, struct kmapx_symbol *symbol)
 
 /* An address as a stack trace has it: "func+0x1c/0x90 [mod]", or bpftrace's "func+28". */
 struct kmapx_oops_frame {
-	char name[KMAPX_FRAME_NAME_MAX];
+	/* Points into the text, and so has no NUL after it. */
+	const char *name;
+	size_t name_length;
+	/* Of all the frame's text. */
+	size_t length;
 	/* The owner's name in the tag, which may be a library's. Empty if it wasn't given. */
 	char module[KMAPX_FRAME_MODULE_MAX];
 	uint64_t offset;
@@ -156,31 +169,5 @@ bool kmapx_oops_frame_has_size_of(const struct kmapx_oops_frame *frame,
 /* For a frame that no symbol fits. Returns whether a function differs from it only in size. */
 bool kmapx_oops_frame_find_resized(const struct kmapx_oops_frame *frame,
 				   const struct kmapx_view *view, struct kmapx_symbol *resized);
-
-static inline bool kmapx_is_name_byte(char c)
-{
-	const char lower = (char)(c | 0x20);
-
-	return c == '_' || c == '.' || c == '$' || (c >= '0' && c <= '9') ||
-	       (lower >= 'a' && lower <= 'z');
-}
-
-/* The length of the symbol's name, or other word, that @text starts with. */
-static inline size_t kmapx_name_length(const char *text)
-{
-	size_t length = 0;
-
-	while (kmapx_is_name_byte(text[length]))
-		length++;
-	return length;
-}
-
-/* Whether a word can end just before @text. A full stop ends a sentence, unless more follows. */
-static inline bool kmapx_word_ends_at(const char *text)
-{
-	if (*text == '.')
-		text++;
-	return !kmapx_is_name_byte(*text);
-}
 
 #endif

@@ -149,6 +149,20 @@ RIP: [<ffffffff81000200>] (memset+0x0/0x80)'
 	refused "a word of over a megabyte" kmapx lookup --from host <giant
 }
 
+@test "an address, and a label that rules it out, are found in any column" {
+	a=ffffffff81000110
+	for gap in '' ' ' '  ' '   ' '    ' '     ' '      ' '       '; do
+		equal "$(decoded "x$gap $a")" "x$gap $a (kiln_fire+0x10/0x80)"
+		untouched "x$gap(XEN) $a" "x${gap}User PSW $a" "x$gap $a ([guest.kernel.kallsyms])"
+	done
+}
+
+@test "what a line means for the next holds however many lines come before" {
+	awk 'BEGIN { for (i = 0; i < 100; i++) print "User GPRS: 0\nffffffff81000110 ffffffff81000110\nat ffffffff81000110" }' >input
+	kmapx decode --from "$MAP" --offset 0 input | sed 's/ inexact=gap//' >output
+	cmp output <(sed '/^at/s/$/ (kiln_fire+0x10\/0x80)/' input)
+}
+
 @test "each line of a pipe is answered before the next is read" {
 	coproc kmapx decode --from "$SMALL" 2>/dev/null
 	echo f+0x4 >&"${COPROC[1]}"

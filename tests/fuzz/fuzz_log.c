@@ -74,7 +74,7 @@ static void decode(struct kmapx_snapshot *snap, const uint8_t *data, size_t size
 		check_notes(&notes, &line);
 	}
 
-	free(notes.list.at);
+	kmapx_notes_deinit(&notes);
 	kmapx_log_line_deinit(&line);
 	kmapx_log_deinit(&log);
 	kmapx_moments_deinit(&moments);

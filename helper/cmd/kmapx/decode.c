@@ -5,12 +5,14 @@
  */
 #include <inttypes.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "dump_log.h"
 #include "filter.h"
 #include "input.h"
 #include "lines.h"
+#include "log/batch.h"
 #include "log/ko_files.h"
 #include "log/log.h"
 #include "model/copy.h"
@@ -18,6 +20,7 @@
 #include "source.h"
 #include "style.h"
 
+static char output_buffer[64 * 1024];
 static bool replace;
 static const char *offset_text;
 /* The dump whose log is the text, or NULL. */
@@ -46,8 +49,11 @@ static struct text {
 	/* The next line to be printed starts a file. */
 	bool is_at_start;
 	struct kmapx_log log;
-	/* Each line is read twice: into @ahead to learn from, and into @line to print. */
-	struct kmapx_log_line ahead, line;
+	/* Each line is read twice: into @to_learn, and later into @to_print. */
+	struct kmapx_batch to_learn, to_print;
+	/* The line that is being printed, and the core's offset in its boot. */
+	const struct kmapx_log_line *line;
+	uint64_t offset;
 	struct kmapx_notes notes;
 	/* The messages that have been given. */
 	struct warned {
@@ -106,7 +112,7 @@ static void warn_of_unplaced_core(const struct kmapx_verdict *verdict)
 	const struct kmapx_boot *boot = verdict->boot;
 
 	if (boot->offset_source == KMAPX_OFFSET_NONE)
-		warn_at(text.line.number,
+		warn_at(text.line->number,
 			"no notes, because %s, and nothing shows how far that boot's kernel lay from the one in %s: give the difference with --offset%s",
 			doubts[verdict->other], kernel.snap->origin, advice_on_earlier_notes(boot));
 	else
@@ -118,7 +124,7 @@ static void warn_of_unplaced_core(const struct kmapx_verdict *verdict)
 static void warn_of_verdict(const struct kmapx_verdict *verdict)
 {
 	const struct kmapx_boot *boot = verdict->boot;
-	bool has_addresses = text.line.mentions.count || text.line.has_kaslr;
+	bool has_addresses = text.line->mentions.count || text.line->has_kaslr;
 	bool has_new_offset = boot->offset && boot->offset != text.warned.offset &&
 			      boot->offset_source != KMAPX_OFFSET_GIVEN;
 
@@ -159,7 +165,7 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 {
 	const char *origin = kernel.snap->origin;
 	struct warned *warned = &text.warned;
-	size_t line = text.line.number;
+	size_t line = text.line->number;
 	const char *doubt;
 
 	if (caveats->other_build && once(&warned->other_build)) {
@@ -196,11 +202,11 @@ static void warn_of_caveats(const struct kmapx_caveats *caveats, const struct km
 static void print_owner(const struct kmapx_owner *owner)
 {
 	if (owner->type == KMAPX_OWNER_MODULE) {
-		fputs(" [", stdout);
+		fputs_unlocked(" [", stdout);
 		style_print_owner(owner);
-		putchar(']');
+		putchar_unlocked(']');
 	} else if (!kmapx_owner_is_core(owner)) {
-		putchar(' ');
+		putchar_unlocked(' ');
 		style_print_owner(owner);
 	}
 }
@@ -208,13 +214,13 @@ static void print_owner(const struct kmapx_owner *owner)
 static void print_gone(const struct kmapx_note *note)
 {
 	style_print(STYLE_BAD, "unknown");
-	fputs(", was ", stdout);
+	fputs_unlocked(", was ", stdout);
 	if (note->symbol.name)
 		style_print_symbol(&note->symbol, note->symbol.address + note->offset);
 	else
-		fputs("in", stdout);
+		fputs_unlocked("in", stdout);
 	print_owner(note->symbol.owner);
-	fputs(", ", stdout);
+	fputs_unlocked(", ", stdout);
 	style_print_end(note->freed);
 }
 
@@ -223,7 +229,7 @@ static void print_unknown(const struct kmapx_note *note)
 	style_print(STYLE_BAD, "unknown");
 	if (!note->symbol.owner)
 		return;
-	fputs(" in", stdout);
+	fputs_unlocked(" in", stdout);
 	print_owner(note->symbol.owner);
 }
 
@@ -235,7 +241,7 @@ static void print_note(const struct kmapx_note *note)
 
 	if (note->mention->frame && note->address) {
 		style_print_hex(note->address, kernel.snap->kernel.bits / 4);
-		putchar(' ');
+		putchar_unlocked(' ');
 	}
 	if (note->freed) {
 		print_gone(note);
@@ -259,20 +265,20 @@ static size_t print_alternatives(size_t first)
 
 	print_note(&notes[first]);
 	for (; i < text.notes.list.count && notes[i].mention == notes[first].mention; i++) {
-		fputs(" or ", stdout);
+		fputs_unlocked(" or ", stdout);
 		print_note(&notes[i]);
 	}
 	return i;
 }
 
-static void copy(char *part, size_t size)
+static void copy(const char *part, size_t size)
 {
 	fwrite_unlocked(part, 1, size, stdout);
 }
 
-static void print_with_notes(char *line, size_t size)
+static void print_with_notes(const char *line, size_t size)
 {
-	const struct kmapx_text_origins *origins = &text.line.origins;
+	const struct kmapx_text_origins *origins = &text.line->origins;
 	size_t done = 0;
 	size_t next = 0;
 
@@ -294,9 +300,10 @@ static void print_with_notes(char *line, size_t size)
 
 			copy(line + done, end - done);
 			done = end;
-			fputs(" (", stdout);
+			putchar_unlocked(' ');
+			putchar_unlocked('(');
 			next = print_alternatives(next);
-			putchar(')');
+			putchar_unlocked(')');
 		}
 	}
 	copy(line + done, size - done);
@@ -314,37 +321,73 @@ static void date_line(const struct kmapx_log_line *line)
 		kmapx_moments_choose(&kernel.moments, &line->stamp);
 }
 
-static void learn_line(char *line, size_t size)
+static void learn_line(const struct kmapx_log_line *line)
 {
-	kmapx_log_line_read(&text.ahead, line, size, kernel.snap->kernel.bits);
-	date_line(&text.ahead);
-	kmapx_log_learn(&text.log, &text.ahead, &kernel.moments);
+	date_line(line);
+	kmapx_log_learn(&text.log, line, &kernel.moments);
 	if (text.notes.ko_files)
-		kmapx_ko_files_learn(text.notes.ko_files, &text.ahead);
+		kmapx_ko_files_learn(text.notes.ko_files, line);
 }
 
-static void decode_line(char *line, size_t size)
+static void decode_line(const struct kmapx_log_line *line)
 {
 	struct kmapx_verdict verdict;
 	struct kmapx_error error;
 
-	kmapx_log_line_read(&text.line, line, size, kernel.snap->kernel.bits);
-	kmapx_records_complete(&text.log.records, &text.line);
-	date_line(&text.line);
-	if (text.is_at_start && memchr(line, '\0', size))
-		warn_at(text.line.number,
+	text.line = line;
+	date_line(line);
+	if (text.is_at_start && memchr(line->raw, '\0', line->raw_size))
+		warn_at(line->number,
 			"a NUL byte: UTF-16, an archive, or compressed data in a pipe gets no notes");
 	text.is_at_start = false;
-	verdict = kmapx_log_judge(&text.log, text.line.number);
-	if (verdict.is_booting && text.line.mentions.count && !kernel.booting &&
+	verdict = kmapx_log_judge(&text.log, line->number);
+	if (verdict.is_booting && line->mentions.count && !kernel.booting &&
 	    kmapx_snapshot_booting(kernel.snap, &kernel.booting, &error))
 		cli_fail(&error);
+	text.offset = verdict.boot->offset;
 	text.notes.booting = kernel.booting;
-	kmapx_notes_choose(&text.notes, &verdict, &text.line);
+	kmapx_notes_choose(&text.notes, &verdict, line);
 
 	warn_of_verdict(&verdict);
 	warn_of_caveats(&text.notes.caveats, verdict.boot);
-	print_with_notes(line, size);
+	print_with_notes(line->raw, line->raw_size);
+}
+
+/* Learns from, or prints, the lines that have been read. */
+static void finish_batches(void)
+{
+	struct kmapx_log_line *line;
+
+	kmapx_batch_prefetch_names(&text.to_learn, kernel.snap);
+	kmapx_array_for_each(line, &text.to_learn)
+		learn_line(line);
+	kmapx_batch_empty(&text.to_learn);
+
+	kmapx_batch_prefetch_names(&text.to_print, kernel.snap);
+	kmapx_batch_prefetch_addresses(&text.to_print, kernel.snap, text.offset);
+	kmapx_array_for_each(line, &text.to_print)
+		decode_line(line);
+	kmapx_batch_empty(&text.to_print);
+}
+
+static void read_to_learn(char *line, size_t size)
+{
+	kmapx_batch_read(&text.to_learn, line, size, kernel.snap->kernel.bits);
+	if (kmapx_batch_is_full(&text.to_learn))
+		finish_batches();
+}
+
+static void read_to_print(char *line, size_t size)
+{
+	kmapx_batch_read(&text.to_print, line, size, kernel.snap->kernel.bits);
+	kmapx_records_complete(&text.log.records, kmapx_batch_last(&text.to_print));
+	if (kmapx_batch_is_full(&text.to_print))
+		finish_batches();
+}
+
+static void copy_long_word(char *part, size_t size)
+{
+	copy(part, size);
 }
 
 static void refresh(void)
@@ -373,15 +416,15 @@ static void start_file(const char *path, bool is_preview)
 {
 	const struct file file = {
 		.name = name_for_messages(path),
-		.nr_lines_before = text.ahead.number,
+		.nr_lines_before = kmapx_batch_last(&text.to_learn)->number,
 	};
 
 	/* A file's last line may lack its end. */
 	if (is_preview) {
-		text.ahead.is_unfinished = false;
+		kmapx_batch_last(&text.to_learn)->is_unfinished = false;
 		xarray_push(&text.files, file);
 	} else {
-		text.line.is_unfinished = false;
+		kmapx_batch_last(&text.to_print)->is_unfinished = false;
 		text.is_at_start = true;
 	}
 }
@@ -390,9 +433,10 @@ static void start_file(const char *path, bool is_preview)
 static void decode_text(const char *const *paths, size_t count, const uint64_t *given_offset)
 {
 	static const struct filter filter = {
-		.preview = learn_line,
-		.handle = decode_line,
-		.handle_long_word = copy,
+		.preview = read_to_learn,
+		.handle = read_to_print,
+		.handle_long_word = copy_long_word,
+		.flush = finish_batches,
 		.refresh = refresh,
 		.start_file = start_file,
 	};
@@ -411,9 +455,9 @@ static void decode_text(const char *const *paths, size_t count, const uint64_t *
 		filter_files(paths, count, &filter);
 	kmapx_ko_files_destroy(text.notes.ko_files);
 	free(text.files.at);
-	free(text.notes.list.at);
-	kmapx_log_line_deinit(&text.line);
-	kmapx_log_line_deinit(&text.ahead);
+	kmapx_notes_deinit(&text.notes);
+	kmapx_batch_deinit(&text.to_print);
+	kmapx_batch_deinit(&text.to_learn);
 	kmapx_log_deinit(&text.log);
 }
 
@@ -477,6 +521,9 @@ static int run(int argc, char **argv)
 		cli_source.from = dump_path;
 	/* This refuses a bad --color before anything is printed. */
 	style_has_color();
+	/* The filter flushes before each wait, so a large buffer holds nothing back. */
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 
 	kernel.source = source_open(0, &kernel.snap);
 	if (!kernel.snap->nr_symbols)

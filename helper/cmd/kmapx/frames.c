@@ -39,6 +39,8 @@ static size_t parse_tail(const char *tail, struct kmapx_oops_frame *frame)
 		return 0;
 	snprintf(text, sizeof(text), "f%.*s", TAIL_MAX - 2, tail);
 	length = kmapx_oops_frame_parse(text, frame);
+	/* The name must not point into this function's stack. */
+	frame->name = NULL;
 	return length ? length - 1 : 0;
 }
 
@@ -122,7 +124,8 @@ static void add_rust_matches(struct frame_search *search)
 	for (; i < count && strcmp(names[i].demangled, search->demangled) == 0; i++) {
 		if (i && compare_rust_names(&names[i - 1], &names[i]) == 0)
 			continue;
-		snprintf(search->frame.name, sizeof(search->frame.name), "%s", names[i].mangled);
+		search->frame.name = names[i].mangled;
+		search->frame.name_length = strlen(names[i].mangled);
 		add_matches(search);
 	}
 }
