@@ -61,6 +61,7 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--drgn*
 	Write the core at link-time addresses, with types and x86-64's unwind tables. With
 	*--module*, write that one module instead, as a further file for drgn's *-s*.
+	A module's file fits one load, and needs the core's too.
 	kmapx installs a plugin with which drgn needs no such files.
 
 	If *-o* names a folder, or ends in a slash, write _vmlinux.drgn_ and a
@@ -68,7 +69,8 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 	new or empty. A new one gets mode 0700. Bytes of _NAME_ other than letters,
 	digits and *\_* are written as *%*_XX_.
 
-	drgn takes no types or variables from a boot's file that was written without this option.
+	drgn applies the KASLR offset itself, so it takes no types or variables from a
+	boot's file that was written without this option.
 
 *--tar*
 	With *--drgn*, write the files of that folder as one tar archive. This needs
@@ -77,7 +79,7 @@ commands such as *kmapx-tasks*. _debugging.md_ among kmapx's documents has more.
 *--crash*
 	Write what *crash*(8) takes in place of a debug vmlinux: *crash* _FILE_ _vmcore_.
 	That is the core at link-time addresses, with types, and it fits every dump of
-	that build. The kernel needs BTF and CONFIG_KALLSYMS_ALL. The file has zeros in place
+	that build. It can be made from a dump or an image. The kernel needs BTF and CONFIG_KALLSYMS_ALL. The file has zeros in place
 	of code and data, so it is of no use to other tools.
 
 *--reduce* _VMLINUX_

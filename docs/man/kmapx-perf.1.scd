@@ -22,23 +22,29 @@ ELF files that are left in perf's build-id cache. Plain *perf report*,
 ## record
 
 Runs *perf record*, follows the module's events, and leaves an exact recording
-in _perf.data_, or where *-o* says. Signals and the exit status are perf's. If
-the rewrite fails or is interrupted, perf's own recording is kept and the last
+in _perf.data_, or where *-o* says. An earlier one is kept as _.old_. Signals and the
+exit status are perf's, and SIGKILL reaches perf too. If the rewrite fails or is
+interrupted, perf's own recording is kept as _OUTPUT.raw-XXXXXX_, and the last
 line names it. Otherwise the last line says whether the recording is exact, which
 it is not without the module, or if *--force* has overruled a check.
 
-perf's options for folders and for several output files are refused before the
-command runs. So are samples without times, and clocks other than the default
+*--switch-output*, *--timestamp-filename*, *--threads*, *--kcore*, an output that is a
+folder and a *--vmlinux* that doesn't fit are refused before the command runs. So are samples without times, and clocks other than the default
 and *-k mono*, unless *--force* is given or the module is not loaded.
 
 On x86, unless the kernel says that perf's default clock is the same on every
-CPU, *record* adds *-k mono*. *--no-clockid* keeps the default.
+CPU, *record* adds *-k mono*. *--no-clockid* keeps the default, and so does an Intel PT
+event.
 
 ## inject
 
 Makes an exact copy of an existing recording. It refuses one from another
-release, build or boot, and one with an AUX trace. Without KASLR, another boot
-may go unnoticed.
+release, build or boot; without KASLR, another boot may go unnoticed. It also refuses
+an AUX trace, a folder, version 1 of perf's format, samples without times (record with
+*-T*), and clocks other than the default and *-k mono*.
+
+With no history, as from a copy of _snapshot_ or without the module, it checks that the
+modules which perf saw are still in place, and warns that it assumes none was replaced.
 
 If the recording lacks the kernel's address, as under *kptr_restrict*, *inject*
 says that it could not check the boot, and so does *kmapx check* of the copy. It
@@ -89,6 +95,9 @@ does not take *--from*.
 *--buildid-dir* _DIR_
 	Use _DIR_ as perf's build-id cache, in place of the configured one. Without
 	this, if that one can't be written to, the files go into _OUTPUT.debug_.
+	*perf report* and *perf script* then work while that folder stays, and call the core
+	*[vmlinux]*. For annotate, lock and kmem, give perf the folder as its *--buildid-dir*.
+	A vmlinux then gives lines only if it is where perf looks.
 
 *--force*
 	Go on even if the history has losses or doesn't cover the recording, or if
@@ -119,7 +128,7 @@ does not take *--from*.
 *--vmlinux* _FILE_
 	Take the core's sizes and source lines from _FILE_, and look beside it for
 	modules' debug files. One of another build-id is refused. Without this
-	option, the usual debug paths, _/boot_ and perf's cache are searched.
+	option, perf's own places and those of *kmapx*(1) are searched.
 
 *--debuginfod*
 	If no vmlinux is found, fetch one from the servers in *DEBUGINFOD_URLS*.
@@ -150,7 +159,7 @@ does not take *--from*.
 
 0 if done, 1 on a failure, 2 for wrong usage,
 such as an output that is one of the inputs. Unless it fails itself, *record*
-ends as perf did.
+ends as perf did. It fails if perf has written no output.
 
 # EXAMPLES
 

@@ -17,7 +17,7 @@ and _/sys_, and says on standard error what precision is lost. Kernel addresses
 need root.
 
 A crash dump or a kernel image needs no module, and may be of another machine.
-_crash.md_ and _images.md_ among kmapx's documents say which are read.
+_formats.md_ among kmapx's documents says which are read.
 
 Every size has a basis, which *kmapx*(5) explains. A size that is not exact is
 labelled, and an address in a hole or in padding is *unknown*.
@@ -59,7 +59,9 @@ module, and the time of the kernel's log when it went.
 	*at include/linux/fs.h:2100 in call_read_iter, inlined at fs/read_write.c:450*.
 	This needs the debug file of the core or the module. A function's very end
 	is taken for a return address, and gets the line of the call before it.
-	_lines.md_ among kmapx's documents says where debug files are found.
+	Paths start at the top of the kernel's source. Code that the compiler gave no
+	line has only its file, and data, generated code and stubs have neither. See
+	*DEBUG FILES*.
 
 *--members*
 	Also name the member of a variable that is at an address, such as
@@ -70,6 +72,12 @@ module, and the time of the kernel's log when it went.
 Copies its input, and adds a note in parentheses after each kernel address, and
 after each frame such as *f+0x1c/0x90 [mod]* or *f+28*. Instructions and user
 space's frames get none. Takes *--demangle* and *--color*.
+
+An address is decimal, or hex of eight digits or more. With its frame beside it, the
+two get one note. A frame's size is the distance to the next symbol. It chooses
+among duplicate names, and a frame whose size fits none gets no note. An offset with
+no *0x* is decimal, unless the address beside it shows otherwise. A trace's
+*[<*_address_*>]* between two functions gets both, first the one that ends there.
 
 Given a crash dump, it prints that dump's log, with notes from the dump's own
 tables unless *--from* or *--boot* names others.
@@ -88,17 +96,19 @@ are for. With an image, a module's frames are checked and sized by its file in
 _lib/modules/RELEASE_, in the image's own tree or on this machine.
 
 A file is read ahead and may be compressed; a pipe is answered as it comes. Each
-file is a text of its own, but the parts of a dump in pstore are one. _logs.md_
-among kmapx's documents has the rules.
+file is a text of its own, but the parts of a dump in pstore are one, in either
+order. A text that gets no notes is no failure. _methods.md_ among kmapx's
+documents has the rules.
 
 *--offset* _HEX_
 	The core lay this much higher than the table has it. It may be negative.
 	With a System.map or an image, it is the number after *Kernel Offset:*. Unless it is 0,
-	the table's addresses for modules are not used.
+	the table's addresses for modules are not used, here or by *lookup*.
 
 *--lines*
-	Add the source line to each note, as *lookup* does. A return address gets
-	the line of its call.
+	Add the source line to each note, as *lookup* does, also in a module that has
+	gone. The frames of a call trace are return addresses, and get the line of their
+	call; the place of a fault gets its own.
 
 *--replace*
 	Put the name in place of a bare address, not after it.
@@ -189,13 +199,22 @@ for *--from* on any machine. With a kernel image, takes *--offset* as *symbols* 
 ## keep [FOLDER]
 
 Writes what *save --full* would to a file for this boot in _FOLDER_, or else in
-_/var/lib/kmapx_, and again whenever a module comes or goes. The new file replaces
-the old only once it is on the disk. Its history goes on when kmapx is reloaded. It
-runs until SIGTERM or SIGINT; *systemctl enable --now kmapx* runs it at each boot.
+_/var/lib/kmapx_. It writes again when a module comes or goes, when the clock is
+stepped, when the file is removed, and when it is stopped. The new file replaces the
+old only once it is on the disk. It runs until SIGTERM or SIGINT.
+
+*systemctl enable --now kmapx* runs it at each boot, but not in kdump's capture
+kernel. If it can't write at its start, systemd starts it again every 10 seconds.
+
+The file has the last 150,000 rows of the history, which goes on when kmapx is
+reloaded. What came and went during a reload is not known, and a module with the
+same address and build-id before and after is taken to have stayed.
 
 It says on standard error whatever keeps the file from being current, and tries
 again. It writes less than 1 GB a day, so the file lags while modules keep coming
-and going. Old files go oldest first, and those of boots that crashed last.
+and going. Old files go before a write, oldest first, and those of boots that crashed
+last. A boot counts as crashed if *keep* was not stopped. Other files in the folder
+stay: its own have six digits, a dash and a boot's id, and are the first with that id.
 
 *--boots* _N_
 	Keep the files of _N_ boots; 10 by default.
@@ -239,8 +258,8 @@ table that lists modules. For an exact one, it says whether the build-id cache h
 files, and how to use a vmlinux with it. Takes *--json*.
 
 For a crash dump, it says what the dump gives by itself, and which parts are
-missing. It also says whether the file of *--from* or *--boot* is of the same boot
-and has the same modules. With neither, it looks for a kept file that fits, and
+missing. It also says whether the file of *--from* or *--boot* has the same release,
+build-id, kernel address, boot id and modules. With neither, it looks for a kept file that fits, and
 finding none is no problem.
 
 ## gdb [VMCORE] [-- GDB-OPTION...]
@@ -262,6 +281,12 @@ crashed is chosen. On x86-64, arm64 and s390x each other task follows as a threa
 with the registers that were saved when it last left a CPU. Memory is read through the kernel's page tables, and what the
 dump lacks is an error. It needs no saved file, and refuses one from *--from* or
 *--boot* that doesn't fit. _crash.md_ among kmapx's documents has an example.
+
+Tasks need BTF, and the idle task of a busy CPU is left out. A task has no registers
+if it has exited, or runs on a CPU that the dump can't match to it. A damaged list of
+tasks is read from both ends, with a warning. A CPU is marked *crashed* only if the
+dump tells which, as that of a hang doesn't. In QEMU's dumps and in s390x's kdump, a
+CPU's task is unknown without BTF and CONFIG_KALLSYMS_ALL.
 
 # OPTIONS FOR EVERY COMMAND
 
@@ -304,6 +329,26 @@ dump lacks is an error. It needs no saved file, and refuses one from *--from* or
 *-V*, *--version*
 	Show the version, and a line for each library that this build lacks.
 
+# DEBUG FILES
+
+A file is used only if it has the build-id of the core or the module. If none is
+found for *--lines*, the notes stay as they are, and one message says so.
+
+For the core's sizes and types, the commands try *--vmlinux*, a reduced copy in
+_/usr/lib/debug/kmapx_, _/usr/lib/debug_, _/boot/vmlinux-RELEASE_ and
+_/lib/modules/RELEASE/build_. Last come SUSE's _/boot/vmlinux-RELEASE_ and
+_/usr/lib/modules/RELEASE/vmlinux_ with _.gz_ or _.xz_, which each command must unpack
+again; *--no-refine* saves that time. For source lines they also try perf's build-id
+cache and _./vmlinux_.
+
+A module's file is looked for under _/usr/lib/debug_, in perf's cache, in the build tree
+or unpacked package that has the vmlinux, and under _/lib/modules_. Modules get lines
+only from a source that has their build-ids, which a list of symbols doesn't. Nor can a
+list tell apart two builds whose sources differ only in comments.
+
+What *--debuginfod* fetches of a reduced copy is cached under an id of its own, where
+gdb doesn't find it.
+
 # FILES
 
 _/usr/lib/debug/kmapx/BUILD-ID.debug_
@@ -321,8 +366,7 @@ _/run/kmapx_
 # EXIT STATUS
 
 0 if done; 1 on a failure, if something asked for was not found, or if *check*
-found a problem; 2 for wrong usage,
-such as an output that is one of the inputs.
+found a problem; 2 for wrong usage, such as an output that is one of the inputs.
 
 # EXAMPLES
 

@@ -36,7 +36,7 @@ After the table's name comes the format version, which is 1, and then keys.
 *generation*
 	Grows whenever any row changes, and when kmapx is reloaded: within a boot it
 	never repeats. It needs 64 bits. To ask whether anything changed, read the
-	first line of _modules_.
+	first line of _modules_. Generated code is not in these tables, and doesn't move it.
 
 *rows*
 	How many rows follow, so that a cut file shows.
@@ -81,20 +81,28 @@ After the table's name comes the format version, which is 1, and then keys.
 
 *boot_date_ns*
 	Only in a saved file: the time of day at which the boot began, since 1970,
-	rounded down to a second.
+	rounded down to a second. Setting the clock moves it.
+
+*wall*
+	Only in a saved history: _FROM_:_AHEAD_ for each of up to 64 steps of the time of
+	day, with commas between. From that time on CLOCK_MONOTONIC, the time of day was
+	that much ahead of it. Both are nanoseconds.
 
 *utc_offset*
 	Only in a saved file: _MIN_:_MAX_, how many seconds the machine's local time
-	has been ahead of UTC since the boot.
+	has been ahead of UTC since the boot. A copied folder doesn't tell it.
 
 *sched_lead_ns*
 	Only in _events_ and in a saved history: _MIN_:_MAX_, the least and the
 	greatest that ftrace's clock *local* was seen to be ahead of perf's default
-	clock. Either may be negative.
+	clock. Either may be negative. The module compares the two when it is loaded, at
+	each event, and at each open of _events_.
 
 *trace_clocks*
 	Only in a saved history: which of the clocks *local*, *global*, *mono* and
-	*other* ftrace's buffers were on, with commas between.
+	*other* ftrace's buffers were on, with commas between. *global* also stands for
+	*perf*, and an unknown name counts as *other*. The key is missing if tracefs was not
+	mounted.
 
 # FILES
 
@@ -198,6 +206,34 @@ Both are of version 0: only commands of the same release should read them.
 *history_kb*=_N_
 	Keep up to _N_ KiB of events; 8192 by default. Until one of the files is
 	first opened, at most 96 KiB is kept.
+
+# NOTES
+
+Linux 5.10 cuts a module's symbol names at 127 bytes, and Debian's has no per-CPU
+variables in its BTF. ppc64 never frees a module's init sections, so they stay in the
+tables.
+
+A module that was loading at the same moment as kmapx may have _0xADDRESS_@plt for its
+slots into other modules. On arm64, the stubs of a module's init code are named only in
+its *live* event, because sections are not read while a module loads.
+
+The module relies on four things that are private to the kernel. If a new kernel changes
+one of the first two, the module says so once in the kernel's log.
+
+The instructions of a PLT slot or stub
+	If they change, those slots have no names. s390x's are known with 22 bytes, and with
+	20 as on RHEL 9.0 to 9.4.
+
+How a module's section attributes are kept
+	If that changes, modules have no sections, _text_start_, build-id or named slots.
+	Regions and symbols stay exact.
+
+The seq_file behind _/proc/kallsyms_, and its lines
+	If the module can't read those, only _modules_ and _events_ open. The others fail
+	with EOPNOTSUPP, and the commands work without the module.
+
+The entries of a module's export table
+	If they change, exported symbols get a lower-case _type_.
 
 # SEE ALSO
 

@@ -37,6 +37,22 @@ when it is time to call *kmapx_refresh*(). Call that once before the first wait,
 too. Don't read or close the descriptor. It wakes only when a module's init has
 ended, so to name init code, refresh before looking up.
 
+# NOTES
+
+A module that comes is seen before its init runs. One that goes, generated code, and a
+load or unload of kmapx itself are seen at once. Without the kmapx module, changes are
+asked of _/proc/modules_ and sysfs.
+
+Generated code is heard of through a perf event on each CPU, with 20 KiB of locked memory
+or two pages. A source has three descriptors, on any number of CPUs. Where uevents can't
+be had, the descriptor wakes once a second. In another user's network namespace they
+never come, and it does not wake for modules.
+
+Only _/proc/kallsyms_ lists the trampolines and kprobes' pages that were there before
+*kmapx_open*(3). That slow read is spared if tracefs is mounted and shows that none is in
+use. When an unused one is used again, the snapshot becomes stale, for a trampoline within
+a second, but the descriptor doesn't wake.
+
 # RETURN VALUE
 
 *kmapx_refresh*() returns 1 if it has replaced the snapshot, 0 if that was fresh,

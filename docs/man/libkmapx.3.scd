@@ -35,7 +35,9 @@ lock. Only *kmapx_close*() needs the other threads to be done with its source. A
 child of *fork*(2) may use the snapshots that it inherits, and may close the
 sources. To follow the running kernel it must open a source of its own.
 
-The library never prints or exits. It starts no thread, and handles no signal.
+The library never prints or exits. It starts no thread, and handles no signal. It leaves
+libbpf's printer alone, since that is a setting of the whole process. So libbpf may print
+about BTF that it can't parse, unless the program calls *libbpf_set_print*().
 
 # COMPATIBILITY
 
