@@ -12,6 +12,8 @@ export DEBUGINFOD_URLS=
 
 # shellcheck source=tests/oracle.bash
 . "$TOP/tests/oracle.bash"
+# shellcheck source=tests/pages.bash
+. "$TOP/tests/pages.bash"
 
 # title KEY FILE: from the first title.
 title() {
@@ -60,9 +62,4 @@ same_mmaps() {
 	local script=
 	[[ $(head -c 8 "$2") == PERFILE2 ]] || script='s/: ...p /: /'
 	diff <(sed "$script" "$1") <(perf_mmaps "$2" | sed "$script") | sed -n 1,10p
-}
-
-# readme_block START: the README's block of commands whose first one starts so.
-readme_block() {
-	awk -v start="$1" '/^```/ { if (on) exit; first = $0 == "```sh"; next } first && index($0, start) == 1 { on = 1 } { first = 0 } on' "$TOP/README.md"
 }

@@ -53,8 +53,8 @@ completions() {
 	equal "$(completions kmapx lookup --color a | xargs)" "auto always"
 }
 
-@test "the support matrix is the rig's list of kernels" {
-	diff <("$TOP/tests/vm/rig" matrix) <(sed -n '/^| Kernel |/,/^$/p' "$TOP/docs/support.md" | grep .)
+@test "the table of tested kernels is the rig's list of kernels" {
+	diff <("$TOP/tests/vm/rig" matrix) <(sed -n '/^| Kernel |/,/^$/p' "$TOP/docs/testing.md" | grep .)
 }
 
 @test "the documents' links lead somewhere, and the README's make targets exist" {
@@ -72,4 +72,40 @@ completions() {
 	grep -Eoh '(^|`|sudo )make [a-z][a-z-]+' "$TOP"/README.md "$TOP"/docs/*.md | sed 's/.* //' | sort -u | while read -r target; do
 		grep -q "^$target:" "$TOP/Makefile" "$TOP/tests/tests.mk"
 	done
+}
+
+# tests/vm/started.bats runs every block of getting-started.md.
+@test "a test runs each block of the README, and both pages mark their blocks as commands" {
+	grep -rEho "readme_block '[a-z][^']*'" "$TOP/tests" | cut -d "'" -f 2 | sort -u >starts
+	while read -r start; do
+		readme_block "$start"
+	done <starts >tested
+	same <(page_blocks README.md | sort -u) <(sort -u tested)
+	for page in README.md docs/getting-started.md; do
+		# shellcheck disable=SC2016 # Markdown's fences
+		equal "$(grep '^ *```' "$TOP/$page" | paste - - | grep -Evc '^```(sh|console)\s```$')" 0
+	done
+}
+
+@test "the README's make commands install the programs, and lead to the tests" {
+	ln -s "$TOP" kmapx
+	DESTDIR=$PWD/root bash <(readme_block 'make -C kmapx' | session_of)
+	equal "$(root/usr/local/bin/kmapx --version)" "$(kmapx --version)"
+	# Under "n", make only prints what it would run.
+	equal "$(cd kmapx && MAKEFLAGS=n bash -e <(readme_block 'make test' | commands_of))" "tests/run test"
+}
+
+@test "a session fits the page only with the same words, in the same order" {
+	printf '%s\n' '$ one' 'f+0x10 [a]' '$ two' 'first ... 1' ... last >shown
+	printf '%s\n' '$ one' 'f+0xfe   [a]' '$ two' other 'first of 22' last >printed
+	has_shape shown printed
+	for script in 's/\[a]/[b]/' '2a more' '/last/d' '5{h;d};6G' 's/22/all/' 's/two/three/'; do
+		run -1 has_shape shown <(sed "$script" printed)
+	done
+}
+
+@test "the users' pages name no test, fixture or kernel of the rig's" {
+	cd "$TOP/docs"
+	run -1 grep -E 'kxt_|tests/|\.bats|(amd64|arm64|s390x|ppc64el|riscv64)-[0-9]' <(sed 's/KERNEL=[^ ]*//' ../README.md) \
+		{getting-started,concepts,perf,debugging,logs,crash,fleets,library,install,support,troubleshooting}.md
 }

@@ -20,8 +20,9 @@ step() {
 	attempt "$1" chroot "$root" /usr/bin/env -i PATH=/usr/bin:/usr/sbin HOME=/root bash -ec "cd /root; $2"
 }
 
+cp /kmapx/readme-use /out
 enter installed
-step use "modprobe kmapx; $(cat /kmapx/readme-use); kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
+step use "modprobe -a kmapx xfs; bash /out/readme-use >/out/printed; kmapx check vmlinux.syms; modinfo kmapx; rmmod kmapx"
 
 enter cloned
 step git-loaded '. ./put-off; cat /sys/kernel/debug/kmapx/modules; rmmod kmapx'

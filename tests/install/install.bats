@@ -79,7 +79,7 @@ install_and_remove() {
 	step purge 'dpkg --purge kmapx kmapx-dkms'
 	leftovers after-purge
 
-	step git "$(readme_block 'git clone' | sed 's|URL|file:///root/given/repository|')"
+	step git "$(readme_block 'git clone' | commands_of | sed 's|URL|file:///root/given/repository|')"
 	keep_stage cloned
 	step git-removed 'make -C kmapx dkms-uninstall; make -C kmapx dkms-uninstall'
 	leftovers after-git
@@ -104,7 +104,7 @@ setup_file() {
 	install_and_remove
 
 	disk_image "$STAGES" "$STAGES.img"
-	readme_block 'cat /sys/kernel' >"$OUT/readme-use"
+	readme_block 'sudo kmapx modules' | session_of >"$OUT/readme-use"
 	GUEST_EXTRA=$STAGES.img "$VM/rig" run "$KERNEL" "$TOP/tests/install/guest.sh" "$OUT" "$OUT/readme-use"
 }
 
@@ -130,7 +130,7 @@ setup_file() {
 @test "they install, and the README's commands work" {
 	succeeded packages
 	succeeded use
-	grep -q '^kmapx 0x' use.out
+	has_shape <(readme_block 'sudo kmapx modules') printed
 	grep -q '^ok *fits' use.out
 }
 

@@ -16,13 +16,20 @@ setup_file() {
 }
 
 @test "the README's commands work with that module" {
-	grep -q '^kmapx 0x' readme.out
-	grep -q ' vfs_read+0x0/' readme.out
+	head -n 60 printed
+	grep -q '^kmapx  *0x' printed
+	grep -q ' vfs_read+0x10/' printed
+	said=$(sed '1,/^\$ sudo kmapx-elf/d' printed)
 	eu-elflint --gnu-ld -d vmlinux.syms
 	contains "$(readelf -SW vmlinux.syms)" .debug_frame
 	if has_config DEBUG_INFO_BTF; then
-		equal "$(gdb-multiarch -nx -batch -ex 'whatis jiffies' vmlinux.syms)$(<readme.err)" "type = volatile unsigned long"
+		equal "$(gdb-multiarch -nx -batch -ex 'whatis jiffies' vmlinux.syms)$said" "type = volatile unsigned long"
 	else
-		equal "$(cut -d : -f 1,2 readme.err)" "kmapx-elf: no types"
+		equal "$(cut -d : -f 1,2 <<<"$said")" "kmapx-elf: no types"
 	fi
+}
+
+# bats test_tags=amd64-6_1,amd64-7_3
+@test "they print what the README shows" {
+	has_shape <(readme_block 'sudo kmapx modules') printed
 }

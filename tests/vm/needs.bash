@@ -15,7 +15,7 @@ needs_of() {
 		;;
 	dkms)
 		need_dkms_build
-		readme_block 'cat /sys/kernel' >"$JOB_OUT/installed/readme"
+		readme_block 'sudo kmapx modules' | session_of >"$JOB_OUT/installed/readme"
 		GUEST_FILES+=("$JOB_OUT/installed/readme")
 		;;
 	breakpoint | kcore)
@@ -83,6 +83,12 @@ needs_of() {
 		echo "sample 31536000000000000 0xffffffffc0000000" | "$TOP/build/fakeperf" little pipe >"$JOB_OUT/next-year.data"
 		GUEST_CMDLINE+=" tsc=unstable"
 		GUEST_FILES+=("$VM/guest/perf-lib.sh" "$JOB_OUT/next-year.data")
+		;;
+	started)
+		debuggers_fetch
+		need_drgn_plugin
+		page_blocks docs/getting-started.md | session_of >"$JOB_OUT/session"
+		GUEST_FILES+=("$TOP/gdb" "$JOB_OUT/session")
 		;;
 	stock)
 		perf_and_objdump_fetch

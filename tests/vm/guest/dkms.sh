@@ -5,5 +5,6 @@ load dkms-built
 cat /sys/module/kmapx/version >version
 cat "$TABLES/symbols" >symbols
 
-# The README's commands for using it.
-sh -e /kmapx/readme >readme.out 2>readme.err
+# The README's commands for using it, on a machine like the one that it shows.
+load_stock xfs
+sh /kmapx/readme >printed
