@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Turns a timestamp into a period on the clock of the kernel's log, which is local_clock(). Each
- * sort of text has a clock of its own: docs/logs.md has the table.
+ * sort of text has a clock of its own: docs/methods.md has the table.
  */
 #include "kernel/watch.h"
 #include "log/moments.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Names the kernel addresses in a log or a trace, as docs/logs.md describes it. The text may be of
+ * Names the kernel addresses in a log or a trace, as docs/methods.md describes. The text may be of
  * another boot or build than the snapshot, or of several. Each line goes through these steps:
  *
  * 1. Read. kmapx_log_line_read(), in line.h, finds its timestamp, its mentions of addresses and

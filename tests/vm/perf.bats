@@ -8,7 +8,7 @@ load perf
 setup_file() {
 	boot perf
 	write_truth
-	# perf 6.1 misses the unloads in a big-endian recording: see docs/perf.md.
+	# perf 6.1 misses the unloads in a big-endian recording: see docs/troubleshooting.md.
 	[[ $ARCH != s390x ]] || export PERF_SUITE=trixie-backports
 	[[ -e churn.data.names ]] || guest_perf script -G -F comm,ip,sym,dso -i churn.data >churn.data.names
 	HOME=$OUT/home kmapx-perf pack --code --user -i churn.data -o churn.tar.gz
@@ -61,7 +61,7 @@ text_of() {
 		sort -n | awk 'END { print $2 }')
 	init=$(awk '$1 == "edges" && $4 ~ /\.init/ { print $3; exit }' churn.data.names)
 	for symbol in "$core" kxt_a_hot "$init"; do
-		# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
+		# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/troubleshooting.md.
 		[[ $symbol == "$core" || $(perf_suite) != trixie ]] || export PERF_SUITE=trixie-backports
 		other_perf --buildid-dir "$BATS_TEST_TMPDIR/churn/debug" annotate --objdump objdump --stdio -i "$BATS_TEST_TMPDIR/churn/perf.data" "$symbol" >"$BATS_TEST_TMPDIR/listing"
 		head -n 20 "$BATS_TEST_TMPDIR/listing"

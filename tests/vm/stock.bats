@@ -35,7 +35,7 @@ setup_file() {
 	cp -a home "$EXACT"
 	ln -s "$VMLINUX" "$BATS_FILE_TMPDIR/tree/vmlinux"
 	cp "$BUILD"/fixtures/{modules.order,kxt_busy.ko,kxt_spin_?.ko} "$BATS_FILE_TMPDIR/tree"
-	# perf 6.1 misreads another byte order's KSYMBOL records: see docs/perf.md.
+	# perf 6.1 misreads another byte order's KSYMBOL records: see docs/troubleshooting.md.
 	PERF_SUITE=$(perf_suite)
 	[[ $ARCH != s390x ]] || PERF_SUITE=trixie-backports
 	export PERF_SUITE PERF_CONFIG=$BATS_FILE_TMPDIR/config
@@ -135,7 +135,7 @@ source_line() {
 		PERF_SUITE=trixie-backports guest_perf annotate --objdump objdump --stdio -i cpu.data -s kxt_busy_loop >annotate.kmapx
 	else
 		drop_misreadings annotate.stock
-		# In loaded code, arm64's adrp has only a variable's page, and so no name: see docs/perf.md.
+		# In loaded code, arm64's adrp has only a variable's page, and so no name: see docs/accuracy.md.
 		equal "$(grep -c 'adrp .*<\[unknown\]' annotate.kmapx)" "$(grep -cw adrp annotate.kmapx)"
 		sed -i '/ adrp /d' annotate.stock
 		keeps annotate
@@ -243,7 +243,7 @@ source_line() {
 @test "a module's lines are those of its .ko through swaps, and in init, exit and cold code" {
 	# By default perf 7.3 asks libdw, which has no lines for a module with stock perf either.
 	printf '[addr2line]\nstyle = addr2line\n' >"$BATS_TEST_TMPDIR/config"
-	# A region's first byte has no line: see docs/perf.md.
+	# A region's first byte has no line: see docs/methods.md.
 	PERF_CONFIG=$BATS_TEST_TMPDIR/config PERF_HOME=$EXACT other_perf script -F comm,ip,sym,dso,srcline -i "$EXACT/swaps.data" |
 		awk 'sample { print sample, $1 } { sample = $4 ~ /kxt_spin/ && $2 !~ /000$/ ? $1 " " $2 : "" }' | sort -u >"$BATS_TEST_TMPDIR/got"
 	compiled='/(\.(init|exit))?\.text(\.unlikely)?:'

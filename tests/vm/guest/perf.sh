@@ -20,6 +20,6 @@ PERF=/tmp/perf-keeping exact churn.data churn
 names_if_big_endian churn.data
 cat "$TABLES/snapshot" "$TABLES/events" >churn.kmapx
 
-# What stock perf makes of its own, for the figures in docs/perf.md.
+# What stock perf makes of its own, for the figures in docs/accuracy.md.
 load kxt_spin_a
 names churn.raw

@@ -49,7 +49,7 @@ big_awk 'NR == FNR { count[$3]++; at[$3] = $1; next } count[$1] == 1 { print at[
 kmapx-perf inject -i cpu.raw -o cpu.data
 both report cpu report --stdio -g none --sort sym
 both script cpu script -F ip,sym
-# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/perf.md.
+# perf 6.12's annotate crashes on a module, with a stock recording too: see docs/troubleshooting.md.
 perf version | grep -qF ' 6.12' || both annotate cpu annotate --objdump /kmapx/bin/objdump --stdio -s kxt_busy_loop
 stock_perf diff -s symbol cpu.raw cpu.raw >diff.stock
 perf diff -s symbol cpu.data cpu.data >diff.kmapx
