@@ -4,12 +4,6 @@
 
 #include "util/bytes.h"
 
-/* A byte of LEB128 holds seven bits of the number, and a bit that says that more follow. */
-#define LEB_BITS 7
-#define LEB_MASK 0x7f
-#define LEB_MORE 0x80
-#define SLEB_SIGN 0x40
-
 int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size)
 {
 	void *elements;
@@ -23,16 +17,6 @@ int kmapx_array_grow(void *at, size_t *room, size_t wanted, size_t size)
 	memcpy(at, (void *)&elements, sizeof(elements));
 	*room = wanted;
 	return 0;
-}
-
-void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
-{
-	uint8_t *at = to;
-
-	for (size_t i = 0; i < size; i++) {
-		at[big_endian ? size - 1 - i : i] = value & 0xff;
-		value >>= 8;
-	}
 }
 
 int kmapx_write_all(int fd, const void *from, size_t size, struct kmapx_error *error)
@@ -58,48 +42,12 @@ void kmapx_bytes_deinit(struct kmapx_bytes *bytes)
 	*bytes = (struct kmapx_bytes){ .big_endian = bytes->big_endian };
 }
 
-void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
-{
-	uint8_t *to = kmapx_bytes_extend(bytes, size);
-
-	if (to)
-		memset(to, 0, size);
-}
-
-void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size)
-{
-	uint8_t *to = kmapx_bytes_extend(bytes, size);
-
-	if (to)
-		kmapx_store(to, value, size, bytes->big_endian);
-}
-
-void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value)
-{
-	for (; value > LEB_MASK; value >>= LEB_BITS)
-		kmapx_bytes_number(bytes, value | LEB_MORE, 1);
-	kmapx_bytes_number(bytes, value, 1);
-}
-
-void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value)
-{
-	for (; value < -SLEB_SIGN || value >= SLEB_SIGN; value >>= LEB_BITS)
-		kmapx_bytes_number(bytes, (uint64_t)value | LEB_MORE, 1);
-	kmapx_bytes_number(bytes, (uint64_t)value & LEB_MASK, 1);
-}
-
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align)
 {
 	size_t length = strlen(text);
 
 	kmapx_bytes_put(bytes, text, length);
 	kmapx_bytes_zeros(bytes, kmapx_align(length + 1, align) - length);
-}
-
-void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size)
-{
-	if (!bytes->failed)
-		kmapx_store(bytes->data.at + offset, value, size, bytes->big_endian);
 }
 
 /* fopencookie()'s write callback, for which 0 is a failure. */

@@ -25,8 +25,19 @@ static inline uint64_t kmapx_load(const void *from, size_t size, bool big_endian
 	return le64toh(raw);
 }
 
-/* Writes the low @size bytes of @value. */
-void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian);
+/* Writes the low @size bytes of @value, at most 8. */
+static inline void kmapx_store(void *to, uint64_t value, size_t size, bool big_endian)
+{
+	uint64_t raw;
+
+	if (big_endian) {
+		raw = htobe64(value);
+		memcpy(to, (uint8_t *)&raw + sizeof(raw) - size, size);
+		return;
+	}
+	raw = htole64(value);
+	memcpy(to, &raw, size);
+}
 
 /* Rounds @value up to a multiple of @align, which needn't be a power of two. */
 static inline uint64_t kmapx_align(uint64_t value, uint64_t align)
@@ -71,7 +82,7 @@ struct kmapx_bytes {
 void kmapx_bytes_deinit(struct kmapx_bytes *bytes);
 
 /* Appends @size bytes and returns them, unset; or NULL without memory. */
-static inline uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
+static __always_inline uint8_t *kmapx_bytes_extend(struct kmapx_bytes *bytes, size_t size)
 {
 	if (bytes->failed || kmapx_array_reserve(&bytes->data, size)) {
 		bytes->failed = true;
@@ -89,16 +100,76 @@ static inline void kmapx_bytes_put(struct kmapx_bytes *bytes, const void *from, 
 		memcpy(to, from, size);
 }
 
-void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size);
+static inline void kmapx_bytes_zeros(struct kmapx_bytes *bytes, size_t size)
+{
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
+
+	if (to)
+		memset(to, 0, size);
+}
+
 /* Appends @value as a number of @size bytes. */
-void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value, size_t size);
+static __always_inline void kmapx_bytes_number(struct kmapx_bytes *bytes, uint64_t value,
+					       size_t size)
+{
+	uint8_t *to = kmapx_bytes_extend(bytes, size);
+
+	if (to)
+		kmapx_store(to, value, size, bytes->big_endian);
+}
+
+/* A byte of LEB128 holds seven bits of the number, and a bit that says that more follow. */
+#define KMAPX_LEB_BITS 7
+#define KMAPX_LEB_MASK 0x7f
+#define KMAPX_LEB_MORE 0x80
+#define KMAPX_SLEB_SIGN 0x40
+
 /* Append DWARF's variable-length numbers, ULEB128 and SLEB128. */
-void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value);
-void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value);
+static __always_inline void kmapx_bytes_uleb(struct kmapx_bytes *bytes, uint64_t value)
+{
+	for (; value > KMAPX_LEB_MASK; value >>= KMAPX_LEB_BITS)
+		kmapx_bytes_number(bytes, value | KMAPX_LEB_MORE, 1);
+	kmapx_bytes_number(bytes, value, 1);
+}
+
+static __always_inline void kmapx_bytes_sleb(struct kmapx_bytes *bytes, int64_t value)
+{
+	for (; value < -KMAPX_SLEB_SIGN || value >= KMAPX_SLEB_SIGN; value >>= KMAPX_LEB_BITS)
+		kmapx_bytes_number(bytes, (uint64_t)value | KMAPX_LEB_MORE, 1);
+	kmapx_bytes_number(bytes, (uint64_t)value & KMAPX_LEB_MASK, 1);
+}
+
+/* Appends @name with its NUL. Names are short, so a loop costs less than strlen() and memcpy(). */
+static inline void kmapx_bytes_name(struct kmapx_bytes *bytes, const char *name)
+{
+	while (!bytes->failed) {
+		uint8_t *to = bytes->data.at;
+		size_t room = bytes->data.room;
+
+		for (size_t at = bytes->data.count; at < room; at++) {
+			char letter = *name++;
+
+			to[at] = (uint8_t)letter;
+			if (!letter) {
+				bytes->data.count = at + 1;
+				return;
+			}
+		}
+		bytes->data.count = room;
+		bytes->failed = kmapx_array_reserve(&bytes->data, 1) != 0;
+	}
+}
+
 /* Appends @text with its NUL, padded to a multiple of @align. */
 void kmapx_bytes_string(struct kmapx_bytes *bytes, const char *text, size_t align);
+
 /* Overwrites the number of @size bytes at @offset. */
-void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value, size_t size);
+static inline void kmapx_bytes_patch(struct kmapx_bytes *bytes, size_t offset, uint64_t value,
+				     size_t size)
+{
+	if (!bytes->failed)
+		kmapx_store(bytes->data.at + offset, value, size, bytes->big_endian);
+}
 
 /* Returns a stream that appends to @bytes; or NULL if @bytes is NULL, or without memory. */
 FILE *kmapx_bytes_open(struct kmapx_bytes *bytes);
