@@ -109,6 +109,15 @@ static int hash_names(struct kmapx_symtab *symtab)
 	return 0;
 }
 
+/* Whether @found is @name, with or without a suffix. Most names of a chain differ at once. */
+static bool has_stem(const char *found, const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (!found[i] || found[i] != name[i])
+			return false;
+	return !found[length] || found[length] == '.';
+}
+
 const struct kmapx_entry *kmapx_symtab_find_word(const struct kmapx_symtab *symtab,
 						 const char *name, size_t length,
 						 const struct kmapx_entry *after)
@@ -123,7 +132,7 @@ const struct kmapx_entry *kmapx_symtab_find_word(const struct kmapx_symtab *symt
 		const struct kmapx_entry *entry = &symtab->entries.at[link - 1];
 		const char *found = symtab->names.at + entry->name;
 
-		if (strncmp(found, name, length) == 0 && (!found[length] || found[length] == '.'))
+		if (has_stem(found, name, length))
 			return entry;
 	}
 	return NULL;
