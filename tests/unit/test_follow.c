@@ -157,6 +157,19 @@ static void code_that_no_branch_leads_to_gets_the_frame_that_it_rejoins(void **s
 	ARM64(A_ENTER "d61f0020 d61f0020", "0:sp+0/0 4:sp+32/-24 12:-");
 }
 
+static void a_branch_may_lead_between_plain_instructions_or_into_one(void **state)
+{
+	/* b to the second of three nops */
+	ARM64(A_ENTER "14000002 d503201f d503201f d503201f " A_CALL A_LEAVE,
+	      "0:sp+0/0 4:sp+32/-24 32:sp+0/0 36:-");
+	/* j over two bytes of data, which look like the start of a longer instruction */
+	S390(S_ENTER "a7f40003 e300 0707 0707 " S_CALL S_LEAVE,
+	     "0:sp+0/0 6:sp+0/136 12:sp+48/136 34:sp+0/0 36:-");
+	/* j into an lgfi, whose second halfword is "lr %r15,%r1" */
+	S390(S_ENTER "a7f40003 c011 18f1 0707 " S_CALL S_LEAVE,
+	     "0:sp+0/0 6:sp+0/136 12:sp+48/136 16:-");
+}
+
 static void code_that_was_not_called_has_no_caller(void **state)
 {
 	ARM64(A_CALL "d65f03c0", "");
@@ -194,6 +207,7 @@ int main(void)
 		cmocka_unit_test(a_kprobe_hides_an_instruction_that_may_have_made_the_frame),
 		cmocka_unit_test(a_function_that_ftrace_is_tracing_keeps_its_rows),
 		cmocka_unit_test(code_that_no_branch_leads_to_gets_the_frame_that_it_rejoins),
+		cmocka_unit_test(a_branch_may_lead_between_plain_instructions_or_into_one),
 		cmocka_unit_test(code_that_was_not_called_has_no_caller),
 		cmocka_unit_test(the_caller_of_ftrace_is_not_guessed),
 		cmocka_unit_test(an_exception_from_the_kernel_leads_to_its_registers),

@@ -319,8 +319,24 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 	} else if (is_addvl_or_addpl(insn)) {
 		kmapx_frame_clobber(frame, role_of(insn, FIELD_RD, true));
 	}
-	forget_saves_below_sp(frame);
+	if (frame->was_used)
+		forget_saves_below_sp(frame);
 	return step;
+}
+
+/* This runs on every instruction of the kernel, so all that it calls is inlined. */
+static size_t __attribute__((flatten)) read_blocks(const uint8_t *code, size_t size, size_t start,
+						   size_t limit, struct kmapx_block *blocks)
+{
+	struct kmapx_block_reader reader = { size, start, limit, blocks, kmapx_entry_frame };
+
+	for (size_t offset = start; offset < limit;) {
+		struct kmapx_step step = step_arm64(code, size, offset, &reader.frame);
+
+		kmapx_block_reader_add(&reader, offset, &step);
+		offset += step.length;
+	}
+	return (size_t)(reader.block - blocks);
 }
 
 /* The handler is the first function that an entry calls once it has saved the pc. */
@@ -349,5 +365,6 @@ static size_t find_handler_return(const uint8_t *code, size_t size)
 const struct kmapx_decoder kmapx_decoder_arm64 = {
 	.unit = A64_INSN_SIZE,
 	.step = step_arm64,
+	.read_blocks = read_blocks,
 	.find_handler_return = find_handler_return,
 };

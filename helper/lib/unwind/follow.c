@@ -6,25 +6,41 @@
  * one of them confirms it. An instruction that gets no frame ends a backtrace.
  */
 #include "model/machine.h"
-#include "unwind/frame.h"
+#include "unwind/blocks.h"
 
-/* A function that takes more steps than this for each instruction is given up. */
+/* A function is given up after this many steps for each unit of its code. */
 #define STEPS_PER_UNIT 64
 
-/* What is known at one offset of a function. */
+/* Many blocks share a frame, so each is named by its index among the follower's frames. */
+typedef uint32_t frame_id;
+enum {
+	NO_FRAME,
+	ENTRY_FRAME
+};
+
+/* What is known of one block. */
 struct state {
-	struct kmapx_frame frame;
+	/* The frame before the block's last instruction, or NO_FRAME; and the frame after it. */
+	frame_id frame, frame_after;
 	/* The number of the trial that first got here. */
-	size_t trial;
-	bool is_known;
+	uint32_t trial;
+	/* The enum kmapx_flow that the last instruction has with that frame. */
+	uint16_t flow;
 	/* An unreliable frame gives no row. It is kept so that no guess takes its place. */
 	bool is_unreliable;
 };
 
-/* A state that is yet to be merged in at an offset; or in the undo list, the one it replaced. */
+/* A frame that is yet to be merged in at an offset. */
 struct update {
-	size_t offset;
-	struct state state;
+	uint32_t offset;
+	frame_id frame;
+};
+
+/* What takes back one change to a block's state. */
+struct undo {
+	uint32_t block;
+	frame_id frame, frame_after;
+	uint16_t flow;
 };
 
 /* Why a frame is tried at an offset. */
@@ -39,7 +55,7 @@ enum trial_kind {
 };
 
 struct trial {
-	size_t number;
+	uint32_t number;
 	enum trial_kind kind;
 	/* The trial supposes that the function has no frame at its offset. */
 	bool supposes_no_frame;
@@ -50,32 +66,22 @@ struct trial {
 };
 
 struct follower {
-	const struct kmapx_decoder *decoder;
 	struct kmapx_unwind *unwind;
 
-	/* The current function, with a state for each unit of its code. */
-	const uint8_t *code;
-	size_t size, nr_steps;
+	/* The current function, with a state for each of its blocks. */
+	struct kmapx_blocks blocks;
 	KMAPX_ARRAY(struct state) states;
+	size_t nr_known_states;
+	KMAPX_ARRAY(struct kmapx_frame) frames;
+	size_t nr_steps, nr_steps_max;
 
 	/* The current trial, its work list, and what takes it back. */
 	struct trial trial;
-	KMAPX_ARRAY(struct update) pending, undo;
+	KMAPX_ARRAY(struct update) pending;
+	KMAPX_ARRAY(struct undo) undo;
 
 	/* Once set, this fails every trial, and is reported at the end. */
 	bool out_of_memory;
-};
-
-static const struct kmapx_frame entry_frame = {
-	.points_to = {
-		[KMAPX_STACK_POINTER] = 0,
-		[KMAPX_FRAME_POINTER] = KMAPX_NOWHERE,
-		[KMAPX_RETURN_ADDRESS] = KMAPX_NOWHERE,
-	},
-	.saved_at = { KMAPX_NOWHERE, KMAPX_NOWHERE, KMAPX_NOWHERE },
-	.switched_from = KMAPX_NOWHERE,
-	.chain_offset = KMAPX_NOWHERE,
-	.is_intact = { true, true, true },
 };
 
 static const struct kmapx_unwind_row undefined_row = { .type = KMAPX_ORC_UNDEFINED };
@@ -102,7 +108,7 @@ static bool is_lost(const struct kmapx_frame *frame, enum kmapx_role role)
 	return !kmapx_frame_is_saved(frame, role) && !frame->is_intact[role];
 }
 
-static struct kmapx_unwind_row row_of(const struct kmapx_frame *frame)
+static inline struct kmapx_unwind_row row_of(const struct kmapx_frame *frame)
 {
 	struct kmapx_unwind_row row = {
 		.type = KMAPX_ORC_CALL,
@@ -184,14 +190,43 @@ static bool frames_conflict(const struct kmapx_frame *a, const struct kmapx_fram
 	return !leads_to_caller(merged) && (leads_to_caller(a) || leads_to_caller(b));
 }
 
+static inline bool frames_equal(const struct kmapx_frame *a, const struct kmapx_frame *b)
+{
+	for (int role = 0; role < KMAPX_NR_ROLES; role++)
+		if (a->points_to[role] != b->points_to[role] ||
+		    a->saved_at[role] != b->saved_at[role] ||
+		    a->is_intact[role] != b->is_intact[role])
+			return false;
+	return a->switched_from == b->switched_from && a->chain_offset == b->chain_offset &&
+	       a->on_other_stack == b->on_other_stack;
+}
+
+/* The result moves when a frame is added. */
+static const struct kmapx_frame *frame_of(const struct follower *f, frame_id id)
+{
+	return &f->frames.at[id];
+}
+
+static inline frame_id add_frame(struct follower *f, const struct kmapx_frame *frame)
+{
+	if (kmapx_array_push(&f->frames, *frame))
+		f->out_of_memory = true;
+	return (frame_id)f->frames.count - 1;
+}
+
 static struct state *state_at(const struct follower *f, size_t offset)
 {
-	return &f->states.at[offset / f->decoder->unit];
+	return &f->states.at[kmapx_block_index(&f->blocks, offset)];
+}
+
+static const struct kmapx_block *block_at(const struct follower *f, size_t offset)
+{
+	return &f->blocks.list.at[kmapx_block_index(&f->blocks, offset)];
 }
 
 static bool has_steps_left(const struct follower *f)
 {
-	return f->nr_steps < STEPS_PER_UNIT * f->states.count;
+	return f->nr_steps < f->nr_steps_max;
 }
 
 static bool falls_through(enum kmapx_flow flow)
@@ -199,37 +234,38 @@ static bool falls_through(enum kmapx_flow flow)
 	return flow == KMAPX_FLOW_NEXT || flow == KMAPX_FLOW_BRANCH;
 }
 
-/* Returns the instruction at @offset, and applies it to @frame. */
-static struct kmapx_step take_step(struct follower *f, size_t offset, struct kmapx_frame *frame)
+/* Applies @block's last instruction to the frame of its @state, and sets the rest of that. */
+static void take_step(struct follower *f, const struct kmapx_block *block, struct state *state)
 {
-	struct kmapx_step step = f->decoder->step(f->code, f->size, offset, frame);
+	const struct kmapx_blocks *blocks = &f->blocks;
+	struct kmapx_frame after;
 
 	f->nr_steps++;
-	if (step.flow == KMAPX_FLOW_CALL) {
-		kmapx_frame_clobber(frame, KMAPX_RETURN_ADDRESS);
-		if (!kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
-			step.flow = KMAPX_FLOW_IMPOSSIBLE;
+	state->flow = block->flow;
+	state->frame_after = state->frame;
+	if (block->flow == KMAPX_FLOW_CALL) {
+		if (!kmapx_frame_is_saved(frame_of(f, state->frame), KMAPX_RETURN_ADDRESS))
+			state->flow = KMAPX_FLOW_IMPOSSIBLE;
+		if (!frame_of(f, state->frame)->is_intact[KMAPX_RETURN_ADDRESS])
+			return;
+		after = *frame_of(f, state->frame);
+		kmapx_frame_clobber(&after, KMAPX_RETURN_ADDRESS);
+		state->frame_after = add_frame(f, &after);
+	} else if (block->uses_frame) {
+		after = *frame_of(f, state->frame);
+		state->flow =
+			blocks->decoder->step(blocks->code, blocks->size, block->last, &after).flow;
+		if (!frames_equal(&after, frame_of(f, state->frame)))
+			state->frame_after = add_frame(f, &after);
 	}
-	return step;
-}
-
-/* Returns the instruction at @offset, for a caller that has no frame to apply it to. */
-static struct kmapx_step decode(const struct follower *f, size_t offset)
-{
-	struct kmapx_frame ignored = entry_frame;
-
-	return f->decoder->step(f->code, f->size, offset, &ignored);
 }
 
 /* Puts it on the work list that @frame gets to @offset. */
-static void queue_frame(struct follower *f, size_t offset, const struct kmapx_frame *frame)
+static inline void queue_frame(struct follower *f, uint32_t offset, frame_id frame)
 {
-	const struct update update = {
-		.offset = offset,
-		.state = { .frame = *frame, .trial = f->trial.number, .is_known = true },
-	};
+	const struct update update = { .offset = offset, .frame = frame };
 
-	if (offset < f->size && kmapx_array_push(&f->pending, update))
+	if (kmapx_array_push(&f->pending, update))
 		f->out_of_memory = true;
 }
 
@@ -250,115 +286,161 @@ static bool leaves_function(const struct trial *trial, enum kmapx_flow flow)
 	}
 }
 
-/* Carries @frame past the instruction at @offset. Returns false if it can't be the frame there. */
-static bool queue_successors(struct follower *f, size_t offset, struct kmapx_frame frame)
+/* A path stops at the block with @state. Returns false if that refutes the trial. */
+static bool end_path(struct follower *f, const struct state *state)
 {
-	struct kmapx_step step = take_step(f, offset, &frame);
-	bool has_target = step.flow == KMAPX_FLOW_BRANCH || step.flow == KMAPX_FLOW_JUMP;
-	size_t target = offset + (size_t)step.target;
-	struct trial *trial = &f->trial;
+	bool has_no_frame = is_as_at_entry(frame_of(f, state->frame_after));
+	enum kmapx_flow flow = state->flow;
 
-	if (step.flow == KMAPX_FLOW_IMPOSSIBLE)
+	if (flow == KMAPX_FLOW_IMPOSSIBLE || (flow == KMAPX_FLOW_RETURN && !has_no_frame))
 		return false;
-	if (step.flow == KMAPX_FLOW_RETURN && !is_as_at_entry(&frame))
-		return false;
+	/* A call needs a frame, and a function makes its calls from one. */
+	if (flow == KMAPX_FLOW_CALL || (has_no_frame && leaves_function(&f->trial, flow)))
+		f->trial.is_confirmed = true;
+	else if (flow == KMAPX_FLOW_JUMP || flow == KMAPX_FLOW_INDIRECT_JUMP)
+		f->trial.has_unresolved_jump = true;
+	return true;
+}
 
-	if (has_target && target < f->size)
-		queue_frame(f, target, &frame);
-	else if (leaves_function(trial, step.flow) && is_as_at_entry(&frame))
-		trial->is_confirmed = true;
-	else if (step.flow == KMAPX_FLOW_JUMP || step.flow == KMAPX_FLOW_INDIRECT_JUMP)
-		trial->has_unresolved_jump = true;
+/* Returns what holds in both frames, which is @known if all of that does; or NO_FRAME. */
+static frame_id merge(struct follower *f, frame_id known, frame_id other)
+{
+	struct kmapx_frame merged;
+	bool changed;
 
-	if (step.flow == KMAPX_FLOW_CALL && trial->kind != TRIAL_GUESS) {
-		/* A call needs a frame, and a function makes its calls from one. */
-		trial->is_confirmed = true;
-	} else if (step.flow == KMAPX_FLOW_CALL || falls_through(step.flow)) {
-		queue_frame(f, offset + step.length, &frame);
+	if (known == other || frames_equal(frame_of(f, known), frame_of(f, other)))
+		return known;
+	merged = *frame_of(f, known);
+	changed = merge_frames(&merged, frame_of(f, other));
+	if (frames_conflict(frame_of(f, known), frame_of(f, other), &merged))
+		return NO_FRAME;
+	return changed ? add_frame(f, &merged) : known;
+}
+
+/* Gives @frame to the block with that @index, in a way that can be undone. */
+static void set_frame(struct follower *f, uint32_t index, frame_id frame)
+{
+	struct state *state = &f->states.at[index];
+	const struct undo undo = {
+		.block = index,
+		.frame = state->frame,
+		.frame_after = state->frame_after,
+		.flow = state->flow,
+	};
+
+	if (kmapx_array_push(&f->undo, undo))
+		f->out_of_memory = true;
+	state->frame = frame;
+}
+
+/*
+ * Carries @frame from @offset on, for as long as it tells something new. Branches that are taken go
+ * on the work list. Returns false if that refutes the trial.
+ */
+static bool follow_path(struct follower *f, size_t offset, frame_id frame)
+{
+	while (offset < f->blocks.size) {
+		uint32_t index = kmapx_block_index(&f->blocks, offset);
+		const struct kmapx_block *block = &f->blocks.list.at[index];
+		struct state *state = &f->states.at[index];
+
+		if (state->frame == NO_FRAME) {
+			state->trial = f->trial.number;
+			f->nr_known_states++;
+		} else {
+			frame = merge(f, state->frame, frame);
+			if (frame == NO_FRAME)
+				return false;
+			if (state->trial != f->trial.number && !state->is_unreliable)
+				f->trial.is_confirmed = true;
+			if (frame == state->frame)
+				return true;
+		}
+		set_frame(f, index, frame);
+		take_step(f, block, state);
+
+		frame = state->frame_after;
+		offset = block->end;
+		if (falls_through(state->flow)) {
+			if (block->target != KMAPX_NO_TARGET)
+				queue_frame(f, block->target, frame);
+		} else if (block->target != KMAPX_NO_TARGET) {
+			offset = block->target;
+		} else if (state->flow != KMAPX_FLOW_CALL || f->trial.kind != TRIAL_GUESS) {
+			return end_path(f, state);
+		}
 	}
 	return true;
 }
 
-/* Merges @update into what is known. Returns false if that refutes the trial. */
-static bool apply_update(struct follower *f, const struct update *update)
+static void undo_trial(struct follower *f)
 {
-	struct state *state = state_at(f, update->offset);
-	const struct update undo = { .offset = update->offset, .state = *state };
+	while (f->undo.count) {
+		const struct undo *undo = &f->undo.at[--f->undo.count];
+		struct state *state = &f->states.at[undo->block];
 
-	if (state->is_known) {
-		struct kmapx_frame merged = state->frame;
-		bool changed = merge_frames(&merged, &update->state.frame);
-
-		if (frames_conflict(&state->frame, &update->state.frame, &merged))
-			return false;
-		if (state->trial != f->trial.number && !state->is_unreliable)
-			f->trial.is_confirmed = true;
-		if (!changed)
-			return true;
-		state->frame = merged;
-	} else {
-		*state = update->state;
+		state->frame = undo->frame;
+		state->frame_after = undo->frame_after;
+		state->flow = undo->flow;
 	}
-
-	if (kmapx_array_push(&f->undo, undo))
-		f->out_of_memory = true;
-	return queue_successors(f, update->offset, state->frame);
 }
 
 /* Returns whether @frame stands at @offset. If so, the undo list tells which states it changed. */
-static bool try_frame(struct follower *f, size_t offset, const struct kmapx_frame *frame,
-		      enum trial_kind kind)
+static bool try_frame(struct follower *f, size_t offset, frame_id frame, enum trial_kind kind)
 {
 	bool needs_confirming = kind == TRIAL_AFTER_CALL || kind == TRIAL_GUESS;
-	bool is_refuted = false;
+	struct update update = { .offset = (uint32_t)offset, .frame = frame };
+	size_t nr_known_states = f->nr_known_states;
+	size_t nr_frames = f->frames.count;
+	bool is_refuted;
 
 	f->trial = (struct trial){
 		.number = f->trial.number + 1,
 		.kind = kind,
-		.supposes_no_frame = kind != TRIAL_ENTRY && is_as_at_entry(frame),
+		.supposes_no_frame = kind != TRIAL_ENTRY && is_as_at_entry(frame_of(f, frame)),
 	};
 	f->pending.count = 0;
 	f->undo.count = 0;
 
-	queue_frame(f, offset, frame);
-	while (f->pending.count && !is_refuted) {
-		const struct update update = f->pending.at[--f->pending.count];
-
-		is_refuted = f->out_of_memory || !has_steps_left(f) || !apply_update(f, &update);
+	for (;;) {
+		is_refuted = f->out_of_memory || !has_steps_left(f) ||
+			     !follow_path(f, update.offset, update.frame);
+		if (is_refuted || !f->pending.count)
+			break;
+		update = f->pending.at[--f->pending.count];
 	}
 	if (!is_refuted && (f->trial.is_confirmed || !needs_confirming))
 		return true;
 
-	while (f->undo.count) {
-		const struct update *undo = &f->undo.at[--f->undo.count];
-
-		*state_at(f, undo->offset) = undo->state;
-	}
+	undo_trial(f);
+	f->nr_known_states = nr_known_states;
+	f->frames.count = nr_frames;
 	return false;
 }
 
 /*
- * Tries whether the call or the trap @step, at @offset, comes back with @frame. Returns whether
- * that has changed a state before @offset: only then is there work for another round.
+ * Tries whether the call or the trap that ends @block comes back. Returns whether that has changed
+ * a state before it: only then is there work for another round.
  */
-static bool try_after_call(struct follower *f, size_t offset, const struct kmapx_step *step,
-			   const struct kmapx_frame *frame, enum trial_kind kind)
+static bool try_after_call(struct follower *f, const struct kmapx_block *block,
+			   const struct state *state, enum trial_kind kind)
 {
-	size_t next = offset + step->length;
 	bool changed_earlier_state = false;
-	const struct update *change;
+	const struct undo *change;
 	bool is_unreliable;
 
-	if (next >= f->size || !try_frame(f, next, frame, kind))
+	if (block->end >= f->blocks.size || state_at(f, block->end)->frame == state->frame_after)
+		return false;
+	if (!try_frame(f, block->end, state->frame_after, kind))
 		return false;
 
 	/* Unconfirmed, only a call and then a trap, as in a BUG() with a message, is trusted. */
 	is_unreliable = !f->trial.is_confirmed &&
-			(step->flow == KMAPX_FLOW_TRAP || f->trial.has_unresolved_jump);
+			(block->flow == KMAPX_FLOW_TRAP || f->trial.has_unresolved_jump);
 	kmapx_array_for_each(change, &f->undo) {
 		if (is_unreliable)
-			state_at(f, change->offset)->is_unreliable = true;
-		if (change->offset < offset)
+			f->states.at[change->block].is_unreliable = true;
+		if (f->blocks.list.at[change->block].start < block->last)
 			changed_earlier_state = true;
 	}
 	return changed_earlier_state;
@@ -372,27 +454,26 @@ static bool is_in_body(enum kmapx_flow flow, const struct kmapx_frame *frame)
 }
 
 /* Goes on after each call and trap. Returns the last call's frame: that of the function's body. */
-static struct kmapx_frame follow_past_calls(struct follower *f, enum trial_kind kind)
+static frame_id follow_past_calls(struct follower *f, enum trial_kind kind)
 {
-	struct kmapx_frame body = entry_frame;
+	frame_id body = ENTRY_FRAME;
 	bool needs_round = true;
 
 	while (needs_round && has_steps_left(f)) {
-		needs_round = false;
-		for (size_t i = 0; i < f->states.count; i++) {
-			size_t offset = i * f->decoder->unit;
-			struct kmapx_frame frame;
-			struct kmapx_step step;
+		const struct state *state;
 
-			if (!f->states.at[i].is_known)
+		needs_round = false;
+		f->nr_steps += f->states.count;
+		/* A block that has no frame yet has the flow KMAPX_FLOW_NEXT. */
+		kmapx_array_for_each(state, &f->states) {
+			if (falls_through(state->flow))
 				continue;
-			frame = f->states.at[i].frame;
-			step = take_step(f, offset, &frame);
-			if (is_in_body(step.flow, &frame))
-				body = frame;
-			if (step.flow != KMAPX_FLOW_CALL && step.flow != KMAPX_FLOW_TRAP)
+			if (is_in_body(state->flow, frame_of(f, state->frame_after)))
+				body = state->frame_after;
+			if (state->flow != KMAPX_FLOW_CALL && state->flow != KMAPX_FLOW_TRAP)
 				continue;
-			if (try_after_call(f, offset, &step, &frame, kind))
+			if (try_after_call(f, &f->blocks.list.at[state - f->states.at], state,
+					   kind))
 				needs_round = true;
 		}
 	}
@@ -400,23 +481,25 @@ static struct kmapx_frame follow_past_calls(struct follower *f, enum trial_kind 
 }
 
 /* Static keys, jump tables and faults lead to code that no branch does. */
-static void guess_unreached_code(struct follower *f, const struct kmapx_frame *body)
+static void guess_unreached_code(struct follower *f, frame_id body)
 {
-	struct kmapx_step step = { .flow = KMAPX_FLOW_STOP };
+	enum kmapx_flow flow_before = KMAPX_FLOW_STOP;
 
-	for (size_t offset = 0; offset < f->size; offset += step.length) {
+	for (size_t offset = 0; offset < f->blocks.size;) {
+		const struct kmapx_block *block = block_at(f, offset);
 		/* The rest of a run whose start fits no frame is no easier to place. */
-		bool starts_run = !falls_through(step.flow);
+		bool starts_run = !falls_through(flow_before);
 
-		if (starts_run && !state_at(f, offset)->is_known &&
+		if (starts_run && state_at(f, offset)->frame == NO_FRAME &&
 		    !try_frame(f, offset, body, TRIAL_GUESS))
-			try_frame(f, offset, &entry_frame, TRIAL_GUESS);
-		step = decode(f, offset);
+			try_frame(f, offset, ENTRY_FRAME, TRIAL_GUESS);
+		flow_before = block->flow;
+		offset = block->end;
 	}
 }
 
 /* Appends @row at @address, in place of any row that is there. */
-static void add_row(struct follower *f, uint64_t address, struct kmapx_unwind_row row)
+static inline void add_row(struct follower *f, uint64_t address, struct kmapx_unwind_row row)
 {
 	struct kmapx_unwind *unwind = f->unwind;
 
@@ -429,20 +512,25 @@ static void add_row(struct follower *f, uint64_t address, struct kmapx_unwind_ro
 
 static void add_function_rows(struct follower *f, uint64_t start)
 {
-	size_t offset = 0;
+	frame_id frame_before = NO_FRAME;
 
-	while (offset < f->size) {
+	for (size_t offset = 0; offset < f->blocks.size;) {
+		const struct kmapx_block *block = block_at(f, offset);
 		const struct state *state = state_at(f, offset);
-		bool has_row = state->is_known && !state->is_unreliable;
-		struct kmapx_step step = decode(f, offset);
+		frame_id frame = state->is_unreliable ? NO_FRAME : state->frame;
 
-		add_row(f, start + offset, has_row ? row_of(&state->frame) : undefined_row);
-		offset += step.length;
+		if (!offset || frame != frame_before)
+			add_row(f, start + offset,
+				frame ? row_of(frame_of(f, frame)) : undefined_row);
+		frame_before = frame;
+		offset = block->end;
 		/* A debugger looks up a caller's row by the call's last byte. */
-		if (step.is_trace_site)
+		if (block->is_trace_site) {
 			add_row(f, start + offset - 1, undefined_row);
+			frame_before = NO_FRAME;
+		}
 	}
-	add_row(f, start + f->size, undefined_row);
+	add_row(f, start + f->blocks.size, undefined_row);
 }
 
 /* Code that neither saves a return address nor ever uses it was not reached by a call. */
@@ -453,16 +541,36 @@ static bool was_called(const struct follower *f)
 	if (f->trial.is_confirmed)
 		return true;
 	kmapx_array_for_each(state, &f->states)
-		if (state->is_known && kmapx_frame_is_saved(&state->frame, KMAPX_RETURN_ADDRESS))
+		if (state->frame != NO_FRAME &&
+		    kmapx_frame_is_saved(frame_of(f, state->frame), KMAPX_RETURN_ADDRESS))
 			return true;
 	return false;
 }
 
+/* Cuts the function into blocks, of which nothing is known yet. Returns 0 or -ENOMEM. */
+static int begin_function(struct follower *f)
+{
+	f->nr_steps = 0;
+	f->nr_steps_max = STEPS_PER_UNIT * (f->blocks.size / f->blocks.decoder->unit);
+	f->nr_known_states = 0;
+	f->trial.number = 0;
+	f->states.count = 0;
+	f->frames.count = 0;
+	if (kmapx_blocks_cut(&f->blocks) || kmapx_array_reserve(&f->states, f->blocks.list.count) ||
+	    kmapx_array_reserve(&f->frames, ENTRY_FRAME + 1))
+		return -ENOMEM;
+
+	f->states.count = f->blocks.list.count;
+	memset(f->states.at, 0, f->states.count * sizeof(*f->states.at));
+	f->frames.at[ENTRY_FRAME] = kmapx_entry_frame;
+	f->frames.count = ENTRY_FRAME + 1;
+	return 0;
+}
+
 static void follow_function(struct follower *f, uint64_t start)
 {
-	size_t handler_return = f->decoder->find_handler_return(f->code, f->size);
-	size_t nr_states = f->size / f->decoder->unit;
-	struct kmapx_frame body;
+	size_t handler_return = f->blocks.decoder->find_handler_return(f->blocks.code,
+								       f->blocks.size);
 
 	if (handler_return) {
 		/* gdb looks up this frame both by its return address and by the byte before. */
@@ -470,21 +578,19 @@ static void follow_function(struct follower *f, uint64_t start)
 		add_row(f, start + handler_return + 1, undefined_row);
 		return;
 	}
-
-	f->nr_steps = 0;
-	f->states.count = 0;
-	if (kmapx_array_reserve(&f->states, nr_states)) {
+	if (begin_function(f)) {
 		f->out_of_memory = true;
 		return;
 	}
-	memset(f->states.at, 0, nr_states * sizeof(*f->states.at));
-	f->states.count = nr_states;
-	if (!try_frame(f, 0, &entry_frame, TRIAL_ENTRY) || !was_called(f))
+	if (!try_frame(f, 0, ENTRY_FRAME, TRIAL_ENTRY) || !was_called(f))
 		return;
 
 	follow_past_calls(f, TRIAL_AFTER_CALL);
-	body = follow_past_calls(f, TRIAL_AFTER_CALL_UNCONFIRMED);
-	guess_unreached_code(f, &body);
+	if (f->nr_known_states < f->states.count) {
+		frame_id body = follow_past_calls(f, TRIAL_AFTER_CALL_UNCONFIRMED);
+
+		guess_unreached_code(f, body);
+	}
 	add_function_rows(f, start);
 }
 
@@ -492,7 +598,7 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 			   const struct kmapx_region *region, const uint8_t *bytes)
 {
 	struct kmapx_entry_run symbols = kmapx_region_entries(region);
-	struct follower f = { .decoder = decoder, .unwind = unwind };
+	struct follower f = { .blocks.decoder = decoder, .unwind = unwind };
 	const struct kmapx_entry *symbol;
 	uint64_t previous_end = 0;
 
@@ -507,12 +613,14 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 		if (kmapx_cold_suffix(kmapx_entry_name(region->owner, symbol)))
 			continue;
 
-		f.code = bytes + offset;
-		f.size = symbol->size - symbol->size % decoder->unit;
-		previous_end = offset + f.size;
+		f.blocks.code = bytes + offset;
+		f.blocks.size = symbol->size - symbol->size % decoder->unit;
+		previous_end = offset + f.blocks.size;
 		follow_function(&f, symbol->address);
 	}
+	kmapx_blocks_deinit(&f.blocks);
 	free(f.states.at);
+	free(f.frames.at);
 	free(f.pending.at);
 	free(f.undo.at);
 	return f.out_of_memory ? -ENOMEM : 0;

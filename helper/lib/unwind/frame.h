@@ -35,6 +35,24 @@ struct kmapx_frame {
 	/* The register still has its value at entry, or has it again. */
 	bool is_intact[KMAPX_NR_ROLES];
 	bool on_other_stack;
+	/*
+	 * An instruction has changed the frame, or might have changed another one. The functions
+	 * below set this. A decoder that looks into a frame by itself must set it too.
+	 */
+	bool was_used;
+};
+
+/* The frame at a function's first instruction. */
+static const struct kmapx_frame kmapx_entry_frame = {
+	.points_to = {
+		[KMAPX_STACK_POINTER] = 0,
+		[KMAPX_FRAME_POINTER] = KMAPX_NOWHERE,
+		[KMAPX_RETURN_ADDRESS] = KMAPX_NOWHERE,
+	},
+	.saved_at = { KMAPX_NOWHERE, KMAPX_NOWHERE, KMAPX_NOWHERE },
+	.switched_from = KMAPX_NOWHERE,
+	.chain_offset = KMAPX_NOWHERE,
+	.is_intact = { true, true, true },
 };
 
 /* Where an instruction sends control. */
@@ -63,12 +81,36 @@ struct kmapx_step {
 	bool is_trace_site;
 };
 
+/*
+ * A run of instructions, of which only the last may branch, call or use the frame. So all of them
+ * have the frame that the first has. Offsets count from the function's start.
+ */
+struct kmapx_block {
+	/* The offsets of the first instruction, of the last, and of the one after that. */
+	uint32_t start, last, end;
+	/* Where the last instruction branches or jumps to, if that is in the function. */
+	uint32_t target;
+	/* With @uses_frame, this holds only for kmapx_entry_frame. */
+	enum kmapx_flow flow;
+	bool uses_frame, is_trace_site;
+};
+
+#define KMAPX_NO_TARGET UINT32_MAX
+/* A block's last instruction starts within this many bytes, which bounds a search for the block. */
+#define KMAPX_BLOCK_SPAN_MAX 64
+
 struct kmapx_decoder {
 	/* Every instruction's length is a multiple of this. */
 	size_t unit;
 	/* Applies the instruction at @offset of a function of @size bytes to @frame. */
 	struct kmapx_step (*step)(const uint8_t *code, size_t size, size_t offset,
 				  struct kmapx_frame *frame);
+	/*
+	 * Cuts the instructions that start from @start up to @limit into blocks. @blocks has room
+	 * for one for each instruction. Returns how many there are.
+	 */
+	size_t (*read_blocks)(const uint8_t *code, size_t size, size_t start, size_t limit,
+			      struct kmapx_block *blocks);
 	/*
 	 * If @code is an exception's entry, returns the offset that its handler returns to. The
 	 * stack pointer leads to the saved registers there. Returns 0 for other code.
@@ -77,6 +119,40 @@ struct kmapx_decoder {
 };
 
 extern const struct kmapx_decoder kmapx_decoder_arm64, kmapx_decoder_s390;
+
+/* The state of a decoder's read_blocks(), whose arguments the first four members start as. */
+struct kmapx_block_reader {
+	size_t size, start, limit;
+	struct kmapx_block *block;
+	/* Each instruction is applied to this, which starts each block as kmapx_entry_frame. */
+	struct kmapx_frame frame;
+};
+
+/* Adds @step, which lies at @offset, to the current block. Ends that if it can't go on. */
+static inline void kmapx_block_reader_add(struct kmapx_block_reader *reader, size_t offset,
+					  const struct kmapx_step *step)
+{
+	bool has_target = step->flow == KMAPX_FLOW_BRANCH || step->flow == KMAPX_FLOW_JUMP;
+	bool is_plain = step->flow == KMAPX_FLOW_NEXT && !step->is_trace_site &&
+			!reader->frame.was_used;
+	size_t target = offset + (size_t)step->target;
+	size_t end = offset + step->length;
+
+	if (is_plain && end < reader->limit && end - reader->start < KMAPX_BLOCK_SPAN_MAX)
+		return;
+	*reader->block++ = (struct kmapx_block){
+		.start = (uint32_t)reader->start,
+		.last = (uint32_t)offset,
+		.end = (uint32_t)end,
+		.target = has_target && target < reader->size ? (uint32_t)target : KMAPX_NO_TARGET,
+		.flow = step->flow,
+		.uses_frame = reader->frame.was_used,
+		.is_trace_site = step->is_trace_site,
+	};
+	reader->start = end;
+	if (reader->frame.was_used)
+		reader->frame = kmapx_entry_frame;
+}
 
 static inline bool kmapx_frame_is_saved(const struct kmapx_frame *frame, enum kmapx_role role)
 {
@@ -104,6 +180,7 @@ static inline void kmapx_frame_set(struct kmapx_frame *frame, enum kmapx_role ro
 	if (role == KMAPX_RETURN_ADDRESS)
 		place = KMAPX_NOWHERE;
 
+	frame->was_used = true;
 	frame->points_to[role] = place;
 	frame->is_intact[role] = role == KMAPX_STACK_POINTER && place == 0;
 	if (role == KMAPX_STACK_POINTER && place != KMAPX_NOWHERE) {
@@ -124,6 +201,7 @@ static inline void kmapx_frame_store(struct kmapx_frame *frame, enum kmapx_role 
 {
 	if (role == KMAPX_OTHER_REGISTER)
 		return;
+	frame->was_used = true;
 	if (frame->is_intact[role] && !kmapx_frame_is_saved(frame, role))
 		frame->saved_at[role] = place;
 }

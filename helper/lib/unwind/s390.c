@@ -11,6 +11,7 @@
 #define REG_SP 15
 #define NR_REGISTERS 16
 #define REGISTER_SIZE 8
+#define NR_OPCODES 256
 /* RXY, RSY and RIE have the rest of their opcode in their last byte. */
 #define LAST_OPCODE_BYTE 5
 
@@ -60,51 +61,79 @@ enum {
 	RIE_CGRB = 0xe4,
 };
 
-static const uint8_t one_byte_writes_r1[] = {
-	0x0d, 0x10, 0x11, 0x12, 0x13, 0x14, 0x16, /* BASR LPR LNR LTR LCR NR OR */
-	0x17, 0x18, 0x1a, 0x1b, 0x1e, 0x1f, /* XR LR AR SR ALR SLR */
-	0x41, 0x43, 0x48, 0x4a, 0x4b, 0x4c, 0x54, 0x56, /* LA IC LH AH SH MH N O */
-	0x57, 0x58, 0x5a, 0x5b, 0x5e, 0x5f, 0x71, /* X L A S AL SL MS */
-	0x88, 0x89, 0x8a, 0x8b, 0xba, 0xbf, /* SRL SLL SRA SLA CS ICM */
-	0xa5, /* IIHH and the other logical operations on a halfword */
+/* Sets of opcodes. */
+/* clang-format off */
+static const bool one_byte_writes_r1[NR_OPCODES] = {
+	/* BASR LPR LNR LTR LCR NR OR */
+	[0x0d] = 1, [0x10] = 1, [0x11] = 1, [0x12] = 1, [0x13] = 1, [0x14] = 1, [0x16] = 1,
+	/* XR LR AR SR ALR SLR */
+	[0x17] = 1, [0x18] = 1, [0x1a] = 1, [0x1b] = 1, [0x1e] = 1, [0x1f] = 1,
+	/* LA IC LH AH SH MH */
+	[0x41] = 1, [0x43] = 1, [0x48] = 1, [0x4a] = 1, [0x4b] = 1, [0x4c] = 1,
+	/* N O */
+	[0x54] = 1, [0x56] = 1,
+	/* X L A S AL SL MS */
+	[0x57] = 1, [0x58] = 1, [0x5a] = 1, [0x5b] = 1, [0x5e] = 1, [0x5f] = 1, [0x71] = 1,
+	/* SRL SLL SRA SLA CS ICM */
+	[0x88] = 1, [0x89] = 1, [0x8a] = 1, [0x8b] = 1, [0xba] = 1, [0xbf] = 1,
+	/* IIHH and the other logical operations on a halfword */
+	[0xa5] = 1,
 };
 
-static const uint8_t rxy_keeps_r1[] = {
-	0x50, 0x70, 0x72, 0x2f, 0x3e, /* STY STHY STCY STRVG STRV */
-	0x3f, 0x8e, 0xc3, 0xc7, 0xcb, /* STRVH STPQ STCH STHH STFH */
-	0x20, 0x21, 0x30, 0x31, 0x34, /* CG CLG CGF CLGF CGH */
-	0x55, 0x59, 0x79, 0xcd, 0xcf, /* CLY CY CHY CHF CLHF */
-	0x36, 0x47, /* PFD BIC */
+static const bool rxy_keeps_r1[NR_OPCODES] = {
+	/* STY STHY STCY STRVG STRV */
+	[0x50] = 1, [0x70] = 1, [0x72] = 1, [0x2f] = 1, [0x3e] = 1,
+	/* STRVH STPQ STCH STHH STFH */
+	[0x3f] = 1, [0x8e] = 1, [0xc3] = 1, [0xc7] = 1, [0xcb] = 1,
+	/* CG CLG CGF CLGF CGH */
+	[0x20] = 1, [0x21] = 1, [0x30] = 1, [0x31] = 1, [0x34] = 1,
+	/* CLY CY CHY CHF CLHF */
+	[0x55] = 1, [0x59] = 1, [0x79] = 1, [0xcd] = 1, [0xcf] = 1,
+	/* PFD BIC */
+	[0x36] = 1, [0x47] = 1,
 };
 
-static const uint8_t rxy_writes_pair[] = {
-	0x0d, 0x1d, 0x84, 0x86, 0x87, 0x8f, 0x96, 0x97, /* DSG DSGF MG MLG DLG LPQ ML DL */
+static const bool rxy_writes_pair[NR_OPCODES] = {
+	/* DSG DSGF MG MLG */
+	[0x0d] = 1, [0x1d] = 1, [0x84] = 1, [0x86] = 1,
+	/* DLG LPQ ML DL */
+	[0x87] = 1, [0x8f] = 1, [0x96] = 1, [0x97] = 1,
 };
 
-static const uint8_t rsy_writes_r1[] = {
-	0x0a, 0x0b, 0x0c, 0x0d, 0x1c, 0x1d, /* SRAG SLAG SRLG SLLG RLLG RLL */
-	0xdc, 0xdd, 0xde, 0xdf, 0x14, 0x30, /* SRAK SLAK SRLK SLLK CSY CSG */
-	0xe4, 0xe6, 0xe7, 0xe8, 0xea, /* LANG LAOG LAXG LAAG LAALG */
-	0xf4, 0xf6, 0xf7, 0xf8, 0xfa, /* LAN LAO LAX LAA LAAL */
-	0x80, 0x81, 0xe2, 0xf2, /* ICMH ICMY LOCG LOC */
+static const bool rsy_writes_r1[NR_OPCODES] = {
+	/* SRAG SLAG SRLG SLLG RLLG RLL */
+	[0x0a] = 1, [0x0b] = 1, [0x0c] = 1, [0x0d] = 1, [0x1c] = 1, [0x1d] = 1,
+	/* SRAK SLAK SRLK SLLK CSY CSG */
+	[0xdc] = 1, [0xdd] = 1, [0xde] = 1, [0xdf] = 1, [0x14] = 1, [0x30] = 1,
+	/* LANG LAOG LAXG LAAG LAALG */
+	[0xe4] = 1, [0xe6] = 1, [0xe7] = 1, [0xe8] = 1, [0xea] = 1,
+	/* LAN LAO LAX LAA LAAL */
+	[0xf4] = 1, [0xf6] = 1, [0xf7] = 1, [0xf8] = 1, [0xfa] = 1,
+	/* ICMH ICMY LOCG LOC */
+	[0x80] = 1, [0x81] = 1, [0xe2] = 1, [0xf2] = 1,
 };
 
-static const uint8_t rre_keeps_r1[] = {
-	0x20, 0x21, 0x30, 0x31, 0x60, 0x61, /* CGR CLGR CGFR CLGFR CGRT CLGRT */
-	0x72, 0x73, 0xcd, 0xcf, 0xdd, 0xdf, /* CRT CLRT CHHR CLHHR CHLR CLHLR */
+static const bool rre_keeps_r1[NR_OPCODES] = {
+	/* CGR CLGR CGFR CLGFR CGRT CLGRT */
+	[0x20] = 1, [0x21] = 1, [0x30] = 1, [0x31] = 1, [0x60] = 1, [0x61] = 1,
+	/* CRT CLRT CHHR CLHHR CHLR CLHLR */
+	[0x72] = 1, [0x73] = 1, [0xcd] = 1, [0xcf] = 1, [0xdd] = 1, [0xdf] = 1,
 };
 
-static const uint8_t rre_writes_pair[] = {
-	0x0d, 0x1d, 0x83, 0x86, /* DSGR DSGFR FLOGR MLGR */
-	0x87, 0x96, 0x97, 0xec, /* DLGR MLR DLR MGRK */
+static const bool rre_writes_pair[NR_OPCODES] = {
+	/* DSGR DSGFR FLOGR MLGR */
+	[0x0d] = 1, [0x1d] = 1, [0x83] = 1, [0x86] = 1,
+	/* DLGR MLR DLR MGRK */
+	[0x87] = 1, [0x96] = 1, [0x97] = 1, [0xec] = 1,
 };
 
-static const uint8_t rie_branches[] = {
-	0x44, 0x45, 0x64, 0x65, 0x76, /* BRXHG BRXLG CGRJ CLGRJ CRJ */
-	0x77, 0x7c, 0x7d, 0x7e, 0x7f, /* CLRJ CGIJ CLGIJ CIJ CLIJ */
+static const bool rie_branches[NR_OPCODES] = {
+	/* BRXHG BRXLG CGRJ CLGRJ CRJ */
+	[0x44] = 1, [0x45] = 1, [0x64] = 1, [0x65] = 1, [0x76] = 1,
+	/* CLRJ CGIJ CLGIJ CIJ CLIJ */
+	[0x77] = 1, [0x7c] = 1, [0x7d] = 1, [0x7e] = 1, [0x7f] = 1,
 };
-
-#define is_one_of(opcode, list) (memchr(list, opcode, sizeof(list)) != NULL)
+/* clang-format on */
 
 static enum kmapx_role role_of(unsigned int reg)
 {
@@ -169,39 +198,51 @@ static void switch_stack(struct kmapx_frame *frame, int32_t old_sp)
 	}
 }
 
+/* A store at @offset from r15 may be that of the back chain. */
+static void store_back_chain(struct kmapx_frame *frame, int64_t offset)
+{
+	if (offset != BACK_CHAIN && offset != PACKED_BACK_CHAIN)
+		return;
+	frame->was_used = true;
+	if (frame->on_other_stack)
+		frame->chain_offset = (int32_t)offset;
+}
+
+/* An index register leaves the base unknown. */
+static enum kmapx_role rxy_base(const uint8_t *insn)
+{
+	return second_register(insn) ? KMAPX_OTHER_REGISTER : role_of(base_register(insn));
+}
+
+static int32_t rxy_place(const uint8_t *insn, const struct kmapx_frame *frame)
+{
+	return kmapx_frame_place(frame, rxy_base(insn), long_displacement(insn));
+}
+
 static void step_rxy(const uint8_t *insn, struct kmapx_frame *frame)
 {
 	uint8_t opcode = insn[LAST_OPCODE_BYTE];
 	enum kmapx_role role = role_of(s390_r1(insn));
-	enum kmapx_role base = KMAPX_OTHER_REGISTER;
-	int64_t offset = long_displacement(insn);
 	int32_t old_sp = frame->points_to[KMAPX_STACK_POINTER];
-	int32_t place;
-
-	/* An index register leaves the place unknown. */
-	if (!second_register(insn))
-		base = role_of(base_register(insn));
-	place = kmapx_frame_place(frame, base, offset);
 
 	switch (opcode) {
 	case RXY_LG:
-		kmapx_frame_load(frame, role, place);
+		kmapx_frame_load(frame, role, rxy_place(insn, frame));
 		if (role == KMAPX_STACK_POINTER)
 			switch_stack(frame, old_sp);
 		break;
 	case RXY_STG:
-		kmapx_frame_store(frame, role, place);
-		if (frame->on_other_stack && base == KMAPX_STACK_POINTER &&
-		    (offset == BACK_CHAIN || offset == PACKED_BACK_CHAIN))
-			frame->chain_offset = (int32_t)offset;
+		kmapx_frame_store(frame, role, rxy_place(insn, frame));
+		if (rxy_base(insn) == KMAPX_STACK_POINTER)
+			store_back_chain(frame, long_displacement(insn));
 		break;
 	case RXY_LAY:
-		kmapx_frame_set(frame, role, place);
+		kmapx_frame_set(frame, role, rxy_place(insn, frame));
 		break;
 	default:
-		if (!is_one_of(opcode, rxy_keeps_r1))
+		if (!rxy_keeps_r1[opcode])
 			kmapx_frame_clobber(frame, role);
-		if (is_one_of(opcode, rxy_writes_pair))
+		if (rxy_writes_pair[opcode])
 			clobber(frame, s390_r1(insn) | 1);
 	}
 }
@@ -209,21 +250,24 @@ static void step_rxy(const uint8_t *insn, struct kmapx_frame *frame)
 /* LMG and STMG move the registers from R1 to R3, and wrap around after r15. */
 static void step_multiple(const uint8_t *insn, struct kmapx_frame *frame)
 {
-	/* LMG may overwrite its base. */
-	const struct kmapx_frame before = *frame;
+	static const uint8_t registers[] = { REG_FP, S390_LINK_REGISTER, REG_SP };
 	enum kmapx_role base = role_of(base_register(insn));
 	unsigned int first = s390_r1(insn);
-	unsigned int count = (second_register(insn) - first) % NR_REGISTERS + 1;
+	unsigned int last_slot = (second_register(insn) - first) % NR_REGISTERS;
+	/* LMG may overwrite its base. */
+	const struct kmapx_frame before = *frame;
 
-	for (unsigned int i = 0; i < count; i++) {
-		enum kmapx_role role = role_of((first + i) % NR_REGISTERS);
-		int64_t offset = long_displacement(insn) + (int64_t)i * REGISTER_SIZE;
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		unsigned int slot = (registers[i] - first) % NR_REGISTERS;
+		int64_t offset = long_displacement(insn) + (int64_t)slot * REGISTER_SIZE;
 		int32_t place = kmapx_frame_place(&before, base, offset);
 
+		if (slot > last_slot)
+			continue;
 		if (insn[LAST_OPCODE_BYTE] == RSY_LMG)
-			kmapx_frame_load(frame, role, place);
+			kmapx_frame_load(frame, role_of(registers[i]), place);
 		else
-			kmapx_frame_store(frame, role, place);
+			kmapx_frame_store(frame, role_of(registers[i]), place);
 	}
 }
 
@@ -244,7 +288,7 @@ static enum kmapx_flow step_rsy(const uint8_t *insn, struct kmapx_frame *frame)
 
 	if (opcode == RSY_LMG || opcode == RSY_STMG)
 		step_multiple(insn, frame);
-	else if (is_one_of(opcode, rsy_writes_r1))
+	else if (rsy_writes_r1[opcode])
 		clobber(frame, s390_r1(insn));
 	return KMAPX_FLOW_NEXT;
 }
@@ -262,9 +306,9 @@ static void step_rre(const uint8_t *insn, struct kmapx_frame *frame)
 			switch_stack(frame, old_sp);
 		return;
 	}
-	if (!is_one_of(opcode, rre_keeps_r1))
+	if (!rre_keeps_r1[opcode])
 		clobber(frame, r1);
-	if (is_one_of(opcode, rre_writes_pair))
+	if (rre_writes_pair[opcode])
 		clobber(frame, r1 | 1);
 }
 
@@ -308,7 +352,7 @@ static enum kmapx_flow step_rie(const uint8_t *insn, struct kmapx_frame *frame)
 	uint8_t opcode = insn[LAST_OPCODE_BYTE];
 	bool only_compares = opcode >= RIE_CGRB || (opcode >= RIE_CGIT && opcode <= RIE_CLFIT);
 
-	if (is_one_of(opcode, rie_branches))
+	if (rie_branches[opcode])
 		return KMAPX_FLOW_BRANCH;
 
 	if (opcode == RIE_AGHIK)
@@ -318,17 +362,20 @@ static enum kmapx_flow step_rie(const uint8_t *insn, struct kmapx_frame *frame)
 	return KMAPX_FLOW_NEXT;
 }
 
-static enum kmapx_flow flow_of_bcr(const uint8_t *insn, const struct kmapx_frame *frame)
+static enum kmapx_flow flow_of_bcr(const uint8_t *insn, struct kmapx_frame *frame)
 {
 	unsigned int r2 = second_register(insn);
 
 	/* r0 means no branch. */
 	if (s390_r1(insn) != S390_MASK_ALWAYS || !r2)
 		return KMAPX_FLOW_NEXT;
+	if (r2 != S390_LINK_REGISTER)
+		return KMAPX_FLOW_INDIRECT_JUMP;
 	/* Once it is saved, r14 is a register like any other. */
-	if (r2 == S390_LINK_REGISTER && !kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
-		return KMAPX_FLOW_RETURN;
-	return KMAPX_FLOW_INDIRECT_JUMP;
+	frame->was_used = true;
+	if (kmapx_frame_is_saved(frame, KMAPX_RETURN_ADDRESS))
+		return KMAPX_FLOW_INDIRECT_JUMP;
+	return KMAPX_FLOW_RETURN;
 }
 
 /* The formats RR, RX and RS, whose opcodes have one byte. */
@@ -351,7 +398,7 @@ static enum kmapx_flow step_one_byte_opcode(const uint8_t *insn, struct kmapx_fr
 
 	if (opcode == OP_LA && !second_register(insn))
 		add(frame, r1, base_register(insn), displacement(insn));
-	else if (is_one_of(opcode, one_byte_writes_r1))
+	else if (one_byte_writes_r1[opcode])
 		clobber(frame, r1);
 	return KMAPX_FLOW_NEXT;
 }
@@ -405,12 +452,36 @@ static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offs
 	return step;
 }
 
+/* This runs on every instruction of the kernel, so all that it calls is inlined. */
+static size_t __attribute__((flatten)) read_blocks(const uint8_t *code, size_t size, size_t start,
+						   size_t limit, struct kmapx_block *blocks)
+{
+	struct kmapx_block_reader reader = { size, start, limit, blocks, kmapx_entry_frame };
+
+	for (size_t offset = start; offset < limit;) {
+		struct kmapx_step step = step_s390(code, size, offset, &reader.frame);
+
+		kmapx_block_reader_add(&reader, offset, &step);
+		offset += step.length;
+	}
+	return (size_t)(reader.block - blocks);
+}
+
 /* "la %r11, 160(%r15)" */
 #define ENTRY_POINT_AT_REGS 0x41b0f0a0
 /* "stmg %r0, %r7, 24(%r11)" */
 #define ENTRY_SAVE_REGS 0xeb07b0180024
 /* "stmg %r8, %r9, 8(%r11)" */
 #define ENTRY_SAVE_PSW 0xeb89b0080024
+
+/* Few functions have that "la", and looking for it costs less than following their frames. */
+static bool may_be_entry(const uint8_t *code, size_t size)
+{
+	for (size_t at = 0; at + sizeof(uint32_t) <= size; at += S390_HALFWORD)
+		if (kmapx_load(code + at, sizeof(uint32_t), true) == ENTRY_POINT_AT_REGS)
+			return true;
+	return false;
+}
 
 /* An entry points r11 at a struct pt_regs above its frame, fills that in, and calls its handler. */
 static size_t find_handler_return(const uint8_t *code, size_t size)
@@ -421,6 +492,8 @@ static size_t find_handler_return(const uint8_t *code, size_t size)
 	bool has_saved_psw = false;
 	size_t offset = 0;
 
+	if (!may_be_entry(code, size))
+		return 0;
 	while (offset < size) {
 		struct kmapx_step step = step_s390(code, size, offset, &frame);
 		size_t next = offset + step.length;
@@ -449,5 +522,6 @@ static size_t find_handler_return(const uint8_t *code, size_t size)
 const struct kmapx_decoder kmapx_decoder_s390 = {
 	.unit = S390_HALFWORD,
 	.step = step_s390,
+	.read_blocks = read_blocks,
 	.find_handler_return = find_handler_return,
 };
