@@ -85,12 +85,12 @@ struct writer {
 	size_t entry, expression;
 };
 
-static void put_byte(struct writer *w, unsigned int byte)
+static inline void put_byte(struct writer *w, unsigned int byte)
 {
 	kmapx_bytes_number(&w->out, byte, 1);
 }
 
-static void put_rule(struct writer *w, unsigned int operation, unsigned int reg)
+static inline void put_rule(struct writer *w, unsigned int operation, unsigned int reg)
 {
 	put_byte(w, operation);
 	put_byte(w, reg);
@@ -260,7 +260,7 @@ static void s390_put_initial(struct writer *w, enum frame_kind kind)
 }
 
 /* Returns DWARF's number for the register that @row's frame is based on, or NO_REGISTER. */
-static int base_register(const struct abi *abi, const struct kmapx_unwind_row *row)
+static inline int base_register(const struct abi *abi, const struct kmapx_unwind_row *row)
 {
 	if (row->sp_register == KMAPX_ORC_SP || row->sp_register == KMAPX_ORC_SP_INDIRECT)
 		return (int)abi->sp;
@@ -301,7 +301,7 @@ static bool is_syscall_entry(const struct writer *w, const struct kmapx_unwind_r
 	return before->type == KMAPX_ORC_END_OF_STACK;
 }
 
-static enum frame_kind kind_of(const struct writer *w, const struct kmapx_unwind_row *row)
+static inline enum frame_kind kind_of(const struct writer *w, const struct kmapx_unwind_row *row)
 {
 	if (base_register(w->abi, row) == NO_REGISTER)
 		return FRAME_OUTERMOST;
@@ -500,7 +500,7 @@ static void put_outermost_fde(struct writer *w, uint64_t start, uint64_t end)
 }
 
 /* Returns the kind of FDE that @row goes into, or FRAME_OUTERMOST for none. A row must follow. */
-static enum frame_kind fde_kind(const struct writer *w, const struct kmapx_unwind_row *row)
+static inline enum frame_kind fde_kind(const struct writer *w, const struct kmapx_unwind_row *row)
 {
 	uint64_t length = row[1].address - row->address;
 	enum frame_kind kind = kind_of(w, row);
@@ -536,26 +536,12 @@ static void put_fdes(struct writer *w)
 		put_outermost_fde(w, address_of(w, last), UINT64_MAX);
 }
 
-/* Where one table ends and the next starts at one address, the start must come last. */
-static int compare_rows(const void *left, const void *right)
-{
-	const struct kmapx_unwind_row *a = left;
-	const struct kmapx_unwind_row *b = right;
-
-	if (a->address != b->address)
-		return KMAPX_COMPARE(a->address, b->address);
-	if (a->type != b->type)
-		return KMAPX_COMPARE(a->type, b->type);
-	return KMAPX_COMPARE(a->sp_offset, b->sp_offset);
-}
-
 bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapshot *snap,
 			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only,
 			   bool is_for_drgn)
 {
 	struct kmapx_image_section section = { .type = SHT_PROGBITS, .align = WORD_SIZE };
 	struct writer w = { .out = kmapx_image_bytes(image), .image = image, .abi = &x86 };
-	const struct kmapx_unwind_row *row;
 
 	w.is_for_drgn = is_for_drgn;
 	if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_ARM64)
@@ -563,13 +549,12 @@ bool kmapx_call_frames_add(struct kmapx_image *image, const struct kmapx_snapsho
 	else if (kmapx_machine_of(&snap->kernel)->isa == KMAPX_ISA_S390)
 		w.abi = &s390;
 
-	for (size_t i = 0; i < snap->owners.count; i++)
-		if (!only || snap->owners.at[i] == only)
-			kmapx_array_for_each(row, &unwind[i].rows)
-				xarray_push(&w.all.rows, *row);
+	if (only)
+		kmapx_rows_gather(&w.all, &unwind[only->index], 1);
+	else
+		kmapx_rows_gather(&w.all, unwind, snap->owners.count);
 	if (!w.all.rows.count)
 		return false;
-	kmapx_array_sort(&w.all.rows, compare_rows);
 
 	/* gdb ends a backtrace at the entry point, and takes a nameless frame to start at 0. */
 	image->entry = address_of(&w, &w.all.rows.at[0]);

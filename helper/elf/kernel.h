@@ -59,6 +59,9 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 			   const struct kmapx_unwind *unwind, const struct kmapx_owner *only,
 			   const bool *has_unique_tag);
 
+/* Fills @all, which is empty, with the rows of @count @owners, in order of address. */
+void kmapx_rows_gather(struct kmapx_unwind *all, const struct kmapx_unwind *owners, size_t count);
+
 /*
  * Adds .debug_frame for the owner @only, or for all owners if that is NULL, and sets @image's entry
  * point. @unwind has the rows of each of @snap's owners. Returns false, having done nothing, if

@@ -34,9 +34,9 @@ static bool is_called(const struct kmapx_owner *core, const struct kmapx_entry *
 	       !kmapx_cold_suffix(kmapx_entry_name(core, symbol));
 }
 
-/* Copies @orc's rows to @filled, with the new ones in their places. Returns 0 or -ENOMEM. */
-static int merge(struct kmapx_unwind *filled, const struct kmapx_unwind *orc,
-		 const struct kmapx_target *target)
+/* Appends to @gaps the rows of the functions that @orc has none for. Returns 0 or -ENOMEM. */
+static int follow_gaps(struct kmapx_unwind *gaps, const struct kmapx_unwind *orc,
+		       const struct kmapx_target *target)
 {
 	const struct kmapx_owner *core = kmapx_core(target->snap);
 	const struct kmapx_entry *symbol = core->symtab->entries.at;
@@ -46,8 +46,6 @@ static int merge(struct kmapx_unwind *filled, const struct kmapx_unwind *orc,
 		const struct kmapx_unwind_row *row = &orc->rows.at[i];
 		uint64_t start = row->address;
 
-		if (kmapx_array_push(&filled->rows, *row))
-			return -ENOMEM;
 		if (row->type != KMAPX_ORC_UNDEFINED || i + 1 == orc->rows.count)
 			continue;
 		for (; symbol < last_symbol && symbol->address < row[1].address; symbol++) {
@@ -56,7 +54,7 @@ static int merge(struct kmapx_unwind *filled, const struct kmapx_unwind *orc,
 				continue;
 			if (!is_called(core, symbol))
 				continue;
-			if (add_function(filled, target, symbol))
+			if (add_function(gaps, target, symbol))
 				return -ENOMEM;
 			/* Pass over its aliases. */
 			start = symbol->address + symbol->size;
@@ -65,15 +63,45 @@ static int merge(struct kmapx_unwind *filled, const struct kmapx_unwind *orc,
 	return 0;
 }
 
+/* At one address, an ORC row that ends a gap comes after the gap's last row. */
+static bool comes_after(const struct kmapx_unwind_row *orc, const struct kmapx_unwind_row *gap)
+{
+	if (orc->address == gap->address)
+		return orc->type != KMAPX_ORC_UNDEFINED;
+	return orc->address > gap->address;
+}
+
+/* Puts the rows of @gaps in their places among those of @orc. Returns 0 or -ENOMEM. */
+static int insert_rows(struct kmapx_unwind *orc, const struct kmapx_unwind *gaps)
+{
+	size_t nr_left = gaps->rows.count;
+	size_t end = orc->rows.count;
+
+	if (kmapx_array_reserve(&orc->rows, nr_left))
+		return -ENOMEM;
+	orc->rows.count += nr_left;
+	/* Going backwards moves each row once. */
+	while (nr_left) {
+		const struct kmapx_unwind_row *row = &gaps->rows.at[nr_left - 1];
+		struct kmapx_unwind_row *rows = orc->rows.at;
+		size_t at = end;
+
+		while (at && comes_after(&rows[at - 1], row))
+			at--;
+		memmove(&rows[at + nr_left], &rows[at], (end - at) * sizeof(*rows));
+		rows[at + --nr_left] = *row;
+		end = at;
+	}
+	return 0;
+}
+
 int kmapx_fill_orc_gaps(struct kmapx_unwind *unwind, const struct kmapx_target *target)
 {
-	struct kmapx_unwind filled = { 0 };
+	struct kmapx_unwind gaps = { 0 };
+	int err = follow_gaps(&gaps, unwind, target);
 
-	if (merge(&filled, unwind, target)) {
-		free(filled.rows.at);
-		return -ENOMEM;
-	}
-	free(unwind->rows.at);
-	*unwind = filled;
-	return 0;
+	if (!err)
+		err = insert_rows(unwind, &gaps);
+	free(gaps.rows.at);
+	return err;
 }
