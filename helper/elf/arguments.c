@@ -19,12 +19,36 @@
  * GCC renames a function whose arguments it changes, as to "f.isra.0". clang keeps the name, and
  * even to a global function it passes garbage for an argument that goes unused.
  */
-void identify_compiler(struct converter *c, uint32_t end_id)
+static void identify_compiler(struct converter *c, uint32_t end_id)
 {
 	c->is_by_clang = c->types->is_by_clang;
 	/* The core's own types come from a vmlinux, which may have Rust's too. */
 	if (!c->is_by_clang && !kmapx_owner_is_core(c->owner))
 		c->is_by_clang = kmapx_btf_has_llvm_type(c->btf, c->first_own_id, end_id);
+}
+
+/* The owner's symbols and its entries are both in order of address. */
+static void mark_entries(struct converter *c)
+{
+	const struct kmapx_unwind *unwind = &c->unwind[c->owner->index];
+	const struct kmapx_entry *symbol;
+	size_t next = 0;
+
+	kmapx_array_for_each(symbol, &c->owner->symtab->entries) {
+		while (next < unwind->entries.count && unwind->entries.at[next] < symbol->address)
+			next++;
+		if (next == unwind->entries.count)
+			return;
+		if (unwind->entries.at[next] == symbol->address)
+			function_of(c, c->owner, symbol)->is_entry = true;
+	}
+}
+
+void prepare_arguments(struct converter *c, uint32_t end_id)
+{
+	identify_compiler(c, end_id);
+	if (c->unwind && !c->is_by_clang)
+		mark_entries(c);
 }
 
 /*
@@ -62,13 +86,12 @@ static bool has_own_prototype(const struct converter *c, const struct kmapx_entr
 	return is_flanked_by_own_run(c, symbol, -1) && is_flanked_by_own_run(c, symbol, 1);
 }
 
-bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol)
+bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol,
+			const char *name)
 {
-	bool is_clone = strchr(kmapx_entry_name(c->owner, symbol), '.');
+	bool is_clone = strchr(name, '.');
 
-	if (!c->unwind || c->is_by_clang || is_clone)
-		return false;
-	return kmapx_entries_have(&c->unwind[c->owner->index], symbol->address) &&
+	return function_of(c, c->owner, symbol)->is_entry && !is_clone &&
 	       has_own_prototype(c, symbol);
 }
 
@@ -104,13 +127,12 @@ static void put_expression(struct kmapx_bytes *expression, const struct argument
 
 void locate_argument(struct converter *c, struct call *call, uint32_t id, uint64_t entry)
 {
-	struct kmapx_bytes expression = { 0 };
 	struct argument_place place;
 
 	if (!call_place_argument(call, id, &place))
 		return;
-	put_expression(&expression, &place);
-	kmapx_die_location_at(c->dwarf, entry, &expression);
-	kmapx_bytes_deinit(&expression);
+	c->expression.data.count = 0;
+	put_expression(&c->expression, &place);
+	kmapx_die_location_at(c->dwarf, entry, &c->expression);
 }
 #endif

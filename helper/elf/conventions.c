@@ -7,6 +7,7 @@
 #include "lacking.h"
 
 #ifndef KMAPX_LACKS_LIBBPF
+#include "alloc/alloc.h"
 #include "elf/conventions.h"
 #include "model/machine.h"
 
@@ -30,6 +31,12 @@ struct shape {
 	/* A bit for each word that has some of a member, and not only padding. */
 	unsigned int used_words;
 	unsigned int nr_parts;
+};
+
+/* The result of find_shape() for one type, once @is_known. */
+struct known_shape {
+	struct shape shape;
+	bool is_known, is_usable;
 };
 
 struct convention {
@@ -330,14 +337,47 @@ static bool is_void(const struct btf *btf, uint32_t id)
 	return !id;
 }
 
-struct call call_begin(const struct kmapx_kernel *kernel, const struct btf *btf, uint32_t result)
+void call_cache_init(struct call_cache *cache, const struct kmapx_types *types)
 {
-	struct call call = { .btf = btf, .convention = convention_of(kernel) };
-	struct shape shape;
+	cache->convention = convention_of(&types->snap->kernel);
+	cache->nr_shapes = btf__type_cnt(types->base);
+	cache->shapes = xcalloc(cache->nr_shapes, sizeof(*cache->shapes));
+}
 
-	if (!call.convention || is_void(btf, result))
+void call_cache_deinit(struct call_cache *cache)
+{
+	free(cache->shapes);
+}
+
+/* Like find_shape(), which then runs once for each of the base's types. */
+static inline bool shape_of(const struct call *call, uint32_t id, struct shape *shape)
+{
+	struct known_shape *known;
+
+	if (id >= call->cache->nr_shapes)
+		return find_shape(call->btf, id, shape);
+	known = &call->cache->shapes[id];
+	if (!known->is_known) {
+		known->is_usable = find_shape(call->btf, id, &known->shape);
+		known->is_known = true;
+	}
+	*shape = known->shape;
+	return known->is_usable;
+}
+
+struct call call_begin(struct call_cache *cache, const struct btf *btf, uint32_t result)
+{
+	struct call call = { .cache = cache, .btf = btf, .convention = cache->convention };
+	struct shape shape;
+	bool is_placed;
+
+	if (!call.convention)
 		return call;
-	if (!find_shape(btf, result, &shape) || !call.convention->place_result(&call, &shape))
+	if (shape_of(&call, result, &shape))
+		is_placed = call.convention->place_result(&call, &shape);
+	else
+		is_placed = is_void(btf, result);
+	if (!is_placed)
 		call.convention = NULL;
 	return call;
 }
@@ -346,7 +386,7 @@ bool call_place_argument(struct call *call, uint32_t id, struct argument_place *
 {
 	struct shape shape;
 
-	if (call->convention && find_shape(call->btf, id, &shape)) {
+	if (call->convention && shape_of(call, id, &shape)) {
 		*place = (struct argument_place){ .size = shape.size };
 		if (call->convention->place_argument(call, &shape, place))
 			return shape.size > 0;

@@ -8,7 +8,7 @@
 
 #include <bpf/btf.h>
 
-#include "model/snapshot.h"
+#include "types/types.h"
 
 /* The size of a register, and of a slot on the stack. */
 #define ARGUMENT_WORD_SIZE 8
@@ -26,8 +26,21 @@ struct argument_place {
 	bool is_by_reference;
 };
 
+/* What all the calls of one kernel share. */
+struct call_cache {
+	/* NULL for a machine whose convention is unknown. */
+	const struct convention *convention;
+	/* By the id of a type in the base BTF: what the convention needs to know of it. */
+	struct known_shape *shapes;
+	uint32_t nr_shapes;
+};
+
+void call_cache_init(struct call_cache *cache, const struct kmapx_types *types);
+void call_cache_deinit(struct call_cache *cache);
+
 /* A call whose arguments are being placed, from the first to the last. */
 struct call {
+	struct call_cache *cache;
 	const struct btf *btf;
 	/* NULL from the first argument whose place is not certain, as the others depend on that. */
 	const struct convention *convention;
@@ -35,8 +48,8 @@ struct call {
 	uint32_t stack_used;
 };
 
-/* Starts a call to a function of @kernel that returns the type with the id @result. */
-struct call call_begin(const struct kmapx_kernel *kernel, const struct btf *btf, uint32_t result);
+/* Starts a call to a function that returns the type with the id @result. */
+struct call call_begin(struct call_cache *cache, const struct btf *btf, uint32_t result);
 /* Places the next argument, whose type has that @id. Returns false if its place is not certain. */
 bool call_place_argument(struct call *call, uint32_t id, struct argument_place *place);
 

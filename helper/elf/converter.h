@@ -6,6 +6,7 @@
 #include <bpf/btf.h>
 
 #include "elf/conventions.h"
+#include "elf/debug_info.h"
 #include "elf/kernel.h"
 
 /* What the converter knows of one function symbol. */
@@ -14,7 +15,21 @@ struct function {
 	uint32_t nr_prototypes;
 	/* A number that BTF_KIND_FUNCs share if no type of data lies between them; or 0. */
 	uint32_t run;
+	/* Only a call leads to the first instruction. */
+	bool is_entry;
 	bool has_die;
+};
+
+/*
+ * Where the base BTF has its types and names. Converting takes millions of lookups, which this
+ * saves a call into libbpf. libbpf moves the base when a BTF that builds on it gets a new name, so
+ * the table holds only while no types are added.
+ */
+struct base_table {
+	/* By id. */
+	const struct btf_type **types;
+	const char *names;
+	uint32_t nr_types, names_size;
 };
 
 struct converter {
@@ -25,8 +40,15 @@ struct converter {
 	const struct kmapx_unwind *unwind;
 	/* The first id after the base BTF's. */
 	uint32_t first_own_id;
+	/* Empty for the file of one module, which has few of the base's types. */
+	struct base_table base;
 	/* One for each of the snapshot's symbols: see function_of(). */
 	struct function *functions;
+	/* By the label of a BTF_KIND_FUNC: 1 + the index of its symbol among its owner's, or 0. */
+	uint32_t *function_symbols;
+	struct call_cache calls;
+	/* The location of the current argument. */
+	struct kmapx_bytes expression;
 
 	/* The owner being converted, and what turns one of its own ids into a label. */
 	const struct kmapx_owner *owner;
@@ -43,7 +65,21 @@ struct type_ids {
 
 static inline const char *name_at(const struct converter *c, uint32_t name_off)
 {
+	if (name_off < c->base.names_size)
+		return c->base.names + name_off;
 	return btf__name_by_offset(c->btf, name_off);
+}
+
+static inline const struct btf_type *type_by_id(const struct converter *c, uint32_t id)
+{
+	if (id < c->base.nr_types)
+		return c->base.types[id];
+	return btf__type_by_id(c->btf, id);
+}
+
+static inline uint32_t label_of(const struct converter *c, uint32_t id)
+{
+	return id < c->first_own_id ? id : id + c->label_shift;
 }
 
 static inline struct function *function_of(const struct converter *c,
@@ -53,11 +89,25 @@ static inline struct function *function_of(const struct converter *c,
 	return &c->functions[owner->nr_symbols_before + (symbol - owner->symtab->entries.at)];
 }
 
-/* In types.c. */
+static inline void begin_named(struct converter *c, uint8_t tag, uint32_t name_off,
+			       bool has_children)
+{
+	kmapx_die_begin_named(c->dwarf, tag, has_children, name_at(c, name_off));
+}
 
-void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children);
 /* Adds DW_AT_type, which DWARF leaves out for void. */
-void refer_to_type(struct converter *c, uint32_t id);
+static __always_inline void refer_to_type(struct converter *c, uint32_t id)
+{
+	const struct btf_type *type = type_by_id(c, id);
+
+	/* Tags such as __user mean nothing to a debugger. */
+	while (type && btf_is_type_tag(type)) {
+		id = type->type;
+		type = type_by_id(c, id);
+	}
+	if (id && type)
+		kmapx_die_reference(c->dwarf, DW_AT_type, label_of(c, id));
+}
 
 /* In module_types.c. */
 
@@ -74,16 +124,17 @@ void begin_compile_unit(struct converter *c, bool has_line_table);
 /* Comes before any put_function() of the current owner, whose types have these ids. */
 void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id);
 void put_prototype(struct converter *c, const struct btf_type *prototype);
-void put_function(struct converter *c, const struct btf_type *func);
+void put_function(struct converter *c, uint32_t id);
 void put_probe_points(struct converter *c, const struct kmapx_owner *core);
 void add_line_table(struct kmapx_image *image);
 
 /* In arguments.c. */
 
 /* Comes first for each owner, whose types end at @end_id. */
-void identify_compiler(struct converter *c, uint32_t end_id);
-/* Whether the function's arguments are where its prototype says, whenever it is at its entry. */
-bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol);
+void prepare_arguments(struct converter *c, uint32_t end_id);
+/* Whether the function @name has its arguments where its prototype says, at its entry. */
+bool follows_convention(const struct converter *c, const struct kmapx_entry *symbol,
+			const char *name);
 /* Adds the location of @call's next argument, whose type has that @id, if it is certain. */
 void locate_argument(struct converter *c, struct call *call, uint32_t id, uint64_t entry);
 

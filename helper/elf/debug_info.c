@@ -1,45 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Encodes DWARF's .debug_info, .debug_abbrev and .debug_loclists. A DIE gets its abbreviation when
- * the next begins, and the references between DIEs are filled in once all are placed.
+ * the next begins, and a reference to a later DIE is filled in once all are placed.
  */
-#include <dwarf.h>
-
-#include "elf/image.h"
+#include "elf/debug_info.h"
 
 /* In this version a location list has a third of the size that it has in the one before. */
 #define DWARF_VERSION 5
-/* The size of an offset or a length in 32-bit DWARF. */
-#define OFFSET_SIZE 4
-#define ATTRIBUTES_MAX 8
+#define OFFSET_SIZE KMAPX_DWARF_OFFSET_SIZE
 /* Every tag, attribute, form and abbreviation code in use fits in one byte of ULEB128. */
 #define ONE_BYTE_MAX 127
-
-/* Pairs of bytes: a tag and whether it has children, then each attribute and its form. */
-struct abbrev {
-	uint8_t size;
-	uint8_t bytes[2 * (1 + ATTRIBUTES_MAX)];
-};
-
-/* The place in .debug_info that is to hold the offset of the DIE with @label. */
-struct reference {
-	uint32_t offset, label;
-};
-
-struct kmapx_dwarf_writer {
-	struct kmapx_image *image;
-	size_t address_size;
-	struct kmapx_bytes info, loclists;
-	/* An abbreviation's code is its index plus 1. */
-	KMAPX_ARRAY(struct abbrev) abbrevs;
-	KMAPX_ARRAY(struct reference) references;
-	/* By label: the offset of its DIE. */
-	uint32_t *labels;
-
-	/* Where the current unit and the current DIE start, and that DIE's abbreviation so far. */
-	size_t unit_start, die_start;
-	struct abbrev abbrev;
-};
 
 static void begin_unit(struct kmapx_dwarf_writer *dwarf)
 {
@@ -78,26 +48,54 @@ static void end_loclists(struct kmapx_dwarf_writer *dwarf)
 	kmapx_image_add_bytes(dwarf->image, ".debug_loclists", dwarf->loclists);
 }
 
-/* Fills in the code of the current DIE's abbreviation, and adds that if it is new. */
-static void end_die(struct kmapx_dwarf_writer *dwarf)
+/* Returns the new code of the current DIE's abbreviation. */
+static uint8_t add_abbrev(struct kmapx_dwarf_writer *dwarf)
 {
-	size_t i;
-
-	for (i = 0; i < dwarf->abbrevs.count; i++)
-		if (memcmp(&dwarf->abbrevs.at[i], &dwarf->abbrev, sizeof(dwarf->abbrev)) == 0)
-			break;
-	if (i == dwarf->abbrevs.count)
-		xarray_push(&dwarf->abbrevs, dwarf->abbrev);
 	/*
 	 * Whatever the input, the callers have fewer combinations of attributes than this. Should
 	 * that change, a failed buffer keeps a corrupt file from being written.
 	 */
-	if (i >= ONE_BYTE_MAX)
+	if (dwarf->abbrevs.count == ONE_BYTE_MAX) {
 		dwarf->info.failed = true;
-	kmapx_bytes_patch(&dwarf->info, dwarf->die_start, i + 1, 1);
+		return 0;
+	}
+	xarray_push(&dwarf->abbrevs, dwarf->abbrev);
+	return (uint8_t)dwarf->abbrevs.count;
 }
 
-struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label)
+/* Fills in the code of the current DIE's abbreviation, and adds that if it is new. */
+static inline void end_die(struct kmapx_dwarf_writer *dwarf)
+{
+	const struct kmapx_abbrev *own = &dwarf->abbrev;
+	/* A byte wraps around where the table does. */
+	uint8_t slot = (uint8_t)(kmapx_hash(own->forms, &own->names, sizeof(own->names)) >> 56);
+
+	for (; dwarf->abbrev_codes[slot]; slot++) {
+		const struct kmapx_abbrev *known =
+			&dwarf->abbrevs.at[dwarf->abbrev_codes[slot] - 1];
+
+		if (known->names == own->names && known->forms == own->forms)
+			break;
+	}
+	if (!dwarf->abbrev_codes[slot])
+		dwarf->abbrev_codes[slot] = add_abbrev(dwarf);
+	kmapx_bytes_patch(&dwarf->info, dwarf->die_start, dwarf->abbrev_codes[slot], 1);
+}
+
+static void put_abbrev(struct kmapx_bytes *table, const struct kmapx_abbrev *abbrev)
+{
+	/* No tag and no attribute is 0. */
+	for (int shift = 56; shift >= 0; shift -= 8) {
+		if (!(abbrev->names >> shift))
+			continue;
+		kmapx_bytes_number(table, abbrev->names >> shift, 1);
+		kmapx_bytes_number(table, abbrev->forms >> shift, 1);
+	}
+	kmapx_bytes_zeros(table, 2); /* the end of the attributes */
+}
+
+struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label,
+						     size_t likely_size)
 {
 	struct kmapx_dwarf_writer *dwarf = xcalloc(1, sizeof(*dwarf));
 
@@ -106,13 +104,14 @@ struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, 
 	dwarf->info = kmapx_image_bytes(image);
 	dwarf->loclists = kmapx_image_bytes(image);
 	dwarf->labels = xcalloc(max_label + 1, sizeof(*dwarf->labels));
+	xarray_reserve(&dwarf->info.data, likely_size);
 	begin_unit(dwarf);
 	return dwarf;
 }
 
 void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf)
 {
-	const struct reference *reference;
+	const struct kmapx_dwarf_reference *reference;
 	struct kmapx_bytes table = { 0 };
 
 	end_die(dwarf);
@@ -124,8 +123,7 @@ void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf)
 
 	for (size_t i = 0; i < dwarf->abbrevs.count; i++) {
 		kmapx_bytes_uleb(&table, i + 1);
-		kmapx_bytes_put(&table, dwarf->abbrevs.at[i].bytes, dwarf->abbrevs.at[i].size);
-		kmapx_bytes_zeros(&table, 2); /* the end of the attributes */
+		put_abbrev(&table, &dwarf->abbrevs.at[i]);
 	}
 	kmapx_bytes_zeros(&table, 1); /* the end of the table */
 	kmapx_image_add_bytes(dwarf->image, ".debug_abbrev", table);
@@ -144,109 +142,73 @@ void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf)
 	begin_unit(dwarf);
 }
 
-void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label)
-{
-	dwarf->labels[label] = (uint32_t)dwarf->info.data.count;
-}
-
-static void add_to_abbrev(struct kmapx_dwarf_writer *dwarf, uint8_t first, uint8_t second)
-{
-	dwarf->abbrev.bytes[dwarf->abbrev.size++] = first;
-	dwarf->abbrev.bytes[dwarf->abbrev.size++] = second;
-}
-
-void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children)
+void kmapx_die_begin_named(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children,
+			   const char *name)
 {
 	if (dwarf->die_start)
 		end_die(dwarf);
 	dwarf->die_start = dwarf->info.data.count;
-	dwarf->abbrev = (struct abbrev){ 0 };
-	add_to_abbrev(dwarf, tag, has_children);
+	dwarf->abbrev = (struct kmapx_abbrev){ .names = tag, .forms = has_children };
 	/* Room for the abbreviation's code. */
-	kmapx_bytes_zeros(&dwarf->info, 1);
+	kmapx_bytes_number(&dwarf->info, 0, 1);
+	kmapx_die_string(dwarf, DW_AT_name, name);
 }
 
-void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf)
+/* Returns the end of what it has stored. */
+static inline uint8_t *store_address(const struct kmapx_dwarf_writer *dwarf, uint8_t *to,
+				     uint64_t address)
 {
-	kmapx_bytes_zeros(&dwarf->info, 1);
+	address = kmapx_image_place(dwarf->image, address);
+	if (dwarf->address_size == sizeof(uint32_t))
+		kmapx_store(to, address, sizeof(uint32_t), dwarf->info.big_endian);
+	else
+		kmapx_store(to, address, sizeof(uint64_t), dwarf->info.big_endian);
+	return to + dwarf->address_size;
 }
 
-void kmapx_die_string(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, const char *text)
+static inline void put_address(struct kmapx_dwarf_writer *dwarf, uint64_t address)
 {
-	if (!text || !*text)
-		return;
-	add_to_abbrev(dwarf, attribute, DW_FORM_string);
-	kmapx_bytes_string(&dwarf->info, text, 1);
-}
+	uint8_t *to = kmapx_bytes_extend(&dwarf->info, dwarf->address_size);
 
-void kmapx_die_flag(struct kmapx_dwarf_writer *dwarf, uint8_t attribute)
-{
-	add_to_abbrev(dwarf, attribute, DW_FORM_flag_present);
-}
-
-void kmapx_die_unsigned(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint64_t value)
-{
-	add_to_abbrev(dwarf, attribute, DW_FORM_udata);
-	kmapx_bytes_uleb(&dwarf->info, value);
-}
-
-void kmapx_die_signed(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, int64_t value)
-{
-	add_to_abbrev(dwarf, attribute, DW_FORM_sdata);
-	kmapx_bytes_sleb(&dwarf->info, value);
-}
-
-void kmapx_die_section_offset(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t offset)
-{
-	add_to_abbrev(dwarf, attribute, DW_FORM_sec_offset);
-	kmapx_bytes_number(&dwarf->info, offset, OFFSET_SIZE);
-}
-
-void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t label)
-{
-	const struct reference reference = { .offset = dwarf->info.data.count, .label = label };
-
-	add_to_abbrev(dwarf, attribute, DW_FORM_ref4);
-	kmapx_bytes_zeros(&dwarf->info, OFFSET_SIZE);
-	xarray_push(&dwarf->references, reference);
-}
-
-static void put_address(struct kmapx_dwarf_writer *dwarf, struct kmapx_bytes *to, uint64_t address)
-{
-	kmapx_bytes_number(to, kmapx_image_place(dwarf->image, address), dwarf->address_size);
+	store_address(dwarf, xcheck_pointer(to), address);
 }
 
 void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size)
 {
-	add_to_abbrev(dwarf, DW_AT_low_pc, DW_FORM_addr);
-	put_address(dwarf, &dwarf->info, address);
+	kmapx_die_attribute(dwarf, DW_AT_low_pc, DW_FORM_addr);
+	put_address(dwarf, address);
 	/* As a constant, DW_AT_high_pc counts from DW_AT_low_pc. */
 	kmapx_die_unsigned(dwarf, DW_AT_high_pc, size);
 }
 
 void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address)
 {
-	add_to_abbrev(dwarf, DW_AT_location, DW_FORM_exprloc);
+	kmapx_die_attribute(dwarf, DW_AT_location, DW_FORM_exprloc);
 	/* The expression's length, and then its one operation. */
 	kmapx_bytes_uleb(&dwarf->info, 1 + dwarf->address_size);
 	kmapx_bytes_number(&dwarf->info, DW_OP_addr, 1);
-	put_address(dwarf, &dwarf->info, address);
+	put_address(dwarf, address);
 }
 
 void kmapx_die_location_at(struct kmapx_dwarf_writer *dwarf, uint64_t address,
 			   const struct kmapx_bytes *expression)
 {
 	struct kmapx_bytes *list = &dwarf->loclists;
+	size_t size = expression->data.count;
+	uint8_t *to;
 
 	if (!list->data.count)
 		begin_loclists(dwarf);
-	xcheck(list->failed || expression->failed);
+	xcheck(expression->failed || size > ONE_BYTE_MAX);
 	kmapx_die_section_offset(dwarf, DW_AT_location, (uint32_t)list->data.count);
 
-	kmapx_bytes_number(list, DW_LLE_start_length, 1);
-	put_address(dwarf, list, address);
-	kmapx_bytes_uleb(list, 1);
-	kmapx_bytes_uleb(list, expression->data.count);
-	kmapx_bytes_put(list, expression->data.at, expression->data.count);
-	kmapx_bytes_number(list, DW_LLE_end_of_list, 1);
+	/* One range of one byte. Both lengths are ULEB128s of one byte. */
+	to = xcheck_pointer(kmapx_bytes_extend(list, 4 + dwarf->address_size + size));
+	*to++ = DW_LLE_start_length;
+	to = store_address(dwarf, to, address);
+	*to++ = 1;
+	*to++ = (uint8_t)size;
+	for (size_t i = 0; i < size; i++)
+		*to++ = expression->data.at[i];
+	*to = DW_LLE_end_of_list;
 }

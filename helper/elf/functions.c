@@ -78,7 +78,7 @@ static void put_signature(struct converter *c, const struct btf_type *prototype,
 	struct call call = { 0 };
 
 	if (located)
-		call = call_begin(&c->types->snap->kernel, c->btf, prototype->type);
+		call = call_begin(&c->calls, c->btf, prototype->type);
 	kmapx_die_flag(c->dwarf, DW_AT_prototyped);
 	refer_to_type(c, prototype->type);
 
@@ -123,23 +123,27 @@ static void locate_function(struct converter *c, const struct kmapx_entry *symbo
 	kmapx_die_unsigned(c->dwarf, DW_AT_decl_file, SOURCE_FILE);
 }
 
-void put_function(struct converter *c, const struct btf_type *func)
+void put_function(struct converter *c, uint32_t id)
 {
-	const struct btf_type *prototype = btf__type_by_id(c->btf, func->type);
-	const struct kmapx_entry *symbol = find_function(c, func);
+	const struct btf_type *func = type_by_id(c, id);
+	const struct btf_type *prototype = type_by_id(c, func->type);
+	const char *name = name_at(c, func->name_off);
+	uint32_t number = c->function_symbols[label_of(c, id)];
+	const struct kmapx_entry *symbol;
 	struct function *function;
 
-	if (!symbol || !prototype || !btf_is_func_proto(prototype))
+	if (!number || !prototype || !btf_is_func_proto(prototype))
 		return;
+	symbol = &c->owner->symtab->entries.at[number - 1];
 	function = function_of(c, c->owner, symbol);
 	/* Nothing tells which of several is the symbol's. */
 	if (function->nr_prototypes > 1)
 		return;
 
-	begin_named(c, DW_TAG_subprogram, func->name_off, btf_vlen(prototype) > 0);
+	kmapx_die_begin_named(c->dwarf, DW_TAG_subprogram, btf_vlen(prototype) > 0, name);
 	kmapx_die_flag(c->dwarf, DW_AT_external);
 	locate_function(c, symbol);
-	put_signature(c, prototype, follows_convention(c, symbol) ? symbol : NULL);
+	put_signature(c, prototype, follows_convention(c, symbol, name) ? symbol : NULL);
 	function->has_die = true;
 }
 
@@ -149,7 +153,7 @@ static bool are_functions_sorted(const struct converter *c, uint32_t first_id, u
 	const char *last = "";
 
 	for (uint32_t id = first_id; id < end_id; id++) {
-		const struct btf_type *type = btf__type_by_id(c->btf, id);
+		const struct btf_type *type = type_by_id(c, id);
 		const char *name = btf_is_func(type) ? name_at(c, type->name_off) : NULL;
 
 		if (!name)
@@ -171,15 +175,17 @@ void count_prototypes(struct converter *c, uint32_t first_id, uint32_t end_id)
 	bool is_one_run = are_functions_sorted(c, first_id, end_id);
 	uint32_t run = 1;
 
-	identify_compiler(c, end_id);
+	prepare_arguments(c, end_id);
 	for (uint32_t id = first_id; id < end_id; id++) {
-		const struct btf_type *type = btf__type_by_id(c->btf, id);
+		const struct btf_type *type = type_by_id(c, id);
 		const struct kmapx_entry *symbol = find_function(c, type);
 
 		if (!is_one_run && ends_run(type))
 			run++;
 		if (!symbol)
 			continue;
+		c->function_symbols[label_of(c, id)] =
+			(uint32_t)(symbol - c->owner->symtab->entries.at) + 1;
 		function_of(c, c->owner, symbol)->nr_prototypes++;
 		function_of(c, c->owner, symbol)->run = run;
 	}
@@ -239,8 +245,8 @@ void put_probe_points(struct converter *c, const struct kmapx_owner *core)
 		kmapx_die_begin(c->dwarf, DW_TAG_subprogram, true);
 		kmapx_die_flag(c->dwarf, DW_AT_declaration);
 		for (; i < points.count && points.at[i].rank == rank; i++) {
-			kmapx_die_begin(c->dwarf, DW_TAG_subprogram, false);
-			kmapx_die_string(c->dwarf, DW_AT_name, points.at[i].name);
+			kmapx_die_begin_named(c->dwarf, DW_TAG_subprogram, false,
+					      points.at[i].name);
 			locate_function(c, points.at[i].symbol);
 		}
 		kmapx_die_end_children(c->dwarf); /* of the declaration */

@@ -8,6 +8,11 @@
 
 /* The size of a note's numbers, and of an entry of SHT_SYMTAB_SHNDX, in either class of file. */
 #define WORD_SIZE sizeof(Elf32_Word)
+/*
+ * libelf makes one write() of each piece of a section. For each page of a larger one, Linux 6.12's
+ * tmpfs would touch up to 512 of the following pages. A piece holds whole symbols of either class.
+ */
+#define PIECE_SIZE ((uint64_t)96 << 10)
 
 void kmapx_image_init(struct kmapx_image *image, const struct kmapx_kernel *kernel, uint16_t type)
 {
@@ -111,6 +116,14 @@ static void put_symbol32(struct kmapx_bytes *entries, const Elf64_Sym *wide)
 	kmapx_bytes_put(entries, &narrow, sizeof(narrow));
 }
 
+void kmapx_image_reserve_symbols(struct kmapx_image *image, size_t count, size_t names_size)
+{
+	/* Room that is never written to costs nothing. */
+	xarray_reserve(&image->locals.entries.data, count * sizeof(Elf64_Sym));
+	xarray_reserve(&image->globals.entries.data, count * sizeof(Elf64_Sym));
+	xarray_reserve(&image->names.data, names_size);
+}
+
 void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol)
 {
 	bool is_local = GELF_ST_BIND(symbol->info) == STB_LOCAL;
@@ -123,7 +136,8 @@ void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_
 	};
 
 	/* ELF reserves this name for the file's own .got section. */
-	if (strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
+	if (symbol->name[0] == '_' && symbol->name[1] == 'G' &&
+	    strcmp(symbol->name, "_GLOBAL_OFFSET_TABLE_") == 0)
 		return;
 
 	entry.st_shndx = encode_section_index(symbols, symbol->section);
@@ -132,7 +146,7 @@ void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_
 	else
 		kmapx_bytes_put(&symbols->entries, &entry, sizeof(entry));
 	symbols->count++;
-	kmapx_bytes_put(&image->names, symbol->name, strlen(symbol->name) + 1);
+	kmapx_bytes_name(&image->names, symbol->name);
 }
 
 /* The state of kmapx_image_write(). Each step that returns a bool gives false if libelf fails. */
@@ -272,18 +286,24 @@ static void lay_out(struct writer *w)
 			w->headers[i].sh_offset = offset--;
 }
 
-/* Lends libelf @size bytes, which it writes at @offset within the section. */
-static bool add_data(Elf_Scn *scn, size_t offset, void *contents, uint64_t size, Elf_Type type)
+/* Lends libelf @size bytes, which it writes at @offset within the section. SHT_NOBITS has NULL. */
+static bool add_data(Elf_Scn *scn, size_t offset, const void *contents, uint64_t size,
+		     Elf_Type type)
 {
-	Elf_Data *data = elf_newdata(scn);
+	uint64_t done = 0;
 
-	if (!data)
-		return false;
-	data->d_off = (int64_t)offset;
-	data->d_buf = contents;
-	data->d_size = size;
-	data->d_type = type;
-	data->d_align = 1;
+	do {
+		Elf_Data *data = elf_newdata(scn);
+
+		if (!data)
+			return false;
+		data->d_off = (int64_t)(offset + done);
+		data->d_buf = contents ? (uint8_t *)contents + done : NULL;
+		data->d_size = contents ? kmapx_min(size - done, PIECE_SIZE) : size;
+		data->d_type = type;
+		data->d_align = 1;
+		done += data->d_size;
+	} while (done < size);
 	return true;
 }
 
@@ -292,7 +312,7 @@ static bool write_contents(const struct writer *w, Elf_Scn *scn, uint32_t index)
 	const struct kmapx_image_section *section = section_at(w, index);
 	const struct kmapx_bytes *locals = &w->image->locals.entries;
 	const struct kmapx_bytes *globals = &w->image->globals.entries;
-	uint8_t *bytes = section->borrowed ? section->borrowed : section->contents.data.at;
+	const uint8_t *bytes = section->borrowed ? section->borrowed : section->contents.data.at;
 
 	if (index != w->symtab)
 		return add_data(scn, 0, bytes, w->headers[index - 1].sh_size, ELF_T_BYTE);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Writers of ELF and DWARF, which know those formats' rules and nothing of kernels. An image
- * collects an ELF file's sections and symbols in memory, and is then written out. Only that last
- * step can fail: the others exit if memory runs out.
+ * The writer of ELF, which knows that format's rules and nothing of kernels. An image collects an
+ * ELF file's sections and symbols in memory, and is then written out. Only that last step can fail:
+ * the others exit if memory runs out.
  */
 #ifndef KMAPX_ELF_IMAGE_H
 #define KMAPX_ELF_IMAGE_H
@@ -22,7 +22,7 @@ struct kmapx_image_section {
 	/* The image takes this buffer over. */
 	struct kmapx_bytes contents;
 	/* If set, @size bytes that outlive the image, and are written in place of @contents. */
-	uint8_t *borrowed;
+	const uint8_t *borrowed;
 	/* As in ELF's section header. An @align of 0 means 1. */
 	uint32_t type, link, info;
 	uint64_t flags, address, align, entry_size;
@@ -75,6 +75,8 @@ uint32_t kmapx_image_add_section(struct kmapx_image *image, const char *name,
 /* Adds an SHT_PROGBITS section that has no address, and takes over @contents. */
 void kmapx_image_add_bytes(struct kmapx_image *image, const char *name,
 			   struct kmapx_bytes contents);
+/* Makes room for @count symbols, so that the tables need not grow while they are added. */
+void kmapx_image_reserve_symbols(struct kmapx_image *image, size_t count, size_t names_size);
 /* Copies the symbol and its name. */
 void kmapx_image_add_symbol(struct kmapx_image *image, const struct kmapx_image_symbol *symbol);
 /* Adds a section that holds one note. */
@@ -102,39 +104,5 @@ static inline uint64_t kmapx_image_place(const struct kmapx_image *image, uint64
 		return address;
 	return address - image->slide;
 }
-
-/* The rest, in debug_info.c, writes an image's .debug_info and the sections that it refers to. */
-
-/* Units of debugging information entries (DIEs), whose abbreviations are made up on the way. */
-struct kmapx_dwarf_writer;
-
-/* Starts the first unit. Labels are the caller's own numbers for DIEs, up to @max_label. */
-struct kmapx_dwarf_writer *kmapx_dwarf_writer_create(struct kmapx_image *image, size_t max_label);
-/* Ends the last unit, adds the sections to the image, and frees @dwarf. */
-void kmapx_dwarf_writer_finish(struct kmapx_dwarf_writer *dwarf);
-/* Ends the unit and starts another. Only the first unit can have references. */
-void kmapx_dwarf_next_unit(struct kmapx_dwarf_writer *dwarf);
-/* Labels the next DIE, so that DIEs before or after it can refer to it. */
-void kmapx_dwarf_label(struct kmapx_dwarf_writer *dwarf, uint32_t label);
-
-/* A DIE's attributes follow this call, and then its children. */
-void kmapx_die_begin(struct kmapx_dwarf_writer *dwarf, uint8_t tag, bool has_children);
-/* Follows the last child of a DIE that was begun with @has_children. */
-void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf);
-
-/* Leaves the attribute out if @text is NULL or empty. */
-void kmapx_die_string(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, const char *text);
-void kmapx_die_flag(struct kmapx_dwarf_writer *dwarf, uint8_t attribute);
-void kmapx_die_unsigned(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint64_t value);
-void kmapx_die_signed(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, int64_t value);
-void kmapx_die_section_offset(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t offset);
-void kmapx_die_reference(struct kmapx_dwarf_writer *dwarf, uint8_t attribute, uint32_t label);
-/* Adds a function's DW_AT_low_pc and DW_AT_high_pc. @address goes through kmapx_image_place(). */
-void kmapx_die_pc_range(struct kmapx_dwarf_writer *dwarf, uint64_t address, uint64_t size);
-/* Adds a variable's DW_AT_location. @address goes through kmapx_image_place(). */
-void kmapx_die_location(struct kmapx_dwarf_writer *dwarf, uint64_t address);
-/* Adds a DW_AT_location that is @expression while the pc is @address, and otherwise unknown. */
-void kmapx_die_location_at(struct kmapx_dwarf_writer *dwarf, uint64_t address,
-			   const struct kmapx_bytes *expression);
 
 #endif

@@ -137,6 +137,24 @@ static void add_owner_symbols(struct kernel_file *file, const struct kmapx_owner
 	}
 }
 
+static void add_symbols(struct kernel_file *file)
+{
+	const struct kmapx_snapshot *snap = file->snap;
+	size_t names_size = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		if (!includes_owner(file, snap->owners.at[i]))
+			continue;
+		count += snap->owners.at[i]->symtab->entries.count;
+		names_size += snap->owners.at[i]->symtab->names.count;
+	}
+	kmapx_image_reserve_symbols(&file->image, count, names_size);
+	for (size_t i = 0; i < snap->owners.count; i++)
+		if (includes_owner(file, snap->owners.at[i]))
+			add_owner_symbols(file, snap->owners.at[i]);
+}
+
 /*
  * Says which boot and generation the file describes, in the form of an empty table's title. The
  * note is an NT_VERSION, whose text is its name, because eu-elflint allows no other kind.
@@ -292,9 +310,7 @@ static int write_file(const struct kmapx_debuginfo *debug, const struct kmapx_ow
 				      has_unique_tag);
 	if (debug->types && !for_drgn && !has_link_time_addresses(snap))
 		hide_dwarf_from_drgn(&file.image);
-	for (size_t i = 0; i < snap->owners.count; i++)
-		if (includes_owner(&file, snap->owners.at[i]))
-			add_owner_symbols(&file, snap->owners.at[i]);
+	add_symbols(&file);
 
 	err = kmapx_image_write(&file.image, fd, error);
 	kmapx_image_deinit(&file.image);

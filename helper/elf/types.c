@@ -21,29 +21,8 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 #else
 #include "elf/converter.h"
 
-static uint32_t label_of(const struct converter *c, uint32_t id)
-{
-	return id < c->first_own_id ? id : id + c->label_shift;
-}
-
-void begin_named(struct converter *c, uint8_t tag, uint32_t name_off, bool has_children)
-{
-	kmapx_die_begin(c->dwarf, tag, has_children);
-	kmapx_die_string(c->dwarf, DW_AT_name, name_at(c, name_off));
-}
-
-void refer_to_type(struct converter *c, uint32_t id)
-{
-	const struct btf_type *type = btf__type_by_id(c->btf, id);
-
-	/* Tags such as __user mean nothing to a debugger. */
-	while (type && btf_is_type_tag(type)) {
-		id = type->type;
-		type = btf__type_by_id(c->btf, id);
-	}
-	if (id && type)
-		kmapx_die_reference(c->dwarf, DW_AT_type, label_of(c, id));
-}
+/* A kernel has a little less .debug_info than this for each of its types, in bytes. */
+#define DWARF_PER_TYPE 64
 
 /* Returns the DW_ATE_* of an integer or a float. */
 static unsigned int encoding_of(const struct converter *c, const struct btf_type *type)
@@ -108,7 +87,7 @@ static void put_declaration(struct converter *c, const struct btf_type *type, ui
 static void put_member(struct converter *c, const struct btf_type *outer, uint32_t index)
 {
 	const struct btf_member *member = &btf_members(outer)[index];
-	const struct btf_type *type = btf__type_by_id(c->btf, member->type);
+	const struct btf_type *type = type_by_id(c, member->type);
 	uint32_t bit_offset = btf_member_bit_offset(outer, index);
 	uint32_t bit_size = btf_member_bitfield_size(outer, index);
 
@@ -181,8 +160,10 @@ static void put_enum(struct converter *c, const struct btf_type *type)
 	kmapx_die_end_children(c->dwarf);
 }
 
-static void put_btf_type(struct converter *c, const struct btf_type *type)
+static void put_btf_type(struct converter *c, uint32_t id)
 {
+	const struct btf_type *type = type_by_id(c, id);
+
 	switch (btf_kind(type)) {
 	case BTF_KIND_INT:
 	case BTF_KIND_FLOAT:
@@ -225,7 +206,7 @@ static void put_btf_type(struct converter *c, const struct btf_type *type)
 		put_prototype(c, type);
 		break;
 	case BTF_KIND_FUNC:
-		put_function(c, type);
+		put_function(c, id);
 		break;
 	default:
 		break;
@@ -242,8 +223,8 @@ static void put_variables(struct converter *c, bool are_global)
 
 		if (!id || kmapx_entry_is_global(symbol) != are_global)
 			continue;
-		kmapx_die_begin(c->dwarf, DW_TAG_variable, false);
-		kmapx_die_string(c->dwarf, DW_AT_name, kmapx_entry_name(c->owner, symbol));
+		kmapx_die_begin_named(c->dwarf, DW_TAG_variable, false,
+				      kmapx_entry_name(c->owner, symbol));
 		if (are_global)
 			kmapx_die_flag(c->dwarf, DW_AT_external);
 		refer_to_type(c, id);
@@ -262,7 +243,7 @@ static void put_owner(struct converter *c, const struct kmapx_owner *owner)
 	count_prototypes(c, first_id, end_id);
 	for (uint32_t id = first_id; id < end_id; id++) {
 		kmapx_dwarf_label(c->dwarf, label_of(c, id));
-		put_btf_type(c, btf__type_by_id(btf, id));
+		put_btf_type(c, id);
 	}
 	/* Debuggers take the first of a name, so the globals go before the statics. */
 	put_variables(c, true);
@@ -281,11 +262,11 @@ static void put_needed_base_types(struct converter *c, const struct kmapx_owner 
 	c->btf = kmapx_btf_of(c->types, module);
 	needed = find_needed_base_types(c, has_unique_tag);
 	kmapx_array_for_each(id, &needed) {
-		const struct btf_type *type = btf__type_by_id(c->btf, *id);
+		const struct btf_type *type = type_by_id(c, *id);
 
 		kmapx_dwarf_label(c->dwarf, *id);
 		if (!has_unique_tag[*id])
-			put_btf_type(c, type);
+			put_btf_type(c, *id);
 		else if (btf_is_struct(type))
 			put_declaration(c, type, DW_TAG_structure_type);
 		else if (btf_is_union(type))
@@ -298,13 +279,33 @@ static void put_needed_base_types(struct converter *c, const struct kmapx_owner 
 
 static void add_raw_btf(struct kmapx_image *image, const struct btf *btf)
 {
-	struct kmapx_bytes copy = { 0 };
+	struct kmapx_image_section section = { .type = SHT_PROGBITS };
 	uint32_t size = 0;
-	const void *raw = btf__raw_data(btf, &size);
+
+	section.borrowed = btf__raw_data(btf, &size);
+	section.size = size;
+	xcheck(!section.borrowed);
+	kmapx_image_add_section(image, ".BTF", section);
+}
+
+/* Reads a member of the struct btf_header that starts @raw. */
+#define header_field(raw, member, big_endian) \
+	kmapx_load((raw) + offsetof(struct btf_header, member), sizeof(uint32_t), big_endian)
+
+static void fill_base_table(struct base_table *table, const struct btf *base)
+{
+	bool big_endian = btf__endianness(base) == BTF_BIG_ENDIAN;
+	uint32_t size;
+	const char *raw = btf__raw_data(base, &size);
 
 	xcheck(!raw);
-	kmapx_bytes_put(&copy, raw, size);
-	kmapx_image_add_bytes(image, ".BTF", copy);
+	table->names = raw + header_field(raw, hdr_len, big_endian) +
+		       header_field(raw, str_off, big_endian);
+	table->names_size = (uint32_t)header_field(raw, str_len, big_endian);
+	table->nr_types = btf__type_cnt(base);
+	table->types = (const struct btf_type **)xcalloc(table->nr_types, sizeof(*table->types));
+	for (uint32_t id = 0; id < table->nr_types; id++)
+		table->types[id] = btf__type_by_id(base, id);
 }
 
 static bool has_functions(const struct kmapx_snapshot *snap)
@@ -334,11 +335,15 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 	for (size_t i = 0; i < snap->owners.count; i++)
 		nr_labels += btf__type_cnt(types->owners[i].btf) - c.first_own_id;
 	c.functions = xcalloc(snap->nr_symbols, sizeof(*c.functions));
-	c.dwarf = kmapx_dwarf_writer_create(image, nr_labels);
+	c.function_symbols = xcalloc(nr_labels, sizeof(*c.function_symbols));
+	call_cache_init(&c.calls, types);
+	c.dwarf = kmapx_dwarf_writer_create(image, nr_labels, nr_labels * DWARF_PER_TYPE);
 
 	begin_compile_unit(&c, has_line_table);
 	if (only && !kmapx_owner_is_core(only))
 		put_needed_base_types(&c, only, has_unique_tag);
+	else
+		fill_base_table(&c.base, types->base);
 	for (size_t i = 0; i < snap->owners.count; i++)
 		if (!only || snap->owners.at[i] == only)
 			put_owner(&c, snap->owners.at[i]);
@@ -346,7 +351,11 @@ void kmapx_image_add_types(struct kmapx_image *image, const struct kmapx_types *
 	if (!only)
 		put_probe_points(&c, kmapx_core(snap));
 	kmapx_dwarf_writer_finish(c.dwarf);
+	free((void *)c.base.types);
 	free(c.functions);
+	free(c.function_symbols);
+	call_cache_deinit(&c.calls);
+	kmapx_bytes_deinit(&c.expression);
 
 	if (has_line_table)
 		add_line_table(image);

@@ -4,6 +4,8 @@
  * and has elf/kernel.c write one ELF file, or drgn_files.c one for each owner. With --reduce it
  * runs elf/reduced.c on a vmlinux.
  */
+#include <malloc.h>
+
 #include "cli.h"
 #include "drgn_files.h"
 #include "elf/kernel.h"
@@ -15,6 +17,9 @@
 	"the input of --from has only tables. Give a dump, a kernel image or a file from 'kmapx save --full'"
 #define HYPERVISOR_HIDDEN \
 	"KVM's hypervisor code is left as zeros: reading it stops a machine with kvm-arm.mode=protected"
+
+/* The most that glibc takes for M_MMAP_THRESHOLD. */
+#define HEAP_BLOCK_SIZE_MAX (32 << 20)
 
 /* The command line. See options[]. */
 static struct {
@@ -225,12 +230,25 @@ static void reduce_vmlinux(void)
 	kmapx_elf_file_close(&vmlinux);
 }
 
+/*
+ * The output fits in the memory that reading the code has freed. By itself glibc would give that
+ * back to the kernel, and then take a fault for each new page.
+ */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, HEAP_BLOCK_SIZE_MAX);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BLOCK_SIZE_MAX);
+#endif
+}
+
 static int run(int argc, char **argv)
 {
 	if (args.crash && chooses_contents())
 		cli_die_usage("--crash takes no other option that chooses the contents");
 	output_choose(args.output);
 	output_refuse_terminal();
+	keep_freed_memory();
 	if (args.reduce)
 		reduce_vmlinux();
 	else if (args.crash)
