@@ -19,10 +19,41 @@ struct code {
 	int64_t entry;
 };
 
+/* Jcc, LOOP, JRCXZ and JMP, with a distance of one byte. */
+static bool x86_is_short_jump(uint8_t opcode)
+{
+	return x86_form(x86_plain_forms, opcode) == 'j';
+}
+
+/*
+ * A jump ends with the distance from its end to its target. Few functions have any bytes that would
+ * be the distance to their entry, and looking for those costs a fraction of decoding.
+ */
+static bool x86_has_distance_to_entry(const struct code *code)
+{
+	const uint8_t *bytes = code->bytes;
+	/* A short jump that ends later than this can't reach back. */
+	int64_t short_end_max = kmapx_min((int64_t)code->size, code->entry - INT8_MIN);
+	uint32_t distance = (uint32_t)code->entry - sizeof(distance);
+
+	for (int64_t end = 2; end <= short_end_max; end++)
+		if (bytes[end - 1] == (uint8_t)(code->entry - end) &&
+		    x86_is_short_jump(bytes[end - 2]))
+			return true;
+	if (code->size < sizeof(distance))
+		return false;
+	for (const uint8_t *last = bytes + code->size - sizeof(distance); bytes <= last; bytes++)
+		if (kmapx_load(bytes, sizeof(distance), false) == distance--)
+			return true;
+	return false;
+}
+
 static bool x86_jumps_to_entry(const struct code *code)
 {
 	struct x86_insn insn;
 
+	if (!x86_has_distance_to_entry(code))
+		return false;
 	for (size_t at = 0; at < code->size; at += insn.length) {
 		const uint8_t *bytes = code->bytes + at;
 
@@ -52,29 +83,40 @@ static bool arm64_jumps_to_entry(const struct code *code)
 static bool s390_jumps_to_entry(const struct code *code)
 {
 	struct kmapx_frame ignored = { 0 };
-	struct kmapx_step step;
 
-	for (size_t at = 0; at < code->size; at += step.length) {
-		step = kmapx_decoder_s390.step(code->bytes, code->size, at, &ignored);
-		if ((step.flow == KMAPX_FLOW_BRANCH || step.flow == KMAPX_FLOW_JUMP) &&
-		    (int64_t)at + step.target == code->entry)
+	for (size_t at = 0; at < code->size; at += s390_length(code->bytes + at)) {
+		const uint8_t *insn = code->bytes + at;
+		enum kmapx_flow flow;
+
+		/* Only an instruction that would lead there, if it were a branch, is decoded. */
+		if (s390_length(insn) == S390_HALFWORD || s390_length(insn) > code->size - at ||
+		    (int64_t)at + s390_relative_offset(insn) != code->entry)
+			continue;
+		flow = kmapx_decoder_s390.step(code->bytes, code->size, at, &ignored).flow;
+		if (flow == KMAPX_FLOW_BRANCH || flow == KMAPX_FLOW_JUMP)
 			return true;
 	}
 	return false;
 }
 
-/* Whether @part, in the region @text whose code is @bytes, may jump to the address @entry. */
-static bool may_jump_to(const struct kmapx_region *text, const uint8_t *bytes,
-			const struct kmapx_entry *part, uint64_t entry)
+/* A region of code, with its bytes. */
+struct text {
+	const struct kmapx_region *region;
+	const uint8_t *bytes;
+	enum kmapx_isa isa;
+};
+
+/* Whether @part, in @text, may jump to the address @entry. */
+static bool may_jump_to(const struct text *text, const struct kmapx_entry *part, uint64_t entry)
 {
-	uint64_t offset = part->address - text->start;
+	uint64_t offset = part->address - text->region->start;
 	struct code code = { .size = part->size, .entry = (int64_t)(entry - part->address) };
 
-	if (offset >= text->size || part->size > text->size - offset)
+	if (offset >= text->region->size || part->size > text->region->size - offset)
 		return true;
-	code.bytes = bytes + offset;
+	code.bytes = text->bytes + offset;
 
-	switch (kmapx_machine_of(&text->owner->snapshot->kernel)->isa) {
+	switch (text->isa) {
 	case KMAPX_ISA_X86_64:
 		return x86_jumps_to_entry(&code);
 	case KMAPX_ISA_ARM64:
@@ -112,10 +154,9 @@ static size_t find_entry(const struct kmapx_unwind *unwind, uint64_t address)
 }
 
 /* Removes the entries that a cold part jumps to. Returns 0 or -ENOMEM. */
-static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_region *text,
-			    const uint8_t *bytes)
+static int check_cold_parts(struct kmapx_unwind *unwind, const struct text *text)
 {
-	struct kmapx_entry_run symbols = kmapx_region_entries(text);
+	struct kmapx_entry_run symbols = kmapx_region_entries(text->region);
 	/* By the result of find_entry(), so one more than there are entries. */
 	bool *loops = calloc(unwind->entries.count + 1, sizeof(*loops));
 	const struct kmapx_entry *symbol;
@@ -125,12 +166,15 @@ static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_regi
 	if (!loops)
 		return -ENOMEM;
 	kmapx_array_for_each(symbol, &symbols) {
-		const struct kmapx_entry *hot_part = find_hot_part(text->owner, symbol);
+		const struct kmapx_entry *hot_part;
 
+		/* Half of x86's symbols name the padding before a function. */
+		if (symbol->kind == KMAPX_PREFIX)
+			continue;
+		hot_part = find_hot_part(text->region->owner, symbol);
 		if (!hot_part)
 			continue;
-		if (symbol->address < decoded_end ||
-		    may_jump_to(text, bytes, symbol, hot_part->address))
+		if (symbol->address < decoded_end || may_jump_to(text, symbol, hot_part->address))
 			loops[find_entry(unwind, hot_part->address)] = true;
 		decoded_end = kmapx_max(decoded_end, symbol->address + symbol->size);
 	}
@@ -142,10 +186,15 @@ static int check_cold_parts(struct kmapx_unwind *unwind, const struct kmapx_regi
 	return 0;
 }
 
-int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *region,
 		      const uint8_t *bytes)
 {
-	struct kmapx_entry_run symbols = kmapx_region_entries(text);
+	const struct text text = {
+		.region = region,
+		.bytes = bytes,
+		.isa = kmapx_machine_of(&region->owner->snapshot->kernel)->isa,
+	};
+	struct kmapx_entry_run symbols = kmapx_region_entries(region);
 	const struct kmapx_entry *symbol;
 	uint64_t decoded_end = 0;
 
@@ -154,17 +203,12 @@ int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *te
 		if (!kmapx_entry_is_sized_function(symbol) || symbol->address < decoded_end)
 			continue;
 		decoded_end = symbol->address + symbol->size;
-		if (may_jump_to(text, bytes, symbol, symbol->address))
+		if (may_jump_to(&text, symbol, symbol->address))
 			continue;
 		if (kmapx_array_push(&unwind->entries, symbol->address))
 			return -ENOMEM;
 	}
-	return check_cold_parts(unwind, text, bytes);
-}
-
-bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address)
-{
-	return find_entry(unwind, address) < unwind->entries.count;
+	return check_cold_parts(unwind, &text);
 }
 
 /* Each entry is saved as its distance from the last, which compresses to a fraction. */

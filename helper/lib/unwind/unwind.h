@@ -90,12 +90,11 @@ int kmapx_follow_functions(struct kmapx_unwind *unwind, const struct kmapx_decod
 			   const struct kmapx_region *region, const uint8_t *bytes);
 
 /*
- * Appends the entries of @text, whose code is @bytes, and which lies above the regions that were
+ * Appends the entries of @region, whose code is @bytes, and which lies above the regions that were
  * added before. Returns 0 or -ENOMEM.
  */
-int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *text,
+int kmapx_entries_add(struct kmapx_unwind *unwind, const struct kmapx_region *region,
 		      const uint8_t *bytes);
-bool kmapx_entries_have(const struct kmapx_unwind *unwind, uint64_t address);
 /* These do for the entries what kmapx_unwind_save() and kmapx_unwind_restore() do for the rows. */
 int kmapx_entries_save(const struct kmapx_unwind *unwind, struct kmapx_bytes *bytes);
 int kmapx_entries_restore(struct kmapx_unwind *unwind, const struct kmapx_bytes *bytes);
