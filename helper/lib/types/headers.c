@@ -5,21 +5,29 @@
 
 #define KSYMTAB_NAME_MAX 1024
 
+struct header_reader {
+	struct kmapx_types *types;
+	const struct kmapx_type_index *index;
+	/* Only a vmlinux gives the core named types of its own, which must then be searched. */
+	enum kmapx_spelling_scope core_scope;
+};
+
 /*
  * Gives @entry the type with @spelling, if it has none yet and that one fits. A type that is not
  * complete, as in "extern char name[]", fits any symbol that is not smaller. Returns 0 or -ENOMEM.
  */
-static int apply_type(struct kmapx_types *types, const struct kmapx_type_index *index,
-		      const struct kmapx_owner *owner, const struct kmapx_entry *entry,
-		      const char *spelling, bool is_complete)
+static int apply_type(const struct header_reader *r, const struct kmapx_owner *owner,
+		      const struct kmapx_entry *entry, const char *spelling, bool is_complete)
 {
-	uint32_t *entry_type = kmapx_type_of(types, owner, entry);
-	struct btf *btf = kmapx_btf_of(types, owner);
+	enum kmapx_spelling_scope scope = kmapx_owner_is_core(owner) ? r->core_scope :
+								       KMAPX_SPELLING_ANY;
+	uint32_t *entry_type = kmapx_type_of(r->types, owner, entry);
+	struct btf *btf = kmapx_btf_of(r->types, owner);
 	int id;
 
 	if (*entry_type)
 		return 0;
-	id = kmapx_spelling_parse(index, btf, KMAPX_SPELLING_ANY, spelling);
+	id = kmapx_spelling_parse(r->index, btf, scope, spelling);
 	if (id <= 0)
 		return id == -ENOMEM ? id : 0;
 
@@ -57,8 +65,9 @@ static const struct kmapx_entry *find_declared(const struct kmapx_owner *owner, 
 }
 
 /* @row is "NAME SIZE TYPE", whose SIZE is 0 for an incomplete type. Returns 0 or -ENOMEM. */
-static int apply_row(struct kmapx_types *types, const struct kmapx_type_index *index, char *row)
+static int apply_row(const struct header_reader *r, char *row)
 {
+	const struct kmapx_snapshot *snap = r->types->snap;
 	const char *name = strsep(&row, " ");
 	bool is_complete;
 	char *spelling;
@@ -67,14 +76,14 @@ static int apply_row(struct kmapx_types *types, const struct kmapx_type_index *i
 		return 0;
 	is_complete = strtoul(row, &spelling, 10) != 0;
 
-	for (size_t i = 0; i < types->snap->owners.count; i++) {
-		const struct kmapx_owner *owner = types->snap->owners.at[i];
+	for (size_t i = 0; i < snap->owners.count; i++) {
+		const struct kmapx_owner *owner = snap->owners.at[i];
 		const struct kmapx_entry *entry = find_declared(owner, name);
 
 		/* The module has seen a reason to distrust a declared size that it didn't use. */
 		if (!entry || (is_complete && !kmapx_basis_is_exact(entry->basis)))
 			continue;
-		if (apply_type(types, index, owner, entry, spelling, is_complete))
+		if (apply_type(r, owner, entry, spelling, is_complete))
 			return -ENOMEM;
 	}
 	return 0;
@@ -84,6 +93,7 @@ static int apply_row(struct kmapx_types *types, const struct kmapx_type_index *i
 int kmapx_types_from_headers(struct kmapx_types *types, const struct kmapx_type_index *index,
 			     struct kmapx_error *error)
 {
+	struct header_reader r = { .types = types, .index = index };
 	struct kmapx_lines lines;
 	int err;
 
@@ -93,12 +103,14 @@ int kmapx_types_from_headers(struct kmapx_types *types, const struct kmapx_type_
 	if (err)
 		return err == -ENOMEM ? err : 0;
 
+	if (!kmapx_types_has_own(types, kmapx_core(types->snap)))
+		r.core_scope = KMAPX_SPELLING_BASE_OR_POINTER;
 	while ((err = kmapx_lines_next(&lines, error)) > 0) {
 		bool is_comment = lines.text[0] == '#';
 
 		if (is_comment && strstr(lines.text, " char="))
 			types->char_is_signed = strstr(lines.text, " char=signed");
-		if (!is_comment && apply_row(types, index, lines.text)) {
+		if (!is_comment && apply_row(&r, lines.text)) {
 			err = kmapx_fail_memory(error);
 			break;
 		}

@@ -149,8 +149,9 @@ static int read_without_btf(struct kmapx_types *types, const struct kmapx_option
 static void take_btf_variables(struct kmapx_types *types, const struct kmapx_owner *owner)
 {
 	const struct btf *btf = kmapx_btf_of(types, owner);
+	uint32_t end_id = btf__type_cnt(btf);
 
-	for (uint32_t id = kmapx_types_first_id(types, owner); id < btf__type_cnt(btf); id++) {
+	for (uint32_t id = kmapx_types_first_id(types, owner); id < end_id; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 		const struct kmapx_entry *entry;
 		const char *name;
@@ -202,6 +203,10 @@ static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
 {
 	struct kmapx_type_index index KMAPX_CLEANUP(kmapx_type_index_deinit) = { 0 };
 	const struct kmapx_snapshot *snap = types->snap;
+	/* A dump's snapshot has attachments from a kept file of its boot. */
+	bool has_saved_variables = target->has_saved_results ||
+				   kmapx_attachment_find(snap, kmapx_core(snap),
+							 KMAPX_FULL_VARIABLES);
 	int err;
 
 	types->is_by_clang = kmapx_btf_has_llvm_type(types->base, 1, btf__type_cnt(types->base));
@@ -214,12 +219,10 @@ static int read_with_btf(struct kmapx_types *types, struct kmapx_target *target,
 	err = read_vmlinux(types, options, error);
 	if (err && !is_only_missing(err))
 		return err;
-	if (kmapx_type_index_init(&index, types->base))
+	if ((uses_table || !has_saved_variables) && kmapx_type_index_init(&index, types->base))
 		return kmapx_fail_memory(error);
 
-	/* A dump's snapshot has attachments from a kept file of its boot. */
-	if (target->has_saved_results ||
-	    kmapx_attachment_find(snap, kmapx_core(snap), KMAPX_FULL_VARIABLES))
+	if (has_saved_variables)
 		err = kmapx_types_from_attachments(types, error);
 	else
 		err = read_declarations(types, &index, error);

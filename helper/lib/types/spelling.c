@@ -9,8 +9,10 @@
 #include "types/spelling.h"
 
 #define PARAMETERS_MAX 16
+/* The index has a chain for each value of a hash's highest bits. */
+#define INDEX_BITS 15
 
-/* A word "KIND:NAME" or "KIND:NAME:SIZE" of a spelling. parse_named() repeats the lengths. */
+/* A word "KIND:NAME" or "KIND:NAME:SIZE" of a spelling. */
 struct named_type {
 	char kind[16];
 	char name[128];
@@ -26,6 +28,23 @@ struct parser {
 	const char *rest;
 };
 
+/* Returns how many bytes come before @separator, a space or the end. */
+static size_t word_length(const char *text, char separator)
+{
+	size_t length = 0;
+
+	while (text[length] && text[length] != ' ' && text[length] != separator)
+		length++;
+	return length;
+}
+
+static const char *skip_spaces(const char *text)
+{
+	while (*text == ' ')
+		text++;
+	return text;
+}
+
 /*
  * The order of a name's words doesn't count, and nor does the word "int": gcc's "long unsigned int"
  * is clang's "unsigned long".
@@ -35,11 +54,11 @@ static uint64_t hash_name(const char *name)
 	uint64_t sum = 0;
 
 	while (*name) {
-		size_t length = strcspn(name, " ");
+		size_t length = word_length(name, ' ');
 
 		if (length != strlen("int") || !kmapx_starts_with(name, "int"))
 			sum += kmapx_hash(0, name, length);
-		name += length + strspn(name + length, " ");
+		name = skip_spaces(name + length);
 	}
 	return sum;
 }
@@ -60,37 +79,40 @@ static const char *kind_of(const struct btf_type *type)
 	return NULL;
 }
 
-static int compare_index_entries(const void *left, const void *right)
+static uint32_t *chain_of(const struct kmapx_type_index *index, const char *name)
 {
-	const struct kmapx_type_index_entry *a = left;
-	const struct kmapx_type_index_entry *b = right;
-
-	if (a->name_hash != b->name_hash)
-		return KMAPX_COMPARE(a->name_hash, b->name_hash);
-	return KMAPX_COMPARE(a->id, b->id);
+	return &index->heads[hash_name(name) >> (64 - INDEX_BITS)];
 }
 
 int kmapx_type_index_init(struct kmapx_type_index *index, const struct btf *base)
 {
-	*index = (struct kmapx_type_index){ .base = base };
-	for (uint32_t id = 1; id < btf__type_cnt(base); id++) {
-		const struct btf_type *type = btf__type_by_id(base, id);
-		const char *name = btf__name_by_offset(base, type->name_off);
-		struct kmapx_type_index_entry entry = { .id = id };
+	uint32_t nr_types = btf__type_cnt(base);
 
-		if (!kind_of(type) || !name || !*name)
+	*index = (struct kmapx_type_index){
+		.base = base,
+		.heads = calloc((size_t)1 << INDEX_BITS, sizeof(*index->heads)),
+		.next = calloc(nr_types, sizeof(*index->next)),
+	};
+	if (!index->heads || !index->next)
+		return -ENOMEM;
+	for (uint32_t id = nr_types - 1; id > 0; id--) {
+		const struct btf_type *type = btf__type_by_id(base, id);
+		const char *name = kind_of(type) ? btf__name_by_offset(base, type->name_off) : NULL;
+		uint32_t *head;
+
+		if (!name || !*name)
 			continue;
-		entry.name_hash = hash_name(name);
-		if (kmapx_array_push(&index->entries, entry))
-			return -ENOMEM;
+		head = chain_of(index, name);
+		index->next[id] = *head;
+		*head = id;
 	}
-	kmapx_array_sort(&index->entries, compare_index_entries);
 	return 0;
 }
 
 void kmapx_type_index_deinit(struct kmapx_type_index *index)
 {
-	free(index->entries.at);
+	free(index->heads);
+	free(index->next);
 }
 
 /* BTF often has one type twice. Two count as one if their sizes and members' names are the same. */
@@ -134,7 +156,7 @@ static void try_match(const struct btf *btf, uint32_t id, const struct named_typ
 	const struct btf_type *type = btf__type_by_id(btf, id);
 	const char *kind = kind_of(type);
 
-	if (!kind || strcmp(kind, wanted->kind) != 0 || !has_name(btf, type, wanted->name))
+	if (!kind || !has_name(btf, type, wanted->name) || strcmp(kind, wanted->kind) != 0)
 		return;
 	if (wanted->size && btf__resolve_size(btf, id) != (int64_t)wanted->size)
 		return;
@@ -148,17 +170,17 @@ static void try_match(const struct btf *btf, uint32_t id, const struct named_typ
 static int find_named(const struct parser *p, const struct named_type *wanted)
 {
 	const struct kmapx_type_index *index = p->index;
-	uint64_t hash = hash_name(wanted->name);
 	struct match own = { 0 };
 	struct match base = { 0 };
-	size_t i;
 
-	if (p->scope == KMAPX_SPELLING_ANY)
-		for (uint32_t id = btf__type_cnt(index->base); id < btf__type_cnt(p->btf); id++)
+	if (p->scope == KMAPX_SPELLING_ANY) {
+		uint32_t end_id = btf__type_cnt(p->btf);
+
+		for (uint32_t id = btf__type_cnt(index->base); id < end_id; id++)
 			try_match(p->btf, id, wanted, &own);
-	kmapx_array_bisect(i, &index->entries, index->entries.at[i].name_hash < hash);
-	for (; i < index->entries.count && index->entries.at[i].name_hash == hash; i++)
-		try_match(p->btf, index->entries.at[i].id, wanted, &base);
+	}
+	for (uint32_t id = *chain_of(index, wanted->name); id; id = index->next[id])
+		try_match(p->btf, id, wanted, &base);
 
 	if (own.is_ambiguous)
 		return -ENOENT;
@@ -174,20 +196,31 @@ static int find_named(const struct parser *p, const struct named_type *wanted)
  */
 static int parse_type(struct parser *p, bool is_pointed_to, unsigned int depth);
 
+/* Copies the field of a word that starts at @field. Returns its end, or NULL if it is unfit. */
+static const char *copy_field(char *to, size_t room, const char *field)
+{
+	size_t length = word_length(field, ':');
+
+	if (!length || length >= room)
+		return NULL;
+	/* "unsigned int" is spelt "unsigned-int". */
+	for (size_t i = 0; i < length; i++)
+		to[i] = (char)(field[i] == '-' ? ' ' : field[i]);
+	to[length] = '\0';
+	return field + length;
+}
+
 static int parse_named(struct parser *p, const char *word, bool is_pointed_to)
 {
-	struct named_type wanted = { 0 };
-	int length = 0;
+	struct named_type wanted;
+	const char *end = copy_field(wanted.kind, sizeof(wanted.kind), word);
 	int id;
 
-	if (sscanf(word, "%15[a-z]:%127[^: ]%n", wanted.kind, wanted.name, &length) != 2)
+	if (end)
+		end = copy_field(wanted.name, sizeof(wanted.name), end + 1);
+	if (!end)
 		return -ENOENT;
-	if (word[length] == ':')
-		wanted.size = strtoul(word + length + 1, NULL, 10);
-	/* "unsigned int" is spelt "unsigned-int". */
-	for (char *at = wanted.name; *at; at++)
-		if (*at == '-')
-			*at = ' ';
+	wanted.size = *end == ':' ? strtoul(end + 1, NULL, 10) : 0;
 
 	id = find_named(p, &wanted);
 	if (p->scope == KMAPX_SPELLING_BASE_ONLY)
@@ -248,13 +281,13 @@ static int parse_derived(struct parser *p, const char *word, bool is_pointed_to,
 
 static int parse_type(struct parser *p, bool is_pointed_to, unsigned int depth)
 {
-	const char *word = p->rest + strspn(p->rest, " ");
-	size_t length = strcspn(word, " ");
+	const char *word = skip_spaces(p->rest);
+	size_t length = word_length(word, ' ');
 
 	p->rest = word + length;
 	if (!length || depth > KMAPX_TYPE_DEPTH_MAX)
 		return -ENOENT;
-	if (memchr(word, ':', length))
+	if (word_length(word, ':') < length)
 		return parse_named(p, word, is_pointed_to);
 	if (kmapx_starts_with(word, "void"))
 		return 0;

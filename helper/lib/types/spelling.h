@@ -5,15 +5,11 @@
 
 #include "types/types.h"
 
-struct kmapx_type_index_entry {
-	uint64_t name_hash;
-	uint32_t id;
-};
-
-/* The named types of the kernel's own BTF, sorted by the hashes of their names. */
+/* A hash table of the named types of the kernel's own BTF. Each chain is in order of id. */
 struct kmapx_type_index {
 	const struct btf *base;
-	KMAPX_ARRAY(struct kmapx_type_index_entry) entries;
+	/* The id of each chain's first type; and by id, that of the next. 0 ends a chain. */
+	uint32_t *heads, *next;
 };
 
 /* Returns 0 or -ENOMEM. Either way, kmapx_type_index_deinit() must follow. */
@@ -24,6 +20,8 @@ void kmapx_type_index_deinit(struct kmapx_type_index *index);
 enum kmapx_spelling_scope {
 	/* The base's types and the owner's own, and behind a pointer any struct at all. */
 	KMAPX_SPELLING_ANY,
+	/* The same, for an owner that has no named types of its own. */
+	KMAPX_SPELLING_BASE_OR_POINTER,
 	KMAPX_SPELLING_BASE_ONLY,
 };
 

@@ -195,6 +195,16 @@ static int list_untyped(struct table_reader *r)
 	return 0;
 }
 
+/* Most names differ early, so this costs less than kmapx_starts_with(). */
+static bool has_prefix(const char *name, const char *prefix)
+{
+	while (*prefix && *prefix == *name) {
+		prefix++;
+		name++;
+	}
+	return !*prefix;
+}
+
 /*
  * A prefix says less than a name, so the type must fill the symbol, and only the first prefix that
  * a name has counts. Returns 0 or -ENOMEM.
@@ -211,7 +221,7 @@ static int apply_to_prefix(struct table_reader *r, const char *prefix, const cha
 		const struct kmapx_entry *variable = r->unmatched.at[i];
 		const char *name = kmapx_entry_name(r->core, variable);
 
-		if (!kmapx_starts_with(name, prefix)) {
+		if (!has_prefix(name, prefix)) {
 			r->unmatched.at[nr_left++] = variable;
 			continue;
 		}
@@ -253,7 +263,7 @@ int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_in
 	r.has_redzones = kmapx_core_entry(types->snap, "__asan_register_globals");
 
 	while (*table && !err) {
-		size_t length = strcspn(table, "\n");
+		size_t length = (size_t)(strchrnul(table, '\n') - table);
 		char row[ROW_MAX];
 
 		if (length < sizeof(row)) {
@@ -261,7 +271,7 @@ int kmapx_types_from_table(struct kmapx_types *types, const struct kmapx_type_in
 			row[length] = '\0';
 			err = apply_row(&r, row);
 		}
-		table += length + strspn(table + length, "\n");
+		table += length + (table[length] == '\n');
 	}
 	free((void *)r.unmatched.at);
 	return err;
