@@ -365,6 +365,11 @@ int kmapx_dump_open(const char *path, struct kmapx_target **target, struct kmapx
 	return 0;
 }
 
+int kmapx_dump_keep_pages(struct kmapx_target *target)
+{
+	return kmapx_dump_file_keep_pages(&to_dump(target)->file);
+}
+
 const char *kmapx_dump_arch(const struct kmapx_target *target)
 {
 	return to_dump(target)->file.arch;

@@ -11,6 +11,9 @@
  */
 int kmapx_dump_open(const char *path, struct kmapx_target **dump, struct kmapx_error *error);
 
+/* Has a compressed dump keep up to 64 MiB of the pages that it unpacks. Returns 0 or -ENOMEM. */
+int kmapx_dump_keep_pages(struct kmapx_target *dump);
+
 /* Returns uname's name for the dump's machine, which kmapx_machine_find() knows. */
 const char *kmapx_dump_arch(const struct kmapx_target *dump);
 

@@ -112,6 +112,7 @@ int kmapx_dump_file_open(struct kmapx_dump_file *file, const char *path, struct 
 void kmapx_dump_file_close(struct kmapx_dump_file *file)
 {
 	kmapx_kdump_close(file);
+	free(file->kept);
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->segments.loads.at);
@@ -137,11 +138,51 @@ static const GElf_Phdr *find_segment(struct kmapx_dump_file *file, uint64_t addr
 	return NULL;
 }
 
+/* A page has one slot, by its number. A kernel's image is contiguous, and has fewer pages. */
+#define NR_KEPT_PAGES 16384
+
+/* libkdumpfile's own cache is a list, which is slow to search at this size. */
+struct kmapx_kept_pages {
+	/* 1 + the number of the page in each slot, or 0. */
+	uint64_t numbers[NR_KEPT_PAGES];
+	uint8_t pages[NR_KEPT_PAGES][KMAPX_DUMP_PAGE];
+};
+
+int kmapx_dump_file_keep_pages(struct kmapx_dump_file *file)
+{
+	if (!file->kdump || file->kept)
+		return 0;
+	file->kept = calloc(1, sizeof(*file->kept));
+	return file->kept ? 0 : -ENOMEM;
+}
+
+static int read_kept(struct kmapx_dump_file *file, uint64_t address, void *to, size_t size,
+		     struct kmapx_error *error)
+{
+	uint64_t number = address / KMAPX_DUMP_PAGE;
+	size_t slot = number % NR_KEPT_PAGES;
+	uint8_t *page = file->kept->pages[slot];
+
+	if (file->kept->numbers[slot] != number + 1) {
+		int err = kmapx_kdump_read(file, number * KMAPX_DUMP_PAGE, page, KMAPX_DUMP_PAGE,
+					   error);
+
+		file->kept->numbers[slot] = err ? 0 : number + 1;
+		if (err)
+			return err;
+	}
+	memcpy(to, page + address % KMAPX_DUMP_PAGE, size);
+	return 0;
+}
+
 int kmapx_dump_file_read(struct kmapx_dump_file *file, uint64_t address, void *to, size_t size,
 			 struct kmapx_error *error)
 {
 	const GElf_Phdr *segment;
 
+	/* Only a corrupt page table can lead to a read across two pages. */
+	if (file->kept && size <= KMAPX_DUMP_PAGE - address % KMAPX_DUMP_PAGE)
+		return read_kept(file, address, to, size, error);
 	if (file->kdump)
 		return kmapx_kdump_read(file, address, to, size, error);
 	/* What makedumpfile leaves out lies past a segment's bytes, and was not all zeros. */

@@ -28,6 +28,8 @@ struct kmapx_dump_file {
 	size_t last_segment;
 	/* libkdumpfile's, or NULL for an ELF file. */
 	void *kdump;
+	/* The pages that libkdumpfile has unpacked, or NULL if they are not kept. */
+	struct kmapx_kept_pages *kept;
 };
 
 /* @file is all zeros, and needs kmapx_dump_file_close() even after a failure. */
@@ -39,6 +41,9 @@ void kmapx_dump_file_close(struct kmapx_dump_file *file);
  */
 int kmapx_dump_file_read(struct kmapx_dump_file *file, uint64_t address, void *to, size_t size,
 			 struct kmapx_error *error);
+
+/* See kmapx_dump_keep_pages(). */
+int kmapx_dump_file_keep_pages(struct kmapx_dump_file *file);
 
 /* For dump_file.c and kdump.c. */
 

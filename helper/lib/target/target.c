@@ -128,7 +128,7 @@ int kmapx_target_read_number(const struct kmapx_target *target, const struct kma
 	return 0;
 }
 
-/* Reads from @start up to @end, and leaves the forbidden parts of @to as they are. */
+/* Reads from @start up to @end, with zeros for the forbidden parts. */
 static int read_around_forbidden(const struct kmapx_target *target, uint64_t start, uint64_t end,
 				 uint8_t *to, struct kmapx_error *error)
 {
@@ -138,6 +138,7 @@ static int read_around_forbidden(const struct kmapx_target *target, uint64_t sta
 		int err;
 
 		if (span) {
+			memset(to + (next - start), 0, kmapx_min(span->end, end) - next);
 			next = span->end;
 			continue;
 		}
@@ -154,8 +155,9 @@ int kmapx_target_read_code(const struct kmapx_target *target, const struct kmapx
 			   uint8_t *to, struct kmapx_error *error)
 {
 	const struct kmapx_region *region;
+	/* This much of @to has been read or zeroed. */
+	uint64_t done = 0;
 
-	memset(to, 0, range->size);
 	kmapx_owner_for_each_region(region, range->owner) {
 		uint64_t start = kmapx_max(region->start, range->start);
 		uint64_t end = kmapx_min(region->start + region->size, range->start + range->size);
@@ -163,10 +165,14 @@ int kmapx_target_read_code(const struct kmapx_target *target, const struct kmapx
 
 		if (!kmapx_region_is_code(region) || start >= end)
 			continue;
+		if (start - range->start > done)
+			memset(to + done, 0, start - range->start - done);
 		err = read_around_forbidden(target, start, end, to + (start - range->start), error);
 		if (err)
 			return err;
+		done = kmapx_max(done, end - range->start);
 	}
+	memset(to + done, 0, range->size - done);
 	return 0;
 }
 
