@@ -17,6 +17,8 @@ struct kmapx_request {
 	char *const *modules;
 	/* Of a dump, read only the core's symbols, with gaps for sizes, and where its BTF lies. */
 	bool wants_only_core_names;
+	/* The caller will read a dump's code and BTF again, so unpacked pages are worth keeping. */
+	bool rereads_memory;
 	/*
 	 * The caller takes addresses only from a struct kmapx_symbol or kmapx_symtab_address(), and
 	 * neither copies the snapshot nor asks for a range of entries. The index's entries then

@@ -128,6 +128,8 @@ int kmapx_loader_read_dump(struct kmapx_loader *loader, const char *path, struct
 	if (err)
 		return err;
 	loader->draft->caps.is_dumped = true;
+	if (loader->request->rereads_memory && kmapx_dump_keep_pages(walk.target))
+		return kmapx_fail_memory(error);
 	err = read_dumped_symbols(&walk);
 	if (err)
 		return err;
