@@ -259,10 +259,10 @@ static int derive_rows(struct kmapx_unwind *unwind, const struct kmapx_region *t
 	return 0;
 }
 
-/* Finds the entries, if there are types to place arguments by; and the rows, unless ORC has them.
- */
+/* Finds the entries, if @wants_entries; and the rows, unless ORC has them. */
 static int examine_text(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-			const struct kmapx_region *text, struct kmapx_error *error)
+			const struct kmapx_region *text, bool wants_entries,
+			struct kmapx_error *error)
 {
 	struct kmapx_unwind *unwind = &debug->unwind[text->owner->index];
 	const uint8_t *code = kmapx_debuginfo_code(debug, text);
@@ -278,7 +278,7 @@ static int examine_text(struct kmapx_debuginfo *debug, const struct kmapx_target
 			return spare_the_rest(debug, text->owner, err, error);
 		code = copy;
 	}
-	if (debug->types && kmapx_entries_add(unwind, text, code))
+	if (wants_entries && kmapx_entries_add(unwind, text, code))
 		err = kmapx_fail_memory(error);
 	else if (!debug->unwinds_by_orc)
 		err = derive_rows(unwind, text, code, error);
@@ -287,18 +287,18 @@ static int examine_text(struct kmapx_debuginfo *debug, const struct kmapx_target
 }
 
 static int examine_all_text(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-			    struct kmapx_error *error)
+			    bool wants_entries, struct kmapx_error *error)
 {
 	const struct kmapx_region *region;
 
-	if (debug->unwinds_by_orc && !debug->types)
+	if (debug->unwinds_by_orc && !wants_entries)
 		return 0;
 	kmapx_array_for_each(region, &debug->snap->regions) {
 		int err;
 
 		if (!has_functions(region) || !has_steady_code(region))
 			continue;
-		err = examine_text(debug, target, region, error);
+		err = examine_text(debug, target, region, wants_entries, error);
 		if (err)
 			return err;
 	}
@@ -351,7 +351,7 @@ static int read_saved_rows(struct kmapx_debuginfo *debug, struct kmapx_error *er
 }
 
 static int read_unwind(struct kmapx_debuginfo *debug, const struct kmapx_target *target,
-		       struct kmapx_error *error)
+		       const struct kmapx_debug_request *parts, struct kmapx_error *error)
 {
 	int err = 0;
 
@@ -363,7 +363,7 @@ static int read_unwind(struct kmapx_debuginfo *debug, const struct kmapx_target 
 	if (debug->unwinds_by_orc)
 		err = read_orc(debug, target, error);
 	if (!err)
-		err = examine_all_text(debug, target, error);
+		err = examine_all_text(debug, target, debug->types && !parts->no_entries, error);
 	if (err)
 		for (size_t i = 0; i < debug->snap->owners.count; i++)
 			debug->unwind[i].rows.count = 0;
@@ -423,7 +423,8 @@ static int read_from_memory(struct kmapx_debuginfo *debug, struct kmapx_target *
 			return err;
 	}
 	if (reads_unwind)
-		return judge_part(&debug->no_unwind, read_unwind(debug, target, error), error);
+		return judge_part(&debug->no_unwind, read_unwind(debug, target, parts, error),
+				  error);
 	return 0;
 }
 
@@ -507,12 +508,14 @@ static int read_parts(struct kmapx_debuginfo *debug, const struct kmapx_options 
 int kmapx_debuginfo_open(struct kmapx_debuginfo *debug, const struct kmapx_request *request,
 			 const struct kmapx_debug_request *parts, struct kmapx_error *error)
 {
+	struct kmapx_request own_request = *request;
 	int nr_tries = 0;
 	int err;
 
+	own_request.rereads_memory = parts->code || parts->unwind;
 	do {
 		*debug = (struct kmapx_debuginfo){ 0 };
-		err = kmapx_snapshot_open(request, &debug->snap, error);
+		err = kmapx_snapshot_open(&own_request, &debug->snap, error);
 		if (err)
 			return err;
 		if (parts->amend)

@@ -13,6 +13,8 @@
 struct kmapx_debug_request {
 	/* The parts to read, as far as the target has them. */
 	bool types, slide, code, unwind;
+	/* Leave out the functions' entries, which come with types and rows together. */
+	bool no_entries;
 	/* Leave out the shipped table's types. A saved file gets those when it is read. */
 	bool only_recorded_types;
 	/* If a module goes while it is read, do without its parts, and don't start again. */

@@ -11,7 +11,12 @@ void write_for_crash(void)
 	static char *const no_modules[] = { NULL };
 	const struct kmapx_request request = { .needs = KMAPX_TABLE_BIT(KMAPX_SYMBOLS),
 					       .modules = no_modules };
-	const struct kmapx_debug_request parts = { .types = true, .slide = true, .unwind = true };
+	const struct kmapx_debug_request parts = {
+		.types = true,
+		.slide = true,
+		.unwind = true,
+		.no_entries = true,
+	};
 	struct kmapx_debuginfo debug;
 	struct kmapx_error error;
 	struct output output;
