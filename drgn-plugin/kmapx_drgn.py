@@ -1,19 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A plugin that gives drgn a kernel and its modules where drgn finds no debug package.
 
-It runs "kmapx-elf --drgn --tar" on the running kernel or on drgn's own dump. The files pass through
-a pipe and stay in memory, so none is ever on a disk.
+It runs "kmapx-elf --drgn --tar" on the running kernel or on drgn's own dump. The files stay in
+memory, so none is ever on a disk.
 
 drgn imports this module for every program, so the imports that take time wait until they are used.
 """
 from __future__ import annotations
 
-import io
 import logging
 import os
 import stat
 import weakref
-from typing import Sequence, Tuple
+from typing import BinaryIO, Sequence, Tuple
 
 import drgn
 
@@ -95,8 +94,8 @@ def only_dump(candidates: dict[int, FileId]) -> int:
     return fds[0]
 
 
-def run_kmapx_elf(dump_fd: int | None) -> bytes:
-    """Returns the archive for that dump, or for the running kernel. Passes warnings on."""
+def run_kmapx_elf(dump_fd: int | None, archive: BinaryIO) -> None:
+    """Writes the archive for that dump, or for the running kernel. Passes warnings on."""
     import subprocess
 
     program = os.path.join(BINDIR, "kmapx-elf")
@@ -108,8 +107,8 @@ def run_kmapx_elf(dump_fd: int | None) -> bytes:
         command += ["--from", fd_path(dump_fd)]
         passed_fds.append(dump_fd)
     try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True,
-                                pass_fds=passed_fds)
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=archive,
+                                stderr=subprocess.PIPE, pass_fds=passed_fds)
     except OSError as error:
         raise Failure(f"cannot run {program}: {error.strerror}") from None
 
@@ -123,19 +122,21 @@ def run_kmapx_elf(dump_fd: int | None) -> bytes:
         raise Failure(" ".join(lines) or f"{program} failed with status {result.returncode}")
     for line in lines:
         logger.warning("kmapx: %s", line)
-    return result.stdout
 
 
-def unpack(archive: bytes) -> dict[str, bytes]:
-    """Returns each file's contents, by its name with the escapes undone."""
+def read_files(dump_fd: int | None) -> dict[str, bytes]:
+    """Returns the contents of each of kmapx-elf's files, by its name with the escapes undone."""
     import tarfile
     import urllib.parse
 
     files = {}
-    with tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as tar:
-        for member in tar:
-            name = urllib.parse.unquote(os.path.basename(member.name), errors="surrogateescape")
-            files[name] = archive[member.offset_data:member.offset_data + member.size]
+    with open(os.memfd_create("kmapx"), "w+b") as archive:
+        run_kmapx_elf(dump_fd, archive)
+        archive.seek(0)
+        with tarfile.open(fileobj=archive, mode="r:") as tar:
+            for member in tar:
+                name = urllib.parse.unquote(os.path.basename(member.name), errors="surrogateescape")
+                files[name] = os.pread(archive.fileno(), member.size, member.offset_data)
     return files
 
 
@@ -184,10 +185,10 @@ class Finder:
     def make_files(self) -> None:
         if self.dump_fds is None:
             loads = current_loads()
-            self.files = unpack(run_kmapx_elf(None))
+            self.files = read_files(None)
             self.loads = loads
         else:
-            self.files = unpack(run_kmapx_elf(only_dump(self.dump_fds)))
+            self.files = read_files(only_dump(self.dump_fds))
 
     def serve_core(self, kernel: drgn.Module) -> None:
         self.make_files()
