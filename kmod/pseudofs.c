@@ -203,7 +203,7 @@ static int parse_kallsyms(struct kmapx_symtab *symtab, struct file *file, char *
 /* Spares the copies of growing step by step. If this fails, the arrays grow as they are filled. */
 static void reserve_usual_room(struct kmapx_symtab *symtab)
 {
-	/* A small machine has a small kernel, and no memory to spare: it gives about 1%. */
+	/* A small machine has little to spare. One symbol for each 4 KiB of RAM takes 1%. */
 	unsigned long affordable = totalram_pages() * (PAGE_SIZE / SZ_4K);
 	unsigned long count = min_t(unsigned long, USUAL_NR_SYMBOLS, affordable);
 

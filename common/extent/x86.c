@@ -397,7 +397,10 @@ static bool is_doubtful_step(const struct kmapx_code *code, const struct step *s
 	/* A CS before it may be the prefix of a jump to a thunk, or may not. */
 	if (step->at && code->bytes[step->at - 1] == X86_OP_CS)
 		return true;
-	/* An int3 after it may be a kprobe on the true last instruction. */
+	/*
+	 * An int3 after it may be a kprobe on the true last instruction. Misread operands seldom
+	 * lead to the start of a function.
+	 */
 	return leaves_function && has_bytes(code, step->end, BYTES_INT3) &&
 	       !kmapx_code_name_at(code, step->target);
 }

@@ -13,7 +13,7 @@
 struct kmapx_debug_request {
 	/* The parts to read, as far as the target has them. */
 	bool types, slide, code, unwind;
-	/* Leave out the functions' entries, which come with types and rows together. */
+	/* Don't look for the functions' entries, even if both types and unwind rows are read. */
 	bool no_entries;
 	/* Leave out the shipped table's types. A saved file gets those when it is read. */
 	bool only_recorded_types;

@@ -276,7 +276,7 @@ static struct seconds_range place_in_local_zone(time_t as_utc)
 	return range;
 }
 
-/* timegm() for @date in @year. That is slow too, so the start of the last day is kept. */
+/* timegm() for @date in @year. That call is slow, so the start of the last day is kept. */
 static int64_t seconds_as_utc(const struct kmapx_calendar *date, int year)
 {
 	/* A date with no year is tried in two that follow each other. */

@@ -126,7 +126,7 @@ struct kmapx_log_line {
 	uint64_t text_address;
 	enum kmapx_stage stage;
 
-	/* The rest carries over to the next line. */
+	/* The rest carries over to the next line: see kmapx_log_line_carry_over(). */
 	enum kmapx_dump dump;
 	/* This is a part of a long line, and more of it follows. */
 	bool is_unfinished;

@@ -5,7 +5,7 @@
  *
  * 1. Read. kmapx_log_line_read(), in line.h, finds its timestamp, its mentions of addresses and
  *    frames, and what it says of its kernel.
- * 2. Date. kmapx_moments_choose(), in moments.h, finds the states of the kernel that the timestamp
+ * 2. Date. kmapx_moments_views(), in moments.h, finds the states of the kernel that the timestamp
  *    may mean. Each is a view, which view.h can search.
  * 3. Learn. kmapx_log_learn() finds which of the text's boots the line is in, and adds it to that
  *    boot's evidence: whether the build is the snapshot's, and where KASLR put things.

@@ -3,6 +3,7 @@
  * Finds a line's addresses and frames, and which of them belong together. It passes over
  * instructions, what has been cut short, and the addresses and frames of user space and of guests.
  */
+#include <assert.h>
 #include <ctype.h>
 
 #include "alloc/alloc.h"
@@ -10,6 +11,9 @@
 
 /* Shorter numbers are sizes and counts. */
 #define DIGITS_MIN 8
+/* Wherever an address starts, its digits fill one of the blocks that find_hex_block() tries. */
+#define BLOCK_SIZE 4
+static_assert(DIGITS_MIN >= 2 * BLOCK_SIZE - 1, "an address could lie across two blocks");
 /* Smaller numbers are flags, even for a kernel at 0. */
 #define ADDRESS_MIN 0x1000
 /* The hex digits of a 64-bit address. */
@@ -591,13 +595,10 @@ static size_t escaped_blank_length(const char *text)
 	return kmapx_starts_with(text, "\\x0") && text[3] ? strlen("\\x0a") : 0;
 }
 
-/*
- * Goes from @at in blocks of four bytes, and returns the first that is all hex digits, or @limit.
- * Wherever an address starts, it has enough digits to fill a block.
- */
+/* Goes from @at in blocks, and returns the first that is all hex digits, or @limit. */
 static const char *find_hex_block(const char *at, const char *limit)
 {
-	for (; limit - at >= 4; at += 4) {
+	for (; limit - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
 		if (kmapx_classes_of(at[0]) & kmapx_classes_of(at[1]) & kmapx_classes_of(at[2]) &
 		    kmapx_classes_of(at[3]) & KMAPX_HEX_DIGIT)
 			return at;

@@ -124,6 +124,10 @@ static bool was_ever_in_a_module(const struct kmapx_snapshot *snap, uint64_t add
 	return kmapx_range_search_next(&runs);
 }
 
+/*
+ * Whether a search for the frame would ask any module. This must not be stricter than
+ * choose_owner() in view.c, or a name in the core could pass for the only candidate.
+ */
 static bool may_be_frame_in_module(struct kmapx_moments *moments,
 				   const struct kmapx_mention *mention)
 {
@@ -135,7 +139,11 @@ static bool may_be_frame_in_module(struct kmapx_moments *moments,
 	/* Where the kernel gives a size, it names any module too. */
 	if (frame->gap)
 		return false;
-	/* The address is a hint to the search, which then asks only the owners at that place. */
+	/*
+	 * The function's start is a hint to the search, which then asks only the owners there. A
+	 * start of 0 is no hint, and an offset without "0x" leaves the start open: see
+	 * choose_base().
+	 */
 	if (mention->address && start && !frame->is_bare && moments->snap->caps.has_exact_regions)
 		return was_ever_in_a_module(moments->snap, start) ||
 		       was_ever_in_a_module(moments->snap, start - 1);

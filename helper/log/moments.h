@@ -70,7 +70,7 @@ void kmapx_moments_init(struct kmapx_moments *moments, struct kmapx_snapshot *sn
 void kmapx_moments_deinit(struct kmapx_moments *moments);
 /* The calls below are for the line that has @stamp, which must stay as it is meanwhile. */
 void kmapx_moments_choose(struct kmapx_moments *moments, const struct kmapx_stamp *stamp);
-/* The core never changes, so for most lines nothing asks this. */
+/* Returns the moments that the line's stamp may mean. They are worked out on first use. */
 const struct kmapx_line_time *kmapx_moments_time(struct kmapx_moments *moments);
 
 /* Fills in @views, oldest first. Where no module can matter, that is one view of the core. */

@@ -111,7 +111,10 @@ static struct kmapx_date add_delta(const struct kmapx_stamp *previous, char sign
 	return date;
 }
 
-/* Each of the parse_*() functions tries one form, whose first number is at @number. */
+/*
+ * Each of the parse_*() functions tries one form, whose first number is at @number. They share one
+ * @found, so one that fails must leave its ->clock, ->date and ->is_field zero.
+ */
 
 /* "[   12.345678]" */
 static bool parse_bracketed(const struct reader *reader, const char *number, struct found *found)

@@ -14,7 +14,7 @@
 #define SYMBOLS_PER_LIST 4
 /* Asking one owner costs about as much as indexing this many symbols. */
 #define SYMBOLS_PER_PROBE 4
-/* So about one in 30 of the names that no owner has is taken for one that some owner may have. */
+/* With this many bits, about one in 30 absent names is a false positive. */
 #define NAME_BITS_PER_SYMBOL 32
 
 struct owner_list {
@@ -363,7 +363,7 @@ static bool next_by_address(const struct kmapx_search *search, size_t *number)
 	return true;
 }
 
-/* The next owner for @search to ask, or NO_OWNER. */
+/* The next owner for @search to ask, or NO_OWNER. may_be_frame_in_module() relies on this. */
 static size_t choose_owner(const struct kmapx_search *search)
 {
 	struct kmapx_name_index *names = search->view->names;

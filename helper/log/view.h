@@ -138,7 +138,7 @@ struct kmapx_oops_frame {
 	/* Points into the text, and so has no NUL after it. */
 	const char *name;
 	size_t name_length;
-	/* Of all the frame's text. */
+	/* The length of the whole frame in its text. */
 	size_t length;
 	/* The owner's name in the tag, which may be a library's. Empty if it wasn't given. */
 	char module[KMAPX_FRAME_MODULE_MAX];

@@ -68,6 +68,12 @@ static void check(const struct kmapx_decoder *decoder, const char *hex, const ch
 /* lmg %r11,%r15,160(%r15); br %r14 */
 #define S_LEAVE "ebbff0a00004 07fe "
 
+static void a_loop_that_starts_with_a_call_and_moves_sp_goes_by_the_frame_pointer(void **state)
+{
+	/* nop; sub sp, sp, x1; b to the call */
+	ARM64(A_ENTER A_CALL "d503201f cb2163ff 17fffffd", "0:sp+0/0 4:sp+32/-24 8:bp+32/-24 24:-");
+}
+
 static void the_frame_holds_from_the_prologue_to_the_epilogue(void **state)
 {
 	ARM64(A_ENTER A_CALL A_LEAVE, "0:sp+0/0 4:sp+32/-24 16:sp+0/0 20:-");
@@ -199,6 +205,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_frame_holds_from_the_prologue_to_the_epilogue),
+		cmocka_unit_test(
+			a_loop_that_starts_with_a_call_and_moves_sp_goes_by_the_frame_pointer),
 		cmocka_unit_test(after_alloca_the_frame_pointer_leads_to_the_caller),
 		cmocka_unit_test(another_stack_is_left_by_the_frame_record_or_the_back_chain),
 		cmocka_unit_test(what_follows_a_call_that_never_returns_keeps_its_own_frame),

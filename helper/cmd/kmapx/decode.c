@@ -88,6 +88,8 @@ __attribute__((format(printf, 2, 3))) static void warn_at(size_t line, const cha
 	if (vasprintf(&message, format, args) < 0)
 		die_out_of_memory();
 	va_end(args);
+	/* Where both go to one place, the message comes just before its line. */
+	fflush(stdout);
 	cli_warn("%s:%zu: %s", file->name, line - file->nr_lines_before, message);
 	free(message);
 }
@@ -521,8 +523,8 @@ static int run(int argc, char **argv)
 		cli_source.from = dump_path;
 	/* This refuses a bad --color before anything is printed. */
 	style_has_color();
-	/* The filter flushes before each wait, so a large buffer holds nothing back. */
-	if (!isatty(STDOUT_FILENO))
+	/* The filter flushes before it waits for input. --lines may also wait for a download. */
+	if (!isatty(STDOUT_FILENO) && !lines_wanted)
 		setvbuf(stdout, output_buffer, _IOFBF, sizeof(output_buffer));
 
 	kernel.source = source_open(0, &kernel.snap);

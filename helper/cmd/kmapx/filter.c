@@ -122,7 +122,7 @@ static void read_through(const char *path, enum kmapx_packing packing, const str
 		ssize_t nr_read;
 		char *rest;
 
-		/* A preview sees all that a pipe has. */
+		/* With a ->preview, this is a pipe, and all that it has is previewed at once. */
 		if (!filter->preview)
 			wanted = kmapx_min(wanted, READ_SIZE);
 		nr_read = kmapx_stream_read(&stream, buffer + size, wanted, &error);

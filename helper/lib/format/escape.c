@@ -59,7 +59,7 @@ static inline size_t plain_char_length(const unsigned char *at, unsigned int esc
 }
 
 /* Whether @word has only bytes that no escape touches: those from '0' to '~', but the backslash. */
-static bool is_plain_word(uint64_t word)
+static bool needs_no_escape(uint64_t word)
 {
 	uint64_t from_del_on = (word | (word + KMAPX_EACH_BYTE(1))) & KMAPX_EACH_BYTE(0x80);
 
@@ -74,7 +74,7 @@ static size_t plain_run(const unsigned char *at, const unsigned char *end, unsig
 	size_t length;
 
 	while (size - run >= sizeof(uint64_t) &&
-	       is_plain_word(kmapx_word_at((const char *)at + run)))
+	       needs_no_escape(kmapx_word_at((const char *)at + run)))
 		run += sizeof(uint64_t);
 	while ((length = plain_char_length(at + run, escape)))
 		run += length;

@@ -195,16 +195,6 @@ static int list_untyped(struct table_reader *r)
 	return 0;
 }
 
-/* Most names differ early, so this costs less than kmapx_starts_with(). */
-static bool has_prefix(const char *name, const char *prefix)
-{
-	while (*prefix && *prefix == *name) {
-		prefix++;
-		name++;
-	}
-	return !*prefix;
-}
-
 /*
  * A prefix says less than a name, so the type must fill the symbol, and only the first prefix that
  * a name has counts. Returns 0 or -ENOMEM.
@@ -221,7 +211,7 @@ static int apply_to_prefix(struct table_reader *r, const char *prefix, const cha
 		const struct kmapx_entry *variable = r->unmatched.at[i];
 		const char *name = kmapx_entry_name(r->core, variable);
 
-		if (!has_prefix(name, prefix)) {
+		if (!kmapx_starts_with(name, prefix)) {
 			r->unmatched.at[nr_left++] = variable;
 			continue;
 		}

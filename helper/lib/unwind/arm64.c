@@ -328,15 +328,7 @@ static struct kmapx_step step_arm64(const uint8_t *code, size_t size, size_t off
 static size_t __attribute__((flatten)) read_blocks(const uint8_t *code, size_t size, size_t start,
 						   size_t limit, struct kmapx_block *blocks)
 {
-	struct kmapx_block_reader reader = { size, start, limit, blocks, kmapx_entry_frame };
-
-	for (size_t offset = start; offset < limit;) {
-		struct kmapx_step step = step_arm64(code, size, offset, &reader.frame);
-
-		kmapx_block_reader_add(&reader, offset, &step);
-		offset += step.length;
-	}
-	return (size_t)(reader.block - blocks);
+	return kmapx_read_blocks(step_arm64, code, size, start, limit, blocks);
 }
 
 /* The handler is the first function that an entry calls once it has saved the pc. */

@@ -16,7 +16,7 @@ struct kmapx_blocks {
 	const struct kmapx_decoder *decoder;
 	const uint8_t *code;
 	size_t size;
-	/* The blocks that end in a call, a trap or a jump are in order of their offsets. */
+	/* Those that end in a call, trap or jump are in order, unless they start out of step. */
 	KMAPX_ARRAY(struct kmapx_block) list;
 	/* For each KMAPX_INSN_SIZE_MIN bytes: 1 + the index of a block that starts there, or 0. */
 	KMAPX_ARRAY(uint32_t) starts;

@@ -234,7 +234,7 @@ static bool falls_through(enum kmapx_flow flow)
 	return flow == KMAPX_FLOW_NEXT || flow == KMAPX_FLOW_BRANCH;
 }
 
-/* Applies @block's last instruction to the frame of its @state, and sets the rest of that. */
+/* Applies @block's last instruction to @state's frame, and sets its ->flow and ->frame_after. */
 static void take_step(struct follower *f, const struct kmapx_block *block, struct state *state)
 {
 	const struct kmapx_blocks *blocks = &f->blocks;
@@ -260,7 +260,7 @@ static void take_step(struct follower *f, const struct kmapx_block *block, struc
 	}
 }
 
-/* Puts it on the work list that @frame gets to @offset. */
+/* Notes on the work list that the code at @offset is reached with @frame. */
 static inline void queue_frame(struct follower *f, uint32_t offset, frame_id frame)
 {
 	const struct update update = { .offset = offset, .frame = frame };
@@ -420,7 +420,7 @@ static bool try_frame(struct follower *f, size_t offset, frame_id frame, enum tr
 
 /*
  * Tries whether the call or the trap that ends @block comes back. Returns whether that has changed
- * a state before it: only then is there work for another round.
+ * its own state or one before it: only then is there work for another round.
  */
 static bool try_after_call(struct follower *f, const struct kmapx_block *block,
 			   const struct state *state, enum trial_kind kind)
@@ -440,7 +440,7 @@ static bool try_after_call(struct follower *f, const struct kmapx_block *block,
 	kmapx_array_for_each(change, &f->undo) {
 		if (is_unreliable)
 			f->states.at[change->block].is_unreliable = true;
-		if (f->blocks.list.at[change->block].start < block->last)
+		if (f->blocks.list.at[change->block].start <= block->last)
 			changed_earlier_state = true;
 	}
 	return changed_earlier_state;

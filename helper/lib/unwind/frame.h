@@ -36,8 +36,9 @@ struct kmapx_frame {
 	bool is_intact[KMAPX_NR_ROLES];
 	bool on_other_stack;
 	/*
-	 * An instruction has changed the frame, or might have changed another one. The functions
-	 * below set this. A decoder that looks into a frame by itself must set it too.
+	 * An instruction's effect depends on the frame, so the instruction ends its block. The
+	 * functions below that change a frame set this. A decoder that goes by the frame alone must
+	 * set it too.
 	 */
 	bool was_used;
 };
@@ -219,6 +220,22 @@ static inline void kmapx_frame_load(struct kmapx_frame *frame, enum kmapx_role r
 		kmapx_frame_set(frame, role, 0);
 	frame->is_intact[role] = true;
 	frame->saved_at[role] = KMAPX_NOWHERE;
+}
+
+/* The body of a decoder's ->read_blocks(), into which its @take_step is inlined. */
+static __always_inline size_t kmapx_read_blocks(
+	struct kmapx_step (*take_step)(const uint8_t *, size_t, size_t, struct kmapx_frame *),
+	const uint8_t *code, size_t size, size_t start, size_t limit, struct kmapx_block *blocks)
+{
+	struct kmapx_block_reader reader = { size, start, limit, blocks, kmapx_entry_frame };
+
+	for (size_t offset = start; offset < limit;) {
+		struct kmapx_step step = take_step(code, size, offset, &reader.frame);
+
+		kmapx_block_reader_add(&reader, offset, &step);
+		offset += step.length;
+	}
+	return (size_t)(reader.block - blocks);
 }
 
 #endif

@@ -456,15 +456,7 @@ static struct kmapx_step step_s390(const uint8_t *code, size_t size, size_t offs
 static size_t __attribute__((flatten)) read_blocks(const uint8_t *code, size_t size, size_t start,
 						   size_t limit, struct kmapx_block *blocks)
 {
-	struct kmapx_block_reader reader = { size, start, limit, blocks, kmapx_entry_frame };
-
-	for (size_t offset = start; offset < limit;) {
-		struct kmapx_step step = step_s390(code, size, offset, &reader.frame);
-
-		kmapx_block_reader_add(&reader, offset, &step);
-		offset += step.length;
-	}
-	return (size_t)(reader.block - blocks);
+	return kmapx_read_blocks(step_s390, code, size, start, limit, blocks);
 }
 
 /* "la %r11, 160(%r15)" */

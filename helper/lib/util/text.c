@@ -166,7 +166,7 @@ static bool is_plain(char c)
 }
 
 /* Whether is_plain() holds for each byte of @word. */
-static bool is_plain_word(uint64_t word)
+static bool needs_no_cleaning(uint64_t word)
 {
 	return !(kmapx_any_below(word, ' ') | (word & KMAPX_EACH_BYTE(0x80)) |
 		 kmapx_any_equal(word, '#'));
@@ -180,7 +180,7 @@ static size_t copy_plain(char *to, const char *from, size_t size)
 	for (; size - count >= sizeof(uint64_t); count += sizeof(uint64_t)) {
 		uint64_t word = kmapx_word_at(from + count);
 
-		if (!is_plain_word(word))
+		if (!needs_no_cleaning(word))
 			break;
 		memcpy(to + count, &word, sizeof(word));
 	}
