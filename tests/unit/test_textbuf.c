@@ -58,11 +58,11 @@ static size_t add_random_name(char *names, FILE *expected)
 	size_t length = 1 + (size_t)lrand48() % NAME_LENGTH_MAX;
 
 	for (size_t i = 0; i < length; i++) {
-		int byte = i && lrand48() % 64 == 0 ? 1 + lrand48() % 255 : 'a' + lrand48() % 26;
-		bool is_plain = byte >= 0x80 || (isgraph(byte) && byte != '\\');
+		long byte = i && lrand48() % 64 == 0 ? 1 + lrand48() % 255 : 'a' + lrand48() % 26;
+		bool is_plain = byte >= 0x80 || (isgraph((int)byte) && byte != '\\');
 
 		names[i] = (char)byte;
-		fprintf(expected, is_plain ? "%c" : "\\%03o", byte);
+		fprintf(expected, is_plain ? "%c" : "\\%03o", (int)byte);
 	}
 	names[length] = '\0';
 	return length + 1;
