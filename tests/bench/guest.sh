@@ -3,6 +3,7 @@
 # Leaves "figures": a name and a number on each line.
 
 use_extra perf
+mkdir /tmp/turns
 
 figure() {
 	echo "$1 $2" >>figures
@@ -36,12 +37,32 @@ fill_to() {
 	done
 }
 
-cold() {
-	for _ in 1 2 3; do
+# The host's speed drifts, so what is to be compared takes turns. keep_medians ends that.
+# turn NAME COMMAND...
+turn() {
+	local name="$1"
+	shift
+	stopwatch 1 "$@" >>"/tmp/turns/$name"
+}
+
+keep_medians() {
+	local file
+	for file in /tmp/turns/*; do
+		figure "${file##*/}" "$(median <"$file")"
+		rm "$file"
+	done
+}
+
+# reads COUNT: of the tables, with that many modules.
+reads() {
+	for _ in $(seq 9); do
 		rmmod kmapx
 		load kmapx
-		stopwatch 1 read "$TABLES/symbols"
-	done | median
+		turn "cold.$1" read "$TABLES/symbols"
+		turn "kallsyms.$1" read /proc/kallsyms
+		turn "warm.$1" read "$TABLES/symbols"
+	done
+	keep_medians
 }
 
 # What unloading kmapx gives back, when its log is full and nothing has read it.
@@ -56,13 +77,25 @@ idle() {
 }
 
 # The first run makes the index.
-lookups() {
-	rm -rf /run/kmapx
-	timed lookup.first 1 kmapx lookup vfs_read
-	timed lookup.name 9 kmapx lookup vfs_read
-	timed lookup.json 9 kmapx lookup --json vfs_read
-	timed lookup.address 9 kmapx lookup "$(big_awk '$4 == "vfs_read" { print $1; exit }' snapshot)"
-	timed lookup.pattern 9 kmapx lookup '*fs_rea?'
+commands() {
+	local address
+	address=$(big_awk '$4 == "vfs_read" { print $1; exit }' snapshot)
+	for _ in $(seq 7); do
+		rm -rf /run/kmapx
+		turn lookup.first kmapx lookup vfs_read
+		turn perf-kallsyms perf kallsyms vfs_read
+		for _ in 1 2 3; do
+			turn lookup.name kmapx lookup vfs_read
+			turn lookup.json kmapx lookup --json vfs_read
+			turn lookup.address kmapx lookup "$address"
+			turn lookup.pattern kmapx lookup '*fs_rea?'
+		done
+		turn elf-usual kmapx-elf -o /tmp/vmlinux.syms
+		turn elf kmapx-elf --symbols-only -o /tmp/vmlinux.syms
+		turn lookup.kcore kmapx lookup --from /proc/kcore vfs_read
+		turn save-full kmapx save --full -o /tmp/kmapx.tar.zst
+	done
+	keep_medians
 }
 
 # resolved NAME: the median of each column that "resolve" has left in /tmp/NAME.
@@ -144,9 +177,7 @@ load kmapx
 figure idle.bytes "$(cat /sys/module/kmapx/coresize)"
 for count in 20 200; do
 	fill_to $count
-	figure "cold.$count" "$(cold)"
-	timed "kallsyms.$count" 5 read /proc/kallsyms
-	timed "warm.$count" 9 read "$TABLES/symbols"
+	reads $count
 	timed "changed.$count" 51 title "$TABLES/modules"
 	figure "symbols.$count" "$(wc -l <"$TABLES/symbols")"
 	before=$(kernel_kib)
@@ -154,14 +185,9 @@ for count in 20 200; do
 	figure "cache.$count" $((before - $(kernel_kib)))
 	[ $count = 20 ] || break
 	cat "$TABLES/snapshot" >snapshot
-	timed perf-kallsyms 3 perf kallsyms vfs_read
-	lookups
-	timed lookup.kcore 5 kmapx lookup --from /proc/kcore vfs_read
+	commands
 	libraries
-	timed elf-usual 5 kmapx-elf -o /tmp/vmlinux.syms
-	timed elf 5 kmapx-elf --symbols-only -o /tmp/vmlinux.syms
 	figure elf.kib "$(stopwatch kib kmapx-elf -o /tmp/vmlinux.syms)"
-	timed save-full 3 kmapx save --full -o /tmp/kmapx.tar.zst
 	record_idle_and_busy
 done
 figure hoard "$(hoard 1000 /kmapx/kxt_many.ko kxt_many)"
