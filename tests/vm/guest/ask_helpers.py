@@ -90,6 +90,10 @@ def task_page():
     return linux.virt_to_page(sleeper())
 
 
+def image_page():
+    return linux.follow_page(prog["init_mm"].address_of_(), prog["init_task"].address_of_())
+
+
 def loopback():
     return prog["init_net"].loopback_dev
 
@@ -224,8 +228,8 @@ ask("for_each_vma", lambda f: f(sleeper().mm))
 ask("page_to_pfn page_to_phys page_to_virt page_size compound_head compound_nr compound_order "
     "PageCompound PageHead PageTail PageSlab PageUptodate PageReserved",
     lambda f: [f(code_page()), f(task_page())])
-# A slab's flags change as it fills and empties, but the first page stays reserved.
-ask("decode_page_flags", lambda f: f(next(linux.for_each_page())))
+# Most pages' flags change as they are used, but the kernel's own image stays reserved.
+ask("decode_page_flags", lambda f: f(image_page()))
 ask("virt_to_page virt_to_pfn virt_to_phys", lambda f: f(sleeper()))
 ask("pfn_to_page pfn_to_virt PFN_PHYS", lambda f: f(linux.virt_to_pfn(sleeper())))
 ask("phys_to_page phys_to_virt PHYS_PFN", lambda f: f(linux.virt_to_phys(sleeper())))
