@@ -7,7 +7,6 @@
 #ifndef KMAPX_ELF_DEBUG_INFO_H
 #define KMAPX_ELF_DEBUG_INFO_H
 
-#include <assert.h>
 #include <dwarf.h>
 
 #include "elf/image.h"
@@ -87,8 +86,9 @@ static inline void kmapx_die_end_children(struct kmapx_dwarf_writer *dwarf)
 static inline void kmapx_die_attribute(struct kmapx_dwarf_writer *dwarf, uint8_t attribute,
 				       uint8_t form)
 {
-	/* An eighth attribute would push the tag out. */
-	assert(!(dwarf->abbrev.names >> 56));
+	/* An eighth attribute would push the tag out. A failed buffer is never written. */
+	if (dwarf->abbrev.names >> 56)
+		dwarf->info.failed = true;
 	dwarf->abbrev.names = dwarf->abbrev.names << 8 | attribute;
 	dwarf->abbrev.forms = dwarf->abbrev.forms << 8 | form;
 }
