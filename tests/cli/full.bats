@@ -104,6 +104,9 @@ replace() {
 	# One type, a pointer to itself.
 	repacked replace kernel.btf < <(printf '\x9f\xeb\1\0\x18\0\0\0\0\0\0\0\x0c\0\0\0\x0c\0\0\0\1\0\0\0\0\0\0\0\0\0\0\2\1\0\0\0\0')
 	refused "the BTF of the kernel is damaged" kmapx-elf --from repacked --drgn
+	# A pointer to void, after a header of 25 bytes.
+	repacked replace kernel.btf < <(printf '\x9f\xeb\1\0\x19\0\0\0\0\0\0\0\x0c\0\0\0\x0c\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\2\0\0\0\0\0')
+	refused "the BTF of the kernel is damaged" kmapx-elf --from repacked --drgn
 }
 
 @test "--boot counts a folder's files as journalctl counts boots" {

@@ -78,6 +78,12 @@ static bool is_sound_part(const struct btf *btf, const struct btf_type *type, ui
 	return true;
 }
 
+/* libbpf takes a header of any length, and the types follow the header. */
+static bool is_aligned(const struct btf_type *type)
+{
+	return (uintptr_t)type % _Alignof(struct btf_type) == 0;
+}
+
 /* Whether every name and type that @btf refers to is there, with no endless chain. */
 static bool is_sound(const struct btf *btf)
 {
@@ -88,7 +94,7 @@ static bool is_sound(const struct btf *btf)
 	for (uint32_t id = first_id; id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
-		if (!has_name(btf, type->name_off) || !chain_ends(btf, type))
+		if (!is_aligned(type) || !has_name(btf, type->name_off) || !chain_ends(btf, type))
 			return false;
 		for (uint32_t i = 0; i < btf_vlen(type); i++)
 			if (!is_sound_part(btf, type, i))
